@@ -1,0 +1,3 @@
+//! The deterministic core of Retick.
+
+pub mod math;
