@@ -91,7 +91,7 @@ impl Fx {
     /// From a Q64.64 product, toward zero.
     #[inline]
     pub(super) const fn from_product(product: i128) -> Self {
-        Self::saturate(wide::truncate(product))
+        Self::from_raw(wide::narrow(product))
     }
 
     #[inline]
@@ -304,5 +304,5 @@ impl Fx {
 /// The sum of the pairwise products, to nearest. Rotations use it so that repeating them shrinks nothing.
 #[inline]
 pub(super) fn rounded_dot<const N: usize>(a: [Fx; N], b: [Fx; N]) -> Fx {
-    Fx::saturate(wide::round(wide::dot(a.map(Fx::raw), b.map(Fx::raw)), 32))
+    Fx::from_raw(wide::narrow_to_nearest(wide::dot(a.map(Fx::raw), b.map(Fx::raw))))
 }

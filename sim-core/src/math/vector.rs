@@ -125,14 +125,14 @@ macro_rules! vector {
                 if self.is_within(Self::ZERO, max) {
                     return self;
                 }
-                match self.length() {
-                    length if length == Fx::MAX => (self / 2).clamp_length(max),
-                    // Rounded down, the length can leave the result a hair too long.
-                    length => match self.map(|part| part.mul_div(max, length)) {
-                        scaled if scaled.length() <= max => scaled,
-                        _ => self.map(|part| part.mul_div(max, length + Fx::EPSILON)),
-                    },
-                }
+                let (along, length) = match self.length() {
+                    length if length < Fx::MAX => (self, length),
+                    _ => (self / 2, (self / 2).length()),
+                };
+                let scaled = |length| along.map(|part| part.mul_div(max, length));
+                // Rounded down, the length can leave the result a hair too long.
+                let clamped = scaled(length);
+                if clamped.length() <= max { clamped } else { scaled(length + Fx::EPSILON) }
             }
 
             /// Moves toward `target` by at most `max_step`, and never past it.

@@ -1,5 +1,7 @@
 //! The 128-bit intermediates behind every product, quotient, root and series.
 
+use std::hint::cold_path;
+
 /// One in Q2.62, the format in which the series are summed.
 pub(super) const ONE_Q62: i64 = 1 << 62;
 
@@ -19,7 +21,7 @@ pub(super) const fn saturate(value: i128) -> i64 {
     }
 }
 
-/// Out of line, so that the hot operators carry one untaken branch and no selects.
+/// Out of line, so that the hot operators carry an untaken branch and no selects.
 #[cold]
 #[inline(never)]
 pub(super) const fn limit(negative: bool) -> i64 {
@@ -62,6 +64,32 @@ pub(super) const fn truncate(value: i128) -> i128 {
 #[inline]
 pub(super) const fn round(value: i128, bits: u32) -> i128 {
     value.saturating_add((1 << (bits - 1)) + (value >> 127)) >> bits
+}
+
+/// Whether a Q64.64 value is so far inside `Fx`'s range that no rounding takes it out: one comparison.
+#[inline]
+const fn is_modest(value: i128) -> bool {
+    (((value >> 64) as u64).wrapping_add(1 << 30)) < 1 << 31
+}
+
+/// Q64.64 to Q32.32, toward zero and saturated.
+#[inline]
+pub(super) const fn narrow(value: i128) -> i64 {
+    if is_modest(value) {
+        return truncate(value) as i64;
+    }
+    cold_path();
+    saturate(truncate(value))
+}
+
+/// Q64.64 to Q32.32, to nearest and saturated.
+#[inline]
+pub(super) const fn narrow_to_nearest(value: i128) -> i64 {
+    if is_modest(value) {
+        return ((value + ((1 << 31) - (value < 0) as u64) as i128) >> 32) as i64;
+    }
+    cold_path();
+    saturate(round(value, 32))
 }
 
 /// `numerator / denominator` toward zero. The denominator is not zero.
