@@ -1,0 +1,108 @@
+//! `State` for a struct: its fields one after another, and what their marks ask for.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{DeriveInput, Fields};
+
+use crate::fields::{self, Field};
+
+pub fn items(input: &DeriveInput, source: &Fields) -> syn::Result<TokenStream> {
+    let fields = fields::parse(source)?;
+    let name = input.ident.to_string();
+    let (size, layout) = (fields::size(&fields), fields::layout(&fields));
+    let (left, right) =
+        (fields::pattern(&quote!(Self), &fields, "a"), fields::pattern(&quote!(Self), &fields, "b"));
+    let (encode, decode, same) = (fields::encode(&fields), fields::decode(&fields), fields::same(&fields));
+    let (in_place, blend) = (in_place(input, &fields)?, blend(&fields));
+    let position = place(&fields, "position", |field| field.position)?;
+    let rotation = place(&fields, "rotation", |field| field.rotation)?;
+    Ok(quote! {
+        const LAYOUT: ::retick::state::Layout = ::retick::state::Layout::Struct(#name, #layout);
+        const SIZE: usize = #size;
+        #[inline]
+        fn encode(&self, out: &mut [u8]) { let out = &mut out[..Self::SIZE]; let #left = self; #encode }
+        #[inline]
+        fn decode(bytes: &[u8]) -> ::core::result::Result<Self, ::retick::state::DecodeError> {
+            ::retick::state::DecodeError::unless_sized::<Self>(bytes)?;
+            #decode
+            ::core::result::Result::Ok(#left)
+        }
+        #[inline]
+        fn same(&self, other: &Self) -> bool { let (#left, #right) = (self, other); #same }
+        #in_place #blend #position #rotation
+    })
+}
+
+/// `#[state(pod)]`: the struct's memory is its encoding, where each field's is.
+fn in_place(input: &DeriveInput, fields: &[Field]) -> syn::Result<TokenStream> {
+    let mut pod = false;
+    for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("state")) {
+        attribute.parse_nested_meta(|mark| {
+            pod = mark.path.is_ident("pod");
+            if pod { Ok(()) } else { Err(mark.error("a struct's only mark is `pod`")) }
+        })?;
+    }
+    let states = fields.iter().map(|field| &field.state);
+    Ok(if pod {
+        quote! {
+            #[inline]
+            fn encoded_in_place(rows: &[Self]) -> ::core::option::Option<&[u8]> {
+                #(#states::encoded_in_place(&[])?;)*
+                ::retick::state::pod_bytes(rows)
+            }
+        }
+    } else {
+        quote!()
+    })
+}
+
+fn blend(fields: &[Field]) -> TokenStream {
+    let (blended, plain): (Vec<_>, Vec<_>) = fields.iter().partition(|field| field.blend);
+    let (states, members): (Vec<_>, Vec<_>) =
+        blended.iter().map(|field| (&field.state, &field.member)).unzip();
+    let (plain_states, plain): (Vec<_>, Vec<_>) =
+        plain.iter().map(|field| (&field.state, &field.member)).unzip();
+    let checks = blended.iter().map(|Field { name, state, .. }| {
+        let message = format!(
+            "field `{name}` cannot blend: use Fx, a vector, a rotation or a struct with blend fields"
+        );
+        quote_spanned!(state.span()=> assert!(#state::BLEND_LANES > 0, #message);)
+    });
+    quote! {
+        const BLEND_LANES: usize = { #(#checks)* 0 #(+ #states::BLEND_LANES)* };
+        #[inline]
+        fn difference(&self, from: &Self, out: &mut [::retick::math::Fx]) {
+            #(let (lanes, out) = out.split_at_mut(#states::BLEND_LANES);
+              #states::difference(&self.#members, &from.#members, lanes);)*
+        }
+        #[inline]
+        fn nudge(&mut self, by: &[::retick::math::Fx]) {
+            #(let (lanes, by) = by.split_at(#states::BLEND_LANES); #states::nudge(&mut self.#members, lanes);)*
+        }
+        fn adopt(&mut self, new: &Self, old: &Self, blended_too: bool) {
+            #(#states::adopt(&mut self.#members, &new.#members, &old.#members, blended_too);)*
+            #(#plain_states::adopt(&mut self.#plain, &new.#plain, &old.#plain, true);)*
+        }
+    }
+}
+
+/// Hands on the position or the rotation of the one field that is marked with it.
+fn place(fields: &[Field], mark: &str, marked: fn(&Field) -> bool) -> syn::Result<TokenStream> {
+    let mut found = fields.iter().filter(|field| marked(field));
+    let Some(Field { name, member, state, .. }) = found.next() else { return Ok(quote!()) };
+    if let Some(second) = found.next() {
+        let message = format!("fields `{name}` and `{}` are both marked `{mark}`: keep one", second.name);
+        return Err(syn::Error::new_spanned(&second.member, message));
+    }
+    let (flag, method, output, allowed) = match mark {
+        "position" => (quote!(HAS_POSITION), quote!(marked_position), quote!(math::Vec3), "Vec2 or Vec3"),
+        _ => (quote!(HAS_ROTATION), quote!(marked_rotation), quote!(state::Rotation), "Rot2 or Quat"),
+    };
+    let message = format!("field `{name}` cannot be a {mark}: use {allowed}");
+    Ok(quote! {
+        const #flag: bool = { assert!(#state::#flag, #message); true };
+        #[inline]
+        fn #method(&self) -> ::core::option::Option<::retick::#output> { #state::#method(&self.#member) }
+    })
+}

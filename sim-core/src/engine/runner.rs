@@ -1,0 +1,233 @@
+//! Runs a game's ticks on whatever world it is handed.
+
+use core::mem::swap;
+use std::sync::Arc;
+
+use super::{Occurrence, Policies, Record, Role, SeatInput, Soft, What};
+use crate::State;
+use crate::game::{Game, Misuse, Sim, Stage};
+use crate::ids::{Player, Players};
+use crate::world::World;
+use crate::world::builtin::{self, Config, ENTITIES, VERDICTS};
+use crate::world::pages::Stamp;
+use crate::world::schema::{Kind, Schema};
+
+/// How a tick is run.
+#[derive(Clone, Copy)]
+pub enum Mode<'a> {
+    /// Every entity runs, and the result is final.
+    Verified,
+    /// The node's policies apply.
+    Predicted {
+        /// The players whose input is a guess.
+        guessed: Players,
+        /// On a re-simulated tick, the soft entities, which are held still.
+        held: Option<&'a Soft>,
+    },
+}
+
+/// What a tick did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Whether a verified tick from the same world and record would give the same result.
+    pub is_exact: bool,
+    /// How many entities were not frozen when it began.
+    pub entities_run: usize,
+}
+
+/// A game with its config and working memory.
+pub struct Runner<G: Game> {
+    game: G,
+    sim: Sim<G>,
+    /// What `setup` declared for the config that `sim` holds.
+    schema: Arc<Schema>,
+    /// The world that the last tick left.
+    left: Stamp,
+}
+
+impl<G: Game> Runner<G> {
+    /// Runs the game's `setup`, and returns the starting world too. `seats` is capped at 64, and
+    /// `tick_rate` is at least 1.
+    pub fn start(game: G, config: G::Config, seats: u8, tick_rate: u16) -> (Self, World) {
+        let mut sim = set_up(&game, config, World::new(seats.min(Player::MAX_SEATS), tick_rate.max(1)));
+        let spare = sim.stage.world.emptied();
+        let world = core::mem::replace(&mut sim.stage.world, spare);
+        (Self { game, sim, schema: Arc::clone(&world.schema), left: Stamp::WRITTEN }, world)
+    }
+
+    /// The world with which a match of these seats and tick rate would start under `config`.
+    pub fn starting_world(&self, config: G::Config) -> World {
+        set_up(&self.game, config, World::new(self.sim.seats(), self.sim.tick_rate())).stage.world
+    }
+
+    /// The game.
+    #[inline]
+    pub fn game(&self) -> &G {
+        &self.game
+    }
+
+    /// What predicted ticks freeze.
+    #[inline]
+    pub fn policies(&self) -> &Policies {
+        &self.sim.stage.policies
+    }
+
+    /// What predicted ticks freeze, to change it.
+    #[inline]
+    pub fn policies_mut(&mut self) -> &mut Policies {
+        &mut self.sim.stage.policies
+    }
+
+    /// The role of each entity that the last tick left, in their order; empty if all simply ran.
+    #[inline]
+    pub fn roles(&self) -> &[Role] {
+        &self.sim.stage.roles
+    }
+
+    /// What happened on the last tick, in order.
+    #[inline]
+    pub fn occurrences(&self) -> impl ExactSizeIterator<Item = Occurrence<G::Event>> {
+        self.sim.stage.log.iter().map(|entry| entry.with_event(&self.sim.events))
+    }
+
+    /// Drops all working memory, which must change no result.
+    pub fn clear_scratch(&mut self) {
+        self.sim.stage.scratch.clear();
+    }
+
+    /// Turns `world` into that of its next tick.
+    pub fn step(&mut self, world: &mut World, record: &Record<G>, mode: Mode) -> Result<Outcome, Misuse> {
+        let restart = record.restart.filter(|_| world.finished_at().is_some());
+        let ended = restart.map(|config| self.restart(world, config)).transpose()?;
+        if !self.left.matches(world.sealed_as) {
+            self.follow_config(world)?;
+            self.game.restore(world);
+        }
+        let outcome = self.with_world(world, |game, sim| {
+            if let Some(ended) = &ended {
+                log_replacement(&mut sim.stage, ended);
+            }
+            run_tick(game, sim, record, mode)
+        });
+        self.left = world.sealed_as;
+        self.sim.stage.misuse.take().map_or(Ok(outcome), Err)
+    }
+
+    /// Replaces `world` with a new match's, and returns the old one. Ticks and command numbers count on.
+    #[cold]
+    fn restart(&mut self, world: &mut World, config: G::Config) -> Result<World, Misuse> {
+        let mut blank = World::new(world.seats(), world.tick_rate());
+        (blank.header.tick, blank.header.started_at) = (world.tick(), world.tick());
+        blank.header.engine_rules = world.engine_rules();
+        blank.store_mut(VERDICTS.0).copy_from(world.store(VERDICTS.0));
+        let fresh = set_up(&self.game, config, blank).stage.world;
+        self.take_rules(config, &fresh)?;
+        Ok(core::mem::replace(world, fresh))
+    }
+
+    /// A rollback or a snapshot can cross a restart, and prefabs may depend on the config.
+    #[inline]
+    fn follow_config(&mut self, world: &mut World) -> Result<(), Misuse> {
+        let held = world.builtin(builtin::config::<G::Config>()).rows().first();
+        if let Some(&Config(config)) = held.filter(|held| !held.0.same(&self.sim.config)) {
+            self.take_rules(config, &self.starting_world(config))?;
+        }
+        if !Arc::ptr_eq(&world.schema, &self.schema) && self.schema.has_stores_of(&world.schema) {
+            world.schema = Arc::clone(&self.schema);
+        }
+        Ok(())
+    }
+
+    fn take_rules(&mut self, config: G::Config, set_up: &World) -> Result<(), Misuse> {
+        if !self.schema.has_stores_of(&set_up.schema) {
+            return Err(Misuse::LayoutChanged);
+        }
+        (self.sim.config, self.schema) = (config, Arc::clone(&set_up.schema));
+        Ok(())
+    }
+
+    /// Changes `world` outside any tick, as a test or an editor might.
+    pub fn edit<R>(&mut self, world: &mut World, edit: impl FnOnce(&mut Sim<G>) -> R) -> Result<R, Misuse> {
+        let result = self.with_world(world, |_, sim| edit(sim));
+        self.sim.stage.misuse.take().map_or(Ok(result), Err)
+    }
+
+    #[inline]
+    fn with_world<R>(&mut self, world: &mut World, work: impl FnOnce(&G, &mut Sim<G>) -> R) -> R {
+        let sim = &mut self.sim;
+        swap(world, &mut sim.stage.world);
+        sim.stage.log.clear();
+        sim.stage.roles.clear();
+        sim.events.clear();
+        (sim.stage.filtered, sim.stage.held_any_back, sim.verified) = (false, false, true);
+        let result = work(&self.game, sim);
+        sim.stage.world.seal();
+        swap(world, &mut sim.stage.world);
+        result
+    }
+}
+
+fn set_up<G: Game>(game: &G, config: G::Config, mut blank: World) -> Sim<G> {
+    blank.add_builtin(builtin::config::<G::Config>(), Kind::Resource);
+    blank.builtin_mut(builtin::config()).values.push(Config(config));
+    let mut sim = Sim::new(Stage::new(blank), config);
+    game.setup(&config, &mut sim);
+    sim.stage.finish_setup();
+    sim
+}
+
+fn log_replacement(stage: &mut Stage, ended: &World) {
+    let gone = ended.builtin(ENTITIES).iter().map(|(entity, &prefab)| (entity, What::Disappeared(prefab)));
+    let new = stage.world.builtin(ENTITIES).iter().map(|(entity, &prefab)| (entity, What::Appeared(prefab)));
+    stage.log.extend(gone.chain(new).map(|(entity, what)| Occurrence::about(entity, None, what)));
+}
+
+fn run_tick<G: Game>(game: &G, sim: &mut Sim<G>, record: &Record<G>, mode: Mode) -> Outcome {
+    *sim.asked.get_mut() = false;
+    if let Mode::Predicted { guessed, held } = mode {
+        (sim.verified, sim.guessed) = (false, guessed);
+        assign_roles(&mut sim.stage, held);
+    }
+    let count = |sim: &Sim<G>, role: Role| sim.stage.roles.iter().filter(|&&held| held == role).count();
+    let (frozen, soft) = (count(sim, Role::Frozen), sim.stage.roles.contains(&Role::Soft));
+    let entities_run = sim.entities().len() - frozen;
+    let running = sim.finished_at().is_none();
+    if running {
+        sim.stage.world.remember_tracked();
+    }
+    sim.stage.world.header.tick += 1;
+    if running {
+        sim.stage.advance_clocks();
+        seat_players(game, sim, record);
+    }
+    for order in &record.commands {
+        sim.settle(game, order.key, order.after, order.action.as_ref());
+    }
+    if running {
+        game.tick(sim);
+        game.capture(sim);
+    }
+    let is_exact = frozen == 0 && !soft && !sim.stage.held_any_back && !*sim.asked.get_mut();
+    Outcome { is_exact, entities_run }
+}
+
+fn assign_roles(stage: &mut Stage, held: Option<&Soft>) {
+    stage.filtered = !stage.policies.are_trivial(&stage.world);
+    if stage.filtered {
+        stage.policies.assign(&stage.world, &mut stage.roles);
+        if let Some(soft) = held {
+            soft.freeze(&stage.world, &mut stage.roles);
+        }
+    }
+}
+
+fn seat_players<G: Game>(game: &G, sim: &mut Sim<G>, record: &Record<G>) {
+    let (before, now) = (sim.players(), record.players.intersection(Players::first(sim.seats())));
+    for (seat, (held, given)) in sim.inputs.iter_mut().zip(&record.inputs).enumerate() {
+        *held = if now.bits() >> seat & 1 == 1 { *given } else { SeatInput::default() };
+    }
+    sim.stage.world.header.players = now;
+    before.without(now).iter().for_each(|player| game.leave(sim, player));
+    now.without(before).iter().for_each(|player| game.join(sim, player));
+}

@@ -1,0 +1,243 @@
+//! Soft correction: entities that are never rewound, but steered toward the truth.
+
+use super::Role;
+use super::blend::{LaneTable, Plan, is_zero};
+use crate::ids::{Entity, Tick};
+use crate::math::Fx;
+use crate::world::World;
+use crate::world::builtin::{ENTITIES, FIRST_LIVE_STORE};
+
+/// How soft entities are steered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SoftSettings {
+    /// Each tick removes `1 - exp(-rate * dt)` of the error. The default is 8.
+    pub rate_per_second: Fx,
+    /// An error in position past this is removed at once. The default is 4.
+    pub snap_distance: Fx,
+}
+
+impl Default for SoftSettings {
+    fn default() -> Self {
+        Self { rate_per_second: Fx::from_int(8), snap_distance: Fx::from_int(4) }
+    }
+}
+
+/// What the soft entities held when a tick was new, and all the correction they had had by then.
+struct Moment {
+    world: World,
+    applied: LaneTable,
+}
+
+/// The live state of the soft entities: an overlay, by id, on whatever the predicted world is rebuilt to.
+pub struct Soft {
+    plan: Plan,
+    share: Fx,
+    snap_distance: Fx,
+    /// By tick, wrapping. They are made when the first entity turns soft.
+    moments: Vec<Moment>,
+    capacity: usize,
+    newest: Tick,
+    /// For each soft entity: the error that remains, then the correction applied so far.
+    tracks: LaneTable,
+    /// The tick from which each has been soft without a break.
+    since: Vec<Tick>,
+    spare: (LaneTable, Vec<Tick>),
+    step: Vec<Fx>,
+}
+
+impl Soft {
+    /// An overlay for the match of `world`, for leads of up to `most_lead_ticks`.
+    pub fn new(world: &World, settings: SoftSettings, most_lead_ticks: usize) -> Self {
+        let plan = Plan::of(world);
+        Self {
+            share: Fx::ONE - (-settings.rate_per_second.max(Fx::ZERO) * world.tick_seconds()).exp(),
+            snap_distance: settings.snap_distance,
+            moments: Vec::new(),
+            capacity: most_lead_ticks + 2,
+            newest: Tick(0),
+            tracks: LaneTable::default(),
+            since: Vec::new(),
+            spare: Default::default(),
+            step: vec![Fx::ZERO; plan.width],
+            plan,
+        }
+    }
+
+    /// Whether no entity has live state.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.since.is_empty()
+    }
+
+    /// Drops all live state. Each entity starts again from the next new tick.
+    #[inline]
+    pub fn reseed(&mut self) {
+        self.tracks.clear();
+        self.since.clear();
+    }
+
+    /// Drops the live state of one entity.
+    pub fn forget(&mut self, entity: Entity) {
+        if let Some(row) = self.tracks.index.row_of(entity) {
+            self.tracks.index.remove_rows(&[row as u32]);
+            self.tracks.lanes.drain(row * 2 * self.plan.width..(row + 1) * 2 * self.plan.width);
+            self.since.remove(row);
+        }
+    }
+
+    fn slot(&self, tick: Tick) -> usize {
+        tick.0 as usize % self.capacity
+    }
+
+    pub(super) fn freeze(&self, world: &World, roles: &mut [Role]) {
+        let (all, mut cursor) = (world.builtin(ENTITIES), 0);
+        for row in self.tracks.index.entities().iter().filter_map(|&entity| all.row_near(entity, &mut cursor))
+        {
+            roles[row] = Role::Frozen;
+        }
+    }
+
+    /// After a new predicted tick: takes each soft entity of `world` a step toward the truth, and
+    /// remembers where that leaves it. One that `verified` does not have yet is left alone.
+    #[inline]
+    pub fn steer(&mut self, world: &mut World, roles: &[Role], verified: &World) {
+        if !self.is_empty() || roles.contains(&Role::Soft) {
+            self.enrol(world, roles, verified);
+            self.correct(world);
+            self.remember(world);
+        }
+    }
+
+    fn enrol(&mut self, world: &World, roles: &[Role], verified: &World) {
+        let (known, width, mut cursor) = (verified.builtin(ENTITIES), 2 * self.plan.width, 0);
+        let soft = world
+            .entities()
+            .iter()
+            .zip(roles)
+            .filter(|(_, role)| **role == Role::Soft)
+            .map(|(entity, _)| *entity);
+        let soft = soft.filter(move |&entity| known.row_near(entity, &mut cursor).is_some());
+        if soft.clone().eq(self.tracks.index.entities().iter().copied()) {
+            return;
+        }
+        let (tracks, since) = &mut self.spare;
+        tracks.clear();
+        since.clear();
+        for entity in soft {
+            let row = self.tracks.index.row_of(entity);
+            since.push(row.map_or(world.tick(), |row| self.since[row]));
+            match row {
+                Some(row) => tracks.push(entity, self.tracks.row(row, width).iter().copied()),
+                None => tracks.push(entity, core::iter::repeat_n(Fx::ZERO, width)),
+            }
+        }
+        core::mem::swap(&mut self.tracks, tracks);
+        core::mem::swap(&mut self.since, since);
+    }
+
+    fn correct(&mut self, world: &mut World) {
+        let width = self.plan.width;
+        for row in 0..self.since.len() {
+            let entity = self.tracks.index.entities()[row];
+            let (error, applied) = self.tracks.row_mut(row, 2 * width).split_at_mut(width);
+            if is_zero(error) {
+                continue;
+            }
+            let snap = self.plan.moves_past(entity, world, error, self.snap_distance);
+            for ((step, error), applied) in self.step.iter_mut().zip(error).zip(applied) {
+                *step = if snap { *error } else { *error * self.share };
+                // An error too small to take a share of would never go.
+                if *step == Fx::ZERO && self.share > Fx::ZERO {
+                    *step = *error;
+                }
+                *error -= *step;
+                *applied += *step;
+            }
+            self.plan.nudge(entity, world, &self.step);
+        }
+        world.seal();
+    }
+
+    fn remember(&mut self, world: &World) {
+        if self.moments.is_empty() {
+            self.moments.resize_with(self.capacity, || Moment {
+                world: world.emptied(),
+                applied: LaneTable::default(),
+            });
+        }
+        self.newest = world.tick();
+        let slot = self.slot(self.newest);
+        self.moments[slot].world.copy_from(world);
+        self.moments[slot].applied.copy_from(&self.tracks);
+    }
+
+    /// Measures each soft entity against a newly verified world, which must be older than the newest
+    /// predicted one. Blended fields get a new error; the others take the verified value if it
+    /// differs from what the entity held on that tick.
+    pub fn compare(&mut self, verified: &World) {
+        let (tick, width) = (verified.tick(), self.plan.width);
+        let slots = [self.slot(tick), self.slot(self.newest)];
+        let Ok([then, live]) = self.moments.get_disjoint_mut(slots) else { return };
+        if then.world.tick() != tick {
+            return;
+        }
+        let mut cursor = 0;
+        for row in (0..self.since.len()).filter(|&row| self.since[row] <= tick) {
+            let entity = self.tracks.index.entities()[row];
+            let Some(then_row) = then.applied.index.row_near(entity, &mut cursor) else { continue };
+            let (error, applied) = self.tracks.row_mut(row, 2 * width).split_at_mut(width);
+            self.plan.difference(entity, verified, &then.world, error);
+            // What was applied since that tick has already removed some of this error.
+            for ((error, now), before) in
+                error.iter_mut().zip(applied).zip(&then.applied.row(then_row, 2 * width)[width..])
+            {
+                *error -= *now - *before;
+            }
+        }
+        let measured =
+            self.tracks.index.entities().iter().zip(&self.since).filter(|(_, since)| **since <= tick);
+        for number in live_stores(verified).filter(|&number| !verified.shares_store(&then.world, number)) {
+            let (new, old, mut cursors) = (verified.store(number), then.world.store(number), [0; 2]);
+            for (&entity, _) in measured.clone() {
+                if let Some(new_row) = new.index().row_near(entity, &mut cursors[0])
+                    && let Some(old_row) = old.index().row_near(entity, &mut cursors[1])
+                    && !new.same_row(new_row, (old, old_row))
+                    && let Some(row) = live.world.store(number).index().row_of(entity)
+                {
+                    live.world.store_mut(number).adopt_unblended(row, (new, new_row), (old, old_row));
+                }
+            }
+        }
+        live.world.seal();
+    }
+
+    /// Puts the live state back on the soft entities of a world that is being re-simulated. Stores
+    /// that it shares with `already_live` are skipped.
+    pub fn overlay(&self, world: &mut World, already_live: Option<&World>) {
+        let Some(live) = self.moments.get(self.slot(self.newest)).filter(|_| !self.is_empty()) else {
+            return;
+        };
+        for number in live_stores(&live.world) {
+            if [Some(&live.world), already_live]
+                .into_iter()
+                .flatten()
+                .any(|other| world.shares_store(other, number))
+            {
+                continue;
+            }
+            let (from, mut cursors) = (live.world.store(number), [0; 2]);
+            for &entity in self.tracks.index.entities() {
+                if let Some(from_row) = from.index().row_near(entity, &mut cursors[0])
+                    && let Some(row) = world.store(number).index().row_near(entity, &mut cursors[1])
+                {
+                    world.store_mut(number).copy_row(row, (from, from_row));
+                }
+            }
+        }
+        world.seal();
+    }
+}
+
+fn live_stores(world: &World) -> impl Iterator<Item = usize> {
+    world.schema.components().map(|(number, _)| number).filter(|&number| number >= FIRST_LIVE_STORE)
+}

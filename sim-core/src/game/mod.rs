@@ -1,0 +1,114 @@
+//! What a game author writes, and what a tick is given to work with.
+
+pub(crate) mod events;
+mod keys;
+mod query;
+pub(crate) mod roles;
+mod setup;
+mod sim;
+mod spawn;
+mod stage;
+
+use core::fmt;
+
+pub use events::Emit;
+pub use query::Cx;
+pub use setup::PrefabBuilder;
+pub use sim::{SeatInput, Sim, VIEW_LAG_STEPS};
+pub use spawn::Spawn;
+pub use stage::{Misuse, Stage};
+
+use crate::State;
+use crate::ids::{Player, Reason};
+use crate::world::World;
+
+/// A game: a function from a world and inputs to the next world.
+///
+/// Every method takes `&self`, so all that changes is in the world. A tick runs in this order:
+/// [`leave`](Self::leave) and [`join`](Self::join), then [`check`](Self::check) and
+/// [`apply`](Self::apply) for each command, then [`tick`](Self::tick).
+#[expect(unused_variables, reason = "the defaults ignore what they are given")]
+pub trait Game: Sized + Send + Sync + 'static {
+    /// The match's settings and seed. Nodes compare it when they connect, and replays store it.
+    type Config: State;
+    /// What a player holds down, one for each player and tick. It is guessed when it is late.
+    type Input: State + Default;
+    /// A one-shot action, delivered exactly once and never guessed.
+    type Command: State;
+    /// What the view hears of: sounds, sparks.
+    type Event: State;
+
+    /// Names the game and its rules. Nodes whose ids differ refuse each other.
+    fn id(&self) -> GameId;
+
+    /// Declares the components and prefabs, and builds the level. Nobody is present yet.
+    fn setup(&self, config: &Self::Config, sim: &mut Sim<Self>);
+
+    /// Runs one tick.
+    fn tick(&self, sim: &mut Sim<Self>);
+
+    /// A player takes a seat: on tick 1 for those who start the match, later for the others.
+    fn join(&self, sim: &mut Sim<Self>, player: Player) {}
+
+    /// A player has left. What they own stays unless this despawns it.
+    fn leave(&self, sim: &mut Sim<Self>, player: Player) {}
+
+    /// Makes any input a legal one. It must be idempotent: it runs before an input is predicted and
+    /// again before it is recorded.
+    fn sanitize(&self, input: Self::Input) -> Self::Input {
+        input
+    }
+
+    /// Stands in for an input that has not arrived, `ticks_late` ticks after the `last` known one.
+    fn guess(&self, last: Self::Input, ticks_late: u32) -> Self::Input {
+        last
+    }
+
+    /// Decides, without writing, whether a command may be applied.
+    fn check(&self, sim: &Sim<Self>, player: Player, command: &Self::Command) -> Result<(), Reason> {
+        Ok(())
+    }
+
+    /// Applies a command that passed its check. What it spawns and emits carries the command's key.
+    fn apply(&self, sim: &mut Sim<Self>, player: Player, command: &Self::Command) {}
+
+    /// For state that lives outside the world, such as another engine's physics: copies it into the
+    /// world at the end of every tick.
+    fn capture(&self, sim: &mut Sim<Self>) {}
+
+    /// The other half of [`capture`](Self::capture): sets the outside state from `world`. It is called
+    /// whenever a tick starts from another world than the one that the last tick left.
+    fn restore(&self, world: &World) {}
+}
+
+/// A game's name, the version of its rules and a hash of its data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GameId {
+    /// The game's name.
+    pub name: &'static str,
+    /// Raise it whenever the same inputs would give another result.
+    pub rules: u32,
+    /// A hash of data that the game loads, or 0.
+    pub data_hash: u64,
+}
+
+impl GameId {
+    /// The id of a game that loads no data.
+    pub const fn new(name: &'static str, rules: u32) -> Self {
+        Self { name, rules, data_hash: 0 }
+    }
+
+    /// Adds data that decides results, such as frame data or a level, so that nodes with other data
+    /// refuse each other.
+    #[must_use]
+    pub fn with_data(self, data: &[u8]) -> Self {
+        Self { data_hash: twox_hash::XxHash3_64::oneshot_with_seed(self.data_hash, data), ..self }
+    }
+}
+
+impl fmt::Display for GameId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} rules {}", self.name, self.rules)
+    }
+}

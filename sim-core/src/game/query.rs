@@ -1,0 +1,175 @@
+//! Visiting entities one at a time, with the whole world still in reach.
+
+use core::ops::{Deref, DerefMut};
+
+use super::spawn::Spawner;
+use super::{Game, Sim};
+use crate::State;
+use crate::ids::{Entity, Player, PredictionKey};
+use crate::math::Fx;
+use crate::random::Dice;
+use crate::world::column::{typed, typed_mut};
+
+/// The [`Sim`] while one entity is visited. That entity is the spawner of what is spawned and the
+/// source of what is emitted.
+pub struct Cx<'a, G: Game> {
+    sim: &'a mut Sim<G>,
+    entity: Entity,
+}
+
+impl<G: Game> Deref for Cx<'_, G> {
+    type Target = Sim<G>;
+
+    #[inline]
+    fn deref(&self) -> &Sim<G> {
+        self.sim
+    }
+}
+
+impl<G: Game> DerefMut for Cx<'_, G> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Sim<G> {
+        self.sim
+    }
+}
+
+impl<G: Game> Cx<'_, G> {
+    /// The entity being visited.
+    #[inline]
+    pub fn entity(&self) -> Entity {
+        self.entity
+    }
+
+    /// Its owner.
+    #[inline]
+    pub fn owner(&self) -> Option<Player> {
+        self.owner_of(self.entity)
+    }
+
+    /// Its owner's input, or the default if it has no owner.
+    #[inline]
+    pub fn input(&self) -> G::Input {
+        self.owner().map(|owner| self.input_of(owner)).unwrap_or_default()
+    }
+
+    /// How much of a tick passes for it: 1 normally, 0 in hit-stop.
+    #[inline]
+    pub fn pace(&self) -> Fx {
+        self.pace_of(self.entity)
+    }
+
+    /// Its own random stream; the world's once it is despawned.
+    pub fn dice(&mut self) -> Dice<'_> {
+        let (entity, stage) = (self.entity, &mut self.sim.stage);
+        if stage.contains(entity) { stage.dice_of(entity).expect("it exists") } else { stage.dice() }
+    }
+
+    /// Despawns it.
+    pub fn despawn_self(&mut self) {
+        self.sim.despawn(self.entity);
+    }
+
+    /// Like [`Sim::with_key`], with the entity still being visited.
+    pub fn with_key<R>(&mut self, key: Option<PredictionKey>, work: impl FnOnce(&mut Cx<G>) -> R) -> R {
+        let entity = self.entity;
+        self.sim.with_key(key, |sim| work(&mut Cx { sim, entity }))
+    }
+}
+
+/// Lends out copies of one component's rows, and writes back what was changed.
+struct Lender {
+    store: usize,
+    cursor: usize,
+}
+
+impl Lender {
+    #[inline]
+    fn lend<T: State, G: Game>(&mut self, sim: &Sim<G>, entity: Entity) -> Option<T> {
+        let column = typed::<T>(sim.store(self.store));
+        column.row_near(entity, &mut self.cursor).map(|row| column.rows()[row])
+    }
+
+    #[inline]
+    fn take_back<T: State, G: Game>(&mut self, sim: &mut Sim<G>, entity: Entity, changed: &T, lent: &T) {
+        if changed.same(lent) {
+            return;
+        }
+        let column = typed_mut::<T>(sim.stage.world.store_mut(self.store));
+        if let Some(row) = column.row_near(entity, &mut (self.cursor - 1)) {
+            match column.row_mut(row) {
+                held if held.same(lent) => *held = *changed,
+                // The row was also written through the context: keep both changes.
+                held => held.adopt(changed, lent, true),
+            }
+        }
+    }
+}
+
+macro_rules! query {
+    ($(#[$doc:meta])* $name:ident: $($component:ident $lender:ident $value:ident),+) => {
+        $(#[$doc])*
+        pub fn $name<$($component: State),+>(&mut self, mut visit: impl FnMut(&mut Cx<G>, $(&mut $component),+)) {
+            $(let Some(store) = self.component::<$component>() else { return };
+              let mut $lender = Lender { store, cursor: 0 };)+
+            self.visit_store([$($lender.store),+][0], |sim, entity| {
+                $(let Some($value) = $lender.lend::<$component, G>(sim, entity) else { return };
+                  let mut $value = ($value, $value);)+
+                sim.as_entity(entity, |cx| visit(cx, $(&mut $value.0),+));
+                $($lender.take_back(sim, entity, &$value.0, &$value.1);)+
+            });
+        }
+    };
+}
+
+impl<G: Game> Sim<G> {
+    query! {
+        /// Visits each entity that has an `A` and is not frozen, in the order of that column.
+        ///
+        /// The closure works on a copy, whose changed fields are written back when it returns. So
+        /// `cx` can read and write anything, other rows of `A` included, and spawn and despawn. An
+        /// entity despawned before its turn is skipped.
+        each: A first a
+    }
+
+    query! {
+        /// Like [`each`](Self::each), for entities that have both components. Put the rarer one first.
+        each2: A first a, B second b
+    }
+
+    query! {
+        /// Like [`each`](Self::each), for entities that have all three components.
+        each3: A first a, B second b, C third c
+    }
+
+    #[inline]
+    fn visit_store(&mut self, store: usize, mut visit: impl FnMut(&mut Self, Entity)) {
+        let stage = &mut self.stage;
+        let start = stage.visiting.len();
+        stage.visiting.extend_from_slice(stage.world.store(store).index().entities());
+        let mut cursor = 0;
+        for turn in start..stage.visiting.len() {
+            let entity = self.stage.visiting[turn];
+            if !self.is_frozen_near(entity, &mut cursor) {
+                visit(self, entity);
+            }
+        }
+        self.stage.visiting.truncate(start);
+    }
+
+    /// Runs `work` as if a query were visiting `entity`. While a command is applied, its key stays
+    /// the spawner.
+    #[inline]
+    pub fn as_entity<R>(&mut self, entity: Entity, work: impl FnOnce(&mut Cx<G>) -> R) -> R {
+        let (source, spawner) = (self.stage.source.replace(entity), self.stage.spawner);
+        let keyed = matches!(spawner, Spawner::Key(..));
+        if !keyed {
+            self.stage.spawner = Spawner::Entity(entity);
+        }
+        let result = work(&mut Cx { sim: self, entity });
+        self.stage.source = source;
+        if !keyed {
+            self.stage.spawner = spawner;
+        }
+        result
+    }
+}

@@ -1,0 +1,109 @@
+//! What only `setup` may do: declare components, lists, prefabs and tracked components.
+
+use std::sync::Arc;
+
+use super::{Misuse, Stage};
+use crate::State;
+use crate::ids::{Entity, Prefab};
+use crate::world::Policy;
+use crate::world::builtin::Teleports;
+use crate::world::column::{Store, typed_mut};
+use crate::world::schema::{Kind, PrefabInfo, Schema, Tracked};
+
+/// The most ticks of the past that a tracked component keeps.
+const MAX_TRACKED_TICKS: u8 = 63;
+
+/// Says what the entities of one prefab start with. See [`Stage::prefab`].
+pub struct PrefabBuilder<'a> {
+    stage: &'a mut Stage,
+    prefab: Prefab,
+}
+
+impl PrefabBuilder<'_> {
+    fn edit(self, edit: impl FnOnce(&mut PrefabInfo)) -> Self {
+        if let Some(schema) = self.stage.schema_mut("prefab") {
+            let prefab = self.prefab;
+            let index = schema.prefabs.iter().position(|info| info.prefab == prefab).unwrap_or_else(|| {
+                let info = PrefabInfo {
+                    prefab,
+                    policy: Policy::Full,
+                    always_predicted: false,
+                    templates: Vec::new(),
+                };
+                schema.prefabs.push(info);
+                schema.prefabs.len() - 1
+            });
+            edit(&mut schema.prefabs[index]);
+        }
+        self
+    }
+
+    /// The policy of these entities, unless a session overrides it. The default is [`Policy::Full`].
+    pub fn policy(self, policy: Policy) -> Self {
+        self.edit(|info| info.policy = policy)
+    }
+
+    /// Keeps these entities out of the prediction area's culling.
+    pub fn always_predicted(self) -> Self {
+        self.edit(|info| info.always_predicted = true)
+    }
+
+    /// Gives each of these entities this component when it is spawned.
+    pub fn with<T: State>(self, component: T) -> Self {
+        self.stage.register::<T>();
+        let Some(store) = self.stage.component::<T>() else { return self };
+        let fill = move |store: &mut dyn Store, entity: Entity| {
+            *typed_mut(store).entry(entity, component) = component
+        };
+        self.edit(|info| info.templates.push((store, Arc::new(fill))))
+    }
+}
+
+impl Stage {
+    fn schema_mut(&mut self, call: &'static str) -> Option<&mut Schema> {
+        if !self.in_setup {
+            self.misuse.get_or_insert(Misuse::OutsideSetup(call));
+        }
+        self.in_setup.then(|| Arc::make_mut(&mut self.world.schema))
+    }
+
+    /// Declares a component. One that `setup` gives to an entity or a prefab is declared by that.
+    pub fn register<T: State>(&mut self) {
+        self.declared::<T>(Kind::Component);
+    }
+
+    /// Declares a [list](crate::World::list).
+    pub fn register_list<T: State>(&mut self) {
+        self.declared::<T>(Kind::List);
+    }
+
+    /// Describes a prefab, in `setup`. One that is never described has no components and is `Full`.
+    pub fn prefab(&mut self, prefab: Prefab) -> PrefabBuilder<'_> {
+        PrefabBuilder { stage: self, prefab }
+    }
+
+    /// Keeps the last `ticks` ticks (at most 63) of a component in the world, for
+    /// [`Sim::seen_by`](super::Sim::seen_by). Every row is kept, so track a small component that only
+    /// targets have. Call it in `setup`.
+    pub fn track<T: State>(&mut self, ticks: u8) {
+        let Some(live) = self.declared::<T>(Kind::Component) else { return };
+        if self
+            .schema_mut("track")
+            .is_some_and(|schema| schema.tracked.iter().all(|known| known.live != live))
+        {
+            let (first, slots) = (self.schema.stores.len(), usize::from(ticks.min(MAX_TRACKED_TICKS)) + 1);
+            (0..slots).for_each(|_| _ = self.world.add_store::<T>(Kind::Past));
+            Arc::make_mut(&mut self.world.schema).tracked.push(Tracked { live, first, slots });
+        }
+    }
+
+    pub(crate) fn finish_setup(&mut self) {
+        // A look into the past must know where not to interpolate.
+        if let Some(slots) = self.schema.tracked.iter().map(|tracked| tracked.slots).max() {
+            self.track::<Teleports>(slots as u8 - 1);
+        }
+        self.in_setup = false;
+        self.log.clear();
+        self.world.seal();
+    }
+}

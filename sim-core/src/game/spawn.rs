@@ -1,0 +1,230 @@
+//! Making and removing entities, and their owners and parents.
+
+use super::Stage;
+use super::events::{Entry, What};
+use super::roles::Role;
+use crate::State;
+use crate::ids::{Entity, Player, PredictionKey, Prefab};
+use crate::mix::{mix, name_hash};
+use crate::world::builtin::{
+    COUNTERS, Counter, ENTITIES, OWNERS, Owner, PARENTS, Parent, SPAWN_COUNTS, SPAWN_KEYS, SpawnCount,
+    SpawnKey, TETHERS, Tether,
+};
+use crate::world::index::remove_rows;
+use crate::world::schema::Kind;
+
+/// Whose count makes the next entity's id.
+#[derive(Clone, Copy)]
+pub(crate) enum Spawner {
+    /// A counter named after the prefab.
+    Prefab,
+    Counter(u64),
+    Entity(Entity),
+    /// A command being applied, with how many it has spawned.
+    Key(PredictionKey, u32),
+}
+
+/// An entity that has just been spawned. It is already in the world.
+pub struct Spawn<'a> {
+    stage: &'a mut Stage,
+    entity: Entity,
+}
+
+impl Spawn<'_> {
+    /// Gives it a component.
+    pub fn with<T: State>(self, component: T) -> Self {
+        self.stage.insert(self.entity, component);
+        self
+    }
+
+    /// Gives it an owner.
+    pub fn owner(self, owner: impl Into<Option<Player>>) -> Self {
+        self.stage.set_owner(self.entity, owner.into());
+        self
+    }
+
+    /// Gives it a parent, if that entity exists.
+    pub fn parent(self, parent: Entity) -> Self {
+        self.stage.set_parent(self.entity, Some(parent));
+        self
+    }
+
+    /// Its id.
+    pub fn id(self) -> Entity {
+        self.entity
+    }
+}
+
+impl Stage {
+    /// Adds an entity. It shows at once to reads and to queries that start later, but a query that is
+    /// already running does not visit it.
+    ///
+    /// Its spawner is the entity being visited, or the command being applied, or else a counter of the
+    /// prefab's own.
+    pub fn spawn(&mut self, prefab: Prefab) -> Spawn<'_> {
+        let entity = loop {
+            let (spawner, count) = self.count_spawn(prefab);
+            let id = Entity::from_bits(mix(mix(spawner, prefab.bits()), count.into()));
+            if !self.contains(id) {
+                break id;
+            }
+        };
+        self.world.builtin_mut(ENTITIES).entry(entity, prefab);
+        if let Some(key) = self.key {
+            self.world.builtin_mut(SPAWN_KEYS).entry(entity, SpawnKey(key));
+        }
+        self.world.fill_from_prefab(entity, prefab);
+        if self.filtered {
+            let role = self.policies.role_of(&self.world, entity);
+            self.roles.push(role);
+            self.held_any_back |= role != Role::Run;
+        }
+        self.log.push(Entry::about(entity, self.key, What::Appeared(prefab)));
+        Spawn { stage: self, entity }
+    }
+
+    /// Like [`spawn`](Self::spawn), with a named counter as the spawner. A count that nothing else
+    /// advances gives ids that survive unrelated mispredictions.
+    pub fn spawn_from(&mut self, counter: &str, prefab: Prefab) -> Spawn<'_> {
+        let outer = core::mem::replace(&mut self.spawner, Spawner::Counter(name_hash(counter)));
+        let entity = self.spawn(prefab).id();
+        self.spawner = outer;
+        Spawn { stage: self, entity }
+    }
+
+    /// The spawner's hash and its count, which then advances.
+    fn count_spawn(&mut self, prefab: Prefab) -> (u64, u32) {
+        let (spawner, count) = match &mut self.spawner {
+            Spawner::Key(key, count) => (mix(mix(1, key.player.0.into()), key.number.into()), count),
+            &mut Spawner::Entity(entity) if self.world.contains(entity) => (
+                mix(2, entity.bits()),
+                &mut self.world.builtin_mut(SPAWN_COUNTS).entry(entity, SpawnCount(0)).0,
+            ),
+            other => {
+                let name = if let Spawner::Counter(name) = *other { name } else { prefab.bits() };
+                let started_at = self.world.header.started_at;
+                let counters = self.world.builtin_mut(COUNTERS);
+                let row =
+                    counters.rows().iter().position(|counter| counter.name == name).unwrap_or_else(|| {
+                        counters.values.push(Counter { name, count: 0 });
+                        counters.rows().len() - 1
+                    });
+                (mix(mix(3, started_at.0.into()), name), &mut counters.row_mut(row).count)
+            }
+        };
+        let used = *count;
+        *count = used.wrapping_add(1);
+        (spawner, used)
+    }
+
+    /// Removes an entity and its descendants at once, and says whether it existed. So of two that reach
+    /// for one pick-up, one gets it.
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        let existed = self.contains(entity);
+        self.despawn_all([entity]);
+        existed
+    }
+
+    /// Removes many entities in one pass over the columns.
+    pub fn despawn_all(&mut self, entities: impl IntoIterator<Item = Entity>) {
+        let (mut doomed, mut rows) =
+            (core::mem::take(&mut self.doomed), core::mem::take(&mut self.doomed_rows));
+        doomed.extend(entities);
+        self.add_descendants(&mut doomed);
+        // The list of entities goes last, so that what disappears can still be named.
+        for number in (0..self.schema.stores.len()).rev() {
+            let index = self.store(number).index();
+            if self.schema.stores[number].kind == Kind::Component {
+                rows.clear();
+                rows.extend(doomed.iter().filter_map(|&entity| index.row_of(entity)).map(|row| row as u32));
+                rows.sort_unstable();
+                if number == ENTITIES.0 {
+                    self.note_disappearing(&rows);
+                }
+                if !rows.is_empty() {
+                    self.world.store_mut(number).remove_rows(&rows);
+                }
+            }
+        }
+        doomed.clear();
+        (self.doomed, self.doomed_rows) = (doomed, rows);
+    }
+
+    /// Leaves `doomed` sorted, with no repeats.
+    fn add_descendants(&self, doomed: &mut Vec<Entity>) {
+        loop {
+            doomed.sort_unstable();
+            doomed.dedup();
+            let known = doomed.len();
+            for (child, parent) in self.builtin(PARENTS).iter() {
+                if doomed[..known].binary_search(&parent.0).is_ok()
+                    && doomed[..known].binary_search(&child).is_err()
+                {
+                    doomed.push(child);
+                }
+            }
+            if doomed.len() == known {
+                return;
+            }
+        }
+    }
+
+    fn note_disappearing(&mut self, rows: &[u32]) {
+        let all = self.world.builtin(ENTITIES);
+        self.log.extend(rows.iter().map(|&row| {
+            Entry::about(all.entities()[row as usize], self.key, What::Disappeared(all.rows()[row as usize]))
+        }));
+        if self.filtered {
+            remove_rows(&mut self.roles, rows);
+        }
+    }
+
+    /// Changes who owns an entity. Its policy follows at once.
+    pub fn set_owner(&mut self, entity: Entity, owner: Option<Player>) {
+        let Some(row) = self.builtin(ENTITIES).row_of(entity) else { return };
+        let before = self.filtered.then(|| self.policies.role_of(&self.world, entity));
+        match owner {
+            Some(owner) => *self.world.builtin_mut(OWNERS).entry(entity, Owner(owner)) = Owner(owner),
+            None => _ = self.world.builtin_mut(OWNERS).remove(entity),
+        }
+        if let Some(before) = before {
+            // Otherwise the role stands, as culling may have changed it.
+            let after = self.policies.role_of(&self.world, entity);
+            if after != before {
+                self.roles[row] = after;
+                self.held_any_back |= after != Role::Run;
+            }
+        }
+    }
+
+    /// Makes `entity` a child, despawned and culled with `parent`. It is refused, with `false`, if
+    /// either is missing or `parent` descends from `entity`.
+    pub fn set_parent(&mut self, entity: Entity, parent: Option<Entity>) -> bool {
+        let ancestors = || core::iter::successors(parent, |&ancestor| self.parent_of(ancestor));
+        let allowed =
+            self.contains(entity) && ancestors().all(|above| above != entity && self.contains(above));
+        match parent {
+            Some(parent) if allowed => {
+                *self.world.builtin_mut(PARENTS).entry(entity, Parent(parent)) = Parent(parent)
+            }
+            Some(_) => {}
+            None => _ = self.world.builtin_mut(PARENTS).remove(entity),
+        }
+        allowed
+    }
+
+    /// Has the prediction area cull `entity` with `root` and nothing more, as jointed bodies need.
+    /// It is refused, with `false`, if either is missing or `root` already goes with `entity`.
+    pub fn tether(&mut self, entity: Entity, root: Option<Entity>) -> bool {
+        let allowed = self.contains(entity)
+            && root.is_none_or(|root| self.contains(root) && self.root_of(root) != entity);
+        match root {
+            Some(root) if allowed => {
+                *self.world.builtin_mut(TETHERS).entry(entity, Tether(root)) = Tether(root)
+            }
+            Some(_) => {}
+            None => _ = self.world.builtin_mut(TETHERS).remove(entity),
+        }
+        allowed
+    }
+}

@@ -1,0 +1,329 @@
+//! Changing the world during a tick: the part of [`Sim`](super::Sim) that does not depend on the game.
+
+use core::any::Any;
+use core::fmt;
+use core::ops::Deref;
+
+use super::events::Entry;
+use super::roles::{Policies, Role};
+use super::spawn::Spawner;
+use crate::State;
+use crate::ids::{Entity, PredictionKey};
+use crate::mix::mix;
+use crate::random::Dice;
+use crate::time::Clock;
+use crate::world::builtin::{CLOCKS, DRAWS, Draws, ENTITIES, FIRST_GAME_STORE, TELEPORTS, Teleports};
+use crate::world::column::typed_mut;
+use crate::world::schema::Kind;
+use crate::world::{Column, World};
+
+/// A mistake in a game's code. The call that made it does nothing, and the session returns this.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Misuse {
+    /// A tick wrote a type that `setup` did not declare.
+    Unregistered {
+        /// The type's name.
+        name: &'static str,
+        /// The call that `setup` lacks.
+        register: &'static str,
+    },
+    /// A tick made this call, which only `setup` may make.
+    OutsideSetup(&'static str),
+    /// For a restart's config, `setup` declared other stores than for the first.
+    LayoutChanged,
+}
+
+impl fmt::Display for Misuse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unregistered { name, register } => {
+                write!(
+                    f,
+                    "a tick wrote {name}, which is not declared: call sim.{register}::<{name}>() in setup"
+                )
+            }
+            Self::LayoutChanged => {
+                f.write_str("setup must declare the same components, in the same order, for every config")
+            }
+            Self::OutsideSetup(call) => write!(f, "a tick called sim.{call}: move that call into setup"),
+        }
+    }
+}
+
+impl core::error::Error for Misuse {}
+
+/// The world while a tick runs. It reads as a [`World`], and adds the calls that change one.
+///
+/// [`Sim`](super::Sim) dereferences to it, so code that serves any game, such as physics, takes a `Stage`.
+pub struct Stage {
+    pub(crate) world: World,
+    pub(crate) in_setup: bool,
+    pub(crate) misuse: Option<Misuse>,
+    pub(crate) policies: Policies,
+    /// Whether policies apply to this tick.
+    pub(crate) filtered: bool,
+    /// One for each entity, in their order, while `filtered`.
+    pub(crate) roles: Vec<Role>,
+    /// Whether an entity took a role other than `Run` in the middle of this tick.
+    pub(crate) held_any_back: bool,
+    pub(crate) log: Vec<Entry>,
+    pub(crate) source: Option<Entity>,
+    pub(crate) key: Option<PredictionKey>,
+    pub(crate) spawner: Spawner,
+    /// The entities of each running query, innermost last.
+    pub(crate) visiting: Vec<Entity>,
+    pub(crate) doomed: Vec<Entity>,
+    pub(crate) doomed_rows: Vec<u32>,
+    pub(crate) scratch: Vec<Box<dyn Any + Send + Sync>>,
+}
+
+impl Deref for Stage {
+    type Target = World;
+
+    #[inline]
+    fn deref(&self) -> &World {
+        &self.world
+    }
+}
+
+impl Stage {
+    pub(crate) fn new(world: World) -> Self {
+        Self {
+            world,
+            in_setup: true,
+            misuse: None,
+            policies: Policies::default(),
+            filtered: false,
+            roles: Vec::new(),
+            held_any_back: false,
+            log: Vec::new(),
+            source: None,
+            key: None,
+            spawner: Spawner::Prefab,
+            visiting: Vec::new(),
+            doomed: Vec::new(),
+            doomed_rows: Vec::new(),
+            scratch: Vec::new(),
+        }
+    }
+
+    /// The store of `T`, which `setup` declares by using it.
+    #[inline]
+    pub(crate) fn declared<T: State>(&mut self, kind: Kind) -> Option<usize> {
+        self.world.schema.find::<T>(kind).or_else(|| self.declare::<T>(kind))
+    }
+
+    #[cold]
+    fn declare<T: State>(&mut self, kind: Kind) -> Option<usize> {
+        if self.in_setup {
+            return Some(self.world.add_store::<T>(kind));
+        }
+        let register = match kind {
+            Kind::Resource => "resource_mut",
+            Kind::List => "register_list",
+            Kind::Component | Kind::Past => "register",
+        };
+        self.misuse.get_or_insert(Misuse::Unregistered { name: T::LAYOUT.name(), register });
+        None
+    }
+
+    #[inline]
+    fn store_mut<T: State>(&mut self, kind: Kind) -> &mut Column<T> {
+        match self.declared::<T>(kind) {
+            Some(number) => typed_mut(self.world.store_mut(number)),
+            // The misuse is noted; until the session reports it, writes go nowhere.
+            None => self.scratch_mut(),
+        }
+    }
+
+    /// The store of a component that the game may write.
+    #[inline]
+    pub(crate) fn component<T: State>(&self) -> Option<usize> {
+        self.world.schema.find::<T>(Kind::Component).filter(|&number| number >= FIRST_GAME_STORE)
+    }
+
+    /// The entity's `T`, to write. This works on a frozen entity too.
+    #[inline]
+    pub fn get_mut<T: State>(&mut self, entity: Entity) -> Option<&mut T> {
+        let column = typed_mut::<T>(self.world.store_mut(self.component::<T>()?));
+        column.row_of(entity).map(|row| column.row_mut(row))
+    }
+
+    /// The `T` of two different entities, both to write: a throw, a trade.
+    pub fn pair_mut<T: State>(&mut self, first: Entity, second: Entity) -> Option<(&mut T, &mut T)> {
+        let column = typed_mut::<T>(self.world.store_mut(self.component::<T>()?));
+        let rows = [column.row_of(first)?, column.row_of(second)?];
+        column.values.two_rows_mut(rows).map(Into::into)
+    }
+
+    /// Gives the entity this `T`, in place of any it had. Says whether the entity exists.
+    pub fn insert<T: State>(&mut self, entity: Entity, component: T) -> bool {
+        let exists = self.contains(entity);
+        if exists {
+            *self.column_mut().entry(entity, component) = component;
+        }
+        exists
+    }
+
+    /// Takes the entity's `T` away.
+    pub fn remove<T: State>(&mut self, entity: Entity) -> Option<T> {
+        typed_mut::<T>(self.world.store_mut(self.component::<T>()?)).remove(entity)
+    }
+
+    /// Every `T`, for loops that go by row. It includes frozen entities: see [`frozen_rows`](Self::frozen_rows).
+    #[inline]
+    pub fn column_mut<T: State>(&mut self) -> &mut Column<T> {
+        match self.declared::<T>(Kind::Component).filter(|&number| number >= FIRST_GAME_STORE) {
+            Some(number) => typed_mut(self.world.store_mut(number)),
+            None => self.scratch_mut(),
+        }
+    }
+
+    /// The world's one `T`, to write. Using it in `setup` declares it.
+    #[inline]
+    pub fn resource_mut<T: State + Default>(&mut self) -> &mut T {
+        let store = self.store_mut::<T>(Kind::Resource);
+        if store.rows().is_empty() {
+            store.values.push(T::default());
+        }
+        store.row_mut(0)
+    }
+
+    /// Replaces the world's list of `T`. Rows at the front that stay the same are not saved again.
+    pub fn set_list<T: State>(&mut self, rows: &[T]) {
+        let held = self.list::<T>();
+        let kept = held.iter().zip(rows).take_while(|(held, new)| held.same(new)).count();
+        if kept < held.len().max(rows.len()) || self.in_setup {
+            self.store_mut(Kind::List).values.edit_from(kept, |list| {
+                list.truncate(kept);
+                list.extend_from_slice(&rows[kept..]);
+            });
+        }
+    }
+
+    /// Edits the world's list of `T` in place. All of it is saved and hashed again.
+    pub fn edit_list<T: State>(&mut self, edit: impl FnOnce(&mut Vec<T>)) {
+        self.store_mut(Kind::List).values.edit_from(0, edit);
+    }
+
+    /// Whether this node's policies hold `entity` still on this tick. Never so on a verified tick.
+    #[inline]
+    pub fn is_frozen(&self, entity: Entity) -> bool {
+        self.is_frozen_near(entity, &mut 0)
+    }
+
+    #[inline]
+    pub(crate) fn is_frozen_near(&self, entity: Entity, cursor: &mut usize) -> bool {
+        self.filtered
+            && self
+                .builtin(ENTITIES)
+                .row_near(entity, cursor)
+                .is_some_and(|row| self.roles[row] == Role::Frozen)
+    }
+
+    /// Sets `frozen` to one flag for each row of `T`, or to none at all if no row is frozen.
+    pub fn frozen_rows<T: State>(&self, frozen: &mut Vec<bool>) {
+        frozen.clear();
+        if !self.filtered {
+            return;
+        }
+        let (all, mut wanted) = (self.builtin(ENTITIES), self.column::<T>().entities());
+        // Entities that were spawned together are a run in both columns.
+        while let Some(start) = wanted.first().and_then(|&entity| all.row_of(entity)) {
+            let known = &all.entities()[start..];
+            let run = if known.starts_with(wanted) {
+                wanted.len()
+            } else {
+                wanted.iter().zip(known).take_while(|(left, right)| left == right).count()
+            };
+            frozen.extend(self.roles[start..start + run].iter().map(|&role| role == Role::Frozen));
+            wanted = &wanted[run..];
+        }
+        if !frozen.contains(&true) {
+            frozen.clear();
+        }
+    }
+
+    /// The world's random stream. Prefer an entity's own, which culling cannot shift.
+    pub fn dice(&mut self) -> Dice<'_> {
+        let header = &mut self.world.header;
+        Dice::new(header.seed, 0, &mut header.draws)
+    }
+
+    /// The entity's own random stream, if it exists.
+    pub fn dice_of(&mut self, entity: Entity) -> Option<Dice<'_>> {
+        let seed = mix(self.world.header.seed, entity.bits());
+        self.contains(entity).then(|| {
+            let draws = self.world.builtin_mut(DRAWS).entry(entity, Draws(0));
+            Dice::new(seed, entity.bits(), &mut draws.0)
+        })
+    }
+
+    /// Seeds the world's stream and every entity's. Call it in `setup` with the config's seed.
+    pub fn seed(&mut self, seed: u64) {
+        self.world.header.seed = seed;
+    }
+
+    /// The world's clock.
+    pub fn clock(&mut self) -> &mut Clock {
+        &mut self.world.header.clock
+    }
+
+    /// The entity's own clock, which runs on top of the world's, if the entity exists.
+    pub fn clock_of(&mut self, entity: Entity) -> Option<&mut Clock> {
+        self.contains(entity).then(|| self.world.builtin_mut(CLOCKS).entry(entity, Clock::NORMAL))
+    }
+
+    pub(crate) fn advance_clocks(&mut self) {
+        self.world.header.clock = self.world.header.clock.at_next_tick();
+        for row in (0..self.builtin(CLOCKS).rows().len()).rev() {
+            let entity = self.builtin(CLOCKS).entities()[row];
+            if !self.is_frozen(entity) {
+                let clocks = self.world.builtin_mut(CLOCKS);
+                *clocks.row_mut(row) = clocks.rows()[row].at_next_tick();
+                if clocks.rows()[row] == Clock::NORMAL {
+                    clocks.remove(entity);
+                }
+            }
+        }
+    }
+
+    /// Marks this tick's move of `entity` as a jump, which views neither interpolate nor ease.
+    pub fn teleport(&mut self, entity: Entity) {
+        if self.contains(entity) {
+            let teleports = self.world.builtin_mut(TELEPORTS).entry(entity, Teleports(0));
+            teleports.0 = teleports.0.wrapping_add(1);
+        }
+    }
+
+    /// Ends the match with this tick. Until a restart, later ticks run none of the game and their
+    /// commands expire.
+    pub fn finish(&mut self) {
+        self.world.header.finished_at.get_or_insert(self.world.header.tick);
+    }
+
+    /// Lends working memory that is kept between ticks but never saved, such as a broad phase.
+    /// No result may depend on what it holds: it may be from any tick, or new.
+    pub fn with_scratch<S: Default + Send + Sync + 'static, R>(
+        &mut self,
+        work: impl FnOnce(&mut Stage, &mut S) -> R,
+    ) -> R {
+        let mut scratch = self.take_scratch::<S>();
+        let result = work(self, &mut scratch);
+        self.scratch.push(scratch);
+        result
+    }
+
+    pub(crate) fn take_scratch<S: Default + Send + Sync + 'static>(&mut self) -> Box<S> {
+        let held = self.scratch.iter().position(|held| held.is::<S>());
+        held.and_then(|index| self.scratch.swap_remove(index).downcast().ok()).unwrap_or_default()
+    }
+
+    #[cold]
+    fn scratch_mut<S: Default + Send + Sync + 'static>(&mut self) -> &mut S {
+        let scratch = self.take_scratch::<S>();
+        self.scratch.push(scratch);
+        self.scratch.last_mut().and_then(|held| held.downcast_mut()).expect("it was pushed just now")
+    }
+}

@@ -1,0 +1,323 @@
+//! One world as its lossless difference from another. The format is in `docs/state.md`.
+
+use core::fmt;
+
+use super::builtin::{ENGINE_RULES, ENTITIES, Match, PARENTS};
+use super::column::Store;
+use super::index::Index;
+use super::schema::{Kind, StoreInfo};
+use super::{World, rows};
+use crate::State;
+use crate::bytes::{Reader, put_varint};
+use crate::ids::{Entity, Players};
+use crate::state::DecodeError;
+
+/// The most that a world read from foreign bytes may hold, counted in its canonical encoding.
+pub const MAX_WORLD_BYTES: usize = 64 << 20;
+
+/// Where a run of entities is taken from.
+const FROM_BASE: u64 = 0;
+const FROM_WORLD: u64 = 1;
+const SPELLED_OUT: u64 = 2;
+
+/// Why bytes did not give a world. The world that was to be restored is left as it was.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RestoreError {
+    /// The bytes do not begin as a snapshot does.
+    NotASnapshot,
+    /// The snapshot is in this later format.
+    NewerFormat(u16),
+    /// The snapshot is of a game with other components or fields.
+    OtherLayout,
+    /// The bytes are cut short or altered.
+    Damaged,
+    /// A row does not decode.
+    Value(DecodeError),
+    /// The rows decode but contradict each other, in the way named.
+    Inconsistent(&'static str),
+    /// The world would be larger than [`MAX_WORLD_BYTES`].
+    TooLarge,
+}
+
+impl fmt::Display for RestoreError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotASnapshot => f.write_str("these bytes are not a Retick snapshot"),
+            Self::NewerFormat(format) => {
+                write!(f, "the snapshot is in format {format}: upgrade Retick to read it")
+            }
+            Self::OtherLayout => f.write_str("the snapshot is of a game with other components or fields"),
+            Self::Damaged => f.write_str("the snapshot is cut short or damaged"),
+            Self::Value(error) => write!(f, "the snapshot is damaged: {error}"),
+            Self::Inconsistent(what) => write!(f, "the snapshot has {what}"),
+            Self::TooLarge => {
+                write!(f, "the snapshot holds more than {} MiB of state", MAX_WORLD_BYTES >> 20)
+            }
+        }
+    }
+}
+
+impl core::error::Error for RestoreError {}
+
+fn intact<T>(read: Option<T>) -> Result<T, RestoreError> {
+    read.ok_or(RestoreError::Damaged)
+}
+
+/// Writes and reads deltas between worlds of one match. It holds only buffers.
+#[derive(Default)]
+pub struct DeltaCodec {
+    row: Vec<u8>,
+    base_row: Vec<u8>,
+}
+
+/// The row of `base` that row `row` of a store is written against.
+fn base_row(
+    info: &StoreInfo,
+    index: &Index,
+    row: usize,
+    base: &dyn Store,
+    cursor: &mut usize,
+) -> Option<usize> {
+    if info.has_entities() {
+        base.index().row_near(index.entities()[row], cursor)
+    } else {
+        (row < base.len()).then_some(row)
+    }
+}
+
+impl DeltaCodec {
+    fn prepare(&mut self, info: &StoreInfo) {
+        for buffer in [&mut self.row, &mut self.base_row] {
+            buffer.clear();
+            buffer.resize(info.row_bytes + 8, 0);
+        }
+    }
+
+    /// Adds to `out` what turns `base` into `world`.
+    pub fn encode(&mut self, world: &World, base: &World, out: &mut Vec<u8>) {
+        self.prepare(&world.schema.header);
+        world.header.encode(&mut self.row);
+        base.header.encode(&mut self.base_row);
+        rows::write(&world.schema.header.words, &self.row, &self.base_row, out);
+        for (number, info) in world.schema.stores.iter().enumerate() {
+            let (store, old) = (world.store(number), base.store(number));
+            if world.shares_store(base, number) {
+                continue;
+            }
+            let reshaped = store.len() != old.len() || !store.index().same(old.index());
+            if !reshaped && store.next_difference(old, 0).is_none() {
+                continue;
+            }
+            put_varint(out, (number as u64 + 1) << 1 | u64::from(reshaped));
+            self.prepare(info);
+            if reshaped {
+                put_varint(out, store.len() as u64);
+                let known = (number != ENTITIES.0).then(|| world.store(ENTITIES.0).index());
+                write_entities(store.index().entities(), old.index(), known, out);
+                self.write_reshaped(info, store, old, out);
+            } else {
+                self.write_in_place(info, store, old, out);
+            }
+        }
+        put_varint(out, 0);
+    }
+
+    fn write_in_place(&mut self, info: &StoreInfo, store: &dyn Store, old: &dyn Store, out: &mut Vec<u8>) {
+        let mut next = 0;
+        while let Some(row) = store.next_difference(old, next) {
+            put_varint(out, (row - next) as u64);
+            store.encode_row(row, &mut self.row);
+            old.encode_row(row, &mut self.base_row);
+            rows::write(&info.words, &self.row, &self.base_row, out);
+            next = row + 1;
+        }
+        put_varint(out, (store.len() - next) as u64);
+    }
+
+    fn write_reshaped(&mut self, info: &StoreInfo, store: &dyn Store, old: &dyn Store, out: &mut Vec<u8>) {
+        let (mut cursor, mut skipped) = (0, 0);
+        for row in 0..store.len() {
+            match base_row(info, store.index(), row, old, &mut cursor) {
+                Some(held) if store.same_row(row, (old, held)) => {
+                    skipped += 1;
+                    continue;
+                }
+                Some(held) => old.encode_row(held, &mut self.base_row),
+                // A new row is most like the one before it.
+                None if row > 0 => store.encode_row(row - 1, &mut self.base_row),
+                None => {}
+            }
+            put_varint(out, core::mem::take(&mut skipped));
+            store.encode_row(row, &mut self.row);
+            rows::write(&info.words, &self.row, &self.base_row, out);
+        }
+        put_varint(out, skipped);
+    }
+
+    /// Makes `out` the world that `delta` describes against `base`. After an error `out` holds
+    /// nothing of use, so decode into a spare world and swap.
+    pub fn decode(&mut self, delta: &[u8], base: &World, out: &mut World) -> Result<(), RestoreError> {
+        let reader = &mut Reader(delta);
+        out.copy_from(base);
+        self.prepare(&base.schema.header);
+        base.header.encode(&mut self.row);
+        intact(rows::read(&base.schema.header.words, &mut self.row, reader))?;
+        out.header = Match::decode(&self.row[..Match::SIZE]).map_err(RestoreError::Value)?;
+        let (mut next, mut room) = (0, MAX_WORLD_BYTES);
+        loop {
+            let tag = intact(reader.count(base.stores.len() << 1 | 1))?;
+            let Some(number) = (tag >> 1).checked_sub(1) else { break };
+            intact((number >= next).then_some(()))?;
+            next = number + 1;
+            let (info, old) = (&base.schema.stores[number], base.store(number));
+            self.prepare(info);
+            let len =
+                if tag & 1 == 1 { intact(reader.count(old.len() + reader.0.len()))? } else { old.len() };
+            room = room.checked_sub(len.saturating_mul(info.row_bytes + 8)).ok_or(RestoreError::TooLarge)?;
+            out.store_mut(number);
+            let (before, rest) = out.stores.split_at_mut(number);
+            if tag & 1 == 1 {
+                rest[0].clear();
+                if info.has_entities() {
+                    let known = before.first().map(|entities| entities.index());
+                    read_entities(len, old.index(), known, rest[0].index_mut(), reader)?;
+                }
+            }
+            self.read_rows(info, len, &mut *rest[0], old, reader)?;
+        }
+        intact(reader.0.is_empty().then_some(()))?;
+        out.seal();
+        check_consistency(out, base).map_err(RestoreError::Inconsistent)
+    }
+
+    fn read_rows(
+        &mut self,
+        info: &StoreInfo,
+        len: usize,
+        store: &mut dyn Store,
+        old: &dyn Store,
+        reader: &mut Reader,
+    ) -> Result<(), RestoreError> {
+        let (mut row, mut cursor) = (0, 0);
+        loop {
+            row += intact(reader.count(len - row))?;
+            for kept in store.len()..row {
+                let held = intact(base_row(info, store.index(), kept, old, &mut cursor))?;
+                store.copy_row(kept, (old, held));
+            }
+            if row == len {
+                return Ok(());
+            }
+            match base_row(info, store.index(), row, old, &mut cursor) {
+                Some(held) => old.encode_row(held, &mut self.row),
+                None if row > 0 => store.encode_row(row - 1, &mut self.row),
+                None => {}
+            }
+            intact(rows::read(&info.words, &mut self.row, reader))?;
+            store.decode_row(row, &self.row[..info.row_bytes]).map_err(RestoreError::Value)?;
+            row += 1;
+        }
+    }
+}
+
+/// Writes `entities` as runs of those that the reader already has, and spells out the others.
+fn write_entities(mut entities: &[Entity], base: &Index, known: Option<&Index>, out: &mut Vec<u8>) {
+    while let Some(&first) = entities.first() {
+        let run_in = |source: u64, index: &Index| {
+            let start = index.row_of(first)?;
+            let len = entities.iter().zip(&index.entities()[start..]).take_while(|(a, b)| a == b).count();
+            Some((source, start, len))
+        };
+        if let Some((source, start, len)) = run_in(FROM_BASE, base).or_else(|| run_in(FROM_WORLD, known?)) {
+            put_varint(out, (len as u64) << 2 | source);
+            put_varint(out, start as u64);
+            entities = &entities[len..];
+        } else {
+            let unknown =
+                |&&entity: &&Entity| base.row_of(entity).or_else(|| known?.row_of(entity)).is_none();
+            let (new, rest) = entities.split_at(entities.iter().take_while(unknown).count());
+            put_varint(out, (new.len() as u64) << 2 | SPELLED_OUT);
+            new.iter().for_each(|entity| entity.append_to(out));
+            entities = rest;
+        }
+    }
+}
+
+fn read_entities(
+    len: usize,
+    base: &Index,
+    known: Option<&Index>,
+    index: &mut Index,
+    reader: &mut Reader,
+) -> Result<(), RestoreError> {
+    while index.entities().len() < len {
+        let run = intact(reader.count((len - index.entities().len()) << 2 | 3))?;
+        let source = match run as u64 & 3 {
+            FROM_BASE => Some(base.entities()),
+            FROM_WORLD => Some(intact(known)?.entities()),
+            _ => None,
+        };
+        let source =
+            source.map(|all| intact(reader.count(all.len())).map(|start| &all[start..])).transpose()?;
+        for offset in 0..run >> 2 {
+            let entity = intact(source.map_or_else(|| reader.value(), |run| run.get(offset).copied()))?;
+            if index.row_of(entity).is_some() {
+                return Err(RestoreError::Inconsistent("an entity twice"));
+            }
+            index.push(entity);
+            if index.is_crowded_at(entity) {
+                return Err(RestoreError::Inconsistent("entity ids that are not hashes"));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_consistency(world: &World, base: &World) -> Result<(), &'static str> {
+    let (header, entities) = (&world.header, world.store(ENTITIES.0).index());
+    if (header.seats, header.tick_rate) != (base.header.seats, base.header.tick_rate) {
+        return Err("another number of seats or another tick rate");
+    }
+    if header.engine_rules > ENGINE_RULES || !header.players.without(Players::first(header.seats)).is_empty()
+    {
+        return Err("rules or players that this match cannot have");
+    }
+    let same_entities = entities.same(base.store(ENTITIES.0).index());
+    for (number, info) in world.schema.stores.iter().enumerate() {
+        let (store, mut cursor) = (world.store(number), 0);
+        if info.kind == Kind::Resource && store.len() > 1 {
+            return Err("a resource twice");
+        }
+        if info.kind == Kind::Component
+            && !(same_entities && store.index().same(base.store(number).index()))
+            && !store
+                .index()
+                .entities()
+                .iter()
+                .all(|&entity| entities.row_near(entity, &mut cursor).is_some())
+        {
+            return Err("a component of a missing entity");
+        }
+    }
+    if same_entities && world.shares_store(base, PARENTS.0) { Ok(()) } else { check_parents(world) }
+}
+
+fn check_parents(world: &World) -> Result<(), &'static str> {
+    let parents = world.builtin(PARENTS);
+    if !parents.rows().iter().all(|parent| world.contains(parent.0)) {
+        return Err("a child of a missing entity");
+    }
+    // Each row is marked with the walk that first reached it, so no row is walked twice.
+    let mut reached_by = vec![usize::MAX; parents.rows().len()];
+    for walk in 0..reached_by.len() {
+        let mut next = Some(walk);
+        while let Some(row) = next.filter(|&row| reached_by[row] >= walk) {
+            if core::mem::replace(&mut reached_by[row], walk) == walk {
+                return Err("a cycle of parents");
+            }
+            next = parents.row_of(parents.rows()[row].0);
+        }
+    }
+    Ok(())
+}

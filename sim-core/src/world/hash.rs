@@ -1,0 +1,46 @@
+//! The hash of a world, computed again only for the pages that changed.
+
+use super::World;
+use super::column::StoreHashes;
+use super::pages::{Stamp, hash_rows};
+use crate::mix::mix;
+
+/// Hashes worlds, and remembers the hashes of their pages. The result is that of [`World::hash`].
+#[derive(Default)]
+pub struct WorldHasher {
+    totals: Vec<(Stamp, u64)>,
+    stores: Vec<StoreHashes>,
+    buffer: Vec<u8>,
+}
+
+impl WorldHasher {
+    /// The hash of `world`.
+    pub fn hash(&mut self, world: &World) -> u64 {
+        if self.totals.len() != world.stamps.len() {
+            self.totals.resize(world.stamps.len(), (Stamp::WRITTEN, 0));
+            self.stores.resize_with(world.stamps.len(), StoreHashes::default);
+        }
+        let mut hash = hash_rows(&[world.header], &mut self.buffer);
+        for (number, (total, &stamp)) in self.totals.iter_mut().zip(&world.stamps).enumerate() {
+            if !total.0.matches(stamp) {
+                let store = world.store(number).hash(&mut self.stores[number], &mut self.buffer);
+                *total = (stamp, mix(number as u64, store));
+            }
+            hash = hash.wrapping_add(total.1);
+        }
+        hash
+    }
+}
+
+impl World {
+    /// A hash of all the state, iteration order included, that is the same on every platform.
+    pub fn hash(&self) -> u64 {
+        WorldHasher::default().hash(self)
+    }
+
+    /// A hash of the kinds, order and field widths of the world's stores. Worlds can exchange
+    /// snapshots only if it is equal.
+    pub fn layout_hash(&self) -> u64 {
+        self.schema.fingerprint()
+    }
+}

@@ -1,0 +1,139 @@
+//! Entities in the order they were added, with a table that finds the row of each.
+
+use super::pages::{Pages, Stamp, Version};
+use crate::ids::Entity;
+
+pub(crate) struct Index {
+    pub ids: Pages<Entity>,
+    /// Open addressing, at most half full. A slot holds a row plus one, or 0. It is derived, not state.
+    table: Pages<u32>,
+}
+
+impl Default for Index {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Index {
+    pub const fn new() -> Self {
+        Self { ids: Pages::new(), table: Pages::new() }
+    }
+
+    #[inline]
+    pub fn entities(&self) -> &[Entity] {
+        self.ids.rows()
+    }
+
+    #[inline]
+    pub fn version(&self) -> Option<Version> {
+        Version::of(self.ids.stamp(), Stamp::EMPTY)
+    }
+
+    /// The slot that holds `entity`, or the empty one where it would go. The table must not be empty.
+    #[inline]
+    fn slot_of(&self, entity: Entity) -> usize {
+        let (table, ids) = (self.table.rows(), self.ids.rows());
+        let mut slot = home(entity, table.len());
+        while table[slot] != 0 && ids[table[slot] as usize - 1] != entity {
+            slot = (slot + 1) & (table.len() - 1);
+        }
+        slot
+    }
+
+    #[inline]
+    pub fn row_of(&self, entity: Entity) -> Option<usize> {
+        if self.ids.rows().is_empty() {
+            return None;
+        }
+        (self.table.rows()[self.slot_of(entity)] as usize).checked_sub(1)
+    }
+
+    /// Like `row_of`, but tries `cursor` first and leaves it on the next row. Columns mostly share
+    /// their order, so walking two of them together rarely needs the table.
+    #[inline]
+    pub fn row_near(&self, entity: Entity, cursor: &mut usize) -> Option<usize> {
+        let row = if self.entities().get(*cursor) == Some(&entity) { *cursor } else { self.row_of(entity)? };
+        *cursor = row + 1;
+        Some(row)
+    }
+
+    /// Adds an entity that is not here yet.
+    pub fn push(&mut self, entity: Entity) {
+        let row = self.entities().len();
+        if (row + 1) * 2 > self.table.rows().len() {
+            self.rebuild_table(((row + 1) * 2).next_power_of_two().max(8));
+        }
+        self.ids.push(entity);
+        self.point_at(row);
+    }
+
+    /// Whether `entity` sits further from its home than hashed ids ever do. Forged ids that all share
+    /// a home would make every look-up slow.
+    pub fn is_crowded_at(&self, entity: Entity) -> bool {
+        let slots = self.table.rows().len();
+        self.slot_of(entity).wrapping_sub(home(entity, slots)) & (slots - 1) > 256
+    }
+
+    fn point_at(&mut self, row: usize) {
+        let slot = self.slot_of(self.entities()[row]);
+        *self.table.row_mut(slot) = row as u32 + 1;
+    }
+
+    fn rebuild_table(&mut self, slots: usize) {
+        self.table.edit_from(0, |table| {
+            table.clear();
+            table.resize(slots, 0);
+        });
+        (0..self.entities().len()).for_each(|row| self.point_at(row));
+    }
+
+    pub fn clear(&mut self) {
+        self.ids.edit_from(0, Vec::clear);
+        self.rebuild_table(self.table.rows().len());
+    }
+
+    /// Removes `rows`, which ascend, and keeps the order of the rest.
+    pub fn remove_rows(&mut self, rows: &[u32]) {
+        let Some(first) = rows.first().map(|&row| row as usize) else { return };
+        // The table was filled in row order, so emptying it from the last row leaves no gap in any probe.
+        for row in (first..self.entities().len()).rev() {
+            let slot = self.slot_of(self.entities()[row]);
+            *self.table.row_mut(slot) = 0;
+        }
+        self.ids.edit_from(first, |ids| remove_rows(ids, rows));
+        (first..self.entities().len()).for_each(|row| self.point_at(row));
+    }
+
+    #[inline]
+    pub fn copy_from(&mut self, source: &Self) {
+        self.ids.copy_from(&source.ids);
+        self.table.copy_from(&source.table);
+    }
+
+    #[inline]
+    pub fn seal(&mut self, fresh: Stamp) {
+        self.ids.seal(fresh);
+        self.table.seal(fresh);
+    }
+
+    /// Whether both hold the same entities in the same order.
+    pub fn same(&self, other: &Self) -> bool {
+        self.ids.stamp().matches(other.ids.stamp()) || self.entities() == other.entities()
+    }
+}
+
+/// Ids are hashes already.
+#[inline]
+fn home(entity: Entity, slots: usize) -> usize {
+    entity.bits() as usize & (slots - 1)
+}
+
+/// Removes `rows`, which ascend, from `items`.
+pub(crate) fn remove_rows<T: Copy>(items: &mut Vec<T>, rows: &[u32]) {
+    for (gone, &row) in rows.iter().enumerate() {
+        let end = rows.get(gone + 1).map_or(items.len(), |&next| next as usize);
+        items.copy_within(row as usize + 1..end, row as usize - gone);
+    }
+    items.truncate(items.len() - rows.len());
+}

@@ -1,0 +1,206 @@
+//! The world: everything that a tick may change, as flat columns that are cheap to save and hash.
+
+pub(crate) mod builtin;
+pub(crate) mod column;
+mod delta;
+mod diff;
+mod hash;
+pub(crate) mod index;
+pub(crate) mod pages;
+mod read;
+mod rows;
+pub(crate) mod schema;
+mod snapshot;
+
+use std::sync::Arc;
+
+use builtin::{Builtin, Match};
+use column::{Store, typed, typed_mut};
+use pages::Stamp;
+use schema::{Kind, Schema, StoreInfo};
+
+pub use column::Column;
+pub use delta::{DeltaCodec, MAX_WORLD_BYTES, RestoreError};
+pub use diff::Difference;
+pub use hash::WorldHasher;
+pub use pages::Version;
+pub use schema::Policy;
+pub use snapshot::SNAPSHOT_FORMAT;
+
+use crate::State;
+use crate::ids::{Entity, Players, Prefab, Tick};
+use crate::time::Clock;
+
+/// The whole state of a match at one tick. Games change it through a [`Sim`](crate::Sim).
+pub struct World {
+    pub(crate) header: Match,
+    pub(crate) schema: Arc<Schema>,
+    stores: Vec<Box<dyn Store>>,
+    /// One for each store, side by side, so that unwritten stores are skipped without being visited.
+    stamps: Vec<Stamp>,
+    /// Names this exact content, header included.
+    pub(crate) sealed_as: Stamp,
+}
+
+impl World {
+    /// A world with the built-in stores and nothing in them.
+    pub(crate) fn new(seats: u8, tick_rate: u16) -> Self {
+        let header = Match {
+            tick: Tick(0),
+            players: Players::NONE,
+            started_at: Tick(0),
+            finished_at: None,
+            clock: Clock::NORMAL,
+            seed: 0,
+            draws: 0,
+            seats,
+            tick_rate,
+            engine_rules: builtin::ENGINE_RULES,
+        };
+        let schema = Arc::new(Schema::new(StoreInfo::of::<Match>(Kind::Resource)));
+        let mut world =
+            Self { header, schema, stores: Vec::new(), stamps: Vec::new(), sealed_as: Stamp::WRITTEN };
+        world.add_builtin(builtin::ENTITIES, Kind::Component);
+        world.add_builtin(builtin::OWNERS, Kind::Component);
+        world.add_builtin(builtin::PARENTS, Kind::Component);
+        world.add_builtin(builtin::TETHERS, Kind::Component);
+        world.add_builtin(builtin::SPAWN_KEYS, Kind::Component);
+        world.add_builtin(builtin::SPAWN_COUNTS, Kind::Component);
+        world.add_builtin(builtin::COUNTERS, Kind::List);
+        world.add_builtin(builtin::VERDICTS, Kind::List);
+        world.add_builtin(builtin::TELEPORTS, Kind::Component);
+        world.add_builtin(builtin::DRAWS, Kind::Component);
+        world.add_builtin(builtin::CLOCKS, Kind::Component);
+        world
+    }
+
+    pub(crate) fn add_builtin<T: State>(&mut self, builtin: Builtin<T>, kind: Kind) {
+        assert_eq!(
+            self.add_store::<T>(kind),
+            builtin.0,
+            "built-in stores are added in the order of their numbers"
+        );
+    }
+
+    pub(crate) fn add_store<T: State>(&mut self, kind: Kind) -> usize {
+        self.stores.push(Box::new(Column::<T>::new()));
+        self.stamps.push(Stamp::EMPTY);
+        Arc::make_mut(&mut self.schema).add(StoreInfo::of::<T>(kind))
+    }
+
+    /// A world of the same game with no rows at all.
+    pub(crate) fn emptied(&self) -> Self {
+        Self {
+            header: self.header,
+            schema: Arc::clone(&self.schema),
+            stores: self.stores.iter().map(|store| store.empty()).collect(),
+            stamps: vec![Stamp::EMPTY; self.stamps.len()],
+            sealed_as: Stamp::WRITTEN,
+        }
+    }
+
+    /// Makes this world equal to `source`. Between worlds of one match it copies only the pages that
+    /// differ, and allocates nothing once it has room.
+    pub fn copy_from(&mut self, source: &World) {
+        if !Arc::ptr_eq(&self.schema, &source.schema) {
+            self.take_schema_of(source);
+        }
+        (self.header, self.sealed_as) = (source.header, source.sealed_as);
+        for (number, (ours, theirs)) in self.stamps.iter_mut().zip(&source.stamps).enumerate() {
+            if !ours.matches(*theirs) {
+                *ours = *theirs;
+                self.stores[number].copy_from(&*source.stores[number]);
+            }
+        }
+    }
+
+    #[cold]
+    fn take_schema_of(&mut self, source: &World) {
+        if self.schema.has_stores_of(&source.schema) {
+            self.schema = Arc::clone(&source.schema);
+        } else {
+            *self = source.emptied();
+        }
+    }
+
+    /// Gives all that was written a new stamp, so that later copies can skip it.
+    pub(crate) fn seal(&mut self) {
+        self.sealed_as = Stamp::fresh();
+        for (stamp, store) in self.stamps.iter_mut().zip(&mut self.stores) {
+            if stamp.seal(self.sealed_as) {
+                store.seal(self.sealed_as);
+            }
+        }
+    }
+
+    /// Whether a store is known to be the same in both worlds.
+    #[inline]
+    pub(crate) fn shares_store(&self, other: &World, number: usize) -> bool {
+        self.stamps[number].matches(other.stamps[number])
+    }
+
+    #[inline]
+    pub(crate) fn store(&self, number: usize) -> &dyn Store {
+        &*self.stores[number]
+    }
+
+    #[inline]
+    pub(crate) fn store_mut(&mut self, number: usize) -> &mut dyn Store {
+        self.stamps[number] = Stamp::WRITTEN;
+        &mut *self.stores[number]
+    }
+
+    #[inline]
+    pub(crate) fn builtin<T: State>(&self, store: Builtin<T>) -> &Column<T> {
+        typed(self.store(store.0))
+    }
+
+    #[inline]
+    pub(crate) fn builtin_mut<T: State>(&mut self, store: Builtin<T>) -> &mut Column<T> {
+        typed_mut(self.store_mut(store.0))
+    }
+
+    /// The rows of `T`, or none if the game never registered it.
+    #[inline]
+    pub(crate) fn typed<T: State>(&self, kind: Kind) -> &Column<T> {
+        self.schema.find::<T>(kind).map_or(Column::EMPTY, |number| typed(self.store(number)))
+    }
+
+    /// Gives a new entity the components of its prefab.
+    pub(crate) fn fill_from_prefab(&mut self, entity: Entity, prefab: Prefab) {
+        for (number, fill) in self.schema.prefab(prefab).map_or(&[][..], |info| &info.templates) {
+            self.stamps[*number] = Stamp::WRITTEN;
+            fill(&mut *self.stores[*number], entity);
+        }
+    }
+
+    /// Files each tracked component under the current tick.
+    pub(crate) fn remember_tracked(&mut self) {
+        for tracked in &self.schema.tracked {
+            let past = tracked.first + self.header.tick.0 as usize % tracked.slots;
+            let [live, kept] =
+                self.stores.get_disjoint_mut([tracked.live, past]).expect("a past is its own store");
+            kept.copy_from(&**live);
+            self.stamps[past] = self.stamps[tracked.live];
+        }
+    }
+}
+
+impl Clone for World {
+    fn clone(&self) -> Self {
+        let mut world = self.emptied();
+        world.copy_from(self);
+        world
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.copy_from(source);
+    }
+}
+
+impl core::fmt::Debug for World {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        let mut world = f.debug_struct("World");
+        world.field("tick", &self.tick()).field("entities", &self.entities().len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,167 @@
+//! What a game declared in `setup`: its stores and its prefabs. Every world of a match shares one.
+
+use core::any::TypeId;
+use core::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use super::column::Store;
+use crate::State;
+use crate::ids::{Entity, Prefab};
+use crate::mix::mix;
+use crate::state::{Layout, Word};
+
+/// So that blending one component needs only the stack.
+pub(crate) const MAX_BLEND_LANES: usize = 64;
+
+/// How a node predicts an entity. Policies are local: they are never hashed, and a verified tick runs
+/// every entity whatever its policy.
+#[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Policy {
+    /// Predicted, and rolled back when a guess was wrong.
+    #[default]
+    Full,
+    /// Frozen on predicted ticks, and shown between the last verified ones.
+    Relay,
+    /// Predicted but never rewound: it is steered toward the truth instead.
+    SoftCorrection,
+    /// `Full` where its owner is local, `Relay` elsewhere.
+    PredictedIfOwned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Component,
+    Resource,
+    List,
+    /// A component as it was on an earlier tick.
+    Past,
+}
+
+#[derive(Clone)]
+pub(crate) struct StoreInfo {
+    id: TypeId,
+    pub kind: Kind,
+    pub layout: Layout,
+    pub row_bytes: usize,
+    pub words: Vec<Word>,
+    pub blend_lanes: usize,
+    pub has_position: bool,
+    pub has_rotation: bool,
+}
+
+impl StoreInfo {
+    pub fn of<T: State>(kind: Kind) -> Self {
+        const { assert!(T::BLEND_LANES <= MAX_BLEND_LANES, "a component blends at most 64 numbers") };
+        let mut words = Vec::new();
+        T::LAYOUT.words(0, &mut words);
+        Self {
+            id: TypeId::of::<T>(),
+            kind,
+            layout: T::LAYOUT,
+            row_bytes: T::SIZE,
+            words,
+            blend_lanes: T::BLEND_LANES,
+            has_position: T::HAS_POSITION,
+            has_rotation: T::HAS_ROTATION,
+        }
+    }
+
+    pub fn has_entities(&self) -> bool {
+        matches!(self.kind, Kind::Component | Kind::Past)
+    }
+}
+
+/// Gives a new entity one of its prefab's components.
+pub(crate) type Template = Arc<dyn Fn(&mut dyn Store, Entity) + Send + Sync>;
+
+#[derive(Clone)]
+pub(crate) struct PrefabInfo {
+    pub prefab: Prefab,
+    pub policy: Policy,
+    pub always_predicted: bool,
+    /// Each with the store that it fills.
+    pub templates: Vec<(usize, Template)>,
+}
+
+/// A component whose past is kept in the `slots` stores from `first` on.
+#[derive(Clone, Copy)]
+pub(crate) struct Tracked {
+    pub live: usize,
+    pub first: usize,
+    pub slots: usize,
+}
+
+#[derive(Clone)]
+pub(crate) struct Schema {
+    pub stores: Vec<StoreInfo>,
+    pub prefabs: Vec<PrefabInfo>,
+    pub tracked: Vec<Tracked>,
+    pub header: StoreInfo,
+    /// The latest store whose type lands in each slot. A miss falls back on a search.
+    shortcuts: [u16; 256],
+}
+
+impl Schema {
+    pub fn new(header: StoreInfo) -> Self {
+        Self {
+            stores: Vec::new(),
+            prefabs: Vec::new(),
+            tracked: Vec::new(),
+            header,
+            shortcuts: [u16::MAX; 256],
+        }
+    }
+
+    #[inline]
+    pub fn find<T: State>(&self, kind: Kind) -> Option<usize> {
+        let id = TypeId::of::<T>();
+        let wanted = |store: &StoreInfo| store.id == id && store.kind == kind;
+        let guess = usize::from(self.shortcuts[shortcut(id, kind)]);
+        if wanted(self.stores.get(guess)?) { Some(guess) } else { self.stores.iter().position(wanted) }
+    }
+
+    pub fn add(&mut self, info: StoreInfo) -> usize {
+        self.shortcuts[shortcut(info.id, info.kind)] = self.stores.len() as u16;
+        self.stores.push(info);
+        self.stores.len() - 1
+    }
+
+    pub fn prefab(&self, prefab: Prefab) -> Option<&PrefabInfo> {
+        self.prefabs.iter().find(|info| info.prefab == prefab)
+    }
+
+    /// The component stores, each with its number.
+    pub fn components(&self) -> impl Iterator<Item = (usize, &StoreInfo)> + Clone {
+        self.stores.iter().enumerate().filter(|(_, info)| info.kind == Kind::Component)
+    }
+
+    pub fn has_stores_of(&self, other: &Schema) -> bool {
+        let key = |info: &StoreInfo| (info.id, info.kind);
+        self.stores.iter().map(key).eq(other.stores.iter().map(key))
+    }
+
+    pub fn fingerprint(&self) -> u64 {
+        let stores = self.stores.iter().chain([&self.header]);
+        stores.fold(0, |hash, info| mix(mix(hash, info.kind as u64), info.layout.fingerprint()))
+    }
+}
+
+/// Folds to a constant for each type.
+#[inline]
+fn shortcut(id: TypeId, kind: Kind) -> usize {
+    struct LowByte(u8);
+    impl Hasher for LowByte {
+        #[inline]
+        fn write(&mut self, bytes: &[u8]) {
+            self.0 ^= bytes.first().copied().unwrap_or(0);
+        }
+        #[inline]
+        fn finish(&self) -> u64 {
+            self.0.into()
+        }
+    }
+    let mut hasher = LowByte(kind as u8);
+    id.hash(&mut hasher);
+    usize::from(hasher.0)
+}

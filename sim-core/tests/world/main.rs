@@ -1,0 +1,7 @@
+//! State, the world and the tick, through the public API.
+
+mod deltas;
+mod entities;
+mod fixture;
+mod state;
+mod ticks;
