@@ -6,6 +6,7 @@
 // Lets the derive name this crate from inside it.
 extern crate self as retick;
 
+pub mod abilities;
 mod bytes;
 pub mod engine;
 mod game;

@@ -34,6 +34,21 @@ impl<G: Game> Sim<G> {
         result
     }
 
+    /// Like [`with_key`](Self::with_key), and makes the key the spawner too, with a run of counts for each
+    /// `part`. So what a later step spawns keeps its id even if an earlier command falls.
+    pub(crate) fn as_part_of_key(
+        &mut self,
+        key: Option<PredictionKey>,
+        part: u32,
+        work: impl FnOnce(&mut Self),
+    ) {
+        let outer = self.stage.spawner;
+        let keyed = key.map(|key| Spawner::Key(key, part.wrapping_add(1) << 8));
+        self.stage.spawner = keyed.unwrap_or(Spawner::Prefab);
+        self.with_key(key, work);
+        self.stage.spawner = outer;
+    }
+
     /// Gives `key` its verdict, unless it is not the next of its seat. With no action it expires.
     pub(crate) fn settle(
         &mut self,

@@ -84,7 +84,7 @@ impl Fx {
     }
 
     #[inline]
-    pub(super) const fn saturate(raw: i128) -> Self {
+    pub(crate) const fn saturate(raw: i128) -> Self {
         Self::from_raw(wide::saturate(raw))
     }
 
