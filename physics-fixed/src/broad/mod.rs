@@ -1,0 +1,145 @@
+//! The broad phase, in two or three dimensions: which bounding boxes overlap.
+//!
+//! Its answer is exactly the overlapping pairs, in order. So no choice made in here can reach a result.
+
+mod aabb;
+mod grid;
+mod sieve;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::ops::ControlFlow;
+
+pub(crate) use aabb::Aabb;
+pub(crate) use sieve::Sieve;
+pub(crate) use tree::Tree;
+
+use crate::lanes::{Backend, Kernel, Lanes};
+
+/// Up to this many level shapes near the moving ones are tested as a flat list.
+const MAX_NEARBY: usize = 48;
+/// How far the moving boxes may stray before that list is gathered again: 2 m.
+const NEARBY_MARGIN: i32 = 512;
+
+/// Two overlapping boxes. `a` is a moving one, and `b` is a later moving one or a leaf of the level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Pair {
+    pub a: u32,
+    pub b: u32,
+}
+
+impl Pair {
+    const LEVEL: u32 = 1 << 31;
+
+    /// The level's leaf, if `b` is one.
+    #[inline]
+    pub fn level_leaf(self) -> Option<u32> {
+        self.b.checked_sub(Self::LEVEL)
+    }
+}
+
+/// The level's shapes in one region, kept from step to step so that a large level costs nothing.
+#[derive(Default)]
+struct Nearby<const D: usize> {
+    generation: u64,
+    region: Aabb<D>,
+    leaves: Vec<(Aabb<D>, u32)>,
+}
+
+impl<const D: usize> Nearby<D> {
+    /// The leaves that may overlap `bounds`, unless they are too many.
+    fn around(&mut self, bounds: &Aabb<D>, level: &Tree<D>) -> Option<&[(Aabb<D>, u32)]> {
+        if self.generation != level.generation() || !self.region.contains(bounds) {
+            let region = bounds.grown(NEARBY_MARGIN);
+            (self.generation, self.region) = (level.generation(), region);
+            self.leaves.clear();
+            let gather = |id, aabb: &Aabb<D>| {
+                self.leaves.push((*aabb, id | Pair::LEVEL));
+                if self.leaves.len() > MAX_NEARBY {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            };
+            if level.search(|aabb| aabb.overlaps(&region), gather).is_break() {
+                self.region = Aabb::EMPTY;
+                return None;
+            }
+        }
+        Some(&self.leaves)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct BroadPhase<const D: usize> {
+    grid: grid::Grid<D>,
+    nearby: Nearby<D>,
+    found: Vec<Pair>,
+    ends: Vec<u32>,
+    pairs: Vec<Pair>,
+}
+
+impl<const D: usize> BroadPhase<D> {
+    /// The pairs among `boxes`, and between them and `level`, sorted. A box may be 2^30 from the origin.
+    pub fn find_pairs(&mut self, backend: Backend, boxes: &[Aabb<D>], level: &Tree<D>) -> &[Pair] {
+        self.found.clear();
+        if !boxes.is_empty() {
+            backend.run(Find { broad: self, boxes, level });
+        }
+        self.sort(boxes.len());
+        &self.pairs
+    }
+
+    fn sort(&mut self, boxes: usize) {
+        self.pairs.clear();
+        self.pairs.extend_from_slice(&self.found);
+        if self.found.len() <= 32 {
+            self.pairs.sort_unstable();
+        } else {
+            self.ends.clear();
+            self.ends.resize(boxes + 1, 0);
+            for pair in &self.found {
+                self.ends[pair.a as usize + 1] += 1;
+            }
+            let mut start = 0;
+            for end in &mut self.ends {
+                start += *end;
+                *end = start;
+            }
+            for pair in &self.found {
+                let end = &mut self.ends[pair.a as usize];
+                self.pairs[*end as usize] = *pair;
+                *end += 1;
+            }
+            for run in self.pairs.chunk_by_mut(|first, second| first.a == second.a) {
+                run.sort_unstable_by_key(|pair| pair.b);
+            }
+        }
+        self.pairs.dedup();
+    }
+}
+
+struct Find<'a, const D: usize> {
+    broad: &'a mut BroadPhase<D>,
+    boxes: &'a [Aabb<D>],
+    level: &'a Tree<D>,
+}
+
+impl<const D: usize> Kernel for Find<'_, D> {
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let Self { broad: BroadPhase { grid, nearby, found, .. }, boxes, level } = self;
+        let mut bounds = Aabb::EMPTY;
+        for aabb in boxes {
+            bounds = bounds.union(aabb);
+        }
+        let nearby = nearby.around(&bounds, level);
+        grid.find::<L>(boxes, &bounds, nearby.unwrap_or_default(), found);
+        if nearby.is_none() {
+            for (aabb, a) in boxes.iter().zip(0..) {
+                level.overlapping(aabb, |leaf| found.push(Pair { a, b: leaf | Pair::LEVEL }));
+            }
+        }
+    }
+}

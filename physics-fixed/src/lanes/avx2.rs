@@ -1,0 +1,172 @@
+//! Lanes on AVX2. The types are private, and only [`run`] hands them to a kernel, after it has seen the feature.
+#![expect(unsafe_code, reason = "vector instructions")]
+
+use std::arch::x86_64::*;
+use std::ops::{Add, Sub};
+
+use bytemuck::cast;
+
+use super::{Kernel, Lanes, Quad, WIDTH};
+
+pub(super) fn is_available() -> bool {
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2")
+}
+
+pub(super) fn run(kernel: impl Kernel) {
+    #[target_feature(enable = "avx2,bmi1,bmi2")]
+    fn enabled(kernel: impl Kernel) {
+        kernel.run::<Avx2>();
+    }
+    assert!(is_available());
+    // SAFETY: the features were detected just above.
+    unsafe { enabled(kernel) }
+}
+
+macro_rules! avx2 {
+    ($intrinsics:expr) => {
+        // SAFETY: only register intrinsics are passed in, and this module's types exist only under `run`.
+        unsafe { $intrinsics }
+    };
+}
+
+#[derive(Clone, Copy)]
+struct Avx2(__m256i);
+
+/// The multiplier reads every other lane, so products come in two halves.
+#[derive(Clone, Copy)]
+struct Wide {
+    even: __m256i,
+    odd: __m256i,
+}
+
+macro_rules! operator {
+    ($trait:ident, $method:ident, $narrow:ident, $wide:ident) => {
+        impl $trait for Avx2 {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(avx2!($narrow(self.0, other.0)))
+            }
+        }
+
+        impl $trait for Wide {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                avx2!(Self { even: $wide(self.even, other.even), odd: $wide(self.odd, other.odd) })
+            }
+        }
+    };
+}
+operator!(Add, add, _mm256_add_epi32, _mm256_add_epi64);
+operator!(Sub, sub, _mm256_sub_epi32, _mm256_sub_epi64);
+
+macro_rules! lanewise {
+    ($($method:ident => $intrinsic:ident),*) => {$(
+        #[inline(always)]
+        fn $method(self, other: Self) -> Self {
+            Self(avx2!($intrinsic(self.0, other.0)))
+        }
+    )*};
+}
+
+/// Transposes the 4 by 4 matrix in each half.
+#[inline(always)]
+fn transpose_halves([a, b, c, d]: [__m256i; 4]) -> [__m256i; 4] {
+    avx2!({
+        let (low_ab, high_ab) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+        let (low_cd, high_cd) = (_mm256_unpacklo_epi32(c, d), _mm256_unpackhi_epi32(c, d));
+        [
+            _mm256_unpacklo_epi64(low_ab, low_cd),
+            _mm256_unpackhi_epi64(low_ab, low_cd),
+            _mm256_unpacklo_epi64(high_ab, high_cd),
+            _mm256_unpackhi_epi64(high_ab, high_cd),
+        ]
+    })
+}
+
+#[inline(always)]
+fn join(low: &Quad, high: &Quad) -> __m256i {
+    avx2!(_mm256_set_m128i(cast(*high), cast(*low)))
+}
+
+#[inline(always)]
+fn halves(both: __m256i) -> (Quad, Quad) {
+    avx2!((cast(_mm256_castsi256_si128(both)), cast(_mm256_extracti128_si256::<1>(both))))
+}
+
+impl Lanes for Avx2 {
+    type Wide = Wide;
+
+    lanewise!(min => _mm256_min_epi32, max => _mm256_max_epi32, greater => _mm256_cmpgt_epi32);
+    lanewise!(and => _mm256_and_si256, or => _mm256_or_si256);
+
+    #[inline(always)]
+    fn splat(value: i32) -> Self {
+        Self(avx2!(_mm256_set1_epi32(value)))
+    }
+
+    #[inline(always)]
+    fn from_array(values: &[i32; WIDTH]) -> Self {
+        Self(cast(*values))
+    }
+
+    #[inline(always)]
+    fn to_array(self) -> [i32; WIDTH] {
+        cast(self.0)
+    }
+
+    #[inline(always)]
+    fn times(self, other: Self) -> Wide {
+        avx2!(Wide {
+            even: _mm256_mul_epi32(self.0, other.0),
+            odd: _mm256_mul_epi32(
+                _mm256_shuffle_epi32::<0xF5>(self.0),
+                _mm256_shuffle_epi32::<0xF5>(other.0)
+            ),
+        })
+    }
+
+    #[inline(always)]
+    fn round<const BITS: i32>(wide: Wide) -> Self {
+        let negative =
+            avx2!(Wide { even: _mm256_srli_epi64::<63>(wide.even), odd: _mm256_srli_epi64::<63>(wide.odd) });
+        Self::round_up::<BITS>(wide - negative)
+    }
+
+    #[inline(always)]
+    fn round_up<const BITS: i32>(wide: Wide) -> Self {
+        avx2!({
+            let half = _mm256_set1_epi64x(1 << (BITS - 1));
+            let even = _mm256_srli_epi64::<BITS>(_mm256_add_epi64(wide.even, half));
+            let odd = _mm256_sll_epi64(_mm256_add_epi64(wide.odd, half), _mm_cvtsi32_si128(32 - BITS));
+            Self(_mm256_blend_epi32::<0xAA>(even, odd))
+        })
+    }
+
+    #[inline(always)]
+    fn select(self, yes: Self, no: Self) -> Self {
+        Self(avx2!(_mm256_blendv_epi8(no.0, yes.0, self.0)))
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u8 {
+        avx2!(_mm256_movemask_ps(_mm256_castsi256_ps(self.0))) as u8
+    }
+
+    #[inline(always)]
+    fn transpose(q: [&Quad; WIDTH]) -> [Self; 4] {
+        let [a, b, c, d] =
+            transpose_halves([join(q[0], q[4]), join(q[1], q[5]), join(q[2], q[6]), join(q[3], q[7])]);
+        [Self(a), Self(b), Self(c), Self(d)]
+    }
+
+    #[inline(always)]
+    fn untranspose([a, b, c, d]: [Self; 4]) -> [Quad; WIDTH] {
+        let [a, b, c, d] = transpose_halves([a.0, b.0, c.0, d.0]);
+        let (a, b, c, d) = (halves(a), halves(b), halves(c), halves(d));
+        [a.0, b.0, c.0, d.0, a.1, b.1, c.1, d.1]
+    }
+}

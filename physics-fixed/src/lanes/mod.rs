@@ -1,0 +1,139 @@
+//! Eight 32-bit integers at a time: the one type that every vector kernel is written over.
+//!
+//! A kernel implements [`Kernel`] and is run by a [`Backend`]. All that it calls with lanes must be
+//! `#[inline(always)]` and not a closure, or it is compiled without the vector instructions.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+mod neon;
+mod scalar;
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+mod simd128;
+#[cfg(test)]
+mod tests;
+
+use std::ops::{Add, Sub};
+
+/// The number of lanes, on every back end.
+pub(crate) const WIDTH: usize = 8;
+
+/// Lanes at rest in memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C, align(32))]
+pub(crate) struct Row(pub [i32; WIDTH]);
+
+/// Four words of one body, the unit of gathering and scattering.
+pub(crate) type Quad = [i32; 4];
+
+/// Eight `i32`. Sums wrap, and a mask is all ones or all zeros in each lane.
+pub(crate) trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> {
+    /// Eight `i64`: products, to be summed and then rounded once.
+    type Wide: Copy + Add<Output = Self::Wide> + Sub<Output = Self::Wide>;
+
+    fn splat(value: i32) -> Self;
+    fn from_array(values: &[i32; WIDTH]) -> Self;
+    fn to_array(self) -> [i32; WIDTH];
+    /// The exact product.
+    fn times(self, other: Self) -> Self::Wide;
+    /// Divides by `2^BITS` for `BITS` in 1 to 32. Ties go away from zero, so that no direction is favoured.
+    fn round<const BITS: i32>(wide: Self::Wide) -> Self;
+    /// As [`Lanes::round`] but ties go up, which is cheaper. For values that a mirror leaves unchanged.
+    fn round_up<const BITS: i32>(wide: Self::Wide) -> Self;
+    fn min(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    /// The mask of the lanes where `self > other`.
+    fn greater(self, other: Self) -> Self;
+    fn and(self, other: Self) -> Self;
+    fn or(self, other: Self) -> Self;
+    /// `yes` where the mask `self` is set, else `no`.
+    fn select(self, yes: Self, no: Self) -> Self;
+    /// One bit per lane of the mask `self`, the first lane lowest.
+    fn bits(self) -> u8;
+    /// Turns eight quads into four vectors, one per word.
+    fn transpose(quads: [&Quad; WIDTH]) -> [Self; 4];
+    /// The inverse of [`Lanes::transpose`].
+    fn untranspose(words: [Self; 4]) -> [Quad; WIDTH];
+
+    #[inline(always)]
+    fn load(row: &Row) -> Self {
+        Self::from_array(&row.0)
+    }
+
+    #[inline(always)]
+    fn store(self, row: &mut Row) {
+        row.0 = self.to_array();
+    }
+
+    /// Reads the quads at `slots`, as one vector per word.
+    #[inline(always)]
+    fn gather(quads: &[Quad], slots: &[u32; WIDTH]) -> [Self; 4] {
+        let mut chosen = [&[0; 4]; WIDTH];
+        for lane in 0..WIDTH {
+            chosen[lane] = &quads[slots[lane] as usize];
+        }
+        Self::transpose(chosen)
+    }
+
+    /// Writes one vector per word to the quads at `slots`, in lane order.
+    #[inline(always)]
+    fn scatter(words: [Self; 4], quads: &mut [Quad], slots: &[u32; WIDTH]) {
+        let values = Self::untranspose(words);
+        for lane in 0..WIDTH {
+            quads[slots[lane] as usize] = values[lane];
+        }
+    }
+}
+
+/// Work that is written once and compiled for every back end.
+pub(crate) trait Kernel {
+    /// Must be `#[inline(always)]`.
+    fn run<L: Lanes>(self);
+}
+
+/// The instructions that the kernels run on. Every back end gives the same bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// AVX2, NEON or wasm simd128 where the machine has it, and otherwise [`Backend::Scalar`].
+    #[default]
+    Fastest,
+    /// Plain integer code.
+    Scalar,
+    /// Plain integer code that counts each overflow, for tests: see [`Backend::take_overflows`].
+    Counting,
+}
+
+impl Backend {
+    /// What runs on this machine: `avx2`, `neon`, `simd128`, `scalar` or `counting`.
+    pub fn name(self) -> &'static str {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Fastest if avx2::is_available() => "avx2",
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+            Self::Fastest => "neon",
+            #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+            Self::Fastest => "simd128",
+            Self::Counting => "counting",
+            _ => "scalar",
+        }
+    }
+
+    /// The overflows that [`Backend::Counting`] has met on this thread since the last call.
+    pub fn take_overflows() -> u64 {
+        scalar::take_overflows()
+    }
+
+    pub(crate) fn run(self, kernel: impl Kernel) {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Fastest if avx2::is_available() => avx2::run(kernel),
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+            Self::Fastest => kernel.run::<neon::Neon>(),
+            #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+            Self::Fastest => kernel.run::<simd128::Simd128>(),
+            Self::Counting => scalar::run::<true>(kernel),
+            _ => scalar::run::<false>(kernel),
+        }
+    }
+}

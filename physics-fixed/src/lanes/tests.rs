@@ -1,0 +1,74 @@
+//! Every back end against 128-bit arithmetic.
+
+use super::*;
+use crate::dice::Dice;
+
+/// Runs each operation on two operands and checks it lane by lane.
+struct Check([i32; WIDTH], [i32; WIDTH]);
+
+impl Kernel for Check {
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let (a, b) = (L::from_array(&self.0), L::from_array(&self.1));
+        let mask = a.greater(b);
+        let results = [
+            a + b,
+            a - b,
+            a.min(b),
+            a.max(b),
+            a.and(b),
+            a.or(b),
+            mask.select(b, L::splat(7)),
+            L::round::<30>(a.times(b)),
+            L::round::<1>(a.times(b) - a.times(L::splat(3))),
+            L::round_up::<32>(a.times(b) + b.times(L::splat(5))),
+        ];
+        for lane in 0..WIDTH {
+            let (a, b) = (i128::from(self.0[lane]), i128::from(self.1[lane]));
+            let away = |value: i128, bits: u32| value.signum() * ((value.abs() + (1 << (bits - 1))) >> bits);
+            let chosen = if a > b { b } else { 7 };
+            let rounded = [away(a * b, 30), away(a * b - a * 3, 1), (a * b + b * 5 + (1 << 31)) >> 32];
+            let expected =
+                [a + b, a - b, a.min(b), a.max(b), a & b, a | b, chosen].into_iter().chain(rounded);
+            for (operation, (result, expected)) in results.iter().zip(expected).enumerate() {
+                assert_eq!(result.to_array()[lane], expected as i32, "operation {operation} of {a} and {b}");
+            }
+            assert_eq!(mask.bits() >> lane & 1 == 1, a > b);
+        }
+
+        let (mut quads, slots) = ([[0; 4]; 9], [3, 8, 0, 5, 1, 7, 2, 6]);
+        L::scatter([a, b, results[0], results[1]], &mut quads, &slots);
+        assert_eq!(quads[7][..2], [self.0[5], self.1[5]]);
+        assert_eq!(quads[4], [0; 4]);
+        assert_eq!(
+            L::gather(&quads, &slots).map(L::to_array),
+            [a, b, results[0], results[1]].map(L::to_array)
+        );
+    }
+}
+
+#[test]
+fn every_back_end_matches_wide_arithmetic() {
+    let mut dice = Dice::new(1);
+    let edges = [0, 1, -1, 1 << 29, -(1 << 29), 3, i32::MAX, i32::MIN];
+    for _ in 0..500 {
+        let mut operand = || {
+            [(); WIDTH].map(|()| match dice.below(2) {
+                0 => edges[dice.below(8) as usize],
+                _ => dice.word() as i32 >> dice.below(31),
+            })
+        };
+        let (a, b) = (operand(), operand());
+        for backend in [Backend::Fastest, Backend::Scalar, Backend::Counting] {
+            backend.run(Check(a, b));
+        }
+    }
+}
+
+#[test]
+fn the_counting_back_end_counts_overflows_and_nothing_else() {
+    Backend::Counting.run(Check([1000; WIDTH], [-77; WIDTH]));
+    assert_eq!(Backend::take_overflows(), 0);
+    Backend::Counting.run(Check([i32::MAX; WIDTH], [1; WIDTH]));
+    assert_eq!(Backend::take_overflows(), WIDTH as u64);
+}

@@ -1,0 +1,21 @@
+//! Deterministic rigid-body physics for Retick, in fixed point and built for rollback.
+//!
+//! All of its state is in the world, so it is saved, hashed, sent and rolled back with the game's own.
+#![allow(dead_code, unused_imports)]
+
+mod broad;
+mod colour;
+#[cfg(test)]
+mod dice;
+mod error;
+mod events;
+mod format;
+mod islands;
+mod lanes;
+mod material;
+mod pair_table;
+
+pub use error::PhysicsError;
+pub use events::{ContactEvent, Phase};
+pub use lanes::Backend;
+pub use material::{BodyKind, Layers, Material};

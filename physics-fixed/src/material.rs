@@ -1,0 +1,100 @@
+//! What a collider is made of, what it meets, and how its body moves.
+
+use retick::State;
+use retick::math::Fx;
+
+use crate::error::PhysicsError;
+use crate::format::{ONE, RESPONSE_BITS, root};
+
+/// How a body moves.
+#[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BodyKind {
+    /// By gravity, contacts and joints.
+    #[default]
+    Dynamic,
+    /// By the velocity that the game sets. It pushes dynamic bodies, and nothing pushes it.
+    Kinematic,
+    /// Not at all. It costs nothing to step or to save.
+    Static,
+}
+
+/// The surface and the density of a collider.
+#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Material {
+    /// 0 to 4. Two colliders use the geometric mean of theirs. The default is 0.6.
+    pub friction: Fx,
+    /// 0 to 1. Two colliders use the greater of theirs. The default is 0.
+    pub restitution: Fx,
+    /// Mass per square unit in 2D and per cubic unit in 3D. The default is 1.
+    pub density: Fx,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self { friction: Fx::from_ratio(3, 5), restitution: Fx::ZERO, density: Fx::ONE }
+    }
+}
+
+impl Material {
+    pub(crate) fn check(&self) -> Result<(), PhysicsError> {
+        PhysicsError::require((Fx::ZERO..=Fx::from_int(4)).contains(&self.friction), "friction", "0 to 4")?;
+        PhysicsError::require((Fx::ZERO..=Fx::ONE).contains(&self.restitution), "restitution", "0 to 1")?;
+        PhysicsError::require(self.density >= Fx::ZERO, "density", "0 or more")
+    }
+}
+
+/// A material in the solver's formats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Surface {
+    /// Q8.24.
+    pub friction: i32,
+    /// Q2.30.
+    pub restitution: i32,
+}
+
+impl Surface {
+    pub fn of(material: &Material) -> Self {
+        Self {
+            friction: (material.friction.raw() >> (32 - RESPONSE_BITS)).clamp(0, 4 << RESPONSE_BITS) as i32,
+            restitution: (material.restitution.raw() >> 2).clamp(0, ONE.into()) as i32,
+        }
+    }
+
+    #[inline]
+    pub fn against(self, other: Self) -> Self {
+        let friction = if self.friction == other.friction {
+            self.friction
+        } else {
+            root(i64::from(self.friction) * i64::from(other.friction)) as i32
+        };
+        Self { friction, restitution: self.restitution.max(other.restitution) }
+    }
+}
+
+/// Which colliders meet. Two do when each is in a layer of the other's mask.
+#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layers {
+    /// The layers that this is in, a bit each. The default is the first.
+    pub member: u32,
+    /// The layers that this meets. The default is all.
+    pub mask: u32,
+}
+
+impl Default for Layers {
+    fn default() -> Self {
+        Self::new(1, u32::MAX)
+    }
+}
+
+impl Layers {
+    /// In the layers `member`, and meeting the layers `mask`.
+    pub const fn new(member: u32, mask: u32) -> Self {
+        Self { member, mask }
+    }
+
+    /// Whether the two meet.
+    #[inline]
+    pub const fn meets(self, other: Self) -> bool {
+        self.member & other.mask != 0 && other.member & self.mask != 0
+    }
+}
