@@ -10,7 +10,7 @@ use crate::{Entity, List, PredictionKey, Stage, State, Tick, World};
 /// A deadline that is never reached.
 pub(super) const NEVER: u32 = u32::MAX;
 /// Bounds the periods and steps that one tick can owe.
-const MAX_PACE: Fx = Fx::from_int(64);
+pub(super) const MAX_PACE: u32 = 64;
 /// How many of the latest pairs of key and attribute an actor remembers.
 const KEYED_CHANGES_KEPT: usize = 8;
 
@@ -34,7 +34,11 @@ impl ActorTime {
         if self.advanced_on == stage.tick() || stage.is_frozen(actor) {
             return self;
         }
-        Self { elapsed: self.elapsed + stage.pace_of(actor).min(MAX_PACE), advanced_on: stage.tick(), ..self }
+        Self {
+            elapsed: self.elapsed + stage.pace_of(actor).min(Fx::from_int(MAX_PACE as i32)),
+            advanced_on: stage.tick(),
+            ..self
+        }
     }
 
     /// The deadline that many ticks from now. The actor will be woken for it.

@@ -1,6 +1,6 @@
 //! Applying, stacking, running and removing effects.
 
-use super::components::{ActorTime, Effects, NEVER, StayingEffect, effects_of, tags_of};
+use super::components::{ActorTime, Effects, MAX_PACE, NEVER, StayingEffect, effects_of, tags_of};
 use super::cues::{Cue, CuePhase};
 use super::definitions::{Lifetime, StackBy, Stacking};
 use super::errors::Refusal;
@@ -57,9 +57,12 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
         let application = application.into();
         let rule = self.effects.get(application.effect.index()).ok_or(Refusal::Undefined)?;
         tags_of(sim, target).ok_or(Refusal::NotAnActor)?.admit(rule.requires, rule.blocked_by)?;
-        self.remove_granting(sim, target, rule.removes);
+        // Values are derived once, afterwards, so that replacing a raised cap does not let it dip.
+        self.take_out(sim, target, |it| self.effect_grants(it, rule.removes));
         let stays = rule.lifetime != Lifetime::Instant;
         let handle = stays.then(|| self.stay(sim, target, application)).transpose()?;
+        self.refresh(sim, target);
+        self.interrupt(sim, target);
         if rule.period_ticks.is_none() {
             self.make_changes(sim, target, application);
         }
@@ -73,11 +76,11 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
 
     /// Removes the effects that grant this tag or one below it, and returns how many.
     pub fn remove_tagged(&self, sim: &mut Sim<G>, actor: Entity, tag: TagId) -> usize {
-        self.remove_granting(sim, actor, Tags::only(tag))
+        self.remove_where(sim, actor, |it| self.effect_grants(it, Tags::only(tag)))
     }
 
-    fn remove_granting(&self, sim: &mut Sim<G>, actor: Entity, tags: Tags) -> usize {
-        self.remove_where(sim, actor, |it| self.effect_rule(it.effect).grants.has_any(tags))
+    fn effect_grants(&self, effect: &StayingEffect, tags: Tags) -> bool {
+        self.effect_rule(effect.effect).grants.has_any(tags)
     }
 
     pub(super) fn remove_where(
@@ -86,15 +89,18 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
         actor: Entity,
         goes: impl Fn(&StayingEffect) -> bool,
     ) -> usize {
+        let count = self.take_out(sim, actor, goes);
+        self.refresh(sim, actor);
+        count
+    }
+
+    /// Removes effects and ends their cues, leaving the refresh to the caller.
+    fn take_out(&self, sim: &mut Sim<G>, actor: Entity, goes: impl Fn(&StayingEffect) -> bool) -> usize {
         let mut count = 0;
         while let Some(index) = effects_of(sim, actor).iter().position(&goes) {
             let gone = sim.get_mut::<Effects>(actor).and_then(|effects| effects.staying.remove(index));
             self.swap_cue(sim, actor, gone.and_then(|it| self.effect_rule(it.effect).running_cue), None);
             count += 1;
-        }
-        // Once for all of them, so that a cap does not dip on the way and take a base down with it.
-        if count > 0 {
-            self.refresh(sim, actor);
         }
         count
     }
@@ -125,8 +131,6 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
                 serial
             }
         };
-        self.refresh(sim, actor);
-        self.interrupt(sim, actor);
         Ok(EffectHandle { actor, serial })
     }
 
@@ -177,6 +181,8 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
     fn run_period(&self, sim: &mut Sim<G>, actor: Entity, index: usize, effect: StayingEffect) {
         let rule = self.effect_rule(effect.effect);
         let next_period = effect.next_period.saturating_add(rule.period_ticks.unwrap_or(NEVER));
+        // Only foreign bytes can be further behind, and they must not stall the tick.
+        let next_period = next_period.max(ActorTime::of(sim, actor).saturating_sub(MAX_PACE));
         replace(sim, actor, index, StayingEffect { next_period, ..effect });
         if tags_of(sim, actor).is_some_and(|tags| !tags.has_any(rule.suspended_by)) {
             let strength = effect.strength * i32::from(effect.stacks);

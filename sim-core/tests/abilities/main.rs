@@ -1,0 +1,9 @@
+//! Attributes, effects, abilities and cues, run by the engine on verified and predicted ticks.
+
+mod attributes;
+mod casting;
+mod churn;
+mod effects;
+mod fixture;
+mod loading;
+mod prediction;
