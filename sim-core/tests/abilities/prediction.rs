@@ -300,14 +300,13 @@ fn a_verified_only_calculation_waits_and_costs_only_its_own_tick_its_promotion()
 #[test]
 fn a_later_steps_projectile_keeps_its_id_when_an_earlier_cast_falls() {
     let mut script = Script::new(Duel::new());
-    script.duel.set_base("mana", 90);
-    script.unheard(0, "stun", script.duel.me);
-    script.cast(20, "bolt");
-    let key = script.cast(21, "fireball");
+    script.unheard(19, "stun", script.duel.me);
+    script.cast(20, "fireball");
+    let key = script.cast(41, "fireball");
     let frames = script.play(30);
     let bolts =
         |world: &World| world.iter::<Bolt>().map(|(bolt, _)| (bolt, world.key_of(bolt))).collect::<Vec<_>>();
-    let (predicted, verified) = (bolts(&frames[25].predicted), bolts(&frames[79].verified));
+    let (predicted, verified) = (bolts(&frames[44].predicted), bolts(&frames[79].verified));
     assert_eq!((predicted.len(), predicted[1].1), (2, Some(key)));
     assert_eq!(verified, predicted[1..]);
 }
