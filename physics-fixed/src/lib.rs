@@ -9,6 +9,7 @@ mod colour;
 mod dice;
 mod error;
 mod events;
+pub mod fighting;
 mod format;
 mod islands;
 mod lanes;

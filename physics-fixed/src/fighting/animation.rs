@@ -1,0 +1,162 @@
+//! Frame data: which boxes a move has on each frame, and how far a fighter is through it.
+
+use retick::State;
+use serde::Deserialize;
+
+use super::{DataError, Rect};
+
+/// The first and last frame of a span, both included. Frames count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub struct Frames(pub u16, pub u16);
+
+impl Frames {
+    /// Whether `frame` is in the span.
+    pub fn contains(self, frame: u16) -> bool {
+        (self.0..=self.1).contains(&frame)
+    }
+}
+
+/// What the boxes of an attack are tested against.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum AttackKind {
+    /// Hit boxes, which land on hurt boxes.
+    #[default]
+    Strike,
+    /// Throw boxes, which land on the push box of a fighter who can be thrown.
+    Throw,
+}
+
+/// One blow of a move. It lands at most once, however many boxes and frames it has.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Attack<E> {
+    /// A strike, unless it says otherwise.
+    #[serde(default)]
+    pub kind: AttackKind,
+    /// When it is active.
+    pub frames: Frames,
+    /// Where.
+    pub boxes: Vec<Rect>,
+    /// What it does, in the game's own terms.
+    pub effect: E,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct HurtBox {
+    rect: Rect,
+    /// `None` for the whole animation.
+    frames: Option<Frames>,
+}
+
+/// The boxes of one move or stance, whose attacks have effects of type `E`.
+///
+/// It is read through serde, from `frames`, `push`, `hurt` and `attacks`, and checked as it is read.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "Written<E>")]
+pub struct Animation<E>(Written<E>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written<E> {
+    frames: u16,
+    push: Rect,
+    #[serde(default)]
+    hurt: Vec<HurtBox>,
+    #[serde(default = "Vec::new")]
+    attacks: Vec<Attack<E>>,
+}
+
+impl<E> TryFrom<Written<E>> for Animation<E> {
+    type Error = DataError;
+
+    fn try_from(written: Written<E>) -> Result<Self, DataError> {
+        let Written { frames, ref hurt, ref attacks, .. } = written;
+        let mut spans =
+            hurt.iter().filter_map(|hurt| hurt.frames).chain(attacks.iter().map(|attack| attack.frames));
+        if frames == 0 {
+            Err(DataError::NoFrames)
+        } else if let Some(span) =
+            spans.find(|&Frames(first, last)| first == 0 || first > last || last > frames)
+        {
+            Err(DataError::FramesOutside { span, frames })
+        } else if attacks.len() > Playback::MAX_ATTACKS {
+            Err(DataError::TooManyAttacks(attacks.len()))
+        } else if attacks.iter().any(|attack| attack.boxes.is_empty()) {
+            Err(DataError::AttackWithoutBoxes)
+        } else {
+            Ok(Self(written))
+        }
+    }
+}
+
+impl<E> Animation<E> {
+    /// How many frames it lasts.
+    pub fn frames(&self) -> u16 {
+        self.0.frames
+    }
+
+    /// The box that another fighter cannot enter.
+    pub fn push_box(&self) -> Rect {
+        self.0.push
+    }
+
+    /// Where the fighter can be struck on `frame`. A frame with none is invulnerable.
+    pub fn hurt_boxes(&self, frame: u16) -> impl Iterator<Item = Rect> {
+        let shown = move |hurt: &&HurtBox| hurt.frames.is_none_or(|span| span.contains(frame));
+        self.0.hurt.iter().filter(shown).map(|hurt| hurt.rect)
+    }
+
+    /// Its attacks. Where two could land at once, the earlier in this list does.
+    pub fn attacks(&self) -> &[Attack<E>] {
+        &self.0.attacks
+    }
+}
+
+/// How far a fighter is through an animation, and which of its attacks have landed.
+#[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Playback {
+    elapsed_frames: u16,
+    spent_attacks: u16,
+}
+
+impl Playback {
+    /// Frame 1, with nothing landed.
+    pub const START: Self = Self { elapsed_frames: 0, spent_attacks: 0 };
+    /// The most attacks that one animation can have.
+    pub const MAX_ATTACKS: usize = u16::BITS as usize;
+
+    /// The frame that is showing, counted from 1.
+    pub fn frame(self) -> u16 {
+        self.elapsed_frames.saturating_add(1)
+    }
+
+    /// Goes to the next frame. After the last one it stays there, and returns `true`.
+    pub fn advance<E>(&mut self, animation: &Animation<E>) -> bool {
+        let over = self.frame() >= animation.frames();
+        self.elapsed_frames += u16::from(!over);
+        over
+    }
+
+    /// Notes that an attack has hit or been blocked, so that it does not land again.
+    pub fn spend(&mut self, attack: usize) {
+        self.spent_attacks |= bit(attack);
+    }
+
+    /// Whether that attack has landed.
+    pub fn is_spent(self, attack: usize) -> bool {
+        self.spent_attacks & bit(attack) != 0
+    }
+
+    /// Whether any attack has landed: the usual condition for cancelling a move into another.
+    pub fn has_landed(self) -> bool {
+        self.spent_attacks != 0
+    }
+}
+
+fn bit(attack: usize) -> u16 {
+    if attack < Playback::MAX_ATTACKS { 1 << attack } else { 0 }
+}
