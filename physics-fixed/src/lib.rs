@@ -1,10 +1,10 @@
 //! Deterministic rigid-body physics for Retick, in fixed point and built for rollback.
 //!
 //! All of its state is in the world, so it is saved, hashed, sent and rolled back with the game's own.
-#![allow(dead_code, unused_imports)]
 
 mod broad;
 mod colour;
+pub mod d2;
 #[cfg(test)]
 mod dice;
 mod error;

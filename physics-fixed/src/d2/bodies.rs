@@ -1,0 +1,305 @@
+//! Setting the physics up, and adding, pushing and removing bodies.
+
+use retick::math::{Fx, Rot2, Transform2, Vec2};
+use retick::{Entity, Prefab, Stage, World};
+
+use super::components::{Contact, Part};
+use super::geometry::{Corner, MAX_OUTLINE};
+use super::joint::JointLoad;
+use super::mass::MassSpread;
+use super::{Body, Collider, Dynamics, Joint, Scenery, Settings, Shape};
+use crate::format::{TOP_SPEED, Units};
+use crate::{BodyKind, ContactEvent, PhysicsError};
+
+/// A new body with its first collider. Set what matters and take the rest from `BodyDef::default()`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BodyDef {
+    /// The default is dynamic.
+    pub kind: BodyKind,
+    /// Within 4,000 km of the origin along each axis.
+    pub position: Vec2,
+    /// The default is unturned.
+    pub rotation: Rot2,
+    /// At most 400 m/s.
+    pub velocity: Vec2,
+    /// In radians a second. A step limits it to a quarter turn a tick.
+    pub angular_velocity: Fx,
+    /// The first collider. [`attach`] adds more.
+    pub collider: Collider,
+    /// Replaces the mass that the collider's density gives.
+    pub mass: Option<Fx>,
+    /// Replaces the centre of mass that the collider's shape gives.
+    pub center_of_mass: Option<Vec2>,
+    /// -100 to 100. The default is 1.
+    pub gravity_scale: Fx,
+    /// The velocity falls at this rate, per second. The default is 0.
+    pub linear_damping: Fx,
+    /// The angular velocity falls at this rate, per second. The default is 0.
+    pub angular_damping: Fx,
+    /// Whether contacts and joints cannot turn the body.
+    pub lock_rotation: bool,
+    /// The default is yes.
+    pub can_sleep: bool,
+}
+
+impl Default for BodyDef {
+    fn default() -> Self {
+        Self {
+            kind: BodyKind::Dynamic,
+            position: Vec2::ZERO,
+            rotation: Rot2::IDENTITY,
+            velocity: Vec2::ZERO,
+            angular_velocity: Fx::ZERO,
+            collider: Collider::default(),
+            mass: None,
+            center_of_mass: None,
+            gravity_scale: Fx::ONE,
+            linear_damping: Fx::ZERO,
+            angular_damping: Fx::ZERO,
+            lock_rotation: false,
+            can_sleep: true,
+        }
+    }
+}
+
+impl BodyDef {
+    /// A body of this kind and shape or collider at `position`, with the defaults for the rest.
+    pub fn new(kind: BodyKind, position: Vec2, collider: impl Into<Collider>) -> Self {
+        Self { kind, position, collider: collider.into(), ..Self::default() }
+    }
+}
+
+/// Declares the physics' stores and takes its settings. Call it in `Game::setup`, before adding a body.
+pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> {
+    Units::check(settings.units_per_metre, settings.substeps)?;
+    let strongest = settings.units(stage).speed_fx(TOP_SPEED) * Fx::from_ratio(5, 2);
+    PhysicsError::require(settings.gravity.length() <= strongest, "gravity", "1,000 m/s² or less")?;
+    PhysicsError::require(settings.bounce_threshold >= Fx::ZERO, "bounce_threshold", "0 or more")?;
+    *stage.resource_mut() = settings;
+    stage.register::<Body>();
+    stage.register::<Dynamics>();
+    stage.register::<Collider>();
+    stage.register::<Part>();
+    stage.register::<Scenery>();
+    stage.register::<Joint>();
+    stage.register::<JointLoad>();
+    stage.register_list::<Contact>();
+    stage.register_list::<ContactEvent>();
+    Ok(())
+}
+
+/// Makes `entity` a body. One that moves gets a [`Body`], [`Dynamics`] and a [`Collider`]; a static one, [`Scenery`].
+pub fn add_body(stage: &mut Stage, entity: Entity, def: &BodyDef) -> Result<(), PhysicsError> {
+    let units = Settings::units_of(stage);
+    check_unused(stage, entity)?;
+    check_position(def.position, &units)?;
+    let unit = (def.rotation.direction().length() - Fx::ONE).abs() < Fx::from_ratio(1, 1000);
+    PhysicsError::require(unit, "rotation", "of unit length")?;
+    let spread = checked_spread(&def.collider, &units)?;
+    let BodyDef { kind, position, rotation, velocity, angular_velocity, collider, .. } = *def;
+    if kind == BodyKind::Static {
+        stage.insert(entity, Scenery { position, rotation, collider, part_of: None });
+        return Ok(());
+    }
+    // A little over, so that a direction times the top speed passes.
+    PhysicsError::require(velocity.length() <= units.speed_fx(TOP_SPEED + 1), "velocity", "400 m/s or less")?;
+    let dynamics = Dynamics {
+        kind,
+        lock_rotation: def.lock_rotation,
+        can_sleep: def.can_sleep,
+        mass: def.mass.unwrap_or(spread.mass),
+        center_of_mass: def.center_of_mass.unwrap_or(spread.center),
+        gyration: spread.gyration,
+        gravity_scale: def.gravity_scale,
+        linear_damping: def.linear_damping,
+        angular_damping: def.angular_damping,
+    };
+    dynamics.check(&units)?;
+    stage.insert(entity, Body { position, rotation, velocity, angular_velocity, still_ticks: 0, asleep: 0 });
+    stage.insert(entity, dynamics);
+    stage.insert(entity, collider);
+    Ok(())
+}
+
+/// Makes `part` one more collider of `body`, and its child. A solid part adds its mass to the body's.
+///
+/// Despawning the part takes the collider away and leaves the body's [`Dynamics`] as they are.
+pub fn attach(
+    stage: &mut Stage,
+    body: Entity,
+    part: Entity,
+    collider: &Collider,
+) -> Result<(), PhysicsError> {
+    let units = Settings::units_of(stage);
+    check_unused(stage, part)?;
+    let added = checked_spread(collider, &units)?;
+    if let Some(&scenery) = stage.get::<Scenery>(body) {
+        stage.insert(
+            part,
+            Scenery { collider: *collider, part_of: scenery.part_of.or(Some(body)), ..scenery },
+        );
+    } else {
+        let mut dynamics = *stage.get::<Dynamics>(body).ok_or(PhysicsError::NoBody(body))?;
+        if !collider.sensor {
+            let held = MassSpread {
+                mass: dynamics.mass,
+                center: dynamics.center_of_mass,
+                gyration: dynamics.gyration,
+            };
+            let both = held.with(added);
+            (dynamics.mass, dynamics.center_of_mass, dynamics.gyration) =
+                (both.mass, both.center, both.gyration);
+        }
+        dynamics.check(&units)?;
+        stage.insert(body, dynamics);
+        stage.insert(part, *collider);
+        stage.insert(part, Part { body });
+        wake(stage, body);
+    }
+    stage.set_parent(part, Some(body));
+    Ok(())
+}
+
+/// A line of segments over which bodies slide without catching on the joints.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ChainDef<'a> {
+    /// In the body's frame. The chain is solid from the left of its direction: ground runs from left to right,
+    /// an island clockwise and a room anticlockwise.
+    pub points: &'a [Vec2],
+    /// Whether the last point joins the first.
+    pub closed: bool,
+    /// The material, layers and rules of each segment. Its shape is not used.
+    pub collider: Collider,
+}
+
+/// Makes `entity` a static body at the origin whose colliders are a chain.
+///
+/// The entity holds the first segment, and each further one is a child of the prefab `retick.chain`.
+pub fn add_chain(stage: &mut Stage, entity: Entity, def: &ChainDef) -> Result<(), PhysicsError> {
+    let (units, count) = (Settings::units_of(stage), def.points.len() as isize);
+    check_unused(stage, entity)?;
+    if count < 2 + isize::from(def.closed) {
+        return Err(PhysicsError::Degenerate("an open chain needs 2 points, and a closed one 3"));
+    }
+    // Past an open end the chain turns sharply down, so that the end is a corner like any other.
+    let point = |index: isize| match index {
+        _ if def.closed || (0..count).contains(&index) => def.points[index.rem_euclid(count) as usize],
+        ..0 => def.points[0] - (def.points[1] - def.points[0]).perp(),
+        _ => {
+            def.points[index as usize - 1]
+                - (def.points[index as usize - 1] - def.points[index as usize - 2]).perp()
+        }
+    };
+    let segments = (0..count - isize::from(!def.closed)).map(|index| {
+        let position = point(index);
+        let shape = Shape::ChainSegment { points: [-1, 0, 1, 2].map(|step| point(index + step) - position) };
+        let (collider, part_of) = (Collider { shape, ..def.collider }, (index > 0).then_some(entity));
+        Scenery { position, rotation: Rot2::IDENTITY, collider, part_of }
+    });
+    for scenery in segments.clone() {
+        check_position(scenery.position, &units)?;
+        checked_spread(&scenery.collider, &units)?;
+    }
+    for scenery in segments {
+        match scenery.part_of {
+            Some(_) => _ = stage.spawn(Prefab::new("retick.chain")).parent(entity).with(scenery).id(),
+            None => _ = stage.insert(entity, scenery),
+        }
+    }
+    Ok(())
+}
+
+/// Takes the physics from a body and all its parts, and leaves the entities. Despawning needs no such call.
+pub fn remove_body(stage: &mut Stage, body: Entity) {
+    loop {
+        let part = stage.iter::<Part>().rfind(|(_, part)| part.body == body).map(|(entity, _)| entity);
+        let fixed = || {
+            stage.iter::<Scenery>().rfind(|(_, held)| held.part_of == Some(body)).map(|(entity, _)| entity)
+        };
+        let next = part.or_else(|| stage.has::<Scenery>(body).then(fixed).flatten());
+        let entity = next.unwrap_or(body);
+        stage.remove::<Part>(entity);
+        stage.remove::<Scenery>(entity);
+        stage.remove::<Collider>(entity);
+        if next.is_none() {
+            break;
+        }
+    }
+    stage.remove::<Body>(body);
+    stage.remove::<Dynamics>(body);
+}
+
+/// The body of a collider, which for a body's first collider is the same entity.
+pub fn body_of(world: &World, collider: Entity) -> Option<Entity> {
+    let moving = || {
+        world.get::<Part>(collider).map(|part| part.body).or(world.has::<Body>(collider).then_some(collider))
+    };
+    world.get::<Scenery>(collider).map(|scenery| scenery.part_of.unwrap_or(collider)).or_else(moving)
+}
+
+/// Where a body of any kind is.
+pub fn transform_of(world: &World, body: Entity) -> Option<Transform2> {
+    let fixed =
+        || world.get::<Scenery>(body).map(|scenery| Transform2::new(scenery.position, scenery.rotation));
+    world.get::<Body>(body).map(Body::transform).or_else(fixed)
+}
+
+/// The velocity of the point of a body that is at `point` in the world. It is zero for a static body.
+pub fn velocity_at(world: &World, body: Entity, point: Vec2) -> Vec2 {
+    world.get::<Body>(body).zip(world.get::<Dynamics>(body)).map_or(Vec2::ZERO, |(body, dynamics)| {
+        body.velocity
+            + (point - body.transform().transform_point(dynamics.center_of_mass)).perp()
+                * body.angular_velocity
+    })
+}
+
+/// Changes a dynamic body's velocity by `impulse` over its mass. Other entities are left alone.
+pub fn apply_impulse(stage: &mut Stage, body: Entity, impulse: Vec2) {
+    if let Some((body, dynamics)) = dynamic_mut(stage, body) {
+        body.velocity += impulse / dynamics.mass;
+    }
+}
+
+/// As [`apply_impulse`], at `point` in the world, so that it turns the body too.
+pub fn apply_impulse_at(stage: &mut Stage, body: Entity, impulse: Vec2, point: Vec2) {
+    if let Some((body, dynamics)) = dynamic_mut(stage, body) {
+        let (arm, gain) =
+            (point - body.transform().transform_point(dynamics.center_of_mass), impulse / dynamics.mass);
+        body.velocity += gain;
+        if !dynamics.lock_rotation && dynamics.gyration > Fx::ZERO {
+            body.angular_velocity += (arm / dynamics.gyration).cross(gain) / dynamics.gyration;
+        }
+    }
+}
+
+fn dynamic_mut(stage: &mut Stage, entity: Entity) -> Option<(&mut Body, Dynamics)> {
+    let dynamics = *stage.get::<Dynamics>(entity).filter(|dynamics| dynamics.kind == BodyKind::Dynamic)?;
+    Some((stage.get_mut(entity)?, dynamics))
+}
+
+pub(super) fn wake(stage: &mut Stage, entity: Entity) {
+    if stage.get::<Body>(entity).is_some_and(|body| body.asleep != 0)
+        && let Some(body) = stage.get_mut::<Body>(entity)
+    {
+        body.wake();
+    }
+}
+
+fn check_unused(world: &World, entity: Entity) -> Result<(), PhysicsError> {
+    if !world.contains(entity) {
+        return Err(PhysicsError::NoSuchEntity(entity));
+    }
+    body_of(world, entity).map_or(Ok(()), |_| Err(PhysicsError::AlreadyAdded(entity)))
+}
+
+fn check_position(position: Vec2, units: &Units) -> Result<(), PhysicsError> {
+    let inside = position.abs().max_element().raw() <= units.world_limit();
+    PhysicsError::require(inside, "position", "within 4,000 km of the origin along each axis")
+}
+
+fn checked_spread(collider: &Collider, units: &Units) -> Result<MassSpread, PhysicsError> {
+    collider.material.check()?;
+    let mut corners = [Corner::default(); MAX_OUTLINE];
+    let outline = collider.shape.outline(units, &mut corners)?;
+    Ok(MassSpread::of(&outline.hull(&corners), collider.material.density, units))
+}

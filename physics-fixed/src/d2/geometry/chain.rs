@@ -1,0 +1,28 @@
+//! Contacts with a segment of a chain, which must not catch a body on the joint with its neighbour.
+
+use super::manifold::{against_edge, convex};
+use super::{Corner, Hull, Local, Manifold};
+use crate::format::ONE;
+
+/// The sine of an angle that counts as none: a quarter of a degree.
+const FLAT: i64 = ONE as i64 / 256;
+
+/// Keeps only normals that the whole chain has here. See [`Form::Chain`](super::Form::Chain) for `neighbours`.
+pub(super) fn collide(segment: &Hull, neighbours: &Corner, other: &Hull, offset: Local) -> Option<Manifold> {
+    let Corner { point: start, normal } = segment.corners[0];
+    if (other.middle() + offset - start).dot(normal) < 0 {
+        return None;
+    }
+    let manifold = convex(segment, other, offset)?;
+    let tilt = manifold.normal.along(normal.perp());
+    if tilt.abs() <= FLAT && manifold.normal.dot(normal) > 0 {
+        return Some(manifold);
+    }
+    let (neighbour, side) = if tilt > 0 { (neighbours.normal, 1) } else { (neighbours.point, -1) };
+    if side * neighbour.along(normal.perp()) > FLAT {
+        // An outer corner. Past the neighbour's own normal, the contact is the neighbour's.
+        return (side * neighbour.along(manifold.normal.perp()) >= -FLAT).then_some(manifold);
+    }
+    // A flat or inner corner cannot be touched: only the face can.
+    if other.corners.len() > 1 { against_edge(segment, 0, other, offset, false) } else { None }
+}

@@ -1,0 +1,209 @@
+//! The contact points of two hulls.
+
+use super::{Corner, Hull, Local, chain};
+use crate::format::{MARGIN, SLOP, UNIT_BITS, round_shift};
+
+const REACH: i64 = MARGIN as i64;
+/// Differences smaller than this do not change which feature is chosen, so that contacts keep their ids.
+const TOLERANCE: i64 = SLOP as i64 / 10;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Point {
+    /// On the first hull's surface, from its origin.
+    pub at: Local,
+    pub separation: i64,
+    /// A corner of the first hull in the high byte, and one of the second in the low.
+    pub id: u16,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Manifold {
+    /// From the first hull to the second.
+    pub normal: Local,
+    pub points: [Point; 2],
+    pub count: usize,
+}
+
+impl Manifold {
+    #[inline(always)]
+    pub(super) fn single(normal: Local, at: Local, separation: i64) -> Option<Self> {
+        (separation <= REACH).then_some(Self {
+            normal,
+            points: [Point { at, separation, id: 0 }; 2],
+            count: 1,
+        })
+    }
+
+    /// The least separation. A lone point is in both places of `points`.
+    #[inline(always)]
+    pub fn separation(&self) -> i64 {
+        self.points[0].separation.min(self.points[1].separation)
+    }
+
+    /// From the second hull's view, where the first hull's origin is at `offset`.
+    #[inline(always)]
+    fn flipped(self, offset: Local) -> Self {
+        let flip = |point: Point| Point {
+            at: point.at + self.normal.times(point.separation) + offset,
+            separation: point.separation,
+            id: point.id.swap_bytes(),
+        };
+        Self { normal: -self.normal, points: [flip(self.points[1]), flip(self.points[0])], count: self.count }
+    }
+}
+
+/// The contact of `a` with `b` at `offset`, if they are within the margin.
+#[inline]
+pub fn collide(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
+    match (a.neighbours, b.neighbours) {
+        (None, None) => convex(a, b, offset),
+        (Some(neighbours), _) => chain::collide(a, neighbours, b, offset),
+        (_, Some(neighbours)) => Some(chain::collide(b, neighbours, a, -offset)?.flipped(offset)),
+    }
+}
+
+#[inline]
+pub(super) fn convex(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
+    match (a.corners, b.corners) {
+        ([first], [second]) => circles(first.point, a.radius, second.point + offset, b.radius),
+        (_, [centre]) => with_circle(a, centre.point + offset, b.radius),
+        ([centre], _) => Some(with_circle(b, centre.point - offset, a.radius)?.flipped(offset)),
+        _ => polygons(a, b, offset),
+    }
+}
+
+#[inline]
+fn circles(a: Local, a_radius: i64, b: Local, b_radius: i64) -> Option<Manifold> {
+    if !(b - a).is_within(a_radius + b_radius + REACH) {
+        return None;
+    }
+    let (distance, normal) = (b - a).split();
+    Manifold::single(normal, a + normal.times(a_radius), distance - a_radius - b_radius)
+}
+
+#[inline]
+fn with_circle(hull: &Hull, centre: Local, radius: i64) -> Option<Manifold> {
+    if hull.facing_edge(centre).1 >> UNIT_BITS > hull.radius + radius + REACH {
+        return None;
+    }
+    let touch = hull.nearest(centre);
+    Manifold::single(touch.normal, centre - touch.normal.times(touch.distance), touch.distance - radius)
+}
+
+/// The edge of `a` that `b` is furthest outside of, and how far, between their cores.
+#[inline(always)]
+fn separating_edge(a: &Hull, b: &Hull, offset: Local) -> (usize, i64) {
+    let mut best = (0, i64::MIN);
+    let mut consider = |edge: usize, height: i64| best = if height > best.1 { (edge, height) } else { best };
+    if let (true, [a0, a1, ..], [b0, b1, ..]) = (a.is_box & b.is_box, a.corners, b.corners) {
+        for (edge, Corner { point, normal }) in [a0, a1].into_iter().enumerate() {
+            let both = point.dot(*normal) + b0.point.dot(*normal).abs().max(b1.point.dot(*normal).abs());
+            let ahead = offset.dot(*normal);
+            consider(edge + 2 * usize::from(ahead < 0), ahead.abs() - both);
+        }
+    } else {
+        for (edge, Corner { point, normal }) in a.corners.iter().enumerate() {
+            let lowest =
+                b.corners.iter().fold(i64::MAX, |lowest, corner| lowest.min(corner.point.dot(*normal)));
+            consider(edge, lowest + (offset - *point).dot(*normal));
+        }
+    }
+    (best.0, round_shift(best.1, UNIT_BITS))
+}
+
+#[inline]
+fn polygons(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
+    let reach = a.radius + b.radius + REACH;
+    let (a_edge, a_height) = separating_edge(a, b, offset);
+    if a_height > reach {
+        return None;
+    }
+    let (b_edge, b_height) = separating_edge(b, a, -offset);
+    if b_height > reach {
+        return None;
+    }
+    let rounded_apart = reach > REACH && a_height.max(b_height) > -TOLERANCE;
+    if b_height > a_height + TOLERANCE {
+        Some(against_edge(b, b_edge, a, -offset, rounded_apart)?.flipped(offset))
+    } else {
+        against_edge(a, a_edge, b, offset, rounded_apart)
+    }
+}
+
+/// Clips the edge of `b` that most faces `edge` of `a` to it. With `try_corners`, two rounded corners may meet.
+#[inline(always)]
+pub(super) fn against_edge(
+    a: &Hull,
+    edge: usize,
+    b: &Hull,
+    offset: Local,
+    try_corners: bool,
+) -> Option<Manifold> {
+    let Corner { point: start, normal } = a.corners[edge];
+    let facing = facing_edge(b, normal);
+    let (a_ends, b_ends) = ([edge, a.after(edge)], [facing, b.after(facing)]);
+    let own = [start, a.corners[a_ends[1]].point];
+    let other = [b.corners[b_ends[0]].point + offset, b.corners[b_ends[1]].point + offset];
+    let tangent = normal.perp();
+    if try_corners
+        && let Some((own, other)) = nearest_corners(own, tangent, other, b.corners[facing].normal.perp())
+    {
+        return circles(own, a.radius, other, b.radius);
+    }
+
+    // The other edge runs backward along this one.
+    let length = (own[1] - start).along(tangent);
+    let (high, low) = ((other[0] - start).along(tangent), (other[1] - start).along(tangent));
+    if high < -TOLERANCE || low > length + TOLERANCE {
+        return None;
+    }
+    let (high_height, low_height) = ((other[0] - start).along(normal), (other[1] - start).along(normal));
+    let point = |along: i64, height: i64, ids: [usize; 2]| {
+        let clipped = along.max(0).min(length);
+        let height = if clipped == along || high <= low {
+            height
+        } else {
+            height + (high_height - low_height) * (clipped.max(low).min(high) - along) / (high - low)
+        };
+        let at = start + Local::new(a.radius, clipped).rotated(normal);
+        Point { at, separation: height - a.radius - b.radius, id: (ids[0] << 8 | ids[1]) as u16 }
+    };
+    let first = point(low, low_height, [a_ends[0], b_ends[1]]);
+    let second = point(high, high_height, [a_ends[1], b_ends[0]]);
+    match (first.separation <= REACH, second.separation <= REACH) {
+        (true, true) => Some(Manifold { normal, points: [first, second], count: 2 }),
+        (true, false) => Some(Manifold { normal, points: [first; 2], count: 1 }),
+        (false, true) => Some(Manifold { normal, points: [second; 2], count: 1 }),
+        (false, false) => None,
+    }
+}
+
+/// The edge whose normal is most opposed to `normal`.
+#[inline(always)]
+fn facing_edge(hull: &Hull, normal: Local) -> usize {
+    if let (true, [first, second, ..]) = (hull.is_box, hull.corners) {
+        let (first, second) = (first.normal.dot(normal), second.normal.dot(normal));
+        let (edge, agreement) = if first.abs() >= second.abs() { (0, first) } else { (1, second) };
+        return edge + 2 * usize::from(agreement > 0);
+    }
+    (0..hull.corners.len()).min_by_key(|&edge| hull.corners[edge].normal.dot(normal)).unwrap_or(0)
+}
+
+/// An end of each edge, if the two are clearly the nearest points of those edges.
+fn nearest_corners(
+    own: [Local; 2],
+    tangent: Local,
+    other: [Local; 2],
+    other_tangent: Local,
+) -> Option<(Local, Local)> {
+    let ends = |ends: [Local; 2], tangent: Local| [(ends[0], -tangent), (ends[1], tangent)];
+    for (own, own_outward) in ends(own, tangent) {
+        for (other, other_outward) in ends(other, other_tangent) {
+            let beyond = [(other - own).along(own_outward), (own - other).along(other_outward)];
+            if beyond[0] > TOLERANCE && beyond[1] > -TOLERANCE {
+                return Some((own, other));
+            }
+        }
+    }
+    None
+}

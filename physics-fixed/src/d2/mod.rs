@@ -1,0 +1,66 @@
+//! Rigid bodies in two dimensions.
+//!
+//! Call [`setup`] in `Game::setup`, give entities bodies with [`add_body`], and call [`step`] once a tick.
+//! Read and write a body through its [`Body`] component, hear of contacts through [`events`], and ask about
+//! the world through a [`Space`].
+//!
+//! ```
+//! use retick::engine::Sandbox;
+//! use retick::prelude::*;
+//! use retick_physics::BodyKind;
+//! use retick_physics::d2::{self, Body, BodyDef, Filter, Settings, Shape, Space};
+//!
+//! struct Drop;
+//!
+//! impl Game for Drop {
+//!     type Config = ();
+//!     type Input = ();
+//!     type Command = ();
+//!     type Event = ();
+//!
+//!     fn id(&self) -> GameId {
+//!         GameId::new("drop", 1)
+//!     }
+//!
+//!     fn setup(&self, _: &(), sim: &mut Sim<Self>) {
+//!         d2::setup(sim, Settings::default()).unwrap();
+//!         let floor = BodyDef::new(BodyKind::Static, vec2(0, -1), Shape::rectangle(fx!(10), fx!(1)));
+//!         let ball = BodyDef::new(BodyKind::Dynamic, vec2(0, 5), Shape::circle(fx!(0.5)));
+//!         for (name, def) in [("floor", floor), ("ball", ball)] {
+//!             let entity = sim.spawn(Prefab::new(name)).id();
+//!             d2::add_body(sim, entity, &def).unwrap();
+//!         }
+//!     }
+//!
+//!     fn tick(&self, sim: &mut Sim<Self>) {
+//!         d2::step(sim);
+//!     }
+//! }
+//!
+//! let mut game = Sandbox::new(Drop, (), 1);
+//! game.run(180).unwrap();
+//! let (ball, body) = game.world.iter::<Body>().next().unwrap();
+//! assert!(body.is_asleep() && (body.position.y - fx!(0.5)).abs() < fx!(0.001));
+//! let hit = Space::of(&game.world).cast_ray(vec2(0, 9), vec2(0, -20), Filter::default());
+//! assert_eq!(hit.unwrap().body, ball);
+//! ```
+
+mod bodies;
+mod components;
+mod geometry;
+mod joint;
+mod level;
+mod mass;
+mod query;
+mod shape;
+mod step;
+
+pub use bodies::{
+    BodyDef, ChainDef, add_body, add_chain, apply_impulse, apply_impulse_at, attach, body_of, remove_body,
+    setup, transform_of, velocity_at,
+};
+pub use components::{Body, Collider, Dynamics, Scenery, Settings};
+pub use joint::{Joint, JointDef, JointKind, Limits, Motor, Spring, add_joint};
+pub use query::{Filter, Hit, LevelIndex, Space};
+pub use shape::Shape;
+pub use step::{events, step, use_backend};
