@@ -1,6 +1,7 @@
 //! Fighters: entering, walking, being knocked out and coming back.
 
 use retick::prelude::*;
+use retick_physics::d2::Body;
 
 use crate::{Arena, Event, bodies, floor};
 
@@ -31,7 +32,9 @@ impl Fighter {
 
     /// Moves a fighter in one jump, which no view smooths over.
     pub fn put(stage: &mut Stage, fighter: Entity, at: Vec2) {
-        bodies::place(stage, fighter, at);
+        if let Some(body) = stage.get_mut::<Body>(fighter) {
+            (body.position, body.velocity) = (at, Vec2::ZERO);
+        }
         stage.insert(fighter, Spot { at });
         stage.teleport(fighter);
     }
@@ -41,7 +44,7 @@ impl Fighter {
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spot {
     /// The fighter's middle.
-    #[state(position, blend)]
+    #[state(blend)]
     pub at: Vec2,
 }
 
@@ -82,21 +85,20 @@ pub(crate) fn lunge(cx: &mut Cx<Arena>, direction: Vec2) {
 }
 
 pub(crate) fn walk(Arena { abilities, ids }: &Arena, sim: &mut Sim<Arena>) {
-    sim.each(|cx, fighter: &mut Fighter| {
+    sim.each2(|cx, fighter: &mut Fighter, body: &mut Body| {
         let entity = cx.entity();
-        let velocity = if abilities.has_tag(cx, entity, ids.helpless) {
+        body.velocity = if abilities.has_tag(cx, entity, ids.helpless) {
             Vec2::ZERO
         } else if abilities.has_tag(cx, entity, ids.dashing) {
             fighter.lunge * DASH_SPEED
         } else {
             cx.input().lean() * abilities.value(cx, entity, ids.speed)
         };
-        bodies::drive(cx, entity, velocity);
     });
 }
 
 pub(crate) fn follow_bodies(sim: &mut Sim<Arena>) {
-    sim.each(|cx, spot: &mut Spot| spot.at = bodies::place_of(cx, cx.entity()).unwrap_or(spot.at));
+    sim.each2(|_, spot: &mut Spot, body: &mut Body| spot.at = body.position);
 }
 
 pub(crate) fn fall_and_rise(arena: &Arena, sim: &mut Sim<Arena>) {

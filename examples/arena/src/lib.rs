@@ -20,8 +20,9 @@ mod skills;
 
 use retick::abilities::{Abilities, Activation, Cue, Refusal, Rulebook};
 use retick::prelude::*;
+use retick_physics::d2;
 
-pub use bodies::{BALL, WALL};
+pub use bodies::{BALL, BALL_RADIUS, WALL};
 pub use fighters::{FIGHTER, Fighter, Spot};
 pub use pickups::{FOUNTAIN, Gift, PICKUP, Pickup};
 pub use shots::{Missile, SHOT, Shot};
@@ -157,7 +158,7 @@ impl Game for Arena {
     fn tick(&self, sim: &mut Sim<Self>) {
         self.abilities.tick(sim);
         fighters::walk(self, sim);
-        bodies::step(sim);
+        d2::step(sim);
         fighters::follow_bodies(sim);
         shots::fly(self, sim);
         pickups::collect(self, sim);

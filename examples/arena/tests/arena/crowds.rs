@@ -94,3 +94,16 @@ fn a_steady_tick_allocates_nothing() {
     });
     assert_eq!((counted.count_total, world.hash()), (0, end.hash()));
 }
+
+#[test]
+fn balls_start_apart_and_moving_on_the_largest_floor() {
+    let world = Sandbox::new(Arena::default(), Rules { bodies: u16::MAX, ..Rules::default() }, 1).world;
+    let balls = world.column::<Body>().rows();
+    assert!(balls.len() == 65_535 && balls.iter().all(|ball| ball.velocity.length() > fx!(0.99)));
+    // The next in its row of the grid, and the one in the next row.
+    for step in [1, 256] {
+        assert!(
+            balls.iter().zip(&balls[step..]).all(|(a, b)| !a.position.is_within(b.position, BALL_RADIUS * 2))
+        );
+    }
+}

@@ -8,6 +8,7 @@ use retick::abilities::Refusal;
 use retick::engine::{Occurrence, Sandbox, What};
 use retick::prelude::*;
 use retick_arena::*;
+use retick_physics::d2::Body;
 
 const ANN: Player = Player(0);
 const BEN: Player = Player(1);

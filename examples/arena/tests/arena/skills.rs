@@ -134,3 +134,19 @@ fn a_heading_points_where_it_was_aimed() {
         assert!(Heading::of(offset).direction().is_within(offset.normalize(), fx!(0.0001)));
     }
 }
+
+#[test]
+fn a_ball_is_knocked_away_by_a_walker_and_by_a_blast() {
+    let speed_after = |at: Vec2, act: fn(&mut Brawl)| {
+        let mut brawl = Brawl::face_off_under(Rules { bodies: 1, ..Rules::default() }, 5);
+        let ball = brawl.all(BALL)[0];
+        let rest = |body: &mut Body| (body.position, body.velocity) = (at, Vec2::ZERO);
+        brawl.game.edit(|sim| sim.get_mut(ball).map(rest)).unwrap();
+        act(&mut brawl);
+        brawl.run(25);
+        brawl.game.world.get::<Body>(ball).unwrap().velocity.length().round_int()
+    };
+    assert!(speed_after(vec2(0, 2), |brawl| brawl.game.set_input(ANN, Pad { x: 0, y: 127 })) > 6);
+    assert_eq!(speed_after(vec2(5, 2), |brawl| _ = brawl.cast(ANN, Skill::Fireball)), 6);
+    assert_eq!(speed_after(vec2(5, 3), |brawl| _ = brawl.cast(ANN, Skill::Fireball)), 0);
+}
