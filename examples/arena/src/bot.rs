@@ -15,7 +15,7 @@ const ROTATION: [Skill; 6] =
 /// The stick of `player` on `tick`.
 pub fn input(world: &World, player: Player, tick: Tick, seed: u64) -> Pad {
     let roll = Beat::of(player, tick, seed, PLAN_TICKS).roll;
-    let chase = |me| Some((nearest_foe(world, me)?, fx!(3)));
+    let chase = |me| Some((any_foe(world, me, (roll >> 48) as usize)?, fx!(3)));
     let forage =
         |me| Some((nearest(world, me, world.iter::<Pickup>().map(|(_, pickup)| pickup.at))?, fx!(0.5)));
     let goal = match roll % 8 {
@@ -67,6 +67,14 @@ impl Beat {
         let count = clock / length_ticks;
         Self { count, starts_now: clock.is_multiple_of(length_ticks), roll: mix(stream, count.into()) }
     }
+}
+
+/// The offset to the foe that `roll` picks. It is asked for on every tick, so it does not search.
+fn any_foe(world: &World, me: Entity, roll: usize) -> Option<Vec2> {
+    let column = world.column::<Spot>();
+    let (spots, my_row) = (column.rows(), column.row_of(me)?);
+    let foe_row = (my_row + 1 + roll.checked_rem(spots.len() - 1)?) % spots.len();
+    Some(spots[foe_row].at - spots[my_row].at)
 }
 
 fn nearest_foe(world: &World, me: Entity) -> Option<Vec2> {
