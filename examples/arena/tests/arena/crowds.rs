@@ -107,3 +107,28 @@ fn balls_start_apart_and_moving_on_the_largest_floor() {
         );
     }
 }
+
+#[test]
+fn predicting_under_any_policy_leaves_the_verified_match_as_it_was() {
+    let mut plain = Brawl::new(Rules::default(), 8);
+    play(&mut plain, 900);
+    for policy in [None, Some(Policy::Relay), Some(Policy::PredictedIfOwned)] {
+        let mut brawl = Brawl::new(Rules::default(), 8);
+        let policies = brawl.game.runner.policies_mut();
+        policies.set_local(Players::only(ANN));
+        policies.set_for_all(policy);
+        let mut predicted = brawl.game.world.clone();
+        for tick in 0..900 {
+            let_bots_decide(&mut brawl);
+            if tick % 20 == 0 {
+                predicted.clone_from(&brawl.game.world);
+            }
+            let (ben, mode) = (brawl.fighter(BEN), Mode::Predicted { guessed: Players::NONE, held: None });
+            let before = predicted.position_of(ben);
+            brawl.game.runner.step(&mut predicted, &brawl.game.record, mode).unwrap();
+            assert_eq!(predicted.position_of(ben), before, "another player's fighter is frozen");
+            brawl.run(1);
+        }
+        assert_eq!(brawl.game.world.hash(), plain.game.world.hash(), "{policy:?}");
+    }
+}
