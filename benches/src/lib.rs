@@ -1,0 +1,11 @@
+//! Retick beside its peers. Each family of rows is a module with a `measure` function, listed in [`FAMILIES`].
+#![expect(clippy::disallowed_types, reason = "benchmarks read the clock, and the peers use floats")]
+
+pub mod physics2d;
+pub mod report;
+pub mod rollback;
+
+use report::Report;
+
+/// Each adds the rows that the report wants.
+pub const FAMILIES: &[fn(&mut Report)] = &[physics2d::measure];
