@@ -211,18 +211,20 @@ impl Soft {
         live.world.seal();
     }
 
-    /// Puts the live state back on the soft entities of a world that is being re-simulated. Stores
-    /// that it shares with `already_live` are skipped.
-    pub fn overlay(&self, world: &mut World, already_live: Option<&World>) {
+    /// The world that holds where a soft entity was one tick before its live state. A rebuilt
+    /// predicted world does not, so views interpolate from this one.
+    pub fn previous_world(&self, entity: Entity) -> Option<&World> {
+        let row = self.tracks.index.row_of(entity)?;
+        (self.since[row] < self.newest).then(|| &self.moments[self.slot(self.newest.back(1))].world)
+    }
+
+    /// Puts the live state back on the soft entities of a world that is being re-simulated.
+    pub fn overlay(&self, world: &mut World) {
         let Some(live) = self.moments.get(self.slot(self.newest)).filter(|_| !self.is_empty()) else {
             return;
         };
         for number in live_stores(&live.world) {
-            if [Some(&live.world), already_live]
-                .into_iter()
-                .flatten()
-                .any(|other| world.shares_store(other, number))
-            {
+            if world.shares_store(&live.world, number) {
                 continue;
             }
             let (from, mut cursors) = (live.world.store(number), [0; 2]);

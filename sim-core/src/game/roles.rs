@@ -75,20 +75,24 @@ impl Policies {
         self.cached_for.clear();
     }
 
-    /// Overrides one entity's policy, or with `None` returns it to its prefab's.
-    pub fn set(&mut self, entity: Entity, policy: Option<Policy>) {
-        match policy {
-            Some(policy) => *self.overrides.entry(entity, policy) = policy,
-            None if self.overrides.row_of(entity).is_some() => _ = self.overrides.remove(entity),
-            None => return,
+    /// Overrides one entity's policy, or with `None` returns it to its prefab's. Says whether that is a change.
+    pub fn set(&mut self, entity: Entity, policy: Option<Policy>) -> bool {
+        let is_change = self.overrides.get(entity) != policy.as_ref();
+        if is_change {
+            self.overrides.remove(entity);
+            policy.inspect(|&policy| _ = self.overrides.entry(entity, policy));
+            self.cached_for.clear();
         }
-        self.cached_for.clear();
+        is_change
     }
 
-    /// Overrides the policy of every prefab. An entity's own override still wins.
-    pub fn set_for_all(&mut self, policy: Option<Policy>) {
-        self.for_all = policy;
-        self.cached_for.clear();
+    /// Overrides the policy of every prefab, and says whether that is a change. An entity's own override still wins.
+    pub fn set_for_all(&mut self, policy: Option<Policy>) -> bool {
+        let is_change = core::mem::replace(&mut self.for_all, policy) != policy;
+        if is_change {
+            self.cached_for.clear();
+        }
+        is_change
     }
 
     /// Gives a local player an area, or takes it away. An entity inside any area is predicted.

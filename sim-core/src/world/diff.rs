@@ -23,6 +23,13 @@ pub struct Difference {
     pub values: [String; 2],
 }
 
+impl Difference {
+    /// A difference that was found elsewhere.
+    pub fn new(entity: Option<Entity>, component: String, field: String, values: [String; 2]) -> Self {
+        Self { entity, component, field, values }
+    }
+}
+
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let dot = if self.field.is_empty() || self.field.starts_with('[') { "" } else { "." };

@@ -27,7 +27,9 @@ pub struct Bag {
 #[derive(State, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Score(pub u32);
 
-pub struct Scripted(Box<dyn Fn(&mut Sim<Scripted>) + Send + Sync>);
+type Script = dyn Fn(&mut Sim<Scripted>) + Send + Sync;
+
+pub struct Scripted(Box<Script>);
 
 impl Game for Scripted {
     type Config = u32;

@@ -1,0 +1,238 @@
+//! What a session tells the application.
+
+use core::fmt;
+use std::collections::VecDeque;
+
+use retick::engine::What;
+use retick::{Difference, Entity, Player, PredictionKey, Tick, Verdict};
+
+use crate::limits::MAX_QUEUED_EVENTS;
+use crate::wire::terms::Refusal;
+
+/// Something that happened in the match or to the session. `E` is the game's event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event<E> {
+    /// A game event, or an entity appearing or disappearing.
+    Notice(Notice<E>),
+    /// The one verdict on a key that this session made.
+    Verdict {
+        /// The key.
+        key: PredictionKey,
+        /// How its command ended.
+        verdict: Verdict,
+    },
+    /// This node is now playing or watching.
+    Started,
+    /// A player is present from this verified tick.
+    Joined {
+        /// Who.
+        player: Player,
+        /// The first tick with them.
+        tick: Tick,
+    },
+    /// A player is gone from this verified tick.
+    Left {
+        /// Who.
+        player: Player,
+        /// The first tick without them.
+        tick: Tick,
+    },
+    /// The game finished the match.
+    Finished {
+        /// The tick, which is the same on every node.
+        tick: Tick,
+    },
+    /// A new match began on the same links.
+    Restarted {
+        /// Its first tick.
+        tick: Tick,
+    },
+    /// A link is up.
+    Connected {
+        /// Its other end.
+        node: Node,
+    },
+    /// A link has been silent for half a second. Nothing is lost if it resumes before the timeout.
+    Interrupted {
+        /// Its other end.
+        node: Node,
+    },
+    /// An interrupted link is heard again.
+    Resumed {
+        /// Its other end.
+        node: Node,
+    },
+    /// A link is closed.
+    Disconnected {
+        /// Its other end.
+        node: Node,
+    },
+    /// This node and another refused each other, and the session goes on.
+    Refused {
+        /// Why.
+        refusal: Refusal,
+    },
+    /// The verified world was replaced by a later one, and the ticks between were never run here.
+    Jumped {
+        /// The tick of the new world.
+        tick: Tick,
+    },
+    /// Two nodes computed different worlds.
+    Desync(Box<Desync>),
+    /// After a desync, this node took another's world.
+    Repaired {
+        /// The tick of that world.
+        tick: Tick,
+    },
+    /// The session is over. It is the last event.
+    Ended(EndReason),
+}
+
+/// A game event, or an entity appearing or disappearing, and how sure that is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Notice<E> {
+    /// The same for a prediction and for what settles it.
+    pub id: NoticeId,
+    /// How sure it is.
+    pub certainty: Certainty,
+    /// When it happened, or was last predicted to.
+    pub tick: Tick,
+    /// What happened. A confirmation has the true payload.
+    pub what: What<E>,
+    /// The entity that it came from, or that appeared or disappeared.
+    pub source: Option<Entity>,
+    /// The entity that it happened to.
+    pub subject: Option<Entity>,
+    /// The command that caused it, if this session issued that.
+    pub key: Option<PredictionKey>,
+}
+
+impl<E> Notice<E> {
+    /// Whether the view hears of it for the first time: the moment to play its sound.
+    pub fn is_news(&self) -> bool {
+        matches!(self.certainty, Certainty::Predicted | Certainty::Unpredicted)
+    }
+}
+
+/// Names one [`Notice`] within a session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NoticeId(pub u64);
+
+/// How sure a [`Notice`] is. An id comes as `Predicted` and later once as `Confirmed` or `Cancelled`,
+/// or else just once, as `Unpredicted`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    /// It happened on a predicted tick.
+    Predicted,
+    /// What was predicted happened on a verified tick.
+    Confirmed,
+    /// What was predicted did not happen.
+    Cancelled,
+    /// It is confirmed, and was never predicted.
+    Unpredicted,
+}
+
+/// The other end of a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Node {
+    /// A peer, by its lowest seat.
+    Peer(Player),
+    /// This client's server.
+    Server,
+    /// A client of this server, by its lowest seat.
+    Client(Player),
+    /// A spectator of this node, numbered as they came.
+    Spectator(u32),
+    /// The node that this spectator watches.
+    Host,
+}
+
+impl fmt::Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Peer(player) | Self::Client(player) => player.fmt(f),
+            Self::Server => f.write_str("the server"),
+            Self::Spectator(number) => write!(f, "spectator {number}"),
+            Self::Host => f.write_str("the host"),
+        }
+    }
+}
+
+/// Where two nodes first came apart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Desync {
+    /// The first tick whose hashes differ, of those that both nodes still held.
+    pub tick: Tick,
+    /// The other node.
+    pub with: Node,
+    /// The fields that differ on that tick, this node's value first. It is empty if either node no
+    /// longer held that world.
+    pub differences: Vec<Difference>,
+    /// Snapshots of that tick: this node's, then the other's. A host gets none from those it feeds.
+    pub snapshots: Option<[Vec<u8>; 2]>,
+}
+
+impl fmt::Display for Desync {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "desync with {} at tick {}", self.with, self.tick)?;
+        self.differences.first().map_or(Ok(()), |first| write!(f, ": {first}"))
+    }
+}
+
+/// Why a session ended. To play on, start a new one: it joins the match in progress.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EndReason {
+    /// The application called `leave`.
+    Left,
+    /// Another node removed this one.
+    Kicked,
+    /// The others heard nothing from this node for too long, and went on without it.
+    Dropped,
+    /// Nobody answered in time.
+    TimedOut,
+    /// The server or host closed the link.
+    HostLeft,
+    /// The handshake failed.
+    Refused(Refusal),
+    /// A desync was found, and the session was built to stop at one.
+    Desync,
+}
+
+impl fmt::Display for EndReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Left => "this node left",
+            Self::Kicked => "this node was kicked",
+            Self::Dropped => "the others went on without this node",
+            Self::TimedOut => "nobody answered in time",
+            Self::HostLeft => "the host left",
+            Self::Refused(refusal) => return refusal.fmt(f),
+            Self::Desync => "the nodes desynchronised",
+        })
+    }
+}
+
+/// The events that the application has not taken yet.
+pub(crate) struct Events<E> {
+    pub queue: VecDeque<Event<E>>,
+    pub dropped: u64,
+}
+
+impl<E> Events<E> {
+    pub fn new() -> Self {
+        Self { queue: VecDeque::with_capacity(256), dropped: 0 }
+    }
+
+    pub fn push(&mut self, event: Event<E>) {
+        if self.queue.len() == MAX_QUEUED_EVENTS {
+            self.queue.pop_front();
+            self.dropped += 1;
+        }
+        self.queue.push_back(event);
+    }
+}

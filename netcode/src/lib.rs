@@ -1,0 +1,24 @@
+//! Rollback sessions for Retick: offline, between peers, under a server and for spectators.
+//!
+//! Build a [`Session`], call [`update`](Session::update) once a frame, take its events and draw its
+//! [`View`]. The clock and the [`Transport`] are handed in, so the same code runs over UDP and in a test.
+
+mod event;
+pub mod limits;
+mod pacing;
+mod session;
+mod timeline;
+pub mod transport;
+mod view;
+mod wire;
+
+pub use event::{Certainty, Desync, EndReason, Event, Node, Notice, NoticeId};
+pub use retick::engine::{Area, Record, SoftSettings, What};
+pub use session::{
+    BuildError, CommandError, InputDelay, InputRequest, LinkStats, OnDesync, Replication, RestartError,
+    Session, SessionBuilder, SessionError, Stats, Status,
+};
+pub use transport::{MAX_DATAGRAM_BYTES, Transport};
+pub use view::{Pose, View};
+pub use wire::PROTOCOL_VERSION;
+pub use wire::terms::Refusal;

@@ -1,0 +1,147 @@
+//! Turning time into ticks.
+
+use core::time::Duration;
+
+use retick::math::Fx;
+use retick::{Tick, fx};
+
+/// A length of time in ticks.
+#[inline]
+pub(crate) fn in_ticks(time: Duration, tick_rate: u16) -> Fx {
+    // 2^32 / 10^9 is 2^23 / 5^9, which keeps the product within 64 bits.
+    let fraction = (u64::from(time.subsec_nanos()) * u64::from(tick_rate) << 23) / 1_953_125;
+    Fx::from_raw((time.as_secs().min(1 << 22) * u64::from(tick_rate) << 32) as i64 + fraction as i64)
+}
+
+/// A tick as a moment that can have a fraction.
+#[inline]
+pub(crate) fn moment(tick: Tick) -> Fx {
+    Fx::from_raw(i64::from(tick.0.min(i32::MAX as u32)) << 32)
+}
+
+/// The last tick at or before a moment.
+#[inline]
+pub(crate) fn tick_at(moment: Fx) -> Tick {
+    Tick(moment.floor_int().max(0) as u32)
+}
+
+/// Says how many ticks are due, at a pace that can be steered.
+pub(crate) struct Pacer {
+    /// Ticks that are due, with the part of the next one that has passed.
+    due: Fx,
+    /// Ticks of time to let pass first.
+    pause: Fx,
+    pace: Fx,
+    most_due: Fx,
+}
+
+impl Pacer {
+    /// An error past this many ticks is removed at once, as a change of pace would take too long.
+    const JUMP_TICKS: Fx = fx!(4);
+    pub const MAX_PACE_CHANGE: Fx = fx!(0.1);
+
+    pub fn new(most_ticks_due: u32) -> Self {
+        // Starting mid-tick keeps an application that updates at exactly the tick rate off the boundary.
+        Self {
+            due: Fx::HALF,
+            pause: Fx::ZERO,
+            pace: Fx::ONE,
+            most_due: moment(Tick(most_ticks_due)) + Fx::HALF,
+        }
+    }
+
+    #[inline]
+    pub fn pass(&mut self, elapsed_ticks: Fx) {
+        let paused = self.pause.min(elapsed_ticks);
+        self.pause -= paused;
+        self.due = (self.due + (elapsed_ticks - paused) * self.pace).min(self.most_due);
+    }
+
+    /// How far the clock is past the head; below zero during a pause.
+    #[inline]
+    pub fn ahead(&self) -> Fx {
+        self.due - self.pause
+    }
+
+    /// How far the view is from the tick before the head to the head.
+    #[inline]
+    pub fn progress(&self) -> Fx {
+        self.due.min(Fx::ONE)
+    }
+
+    #[inline]
+    pub fn is_due(&self) -> bool {
+        self.due >= Fx::ONE
+    }
+
+    #[inline]
+    pub fn ticked(&mut self) {
+        self.due -= Fx::ONE;
+    }
+
+    /// The due tick cannot run. It stays due, so a short wait is made up for, but the time beyond it
+    /// is lost. Returns how many ticks that is.
+    #[inline]
+    pub fn stall(&mut self) -> u64 {
+        let lost = (self.due.floor_int() - 1).max(0);
+        self.due -= Fx::from_int(lost);
+        lost as u64
+    }
+
+    /// The match has not begun, so no time is owed.
+    pub fn hold(&mut self) {
+        self.due = Fx::HALF;
+    }
+
+    #[inline]
+    pub fn set_pace(&mut self, change: Fx) {
+        self.pace = Fx::ONE + change;
+    }
+
+    /// Moves the clock by `ticks` at once.
+    pub fn shift(&mut self, ticks: Fx) {
+        let ahead = self.ahead() + ticks;
+        // The view must not go back, so what is taken off becomes a pause.
+        self.due = self.due.min(Fx::ONE - Fx::EPSILON).max(ahead).min(self.most_due);
+        self.pause = (self.due - ahead).max(Fx::ZERO);
+    }
+
+    /// Steers toward a clock that is `behind` ticks further on.
+    pub fn steer(&mut self, behind: Fx) {
+        if behind.abs() > Self::JUMP_TICKS {
+            self.shift(behind);
+            self.set_pace(Fx::ZERO);
+        } else {
+            self.set_pace((behind / 16).clamp(-Self::MAX_PACE_CHANGE, Self::MAX_PACE_CHANGE));
+        }
+    }
+}
+
+/// The latest moment that an uneven supply of ticks can be trusted to have reached.
+///
+/// It is the supply's worst showing against the local clock over the last few seconds, so whatever
+/// follows it runs evenly through jitter and loss.
+#[derive(Default)]
+pub(crate) struct Supply {
+    /// The least of supply minus clock, in this period and the last.
+    lows: Option<[Fx; 2]>,
+    period_end: Fx,
+}
+
+impl Supply {
+    const PERIOD_TICKS: Fx = fx!(90);
+    /// After an outage, it does not wait for the next one further back than this.
+    const MAX_BEHIND_TICKS: Fx = fx!(16);
+
+    /// `clock` is the local time in ticks, and `newest` the last tick supplied.
+    #[inline]
+    pub fn trusted(&mut self, clock: Fx, newest: Tick) -> Fx {
+        let offset = moment(newest) - clock;
+        let lows = self.lows.get_or_insert([offset; 2]);
+        if clock >= self.period_end {
+            (*lows, self.period_end) = ([offset, lows[0]], clock + Self::PERIOD_TICKS);
+        }
+        lows[0] = lows[0].min(offset);
+        clock + lows[0].min(lows[1]).max(offset - Self::MAX_BEHIND_TICKS)
+    }
+}

@@ -1,0 +1,164 @@
+//! The errors of a session, one type for each operation.
+
+use core::fmt;
+use std::io;
+
+use retick::{Misuse, Player};
+
+use crate::limits::{MAX_COMMAND_BYTES, MAX_COMMANDS_IN_FLIGHT};
+
+/// A mistake in building a session.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// A seat was listed more than once.
+    SeatTwice(Player),
+    /// A seat below the highest was not listed.
+    SeatMissing(Player),
+    /// A seat is past the last one of the match.
+    NoSuchSeat {
+        /// The seat.
+        player: Player,
+        /// How many there are.
+        seats: u8,
+    },
+    /// A peer, a client or an offline session has no seat of its own.
+    NoLocalSeat,
+    /// A setting is outside its range.
+    OutOfRange {
+        /// The builder's method.
+        setting: &'static str,
+        /// The value given.
+        value: u64,
+        /// The least allowed.
+        least: u64,
+        /// The most allowed.
+        most: u64,
+    },
+    /// A setting means nothing to this kind of session.
+    NotForThisSession {
+        /// The builder's method.
+        setting: &'static str,
+        /// The kind of session.
+        session: &'static str,
+    },
+    /// The encoding of the game's input or config is too long.
+    TooLarge {
+        /// The associated type.
+        what: &'static str,
+        /// Its length.
+        bytes: usize,
+        /// The most allowed.
+        most: usize,
+    },
+}
+
+impl fmt::Display for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::SeatTwice(Player(seat)) => write!(f, "seat {seat} is listed twice: list each seat once"),
+            Self::SeatMissing(Player(seat)) => {
+                write!(
+                    f,
+                    "seat {seat} is not listed: add .local({seat}), .remote({seat}, address) or .vacant({seat})"
+                )
+            }
+            Self::NoSuchSeat { player: Player(seat), seats } => {
+                write!(
+                    f,
+                    "there is no seat {seat} among {seats}: seats count from 0, and .seats(n) sets how many"
+                )
+            }
+            Self::NoLocalSeat => {
+                f.write_str("this session has no seat: add .local(seat), or build a spectator")
+            }
+            Self::OutOfRange { setting, value, least, most } => {
+                write!(f, "{setting} is {value}: choose from {least} to {most}")
+            }
+            Self::NotForThisSession { setting, session } => {
+                write!(f, "{session} has no use for .{setting}(): remove it")
+            }
+            Self::TooLarge { what, bytes, most } => {
+                write!(f, "the game's {what} takes {bytes} bytes: keep it to {most}")
+            }
+        }
+    }
+}
+
+/// Why an update failed.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum SessionError {
+    /// The transport failed. The update was still carried out, and the session can go on.
+    Transport(io::Error),
+    /// The game made a mistake. Every later update returns it too.
+    Game(Misuse),
+}
+
+impl fmt::Display for SessionError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Transport(error) => write!(f, "the transport failed: {error}"),
+            Self::Game(misuse) => misuse.fmt(f),
+        }
+    }
+}
+
+/// Why a command was not queued. Those queued before it are unaffected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CommandError {
+    /// The session is still connecting, or has ended.
+    NotPlaying,
+    /// The seat is not one of this session's.
+    NotLocal(Player),
+    /// The command takes this many bytes, past [`MAX_COMMAND_BYTES`].
+    TooLarge(usize),
+    /// [`MAX_COMMANDS_IN_FLIGHT`] commands of the seat still wait for their verdicts.
+    TooManyInFlight,
+    /// The key to depend on is not among the seat's latest 64.
+    UnknownKey,
+}
+
+impl fmt::Display for CommandError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotPlaying => f.write_str("the session is not playing: wait for Event::Started"),
+            Self::NotLocal(player) => write!(f, "{player} is not a seat of this session"),
+            Self::TooLarge(bytes) => {
+                write!(f, "the command takes {bytes} bytes: keep it to {MAX_COMMAND_BYTES}")
+            }
+            Self::TooManyInFlight => {
+                write!(
+                    f,
+                    "{MAX_COMMANDS_IN_FLIGHT} commands are waiting for their verdicts: try again after one"
+                )
+            }
+            Self::UnknownKey => f.write_str("a command can depend only on one of its seat's latest 64 keys"),
+        }
+    }
+}
+
+/// Why a restart was not asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RestartError {
+    /// The verified match is not finished.
+    NotFinished,
+    /// Only a playing peer, a server or an offline session can restart.
+    NotAllowed,
+}
+
+impl fmt::Display for RestartError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotFinished => "the match is not finished: wait for Event::Finished",
+            Self::NotAllowed => "only a playing peer, a server or an offline session can restart the match",
+        })
+    }
+}
+
+impl core::error::Error for BuildError {}
+impl core::error::Error for SessionError {}
+impl core::error::Error for CommandError {}
+impl core::error::Error for RestartError {}

@@ -1,0 +1,94 @@
+//! This session's commands, from the call that makes a key to its one verdict.
+
+use retick::engine::{Order, VERDICTS_KEPT};
+use retick::{Game, Player, PredictionKey, Verdict, World};
+
+use super::error::CommandError;
+use crate::event::{Event, Events};
+use crate::limits::{MAX_COMMAND_BYTES, MAX_COMMANDS_IN_FLIGHT};
+use crate::wire::values::trimmed_len;
+
+/// One input carries about this much of a seat's commands. The rest ride the next.
+const BYTES_PER_TICK: usize = 1024;
+
+/// An upper bound on the bytes that an order takes on the wire.
+pub(super) fn wire_bytes<C: retick::State>(order: &Order<C>) -> usize {
+    24 + order.action.as_ref().map_or(0, trimmed_len)
+}
+
+pub(crate) struct Keys<G: Game> {
+    /// The latest key of each seat that may issue commands.
+    latest: Vec<PredictionKey>,
+    unsent: Vec<Order<G::Command>>,
+    unsettled: Vec<PredictionKey>,
+}
+
+impl<G: Game> Keys<G> {
+    pub fn new() -> Self {
+        Self {
+            latest: Vec::new(),
+            unsent: Vec::with_capacity(8),
+            unsettled: Vec::with_capacity(MAX_COMMANDS_IN_FLIGHT),
+        }
+    }
+
+    /// Lets a seat issue commands, numbered on from `latest`.
+    pub fn open(&mut self, latest: PredictionKey) {
+        self.latest.push(latest);
+    }
+
+    pub fn issue(
+        &mut self,
+        player: Player,
+        after: Option<u32>,
+        action: G::Command,
+    ) -> Result<PredictionKey, CommandError> {
+        let latest =
+            self.latest.iter_mut().find(|key| key.player == player).ok_or(CommandError::NotLocal(player))?;
+        if trimmed_len(&action) > MAX_COMMAND_BYTES {
+            return Err(CommandError::TooLarge(trimmed_len(&action)));
+        }
+        if self.unsettled.iter().filter(|key| key.player == player).count() >= MAX_COMMANDS_IN_FLIGHT {
+            return Err(CommandError::TooManyInFlight);
+        }
+        if after.is_some_and(|after| {
+            after == 0 || latest.number.checked_sub(after).is_none_or(|age| age >= VERDICTS_KEPT)
+        }) {
+            return Err(CommandError::UnknownKey);
+        }
+        latest.number = latest.number.saturating_add(1);
+        self.unsent.push(Order { key: *latest, after, action: Some(action) });
+        self.unsettled.push(*latest);
+        Ok(*latest)
+    }
+
+    /// Hands over the orders that ride the next input of `player`.
+    #[inline]
+    pub fn take_for(&mut self, player: Player, mut take: impl FnMut(Order<G::Command>)) {
+        let mut bytes = 0;
+        self.unsent.retain(|order| {
+            let rides = order.key.player == player && bytes < BYTES_PER_TICK;
+            if rides {
+                bytes += wire_bytes(order);
+                take(*order);
+            }
+            !rides
+        });
+    }
+
+    /// Tells of each key that the verified world has judged.
+    #[inline]
+    pub fn settle(&mut self, verified: &World, events: &mut Events<G::Event>) {
+        self.unsettled.retain(|&key| {
+            verified.verdict(key).map(|verdict| events.push(Event::Verdict { key, verdict })).is_none()
+        });
+    }
+
+    /// Expires every key, as no tick that could judge one will be verified.
+    pub fn expire_all(&mut self, events: &mut Events<G::Event>) {
+        self.unsent.clear();
+        self.unsettled
+            .drain(..)
+            .for_each(|key| events.push(Event::Verdict { key, verdict: Verdict::Expired }));
+    }
+}

@@ -1,0 +1,49 @@
+//! Keeping the peers' clocks together, so that neither side takes all the rollbacks.
+
+use retick::fx;
+use retick::math::Fx;
+
+use crate::pacing::Pacer;
+
+/// An advantage counts in this many steps to a tick on the wire.
+pub(super) const ADVANTAGE_STEPS: i32 = 8;
+/// An imbalance under this is left alone, so that a game locked to its display keeps one tick a frame.
+const TOLERANCE_TICKS: Fx = fx!(0.3);
+
+/// How far each end of one link runs ahead of the other's inputs.
+#[derive(Default)]
+pub(super) struct Advantage {
+    pub ours: Option<Fx>,
+    pub theirs: Option<Fx>,
+}
+
+impl Advantage {
+    #[inline]
+    pub fn sample(&mut self, ticks: Fx) {
+        let mean = self.ours.get_or_insert(ticks);
+        *mean += (ticks - *mean) * fx!(0.125);
+    }
+
+    /// How many ticks this end would have to give up. The trip itself is in both, and cancels.
+    #[inline]
+    pub fn excess(&self) -> Option<Fx> {
+        Some((self.ours? - self.theirs?) * Fx::HALF)
+    }
+}
+
+/// Turns the mean excess into a change of pace.
+#[derive(Default)]
+pub(super) struct Balance {
+    /// The lasting change that makes up for a clock that drifts.
+    drift: Fx,
+}
+
+impl Balance {
+    #[inline]
+    pub fn pace_change(&mut self, excess: Fx, elapsed_ticks: Fx) -> Fx {
+        let error = (excess - excess.clamp(-TOLERANCE_TICKS, TOLERANCE_TICKS)).clamp(fx!(-5), fx!(5));
+        // It leaks, or the errors of all the peers together could speed the whole match up.
+        self.drift -= (error * fx!(0.00005) + self.drift * fx!(0.0005)) * elapsed_ticks;
+        (self.drift - error * fx!(0.01)).clamp(-Pacer::MAX_PACE_CHANGE, Pacer::MAX_PACE_CHANGE)
+    }
+}

@@ -1,0 +1,91 @@
+//! One seat on a server: what has come for it, and what goes into the record at the deadline.
+
+use std::collections::VecDeque;
+
+use retick::engine::{Order, SeatInput};
+use retick::{Game, Tick};
+
+use crate::limits::MAX_COMMANDS_IN_FLIGHT;
+use crate::session::inputs::{InputRing, guessed};
+
+/// A remote seat's commands run at this many a tick once a burst is spent; the rest wait or expire.
+const COMMANDS_PER_TICK: usize = 2;
+
+/// The commands of one seat, from their arrival to their tick.
+pub(super) struct Orders<C> {
+    /// Each with the tick that it is meant for.
+    waiting: VecDeque<(Tick, Order<C>)>,
+    last_number: u32,
+    credit: usize,
+}
+
+impl<C: Copy> Orders<C> {
+    pub fn after(last_number: u32) -> Self {
+        Self { waiting: VecDeque::with_capacity(8), last_number, credit: MAX_COMMANDS_IN_FLIGHT }
+    }
+
+    /// Queues the next order in line. Any other is a repeat, or will be sent again.
+    pub fn offer(&mut self, tick: Tick, order: Order<C>) {
+        if self.last_number.checked_add(1) == Some(order.key.number)
+            && self.waiting.len() < MAX_COMMANDS_IN_FLIGHT
+        {
+            self.last_number = order.key.number;
+            self.waiting.push_back((tick, order));
+        }
+    }
+
+    /// Moves the orders that are due on `tick` to `out`. One more than `expiry_ticks` late only expires.
+    #[inline]
+    pub fn take_due(&mut self, tick: Tick, expiry_ticks: u32, is_throttled: bool, out: &mut Vec<Order<C>>) {
+        self.credit = if is_throttled { self.credit + COMMANDS_PER_TICK } else { usize::MAX }
+            .min(MAX_COMMANDS_IN_FLIGHT);
+        while let Some((meant, order)) =
+            self.waiting.pop_front_if(|(meant, _)| *meant <= tick && self.credit > 0)
+        {
+            self.credit -= 1;
+            out.push(Order { action: order.action.filter(|_| tick.since(meant) <= expiry_ticks), ..order });
+        }
+    }
+}
+
+pub(super) struct Seat<G: Game> {
+    pub orders: Orders<G::Command>,
+    /// The first tick on which the player is present, once that is known.
+    pub plays_from: Option<Tick>,
+    inputs: InputRing<G::Input>,
+    /// The newest input that is not ahead of the server, late or not.
+    last: (Tick, SeatInput<G::Input>),
+}
+
+impl<G: Game> Seat<G> {
+    pub fn new(last_command: u32) -> Self {
+        Self {
+            orders: Orders::after(last_command),
+            plays_from: None,
+            inputs: InputRing::new(),
+            last: Default::default(),
+        }
+    }
+
+    #[inline]
+    pub fn offer(&mut self, tick: Tick, input: SeatInput<G::Input>, confirmed: Tick) {
+        if tick > confirmed {
+            self.inputs.set(tick, input);
+        } else if tick > self.last.0 {
+            self.last = (tick, input);
+        }
+        self.plays_from.get_or_insert(tick);
+    }
+
+    /// The input for `tick`, and whether it had to be filled in.
+    #[inline]
+    pub fn take(&mut self, game: &G, tick: Tick) -> (SeatInput<G::Input>, bool) {
+        match self.inputs.get(tick) {
+            Some(&input) => {
+                self.last = (tick, input);
+                (input, false)
+            }
+            None => (guessed(game, &self.last.1, tick.since(self.last.0)), true),
+        }
+    }
+}

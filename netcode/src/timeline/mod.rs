@@ -1,0 +1,414 @@
+//! Verified and predicted ticks: one type, with no IO, under every session.
+//!
+//! One ring holds both kinds of world. Those up to `verified` are final, and those after it, up to `head`,
+//! are predicted. So promoting a predicted tick only moves a counter.
+
+mod ledger;
+mod log;
+mod truth;
+
+use retick::engine::{
+    Easing, History, Mode, Occurrence, Record, Role, Runner, Soft, SoftSettings, WorldHasher, tamper,
+};
+use retick::math::Fx;
+use retick::{Entity, Game, Misuse, Players, Tick, World};
+
+use ledger::Ledger;
+pub(crate) use log::{Hashes, Log};
+
+use crate::event::{Event, Events};
+use truth::Truth;
+
+/// Guesses the records of ticks that are not confirmed yet.
+pub(crate) trait Predictor<G: Game> {
+    /// Overwrites `record` with the best guess for `tick`, and returns whose inputs are guessed.
+    /// The default serves sessions that never run ahead of their records.
+    fn predict(&self, _game: &G, log: &Log<G>, _tick: Tick, record: &mut Record<G>) -> Players {
+        record.clone_from(log.record(log.last()));
+        record.players
+    }
+}
+
+/// The sizes and settings of a timeline.
+pub(crate) struct Dimensions {
+    pub window_ticks: u32,
+    /// Verified worlds kept, besides the window.
+    pub history_ticks: u32,
+    /// Confirmed records that can wait to be verified.
+    pub backlog_ticks: u32,
+    pub soft: SoftSettings,
+    /// `None` shows rollbacks as they are.
+    pub ease_within: Option<Fx>,
+}
+
+/// What one predicted tick assumed, and what came of it.
+struct Guess<G: Game> {
+    record: Record<G>,
+    is_exact: bool,
+    occurrences: Vec<Occurrence<G::Event>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Counts {
+    pub rollbacks: u64,
+    pub resimulated_ticks: u64,
+    pub last_rollback_ticks: u32,
+    pub promoted_ticks: u64,
+    pub predicted_entity_steps: u64,
+}
+
+pub(crate) struct Timeline<G: Game> {
+    pub runner: Runner<G>,
+    pub start: World,
+    pub ledger: Ledger<G::Event>,
+    pub soft: Soft,
+    pub easing: Easing,
+    pub counts: Counts,
+    pub tamper_at: Option<Tick>,
+    log: Log<G>,
+    history: History,
+    guesses: Vec<Guess<G>>,
+    hasher: WorldHasher,
+    verified: Tick,
+    head: Tick,
+    /// No world before this one was computed from the present past.
+    oldest: Tick,
+    /// The view has heard of the verified ticks up to here, so running them again is silent.
+    announced: Tick,
+    backlog_ticks: u32,
+    /// The predicted worlds no longer follow from the verified one.
+    diverged: bool,
+    /// Something has arrived that may change a guess.
+    doubted: bool,
+    truth: Truth,
+    /// The head as it was before this rollback, while `stashed`.
+    before_rollback: Option<World>,
+    stashed: bool,
+    scratch: Record<G>,
+}
+
+impl<G: Game> Timeline<G> {
+    pub fn new(runner: Runner<G>, start: World, size: &Dimensions) -> Self {
+        let (seats, history) =
+            (start.seats(), History::new(&start, (size.history_ticks + size.window_ticks) as usize));
+        let guess = |_| Guess {
+            record: log::roomy_record(seats),
+            is_exact: false,
+            occurrences: Vec::with_capacity(32),
+        };
+        let easing = Easing::new(&start, size.ease_within.unwrap_or(Fx::ZERO));
+        let mut log = Log::new(seats, history.capacity() + size.backlog_ticks as usize);
+        log.set_hashes(Tick(0), Hashes::default().then(start.hash()));
+        let mut ledger = Ledger::new();
+        ledger.confirm_replacement(None, &start);
+        Self {
+            runner,
+            ledger,
+            soft: Soft::new(&start, size.soft, size.window_ticks as usize),
+            before_rollback: (size.ease_within.is_some() && easing.has_work()).then(|| start.clone()),
+            easing,
+            counts: Counts::default(),
+            tamper_at: None,
+            log,
+            history,
+            guesses: (0..size.window_ticks.max(1).next_power_of_two()).map(guess).collect(),
+            hasher: WorldHasher::default(),
+            verified: Tick(0),
+            head: Tick(0),
+            oldest: Tick(0),
+            announced: Tick(0),
+            backlog_ticks: size.backlog_ticks,
+            diverged: false,
+            doubted: false,
+            truth: Truth::new(&start),
+            stashed: false,
+            scratch: log::roomy_record(seats),
+            start,
+        }
+    }
+
+    #[inline]
+    pub fn log(&self) -> &Log<G> {
+        &self.log
+    }
+
+    /// The newest tick whose world is final.
+    #[inline]
+    pub fn verified(&self) -> Tick {
+        self.verified
+    }
+
+    /// The newest tick that has been run at all.
+    #[inline]
+    pub fn head(&self) -> Tick {
+        self.head
+    }
+
+    /// The oldest tick whose world is held.
+    #[inline]
+    pub fn oldest(&self) -> Tick {
+        self.oldest.max(self.head.back(self.history.capacity() as u32 - 1))
+    }
+
+    /// The world of `tick`, or the nearest that is held.
+    #[inline]
+    pub fn world(&self, tick: Tick) -> &World {
+        self.history.world(tick.min(self.head).max(self.oldest()))
+    }
+
+    pub fn verified_world(&self, tick: Tick) -> Option<&World> {
+        (self.oldest()..=self.verified).contains(&tick).then(|| self.history.world(tick))
+    }
+
+    #[inline]
+    pub fn hashes(&self, tick: Tick) -> Option<Hashes> {
+        (self.log.first().max(self.oldest)..=self.verified).contains(&tick).then(|| self.log.hashes(tick))
+    }
+
+    /// The last tick whose record there is room for.
+    #[inline]
+    pub fn last_with_room(&self) -> Tick {
+        self.verified + self.backlog_ticks
+    }
+
+    /// Confirms the next tick. `fill` must overwrite every part of the record.
+    #[inline]
+    pub fn confirm(&mut self, fill: impl FnOnce(&G, &mut Record<G>)) {
+        self.doubted = true;
+        fill(self.runner.game(), self.log.push());
+    }
+
+    /// Has the next reconcile check its guesses.
+    #[inline]
+    pub fn doubt(&mut self) {
+        self.doubted = true;
+    }
+
+    /// Has the next reconcile predict again under new policies, from fresh live state for `entity` or for all.
+    pub fn policies_changed(&mut self, entity: Option<Entity>) {
+        match entity {
+            Some(entity) => self.soft.forget(entity),
+            None => self.soft.reseed(),
+        }
+        self.diverge();
+    }
+
+    /// Has the next reconcile run every predicted tick again.
+    pub fn predict_afresh(&mut self) {
+        self.diverge();
+    }
+
+    /// The newest verified world, beside the queue of events.
+    #[inline]
+    pub fn verified_with_events(&mut self) -> (&World, &mut Events<G::Event>) {
+        (self.history.world(self.verified), &mut self.ledger.events)
+    }
+
+    /// Sets `roles` to that of each entity of the head.
+    pub fn assign_roles(&mut self, roles: &mut Vec<Role>) {
+        self.runner.policies_mut().assign(self.history.world(self.head), roles);
+    }
+
+    /// The easing to change, beside the worlds that it needs.
+    pub fn easing_with_worlds(&mut self, ticks: [Tick; 4]) -> (&mut Easing, [&World; 4]) {
+        let held = ticks.map(|tick| tick.min(self.head).max(self.oldest()));
+        (&mut self.easing, held.map(|tick| self.history.world(tick)))
+    }
+
+    /// Verifies up to `budget` confirmed ticks, none past `limit`, then runs again whichever predicted
+    /// ticks were wrong. It does that once, however many records arrived.
+    #[inline]
+    pub fn reconcile(
+        &mut self,
+        predictor: &dyn Predictor<G>,
+        limit: Tick,
+        budget: u32,
+    ) -> Result<(), Misuse> {
+        let target = self.log.last().min(limit).min(self.verified + budget);
+        let advanced = self.verified < target;
+        while self.verified < target {
+            self.verify_next()?;
+        }
+        if self.verified == self.head {
+            self.soft.reseed();
+        } else if advanced && !self.soft.is_empty() {
+            self.soft.compare(self.history.world(self.verified));
+        }
+        let doubted = core::mem::take(&mut self.doubted);
+        let first_wrong = if self.diverged {
+            Some(self.verified + 1)
+        } else {
+            doubted.then(|| self.first_wrong(predictor)).flatten()
+        };
+        if let Some(first) = first_wrong {
+            self.resimulate(predictor, first)?;
+        }
+        if advanced || first_wrong.is_some() {
+            self.ledger.cancel_lapsed(self.history.world(self.verified));
+        }
+        Ok(())
+    }
+
+    /// Runs one new tick: verified if its record is confirmed and all before it are verified.
+    #[inline]
+    pub fn advance(&mut self, predictor: &dyn Predictor<G>) -> Result<(), Misuse> {
+        if self.verified == self.head && self.log.last() > self.head {
+            self.verify_next()?;
+            self.diverged = false;
+            self.ledger.cancel_lapsed(self.history.world(self.verified));
+            return Ok(());
+        }
+        self.head += 1;
+        self.predict(predictor, self.head, false)?;
+        let (head, verified) = self.history.pair_mut(self.head, self.verified);
+        self.soft.steer(head, self.runner.roles(), verified);
+        Ok(())
+    }
+
+    #[inline]
+    fn guess_slot(&self, tick: Tick) -> usize {
+        tick.0 as usize & (self.guesses.len() - 1)
+    }
+
+    /// The predicted worlds are about to be overwritten.
+    fn diverge(&mut self) {
+        if !core::mem::replace(&mut self.diverged, true) {
+            self.begin_rollback(self.verified + 1);
+        }
+    }
+
+    fn begin_rollback(&mut self, first: Tick) {
+        self.ledger.roll_back(first);
+        if let Some(stash) = self.before_rollback.as_mut().filter(|_| first <= self.head) {
+            stash.copy_from(self.history.world(self.head));
+            self.stashed = true;
+        }
+    }
+
+    fn verify_next(&mut self) -> Result<(), Misuse> {
+        let (tick, slot) = (self.verified + 1, self.guess_slot(self.verified + 1));
+        let guess = &self.guesses[slot];
+        let promoted =
+            tick <= self.head && !self.diverged && guess.is_exact && guess.record == *self.log.record(tick);
+        if promoted {
+            self.counts.promoted_ticks += 1;
+        } else {
+            self.diverge();
+            self.runner.step(self.history.prepare(tick), self.log.record(tick), Mode::Verified)?;
+            self.guesses[slot].occurrences.clear();
+            self.guesses[slot].occurrences.extend(self.runner.occurrences());
+        }
+        (self.verified, self.head) = (tick, self.head.max(tick));
+        if tick > self.announced {
+            self.announced = tick;
+            self.announce(tick, slot);
+        }
+        let chain = self.take_truth_if_due(tick);
+        if self.tamper_at.take_if(|at| *at <= tick).is_some() {
+            self.diverge();
+            tamper(self.history.world_mut(tick));
+        }
+        let hashes = self.log.hashes(tick.back(1)).then(self.hasher.hash(self.history.world(tick)));
+        self.log.set_hashes(tick, Hashes { chain: chain.unwrap_or(hashes.chain), ..hashes });
+        Ok(())
+    }
+
+    #[inline]
+    fn announce(&mut self, tick: Tick, slot: usize) {
+        announce_changes(&mut self.ledger, self.history.world(tick.back(1)), self.history.world(tick));
+        for occurrence in &self.guesses[slot].occurrences {
+            self.ledger.confirm(tick, *occurrence);
+            if let (retick::engine::What::Disappeared(_), Some(entity)) = (occurrence.what, occurrence.source)
+            {
+                self.runner.policies_mut().set(entity, None);
+            }
+        }
+    }
+
+    #[inline]
+    fn first_wrong(&mut self, predictor: &dyn Predictor<G>) -> Option<Tick> {
+        (self.verified.0 + 1..=self.head.0).map(Tick).find(|&tick| {
+            guess_record(predictor, self.runner.game(), &self.log, tick, &mut self.scratch);
+            self.scratch != self.guesses[tick.0 as usize & (self.guesses.len() - 1)].record
+        })
+    }
+
+    fn resimulate(&mut self, predictor: &dyn Predictor<G>, first: Tick) -> Result<(), Misuse> {
+        if !core::mem::take(&mut self.diverged) {
+            self.begin_rollback(first);
+        }
+        let ticks = (self.head + 1).since(first);
+        (0..ticks).try_for_each(|offset| self.predict(predictor, first + offset, true))?;
+        if ticks > 0 {
+            self.counts.rollbacks += 1;
+            self.counts.resimulated_ticks += u64::from(ticks);
+            self.counts.last_rollback_ticks = ticks;
+        }
+        if core::mem::take(&mut self.stashed)
+            && let Some(before) = self.before_rollback.as_ref().filter(|before| before.tick() == self.head)
+        {
+            self.easing.absorb(before, self.history.world(self.head));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn predict(&mut self, predictor: &dyn Predictor<G>, tick: Tick, again: bool) -> Result<(), Misuse> {
+        let slot = self.guess_slot(tick);
+        let guess = &mut self.guesses[slot];
+        let guessed = guess_record(predictor, self.runner.game(), &self.log, tick, &mut guess.record);
+        let held = Some(&self.soft).filter(|soft| again && !soft.is_empty());
+        let world = self.history.prepare(tick);
+        held.inspect(|soft| soft.overlay(world));
+        let outcome = self.runner.step(world, &guess.record, Mode::Predicted { guessed, held })?;
+        // What this tick wrote to a soft entity was already counted when the tick was new.
+        held.filter(|_| tick == self.head).inspect(|soft| soft.overlay(world));
+        guess.is_exact = outcome.is_exact && held.is_none();
+        guess.occurrences.clear();
+        guess.occurrences.extend(self.runner.occurrences());
+        if tick > self.announced {
+            guess.occurrences.iter().for_each(|occurrence| self.ledger.predict(tick, *occurrence));
+        }
+        self.counts.predicted_entity_steps += outcome.entities_run as u64;
+        Ok(())
+    }
+}
+
+#[inline]
+fn guess_record<G: Game>(
+    predictor: &dyn Predictor<G>,
+    game: &G,
+    log: &Log<G>,
+    tick: Tick,
+    record: &mut Record<G>,
+) -> Players {
+    if tick <= log.last() {
+        record.clone_from(log.record(tick));
+        Players::NONE
+    } else {
+        predictor.predict(game, log, tick, record)
+    }
+}
+
+/// Tells of the changes to the roster and the match between two verified worlds.
+#[inline]
+fn announce_changes<E: Copy>(ledger: &mut Ledger<E>, before: &World, after: &World) {
+    let (tick, events) = (after.tick(), &mut ledger.events);
+    let began = |world: &World| world.tick().back(world.match_ticks());
+    if began(before) != began(after) {
+        events.push(Event::Restarted { tick: began(after) + 1 });
+    }
+    before
+        .players()
+        .without(after.players())
+        .iter()
+        .for_each(|player| events.push(Event::Left { player, tick }));
+    after
+        .players()
+        .without(before.players())
+        .iter()
+        .for_each(|player| events.push(Event::Joined { player, tick }));
+    if let Some(tick) = after.finished_at().filter(|&tick| Some(tick) != before.finished_at()) {
+        events.push(Event::Finished { tick });
+    }
+}

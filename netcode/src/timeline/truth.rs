@@ -1,0 +1,135 @@
+//! Taking a verified world from another node: a server's state, a joiner's snapshot, a repair.
+
+use retick::engine::{DeltaCodec, Record};
+use retick::{Game, RestoreError, Tick, World};
+
+use super::{Hashes, Timeline, announce_changes};
+use crate::event::Event;
+
+/// A world from elsewhere, which replaces ours once its tick is verified.
+pub(super) struct Truth {
+    codec: DeltaCodec,
+    decoded: World,
+    world: World,
+    is_waiting: bool,
+    /// The chain of hashes to go on from, if this is a repair.
+    chain: Option<u64>,
+}
+
+impl Truth {
+    pub fn new(start: &World) -> Self {
+        Self {
+            codec: DeltaCodec::default(),
+            decoded: start.clone(),
+            world: start.clone(),
+            is_waiting: false,
+            chain: None,
+        }
+    }
+}
+
+impl<G: Game> Timeline<G> {
+    /// Reads the world of `tick` from a delta against the verified world of `baseline`, or else the
+    /// starting one. Nothing changes until it is taken by one of the calls below.
+    pub fn decode_truth(
+        &mut self,
+        delta: &[u8],
+        baseline: Option<Tick>,
+        tick: Tick,
+    ) -> Result<(), RestoreError> {
+        let held = |tick: &Tick| (self.oldest()..=self.verified).contains(tick);
+        let base = match baseline {
+            Some(baseline) => self.history.world(Some(baseline).filter(held).ok_or(RestoreError::Damaged)?),
+            None => &self.start,
+        };
+        self.truth.codec.decode(delta, base, &mut self.truth.decoded)?;
+        if self.truth.decoded.tick() == tick {
+            Ok(())
+        } else {
+            Err(RestoreError::Inconsistent("another tick"))
+        }
+    }
+
+    /// The hash of the world that was decoded last.
+    pub fn decoded_hash(&mut self) -> u64 {
+        self.hasher.hash(&self.truth.decoded)
+    }
+
+    /// Whether a repair is waiting for its tick to be verified.
+    #[inline]
+    pub fn awaits_repair(&self) -> bool {
+        self.truth.is_waiting && self.truth.chain.is_some()
+    }
+
+    /// Lets the decoded world overwrite ours when its tick, a later one, is verified.
+    pub fn overwrite_when_due(&mut self, chain: Option<u64>) {
+        core::mem::swap(&mut self.truth.world, &mut self.truth.decoded);
+        (self.truth.is_waiting, self.truth.chain) = (true, chain);
+    }
+
+    #[inline]
+    pub(super) fn take_truth_if_due(&mut self, tick: Tick) -> Option<u64> {
+        if !self.truth.is_waiting || self.truth.world.tick() != tick {
+            return None;
+        }
+        self.truth.is_waiting = false;
+        if self.hasher.hash(self.history.world(tick)) != self.hasher.hash(&self.truth.world) {
+            self.diverge();
+            let ours = self.history.world_mut(tick);
+            announce_changes(&mut self.ledger, ours, &self.truth.world);
+            self.ledger.confirm_replacement(Some(ours), &self.truth.world);
+            ours.copy_from(&self.truth.world);
+        }
+        let chain = self.truth.chain?;
+        self.oldest = tick;
+        self.ledger.events.push(Event::Repaired { tick });
+        Some(chain)
+    }
+
+    /// Takes the decoded world as the truth after a desync. If its tick is verified already, the ticks
+    /// since are run again from it. It is refused, with `false`, if their records are gone.
+    pub fn repair(&mut self, chain: u64) -> Result<bool, retick::Misuse> {
+        let (tick, reached) = (self.truth.decoded.tick(), self.verified);
+        if tick > reached {
+            self.overwrite_when_due(Some(chain));
+            return Ok(true);
+        }
+        if tick < self.oldest().max(self.log.first()) {
+            return Ok(false);
+        }
+        self.diverge();
+        self.truth.world.copy_from(self.history.world(reached));
+        self.truth.is_waiting = false;
+        self.install_decoded(chain);
+        while self.verified < reached {
+            self.verify_next()?;
+        }
+        announce_changes(&mut self.ledger, &self.truth.world, self.history.world(reached));
+        self.ledger.confirm_replacement(Some(&self.truth.world), self.history.world(reached));
+        self.ledger.events.push(Event::Repaired { tick });
+        Ok(true)
+    }
+
+    /// Goes on from the decoded world and its record, and settles whatever that skips.
+    pub fn jump(&mut self, chain: u64, record: &Record<G>) {
+        let tick = self.truth.decoded.tick();
+        self.diverge();
+        if tick != self.verified {
+            self.ledger.events.push(Event::Jumped { tick });
+        }
+        announce_changes(&mut self.ledger, self.history.world(self.verified), &self.truth.decoded);
+        self.ledger.confirm_replacement(Some(self.history.world(self.verified)), &self.truth.decoded);
+        self.head = if tick < self.verified { tick } else { self.head.max(tick) };
+        self.log.restart_at(tick, record);
+        (self.announced, self.truth.is_waiting) = (tick, false);
+        self.install_decoded(chain);
+    }
+
+    fn install_decoded(&mut self, chain: u64) {
+        let tick = self.truth.decoded.tick();
+        self.history.world_mut(tick).copy_from(&self.truth.decoded);
+        self.log.set_hashes(tick, Hashes { world: self.hasher.hash(&self.truth.decoded), chain });
+        (self.verified, self.oldest) = (tick, tick);
+        self.soft.reseed();
+    }
+}

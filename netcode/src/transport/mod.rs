@@ -1,0 +1,59 @@
+//! Datagrams in and out. Sessions do no IO of their own: a transport is handed to each update.
+
+mod memory;
+mod udp;
+
+use core::fmt::Debug;
+use core::hash::{BuildHasher, Hash};
+use std::io;
+
+pub use memory::{MemoryNetwork, MemorySocket};
+pub use udp::Udp;
+
+/// No datagram is longer, so that none is split on its way.
+pub const MAX_DATAGRAM_BYTES: usize = 1200;
+
+/// What a session needs of an address. Every type with these traits is one.
+pub trait Address: Clone + Eq + Hash + Debug + Send + Sync + 'static {}
+
+impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Address for A {}
+
+/// Carries datagrams. It may lose, repeat, reorder and damage them.
+pub trait Transport {
+    /// Where a datagram goes to or comes from.
+    type Address: Address;
+
+    /// Sends one datagram without blocking. One that cannot be delivered is lost, not an error.
+    fn send(&mut self, to: &Self::Address, datagram: &[u8]) -> io::Result<()>;
+
+    /// Moves one waiting datagram into `buffer`, without blocking, and returns its length and sender.
+    fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Option<(usize, Self::Address)>>;
+
+    /// Bytes that no other process has or can guess. A session draws them once, to tell its
+    /// connections from all earlier ones. The default is seeded by the operating system; override it in
+    /// a simulation, and in a browser, where the standard library has no source.
+    #[expect(clippy::disallowed_types, reason = "this is where randomness enters")]
+    fn entropy(&mut self) -> [u8; 32] {
+        let mut bytes = [0; 32];
+        for word in bytes.chunks_mut(8) {
+            word.copy_from_slice(&std::hash::RandomState::new().hash_one(()).to_le_bytes());
+        }
+        bytes
+    }
+}
+
+/// The transport of an offline session.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NoNetwork;
+
+impl Transport for NoNetwork {
+    type Address = ();
+
+    fn send(&mut self, (): &(), _: &[u8]) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn receive(&mut self, _: &mut [u8]) -> io::Result<Option<(usize, ())>> {
+        Ok(None)
+    }
+}

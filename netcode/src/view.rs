@@ -1,0 +1,242 @@
+//! What to draw: the world between ticks, smoothed, in glam's types.
+#![expect(clippy::disallowed_types, reason = "drawing is where floats begin")]
+
+use retick::engine::{Between, Role, VIEW_LAG_STEPS};
+use retick::math::Fx;
+use retick::state::Rotation;
+use retick::{Entity, Game, Policy, Prefab, State, Tick, World, fx};
+
+use crate::pacing::{Supply, moment, tick_at};
+use crate::timeline::Timeline;
+
+/// Where a session's entities are shown from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Showing {
+    /// The head, or the verified past for those that are frozen.
+    ByPolicy,
+    /// The head, which is verified.
+    Head,
+    /// The verified past, as the head moves unevenly.
+    Past,
+}
+
+/// The moments that the view shows, moved on by each update. Reading the view changes none of it.
+pub(crate) struct Display {
+    showing: Showing,
+    /// The share of a hidden jump that remains after one tick.
+    keep_per_tick_ln: Fx,
+    /// From the tick before the head to the head.
+    progress: Fx,
+    /// The moment at which Relay entities are shown, while there are any.
+    past: Option<Fx>,
+    supply: Supply,
+    roles: Vec<Role>,
+    view_lag: u8,
+}
+
+impl Display {
+    /// A jump is eased to a twentieth over `ease_ticks`.
+    pub fn new(ease_ticks: Fx) -> Self {
+        let (progress, keep_per_tick_ln) = (Fx::ONE, fx!(-3) / ease_ticks.max(fx!(0.01)));
+        Self {
+            showing: Showing::Head,
+            keep_per_tick_ln,
+            progress,
+            past: None,
+            supply: Supply::default(),
+            roles: Vec::new(),
+            view_lag: 0,
+        }
+    }
+
+    /// Fades the jumps that earlier updates hid. A jump hidden after this is shown from its very start.
+    #[inline]
+    pub fn fade<G: Game>(&self, timeline: &mut Timeline<G>, elapsed_ticks: Fx) {
+        if timeline.easing.is_easing() {
+            timeline.easing.decay((self.keep_per_tick_ln * elapsed_ticks).exp());
+        }
+    }
+
+    #[inline]
+    pub fn refresh<G: Game>(
+        &mut self,
+        timeline: &mut Timeline<G>,
+        showing: Showing,
+        [clock, elapsed_ticks, progress]: [Fx; 3],
+    ) {
+        (self.showing, self.progress) = (showing, progress);
+        if self.showing == Showing::ByPolicy {
+            timeline.assign_roles(&mut self.roles);
+        }
+        if self.roles.is_empty() && self.showing != Showing::Past && timeline.easing.relayed().is_empty() {
+            self.past = None;
+            return;
+        }
+        let past = self.advance_past(timeline.verified(), clock, elapsed_ticks);
+        let (head, before) = (timeline.head(), tick_at(past));
+        let after = (before + 1).min(timeline.verified());
+        let (easing, [from, to, past_from, past_to]) =
+            timeline.easing_with_worlds([head.back(1), head, before, after]);
+        let past = Between { from: past_from, to: past_to, progress: past - past.floor() };
+        easing.follow(&self.roles, Between { from, to, progress }, past);
+    }
+
+    /// Moves the past on at nearly the speed of time, toward what the verified ticks can sustain.
+    fn advance_past(&mut self, verified: Tick, clock: Fx, elapsed_ticks: Fx) -> Fx {
+        let target = self.supply.trusted(clock, verified) - fx!(0.25);
+        let drifting = self.past.map_or(target, |past| past + elapsed_ticks);
+        let error = target - drifting;
+        let past = if error > fx!(24) {
+            target
+        } else {
+            drifting + (error / 16).clamp(fx!(-0.1), fx!(0.1)) * elapsed_ticks
+        };
+        *self.past.insert(past.min(moment(verified)).max(Fx::ZERO))
+    }
+
+    /// How far before the start of `tick` Relay entities were last drawn, in steps of at most `most`.
+    #[inline]
+    pub fn view_lag(&mut self, tick: Tick, most: u8) -> u8 {
+        let Some(past) = self.past.filter(|_| most > 0) else { return 0 };
+        let steps = ((moment(tick.back(1)) - past) * i32::from(VIEW_LAG_STEPS)).max(Fx::ZERO);
+        // Every change costs bits and a misprediction elsewhere, so it holds while it is nearly right.
+        if (steps - Fx::from(self.view_lag)).abs() > Fx::ONE {
+            self.view_lag = steps.round_int().min(u8::MAX.into()) as u8;
+        }
+        self.view_lag.min(most)
+    }
+}
+
+/// Where an entity is drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Pose {
+    /// Its `#[state(position)]` field. In 2D, z is 0.
+    pub position: glam::Vec3,
+    /// Its `#[state(rotation)]` field, or none at all. In 2D it turns about z.
+    pub rotation: glam::Quat,
+}
+
+impl Pose {
+    /// The position in the plane.
+    pub fn xy(&self) -> glam::Vec2 {
+        self.position.truncate()
+    }
+
+    /// The turn about z, in radians.
+    pub fn angle(&self) -> f32 {
+        (self.rotation * glam::Vec3::X).truncate().to_angle()
+    }
+}
+
+/// The world as it should be drawn after the last update.
+///
+/// Fields marked `#[state(blend)]` are interpolated between ticks, and a rollback's jump is eased out.
+/// Relay and culled entities are drawn between verified ticks, a little in the past.
+pub struct View<'a, G: Game> {
+    pub(crate) timeline: &'a Timeline<G>,
+    pub(crate) display: &'a Display,
+}
+
+impl<G: Game> Clone for View<'_, G> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<G: Game> Copy for View<'_, G> {}
+
+impl<'a, G: Game> View<'a, G> {
+    fn past(self) -> Option<Between<'a>> {
+        let (past, timeline) = (self.display.past?, self.timeline);
+        let (before, after) = (tick_at(past), (tick_at(past) + 1).min(timeline.verified()));
+        Some(Between {
+            from: timeline.world(before),
+            to: timeline.world(after),
+            progress: past - past.floor(),
+        })
+    }
+
+    fn live(self) -> Between<'a> {
+        let (head, progress) = (self.timeline.head(), self.display.progress);
+        let live =
+            Between { from: self.timeline.world(head.back(1)), to: self.timeline.world(head), progress };
+        self.past().filter(|_| self.display.showing == Showing::Past).unwrap_or(live)
+    }
+
+    /// The worlds from which `entity` is drawn.
+    fn moment_of(self, entity: Entity) -> Between<'a> {
+        let live = self.live();
+        match self.past().filter(|_| self.is_relayed(entity)) {
+            Some(past) if past.to.contains(entity) => past,
+            // It is newer than the past, so it waits where it was spawned.
+            Some(past) => {
+                let mut later =
+                    (past.to.tick().0..=live.to.tick().0).map(|tick| self.timeline.world(Tick(tick)));
+                let first = later.find(|world| world.contains(entity)).unwrap_or(past.to);
+                Between { from: first, to: first, progress: Fx::ONE }
+            }
+            None => Between { from: self.timeline.soft.previous_world(entity).unwrap_or(live.from), ..live },
+        }
+    }
+
+    /// The entities to draw, each with its prefab.
+    pub fn entities(self) -> impl Iterator<Item = (Entity, Prefab)> {
+        let live = self.live().to;
+        let lingering = self.timeline.easing.relayed().iter().filter(move |&&entity| !live.contains(entity));
+        let all = live.entities().iter().chain(lingering);
+        all.filter_map(move |&entity| Some((entity, self.moment_of(entity).to.prefab_of(entity)?)))
+    }
+
+    /// The entity's `T`, as drawn.
+    pub fn get<T: State>(self, entity: Entity) -> Option<T> {
+        self.timeline.easing.get(entity, self.moment_of(entity))
+    }
+
+    /// Each entity that has a `T`, with that as drawn.
+    pub fn iter<T: State>(self) -> impl Iterator<Item = (Entity, T)> {
+        self.entities().filter_map(move |(entity, _)| Some((entity, self.get(entity)?)))
+    }
+
+    /// Where the entity is drawn, if it has a position.
+    pub fn pose(self, entity: Entity) -> Option<Pose> {
+        let (position, rotation) = self.timeline.easing.pose(entity, self.moment_of(entity));
+        let rotation = match rotation {
+            Some(Rotation::Plane(turn)) => turn.to_glam(),
+            Some(Rotation::Space(turn)) => turn.to_glam(),
+            None => glam::Quat::IDENTITY,
+        };
+        Some(Pose { position: position?.to_glam(), rotation })
+    }
+
+    /// Whether the entity is drawn from the verified past, by its policy or because it is culled.
+    pub fn is_relayed(self, entity: Entity) -> bool {
+        self.timeline.easing.is_relayed(entity)
+    }
+
+    /// The entity's policy on this node.
+    pub fn policy(self, entity: Entity) -> Option<Policy> {
+        self.timeline.runner.policies().policy_of(self.moment_of(entity).to, entity)
+    }
+
+    /// The moment at which predicted entities are drawn, in ticks.
+    pub fn time_ticks(self) -> f64 {
+        let live = self.live();
+        moment(live.from.tick()).lerp(moment(live.to.tick()), live.progress).to_f64()
+    }
+
+    /// The moment at which Relay entities are drawn, in ticks.
+    pub fn relay_time_ticks(self) -> f64 {
+        self.display.past.map_or_else(|| self.time_ticks(), Fx::to_f64)
+    }
+
+    /// The newest predicted world, for what needs no smoothing: a score, a health bar.
+    pub fn predicted(self) -> &'a World {
+        self.timeline.world(self.timeline.head())
+    }
+
+    /// The newest verified world.
+    pub fn verified(self) -> &'a World {
+        self.timeline.world(self.timeline.verified())
+    }
+}

@@ -1,0 +1,188 @@
+//! Packing numbers into bits, lowest first.
+
+use retick::Tick;
+use retick::engine::{unzigzag, zigzag};
+
+/// Writes bits to the end of a buffer. Call [`finish`](Self::finish) to write the last of them.
+pub(crate) struct BitWriter<'a> {
+    out: &'a mut Vec<u8>,
+    pending: u64,
+    count: u32,
+}
+
+impl<'a> BitWriter<'a> {
+    #[inline]
+    pub fn new(out: &'a mut Vec<u8>) -> Self {
+        Self { out, pending: 0, count: 0 }
+    }
+
+    /// The low `width` bits of `value`; `width` is at most 32.
+    #[inline]
+    pub fn bits(&mut self, value: u32, width: u32) {
+        self.pending |= (u64::from(value) & ((1 << width) - 1)) << self.count;
+        self.count += width;
+        if self.count >= 32 {
+            self.out.extend_from_slice(&(self.pending as u32).to_le_bytes());
+            self.pending >>= 32;
+            self.count -= 32;
+        }
+    }
+
+    /// Returns `set`, so that a flag can guard what follows it.
+    #[inline]
+    pub fn flag(&mut self, set: bool) -> bool {
+        self.bits(set.into(), 1);
+        set
+    }
+
+    /// Exp-Golomb: 0 takes one bit, 1 and 2 take three, 3 to 6 five.
+    #[inline]
+    pub fn number(&mut self, value: u32) {
+        let shifted = u64::from(value) + 1;
+        let width = shifted.ilog2();
+        self.bits(0, width);
+        self.bits(1, 1);
+        self.bits(shifted as u32, width);
+    }
+
+    #[inline]
+    pub fn signed(&mut self, value: i32) {
+        self.number(zigzag(value.into()) as u32);
+    }
+
+    /// A tick that is close to one which the reader already has.
+    #[inline]
+    pub fn tick_from(&mut self, tick: Tick, known: Tick) {
+        self.signed(tick.0.wrapping_sub(known.0) as i32);
+    }
+
+    /// Pads to a whole byte, and returns the buffer.
+    #[inline]
+    pub fn finish(self) -> &'a mut Vec<u8> {
+        let len = self.out.len() + self.count.div_ceil(8) as usize;
+        self.out.extend_from_slice(&(self.pending as u32).to_le_bytes());
+        self.out.truncate(len);
+        self.out
+    }
+}
+
+/// Reads what a [`BitWriter`] wrote. Every read is `None` once the bytes run out.
+#[derive(Clone)]
+pub(crate) struct BitReader<'a> {
+    bytes: &'a [u8],
+    pending: u64,
+    count: u32,
+    next: usize,
+}
+
+impl<'a> BitReader<'a> {
+    #[inline]
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, pending: 0, count: 0, next: 0 }
+    }
+
+    #[inline]
+    fn refill(&mut self) {
+        while self.count <= 56
+            && let Some(&byte) = self.bytes.get(self.next)
+        {
+            self.pending |= u64::from(byte) << self.count;
+            (self.count, self.next) = (self.count + 8, self.next + 1);
+        }
+    }
+
+    #[inline]
+    pub fn bits(&mut self, width: u32) -> Option<u32> {
+        if self.count < width {
+            self.refill();
+        }
+        self.count = self.count.checked_sub(width)?;
+        let value = self.pending & ((1 << width) - 1);
+        self.pending >>= width;
+        Some(value as u32)
+    }
+
+    #[inline]
+    pub fn flag(&mut self) -> Option<bool> {
+        self.bits(1).map(|bit| bit == 1)
+    }
+
+    /// What `read` gives, if a flag says that it is there.
+    #[inline]
+    pub fn optional<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<Option<T>> {
+        if self.flag()? { read(self).map(Some) } else { Some(None) }
+    }
+
+    #[inline]
+    pub fn number(&mut self) -> Option<u32> {
+        if self.pending == 0 {
+            self.refill();
+        }
+        let width = Some(self.pending.trailing_zeros()).filter(|&width| width <= 32)?;
+        self.count -= width + 1;
+        self.pending >>= width + 1;
+        u32::try_from((1 << width | u64::from(self.bits(width)?)) - 1).ok()
+    }
+
+    /// A number, if it is at most `most`.
+    #[inline]
+    pub fn count(&mut self, most: usize) -> Option<usize> {
+        self.number().map(|count| count as usize).filter(|&count| count <= most)
+    }
+
+    #[inline]
+    pub fn signed(&mut self) -> Option<i32> {
+        self.number().map(|value| unzigzag(value.into()) as i32)
+    }
+
+    #[inline]
+    pub fn tick_from(&mut self, known: Tick) -> Option<Tick> {
+        known.0.checked_add_signed(self.signed()?).map(Tick)
+    }
+
+    /// The tick nearest to `near` whose low `width` bits are the next ones.
+    #[inline]
+    pub fn tick_near(&mut self, near: Tick, width: u32) -> Option<Tick> {
+        let gap = (self.bits(width)?.wrapping_sub(near.0) << (32 - width)) as i32 >> (32 - width);
+        near.0.checked_add_signed(gap).map(Tick)
+    }
+
+    /// Skips to a whole byte, and returns the bytes from there on.
+    #[inline]
+    pub fn rest(self) -> &'a [u8] {
+        &self.bytes[self.next - self.count as usize / 8..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_of_every_width_come_back() {
+        let values = (0..32).flat_map(|bit| [1_u32 << bit, (1 << bit) - 1]).chain([u32::MAX]);
+        let mut bytes = Vec::new();
+        let mut writer = BitWriter::new(&mut bytes);
+        for value in values.clone() {
+            writer.number(value);
+            writer.signed(value as i32);
+            writer.bits(value, 13);
+        }
+        writer.finish().push(0xab);
+        let mut reader = BitReader::new(&bytes);
+        for value in values {
+            let read = (reader.number(), reader.signed(), reader.bits(13));
+            assert_eq!(read, (Some(value), Some(value as i32), Some(value & 0x1fff)));
+        }
+        assert_eq!(reader.rest(), [0xab]);
+        assert_eq!(BitReader::new(&[0; 9]).number(), None);
+    }
+
+    #[test]
+    fn a_truncated_tick_is_found_on_either_side_of_a_wrap() {
+        for (tick, near) in [(1023, 1025), (1025, 1000), (3, 500), (70_000, 69_600)] {
+            let bytes = u32::to_le_bytes(tick);
+            assert_eq!(BitReader::new(&bytes).tick_near(Tick(near), 10), Some(Tick(tick)));
+        }
+    }
+}
