@@ -9,8 +9,8 @@ use retick::{Tick, fx};
 #[inline]
 pub(crate) fn in_ticks(time: Duration, tick_rate: u16) -> Fx {
     // 2^32 / 10^9 is 2^23 / 5^9, which keeps the product within 64 bits.
-    let fraction = (u64::from(time.subsec_nanos()) * u64::from(tick_rate) << 23) / 1_953_125;
-    Fx::from_raw((time.as_secs().min(1 << 22) * u64::from(tick_rate) << 32) as i64 + fraction as i64)
+    let fraction = ((u64::from(time.subsec_nanos()) * u64::from(tick_rate)) << 23) / 1_953_125;
+    Fx::from_raw(((time.as_secs().min(1 << 23) * u64::from(tick_rate)) << 32) as i64 + fraction as i64)
 }
 
 /// A tick as a moment that can have a fraction.

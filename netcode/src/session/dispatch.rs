@@ -27,7 +27,10 @@ impl<G: Game, A: Address> Session<G, A> {
             _ if is_over => Some(()),
             Arrival::Packet { link, is_newest } => self.receive_packet(link, is_newest),
             Arrival::Message(link, message) => self.receive_message(link, &message),
-            other => Some(self.follow_handshake(other)),
+            other => {
+                self.follow_handshake(other);
+                Some(())
+            }
         };
         self.close_links();
         accepted
@@ -61,9 +64,10 @@ impl<G: Game, A: Address> Session<G, A> {
             base.timeline.repair(chain).map(drop)
         };
         self.misuse = taken.err();
-        Some(if is_repair {
-            disputes.mended(base.now, link)
-        })
+        if is_repair {
+            disputes.mended(base.now, link);
+        }
+        Some(())
     }
 
     pub(super) fn send_owed_repairs(&mut self) {

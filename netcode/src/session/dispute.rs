@@ -230,7 +230,8 @@ impl Disputes {
                         base.net.link_mut(link).send_message(Message::Resync.begin());
                     }
                 }
-                Some(base.tell(Event::Desync(Box::new(desync))))
+                base.tell(Event::Desync(Box::new(desync)));
+                Some(())
             }
             Message::Finding { tick, entity } => {
                 watch
@@ -239,7 +240,8 @@ impl Disputes {
                     .filter(|open| open.side == Side::Host && !open.is_reported)?
                     .is_reported = true;
                 let differences = read_finding(entity, body).into_iter().collect();
-                Some(base.tell(Event::Desync(Box::new(Desync { tick, with, differences, snapshots: None }))))
+                base.tell(Event::Desync(Box::new(Desync { tick, with, differences, snapshots: None })));
+                Some(())
             }
             Message::Resync => (!self.owed_repairs.contains(&link)).then(|| self.owed_repairs.push(link)),
             Message::FullFrame { .. } => None,
