@@ -6,6 +6,7 @@
 mod event;
 pub mod limits;
 mod pacing;
+pub mod replay;
 mod session;
 mod timeline;
 pub mod transport;

@@ -1,0 +1,103 @@
+//! The container: a magic number, a format version, then checked chunks that a reader can skip.
+
+use retick::State;
+use retick::engine::Reader;
+use twox_hash::XxHash3_64;
+
+use super::{FORMAT, MAGIC, ReplayError};
+
+pub(super) const HEADER: u8 = 1;
+pub(super) const METADATA: u8 = 2;
+/// A world that the ticks before it lead to.
+pub(super) const KEYFRAME: u8 = 3;
+/// A world that they do not: the first, or one that the session took from another node.
+pub(super) const JUMP: u8 = 4;
+pub(super) const TICKS: u8 = 5;
+pub(super) const END: u8 = 6;
+
+/// The kind, the length, a check of the payload, and a check of those three.
+const FRAME_BYTES: usize = 1 + 4 + 4 + 2;
+
+#[derive(Clone, Copy)]
+pub(super) struct Chunk<'a> {
+    pub kind: u8,
+    pub offset: usize,
+    pub payload: &'a [u8],
+}
+
+impl Chunk<'_> {
+    pub fn intact<T>(&self, read: Option<T>) -> Result<T, ReplayError> {
+        read.ok_or(ReplayError::Damaged { offset: self.offset })
+    }
+}
+
+/// Seeded with the format, so that a damaged version number is not taken for a newer one.
+fn check(bytes: &[u8]) -> u32 {
+    XxHash3_64::oneshot_with_seed(FORMAT.into(), bytes) as u32
+}
+
+pub(super) fn write_opening(out: &mut Vec<u8>) {
+    (MAGIC, FORMAT).append_to(out);
+}
+
+/// Adds a chunk whose payload is what `fill` appends.
+pub(super) fn write(out: &mut Vec<u8>, kind: u8, fill: impl FnOnce(&mut Vec<u8>)) {
+    let start = out.len();
+    out.resize(start + FRAME_BYTES, 0);
+    fill(out);
+    let (frame, payload) = out[start..].split_at_mut(FRAME_BYTES);
+    (kind, [payload.len() as u32, check(payload)]).encode(frame);
+    (check(&frame[..FRAME_BYTES - 2]) as u16).encode(&mut frame[FRAME_BYTES - 2..]);
+}
+
+/// The chunk at `offset`, or `None` if the file stops before its end.
+pub(super) fn read_at(file: &[u8], offset: usize) -> Result<Option<Chunk<'_>>, ReplayError> {
+    let mut reader = Reader(&file[offset..]);
+    let Some(((kind, [len, payload_check]), frame_check)) = reader.value::<((u8, [u32; 2]), u16)>() else {
+        return Ok(None);
+    };
+    // A file system that lost power can leave zeros in place of the last writes.
+    let failed = |last: usize| match file[last..].iter().all(|&byte| byte == 0) && file[last..].len() > 1 {
+        true => Ok(None),
+        false => Err(ReplayError::Damaged { offset }),
+    };
+    if frame_check != check(&file[offset..][..FRAME_BYTES - 2]) as u16 {
+        return failed(offset + FRAME_BYTES - 1);
+    }
+    match reader.take(len as usize) {
+        Some(payload) if check(payload) == payload_check => Ok(Some(Chunk { kind, offset, payload })),
+        Some(payload) => failed(offset + FRAME_BYTES + payload.len() - 1),
+        None => Ok(None),
+    }
+}
+
+/// The first chunk, which is the header.
+pub(super) fn first(file: &[u8]) -> Result<Chunk<'_>, ReplayError> {
+    let mut reader = Reader(file);
+    if reader.value() != Some(MAGIC) {
+        let is_a_start = !file.is_empty() && MAGIC.starts_with(file);
+        return Err(if is_a_start { ReplayError::CutShort } else { ReplayError::NotAReplay });
+    }
+    let format: u16 = reader.value().ok_or(ReplayError::CutShort)?;
+    match read_at(file, file.len() - reader.0.len()) {
+        Ok(Some(header)) if format == FORMAT && header.kind == HEADER => Ok(header),
+        Ok(Some(_)) => Err(ReplayError::Damaged { offset: 0 }),
+        _ if format > FORMAT => Err(ReplayError::NewerFormat(format)),
+        other => Err(other.err().unwrap_or(ReplayError::CutShort)),
+    }
+}
+
+pub(super) fn next<'a>(file: &'a [u8], after: Chunk) -> Result<Option<Chunk<'a>>, ReplayError> {
+    read_at(file, after.offset + FRAME_BYTES + after.payload.len())
+}
+
+/// Text or bytes, after their length.
+pub(super) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
+    retick::engine::put_varint(out, bytes.len() as u64);
+    out.extend_from_slice(bytes);
+}
+
+pub(super) fn take_bytes<'a>(reader: &mut Reader<'a>) -> Option<&'a [u8]> {
+    let len = reader.count(reader.0.len())?;
+    reader.take(len)
+}

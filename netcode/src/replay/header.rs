@@ -1,0 +1,92 @@
+//! What a replay says about its match, and whether this build can play it.
+
+use retick::engine::{Reader, mix};
+use retick::{Game, Player, State, World};
+
+use super::ReplayError;
+use super::chunk::{self, Chunk};
+
+/// What a replay is of. It can be read without the game, to choose one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Header {
+    /// The game's name.
+    pub game: String,
+    /// The version of its rules.
+    pub rules: u32,
+    /// How many seats the match has.
+    pub seats: u8,
+    /// Ticks a second.
+    pub tick_rate: u16,
+    data_hash: u64,
+    layout_hash: u64,
+    starting_hash: u64,
+    config: Vec<u8>,
+}
+
+impl Header {
+    /// Reads the start of a replay file.
+    pub fn read(file: &[u8]) -> Result<Self, ReplayError> {
+        Self::from_chunk(chunk::first(file)?)
+    }
+
+    pub(super) fn of<G: Game>(game: &G, start: &World) -> Self {
+        let (id, mut config) = (game.id(), Vec::new());
+        start.config_as::<G::Config>().expect("a world holds its game's config").append_to(&mut config);
+        let layouts = [G::Input::LAYOUT, G::Command::LAYOUT];
+        Self {
+            game: id.name.to_owned(),
+            rules: id.rules,
+            seats: start.seats(),
+            tick_rate: start.tick_rate(),
+            data_hash: id.data_hash,
+            layout_hash: layouts
+                .iter()
+                .fold(start.layout_hash(), |hash, layout| mix(hash, layout.fingerprint())),
+            starting_hash: start.hash(),
+            config,
+        }
+    }
+
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        chunk::put_bytes(out, self.game.as_bytes());
+        (self.rules, (self.seats, self.tick_rate)).append_to(out);
+        [self.data_hash, self.layout_hash, self.starting_hash].append_to(out);
+        chunk::put_bytes(out, &self.config);
+    }
+
+    pub(super) fn from_chunk(chunk: Chunk) -> Result<Self, ReplayError> {
+        let read = |reader: &mut Reader| {
+            let game = str::from_utf8(chunk::take_bytes(reader)?).ok()?.to_owned();
+            let (rules, (seats, tick_rate)) = reader.value()?;
+            let [data_hash, layout_hash, starting_hash] = reader.value()?;
+            let config = chunk::take_bytes(reader)?.to_vec();
+            let header =
+                Self { game, rules, seats, tick_rate, data_hash, layout_hash, starting_hash, config };
+            (seats <= Player::MAX_SEATS && tick_rate > 0).then_some(header)
+        };
+        chunk.intact(read(&mut Reader(chunk.payload)))
+    }
+
+    /// The match's config, if this is a replay of `game`.
+    pub(super) fn config_for<G: Game>(&self, game: &G) -> Result<G::Config, ReplayError> {
+        let id = game.id();
+        if (id.name, id.rules) != (&self.game, self.rules) {
+            let theirs = format!("{} rules {}", self.game.escape_debug(), self.rules);
+            return Err(ReplayError::OtherGame { ours: id.to_string(), theirs });
+        }
+        if id.data_hash != self.data_hash {
+            return Err(ReplayError::OtherData);
+        }
+        G::Config::decode(&self.config).map_err(|_| ReplayError::OtherLayout)
+    }
+
+    /// Checks the world that `setup` built from that config.
+    pub(super) fn check_start<G: Game>(&self, game: &G, start: &World) -> Result<(), ReplayError> {
+        match Self::of(game, start) {
+            ours if ours.layout_hash != self.layout_hash => Err(ReplayError::OtherLayout),
+            ours if ours.starting_hash != self.starting_hash => Err(ReplayError::OtherStartingWorld),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Writes a replay as the match goes, from the verified ticks of any session.
+
+use std::io::{self, Write};
+
+use retick::engine::DeltaCodec;
+use retick::{Game, RestoreError, Tick, World};
+
+use super::ticks::{Keyframe, RunWriter};
+use super::{Header, chunk};
+use crate::Session;
+use crate::transport::Address;
+
+/// Ticks are written, with a hash, at least this often. It is the most that a crash can lose.
+const CHUNK_TICKS: u32 = 60;
+const KEYFRAME_TICKS: u32 = 600;
+
+/// Streams a replay to `W`. See the [module](super) for an example.
+pub struct Recorder<G: Game, W: Write> {
+    out: W,
+    keyframe_ticks: u32,
+    /// Whole chunks that `out` has yet to take.
+    pending: Vec<u8>,
+    run: RunWriter<G>,
+    codec: DeltaCodec,
+    /// The last tick recorded, and its hash.
+    last: (Tick, u64),
+    last_keyframe: Tick,
+}
+
+fn write_header<G: Game, A: Address>(out: &mut Vec<u8>, session: &Session<G, A>) {
+    chunk::write_opening(out);
+    chunk::write(out, chunk::HEADER, |out| Header::of(session.game(), session.starting_world()).write(out));
+}
+
+/// A replay that holds just one world, for `retick diff`. `snapshot` is one of a
+/// [`Desync`](crate::Desync)'s, or any other of the session's match.
+pub fn dump<G: Game, A: Address>(session: &Session<G, A>, snapshot: &[u8]) -> Result<Vec<u8>, RestoreError> {
+    let (start, mut file) = (session.starting_world(), Vec::new());
+    let mut world = start.clone();
+    world.restore(snapshot)?;
+    write_header(&mut file, session);
+    chunk::write(&mut file, chunk::JUMP, |out| {
+        Keyframe::write(out, &mut DeltaCodec::default(), &world, start)
+    });
+    chunk::write(&mut file, chunk::END, |_| {});
+    Ok(file)
+}
+
+impl<G: Game, W: Write> Recorder<G, W> {
+    /// Starts a replay at the oldest world that the session holds. Nothing is written until the first [`pull`](Self::pull).
+    pub fn new<A: Address>(session: &Session<G, A>, out: W) -> Self {
+        let mut recorder = Self {
+            out,
+            keyframe_ticks: KEYFRAME_TICKS,
+            pending: Vec::new(),
+            run: RunWriter::new(session.verified().seats()),
+            codec: DeltaCodec::default(),
+            last: (Tick(0), 0),
+            last_keyframe: Tick(0),
+        };
+        write_header(&mut recorder.pending, session);
+        recorder.jump(session, Tick(0));
+        recorder
+    }
+
+    /// Sets the ticks between keyframes, 600 by default. A seek runs fewer than that many. With 1, a
+    /// replay that plays differently elsewhere names the exact tick and field.
+    #[must_use]
+    pub fn keyframe_ticks(self, ticks: u32) -> Self {
+        Self { keyframe_ticks: ticks.max(1), ..self }
+    }
+
+    /// Stores something of the game's own, such as the players' names or the result. It can be called
+    /// at any time, and the last value of a key counts.
+    pub fn metadata(&mut self, key: &str, value: &[u8]) {
+        chunk::write(&mut self.pending, chunk::METADATA, |out| {
+            chunk::put_bytes(out, key.as_bytes());
+            out.extend_from_slice(value);
+        });
+    }
+
+    /// Records what the session has verified since the last call. Call it after each update: ticks that
+    /// have left the session's history become a jump, as do those that the session itself skipped.
+    /// After an error the file is good up to its last whole chunk.
+    pub fn pull<A: Address>(&mut self, session: &Session<G, A>) -> io::Result<()> {
+        while self.last.0 < session.verified().tick() {
+            let (last, hash) = self.last;
+            let follows = session.hash_at(last) == Some(hash);
+            let next = session.record_at(last + 1).zip(session.hash_at(last + 1)).filter(|_| follows);
+            match next {
+                Some((record, hash)) => {
+                    self.run.push(record);
+                    self.last = (last + 1, hash);
+                    self.close_if_due(session, last + 1);
+                }
+                None => self.jump(session, last + 1),
+            }
+        }
+        self.flush()
+    }
+
+    /// Records the last ticks, marks the replay as complete and hands the writer back.
+    pub fn finish<A: Address>(mut self, session: &Session<G, A>) -> io::Result<W> {
+        self.pull(session)?;
+        let world = session.verified();
+        if self.last == (world.tick(), world.hash()) && self.last_keyframe < world.tick() {
+            self.write_keyframe(session, world, chunk::KEYFRAME);
+        }
+        self.close_run();
+        chunk::write(&mut self.pending, chunk::END, |_| {});
+        self.flush().map(|()| self.out)
+    }
+
+    /// Goes on from the oldest world that the session holds, but none before `earliest`.
+    fn jump<A: Address>(&mut self, session: &Session<G, A>, earliest: Tick) {
+        let held =
+            (earliest.0..session.verified().tick().0).rev().map_while(|tick| session.world_at(Tick(tick)));
+        self.write_keyframe(session, held.last().unwrap_or(session.verified()), chunk::JUMP);
+    }
+
+    fn close_if_due<A: Address>(&mut self, session: &Session<G, A>, tick: Tick) {
+        match session.world_at(tick).filter(|_| tick.since(self.last_keyframe) >= self.keyframe_ticks) {
+            Some(world) => self.write_keyframe(session, world, chunk::KEYFRAME),
+            None if self.run.ticks == CHUNK_TICKS => self.close_run(),
+            None => {}
+        }
+    }
+
+    fn close_run(&mut self) {
+        let (last, hash) = self.last;
+        if self.run.ticks > 0 {
+            chunk::write(&mut self.pending, chunk::TICKS, |out| self.run.finish(out, last, hash));
+        }
+    }
+
+    fn write_keyframe<A: Address>(&mut self, session: &Session<G, A>, world: &World, kind: u8) {
+        self.close_run();
+        chunk::write(&mut self.pending, kind, |out| {
+            Keyframe::write(out, &mut self.codec, world, session.starting_world())
+        });
+        let hash = session.hash_at(world.tick()).unwrap_or_else(|| world.hash());
+        (self.last, self.last_keyframe) = ((world.tick(), hash), world.tick());
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        if self.pending.is_empty() {
+            return Ok(());
+        }
+        let written = self.out.write_all(&self.pending).and_then(|()| self.out.flush());
+        self.pending.clear();
+        written
+    }
+}
