@@ -1,0 +1,57 @@
+//! The `retick` command: the harness over the reference games and the engine's golden scenes.
+
+mod scenes;
+
+use std::process::ExitCode;
+
+use retick_arena::Arena;
+use retick_duel::Duel;
+use retick_harness::{Harness, Subject};
+use retick_minimal::Minimal;
+use retick_physics::Backend;
+
+fn main() -> ExitCode {
+    Harness::new(arena())
+        .game(duel())
+        .game(minimal())
+        .scene("maths", 20_000, scenes::maths)
+        .scene("random", 20_000, scenes::random)
+        .scene("pile-2d", 600, scenes::pile_2d)
+        .scene("joints-2d", 600, scenes::joints_2d)
+        .scene("abilities", 2000, scenes::abilities)
+        .pinned(include_str!("../golden/hashes.txt"))
+        .kernel(Backend::Fastest.name())
+        .main()
+}
+
+/// Makes copies of a game, so that its data is parsed once.
+fn copies<G: Clone + Default>() -> impl Fn() -> G {
+    let first = G::default();
+    move || first.clone()
+}
+
+fn arena() -> Subject<Arena> {
+    use retick_arena::{Rules, bot};
+    Subject::with_config(copies(), |scenario| Rules {
+        seed: scenario.seed,
+        bodies: scenario.bodies,
+        ..Rules::default()
+    })
+    .input(bot::input)
+    .command(bot::command)
+    .follow_up(bot::follow_up)
+    .anchor(bot::avatar)
+}
+
+fn duel() -> Subject<Duel> {
+    use retick_duel::{Rules, bot};
+    Subject::with_config(copies(), |scenario| Rules { seed: scenario.seed, ..Rules::default() })
+        .input(bot::input)
+        .anchor(bot::avatar)
+        .players(2..=2)
+}
+
+fn minimal() -> Subject<Minimal> {
+    use retick_minimal::{Rules, bot};
+    Subject::with_config(|| Minimal, |scenario| Rules { seed: scenario.seed }).input(bot::input)
+}

@@ -1,0 +1,92 @@
+//! The scenes of 2D physics.
+
+use retick::prelude::*;
+use retick_physics::BodyKind;
+use retick_physics::d2::{
+    self, BodyDef, ChainDef, Filter, JointDef, JointKind, Limits, Motor, Shape, Space, Spring,
+};
+
+use super::{Staged, play};
+
+fn add(stage: &mut Stage, def: &BodyDef) -> Entity {
+    let entity = stage.spawn(Prefab::new("body")).id();
+    d2::add_body(stage, entity, def).expect("the scene's bodies are in range");
+    entity
+}
+
+fn set_up_a_bowl(stage: &mut Stage) -> Entity {
+    d2::setup(stage, d2::Settings::default()).expect("the defaults are in range");
+    let points = [vec2(-14, 20), vec2(-9, 2), vec2(0, 0), vec2(9, 2), vec2(14, 20)];
+    let bowl = stage.spawn(Prefab::new("bowl")).id();
+    let chain = ChainDef { points: &points, closed: false, collider: Default::default() };
+    d2::add_chain(stage, bowl, &chain).expect("the bowl is in range");
+    bowl
+}
+
+/// Every shape falls into a bowl that a paddle stirs, and rays kick what they hit.
+pub fn pile_2d(ticks: u32) -> u64 {
+    let setup = |sim: &mut Sim<Staged>| {
+        set_up_a_bowl(sim);
+        let paddle = BodyDef::new(BodyKind::Kinematic, vec2(0, 3), Shape::rectangle(fx!(2), fx!(0.2)));
+        add(sim, &BodyDef { angular_velocity: fx!(1.5), ..paddle });
+        let wedge = Shape::polygon(&[vec2(fx!(-0.5), 0), vec2(fx!(0.5), 0), vec2(0, fx!(0.7))])
+            .expect("it is convex");
+        let shapes = [
+            Shape::circle(fx!(0.4)),
+            Shape::rectangle(fx!(0.45), fx!(0.3)),
+            Shape::capsule(fx!(0.25), fx!(0.2)),
+            wedge,
+        ];
+        for (number, shape) in (0..120).zip(shapes.into_iter().cycle()) {
+            let mut def = BodyDef::new(BodyKind::Dynamic, vec2(number % 13 - 6, 6 + number / 13), shape);
+            def.velocity = sim.dice().direction() * fx!(2);
+            def.collider.material.restitution = sim.dice().between(Fx::ZERO, fx!(0.6));
+            add(sim, &def);
+        }
+    };
+    let tick = |sim: &mut Sim<Staged>| {
+        let way = sim.dice().direction();
+        if let Some(hit) =
+            Space::in_tick(sim, |space| space.cast_ray(vec2(0, 9), way * fx!(20), Filter::default()))
+        {
+            d2::apply_impulse_at(sim, hit.body, hit.normal * fx!(0.5), hit.point);
+        }
+        d2::step(sim);
+    };
+    play(Staged { setup, tick }, ticks)
+}
+
+/// Chains of every kind of joint, with limits, motors and springs, swing into each other.
+pub fn joints_2d(ticks: u32) -> u64 {
+    let setup = |sim: &mut Sim<Staged>| {
+        let bowl = set_up_a_bowl(sim);
+        let kinds = [
+            JointKind::Revolute,
+            JointKind::Distance,
+            JointKind::Prismatic { axis: Vec2::X },
+            JointKind::Weld,
+        ];
+        for (row, kind) in (0..).zip(kinds) {
+            let mut previous = bowl;
+            for link in 0..8 {
+                let at = vec2(link - 4, 12 - 2 * row);
+                let body =
+                    add(sim, &BodyDef::new(BodyKind::Dynamic, at, Shape::rectangle(fx!(0.4), fx!(0.15))));
+                let mut def = JointDef::at(kind, at - vec2(fx!(0.5), 0));
+                match (kind, link % 4) {
+                    (JointKind::Distance, _) => def.anchors = [at - Vec2::X, at],
+                    (JointKind::Weld, _) => {}
+                    (_, 0) => {
+                        def.spring = Some(Spring { rest: Fx::ZERO, hertz: fx!(2), damping_ratio: fx!(0.3) })
+                    }
+                    (_, 1) => def.motor = Some(Motor { speed: fx!(0.3), max_force: fx!(20) }),
+                    _ => def.limits = Some(Limits { min: fx!(-0.4), max: fx!(0.4) }),
+                }
+                let joint = sim.spawn(Prefab::new("joint")).id();
+                d2::add_joint(sim, joint, [previous, body], &def).expect("the scene's joints are in range");
+                previous = body;
+            }
+        }
+    };
+    play(Staged { setup, tick: |sim| d2::step(sim) }, ticks)
+}

@@ -1,0 +1,295 @@
+//! The offline run that nodes are held against. Nodes whose records agree share one; where a match
+//! splits, it branches.
+
+use retick::engine::{Mode, Record, Runner, What, WorldHasher};
+use retick::{Game, Player, Tick, World};
+use retick_netcode::Session;
+
+use super::{Check, Failure, Field, Hash, MAX_FIELDS};
+use crate::{NodeId, Scenario, Subject};
+
+/// What a node shows of its verified ticks.
+pub(crate) trait Verified<G: Game> {
+    fn last_tick(&self) -> Tick;
+    fn record(&self, tick: Tick) -> Option<&Record<G>>;
+    fn hash(&self, tick: Tick) -> Option<u64>;
+    fn world(&self, tick: Tick) -> Option<&World>;
+}
+
+impl<G: Game> Verified<G> for Session<G> {
+    fn last_tick(&self) -> Tick {
+        self.verified().tick()
+    }
+
+    fn record(&self, tick: Tick) -> Option<&Record<G>> {
+        self.record_at(tick)
+    }
+
+    fn hash(&self, tick: Tick) -> Option<u64> {
+        self.hash_at(tick)
+    }
+
+    fn world(&self, tick: Tick) -> Option<&World> {
+        self.world_at(tick)
+    }
+}
+
+/// How far one process has been checked, and along which branch.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Trail {
+    pub branch: usize,
+    pub checked: Tick,
+    /// How many events the game emitted on the ticks whose records the process held.
+    pub events: u64,
+    /// Whether its next tick does not follow from `checked`, and must be placed by its hash.
+    is_adrift: bool,
+    /// Once a world is wrong the later ones are too, so only the first is reported.
+    has_strayed: bool,
+}
+
+impl Trail {
+    /// The process has taken a snapshot, which may be from before ticks already checked.
+    pub fn jump_to(&mut self, tick: Tick) {
+        (self.checked, self.is_adrift) = (self.checked.min(tick.back(1)), true);
+    }
+}
+
+struct Step<G: Game> {
+    record: Record<G>,
+    hash: u64,
+    events: u64,
+}
+
+struct Branch<G: Game> {
+    /// By tick; the first stands for the starting world.
+    steps: Vec<Step<G>>,
+    runner: Runner<G>,
+    world: World,
+    hasher: WorldHasher,
+}
+
+impl<G: Game> Branch<G> {
+    fn extend(&mut self, record: &Record<G>) {
+        // A misuse is the sessions' to report: they meet it on the same tick.
+        _ = self.runner.step(&mut self.world, record, Mode::Verified);
+        let events = self.runner.occurrences().filter(|found| matches!(found.what, What::Event(_))).count();
+        self.steps.push(Step {
+            record: record.clone(),
+            hash: self.hasher.hash(&self.world),
+            events: events as u64,
+        });
+    }
+
+    fn step(&self, tick: Tick) -> Option<&Step<G>> {
+        self.steps.get(tick.0 as usize)
+    }
+
+    /// The first tick up to `last` on which the two hold different records.
+    fn parts_from(&self, other: &Self, last: Tick) -> Option<Tick> {
+        let pairs = self.steps.iter().zip(&other.steps).take(last.0 as usize + 1);
+        (0..).zip(pairs).find(|(_, (ours, theirs))| ours.record != theirs.record).map(|found| Tick(found.0))
+    }
+}
+
+pub(crate) struct Reference<'a, G: Game> {
+    subject: &'a Subject<G>,
+    scenario: &'a Scenario,
+    branches: Vec<Branch<G>>,
+}
+
+impl<'a, G: Game> Reference<'a, G> {
+    pub fn new(subject: &'a Subject<G>, scenario: &'a Scenario) -> Self {
+        let mut reference = Self { subject, scenario, branches: Vec::new() };
+        reference.branches.push(reference.run_again(&[]));
+        reference
+    }
+
+    pub fn hash_at(&self, branch: usize, tick: Tick) -> Option<u64> {
+        self.branches[branch].step(tick).map(|step| step.hash)
+    }
+
+    pub fn last_hash(&self, branch: usize) -> Hash {
+        Hash(self.branches[branch].world.hash())
+    }
+
+    /// Checks the ticks that `node` has verified since the last call.
+    pub fn follow(&mut self, id: NodeId, node: &impl Verified<G>, trail: &mut Trail) -> Option<Failure> {
+        let mut failure = None;
+        for tick in (trail.checked.0 + 1..=node.last_tick().0).map(Tick) {
+            let (record, hash) = (node.record(tick), node.hash(tick));
+            trail.checked = tick;
+            trail.is_adrift |= record.is_none();
+            match record.filter(|_| !trail.is_adrift) {
+                Some(record) => self.advance(trail, tick, record),
+                None if hash.is_some() => self.place(trail, tick, hash),
+                None => continue,
+            }
+            if !trail.has_strayed && hash != self.hash_at(trail.branch, tick) {
+                trail.has_strayed = true;
+                failure = Some(self.explain(id, node, trail.branch, tick));
+            }
+        }
+        failure
+    }
+
+    fn advance(&mut self, trail: &mut Trail, tick: Tick, record: &Record<G>) {
+        match self.branches[trail.branch].step(tick) {
+            Some(step) if step.record == *record => {}
+            Some(_) => trail.branch = self.branch_off(trail.branch, tick, record),
+            None => self.branches[trail.branch].extend(record),
+        }
+        trail.events += self.branches[trail.branch].step(tick).map_or(0, |step| step.events);
+    }
+
+    /// The branch that follows `from` up to `tick`, and has `record` there.
+    fn branch_off(&mut self, from: usize, tick: Tick, record: &Record<G>) -> usize {
+        let trunk = &self.branches[from];
+        let known = self.branches.iter().position(|other| {
+            other.step(tick).is_some_and(|step| step.record == *record)
+                && other.parts_from(trunk, tick) == Some(tick)
+        });
+        known.unwrap_or_else(|| {
+            let mut branch = self.run_again(&self.branches[from].steps[1..tick.0 as usize]);
+            branch.extend(record);
+            self.branches.push(branch);
+            self.branches.len() - 1
+        })
+    }
+
+    /// A snapshot comes from a node that was checked before, so some branch has its hash.
+    fn place(&self, trail: &mut Trail, tick: Tick, hash: Option<u64>) {
+        let mut branches = [trail.branch].into_iter().chain(0..self.branches.len());
+        let found = branches.clone().find(|&branch| self.hash_at(branch, tick) == hash);
+        let found = found.or_else(|| branches.find(|&branch| self.hash_at(branch, tick).is_some()));
+        (trail.branch, trail.is_adrift) = (found.unwrap_or(trail.branch), found.is_none());
+    }
+
+    fn run_again(&self, steps: &[Step<G>]) -> Branch<G> {
+        let (runner, world) = self.subject.start(self.scenario);
+        let start = Step { record: Record::new(world.seats()), hash: world.hash(), events: 0 };
+        let mut branch = Branch { steps: vec![start], runner, world, hasher: WorldHasher::default() };
+        steps.iter().for_each(|step| branch.extend(&step.record));
+        branch
+    }
+
+    fn explain(&self, id: NodeId, node: &impl Verified<G>, branch: usize, tick: Tick) -> Failure {
+        let branch = &self.branches[branch];
+        let Some(steps) = branch.steps.get(1..=tick.0 as usize) else {
+            return Failure::new(
+                Check::Hashes,
+                id,
+                format!("took a world of tick {tick}, which nobody had verified"),
+            );
+        };
+        let compare = |offline: &World| node.world(tick).map(|world| world.diff(offline, MAX_FIELDS));
+        let differences = if branch.world.tick() == tick {
+            compare(&branch.world)
+        } else {
+            compare(&self.run_again(steps).world)
+        };
+        let message = format!("differs on tick {tick} from an offline run of its own records");
+        Failure {
+            fields: Field::all(tick, differences.unwrap_or_default()),
+            ..Failure::new(Check::Hashes, id, message)
+        }
+    }
+
+    /// The first tick that both have verified with different records.
+    pub fn parting(&self, trails: [&Trail; 2]) -> Option<Tick> {
+        let [ours, theirs] = trails.map(|trail| &self.branches[trail.branch]);
+        let last = trails[0].checked.min(trails[1].checked);
+        (trails[0].branch != trails[1].branch).then(|| ours.parts_from(theirs, last))?
+    }
+
+    /// Peers may part only by one dropping the other.
+    pub fn compare_peers(&self, peers: [(Player, &Trail); 2]) -> Option<Failure> {
+        let tick = self.parting(peers.map(|peer| peer.1))?;
+        let [ours, theirs] = peers.map(|peer| &self.branches[peer.1.branch].steps[tick.0 as usize].record);
+        let [us, them] = peers.map(|peer| NodeId::Player(peer.0.0));
+        let message =
+            format!("and {them} hold different records of tick {tick}: {ours:?} against {theirs:?}");
+        (ours.players.contains(peers[1].0) && theirs.players.contains(peers[0].0))
+            .then(|| Failure::new(Check::Records, us, message))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use retick::engine::Sandbox;
+    use retick_minimal::{Minimal, Pad, Rules};
+
+    use super::*;
+
+    /// A node that runs whatever records it is given, as a faulty session might.
+    struct Pretender(Vec<(Record<Minimal>, World)>);
+
+    impl Verified<Minimal> for Pretender {
+        fn last_tick(&self) -> Tick {
+            Tick(self.0.len() as u32)
+        }
+
+        fn record(&self, tick: Tick) -> Option<&Record<Minimal>> {
+            Some(&self.0[tick.0 as usize - 1].0)
+        }
+
+        fn hash(&self, tick: Tick) -> Option<u64> {
+            self.world(tick).map(World::hash)
+        }
+
+        fn world(&self, tick: Tick) -> Option<&World> {
+            Some(&self.0[tick.0 as usize - 1].1)
+        }
+    }
+
+    /// Ten ticks, with `change` made before the fifth.
+    fn pretender(change: fn(&mut Sandbox<Minimal>)) -> Pretender {
+        let mut sandbox = Sandbox::new(Minimal, Rules::default(), 2);
+        let ticks = (1..=10).map(|tick| {
+            if tick == 5 {
+                change(&mut sandbox);
+            }
+            sandbox.step().unwrap();
+            (sandbox.record.clone(), sandbox.world.clone())
+        });
+        Pretender(ticks.collect())
+    }
+
+    fn check_beside_a_sound_peer(node: Pretender) -> (Vec<Failure>, usize) {
+        let (subject, scenario) = (Subject::new(Minimal), Scenario::default());
+        let mut reference = Reference::new(&subject, &scenario);
+        let [mut first, mut second] = [Trail::default(); 2];
+        let failures = [
+            reference.follow(NodeId::Player(0), &pretender(|_| {}), &mut first),
+            reference.follow(NodeId::Player(1), &node, &mut second),
+            reference.compare_peers([(Player(0), &first), (Player(1), &second)]),
+        ];
+        (failures.into_iter().flatten().collect(), reference.branches.len())
+    }
+
+    #[test]
+    fn nodes_that_agree_share_one_offline_run() {
+        assert_eq!(check_beside_a_sound_peer(pretender(|_| {})), (Vec::new(), 1));
+    }
+
+    #[test]
+    fn a_world_that_does_not_follow_from_its_records_fails_on_its_first_tick() {
+        let (failures, _) =
+            check_beside_a_sound_peer(pretender(|sandbox| retick::engine::tamper(&mut sandbox.world)));
+        let [Failure { check: Check::Hashes, fields, .. }] = &failures[..] else { panic!("{failures:?}") };
+        assert_eq!((fields[0].tick, fields[0].component.as_str()), (5, "Tally"));
+    }
+
+    #[test]
+    fn peers_in_each_others_roster_must_hold_the_same_records() {
+        let (failures, _) =
+            check_beside_a_sound_peer(pretender(|sandbox| sandbox.set_input(Player(0), Pad(1))));
+        let [Failure { check: Check::Records, message, .. }] = &failures[..] else { panic!("{failures:?}") };
+        assert!(message.contains("records of tick 5"), "{message}");
+    }
+
+    #[test]
+    fn a_peer_that_dropped_the_other_is_checked_on_a_branch_of_its_own() {
+        let alone = pretender(|sandbox| sandbox.record.players.remove(Player(0)));
+        assert_eq!(check_beside_a_sound_peer(alone), (Vec::new(), 2));
+    }
+}

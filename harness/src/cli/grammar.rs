@@ -1,0 +1,203 @@
+//! The commands and their flags.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::ops::Range;
+use std::path::PathBuf;
+
+use clap::{Arg, ArgAction, Command, value_parser};
+
+use crate::scenario::keys::{Key, LINK_KEYS, TOP_KEYS};
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 when every check holds, 1 when one fails, 2 for a bad call or an unreadable file.";
+
+const OFFLINE_KEYS: [&str; 7] = ["game", "players", "bodies", "ticks", "tick_rate", "seed", "window"];
+
+pub(super) fn command() -> Command {
+    let json = Arg::new("json").long("json").global(true).action(ArgAction::SetTrue);
+    Command::new("retick")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("Finds desyncs. With no command, it plays and checks a short match over a bad network.")
+        .after_help(EXIT_STATUS)
+        .args_override_self(true)
+        .arg(json.help("Print one JSON object on standard output"))
+        .subcommands(simulated())
+        .subcommands(on_files())
+        .subcommands(live())
+}
+
+fn simulated() -> [Command; 3] {
+    let every_key = || TOP_KEYS.iter().chain(LINK_KEYS);
+    let run = Command::new("run").about("Play one match on the simulated network, in virtual time");
+    let synctest = Command::new("synctest")
+        .about("Roll back and re-run every tick, and name the first field that differs");
+    let soak = Command::new("soak")
+        .about("Play many matches, whose seeds pick the topology, settings, policies and faults");
+    [
+        recordable(with_scenario(run, every_key()))
+            .arg(path("report", "FILE.html", "Write a page with plots and any desync"))
+            .arg(path("dump", "DIR", "Write the two worlds of the first desync there, for `diff`")),
+        with_scenario(synctest, every_key().filter(|key| OFFLINE_KEYS.contains(&key.name))),
+        soak.arg(
+            option("seeds", "A..B", "The seeds from A up to, but not including, B")
+                .value_parser(seeds)
+                .default_value("0..100"),
+        )
+        .arg(
+            option("shard", "I/N", "Take only the Ith of N even shares of the seeds")
+                .value_parser(shard)
+                .default_value("1/1"),
+        )
+        .arg(path("out", "DIR", "Write a shrunk scenario there for each failure"))
+        .arg(
+            option("shrink", "N", "Shrink at most this many failures")
+                .value_parser(value_parser!(u64))
+                .default_value("10"),
+        )
+        .arg(
+            option("jobs", "N", "How many threads [default: one for each core]")
+                .value_parser(value_parser!(u16).range(1..)),
+        )
+        .args(
+            every_key()
+                .filter(|key| key.name != "seed")
+                .map(|key| flag(key, false).help_heading("Instead of the seed's pick")),
+        ),
+    ]
+}
+
+fn on_files() -> [Command; 4] {
+    let file = |name| Arg::new(name).value_parser(value_parser!(PathBuf)).required(true);
+    let many = |arg: Arg| arg.num_args(1..).action(ArgAction::Append);
+    [
+        Command::new("verify")
+            .about("Re-simulate replays and check every stored hash")
+            .arg(many(file("REPLAY"))),
+        Command::new("diff")
+            .about("Name the first tick and the fields at which two replays or dumps differ")
+            .args(["A", "B"].map(file)),
+        Command::new("golden")
+            .about("Give the hash and speed of each golden scene, checked against the pinned hashes")
+            .arg(path("pins", "FILE", "Take the pinned hashes from this file"))
+            .arg(
+                path(
+                    "pin",
+                    "DIR",
+                    "Accept today's results: write hashes.txt and a replay of each game there",
+                )
+                .conflicts_with("pins"),
+            ),
+        Command::new("platforms")
+            .about("Build and run `golden` for each target, and tabulate hashes and speeds")
+            .arg(many(option("target", "T", "A target triple [default: only this machine, unless merging]")))
+            .arg(many(path("merge", "FILE", "Add what `platforms --json` printed on another machine")))
+            .arg(option("machine", "NAME", "What to call this machine in the table"))
+            .arg(option("profile", "NAME", "The cargo profile to build with").default_value("release")),
+    ]
+}
+
+fn live() -> [Command; 3] {
+    let node = |name, about, unused: &[&str]| {
+        let is_used = |key: &&Key| {
+            !["topology", "spectators", "chain_spectators"].iter().chain(unused).any(|name| *name == key.name)
+        };
+        let wait = option("wait-s", "S", "Give up after this long without a verified tick");
+        recordable(with_scenario(Command::new(name).about(about), TOP_KEYS.iter().filter(is_used)))
+            .arg(wait.value_parser(value_parser!(u32).range(1..)).default_value("30"))
+    };
+    let at = |name, help| option(name, "HOST:PORT", help).value_parser(address);
+    let number = |name, help, least: i64| {
+        option(name, "N", help).value_parser(value_parser!(u8).range(least..least + 64))
+    };
+    [
+        node("peer", "Play one bot as a peer, in real time over UDP", &["replication", "spectator_delay"])
+            .arg(number("seat", "This peer's seat", 0).required(true))
+            .arg(
+                at(
+                    "peers",
+                    "Every seat's address in order, this one's too [default: 127.0.0.1, ports from 7000]",
+                )
+                .value_delimiter(','),
+            )
+            .arg(at("bind", "Where to listen [default: this seat's address]")),
+        node(
+            "serve",
+            "Run a server, in real time over UDP",
+            &["window", "input_delay", "policy", "area_radius", "spectator_delay"],
+        )
+        .arg(at("bind", "Where to listen").default_value("127.0.0.1:7000"))
+        .arg(number("wait-for", "Start once this many players are in [default: all]", 1)),
+        node("join", "Play bots as a server's clients, in real time over UDP", &["window", "replication"])
+            .arg(at("server", "The server, or with --spectate any host").default_value("127.0.0.1:7000"))
+            .arg(at("bind", "Where to listen; port 0 is any free one [default: loopback]"))
+            .arg(number("clients", "How many clients to run in this process", 1).default_value("1"))
+            .arg(number("seat", "The seat of the first [default: any that are free]", 0))
+            .arg(
+                Arg::new("spectate")
+                    .long("spectate")
+                    .action(ArgAction::SetTrue)
+                    .conflicts_with("seat")
+                    .help("Watch instead"),
+            ),
+    ]
+}
+
+fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).value_name(value).help(help)
+}
+
+fn path(name: &'static str, value: &'static str, help: &'static str) -> Arg {
+    option(name, value, help).value_parser(value_parser!(PathBuf))
+}
+
+fn flag(key: &Key, with_default: bool) -> Arg {
+    let flag =
+        Arg::new(key.name).long(key.name.replace('_', "-")).value_name("VALUE").help(key.help(with_default));
+    let flag = if key.name.contains('_') { flag.alias(key.name) } else { flag };
+    if key.is_switch() {
+        flag.num_args(0..=1).default_missing_value("true")
+    } else {
+        flag.allow_negative_numbers(true)
+    }
+}
+
+fn with_scenario<'a>(command: Command, keys: impl Iterator<Item = &'a Key>) -> Command {
+    let file = Arg::new("scenario").value_name("SCENARIO.toml").value_parser(value_parser!(PathBuf));
+    let flags = keys.map(|key| flag(key, true).help_heading("Scenario keys, which win over the file"));
+    command.arg(file.help("A scenario file")).args(flags)
+}
+
+fn recordable(command: Command) -> Command {
+    let keyframes =
+        option("keyframe-ticks", "N", "Ticks between the replay's keyframes").default_value("600");
+    command
+        .arg(path("record", "FILE", "Write a replay"))
+        .arg(keyframes.value_parser(value_parser!(u32).range(1..)))
+}
+
+fn seeds(text: &str) -> Result<Range<u64>, &'static str> {
+    let number = |text: &str| text.trim().parse::<u64>().ok();
+    let range = match text.split_once("..") {
+        Some((first, end)) => {
+            number(first).zip(end.strip_prefix('=').map_or(number(end), |last| number(last)?.checked_add(1)))
+        }
+        None => number(text).and_then(|only| Some((only, only.checked_add(1)?))),
+    };
+    range
+        .map(|(first, end)| first..end)
+        .filter(|range| !range.is_empty())
+        .ok_or("give one seed, or a range such as 0..1000")
+}
+
+fn shard(text: &str) -> Result<[usize; 2], &'static str> {
+    let numbers = text
+        .split_once('/')
+        .and_then(|(share, of)| Some([share.trim().parse().ok()?, of.trim().parse().ok()?]));
+    numbers.filter(|[share, of]| (1..=*of).contains(share)).ok_or("give a share from 1/N to N/N, such as 1/4")
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let found =
+        text.trim().to_socket_addrs().map_err(|error| format!("{error}; give one such as 127.0.0.1:7000"))?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "that name has no address".to_owned())
+}

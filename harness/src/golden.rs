@@ -1,0 +1,89 @@
+//! Golden scenes: fixed work whose hash must be the same on every platform and in every release.
+
+use std::fmt;
+
+use retick::Game;
+use retick::engine::{Mode, WorldHasher, mix};
+use serde::{Deserialize, Serialize};
+
+use crate::check::Hash;
+use crate::{Scenario, Subject, console};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SceneResult {
+    pub name: String,
+    pub hash: String,
+    pub pinned: Option<String>,
+    pub ticks_per_s: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Golden {
+    pub ok: bool,
+    /// The vector instructions in use, if the binary says.
+    pub kernel: Option<String>,
+    pub scenes: Vec<SceneResult>,
+}
+
+impl SceneResult {
+    /// `pins` has a line for each scene: its name, then its hash.
+    pub fn measure(name: &str, ticks: u32, play: &dyn Fn() -> u64, pins: &str) -> Self {
+        let (hash, seconds) = console::timed(play);
+        let mut lines = pins.lines().filter_map(|line| line.trim().rsplit_once(' '));
+        Self {
+            name: name.to_owned(),
+            hash: Hash(hash).to_string(),
+            pinned: lines.find(|line| line.0.trim() == name).map(|line| line.1.to_lowercase()),
+            ticks_per_s: (f64::from(ticks) / seconds.max(1e-6)) as u64,
+        }
+    }
+}
+
+impl Golden {
+    /// Once anything is pinned, every scene must be.
+    pub fn new(scenes: Vec<SceneResult>, kernel: Option<String>, has_pins: bool) -> Self {
+        let ok = !has_pins || scenes.iter().all(|scene| scene.pinned.as_ref() == Some(&scene.hash));
+        Self { ok, kernel, scenes }
+    }
+
+    pub fn as_pins(&self) -> String {
+        self.scenes.iter().map(|scene| format!("{} {}\n", scene.name, scene.hash)).collect()
+    }
+}
+
+impl fmt::Display for Golden {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rows = self.scenes.iter().map(|scene| {
+            let pinned = match &scene.pinned {
+                Some(pinned) if *pinned == scene.hash => "same",
+                Some(pinned) => pinned,
+                None => "not pinned",
+            };
+            vec![scene.name.clone(), scene.hash.clone(), pinned.to_owned(), scene.ticks_per_s.to_string()]
+        });
+        f.write_str(&crate::table::aligned(&["scene", "hash", "pinned", "ticks/s"], rows))?;
+        f.write_str(if self.ok { "ok" } else { "FAILED: results have changed; if that is meant, use --pin" })
+    }
+}
+
+impl<G: Game> Subject<G> {
+    /// The match behind a game's golden scene and its pinned replay.
+    pub(crate) fn golden_scenario(&self) -> Scenario {
+        let mut scenario = Scenario::default();
+        scenario.players = 4.clamp(*self.players.start(), *self.players.end());
+        (scenario.game, scenario.seed, scenario.ticks, scenario.bodies) = (Some(self.name()), 1, 1200, 40);
+        scenario
+    }
+
+    /// One hash over every tick of the bots' offline match.
+    pub(crate) fn golden_hash(&self) -> u64 {
+        let scenario = &self.golden_scenario();
+        let ((mut runner, mut world), mut hasher) = (self.start(scenario), WorldHasher::default());
+        (0..scenario.ticks).fold(0, |chain, _| {
+            let record = self.bots_record(scenario, runner.game(), &world);
+            // A misuse is the same everywhere, and `run` and `synctest` report it.
+            _ = runner.step(&mut world, &record, Mode::Verified);
+            mix(chain, hasher.hash(&world))
+        })
+    }
+}

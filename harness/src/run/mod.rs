@@ -1,0 +1,281 @@
+//! One match on the simulated network, in virtual time.
+
+mod faults;
+mod judge;
+mod machine;
+mod outcome;
+
+use std::net::SocketAddr;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+use retick::{Game, Tick};
+use retick_netcode::Session;
+
+use machine::{Machine, Meter, address_of};
+pub(crate) use outcome::Sample;
+pub use outcome::{NodeOutcome, Outcome, Reported};
+
+use crate::chance::Chance;
+use crate::check::{Check, Failure, Reference, Trail};
+use crate::driver::{Driver, Part};
+use crate::network::SimulatedNetwork;
+use crate::scenario::{Fault, FaultKind, Topology};
+use crate::{Error, NodeId, Scenario, Subject};
+
+/// How long nobody may verify a tick, beyond what the timeout explains, before a match counts as hung.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// Is shown a node's session after each of its updates.
+pub(crate) type Watcher<'a, G> = &'a mut dyn FnMut(NodeId, &Session<G>);
+
+struct Node<'a, G: Game> {
+    id: NodeId,
+    machine: Machine,
+    meter: Meter,
+    process: Option<Driver<'a, G>>,
+    /// Whom its process follows, if it does not confirm ticks itself.
+    host: Option<NodeId>,
+    /// The `tamper` ticks that its verified world has yet to reach, the nearest last.
+    tampers: Vec<Tick>,
+    outcome: NodeOutcome,
+}
+
+/// A process that is over, as far as the comparison of records needs it.
+struct Past {
+    id: NodeId,
+    host: Option<NodeId>,
+    trail: Trail,
+}
+
+struct Match<'a, G: Game> {
+    subject: &'a Subject<G>,
+    scenario: &'a Scenario,
+    network: SimulatedNetwork<SocketAddr>,
+    nodes: Vec<Node<'a, G>>,
+    reference: Reference<'a, G>,
+    past: Vec<Past>,
+    /// The faults still to come, the nearest last.
+    faults: Vec<Fault>,
+    /// When the last of those so far ends.
+    disturbed_until: Duration,
+    /// When the faults were stopped.
+    calmed_at: Option<Duration>,
+    /// When a node last verified a tick.
+    progressed_at: Duration,
+    outcome: Outcome,
+}
+
+impl<G: Game> Subject<G> {
+    /// Plays `scenario` on the simulated network and checks it. The same scenario gives the same outcome.
+    ///
+    /// # Errors
+    /// If the scenario cannot be played. A check that fails is in the [`Outcome`], and so is a panic.
+    pub fn run(&self, scenario: &Scenario) -> Result<Outcome, Error> {
+        self.run_watched(scenario, &mut |_, _| {})
+    }
+
+    pub(crate) fn run_watched(&self, scenario: &Scenario, watch: Watcher<G>) -> Result<Outcome, Error> {
+        self.admit(scenario)?;
+        let outcome = Outcome {
+            ok: false,
+            game: self.name(),
+            ticks: scenario.ticks,
+            offline_hash: Default::default(),
+            desyncs: Vec::new(),
+            failures: Vec::new(),
+            nodes: Vec::new(),
+            scenario: scenario.clone(),
+            dumps: None,
+        };
+        let play = || Match::new(self, scenario, outcome.clone())?.play(watch);
+        catch_unwind(AssertUnwindSafe(play)).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            let failure =
+                Failure::new(Check::Errors, None, format!("a node panicked: {}", text.unwrap_or("?")));
+            Ok(Outcome { failures: vec![failure], ..outcome })
+        })
+    }
+}
+
+impl<'a, G: Game> Match<'a, G> {
+    fn new(subject: &'a Subject<G>, scenario: &'a Scenario, outcome: Outcome) -> Result<Self, Error> {
+        let mut faults = scenario.faults.clone();
+        faults.sort_by_key(|fault| fault.tick);
+        let (tampers, faults): (Vec<_>, _) =
+            faults.into_iter().rev().partition(|fault| fault.kind == FaultKind::Tamper);
+        let (mut phases, frame) = (Chance::of(&[scenario.seed, 1]), scenario.time_of(1));
+        let nodes = scenario.nodes().map(|id| Node {
+            id,
+            // Displays are not in phase with each other.
+            machine: Machine::new(Duration::from_nanos(phases.below(frame.as_nanos() as u64))),
+            meter: Meter::default(),
+            process: None,
+            host: None,
+            tampers: tampers
+                .iter()
+                .filter(|fault| fault.node == id)
+                .map(|fault| Tick(fault.tick.max(1)))
+                .collect(),
+            outcome: NodeOutcome::new(id),
+        });
+        let mut this = Self {
+            subject,
+            scenario,
+            network: SimulatedNetwork::new(scenario.seed, scenario.tick_rate, scenario.link),
+            nodes: nodes.collect(),
+            reference: Reference::new(subject, scenario),
+            past: Vec::new(),
+            faults,
+            disturbed_until: Duration::ZERO,
+            calmed_at: None,
+            progressed_at: Duration::ZERO,
+            outcome,
+        };
+        let founders = (0..).zip(scenario.nodes()).filter(|&(_, node)| scenario.is_founder(node));
+        founders.map(|founder| founder.0).try_for_each(|index| this.launch(index, true))?;
+        Ok(this)
+    }
+
+    fn play(mut self, watch: Watcher<G>) -> Result<Outcome, Error> {
+        let sample_ticks = u64::from(self.scenario.ticks / 240).max(self.scenario.ticks_in(250.0).into());
+        let mut tick = 0;
+        while !self.is_over() {
+            self.start_faults(tick)?;
+            tick += 1;
+            self.run_until(tick, watch)?;
+            if tick.is_multiple_of(sample_ticks) {
+                self.sample();
+            }
+        }
+        self.measure_rates();
+        self.calm();
+        // The last hashes are still on their way, and a desync takes a few round trips to explain.
+        let is_suspect = self.processes().any(|process| !process.failures.is_empty());
+        let wait_ms = if is_suspect { 5000.0 } else { 400.0 };
+        self.run_until(
+            tick + u64::from(self.scenario.ticks_in(wait_ms) + 2 * self.scenario.round_trip_ticks()),
+            watch,
+        )?;
+        Ok(self.judge())
+    }
+
+    fn processes(&self) -> impl Iterator<Item = &Driver<'a, G>> + Clone {
+        self.nodes.iter().filter_map(|node| node.process.as_ref())
+    }
+
+    /// Stops the faults once the last tick is reached, and says when there is nothing more to wait for.
+    fn is_over(&mut self) -> bool {
+        let (scenario, now) = (self.scenario, self.network.now());
+        let waited = now - self.progressed_at.max(self.calmed_at.unwrap_or_default());
+        let is_hung = waited > PATIENCE + 2 * Duration::from_millis(scenario.timeout_ms.into());
+        let is_at_the_end = self.processes().any(Driver::is_done);
+        let is_past_time = now > scenario.time_of(scenario.ticks.into());
+        if self.calmed_at.is_none() && (is_at_the_end || is_hung && is_past_time) {
+            self.calm();
+            return false;
+        }
+        let all_done = self.processes().all(|process| process.is_done() || process.has_ended());
+        let is_calm = self.calmed_at.is_some();
+        all_done && (is_calm || self.faults.is_empty()) || is_hung && is_calm
+    }
+
+    /// Runs every frame that is due before `tick` of virtual time, in order.
+    fn run_until(&mut self, tick: u64, watch: Watcher<G>) -> Result<(), Error> {
+        let end = self.scenario.time_of(tick);
+        loop {
+            let next = self.nodes.iter().enumerate().map(|(index, node)| (node.machine.due, index)).min();
+            let Some((due, index)) = next.filter(|next| next.0 < end) else { break };
+            self.network.advance_to(due);
+            self.run_frame(index, watch)?;
+        }
+        self.network.advance_to(end);
+        Ok(())
+    }
+
+    fn run_frame(&mut self, index: usize, watch: Watcher<G>) -> Result<(), Error> {
+        let (node, scenario) = (&mut self.nodes[index], self.scenario);
+        let (address, own_time) =
+            (address_of(node.id), node.machine.take_frame(|frames| scenario.time_of(frames)));
+        let Some(process) = node.process.as_mut().filter(|process| !process.has_ended()) else {
+            self.network.discard(address);
+            return self.attach_again(index);
+        };
+        let Some(own_time) = own_time else { return Ok(()) };
+        let before = process.trail.checked;
+        process.update(own_time, &mut self.network.socket(address));
+        process.failures.extend(self.reference.follow(node.id, &process.session, &mut process.trail));
+        node.meter.note(process.trail.checked, &process.session.stats());
+        watch(node.id, &process.session);
+        if process.trail.checked > before {
+            self.progressed_at = self.network.now();
+        }
+        self.follow_tampers(index);
+        Ok(())
+    }
+
+    /// Starts a fresh process in place of any that the node has.
+    fn launch(&mut self, index: usize, is_founding: bool) -> Result<(), Error> {
+        self.retire(index);
+        let (id, scenario) = (self.nodes[index].id, self.scenario);
+        let (seats, host) = ((0..scenario.players).map(NodeId::Player), self.host_for(id));
+        let is_expected = |node: &NodeId| !is_founding || scenario.is_founder(*node);
+        let part = match (id, host.map(address_of)) {
+            (NodeId::Server, _) if is_founding => {
+                Part::Server { wait_for: seats.filter(is_expected).count() as u8 }
+            }
+            (NodeId::Server, _) => Part::Server { wait_for: 0 },
+            (NodeId::Player(seat), Some(server)) => Part::Client { seat: Some(seat), server },
+            (NodeId::Player(seat), None) => Part::Peer {
+                seat,
+                addresses: seats.map(|node| is_expected(&node).then(|| address_of(node))).collect(),
+            },
+            (NodeId::Spectator(_), Some(host)) => Part::Spectator { host },
+            (NodeId::Spectator(_), None) => return Ok(()),
+        };
+        let mut process = Driver::start(self.subject, scenario, id, part)?;
+        let node = &mut self.nodes[index];
+        node.tampers.last().into_iter().for_each(|&tick| process.session.tamper_at(tick));
+        (node.process, node.host) = (Some(process), host);
+        Ok(())
+    }
+
+    /// A spectator takes the server, or else the first peer that is still playing.
+    fn host_for(&self, id: NodeId) -> Option<NodeId> {
+        let mut live = self.processes().filter(|process| !process.has_ended()).map(|process| process.id);
+        let has_server = self.scenario.topology == Topology::Server;
+        let NodeId::Spectator(number) = id else {
+            return (has_server && id != NodeId::Server).then_some(NodeId::Server);
+        };
+        let previous =
+            number.checked_sub(1).filter(|_| self.scenario.chain_spectators).map(NodeId::Spectator);
+        let is_source =
+            |node: &NodeId| *node == NodeId::Server || !has_server && matches!(node, NodeId::Player(_));
+        live.clone().find(|&node| Some(node) == previous).or_else(|| live.find(is_source))
+    }
+
+    /// A spectator whose session has ended starts another, as an application would.
+    fn attach_again(&mut self, index: usize) -> Result<(), Error> {
+        let Node { id, ref process, .. } = self.nodes[index];
+        let has_lost_its_host =
+            process.as_ref().is_some_and(|process| !process.is_done() && process.desyncs.is_empty());
+        if matches!(id, NodeId::Spectator(_)) && has_lost_its_host && self.host_for(id).is_some() {
+            self.launch(index, false)?;
+        }
+        Ok(())
+    }
+
+    fn sample(&mut self) {
+        for node in &mut self.nodes {
+            let traffic = self.network.traffic(&address_of(node.id));
+            node.outcome.samples.push(node.meter.cut(self.network.now(), traffic));
+        }
+    }
+
+    fn measure_rates(&mut self) {
+        for node in &mut self.nodes {
+            node.outcome
+                .set_rates(self.network.traffic(&address_of(node.id)), self.network.now().as_secs_f64());
+        }
+    }
+}

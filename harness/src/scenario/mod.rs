@@ -1,0 +1,218 @@
+//! All that decides a simulated match: the session's settings, the network and the faults.
+
+mod fault;
+mod file;
+pub(crate) mod keys;
+mod setting;
+mod severity;
+
+use std::time::Duration;
+
+use retick_netcode::limits::MAX_PEER_SEATS;
+use retick_netcode::{InputDelay, OnDesync, Replication};
+
+pub use fault::{Fault, FaultKind, NodeId};
+pub(crate) use file::decode_text;
+
+use crate::Error;
+use crate::error::one_of;
+use crate::network::Link;
+
+/// Who confirms ticks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topology {
+    /// All the players together.
+    Peer,
+    /// A server.
+    Server,
+}
+
+/// The prediction policy that a scenario gives to entities.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Policies {
+    /// Each keeps its prefab's.
+    Game,
+    /// All are `Full`.
+    Full,
+    /// All are `Relay`.
+    Relay,
+    /// All are `SoftCorrection`.
+    Soft,
+    /// All are `PredictedIfOwned`.
+    Owned,
+    /// Each node keeps giving random ones to random entities.
+    Mixed,
+}
+
+/// A match to simulate. Its fields are the keys of a scenario file.
+///
+/// ```
+/// let mut scenario = retick_harness::Scenario::parse("players = 4\n[link]\nloss_percent = 5")?;
+/// scenario.link.rtt_ms = 150.0;
+/// assert_eq!(scenario.to_string(), "players = 4\n\n[link]\nrtt_ms = 150\nloss_percent = 5\n");
+/// # Ok::<(), retick_harness::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// Which of a binary's games to play; with `None`, its first.
+    pub game: Option<String>,
+    /// Who confirms ticks.
+    pub topology: Topology,
+    /// What a server's frames carry.
+    pub replication: Replication,
+    /// How many seats, each played by a bot on a node of its own.
+    pub players: u8,
+    /// How many spectators.
+    pub spectators: u8,
+    /// Loose bodies, in games that have them.
+    pub bodies: u16,
+    /// The length of the match.
+    pub ticks: u32,
+    /// Ticks a second.
+    pub tick_rate: u16,
+    /// Decides the level, the bots and the network's accidents.
+    pub seed: u64,
+    /// Ticks between reading an input and running it.
+    pub input_delay: InputDelay,
+    /// The most ticks that a peer predicts; 0 is pure lockstep.
+    pub window: u8,
+    /// The prediction policy of every entity.
+    pub policy: Policies,
+    /// The radius of each player's prediction area; with `None`, nothing is culled.
+    pub area_radius: Option<f64>,
+    /// Whether links are encrypted.
+    pub encrypted: bool,
+    /// The silence after which a node is dropped.
+    pub timeout_ms: u32,
+    /// What sessions do about a desync.
+    pub on_desync: OnDesync,
+    /// Ticks that spectators stay behind.
+    pub spectator_delay: u16,
+    /// Whether each spectator watches through the one before.
+    pub chain_spectators: bool,
+    /// Every link, in each direction.
+    pub link: Link,
+    /// What goes wrong, in any order.
+    pub faults: Vec<Fault>,
+    lines: Lines,
+}
+
+/// Where a file gave each key, for errors that show only once flags have had their say.
+#[derive(Clone, Debug, Default)]
+struct Lines(Vec<(String, usize)>);
+
+/// How a scenario was laid out is no part of it.
+impl PartialEq for Lines {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Default for Scenario {
+    fn default() -> Self {
+        Self {
+            game: None,
+            topology: Topology::Peer,
+            replication: Replication::Inputs,
+            players: 2,
+            spectators: 0,
+            bodies: 100,
+            ticks: 600,
+            tick_rate: 60,
+            seed: 0,
+            input_delay: InputDelay::Fixed(0),
+            window: 8,
+            policy: Policies::Game,
+            area_radius: None,
+            encrypted: false,
+            timeout_ms: 5000,
+            on_desync: OnDesync::Resync,
+            spectator_delay: 0,
+            chain_spectators: false,
+            link: Link::new(100.0, 0.0, 0.0),
+            faults: Vec::new(),
+            lines: Lines::default(),
+        }
+    }
+}
+
+impl Scenario {
+    /// The server if there is one, then the players, then the spectators.
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> + use<> {
+        let server = (self.topology == Topology::Server).then_some(NodeId::Server);
+        let players = (0..self.players).map(NodeId::Player);
+        server.into_iter().chain(players).chain((0..self.spectators).map(NodeId::Spectator))
+    }
+
+    /// Whether `node` is there when the match starts.
+    pub(crate) fn is_founder(&self, node: NodeId) -> bool {
+        let faults = self.faults.iter().filter(|fault| fault.node == node);
+        faults.min_by_key(|fault| fault.tick).is_none_or(|first| first.kind != FaultKind::Join)
+    }
+
+    /// How long that many ticks take, rounded up.
+    pub(crate) fn time_of(&self, ticks: u64) -> Duration {
+        Duration::from_nanos((ticks * 1_000_000_000).div_ceil(self.tick_rate.into()))
+    }
+
+    /// How many ticks pass in that time, rounded up.
+    pub(crate) fn ticks_in(&self, milliseconds: f64) -> u32 {
+        (milliseconds * f64::from(self.tick_rate) / 1000.0).ceil() as u32
+    }
+
+    /// Sets a key from a flag, which takes the blame off the file's line.
+    pub(crate) fn override_key(&mut self, key: &keys::Key, text: &str) -> Result<(), Error> {
+        self.lines.0.retain(|(name, _)| name != key.name);
+        key.set(self, text)
+    }
+
+    /// An error on the line that gave `key`, if a file did.
+    pub(crate) fn blame(&self, key: &str, message: impl std::fmt::Display) -> Error {
+        Error::new(message).on_line(self.lines.0.iter().find(|(name, _)| name == key).map(|entry| entry.1))
+    }
+
+    /// Checks the ranges, since fields can be set directly, and what no key decides alone.
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        Self::parse(&self.to_string()).map_err(|error| error.on_line(None))?;
+        let refuse = |key: &str, why: &str| Err(self.blame(key, format!("`{key}` {why}")));
+        if self.topology == Topology::Peer && self.players > MAX_PEER_SEATS {
+            return refuse(
+                "players",
+                &format!("must be from 1 to {MAX_PEER_SEATS} between peers; a server takes 64"),
+            );
+        }
+        if self.topology == Topology::Peer && self.replication != Replication::Inputs {
+            return refuse(
+                "replication",
+                "must be \"inputs\" between peers; \"state\" needs topology = \"server\"",
+            );
+        }
+        if self.encrypted {
+            return refuse("encrypted", "must be false: this build has no encrypted links");
+        }
+        self.faults.iter().enumerate().try_for_each(|(index, fault)| self.validate_fault(index, fault))?;
+        let mut hosts =
+            self.nodes().take(if self.topology == Topology::Peer { self.players.into() } else { 1 });
+        if !hosts.any(|node| self.is_founder(node)) {
+            return Err(Error::new(
+                "the server or one peer must start the match, so its first fault cannot be `join`",
+            ));
+        }
+        Ok(())
+    }
+
+    fn validate_fault(&self, index: usize, fault: &Fault) -> Result<(), Error> {
+        for (key, node) in ["node", "toward"].into_iter().zip(fault.nodes()) {
+            let is_allowed = |other: &NodeId| key == "node" || *other != fault.node;
+            if !self.nodes().filter(is_allowed).any(|known| known == node) {
+                let allowed = one_of(self.nodes().filter(is_allowed));
+                return Err(
+                    self.blame(&format!("{key} {index}"), format!("`{key}` must be {allowed}, not `{node}`"))
+                );
+            }
+        }
+        Ok(())
+    }
+}

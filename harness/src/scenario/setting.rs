@@ -1,0 +1,187 @@
+//! Values as text: read the same way from a file and from a flag, and written back as TOML.
+
+use retick_netcode::{InputDelay, OnDesync, Replication};
+
+use super::{NodeId, Policies, Topology};
+use crate::error::one_of;
+use crate::network::Direction;
+
+/// The least and the most that a number may be.
+pub(super) type Bounds = [f64; 2];
+
+/// For values that are not numbers.
+pub(super) const UNBOUNDED: Bounds = [0.0, f64::INFINITY];
+
+pub(super) trait Value: Sized {
+    /// Reads text that is already trimmed and in lower case.
+    fn read(text: &str, bounds: Bounds) -> Option<Self>;
+    fn allowed(bounds: Bounds) -> String;
+    /// As TOML, or `None` for a key to leave out.
+    fn write(&self) -> Option<String>;
+}
+
+/// A [`Value`] of any type, in its place.
+pub(super) trait Setting {
+    /// On an error, says what is allowed.
+    fn set(&mut self, text: &str, bounds: Bounds) -> Result<(), String>;
+    fn allowed(&self, bounds: Bounds) -> String;
+    fn text(&self) -> Option<String>;
+}
+
+impl<T: Value> Setting for T {
+    fn set(&mut self, text: &str, bounds: Bounds) -> Result<(), String> {
+        *self = parse(text, bounds)?;
+        Ok(())
+    }
+
+    fn allowed(&self, bounds: Bounds) -> String {
+        T::allowed(bounds)
+    }
+
+    fn text(&self) -> Option<String> {
+        self.write()
+    }
+}
+
+pub(super) fn parse<T: Value>(text: &str, bounds: Bounds) -> Result<T, String> {
+    let text = text.trim();
+    T::read(&text.to_lowercase(), bounds)
+        .ok_or_else(|| format!("must be {}, not `{text}`", T::allowed(bounds)))
+}
+
+impl Value for f64 {
+    fn read(text: &str, [least, most]: Bounds) -> Option<Self> {
+        text.parse().ok().filter(|number| (least..=most).contains(number))
+    }
+
+    fn allowed([least, most]: Bounds) -> String {
+        format!("a number from {least} to {most}")
+    }
+
+    fn write(&self) -> Option<String> {
+        Some(self.to_string())
+    }
+}
+
+macro_rules! whole_numbers {
+    ($($whole:ty),*) => {$(
+        impl Value for $whole {
+            fn read(text: &str, bounds: Bounds) -> Option<Self> {
+                let number = f64::read(text, bounds)?;
+                // Past 2^53 a float has lost digits, so there only the exact spelling serves.
+                let is_whole = number.fract() == 0.0 && number < 9e15;
+                text.trim_end_matches(".0").parse().ok().or(is_whole.then_some(number as Self))
+            }
+
+            fn allowed([least, most]: Bounds) -> String {
+                format!("a whole number from {least} to {}", most as Self)
+            }
+
+            fn write(&self) -> Option<String> {
+                // TOML's integers are signed.
+                Some(if *self as u64 > i64::MAX as u64 { format!("\"{self}\"") } else { self.to_string() })
+            }
+        }
+    )*};
+}
+
+whole_numbers!(u8, u16, u32, u64);
+
+impl<T: Value> Value for Option<T> {
+    fn read(text: &str, bounds: Bounds) -> Option<Self> {
+        if text == "none" { Some(None) } else { T::read(text, bounds).map(Some) }
+    }
+
+    fn allowed(bounds: Bounds) -> String {
+        T::allowed(bounds)
+    }
+
+    fn write(&self) -> Option<String> {
+        self.as_ref()?.write()
+    }
+}
+
+impl Value for String {
+    fn read(text: &str, _: Bounds) -> Option<Self> {
+        (!text.is_empty()).then(|| text.to_owned())
+    }
+
+    fn allowed(_: Bounds) -> String {
+        "a name".to_owned()
+    }
+
+    fn write(&self) -> Option<String> {
+        Some(toml::Value::from(self.as_str()).to_string())
+    }
+}
+
+impl Value for bool {
+    fn read(text: &str, _: Bounds) -> Option<Self> {
+        text.parse().ok()
+    }
+
+    fn allowed(_: Bounds) -> String {
+        "true or false".to_owned()
+    }
+
+    fn write(&self) -> Option<String> {
+        Some(self.to_string())
+    }
+}
+
+impl Value for InputDelay {
+    fn read(text: &str, bounds: Bounds) -> Option<Self> {
+        if text == "auto" { Some(Self::Auto) } else { Value::read(text, bounds).map(Self::Fixed) }
+    }
+
+    fn allowed(bounds: Bounds) -> String {
+        format!("{} or \"auto\"", <u32 as Value>::allowed(bounds))
+    }
+
+    fn write(&self) -> Option<String> {
+        if let Self::Fixed(ticks) = self { ticks.write() } else { Some("\"auto\"".to_owned()) }
+    }
+}
+
+impl Value for NodeId {
+    fn read(text: &str, _: Bounds) -> Option<Self> {
+        match text.split_once(':').map(|(role, number)| (role.trim(), number.trim().parse())) {
+            Some(("player", Ok(seat))) => Some(Self::Player(seat)),
+            Some(("spectator", Ok(number))) => Some(Self::Spectator(number)),
+            _ => (text == "server").then_some(Self::Server),
+        }
+    }
+
+    fn allowed(_: Bounds) -> String {
+        r#""player:N", "spectator:N" or "server""#.to_owned()
+    }
+
+    fn write(&self) -> Option<String> {
+        Some(format!("\"{self}\""))
+    }
+}
+
+macro_rules! words {
+    ($type:ty: $($word:literal $variant:ident),*) => {
+        impl Value for $type {
+            fn read(text: &str, _: Bounds) -> Option<Self> {
+                [$(($word, Self::$variant)),*].into_iter().find(|pair| pair.0 == text).map(|pair| pair.1)
+            }
+
+            fn allowed(_: Bounds) -> String {
+                one_of([$(concat!('"', $word, '"')),*])
+            }
+
+            fn write(&self) -> Option<String> {
+                let mut words = [$((concat!('"', $word, '"'), Self::$variant)),*].into_iter();
+                words.find(|pair| pair.1 == *self).map(|pair| pair.0.to_owned())
+            }
+        }
+    };
+}
+
+words!(Topology: "peer" Peer, "server" Server);
+words!(Replication: "inputs" Inputs, "state" State);
+words!(Policies: "game" Game, "full" Full, "relay" Relay, "soft" Soft, "owned" Owned, "mixed" Mixed);
+words!(OnDesync: "report" Report, "stop" Stop, "resync" Resync);
+words!(Direction: "both" Both, "send" Send, "receive" Receive);

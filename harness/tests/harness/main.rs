@@ -1,0 +1,8 @@
+//! The harness's checks, and that each of them can fail.
+#![expect(clippy::disallowed_types, reason = "statistics, and bugs planted on purpose")]
+
+mod faults;
+mod fixture;
+mod network;
+mod planted;
+mod scenarios;
