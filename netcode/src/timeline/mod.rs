@@ -5,29 +5,21 @@
 
 mod ledger;
 mod log;
+mod predict;
 mod truth;
+mod verify;
 
-use retick::engine::{
-    Easing, History, Mode, Occurrence, Record, Role, Runner, Soft, SoftSettings, WorldHasher, tamper,
-};
+use retick::engine::{Easing, History, Record, Role, Runner, Soft, SoftSettings, WorldHasher};
 use retick::math::Fx;
-use retick::{Entity, Game, Misuse, Players, Tick, World};
+use retick::{Entity, Game, Misuse, Tick, World};
 
 use ledger::Ledger;
 pub(crate) use log::{Hashes, Log};
-
-use crate::event::{Event, Events};
+use predict::Guess;
+pub(crate) use predict::Predictor;
 use truth::Truth;
 
-/// Guesses the records of ticks that are not confirmed yet.
-pub(crate) trait Predictor<G: Game> {
-    /// Overwrites `record` with the best guess for `tick`, and returns whose inputs are guessed.
-    /// The default serves sessions that never run ahead of their records.
-    fn predict(&self, _game: &G, log: &Log<G>, _tick: Tick, record: &mut Record<G>) -> Players {
-        record.clone_from(log.record(log.last()));
-        record.players
-    }
-}
+use crate::event::Events;
 
 /// The sizes and settings of a timeline.
 pub(crate) struct Dimensions {
@@ -39,13 +31,6 @@ pub(crate) struct Dimensions {
     pub soft: SoftSettings,
     /// `None` shows rollbacks as they are.
     pub ease_within: Option<Fx>,
-}
-
-/// What one predicted tick assumed, and what came of it.
-struct Guess<G: Game> {
-    record: Record<G>,
-    is_exact: bool,
-    occurrences: Vec<Occurrence<G::Event>>,
 }
 
 #[derive(Default)]
@@ -283,132 +268,5 @@ impl<G: Game> Timeline<G> {
             stash.copy_from(self.history.world(self.head));
             self.stashed = true;
         }
-    }
-
-    fn verify_next(&mut self) -> Result<(), Misuse> {
-        let (tick, slot) = (self.verified + 1, self.guess_slot(self.verified + 1));
-        let guess = &self.guesses[slot];
-        let promoted =
-            tick <= self.head && !self.diverged && guess.is_exact && guess.record == *self.log.record(tick);
-        if promoted {
-            self.counts.promoted_ticks += 1;
-        } else {
-            self.diverge();
-            self.runner.step(self.history.prepare(tick), self.log.record(tick), Mode::Verified)?;
-            self.guesses[slot].occurrences.clear();
-            self.guesses[slot].occurrences.extend(self.runner.occurrences());
-        }
-        (self.verified, self.head) = (tick, self.head.max(tick));
-        if tick > self.announced {
-            self.announced = tick;
-            self.announce(tick, slot);
-        }
-        let chain = self.take_truth_if_due(tick);
-        if self.tamper_at.take_if(|at| *at <= tick).is_some() {
-            self.diverge();
-            tamper(self.history.world_mut(tick));
-        }
-        let hashes = self.log.hashes(tick.back(1)).then(self.hasher.hash(self.history.world(tick)));
-        self.log.set_hashes(tick, Hashes { chain: chain.unwrap_or(hashes.chain), ..hashes });
-        Ok(())
-    }
-
-    #[inline]
-    fn announce(&mut self, tick: Tick, slot: usize) {
-        announce_changes(&mut self.ledger, self.history.world(tick.back(1)), self.history.world(tick));
-        for occurrence in &self.guesses[slot].occurrences {
-            self.ledger.confirm(tick, *occurrence);
-            if let (retick::engine::What::Disappeared(_), Some(entity)) = (occurrence.what, occurrence.source)
-            {
-                self.runner.policies_mut().set(entity, None);
-            }
-        }
-    }
-
-    #[inline]
-    fn first_wrong(&mut self, predictor: &dyn Predictor<G>) -> Option<Tick> {
-        (self.verified.0 + 1..=self.head.0).map(Tick).find(|&tick| {
-            guess_record(predictor, self.runner.game(), &self.log, tick, &mut self.scratch);
-            self.scratch != self.guesses[tick.0 as usize & (self.guesses.len() - 1)].record
-        })
-    }
-
-    fn resimulate(&mut self, predictor: &dyn Predictor<G>, first: Tick) -> Result<(), Misuse> {
-        if !core::mem::take(&mut self.diverged) {
-            self.begin_rollback(first);
-        }
-        let ticks = (self.head + 1).since(first);
-        (0..ticks).try_for_each(|offset| self.predict(predictor, first + offset, true))?;
-        if ticks > 0 {
-            self.counts.rollbacks += 1;
-            self.counts.resimulated_ticks += u64::from(ticks);
-            self.counts.last_rollback_ticks = ticks;
-        }
-        if core::mem::take(&mut self.stashed)
-            && let Some(before) = self.before_rollback.as_ref().filter(|before| before.tick() == self.head)
-        {
-            self.easing.absorb(before, self.history.world(self.head));
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn predict(&mut self, predictor: &dyn Predictor<G>, tick: Tick, again: bool) -> Result<(), Misuse> {
-        let slot = self.guess_slot(tick);
-        let guess = &mut self.guesses[slot];
-        let guessed = guess_record(predictor, self.runner.game(), &self.log, tick, &mut guess.record);
-        let held = Some(&self.soft).filter(|soft| again && !soft.is_empty());
-        let world = self.history.prepare(tick);
-        held.inspect(|soft| soft.overlay(world));
-        let outcome = self.runner.step(world, &guess.record, Mode::Predicted { guessed, held })?;
-        // What this tick wrote to a soft entity was already counted when the tick was new.
-        held.filter(|_| tick == self.head).inspect(|soft| soft.overlay(world));
-        guess.is_exact = outcome.is_exact && held.is_none();
-        guess.occurrences.clear();
-        guess.occurrences.extend(self.runner.occurrences());
-        if tick > self.announced {
-            guess.occurrences.iter().for_each(|occurrence| self.ledger.predict(tick, *occurrence));
-        }
-        self.counts.predicted_entity_steps += outcome.entities_run as u64;
-        Ok(())
-    }
-}
-
-#[inline]
-fn guess_record<G: Game>(
-    predictor: &dyn Predictor<G>,
-    game: &G,
-    log: &Log<G>,
-    tick: Tick,
-    record: &mut Record<G>,
-) -> Players {
-    if tick <= log.last() {
-        record.clone_from(log.record(tick));
-        Players::NONE
-    } else {
-        predictor.predict(game, log, tick, record)
-    }
-}
-
-/// Tells of the changes to the roster and the match between two verified worlds.
-#[inline]
-fn announce_changes<E: Copy>(ledger: &mut Ledger<E>, before: &World, after: &World) {
-    let (tick, events) = (after.tick(), &mut ledger.events);
-    let began = |world: &World| world.tick().back(world.match_ticks());
-    if began(before) != began(after) {
-        events.push(Event::Restarted { tick: began(after) + 1 });
-    }
-    before
-        .players()
-        .without(after.players())
-        .iter()
-        .for_each(|player| events.push(Event::Left { player, tick }));
-    after
-        .players()
-        .without(before.players())
-        .iter()
-        .for_each(|player| events.push(Event::Joined { player, tick }));
-    if let Some(tick) = after.finished_at().filter(|&tick| Some(tick) != before.finished_at()) {
-        events.push(Event::Finished { tick });
     }
 }

@@ -3,7 +3,8 @@
 use retick::engine::{DeltaCodec, Record};
 use retick::{Game, RestoreError, Tick, World};
 
-use super::{Hashes, Timeline, announce_changes};
+use super::verify::announce_changes;
+use super::{Hashes, Timeline};
 use crate::event::Event;
 
 /// A world from elsewhere, which replaces ours once its tick is verified.

@@ -1,0 +1,94 @@
+//! Running ticks on guessed records, and running them again when a guess was wrong.
+
+use retick::engine::{Mode, Occurrence, Record};
+use retick::{Game, Misuse, Players, Tick};
+
+use super::{Log, Timeline};
+
+/// Guesses the records of ticks that are not confirmed yet.
+pub(crate) trait Predictor<G: Game> {
+    /// Overwrites `record` with the best guess for `tick`, and returns whose inputs are guessed.
+    /// The default serves sessions that never run ahead of their records.
+    fn predict(&self, _game: &G, log: &Log<G>, _tick: Tick, record: &mut Record<G>) -> Players {
+        record.clone_from(log.record(log.last()));
+        record.players
+    }
+}
+
+/// What one predicted tick assumed, and what came of it.
+pub(super) struct Guess<G: Game> {
+    pub record: Record<G>,
+    pub is_exact: bool,
+    pub occurrences: Vec<Occurrence<G::Event>>,
+}
+
+impl<G: Game> Timeline<G> {
+    #[inline]
+    pub(super) fn first_wrong(&mut self, predictor: &dyn Predictor<G>) -> Option<Tick> {
+        (self.verified.0 + 1..=self.head.0).map(Tick).find(|&tick| {
+            guess_record(predictor, self.runner.game(), &self.log, tick, &mut self.scratch);
+            self.scratch != self.guesses[tick.0 as usize & (self.guesses.len() - 1)].record
+        })
+    }
+
+    pub(super) fn resimulate(&mut self, predictor: &dyn Predictor<G>, first: Tick) -> Result<(), Misuse> {
+        if !core::mem::take(&mut self.diverged) {
+            self.begin_rollback(first);
+        }
+        let ticks = (self.head + 1).since(first);
+        (0..ticks).try_for_each(|offset| self.predict(predictor, first + offset, true))?;
+        if ticks > 0 {
+            self.counts.rollbacks += 1;
+            self.counts.resimulated_ticks += u64::from(ticks);
+            self.counts.last_rollback_ticks = ticks;
+        }
+        if core::mem::take(&mut self.stashed)
+            && let Some(before) = self.before_rollback.as_ref().filter(|before| before.tick() == self.head)
+        {
+            self.easing.absorb(before, self.history.world(self.head));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn predict(
+        &mut self,
+        predictor: &dyn Predictor<G>,
+        tick: Tick,
+        again: bool,
+    ) -> Result<(), Misuse> {
+        let slot = self.guess_slot(tick);
+        let guess = &mut self.guesses[slot];
+        let guessed = guess_record(predictor, self.runner.game(), &self.log, tick, &mut guess.record);
+        let held = Some(&self.soft).filter(|soft| again && !soft.is_empty());
+        let world = self.history.prepare(tick);
+        held.inspect(|soft| soft.overlay(world));
+        let outcome = self.runner.step(world, &guess.record, Mode::Predicted { guessed, held })?;
+        // What this tick wrote to a soft entity was already counted when the tick was new.
+        held.filter(|_| tick == self.head).inspect(|soft| soft.overlay(world));
+        guess.is_exact = outcome.is_exact && held.is_none();
+        guess.occurrences.clear();
+        guess.occurrences.extend(self.runner.occurrences());
+        if tick > self.announced {
+            guess.occurrences.iter().for_each(|occurrence| self.ledger.predict(tick, *occurrence));
+        }
+        self.counts.predicted_entity_steps += outcome.entities_run as u64;
+        Ok(())
+    }
+}
+
+#[inline]
+fn guess_record<G: Game>(
+    predictor: &dyn Predictor<G>,
+    game: &G,
+    log: &Log<G>,
+    tick: Tick,
+    record: &mut Record<G>,
+) -> Players {
+    if tick <= log.last() {
+        record.clone_from(log.record(tick));
+        Players::NONE
+    } else {
+        predictor.predict(game, log, tick, record)
+    }
+}

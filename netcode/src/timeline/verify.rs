@@ -1,0 +1,71 @@
+//! Making the next tick final, by promoting its prediction or by running its record.
+
+use retick::engine::{Mode, What, tamper};
+use retick::{Game, Misuse, Tick, World};
+
+use super::{Hashes, Ledger, Timeline};
+use crate::event::Event;
+
+impl<G: Game> Timeline<G> {
+    pub(super) fn verify_next(&mut self) -> Result<(), Misuse> {
+        let (tick, slot) = (self.verified + 1, self.guess_slot(self.verified + 1));
+        let guess = &self.guesses[slot];
+        let promoted =
+            tick <= self.head && !self.diverged && guess.is_exact && guess.record == *self.log.record(tick);
+        if promoted {
+            self.counts.promoted_ticks += 1;
+        } else {
+            self.diverge();
+            self.runner.step(self.history.prepare(tick), self.log.record(tick), Mode::Verified)?;
+            self.guesses[slot].occurrences.clear();
+            self.guesses[slot].occurrences.extend(self.runner.occurrences());
+        }
+        (self.verified, self.head) = (tick, self.head.max(tick));
+        if tick > self.announced {
+            self.announced = tick;
+            self.announce(tick, slot);
+        }
+        let chain = self.take_truth_if_due(tick);
+        if self.tamper_at.take_if(|at| *at <= tick).is_some() {
+            self.diverge();
+            tamper(self.history.world_mut(tick));
+        }
+        let hashes = self.log.hashes(tick.back(1)).then(self.hasher.hash(self.history.world(tick)));
+        self.log.set_hashes(tick, Hashes { chain: chain.unwrap_or(hashes.chain), ..hashes });
+        Ok(())
+    }
+
+    #[inline]
+    fn announce(&mut self, tick: Tick, slot: usize) {
+        announce_changes(&mut self.ledger, self.history.world(tick.back(1)), self.history.world(tick));
+        for occurrence in &self.guesses[slot].occurrences {
+            self.ledger.confirm(tick, *occurrence);
+            if let (What::Disappeared(_), Some(entity)) = (occurrence.what, occurrence.source) {
+                self.runner.policies_mut().set(entity, None);
+            }
+        }
+    }
+}
+
+/// Tells of the changes to the roster and the match between two verified worlds.
+#[inline]
+pub(super) fn announce_changes<E: Copy>(ledger: &mut Ledger<E>, before: &World, after: &World) {
+    let (tick, events) = (after.tick(), &mut ledger.events);
+    let began = |world: &World| world.tick().back(world.match_ticks());
+    if began(before) != began(after) {
+        events.push(Event::Restarted { tick: began(after) + 1 });
+    }
+    before
+        .players()
+        .without(after.players())
+        .iter()
+        .for_each(|player| events.push(Event::Left { player, tick }));
+    after
+        .players()
+        .without(before.players())
+        .iter()
+        .for_each(|player| events.push(Event::Joined { player, tick }));
+    if let Some(tick) = after.finished_at().filter(|&tick| Some(tick) != before.finished_at()) {
+        events.push(Event::Finished { tick });
+    }
+}
