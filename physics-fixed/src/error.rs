@@ -17,6 +17,8 @@ pub enum PhysicsError {
     },
     /// A polygon or a polyhedron is flat, dented, or has too few or too many corners.
     Degenerate(&'static str),
+    /// A triangle mesh has a bad element.
+    Mesh(MeshError),
     /// A dynamic body would have no mass.
     ZeroMass,
     /// The entity does not exist.
@@ -41,6 +43,7 @@ impl fmt::Display for PhysicsError {
         match self {
             Self::OutOfRange { what, allowed } => write!(f, "{what} is out of range: it must be {allowed}"),
             Self::Degenerate(why) => write!(f, "the shape is degenerate: {why}"),
+            Self::Mesh(error) => write!(f, "the mesh is refused: {error}"),
             Self::ZeroMass => {
                 f.write_str("a dynamic body has no mass: give it a solid shape with a density, or a mass")
             }
@@ -57,3 +60,49 @@ impl fmt::Display for PhysicsError {
 }
 
 impl std::error::Error for PhysicsError {}
+
+/// The element at fault in a mesh.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MeshError {
+    /// It has no triangles.
+    Empty,
+    /// A vertex is over 500 m from the mesh's origin.
+    VertexOutOfRange {
+        /// Its place in `vertices`.
+        vertex: usize,
+    },
+    /// A triangle names a vertex that the mesh lacks.
+    IndexOutOfRange {
+        /// Its place in `triangles`.
+        triangle: usize,
+        /// The index that it holds.
+        index: u32,
+        /// How many vertices there are.
+        vertices: usize,
+    },
+    /// A triangle is under 2.5 mm wide.
+    DegenerateTriangle {
+        /// Its place in `triangles`.
+        triangle: usize,
+    },
+}
+
+impl fmt::Display for MeshError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Empty => f.write_str("it has no triangles"),
+            Self::VertexOutOfRange { vertex } => {
+                write!(f, "vertex {vertex} is over 500 m from the mesh's origin: split the mesh")
+            }
+            Self::IndexOutOfRange { triangle, index, vertices } => {
+                write!(f, "triangle {triangle} names vertex {index}, but there are {vertices} vertices")
+            }
+            Self::DegenerateTriangle { triangle } => {
+                write!(f, "triangle {triangle} is under 2.5 mm wide: remove it, or weld its corners")
+            }
+        }
+    }
+}
+
+impl std::error::Error for MeshError {}

@@ -5,18 +5,20 @@
 mod broad;
 mod colour;
 pub mod d2;
+pub mod d3;
 #[cfg(test)]
 mod dice;
 mod error;
 mod events;
 pub mod fighting;
+mod filter;
 mod format;
 mod islands;
 mod lanes;
 mod material;
 mod pair_table;
 
-pub use error::PhysicsError;
+pub use error::{MeshError, PhysicsError};
 pub use events::{ContactEvent, Phase};
 pub use lanes::Backend;
 pub use material::{BodyKind, Layers, Material};

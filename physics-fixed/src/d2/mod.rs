@@ -61,6 +61,8 @@ pub use bodies::{
 };
 pub use components::{Body, Collider, Dynamics, Scenery, Settings};
 pub use joint::{Joint, JointDef, JointKind, Limits, Motor, Spring, add_joint};
-pub use query::{Filter, Hit, LevelIndex, Space};
+pub use query::{Hit, LevelIndex, Space};
 pub use shape::Shape;
 pub use step::{events, step, use_backend};
+
+pub use crate::filter::Filter;

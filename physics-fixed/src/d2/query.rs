@@ -11,24 +11,8 @@ use super::level::Level;
 use super::step::Workspace;
 use super::{Body, Collider, Scenery, Settings, Shape};
 use crate::PhysicsError;
+use crate::filter::Filter;
 use crate::format::{BOX_BITS, LENGTH_BITS, Units};
-
-/// Which colliders a query sees.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Filter {
-    /// The layers to look in. The default is all.
-    pub mask: u32,
-    /// A body to look past, usually the one that asks.
-    pub ignore: Option<Entity>,
-    /// Whether sensors count. The default is no.
-    pub sensors: bool,
-}
-
-impl Default for Filter {
-    fn default() -> Self {
-        Self { mask: u32::MAX, ignore: None, sensors: false }
-    }
-}
 
 /// Where a query met a collider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -331,9 +315,7 @@ impl<'a> Space<'a> {
             if offset.x.abs() <= half.x.abs() + reach
                 && offset.y.abs() <= half.y.abs() + reach
                 && offset.cross(path.direction).abs() <= reach
-                && collider.layers.member & filter.mask != 0
-                && (filter.sensors || !collider.sensor)
-                && filter.ignore != Some(target.body)
+                && filter.admits(target.body, collider.layers, collider.sensor)
             {
                 visit(&target);
             }

@@ -1,0 +1,110 @@
+//! Static triangle meshes: checked once, and then kept in the world as a list that is never written.
+
+use retick::math::{Quat, Vec3};
+use retick::{Entity, Stage, State, World};
+
+use super::bodies::check_place;
+use super::geometry::{Triangle, V3};
+use super::local::Turn;
+use super::{Collider, Scenery, Settings, Shape};
+use crate::error::{MeshError, PhysicsError};
+use crate::format::{MAX_REACH, MIN_SIZE, Units};
+use crate::material::{Layers, Material};
+
+/// What [`add_mesh`] takes. Both sides of a triangle are solid, so winding does not matter.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MeshDef<'a> {
+    /// Each within 500 m of the mesh's origin.
+    pub vertices: &'a [Vec3],
+    /// Three indices into `vertices` each.
+    pub triangles: &'a [[u32; 3]],
+    /// Where the mesh's origin is.
+    pub position: Vec3,
+    /// How the mesh is turned.
+    pub rotation: Quat,
+    /// Its surface.
+    pub material: Material,
+    /// What it meets.
+    pub layers: Layers,
+}
+
+/// One triangle, in local lengths from the origin of its mesh.
+#[derive(State, Clone, Copy)]
+pub(super) struct Facet {
+    pub mesh: Entity,
+    corners: [[i32; 3]; 3],
+}
+
+impl Facet {
+    /// Its centre from the mesh's origin and its corners around that, turned by `axes`.
+    pub fn placed(&self, axes: &[V3; 3]) -> (V3, [V3; 3]) {
+        let [a, b, c] =
+            self.corners.map(|corner| V3::from(corner).clamped(V3::from([MAX_REACH; 3])).over(axes));
+        let centre = (a + b + c).map(|sum| sum / 3);
+        (centre, [a - centre, b - centre, c - centre])
+    }
+}
+
+/// Makes `entity` a static mesh. Despawning it, or [`remove_body`](super::remove_body), takes the mesh away.
+pub fn add_mesh(stage: &mut Stage, entity: Entity, def: &MeshDef) -> Result<(), PhysicsError> {
+    let units = Settings::units_of(stage);
+    check_place(stage, entity, def.position, def.rotation)?;
+    def.material.check()?;
+    def.check(entity, &units).map_err(PhysicsError::Mesh)?;
+
+    let is_live = |facet: &&Facet| {
+        stage.get::<Scenery>(facet.mesh).is_some_and(|scenery| scenery.collider.shape == Shape::Mesh)
+    };
+    let mut facets: Vec<Facet> = stage.list::<Facet>().iter().filter(is_live).copied().collect();
+    facets.extend(def.triangles.iter().map(|indices| def.facet(entity, &units, indices)));
+    stage.set_list(&facets);
+    let MeshDef { position, rotation, material, layers, .. } = *def;
+    let collider = Collider { shape: Shape::Mesh, material, layers, sensor: false };
+    stage.insert(entity, Scenery { position, rotation, collider });
+    Ok(())
+}
+
+/// The corners in the world of each triangle of a mesh, for drawing it.
+pub fn mesh_triangles(world: &World, mesh: Entity) -> impl Iterator<Item = [Vec3; 3]> {
+    let (units, scenery) = (
+        Settings::units_of(world),
+        world.get::<Scenery>(mesh).filter(|scenery| scenery.collider.shape == Shape::Mesh),
+    );
+    scenery.into_iter().flat_map(move |scenery| {
+        let axes = Turn::new(scenery.rotation).axes();
+        let place = move |corner: [i32; 3]| scenery.position + units.lengths_fx(V3::from(corner).over(&axes));
+        world
+            .list::<Facet>()
+            .iter()
+            .filter(move |facet| facet.mesh == mesh)
+            .map(move |facet| facet.corners.map(place))
+    })
+}
+
+impl MeshDef<'_> {
+    fn facet(&self, mesh: Entity, units: &Units, indices: &[u32; 3]) -> Facet {
+        Facet { mesh, corners: indices.map(|index| units.lengths(self.vertices[index as usize]).words()) }
+    }
+
+    fn check(&self, mesh: Entity, units: &Units) -> Result<(), MeshError> {
+        if self.triangles.is_empty() {
+            return Err(MeshError::Empty);
+        }
+        if let Some(vertex) =
+            self.vertices.iter().position(|vertex| units.length(vertex.length()) > MAX_REACH)
+        {
+            return Err(MeshError::VertexOutOfRange { vertex });
+        }
+        let vertices = self.vertices.len();
+        for (triangle, indices) in self.triangles.iter().enumerate() {
+            if let Some(&index) = indices.iter().find(|&&index| index as usize >= vertices) {
+                return Err(MeshError::IndexOutOfRange { triangle, index, vertices });
+            }
+            let (_, corners) = self.facet(mesh, units, indices).placed(&[V3::X, V3::Y, V3::Z]);
+            if Triangle::new(corners).is_none_or(|placed| placed.width() < i64::from(MIN_SIZE)) {
+                return Err(MeshError::DegenerateTriangle { triangle });
+            }
+        }
+        Ok(())
+    }
+}
