@@ -125,10 +125,12 @@ impl World {
 
     /// Gives all that was written a new stamp, so that later copies can skip it.
     pub(crate) fn seal(&mut self) {
-        self.sealed_as = Stamp::fresh();
-        for (stamp, store) in self.stamps.iter_mut().zip(&mut self.stores) {
-            if stamp.seal(self.sealed_as) {
-                store.seal(self.sealed_as);
+        // Each store gets its own, because a tracked component is copied into other stores, stamps and all.
+        let mut fresh = Stamp::fresh(self.stores.len() + 1);
+        self.sealed_as = fresh.next().unwrap_or(Stamp::WRITTEN);
+        for ((stamp, store), fresh) in self.stamps.iter_mut().zip(&mut self.stores).zip(fresh) {
+            if stamp.seal(fresh) {
+                store.seal(fresh);
             }
         }
     }

@@ -16,9 +16,10 @@ impl Stamp {
     pub const WRITTEN: Stamp = Stamp(0);
     pub const EMPTY: Stamp = Stamp(1);
 
-    pub fn fresh() -> Stamp {
+    /// `count` stamps that no other call gives.
+    pub fn fresh(count: usize) -> impl Iterator<Item = Stamp> {
         static NEXT: AtomicU64 = AtomicU64::new(2);
-        Stamp(NEXT.fetch_add(1, Ordering::Relaxed))
+        (NEXT.fetch_add(count as u64, Ordering::Relaxed)..).take(count).map(Stamp)
     }
 
     /// Whether both are known to name the same content.

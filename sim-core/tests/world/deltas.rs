@@ -56,6 +56,17 @@ fn a_restored_snapshot_continues_exactly() {
 }
 
 #[test]
+fn the_past_of_a_tracked_component_follows_it_from_the_first_tick_after_a_snapshot() {
+    let moving = || playing(|sim| sim.each(|_, spot: &mut Spot| spot.hits += 1));
+    let (mut game, mut fresh) = (moving(), moving());
+    game.edit(|sim| _ = sim.spawn(THING).with(Spot::default())).unwrap();
+    game.run(9).unwrap();
+    fresh.world.restore(&game.world.snapshot()).unwrap();
+    game.run(1).and(fresh.run(1)).unwrap();
+    assert_eq!(fresh.world.diff(&game.world, 1), []);
+}
+
+#[test]
 fn damaged_bytes_change_nothing_and_whatever_decodes_can_be_played() {
     let (mut game, mut codec, mut draws, mut delta) = (churning(), DeltaCodec::default(), 0, Vec::new());
     let start = game.world.clone();
