@@ -16,8 +16,8 @@ mod wire;
 pub use event::{Certainty, Desync, EndReason, Event, Node, Notice, NoticeId};
 pub use retick::engine::{Area, Record, SoftSettings, What};
 pub use session::{
-    BuildError, CommandError, InputDelay, InputRequest, LinkStats, OnDesync, Replication, RestartError,
-    Session, SessionBuilder, SessionError, Stats, Status,
+    BuildError, CommandError, ControlError, InputDelay, InputRequest, LinkStats, OnDesync, Replication,
+    RestartError, Session, SessionBuilder, SessionError, Stats, Status,
 };
 pub use transport::{MAX_DATAGRAM_BYTES, Transport};
 pub use view::{Pose, View};

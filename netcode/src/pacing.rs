@@ -88,6 +88,11 @@ impl Pacer {
         lost as u64
     }
 
+    /// No time is owed, and the view shows the head itself.
+    pub fn rest_on_head(&mut self) {
+        self.due = Fx::ONE - Fx::EPSILON;
+    }
+
     /// The match has not begun, so no time is owed.
     pub fn hold(&mut self) {
         self.due = Fx::HALF;

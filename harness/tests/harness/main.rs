@@ -5,4 +5,5 @@ mod faults;
 mod fixture;
 mod network;
 mod planted;
+mod replays;
 mod scenarios;

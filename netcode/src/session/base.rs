@@ -3,7 +3,7 @@
 use core::time::Duration;
 
 use retick::math::Fx;
-use retick::{Game, Player, Players, PredictionKey};
+use retick::{Game, Player, Players, PredictionKey, World};
 
 use super::keys::Keys;
 use super::options::{InputDelay, Options};
@@ -178,12 +178,27 @@ impl<G: Game, A: Address> Base<G, A> {
     /// Starts to play the local seats, whose commands count on from the verified world's.
     pub fn start_playing(&mut self, as_server: bool) {
         for player in self.local.iter().chain(as_server.then_some(Player::SERVER)) {
-            let number = self.timeline.world(self.timeline.verified()).last_command(player);
-            self.keys.open(PredictionKey { player, number });
-            self.timeline.ledger.own_keys_from(player, number.saturating_add(1));
+            self.open_keys(player);
         }
         self.status = Status::Playing;
         self.tell(Event::Started);
+    }
+
+    pub fn open_keys(&mut self, player: Player) {
+        let number = self.timeline.world(self.timeline.verified()).last_command(player);
+        self.keys.open(PredictionKey { player, number });
+        self.timeline.ledger.own_keys_from(player, number.saturating_add(1));
+    }
+
+    /// Replaces the verified world of a session that has no links, with one of any tick.
+    pub fn go_on_from(&mut self, world: &World) {
+        self.abandon_predictions();
+        self.timeline.replace(world);
+        for player in self.keys.close_all() {
+            if player == Player::SERVER || self.local.contains(player) {
+                self.open_keys(player);
+            }
+        }
     }
 
     /// Moves an automatic input delay a tick toward what the links need, twice a second at most.

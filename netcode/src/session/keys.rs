@@ -84,6 +84,11 @@ impl<G: Game> Keys<G> {
         });
     }
 
+    /// Takes away every seat's leave to issue commands, and gives those seats.
+    pub fn close_all(&mut self) -> Vec<Player> {
+        self.latest.drain(..).map(|key| key.player).collect()
+    }
+
     /// Expires every key, as no tick that could judge one will be verified.
     pub fn expire_all(&mut self, events: &mut Events<G::Event>) {
         self.unsent.clear();

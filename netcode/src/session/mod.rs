@@ -2,6 +2,7 @@
 
 mod base;
 mod builder;
+mod controls;
 mod dispatch;
 mod dispute;
 mod error;
@@ -12,6 +13,7 @@ mod keys;
 mod messages;
 mod options;
 mod peer;
+mod playback;
 mod recovery;
 mod report;
 mod role;
@@ -30,6 +32,7 @@ use retick::{Entity, Game, Misuse, Player, Players, Policy, PredictionKey, Tick,
 
 pub use base::Status;
 pub use builder::SessionBuilder;
+pub use controls::ControlError;
 pub use error::{BuildError, CommandError, RestartError, SessionError};
 pub use options::{InputDelay, OnDesync, Replication};
 pub use stats::{LinkStats, Stats};
@@ -41,7 +44,7 @@ use crate::view::{Display, View};
 use base::Base;
 use role::{Parts, Role};
 
-/// One node of a match: offline, a peer, a server, a client or a spectator. `A` is the address type of
+/// One node of a match: offline, a peer, a server, a client, a spectator or a replay. `A` is the address type of
 /// its [`Transport`](crate::Transport).
 ///
 /// It reads no clock and owns no socket or thread, so it can be another engine's resource.

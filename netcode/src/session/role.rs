@@ -1,5 +1,7 @@
 //! What sets one kind of session apart: who confirms a record, and what its links carry.
 
+use core::any::Any;
+
 use retick::engine::SeatInput;
 use retick::{Game, Misuse, Player, Tick};
 
@@ -42,7 +44,7 @@ pub(super) enum Ruling {
 
 /// The steps of an update that differ between sessions, in the order in which they are called.
 #[expect(unused_variables, reason = "the defaults ignore what they are given")]
-pub(super) trait Role<G: Game, A: Address>: Predictor<G> + Send + Sync {
+pub(super) trait Role<G: Game, A: Address>: Predictor<G> + Any + Send + Sync {
     /// Rules on a dialler that is not a spectator.
     fn judge(&mut self, base: &mut Base<G, A>, request: &Request<A>) -> Ruling {
         Ruling::Refuse(Objection::Topology)

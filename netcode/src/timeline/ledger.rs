@@ -63,6 +63,7 @@ impl<E: Copy> Ledger<E> {
 
     /// Lets the view see the keys of `player` from `number` on.
     pub fn own_keys_from(&mut self, player: Player, number: u32) {
+        self.own_keys.retain(|key| key.player != player);
         self.own_keys.push(PredictionKey { player, number });
     }
 

@@ -126,6 +126,12 @@ impl<G: Game> Timeline<G> {
         self.install_decoded(chain);
     }
 
+    /// Jumps to a world of this process, earlier or later.
+    pub fn replace(&mut self, world: &World) {
+        self.truth.decoded.copy_from(world);
+        self.jump(0, &Record { players: world.players(), ..Record::new(world.seats()) });
+    }
+
     fn install_decoded(&mut self, chain: u64) {
         let tick = self.truth.decoded.tick();
         self.history.world_mut(tick).copy_from(&self.truth.decoded);

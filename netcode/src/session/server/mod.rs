@@ -5,7 +5,7 @@ mod seat;
 
 use retick::engine::SeatInput;
 use retick::math::Fx;
-use retick::{Game, Player, Players, Tick};
+use retick::{Game, Player, Players, Tick, World};
 
 use super::base::{Base, PacketKind, PerLink, Status};
 use super::inputs::{MAX_AHEAD_TICKS, sanitized};
@@ -51,6 +51,15 @@ impl<G: Game> Server<G> {
             restart: None,
             sampled: Tick(0),
         }
+    }
+
+    /// Forgets all that was read ahead, as offline play goes on from `world`.
+    pub fn go_on_from(&mut self, world: &World) {
+        for (seat, player) in self.seats.iter_mut().zip((0..).map(Player)) {
+            *seat = seat.take().map(|_| Seat::new(world.last_command(player)));
+        }
+        self.own_orders = Orders::after(world.last_command(Player::SERVER));
+        (self.restart, self.sampled) = (None, world.tick());
     }
 
     fn free_seats(&self) -> Players {
