@@ -29,7 +29,10 @@ impl<G: Game> Match<'_, G> {
         self.past.push(Past { id: node.id, host: node.host, trail: process.trail });
         self.outcome.failures.append(&mut process.failures);
         for desync in &process.desyncs {
-            self.outcome.desyncs.extend(Reported::all(node.id, desync));
+            // A peer reports one desync once for each other peer.
+            let mut fields: Vec<_> = Reported::all(node.id, desync).collect();
+            fields.retain(|field| !self.outcome.desyncs.contains(field));
+            self.outcome.desyncs.append(&mut fields);
             if let (Some(snapshots), None) = (&desync.snapshots, &self.outcome.dumps) {
                 let [ours, theirs] =
                     snapshots.each_ref().map(|snapshot| replay::dump(&process.session, snapshot).ok());

@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use retick::{Game, Tick};
-use retick_netcode::Session;
+use retick_netcode::{Session, Status};
 
 use machine::{Machine, Meter, address_of};
 pub(crate) use outcome::Sample;
@@ -194,12 +194,13 @@ impl<'a, G: Game> Match<'a, G> {
     }
 
     fn run_frame(&mut self, index: usize, watch: Watcher<G>) -> Result<(), Error> {
+        self.attach_again(index)?;
         let (node, scenario) = (&mut self.nodes[index], self.scenario);
         let (address, own_time) =
             (address_of(node.id), node.machine.take_frame(|frames| scenario.time_of(frames)));
         let Some(process) = node.process.as_mut().filter(|process| !process.has_ended()) else {
             self.network.discard(address);
-            return self.attach_again(index);
+            return Ok(());
         };
         let Some(own_time) = own_time else { return Ok(()) };
         let before = process.trail.checked;
@@ -254,15 +255,19 @@ impl<'a, G: Game> Match<'a, G> {
         live.clone().find(|&node| Some(node) == previous).or_else(|| live.find(is_source))
     }
 
-    /// A spectator whose session has ended starts another, as an application would.
+    /// A spectator whose session has ended starts another, as an application would. So does one that is
+    /// still dialling a host which has gone.
     fn attach_again(&mut self, index: usize) -> Result<(), Error> {
-        let Node { id, ref process, .. } = self.nodes[index];
-        let has_lost_its_host =
-            process.as_ref().is_some_and(|process| !process.is_done() && process.desyncs.is_empty());
-        if matches!(id, NodeId::Spectator(_)) && has_lost_its_host && self.host_for(id).is_some() {
-            self.launch(index, false)?;
-        }
-        Ok(())
+        let Node { id: id @ NodeId::Spectator(_), process: Some(ref process), host, .. } = self.nodes[index]
+        else {
+            return Ok(());
+        };
+        let has_lost_its_host = match process.session.status() {
+            Status::Connecting => !self.processes().any(|other| Some(other.id) == host && !other.has_ended()),
+            Status::Ended(_) => !process.is_done() && process.desyncs.is_empty(),
+            _ => false,
+        };
+        if has_lost_its_host && self.host_for(id).is_some() { self.launch(index, false) } else { Ok(()) }
     }
 
     fn sample(&mut self) {

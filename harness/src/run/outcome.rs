@@ -5,7 +5,7 @@ use std::fmt;
 use retick_netcode::{Desync, Stats};
 use serde::Serialize;
 
-use crate::check::{EventCounts, Failure, Field, Hash, KeyCounts, Ledger};
+use crate::check::{EventCounts, Failure, Field, Hash, KeyCounts, Ledger, MAX_FIELDS};
 use crate::network::Traffic;
 use crate::{NodeId, Scenario};
 
@@ -207,7 +207,10 @@ impl fmt::Display for Outcome {
         self.scenario.faults.iter().try_for_each(|fault| writeln!(f, "  {fault}"))?;
         let rows = self.nodes.iter().map(NodeOutcome::cells);
         writeln!(f, "\n{}", crate::table::aligned(&NodeOutcome::HEADINGS, rows))?;
-        self.desyncs.iter().try_for_each(|reported| writeln!(f, "{reported}"))?;
+        self.desyncs.iter().take(MAX_FIELDS).try_for_each(|reported| writeln!(f, "{reported}"))?;
+        if self.desyncs.len() > MAX_FIELDS {
+            writeln!(f, "and {} more, which --json and --report list", self.desyncs.len() - MAX_FIELDS)?;
+        }
         self.failures.iter().try_for_each(|failure| writeln!(f, "{failure}"))?;
         if self.ok {
             let hash = self.offline_hash;

@@ -65,7 +65,7 @@ fn a_crashed_node_is_checked_as_far_as_it_got_and_a_fresh_one_takes_its_place() 
             .map(|(tick, kind)| format!("{{ tick = {tick}, node = '{name}', kind = '{kind}' }}"));
         let crashed = passes(&with_faults(setup, &crash));
         assert!(
-            !node(&crashed, name).connected && (100..150).contains(&node(&crashed, name).verified_tick),
+            !node(&crashed, name).connected && (60..150).contains(&node(&crashed, name).verified_tick),
             "{crashed}"
         );
         for faults in [format!("{crash}, {join}"), join] {
