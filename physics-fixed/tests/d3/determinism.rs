@@ -62,7 +62,7 @@ fn an_island_is_the_same_whatever_is_added_removed_or_frozen_far_away() {
             match (crowded, tick) {
                 (true, 30) => _ = rig.heap(50, v(-60, 0, 0), 3),
                 (true, 60) => rig.edit(|sim| sim.despawn_all(before[..9].iter().copied())),
-                (true, 70..90) => rig.0.runner.policies_mut().set(before[tick - 60], Some(Policy::Relay)),
+                (true, 70..90) => _ = rig.0.runner.policies_mut().set(before[tick - 60], Some(Policy::Relay)),
                 _ => {}
             }
             rig.predict(1);
