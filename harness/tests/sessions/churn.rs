@@ -1,0 +1,56 @@
+//! Seeded matches in which peers crash and come back at random.
+
+use retick::Dice;
+use retick::prelude::*;
+use retick_netcode::Status;
+
+use crate::games::*;
+use crate::rig::{Rig, peer};
+
+fn is_playing(rig: &Rig<Purses>, address: u16) -> bool {
+    rig.nodes.get(&address).is_some_and(|node| node.session.verified().players().contains(Player(address as u8)) && *node.session.status() == Status::Playing)
+}
+
+/// Returns how many peers crashed.
+fn play(seed: u64) -> u32 {
+    let (mut draws, mut crashes) = (0, 0);
+    let mut dice = Dice::new(seed, 0, &mut draws);
+    let (seats, window) = (dice.int(3, 8) as u8, [0, 2, 8, 8, 20][dice.below(5) as usize]);
+    let build = |builder: crate::rig::Builder<Purses>| builder.window_ticks(window).timeout(std::time::Duration::from_secs(2));
+    let mut rig = peers(seed, seats, link(dice.below(200), dice.below(30), 20), build);
+    for _ in 0..6 {
+        // Short gaps put a crash in the middle of the last one's poll, or of a join.
+        let most_frames = [4, 30, 150][dice.below(3) as usize];
+        for _ in 0..dice.below(most_frames) {
+            let seat = dice.below(8 * u32::from(seats)) as u16;
+            rig.nodes.get_mut(&seat).map(|node| node.session.command(Player(seat as u8), seed as u8));
+            rig.step();
+        }
+        let seat = dice.below(seats.into()) as u16;
+        if (0..seats.into()).any(|other| other != seat && is_playing(&rig, other)) && rig.nodes.remove(&seat).is_some() {
+            crashes += 1;
+        }
+        let seat = dice.below(seats.into()) as u16;
+        if !rig.nodes.contains_key(&seat) {
+            rig.add(seat, build(peer(Purses, 0, seat as u8, seats)));
+        }
+    }
+    for seat in 0..seats {
+        if !rig.nodes.contains_key(&seat.into()) {
+            rig.add(seat.into(), build(peer(Purses, 0, seat, seats)));
+        }
+    }
+    rig.run_until(1800, |rig| (0..seats.into()).all(|seat| is_playing(rig, seat) && rig.session(seat).verified().players() == Players::first(seats)));
+    let tick = rig.verified(0) + 10;
+    rig.run_until(600, |rig| (0..seats.into()).all(|seat| rig.verified(seat) > tick));
+    rig.assert_agreement(Purses);
+    assert!(rig.nodes.values().all(|node| node.desyncs().is_empty()));
+    crashes
+}
+
+#[test]
+fn survivors_always_agree_in_a_thousand_matches_with_crashes_and_rejoins() {
+    let outcomes = (0..1000).map(|seed| std::panic::catch_unwind(|| play(seed)).map_err(|_| seed));
+    let crashes: u32 = outcomes.sum::<Result<_, _>>().expect("the match of this seed failed");
+    assert!(crashes > 4000, "only {crashes} crashes");
+}

@@ -1,0 +1,96 @@
+//! Keeping time: stalls, drifting clocks, slow machines and the automatic input delay.
+
+use retick::Tick;
+use retick_netcode::InputDelay;
+
+use crate::games::*;
+use crate::rig::{Rig, peer};
+
+fn stalls(rig: &Rig<Purses>) -> Vec<u64> {
+    rig.nodes.values().map(|node| node.session.stats().stalled_ticks).collect()
+}
+
+#[test]
+fn lockstep_with_a_delay_just_over_the_one_way_latency_never_stalls_or_predicts() {
+    let mut rig = peers(1, 2, link(96, 0, 0), |builder| builder.window_ticks(0).input_delay(InputDelay::Fixed(3)));
+    rig.run(30);
+    let (before, tick) = (stalls(&rig), rig.verified(0));
+    rig.run(1800);
+    assert_eq!(stalls(&rig), before);
+    assert!(rig.verified(0).since(tick).abs_diff(1800) <= 2);
+    assert!(rig.nodes.values().all(|node| node.session.stats().predicted_entity_steps == 0));
+    rig.assert_agreement(Purses);
+}
+
+#[test]
+fn rollbacks_end_up_shared_when_one_peer_is_ahead_or_its_clock_drifts() {
+    for (tick_rate, clock_rate, head_start) in [(30, 1.0, 10), (120, 1.0, 10), (30, 1.02, 0), (60, 0.97, 0), (120, 1.02, 0)] {
+        let mut rig = peers(1, 2, link(100, 5, 0), |builder| builder.tick_rate(tick_rate).window_ticks(32));
+        rig.frames_per_second = 240;
+        rig.node(0).clock_rate = 0.0;
+        rig.run(head_start * 240 / u32::from(tick_rate));
+        rig.node(0).clock_rate = clock_rate;
+        rig.run(240 * 900 / u32::from(tick_rate));
+        let mut leads = [0.0; 2];
+        for _ in 0..1000 {
+            rig.step();
+            (0..2).for_each(|seat| leads[usize::from(seat)] += f64::from(rig.session(seat).stats().lead_ticks) / 1000.0);
+        }
+        assert!((leads[0] - leads[1]).abs() < 1.5, "{tick_rate} Hz, clock {clock_rate}: leads of {leads:?}");
+        assert_eq!(stalls(&rig), [0, 0]);
+    }
+}
+
+#[test]
+fn pacing_keeps_the_tick_rate_and_one_packet_a_tick_at_any_frame_rate() {
+    for frames_per_second in [60, 144, 1000] {
+        let mut rig = peers(1, 4, link(100, 10, 5), |builder| builder.window_ticks(12));
+        rig.frames_per_second = frames_per_second;
+        let before = (rig.verified(0), rig.session(0).stats().packets_sent);
+        rig.run(30 * frames_per_second);
+        let (ticks, packets) = (rig.verified(0).since(before.0), rig.session(0).stats().packets_sent - before.1);
+        assert!(ticks.abs_diff(1800) <= 12, "{ticks} ticks at {frames_per_second} frames a second");
+        assert!(packets.abs_diff(3 * 1800) <= 100, "{packets} packets at {frames_per_second} frames a second");
+    }
+}
+
+#[test]
+fn two_peers_at_200_ms_and_20_percent_loss_lose_fewer_than_53_ticks_in_600() {
+    for seed in 0..20 {
+        let mut rig = peers(seed, 2, link(200, 0, 20), |builder| builder);
+        let before = rig.session(0).predicted().tick();
+        rig.run(600);
+        let lost = 600_u32.saturating_sub(rig.session(0).predicted().tick().since(before));
+        assert!(lost < 53 && stalls(&rig).iter().all(|&stalled| stalled < 53), "seed {seed}: lost {lost}, {:?}", stalls(&rig));
+    }
+}
+
+#[test]
+fn a_slow_or_frozen_peer_catches_up_within_its_budget() {
+    let mut rig = peers(1, 2, link(40, 0, 0), |builder| builder.window_ticks(64).catch_up_ticks(8));
+    rig.node(1).every_frames = 0;
+    rig.run(200);
+    rig.node(1).every_frames = 5;
+    for _ in 0..600 {
+        let before = rig.session(1).predicted().tick();
+        rig.step();
+        assert!(rig.session(1).predicted().tick().since(before) <= 8);
+    }
+    assert!(rig.verified(0) > Tick(550) && rig.node(0).leaves().is_empty());
+    rig.assert_agreement(Purses);
+}
+
+#[test]
+fn an_automatic_delay_follows_the_round_trip_up_and_down() {
+    let mut rig = purses(1, link(20, 0, 0));
+    (0..2).for_each(|seat| rig.add(seat.into(), peer(Purses, 0, seat, 2).input_delay(InputDelay::Auto)));
+    for (rtt_ms, expected) in [(20, 0..=0), (200, 3..=4), (500, 8..=10), (20, 0..=0)] {
+        rig.network.link = link(rtt_ms, 0, 0);
+        rig.run(900);
+        let (delay, before) = (rig.session(0).stats().input_delay_ticks, stalls(&rig));
+        assert!(expected.contains(&delay), "a delay of {delay} at {rtt_ms} ms");
+        rig.run(120);
+        assert_eq!(stalls(&rig), before, "at {rtt_ms} ms");
+    }
+    rig.assert_agreement(Purses);
+}
