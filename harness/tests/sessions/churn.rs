@@ -8,7 +8,10 @@ use crate::games::*;
 use crate::rig::{Rig, peer};
 
 fn is_playing(rig: &Rig<Purses>, address: u16) -> bool {
-    rig.nodes.get(&address).is_some_and(|node| node.session.verified().players().contains(Player(address as u8)) && *node.session.status() == Status::Playing)
+    rig.nodes.get(&address).is_some_and(|node| {
+        node.session.verified().players().contains(Player(address as u8))
+            && *node.session.status() == Status::Playing
+    })
 }
 
 /// Returns how many peers crashed.
@@ -16,7 +19,9 @@ fn play(seed: u64) -> u32 {
     let (mut draws, mut crashes) = (0, 0);
     let mut dice = Dice::new(seed, 0, &mut draws);
     let (seats, window) = (dice.int(3, 8) as u8, [0, 2, 8, 8, 20][dice.below(5) as usize]);
-    let build = |builder: crate::rig::Builder<Purses>| builder.window_ticks(window).timeout(std::time::Duration::from_secs(2));
+    let build = |builder: crate::rig::Builder<Purses>| {
+        builder.window_ticks(window).timeout(std::time::Duration::from_secs(2))
+    };
     let mut rig = peers(seed, seats, link(dice.below(200), dice.below(30), 20), build);
     for _ in 0..6 {
         // Short gaps put a crash in the middle of the last one's poll, or of a join.
@@ -27,7 +32,9 @@ fn play(seed: u64) -> u32 {
             rig.step();
         }
         let seat = dice.below(seats.into()) as u16;
-        if (0..seats.into()).any(|other| other != seat && is_playing(&rig, other)) && rig.nodes.remove(&seat).is_some() {
+        if (0..seats.into()).any(|other| other != seat && is_playing(&rig, other))
+            && rig.nodes.remove(&seat).is_some()
+        {
             crashes += 1;
         }
         let seat = dice.below(seats.into()) as u16;
@@ -40,7 +47,11 @@ fn play(seed: u64) -> u32 {
             rig.add(seat.into(), build(peer(Purses, 0, seat, seats)));
         }
     }
-    rig.run_until(1800, |rig| (0..seats.into()).all(|seat| is_playing(rig, seat) && rig.session(seat).verified().players() == Players::first(seats)));
+    rig.run_until(1800, |rig| {
+        (0..seats.into()).all(|seat| {
+            is_playing(rig, seat) && rig.session(seat).verified().players() == Players::first(seats)
+        })
+    });
     let tick = rig.verified(0) + 10;
     rig.run_until(600, |rig| (0..seats.into()).all(|seat| rig.verified(seat) > tick));
     rig.assert_agreement(Purses);

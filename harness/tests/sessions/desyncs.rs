@@ -15,7 +15,10 @@ fn assert_explained(rig: &mut Rig<Purses>, address: u16) {
     assert!(!desyncs.is_empty(), "node {address} reported nothing");
     for desync in desyncs {
         let [found] = &desync.differences[..] else { panic!("{desync:?}") };
-        assert_eq!((desync.tick, found.component.as_str(), found.field.as_str()), (TAMPERED, "Purse", "coins"));
+        assert_eq!(
+            (desync.tick, found.component.as_str(), found.field.as_str()),
+            (TAMPERED, "Purse", "coins")
+        );
         let values = found.values.clone().map(|value| value.parse::<u32>().unwrap());
         assert!(values[0] ^ values[1] == 1 && found.entity.is_some());
     }
@@ -26,7 +29,10 @@ fn assert_explained(rig: &mut Rig<Purses>, address: u16) {
 fn repaired(rig: &mut Rig<Purses>) -> Vec<u16> {
     let tick = rig.nodes.keys().map(|&address| rig.verified(address)).min().unwrap();
     let hashes: Vec<_> = rig.nodes.values().map(|node| node.session.hash_at(tick).unwrap()).collect();
-    assert!(tick > TAMPERED + 30 && hashes.iter().all(|&hash| hash == hashes[0]), "at tick {tick}: {hashes:x?}");
+    assert!(
+        tick > TAMPERED + 30 && hashes.iter().all(|&hash| hash == hashes[0]),
+        "at tick {tick}: {hashes:x?}"
+    );
     let took = |node: &crate::rig::Node<Purses>| node.count(|event| matches!(event, Event::Repaired { .. }));
     rig.nodes.iter().flat_map(|(&address, node)| vec![address; took(node)]).collect()
 }
@@ -34,7 +40,9 @@ fn repaired(rig: &mut Rig<Purses>) -> Vec<u16> {
 #[test]
 fn one_changed_field_is_named_with_its_tick_at_every_window_and_the_match_goes_on() {
     for window in 0..=64 {
-        let mut rig = peers(window.into(), 3, link(150, 20, 10), |builder| builder.window_ticks(window).on_desync(OnDesync::Resync));
+        let mut rig = peers(window.into(), 3, link(150, 20, 10), |builder| {
+            builder.window_ticks(window).on_desync(OnDesync::Resync)
+        });
         let victim = (window % 3) as u16;
         rig.session(victim).tamper_at(TAMPERED);
         rig.run_until(2000, |rig| rig.verified(0) > TAMPERED);
@@ -47,7 +55,9 @@ fn one_changed_field_is_named_with_its_tick_at_every_window_and_the_match_goes_o
 
 #[test]
 fn on_a_tie_the_side_with_the_lowest_seat_wins() {
-    for (seats, victims, losers) in [(2, vec![0], vec![1]), (2, vec![1], vec![1]), (4, vec![0, 3], vec![1, 2])] {
+    for (seats, victims, losers) in
+        [(2, vec![0], vec![1]), (2, vec![1], vec![1]), (4, vec![0, 3], vec![1, 2])]
+    {
         let mut rig = peers(1, seats, link(100, 10, 5), |builder| builder.on_desync(OnDesync::Resync));
         victims.iter().for_each(|&victim| rig.session(victim).tamper_at(TAMPERED));
         rig.run(600);
@@ -83,7 +93,9 @@ fn sessions_built_to_stop_report_first() {
 
 #[test]
 fn a_client_or_spectator_that_differs_is_reported_on_both_ends_and_repaired() {
-    for (replication, victim) in [(Replication::Inputs, 1), (Replication::State, 1), (Replication::Inputs, 10)] {
+    for (replication, victim) in
+        [(Replication::Inputs, 1), (Replication::State, 1), (Replication::Inputs, 10)]
+    {
         let mut rig = served(1, 2, link(100, 0, 0), replication);
         rig.add(10, spectator(SERVER, 2));
         rig.session(victim).tamper_at(TAMPERED);

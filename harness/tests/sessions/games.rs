@@ -69,7 +69,12 @@ pub fn link(rtt_ms: u32, jitter_ms: u32, loss_percent: u32) -> Link {
 }
 
 /// Peers of [`Purses`] that have started.
-pub fn peers(seed: u64, seats: u8, link: Link, build: impl Fn(Builder<Purses>) -> Builder<Purses>) -> Rig<Purses> {
+pub fn peers(
+    seed: u64,
+    seats: u8,
+    link: Link,
+    build: impl Fn(Builder<Purses>) -> Builder<Purses>,
+) -> Rig<Purses> {
     let mut rig = purses(seed, link);
     (0..seats).for_each(|seat| rig.add(seat.into(), build(peer(Purses, 0, seat, seats))));
     rig.start();
@@ -77,7 +82,13 @@ pub fn peers(seed: u64, seats: u8, link: Link, build: impl Fn(Builder<Purses>) -
 }
 
 /// Adds a server with a client on each of `seats`, and starts them.
-pub fn serve<G: Game>(rig: &mut Rig<G>, game: impl Fn() -> G, config: G::Config, seats: u8, replication: Replication) {
+pub fn serve<G: Game>(
+    rig: &mut Rig<G>,
+    game: impl Fn() -> G,
+    config: G::Config,
+    seats: u8,
+    replication: Replication,
+) {
     rig.add(SERVER, Session::server(game(), config).seats(seats).replication(replication).wait_for(seats));
     (0..seats).for_each(|seat| rig.add(seat.into(), client(game(), config, seat, seats)));
     rig.start();
@@ -90,11 +101,15 @@ pub fn served(seed: u64, seats: u8, link: Link, replication: Replication) -> Rig
 }
 
 pub fn minimal(link: Link) -> Rig<Minimal> {
-    Rig::new(1, link, |InputRequest { player, tick, world, .. }| retick_minimal::bot::input(world, player, tick, 1))
+    Rig::new(1, link, |InputRequest { player, tick, world, .. }| {
+        retick_minimal::bot::input(world, player, tick, 1)
+    })
 }
 
 pub fn arena(link: Link) -> Rig<Arena> {
-    Rig::new(1, link, |InputRequest { player, tick, world, .. }| retick_arena::bot::input(world, player, tick, 1))
+    Rig::new(1, link, |InputRequest { player, tick, world, .. }| {
+        retick_arena::bot::input(world, player, tick, 1)
+    })
 }
 
 pub fn arena_rules(bodies: u16) -> retick_arena::Rules {
@@ -109,7 +124,9 @@ pub fn spectator(host: u16, seats: u8) -> Builder<Purses> {
 impl<G: Game> Node<G> {
     /// Each player who left, with the tick.
     pub fn leaves(&self) -> Vec<(u8, Tick)> {
-        self.find(|event| if let Event::Left { player, tick } = event { Some((player.0, *tick)) } else { None })
+        self.find(
+            |event| if let Event::Left { player, tick } = event { Some((player.0, *tick)) } else { None },
+        )
     }
 
     pub fn count(&self, is_wanted: impl Fn(&Event<G::Event>) -> bool) -> usize {
@@ -129,7 +146,9 @@ impl Node<Purses> {
     /// The ticks whose bell was heard, in the order of hearing.
     pub fn bells(&self) -> Vec<u32> {
         self.find(|event| match event {
-            Event::Notice(retick_netcode::Notice { what: retick_netcode::What::Event(tick), .. }) => Some(tick.0),
+            Event::Notice(retick_netcode::Notice { what: retick_netcode::What::Event(tick), .. }) => {
+                Some(tick.0)
+            }
             _ => None,
         })
     }
@@ -137,7 +156,8 @@ impl Node<Purses> {
     /// Asserts that every input of `player` that it recorded is the one that was given.
     #[track_caller]
     pub fn assert_no_input_lost(&self, player: Player) {
-        for (&tick, (record, _)) in self.log.iter().filter(|(_, (record, _))| record.players.contains(player)) {
+        for (&tick, (record, _)) in self.log.iter().filter(|(_, (record, _))| record.players.contains(player))
+        {
             assert_eq!(record.inputs[player.index()].input, held(player, tick).min(200), "at tick {tick}");
         }
     }

@@ -53,7 +53,9 @@ fn a_peer_that_leaves_is_not_waited_for_and_its_last_command_counts() {
 fn a_kicked_peer_is_told_and_the_rest_agree_on_the_tick() {
     let mut rig = peers(1, 4, link(100, 10, 10), |builder| builder);
     rig.run(60);
-    assert!(rig.session(3).kick(Player(0)) && !rig.session(3).kick(Player(0)) && !rig.session(3).kick(Player(3)));
+    assert!(
+        rig.session(3).kick(Player(0)) && !rig.session(3).kick(Player(0)) && !rig.session(3).kick(Player(3))
+    );
     rig.run_until(60, |rig| all_see(rig, &[1, 2, 3]));
     assert_eq!(rig.crash(0).end_reason(), Some(EndReason::Kicked));
     rig.run(60);
@@ -97,7 +99,10 @@ fn a_peer_that_restarts_at_once_is_back_long_before_the_timeout_with_its_keys_co
     rig.run_until(150, |rig| rig.node(1).leaves().len() == 1 && all_see(rig, &[0, 1]));
     let new = rig.session(0).command(Player(0), 2).unwrap();
     rig.run(30);
-    assert_eq!((new.number, rig.session(1).verified().verdict(new)), (old.number + 1, Some(Verdict::Accepted)));
+    assert_eq!(
+        (new.number, rig.session(1).verified().verdict(new)),
+        (old.number + 1, Some(Verdict::Accepted))
+    );
     rig.node(1).assert_no_input_lost(Player(0));
     rig.assert_agreement(Purses);
 }
@@ -114,7 +119,9 @@ fn a_second_process_cannot_take_a_seat_that_is_being_played() {
 #[test]
 fn a_founder_that_never_comes_is_left_out_and_can_join_later() {
     let mut rig = purses(1, link(50, 0, 0));
-    (0..2).for_each(|seat| rig.add(seat.into(), peer(Purses, 0, seat, 3).connect_timeout(std::time::Duration::from_secs(2))));
+    (0..2).for_each(|seat| {
+        rig.add(seat.into(), peer(Purses, 0, seat, 3).connect_timeout(std::time::Duration::from_secs(2)))
+    });
     rig.run_until(200, |rig| all_see(rig, &[0, 1]));
     rig.add(2, peer(Purses, 0, 2, 3));
     rig.run_until(120, |rig| all_see(rig, &[0, 1, 2]));
@@ -130,11 +137,16 @@ fn a_peer_joins_a_thousand_body_arena_within_two_seconds_and_stalls_nobody_past_
     let stalls = |rig: &mut Rig<Arena>| [0, 1].map(|seat| rig.session(seat).stats().stalled_ticks);
     let before = stalls(&mut rig);
     rig.add(2, peer(Arena::default(), rules, 2, 3));
-    let frames = rig.run_until(120, |rig| rig.nodes.values().all(|node| node.session.verified().players().len() == 3));
+    let frames =
+        rig.run_until(120, |rig| rig.nodes.values().all(|node| node.session.verified().players().len() == 3));
     rig.run(30);
-    let stalled = stalls(&mut rig).into_iter().zip(before).map(|(after, before)| after - before).max().unwrap();
+    let stalled =
+        stalls(&mut rig).into_iter().zip(before).map(|(after, before)| after - before).max().unwrap();
     println!("joined after {frames} frames; the others stalled for at most {stalled} ticks");
     assert!(stalled <= 8, "stalled for {stalled} ticks");
-    assert_eq!((rig.session(2).status().clone(), rig.node(2).count(|event| matches!(event, Event::Jumped { .. }))), (Status::Playing, 1));
+    assert_eq!(
+        (rig.session(2).status().clone(), rig.node(2).count(|event| matches!(event, Event::Jumped { .. }))),
+        (Status::Playing, 1)
+    );
     rig.assert_agreement(Arena::default());
 }

@@ -12,7 +12,8 @@ fn stalls(rig: &Rig<Purses>) -> Vec<u64> {
 
 #[test]
 fn lockstep_with_a_delay_just_over_the_one_way_latency_never_stalls_or_predicts() {
-    let mut rig = peers(1, 2, link(96, 0, 0), |builder| builder.window_ticks(0).input_delay(InputDelay::Fixed(3)));
+    let mut rig =
+        peers(1, 2, link(96, 0, 0), |builder| builder.window_ticks(0).input_delay(InputDelay::Fixed(3)));
     rig.run(30);
     let (before, tick) = (stalls(&rig), rig.verified(0));
     rig.run(1800);
@@ -24,7 +25,9 @@ fn lockstep_with_a_delay_just_over_the_one_way_latency_never_stalls_or_predicts(
 
 #[test]
 fn rollbacks_end_up_shared_when_one_peer_is_ahead_or_its_clock_drifts() {
-    for (tick_rate, clock_rate, head_start) in [(30, 1.0, 10), (120, 1.0, 10), (30, 1.02, 0), (60, 0.97, 0), (120, 1.02, 0)] {
+    for (tick_rate, clock_rate, head_start) in
+        [(30, 1.0, 10), (120, 1.0, 10), (30, 1.02, 0), (60, 0.97, 0), (120, 1.02, 0)]
+    {
         let mut rig = peers(1, 2, link(100, 5, 0), |builder| builder.tick_rate(tick_rate).window_ticks(32));
         rig.frames_per_second = 240;
         rig.node(0).clock_rate = 0.0;
@@ -34,7 +37,9 @@ fn rollbacks_end_up_shared_when_one_peer_is_ahead_or_its_clock_drifts() {
         let mut leads = [0.0; 2];
         for _ in 0..1000 {
             rig.step();
-            (0..2).for_each(|seat| leads[usize::from(seat)] += f64::from(rig.session(seat).stats().lead_ticks) / 1000.0);
+            (0..2).for_each(|seat| {
+                leads[usize::from(seat)] += f64::from(rig.session(seat).stats().lead_ticks) / 1000.0
+            });
         }
         assert!((leads[0] - leads[1]).abs() < 1.5, "{tick_rate} Hz, clock {clock_rate}: leads of {leads:?}");
         assert_eq!(stalls(&rig), [0, 0]);
@@ -48,9 +53,13 @@ fn pacing_keeps_the_tick_rate_and_one_packet_a_tick_at_any_frame_rate() {
         rig.frames_per_second = frames_per_second;
         let before = (rig.verified(0), rig.session(0).stats().packets_sent);
         rig.run(30 * frames_per_second);
-        let (ticks, packets) = (rig.verified(0).since(before.0), rig.session(0).stats().packets_sent - before.1);
+        let (ticks, packets) =
+            (rig.verified(0).since(before.0), rig.session(0).stats().packets_sent - before.1);
         assert!(ticks.abs_diff(1800) <= 12, "{ticks} ticks at {frames_per_second} frames a second");
-        assert!(packets.abs_diff(3 * 1800) <= 100, "{packets} packets at {frames_per_second} frames a second");
+        assert!(
+            packets.abs_diff(3 * 1800) <= 100,
+            "{packets} packets at {frames_per_second} frames a second"
+        );
     }
 }
 
@@ -61,7 +70,11 @@ fn two_peers_at_200_ms_and_20_percent_loss_lose_fewer_than_53_ticks_in_600() {
         let before = rig.session(0).predicted().tick();
         rig.run(600);
         let lost = 600_u32.saturating_sub(rig.session(0).predicted().tick().since(before));
-        assert!(lost < 53 && stalls(&rig).iter().all(|&stalled| stalled < 53), "seed {seed}: lost {lost}, {:?}", stalls(&rig));
+        assert!(
+            lost < 53 && stalls(&rig).iter().all(|&stalled| stalled < 53),
+            "seed {seed}: lost {lost}, {:?}",
+            stalls(&rig)
+        );
     }
 }
 

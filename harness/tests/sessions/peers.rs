@@ -54,7 +54,8 @@ fn nodes_start_in_every_order_seconds_apart() {
 
 #[test]
 fn constant_misprediction_on_a_long_link_is_no_desync() {
-    let mut rig = Rig::new(1, link(300, 20, 5), |request| mix(request.player.0.into(), request.tick.0.into()) as u8);
+    let mut rig =
+        Rig::new(1, link(300, 20, 5), |request| mix(request.player.0.into(), request.tick.0.into()) as u8);
     (0..2).for_each(|seat| rig.add(seat.into(), peer(Purses, 0, seat, 2).window_ticks(16)));
     rig.run(900);
     rig.assert_agreement(Purses);
@@ -65,7 +66,8 @@ fn constant_misprediction_on_a_long_link_is_no_desync() {
 #[test]
 fn rollbacks_of_exactly_the_window_match_the_offline_run() {
     for window in [1, 8, 62, 63, 64] {
-        let mut rig = Rig::new(1, link(20, 0, 0), |request| mix(request.player.0.into(), request.tick.0.into()) as u8);
+        let mut rig =
+            Rig::new(1, link(20, 0, 0), |request| mix(request.player.0.into(), request.tick.0.into()) as u8);
         (0..2).for_each(|seat| rig.add(seat.into(), peer(Purses, 0, seat, 2).window_ticks(window)));
         rig.start();
         for _ in 0..3 {
@@ -82,13 +84,15 @@ fn rollbacks_of_exactly_the_window_match_the_offline_run() {
 #[test]
 fn a_rollback_can_go_further_back_than_the_one_before() {
     // Seat 1's inputs come at once and seat 2's much later, so corrections arrive out of tick order.
-    let mut rig = Rig::new(1, link(20, 0, 0), |request| mix(request.player.0.into(), request.tick.0.into()) as u8);
+    let mut rig =
+        Rig::new(1, link(20, 0, 0), |request| mix(request.player.0.into(), request.tick.0.into()) as u8);
     (0..3).for_each(|seat| rig.add(seat.into(), peer(Purses, 0, seat, 3).window_ticks(64)));
     rig.run(62);
     let mut outage = Outage::blackout(2, rig.after(10));
     outage.direction = Direction::Send;
     rig.network.disturb(outage);
-    let depths: Vec<_> = (0..20).map(|_| (rig.step(), rig.session(0).stats().last_rollback_ticks).1).collect();
+    let depths: Vec<_> =
+        (0..20).map(|_| (rig.step(), rig.session(0).stats().last_rollback_ticks).1).collect();
     assert!(depths[5] <= 2 && depths.iter().any(|&depth| depth >= 1), "{depths:?}");
     assert!(rig.session(0).stats().lead_ticks <= 2);
     rig.assert_agreement(Purses);
@@ -114,14 +118,18 @@ impl Game for Bulky {
 #[test]
 fn the_largest_input_random_on_every_tick_is_never_lost_on_a_slow_link() {
     let noise = |player: Player, tick: Tick| {
-        std::array::from_fn(|row| std::array::from_fn(|word| mix(mix(player.0.into(), tick.0.into()), (row * 8 + word) as u64)))
+        std::array::from_fn(|row| {
+            std::array::from_fn(|word| mix(mix(player.0.into(), tick.0.into()), (row * 8 + word) as u64))
+        })
     };
     let mut rig = Rig::new(1, link(400, 30, 10), move |request| noise(request.player, request.tick));
     rig.add(0, Session::peer(Bulky, ()).local(0).local(1).remote(2, 1).window_ticks(64));
     rig.add(1, Session::peer(Bulky, ()).local(2).remote(0, 0).remote(1, 0).window_ticks(64));
     rig.run_until(3000, |rig| rig.verified(1) > Tick(300));
     for (&tick, (record, _)) in &rig.node(1).log {
-        assert!(Players::first(3).iter().all(|player| record.inputs[player.index()].input == noise(player, tick)));
+        assert!(
+            Players::first(3).iter().all(|player| record.inputs[player.index()].input == noise(player, tick))
+        );
     }
     // A datagram past the bound would be cut short on arrival, and fail its check.
     assert!(rig.nodes.values().all(|node| node.session.stats().rejected_packets == 0));
@@ -135,7 +143,9 @@ fn an_outage_shorter_than_the_timeout_loses_nothing() {
     rig.run(700);
     rig.assert_agreement(Purses);
     let (other, node) = (Node::Peer(Player(2)), rig.node(0));
-    let news = node.find(|event| matches!(event, Event::Interrupted { .. } | Event::Resumed { .. }).then(|| event.clone()));
+    let news = node.find(|event| {
+        matches!(event, Event::Interrupted { .. } | Event::Resumed { .. }).then(|| event.clone())
+    });
     assert_eq!(news, [Event::Interrupted { node: other }, Event::Resumed { node: other }]);
     node.assert_no_input_lost(Player(2));
     assert!(node.leaves().is_empty() && node.log.len() > 450);

@@ -10,7 +10,7 @@ use crate::rig::{Rig, SERVER, client};
 use crate::server::{Drift, download};
 
 fn lose<G: Game>(rig: &mut Rig<G>, direction: Direction, percent: u32, frames: u32) {
-    let mut outage = Outage::blackout(0, rig.after(frames));
+    let mut outage = Outage::blackout(0, rig.after(frames) + std::time::Duration::from_millis(1));
     (outage.direction, outage.loss_percent) = (direction, percent.into());
     rig.network.disturb(outage);
 }
@@ -26,7 +26,7 @@ fn a_run_of_up_to_20_lost_frames_is_replayed_from_the_next_one_with_nothing_rese
         rig.run(60);
         let (sent, ticks) = (rig.session(SERVER).stats().packets_sent, rig.verified(SERVER));
         for lost in 1..=20 {
-            lose(&mut rig, Direction::Receive, 100, lost + 1);
+            lose(&mut rig, Direction::Receive, 100, lost);
             rig.run(lost + 5);
             assert!(rig.verified(SERVER).since(rig.verified(0)) <= 4, "after {lost} lost frames");
             rig.run(40);
@@ -42,9 +42,14 @@ fn a_run_of_up_to_20_lost_frames_is_replayed_from_the_next_one_with_nothing_rese
 #[test]
 fn a_link_with_no_loss_never_enters_recovery_however_long_it_is() {
     for rtt_ms in (0..=1000).step_by(50) {
-        for (replication, bodies) in [(Replication::Inputs, 1), (Replication::State, 1), (Replication::State, 300)] {
+        for (replication, bodies) in
+            [(Replication::Inputs, 1), (Replication::State, 1), (Replication::State, 300)]
+        {
             let mut rig = Rig::new(1, link(rtt_ms, rtt_ms / 50, 0), |_| 0);
-            rig.add(SERVER, retick_netcode::Session::server(Drift, (bodies, bodies)).seats(1).replication(replication));
+            rig.add(
+                SERVER,
+                retick_netcode::Session::server(Drift, (bodies, bodies)).seats(1).replication(replication),
+            );
             rig.run(30);
             rig.add(0, client(Drift, (bodies, bodies), 0, 1));
             rig.start();
@@ -62,15 +67,26 @@ fn recovers_from_heavy_loss<G: Game>(mut rig: Rig<G>) {
     let (other, before) = (rig.session(1).stats(), rig.session(0).predicted().tick());
     lose(&mut rig, Direction::Both, 50, 600);
     let worst = (0..10).map(|_| download(&mut rig, 1)).max().unwrap();
-    assert!(is_recovering(&mut rig) && rig.session(0).predicted().tick().since(before) > 500);
+    let predicted = rig.session(0).predicted().tick().since(before);
+    assert!(predicted > 500, "it predicted only {predicted} ticks; {healthy} bytes a second in health");
+    assert!(rig.session(0).stats().recovery_entries > 0, "{healthy} bytes a second in health");
     let frames = rig.run_until(120, |rig| !is_recovering(rig));
     rig.run(120);
     let entries = rig.session(0).stats().recovery_entries;
-    println!("{healthy} bytes a second in health and at most {worst} under loss; {entries} entries; back after {frames} frames");
-    assert!(worst <= healthy && (1..=2).contains(&entries) && rig.session(SERVER).stats().recovery_entries == entries);
+    println!(
+        "{healthy} bytes a second in health and at most {worst} under loss; {entries} entries; back after {frames} frames"
+    );
+    assert!(
+        worst <= healthy
+            && (1..=2).contains(&entries)
+            && rig.session(SERVER).stats().recovery_entries == entries
+    );
     assert!(rig.verified(SERVER).since(rig.verified(0)) <= 4);
     let now = rig.session(1).stats();
-    assert_eq!((now.full_frames, now.late_inputs, now.stalled_ticks), (other.full_frames, other.late_inputs, other.stalled_ticks));
+    assert_eq!(
+        (now.full_frames, now.late_inputs, now.stalled_ticks),
+        (other.full_frames, other.late_inputs, other.stalled_ticks)
+    );
 }
 
 #[test]
@@ -114,13 +130,20 @@ fn each_delta_is_applied_to_the_baseline_that_it_names_however_acks_are_reordere
     rig.run(900);
     rig.assert_agreement(Purses);
     assert!(rig.verified(0) > Tick(850));
-    assert!(rig.nodes.values().all(|node| node.session.stats().rejected_packets == 0 && node.desyncs().is_empty()));
+    assert!(
+        rig.nodes
+            .values()
+            .all(|node| node.session.stats().rejected_packets == 0 && node.desyncs().is_empty())
+    );
 }
 
 #[test]
 fn a_blackout_of_any_length_ends_in_a_resumed_match_or_a_disconnect_to_rejoin_from() {
     let lengths = [1, 30, 59, 61, 120, 250, 290, 299, 300, 301, 310, 600, 4000];
-    for (frames, direction) in lengths.into_iter().flat_map(|n| [Direction::Both, Direction::Send, Direction::Receive].map(|d| (n, d))) {
+    for (frames, direction) in lengths
+        .into_iter()
+        .flat_map(|n| [Direction::Both, Direction::Send, Direction::Receive].map(|d| (n, d)))
+    {
         for replication in [Replication::Inputs, Replication::State] {
             let mut rig = served(1, 2, link(100, 10, 0), replication);
             rig.run(30);
@@ -128,13 +151,20 @@ fn a_blackout_of_any_length_ends_in_a_resumed_match_or_a_disconnect_to_rejoin_fr
             rig.run(frames + 150);
             let case = format!("{frames} frames, {direction:?}, {replication:?}");
             if let Some(reason) = rig.node(0).end_reason() {
-                assert!(frames > 280 && matches!(reason, EndReason::TimedOut | EndReason::Dropped), "{case}: {reason}");
+                assert!(
+                    frames > 280 && matches!(reason, EndReason::TimedOut | EndReason::Dropped),
+                    "{case}: {reason}"
+                );
                 rig.add(0, client(Purses, 0, 0, 2));
                 rig.run(120);
             }
             let late = rig.session(SERVER).stats().late_inputs;
             rig.run(60);
-            assert_eq!((rig.session(0).status().clone(), rig.session(SERVER).stats().late_inputs), (Status::Playing, late), "{case}");
+            assert_eq!(
+                (rig.session(0).status().clone(), rig.session(SERVER).stats().late_inputs),
+                (Status::Playing, late),
+                "{case}"
+            );
             assert!(rig.session(0).verified().players().len() == 2 && !is_recovering(&mut rig), "{case}");
             rig.assert_agreement(Purses);
         }

@@ -55,7 +55,8 @@ fn once_settled_under_one_percent_of_inputs_are_late() {
         rig.run(3 * frames_per_second);
         let before = rig.session(SERVER).stats().late_inputs;
         rig.run(30 * frames_per_second);
-        let (late, lead) = (rig.session(SERVER).stats().late_inputs - before, rig.session(1).stats().lead_ticks);
+        let (late, lead) =
+            (rig.session(SERVER).stats().late_inputs - before, rig.session(1).stats().lead_ticks);
         println!("{frames_per_second} frames a second: {late} of 7200 inputs late, with a lead of {lead}");
         assert!(late < 72 && lead <= 12 && rig.session(0).stats().late_inputs < 18 + before);
     }
@@ -72,7 +73,10 @@ fn a_client_follows_a_round_trip_that_changes_and_a_server_that_hangs() {
         let before = rig.session(SERVER).stats().late_inputs;
         rig.run(120);
         let lead = rig.session(0).stats().lead_ticks;
-        assert!(rig.session(SERVER).stats().late_inputs == before && lead <= rtt_ms * 60 / 1000 + 6, "a lead of {lead} at {rtt_ms} ms");
+        assert!(
+            rig.session(SERVER).stats().late_inputs == before && lead <= rtt_ms * 60 / 1000 + 6,
+            "a lead of {lead} at {rtt_ms} ms"
+        );
     }
 }
 
@@ -84,7 +88,8 @@ fn a_server_hosts_players_and_issues_commands_of_its_own() {
     rig.start();
     assert!(rig.session(0).local_players().iter().eq([Player(0), Player(2)]));
     assert_eq!(rig.session(0).command(Player::SERVER, 1), Err(CommandError::NotLocal(Player::SERVER)));
-    let keys = [(SERVER, Player::SERVER), (SERVER, Player(1)), (0, Player(2))].map(|(at, seat)| rig.session(at).command(seat, 7).unwrap());
+    let keys = [(SERVER, Player::SERVER), (SERVER, Player(1)), (0, Player(2))]
+        .map(|(at, seat)| rig.session(at).command(seat, 7).unwrap());
     rig.run(60);
     assert_eq!(keys.map(|key| rig.session(0).verified().verdict(key)), [Some(Verdict::Accepted); 3]);
     Players::first(3).iter().for_each(|player| rig.node(0).assert_no_input_lost(player));
@@ -99,7 +104,9 @@ fn a_late_command_runs_on_the_next_tick_and_one_past_the_bound_expires() {
         rig.black_out(0, frames);
         let key = rig.session(0).command(Player(0), 1).unwrap();
         rig.run(frames + 90);
-        let verdicts = rig.node(0).find(|event| if let Event::Verdict { key, verdict } = event { Some((*key, *verdict)) } else { None });
+        let verdicts = rig.node(0).find(|event| {
+            if let Event::Verdict { key, verdict } = event { Some((*key, *verdict)) } else { None }
+        });
         assert_eq!(verdicts, [(key, expected)]);
     }
 }
@@ -113,7 +120,10 @@ fn a_full_or_mismatched_server_refuses_with_the_reason() {
     rig.add(23, Session::peer(Purses, 0).local(0).remote(1, SERVER));
     rig.run(200);
     let refusals = [Refusal::Full, Refusal::SeatTaken(Player(1)), Refusal::Config, Refusal::Topology];
-    assert_eq!([20, 21, 22, 23].map(|at| rig.crash(at).end_reason()), refusals.map(|refusal| Some(EndReason::Refused(refusal))));
+    assert_eq!(
+        [20, 21, 22, 23].map(|at| rig.crash(at).end_reason()),
+        refusals.map(|refusal| Some(EndReason::Refused(refusal)))
+    );
     assert!(rig.node(SERVER).leaves().is_empty());
     rig.add(5, peer(Purses, 0, 0, 1));
     rig.add(24, Session::client(Purses, 0, 5).seats(1));
@@ -131,7 +141,9 @@ fn clients_leave_are_kicked_and_come_back_from_other_addresses() {
     assert_eq!(rig.node(1).end_reason(), Some(EndReason::Kicked));
     assert!(rig.session(SERVER).verified().players().iter().eq([Player(2)]));
     (0..3).for_each(|seat| rig.add(30 + u16::from(seat), client(Purses, 0, seat, 3)));
-    rig.run_until(90, |rig| rig.node(SERVER).leaves().len() == 3 && rig.session(32).verified().players().len() == 3);
+    rig.run_until(90, |rig| {
+        rig.node(SERVER).leaves().len() == 3 && rig.session(32).verified().players().len() == 3
+    });
     rig.assert_agreement(Purses);
 }
 
@@ -148,7 +160,9 @@ fn with_inputs_bandwidth_is_small_and_does_not_depend_on_the_size_of_the_world()
         rig.run(30);
         download(&mut rig, 3)
     });
-    println!("bytes a second: {in_minimal} in minimal; in the arena {small} with 10 bodies and {large} with 1,000");
+    println!(
+        "bytes a second: {in_minimal} in minimal; in the arena {small} with 10 bodies and {large} with 1,000"
+    );
     assert!(in_minimal <= 3000 && large.abs_diff(small) * 5 <= small);
 }
 
@@ -174,7 +188,10 @@ impl Game for Drift {
 
     fn setup(&self, &(bodies, moving): &(u16, u16), sim: &mut Sim<Self>) {
         for index in 0..bodies {
-            let (at, velocity) = (sim.dice().direction() * fx!(30), sim.dice().direction() * Fx::from(u8::from(index < moving) * 3));
+            let (at, velocity) = (
+                sim.dice().direction() * fx!(30),
+                sim.dice().direction() * Fx::from(u8::from(index < moving) * 3),
+            );
             sim.spawn(Prefab::new("mote")).with(Mote { at, velocity });
         }
     }

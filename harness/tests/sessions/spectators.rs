@@ -21,7 +21,9 @@ fn a_spectator_drops_a_peer_who_is_not_its_host_on_the_same_tick() {
 fn a_chain_of_spectators_attaches_mid_match_and_plays_every_tick_evenly() {
     let mut rig = peers(1, 2, link(80, 15, 10), |builder| builder);
     rig.run(100);
-    [(12, 11), (11, 10), (10, 1)].into_iter().for_each(|(address, host)| rig.add(address, spectator(host, 2)));
+    [(12, 11), (11, 10), (10, 1)]
+        .into_iter()
+        .for_each(|(address, host)| rig.add(address, spectator(host, 2)));
     rig.start();
     rig.run(600);
     let mut uneven = 0;
@@ -30,7 +32,11 @@ fn a_chain_of_spectators_attaches_mid_match_and_plays_every_tick_evenly() {
         rig.step();
         uneven += u32::from((rig.session(12).view().time_ticks() - before - 1.0).abs() > 0.25);
     }
-    assert!(uneven <= 12 && rig.verified(0).since(rig.verified(12)) < 50, "{uneven} uneven frames, at {}", rig.verified(12));
+    assert!(
+        uneven <= 12 && rig.verified(0).since(rig.verified(12)) < 50,
+        "{uneven} uneven frames, at {}",
+        rig.verified(12)
+    );
     assert!(rig.node(12).bells().windows(2).all(|pair| pair[1] == pair[0] + 1));
     rig.assert_agreement(Purses);
 }

@@ -143,7 +143,7 @@ impl<G: Game, A: Address> Session<G, A> {
         if !feeds.followers.remove(link).is_some_and(|feed| feed.is_spectator) {
             self.role.closed(base, link, theirs);
         }
-        disputes.remove(link);
+        disputes.remove(base, link, contact.node);
         base.closing.retain(|(pending, _)| *pending != link);
         base.net.close(base.now, link, ours);
         base.tell(Event::Disconnected { node: contact.node });

@@ -90,8 +90,21 @@ impl Disputes {
         self.watches.insert(link, Watch { claims: VecDeque::with_capacity(16), ..Watch::default() });
     }
 
-    pub fn remove(&mut self, link: LinkId) {
-        self.watches.remove(link);
+    /// Forgets the link to `with`. A dispute that was still open on it is reported as far as it got.
+    pub fn remove<G: Game, A: Address>(&mut self, base: &mut Base<G, A>, link: LinkId, with: Node) {
+        if let Some(dispute) = self.watches.remove(link).and_then(|watch| watch.dispute) {
+            if !dispute.is_reported {
+                base.tell(Event::Desync(Box::new(Desync {
+                    tick: dispute.tick,
+                    with,
+                    differences: Vec::new(),
+                    snapshots: None,
+                })));
+            }
+            if base.options.on_desync == OnDesync::Stop && dispute.side != Side::Host {
+                base.end(EndReason::Desync);
+            }
+        }
         self.owed_repairs.retain(|&owed| owed != link);
         self.repair_from.take_if(|from| *from == link);
     }

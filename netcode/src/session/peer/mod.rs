@@ -111,6 +111,13 @@ impl<G: Game, A: Address> Peer<G, A> {
         }
     }
 
+    /// The last tick that every seated peer is known to have confirmed. A newcomer can take it back.
+    #[inline]
+    fn confirmed_by_all(&self, base: &Base<G, A>) -> Tick {
+        let others = self.roster.seated().without(self.own).iter();
+        others.map(|seat| self.presence[seat.index()].confirmed).fold(base.timeline.verified(), Tick::min)
+    }
+
     fn upkeep(&mut self, base: &mut Base<G, A>) {
         self.next_upkeep = base.now + UPKEEP;
         self.dial_missing(base);
@@ -134,7 +141,10 @@ impl<G: Game, A: Address> Peer<G, A> {
         }
         let behind = target.unwrap_or(Fx::ZERO) - moment(base.timeline.head());
         base.pacer.shift(behind.max(Fx::ZERO) - base.pacer.ahead());
-        if behind < Fx::TWO {
+        // With a short window it cannot get that close, but it is playing all the same.
+        let is_present =
+            !base.timeline.world(base.timeline.verified()).players().intersection(self.own).is_empty();
+        if behind < Fx::TWO || is_present {
             self.phase = Phase::Playing;
         }
         true
@@ -344,10 +354,8 @@ impl<G: Game, A: Address> Role<G, A> for Peer<G, A> {
 
     #[inline]
     fn send(&mut self, Parts { base, feeds, .. }: &mut Parts<G, A>) {
-        let others =
-            self.roster.seated().without(self.own).iter().map(|seat| self.presence[seat.index()].confirmed);
         if self.roster.is_veteran() {
-            self.stable = self.stable.max(others.fold(base.timeline.verified(), Tick::min));
+            self.stable = self.stable.max(self.confirmed_by_all(base));
         }
         let is_member = |link| self.members.get(link).is_some_and(|member| member.holds_seats);
         let (wanted, is_feeding) =

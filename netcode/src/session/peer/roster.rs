@@ -166,8 +166,26 @@ impl<G: Game> Roster<G> {
             }
             // The one peer that held the rest may be leaving now, so a cut not yet reached is open again.
             term.until.take_if(|until| *until > stream.have);
-            let until = if term.is_open && !now.is_seated() { stream.have } else { Tick(0) };
-            self.poll.spans[seat] = Span { from: term.from, until };
+        }
+        if self.is_veteran {
+            self.report();
+        }
+    }
+
+    fn report(&mut self) {
+        let leaving = self.all_seats().without(self.poll.seated()).iter().map(Player::index);
+        let leaving: Vec<_> =
+            leaving.filter(|&seat| self.terms[seat].is_open && self.terms[seat].until.is_none()).collect();
+        // Seats that go together go on one tick. Otherwise a peer that is cut off from two others would
+        // confirm a tick with one of them and not the other, which both of those may have confirmed too.
+        let common = leaving.iter().map(|&seat| self.streams[seat].have).min().unwrap_or_default();
+        leaving
+            .into_iter()
+            .for_each(|seat| self.streams[seat].cut(common.max(self.terms[seat].from.back(1))));
+        for (seat, (term, stream)) in self.terms.iter().zip(&self.streams).enumerate() {
+            let has_left = term.is_open && !self.poll.tenures[seat].is_seated();
+            self.poll.spans[seat] =
+                Span { from: term.from, until: if has_left { stream.have } else { Tick(0) } };
         }
     }
 

@@ -75,7 +75,8 @@ impl<G: Game, A: Address> Peer<G, A> {
         base.timeline.doubt();
         for presence in self.roster.seated().without(before).iter().map(Player::index) {
             let presence = &mut self.presence[presence];
-            (presence.heard, presence.heard_directly, presence.progressed) = (Some(base.now), None, base.now);
+            (presence.heard, presence.heard_directly) = (Some(base.now), None);
+            (presence.progressed, presence.confirmed) = (base.now, Tick(0));
         }
         self.members.places().for_each(|link| self.recognise(base, link));
         if self.roster.poll().is_complete() && !self.roster.poll().is_informed {
@@ -233,7 +234,8 @@ impl<G: Game, A: Address> Peer<G, A> {
                     self.change_seats(base, taken, None);
                 }
             } else if self.roster.is_decided()
-                && self.stable >= self.roster.ended_through
+                // A new tenure overwrites the last, so nobody may still need to know when that ended.
+&& self.confirmed_by_all(base) >= self.roster.ended_through
                 && feed.acknowledged().is_some_and(|has| {
                     has >= self.roster.ended_through
                         && has + CAUGHT_UP_TICKS + base.longest_round_trip_ticks([link].into_iter())

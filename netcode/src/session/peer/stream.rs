@@ -47,6 +47,12 @@ impl<G: Game> Stream<G> {
         self.inputs.set(self.have, input);
     }
 
+    /// Forgets what follows `tick`.
+    pub fn cut(&mut self, tick: Tick) {
+        self.have = self.have.min(tick);
+        self.extras.retain(|(held, _)| *held <= tick);
+    }
+
     /// Lets `extra` ride the newest input.
     pub fn attach(&mut self, extra: Extra<G>) {
         // They are kept while their inputs are, as a peer that lags may still need them relayed.
