@@ -4,8 +4,9 @@
 pub mod physics2d;
 pub mod report;
 pub mod rollback;
+pub mod sessions;
 
 use report::Report;
 
 /// Each adds the rows that the report wants.
-pub const FAMILIES: &[fn(&mut Report)] = &[physics2d::measure];
+pub const FAMILIES: &[fn(&mut Report)] = &[physics2d::measure, sessions::measure];
