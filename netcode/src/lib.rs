@@ -4,6 +4,8 @@
 //! [`View`]. The clock and the [`Transport`] are handed in, so the same code runs over UDP and in a test.
 
 mod event;
+#[cfg(feature = "ggrs")]
+pub mod ggrs;
 pub mod limits;
 mod pacing;
 pub mod replay;

@@ -409,7 +409,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
     }
 }
 
-fn within(
+pub(crate) fn within(
     setting: &'static str,
     value: impl Into<u64>,
     range: RangeInclusive<u64>,

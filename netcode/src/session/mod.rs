@@ -1,7 +1,7 @@
 //! One `Session` type for every way to play. This file is what an application calls.
 
 mod base;
-mod builder;
+pub(crate) mod builder;
 mod controls;
 mod dispatch;
 mod dispute;
@@ -9,7 +9,7 @@ mod error;
 mod feed;
 mod follower;
 mod inputs;
-mod keys;
+pub(crate) mod keys;
 mod messages;
 mod options;
 mod peer;

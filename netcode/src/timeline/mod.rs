@@ -7,13 +7,13 @@ mod ledger;
 mod log;
 mod predict;
 mod truth;
-mod verify;
+pub(crate) mod verify;
 
 use retick::engine::{Easing, History, Record, Role, Runner, Soft, SoftSettings, WorldHasher};
 use retick::math::Fx;
 use retick::{Entity, Game, Misuse, Tick, World};
 
-use ledger::Ledger;
+pub(crate) use ledger::Ledger;
 pub(crate) use log::{Hashes, Log};
 use predict::Guess;
 pub(crate) use predict::Predictor;

@@ -49,7 +49,7 @@ impl<G: Game> Timeline<G> {
 
 /// Tells of the changes to the roster and the match between two verified worlds.
 #[inline]
-pub(super) fn announce_changes<E: Copy>(ledger: &mut Ledger<E>, before: &World, after: &World) {
+pub(crate) fn announce_changes<E: Copy>(ledger: &mut Ledger<E>, before: &World, after: &World) {
     let (tick, events) = (after.tick(), &mut ledger.events);
     let began = |world: &World| world.tick().back(world.match_ticks());
     if began(before) != began(after) {

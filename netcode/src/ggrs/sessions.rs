@@ -1,0 +1,121 @@
+//! What the adapter needs of ggrs's three kinds of session.
+
+use ggrs::{
+    DesyncDetection, GgrsError, GgrsRequest, P2PSession, SessionState, SpectatorSession, SyncTestSession,
+};
+use retick::{Game, Player, Players, Tick};
+
+use super::input::{Config, Packed};
+use crate::transport::Address;
+
+/// A ggrs session that an [`Adapter`](super::Adapter) can drive: a `P2PSession`, a `SpectatorSession` or a
+/// `SyncTestSession` of a [`Config`].
+pub trait GgrsSession<G: Game>: Driven<G> {}
+
+impl<G: Game, S: Driven<G>> GgrsSession<G> for S {}
+
+/// What never changes about a session.
+pub struct Shape {
+    pub seats: usize,
+    pub window_ticks: usize,
+    pub wants_hashes: bool,
+}
+
+pub trait Driven<G: Game> {
+    type Config: ggrs::Config<Input = Packed<G>, State = ()>;
+
+    fn shape(&self) -> Shape;
+
+    /// It is asked only once the seats are known to fit.
+    fn local_players(&self) -> Players;
+
+    /// Polls a session that is still synchronising, and says whether it is done.
+    fn is_running(&mut self) -> bool;
+
+    fn advance(&mut self, local: &[(Player, Packed<G>)]) -> Requests<Self::Config>;
+
+    /// The last tick for which every input is known.
+    fn confirmed(&self) -> Tick {
+        Tick(u32::MAX)
+    }
+}
+
+type Requests<C> = Result<Vec<GgrsRequest<C>>, GgrsError>;
+
+impl<G: Game, A: Address> Driven<G> for P2PSession<Config<G, A>> {
+    type Config = Config<G, A>;
+
+    fn shape(&self) -> Shape {
+        let wants_hashes = self.desync_detection() != DesyncDetection::Off;
+        Shape { seats: self.num_players(), window_ticks: self.max_prediction(), wants_hashes }
+    }
+
+    fn local_players(&self) -> Players {
+        self.local_player_handles().into_iter().map(|handle| Player(handle as u8)).collect()
+    }
+
+    fn is_running(&mut self) -> bool {
+        if self.current_state() == SessionState::Synchronizing {
+            self.poll_remote_clients();
+        }
+        self.current_state() == SessionState::Running
+    }
+
+    fn advance(&mut self, local: &[(Player, Packed<G>)]) -> Requests<Self::Config> {
+        local.iter().try_for_each(|&(player, packed)| self.add_local_input(player.index(), packed))?;
+        self.advance_frame()
+    }
+
+    fn confirmed(&self) -> Tick {
+        // The inputs of ggrs's frame 0 make tick 1.
+        Tick((self.confirmed_frame() + 1) as u32)
+    }
+}
+
+impl<G: Game, A: Address> Driven<G> for SpectatorSession<Config<G, A>> {
+    type Config = Config<G, A>;
+
+    fn shape(&self) -> Shape {
+        Shape { seats: self.num_players(), window_ticks: 0, wants_hashes: false }
+    }
+
+    fn local_players(&self) -> Players {
+        Players::NONE
+    }
+
+    fn is_running(&mut self) -> bool {
+        if self.current_state() == SessionState::Synchronizing {
+            self.poll_remote_clients();
+        }
+        self.current_state() == SessionState::Running
+    }
+
+    fn advance(&mut self, _: &[(Player, Packed<G>)]) -> Requests<Self::Config> {
+        match self.advance_frame() {
+            // It has run all that the host has sent.
+            Err(GgrsError::PredictionThreshold) => Ok(Vec::new()),
+            requests => requests,
+        }
+    }
+}
+
+impl<G: Game, A: Address> Driven<G> for SyncTestSession<Config<G, A>> {
+    type Config = Config<G, A>;
+
+    fn shape(&self) -> Shape {
+        Shape { seats: self.num_players(), window_ticks: self.max_prediction(), wants_hashes: true }
+    }
+
+    fn local_players(&self) -> Players {
+        Players::first(self.num_players() as u8)
+    }
+
+    fn is_running(&mut self) -> bool {
+        true
+    }
+
+    fn advance(&mut self, local: &[(Player, Packed<G>)]) -> Requests<Self::Config> {
+        local.iter().try_for_each(|&(player, packed)| self.add_local_input(player.index(), packed))?;
+        self.advance_frame()
+    }
+}
