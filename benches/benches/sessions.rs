@@ -8,7 +8,7 @@ use retick_benches::sessions::ours::RetickPeer;
 use retick_benches::sessions::race::{Course, Side, WARM_UP_FRAMES, nanoseconds};
 
 fn peers(criterion: &mut Criterion, name: &str, course: Course) {
-    let mut side = Side::new(Course { matches: 1, ..course }, RetickPeer::new);
+    let mut side = Side::new(course, RetickPeer::new);
     let mut costs = (0..).map(|frame| side.frame(frame, nanoseconds)).skip(WARM_UP_FRAMES as usize);
     criterion.bench_function(name, |bench| {
         bench.iter_custom(|frames| {

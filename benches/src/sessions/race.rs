@@ -29,6 +29,8 @@ pub struct Course {
     pub round_trip_ms: u32,
     /// It begins when the warm-up ends.
     pub loss_percent: u64,
+    /// How the time between frames passes.
+    pub wait: fn(Instant),
 }
 
 /// What one library did, as the mean over its peers.
@@ -54,6 +56,19 @@ pub fn nanoseconds(work: &mut dyn FnMut()) -> f64 {
     let started = Instant::now();
     work();
     started.elapsed().as_secs_f64() * 1e9
+}
+
+/// Waits with the caches left warm, so that a frame costs what its work does.
+pub fn spin(until: Instant) {
+    while Instant::now() < until {
+        std::hint::spin_loop();
+    }
+}
+
+/// Waits as an idle game does. A frame then costs mostly the fetching of its code and data.
+#[expect(clippy::disallowed_methods, reason = "the race runs in real time")]
+pub fn sleep(until: Instant) {
+    std::thread::sleep(until.saturating_duration_since(Instant::now()));
 }
 
 /// All the matches of one library.
@@ -125,12 +140,11 @@ impl<N: Node> Side<N> {
 }
 
 /// Retick's score and ggrs's. It takes 15 seconds, because ggrs reads the real clock.
-#[expect(clippy::disallowed_methods, reason = "the loop sleeps between frames, as a game does")]
 pub fn race(course: Course, meter: Meter) -> [Score; 2] {
     let (mut ours, mut theirs) = (Side::new(course, RetickPeer::new), Side::new(course, GgrsPeer::new));
     let started = Instant::now();
-    // Each has half of every frame, so that each wakes from the same sleep.
-    let wait = |frame, late| std::thread::sleep((time_of(frame) + late).saturating_sub(started.elapsed()));
+    // Each has half of every frame, so that each starts from the same wait.
+    let wait = |frame, late| (course.wait)(started + time_of(frame) + late);
     for frame in 0..WARM_UP_FRAMES + MEASURED_FRAMES {
         wait(frame, time_of(0));
         ours.record(course, frame, meter);

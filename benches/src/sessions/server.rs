@@ -86,7 +86,7 @@ pub fn race() -> Figures {
         }
         link.carry(frame, &mut machines);
     }
-    assert_eq!(world.players().len(), CLIENTS.into(), "every client plays");
+    assert_eq!(world.players().len(), usize::from(CLIENTS), "every client plays");
     assert_eq!(world.hash(), machines[0].session.verified().hash(), "both ran the same match");
     (median(served) / 1e3, vec![("step", median(stepped) / 1e3)])
 }

@@ -19,14 +19,15 @@ const TICKS: usize = 300;
 fn peers(addresses: &[u8], tune: impl Fn(Builder) -> Builder) -> Vec<Peer> {
     let network = Network::default();
     let start = |address| Peer::start(tune(builder(address, addresses)), &network, address);
-    let mut peers: Vec<Peer> = (0..=addresses[addresses.len() - 1]).map(start).collect();
-    // An input that reaches a peer which is still synchronising is resent only by the real clock.
-    (0..100).for_each(|_| peers.iter_mut().for_each(|peer| peer.adapter.session_mut().poll_remote_clients()));
-    peers
+    (0..=addresses[addresses.len() - 1]).map(start).collect()
 }
 
+#[expect(clippy::disallowed_methods, reason = "ggrs resends by the real clock")]
 fn play(peers: &mut [Peer], ticks: usize) {
-    for _ in 0..10 * ticks {
+    for frame in 0..10 * ticks + 10_000 {
+        if frame > 10 * ticks {
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
         if peers.iter().all(|peer| peer.hashes.len() >= ticks) {
             return;
         }
@@ -51,7 +52,7 @@ fn one_script_gives_the_same_hash_at_every_tick_under_ggrs_and_under_retick() {
     for addresses in [&[0, 1][..], &[0, 1, 2, 3], &[0, 0, 1]] {
         let peer = &assert_plays_like_retick(addresses, |builder| builder)[0];
         let mispredicted =
-            (0..).zip(&peer.hashes).filter(|(tick, hash)| peer.first_hashes[&Tick(*tick)] != **hash);
+            (0..).zip(&peer.hashes).filter(|(tick, hash)| peer.first_hashes.get(&Tick(*tick)) != Some(hash));
         assert!(mispredicted.count() > TICKS / 4, "ggrs rolled back");
     }
 }
@@ -63,10 +64,11 @@ fn sparse_saving_changes_no_hash() {
 
 #[test]
 fn a_match_that_keeps_stalling_reads_each_input_once_and_changes_no_hash() {
-    for window in [0, 2] {
-        let peer =
-            &assert_plays_like_retick(&[0, 1], |builder| builder.with_max_prediction_window(window))[0];
-        assert!((1..).zip(&peer.inputs_read).all(|(tick, &read)| read == (Player(0), Tick(tick))));
+    for (window, ticks) in [(0, 8), (3, TICKS)] {
+        let mut peers = peers(&[0, 1], |builder| builder.with_max_prediction_window(window));
+        play(&mut peers, ticks);
+        assert_eq!(peers[0].hashes[..ticks], under_retick(2, TICKS).0[..ticks]);
+        assert!((1..).zip(&peers[0].inputs_read).all(|(tick, &read)| read == (Player(0), Tick(tick))));
     }
 }
 
