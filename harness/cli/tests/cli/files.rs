@@ -38,7 +38,7 @@ fn ten_minutes_of_duel_take_under_100_kb() {
 
 #[test]
 fn diff_names_the_first_tick_with_its_records_and_fields() {
-    write("late.toml", "fault = [{ tick = 200, node = 'player:1', kind = 'input_delay', value = 9 }]");
+    write("late.toml", "fault = [{ tick = 200, node = 'player:1', kind = 'crash' }]");
     retick("run --game minimal --record early.replay").text(0);
     retick("run --game minimal late.toml --record late.replay").text(0);
     let compared = retick("diff early.replay late.replay --json").json(1);
