@@ -9,6 +9,7 @@ use crate::rollback::{Engine, RING};
 /// Box2D with a scene loaded.
 pub struct Box2d {
     world: World,
+    bodies: Vec<BodyId>,
     walkers: Vec<BodyId>,
     saved: [Option<Snapshot>; RING],
 }
@@ -45,11 +46,13 @@ impl Box2d {
             .gravity([0.0, scene.gravity as f32])
             .enable_sleep(false);
         let (mut world, mut walkers) = (foundation.create_world(def.build()?)?, Vec::new());
+        let mut bodies = Vec::new();
         for item in &scene.items {
             let body = add(foundation, &mut world, item)?;
+            bodies.push(body);
             walkers.extend((item.outline == Outline::Capsule).then_some(body));
         }
-        Ok(Self { world, walkers, saved: Default::default() })
+        Ok(Self { world, bodies, walkers, saved: Default::default() })
     }
 
     /// `boxdd` hides a snapshot's size. An empty recording is a snapshot and a short header, so this
@@ -63,6 +66,13 @@ impl Box2d {
             .rev()
             .fold(0, |too_few, bit| if fits(too_few | 1 << bit) { too_few } else { too_few | 1 << bit })
             + 1
+    }
+
+    /// Where each body is, in the scene's order.
+    pub fn positions(&mut self) -> Vec<[f32; 2]> {
+        let position =
+            |&id: &BodyId| self.world.body(id).and_then(|body| body.position()).expect("it exists");
+        self.bodies.iter().map(position).map(|at| [at.x, at.y]).collect()
     }
 
     fn try_step(&mut self, tick: u32) -> Result<()> {

@@ -79,54 +79,50 @@ impl<const D: usize> Aabb<D> {
 }
 
 /// Boxes as one column per bound, followed by a vector's worth of empty ones.
-pub(super) struct Columns<const D: usize> {
-    /// The minima, the maxima and then the ids, each `stride` long.
-    words: Vec<i32>,
-    stride: usize,
+pub(super) struct Columns<'a, const D: usize> {
+    min: [&'a mut [i32]; D],
+    max: [&'a mut [i32]; D],
+    ids: &'a mut [i32],
 }
 
-impl<const D: usize> Default for Columns<D> {
-    fn default() -> Self {
-        Self { words: Vec::new(), stride: 0 }
-    }
-}
-
-impl<const D: usize> Columns<D> {
-    /// Makes room for `len` boxes, each of which must then be `set`.
+impl<'a, const D: usize> Columns<'a, D> {
+    /// Lays out `len` boxes in `words`, each of which must then be `set`.
     #[inline(always)]
-    pub fn resize(&mut self, len: usize) {
-        self.stride = len + WIDTH;
-        self.words.resize(self.stride * (2 * D + 1), 0);
-        for axis in 0..D {
-            self.words[axis * self.stride + len..][..WIDTH].fill(i32::MAX);
-            self.words[(D + axis) * self.stride + len..][..WIDTH].fill(i32::MIN);
-        }
+    pub fn new(words: &'a mut Vec<i32>, len: usize) -> Self {
+        let stride = len + WIDTH;
+        words.resize(words.len().max(stride * (2 * D + 1)), 0);
+        let mut rest = &mut words[..];
+        let mut column = |padding: i32| {
+            let (column, after) = std::mem::take(&mut rest).split_at_mut(stride);
+            column[len..].fill(padding);
+            rest = after;
+            column
+        };
+        Self { min: from_fn(|_| column(i32::MAX)), max: from_fn(|_| column(i32::MIN)), ids: column(0) }
     }
 
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.stride - WIDTH
+        self.ids.len() - WIDTH
     }
 
     #[inline(always)]
     pub fn set(&mut self, at: usize, aabb: &Aabb<D>, id: u32) {
         for axis in 0..D {
-            self.words[axis * self.stride + at] = aabb.min[axis];
-            self.words[(D + axis) * self.stride + at] = aabb.max[axis];
+            self.min[axis][at] = aabb.min[axis];
+            self.max[axis][at] = aabb.max[axis];
         }
-        self.words[2 * D * self.stride + at] = id as i32;
+        self.ids[at] = id as i32;
     }
 
     #[inline(always)]
     pub fn id(&self, at: usize) -> u32 {
-        self.words[2 * D * self.stride + at] as u32
+        self.ids[at] as u32
     }
 
     #[inline(always)]
-    fn bound<L: Lanes>(&self, column: usize, first: usize) -> L {
-        L::from_array(
-            self.words[column * self.stride + first..].first_chunk().expect("the columns are padded"),
-        )
+    pub fn get(&self, at: usize) -> Aabb<D> {
+        Aabb { min: from_fn(|axis| self.min[axis][at]), max: from_fn(|axis| self.max[axis][at]) }
     }
 
     /// One bit for each of the boxes from `first` on that overlaps `probe`.
@@ -134,9 +130,14 @@ impl<const D: usize> Columns<D> {
     pub fn overlaps<L: Lanes>(&self, first: usize, probe: &Aabb<D>) -> u8 {
         let mut apart = L::splat(0);
         for axis in 0..D {
-            apart = apart.or(self.bound::<L>(axis, first).greater(L::splat(probe.max[axis])));
-            apart = apart.or(L::splat(probe.min[axis]).greater(self.bound(D + axis, first)));
+            apart = apart.or(lanes::<L>(self.min[axis], first).greater(L::splat(probe.max[axis])));
+            apart = apart.or(L::splat(probe.min[axis]).greater(lanes(self.max[axis], first)));
         }
         !apart.bits()
     }
+}
+
+#[inline(always)]
+fn lanes<L: Lanes>(column: &[i32], first: usize) -> L {
+    L::from_array(column[first..first + WIDTH].try_into().expect("the range is one vector long"))
 }

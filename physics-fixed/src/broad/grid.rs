@@ -18,32 +18,28 @@ struct Hit {
     bits: u8,
 }
 
-/// Hits are noted without a branch and unpacked later, as whether a probe hits is unpredictable.
-#[derive(Default)]
-struct Hits {
-    slots: Vec<Hit>,
+/// Tests probes against columns of boxes. Whether one hits is unpredictable, so hits are noted without
+/// a branch and unpacked later.
+struct Scanner<'a, const D: usize> {
+    columns: Columns<'a, D>,
+    hits: &'a mut [Hit; 32],
     len: usize,
+    pairs: &'a mut Vec<Pair>,
 }
 
-impl Hits {
+impl<const D: usize> Scanner<'_, D> {
     /// Tests whole vectors, so it may note true overlaps past the end of `range`.
     #[inline(always)]
-    fn scan<L: Lanes, const D: usize>(
-        &mut self,
-        columns: &Columns<D>,
-        range: Range<usize>,
-        id: u32,
-        probe: &Aabb<D>,
-    ) {
+    fn scan<L: Lanes>(&mut self, range: Range<u32>, id: u32, probe: &Aabb<D>) {
         let mut first = range.start;
         loop {
-            if self.len == self.slots.len() {
-                self.slots.resize(2 * self.len + FEW, Hit::default());
+            if self.len >= self.hits.len() {
+                self.drain();
             }
-            let bits = columns.overlaps::<L>(first, probe);
-            self.slots[self.len] = Hit { probe: id, first: first as u32, bits };
+            let bits = self.columns.overlaps::<L>(first as usize, probe);
+            self.hits[self.len] = Hit { probe: id, first, bits };
             self.len += usize::from(bits != 0);
-            first += WIDTH;
+            first += WIDTH as u32;
             if first >= range.end {
                 break;
             }
@@ -51,17 +47,76 @@ impl Hits {
     }
 
     #[inline(always)]
-    fn drain<const D: usize>(&mut self, columns: &Columns<D>, pairs: &mut Vec<Pair>) {
-        for &Hit { probe, first, mut bits } in &self.slots[..self.len] {
+    fn all(&self) -> Range<u32> {
+        0..self.columns.len() as u32
+    }
+
+    #[inline(always)]
+    fn drain(&mut self) {
+        for &Hit { probe, first, mut bits } in &self.hits[..self.len] {
             while bits != 0 {
-                let other = columns.id((first + bits.trailing_zeros()) as usize);
+                let other = self.columns.id((first + bits.trailing_zeros()) as usize);
                 if other != probe {
-                    pairs.push(Pair { a: probe.min(other), b: probe.max(other) });
+                    self.pairs.push(Pair { a: probe.min(other), b: probe.max(other) });
                 }
                 bits &= bits - 1;
             }
         }
         self.len = 0;
+    }
+
+    #[inline(always)]
+    fn finish<L: Lanes>(mut self, scenery: &[(Aabb<D>, u32)]) {
+        for (aabb, id) in scenery {
+            self.scan::<L>(self.all(), *id, aabb);
+        }
+        self.drain();
+    }
+
+    /// Scans from the box at `first` up to `end_key`, which may lie past the last key and wrap.
+    #[inline(always)]
+    fn scan_keys<L: Lanes>(&mut self, starts: &[u32], first: u32, end_key: u32, id: u32, aabb: &Aabb<D>) {
+        if let Some(&end) = starts.get(end_key as usize) {
+            self.scan::<L>(first..end, id, aabb);
+        } else {
+            for range in [first..self.all().end, 0..starts[end_key as usize + 1 - starts.len()]] {
+                self.scan::<L>(range, id, aabb);
+            }
+        }
+    }
+
+    /// Pairs the boxes in the grid, whose keys are `keys`.
+    #[inline(always)]
+    fn pair_neighbours<L: Lanes>(&mut self, layout: &Layout<D>, starts: &[u32], keys: &[u32]) {
+        let (offsets, rows) = layout.rows_ahead();
+        for (at, &key) in keys.iter().enumerate() {
+            let (id, aabb) = (self.columns.id(at), self.columns.get(at));
+            self.scan_keys::<L>(starts, at as u32 + 1, key + 2, id, &aabb);
+            for offset in &offsets[..rows] {
+                let first = key.wrapping_add(offset.wrapping_sub(1)) & layout.key_mask;
+                self.scan_keys::<L>(starts, starts[first as usize], first + 3, id, &aabb);
+            }
+        }
+    }
+
+    /// Tests a box of any size against the grid, a row of cells at a time.
+    #[inline(always)]
+    fn probe<L: Lanes>(&mut self, layout: &Layout<D>, starts: &[u32], id: u32, aabb: &Aabb<D>) {
+        let (low, high) = (layout.cell(aabb.min).map(|cell| cell.saturating_sub(1)), layout.cell(aabb.max));
+        let counts: [u32; D] = from_fn(|axis| high[axis] - low[axis] + 1);
+        let rows = counts[1..].iter().fold(1_u32, |rows, &count| rows.saturating_mul(count));
+        if rows.saturating_mul(counts[0].max(WIDTH as u32)) >= self.all().end {
+            return self.scan::<L>(self.all(), id, aabb);
+        }
+        for mut row in 0..rows {
+            let mut cell = low;
+            for axis in 1..D {
+                cell[axis] += row % counts[axis];
+                row /= counts[axis];
+            }
+            let first = layout.key(cell);
+            self.scan_keys::<L>(starts, starts[first as usize], first + counts[0], id, aabb);
+        }
     }
 }
 
@@ -82,8 +137,10 @@ impl<const D: usize> Layout<D> {
         let sample = || ids.iter().step_by(ids.len() / 32).map(|&id| u64::from(boxes[id as usize].extent()));
         let typical = 2 * sample().sum::<u64>() / sample().count() as u64;
         let longest = sample().filter(|&extent| extent <= typical).max().unwrap_or(0);
-        let side = (longest + longest / 4 + 2).min(u64::from(u32::MAX));
-        let keys = (2 * ids.len() as u32).next_power_of_two();
+        // In a sparse scene, cells grow until there is about one for each box.
+        let span = u64::from(bounds.extent()) / (ids.len() as u64).isqrt();
+        let side = span.clamp(longest + longest / 4 + 2, 2 * longest + 2).min(u64::from(u32::MAX));
+        let keys = ((D - 1) as u32 * ids.len() as u32).next_power_of_two();
         let mut strides = [1; D];
         for axis in 1..D {
             let cells = u64::from(bounds.max[axis - 1].abs_diff(bounds.min[axis - 1])) / side + 3;
@@ -123,19 +180,22 @@ impl<const D: usize> Layout<D> {
 
 #[derive(Default)]
 pub(super) struct Grid<const D: usize> {
-    columns: Columns<D>,
-    hits: Hits,
+    words: Vec<i32>,
+    hits: [Hit; 32],
     /// The boxes still to pair, and those too large for the present grid.
     ids: Vec<u32>,
     large: Vec<u32>,
-    /// Key and id of each box in the grid.
-    keyed: Vec<(u32, u32)>,
-    sorted: Vec<(u32, u32)>,
-    /// Where each key's boxes begin in `columns`.
+    /// The key of each of `ids`, and the keys in the order of the columns.
+    keys: Vec<u32>,
+    sorted_keys: Vec<u32>,
+    /// Where each key's boxes begin in the columns.
     starts: Vec<u32>,
 }
 
 impl<const D: usize> Grid<D> {
+    /// The key of a box that is too large for the grid.
+    const LARGE: u32 = u32::MAX;
+
     /// Adds every overlapping pair, in any order and perhaps twice, and each overlap with `scenery`.
     #[inline(always)]
     pub fn find<L: Lanes>(
@@ -148,111 +208,62 @@ impl<const D: usize> Grid<D> {
         self.ids.clear();
         self.ids.extend(0..boxes.len() as u32);
         // Each round pairs the boxes of one size with all others, and leaves the larger ones to the next.
-        while !self.ids.is_empty() {
-            self.large.clear();
-            if self.ids.len() <= FEW {
-                self.pair_all::<L>(boxes);
-            } else {
-                let layout = Layout::new(boxes, &self.ids, bounds);
-                self.sort(boxes, &layout);
-                self.pair_neighbours::<L>(boxes, &layout);
-                for index in 0..self.large.len() {
-                    let id = self.large[index];
-                    self.probe::<L>(&layout, id, &boxes[id as usize]);
+        while self.ids.len() > FEW {
+            let layout = Layout::new(boxes, &self.ids, bounds);
+            let len = self.count(boxes, &layout);
+            self.sorted_keys.resize(len, 0);
+            let (starts, sorted_keys) = (&mut self.starts[..], &mut self.sorted_keys[..]);
+            let mut columns = Columns::new(&mut self.words, len);
+            for (&key, &id) in self.keys.iter().zip(&self.ids) {
+                if let Some(start) = starts.get_mut(key as usize) {
+                    *start -= 1;
+                    columns.set(*start as usize, &boxes[id as usize], id);
+                    sorted_keys[*start as usize] = key;
                 }
             }
-            for (aabb, id) in scenery {
-                self.hits.scan::<L, D>(&self.columns, 0..self.columns.len(), *id, aabb);
+            let mut scanner = Scanner { columns, hits: &mut self.hits, len: 0, pairs };
+            scanner.pair_neighbours::<L>(&layout, starts, sorted_keys);
+            for &id in &self.large {
+                scanner.probe::<L>(&layout, starts, id, &boxes[id as usize]);
             }
-            self.hits.drain(&self.columns, pairs);
+            scanner.finish::<L>(scenery);
             std::mem::swap(&mut self.ids, &mut self.large);
         }
+
+        let mut columns = Columns::new(&mut self.words, self.ids.len());
+        for (at, &id) in self.ids.iter().enumerate() {
+            columns.set(at, &boxes[id as usize], id);
+        }
+        let mut scanner = Scanner { columns, hits: &mut self.hits, len: 0, pairs };
+        for (&id, after) in self.ids.iter().zip(1..) {
+            scanner.scan::<L>(after..scanner.all().end, id, &boxes[id as usize]);
+        }
+        scanner.finish::<L>(scenery);
     }
 
+    /// Gives each box its key, leaves in `starts` where each key's boxes will end, and returns how many fit.
     #[inline(always)]
-    fn pair_all<L: Lanes>(&mut self, boxes: &[Aabb<D>]) {
-        self.columns.resize(self.ids.len());
-        for (at, &id) in self.ids.iter().enumerate() {
-            self.columns.set(at, &boxes[id as usize], id);
-        }
-        for (at, &id) in self.ids.iter().enumerate() {
-            self.hits.scan::<L, D>(&self.columns, at + 1..self.ids.len(), id, &boxes[id as usize]);
-        }
-    }
-
-    #[inline(always)]
-    fn sort(&mut self, boxes: &[Aabb<D>], layout: &Layout<D>) {
+    fn count(&mut self, boxes: &[Aabb<D>], layout: &Layout<D>) -> usize {
+        self.large.clear();
         self.starts.clear();
         self.starts.resize(layout.key_mask as usize + 2, 0);
-        self.keyed.clear();
-        for &id in &self.ids {
+        self.keys.resize(self.ids.len(), 0);
+        let starts = &mut self.starts[..];
+        for (key, &id) in self.keys.iter_mut().zip(&self.ids) {
             let aabb = &boxes[id as usize];
             if aabb.extent() > layout.side {
+                *key = Self::LARGE;
                 self.large.push(id);
             } else {
-                let key = layout.key(layout.cell(aabb.min));
-                self.starts[key as usize] += 1;
-                self.keyed.push((key, id));
+                *key = layout.key(layout.cell(aabb.min));
+                starts[*key as usize] += 1;
             }
         }
         let mut end = 0;
-        for start in &mut self.starts {
+        for start in starts {
             end += *start;
             *start = end;
         }
-        self.columns.resize(self.keyed.len());
-        self.sorted.resize(self.keyed.len(), (0, 0));
-        for &(key, id) in &self.keyed {
-            let start = &mut self.starts[key as usize];
-            *start -= 1;
-            self.columns.set(*start as usize, &boxes[id as usize], id);
-            self.sorted[*start as usize] = (key, id);
-        }
-    }
-
-    #[inline(always)]
-    fn pair_neighbours<L: Lanes>(&mut self, boxes: &[Aabb<D>], layout: &Layout<D>) {
-        let (offsets, rows) = layout.rows_ahead();
-        for at in 0..self.sorted.len() {
-            let (key, id) = self.sorted[at];
-            let aabb = &boxes[id as usize];
-            self.scan_keys::<L>(at + 1, key + 2, id, aabb);
-            for offset in &offsets[..rows] {
-                let first = key.wrapping_add(offset.wrapping_sub(1)) & layout.key_mask;
-                self.scan_keys::<L>(self.starts[first as usize] as usize, first + 3, id, aabb);
-            }
-        }
-    }
-
-    /// Scans from the box at `first` up to `end_key`, which may lie past the last key and wrap.
-    #[inline(always)]
-    fn scan_keys<L: Lanes>(&mut self, first: usize, end_key: u32, id: u32, aabb: &Aabb<D>) {
-        if let Some(&end) = self.starts.get(end_key as usize) {
-            self.hits.scan::<L, D>(&self.columns, first..end as usize, id, aabb);
-        } else {
-            let wrapped_end = self.starts[end_key as usize + 1 - self.starts.len()];
-            self.hits.scan::<L, D>(&self.columns, first..self.columns.len(), id, aabb);
-            self.hits.scan::<L, D>(&self.columns, 0..wrapped_end as usize, id, aabb);
-        }
-    }
-
-    /// Tests a box of any size against the grid, a row of cells at a time.
-    #[inline(always)]
-    fn probe<L: Lanes>(&mut self, layout: &Layout<D>, id: u32, aabb: &Aabb<D>) {
-        let (low, high) = (layout.cell(aabb.min).map(|cell| cell.saturating_sub(1)), layout.cell(aabb.max));
-        let counts: [u32; D] = from_fn(|axis| high[axis] - low[axis] + 1);
-        let rows = counts[1..].iter().fold(1_u32, |rows, &count| rows.saturating_mul(count));
-        if rows.saturating_mul(counts[0].max(WIDTH as u32)) as usize >= self.columns.len() {
-            return self.hits.scan::<L, D>(&self.columns, 0..self.columns.len(), id, aabb);
-        }
-        for mut row in 0..rows {
-            let mut cell = low;
-            for axis in 1..D {
-                cell[axis] += row % counts[axis];
-                row /= counts[axis];
-            }
-            let first = layout.key(cell);
-            self.scan_keys::<L>(self.starts[first as usize] as usize, first + counts[0], id, aabb);
-        }
+        end as usize
     }
 }

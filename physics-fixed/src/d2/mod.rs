@@ -46,6 +46,7 @@
 //! ```
 
 mod bodies;
+mod character;
 mod components;
 mod geometry;
 mod joint;
@@ -59,6 +60,7 @@ pub use bodies::{
     BodyDef, ChainDef, add_body, add_chain, apply_impulse, apply_impulse_at, attach, body_of, remove_body,
     setup, transform_of, velocity_at,
 };
+pub use character::{Controller, Moved, move_character};
 pub use components::{Body, Collider, Dynamics, Scenery, Settings};
 pub use joint::{Joint, JointDef, JointKind, Limits, Motor, Spring, add_joint};
 pub use query::{Hit, LevelIndex, Space};

@@ -122,8 +122,12 @@ impl<'a> Space<'a> {
 
     /// Queries the world inside a tick, through the tree that steps use.
     pub fn in_tick<R>(stage: &mut Stage, ask: impl FnOnce(&Space) -> R) -> R {
-        stage.with_scratch(|stage, workspace: &mut Workspace| {
-            ask(&Space::with_level(stage, &mut workspace.level))
+        Self::in_stage(stage, |_, space| ask(space))
+    }
+
+    pub(super) fn in_stage<R>(stage: &mut Stage, ask: impl FnOnce(&Stage, &Space) -> R) -> R {
+        stage.with_scratch(|stage, held: &mut Workspace| {
+            ask(stage, &Space::with_level(stage, &mut held.level))
         })
     }
 

@@ -8,6 +8,7 @@ use crate::format::ONE;
 const FLAT: i64 = ONE as i64 / 256;
 
 /// Keeps only normals that the whole chain has here. See [`Form::Chain`](super::Form::Chain) for `neighbours`.
+#[inline(never)]
 pub(super) fn collide(segment: &Hull, neighbours: &Corner, other: &Hull, offset: Local) -> Option<Manifold> {
     let Corner { point: start, normal } = segment.corners[0];
     if (other.middle() + offset - start).dot(normal) < 0 {

@@ -91,3 +91,17 @@ impl<'a> Difference<'a> {
         Meeting { distance, normal, point }
     }
 }
+
+/// How far `second` moves from `offset` before it touches `first`. A circle needs no difference built.
+pub fn first_touch(first: &Hull, second: &Hull, offset: Local, direction: Local, length: i64) -> Option<i64> {
+    let grown = |hull: &Hull, from: Local, direction: Local| {
+        Hull::new(hull.corners, first.radius + second.radius)
+            .ray(from, direction, length)
+            .map(|hit| hit.distance)
+    };
+    match (first.corners, second.corners) {
+        (_, [centre]) => grown(first, centre.point + offset, direction),
+        ([centre], _) => grown(second, centre.point - offset, -direction),
+        _ => Difference::new(*first, *second).cast(offset, direction, length, 0).map(|hit| hit.distance),
+    }
+}

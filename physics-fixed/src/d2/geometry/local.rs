@@ -67,15 +67,11 @@ impl Local {
     #[inline]
     pub fn turned(self, angle: i64) -> Self {
         let mul = |a: i64, b: i64| round_shift(a * b, UNIT_BITS);
-        let (one, square) = (i64::from(ONE), mul(angle, angle));
+        let (one, square) = (i64::from(ONE), (angle * angle) >> UNIT_BITS);
         // Taylor series: good to 10^-9 for the small angles, and to 10^-4 at a quarter turn.
-        let (cos, sin) = if square < one >> 12 {
-            (one - square / 2 + mul(square, square) / 24, one - square / 6)
-        } else {
-            let series =
-                |divisors: [i64; 4]| divisors.iter().fold(one, |sum, by| one - mul(square, sum) / by);
-            (series([56, 30, 12, 2]), series([72, 42, 20, 6]))
-        };
+        let series =
+            |terms: [i64; 4]| one - terms.iter().fold(0, |sum, by| ((one / by - sum) * square) >> UNIT_BITS);
+        let (cos, sin) = (series([40_320, 720, 24, 2]), series([362_880, 5_040, 120, 6]));
         let turn = Self::new(cos, mul(angle, sin)).rotated(self);
         // One Newton step holds the length at 1.
         turn.times(one + round_shift((1 << 60) - turn.dot(turn), UNIT_BITS + 1))

@@ -62,7 +62,7 @@ pub fn collide(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn convex(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
     match (a.corners, b.corners) {
         ([first], [second]) => circles(first.point, a.radius, second.point + offset, b.radius),
@@ -72,7 +72,7 @@ pub(super) fn convex(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn circles(a: Local, a_radius: i64, b: Local, b_radius: i64) -> Option<Manifold> {
     if !(b - a).is_within(a_radius + b_radius + REACH) {
         return None;
@@ -81,7 +81,7 @@ fn circles(a: Local, a_radius: i64, b: Local, b_radius: i64) -> Option<Manifold>
     Manifold::single(normal, a + normal.times(a_radius), distance - a_radius - b_radius)
 }
 
-#[inline]
+#[inline(always)]
 fn with_circle(hull: &Hull, centre: Local, radius: i64) -> Option<Manifold> {
     if hull.facing_edge(centre).1 >> UNIT_BITS > hull.radius + radius + REACH {
         return None;
@@ -111,7 +111,7 @@ fn separating_edge(a: &Hull, b: &Hull, offset: Local) -> (usize, i64) {
     (best.0, round_shift(best.1, UNIT_BITS))
 }
 
-#[inline]
+#[inline(never)]
 fn polygons(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
     let reach = a.radius + b.radius + REACH;
     let (a_edge, a_height) = separating_edge(a, b, offset);

@@ -6,7 +6,7 @@ mod hull;
 mod local;
 mod manifold;
 
-pub(super) use difference::Difference;
+pub(super) use difference::{Difference, first_touch};
 pub(super) use hull::{Corner, Form, Hull, MAX_OUTLINE, Outline};
 pub(super) use local::Local;
-pub(super) use manifold::{Manifold, collide};
+pub(super) use manifold::{Manifold, Point, collide};

@@ -42,11 +42,14 @@ impl Advance<'_> {
     fn one(&self, slot: usize, body: &mut Body) -> u32 {
         let (units, mover) = (self.units, &self.movers.list[slot]);
         let build = &self.roster.builds[mover.row as usize];
-        let (velocity, mut travel) = (self.motion.velocities[slot], self.motion.travels[slot]);
+        let (velocity, mut travel) = (&self.motion.velocities[slot], self.motion.travels[slot]);
         if mover.yields && is_faster(&travel, build.fast_speed.saturating_mul(units.substeps)) {
-            self.stop_at_level(slot as u32, mover, build, &mut travel);
+            let [x, y, spin, _] = self.stop_at_level(slot as u32, mover, build, self.motion.travels[slot]);
+            travel = [x, y, spin, 0];
         }
-        let mut position = mover.position + Vec2::new(units.travel_fx(travel[0]), units.travel_fx(travel[1]));
+        // The position is inside the world, so the sum is far from overflowing.
+        let moved = |at: Fx, summed_speed: i32| Fx::from_raw(at.raw() + units.travel_fx(summed_speed).raw());
+        let mut position = Vec2::new(moved(mover.position.x, travel[0]), moved(mover.position.y, travel[1]));
         if travel[2] != 0 {
             let first = if build.is_ball { Local::from_rotation(body.rotation) } else { mover.rotation() };
             let rotation = first.turned(build.angle(travel[2], units));
@@ -72,7 +75,7 @@ impl Advance<'_> {
         // The travel counts too, as a body that is being pushed out of another has no velocity.
         let still = self.sleep
             && build.can_sleep
-            && slow(&velocity, sleep_speed)
+            && slow(velocity, sleep_speed)
             && slow(&travel, 2 * units.substeps * sleep_speed);
         body.still_ticks =
             if still { body.still_ticks.saturating_add(1).min(units.ticks_to_sleep().into()) } else { 0 };
@@ -83,15 +86,15 @@ impl Advance<'_> {
     /// The narrow phase swept the path that the body would have taken alone. If a hit has sent it along
     /// another, this keeps the middle of each collider from crossing into the level.
     #[inline(never)]
-    fn stop_at_level(&self, slot: u32, mover: &Mover, build: &Build, travel: &mut Quad) {
+    fn stop_at_level(&self, slot: u32, mover: &Mover, build: &Build, travel: Quad) -> Quad {
         let path = Local::new(self.units.travel(travel[0]), self.units.travel(travel[1]));
         if mover.is_fast && path == self.movers.free_travel(slot, self.units) {
-            return;
+            return travel;
         }
         let (length, direction) = path.split();
         let mut allowed = length;
-        let first = self.movers.proxies.partition_point(|proxy| proxy.slot < slot);
-        for proxy in &self.movers.proxies[first..first + build.pieces.len()] {
+        let first = self.movers.proxies().partition_point(|proxy| proxy.slot < slot);
+        for proxy in &self.movers.proxies()[first..first + build.pieces.len()] {
             let (piece, (outline, pool)) =
                 (&self.roster.pieces[proxy.piece as usize], self.movers.outline(proxy, self.roster));
             let hull = outline.hull(pool);
@@ -106,8 +109,9 @@ impl Advance<'_> {
             });
         }
         if allowed < length {
-            let fraction = ((allowed << UNIT_BITS) / length) as i32;
-            travel.iter_mut().for_each(|part| *part = scale(*part, fraction));
+            travel.map(|part| scale(part, ((allowed << UNIT_BITS) / length) as i32))
+        } else {
+            travel
         }
     }
 

@@ -1,8 +1,14 @@
 //! Eight contacts at a time: the passes of the contact solver, written once for every back end.
 
 use super::constraint::Constraint;
-use crate::format::{GAP_BITS, IMPULSE_CLAMP, ONE, PUSH_SPEED, Softness};
+use crate::format::{GAP_BITS, ONE, PUSH_SPEED, SPEED_BITS, SPEED_CLAMP, Softness};
 use crate::lanes::{Lanes, Quad, Row, WIDTH};
+
+/// The most that a point's impulse changes its own velocity in a substep, in metres a second.
+///
+/// With it nothing overflows the 8,192 of Q14.18. Parts of velocities stay within 512 and levers within 1.5, so a
+/// point closes at under 3,000; two impulses and an allowance add 4,800 at most. A spin gains under 4.4 times this.
+const MOST_SPEED: i32 = 1600;
 
 /// How one point resists motion along the normal or the tangent.
 #[derive(Clone, Copy, Default)]
@@ -12,6 +18,8 @@ struct Axis {
     responses: [Row; 2],
     mass: Row,
     impulse: Row,
+    /// The most impulse: less on a long lever, so that the spin it gives stays in range.
+    most: Row,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -23,7 +31,7 @@ struct Point {
     gap: Row,
     /// The relative velocity along the normal before the step.
     first_speed: Row,
-    /// Not zero once it has pushed.
+    /// The sum of its impulses over the substeps.
     pushed: Row,
 }
 
@@ -61,8 +69,9 @@ impl<L: Lanes> Pairs<L> {
     fn scatter(self, push: [L; 2], share: L, quads: &mut [Quad], slots: &[[u32; WIDTH]; 2]) {
         let Self { linear: [a, b], spins } = self;
         let (x, y) = (L::round::<30>(push[0].times(share)), L::round::<30>(push[1].times(share)));
-        L::scatter([a[0] - x, a[1] - y, spins[0], L::splat(0)], quads, &slots[0]);
-        L::scatter([b[0] + (push[0] - x), b[1] + (push[1] - y), spins[1], L::splat(0)], quads, &slots[1]);
+        let (a, b) = ([a[0] - x, a[1] - y], [b[0] + (push[0] - x), b[1] + (push[1] - y)]);
+        L::scatter([bounded(a[0]), bounded(a[1]), spins[0], L::splat(0)], quads, &slots[0]);
+        L::scatter([bounded(b[0]), bounded(b[1]), spins[1], L::splat(0)], quads, &slots[1]);
     }
 
     /// The second body's velocity less the first's, along `direction`.
@@ -80,8 +89,8 @@ impl<L: Lanes> Pairs<L> {
 
     #[inline(always)]
     fn spin_up(&mut self, axis: &Axis, impulse: L) {
-        self.spins[0] = self.spins[0] - L::round::<24>(impulse.times(L::load(&axis.responses[0])));
-        self.spins[1] = self.spins[1] + L::round::<24>(impulse.times(L::load(&axis.responses[1])));
+        self.spins[0] = bounded(self.spins[0] - L::round::<24>(impulse.times(L::load(&axis.responses[0]))));
+        self.spins[1] = bounded(self.spins[1] + L::round::<24>(impulse.times(L::load(&axis.responses[1]))));
     }
 
     /// Takes `excess` from the impulse on `axis`, within bounds, and returns the change.
@@ -97,7 +106,14 @@ impl<L: Lanes> Pairs<L> {
 
 impl Axis {
     #[inline(always)]
-    fn prepare<L: Lanes>(&mut self, levers: [L; 2], responses: [L; 2], impulse: L, exists: L) {
+    fn prepare<L: Lanes>(
+        &mut self,
+        levers: [L; 2],
+        responses: [L; 2],
+        impulse: L,
+        exists: L,
+        most_speed: i32,
+    ) {
         let a = L::round::<30>(responses[0].times(levers[0]));
         let b = L::round::<30>(responses[1].times(levers[1]));
         // Q10.22, and at least 1.
@@ -106,19 +122,28 @@ impl Axis {
         for lane in &mut mass {
             *lane = ((1_u64 << 52) / u64::from(*lane as u32).max(1 << 22)) as i32;
         }
-        L::from_array(&mass).and(exists).store(&mut self.mass);
+        let mass = L::from_array(&mass).and(exists);
+        let most = L::round_up::<30>(mass.times(L::splat(most_speed << SPEED_BITS)));
+        mass.store(&mut self.mass);
+        most.store(&mut self.most);
         levers[0].store(&mut self.levers[0]);
         levers[1].store(&mut self.levers[1]);
         a.store(&mut self.responses[0]);
         b.store(&mut self.responses[1]);
-        impulse.store(&mut self.impulse);
+        impulse.min(most).max(L::splat(0) - most).store(&mut self.impulse);
     }
+}
+
+/// A body that is crushed between others would otherwise gain speed from one contact to the next.
+#[inline(always)]
+fn bounded<L: Lanes>(speed: L) -> L {
+    speed.min(L::splat(SPEED_CLAMP)).max(L::splat(-SPEED_CLAMP))
 }
 
 /// The speed at which a point may close without touching in this substep, in Q14.18.
 #[inline(always)]
 fn allowance<L: Lanes>(gap: L) -> L {
-    let gap = gap.max(L::splat(0)).min(L::splat(2000 << GAP_BITS));
+    let gap = gap.max(L::splat(0)).min(L::splat(MOST_SPEED << GAP_BITS));
     (gap + gap) + (gap + gap)
 }
 
@@ -141,7 +166,7 @@ impl Batch {
 
     /// Loads the constraints at `sources`, and notes how fast each point is closing.
     #[inline(always)]
-    pub fn prepare<L: Lanes>(&mut self, constraints: &[Constraint], velocities: &[Quad]) {
+    pub fn prepare<L: Lanes>(&mut self, constraints: &[Constraint], velocities: &[Quad], threshold: i32) {
         let quads: &[Quad] = bytemuck::cast_slice(constraints);
         let [a, b, x, y] = L::gather(quads, &self.sources);
         let [share, a_response, b_response, friction] = L::gather(&quads[1..], &self.sources);
@@ -159,7 +184,7 @@ impl Batch {
         let both_move = share.greater(L::splat(0)).and(L::splat(ONE).greater(share));
         let (contact, ground) = (Softness::CONTACT, Softness::GROUND);
         let mass_scale = both_move.select(L::splat(contact.mass_scale), L::splat(ground.mass_scale));
-        both_move.select(L::splat(contact.bias), L::splat(ground.bias)).store(&mut self.bias);
+        let mut bias = both_move.select(L::splat(contact.bias), L::splat(ground.bias));
         (L::splat(ONE) - mass_scale).store(&mut self.release);
 
         let pairs = Pairs::<L>::gather(velocities, &self.slots);
@@ -167,8 +192,15 @@ impl Batch {
             let (point, gap) = (&mut self.points[index], [first_gap, second_gap][index]);
             let levers = L::gather(&quads[2 + index..], &self.sources);
             let (exists, responses) = (count.greater(L::splat(index as i32)), [a_response, b_response]);
-            point.normal.prepare([levers[0], levers[1]], responses, impulses[index], exists);
-            point.tangent.prepare([levers[2], levers[3]], responses, impulses[2 + index], exists);
+            point.normal.prepare([levers[0], levers[1]], responses, impulses[index], exists, MOST_SPEED);
+            // Half, as friction can swing from one bound to the other.
+            point.tangent.prepare(
+                [levers[2], levers[3]],
+                responses,
+                impulses[2 + index],
+                exists,
+                MOST_SPEED / 2,
+            );
             L::round_up::<30>(L::load(&point.normal.mass).times(mass_scale)).store(&mut point.soft_mass);
             L::round_up::<30>(pairs.along([x, y]) + pairs.turning(&point.normal))
                 .and(exists)
@@ -176,7 +208,12 @@ impl Batch {
             gap.store(&mut point.first_gap);
             gap.store(&mut point.gap);
             point.pushed = Row::default();
+            // What bounces parts by itself, and pushing it apart as well would add energy.
+            let speed = L::load(&point.first_speed);
+            let lively = speed.max(L::splat(0) - speed).greater(L::splat(threshold));
+            bias = lively.and(restitution.greater(L::splat(0))).select(L::splat(0), bias);
         }
+        bias.store(&mut self.bias);
     }
 
     /// Applies the impulses that last tick ended with.
@@ -213,8 +250,8 @@ impl Batch {
             let mass = apart.select(L::load(&point.normal.mass), L::load(&point.soft_mass));
             let released = L::load(&point.normal.impulse).times(apart.select(zero, L::load(&self.release)));
             let excess = L::round_up::<30>(speed.times(mass) + released);
-            total = total + pairs.correct(&mut point.normal, excess, zero, L::splat(IMPULSE_CLAMP));
-            L::load(&point.pushed).or(L::load(&point.normal.impulse)).store(&mut point.pushed);
+            let most = L::load(&point.normal.most);
+            total = total + pairs.correct(&mut point.normal, excess, zero, most);
         }
         pairs.scatter(scaled(direction, total), L::load(&self.share), velocities, &self.slots);
     }
@@ -222,7 +259,7 @@ impl Batch {
     /// Measures the gaps anew, takes back the speed that pushing apart added, and applies friction.
     #[inline(always)]
     pub fn relax<L: Lanes>(&mut self, velocities: &mut [Quad], travels: &[Quad]) {
-        let (direction, zero, most) = (self.normal::<L>(), L::splat(0), L::splat(IMPULSE_CLAMP));
+        let (direction, zero) = (self.normal::<L>(), L::splat(0));
         let moved = Pairs::<L>::gather(travels, &self.slots);
         let moved_apart = moved.along(direction);
         for point in &mut self.points[..self.point_count] {
@@ -238,20 +275,23 @@ impl Batch {
             let excess = L::round_up::<30>(
                 (speed + allowance(L::load(&point.gap))).times(L::load(&point.normal.mass)),
             );
+            let most = L::load(&point.normal.most);
             normal = normal + pairs.correct(&mut point.normal, excess, zero, most);
-            L::load(&point.pushed).or(L::load(&point.normal.impulse)).store(&mut point.pushed);
+            (L::load(&point.pushed) + L::load(&point.normal.impulse))
+                .min(L::splat(MOST_SPEED << SPEED_BITS))
+                .store(&mut point.pushed);
         }
         for point in &mut self.points[..self.point_count] {
             let speed = L::round::<30>(sliding + pairs.turning(&point.tangent)) + tangent;
             let excess = L::round::<30>(speed.times(L::load(&point.tangent.mass)));
-            let grip =
-                L::round_up::<24>(L::load(&point.normal.impulse).times(L::load(&self.friction))).min(most);
+            let grip = L::round_up::<24>(L::load(&point.normal.impulse).times(L::load(&self.friction)));
+            let grip = grip.min(L::load(&point.tangent.most));
             tangent = tangent + pairs.correct(&mut point.tangent, excess, zero - grip, grip);
         }
         pairs.scatter(combined(direction, normal, tangent), L::load(&self.share), velocities, &self.slots);
     }
 
-    /// Sends apart the points that hit faster than `threshold`. These impulses do not start the next tick.
+    /// Sends apart the points that hit faster than `threshold`.
     #[inline(always)]
     pub fn bounce<L: Lanes>(&self, velocities: &mut [Quad], threshold: i32) {
         if !self.bounces {
@@ -262,11 +302,13 @@ impl Batch {
         let mut total = zero;
         for point in &self.points[..self.point_count] {
             let before = L::load(&point.first_speed);
-            let hit = L::splat(-threshold).greater(before).and(L::load(&point.pushed).greater(zero));
+            // Giving back no more than was taken keeps a hit on several things at once from adding energy.
+            let most =
+                L::round_up::<30>(L::load(&point.pushed).times(restitution)).min(L::load(&point.normal.most));
             let speed =
                 L::round_up::<30>(linear + pairs.turning(&point.normal) + before.times(restitution)) + total;
             let excess = L::round_up::<30>(speed.times(L::load(&point.normal.mass)));
-            let impulse = (zero - excess).max(zero).and(hit.and(restitution.greater(zero)));
+            let impulse = (zero - excess).max(zero).min(most).and(L::splat(-threshold).greater(before));
             pairs.spin_up(&point.normal, impulse);
             total = total + impulse;
         }
@@ -277,10 +319,12 @@ impl Batch {
     #[inline(always)]
     pub fn finish<L: Lanes>(&self, constraints: &mut [Constraint]) {
         let zero = L::splat(0);
+        // A contact that bounced is parting, so its impulses would be a poor start for the next tick.
+        let stays = L::load(&self.bias).greater(zero);
         let (mut impulses, mut speed, mut pushed) = ([zero; 4], zero, zero);
         for (index, point) in self.points[..self.point_count].iter().enumerate() {
             (impulses[index], impulses[2 + index]) =
-                (L::load(&point.normal.impulse), L::load(&point.tangent.impulse));
+                (L::load(&point.normal.impulse).and(stays), L::load(&point.tangent.impulse).and(stays));
             (speed, pushed) = (speed.min(L::load(&point.first_speed)), pushed.or(L::load(&point.pushed)));
         }
         let quads: &mut [Quad] = bytemuck::cast_slice_mut(constraints);

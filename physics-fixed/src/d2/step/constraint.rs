@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::colour::Link;
+use crate::colour::{IMMOVABLE, Link};
 use crate::lanes::Quad;
 
 /// Impulses are in units of relative velocity, so mass appears only as a share.
@@ -30,24 +30,38 @@ impl Constraint {
 pub struct Constraints {
     /// The first is empty, and fills the lanes that a batch has to spare.
     pub list: Vec<Constraint>,
-    /// One for each of the others.
-    pub links: Vec<Link>,
-    /// For each link, its place among this tick's contacts.
+    /// For each of the others, its place among this tick's contacts.
     pub contacts: Vec<u32>,
+    /// Those against an immovable body and then the rest, each with its place in `list`.
+    groups: [(Vec<Link>, Vec<u32>); 2],
 }
 
 impl Constraints {
     pub fn clear(&mut self) {
         self.list.clear();
         self.list.push(Constraint::default());
-        self.links.clear();
         self.contacts.clear();
+        for (links, places) in &mut self.groups {
+            links.clear();
+            places.clear();
+        }
     }
 
+    /// Adds a constraint, and returns it to be filled in.
     #[inline(always)]
-    pub fn push(&mut self, constraint: Constraint, link: Link, contact: u32) {
-        self.list.push(constraint);
-        self.links.push(link);
+    pub fn push(&mut self, link: Link, contact: u32) -> &mut Constraint {
+        let (links, places) = &mut self.groups[usize::from(link.bodies[0].min(link.bodies[1]) != IMMOVABLE)];
+        links.push(link);
+        places.push(self.list.len() as u32);
         self.contacts.push(contact);
+        self.list.push_mut(Constraint::default())
+    }
+
+    /// The links and their places in `list`. Those on the ground come first, which keeps a stack from leaning.
+    pub fn in_solving_order(&mut self) -> (&[Link], &[u32]) {
+        let [grounded, rest] = &mut self.groups;
+        grounded.0.append(&mut rest.0);
+        grounded.1.append(&mut rest.1);
+        (&grounded.0, &grounded.1)
     }
 }

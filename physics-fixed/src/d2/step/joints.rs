@@ -32,10 +32,15 @@ impl Joints {
         self.table.rebuild(self.apart.len(), |place| self.apart[place]);
     }
 
+    #[inline(always)]
+    pub fn keep_any_apart(&self) -> bool {
+        !self.apart.is_empty()
+    }
+
     /// Whether a joint stops these two bodies from colliding.
     #[inline(always)]
     pub fn keeps_apart(&self, bodies: [Entity; 2]) -> bool {
-        !self.apart.is_empty() && self.table.find(ordered(bodies), |place| self.apart[place]).is_some()
+        self.table.find(ordered(bodies), |place| self.apart[place]).is_some()
     }
 
     /// Lists the joints that can move a body. `load_scale` is the square of the world's pace.

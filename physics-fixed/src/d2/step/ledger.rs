@@ -10,6 +10,8 @@ use crate::{ContactEvent, Phase};
 #[derive(Default)]
 pub struct Ledger {
     table: PairTable,
+    /// The place after the last one that was claimed.
+    cursor: usize,
     /// For each of last tick's contacts, whether it was found again.
     claimed: Vec<bool>,
     /// This tick's contacts, flagged as touching or not as they were last tick.
@@ -26,6 +28,7 @@ pub struct Ledger {
 impl Ledger {
     pub fn open(&mut self, held: &[Contact]) {
         self.table.rebuild(held.len(), |place| held[place].pair());
+        self.cursor = 0;
         self.claimed.clear();
         self.claimed.resize(held.len(), false);
         self.fresh.clear();
@@ -33,9 +36,14 @@ impl Ledger {
     }
 
     /// Last tick's contact of these two colliders.
-    #[inline]
+    #[inline(always)]
     pub fn claim<'a>(&mut self, held: &'a [Contact], pair: [Entity; 2]) -> Option<&'a Contact> {
-        let place = self.table.find(pair, |place| held[place].pair())?;
+        // Contacts mostly come in the same order as they did.
+        let place = match held.get(self.cursor) {
+            Some(next) if next.pair() == pair => self.cursor,
+            _ => self.table.find(pair, |place| held[place].pair())?,
+        };
+        self.cursor = place + 1;
         self.claimed[place] = true;
         Some(&held[place])
     }
@@ -44,7 +52,7 @@ impl Ledger {
         self.fresh.len() as u32
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, contact: Contact, touches: bool) {
         self.fresh.push(contact);
         self.outcomes.push((touches, Fx::ZERO));

@@ -81,7 +81,7 @@ impl End {
         for (word, (gain, bits)) in
             [(gain.x, 14), (gain.y, 14), (moment * self.turning, 34 - build.rim_bits)].into_iter().enumerate()
         {
-            let (held, limit) = (motion.velocities[slot][word], 2 * i64::from(SPEED_CLAMP));
+            let (held, limit) = (motion.velocities[slot][word], i64::from(SPEED_CLAMP));
             let sum = (i64::from(held) + round_shift(gain.raw().clamp(-1 << 60, 1 << 60), bits))
                 .clamp(-limit, limit) as i32;
             motion.velocities[slot][word] = sum;

@@ -11,6 +11,8 @@ mod narrow;
 mod roster;
 mod sleep;
 mod solver;
+#[cfg(test)]
+mod tests;
 
 use retick::math::Fx;
 use retick::{Stage, World};
@@ -89,19 +91,13 @@ impl Workspace {
     fn find_contacts(&mut self, world: &World, units: &Units) -> bool {
         let (column, held) = (world.column::<Body>(), world.list::<Contact>());
         self.movers.gather(column.rows(), &self.roster, units);
-        let pairs = self.broad.find_pairs(self.backend, &self.movers.boxes, &self.level.tree);
+        let pairs = self.broad.find_pairs(self.backend, self.movers.boxes(), &self.level.tree);
         self.ledger.open(held);
         self.constraints.clear();
         self.disturbed.clear();
         let Self { roster, level, movers, joints, .. } = self;
         let scene = narrow::Scene { units, roster, level, movers, bodies: column.entities(), held };
-        scene.collide(
-            pairs,
-            |bodies| joints.keeps_apart(bodies),
-            &mut self.ledger,
-            &mut self.constraints,
-            &mut self.disturbed,
-        );
+        scene.collide(pairs, joints, &mut self.ledger, &mut self.constraints, &mut self.disturbed);
         for joint in if movers.activities.is_empty() { &[] } else { world.column::<Joint>().rows() } {
             let [Some(a), Some(b)] = joint.bodies.map(|body| column.row_of(body)) else { continue };
             for (sleeper, other) in [(a, b), (b, a)] {

@@ -8,7 +8,7 @@ use crate::BodyKind;
 use crate::broad::{Aabb, Sieve};
 use crate::d2::Body;
 use crate::d2::geometry::{Corner, Local, Outline};
-use crate::format::{BOX_BITS, LENGTH_BITS, MARGIN, ONE, UNIT_BITS, Units};
+use crate::format::{BOX_BITS, LENGTH_BITS, MARGIN, ONE, SPEED_BITS, UNIT_BITS, Units};
 use crate::lanes::Quad;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +47,17 @@ impl Mover {
     };
 
     #[inline(always)]
+    fn turn(&mut self, body: &Body, build: &Build) -> Local {
+        let rotation = Local::from_rotation(body.rotation);
+        self.rotation = [rotation.x as i32, rotation.y as i32];
+        if build.center != [0; 2] {
+            let center = Local::new(build.center[0], build.center[1]).rotated(rotation);
+            self.center = [center.x as i32, center.y as i32];
+        }
+        rotation
+    }
+
+    #[inline(always)]
     pub fn rotation(&self) -> Local {
         Local::new(self.rotation[0], self.rotation[1])
     }
@@ -77,14 +88,19 @@ pub struct Movers {
     /// For each row of [`Body`]. Empty if all are 1.
     paces: Vec<Fx>,
     frozen: Vec<bool>,
-    present: Vec<bool>,
+    /// The rows that take part.
+    present: Vec<u32>,
+    /// All that each awake body may touch.
+    reaches: Vec<Aabb<2>>,
     sieve: Sieve<2>,
     pub list: Vec<Mover>,
     /// For each slot: the velocity and spin, and what gravity adds to them in a substep.
     pub velocities: Vec<Quad>,
     pub gravities: Vec<Quad>,
-    pub proxies: Vec<Proxy>,
-    pub boxes: Vec<Aabb<2>>,
+    /// Only the first `proxy_count` of each are of this step.
+    proxies: Vec<Proxy>,
+    boxes: Vec<Aabb<2>>,
+    proxy_count: usize,
     corners: Vec<Corner>,
 }
 
@@ -144,124 +160,113 @@ impl Movers {
 
     /// Lists the bodies in the order of their rows, with a box for each collider.
     pub fn gather(&mut self, bodies: &[Body], roster: &Roster, units: &Units) {
-        if !self.activities.is_empty() {
+        if self.activities.is_empty() {
+            self.present.clear();
+            self.present.extend(0..bodies.len() as u32);
+        } else {
             self.sift(bodies, roster, units);
         }
-        self.list.clear();
-        self.velocities.clear();
-        self.gravities.clear();
-        self.proxies.clear();
-        self.boxes.clear();
-        self.corners.clear();
-        self.push(Mover::LEVEL, [0; 4], [0; 4]);
-        for (row, (body, build)) in bodies.iter().zip(&roster.builds).enumerate() {
-            if self.activities.is_empty() || self.present[row] {
-                self.add(row, body, build, roster, units);
-            }
-        }
-    }
-
-    /// Marks as present the bodies that are awake, and those that the sieve cannot rule out.
-    fn sift(&mut self, bodies: &[Body], roster: &Roster, units: &Units) {
-        let coarse = |body: &Body| [units.coarse(body.position.x), units.coarse(body.position.y)];
-        self.boxes.clear();
-        for row in (0..bodies.len()).filter(|&row| self.activities[row] == Activity::Awake) {
-            let (build, at) = (&roster.builds[row], coarse(&bodies[row]));
-            let (velocity, gravity) = self.motion(row, &bodies[row], build, units);
-            let aabb = swept(Aabb { min: at, max: at }, free_travel(&velocity, &gravity, units));
-            self.boxes.push(aabb.grown(build.coarse_reach + 2));
-        }
-        self.sieve.rebuild(&self.boxes, roster.usual_reach + 2);
-        self.present.clear();
-        let present = |(body, activity): (&Body, &Activity)| {
-            (*activity == Activity::Awake) | self.sieve.passes(coarse(body))
-        };
-        self.present.extend(bodies.iter().zip(&self.activities).map(present));
-        roster.outsized.iter().for_each(|&row| self.present[row as usize] = true);
-    }
-
-    #[inline(always)]
-    fn push(&mut self, mover: Mover, velocity: Quad, gravity: Quad) {
-        self.list.push(mover);
-        self.velocities.push(velocity);
-        self.gravities.push(gravity);
-    }
-
-    #[inline(always)]
-    fn add(&mut self, row: usize, body: &Body, build: &Build, roster: &Roster, units: &Units) {
-        let activity = self.activity(row);
-        let awake = activity == Activity::Awake;
-        let (velocity, gravity) = if awake { self.motion(row, body, build, units) } else { ([0; 4], [0; 4]) };
-        let is_fast = is_faster(&velocity, build.fast_speed);
-        let position = Vec2::new(units.confine(body.position.x), units.confine(body.position.y));
-        let mut mover = Mover {
-            position,
-            row: row as u32,
-            activity,
-            yields: awake && build.mass != 0,
-            is_fast,
-            ..Mover::LEVEL
-        };
-        let (slot, first_box) = (self.list.len() as u32, self.boxes.len());
-        if build.is_ball {
-            let ([x, y], reach) = ([units.coarse(position.x), units.coarse(position.y)], build.coarse_reach);
-            self.proxies.push(Proxy { slot, piece: build.pieces.start, first_corner: Proxy::UNTURNED });
-            self.boxes.push(Aabb { min: [x - reach, y - reach], max: [x + reach, y + reach] });
-        } else {
-            let rotation = Local::from_rotation(body.rotation);
-            let center = Local::new(build.center[0], build.center[1]).rotated(rotation);
-            (mover.rotation, mover.center) =
-                ([rotation.x as i32, rotation.y as i32], [center.x as i32, center.y as i32]);
-            for piece in build.pieces.clone() {
-                let outline = roster.pieces[piece as usize].outline.turn_into(
-                    &roster.corners,
-                    rotation,
-                    &mut self.corners,
-                );
-                self.proxies.push(Proxy { slot, piece, first_corner: outline.first });
-                self.boxes.push(outline.hull(&self.corners).aabb(position, MARGIN / 2, units));
-            }
-        }
-        if is_fast {
-            let travel = free_travel(&velocity, &gravity, units);
-            self.boxes[first_box..].iter_mut().for_each(|aabb| *aabb = swept(*aabb, travel));
-        }
-        self.push(mover, velocity, gravity);
-    }
-
-    /// The velocity of an awake body after damping, and its gravity. A body on a slow clock is just a slower body.
-    #[inline(always)]
-    fn motion(&self, row: usize, body: &Body, build: &Build, units: &Units) -> (Quad, Quad) {
-        let (mut linear, mut angular, mut gravity, mut damping) =
-            (body.velocity, body.angular_velocity, build.gravity, build.damping);
-        if build.kind == BodyKind::Static {
-            return ([0; 4], [0; 4]);
-        }
-        if let Some(pace) = self.pace(row) {
-            let times = |value: i32, factor: Fx, limit: i32| {
-                (Fx::from_int(value) * factor).round_int().clamp(-limit, limit)
+        let (slots, units) = (self.present.len() + 1, &{ *units });
+        self.list.resize(slots, Mover::LEVEL);
+        self.velocities.resize(slots, [0; 4]);
+        self.gravities.resize(slots, [0; 4]);
+        for ((&row, mover), (velocity, gravity)) in self
+            .present
+            .iter()
+            .zip(&mut self.list[1..])
+            .zip(self.velocities[1..].iter_mut().zip(&mut self.gravities[1..]))
+        {
+            let (body, build) = (&bodies[row as usize], &roster.builds[row as usize]);
+            let activity = self.activities.get(row as usize).copied().unwrap_or(Activity::Awake);
+            let (awake, pace) = (activity == Activity::Awake, self.paces.get(row as usize));
+            let (own, pull) = if awake { motion(body, build, pace, units) } else { ([0; 4], [0; 4]) };
+            (*velocity, *gravity) = (own, pull);
+            *mover = Mover {
+                position: Vec2::new(units.confine(body.position.x), units.confine(body.position.y)),
+                row,
+                activity,
+                yields: awake && build.mass != 0,
+                is_fast: is_faster(&own, build.fast_speed),
+                ..Mover::LEVEL
             };
-            (linear, angular) = (linear * pace, angular * pace);
-            gravity = gravity.map(|part| times(part, pace * pace, (64 << 18) / units.substeps));
-            damping = damping.map(|loss| times(loss, pace, ONE));
         }
-        let mut velocity = [units.speed(linear.x), units.speed(linear.y), build.spin(angular), 0];
-        if is_faster(&velocity, units.top_speed) {
-            let capped = linear.normalize() * units.speed_fx(units.top_speed);
-            (velocity[0], velocity[1]) = (units.speed(capped.x), units.speed(capped.y));
+        self.place(bodies, roster, units);
+    }
+
+    /// Turns each collider and gives it a box, which for a fast body covers its whole path.
+    fn place(&mut self, bodies: &[Body], roster: &Roster, units: &Units) {
+        self.corners.clear();
+        self.proxies.resize(roster.pieces.len(), Proxy { slot: 0, piece: 0, first_corner: 0 });
+        self.boxes.resize(roster.pieces.len(), Aabb::EMPTY);
+        let (proxies, boxes, mut len) = (&mut self.proxies[..], &mut self.boxes[..], 0);
+        for (mover, slot) in self.list[1..].iter_mut().zip(1..) {
+            let (build, first) = (&roster.builds[mover.row as usize], len);
+            if build.is_ball {
+                let ([x, y], reach) = (coarse(mover.position, units), build.coarse_reach);
+                proxies[len] = Proxy { slot, piece: build.pieces.start, first_corner: Proxy::UNTURNED };
+                boxes[len] = Aabb { min: [x - reach, y - reach], max: [x + reach, y + reach] };
+                len += 1;
+            } else {
+                let rotation = mover.turn(&bodies[mover.row as usize], build);
+                for piece in build.pieces.clone() {
+                    let outline = roster.pieces[piece as usize].outline.turn_into(
+                        &roster.corners,
+                        rotation,
+                        &mut self.corners,
+                    );
+                    proxies[len] = Proxy { slot, piece, first_corner: outline.first };
+                    boxes[len] = outline.hull(&self.corners).aabb(mover.position, MARGIN / 2, units);
+                    len += 1;
+                }
+            }
+            if mover.is_fast {
+                let travel =
+                    free_travel(&self.velocities[slot as usize], &self.gravities[slot as usize], units);
+                boxes[first..len].iter_mut().for_each(|aabb| *aabb = swept(*aabb, travel));
+            }
         }
-        if damping != [0; 2] {
-            // Rounded toward zero, so that a damped body comes to a full stop.
-            let damp =
-                |speed: i32, loss: i32| (i64::from(speed) * i64::from(ONE - loss) / (1 << UNIT_BITS)) as i32;
-            velocity = [
-                damp(velocity[0], damping[0]),
-                damp(velocity[1], damping[0]),
-                damp(velocity[2], damping[1]),
-                0,
-            ];
+        self.proxy_count = len;
+    }
+
+    pub fn boxes(&self) -> &[Aabb<2>] {
+        &self.boxes[..self.proxy_count]
+    }
+
+    #[inline(always)]
+    pub fn proxies(&self) -> &[Proxy] {
+        &self.proxies[..self.proxy_count]
+    }
+
+    /// Lists as present the bodies that are awake, and those that the sieve cannot rule out.
+    fn sift(&mut self, bodies: &[Body], roster: &Roster, units: &Units) {
+        self.reaches.clear();
+        for (row, _) in
+            self.activities.iter().enumerate().filter(|(_, activity)| **activity == Activity::Awake)
+        {
+            let (body, build) = (&bodies[row], &roster.builds[row]);
+            let (at, (velocity, gravity)) = (
+                body.position.to_array().map(|at| units.coarse(at)),
+                motion(body, build, self.paces.get(row), units),
+            );
+            let mut aabb = Aabb { min: at, max: at }.grown(build.coarse_reach + 2);
+            if is_faster(&velocity, build.fast_speed) {
+                aabb = swept(aabb, free_travel(&velocity, &gravity, units));
+            }
+            self.reaches.push(aabb);
         }
-        (velocity, [gravity[0], gravity[1], 0, 0])
+        self.sieve.rebuild(&self.reaches, roster.usual_reach + 2);
+        self.present.resize(bodies.len(), 0);
+        let (present, sieve, units, mut len) = (&mut self.present[..], &self.sieve, &{ *units }, 0);
+        for ((body, activity), row) in bodies.iter().zip(&self.activities).zip(0..) {
+            present[len] = row;
+            len += usize::from((*activity == Activity::Awake) | sieve.passes(coarse(body.position, units)));
+        }
+        self.present.truncate(len);
+        if !roster.outsized.is_empty() {
+            self.present.extend_from_slice(&roster.outsized);
+            self.present.sort_unstable();
+            self.present.dedup();
+        }
     }
 
     /// The outline of a proxy, and the pool that it lies in.
@@ -302,4 +307,53 @@ pub fn swept(aabb: Aabb<2>, travel: Local) -> Aabb<2> {
         min: [aabb.min[0] - coarse(-travel.x), aabb.min[1] - coarse(-travel.y)],
         max: [aabb.max[0] + coarse(travel.x), aabb.max[1] + coarse(travel.y)],
     }
+}
+
+/// The bounding-box step of a position inside the world.
+#[inline(always)]
+fn coarse(position: Vec2, units: &Units) -> [i32; 2] {
+    let shift = 32 - BOX_BITS + units.scale_bits;
+    [(position.x.raw() >> shift) as i32, (position.y.raw() >> shift) as i32]
+}
+
+/// The velocity of an awake body after damping, and its gravity.
+#[inline(always)]
+fn motion(body: &Body, build: &Build, pace: Option<&Fx>, units: &Units) -> (Quad, Quad) {
+    let velocity =
+        [units.speed(body.velocity.x), units.speed(body.velocity.y), build.spin(body.angular_velocity), 0];
+    let plain = pace.is_none() && build.damping == [0; 2] && build.kind != BodyKind::Static;
+    if plain && !is_faster(&velocity, units.top_speed) {
+        return (velocity, [build.gravity[0], build.gravity[1], 0, 0]);
+    }
+    let ([x, y, spin], gravity) = adjusted_motion(body, build, pace.copied().unwrap_or(Fx::ONE), *units);
+    ([x, y, spin, 0], [gravity[0], gravity[1], 0, 0])
+}
+
+/// With the speed limit, damping and the clock. A body on a slow clock is just a slower body.
+#[inline(never)]
+fn adjusted_motion(body: &Body, build: &Build, pace: Fx, units: Units) -> ([i32; 3], [i32; 2]) {
+    let (mut linear, mut angular) = (body.velocity, body.angular_velocity);
+    let (mut gravity, mut damping) = (build.gravity, build.damping);
+    if build.kind == BodyKind::Static {
+        return ([0; 3], [0; 2]);
+    }
+    if pace != Fx::ONE {
+        let times = |value: i32, factor: Fx, limit: i32| {
+            (Fx::from_int(value) * factor).round_int().clamp(-limit, limit)
+        };
+        (linear, angular) = (linear * pace, angular * pace);
+        gravity = gravity.map(|part| times(part, pace * pace, (64 << SPEED_BITS) / units.substeps));
+        damping = damping.map(|loss| times(loss, pace, ONE));
+    }
+    let mut speeds = [units.speed(linear.x), units.speed(linear.y), 0, 0];
+    if is_faster(&speeds, units.top_speed) {
+        let capped = linear.normalize() * units.speed_fx(units.top_speed);
+        speeds = [units.speed(capped.x), units.speed(capped.y), 0, 0];
+    }
+    // Rounded toward zero, so that a damped body comes to a full stop.
+    let damp = |speed: i32, loss: i32| (i64::from(speed) * i64::from(ONE - loss) / (1 << UNIT_BITS)) as i32;
+    (
+        [damp(speeds[0], damping[0]), damp(speeds[1], damping[0]), damp(build.spin(angular), damping[1])],
+        gravity,
+    )
 }

@@ -4,17 +4,20 @@ use retick::Entity;
 use retick::math::Vec2;
 
 use super::constraint::{Constraint, Constraints};
+use super::joints::Joints;
 use super::ledger::Ledger;
 use super::movers::{Activity, Mover, Movers};
 use super::roster::{Build, Roster};
 use crate::broad::Pair;
 use crate::colour::{IMMOVABLE, Link};
 use crate::d2::components::Contact;
-use crate::d2::geometry::{Difference, Hull, Local, Manifold, collide};
+use crate::d2::geometry::{Hull, Local, Manifold, Point, collide, first_touch};
 use crate::d2::level::{Level, Piece};
-use crate::format::{IMPULSE_CLAMP, MARGIN, ONE, SLOP, Units, round_shift, scale, share_of_first};
+use crate::format::{MARGIN, ONE, SLOP, Units, round_shift, scale, share_of_first};
+use crate::lanes::Quad;
 
 /// One collider of a pair.
+#[derive(Clone, Copy)]
 struct Side<'a> {
     piece: &'a Piece,
     hull: Hull<'a>,
@@ -42,46 +45,52 @@ impl<'a> Scene<'a> {
     pub fn collide(
         &self,
         pairs: &[Pair],
-        keeps_apart: impl Fn([Entity; 2]) -> bool,
+        joints: &Joints,
         ledger: &mut Ledger,
         constraints: &mut Constraints,
         disturbed: &mut Vec<u32>,
     ) {
         for &pair in pairs {
             let a = self.moving_side(pair.a);
-            let b = pair.level_leaf().map_or_else(|| self.moving_side(pair.b), |leaf| self.level_side(leaf));
+            let b = match pair.level_leaf() {
+                Some(leaf) => self.level_side(leaf),
+                None => self.moving_side(pair.b),
+            };
             if !can_meet(&a, &b) {
                 continue;
             }
             let mut offset = Local::from_length(b.position - a.position, self.units);
-            let Some(manifold) =
-                collide(&a.hull, &b.hull, offset).or_else(|| self.sweep(&a, &b, &mut offset))
-            else {
-                continue;
-            };
+            let mut found = collide(&a.hull, &b.hull, offset);
+            if found.is_none() && (a.mover.is_fast | b.mover.is_fast) {
+                (found, offset) = sweep(
+                    [a.hull, b.hull],
+                    self.relative_travel(&a, &b),
+                    offset,
+                    a.piece.sensor | b.piece.sensor,
+                );
+            }
+            let Some(manifold) = &found else { continue };
             let b_body = || {
                 pair.level_leaf()
                     .map_or_else(|| self.body(&b), |leaf| self.level.fixtures[leaf as usize].body)
             };
-            if keeps_apart([self.body(&a), b_body()]) {
+            if joints.keep_any_apart() && joints.keeps_apart([self.body(&a), b_body()]) {
                 continue;
             }
             let held = ledger.claim(self.held, [a.piece.entity, b.piece.entity]);
-            let contact = self.contact(pair, &a, &b, &manifold, held);
+            let contact = self.contact(pair, &a, &b, manifold, held);
             if contact.is_solid() {
-                for (sleeper, other) in [(&a, &b), (&b, &a)] {
-                    if sleeper.mover.activity == Activity::Asleep && self.disturbs(other.slot) {
-                        disturbed.push(sleeper.mover.row);
-                    }
+                if a.mover.activity == Activity::Asleep && self.disturbs(b.slot) {
+                    disturbed.push(a.mover.row);
+                } else if b.mover.activity == Activity::Asleep && self.disturbs(a.slot) {
+                    disturbed.push(b.mover.row);
                 }
                 if a.mover.yields | b.mover.yields {
                     let link =
                         Link { bodies: [a.pushed_slot(), b.pushed_slot()], costly: manifold.count == 2 };
-                    constraints.push(
-                        self.constraint(&a, &b, &manifold, offset, &contact),
-                        link,
-                        ledger.len(),
-                    );
+                    let constraint = constraints.push(link, ledger.len());
+                    constraint.impulses = contact.impulses;
+                    self.constrain(&a, &b, manifold, offset, constraint);
                 }
             }
             let reach = if contact.flags & Contact::SENSOR == 0 { SLOP.into() } else { 0 };
@@ -101,7 +110,7 @@ impl<'a> Scene<'a> {
 
     #[inline(always)]
     fn moving_side(&self, proxy: u32) -> Side<'a> {
-        let proxy = &self.movers.proxies[proxy as usize];
+        let proxy = &self.movers.proxies()[proxy as usize];
         let (mover, (outline, pool)) =
             (&self.movers.list[proxy.slot as usize], self.movers.outline(proxy, self.roster));
         let (piece, build) =
@@ -122,27 +131,9 @@ impl<'a> Scene<'a> {
         }
     }
 
+    #[inline(always)]
     fn relative_travel(&self, a: &Side, b: &Side) -> Local {
         self.movers.free_travel(b.slot, self.units) - self.movers.free_travel(a.slot, self.units)
-    }
-
-    /// The contact that a fast pair will make within this tick, as a gap that the solver lets them close.
-    /// Leaves in `offset` where they meet.
-    #[inline]
-    fn sweep(&self, a: &Side, b: &Side, offset: &mut Local) -> Option<Manifold> {
-        if !(a.mover.is_fast | b.mover.is_fast) {
-            return None;
-        }
-        let (length, direction) = self.relative_travel(a, b).split();
-        let advance =
-            direction.times(Difference::new(a.hull, b.hull).cast(*offset, direction, length, 0)?.distance);
-        *offset = *offset + advance;
-        let mut manifold = collide(&a.hull, &b.hull, *offset)?;
-        // A sensor that will be crossed is reported now.
-        let closed =
-            if a.piece.sensor | b.piece.sensor { MARGIN.into() } else { advance.along(manifold.normal) };
-        manifold.points.iter_mut().for_each(|point| point.separation -= closed);
-        Some(manifold)
     }
 
     /// The record of this contact, with the flags and impulses that carry over from `held`.
@@ -168,15 +159,17 @@ impl<'a> Scene<'a> {
         };
         if a.piece.sensor | b.piece.sensor {
             contact.flags |= Contact::SENSOR;
-        } else if (a.piece.one_way | b.piece.one_way) && self.passes_through(pair, a, b, manifold, held) {
+        } else if (a.piece.one_way | b.piece.one_way) && self.passes_through(pair, *a, *b, manifold, held) {
             contact.flags |= Contact::PASSING;
         } else if let Some(held) = held {
-            for point in 0..manifold.count {
-                if let Some(old) = held.ids.iter().position(|&id| id == ids[point]) {
-                    contact.impulses[point] = held.impulses[old].clamp(0, IMPULSE_CLAMP);
-                    contact.impulses[2 + point] = held.impulses[2 + old].clamp(-IMPULSE_CLAMP, IMPULSE_CLAMP);
-                }
-            }
+            // The solver clamps them, so a forged one does no harm.
+            let carried = |id: u16| match held.ids {
+                [first, _] if first == id => (held.impulses[0], held.impulses[2]),
+                [_, second] if second == id => (held.impulses[1], held.impulses[3]),
+                _ => (0, 0),
+            };
+            let (first, second) = (carried(ids[0]), carried(ids[1]));
+            contact.impulses = [first.0, second.0, first.1, second.1];
         }
         contact
     }
@@ -186,8 +179,8 @@ impl<'a> Scene<'a> {
     fn passes_through(
         &self,
         pair: Pair,
-        a: &Side,
-        b: &Side,
+        a: Side,
+        b: Side,
         manifold: &Manifold,
         held: Option<&Contact>,
     ) -> bool {
@@ -196,7 +189,7 @@ impl<'a> Scene<'a> {
         let from_above = |rotation: Local, normal: Local| normal.along(rotation.perp()) > i64::from(ONE / 2);
         let wrong_side = (a.piece.one_way && !from_above(a.mover.rotation(), manifold.normal))
             || (b.piece.one_way && !from_above(b_rotation, -manifold.normal));
-        let landing = -self.relative_travel(a, b).along(manifold.normal);
+        let landing = -self.relative_travel(&a, &b).along(manifold.normal);
         let deepest = match held {
             Some(held) if held.is_solid() => i64::MAX,
             Some(_) => SLOP.into(),
@@ -206,37 +199,46 @@ impl<'a> Scene<'a> {
     }
 
     #[inline(always)]
-    fn constraint(
-        &self,
-        a: &Side,
-        b: &Side,
-        manifold: &Manifold,
-        offset: Local,
-        contact: &Contact,
-    ) -> Constraint {
+    fn constrain(&self, a: &Side, b: &Side, manifold: &Manifold, offset: Local, out: &mut Constraint) {
         let (normal, surface) = (manifold.normal, a.piece.surface.against(b.piece.surface));
         let share = share_of_first(a.mass(), b.mass());
-        let levers = |index: usize| {
-            let point = &manifold.points[index];
-            let [a_normal, a_tangent] = a.levers(point.at, normal, 0);
-            let [b_normal, b_tangent] =
-                b.levers(point.at - offset, normal, point.separation.min(MARGIN.into()));
-            [a_normal, b_normal, a_tangent, b_tangent]
-        };
-        let gap = |index: usize| self.units.gap(manifold.points[index].separation as i32);
-        Constraint {
-            frame: [a.slot as i32, b.slot as i32, normal.x as i32, normal.y as i32],
-            masses: [
-                share,
-                scale(a.spin_response(), share),
-                scale(b.spin_response(), ONE - share),
-                surface.friction,
-            ],
-            levers: [levers(0), if manifold.count == 2 { levers(1) } else { [0; 4] }],
-            gaps: [gap(0), gap(1), surface.restitution, manifold.count as i32],
-            impulses: contact.impulses,
+        let closing =
+            if a.mover.is_fast | b.mover.is_fast { -self.relative_travel(a, b).along(normal) } else { 0 };
+        let [first, second] = &manifold.points;
+        let gap = |point: &Point| self.units.gap(point.separation as i32);
+        out.frame = [a.slot as i32, b.slot as i32, normal.x as i32, normal.y as i32];
+        out.masses =
+            [share, scale(a.spin_response(), share), scale(b.spin_response(), ONE - share), surface.friction];
+        out.gaps = [gap(first), gap(second), surface.restitution, manifold.count as i32];
+        out.levers[0] = levers(a, b, first, normal, offset, closing);
+        if manifold.count == 2 {
+            out.levers[1] = levers(a, b, second, normal, offset, closing);
         }
     }
+}
+
+/// The contact that a fast pair will make within this tick, as a gap that the solver lets them close,
+/// and the offset at which they meet.
+#[inline(never)]
+fn sweep([a, b]: [Hull; 2], travel: Local, offset: Local, sensor: bool) -> (Option<Manifold>, Local) {
+    let (length, direction) = travel.split();
+    let Some(distance) = first_touch(&a, &b, offset, direction, length) else { return (None, offset) };
+    let advance = direction.times(distance);
+    let mut found = collide(&a, &b, offset + advance);
+    if let Some(manifold) = &mut found {
+        // A sensor that will be crossed is reported now.
+        let closed = if sensor { MARGIN.into() } else { advance.along(manifold.normal) };
+        manifold.points.iter_mut().for_each(|point| point.separation -= closed);
+    }
+    (found, offset + advance)
+}
+
+#[inline(always)]
+fn levers(a: &Side, b: &Side, point: &Point, normal: Local, offset: Local, closing: i64) -> Quad {
+    let [a_normal, a_tangent] = a.levers(point.at, normal, 0);
+    let [b_normal, b_tangent] = b.levers(point.at - offset, normal, point.separation.min(MARGIN.into()));
+    let head_on = |side: &Side, lever: i32| if side.outruns_its_spin(closing) { 0 } else { lever };
+    [head_on(a, a_normal), head_on(b, b_normal), a_tangent, b_tangent]
 }
 
 #[inline(always)]
@@ -262,6 +264,13 @@ impl Side<'_> {
     #[inline(always)]
     fn spin_response(&self) -> i32 {
         self.build.map_or(0, |build| build.spin_response)
+    }
+
+    /// Whether a hit that closes this far in a tick would spin the body past its limit. It then takes the
+    /// hit through its centre, or it would pivot on the point and carry on through.
+    #[inline(always)]
+    fn outruns_its_spin(&self, closing: i64) -> bool {
+        self.mover.is_fast && self.build.is_some_and(|build| closing > 2 << build.rim_bits)
     }
 
     /// The lever arms, in rims, of a push along the normal and along the tangent at `beyond` past `point`.

@@ -36,13 +36,14 @@ pub struct Solver {
 
 impl Solver {
     pub fn solve(&mut self, backend: Backend, movers: &Movers, work: Work) {
-        let (count, places) = self.colouring.assign(movers.list.len(), &work.constraints.links);
+        let (links, indices) = work.constraints.in_solving_order();
+        let (count, places) = self.colouring.assign(movers.list.len(), links);
         self.batch_count = count;
         if self.batches.len() < count {
             self.batches.resize(count, Batch::default());
         }
         self.batches[..count].iter_mut().for_each(|batch| batch.sources = [0; WIDTH]);
-        for (&place, index) in places.iter().zip(1..) {
+        for (&place, index) in places.iter().zip(indices) {
             self.batches[place as usize / WIDTH].sources[place as usize % WIDTH] = index * Constraint::QUADS;
         }
 
@@ -80,7 +81,7 @@ impl Kernel for Substeps<'_, '_> {
         let (batches, motion) =
             (&mut self.solver.batches[..self.solver.batch_count], &mut self.solver.motion);
         for batch in batches.iter_mut() {
-            batch.prepare::<L>(&constraints.list, &motion.velocities);
+            batch.prepare::<L>(&constraints.list, &motion.velocities, bounce_threshold);
         }
         for substep in 0..units.substeps {
             motion.integrate_velocities::<L>();
@@ -126,6 +127,7 @@ impl Motion {
         for (velocity, (push, mark)) in rows(&mut self.velocities).iter_mut().zip(others) {
             let now = L::from_array(velocity);
             let gain = L::from_array(push) + (now - L::from_array(mark));
+            let gain = gain.min(L::splat(2 * SPEED_CLAMP)).max(L::splat(-2 * SPEED_CLAMP));
             *push = gain.to_array();
             *velocity = clamped(now + gain).to_array();
             *mark = *velocity;
