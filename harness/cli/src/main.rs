@@ -5,6 +5,7 @@ mod scenes;
 use std::process::ExitCode;
 
 use retick_arena::Arena;
+use retick_dash::Dash;
 use retick_duel::Duel;
 use retick_harness::{Harness, Subject};
 use retick_minimal::Minimal;
@@ -12,12 +13,14 @@ use retick_physics::Backend;
 
 fn main() -> ExitCode {
     Harness::new(arena())
+        .game(dash())
         .game(duel())
         .game(minimal())
         .scene("maths", 20_000, scenes::maths)
         .scene("random", 20_000, scenes::random)
         .scene("pile-2d", 600, scenes::pile_2d)
         .scene("joints-2d", 600, scenes::joints_2d)
+        .scene("pile-3d", 400, scenes::pile_3d)
         .scene("abilities", 2000, scenes::abilities)
         .pinned(include_str!("../golden/hashes.txt"))
         .kernel(Backend::Fastest.name())
@@ -41,6 +44,14 @@ fn arena() -> Subject<Arena> {
     .command(bot::command)
     .follow_up(bot::follow_up)
     .anchor(bot::avatar)
+}
+
+fn dash() -> Subject<Dash> {
+    use retick_dash::{Rules, bot};
+    Subject::with_config(|| Dash, |scenario| Rules { seed: scenario.seed, bodies: scenario.bodies })
+        .input(bot::input)
+        .command(bot::command)
+        .anchor(bot::avatar)
 }
 
 fn duel() -> Subject<Duel> {

@@ -3,6 +3,7 @@
 mod abilities;
 mod flat;
 mod numbers;
+mod solid;
 
 use retick::engine::{Sandbox, WorldHasher, mix};
 use retick::prelude::*;
@@ -10,6 +11,7 @@ use retick::prelude::*;
 pub use abilities::abilities;
 pub use flat::{joints_2d, pile_2d};
 pub use numbers::{maths, random};
+pub use solid::pile_3d;
 
 /// A game with no players, made of two functions.
 struct Staged {

@@ -99,7 +99,7 @@ fn a_bad_call_exits_2_and_says_what_to_change() {
 
 #[test]
 fn the_reference_games_pass_the_sync_test() {
-    for game in ["arena", "duel", "minimal"] {
+    for game in ["arena", "dash", "duel", "minimal"] {
         assert_eq!(
             retick(&format!("synctest --game {game} --bodies 12 --ticks 300 --json")).json(0)["ticks"],
             300
