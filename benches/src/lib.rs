@@ -2,6 +2,7 @@
 #![expect(clippy::disallowed_types, reason = "benchmarks read the clock, and the peers use floats")]
 
 pub mod physics2d;
+pub mod physics3d;
 pub mod report;
 pub mod rollback;
 pub mod sessions;
@@ -9,4 +10,4 @@ pub mod sessions;
 use report::Report;
 
 /// Each adds the rows that the report wants.
-pub const FAMILIES: &[fn(&mut Report)] = &[physics2d::measure, sessions::measure];
+pub const FAMILIES: &[fn(&mut Report)] = &[physics2d::measure, physics3d::measure, sessions::measure];
