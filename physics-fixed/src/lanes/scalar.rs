@@ -28,6 +28,17 @@ fn noted<T, const COUNT: bool>((value, overflowed): (T, bool)) -> T {
     value
 }
 
+/// Runs one operation on all lanes. Unrolled into the kernels it takes long to compile, so that is done only
+/// where speed matters: in a release build, when not counting.
+#[inline(always)]
+fn operation<T, const COUNT: bool>(work: impl FnOnce() -> T) -> T {
+    #[inline(never)]
+    fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+    if COUNT || cfg!(debug_assertions) { out_of_line(work) } else { work() }
+}
+
 #[derive(Clone, Copy)]
 struct Scalar<T, const COUNT: bool>([T; WIDTH]);
 
@@ -38,7 +49,8 @@ macro_rules! wrapping {
 
             #[inline]
             fn $method(self, other: Self) -> Self {
-                Self(from_fn(|lane| noted::<_, COUNT>(self.0[lane].$overflowing(other.0[lane]))))
+                let lane = |lane: usize| noted::<_, COUNT>(self.0[lane].$overflowing(other.0[lane]));
+                operation::<_, COUNT>(|| Self(from_fn(lane)))
             }
         }
     )*};
@@ -49,7 +61,7 @@ wrapping!(Sub, sub, overflowing_sub, i32, i64);
 impl<const COUNT: bool> Scalar<i32, COUNT> {
     #[inline]
     fn zip(self, other: Self, combine: impl Fn(i32, i32) -> i32) -> Self {
-        Self(from_fn(|lane| combine(self.0[lane], other.0[lane])))
+        operation::<_, COUNT>(|| Self(from_fn(|lane| combine(self.0[lane], other.0[lane]))))
     }
 
     #[inline]
@@ -79,17 +91,19 @@ impl<const COUNT: bool> Lanes for Scalar<i32, COUNT> {
 
     #[inline]
     fn times(self, other: Self) -> Self::Wide {
-        Scalar(from_fn(|lane| i64::from(self.0[lane]) * i64::from(other.0[lane])))
+        operation::<_, COUNT>(|| Scalar(from_fn(|lane| i64::from(self.0[lane]) * i64::from(other.0[lane]))))
     }
 
     #[inline]
     fn round<const BITS: i32>(wide: Self::Wide) -> Self {
-        Self(wide.0.map(|value| Self::narrow(value, (1 << (BITS - 1)) + (value >> 63), BITS)))
+        operation::<_, COUNT>(|| {
+            Self(wide.0.map(|value| Self::narrow(value, (1 << (BITS - 1)) + (value >> 63), BITS)))
+        })
     }
 
     #[inline]
     fn round_up<const BITS: i32>(wide: Self::Wide) -> Self {
-        Self(wide.0.map(|value| Self::narrow(value, 1 << (BITS - 1), BITS)))
+        operation::<_, COUNT>(|| Self(wide.0.map(|value| Self::narrow(value, 1 << (BITS - 1), BITS))))
     }
 
     #[inline]
@@ -119,21 +133,23 @@ impl<const COUNT: bool> Lanes for Scalar<i32, COUNT> {
 
     #[inline]
     fn select(self, yes: Self, no: Self) -> Self {
-        Self(from_fn(|lane| (self.0[lane] & yes.0[lane]) | (!self.0[lane] & no.0[lane])))
+        operation::<_, COUNT>(|| {
+            Self(from_fn(|lane| (self.0[lane] & yes.0[lane]) | (!self.0[lane] & no.0[lane])))
+        })
     }
 
     #[inline]
     fn bits(self) -> u8 {
-        (0..WIDTH).fold(0, |bits, lane| bits | u8::from(self.0[lane] < 0) << lane)
+        operation::<_, COUNT>(|| (0..WIDTH).fold(0, |bits, lane| bits | u8::from(self.0[lane] < 0) << lane))
     }
 
     #[inline]
     fn transpose(quads: [&Quad; WIDTH]) -> [Self; 4] {
-        from_fn(|word| Self(from_fn(|lane| quads[lane][word])))
+        operation::<_, COUNT>(|| from_fn(|word| Self(from_fn(|lane| quads[lane][word]))))
     }
 
     #[inline]
     fn untranspose(words: [Self; 4]) -> [Quad; WIDTH] {
-        from_fn(|lane| from_fn(|word| words[word].0[lane]))
+        operation::<_, COUNT>(|| from_fn(|lane| from_fn(|word| words[word].0[lane])))
     }
 }
