@@ -25,3 +25,7 @@ pub use transport::{MAX_DATAGRAM_BYTES, Transport};
 pub use view::{Pose, View};
 pub use wire::PROTOCOL_VERSION;
 pub use wire::terms::Refusal;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

@@ -129,6 +129,12 @@ impl<G: Game> Node<G> {
         )
     }
 
+    /// Drops what the rig has noted, for a match too long to keep it all.
+    pub fn forget(&mut self) {
+        self.events = Vec::new();
+        self.log = self.log.pop_last().into_iter().collect();
+    }
+
     pub fn count(&self, is_wanted: impl Fn(&Event<G::Event>) -> bool) -> usize {
         self.events.iter().filter(|event| is_wanted(event)).count()
     }

@@ -220,3 +220,26 @@ fn sixty_four_clients_agree() {
     rig.run(600);
     rig.assert_agreement(Minimal);
 }
+
+/// `RETICK_CLIENTS=64` runs it with a full server, which takes a minute in a release build.
+#[test]
+fn memory_is_flat_over_an_hour_of_clients_that_come_and_go() {
+    let seats = std::env::var("RETICK_CLIENTS").map_or(2, |count| count.parse().unwrap());
+    let mut rig = minimal(link(100, 10, 2));
+    serve(&mut rig, || Minimal, Default::default(), seats, Replication::Inputs);
+    let mut play = |minutes: std::ops::Range<u8>| {
+        for minute in minutes {
+            rig.add((minute % seats).into(), client(Minimal, Default::default(), minute % seats, seats));
+            for _ in 0..60 {
+                rig.run(60);
+                rig.nodes.values_mut().for_each(|node| node.forget());
+            }
+        }
+    };
+    play(0..2);
+    // This counts the clients and the network too, whose datagrams in flight vary a little.
+    let growth = allocation_counter::measure(|| play(2..62)).bytes_current;
+    println!("{seats} clients: {growth} more bytes after an hour");
+    assert!(growth < 4096 * i64::from(seats) && rig.verified(SERVER) > Tick(216_000));
+    assert_eq!(rig.session(SERVER).verified().players(), Players::first(seats));
+}
