@@ -109,7 +109,7 @@ impl<G: Game> Rig<G> {
             self.step();
         }
         let sessions: Vec<_> = self.nodes.iter().map(|(address, node)| (address, &node.session)).collect();
-        panic!("still waiting after {most_frames} frames: {sessions:#?}");
+        panic!("still waiting after {most_frames} frames: {sessions:?}");
     }
 
     /// Steps until every node is playing or watching.

@@ -61,7 +61,10 @@ fn play(seed: u64) -> u32 {
 
 #[test]
 fn survivors_always_agree_in_a_thousand_matches_with_crashes_and_rejoins() {
-    let outcomes = (0..1000).map(|seed| std::panic::catch_unwind(|| play(seed)).map_err(|_| seed));
-    let crashes: u32 = outcomes.sum::<Result<_, _>>().expect("the match of this seed failed");
+    let outcomes: Vec<_> =
+        (0..1000).map(|seed| std::panic::catch_unwind(|| play(seed)).map_err(|_| seed)).collect();
+    let failed: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.err()).collect();
+    assert!(failed.is_empty(), "the matches of these seeds failed: {failed:?}");
+    let crashes: u32 = outcomes.into_iter().flatten().sum();
     assert!(crashes > 4000, "only {crashes} crashes");
 }

@@ -83,18 +83,23 @@ fn rollbacks_of_exactly_the_window_match_the_offline_run() {
 
 #[test]
 fn a_rollback_can_go_further_back_than_the_one_before() {
-    // Seat 1's inputs come at once and seat 2's much later, so corrections arrive out of tick order.
-    let mut rig =
-        Rig::new(1, link(20, 0, 0), |request| mix(request.player.0.into(), request.tick.0.into()) as u8);
+    // Seat 2 is quiet and far behind, so its guesses stand while seat 1 forces shallow rollbacks. When its
+    // changed input comes at last, the rollback goes back past all of those.
+    let mut rig = Rig::new(1, link(20, 0, 0), |request| match request.player.0 {
+        2 => u8::from(request.tick > Tick(61)),
+        seat => mix(seat.into(), request.tick.0.into()) as u8,
+    });
     (0..3).for_each(|seat| rig.add(seat.into(), peer(Purses, 0, seat, 3).window_ticks(64)));
-    rig.run(62);
+    rig.run_until(100, |rig| rig.session(2).predicted().tick() == Tick(60));
     let mut outage = Outage::blackout(2, rig.after(10));
     outage.direction = Direction::Send;
     rig.network.disturb(outage);
     let depths: Vec<_> =
         (0..20).map(|_| (rig.step(), rig.session(0).stats().last_rollback_ticks).1).collect();
-    assert!(depths[5] <= 2 && depths.iter().any(|&depth| depth >= 1), "{depths:?}");
-    assert!(rig.session(0).stats().lead_ticks <= 2);
+    assert!(
+        depths[..9].iter().all(|&depth| depth <= 3) && depths.iter().any(|&depth| depth >= 8),
+        "{depths:?}"
+    );
     rig.assert_agreement(Purses);
 }
 

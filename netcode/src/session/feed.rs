@@ -181,11 +181,12 @@ impl Feeds {
         let span = baseline.and_then(|baseline| {
             Some((baseline, bodies.last_that_fits(timeline, feed.sends_state, baseline, newest)?))
         });
+        let stop_at = base.options.stop_at;
         let bytes = base.net.send_packet(base.now, link, |mut bits, with_report| {
             PacketKind::Frame.write(&mut bits);
             report(&mut bits, with_report);
             bits.flag(feed.recovering);
-            bodies.write(bits, timeline, feed.sends_state, span);
+            bodies.write(bits, timeline, feed.sends_state, span, stop_at);
         }) as i64;
         if span.is_some() {
             feed.credit_bytes -= if is_late { bytes } else { 0 };
@@ -280,6 +281,7 @@ impl Bodies {
         timeline: &Timeline<G>,
         with_state: bool,
         span: Option<(Tick, Tick)>,
+        stop_at: Tick,
     ) {
         bits.flag(span.is_some());
         let Some((baseline, last)) = span else {
@@ -289,7 +291,10 @@ impl Bodies {
         let hashes = timeline.log().hashes(last);
         bits.bits(baseline.0, BASELINE_BITS);
         bits.number(last.since(baseline) - 1);
-        bits.bits(if with_state { hashes.world } else { hashes.chain } as u32, 32);
+        // The chain covers every tick before it, so it need not be in every frame.
+        if bits.flag(with_state || last.0.is_multiple_of(4) || last == stop_at) {
+            bits.bits(if with_state { hashes.world } else { hashes.chain } as u32, 32);
+        }
         let out = bits.finish();
         (baseline.0 + 1..=last.0).for_each(|tick| out.extend_from_slice(self.record(timeline, Tick(tick))));
         if with_state {

@@ -29,19 +29,12 @@ pub(super) struct Upstream<G: Game> {
     baseline: Option<Tick>,
     /// With state: the tick of the delta that waits to be applied, and the low half of its hash.
     applying: Option<(Tick, u32)>,
-    claimed: Tick,
     scratch: Record<G>,
 }
 
 impl<G: Game> Upstream<G> {
     pub fn new(seats: u8) -> Self {
-        Self {
-            takes_state: false,
-            baseline: None,
-            applying: None,
-            claimed: Tick(0),
-            scratch: Record::new(seats),
-        }
+        Self { takes_state: false, baseline: None, applying: None, scratch: Record::new(seats) }
     }
 
     pub fn is_synced(&self) -> bool {
@@ -76,7 +69,8 @@ impl<G: Game> Upstream<G> {
         }
         let (held, timeline) = (base.timeline.log().last(), &mut base.timeline);
         let baseline = bits.tick_near(held, BASELINE_BITS)?;
-        let (last, hash) = (baseline + (1 + bits.count(MAX_RECORDS)? as u32), bits.bits(32)?);
+        let (last, hash) =
+            (baseline + (1 + bits.count(MAX_RECORDS)? as u32), bits.optional(|bits| bits.bits(32))?);
         let last_taken = last.min(timeline.last_with_room());
         if last <= held || baseline < timeline.log().first() || self.takes_state && last_taken < last {
             return Some(());
@@ -88,13 +82,12 @@ impl<G: Game> Upstream<G> {
         (baseline.0..last.0).try_for_each(|_| read_record(&mut delta, &mut self.scratch))?;
         if self.takes_state {
             timeline.decode_truth(delta, Some(baseline), last).ok()?;
-            (timeline.decoded_hash() as u32 == hash).then_some(())?;
+            let hash = hash.filter(|&hash| hash == timeline.decoded_hash() as u32)?;
             timeline.overwrite_when_due(None);
             self.applying = Some((last, hash));
         } else {
             self.baseline = Some(last_taken.max(held));
-            if last_taken == last && (last.since(self.claimed) >= 4 || last == base.options.stop_at) {
-                self.claimed = last;
+            if let Some(hash) = hash.filter(|_| last_taken == last) {
                 disputes.claim(link, Claim { tick: last, hash, is_chain: true, side: Side::Follower });
             }
         }
@@ -128,7 +121,7 @@ impl<G: Game> Upstream<G> {
             return Ok(());
         }
         base.timeline.jump(frame.chain, &frame.record);
-        (self.baseline, self.applying, self.claimed) = (Some(frame.tick), None, frame.tick);
+        (self.baseline, self.applying) = (Some(frame.tick), None);
         if frame.is_repair {
             base.tell(Event::Repaired { tick: frame.tick });
         }

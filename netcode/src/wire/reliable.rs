@@ -10,7 +10,8 @@ const CHUNK_BYTES: usize = 1150;
 const WINDOW_CHUNKS: usize = 512;
 const MAX_QUEUED_MESSAGES: usize = 8;
 
-#[derive(Clone, Copy, PartialEq)]
+/// In the order in which they need sending.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Chunk {
     Unsent,
     Sent(Duration),
@@ -39,16 +40,13 @@ impl Sender {
         }
     }
 
-    /// Writes the next chunk that is unsent, or was sent before `overdue`.
+    /// Writes the next chunk that is unsent, or else the one that has waited longest, if it was sent by `overdue`.
     pub fn write_chunk(&mut self, now: Duration, overdue: Option<Duration>, out: &mut Vec<u8>) -> Option<()> {
         let message = self.queue.front()?;
         self.chunks.resize(message.len().div_ceil(CHUNK_BYTES).max(1), Chunk::Unsent);
-        let mut window = self.chunks.iter().enumerate().skip(self.first_missing).take(WINDOW_CHUNKS);
-        let (index, _) = window.find(|(_, chunk)| match **chunk {
-            Chunk::Unsent => true,
-            Chunk::Sent(at) => Some(at) <= overdue,
-            Chunk::Acknowledged => false,
-        })?;
+        let window = self.chunks.iter().enumerate().skip(self.first_missing).take(WINDOW_CHUNKS);
+        let last_due = overdue.map_or(Chunk::Unsent, Chunk::Sent);
+        let (index, _) = window.min_by_key(|(_, chunk)| **chunk).filter(|(_, chunk)| **chunk <= last_due)?;
         self.chunks[index] = Chunk::Sent(now);
         [self.number, self.chunks.len() as u64, index as u64]
             .into_iter()

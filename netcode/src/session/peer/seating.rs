@@ -7,7 +7,7 @@ use retick::{Game, Player, Players, Tick};
 use super::poll::Poll;
 use super::{Peer, Phase};
 use crate::event::EndReason;
-use crate::session::base::Base;
+use crate::session::base::{Base, Status};
 use crate::session::role::Parts;
 use crate::session::upstream::Upstream;
 use crate::transport::Address;
@@ -24,7 +24,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     /// This peer's first tick for a newcomer: late enough for it to learn of it, catch up and be on time.
     fn proposal(&self, base: &Base<G, A>) -> Tick {
         let trip_ticks = base.longest_round_trip_ticks(self.members.iter().map(|(link, _)| link));
-        base.timeline.head().max(base.timeline.log().last()) + (3 * trip_ticks + 8).min(120)
+        base.timeline.head().max(base.timeline.log().last()) + (2 * trip_ticks + 8).min(120)
     }
 
     pub(super) fn change_seats(&mut self, base: &mut Base<G, A>, seats: Players, incarnation: Option<u32>) {
@@ -64,7 +64,10 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     /// The peer of `seats` goes on without this one, among `remaining` seats. The larger side is the match.
     pub(super) fn dropped_by(&mut self, base: &mut Base<G, A>, seats: Players, remaining: usize) {
-        if remaining * 2 > self.roster.seated().len() || !self.roster.is_veteran() {
+        if base.status == Status::Connecting {
+            // It has not played yet, so it has nothing to lose by asking again.
+            self.become_joiner(base);
+        } else if remaining * 2 > self.roster.seated().len() {
             base.end(EndReason::Dropped);
         } else {
             self.change_seats(base, seats, None);
@@ -91,9 +94,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         let holds = |seat: Player| {
             let (tenure, founder) = (self.roster.tenure(seat), self.presence[seat.index()].founder);
             // A fresh process cannot take up a founder's inputs where they stopped.
-            let may_be_founder = member.has_played
-                || self.roster.have(seat) == Some(Tick(0))
-                    && (is_founding || base.timeline.verified() == Tick(0));
+            let may_be_founder = member.has_played || is_founding && self.roster.have(seat) == Some(Tick(0));
             let is_founder = founder.map_or(may_be_founder, |founder| founder == member.incarnation);
             tenure.is_seated()
                 && if tenure.incarnation == 0 { is_founder } else { tenure.incarnation == member.incarnation }
@@ -111,7 +112,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         member.holds_seats = holds_seats;
     }
 
-    /// A peer has sent a frame, so the match has begun without this process.
+    /// The match has begun without this process.
     pub(super) fn become_joiner(&mut self, base: &mut Base<G, A>) {
         self.phase = Phase::Joining {
             upstream: Upstream::new(self.presence.len() as u8),
