@@ -86,12 +86,12 @@ fn a_rollback_can_go_further_back_than_the_one_before() {
     // Seat 2 is quiet and far behind, so its guesses stand while seat 1 forces shallow rollbacks. When its
     // changed input comes at last, the rollback goes back past all of those.
     let mut rig = Rig::new(1, link(20, 0, 0), |request| match request.player.0 {
-        2 => u8::from(request.tick > Tick(61)),
+        2 => u8::from(request.tick > Tick(62)),
         seat => mix(seat.into(), request.tick.0.into()) as u8,
     });
     (0..3).for_each(|seat| rig.add(seat.into(), peer(Purses, 0, seat, 3).window_ticks(64)));
     rig.run_until(100, |rig| rig.session(2).predicted().tick() == Tick(60));
-    let mut outage = Outage::blackout(2, rig.after(10));
+    let mut outage = Outage::blackout(2, rig.after(11));
     outage.direction = Direction::Send;
     rig.network.disturb(outage);
     let depths: Vec<_> =

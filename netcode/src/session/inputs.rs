@@ -29,8 +29,9 @@ impl<I: State + Default> InputRing<I> {
         self.0[tick.0 as usize % RING_TICKS] = (tick, input);
     }
 
+    /// Forgets every tick, tick 0 included.
     pub fn clear(&mut self) {
-        self.0.fill(Default::default());
+        self.0.fill((Tick(u32::MAX), SeatInput::default()));
     }
 }
 
