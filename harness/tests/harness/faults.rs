@@ -138,3 +138,16 @@ fn a_sound_game_passes_a_short_soak() {
     outcome.assert_ok();
     assert!(outcome.runs == 60 && outcome.ticks > 60 * 400);
 }
+
+#[test]
+fn a_client_whose_input_delay_exceeds_its_lead_still_plays() {
+    for (setup, delay) in SETUPS[1..].iter().flat_map(|setup| [6, 20].map(|delay| (setup, delay))) {
+        let late = "fault = [{ tick = 100, node = 'player:1', kind = 'join' }]";
+        let outcome = passes(&format!("{setup}\ninput_delay = {delay}\nlink.rtt_ms = 0\n{late}"));
+        assert!(
+            outcome.nodes[1..].iter().all(|node| node.keys.accepted > 0 && node.full_frames < 3),
+            "{outcome}"
+        );
+        assert!(node(&outcome, "server").late_inputs < 5, "{outcome}");
+    }
+}

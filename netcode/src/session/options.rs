@@ -8,7 +8,7 @@ use retick::Tick;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum InputDelay {
-    /// This many.
+    /// This many. A client uses no more than its round trip, which already leaves nothing to predict.
     Fixed(u32),
     /// Follows the round trip, a tick at a time: it leaves 4 ticks to prediction, and adds at most 4
     /// unless the window needs more. In lockstep it covers the whole trip.

@@ -8,6 +8,7 @@ use super::lead::Lead;
 use crate::pacing::{moment, tick_at};
 use crate::session::base::Base;
 use crate::session::inputs::guessed;
+use crate::session::options::InputDelay;
 use crate::session::uplink::Uplink;
 use crate::transport::Address;
 use crate::wire::endpoint::LinkId;
@@ -58,6 +59,7 @@ impl<G: Game> Prediction<G> {
     pub fn steer<A: Address>(&mut self, base: &mut Base<G, A>, link: LinkId) {
         let confirmed = base.timeline.log().last();
         self.uplink.first = self.uplink.first.max(self.acknowledged.max(confirmed) + 1);
+        limit_delay(base, link);
         self.lead.keep_ahead_of(base.clock, confirmed, base.round_trip_ticks(link));
         let target =
             self.lead.target(base.clock, base.elapsed_ticks, base.net.link(link).timing.loss_out_percent);
@@ -109,5 +111,14 @@ impl<G: Game> Prediction<G> {
             .extend(self.uplink.orders.iter().filter(|(meant, _)| is_due(*meant)).map(|(_, order)| *order));
         record.restart = None;
         others
+    }
+}
+
+/// A delay past the round trip would put the head behind the ticks already verified, and then no input
+/// would ever fall due. It holds within a tick of the trip, so that jitter does not keep changing it.
+fn limit_delay<G: Game, A: Address>(base: &mut Base<G, A>, link: LinkId) {
+    if let InputDelay::Fixed(wanted) = base.options.input_delay {
+        let trip_ticks = tick_at(base.round_trip_ticks(link)).0;
+        base.delay_ticks = base.delay_ticks.clamp(trip_ticks, trip_ticks + 1).min(wanted);
     }
 }
