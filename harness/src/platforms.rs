@@ -62,10 +62,11 @@ impl Target {
                 output.status
             ))
         })?;
+        let note = if profile == "release" { String::new() } else { format!(" ({profile} profile)") };
         Ok(Self {
             target: target.to_owned(),
             emulated: is_emulated(target),
-            machine: machine.to_owned(),
+            machine: format!("{machine}{note}"),
             golden,
         })
     }

@@ -60,8 +60,12 @@ impl Call<'_> {
     }
 
     pub(super) fn soak(&self) -> Result<bool, Error> {
-        let (_, named) = self.scenario()?;
+        let (flagged, named) = self.scenario()?;
         let games = self.harness.games.iter().map(|game| &**game as &dyn Soaked);
+        let seats_all = |game: &&dyn Soaked| {
+            !self.flags.contains_id("players") || game.players().contains(&flagged.players)
+        };
+        let games: Vec<_> = games.filter(seats_all).collect();
         let [share, of] = self.given::<[usize; 2]>("shard");
         let seeds = self.given::<Range<u64>>("seeds").skip(share - 1).step_by(of);
         let (bar, folder) = (progress_bar(seeds.size_hint().0 as u64), self.get::<PathBuf>("out"));
@@ -69,7 +73,7 @@ impl Call<'_> {
         // A panic is a failure like any other, and shrinking it would print it a hundred times.
         std::panic::set_hook(Box::new(|_| {}));
         let soak = Soak {
-            games: if self.flags.contains_id("game") { vec![named] } else { games.collect() },
+            games: if self.flags.contains_id("game") || games.is_empty() { vec![named] } else { games },
             adjust: &|scenario| self.apply_flags(scenario),
             most_shrunk: self.given("shrink"),
             threads: self.get::<u16>("jobs").map_or_else(all_cores, usize::from),

@@ -9,9 +9,11 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use retick::Game;
+use retick_netcode::Replication;
 use serde::Serialize;
 
 use crate::check::Failure;
+use crate::scenario::Topology;
 use crate::{Error, Outcome, Scenario, Subject};
 
 /// What [`Subject::soak`] found. As JSON it is what `retick soak --json` prints.
@@ -159,6 +161,17 @@ impl Soak<'_> {
         let mut scenario = pick::settings(seed, game.players());
         scenario.game = Some(game.name());
         (self.adjust)(&mut scenario)?;
+        // An override can rule out another of the picks, as peers do replicating state.
+        let mends: [fn(&mut Scenario); 2] = [
+            |scenario| scenario.replication = Replication::Inputs,
+            |scenario| scenario.topology = Topology::Server,
+        ];
+        for mend in mends {
+            if scenario.validate().is_err() {
+                mend(&mut scenario);
+                (self.adjust)(&mut scenario)?;
+            }
+        }
         pick::add_faults(&mut scenario);
         let first_failure = |outcome: Outcome| outcome.failures.into_iter().next();
         let ticks = scenario.ticks;

@@ -109,6 +109,17 @@ fn tampering_fails_the_run_and_the_sessions_name_the_field() {
 }
 
 #[test]
+fn a_session_that_ends_while_its_links_are_sound_fails_the_run() {
+    let text = "on_desync = 'stop'\nfault = [{ tick = 100, node = 'player:1', kind = 'tamper' }]";
+    let outcome = ships(Bug::None).run(&scenario(text)).unwrap();
+    let checks: Vec<_> = outcome.failures.iter().map(|failure| failure.check).collect();
+    assert!(
+        [Check::Hashes, Check::Desync, Check::Connection].iter().all(|check| checks.contains(check)),
+        "{outcome}"
+    );
+}
+
+#[test]
 fn a_network_that_carries_nothing_fails_the_run() {
     for setup in SETUPS {
         let outcome = ships(Bug::None)

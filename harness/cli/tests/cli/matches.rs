@@ -120,6 +120,16 @@ fn shards_share_out_the_seeds() {
 }
 
 #[test]
+fn a_flag_overrides_the_picks_that_it_rules_out() {
+    for flag in ["--topology peer", "--replication state", "--players 17"] {
+        assert_eq!(
+            retick(&format!("soak --game minimal --seeds 0..6 --ticks 20 {flag} --json")).json(0)["runs"],
+            6
+        );
+    }
+}
+
+#[test]
 fn a_failed_seed_leaves_a_scenario_and_the_command_that_reproduces_it() {
     let outcome =
         retick("soak --game minimal --seeds 3 --players 3 --loss-percent 100 --out soaked --json").json(1);
