@@ -151,6 +151,11 @@ impl<T: State> Pages<T> {
         if self.rows.len() != source.rows.len() {
             self.resize_like(source);
         }
+        // A resource, which is not worth the search below.
+        if let ([row], [stamp]) = (&mut self.rows[..], &mut self.stamps[..]) {
+            (*row, *stamp) = (source.rows[0], source.stamps[0]);
+            return;
+        }
         // Neighbouring pages go in one copy.
         let mut page = 0;
         while page < self.stamps.len() {
@@ -167,6 +172,7 @@ impl<T: State> Pages<T> {
         }
     }
 
+    #[inline(never)]
     fn resize_like(&mut self, source: &Self) {
         let kept = self.rows.len().min(source.rows.len());
         self.rows.truncate(kept);
@@ -178,21 +184,27 @@ impl<T: State> Pages<T> {
         self.stamps.resize(source.stamps.len(), Stamp::WRITTEN);
     }
 
+    #[inline]
     pub fn hash(&self, cache: &mut PageHashes, buffer: &mut Vec<u8>) -> u64 {
         if !cache.whole.0.matches(self.whole) {
-            cache.pages.resize(self.stamps.len(), (Stamp::WRITTEN, 0));
-            let mut hash = self.rows.len() as u64;
-            for ((rows, &stamp), cached) in
-                self.rows.chunks(Self::ROWS).zip(&self.stamps).zip(&mut cache.pages)
-            {
-                if !cached.0.matches(stamp) {
-                    *cached = (stamp, hash_rows(rows, buffer));
-                }
-                hash = mix(hash, cached.1);
-            }
-            cache.whole = (self.whole, hash);
+            cache.whole = (self.whole, self.hash_pages(&mut cache.pages, buffer));
         }
         cache.whole.1
+    }
+
+    #[inline(never)]
+    fn hash_pages(&self, cache: &mut Vec<(Stamp, u64)>, buffer: &mut Vec<u8>) -> u64 {
+        if cache.len() < self.stamps.len() {
+            cache.resize(self.stamps.len(), (Stamp::WRITTEN, 0));
+        }
+        let mut hash = self.rows.len() as u64;
+        for (page, rows) in self.rows.chunks(Self::ROWS).enumerate() {
+            if !cache[page].0.matches(self.stamps[page]) {
+                cache[page] = (self.stamps[page], hash_rows(rows, buffer));
+            }
+            hash = mix(hash, cache[page].1);
+        }
+        hash
     }
 }
 
