@@ -1,7 +1,7 @@
 //! A server's tick with 64 clients, beside the bare step of the same records, in virtual time.
 
 use retick::engine::{Mode, Runner};
-use retick::{Player, Tick};
+use retick::{Player, Policy, Tick};
 use retick_arena::{Arena, Rules, bot};
 use retick_netcode::Session;
 
@@ -13,7 +13,7 @@ use crate::report::Figures;
 const CLIENTS: u8 = 64;
 const SERVER: Address = 0;
 /// They come after the server's ring of worlds has gone round.
-const TIMED: std::ops::Range<u32> = 160..280;
+const TIMED: std::ops::Range<u32> = 140..200;
 
 /// The server, or a bot's client.
 struct Machine {
@@ -61,12 +61,15 @@ fn median(mut figures: Vec<f64>) -> f64 {
 pub fn race() -> Figures {
     let rules = Rules { seed: 1, bodies: 1000, knock_outs_to_win: 0 };
     let server = Session::server(Arena::default(), rules).wait_for(CLIENTS);
-    let clients = (0..CLIENTS).map(|seat| Session::client(Arena::default(), rules, SERVER).local(seat));
+    // The clients keep few worlds and predict little, so that all of them fit in one process.
+    let client = |seat| Session::client(Arena::default(), rules, SERVER).local(seat);
+    let clients = (0..CLIENTS).map(|seat| client(seat).window_ticks(12).history_ticks(4));
     let start = |builder: retick_netcode::SessionBuilder<_, _>| Machine {
         session: builder.start().expect("the settings are the defaults"),
         socket: Socket::default(),
     };
     let mut machines: Vec<Machine> = [server].into_iter().chain(clients).map(start).collect();
+    machines[1..].iter_mut().for_each(|client| client.session.set_policy_for_all(Policy::Relay));
     let (mut runner, mut world) = Runner::start(Arena::default(), rules, Player::MAX_SEATS, 60);
     let (mut link, mut served, mut stepped) = (Link::new(100, 1), Vec::new(), Vec::new());
     for frame in 0..2 * TIMED.end {
@@ -87,6 +90,7 @@ pub fn race() -> Figures {
         link.carry(frame, &mut machines);
     }
     assert_eq!(world.players().len(), usize::from(CLIENTS), "every client plays");
+    assert!(machines.iter().all(|machine| machine.ticks() + 10 > TIMED.end), "every client keeps up");
     assert_eq!(world.hash(), machines[0].session.verified().hash(), "both ran the same match");
     (median(served) / 1e3, vec![("step", median(stepped) / 1e3)])
 }

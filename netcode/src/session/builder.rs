@@ -85,6 +85,7 @@ pub struct SessionBuilder<G: Game, A> {
     /// The methods that were called, so that one which means nothing here is refused.
     used: Vec<&'static str>,
     options: Options,
+    history_ticks: Option<u32>,
     seats: Option<u8>,
     any_seats: u8,
     replication: Replication,
@@ -147,6 +148,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             listed: Vec::new(),
             used: Vec::new(),
             options,
+            history_ticks: None,
             seats: None,
             any_seats: 0,
             replication: Replication::default(),
@@ -203,6 +205,13 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
     /// client's default is two seconds' worth.
     pub fn window_ticks(self, ticks: u32) -> Self {
         self.set("window_ticks", |this| this.options.window_ticks = ticks)
+    }
+
+    /// The verified worlds to keep besides the window, which is most of a session's memory. The default
+    /// is two seconds' worth, or four where state is replicated. With fewer than two round trips' worth,
+    /// desyncs are not explained and [`Replication::State`] has no baselines.
+    pub fn history_ticks(self, ticks: u32) -> Self {
+        self.set("history_ticks", |this| this.history_ticks = Some(ticks))
     }
 
     /// The most new ticks, and the most confirmed ones, that one update runs. The default is 32.
@@ -282,6 +291,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         }
         within("window_ticks", options.window_ticks, (*windows.start()).into()..=(*windows.end()).into())?;
         check_input_delay(options.input_delay)?;
+        self.history_ticks.map_or(Ok(()), |ticks| within("history_ticks", ticks, 4..=1024))?;
         within("catch_up_ticks", options.catch_up_ticks, 2..=256)?;
         let millis = |time: Duration| u64::try_from(time.as_millis()).unwrap_or(u64::MAX);
         within("timeout (in ms)", millis(options.timeout), 1000..=120_000)?;
@@ -364,11 +374,11 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         } else {
             2
         };
+        let usual_ticks =
+            (seconds * u32::from(self.options.tick_rate)).max(120).max(2 * self.options.catch_up_ticks + 8);
         Dimensions {
             window_ticks: self.options.window_ticks,
-            history_ticks: (seconds * u32::from(self.options.tick_rate))
-                .max(120)
-                .max(2 * self.options.catch_up_ticks + 8),
+            history_ticks: self.history_ticks.unwrap_or(usual_ticks),
             backlog_ticks: 256 + self.spectator_delay_ticks,
             soft: self.soft,
             ease_within: (!self.smoothing.0.is_zero()).then_some(self.smoothing.1),
