@@ -48,6 +48,7 @@ impl<G: Game, A: Address> Session<G, A> {
         self.role.receive(&mut self.parts, Envelope { link, kind, is_newest, with_report }, bits)
     }
 
+    #[cold]
     fn receive_message(&mut self, link: LinkId, bytes: &[u8]) -> Option<()> {
         let (Parts { base, disputes, .. }, mut reader) = (&mut self.parts, Reader(bytes));
         let message = reader.value()?;
@@ -77,6 +78,7 @@ impl<G: Game, A: Address> Session<G, A> {
         });
     }
 
+    #[cold]
     fn follow_handshake(&mut self, arrival: Arrival<A>) {
         let base = &mut self.parts.base;
         match arrival {
@@ -137,6 +139,7 @@ impl<G: Game, A: Address> Session<G, A> {
         base.tell(Event::Connected { node });
     }
 
+    #[cold]
     fn close_link(&mut self, link: LinkId, theirs: Option<Farewell>, ours: Option<Farewell>) {
         let Parts { base, feeds, disputes } = &mut self.parts;
         let Some(contact) = base.contacts.remove(link) else { return };

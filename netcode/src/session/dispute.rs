@@ -153,6 +153,7 @@ impl Disputes {
         }
     }
 
+    #[cold]
     fn conclude<G: Game, A: Address>(&mut self, base: &mut Base<G, A>) {
         let policy = base.options.on_desync;
         if policy == OnDesync::Resync && !self.has_voted {

@@ -65,6 +65,9 @@ impl<G: Game> Keys<G> {
     /// Hands over the orders that ride the next input of `player`.
     #[inline]
     pub fn take_for(&mut self, player: Player, mut take: impl FnMut(Order<G::Command>)) {
+        if self.unsent.is_empty() {
+            return;
+        }
         let mut bytes = 0;
         self.unsent.retain(|order| {
             let rides = order.key.player == player && bytes < BYTES_PER_TICK;
@@ -79,6 +82,9 @@ impl<G: Game> Keys<G> {
     /// Tells of each key that the verified world has judged.
     #[inline]
     pub fn settle(&mut self, verified: &World, events: &mut Events<G::Event>) {
+        if self.unsettled.is_empty() {
+            return;
+        }
         self.unsettled.retain(|&key| {
             verified.verdict(key).map(|verdict| events.push(Event::Verdict { key, verdict })).is_none()
         });

@@ -188,6 +188,7 @@ impl<G: Game, A: Address> Session<G, A> {
         }
     }
 
+    #[cold]
     fn end(&mut self, reason: EndReason) {
         let base = &mut self.parts.base;
         base.abandon_predictions();

@@ -160,6 +160,12 @@ impl<G: Game> Timeline<G> {
     #[inline]
     pub fn confirm(&mut self, fill: impl FnOnce(&G, &mut Record<G>)) {
         self.doubted = true;
+        self.confirm_known(fill);
+    }
+
+    /// Like [`confirm`](Self::confirm), for a record that the predictor already gives, so no guess changes.
+    #[inline]
+    pub fn confirm_known(&mut self, fill: impl FnOnce(&G, &mut Record<G>)) {
         fill(self.runner.game(), self.log.push());
     }
 

@@ -22,10 +22,16 @@ impl<'a> BitWriter<'a> {
         self.pending |= (u64::from(value) & ((1 << width) - 1)) << self.count;
         self.count += width;
         if self.count >= 32 {
-            self.out.extend_from_slice(&(self.pending as u32).to_le_bytes());
+            put_word(self.out, self.pending as u32);
             self.pending >>= 32;
             self.count -= 32;
         }
+    }
+
+    #[inline]
+    pub fn zeros(&mut self, count: u32) {
+        (0..count / 32).for_each(|_| self.bits(0, 32));
+        self.bits(0, count % 32);
     }
 
     /// Returns `set`, so that a flag can guard what follows it.
@@ -40,6 +46,15 @@ impl<'a> BitWriter<'a> {
     pub fn number(&mut self, value: u32) {
         let shifted = u64::from(value) + 1;
         let width = shifted.ilog2();
+        if width < 16 {
+            self.bits(((shifted << 1 | 1) << width) as u32, 2 * width + 1);
+        } else {
+            self.large_number(shifted, width);
+        }
+    }
+
+    #[cold]
+    fn large_number(&mut self, shifted: u64, width: u32) {
         self.bits(0, width);
         self.bits(1, 1);
         self.bits(shifted as u32, width);
@@ -60,10 +75,16 @@ impl<'a> BitWriter<'a> {
     #[inline]
     pub fn finish(self) -> &'a mut Vec<u8> {
         let len = self.out.len() + self.count.div_ceil(8) as usize;
-        self.out.extend_from_slice(&(self.pending as u32).to_le_bytes());
+        put_word(self.out, self.pending as u32);
         self.out.truncate(len);
         self.out
     }
+}
+
+/// Out of line, so that the many writes of a packet stay small.
+#[inline(never)]
+fn put_word(out: &mut Vec<u8>, word: u32) {
+    out.extend_from_slice(&word.to_le_bytes());
 }
 
 /// Reads what a [`BitWriter`] wrote. Every read is `None` once the bytes run out.
@@ -81,8 +102,13 @@ impl<'a> BitReader<'a> {
         Self { bytes, pending: 0, count: 0, next: 0 }
     }
 
-    #[inline]
+    /// Out of line, so that the many reads of a packet stay small.
+    #[inline(never)]
     fn refill(&mut self) {
+        if let Some(&word) = self.bytes[self.next..].first_chunk().filter(|_| self.count <= 32) {
+            self.pending |= u64::from(u32::from_le_bytes(word)) << self.count;
+            (self.count, self.next) = (self.count + 32, self.next + 4);
+        }
         while self.count <= 56
             && let Some(&byte) = self.bytes.get(self.next)
         {
@@ -105,6 +131,14 @@ impl<'a> BitReader<'a> {
     #[inline]
     pub fn flag(&mut self) -> Option<bool> {
         self.bits(1).map(|bit| bit == 1)
+    }
+
+    /// Skips some of the next `most` bits, all of them zeros, and returns how many.
+    #[inline]
+    pub fn skip_zeros(&mut self, most: u32) -> u32 {
+        let skipped = (self.pending | 1 << 63).trailing_zeros().min(self.count).min(most);
+        (self.pending, self.count) = (self.pending >> skipped, self.count - skipped);
+        skipped
     }
 
     /// What `read` gives, if a flag says that it is there.
@@ -176,6 +210,22 @@ mod tests {
         }
         assert_eq!(reader.rest(), [0xab]);
         assert_eq!(BitReader::new(&[0; 9]).number(), None);
+    }
+
+    #[test]
+    fn a_run_of_zeros_of_any_length_is_skipped_up_to_its_end() {
+        for count in 0..150 {
+            let mut bytes = Vec::new();
+            let mut writer = BitWriter::new(&mut bytes);
+            writer.zeros(count);
+            writer.flag(true);
+            writer.finish();
+            let (mut reader, mut seen) = (BitReader::new(&bytes), 0);
+            while !reader.flag().unwrap() {
+                seen += 1 + reader.skip_zeros(70);
+            }
+            assert_eq!(seen, count);
+        }
     }
 
     #[test]

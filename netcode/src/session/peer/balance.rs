@@ -42,6 +42,9 @@ impl Balance {
     #[inline]
     pub fn pace_change(&mut self, excess: Fx, elapsed_ticks: Fx) -> Fx {
         let error = (excess - excess.clamp(-TOLERANCE_TICKS, TOLERANCE_TICKS)).clamp(fx!(-5), fx!(5));
+        if error == Fx::ZERO && self.drift == Fx::ZERO {
+            return Fx::ZERO;
+        }
         // It leaks, or the errors of all the peers together could speed the whole match up.
         self.drift -= (error * fx!(0.00005) + self.drift * fx!(0.0005)) * elapsed_ticks;
         (self.drift - error * fx!(0.01)).clamp(-Pacer::MAX_PACE_CHANGE, Pacer::MAX_PACE_CHANGE)

@@ -64,6 +64,8 @@ pub(super) struct Peer<G: Game, A> {
     stable: Tick,
     /// The last complete tick, and since when the match has waited for the next.
     stuck: (Tick, Duration),
+    /// Whether the next record lacked a remote input when this update began, so no local one completes it.
+    waits_for_others: bool,
     next_upkeep: Duration,
     restart: Option<G::Config>,
 }
@@ -93,6 +95,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             balance: Balance::default(),
             stable: Tick(0),
             stuck: (Tick(0), Duration::ZERO),
+            waits_for_others: false,
             next_upkeep: Duration::ZERO,
             restart: None,
         }
@@ -104,10 +107,14 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     #[inline]
     fn confirm_complete(&mut self, base: &mut Base<G, A>) {
-        let through = self.roster.complete_through().0.min(base.timeline.last_with_room());
+        let (through, waiting_for) = self.roster.complete_through();
+        let through = through.min(base.timeline.last_with_room());
+        self.waits_for_others = !waiting_for.without(self.own).is_empty();
         let most_view_lag = base.most_view_lag;
-        for tick in (base.timeline.log().last().0 + 1..=through.0).map(Tick) {
-            base.timeline.confirm(|game, record| _ = self.roster.fill(game, tick, most_view_lag, record));
+        while base.timeline.log().last() < through {
+            let tick = base.timeline.log().last() + 1;
+            base.timeline
+                .confirm_known(|game, record| _ = self.roster.fill(game, tick, most_view_lag, record));
         }
     }
 
@@ -128,6 +135,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     }
 
     /// Runs at full speed to where the others are.
+    #[cold]
     fn warm_up(&mut self, base: &mut Base<G, A>) -> bool {
         let heard = self.members.iter().filter(|(_, member)| member.holds_seats && member.head > Tick(0));
         let target = heard.map(|(link, member)| moment(member.head) + base.round_trip_ticks(link) / 2).min();
@@ -349,7 +357,9 @@ impl<G: Game, A: Address> Role<G, A> for Peer<G, A> {
 
     #[inline]
     fn before_tick(&mut self, base: &mut Base<G, A>) {
-        self.confirm_complete(base);
+        if !self.waits_for_others {
+            self.confirm_complete(base);
+        }
     }
 
     #[inline]

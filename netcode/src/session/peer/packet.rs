@@ -99,6 +99,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         self.members.get_mut(link).into_iter().for_each(|member| member.is_owed_poll = false);
     }
 
+    #[cold]
     fn write_wants(&self, bits: &mut BitWriter, wanted: Players, head: Tick) {
         bits.number(wanted.len() as u32);
         for seat in wanted {
@@ -108,6 +109,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         }
     }
 
+    #[cold]
     fn write_relays(&self, bits: &mut BitWriter, member: &Member, now: Duration, head: Tick) {
         let known = member.wants.iter().filter(|want| self.is_same_tenure(want.seat, want.generation));
         bits.number(known.clone().count() as u32);
@@ -229,7 +231,11 @@ impl<G: Game, A: Address> Peer<G, A> {
     ) -> Option<()> {
         for seat in read_run(bits, &mut self.roster.streams, seats, head, |seat| limits[seat.index()])? {
             self.presence[seat.index()].progressed = base.now;
-            base.timeline.doubt();
+            let timeline = &mut base.timeline;
+            let (verified, lead) = (timeline.verified(), timeline.head().since(timeline.verified()));
+            if !self.roster.was_foreseen(timeline.runner.game(), seat, verified, lead) {
+                timeline.doubt();
+            }
         }
         Some(())
     }
@@ -238,6 +244,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         Some(Player(bits.bits(SEAT_BITS)? as u8)).filter(|seat| seat.index() < self.presence.len())
     }
 
+    #[cold]
     fn read_wants(&mut self, bits: &mut BitReader, link: LinkId, head: Tick) -> Option<()> {
         for _ in 0..bits.count(SEATS)? {
             let (seat, generation) = (self.read_seat(bits)?, bits.number()?);
@@ -247,6 +254,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         Some(())
     }
 
+    #[cold]
     fn read_relays(&mut self, base: &mut Base<G, A>, bits: &mut BitReader, head: Tick) -> Option<()> {
         for _ in 0..bits.count(SEATS)? {
             let (seat, generation) = (self.read_seat(bits)?, bits.number()?);

@@ -1,7 +1,7 @@
 //! One peer's knowledge of every seat: its tenure, its inputs, and so the record of each tick.
 
-use retick::engine::{Record, SeatInput};
-use retick::{Game, Player, Players, Tick};
+use retick::engine::{Order, Record, SeatInput};
+use retick::{Game, Player, Players, State, Tick};
 
 use super::poll::{Poll, SEATS, Span, Tenure};
 use super::stream::{Extra, Stream};
@@ -218,7 +218,7 @@ impl<G: Game> Roster<G> {
     #[inline]
     pub fn complete_through(&self) -> (Tick, Players) {
         let (mut through, mut waiting_for) = (Tick(u32::MAX), Players::NONE);
-        for ((term, stream), seat) in self.terms.iter().zip(&self.streams).zip(0..) {
+        for (seat, (term, stream)) in self.terms.iter().zip(&self.streams).enumerate() {
             let known = match term.until {
                 _ if !term.is_open => term.from.back(1),
                 Some(until) if stream.have >= until => continue,
@@ -228,7 +228,7 @@ impl<G: Game> Roster<G> {
                 (through, waiting_for) = (known, Players::NONE);
             }
             if known == through {
-                waiting_for.insert(Player(seat));
+                waiting_for.insert(Player(seat as u8));
             }
         }
         (through, waiting_for)
@@ -240,9 +240,9 @@ impl<G: Game> Roster<G> {
         let mut guesses = Players::NONE;
         (record.players, record.restart) = (Players::NONE, None);
         record.commands.clear();
-        for (((term, stream), held), seat) in
-            self.terms.iter().zip(&self.streams).zip(&mut record.inputs).zip((0..).map(Player))
-        {
+        let (terms, inputs) = (&self.terms[..self.streams.len()], &mut record.inputs[..self.streams.len()]);
+        for (index, stream) in self.streams.iter().enumerate() {
+            let (term, held, seat) = (&terms[index], &mut inputs[index], Player(index as u8));
             let last = if self.seated.contains(seat) { tick } else { term.until.unwrap_or(stream.have) };
             let input = stream
                 .input(tick.min(stream.have))
@@ -258,13 +258,33 @@ impl<G: Game> Roster<G> {
                 continue;
             }
             *held = input;
-            for extra in stream.extras(tick) {
-                match extra {
-                    Extra::Order(order) => record.commands.push(*order),
-                    Extra::Restart(config) => _ = record.restart.get_or_insert(*config),
-                }
+            if stream.has_extras_after(tick.back(1)) {
+                add_extras(stream.extras(tick), &mut record.commands, &mut record.restart);
             }
         }
         guesses
+    }
+
+    /// Whether every guess for `seat` on the `ticks` after `verified` was right, as far as its inputs
+    /// have come, and would be made again for the rest. A held button is the usual case.
+    #[inline]
+    pub fn was_foreseen(&self, game: &G, seat: Player, verified: Tick, ticks: u32) -> bool {
+        let held = self.streams[seat.index()].held_since(verified).filter(|_| self.seated.contains(seat));
+        held.map(|input| sanitized(game, input, u8::MAX))
+            .is_some_and(|input| (0..ticks).all(|late| guessed(game, &input, late + 1).same(&input)))
+    }
+}
+
+#[cold]
+fn add_extras<'a, G: Game>(
+    extras: impl Iterator<Item = &'a Extra<G>>,
+    commands: &mut Vec<Order<G::Command>>,
+    restart: &mut Option<G::Config>,
+) {
+    for extra in extras {
+        match extra {
+            Extra::Order(order) => commands.push(*order),
+            Extra::Restart(config) => _ = restart.get_or_insert(*config),
+        }
     }
 }

@@ -20,6 +20,8 @@ pub(super) enum Extra<G: Game> {
 pub(super) struct Stream<G: Game> {
     /// Every input up to here has come.
     pub have: Tick,
+    /// Every input from here to `have` is the same.
+    steady_from: Tick,
     inputs: InputRing<G::Input>,
     extras: VecDeque<(Tick, Extra<G>)>,
 }
@@ -28,6 +30,7 @@ impl<G: Game> Stream<G> {
     pub fn new() -> Self {
         Self {
             have: Tick(0),
+            steady_from: Tick(0),
             inputs: InputRing::new(),
             extras: VecDeque::with_capacity(2 * MAX_COMMANDS_IN_FLIGHT),
         }
@@ -38,18 +41,20 @@ impl<G: Game> Stream<G> {
         self.inputs.clear();
         self.extras.clear();
         self.inputs.set(tick, input);
-        self.have = tick;
+        (self.have, self.steady_from) = (tick, tick);
     }
 
     #[inline]
     pub fn push(&mut self, input: SeatInput<G::Input>) {
+        let is_repeat = self.input(self.have).is_some_and(|last| last.same(&input));
         self.have += 1;
+        self.steady_from = if is_repeat { self.steady_from } else { self.have };
         self.inputs.set(self.have, input);
     }
 
     /// Forgets what follows `tick`.
     pub fn cut(&mut self, tick: Tick) {
-        self.have = self.have.min(tick);
+        (self.have, self.steady_from) = (self.have.min(tick), self.steady_from.min(tick));
         self.extras.retain(|(held, _)| *held <= tick);
     }
 
@@ -73,12 +78,19 @@ impl<G: Game> Stream<G> {
         self.extras.range(first..).take_while(move |(held, _)| *held == tick).map(|(_, extra)| extra)
     }
 
+    /// The input of `tick`, if all that follows merely repeats it.
     #[inline]
-    fn has_extras_after(&self, tick: Tick) -> bool {
+    pub fn held_since(&self, tick: Tick) -> Option<&SeatInput<G::Input>> {
+        self.input(tick).filter(|_| self.steady_from <= tick && !self.has_extras_after(tick))
+    }
+
+    #[inline]
+    pub fn has_extras_after(&self, tick: Tick) -> bool {
         self.extras.back().is_some_and(|(last, _)| *last > tick)
     }
 
     /// An upper bound on the bytes that the entry of `tick` takes.
+    #[cold]
     fn wire_bytes(&self, tick: Tick) -> usize {
         let changed = !self.input(tick).copied().same(&self.input(tick.back(1)).copied());
         let extras = self.extras(tick).map(|extra| match extra {
@@ -120,7 +132,8 @@ pub(super) fn write_run<G: Game>(
     bits.flag(with_extras);
     for stream in streams() {
         let mut previous = stream.input(acked).copied().unwrap_or_default();
-        for tick in (acked.0 + 1..=last.0).map(Tick) {
+        let last_news = if with_extras { last } else { stream.steady_from.max(acked).min(last) };
+        for tick in (acked.0 + 1..last_news.0 + 1).map(Tick) {
             let input = stream.input(tick).copied().unwrap_or(previous);
             write_change(bits, &input, &previous);
             previous = input;
@@ -128,9 +141,11 @@ pub(super) fn write_run<G: Game>(
                 write_extras(bits, stream.extras(tick));
             }
         }
+        bits.zeros(last.since(last_news));
     }
 }
 
+#[cold]
 fn write_extras<'a, G: Game>(bits: &mut BitWriter, extras: impl Iterator<Item = &'a Extra<G>>) {
     for extra in extras {
         bits.bits(if matches!(extra, Extra::Order(_)) { 0b11 } else { 0b01 }, 2);
@@ -156,14 +171,18 @@ pub(super) fn read_run<G: Game>(
     if count == 0 {
         return Some(gained);
     }
-    let acked = Tick(bits.tick_from(head)?.0.checked_sub(count)?);
-    let with_extras = bits.flag()?;
+    let (last, with_extras) = (bits.tick_from(head)?, bits.flag()?);
+    let acked = Tick(last.0.checked_sub(count)?);
     for seat in seats {
         let (stream, limit) = (&mut streams[seat.index()], limit(seat));
         // Without the entry that it is coded against, a run can only be skipped.
         let limit = if stream.input(acked).is_some() { limit } else { Tick(0) };
         let mut input = stream.input(acked).copied().unwrap_or_default();
-        for tick in (1..=count).map(|offset| acked + offset) {
+        let mut tick = acked;
+        while tick < last {
+            // Most of a run is repeats that have come before.
+            let known = if with_extras { 0 } else { stream.have.min(last.back(1)).since(tick) };
+            tick += bits.skip_zeros(known) + 1;
             input = read_change(bits, &input)?;
             let is_next = tick == stream.have + 1 && tick <= limit;
             if with_extras {
@@ -186,6 +205,7 @@ pub(super) fn read_run<G: Game>(
     Some(gained)
 }
 
+#[cold]
 fn read_extras<G: Game>(bits: &mut BitReader, seat: Player, mut take: impl FnMut(Extra<G>)) -> Option<()> {
     let (mut orders, mut restarts) = (0..MAX_COMMANDS_IN_FLIGHT, 0..1);
     while bits.flag()? {
