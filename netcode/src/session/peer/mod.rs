@@ -148,7 +148,9 @@ impl<G: Game, A: Address> Peer<G, A> {
             base.start_playing(false);
         }
         let behind = target.unwrap_or(Fx::ZERO) - moment(base.timeline.head());
-        base.pacer.shift(behind.max(Fx::ZERO) - base.pacer.ahead());
+        // Asking for more than the window allows would count as time lost.
+        let room = (base.timeline.verified() + base.options.window_ticks + 1).since(base.timeline.head());
+        base.pacer.shift(behind.clamp(Fx::ZERO, moment(Tick(room))) - base.pacer.ahead());
         // With a short window it cannot get that close, but it is playing all the same.
         let is_present =
             !base.timeline.world(base.timeline.verified()).players().intersection(self.own).is_empty();
