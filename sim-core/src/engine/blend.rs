@@ -93,7 +93,9 @@ impl LaneTable {
 
     pub fn copy_from(&mut self, source: &Self) {
         self.index.copy_from(&source.index);
-        self.lanes.clone_from(&source.lanes);
+        self.lanes.clear();
+        self.lanes.reserve_exact(source.lanes.capacity());
+        self.lanes.extend_from_slice(&source.lanes);
     }
 
     pub fn push(&mut self, entity: Entity, lanes: impl IntoIterator<Item = Fx>) {

@@ -2,7 +2,7 @@
 
 use core::any::Any;
 
-use super::index::{Index, remove_rows};
+use super::index::{FIRST_ROOM, Index, remove_rows};
 use super::pages::{PageHashes, Pages, Stamp, Version};
 use crate::State;
 use crate::ids::Entity;
@@ -94,6 +94,7 @@ impl<T: State> Column<T> {
     pub(crate) fn entry(&mut self, entity: Entity, initial: T) -> &mut T {
         let row = self.row_of(entity).unwrap_or_else(|| {
             self.index.push(entity);
+            self.values.make_room(FIRST_ROOM.min(Pages::<T>::ROWS));
             self.values.push(initial);
             self.rows().len() - 1
         });

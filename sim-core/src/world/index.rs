@@ -3,6 +3,9 @@
 use super::pages::{Pages, Stamp, Version};
 use crate::ids::Entity;
 
+/// A column starts with room for this many entities, so that a few which come and go never make it grow.
+pub(super) const FIRST_ROOM: usize = 32;
+
 pub(crate) struct Index {
     pub ids: Pages<Entity>,
     /// Open addressing, at most half full. A slot holds a row plus one, or 0. It is derived, not state.
@@ -62,6 +65,8 @@ impl Index {
     pub fn push(&mut self, entity: Entity) {
         let row = self.entities().len();
         if (row + 1) * 2 > self.table.rows().len() {
+            self.ids.make_room(FIRST_ROOM);
+            self.table.make_room(2 * FIRST_ROOM);
             self.rebuild_table(((row + 1) * 2).next_power_of_two().max(8));
         }
         self.ids.push(entity);

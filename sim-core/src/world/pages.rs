@@ -120,6 +120,12 @@ impl<T: State> Pages<T> {
         self.stamps[row / Self::ROWS] = Stamp::WRITTEN;
     }
 
+    /// Allocates for at least this many rows in all.
+    pub fn make_room(&mut self, rows: usize) {
+        self.rows.reserve_exact(rows.saturating_sub(self.rows.len()));
+        self.stamps.reserve_exact(rows.div_ceil(Self::ROWS).saturating_sub(self.stamps.len()));
+    }
+
     pub fn push(&mut self, value: T) {
         self.edit_from(self.rows.len(), |rows| rows.push(value));
     }
@@ -148,6 +154,10 @@ impl<T: State> Pages<T> {
 
     fn copy_pages(&mut self, source: &Self) {
         self.whole = source.whole;
+        // Room is passed on even while it is not in use, so a ring of worlds grows in one lap for each doubling.
+        if self.rows.capacity() < source.rows.capacity() {
+            self.make_room(source.rows.capacity());
+        }
         if self.rows.len() != source.rows.len() {
             self.resize_like(source);
         }
@@ -177,9 +187,6 @@ impl<T: State> Pages<T> {
         let kept = self.rows.len().min(source.rows.len());
         self.rows.truncate(kept);
         self.stamps.truncate(kept / Self::ROWS);
-        // Taking the source's capacity lets a ring of worlds grow once for each doubling.
-        self.rows.reserve_exact(source.rows.capacity() - kept);
-        self.stamps.reserve_exact(source.stamps.capacity() - self.stamps.len());
         self.rows.extend_from_slice(&source.rows[kept..]);
         self.stamps.resize(source.stamps.len(), Stamp::WRITTEN);
     }
