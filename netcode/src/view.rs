@@ -9,6 +9,9 @@ use retick::{Entity, Game, Policy, Prefab, State, Tick, World, fx};
 use crate::pacing::{Supply, moment, tick_at};
 use crate::timeline::Timeline;
 
+/// Relay entities skip ahead rather than be drawn further than this behind the newest verified tick.
+const MOST_BEHIND_TICKS: Fx = fx!(20);
+
 /// Where a session's entities are shown from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Showing {
@@ -31,6 +34,10 @@ pub(crate) struct Display {
     past: Option<Fx>,
     supply: Supply,
     roles: Vec<Role>,
+    /// The moment at which Relay entities were last drawn, if any were.
+    seen: Option<Fx>,
+    /// What `seen` was when the first command that waits for the next input was given.
+    aimed_at: Option<Fx>,
     view_lag: u8,
 }
 
@@ -45,6 +52,8 @@ impl Display {
             past: None,
             supply: Supply::default(),
             roles: Vec::new(),
+            seen: None,
+            aimed_at: None,
             view_lag: 0,
         }
     }
@@ -65,42 +74,51 @@ impl Display {
         [clock, elapsed_ticks, progress]: [Fx; 3],
     ) {
         (self.showing, self.progress) = (showing, progress);
+        timeline.ease_rollback(progress);
         if self.showing == Showing::ByPolicy {
             timeline.assign_roles(&mut self.roles);
         }
         if self.roles.is_empty() && self.showing != Showing::Past && timeline.easing.relayed().is_empty() {
-            self.past = None;
+            (self.past, self.seen) = (None, None);
             return;
         }
-        let past = self.advance_past(timeline.verified(), clock, elapsed_ticks);
+        let past = self.advance_past([timeline.oldest(), timeline.verified()], clock, elapsed_ticks);
         let (head, before) = (timeline.head(), tick_at(past));
         let after = (before + 1).min(timeline.verified());
         let (easing, [from, to, past_from, past_to]) =
             timeline.easing_with_worlds([head.back(1), head, before, after]);
-        let past = Between { from: past_from, to: past_to, progress: past - past.floor() };
-        easing.follow(&self.roles, Between { from, to, progress }, past);
+        let relayed = Between { from: past_from, to: past_to, progress: past - past.floor() };
+        easing.follow(&self.roles, Between { from, to, progress }, relayed);
+        self.seen = (!easing.relayed().is_empty()).then_some(past);
     }
 
     /// Moves the past on at nearly the speed of time, toward what the verified ticks can sustain.
-    fn advance_past(&mut self, verified: Tick, clock: Fx, elapsed_ticks: Fx) -> Fx {
+    fn advance_past(&mut self, [oldest, verified]: [Tick; 2], clock: Fx, elapsed_ticks: Fx) -> Fx {
+        // After a snapshot or an outage the old supply says nothing, and making up so much would take seconds.
+        let kept =
+            self.past.filter(|&past| past > moment(oldest) && moment(verified) - past <= MOST_BEHIND_TICKS);
+        if kept.is_none() {
+            self.supply = Supply::default();
+        }
         let target = self.supply.trusted(clock, verified) - fx!(0.25);
-        let drifting = self.past.map_or(target, |past| past + elapsed_ticks);
-        let error = target - drifting;
-        let past = if error > fx!(24) {
-            target
-        } else {
-            drifting + (error / 16).clamp(fx!(-0.1), fx!(0.1)) * elapsed_ticks
-        };
+        let drifting = kept.map_or(target, |past| past + elapsed_ticks);
+        let past = drifting + ((target - drifting) / 16).clamp(fx!(-0.1), fx!(0.1)) * elapsed_ticks;
         *self.past.insert(past.min(moment(verified)).max(Fx::ZERO))
+    }
+
+    /// A command was given. It was aimed at this frame, though its tick may be some frames away.
+    pub fn note_command(&mut self) {
+        self.aimed_at = self.aimed_at.or(self.seen);
     }
 
     /// How far before the start of `tick` Relay entities were last drawn, in steps of at most `most`.
     #[inline]
     pub fn view_lag(&mut self, tick: Tick, most: u8) -> u8 {
-        let Some(past) = self.past.filter(|_| most > 0) else { return 0 };
+        let aimed_at = self.aimed_at.take();
+        let Some(past) = aimed_at.or(self.seen).filter(|_| most > 0) else { return 0 };
         let steps = ((moment(tick.back(1)) - past) * i32::from(VIEW_LAG_STEPS)).max(Fx::ZERO);
-        // Every change costs bits and a misprediction elsewhere, so it holds while it is nearly right.
-        if (steps - Fx::from(self.view_lag)).abs() > Fx::ONE {
+        // Every change costs bits, so between commands it holds while it is nearly right.
+        if aimed_at.is_some() || (steps - Fx::from(self.view_lag)).abs() > Fx::ONE {
             self.view_lag = steps.round_int().min(u8::MAX.into()) as u8;
         }
         self.view_lag.min(most)

@@ -130,7 +130,7 @@ impl<G: Game, A: Address> Session<G, A> {
     ) -> Result<PredictionKey, CommandError> {
         let base = &mut self.parts.base;
         if base.status == Status::Playing {
-            base.keys.issue(player, after, action)
+            base.keys.issue(player, after, action).inspect(|_| self.display.note_command())
         } else {
             Err(CommandError::NotPlaying)
         }

@@ -50,9 +50,15 @@ impl<E: Copy> Open<E> {
             Some(key) if key.number > verified.last_command(key.player) => {
                 too_old && !verified.players().contains(key.player)
             }
-            Some(key) => too_old || verified.verdict(key).is_some_and(|verdict| verdict != Verdict::Accepted),
-            None => too_old,
+            _ => too_old,
         }
+    }
+
+    fn has_fallen(&self, world: &World) -> bool {
+        self.occurrence
+            .key
+            .and_then(|key| world.verdict(key))
+            .is_some_and(|verdict| verdict != Verdict::Accepted)
     }
 }
 
@@ -92,16 +98,19 @@ impl<E: Copy> Ledger<E> {
         self.open.iter_mut().filter(|open| open.tick >= first).for_each(|open| open.standing = false);
     }
 
+    /// Takes `occurrence` for one that a rollback undid, or else for a new one.
     pub fn predict(&mut self, tick: Tick, occurrence: Occurrence<E>) {
-        if occurrence.verified_only {
-            return;
-        }
-        match self.open.iter_mut().find(|open| !open.standing && open.matches(tick, &occurrence)) {
+        let undone = self.open.iter_mut().find(|open| !open.standing && open.matches(tick, &occurrence));
+        match undone.filter(|_| !occurrence.verified_only) {
             Some(open) => *open = Open { id: open.id, tick, occurrence, standing: true },
-            None => {
-                let id = self.announce(None, Certainty::Predicted, tick, &occurrence);
-                self.open.push(Open { id, tick, occurrence, standing: true });
-            }
+            None => self.predict_new(tick, occurrence),
+        }
+    }
+
+    pub fn predict_new(&mut self, tick: Tick, occurrence: Occurrence<E>) {
+        if !occurrence.verified_only {
+            let id = self.announce(None, Certainty::Predicted, tick, &occurrence);
+            self.open.push(Open { id, tick, occurrence, standing: true });
         }
     }
 
@@ -135,10 +144,14 @@ impl<E: Copy> Ledger<E> {
         }
     }
 
-    /// Cancels what can no longer happen.
+    /// Cancels what can no longer happen, and what a command caused that is no longer predicted to be
+    /// accepted: its sounds must stop on the frame on which its spawns go.
     #[inline]
-    pub fn cancel_lapsed(&mut self, verified: &World) {
-        self.cancel(|open| (!open.standing || open.tick <= verified.tick()) && open.has_lapsed(verified));
+    pub fn cancel_lapsed(&mut self, verified: &World, predicted: &World) {
+        self.cancel(|open| {
+            (!open.standing || open.tick <= verified.tick())
+                && (open.has_lapsed(verified) || open.has_fallen(predicted))
+        });
     }
 
     /// Cancels every prediction, for a match in which no more ticks will be verified.

@@ -9,7 +9,7 @@ mod predict;
 mod truth;
 pub(crate) mod verify;
 
-use retick::engine::{Easing, History, Record, Role, Runner, Soft, SoftSettings, WorldHasher};
+use retick::engine::{Between, Easing, History, Record, Role, Runner, Soft, SoftSettings, WorldHasher};
 use retick::math::Fx;
 use retick::{Entity, Game, Misuse, Tick, World};
 
@@ -66,8 +66,8 @@ pub(crate) struct Timeline<G: Game> {
     /// Something has arrived that may change a guess.
     doubted: bool,
     truth: Truth,
-    /// The head as it was before this rollback, while `stashed`.
-    before_rollback: Option<World>,
+    /// The last two worlds as they were before this update's rollback, while `stashed`.
+    before_rollback: Option<[World; 2]>,
     stashed: bool,
     scratch: Record<G>,
 }
@@ -79,6 +79,7 @@ impl<G: Game> Timeline<G> {
         let guess = |_| Guess {
             record: log::roomy_record(seats),
             is_exact: false,
+            looked_back: false,
             occurrences: Vec::with_capacity(32),
         };
         let easing = Easing::new(&start, size.ease_within.unwrap_or(Fx::ZERO));
@@ -90,7 +91,8 @@ impl<G: Game> Timeline<G> {
             runner,
             ledger,
             soft: Soft::new(&start, size.soft, size.window_ticks as usize),
-            before_rollback: (size.ease_within.is_some() && easing.has_work()).then(|| start.clone()),
+            before_rollback: (size.ease_within.is_some() && easing.has_work())
+                .then(|| [start.clone(), start.clone()]),
             easing,
             counts: Counts::default(),
             tamper_at: None,
@@ -235,7 +237,7 @@ impl<G: Game> Timeline<G> {
             self.resimulate(predictor, first)?;
         }
         if advanced || first_wrong.is_some() {
-            self.ledger.cancel_lapsed(self.history.world(self.verified));
+            self.ledger.cancel_lapsed(self.history.world(self.verified), self.history.world(self.head));
         }
         Ok(())
     }
@@ -246,7 +248,7 @@ impl<G: Game> Timeline<G> {
         if self.verified == self.head && self.log.last() > self.head {
             self.verify_next()?;
             self.diverged = false;
-            self.ledger.cancel_lapsed(self.history.world(self.verified));
+            self.ledger.cancel_lapsed(self.history.world(self.verified), self.history.world(self.head));
             return Ok(());
         }
         self.head += 1;
@@ -270,9 +272,25 @@ impl<G: Game> Timeline<G> {
 
     fn begin_rollback(&mut self, first: Tick) {
         self.ledger.roll_back(first);
+        let last_two = [self.head.back(1).max(self.oldest()), self.head];
         if let Some(stash) = self.before_rollback.as_mut().filter(|_| first <= self.head) {
-            stash.copy_from(self.history.world(self.head));
+            stash.iter_mut().zip(last_two).for_each(|(kept, tick)| kept.copy_from(self.history.world(tick)));
             self.stashed = true;
+        }
+    }
+
+    /// Has the easing hide what this update's rollback moved. The view is `progress` of the way to the head.
+    #[inline]
+    pub fn ease_rollback(&mut self, progress: Fx) {
+        if core::mem::take(&mut self.stashed)
+            && let Some([from, to]) = &self.before_rollback
+            && (self.oldest()..=self.head).contains(&to.tick())
+        {
+            let progress = if to.tick() == self.head { progress } else { Fx::ONE };
+            let [new_from, new_to] =
+                [from.tick().max(self.oldest()), to.tick()].map(|tick| self.history.world(tick));
+            let moments = [(from, to), (new_from, new_to)].map(|(from, to)| Between { from, to, progress });
+            self.easing.absorb(moments, &self.soft);
         }
     }
 }

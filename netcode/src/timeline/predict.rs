@@ -1,6 +1,6 @@
 //! Running ticks on guessed records, and running them again when a guess was wrong.
 
-use retick::engine::{Mode, Occurrence, Record};
+use retick::engine::{Mode, Occurrence, Record, What};
 use retick::{Game, Misuse, Players, Tick};
 
 use super::{Log, Timeline};
@@ -19,7 +19,16 @@ pub(crate) trait Predictor<G: Game> {
 pub(super) struct Guess<G: Game> {
     pub record: Record<G>,
     pub is_exact: bool,
+    pub looked_back: bool,
     pub occurrences: Vec<Occurrence<G::Event>>,
+}
+
+impl<G: Game> Guess<G> {
+    /// Whether `record` would have run the same. View lags drift, and only the rare tick reads them.
+    #[inline]
+    pub fn assumed(&self, record: &Record<G>) -> bool {
+        if self.looked_back { self.record == *record } else { self.record.same_but_for_view_lags(record) }
+    }
 }
 
 impl<G: Game> Timeline<G> {
@@ -27,7 +36,7 @@ impl<G: Game> Timeline<G> {
     pub(super) fn first_wrong(&mut self, predictor: &dyn Predictor<G>) -> Option<Tick> {
         (self.verified.0 + 1..=self.head.0).map(Tick).find(|&tick| {
             guess_record(predictor, self.runner.game(), &self.log, tick, &mut self.scratch);
-            self.scratch != self.guesses[tick.0 as usize & (self.guesses.len() - 1)].record
+            !self.guesses[self.guess_slot(tick)].assumed(&self.scratch)
         })
     }
 
@@ -41,11 +50,6 @@ impl<G: Game> Timeline<G> {
             self.counts.rollbacks += 1;
             self.counts.resimulated_ticks += u64::from(ticks);
             self.counts.last_rollback_ticks = ticks;
-        }
-        if core::mem::take(&mut self.stashed)
-            && let Some(before) = self.before_rollback.as_ref().filter(|before| before.tick() == self.head)
-        {
-            self.easing.absorb(before, self.history.world(self.head));
         }
         Ok(())
     }
@@ -67,10 +71,19 @@ impl<G: Game> Timeline<G> {
         // What this tick wrote to a soft entity was already counted when the tick was new.
         held.filter(|_| tick == self.head).inspect(|soft| soft.overlay(world));
         guess.is_exact = outcome.is_exact && held.is_none();
+        guess.looked_back = outcome.looked_back;
         guess.occurrences.clear();
         guess.occurrences.extend(self.runner.occurrences());
         if tick > self.announced {
-            guess.occurrences.iter().for_each(|occurrence| self.ledger.predict(tick, *occurrence));
+            for &occurrence in &guess.occurrences {
+                // No rollback repeats what a soft entity did, so its next event is not that one, moved.
+                let is_soft = occurrence.source.is_some_and(|source| self.soft.holds(source));
+                if !again && is_soft && matches!(occurrence.what, What::Event(_)) {
+                    self.ledger.predict_new(tick, occurrence);
+                } else {
+                    self.ledger.predict(tick, occurrence);
+                }
+            }
         }
         self.counts.predicted_entity_steps += outcome.entities_run as u64;
         Ok(())

@@ -11,7 +11,7 @@ impl<G: Game> Timeline<G> {
         let (tick, slot) = (self.verified + 1, self.guess_slot(self.verified + 1));
         let guess = &self.guesses[slot];
         let promoted =
-            tick <= self.head && !self.diverged && guess.is_exact && guess.record == *self.log.record(tick);
+            tick <= self.head && !self.diverged && guess.is_exact && guess.assumed(self.log.record(tick));
         if promoted {
             self.counts.promoted_ticks += 1;
         } else {

@@ -1,7 +1,7 @@
 //! What is drawn: values between two ticks, with the jumps of rollbacks eased out. None of it is state.
 
-use super::Role;
 use super::blend::{LaneTable, Plan, is_zero};
+use super::{Role, Soft};
 use crate::State;
 use crate::ids::Entity;
 use crate::math::{Fx, Vec3};
@@ -83,8 +83,9 @@ impl Easing {
         self.relayed.row_of(entity).is_some()
     }
 
-    /// Hides the difference between two predictions of one tick.
-    pub fn absorb(&mut self, before: &World, after: &World) {
+    /// Hides the difference between two predictions of one moment.
+    pub fn absorb(&mut self, moments: [Between; 2], soft: &Soft) {
+        let [before, after] = moments.map(|moment| moment.to);
         self.spare.clear();
         for (number, _) in self.plan.parts.iter().filter(|(number, _)| !after.shares_store(before, *number)) {
             let (old, new, mut cursor) = (before.store(*number), after.store(*number), 0);
@@ -100,7 +101,12 @@ impl Easing {
         }
         for row in 0..self.spare.entities().len() {
             let entity = self.spare.entities()[row];
-            self.plan.difference(entity, before, after, &mut self.jump);
+            // A soft entity is drawn from its own past, which a rollback leaves alone.
+            if soft.holds(entity) || moments[0].progress == Fx::ONE {
+                self.plan.difference(entity, before, after, &mut self.jump);
+            } else {
+                self.measure_switch(entity, moments[0], moments[1]);
+            }
             self.hide_jump(entity, before, after);
         }
     }

@@ -39,6 +39,16 @@ impl<G: Game> Record<G> {
             restart: None,
         }
     }
+
+    /// Whether both are equal but for their view lags.
+    #[inline]
+    pub fn same_but_for_view_lags(&self, other: &Self) -> bool {
+        self.players == other.players
+            && self.inputs.len() == other.inputs.len()
+            && self.inputs.iter().zip(&other.inputs).all(|(ours, theirs)| ours.input.same(&theirs.input))
+            && same(&self.commands, &other.commands)
+            && self.restart.same(&other.restart)
+    }
 }
 
 impl<G: Game> Clone for Record<G> {
@@ -62,10 +72,8 @@ impl<G: Game> Clone for Record<G> {
 impl<G: Game> PartialEq for Record<G> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.players == other.players
-            && same(&self.inputs, &other.inputs)
-            && same(&self.commands, &other.commands)
-            && self.restart.same(&other.restart)
+        self.same_but_for_view_lags(other)
+            && self.inputs.iter().zip(&other.inputs).all(|(ours, theirs)| ours.view_lag == theirs.view_lag)
     }
 }
 

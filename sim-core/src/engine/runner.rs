@@ -32,6 +32,8 @@ pub enum Mode<'a> {
 pub struct Outcome {
     /// Whether a verified tick from the same world and record would give the same result.
     pub is_exact: bool,
+    /// Whether it read a view lag. If not, other view lags would have given the same result.
+    pub looked_back: bool,
     /// How many entities were not frozen when it began.
     pub entities_run: usize,
 }
@@ -184,7 +186,7 @@ fn log_replacement(stage: &mut Stage, ended: &World) {
 }
 
 fn run_tick<G: Game>(game: &G, sim: &mut Sim<G>, record: &Record<G>, mode: Mode) -> Outcome {
-    *sim.asked.get_mut() = false;
+    (*sim.asked.get_mut(), *sim.looked_back.get_mut()) = (false, false);
     if let Mode::Predicted { guessed, held } = mode {
         (sim.verified, sim.guessed) = (false, guessed);
         assign_roles(&mut sim.stage, held);
@@ -209,7 +211,7 @@ fn run_tick<G: Game>(game: &G, sim: &mut Sim<G>, record: &Record<G>, mode: Mode)
         game.capture(sim);
     }
     let is_exact = frozen == 0 && !soft && !sim.stage.held_any_back && !*sim.asked.get_mut();
-    Outcome { is_exact, entities_run }
+    Outcome { is_exact, looked_back: *sim.looked_back.get_mut(), entities_run }
 }
 
 fn assign_roles(stage: &mut Stage, held: Option<&Soft>) {

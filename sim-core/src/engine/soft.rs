@@ -6,6 +6,7 @@ use crate::ids::{Entity, Tick};
 use crate::math::Fx;
 use crate::world::World;
 use crate::world::builtin::{ENTITIES, FIRST_LIVE_STORE};
+use crate::world::index::Index;
 
 /// How soft entities are steered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +68,12 @@ impl Soft {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.since.is_empty()
+    }
+
+    /// Whether `entity` has live state.
+    #[inline]
+    pub fn holds(&self, entity: Entity) -> bool {
+        self.tracks.index.row_of(entity).is_some()
     }
 
     /// Drops all live state. Each entity starts again from the next new tick.
@@ -189,24 +196,22 @@ impl Soft {
             self.plan.difference(entity, verified, &then.world, error);
             // What was applied since that tick has already removed some of this error.
             for ((error, now), before) in
-                error.iter_mut().zip(applied).zip(&then.applied.row(then_row, 2 * width)[width..])
+                error.iter_mut().zip(&*applied).zip(&then.applied.row(then_row, 2 * width)[width..])
             {
                 *error -= *now - *before;
             }
-        }
-        let measured =
-            self.tracks.index.entities().iter().zip(&self.since).filter(|(_, since)| **since <= tick);
-        for number in live_stores(verified).filter(|&number| !verified.shares_store(&then.world, number)) {
-            let (new, old, mut cursors) = (verified.store(number), then.world.store(number), [0; 2]);
-            for (&entity, _) in measured.clone() {
-                if let Some(new_row) = new.index().row_near(entity, &mut cursors[0])
-                    && let Some(old_row) = old.index().row_near(entity, &mut cursors[1])
-                    && !new.same_row(new_row, (old, old_row))
-                    && let Some(row) = live.world.store(number).index().row_of(entity)
-                {
-                    live.world.store_mut(number).adopt_unblended(row, (new, new_row), (old, old_row));
-                }
+            // The view takes a move for a teleport only if it comes with the mark, which is adopted below.
+            if verified.teleported_since(&then.world, entity) {
+                self.plan.nudge(entity, &mut live.world, error);
+                applied.iter_mut().zip(error).for_each(|(applied, error)| *applied += core::mem::take(error));
+                live.applied.copy_from(&self.tracks);
             }
+        }
+        let was_soft = |entity, cursor: &mut usize| {
+            self.tracks.index.row_near(entity, cursor).is_some_and(|row| self.since[row] <= tick)
+        };
+        for number in live_stores(verified).filter(|&number| !verified.shares_store(&then.world, number)) {
+            adopt_news(&mut live.world, number, [verified, &then.world], was_soft);
         }
         live.world.seal();
     }
@@ -224,19 +229,69 @@ impl Soft {
             return;
         };
         for number in live_stores(&live.world) {
-            if world.shares_store(&live.world, number) {
-                continue;
-            }
-            let (from, mut cursors) = (live.world.store(number), [0; 2]);
-            for &entity in self.tracks.index.entities() {
-                if let Some(from_row) = from.index().row_near(entity, &mut cursors[0])
-                    && let Some(row) = world.store(number).index().row_near(entity, &mut cursors[1])
-                {
-                    world.store_mut(number).copy_row(row, (from, from_row));
-                }
+            if !world.shares_store(&live.world, number) {
+                copy_components(world, number, &live.world, &self.tracks.index);
             }
         }
         world.seal();
+    }
+}
+
+/// In one store of `live`, takes what does not blend from `new` wherever that differs from `old`.
+fn adopt_news(
+    live: &mut World,
+    number: usize,
+    [new, old]: [&World; 2],
+    is_wanted: impl Fn(Entity, &mut usize) -> bool,
+) {
+    let (new, old, mut cursors) = (new.store(number), old.store(number), [0; 3]);
+    for (new_row, &entity) in new.index().entities().iter().enumerate() {
+        let old_row = old.index().row_near(entity, &mut cursors[0]);
+        if old_row.is_some_and(|row| new.same_row(new_row, (old, row))) || !is_wanted(entity, &mut cursors[1])
+        {
+            continue;
+        }
+        match (old_row, live.store(number).index().row_near(entity, &mut cursors[2])) {
+            (Some(old_row), Some(row)) => {
+                live.store_mut(number).adopt_unblended(row, (new, new_row), (old, old_row))
+            }
+            (None, None) => live.store_mut(number).push_row(entity, (new, new_row)),
+            _ => {}
+        }
+    }
+    if !new.index().same(old.index()) {
+        for &entity in old.index().entities() {
+            if new.index().row_near(entity, &mut cursors[0]).is_none()
+                && is_wanted(entity, &mut cursors[1])
+                && let Some(row) = live.store(number).index().row_of(entity)
+            {
+                live.store_mut(number).remove_rows(&[row as u32]);
+            }
+        }
+    }
+}
+
+/// Makes one store of `world` hold for each of `entities` what it holds in `source`, or nothing.
+fn copy_components(world: &mut World, number: usize, source: &World, entities: &Index) {
+    let (from, mut cursors) = (source.store(number), [0; 2]);
+    for (from_row, &entity) in from.index().entities().iter().enumerate() {
+        if entities.row_near(entity, &mut cursors[0]).is_some() {
+            match world.store(number).index().row_near(entity, &mut cursors[1]) {
+                Some(row) => world.store_mut(number).copy_row(row, (from, from_row)),
+                None if world.contains(entity) => world.store_mut(number).push_row(entity, (from, from_row)),
+                None => {}
+            }
+        }
+    }
+    if !from.index().same(world.store(number).index()) {
+        let mut row = 0;
+        while let Some(&entity) = world.store(number).index().entities().get(row) {
+            if from.index().row_near(entity, &mut cursors[0]).is_none() && entities.row_of(entity).is_some() {
+                world.store_mut(number).remove_rows(&[row as u32]);
+            } else {
+                row += 1;
+            }
+        }
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Sim<G: Game> {
     pub(crate) guessed: Players,
     /// Set once the tick has asked something that a verified tick could answer otherwise.
     pub(crate) asked: AtomicBool,
+    /// Set once the tick has read a view lag.
+    pub(crate) looked_back: AtomicBool,
 }
 
 impl<G: Game> Deref for Sim<G> {
@@ -57,8 +59,17 @@ impl<G: Game> DerefMut for Sim<G> {
 impl<G: Game> Sim<G> {
     pub(crate) fn new(stage: Stage, config: G::Config) -> Self {
         let inputs = vec![SeatInput::default(); stage.seats().into()];
-        let asked = AtomicBool::new(false);
-        Self { stage, config, inputs, events: Vec::new(), verified: true, guessed: Players::NONE, asked }
+        let (asked, looked_back) = Default::default();
+        Self {
+            stage,
+            config,
+            inputs,
+            events: Vec::new(),
+            verified: true,
+            guessed: Players::NONE,
+            asked,
+            looked_back,
+        }
     }
 
     /// The match's settings.
@@ -108,6 +119,7 @@ impl<G: Game> Sim<G> {
     /// Each [tracked](Stage::track) `T` as `player` saw it when giving this tick's input, interpolated
     /// as the view did it. An entity may have been despawned since. It is empty if `T` is not tracked.
     pub fn seen_by<T: State>(&self, player: Player) -> impl Iterator<Item = (Entity, T)> {
+        self.looked_back.store(true, Ordering::Relaxed);
         let lag = self.inputs.get(player.index()).map_or(0, |seat| seat.view_lag);
         let (whole, steps) = (u32::from(lag / VIEW_LAG_STEPS), lag % VIEW_LAG_STEPS);
         let [(newer, newer_ago), (older, older_ago)] = [whole, whole + 1].map(|ticks| self.past::<T>(ticks));

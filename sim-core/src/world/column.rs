@@ -142,6 +142,8 @@ pub(crate) trait Store: Any + Send + Sync {
     fn decode_row(&mut self, row: usize, bytes: &[u8]) -> Result<(), DecodeError>;
     /// Overwrites a row if it differs, or adds one at the end.
     fn copy_row(&mut self, row: usize, from: RowOf);
+    /// Adds a row for an entity that has none.
+    fn push_row(&mut self, entity: Entity, from: RowOf);
     fn same_row(&self, row: usize, other: RowOf) -> bool;
     /// The first row from `start` on that differs from the same row of `other`.
     fn next_difference(&self, other: &dyn Store, start: usize) -> Option<usize>;
@@ -235,6 +237,10 @@ impl<T: State> Store for Column<T> {
 
     fn copy_row(&mut self, row: usize, from: RowOf) {
         self.put(row, *value(from));
+    }
+
+    fn push_row(&mut self, entity: Entity, from: RowOf) {
+        self.entry(entity, *value(from));
     }
 
     fn same_row(&self, row: usize, other: RowOf) -> bool {
