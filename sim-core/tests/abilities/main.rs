@@ -6,4 +6,3 @@ mod churn;
 mod effects;
 mod fixture;
 mod loading;
-mod prediction;
