@@ -1,6 +1,7 @@
 //! Retick beside its peers. Each family of rows is a module with a `measure` function, listed in [`FAMILIES`].
 #![expect(clippy::disallowed_types, reason = "benchmarks read the clock, and the peers use floats")]
 
+pub mod area;
 pub mod physics2d;
 pub mod physics3d;
 pub mod report;
@@ -10,4 +11,5 @@ pub mod sessions;
 use report::Report;
 
 /// Each adds the rows that the report wants.
-pub const FAMILIES: &[fn(&mut Report)] = &[physics2d::measure, physics3d::measure, sessions::measure];
+pub const FAMILIES: &[fn(&mut Report)] =
+    &[physics2d::measure, area::measure, physics3d::measure, sessions::measure];
