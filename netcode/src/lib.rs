@@ -29,3 +29,8 @@ pub use wire::terms::Refusal;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+/// Compiles the manual's samples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/prediction.md")]
+struct PredictionManual;
