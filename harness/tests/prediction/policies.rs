@@ -150,8 +150,8 @@ fn a_right_guess_is_promoted_and_a_wrong_one_costs_one_rollback() {
         pair.hold(25, ME, Pad::default());
         let (rerun, counted) = ticks_not_promoted(&mut pair);
         assert_eq!((rerun, counted.rollbacks), (vec![10, 20], 2));
-        assert!((6..=9).contains(&counted.last_rollback_ticks), "{counted:?}");
-        assert!((12..=18).contains(&counted.resimulated_ticks), "{counted:?}");
+        assert!((7..=10).contains(&counted.last_rollback_ticks), "{counted:?}");
+        assert!((14..=20).contains(&counted.resimulated_ticks), "{counted:?}");
         pair.finish();
     });
 }

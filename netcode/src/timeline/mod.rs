@@ -65,6 +65,8 @@ pub(crate) struct Timeline<G: Game> {
     diverged: bool,
     /// Something has arrived that may change a guess.
     doubted: bool,
+    /// The predicted ticks that this rollback has run again so far, as verified ones.
+    rerun_ticks: u32,
     truth: Truth,
     /// The last two worlds as they were before this update's rollback, while `stashed`.
     before_rollback: Option<[World; 2]>,
@@ -107,6 +109,7 @@ impl<G: Game> Timeline<G> {
             backlog_ticks: size.backlog_ticks,
             diverged: false,
             doubted: false,
+            rerun_ticks: 0,
             truth: Truth::new(&start),
             stashed: false,
             scratch: log::roomy_record(seats),

@@ -46,6 +46,7 @@ impl<G: Game> Timeline<G> {
         }
         let ticks = (self.head + 1).since(first);
         (0..ticks).try_for_each(|offset| self.predict(predictor, first + offset, true))?;
+        let ticks = ticks + core::mem::take(&mut self.rerun_ticks);
         if ticks > 0 {
             self.counts.rollbacks += 1;
             self.counts.resimulated_ticks += u64::from(ticks);

@@ -16,6 +16,7 @@ impl<G: Game> Timeline<G> {
             self.counts.promoted_ticks += 1;
         } else {
             self.diverge();
+            self.rerun_ticks += u32::from(tick <= self.head);
             self.runner.step(self.history.prepare(tick), self.log.record(tick), Mode::Verified)?;
             self.guesses[slot].occurrences.clear();
             self.guesses[slot].occurrences.extend(self.runner.occurrences());
