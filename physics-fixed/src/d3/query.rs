@@ -179,7 +179,7 @@ impl<'a> Space<'a> {
         let limit = i64::from(self.units.length(range));
         self.candidates(probe, Vec3::ZERO, range.max(Fx::ZERO), filter, |piece| {
             let offset = self.units.lengths(piece.position - probe.position);
-            let gap = Gap::up_to(&probe.convex, &piece.convex, offset, limit);
+            let gap = Gap::between(&probe.convex, &piece.convex, offset);
             if gap.distance <= limit {
                 visit(piece, self.hit(probe, piece, offset, &gap, to_fx(gap.distance)));
             }

@@ -3,7 +3,7 @@
 use retick::math::{Fx, Quat};
 use retick::{Version, World};
 
-use super::geometry::{Convex, UNIT, V3, mul, to_fx};
+use super::geometry::{Convex, V3, mul, to_fx};
 use super::local::Turn;
 use super::{Body, Collider, Dynamics};
 use crate::format::Units;
@@ -86,7 +86,7 @@ impl Traits {
     #[inline(always)]
     pub fn arm(&self, length: i64) -> i32 {
         let outer = i64::from(self.outer);
-        mul(length.max(-outer).min(outer) << 12, self.per_outer).clamp(-UNIT, UNIT) as i32
+        mul(length.max(-outer).min(outer) << 12, self.per_outer) as i32
     }
 
     #[inline(always)]

@@ -37,10 +37,10 @@ fn walk(rig: &mut Rig, start: Vec3, run: Vec3, ticks: u32) -> Vec<Character> {
 fn at_any_speed_it_never_snags_on_a_flat_mesh() {
     let mut rig = Rig::new();
     rig.terrain(40, 1.0, material(0.6, 0.0), |_, _| 0.0);
-    for speed in [0.3, 5.0, 60.0, 400.0] {
+    for speed in [0.3_f64, 5.0, 60.0, 400.0] {
         for heading in [0.0, 0.3, std::f64::consts::FRAC_PI_4, 2.356, 4.0_f64] {
             let direction = v(heading.cos(), 0, heading.sin());
-            let ticks = (1800.0 / speed as f64).min(100.0) as u32;
+            let ticks = (1800.0 / speed).min(100.0) as u32;
             for (character, tick) in
                 walk(&mut rig, direction * -15, direction * n(speed), ticks).into_iter().zip(1..)
             {

@@ -1,8 +1,8 @@
-//! Boxes and triangles, by the axis that separates them most. Faces win near ties, as they hold steadier.
+//! Boxes and triangles, by the axis that separates them most.
 
 use super::convex::{Cuboid, Triangle};
 use super::vector::{UNIT, V3, div, mul};
-use super::{Feature, Gap, SLACK};
+use super::{Feature, Gap, Search};
 
 /// Edges with a smaller sine between them count as parallel: the faces beside them already tell as much.
 const MIN_SINE: i64 = UNIT / 32;
@@ -14,7 +14,7 @@ fn greatest(V3([x, y, z]): V3) -> (usize, i64) {
     if z > first.1 { (2, z) } else { first }
 }
 
-pub(super) fn cuboids(a: &Cuboid, b: &Cuboid, offset: V3, enough: i64) -> Gap {
+pub(super) fn cuboids(a: &Cuboid, b: &Cuboid, offset: V3, Search { enough, face_bias }: Search) -> Gap {
     // Row `i` holds axis `i` of `a` in the frame of `b`.
     let turn = [a.axes[0].along(&b.axes), a.axes[1].along(&b.axes), a.axes[2].along(&b.axes)];
     let spread = [turn[0].map(i64::abs), turn[1].map(i64::abs), turn[2].map(i64::abs)];
@@ -26,14 +26,14 @@ pub(super) fn cuboids(a: &Cuboid, b: &Cuboid, offset: V3, enough: i64) -> Gap {
     }
     let in_b = offset.along(&b.axes);
     let (axis, distance) = greatest(in_b.map(i64::abs) - b.half - a.half.over(&spread));
-    if distance > best.distance + SLACK / 4 {
+    if distance > best.distance + face_bias / 4 {
         best = Gap { normal: b.axes[axis].signed(in_b.0[axis]), distance, feature: Feature::FaceOfB };
     }
     if distance > enough {
         return best;
     }
 
-    let mut bar = best.distance + SLACK;
+    let mut bar = best.distance + face_bias;
     for (i, i1, i2) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
         for (j, j1, j2) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
             let term = |length: i64, ratio: i64| length.wrapping_mul(ratio) >> 2;
@@ -61,7 +61,12 @@ pub(super) fn cuboids(a: &Cuboid, b: &Cuboid, offset: V3, enough: i64) -> Gap {
     best
 }
 
-pub(super) fn cuboid_and_triangle(a: &Cuboid, b: &Triangle, offset: V3, enough: i64) -> Gap {
+pub(super) fn cuboid_and_triangle(
+    a: &Cuboid,
+    b: &Triangle,
+    offset: V3,
+    Search { enough, face_bias }: Search,
+) -> Gap {
     let along = |normal: V3, feature| Gap {
         normal,
         distance: normal.dot(offset) - b.reach(-normal) - a.reach(normal),
@@ -71,7 +76,7 @@ pub(super) fn cuboid_and_triangle(a: &Cuboid, b: &Triangle, offset: V3, enough: 
     if best.distance > enough {
         return best;
     }
-    let mut bar = best.distance + SLACK / 4;
+    let mut bar = best.distance + face_bias / 4;
     for normal in a.axes.into_iter().flat_map(|axis| [axis, -axis]) {
         let gap = along(normal, Feature::FaceOfA);
         if gap.distance > bar {
@@ -81,7 +86,7 @@ pub(super) fn cuboid_and_triangle(a: &Cuboid, b: &Triangle, offset: V3, enough: 
     if best.distance > enough {
         return best;
     }
-    bar = best.distance + SLACK;
+    bar = best.distance + face_bias;
     for (i, axis) in a.axes.iter().enumerate() {
         for (j, edge) in b.edges.iter().enumerate() {
             if let Some((across, sine)) = axis.cross(edge.axis).split()

@@ -31,6 +31,15 @@ enum Feature {
     Edges(usize, usize),
 }
 
+/// How to choose among the axes that may separate two boxes, or a box and a triangle.
+#[derive(Clone, Copy)]
+struct Search {
+    /// The first axis that separates them by more than this will do.
+    enough: i64,
+    /// How much better than a face a pair of edges must be.
+    face_bias: i64,
+}
+
 /// How two shapes lie to each other.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Gap {
@@ -43,28 +52,34 @@ pub(super) struct Gap {
 }
 
 impl Gap {
+    /// As exact as rounding allows, for casts and queries.
     #[inline]
     pub fn between(a: &Convex, b: &Convex, offset: V3) -> Self {
-        Self::up_to(a, b, offset, i64::MAX)
+        Self::find(a, b, offset, Search { enough: i64::MAX, face_bias: 64 })
     }
 
-    /// As [`Gap::between`], but any separating direction will do once the distance passes `enough`.
+    /// For contacts: faces win near ties, and any separating direction will do past `enough`.
     #[inline]
     pub fn up_to(a: &Convex, b: &Convex, offset: V3, enough: i64) -> Self {
+        Self::find(a, b, offset, Search { enough, face_bias: SLACK })
+    }
+
+    #[inline]
+    fn find(a: &Convex, b: &Convex, offset: V3, search: Search) -> Self {
         if a.rank() > b.rank() {
-            Self::ranked(b, a, -offset, enough).flipped()
+            Self::ranked(b, a, -offset, search).flipped()
         } else {
-            Self::ranked(a, b, offset, enough)
+            Self::ranked(a, b, offset, search)
         }
     }
 
     #[inline]
-    fn ranked(a: &Convex, b: &Convex, offset: V3, enough: i64) -> Self {
+    fn ranked(a: &Convex, b: &Convex, offset: V3, search: Search) -> Self {
         let cores = match (&a.core, &b.core) {
             (Core::Point, _) => nearest::from_point(&b.core, offset),
             (Core::Segment(segment), _) => nearest::from_segment(segment, &b.core, offset),
-            (Core::Cuboid(a), Core::Cuboid(b)) => axes::cuboids(a, b, offset, enough),
-            (Core::Cuboid(a), Core::Triangle(b)) => axes::cuboid_and_triangle(a, b, offset, enough),
+            (Core::Cuboid(a), Core::Cuboid(b)) => axes::cuboids(a, b, offset, search),
+            (Core::Cuboid(a), Core::Triangle(b)) => axes::cuboid_and_triangle(a, b, offset, search),
             _ => unreachable!("the pair is ranked, and triangles never move"),
         };
         Self { distance: cores.distance - a.radius - b.radius, ..cores }

@@ -136,9 +136,16 @@ impl Solver {
         if self.batches.len() < batches {
             self.batches.resize_with(batches, Batch::default);
         }
-        if batches > 0 {
-            backend.run(Solve { solver: self, substeps, bounce_speed });
+        if batches == 0 {
+            return;
         }
+        backend.run(Prepare { solver: self, bounce_speed });
+        backend.run(WarmStart(self));
+        for substep in 0..substeps {
+            backend.run(SolveSoftly { solver: self, first: substep == 0 });
+            backend.run(Relax(self));
+        }
+        backend.run(Bounce(self));
     }
 
     #[inline]
@@ -148,41 +155,79 @@ impl Solver {
     }
 }
 
-struct Solve<'a> {
+// Each stage is a kernel of its own, as one function holding them all is very slow to compile.
+
+struct Prepare<'a> {
     solver: &'a mut Solver,
-    substeps: i32,
     bounce_speed: i32,
 }
 
-impl Kernel for Solve<'_> {
+impl Kernel for Prepare<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Solver { velocities, moved, before, gravity, agility, constraints, members, batches, .. } =
-            self.solver;
-        let batches = &mut batches[..members.len()];
+        let Solver { velocities, agility, constraints, members, batches, .. } = self.solver;
+        for (batch, members) in batches.iter_mut().zip(members.iter()) {
+            batch.prepare::<L>(constraints, members, agility);
+            batch.aim_rebounds::<L>(velocities, self.bounce_speed);
+        }
+    }
+}
+
+struct WarmStart<'a>(&'a mut Solver);
+
+impl Kernel for WarmStart<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let Solver { velocities, before, gravity, members, batches, .. } = self.0;
         before.linear.copy_from_slice(&velocities.linear);
         before.angular.copy_from_slice(&velocities.angular);
         for (speed, gain) in velocities.linear.as_flattened_mut().iter_mut().zip(gravity.as_flattened()) {
             *speed += gain;
         }
-        for (batch, members) in batches.iter_mut().zip(members.iter()) {
-            batch.prepare::<L>(constraints, members, agility);
-            batch.aim_rebounds::<L>(before, self.bounce_speed);
+        for batch in &batches[..members.len()] {
             batch.warm_start::<L>(velocities);
         }
-        for substep in 0..self.substeps {
-            if substep > 0 {
-                repeat_last_push(velocities, before);
-            }
-            for batch in batches.iter_mut() {
-                batch.solve_softly::<L>(velocities);
-            }
-            integrate_positions(velocities, moved);
-            for batch in batches.iter_mut() {
-                batch.relax::<L>(velocities, moved);
-            }
+    }
+}
+
+struct SolveSoftly<'a> {
+    solver: &'a mut Solver,
+    first: bool,
+}
+
+impl Kernel for SolveSoftly<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let Solver { velocities, before, moved, members, batches, .. } = self.solver;
+        if !self.first {
+            repeat_last_push(velocities, before);
         }
-        for batch in batches.iter_mut() {
+        for batch in &mut batches[..members.len()] {
+            batch.solve_softly::<L>(velocities);
+        }
+        integrate_positions(velocities, moved);
+    }
+}
+
+struct Relax<'a>(&'a mut Solver);
+
+impl Kernel for Relax<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let Solver { velocities, moved, members, batches, .. } = self.0;
+        for batch in &mut batches[..members.len()] {
+            batch.relax::<L>(velocities, moved);
+        }
+    }
+}
+
+struct Bounce<'a>(&'a mut Solver);
+
+impl Kernel for Bounce<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let Solver { velocities, members, batches, .. } = self.0;
+        for batch in &mut batches[..members.len()] {
             batch.bounce::<L>(velocities);
         }
     }

@@ -118,17 +118,14 @@ impl Batch {
     #[inline(always)]
     fn solve_points<L: Lanes>(&mut self, rule: Rule, spins: &mut [Vector<L>; 2], parting: L) -> L {
         let (mut total, softness) = (L::splat(0), [L::load(&self.bias), L::load(&self.mass_scale)]);
-        for point in &mut self.points[..self.count] {
-            let impulse = point.wanted(rule, spins, parting + total, softness);
-            total = total + point.axis.hold(spins, impulse);
-        }
-        for _ in 1..self.rounds {
+        let mut active = L::splat(-1);
+        for _ in 0..self.rounds {
             for point in &mut self.points[..self.count] {
-                // The other lanes must end as they would in any other batch.
                 let impulse = point.wanted(rule, spins, parting + total, softness);
-                let impulse = L::load(&self.slams).select(impulse, L::load(&point.axis.impulse));
-                total = total + point.axis.hold(spins, impulse);
+                total = total + point.axis.hold(spins, active.select(impulse, L::load(&point.axis.impulse)));
             }
+            // The other lanes must end as they would in any other batch.
+            active = L::load(&self.slams);
         }
         total
     }
@@ -171,9 +168,11 @@ impl Batch {
         if self.count > 1 {
             self.twist.grip(&mut pair.spins, L::splat(0), limit);
         }
-        let first = self.tangents[0].grip(&mut pair.spins, first, limit);
-        let second = self.tangents[1].grip(&mut pair.spins, second, limit);
-        self.write(velocities, pair, Vector([total, first, second]).over(self.directions()));
+        let mut impulses = [total, first, second];
+        for (axis, sliding) in self.tangents.iter_mut().zip(&mut impulses[1..]) {
+            *sliding = axis.grip(&mut pair.spins, *sliding, limit);
+        }
+        self.write(velocities, pair, Vector(impulses).over(self.directions()));
     }
 
     /// Restitution, at the points that were struck. They start the next tick with no impulse.

@@ -3,13 +3,15 @@
 use retick::math::Fx;
 use retick::{Entity, Stage, State, World};
 
+use super::friction::{Side, aim_friction, place_friction, vector};
 use super::motion::Mode;
+use super::narrow::Scene;
 use super::{Derived, Step};
-use crate::colour::{IMMOVABLE, Link};
-use crate::d3::geometry::{MAX_POINTS, Manifold, UNIT, V3, mul};
+use crate::colour::Link;
+use crate::d3::geometry::{MAX_POINTS, Manifold};
 use crate::d3::level::Piece;
 use crate::d3::solver::{Constraint, quad};
-use crate::d3::traits::Traits;
+
 use crate::d3::{Body, Scenery};
 use crate::events::{ContactEvent, Phase};
 use crate::format::{IMPULSE_CLAMP, SLOP, SPEED_BITS, Softness, share_of_first};
@@ -89,8 +91,7 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub fn open(&mut self, world: &World) {
-        let old = world.list::<Contact>();
+    pub fn open(&mut self, old: &[Contact]) {
         self.table.rebuild(old.len(), |place| old[place].pair);
         for flags in [&mut self.met, &mut self.taken] {
             flags.clear();
@@ -124,42 +125,12 @@ impl Ledger {
         (touched, best.1.inspect(|&place| self.taken[place] = true).map(|place| &old[place]))
     }
 
-    pub fn add_overlap(&mut self, world: &World, pair: [Entity; 2]) {
+    pub fn add_overlap(&mut self, old: &[Contact], pair: [Entity; 2]) {
         if self.fresh.last().is_none_or(|last| last.pair != pair) {
-            let (was_touching, _) = self.recall(world.list(), pair, [0; 3]);
+            let (was_touching, _) = self.recall(old, pair, [0; 3]);
             self.fresh.push(Contact::new(pair, true, true));
             self.notes.push(Note { constraint: None, was_touching, closing_speed: 0 });
         }
-    }
-}
-
-/// One of a contact's two bodies, as the solver sees it.
-struct Side<'a> {
-    slot: u32,
-    /// 0 if the contact cannot move it.
-    mass: u64,
-    /// `None` if it is at rest and stays so.
-    traits: Option<&'a Traits>,
-    velocity: V3,
-    rim_speed: V3,
-}
-
-impl Side<'_> {
-    const STILL: Self = Self { slot: 0, mass: 0, traits: None, velocity: V3::ZERO, rim_speed: V3::ZERO };
-
-    #[inline(always)]
-    fn arm(&self, length: V3) -> [i32; 3] {
-        self.traits.map_or([0; 3], |traits| traits.arms(length))
-    }
-
-    #[inline(always)]
-    fn velocity_at(&self, arm: [i32; 3]) -> V3 {
-        self.velocity + self.rim_speed.cross(arm.into())
-    }
-
-    #[inline(always)]
-    fn pushed_slot(&self) -> u32 {
-        if self.mass == 0 { IMMOVABLE } else { self.slot }
     }
 }
 
@@ -179,15 +150,8 @@ impl Step {
         Side { slot: motion.slot, mass: traits.mass, traits: Some(traits), velocity, rim_speed }
     }
 
-    pub(super) fn add_contact(
-        &mut self,
-        world: &World,
-        derived: &Derived,
-        row: usize,
-        other: Other,
-        manifold: &Manifold,
-    ) {
-        let (bodies, traits) = (world.column::<Body>(), &derived.roster.traits);
+    pub(super) fn add_contact(&mut self, scene: &Scene, row: usize, other: Other, manifold: &Manifold) {
+        let (bodies, derived, traits) = (scene.bodies, scene.derived, &scene.derived.roster.traits);
         let first = self.side(bodies.rows(), derived, row);
         let (entity, surface, second) = match other {
             Other::Piece(piece) => (piece.entity, piece.surface, Side::STILL),
@@ -200,7 +164,7 @@ impl Step {
         let mut contact =
             Contact::new([bodies.entities()[row], entity], false, manifold.gap() <= i64::from(SLOP));
         contact.normal = rough(manifold.normal.words());
-        let (was_touching, old) = self.ledger.recall(world.list(), contact.pair, contact.normal);
+        let (was_touching, old) = self.ledger.recall(scene.old, contact.pair, contact.normal);
         let slowed = old.filter(|_| self.load_scale != Fx::ONE).map(|old| old.scaled(self.load_scale));
         let old = slowed.as_ref().or(old);
 
@@ -224,7 +188,8 @@ impl Step {
             *spot = rough(arms[smaller]);
         }
         place_friction(constraint, manifold, &sides);
-        let closing_speed = aim_friction(constraint, manifold.normal, &sides, old, surface.friction);
+        let held = old.map_or([0; 3], |old| old.friction);
+        let closing_speed = aim_friction(constraint, manifold.normal, &sides, held, surface.friction);
         constraint.twist[3] = -i32::from(count > 1 && closing_speed > SLAM_SPEED);
         if let Some(old) = old {
             hand_over(constraint, old, &contact.spots[..count]);
@@ -308,61 +273,6 @@ impl Step {
 
 fn event(contact: &Contact, phase: Phase, speed: Fx) -> ContactEvent {
     ContactEvent { phase, sensor: contact.sensor, a: contact.pair[0], b: contact.pair[1], speed }
-}
-
-#[inline(always)]
-fn vector([x, y, z, _]: [i32; 4]) -> V3 {
-    V3::from([x, y, z])
-}
-
-/// Friction acts at the middle of the points that are closest, and against twisting by their spread.
-#[inline]
-fn place_friction(constraint: &mut Constraint, manifold: &Manifold, sides: &[Side; 2]) {
-    if let [_] = manifold.points() {
-        constraint.centre = constraint.points[0];
-        return;
-    }
-    let limit = manifold.gap() + i64::from(SLOP);
-    let close = || manifold.points().iter().filter(move |point| point.gap <= limit);
-    let share = [0, UNIT, UNIT / 2, UNIT / 3, UNIT / 4][close().count()];
-    let centre = close()
-        .fold([V3::ZERO; 2], |sum, point| [sum[0] + point.arms[0], sum[1] + point.arms[1]])
-        .map(|sum| sum.times(share));
-    let spread = mul(close().map(|point| (point.arms[0] - centre[0]).length()).sum(), share);
-    for (at, side) in sides.iter().enumerate() {
-        constraint.centre[at] = quad(side.arm(centre[at]), 0);
-        constraint.twist[at] = side.traits.map_or(0, |traits| traits.arm(spread));
-    }
-}
-
-/// Lays the first tangent where friction is about to pull, so that the two limits make Coulomb's circle
-/// and not a square. Returns the closing speed.
-#[inline]
-fn aim_friction(
-    constraint: &mut Constraint,
-    normal: V3,
-    sides: &[Side; 2],
-    old: Option<&Contact>,
-    friction: i32,
-) -> i32 {
-    let [on_a, on_b] = constraint.centre.map(|arm| vector(arm).words());
-    let closing = sides[0].velocity_at(on_a) - sides[1].velocity_at(on_b);
-    let held = old.map_or(V3::ZERO, |old| V3::from(old.friction).clamped(V3::from([IMPULSE_CLAMP / 2; 3])));
-    let mut tangent = V3::ZERO;
-    if friction > 0 {
-        let across = normal.cross(held + closing.shrunk(2)).map(|part| part << 8);
-        // Rounding may have tilted a short one out of the plane.
-        let across =
-            if across.taxicab() < 1 << 24 { across - normal.times(normal.dot(across)) } else { across };
-        tangent = across
-            .split()
-            .filter(|split| split.1 > 1 << 10)
-            .map_or_else(|| normal.perpendicular(), |split| split.0.cross(normal));
-    }
-    constraint.tangent = quad(tangent.words(), friction);
-    constraint.centre[0][3] = held.dot(tangent) as i32;
-    constraint.centre[1][3] = held.dot(normal.cross(tangent)) as i32;
-    closing.dot(normal) as i32
 }
 
 /// Each old point hands its impulse to the nearest new one, so none is lost when a manifold changes form.

@@ -1,6 +1,7 @@
 //! One step of every body: find what may touch, build contacts, solve, move, sleep.
 
 mod contacts;
+mod friction;
 mod motion;
 mod narrow;
 mod sleep;

@@ -209,13 +209,17 @@ impl Step {
                 sum = stop_at_level(sum, body.position, traits, &derived.level, units);
             }
         }
-        for axis in 0..3 {
-            body.position[axis] = units.confine(body.position[axis] + units.travel_fx(sum[axis]));
-        }
+        body.position = units.inside(body.position + Vec3::from(sum.map(|part| units.travel_fx(part))));
         body.velocity = units.speeds_fx(velocity);
         if rim_sum != [0; 3] || rim_speed != [0; 3] {
             let radians = units.speeds_fx(rim_sum) * traits.per_radius * Fx::from_raw(units.substep_seconds);
-            turn(body, units.speeds_fx(rim_speed) * traits.per_radius, radians, traits, units);
+            let spin = units.speeds_fx(rim_speed) * traits.per_radius;
+            // Beside a contact, the wobble of a slow spin is too small to be worth its cost.
+            if traits.is_isotropic() || (slot != 0 && spin.abs().max_element() < Fx::ONE) {
+                (body.rotation, body.angular_velocity) = (Turn::new(body.rotation).then(radians), spin);
+            } else {
+                turn_with_wobble(body, spin, radians, traits, units);
+            }
         } else {
             body.angular_velocity = Vec3::ZERO;
         }
@@ -241,17 +245,11 @@ fn within_range(velocity: Vec3, units: &Units) -> Vec3 {
 }
 
 /// Turns a body by `radians` and leaves it with `spin`, each corrected for the wobble of a lopsided body.
-#[inline]
-fn turn(body: &mut Body, spin: Vec3, radians: Vec3, traits: &Traits, units: &Units) {
-    let wobble =
-        if traits.is_isotropic() { Vec3::ZERO } else { half_wobble(body.rotation, spin, traits, units) };
-    if wobble == Vec3::ZERO {
-        (body.rotation, body.angular_velocity) = (Turn::new(body.rotation).then(radians), spin);
-    } else {
-        let before = body.rotation * wobble;
-        body.rotation = Turn::new(body.rotation).then(radians + before / units.tick_rate);
-        body.angular_velocity = spin + before + body.rotation * wobble;
-    }
+fn turn_with_wobble(body: &mut Body, spin: Vec3, radians: Vec3, traits: &Traits, units: &Units) {
+    let wobble = half_wobble(body.rotation, spin, traits, units);
+    let before = body.rotation * wobble;
+    body.rotation = Turn::new(body.rotation).then(radians + before / units.tick_rate);
+    body.angular_velocity = spin + before + body.rotation * wobble;
 }
 
 /// Half of what a tick of Euler's equations adds to a spin, in the body's own frame. They are taken as a

@@ -3,14 +3,23 @@
 //! Collision is continuous for every body. A pair that will meet within the tick gets the manifold of the
 //! moment when it does, with the gap that is left until then, and the solver lets it close no more than that.
 
-use retick::World;
+use retick::{Column, World};
 
-use super::contacts::Other;
+use super::contacts::{Contact, Other};
 use super::motion::{Mode, Motion};
 use super::{Derived, Step};
 use crate::d3::Body;
 use crate::d3::geometry::{Convex, Gap, Manifold, Patch, V3, cast, smooth};
 use crate::format::MARGIN;
+
+/// What every pair reads, looked up once.
+#[derive(Clone, Copy)]
+pub(super) struct Scene<'a> {
+    pub bodies: &'a Column<Body>,
+    /// Last tick's contacts.
+    pub old: &'a [Contact],
+    pub derived: &'a Derived,
+}
 
 /// Two shapes, and how the first moves as the second sees it.
 pub(super) struct Encounter<'a> {
@@ -43,7 +52,10 @@ impl<'a> Encounter<'a> {
         }
         let (direction, length) = self.travel.split()?;
         match cast(a, b, self.offset, now, direction, length) {
-            Some((moved, gap)) => Some((direction.times(moved), gap)),
+            Some((moved, _)) => {
+                let moved = direction.times(moved);
+                Some((moved, Gap::up_to(a, b, self.offset - moved, i64::MAX)))
+            }
             // They do not meet, but may end near enough for a turn or a push to bring them together.
             None => {
                 let end = Gap::up_to(a, b, self.offset - self.travel, margin);
@@ -71,12 +83,13 @@ impl<'a> Encounter<'a> {
 }
 
 impl Step {
-    /// Whether anything between two bodies can change in this step.
+    /// Whether this body can change a pair that it is in.
     #[inline]
     pub(super) fn is_live(&self, derived: &Derived, row: usize, sensor: bool) -> bool {
         self.motions[row].mode == Mode::Running && (sensor || derived.roster.traits[row].is_dynamic())
     }
 
+    /// `None` if the spheres around the two bodies stay apart.
     #[inline]
     pub(super) fn encounter<'a>(
         &self,
@@ -84,52 +97,59 @@ impl Step {
         derived: &'a Derived,
         a: usize,
         b: usize,
-    ) -> Encounter<'a> {
+    ) -> Option<Encounter<'a>> {
         let (shapes, offset) =
             (&derived.roster.shapes, self.units.lengths(bodies[b].position - bodies[a].position));
-        Encounter::new([&shapes[a], &shapes[b]], offset, [&self.motions[a], &self.motions[b]])
+        let encounter =
+            Encounter::new([&shapes[a], &shapes[b]], offset, [&self.motions[a], &self.motions[b]]);
+        let radii = i64::from(derived.roster.traits[a].outer) + i64::from(derived.roster.traits[b].outer);
+        let reach = radii + encounter.margin + encounter.travel.taxicab();
+        (offset.square() <= i128::from(reach).pow(2)).then_some(encounter)
     }
 
     pub(super) fn build_contacts(&mut self, world: &World, derived: &Derived) {
         self.solver.clear();
-        self.ledger.open(world);
+        let scene = &Scene { bodies: world.column(), old: world.list(), derived };
+        self.ledger.open(scene.old);
         let pairs = std::mem::take(&mut self.pairs);
         for pairs in pairs.chunk_by(|first, second| first.a == second.a) {
             let a = self.rows[pairs[0].a as usize] as usize;
             for pair in pairs {
                 match pair.level_leaf() {
-                    Some(leaf) => self.meet_piece(world, derived, a, leaf),
-                    None => self.meet_body(world, derived, a, self.rows[pair.b as usize] as usize),
+                    Some(leaf) => self.meet_piece(scene, a, leaf),
+                    None => self.meet_body(scene, a, self.rows[pair.b as usize] as usize),
                 }
             }
             if !self.patches.is_empty() {
-                self.add_patches(world, derived, a);
+                self.add_patches(scene, a);
             }
         }
         self.pairs = pairs;
     }
 
     #[inline]
-    fn meet_body(&mut self, world: &World, derived: &Derived, a: usize, b: usize) {
+    fn meet_body(&mut self, scene: &Scene, a: usize, b: usize) {
+        let Scene { bodies, old, derived } = *scene;
         let (first, second) = (&derived.roster.traits[a], &derived.roster.traits[b]);
         let sensor = first.sensor || second.sensor;
         let is_live = self.is_live(derived, a, sensor) || self.is_live(derived, b, sensor);
         if !is_live || !first.layers.meets(second.layers) || (first.sensor && second.sensor) {
             return;
         }
-        let bodies = world.column::<Body>();
-        let encounter = self.encounter(bodies.rows(), derived, a, b);
+
+        let Some(encounter) = self.encounter(bodies.rows(), derived, a, b) else { return };
         if sensor {
             if encounter.overlaps() {
-                self.ledger.add_overlap(world, [bodies.entities()[a], bodies.entities()[b]]);
+                self.ledger.add_overlap(old, [bodies.entities()[a], bodies.entities()[b]]);
             }
         } else if let Some(manifold) = encounter.manifold() {
-            self.add_contact(world, derived, a, Other::Body(b), &manifold);
+            self.add_contact(scene, a, Other::Body(b), &manifold);
         }
     }
 
     #[inline]
-    fn meet_piece(&mut self, world: &World, derived: &Derived, row: usize, leaf: u32) {
+    fn meet_piece(&mut self, scene: &Scene, row: usize, leaf: u32) {
+        let Scene { bodies, old, derived } = *scene;
         let (traits, piece) = (&derived.roster.traits[row], &derived.level.pieces[leaf as usize]);
         let sensor = traits.sensor || piece.sensor;
         if !self.is_live(derived, row, sensor)
@@ -138,7 +158,7 @@ impl Step {
         {
             return;
         }
-        let bodies = world.column::<Body>();
+
         let offset = self.units.lengths(piece.position - bodies.rows()[row].position);
         let encounter = Encounter::new(
             [&derived.roster.shapes[row], &piece.convex],
@@ -147,14 +167,15 @@ impl Step {
         );
         if sensor {
             if encounter.overlaps() {
-                self.ledger.add_overlap(world, [bodies.entities()[row], piece.entity]);
+                self.ledger.add_overlap(old, [bodies.entities()[row], piece.entity]);
             }
         } else if let Some(manifold) = encounter.manifold() {
             self.patches.push(Patch::new(manifold, offset, leaf, piece.owner));
         }
     }
 
-    fn add_patches(&mut self, world: &World, derived: &Derived, row: usize) {
+    fn add_patches(&mut self, scene: &Scene, row: usize) {
+        let derived = scene.derived;
         let mut patches = std::mem::take(&mut self.patches);
         let margin = i64::from(MARGIN + self.motions[row].sway);
         smooth(&derived.roster.shapes[row], &mut patches, margin, |leaf| {
@@ -163,8 +184,7 @@ impl Step {
         patches.sort_unstable_by_key(|patch| (patch.owner, patch.piece));
         for patch in &patches {
             self.add_contact(
-                world,
-                derived,
+                scene,
                 row,
                 Other::Piece(&derived.level.pieces[patch.piece as usize]),
                 &patch.manifold,

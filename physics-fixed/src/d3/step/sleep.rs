@@ -48,7 +48,11 @@ impl Step {
             };
             let (first, second) = (&derived.roster.traits[a], &derived.roster.traits[b]);
             let solid = first.layers.meets(second.layers) && !first.sensor && !second.sensor;
-            if solid && self.encounter(world.column::<Body>().rows(), derived, a, b).is_near() {
+            if solid
+                && self
+                    .encounter(world.column::<Body>().rows(), derived, a, b)
+                    .is_some_and(|pair| pair.is_near())
+            {
                 self.islands.flag(sleeper as u32);
                 any = true;
             }
