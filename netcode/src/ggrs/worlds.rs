@@ -65,7 +65,7 @@ impl<G: Game> Worlds<G> {
         while self.verified < confirmed.min(self.head) {
             self.verify_next();
         }
-        self.ledger.cancel_lapsed(self.history.world(self.verified));
+        self.ledger.cancel_lapsed(self.history.world(self.verified), self.history.world(self.head));
         Ok(())
     }
 
