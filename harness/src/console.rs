@@ -1,4 +1,4 @@
-//! Standard output and a stopwatch. In a browser, which has neither, the page supplies them.
+//! Standard output, a stopwatch and a progress bar. In a browser, the page supplies the first two.
 
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 #[expect(unsafe_code, reason = "imports can only be declared this way; both take and give plain numbers")]
@@ -40,3 +40,15 @@ mod platform {
 }
 
 pub(crate) use platform::{IS_BROWSER, print_line, timed};
+
+/// Gives the call that counts one of `steps`. It draws on standard error, only on a terminal, until it is dropped.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn progress_bar(steps: u64) -> impl Fn() + Sync {
+    let bar = indicatif::ProgressBar::new(steps).with_finish(indicatif::ProgressFinish::AndClear);
+    move || bar.inc(1)
+}
+
+#[cfg(target_family = "wasm")]
+pub(crate) fn progress_bar(_steps: u64) -> impl Fn() + Sync {
+    || {}
+}

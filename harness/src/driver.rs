@@ -28,6 +28,9 @@ const MAX_DESYNCS: usize = 4;
 /// After a jump, the bot does not make up for all the commands that it missed.
 const MAX_TICKS_ACTED_ON: u32 = 8;
 
+/// Past this many bodies in all their worlds, clients keep fewer ticks, since one process holds them all.
+const CROWDED_BODIES: u32 = 16_000;
+
 /// What a process is, and whom it talks to.
 pub(crate) enum Part {
     /// Has the address of every seat; `None` for one that starts empty.
@@ -80,7 +83,10 @@ fn builder<G: Game>(subject: &Subject<G>, scenario: &Scenario, part: Part) -> Se
             Session::server(game, config).replication(scenario.replication).wait_for(wait_for)
         }
         Part::Client { seat, server } => {
-            let client = Session::client(game, config, server).input_delay(scenario.input_delay);
+            let mut client = Session::client(game, config, server).input_delay(scenario.input_delay);
+            if u32::from(scenario.players) * u32::from(scenario.bodies) > CROWDED_BODIES {
+                client = client.history_ticks(36).window_ticks((24 + scenario.round_trip_ticks()).min(200));
+            }
             if let Some(seat) = seat { client.local(seat) } else { client.any_seats(1) }
         }
         Part::Spectator { host } => {

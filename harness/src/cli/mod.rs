@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::ArgMatches;
-use indicatif::ProgressBar;
 use retick::Game;
 use serde::Serialize;
 
@@ -171,11 +170,6 @@ impl Call<'_> {
     fn recording(&self) -> Option<Recording> {
         self.get("record").map(|file| Recording { file, keyframe_ticks: self.given("keyframe-ticks") })
     }
-}
-
-/// It draws on standard error, and only on a terminal.
-fn progress_bar(steps: u64) -> ProgressBar {
-    ProgressBar::new(steps).with_finish(indicatif::ProgressFinish::AndClear)
 }
 
 fn write_file(file: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {

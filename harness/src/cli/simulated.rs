@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{Call, make_folder, progress_bar, write_file};
+use super::{Call, make_folder, write_file};
 use crate::scenario::keys::{LINK_KEYS, TOP_KEYS};
 use crate::soak::{Soak, SoakFailure, Soaked, all_cores};
 use crate::{Error, Scenario, console};
@@ -68,7 +68,7 @@ impl Call<'_> {
         let games: Vec<_> = games.filter(seats_all).collect();
         let [share, of] = self.given::<[usize; 2]>("shard");
         let seeds = self.given::<Range<u64>>("seeds").skip(share - 1).step_by(of);
-        let (bar, folder) = (progress_bar(seeds.size_hint().0 as u64), self.get::<PathBuf>("out"));
+        let (bar, folder) = (console::progress_bar(seeds.size_hint().0 as u64), self.get::<PathBuf>("out"));
         folder.as_deref().map_or(Ok(()), make_folder)?;
         // A panic is a failure like any other, and shrinking it would print it a hundred times.
         std::panic::set_hook(Box::new(|_| {}));
@@ -77,7 +77,7 @@ impl Call<'_> {
             adjust: &|scenario| self.apply_flags(scenario),
             most_shrunk: self.given("shrink"),
             threads: self.get::<u16>("jobs").map_or_else(all_cores, usize::from),
-            on_played: &|| bar.inc(1),
+            on_played: &bar,
         };
         let outcome = soak.run(seeds);
         drop((std::panic::take_hook(), bar));
