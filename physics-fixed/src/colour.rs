@@ -12,7 +12,7 @@ const CROWDED: usize = 63;
 pub(crate) const IMMOVABLE: u32 = 0;
 
 /// What colouring needs to know of a constraint.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Link {
     /// The slots of the two bodies, or [`IMMOVABLE`].
     pub bodies: [u32; 2],
@@ -25,11 +25,23 @@ pub(crate) struct Colouring {
     taken: Vec<u64>,
     /// First each constraint's group, then its place.
     places: Vec<u32>,
+    /// What `places` was made from. Stacks keep their links from step to step.
+    links: Vec<Link>,
+    batches: usize,
 }
 
 impl Colouring {
     /// Returns the number of batches, and for each link its place: `batch * WIDTH + lane`.
     pub fn assign(&mut self, slots: usize, links: &[Link]) -> (usize, &[u32]) {
+        if self.links != links {
+            self.links.clear();
+            self.links.extend_from_slice(links);
+            self.batches = self.place(slots, links);
+        }
+        (self.batches, &self.places)
+    }
+
+    fn place(&mut self, slots: usize, links: &[Link]) -> usize {
         self.taken.clear();
         self.taken.resize(slots, 0);
         self.places.clear();
@@ -61,7 +73,7 @@ impl Colouring {
             *place = *next;
             *next += spacing(colour);
         }
-        (end as usize / WIDTH, &self.places)
+        end as usize / WIDTH
     }
 }
 

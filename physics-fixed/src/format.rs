@@ -69,7 +69,9 @@ pub(crate) fn share_of_first(first_mass: u64, second_mass: u64) -> i32 {
     }
     let total = first_mass + second_mass;
     let excess = 31_u32.saturating_sub(total.leading_zeros());
-    (((second_mass >> excess) << UNIT_BITS) / (total >> excess)) as i32
+    let (second, total) = (second_mass >> excess, total >> excess);
+    // Equal masses are common, and need no division.
+    if total == 2 * second { ONE / 2 } else { ((second << UNIT_BITS) / total) as i32 }
 }
 
 /// A constraint as a damped spring, in Q2.30.

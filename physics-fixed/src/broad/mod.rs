@@ -76,6 +76,8 @@ pub(crate) struct BroadPhase<const D: usize> {
     grid: grid::Grid<D>,
     nearby: Nearby<D>,
     found: Vec<Pair>,
+    /// What `pairs` was sorted from.
+    found_before: Vec<Pair>,
     ends: Vec<u32>,
     pairs: Vec<Pair>,
 }
@@ -87,7 +89,10 @@ impl<const D: usize> BroadPhase<D> {
         if !boxes.is_empty() {
             backend.run(Find { broad: self, boxes, level });
         }
-        self.sort(boxes.len());
+        if self.found != self.found_before {
+            self.sort(boxes.len());
+            self.found_before.clone_from(&self.found);
+        }
         &self.pairs
     }
 

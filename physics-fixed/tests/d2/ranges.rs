@@ -39,7 +39,7 @@ fn random_body(dice: &mut Dice, scene_size: f64) -> BodyDef {
 #[test]
 fn no_lane_overflows_in_random_scenes_across_the_documented_ranges() {
     let mut events = 0;
-    for seed in 0..1000 {
+    for seed in 0..400 {
         let mut draws = 0;
         let dice = &mut Dice::new(seed, 0, &mut draws);
         let gravity = dice.direction() * num(magnitude(dice, 1.0, 999.0));

@@ -93,22 +93,26 @@ fn with_circle(hull: &Hull, centre: Local, radius: i64) -> Option<Manifold> {
 /// The edge of `a` that `b` is furthest outside of, and how far, between their cores.
 #[inline(always)]
 fn separating_edge(a: &Hull, b: &Hull, offset: Local) -> (usize, i64) {
-    let mut best = (0, i64::MIN);
-    let mut consider = |edge: usize, height: i64| best = if height > best.1 { (edge, height) } else { best };
-    if let (true, [a0, a1, ..], [b0, b1, ..]) = (a.is_box & b.is_box, a.corners, b.corners) {
-        for (edge, Corner { point, normal }) in [a0, a1].into_iter().enumerate() {
-            let both = point.dot(*normal) + b0.point.dot(*normal).abs().max(b1.point.dot(*normal).abs());
-            let ahead = offset.dot(*normal);
-            consider(edge + 2 * usize::from(ahead < 0), ahead.abs() - both);
-        }
+    let higher = |best: (usize, i64), next: (usize, i64)| if next.1 > best.1 { next } else { best };
+    let best = if let (true, [a0, a1, ..], [b0, b1, ..]) = (a.is_box & b.is_box, a.corners, b.corners) {
+        higher(box_axis(0, a0, [b0, b1], offset), box_axis(1, a1, [b0, b1], offset))
     } else {
-        for (edge, Corner { point, normal }) in a.corners.iter().enumerate() {
+        let height = |(edge, Corner { point, normal }): (usize, &Corner)| {
             let lowest =
                 b.corners.iter().fold(i64::MAX, |lowest, corner| lowest.min(corner.point.dot(*normal)));
-            consider(edge, lowest + (offset - *point).dot(*normal));
-        }
-    }
+            (edge, lowest + (offset - *point).dot(*normal))
+        };
+        a.corners.iter().enumerate().map(height).fold((0, i64::MIN), higher)
+    };
     (best.0, round_shift(best.1, UNIT_BITS))
+}
+
+/// Between two boxes, `edge` and the one opposite are tested at once, against two corners of the other.
+#[inline(always)]
+fn box_axis(edge: usize, own: &Corner, other: [&Corner; 2], offset: Local) -> (usize, i64) {
+    let (normal, ahead) = (own.normal, offset.dot(own.normal));
+    let both = own.point.dot(normal) + other[0].point.dot(normal).abs().max(other[1].point.dot(normal).abs());
+    (edge + 2 * usize::from(ahead < 0), ahead.abs() - both)
 }
 
 #[inline(never)]
@@ -165,7 +169,12 @@ pub(super) fn against_edge(
         } else {
             height + (high_height - low_height) * (clipped.max(low).min(high) - along) / (high - low)
         };
-        let at = start + Local::new(a.radius, clipped).rotated(normal);
+        let along_edge = if a.radius == 0 {
+            tangent.times(clipped)
+        } else {
+            Local::new(a.radius, clipped).rotated(normal)
+        };
+        let at = start + along_edge;
         Point { at, separation: height - a.radius - b.radius, id: (ids[0] << 8 | ids[1]) as u16 }
     };
     let first = point(low, low_height, [a_ends[0], b_ends[1]]);

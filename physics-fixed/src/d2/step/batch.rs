@@ -16,6 +16,9 @@ struct Axis {
     levers: [Row; 2],
     /// The spin that a unit of impulse gives each body, in Q8.24.
     responses: [Row; 2],
+    /// One over `mass`, and its reciprocal. They outlast the step, since a lane that is unchanged needs no division.
+    give: Row,
+    reciprocal: Row,
     mass: Row,
     impulse: Row,
     /// The most impulse: less on a long lever, so that the spin it gives stays in range.
@@ -117,12 +120,17 @@ impl Axis {
         let a = L::round::<30>(responses[0].times(levers[0]));
         let b = L::round::<30>(responses[1].times(levers[1]));
         // Q10.22, and at least 1.
-        let mut mass =
-            (L::splat(1 << 22) + L::round_up::<32>(a.times(levers[0]) + b.times(levers[1]))).to_array();
-        for lane in &mut mass {
-            *lane = ((1_u64 << 52) / u64::from(*lane as u32).max(1 << 22)) as i32;
+        let give = L::splat(1 << 22) + L::round_up::<32>(a.times(levers[0]) + b.times(levers[1]));
+        let before = L::load(&self.give);
+        let mut changed = give.greater(before).or(before.greater(give)).bits();
+        give.store(&mut self.give);
+        while changed != 0 {
+            let lane = changed.trailing_zeros() as usize;
+            self.reciprocal.0[lane] =
+                ((1_u64 << 52) / u64::from(self.give.0[lane] as u32).max(1 << 22)) as i32;
+            changed &= changed - 1;
         }
-        let mass = L::from_array(&mass).and(exists);
+        let mass = L::load(&self.reciprocal).and(exists);
         let most = L::round_up::<30>(mass.times(L::splat(most_speed << SPEED_BITS)));
         mass.store(&mut self.mass);
         most.store(&mut self.most);

@@ -10,6 +10,7 @@ use crate::{ContactEvent, Phase};
 #[derive(Default)]
 pub struct Ledger {
     table: PairTable,
+    is_indexed: bool,
     /// The place after the last one that was claimed.
     cursor: usize,
     /// For each of last tick's contacts, whether it was found again.
@@ -18,8 +19,8 @@ pub struct Ledger {
     pub fresh: Vec<Contact>,
     /// For each of them: whether it touches now, and how fast it was closing.
     pub outcomes: Vec<(bool, Fx)>,
-    /// What the world is to hold after [`Ledger::close`].
-    pub contacts: Vec<Contact>,
+    /// The contacts at rest, if there are any, followed by the fresh ones.
+    merged: Vec<Contact>,
     pub events: Vec<ContactEvent>,
     /// The colliders that lost a solid contact, and so must wake.
     pub unsupported: Vec<Entity>,
@@ -27,7 +28,7 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn open(&mut self, held: &[Contact]) {
-        self.table.rebuild(held.len(), |place| held[place].pair());
+        self.is_indexed = false;
         self.cursor = 0;
         self.claimed.clear();
         self.claimed.resize(held.len(), false);
@@ -41,11 +42,18 @@ impl Ledger {
         // Contacts mostly come in the same order as they did.
         let place = match held.get(self.cursor) {
             Some(next) if next.pair() == pair => self.cursor,
-            _ => self.table.find(pair, |place| held[place].pair())?,
+            _ => self.search(held, pair)?,
         };
         self.cursor = place + 1;
         self.claimed[place] = true;
         Some(&held[place])
+    }
+
+    fn search(&mut self, held: &[Contact], pair: [Entity; 2]) -> Option<usize> {
+        if !std::mem::replace(&mut self.is_indexed, true) {
+            self.table.rebuild(held.len(), |place| held[place].pair());
+        }
+        self.table.find(pair, |place| held[place].pair())
     }
 
     pub fn len(&self) -> u32 {
@@ -61,7 +69,7 @@ impl Ledger {
     /// A contact that was not found again stays if both its colliders are at rest, and otherwise ends.
     /// `any_at_rest` is false when no moving body is.
     pub fn close(&mut self, held: &[Contact], any_at_rest: bool, is_at_rest: impl Fn(Entity) -> bool) {
-        self.contacts.clear();
+        self.merged.clear();
         self.events.clear();
         self.unsupported.clear();
         let event = |contact: &Contact, phase, speed| {
@@ -70,7 +78,7 @@ impl Ledger {
         };
         for (contact, _) in held.iter().zip(&self.claimed).filter(|(_, claimed)| !**claimed) {
             if any_at_rest && contact.pair().into_iter().all(&is_at_rest) {
-                self.contacts.push(*contact);
+                self.merged.push(*contact);
                 continue;
             }
             if contact.flags & Contact::TOUCHING != 0 {
@@ -87,6 +95,13 @@ impl Ledger {
                 self.events.push(event(contact, phase, speed));
             }
         }
-        self.contacts.extend_from_slice(&self.fresh);
+        if !self.merged.is_empty() {
+            self.merged.extend_from_slice(&self.fresh);
+        }
+    }
+
+    /// What the world is to hold after [`Ledger::close`].
+    pub fn contacts(&self) -> &[Contact] {
+        if self.merged.is_empty() { &self.fresh } else { &self.merged }
     }
 }

@@ -154,7 +154,7 @@ impl Workspace {
             None => scenery.row_of(collider).is_some(),
         };
         self.ledger.close(stage.list(), !self.movers.activities.is_empty(), is_at_rest);
-        stage.set_list(&self.ledger.contacts);
+        stage.set_list(self.ledger.contacts());
         stage.set_list(&self.ledger.events);
         for &collider in &self.ledger.unsupported {
             if let Some(body) = bodies::body_of(stage, collider) {

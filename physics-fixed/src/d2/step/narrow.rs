@@ -237,7 +237,8 @@ fn sweep([a, b]: [Hull; 2], travel: Local, offset: Local, sensor: bool) -> (Opti
 fn levers(a: &Side, b: &Side, point: &Point, normal: Local, offset: Local, closing: i64) -> Quad {
     let [a_normal, a_tangent] = a.levers(point.at, normal, 0);
     let [b_normal, b_tangent] = b.levers(point.at - offset, normal, point.separation.min(MARGIN.into()));
-    let head_on = |side: &Side, lever: i32| if side.outruns_its_spin(closing) { 0 } else { lever };
+    let head_on =
+        |side: &Side, lever: i32| if closing > 0 && side.outruns_its_spin(closing) { 0 } else { lever };
     [head_on(a, a_normal), head_on(b, b_normal), a_tangent, b_tangent]
 }
 
