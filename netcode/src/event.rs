@@ -201,6 +201,8 @@ pub enum EndReason {
     Refused(Refusal),
     /// A desync was found, and the session was built to stop at one.
     Desync,
+    /// The session reached [`MAX_SESSION_AGE`](crate::limits::MAX_SESSION_AGE).
+    TooOld,
 }
 
 impl fmt::Display for EndReason {
@@ -213,6 +215,7 @@ impl fmt::Display for EndReason {
             Self::HostLeft => "the host left",
             Self::Refused(refusal) => return refusal.fmt(f),
             Self::Desync => "the nodes desynchronised",
+            Self::TooOld => "the session has run for as long as one can",
         })
     }
 }

@@ -24,6 +24,8 @@ pub struct Node<G: Game> {
     pub log: BTreeMap<Tick, (Record<G>, u64)>,
     /// It is updated on every this many frames; never, if 0.
     pub every_frames: u32,
+    /// Whether it is only polled, and runs no new tick.
+    pub is_paused: bool,
     /// How fast its clock runs.
     pub clock_rate: f64,
     clock: Duration,
@@ -50,7 +52,15 @@ impl<G: Game> Rig<G> {
         let (session, events, log) = (builder.start().unwrap(), Vec::new(), BTreeMap::new());
         self.nodes.insert(
             address,
-            Node { session, events, log, every_frames: 1, clock_rate: 1.0, clock: Duration::ZERO },
+            Node {
+                session,
+                events,
+                log,
+                every_frames: 1,
+                is_paused: false,
+                clock_rate: 1.0,
+                clock: Duration::ZERO,
+            },
         );
     }
 
@@ -89,7 +99,13 @@ impl<G: Game> Rig<G> {
         for (&address, node) in &mut self.nodes {
             node.clock += (now - before).mul_f64(node.clock_rate);
             if self.frame.is_multiple_of(node.every_frames) {
-                node.session.update(node.clock, &mut self.network.socket(address), &mut self.script).unwrap();
+                let (now, socket) = (node.clock, &mut self.network.socket(address));
+                let updated = if node.is_paused {
+                    node.session.poll(now, socket)
+                } else {
+                    node.session.update(now, socket, &mut self.script)
+                };
+                updated.unwrap();
                 node.note_progress();
             }
         }

@@ -114,3 +114,37 @@ fn the_spectator_of_a_peer_that_is_mended_ends_up_right_too() {
     rig.run(900);
     assert!(repaired(&mut rig).starts_with(&[2]));
 }
+
+#[test]
+fn a_peer_that_will_not_be_mended_is_reported_only_once() {
+    let mut rig = purses(1, link(100, 0, 0));
+    rig.add(0, crate::rig::peer(Purses, 0, 0, 2).on_desync(OnDesync::Resync));
+    rig.add(1, crate::rig::peer(Purses, 0, 1, 2));
+    rig.session(1).tamper_at(TAMPERED);
+    rig.run(900);
+    assert!(rig.nodes.values().all(|node| node.desyncs().len() == 1));
+}
+
+#[test]
+fn a_second_desync_after_a_repair_is_found_too() {
+    let mut rig = peers(1, 3, link(100, 0, 0), |builder| builder.on_desync(OnDesync::Resync));
+    rig.session(1).tamper_at(TAMPERED);
+    rig.run(500);
+    rig.session(2).tamper_at(Tick(600));
+    rig.run(400);
+    assert_eq!(repaired(&mut rig), [1, 2]);
+    assert!(rig.node(0).desyncs().iter().map(|desync| desync.tick).eq([TAMPERED, Tick(600)]));
+}
+
+#[test]
+fn a_delayed_spectator_is_repaired_without_skipping_its_delay() {
+    for seed in 0..8 {
+        let mut rig = served(seed, 1, link(100, 0, 30), Replication::Inputs);
+        rig.add(10, spectator(SERVER, 1).spectator_delay_ticks(300));
+        rig.session(10).tamper_at(Tick(150));
+        rig.run(1500);
+        assert!(rig.node(10).bells().windows(2).all(|pair| pair[1] == pair[0] + 1), "seed {seed}");
+        let (tick, hash) = (rig.verified(10), rig.session(10).verified().hash());
+        assert_eq!((rig.node(SERVER).log[&tick].1, rig.node(10).desyncs().len()), (hash, 1), "seed {seed}");
+    }
+}

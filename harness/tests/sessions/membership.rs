@@ -150,3 +150,16 @@ fn a_peer_joins_a_thousand_body_arena_within_two_seconds_and_stalls_nobody_past_
     );
     rig.assert_agreement(Arena::default());
 }
+
+#[test]
+fn peers_that_all_pause_drop_nobody_but_one_that_pauses_alone_is_dropped() {
+    let mut rig = peers(1, 3, link(60, 0, 0), |builder| builder);
+    for address in 0..3 {
+        rig.run(2);
+        rig.node(address).is_paused = true;
+    }
+    rig.run(1200);
+    assert!(rig.nodes.values().all(|node| node.session.links().count() == 2));
+    (0..2).for_each(|address| rig.node(address).is_paused = false);
+    assert!(rig.run_until(1000, |rig| all_see(rig, &[0, 1])) >= 900);
+}

@@ -107,3 +107,11 @@ fn an_automatic_delay_follows_the_round_trip_up_and_down() {
     }
     rig.assert_agreement(Purses);
 }
+
+#[test]
+fn a_link_at_one_tick_a_second_is_never_taken_for_interrupted() {
+    let mut rig = peers(1, 2, link(60, 0, 0), |builder| builder.tick_rate(1));
+    rig.run(600);
+    assert_eq!(rig.node(0).count(|event| matches!(event, retick_netcode::Event::Interrupted { .. })), 0);
+    assert!(rig.verified(0) >= Tick(9));
+}

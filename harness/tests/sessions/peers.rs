@@ -40,10 +40,12 @@ fn a_peer_can_play_several_seats() {
 
 #[test]
 fn nodes_start_in_every_order_seconds_apart() {
-    for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
-        let mut rig = purses(1, link(100, 10, 10));
+    let orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+    // The gaps meet every phase of the others' redialling.
+    for (order, gap) in orders.into_iter().flat_map(|order| (0..20).map(move |gap| (order, gap))) {
+        let mut rig = purses(gap.into(), link(50, 10, gap % 2 * 10));
         for seat in order {
-            rig.run(7 * 60);
+            rig.run(3 * 60 + gap);
             rig.add(seat.into(), peer(Purses, 0, seat, 3));
         }
         rig.run_until(300, |rig| (0..3).all(|address| rig.verified(address) > Tick(60)));

@@ -170,3 +170,11 @@ fn a_blackout_of_any_length_ends_in_a_resumed_match_or_a_disconnect_to_rejoin_fr
         }
     }
 }
+
+#[test]
+fn a_client_that_only_polls_still_acknowledges_state() {
+    let mut rig = served(1, 1, link(60, 0, 0), Replication::State);
+    rig.node(0).is_paused = true;
+    rig.run(300);
+    assert_eq!(rig.session(SERVER).stats().recovery_entries, 0);
+}

@@ -9,7 +9,7 @@ use super::keys::Keys;
 use super::options::{InputDelay, Options};
 use super::stats::Stats;
 use crate::event::{EndReason, Event, Node};
-use crate::limits::MAX_INPUT_DELAY_TICKS;
+use crate::limits::{MAX_INPUT_DELAY_TICKS, MAX_SESSION_AGE};
 use crate::pacing::{Pacer, in_ticks};
 use crate::timeline::Timeline;
 use crate::transport::Address;
@@ -155,6 +155,9 @@ impl<G: Game, A: Address> Base<G, A> {
     #[inline]
     pub fn pass(&mut self, elapsed: Duration) {
         self.now += elapsed.min(Duration::from_secs(1));
+        if self.now >= MAX_SESSION_AGE {
+            self.end(EndReason::TooOld);
+        }
         let clock = in_ticks(self.now, self.options.tick_rate);
         (self.elapsed_ticks, self.clock) = (clock - self.clock, clock);
         self.pacer.pass(self.elapsed_ticks);

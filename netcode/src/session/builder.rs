@@ -104,7 +104,7 @@ impl<G: Game> Session<G, ()> {
 }
 
 impl<G: Game, A: Address> Session<G, A> {
-    /// One of 1 to 16 seats' equals, with no server. List every seat as [`local`](SessionBuilder::local),
+    /// A peer in a match of up to 16 seats with no server. List every seat as [`local`](SessionBuilder::local),
     /// [`remote`](SessionBuilder::remote) or [`vacant`](SessionBuilder::vacant).
     ///
     /// A process that joins late or comes back after a crash is built the same way, with the config that
@@ -294,7 +294,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         self.history_ticks.map_or(Ok(()), |ticks| within("history_ticks", ticks, 4..=1024))?;
         within("catch_up_ticks", options.catch_up_ticks, 2..=256)?;
         let millis = |time: Duration| u64::try_from(time.as_millis()).unwrap_or(u64::MAX);
-        within("timeout (in ms)", millis(options.timeout), 1000..=120_000)?;
+        within("timeout (in ms)", millis(options.timeout), 1000..=30_000)?;
         within("connect_timeout (in ms)", millis(options.connect_timeout), 100..=86_400_000)?;
         within("spectator_delay_ticks", self.spectator_delay_ticks, 0..=MAX_SPECTATOR_DELAY_TICKS.into())
     }

@@ -74,7 +74,14 @@ impl<G: Game, A: Address> Session<G, A> {
     pub(super) fn send_owed_repairs(&mut self) {
         let Parts { base, feeds, disputes } = &mut self.parts;
         disputes.owed_repairs.retain(|&link| {
-            !self.role.feedable(base).is_some_and(|tick| feeds.send_full_frame(base, link, tick, true))
+            // A later world would make a delayed spectator skip the records that it still has to play.
+            let held =
+                feeds.followers.get(link).and_then(|feed| feed.repair_tick()).filter(|&tick| {
+                    base.timeline.hashes(tick).and(base.timeline.verified_world(tick)).is_some()
+                });
+            !held
+                .or_else(|| self.role.feedable(base))
+                .is_some_and(|tick| feeds.send_full_frame(base, link, tick, true))
         });
     }
 

@@ -168,8 +168,10 @@ impl Disputes {
             {
                 base.end(EndReason::Desync);
             }
-            // Peers that only report stay apart for good, so one report is enough.
-            let recurs = dispute.side != Side::Peer || policy == OnDesync::Resync;
+            // Peers that stay apart need only one report. It is over once they agree, or for one that was mended.
+            let is_mended =
+                watch.agreed_through > dispute.tick || self.quiet_until > dispute.opened_at + TRUCE;
+            let recurs = dispute.side != Side::Peer || is_mended;
             let is_answered = dispute.is_reported || base.now >= dispute.opened_at + 10 * TRUCE;
             if recurs && is_old && is_answered && is_sent && self.repair_from.is_none() {
                 watch.dispute = None;

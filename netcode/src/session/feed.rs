@@ -48,6 +48,11 @@ pub(super) struct Feed {
 }
 
 impl Feed {
+    /// For a spectator that takes records alone, the tick at which to repair it.
+    pub fn repair_tick(&self) -> Option<Tick> {
+        self.acknowledged().filter(|_| self.is_spectator && !self.sends_state)
+    }
+
     /// The newest tick that the follower has, once it is on deltas.
     pub fn acknowledged(&self) -> Option<Tick> {
         self.baseline.filter(|_| matches!(self.phase, Phase::Deltas(_)))

@@ -171,7 +171,9 @@ impl<G: Game, A: Address> Session<G, A> {
         let waited = self.parts.base.clock - self.last_sent;
         // The next tick brings a packet anyway, so one that is about to fall due is waited for.
         let is_ticking = (Fx::HALF..Fx::ONE).contains(&self.parts.base.pacer.ahead()) && waited < fx!(1.5);
-        if has_news || waited >= fx!(0.95) && !is_ticking || self.parts.base.ending.is_some() {
+        // At a very low tick rate, one packet a tick would pass for an interruption.
+        let is_overdue = waited * 8 >= Fx::from(self.parts.base.options.tick_rate);
+        if has_news || is_overdue || waited >= fx!(0.95) && !is_ticking || self.parts.base.ending.is_some() {
             self.last_sent = self.parts.base.clock;
             self.role.send(&mut self.parts);
             self.feed_spectators();

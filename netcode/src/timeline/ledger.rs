@@ -23,6 +23,9 @@ pub(crate) struct Ledger<E> {
     /// Oldest first.
     open: Vec<Open<E>>,
     next_id: u64,
+    /// Whether the verified ticks are this node's own reckoning, which a server's state will overwrite.
+    pub awaits_state: bool,
+    told_finish: Option<Tick>,
     /// The first key that this session made for each of its seats.
     own_keys: Vec<PredictionKey>,
 }
@@ -64,7 +67,23 @@ impl<E: Copy> Open<E> {
 
 impl<E: Copy> Ledger<E> {
     pub fn new() -> Self {
-        Self { events: Events::new(), open: Vec::with_capacity(256), next_id: 0, own_keys: Vec::new() }
+        Self {
+            events: Events::new(),
+            open: Vec::with_capacity(256),
+            next_id: 0,
+            awaits_state: false,
+            told_finish: None,
+            own_keys: Vec::new(),
+        }
+    }
+
+    /// Tells once of a finish, which cannot be taken back, so not before the server's state has it.
+    #[inline]
+    pub fn announce_finish(&mut self, verified: &World) {
+        if !self.awaits_state && verified.finished_at() != self.told_finish {
+            self.told_finish = verified.finished_at();
+            self.told_finish.inspect(|&tick| self.events.push(Event::Finished { tick }));
+        }
     }
 
     /// Lets the view see the keys of `player` from `number` on.

@@ -66,6 +66,7 @@ impl<G: Game> Timeline<G> {
     pub fn overwrite_when_due(&mut self, chain: Option<u64>) {
         core::mem::swap(&mut self.truth.world, &mut self.truth.decoded);
         (self.truth.is_waiting, self.truth.chain) = (true, chain);
+        self.ledger.awaits_state = chain.is_none();
     }
 
     #[inline]
@@ -81,6 +82,8 @@ impl<G: Game> Timeline<G> {
             self.ledger.confirm_replacement(Some(ours), &self.truth.world);
             ours.copy_from(&self.truth.world);
         }
+        self.ledger.awaits_state = false;
+        self.ledger.announce_finish(&self.truth.world);
         let chain = self.truth.chain?;
         self.oldest = tick;
         self.ledger.events.push(Event::Repaired { tick });
@@ -114,6 +117,7 @@ impl<G: Game> Timeline<G> {
     /// Goes on from the decoded world and its record, and settles whatever that skips.
     pub fn jump(&mut self, chain: u64, record: &Record<G>) {
         let tick = self.truth.decoded.tick();
+        self.ledger.awaits_state = false;
         self.diverge();
         if tick != self.verified {
             self.ledger.events.push(Event::Jumped { tick });

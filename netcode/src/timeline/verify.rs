@@ -66,7 +66,5 @@ pub(crate) fn announce_changes<E: Copy>(ledger: &mut Ledger<E>, before: &World, 
         .without(before.players())
         .iter()
         .for_each(|player| events.push(Event::Joined { player, tick }));
-    if let Some(tick) = after.finished_at().filter(|&tick| Some(tick) != before.finished_at()) {
-        events.push(Event::Finished { tick });
-    }
+    ledger.announce_finish(after);
 }

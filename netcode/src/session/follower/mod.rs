@@ -153,8 +153,7 @@ impl<G: Game, A: Address> Role<G, A> for Follower<G, A> {
         if self.paced_delay_ticks().is_some() { base.timeline.head() } else { Tick(u32::MAX) }
     }
 
-    fn pace(&mut self, Parts { base, disputes, .. }: &mut Parts<G, A>) -> bool {
-        self.link.inspect(|&link| self.upstream.note_applied(base, disputes, link));
+    fn pace(&mut self, Parts { base, .. }: &mut Parts<G, A>) -> bool {
         if let Some((own, link)) = self.prediction.as_mut().zip(self.link) {
             own.steer(base, link);
             return true;
@@ -171,8 +170,9 @@ impl<G: Game, A: Address> Role<G, A> for Follower<G, A> {
         self.prediction.iter_mut().for_each(|own| own.put_inputs(base, tick, inputs));
     }
 
-    fn send(&mut self, Parts { base, .. }: &mut Parts<G, A>) {
+    fn send(&mut self, Parts { base, disputes, .. }: &mut Parts<G, A>) {
         let Some(link) = self.link else { return };
+        self.upstream.note_applied(base, disputes, link);
         base.net.send_packet(base.now, link, |mut bits, _| {
             self.upstream.write_request(&mut bits, true, false);
             match &self.prediction {

@@ -62,8 +62,8 @@ pub(super) struct Peer<G: Game, A> {
     /// Every seated peer has confirmed this tick, so no later poll can change a record up to it. Only
     /// such ticks are fed to spectators and joiners.
     stable: Tick,
-    /// The last complete tick, and since when the match has waited for the next.
-    stuck: (Tick, Duration),
+    /// The last complete tick, and the count of stalled ticks when it became so.
+    stuck: (Tick, u64),
     /// Whether the next record lacked a remote input when this update began, so no local one completes it.
     waits_for_others: bool,
     next_upkeep: Duration,
@@ -94,7 +94,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             refusing: Players::NONE,
             balance: Balance::default(),
             stable: Tick(0),
-            stuck: (Tick(0), Duration::ZERO),
+            stuck: (Tick(0), 0),
             waits_for_others: false,
             next_upkeep: Duration::ZERO,
             restart: None,

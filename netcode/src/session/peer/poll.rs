@@ -23,6 +23,8 @@ pub(super) struct Tenure {
 }
 
 impl Tenure {
+    pub const FOUNDER: Tenure = Tenure { generation: 1, incarnation: 0 };
+
     #[inline]
     pub fn is_seated(self) -> bool {
         self.generation % 2 == 1

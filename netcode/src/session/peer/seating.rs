@@ -4,9 +4,10 @@ use core::time::Duration;
 
 use retick::{Game, Player, Players, Tick};
 
-use super::poll::Poll;
+use super::poll::{Poll, Tenure};
 use super::{Peer, Phase};
 use crate::event::EndReason;
+use crate::pacing::in_ticks;
 use crate::session::base::{Base, Status};
 use crate::session::role::Parts;
 use crate::session::upstream::Upstream;
@@ -90,11 +91,11 @@ impl<G: Game, A: Address> Peer<G, A> {
     /// Works out whether the process at the end of `link` holds its seats, and closes the link of one that did.
     pub(super) fn recognise(&mut self, base: &mut Base<G, A>, link: LinkId) {
         let Some(member) = self.members.get_mut(link) else { return };
-        let is_founding = matches!(self.phase, Phase::Founding);
+        let has_founded = self.own.iter().all(|seat| self.roster.tenure(seat) == Tenure::FOUNDER);
         let holds = |seat: Player| {
             let (tenure, founder) = (self.roster.tenure(seat), self.presence[seat.index()].founder);
             // A fresh process cannot take up a founder's inputs where they stopped.
-            let may_be_founder = member.has_played || is_founding && self.roster.have(seat) == Some(Tick(0));
+            let may_be_founder = member.has_played || has_founded && self.roster.have(seat) == Some(Tick(0));
             let is_founder = founder.map_or(may_be_founder, |founder| founder == member.incarnation);
             tenure.is_seated()
                 && if tenure.incarnation == 0 { is_founder } else { tenure.incarnation == member.incarnation }
@@ -207,13 +208,13 @@ impl<G: Game, A: Address> Peer<G, A> {
     /// Drops seats that are heard but have held the match up for three timeouts.
     pub(super) fn drop_the_stuck(&mut self, base: &mut Base<G, A>) {
         let (through, waiting_for) = self.roster.complete_through();
-        let is_waiting = base.pacer.is_due()
-            && through < base.options.stop_at
-            && waiting_for.intersection(self.own).is_empty();
-        if !is_waiting || self.stuck.0 != through {
-            self.stuck = (through, base.now);
-        } else if base.now >= self.stuck.1 + 3 * base.options.timeout {
-            self.stuck.1 = base.now;
+        // Only time that this peer really lost counts, so peers that all pause drop nobody.
+        let (stalled, patience) =
+            (base.stats.stalled_ticks, in_ticks(3 * base.options.timeout, base.options.tick_rate));
+        if self.stuck.0 != through || !waiting_for.intersection(self.own).is_empty() {
+            self.stuck = (through, stalled);
+        } else if stalled - self.stuck.1 >= patience.floor_int() as u64 {
+            self.stuck.1 = stalled;
             let unheard = self.roster.seated().without(self.roster.poll().heard);
             self.change_seats(base, if unheard.is_empty() { waiting_for } else { unheard }, None);
         }
