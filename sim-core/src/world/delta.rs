@@ -164,6 +164,10 @@ impl DeltaCodec {
         base.header.encode(&mut self.row);
         intact(rows::read(&base.schema.header.words, &mut self.row, reader))?;
         out.header = Match::decode(&self.row[..Match::SIZE]).map_err(RestoreError::Value)?;
+        let bytes_of = |info: &StoreInfo, len: usize| len.saturating_mul(info.row_bytes + 8);
+        let stores = base.schema.stores.iter().enumerate();
+        // What the delta leaves alone counts too, or a run of small ones could add up to any size.
+        let mut held: usize = stores.map(|(number, info)| bytes_of(info, base.store(number).len())).sum();
         let (mut next, mut room) = (0, MAX_WORLD_BYTES);
         loop {
             let tag = intact(reader.count(base.stores.len() << 1 | 1))?;
@@ -174,7 +178,8 @@ impl DeltaCodec {
             self.prepare(info);
             let len =
                 if tag & 1 == 1 { intact(reader.count(old.len() + reader.0.len()))? } else { old.len() };
-            room = room.checked_sub(len.saturating_mul(info.row_bytes + 8)).ok_or(RestoreError::TooLarge)?;
+            room = room.checked_sub(bytes_of(info, len)).ok_or(RestoreError::TooLarge)?;
+            held -= bytes_of(info, old.len());
             out.store_mut(number);
             let (before, rest) = out.stores.split_at_mut(number);
             if tag & 1 == 1 {
@@ -187,6 +192,7 @@ impl DeltaCodec {
             self.read_rows(info, len, &mut *rest[0], old, reader)?;
         }
         intact(reader.0.is_empty().then_some(()))?;
+        room.checked_sub(held).ok_or(RestoreError::TooLarge)?;
         out.seal();
         check_consistency(out, base).map_err(RestoreError::Inconsistent)
     }
