@@ -11,6 +11,7 @@ mod pacing;
 pub mod replay;
 mod session;
 mod timeline;
+pub mod token;
 pub mod transport;
 mod view;
 mod wire;

@@ -26,3 +26,9 @@ pub const MAX_QUEUED_EVENTS: usize = 1 << 17;
 pub const MAX_DATAGRAMS_PER_UPDATE: usize = 16_384;
 /// A session ends after this long, 90 days, before its ticks could run out at the fastest rate.
 pub const MAX_SESSION_AGE: core::time::Duration = core::time::Duration::from_secs(90 * 86_400);
+/// An update answers this many diallers at most. The others ask again.
+pub const MAX_HANDSHAKES_PER_UPDATE: usize = 32;
+/// A node remembers the tokens of this many kicked players.
+pub const MAX_REVOKED_TOKENS: usize = 1024;
+/// An update that has decoded this many deltas leaves any further datagrams for the next one.
+pub const MAX_DELTAS_PER_UPDATE: usize = 64;

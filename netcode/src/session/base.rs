@@ -140,6 +140,8 @@ pub(super) struct Base<G: Game, A> {
     /// Since the last update.
     pub elapsed_ticks: Fx,
     pub delay_tuned_at: Duration,
+    /// How many more deltas this update may decode.
+    pub decodes_left: usize,
 }
 
 impl<G: Game, A: Address> Base<G, A> {

@@ -22,6 +22,7 @@ use crate::pacing::{Pacer, in_ticks};
 use crate::timeline::{Dimensions, Timeline};
 use crate::transport::Address;
 use crate::view::{Display, Showing};
+use crate::wire::access::Access;
 use crate::wire::endpoint::Endpoint;
 use crate::wire::terms::{Intent, Terms};
 
@@ -44,10 +45,24 @@ impl<A> Kind<A> {
         match self {
             Self::Offline => (
                 "an offline session",
-                &["remote", "any_seats", "window_ticks", "replication", "wait_for", "spectator_delay_ticks"],
+                &[
+                    "remote",
+                    "any_seats",
+                    "window_ticks",
+                    "replication",
+                    "wait_for",
+                    "spectator_delay_ticks",
+                    "secret",
+                    "admit_tokens",
+                    "token",
+                ],
             ),
-            Self::Peer => ("a peer", &["any_seats", "replication", "wait_for", "spectator_delay_ticks"]),
-            Self::Server => ("a server", &["remote", "any_seats", "window_ticks", "spectator_delay_ticks"]),
+            Self::Peer => {
+                ("a peer", &["any_seats", "replication", "wait_for", "spectator_delay_ticks", "token"])
+            }
+            Self::Server => {
+                ("a server", &["remote", "any_seats", "window_ticks", "spectator_delay_ticks", "token"])
+            }
             Self::Client(_) => {
                 ("a client", &["remote", "vacant", "replication", "wait_for", "spectator_delay_ticks"])
             }
@@ -84,6 +99,7 @@ pub struct SessionBuilder<G: Game, A> {
     listed: Vec<(Player, Listed<A>)>,
     /// The methods that were called, so that one which means nothing here is refused.
     used: Vec<&'static str>,
+    pub(super) access: Access,
     options: Options,
     history_ticks: Option<u32>,
     seats: Option<u8>,
@@ -147,6 +163,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             kind,
             listed: Vec::new(),
             used: Vec::new(),
+            access: Access::default(),
             options,
             history_ticks: None,
             seats: None,
@@ -159,7 +176,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         }
     }
 
-    fn set(mut self, setting: &'static str, set: impl FnOnce(&mut Self)) -> Self {
+    pub(super) fn set(mut self, setting: &'static str, set: impl FnOnce(&mut Self)) -> Self {
         self.used.push(setting);
         set(&mut self);
         self
@@ -299,6 +316,23 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         within("spectator_delay_ticks", self.spectator_delay_ticks, 0..=MAX_SPECTATOR_DELAY_TICKS.into())
     }
 
+    /// Also lists the seats of a client's token.
+    fn check_access(&mut self) -> Result<(), BuildError> {
+        if self.access.match_id.is_some() && self.access.secret.is_none() {
+            return Err(BuildError::NoSecret);
+        }
+        let Some(granted) = self.access.token.as_ref().map(|token| token.claims().seats) else {
+            return Ok(());
+        };
+        if self.listed.is_empty() {
+            self.listed.extend(granted.iter().map(|seat| (seat, Listed::Local)));
+        }
+        let fits = self.listed.iter().map(|(seat, _)| *seat).collect::<Players>() == granted
+            && self.any_seats == 0
+            && granted.is_empty() == matches!(self.kind, Kind::Spectator(_));
+        fits.then_some(()).ok_or(BuildError::TokenSeats(granted))
+    }
+
     /// The number of seats, and the local ones.
     fn check_seats(&mut self) -> Result<(u8, Players), BuildError> {
         let lists_all = matches!(self.kind, Kind::Offline | Kind::Peer);
@@ -389,6 +423,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
     /// its first update.
     pub fn start(mut self) -> Result<Session<G, A>, BuildError> {
         self.check_settings()?;
+        self.check_access()?;
         let (seats, local) = self.check_seats()?;
         let (options, dimensions, config) = (self.options, self.dimensions(), self.config);
         let display = Display::new(in_ticks(self.smoothing.0, options.tick_rate));
@@ -396,7 +431,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         let (mut runner, start) = Runner::start(self.game, config, seats, options.tick_rate);
         runner.policies_mut().set_local(local);
         let base = Base {
-            net: Endpoint::new(Terms::of(runner.game(), &config, &start), intent),
+            net: Endpoint::new(Terms::of(runner.game(), &config, &start), intent, self.access),
             most_view_lag: most_view_lag(&start),
             timeline: Timeline::new(runner, start, &dimensions),
             contacts: PerLink::default(),
@@ -414,6 +449,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             clock: Fx::ZERO,
             elapsed_ticks: Fx::ZERO,
             delay_tuned_at: Duration::ZERO,
+            decodes_left: 0,
         };
         Ok(Session::new(base, role, display))
     }

@@ -16,6 +16,9 @@ use crate::wire::endpoint::{Arrival, LinkId, QUIET, Request};
 use crate::wire::link::Farewell;
 use crate::wire::terms::{Intent, Objection};
 
+/// A full frame counts as this many deltas, as it can have ticks run again.
+const FULL_FRAME_DECODES: usize = 16;
+
 impl<G: Game, A: Address> Session<G, A> {
     /// Handles the datagram of `len` bytes that is in the buffer; `None` rejects it.
     #[inline]
@@ -57,6 +60,7 @@ impl<G: Game, A: Address> Session<G, A> {
         };
         let is_followed = self.role.follows(link);
         (is_followed || disputes.repair_from == Some(link)).then_some(())?;
+        base.decodes_left = base.decodes_left.saturating_sub(FULL_FRAME_DECODES);
         let record = read_full_frame(&mut base.timeline, tick, hash, reader.0)?;
         base.stats.full_frames += 1;
         let taken = if is_followed {
@@ -73,15 +77,12 @@ impl<G: Game, A: Address> Session<G, A> {
 
     pub(super) fn send_owed_repairs(&mut self) {
         let Parts { base, feeds, disputes } = &mut self.parts;
-        disputes.owed_repairs.retain(|&link| {
+        disputes.pay_repairs(base.now, |link| {
             // A later world would make a delayed spectator skip the records that it still has to play.
-            let held =
-                feeds.followers.get(link).and_then(|feed| feed.repair_tick()).filter(|&tick| {
-                    base.timeline.hashes(tick).and(base.timeline.verified_world(tick)).is_some()
-                });
-            !held
-                .or_else(|| self.role.feedable(base))
-                .is_some_and(|tick| feeds.send_full_frame(base, link, tick, true))
+            let is_held = |&tick: &_| base.timeline.hashes(tick).and(base.timeline.verified_world(tick)).is_some();
+            let held = feeds.followers.get(link).and_then(|feed| feed.repair_tick()).filter(is_held);
+            let tick = held.or_else(|| self.role.feedable(base));
+            tick.is_some_and(|tick| feeds.send_full_frame(base, link, tick, true))
         });
     }
 
@@ -89,26 +90,30 @@ impl<G: Game, A: Address> Session<G, A> {
     fn follow_handshake(&mut self, arrival: Arrival<A>) {
         let base = &mut self.parts.base;
         match arrival {
-            Arrival::Request(request) => self.answer(&request),
+            Arrival::Request(request) => self.answer(request),
             Arrival::Connected(link, theirs) => {
                 let ours = base.net.intent;
                 let node = self.role.connected(&mut self.parts, link, theirs, ours);
                 self.open_link(link, node);
             }
             Arrival::Refused(seat, refusal) => self.role.refused(base, seat, refusal),
-            Arrival::TurnedAway(refusal) => base.tell(Event::Refused { refusal }),
+            Arrival::Warning(refusal) => base.tell(Event::Refused { refusal }),
             Arrival::Farewell(link, farewell) => self.close_link(link, Some(farewell), None),
             Arrival::Nothing | Arrival::Packet { .. } | Arrival::Message(..) => {}
         }
     }
 
-    fn answer(&mut self, request: &Request<A>) {
+    fn answer(&mut self, request: Request<A>) {
         let Parts { base, feeds, .. } = &mut self.parts;
         // Whatever was at this address has been silent, or the request would not have come this far.
         let replaced = base.net.link_at(&request.from);
         let spectators = feeds.followers.iter().filter(|(_, feed)| feed.is_spectator).count();
         replaced.inspect(|&old| self.close_link(old, None, None));
-        let ruling = match request.identity.intent {
+        request
+            .same_token
+            .inspect(|&old| self.close_link(old, None, Some(Farewell::Dropped { remaining: 0 })));
+        let theirs = request.identity;
+        let ruling = match theirs.intent {
             Intent::Spectator { .. } if spectators >= MAX_SPECTATORS => Ruling::Refuse(Objection::Full),
             // Until this node has the world itself, it does not know how it will pass it on.
             Intent::Spectator { .. } if self.role.feedable(&self.parts.base).is_none() => Ruling::Ignore,
@@ -116,22 +121,22 @@ impl<G: Game, A: Address> Session<G, A> {
                 granted: Players::NONE,
                 sends_state: takes_state && self.role.sends_state(),
             }),
-            _ => self.role.judge(&mut self.parts.base, request),
+            _ => self.role.judge(&mut self.parts.base, &request),
         };
         let Parts { base, feeds, .. } = &mut self.parts;
         match ruling {
             Ruling::Ignore => {}
-            Ruling::Refuse(objection) => base.net.refuse(request, objection),
+            Ruling::Refuse(objection) => base.net.refuse(base.now, request, objection),
             Ruling::Accept(ours) => {
-                let link = base.net.accept(base.now, request, ours);
+                let Some(link) = base.net.accept(base.now, request, ours) else { return };
                 let node = if let (Intent::Spectator { .. }, Intent::Host { sends_state, .. }) =
-                    (request.identity.intent, ours)
+                    (theirs.intent, ours)
                 {
                     feeds.add(link, true, sends_state);
                     self.spectators_seen = self.spectators_seen.wrapping_add(1).max(1);
                     Some(Node::Spectator(self.spectators_seen - 1))
                 } else {
-                    self.role.connected(&mut self.parts, link, request.identity, ours)
+                    self.role.connected(&mut self.parts, link, theirs, ours)
                 };
                 self.open_link(link, node);
             }
@@ -187,7 +192,12 @@ impl<G: Game, A: Address> Session<G, A> {
             } else {
                 (1, Some(Farewell::Dropped { remaining: 0 }))
             };
-            if is_silent && base.now >= base.net.link(link).last_heard + base.options.timeout * timeouts {
+            let (heard, unacknowledged) =
+                (base.net.link(link).last_heard, base.net.link(link).unacknowledged_since());
+            // One that talks but acknowledges nothing would have a whole world resent to it for ever.
+            if is_silent && base.now >= heard + base.options.timeout * timeouts
+                || unacknowledged.is_some_and(|since| base.now >= since + base.options.timeout * 2)
+            {
                 base.closing.push((link, farewell));
             }
         }

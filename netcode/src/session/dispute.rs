@@ -22,6 +22,8 @@ const MAX_DIFFERENCES: usize = 64;
 const VOTE_WAIT: Duration = Duration::from_millis(1500);
 /// Claims are ignored for this long after a dispute opens, while it is being mended.
 const TRUCE: Duration = Duration::from_secs(3);
+/// The least time between two full frames that one link asks for.
+const REPAIR_INTERVAL: Duration = Duration::from_millis(500);
 const MAX_CLAIMS: usize = 1024;
 
 /// What this node is to the other end of a link.
@@ -70,6 +72,7 @@ struct Watch {
     claims: VecDeque<Claim>,
     agreed_through: Tick,
     dispute: Option<Dispute>,
+    next_repair: Duration,
 }
 
 #[derive(Default)]
@@ -80,7 +83,7 @@ pub(super) struct Disputes {
     /// The link whose full frame will mend this peer.
     pub repair_from: Option<LinkId>,
     /// Links that asked for a full frame and have not been sent it.
-    pub owed_repairs: Vec<LinkId>,
+    owed_repairs: Vec<LinkId>,
     /// After this peer is mended, others that were wrong with it need time to be mended too.
     quiet_until: Duration,
 }
@@ -118,6 +121,15 @@ impl Disputes {
         {
             claims.push_back(claim);
         }
+    }
+
+    /// Offers `send` each link that is owed a full frame and has waited its turn.
+    #[inline]
+    pub fn pay_repairs(&mut self, now: Duration, mut send: impl FnMut(LinkId) -> bool) {
+        self.owed_repairs.retain(|&link| {
+            let paid = self.watches.get_mut(link).filter(|watch| now >= watch.next_repair && send(link));
+            paid.map(|watch| watch.next_repair = now + REPAIR_INTERVAL).is_none()
+        });
     }
 
     /// This node has taken the world of `link`.
@@ -223,7 +235,13 @@ impl Disputes {
         let (watch, with) = (self.watches.get_mut(link)?, base.contacts.get(link)?.node);
         match message {
             Message::Hashes { first, from_follower } => {
-                let side = if from_follower { Side::Host } else { Side::Peer };
+                // A spectator that passed for a peer could stop its host, or have a vote.
+                let side = match with {
+                    Node::Peer(_) if !from_follower => Side::Peer,
+                    Node::Server | Node::Host => Side::Follower,
+                    _ => Side::Host,
+                };
+                (body.len() <= 4 * MAX_HASHES as usize).then_some(())?;
                 let hashes = body.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect();
                 // A follower's new dispute may come before the last is forgotten here, but not in a flood.
                 watch.dispute.take_if(|old| old.theirs.is_some() && base.now >= old.opened_at + TRUCE / 10);
@@ -235,8 +253,10 @@ impl Disputes {
                     .then(|| find_first_bad_tick(base, link, dispute, HashList { first, hashes }))
             }
             Message::Evidence { tick } => {
-                let dispute =
-                    watch.dispute.as_mut().filter(|open| open.theirs.is_some() && !open.is_reported)?;
+                let dispute = watch
+                    .dispute
+                    .as_mut()
+                    .filter(|open| open.side != Side::Host && open.theirs.is_some() && !open.is_reported)?;
                 let desync = explain(base, with, dispute, tick, body);
                 if dispute.side == Side::Follower {
                     base.net
@@ -299,6 +319,8 @@ fn find_first_bad_tick<G: Game, A: Address>(
             .for_each(|world| DeltaCodec::default().encode(world, &base.timeline.start, &mut message));
         base.net.link_mut(link).send_message(message);
     }
+    // A host gets no world back to compare it with.
+    dispute.our_world.take_if(|_| dispute.side == Side::Host);
 }
 
 fn explain<G: Game, A: Address>(

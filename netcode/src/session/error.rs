@@ -3,7 +3,7 @@
 use core::fmt;
 use std::io;
 
-use retick::{Misuse, Player};
+use retick::{Misuse, Player, Players};
 
 use crate::limits::{MAX_COMMAND_BYTES, MAX_COMMANDS_IN_FLIGHT};
 
@@ -51,6 +51,10 @@ pub enum BuildError {
         /// The most allowed.
         most: usize,
     },
+    /// Tokens are to be admitted, but there is no secret to check them with.
+    NoSecret,
+    /// The token grants these seats, and the session asks for others.
+    TokenSeats(Players),
 }
 
 impl fmt::Display for BuildError {
@@ -80,6 +84,15 @@ impl fmt::Display for BuildError {
             }
             Self::TooLarge { what, bytes, most } => {
                 write!(f, "the game's {what} takes {bytes} bytes: keep it to {most}")
+            }
+            Self::NoSecret => {
+                f.write_str("tokens are checked with the secret that made them: add .secret(secret)")
+            }
+            Self::TokenSeats(seats) if seats.is_empty() => {
+                f.write_str("the token grants no seat: build a spectator")
+            }
+            Self::TokenSeats(seats) => {
+                write!(f, "the token grants the seats {seats:?}: build a client, and ask for no others")
             }
         }
     }

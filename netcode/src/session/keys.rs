@@ -9,7 +9,7 @@ use crate::limits::{MAX_COMMAND_BYTES, MAX_COMMANDS_IN_FLIGHT};
 use crate::wire::values::trimmed_len;
 
 /// One input carries about this much of a seat's commands. The rest ride the next.
-const BYTES_PER_TICK: usize = 1024;
+pub(super) const BYTES_PER_TICK: usize = 1024;
 
 /// An upper bound on the bytes that an order takes on the wire.
 pub(super) fn wire_bytes<C: retick::State>(order: &Order<C>) -> usize {

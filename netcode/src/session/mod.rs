@@ -1,5 +1,7 @@
 //! One `Session` type for every way to play. This file is what an application calls.
 
+#[cfg(feature = "snow")]
+mod access;
 mod base;
 pub(crate) mod builder;
 mod controls;

@@ -13,7 +13,7 @@ use super::error::SessionError;
 use super::report::InputReport;
 use super::role::Parts;
 use crate::event::{EndReason, Event};
-use crate::limits::MAX_DATAGRAMS_PER_UPDATE;
+use crate::limits::{MAX_DATAGRAMS_PER_UPDATE, MAX_DELTAS_PER_UPDATE};
 use crate::transport::{Address, Transport};
 use crate::wire::link::Farewell;
 
@@ -75,10 +75,12 @@ impl<G: Game, A: Address> Session<G, A> {
             now
         });
         base.pass(now.saturating_sub(last));
+        base.net.begin_update(now.saturating_sub(last));
         self.display.fade(&mut base.timeline, base.elapsed_ticks);
     }
 
     fn receive(&mut self, transport: &mut impl Transport<Address = A>) -> io::Result<()> {
+        self.parts.base.decodes_left = MAX_DELTAS_PER_UPDATE;
         for _ in 0..MAX_DATAGRAMS_PER_UPDATE {
             let Some((len, from)) = transport.receive(&mut self.datagram)? else { break };
             let accepted = self.dispatch(from, len);
@@ -86,6 +88,9 @@ impl<G: Game, A: Address> Session<G, A> {
             stats.packets_received += 1;
             stats.bytes_received += len as u64;
             stats.rejected_packets += u64::from(accepted.is_none());
+            if self.parts.base.decodes_left == 0 {
+                break;
+            }
         }
         Ok(())
     }

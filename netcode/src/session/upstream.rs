@@ -81,6 +81,7 @@ impl<G: Game> Upstream<G> {
         self.scratch.clone_from(timeline.log().record(baseline));
         (baseline.0..last.0).try_for_each(|_| read_record(&mut delta, &mut self.scratch))?;
         if self.takes_state {
+            base.decodes_left = base.decodes_left.saturating_sub(1);
             timeline.decode_truth(delta, Some(baseline), last).ok()?;
             let hash = hash.filter(|&hash| hash == timeline.decoded_hash() as u32)?;
             timeline.overwrite_when_due(None);

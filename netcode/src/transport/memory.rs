@@ -53,6 +53,15 @@ impl Transport for MemorySocket {
         Ok(())
     }
 
+    /// Nothing leaves the process, so it is enough that no two sessions draw the same.
+    #[cfg(all(target_family = "wasm", target_os = "unknown"))]
+    fn entropy(&mut self) -> [u8; 32] {
+        use core::sync::atomic::{AtomicU64, Ordering};
+        static DRAWN: AtomicU64 = AtomicU64::new(0);
+        let count = DRAWN.fetch_add(1, Ordering::Relaxed).to_le_bytes();
+        core::array::from_fn(|at| count[at % 8])
+    }
+
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Option<(usize, u16)>> {
         Ok(self.network.with_inboxes(|inboxes| {
             let inbox = inboxes.get_mut(&self.address)?;

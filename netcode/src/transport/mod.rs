@@ -4,7 +4,7 @@ mod memory;
 mod udp;
 
 use core::fmt::Debug;
-use core::hash::{BuildHasher, Hash};
+use core::hash::Hash;
 use std::io;
 
 pub use memory::{MemoryNetwork, MemorySocket};
@@ -29,17 +29,25 @@ pub trait Transport {
     /// Moves one waiting datagram into `buffer`, without blocking, and returns its length and sender.
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Option<(usize, Self::Address)>>;
 
-    /// Bytes that no other process has or can guess. A session draws them once, to tell its
-    /// connections from all earlier ones. The default is seeded by the operating system; override it in
-    /// a simulation, and in a browser, where the standard library has no source.
-    #[expect(clippy::disallowed_types, reason = "this is where randomness enters")]
+    /// Bytes from a cryptographic generator. A session draws them once, and all its keys, cookies and
+    /// nonces come from them, so **they must never repeat**. The default asks the operating system;
+    /// override it in a simulation.
+    #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
     fn entropy(&mut self) -> [u8; 32] {
-        let mut bytes = [0; 32];
-        for word in bytes.chunks_mut(8) {
-            word.copy_from_slice(&std::hash::RandomState::new().hash_one(()).to_le_bytes());
-        }
-        bytes
+        system_entropy()
     }
+
+    /// Bytes from a cryptographic generator, such as `crypto.getRandomValues`. **They must never
+    /// repeat.** This target has no operating system, and so no default.
+    #[cfg(all(target_family = "wasm", target_os = "unknown"))]
+    fn entropy(&mut self) -> [u8; 32];
+}
+
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+pub(crate) fn system_entropy() -> [u8; 32] {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
+    bytes
 }
 
 /// The transport of an offline session.
@@ -55,5 +63,9 @@ impl Transport for NoNetwork {
 
     fn receive(&mut self, _: &mut [u8]) -> io::Result<Option<(usize, ())>> {
         Ok(None)
+    }
+
+    fn entropy(&mut self) -> [u8; 32] {
+        [0; 32]
     }
 }

@@ -31,8 +31,14 @@ impl Udp {
 /// Whether an error only says that some datagram was lost.
 fn is_loss(error: &io::Error) -> bool {
     use ErrorKind::*;
-    // Windows reports a datagram too long for the buffer as this, and BSDs a full queue as ENOBUFS.
-    let by_number = if cfg!(windows) { 10040 } else { 55 };
+    // Windows reports a datagram too long for the buffer as this, and the others a full queue as ENOBUFS.
+    let by_number = if cfg!(windows) {
+        10040
+    } else if cfg!(any(target_os = "linux", target_os = "android")) {
+        105
+    } else {
+        55
+    };
     matches!(
         error.kind(),
         ConnectionRefused
@@ -40,8 +46,17 @@ fn is_loss(error: &io::Error) -> bool {
             | HostUnreachable
             | NetworkUnreachable
             | NetworkDown
+            | AddrNotAvailable
+            // A firewall, or a reply to a broadcast address that a forger gave as its own.
+            | PermissionDenied
             | Interrupted
-    ) || !cfg!(target_os = "linux") && error.raw_os_error() == Some(by_number)
+    ) || error.raw_os_error() == Some(by_number)
+}
+
+/// Only a forger sends from any other address, and a reply to it could fail the update.
+fn can_be_answered(address: SocketAddr) -> bool {
+    let ip = address.ip().to_canonical();
+    address.port() != 0 && !ip.is_unspecified() && !ip.is_multicast()
 }
 
 impl Transport for Udp {
@@ -54,11 +69,16 @@ impl Transport for Udp {
         }
     }
 
+    #[cfg(all(target_family = "wasm", target_os = "unknown"))]
+    fn entropy(&mut self) -> [u8; 32] {
+        unreachable!("no socket can be bound on this target")
+    }
+
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Option<(usize, SocketAddr)>> {
         loop {
             match self.0.recv_from(buffer) {
-                // No reply can go to port 0, so only a forger sends from it.
-                Ok((_, from)) if from.port() == 0 => {}
+                // Emptied, not skipped, so that it counts toward the update's bound.
+                Ok((_, from)) if !can_be_answered(from) => return Ok(Some((0, from))),
                 Ok(datagram) => return Ok(Some(datagram)),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(None),
                 Err(error) if is_loss(&error) => {}

@@ -1,15 +1,18 @@
-//! The datagrams that open a link.
+//! The datagrams that open a link, and those that find it again at a new address.
 //!
 //! A dialler says `Hello` and gets a `Challenge`, for which the listener keeps nothing. It says `Hello`
-//! again with the cookie, which proves its address, and gets a `Welcome` or a `Refusal`.
+//! again with the cookie, which proves its address, and with its greeting; and gets an `Answer`. With a
+//! secret, the greeting and the answer are the two messages of a Noise handshake.
 
 use retick::State;
 use retick::engine::Reader;
 
 use super::PROTOCOL_VERSION;
+use super::cookie::Cookie;
 use super::outbox::Outbox;
-use super::seal::Seal;
+use super::seal::{add_check, checked};
 use super::terms::{Intent, Objection, Terms};
+use crate::token::Claims;
 use crate::transport::Address;
 
 /// Who is at one end of a link.
@@ -20,84 +23,139 @@ pub(crate) struct Identity {
     pub intent: Intent,
 }
 
+/// Which key a dialler claims to have.
+#[derive(State, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pass {
+    None,
+    Secret,
+    Token(Claims),
+}
+
+/// What a dialler says once its address is proved.
+#[derive(State, Clone, Copy)]
+pub(crate) struct Greeting {
+    pub identity: Identity,
+    pub terms: Terms,
+}
+
+#[derive(State, Clone, Copy)]
+pub(crate) enum Answer {
+    /// `name` is how either end finds the link after a change of address.
+    Welcome { name: u64, identity: Identity },
+    /// The terms are told only if they are the objection.
+    Refusal { objection: Objection, terms: Option<Terms> },
+}
+
 /// The part that every version of the protocol keeps, so that any two can refuse each other.
 #[derive(State, Clone, Copy)]
 struct Prefix {
     /// Its top two bits are 0, unlike those of a link's datagrams.
     kind: u8,
     version: u16,
-    /// The dialler's, which every reply repeats.
+    /// The dialler's, which every reply repeats; or the name of a link.
     nonce: u64,
 }
 
-pub(crate) enum Handshake {
+pub(crate) enum Handshake<'a> {
+    /// Until there is a cookie, it has no pass and no greeting.
     Hello {
-        cookie: u64,
-        identity: Identity,
-        terms: Terms,
+        cookie: Cookie,
+        pass: Pass,
+        greeting: &'a [u8],
     },
+    /// `replaces` is the tag of the cookie that would not do, so that a late challenge can be told.
     Challenge {
-        cookie: u64,
+        replaces: u64,
+        cookie: Cookie,
     },
-    Welcome {
-        nonce: u64,
-        identity: Identity,
-    },
-    Refusal {
-        objection: Objection,
-        terms: Terms,
-    },
+    Answer(&'a [u8]),
+    /// The reply to a `Hello` without the right key. Nothing proves who sent it.
+    WrongSecret,
     /// The reply to a `Hello` of another version.
     WrongVersion,
-    /// Either of those two, in a version that this build does not speak.
+    /// That reply or a `Hello`, in a version that this build does not speak.
     Foreign {
         version: u16,
         is_hello: bool,
     },
+    /// A [`Probe`] under its link's seal.
+    Probe(&'a [u8]),
+}
+
+/// What one end of a link sends when it hears nothing, in case an address has changed.
+#[derive(State, Clone, Copy)]
+pub(crate) struct Probe {
+    /// In full, so that a link survives any run of losses.
+    pub number: u64,
+    pub cookie: Cookie,
+    /// Whether it asks for one in return.
+    pub is_deaf: bool,
 }
 
 const HELLO: u8 = 0x01;
 const CHALLENGE: u8 = 0x02;
-const WELCOME: u8 = 0x03;
-const REFUSAL: u8 = 0x04;
+const ANSWER: u8 = 0x03;
+const WRONG_SECRET: u8 = 0x04;
 const WRONG_VERSION: u8 = 0x05;
+const PROBE: u8 = 0x06;
+
+// An address that is not proved gets no more than it sent.
+const _: () = {
+    let challenge_bytes = <(u64, Cookie)>::SIZE;
+    assert!(challenge_bytes <= <(Cookie, Pass)>::SIZE && challenge_bytes <= Probe::SIZE);
+};
 
 #[inline]
 pub(crate) fn is_handshake(datagram: &[u8]) -> bool {
     datagram.first().is_some_and(|first| first >> 6 == 0)
 }
 
-impl Handshake {
-    pub fn send<A: Address>(&self, nonce: u64, to: &A, outbox: &mut Outbox<A>) {
+pub(crate) fn encoded(value: impl State) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    value.append_to(&mut bytes);
+    bytes
+}
+
+/// All of a `Hello` before its greeting. The cookie in it ties the greeting to one address, listener and moment.
+pub(crate) fn prologue(nonce: u64, cookie: Cookie, pass: Pass) -> Vec<u8> {
+    encoded((Prefix { kind: HELLO, version: PROTOCOL_VERSION, nonce }, (cookie, pass)))
+}
+
+impl<'a> Handshake<'a> {
+    pub fn send<A: Address>(&self, nonce: u64, to: &A, outbox: &mut Outbox<A>) -> usize {
+        let prefix = |kind| Prefix { kind, version: PROTOCOL_VERSION, nonce };
         outbox.push(to, |out, start| {
-            let mut begin = |kind| Prefix { kind, version: PROTOCOL_VERSION, nonce }.append_to(out);
             match *self {
-                Self::Hello { cookie, identity, terms } => {
-                    (begin(HELLO), (cookie, (identity, terms))).append_to(out)
+                Self::Hello { cookie, pass, .. } => (prefix(HELLO), (cookie, pass)).append_to(out),
+                Self::Challenge { replaces, cookie } => {
+                    (prefix(CHALLENGE), (replaces, cookie)).append_to(out)
                 }
-                Self::Challenge { cookie } => (begin(CHALLENGE), cookie).append_to(out),
-                Self::Welcome { nonce, identity } => (begin(WELCOME), (nonce, identity)).append_to(out),
-                Self::Refusal { objection, terms } => (begin(REFUSAL), (objection, terms)).append_to(out),
-                Self::WrongVersion | Self::Foreign { .. } => begin(WRONG_VERSION),
+                Self::Answer(_) => prefix(ANSWER).append_to(out),
+                Self::WrongSecret => prefix(WRONG_SECRET).append_to(out),
+                Self::WrongVersion | Self::Foreign { .. } => prefix(WRONG_VERSION).append_to(out),
+                Self::Probe(_) => prefix(PROBE).append_to(out),
             }
-            Seal::OPEN.seal(0, out, start);
-        });
+            if let Self::Hello { greeting: rest, .. } | Self::Answer(rest) | Self::Probe(rest) = self {
+                out.extend_from_slice(rest);
+            }
+            add_check(0, 0, out, start);
+        })
     }
 
-    /// The dialler's nonce, and the rest.
-    pub fn read(datagram: &[u8]) -> Option<(u64, Self)> {
-        let reader = &mut Reader(Seal::OPEN.open(0, datagram)?);
+    /// The nonce, and the rest.
+    pub fn read(datagram: &'a [u8]) -> Option<(u64, Self)> {
+        let reader = &mut Reader(checked(0, 0, datagram)?);
         let Prefix { kind, version, nonce } = reader.value()?;
         let handshake = match kind {
             HELLO | WRONG_VERSION if version != PROTOCOL_VERSION => {
                 Self::Foreign { version, is_hello: kind == HELLO }
             }
-            HELLO => {
-                Self::Hello { cookie: reader.value()?, identity: reader.value()?, terms: reader.value()? }
-            }
-            CHALLENGE => Self::Challenge { cookie: reader.value()? },
-            WELCOME => Self::Welcome { nonce: reader.value()?, identity: reader.value()? },
-            REFUSAL => Self::Refusal { objection: reader.value()?, terms: reader.value()? },
+            _ if version != PROTOCOL_VERSION => return None,
+            HELLO => Self::Hello { cookie: reader.value()?, pass: reader.value()?, greeting: reader.0 },
+            CHALLENGE => Self::Challenge { replaces: reader.value()?, cookie: reader.value()? },
+            ANSWER => Self::Answer(reader.0),
+            WRONG_SECRET => Self::WrongSecret,
+            PROBE => Self::Probe(reader.0),
             _ => return None,
         };
         Some((nonce, handshake))

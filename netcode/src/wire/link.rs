@@ -5,10 +5,13 @@ use core::time::Duration;
 use retick::State;
 use retick::engine::Reader;
 
+use super::cookie::Cookie;
 use super::fragments::{Assembler, FRAGMENT_BYTES};
+use super::handshake::{Handshake, Probe};
 use super::outbox::Outbox;
 use super::reliable::{Receiver, Sender};
 use super::seal::Seal;
+use super::terms::Intent;
 use super::timing::Timing;
 use crate::transport::{Address, MAX_DATAGRAM_BYTES};
 
@@ -16,9 +19,16 @@ use crate::transport::{Address, MAX_DATAGRAM_BYTES};
 const PACKET: u16 = 1;
 const FRAGMENT: u16 = 2;
 const CONTROL: u16 = 3;
+const HEADER_BYTES: usize = 2;
 const NUMBER_BITS: u32 = 14;
+/// No link gets this far, and sums of numbers below it cannot overflow.
+const MAX_NUMBER: u64 = 1 << 62;
 /// A datagram this far behind the newest is dropped.
 const REPLAY_WINDOW: u64 = 512;
+
+/// A link that has been silent for this long sends probes, so far apart.
+const PROBE_AFTER: Duration = Duration::from_millis(250);
+const PROBE_EVERY: Duration = Duration::from_millis(100);
 
 const CHUNK: u8 = 0;
 const ACKNOWLEDGEMENT: u8 = 1;
@@ -55,13 +65,25 @@ pub(crate) enum Delivery {
 
 /// The most that the other end may make this one hold.
 #[derive(Clone, Copy)]
-pub(crate) struct Allowance {
-    pub fragments: u8,
-    pub message_bytes: usize,
+struct Allowance {
+    fragments: u8,
+    message_bytes: usize,
+}
+
+impl Allowance {
+    fn of(intent: Intent) -> Self {
+        match intent {
+            Intent::Peer { .. } | Intent::Host { .. } => Self { fragments: u8::MAX, message_bytes: 32 << 20 },
+            Intent::Client { .. } => Self { fragments: 32, message_bytes: 8 << 10 },
+            Intent::Spectator { .. } => Self { fragments: 0, message_bytes: 8 << 10 },
+        }
+    }
 }
 
 pub(crate) struct Link<A> {
     pub address: A,
+    /// Both ends know it, and probes carry it.
+    pub name: u64,
     pub timing: Timing,
     pub last_heard: Duration,
     pub bytes_sent: u64,
@@ -78,24 +100,30 @@ pub(crate) struct Link<A> {
     sender: Sender,
     receiver: Receiver,
     paced_until: Duration,
+    /// What the other end last asked this one's probes to carry.
+    cookie: Cookie,
+    owes_probe: bool,
+    next_probe: Duration,
 }
 
 impl<A: Address> Link<A> {
     pub(super) fn new(
         address: A,
+        name: u64,
         seal: Seal,
-        allowance: Allowance,
+        theirs: Intent,
         now: Duration,
         round_trip: Duration,
     ) -> Self {
         Self {
             address,
+            name,
             timing: Timing::new(round_trip),
             last_heard: now,
             bytes_sent: 0,
             bytes_received: 0,
             pace_bytes: DEFAULT_PACE_BYTES,
-            allowance,
+            allowance: Allowance::of(theirs),
             seal,
             next_number: 1,
             newest_number: 0,
@@ -105,19 +133,28 @@ impl<A: Address> Link<A> {
             sender: Sender::default(),
             receiver: Receiver::default(),
             paced_until: now,
+            cookie: Cookie::default(),
+            owes_probe: false,
+            next_probe: now,
         }
+    }
+
+    /// The one source of numbers, and so of nonces.
+    #[inline]
+    fn take_number(&mut self) -> u64 {
+        self.next_number += 1;
+        self.next_number - 1
     }
 
     #[inline]
     fn send(&mut self, kind: u16, parts: [&[u8]; 2], outbox: &mut Outbox<A>) {
-        let number = self.next_number;
-        self.next_number += 1;
+        let number = self.take_number();
         self.bytes_sent += outbox.push(&self.address, |out, start| {
             out.extend_from_slice(
                 &(kind << NUMBER_BITS | number as u16 & ((1 << NUMBER_BITS) - 1)).to_be_bytes(),
             );
             parts.iter().filter(|part| !part.is_empty()).for_each(|part| out.extend_from_slice(part));
-            self.seal.seal(number, out, start);
+            self.seal.seal(number, out, start, HEADER_BYTES);
         }) as u64;
     }
 
@@ -125,7 +162,7 @@ impl<A: Address> Link<A> {
     /// [`MAX_PACKET_BYTES`] is not sent.
     #[inline]
     pub(super) fn send_packet(&mut self, packet: &[u8], outbox: &mut Outbox<A>) {
-        if 2 + packet.len() + Seal::OVERHEAD_BYTES <= MAX_DATAGRAM_BYTES {
+        if HEADER_BYTES + packet.len() + Seal::OVERHEAD_BYTES <= MAX_DATAGRAM_BYTES {
             self.send(PACKET, [packet, &[]], outbox);
         } else if let Ok(count) = u8::try_from(packet.len().div_ceil(FRAGMENT_BYTES)) {
             for (fragment, index) in packet.chunks(FRAGMENT_BYTES).zip(0..count) {
@@ -151,9 +188,23 @@ impl<A: Address> Link<A> {
         self.sender.is_idle()
     }
 
-    /// Sends the acknowledgement and the chunks that are due.
+    /// Since when the other end has acknowledged no more of a message that is under way.
     #[inline]
-    pub(super) fn send_reliable(&mut self, now: Duration, scratch: &mut Vec<u8>, outbox: &mut Outbox<A>) {
+    pub fn unacknowledged_since(&self) -> Option<Duration> {
+        self.sender.waiting_since
+    }
+
+    pub(super) fn drop_buffers(&mut self) {
+        (self.assembler, self.sender, self.receiver) = Default::default();
+    }
+
+    /// Sends the probe, the acknowledgement and the chunks that are due.
+    #[inline]
+    pub(super) fn send_upkeep(&mut self, now: Duration, scratch: &mut Vec<u8>, outbox: &mut Outbox<A>) {
+        let is_deaf = now >= self.last_heard + PROBE_AFTER;
+        if (is_deaf || self.owes_probe) && now >= self.next_probe {
+            self.send_probe(now, is_deaf, scratch, outbox);
+        }
         if self.receiver.owes_acknowledgement {
             scratch.clear();
             self.receiver.write_acknowledgement(scratch);
@@ -162,6 +213,38 @@ impl<A: Address> Link<A> {
         if !self.is_idle() {
             self.send_chunks(now, scratch, outbox);
         }
+    }
+
+    fn send_probe(&mut self, now: Duration, is_deaf: bool, scratch: &mut Vec<u8>, outbox: &mut Outbox<A>) {
+        let probe = Probe { number: self.take_number(), cookie: self.cookie, is_deaf };
+        (self.owes_probe, self.next_probe) = (false, now + PROBE_EVERY);
+        scratch.clear();
+        probe.append_to(scratch);
+        self.seal.seal(probe.number, scratch, 0, Probe::SIZE);
+        self.bytes_sent += Handshake::Probe(scratch).send(self.name, &self.address, outbox) as u64;
+    }
+
+    /// The other end has had a probe from an address that it does not know.
+    pub(super) fn take_challenge(&mut self, cookie: Cookie) {
+        (self.cookie, self.owes_probe, self.next_probe) = (cookie, true, Duration::ZERO);
+    }
+
+    pub(super) fn is_newest(&self, number: u64) -> bool {
+        number > self.newest_number
+    }
+
+    pub(super) fn receive_probe(
+        &mut self,
+        now: Duration,
+        probe: Probe,
+        sealed: &[u8],
+        room: &mut Vec<u8>,
+    ) -> Option<()> {
+        (self.oldest_number()..MAX_NUMBER).contains(&probe.number).then_some(())?;
+        self.seal.open(probe.number, sealed, Probe::SIZE, room)?;
+        self.admit(now, probe.number, sealed.len())?;
+        self.owes_probe |= probe.is_deaf;
+        Some(())
     }
 
     fn send_chunks(&mut self, now: Duration, scratch: &mut Vec<u8>, outbox: &mut Outbox<A>) {
@@ -179,22 +262,47 @@ impl<A: Address> Link<A> {
         }
     }
 
-    /// Opens a datagram, or returns `None` if it is not one of this link's or has come before.
+    #[inline]
+    fn oldest_number(&self) -> u64 {
+        self.newest_number.saturating_sub(REPLAY_WINDOW - 1)
+    }
+
+    /// The kind, number and body of a datagram, unless it is not one of this link's or has come before.
+    #[inline]
+    fn open<'a>(
+        &mut self,
+        now: Duration,
+        datagram: &'a [u8],
+        room: &'a mut Vec<u8>,
+    ) -> Option<(u16, u64, &'a [u8])> {
+        let (header, oldest) = (u16::from_be_bytes(*datagram.first_chunk()?), self.oldest_number());
+        let number = oldest + (u64::from(header).wrapping_sub(oldest) & ((1 << NUMBER_BITS) - 1));
+        let body = self.seal.open(number, datagram, HEADER_BYTES, room)?;
+        self.admit(now, number, datagram.len())?;
+        Some((header >> NUMBER_BITS, number, body))
+    }
+
+    /// Keeps nothing of a datagram, and says whether it is a farewell.
+    pub(super) fn receive_closed(
+        &mut self,
+        now: Duration,
+        datagram: &[u8],
+        room: &mut Vec<u8>,
+    ) -> Option<bool> {
+        self.open(now, datagram, room).map(|opened| matches!(opened, (CONTROL, _, [FAREWELL, ..])))
+    }
+
+    /// Takes a datagram; `None` rejects it. `room` is scratch space.
     #[inline]
     pub(super) fn receive(
         &mut self,
         now: Duration,
         datagram: &[u8],
+        room: &mut Vec<u8>,
         packet: &mut Vec<u8>,
     ) -> Option<Delivery> {
-        let header = u16::from_be_bytes(*datagram.first_chunk()?);
-        let oldest = self.newest_number.saturating_sub(REPLAY_WINDOW - 1);
-        let number = oldest + (u64::from(header).wrapping_sub(oldest) & ((1 << NUMBER_BITS) - 1));
-        let body = self.seal.open(number, datagram)?.get(2..)?;
-        self.admit(number)?;
-        self.last_heard = now;
-        self.bytes_received += datagram.len() as u64;
-        let is_whole = match (header >> NUMBER_BITS, body) {
+        let (kind, number, body) = self.open(now, datagram, room)?;
+        let is_whole = match (kind, body) {
             (PACKET, _) => {
                 body.clone_into(packet);
                 true
@@ -214,7 +322,7 @@ impl<A: Address> Link<A> {
 
     /// Moves the replay window, which only a datagram whose seal held may do.
     #[inline]
-    fn admit(&mut self, number: u64) -> Option<()> {
+    fn admit(&mut self, now: Duration, number: u64, bytes: usize) -> Option<()> {
         let place = |number: u64| ((number % REPLAY_WINDOW / 64) as usize, 1 << (number % 64));
         let advance = number.saturating_sub(self.newest_number);
         for (word, bit) in (0..advance.min(REPLAY_WINDOW)).map(|back| place(number - back)) {
@@ -227,6 +335,8 @@ impl<A: Address> Link<A> {
         self.seen[word] |= bit;
         self.newest_number += advance;
         self.timing.count(advance);
+        self.last_heard = now;
+        self.bytes_received += bytes as u64;
         Some(())
     }
 

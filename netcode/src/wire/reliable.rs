@@ -25,6 +25,8 @@ pub(crate) struct Sender {
     number: u64,
     chunks: Vec<Chunk>,
     first_missing: usize,
+    /// When the first chunk went out after the last sign of progress.
+    pub waiting_since: Option<Duration>,
 }
 
 impl Sender {
@@ -48,6 +50,7 @@ impl Sender {
         let last_due = overdue.map_or(Chunk::Unsent, Chunk::Sent);
         let (index, _) = window.min_by_key(|(_, chunk)| **chunk).filter(|(_, chunk)| **chunk <= last_due)?;
         self.chunks[index] = Chunk::Sent(now);
+        self.waiting_since.get_or_insert(now);
         [self.number, self.chunks.len() as u64, index as u64]
             .into_iter()
             .for_each(|value| put_varint(out, value));
@@ -60,10 +63,12 @@ impl Sender {
         if number == self.number + 1 && !self.chunks.is_empty() {
             self.queue.pop_front();
             self.chunks.clear();
-            (self.number, self.first_missing) = (number, 0);
+            (self.number, self.first_missing, self.waiting_since) = (number, 0, None);
         } else if number == self.number && !self.chunks.is_empty() {
             let start = usize::try_from(first_missing).ok().filter(|&start| start < self.chunks.len())?;
-            self.first_missing = self.first_missing.max(start);
+            if start > self.first_missing {
+                (self.first_missing, self.waiting_since) = (start, None);
+            }
             for (bit, chunk) in self.chunks[start..].iter_mut().take(reader.0.len() * 8).enumerate() {
                 if reader.0[bit / 8] >> (bit % 8) & 1 == 1 {
                     *chunk = Chunk::Acknowledged;
@@ -90,7 +95,11 @@ impl Receiver {
     pub fn read_chunk(&mut self, mut reader: Reader, most_bytes: usize) -> Option<Option<Vec<u8>>> {
         let (number, count) = (reader.varint()?, reader.count(most_bytes.div_ceil(CHUNK_BYTES))?);
         let index = reader.count(count.checked_sub(1)?)?;
-        if number > self.number || index >= self.first_missing + WINDOW_CHUNKS && number == self.number {
+        let fits = reader.0.len() <= CHUNK_BYTES.min(most_bytes - index * CHUNK_BYTES);
+        if !fits
+            || number > self.number
+            || index >= self.first_missing + WINDOW_CHUNKS && number == self.number
+        {
             return None;
         }
         self.owes_acknowledgement = true;

@@ -72,6 +72,18 @@ pub enum Refusal {
     Full,
     /// The other node does not take this kind of session: a client dialled a peer, say.
     Topology,
+    /// The nodes have other secrets, or only one has any, or the token was made with another.
+    Secret,
+    /// The token is past its time.
+    TokenExpired,
+    /// The other node admits the tokens of another match, or none.
+    TokenForOtherMatch,
+    /// The token does not grant the seats that were asked for.
+    TokenForOtherSeats,
+    /// Another process is connected with this token.
+    TokenInUse,
+    /// The token's holder was kicked.
+    TokenRevoked,
 }
 
 impl fmt::Display for Refusal {
@@ -102,6 +114,14 @@ impl fmt::Display for Refusal {
             Self::SeatTaken(player) => write!(f, "the seat of {player} is taken"),
             Self::Full => f.write_str("the match is full"),
             Self::Topology => f.write_str("the other node does not take this kind of session"),
+            Self::Secret => f.write_str(
+                "the nodes do not share a secret: give both the same one, or a token made with it",
+            ),
+            Self::TokenExpired => f.write_str("the token has expired: ask for a new one"),
+            Self::TokenForOtherMatch => f.write_str("the token is for another match"),
+            Self::TokenForOtherSeats => f.write_str("the token does not grant the seats that were asked for"),
+            Self::TokenInUse => f.write_str("another process is connected with this token"),
+            Self::TokenRevoked => f.write_str("the token's holder was kicked: ask for a new one"),
         }
     }
 }
@@ -117,22 +137,32 @@ pub(crate) enum Objection {
     SeatTaken(Player),
     Full,
     Topology,
+    TokenExpired,
+    TokenForOtherMatch,
+    TokenForOtherSeats,
+    TokenInUse,
+    TokenRevoked,
 }
 
 impl Objection {
-    pub fn explain(self, ours: &Terms, theirs: &Terms) -> Refusal {
+    pub fn explain(self, ours: &Terms, theirs: Option<Terms>) -> Refusal {
         match self {
-            Self::Terms => ours.difference(theirs).unwrap_or(Refusal::Config),
+            Self::Terms => theirs.and_then(|theirs| ours.difference(&theirs)).unwrap_or(Refusal::Config),
             Self::Roster => Refusal::Roster,
             Self::SeatTaken(player) => Refusal::SeatTaken(player),
             Self::Full => Refusal::Full,
             Self::Topology => Refusal::Topology,
+            Self::TokenExpired => Refusal::TokenExpired,
+            Self::TokenForOtherMatch => Refusal::TokenForOtherMatch,
+            Self::TokenForOtherSeats => Refusal::TokenForOtherSeats,
+            Self::TokenInUse => Refusal::TokenInUse,
+            Self::TokenRevoked => Refusal::TokenRevoked,
         }
     }
 
     /// Whether it may end by itself, once a crashed process is found to be silent.
     pub fn may_pass(self) -> bool {
-        matches!(self, Self::Roster | Self::SeatTaken(_) | Self::Full)
+        matches!(self, Self::Roster | Self::SeatTaken(_) | Self::Full | Self::TokenInUse)
     }
 }
 

@@ -62,7 +62,8 @@ impl Timing {
     /// Counts a datagram that moved the newest number on by `advance`.
     #[inline]
     pub fn count(&mut self, advance: u64) {
-        self.tally = (self.tally.0.saturating_add(advance as u32), self.tally.1.saturating_add(1));
+        self.tally =
+            (self.tally.0.saturating_add(advance.min(1 << 16) as u32), self.tally.1.saturating_add(1));
     }
 
     /// Begins a packet, and says whether it is one of those that carry the slow-changing fields.

@@ -146,7 +146,7 @@ impl<G: Game, A: Address> Role<G, A> for Follower<G, A> {
         } else if self.link.is_none() {
             base.net.dial(base.now, &self.host, None);
             if base.now >= base.options.connect_timeout {
-                base.end(EndReason::TimedOut);
+                base.end(base.net.rumoured_refusal().map_or(EndReason::TimedOut, EndReason::Refused));
             }
         }
         self.prediction.iter_mut().for_each(|own| own.forget_confirmed(base));

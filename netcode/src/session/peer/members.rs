@@ -54,6 +54,8 @@ pub(super) struct Presence<A> {
     /// When its inputs last moved on.
     pub progressed: Duration,
     pub confirmed: Tick,
+    /// When the other peers were last asked to relay it.
+    pub asked_at: Option<Duration>,
 }
 
 impl<A> Presence<A> {
@@ -66,6 +68,7 @@ impl<A> Presence<A> {
             heard: None,
             progressed: Duration::ZERO,
             confirmed: Tick(0),
+            asked_at: None,
         }
     }
 

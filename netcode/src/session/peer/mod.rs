@@ -353,7 +353,10 @@ impl<G: Game, A: Address> Role<G, A> for Peer<G, A> {
             let stream = &mut self.roster.streams[seat.index()];
             stream.push(input);
             base.keys.take_for(seat, |order| stream.attach(Extra::Order(order)));
-            self.restart.take().into_iter().for_each(|config| stream.attach(Extra::Restart(config)));
+            self.restart
+                .take()
+                .into_iter()
+                .for_each(|config| stream.attach(Extra::Restart(Box::new(config))));
         }
     }
 
@@ -372,6 +375,7 @@ impl<G: Game, A: Address> Role<G, A> for Peer<G, A> {
         let is_member = |link| self.members.get(link).is_some_and(|member| member.holds_seats);
         let (wanted, is_feeding) =
             (self.wanted_seats(base.now), feeds.followers.iter().any(|(link, _)| !is_member(link)));
+        wanted.iter().for_each(|seat| self.presence[seat.index()].asked_at = Some(base.now));
         for link in self.members.places() {
             match (self.members.get(link).map(|member| member.holds_seats), &self.phase) {
                 (None, _) => {}

@@ -23,6 +23,8 @@ use crate::wire::link::PACKET_BUDGET_BYTES;
 /// Peers are never 512 ticks apart, so this many bits name the sender's head.
 const HEAD_BITS: u32 = 10;
 const SEAT_BITS: u32 = 4;
+/// A relay counts only this soon after it was asked for, so that no peer speaks for one that gets through.
+const RELAY_WAIT: Duration = Duration::from_secs(3);
 const AGE_STEP: Duration = Duration::from_millis(16);
 
 impl<G: Game, A: Address> Peer<G, A> {
@@ -249,7 +251,9 @@ impl<G: Game, A: Address> Peer<G, A> {
         for _ in 0..bits.count(SEATS)? {
             let (seat, generation) = (self.read_seat(bits)?, bits.number()?);
             let have = bits.optional(|bits| bits.tick_from(head))?;
-            self.members.get_mut(link)?.wants.push(Want { seat, generation, have });
+            let Member { seats, wants, .. } = self.members.get_mut(link)?;
+            (!seats.contains(seat) && wants.iter().all(|want| want.seat != seat)).then_some(())?;
+            wants.push(Want { seat, generation, have });
         }
         Some(())
     }
@@ -259,7 +263,8 @@ impl<G: Game, A: Address> Peer<G, A> {
         for _ in 0..bits.count(SEATS)? {
             let (seat, generation) = (self.read_seat(bits)?, bits.number()?);
             let (age, confirmed) = (bits.optional(BitReader::number)?, bits.tick_from(head)?);
-            if !self.is_same_tenure(seat, generation) {
+            let was_asked = self.presence[seat.index()].asked_at.is_some_and(|at| base.now < at + RELAY_WAIT);
+            if !was_asked || !self.is_same_tenure(seat, generation) {
                 self.read_inputs_up_to(base, bits, Players::only(seat), head, &[Tick(0); SEATS])?;
                 continue;
             }

@@ -284,7 +284,7 @@ fn add_extras<'a, G: Game>(
     for extra in extras {
         match extra {
             Extra::Order(order) => commands.push(*order),
-            Extra::Restart(config) => _ = restart.get_or_insert(*config),
+            Extra::Restart(config) => _ = restart.get_or_insert(**config),
         }
     }
 }

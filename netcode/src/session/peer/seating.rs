@@ -200,7 +200,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             && matches!(self.phase, Phase::Founding)
             && self.presence.iter().all(|presence| presence.heard.is_none())
         {
-            return base.end(EndReason::TimedOut);
+            return base.end(base.net.rumoured_refusal().map_or(EndReason::TimedOut, EndReason::Refused));
         }
         self.change_seats(base, overdue, None);
     }

@@ -7,14 +7,15 @@ use retick::{Game, Player, Players, State, Tick};
 
 use crate::limits::{MAX_COMMANDS_IN_FLIGHT, MAX_CONFIG_BYTES};
 use crate::session::inputs::{InputRing, MAX_AHEAD_TICKS, changed_bytes};
-use crate::session::keys::wire_bytes;
+use crate::session::keys::{BYTES_PER_TICK, wire_bytes};
 use crate::wire::bits::{BitReader, BitWriter};
 use crate::wire::values::{read_change, read_order, read_value, write_change, write_order, write_value};
 
 /// What can ride an input.
 pub(super) enum Extra<G: Game> {
     Order(Order<G::Command>),
-    Restart(G::Config),
+    /// Boxed, or every order would take the room of a config.
+    Restart(Box<G::Config>),
 }
 
 pub(super) struct Stream<G: Game> {
@@ -120,7 +121,10 @@ pub(super) fn write_run<G: Game>(
     };
     let mut last = streams().map(|stream| stream.have).min().unwrap_or(acked);
     let with_extras = streams().any(|stream| stream.has_extras_after(acked));
-    if with_extras || last.since(acked) as usize * seats.len() * changed_bytes::<G::Input>() > budget_bytes {
+    if with_extras
+        || (last.since(acked) as usize).saturating_mul(seats.len() * changed_bytes::<G::Input>())
+            > budget_bytes
+    {
         let (newest, mut bytes) = (core::mem::replace(&mut last, acked), 0);
         while last < newest && bytes < budget_bytes {
             last += 1;
@@ -151,7 +155,7 @@ fn write_extras<'a, G: Game>(bits: &mut BitWriter, extras: impl Iterator<Item = 
         bits.bits(if matches!(extra, Extra::Order(_)) { 0b11 } else { 0b01 }, 2);
         match extra {
             Extra::Order(order) => write_order(bits, order),
-            Extra::Restart(config) => write_value(bits, config),
+            Extra::Restart(config) => write_value(bits, &**config),
         }
     }
     bits.flag(false);
@@ -207,12 +211,14 @@ pub(super) fn read_run<G: Game>(
 
 #[cold]
 fn read_extras<G: Game>(bits: &mut BitReader, seat: Player, mut take: impl FnMut(Extra<G>)) -> Option<()> {
-    let (mut orders, mut restarts) = (0..MAX_COMMANDS_IN_FLIGHT, 0..1);
+    let (mut orders, mut restarts, mut bytes) = (0..MAX_COMMANDS_IN_FLIGHT, 0..1, 0);
     while bits.flag()? {
         take(if bits.flag()? {
-            orders.next().and(read_order(bits, seat).map(Extra::Order))?
+            let order = orders.next().filter(|_| bytes < BYTES_PER_TICK).and(read_order(bits, seat))?;
+            bytes += wire_bytes(&order);
+            Extra::Order(order)
         } else {
-            restarts.next().and(read_value(bits, MAX_CONFIG_BYTES).map(Extra::Restart))?
+            restarts.next().and(read_value(bits, MAX_CONFIG_BYTES).map(Box::new).map(Extra::Restart))?
         });
     }
     Some(())
