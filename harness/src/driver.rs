@@ -9,6 +9,7 @@ use retick::math::Fx;
 use retick::{Game, Player, Policy, Tick};
 use retick_netcode::{Certainty, Desync, Event, Notice, Session, SessionBuilder, Status, Transport};
 
+use crate::access::Access;
 use crate::chance::Chance;
 use crate::check::{Check, Failure, Ledger, Trail};
 use crate::scenario::Policies;
@@ -87,7 +88,7 @@ fn builder<G: Game>(subject: &Subject<G>, scenario: &Scenario, part: Part) -> Se
             if u32::from(scenario.players) * u32::from(scenario.bodies) > CROWDED_BODIES {
                 client = client.history_ticks(36).window_ticks((24 + scenario.round_trip_ticks()).min(200));
             }
-            if let Some(seat) = seat { client.local(seat) } else { client.any_seats(1) }
+            seat.into_iter().fold(client, SessionBuilder::local)
         }
         Part::Spectator { host } => {
             Session::spectator(game, config, host).spectator_delay_ticks(scenario.spectator_delay.into())
@@ -101,8 +102,10 @@ impl<'a, G: Game> Driver<'a, G> {
         scenario: &'a Scenario,
         id: NodeId,
         part: Part,
+        access: Access,
     ) -> Result<Self, Error> {
-        let mut session = builder(subject, scenario, part)
+        let mut session = access
+            .grant(builder(subject, scenario, part))
             .seats(scenario.players)
             .tick_rate(scenario.tick_rate)
             .timeout(Duration::from_millis(scenario.timeout_ms.into()))

@@ -16,6 +16,7 @@
     reason = "rates and percentages are floats, and real matches read the clock"
 )]
 
+mod access;
 mod chance;
 mod check;
 mod cli;

@@ -10,6 +10,7 @@ use retick_netcode::transport::Udp;
 use retick_netcode::{Session, Status};
 use serde::Serialize;
 
+use crate::access::Access;
 use crate::check::{Check, Failure};
 use crate::driver::{Driver, Part};
 use crate::network::Traffic;
@@ -21,7 +22,7 @@ const LINGER: Duration = Duration::from_millis(1500);
 
 /// The nodes that one process runs.
 pub(crate) struct Cast {
-    pub nodes: Vec<(NodeId, Part, SocketAddr)>,
+    pub nodes: Vec<(NodeId, Part, SocketAddr, Access)>,
     /// How long to wait for the next verified tick, the first included.
     pub patience: Duration,
 }
@@ -106,7 +107,7 @@ impl<G: Game> Subject<G> {
         cast: Cast,
         watch: Watcher<G>,
     ) -> Result<LiveOutcome, Error> {
-        let start = |(id, part, address)| self.start_live(scenario, id, part, address);
+        let start = |(id, part, address, access)| self.start_live(scenario, id, part, address, access);
         let mut nodes = cast.nodes.into_iter().map(start).collect::<Result<Vec<_>, _>>()?;
         let (clock, frame) = (Instant::now(), scenario.time_of(1));
         while !nodes.iter().all(|node| node.is_over(clock.elapsed(), cast.patience)) {
@@ -141,12 +142,13 @@ impl<G: Game> Subject<G> {
         id: NodeId,
         part: Part,
         address: SocketAddr,
+        access: Access,
     ) -> Result<LiveNode<'a, G>, Error> {
         let refused = |error| Error::new(format!("cannot listen on {address}: {error}"));
         let socket = Udp::bind(address).map_err(refused)?;
         if id == NodeId::Server {
             eprintln!("listening on {}", socket.local_addr().map_err(refused)?);
         }
-        Ok(LiveNode { driver: Driver::start(self, scenario, id, part)?, socket, played: None })
+        Ok(LiveNode { driver: Driver::start(self, scenario, id, part, access)?, socket, played: None })
     }
 }

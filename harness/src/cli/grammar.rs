@@ -104,6 +104,15 @@ fn live() -> [Command; 3] {
         let wait = option("wait-s", "S", "Give up after this long without a verified tick");
         recordable(with_scenario(Command::new(name).about(about), TOP_KEYS.iter().filter(is_used)))
             .arg(wait.value_parser(value_parser!(u32).range(1..)).default_value("30"))
+            .arg(path(
+                "secret-file",
+                "FILE",
+                "Encrypt, and let in only those with this secret [default: $RETICK_SECRET]",
+            ))
+            .arg(
+                option("match-id", "N", "Also let in the holders of tokens for this match")
+                    .value_parser(value_parser!(u64)),
+            )
     };
     let at = |name, help| option(name, "HOST:PORT", help).value_parser(address);
     let number = |name, help, least: i64| {
@@ -131,6 +140,7 @@ fn live() -> [Command; 3] {
             .arg(at("server", "The server, or with --spectate any host").default_value("127.0.0.1:7000"))
             .arg(at("bind", "Where to listen; port 0 is any free one [default: loopback]"))
             .arg(number("clients", "How many clients to run in this process", 1).default_value("1"))
+            .arg(path("token-file", "FILE", "Join with tokens, one for each client [default: $RETICK_TOKEN]"))
             .arg(number("seat", "The seat of the first [default: any that are free]", 0))
             .arg(
                 Arg::new("spectate")

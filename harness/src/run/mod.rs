@@ -16,6 +16,7 @@ use machine::{Machine, Meter, address_of};
 pub(crate) use outcome::Sample;
 pub use outcome::{NodeOutcome, Outcome, Reported};
 
+use crate::access::Access;
 use crate::chance::Chance;
 use crate::check::{Check, Failure, Reference, Trail};
 use crate::driver::{Driver, Part};
@@ -234,7 +235,7 @@ impl<'a, G: Game> Match<'a, G> {
             (NodeId::Spectator(_), Some(host)) => Part::Spectator { host },
             (NodeId::Spectator(_), None) => return Ok(()),
         };
-        let mut process = Driver::start(self.subject, scenario, id, part)?;
+        let mut process = Driver::start(self.subject, scenario, id, part, Access::simulated(scenario))?;
         let node = &mut self.nodes[index];
         node.tampers.last().into_iter().for_each(|&tick| process.session.tamper_at(tick));
         (node.process, node.host) = (Some(process), host);

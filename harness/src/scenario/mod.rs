@@ -189,9 +189,6 @@ impl Scenario {
                 "must be \"inputs\" between peers; \"state\" needs topology = \"server\"",
             );
         }
-        if self.encrypted {
-            return refuse("encrypted", "must be false: this build has no encrypted links");
-        }
         self.faults.iter().enumerate().try_for_each(|(index, fault)| self.validate_fault(index, fault))?;
         let mut hosts =
             self.nodes().take(if self.topology == Topology::Peer { self.players.into() } else { 1 });

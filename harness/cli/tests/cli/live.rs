@@ -4,7 +4,9 @@
 use std::io::{BufRead, BufReader};
 use std::net::UdpSocket;
 
-use crate::{Finished, items, retick, start};
+use retick_netcode::token::{Claims, Secret};
+
+use crate::{Finished, command, items, retick, start, write};
 
 fn two_free_addresses() -> String {
     let sockets = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
@@ -43,4 +45,36 @@ fn a_server_its_clients_and_a_spectator_end_on_the_same_hash() {
     assert!(
         nodes.len() == 9 && nodes.iter().all(|node| node["hash"] == hash && node["verified_tick"] == 120)
     );
+}
+
+#[test]
+fn a_server_with_a_secret_takes_tokens_from_a_file_or_the_environment_and_nobody_else() {
+    let (game, secret) = ("--game minimal --players 2 --ticks 60 --encrypted", Secret::generate());
+    let token = |seat| {
+        let seats = retick::Players::only(retick::Player(seat));
+        secret.issue(Claims { match_id: 81, seats, expires_at_unix_s: u64::MAX, id: 0 }).reveal()
+    };
+    write("secret", secret.reveal() + "\n");
+    write("token", token(0));
+    let mut server =
+        start(&format!("serve {game} --json --bind 127.0.0.1:0 --secret-file secret --match-id 81"));
+    let mut greeting = String::new();
+    BufReader::new(server.stderr.as_mut().unwrap()).read_line(&mut greeting).unwrap();
+    let join = format!("join {game} --server {}", greeting.strip_prefix("listening on ").unwrap());
+    let stranger = retick(&join.replace("--encrypted", "")).text(1);
+    assert!(stranger.contains("do not share a secret"), "{stranger}");
+    let from_file = start(&format!("{join} --json --token-file token"));
+    let from_environment = command(&format!("{join} --json")).env("RETICK_TOKEN", token(1)).spawn().unwrap();
+    let hashes = [server, from_file, from_environment]
+        .map(|node| Finished::of(node).json(0)["nodes"][0]["hash"].take());
+    assert!(hashes.iter().all(|hash| *hash == hashes[0]));
+}
+
+#[test]
+fn without_a_secret_a_node_does_not_leave_loopback_unasked() {
+    // Both stop before they open a socket.
+    assert!(retick("peer --seat 0 --peers 0.0.0.0:7000,127.0.0.1:7001").text(2).contains("--secret-file"));
+    assert!(retick("join --server 0.0.0.0:7000").text(2).contains("add a secret or a token"));
+    assert!(retick("serve --encrypted").text(2).contains("needs a secret"));
+    assert!(retick("serve --secret-file absent").text(2).contains("cannot read absent"));
 }

@@ -1,0 +1,40 @@
+//! The secret or the token with which one process plays.
+
+use std::net::SocketAddr;
+use std::time::{Duration, SystemTime};
+
+use retick::Game;
+use retick_netcode::SessionBuilder;
+use retick_netcode::token::{Secret, Token};
+
+use crate::Scenario;
+use crate::chance::Chance;
+
+#[derive(Clone, Default)]
+pub(crate) struct Access {
+    pub secret: Option<Secret>,
+    pub token: Option<Token>,
+    /// The match whose tokens it admits.
+    pub match_id: Option<u64>,
+}
+
+impl Access {
+    /// On the simulated network nobody listens in, so the secret can come from the seed.
+    pub fn simulated(scenario: &Scenario) -> Self {
+        let mut chance = Chance::of(&[scenario.seed]);
+        let secret =
+            scenario.encrypted.then(|| Secret::from_bytes(std::array::from_fn(|_| chance.bits() as u8)));
+        Self { secret, ..Self::default() }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.secret.is_none() && self.token.is_none()
+    }
+
+    pub fn grant<G: Game>(self, builder: SessionBuilder<G, SocketAddr>) -> SessionBuilder<G, SocketAddr> {
+        let unix_time = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or(Duration::ZERO);
+        let builder = self.secret.into_iter().fold(builder, SessionBuilder::secret);
+        let builder = self.token.into_iter().fold(builder, SessionBuilder::token);
+        self.match_id.into_iter().fold(builder, |builder, id| builder.admit_tokens(id, unix_time()))
+    }
+}
