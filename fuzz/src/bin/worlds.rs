@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = retick_fuzz::worlds::run(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    retick_fuzz::worlds::run(bytes);
+});

@@ -32,6 +32,13 @@ pub struct Runner {
     pub at: Vec2,
 }
 
+/// What a runner has planted.
+#[derive(State, Clone, Copy, Debug, Default)]
+pub struct Garden {
+    pub lives: List<u16, 20>,
+    pub newest: Option<Entity>,
+}
+
 impl Game for Race {
     type Config = Rules;
     type Input = Pad;
@@ -43,7 +50,9 @@ impl Game for Race {
     }
 
     fn setup(&self, _: &Rules, sim: &mut Sim<Self>) {
-        sim.prefab(RUNNER).with(Runner::default());
+        sim.prefab(RUNNER).with(Runner::default()).with(Garden::default());
+        sim.register_list::<Player>();
+        sim.resource_mut::<u32>();
         sim.register::<Plant>();
         sim.track::<Runner>(4);
     }
@@ -58,7 +67,17 @@ impl Game for Race {
 
     fn apply(&self, sim: &mut Sim<Self>, player: Player, plant: &Plant) {
         if let Some(runner) = sim.find_owned::<Runner>(player).map(|(runner, _)| runner) {
-            sim.spawn(FLAG).with(Plant(plant.0 % 16)).parent(runner);
+            let newest = sim.get::<Garden>(runner).and_then(|garden| garden.newest);
+            let parent = newest.filter(|&flag| sim.contains(flag)).unwrap_or(runner);
+            let flag = sim.spawn(FLAG).with(Plant(plant.0 % 16)).parent(parent).id();
+            if let Some(garden) = sim.get_mut::<Garden>(runner) {
+                (garden.newest, _) = (Some(flag), garden.lives.push(plant.0.into()));
+            }
+            sim.edit_list(|planters| {
+                planters.truncate(15);
+                planters.insert(0, player);
+            });
+            *sim.resource_mut() = sim.dice_of(flag).map_or(0, |mut dice| dice.next_u32());
             sim.emit(plant.0);
         }
     }

@@ -3,7 +3,12 @@
 //!
 //! Each returns whether the bad input got past the first checks, so that a test can tell that it does.
 
+pub mod forger;
 pub mod game;
+pub mod live;
+pub mod packets;
 pub mod replays;
 pub mod script;
+pub mod stage;
+pub mod tokens;
 pub mod worlds;

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use retick::Player;
+use retick::{Player, Tick};
 use retick_netcode::Session;
 use retick_netcode::replay::{FORMAT, Header, MAGIC, Recorder, Replay};
 use retick_netcode::transport::NoNetwork;
@@ -68,6 +68,12 @@ pub fn run(bytes: &[u8]) -> bool {
     let Ok(replay) = Replay::read(&Race, file).map_err(|error| error.to_string()) else { return false };
     if replay.last_tick().since(replay.first_tick()) <= MOST_TICKS {
         _ = replay.verify(Race).map_err(|error| error.to_string());
+    }
+    if let Ok(mut session) = Session::replay(Race, replay) {
+        for frame in 0..4 {
+            _ = session.update(Duration::from_millis(frame * 100), &mut NoNetwork, bot);
+            _ = session.seek(Tick(script.below(100) as u32));
+        }
     }
     true
 }

@@ -2,11 +2,10 @@
 
 use std::cell::RefCell;
 
-use retick::engine::{DeltaCodec, Mode, Sandbox};
+use retick::engine::{DeltaCodec, Mode, Sandbox, mix};
 use retick::{Game, Player, Players, Tick, World};
-use retick_arena::Arena;
-use retick_duel::Duel;
 
+use super::game::{Pad, Plant, Race, Rules};
 use super::script::Script;
 
 /// A match in full swing, and two older worlds for a delta to stand on.
@@ -17,7 +16,11 @@ pub struct Scene<G: Game> {
 }
 
 impl<G: Game> Scene<G> {
-    fn new(mut game: Sandbox<G>, ticks: u32, mut prepare: impl FnMut(&mut Sandbox<G>, Player, Tick)) -> Self {
+    pub fn new(
+        mut game: Sandbox<G>,
+        ticks: u32,
+        mut prepare: impl FnMut(&mut Sandbox<G>, Player, Tick),
+    ) -> Self {
         let mut bases = [game.world.clone(), game.world.clone()];
         for tick in (1..=ticks).map(Tick) {
             game.record.players.iter().for_each(|player| prepare(&mut game, player, tick));
@@ -30,7 +33,8 @@ impl<G: Game> Scene<G> {
         Self { game, bases, deltas }
     }
 
-    fn try_spoiled(&mut self, mut script: Script, is_affordable: impl Fn(&World) -> bool) -> bool {
+    pub fn try_spoiled(&mut self, script: &[u8], is_affordable: impl Fn(&World) -> bool) -> bool {
+        let mut script = Script(script);
         let which = script.below(3);
         let Some(base) = self.bases.get(which) else { return self.try_snapshot(script) };
         let (mut bytes, mut world) = (self.deltas[which].clone(), base.clone());
@@ -72,29 +76,14 @@ pub fn delta(world: &World, base: &World) -> Vec<u8> {
     bytes
 }
 
-pub fn arena() -> Scene<Arena> {
-    let rules = retick_arena::Rules { seed: 3, bodies: 8, ..Default::default() };
-    Scene::new(Sandbox::new(Arena::default(), rules, 4), 400, |game, player, tick| {
-        game.set_input(player, retick_arena::bot::input(&game.world, player, tick, 3));
-        retick_arena::bot::command(&game.world, player, tick, 3).map(|action| game.command(player, action));
-    })
-}
-
-fn duel() -> Scene<Duel> {
-    Scene::new(Sandbox::new(Duel::default(), Default::default(), 2), 400, |game, player, tick| {
-        game.set_input(player, retick_duel::bot::input(&game.world, player, tick, 3));
-    })
-}
-
 pub fn run(bytes: &[u8]) -> bool {
-    thread_local! {
-        static SCENES: RefCell<(Scene<Arena>, Scene<Duel>)> = RefCell::new((arena(), duel()));
+    fn race() -> Scene<Race> {
+        Scene::new(Sandbox::new(Race, Rules::default(), 4), 60, |game, player, tick| {
+            let roll = mix(player.0.into(), tick.0.into());
+            game.set_input(player, Pad { step: roll as i8, hop: roll >> 8 & 1 == 1 });
+            (roll >> 16 & 7 == 0).then(|| game.command(player, Plant((roll >> 24) as u8)));
+        })
     }
-    // Setting up 65,535 bodies is lawful, and would take all of a fuzzer's time.
-    let is_small = |world: &World| world.config_as::<retick_arena::Rules>().is_none_or(|it| it.bodies < 64);
-    let mut script = Script(bytes);
-    SCENES.with_borrow_mut(|(arena, duel)| match script.below(4) {
-        0 => duel.try_spoiled(script, |_| true),
-        _ => arena.try_spoiled(script, is_small),
-    })
+    thread_local!(static SCENE: RefCell<Scene<Race>> = RefCell::new(race()));
+    SCENE.with_borrow_mut(|scene| scene.try_spoiled(bytes, |_| true))
 }

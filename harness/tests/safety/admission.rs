@@ -1,0 +1,194 @@
+//! Who gets a seat.
+
+use std::time::Duration;
+
+use retick::{Player, Players};
+use retick_harness::network::Link;
+use retick_minimal::{Minimal, bot};
+use retick_netcode::token::{Claims, ParseError, Secret, Token};
+use retick_netcode::{BuildError, EndReason, Event, Refusal, Session, Status};
+
+use crate::fixture::*;
+use crate::rig::{self, Rig, SERVER};
+use crate::tap::{TAP, Tap};
+use crate::targets::game::{Race, Rules};
+use crate::targets::tokens::altered;
+
+fn other_secret() -> Secret {
+    Secret::from_bytes([43; 32])
+}
+
+#[test]
+fn tokens_and_the_secret_get_in_over_a_bad_network() {
+    let mut rig = guarded();
+    rig.network.link = Link::new(100.0, 30.0, 20.0);
+    (rig.network.link.duplicate_percent, rig.network.link.corrupt_percent) = (10.0, 5.0);
+    rig.add(0, client(SERVER).token(token(2).reveal().parse().unwrap()));
+    rig.add(1, client(SERVER).secret(secret()).local(0));
+    rig.add(2, spectator(SERVER).token(secret().issue(Claims { seats: Players::NONE, ..claims(0) })));
+    rig.add(3, spectator(1).secret(secret()));
+    rig.start();
+    rig.run(240);
+    assert_eq!(rig.session(0).local_players(), Players::only(Player(2)));
+    assert!([0, 1, 2, 3].iter().all(|&node| rig.session(node).verified().players().len() == 2));
+    rig.assert_agreement(Race);
+}
+
+#[test]
+fn a_wrong_or_missing_secret_gets_no_seat() {
+    let rig = &mut guarded();
+    let diallers = [
+        client(SERVER),
+        client(SERVER).secret(other_secret()),
+        client(SERVER).token(other_secret().issue(claims(0))),
+        spectator(SERVER),
+        spectator(SERVER).secret(other_secret()),
+    ];
+    for dialler in diallers {
+        assert_eq!(refusal_of(rig, SERVER, dialler), Refusal::Secret);
+    }
+    rig.add(SERVER, server());
+    assert_eq!(
+        refusal_of(rig, SERVER, client(SERVER).secret(secret())),
+        Refusal::Secret,
+        "no fall-back to the clear"
+    );
+}
+
+#[test]
+fn peers_with_other_secrets_hear_of_it_at_once_and_give_up_at_their_timeout() {
+    let mut rig = rig();
+    rig.add(0, peer(0, 1).secret(secret()).connect_timeout(Duration::from_secs(2)));
+    rig.add(1, peer(1, 0).secret(other_secret()));
+    rig.run(20);
+    assert!(rig.node(0).events.contains(&Event::Refused { refusal: Refusal::Secret }));
+    assert_eq!(*rig.session(0).status(), Status::Connecting);
+    rig.run(120);
+    assert_eq!(*rig.session(0).status(), Status::Ended(EndReason::Refused(Refusal::Secret)));
+}
+
+#[test]
+fn a_token_for_another_match_or_with_other_claims_gets_no_seat() {
+    let rig = &mut guarded();
+    let elsewhere = secret().issue(Claims { match_id: MATCH_ID + 1, ..claims(0) });
+    assert_eq!(refusal_of(rig, SERVER, client(SERVER).token(elsewhere)), Refusal::TokenForOtherMatch);
+    // The match, the seats, the expiry, the id and the key in turn.
+    for at in [0, 8, 20, 24, 32] {
+        let forged = altered(&token(0), |bytes| bytes[at] ^= 2).parse().unwrap();
+        assert_eq!(refusal_of(rig, SERVER, client(SERVER).token(forged)), Refusal::Secret);
+    }
+}
+
+#[test]
+fn a_token_expires_by_the_time_that_the_server_is_given_but_its_link_stays_up() {
+    let rig = &mut guarded();
+    let brief = |seat| secret().issue(Claims { expires_at_unix_s: UNIX_TIME_S + 2, ..claims(seat) });
+    rig.add(0, client(SERVER).token(brief(0)));
+    rig.start();
+    rig.run(120);
+    assert_eq!(refusal_of(rig, SERVER, client(SERVER).token(brief(1))), Refusal::TokenExpired);
+    assert_plays_on(rig, &[SERVER, 0], Rig::step);
+}
+
+#[test]
+fn a_token_in_use_gets_no_second_link_until_the_first_is_silent() {
+    let watching = secret().issue(Claims { seats: Players::NONE, ..claims(0) });
+    let diallers: [&dyn Fn() -> _; 2] =
+        [&|| client(SERVER).token(token(0)), &|| spectator(SERVER).token(watching.clone())];
+    for dialler in diallers {
+        let rig = &mut guarded();
+        rig.add(0, dialler());
+        rig.start();
+        assert_eq!(refusal_of(rig, SERVER, dialler()), Refusal::TokenInUse);
+        rig.node(0).every_frames = 0;
+        rig.add(1, dialler());
+        rig.run(120);
+        rig.node(0).every_frames = 1;
+        rig.run(30);
+        assert_eq!((links(rig, SERVER), links(rig, 0), links(rig, 1)), (1, 0, 1));
+    }
+}
+
+#[test]
+fn a_kicked_player_needs_a_new_token() {
+    let rig = &mut guarded();
+    rig.add(0, client(SERVER).token(token(0)));
+    rig.start();
+    assert!(rig.session(SERVER).kick(Player(0)));
+    assert_eq!(refusal_of(rig, SERVER, client(SERVER).token(token(0))), Refusal::TokenRevoked);
+    rig.add(0, client(SERVER).token(secret().issue(Claims { id: 2, ..claims(0) })));
+    rig.start();
+}
+
+#[test]
+fn a_client_with_only_a_token_is_no_way_in_for_spectators() {
+    let rig = &mut guarded();
+    rig.add(0, client(SERVER).token(token(0)));
+    rig.start();
+    assert_eq!(refusal_of(rig, 0, spectator(0)), Refusal::Secret);
+}
+
+#[test]
+fn terms_are_told_only_under_the_secret() {
+    let names_the_game =
+        |tap: &Tap| tap.seen.iter().any(|(_, bytes)| bytes.windows(4).any(|four| four == b"race"));
+    let odd = || Session::client(Race, Rules { finish_tick: 9 }, TAP).seats(SEATS);
+    for (is_encrypted, dialler, refusal) in [
+        (false, odd(), Refusal::Config),
+        (true, odd().secret(secret()), Refusal::Config),
+        (true, odd().secret(other_secret()), Refusal::Secret),
+    ] {
+        let (mut rig, mut tap) = (rig(), Tap::between(0, SERVER));
+        rig.add(SERVER, locked(server(), is_encrypted));
+        rig.add(0, dialler.connect_timeout(Duration::from_secs(1)));
+        tap.run(&mut rig, 70);
+        assert_eq!(*rig.session(0).status(), Status::Ended(EndReason::Refused(refusal)));
+        assert_eq!(names_the_game(&tap), !is_encrypted);
+    }
+}
+
+#[test]
+fn mistakes_with_secrets_and_tokens_are_typed_errors() {
+    let error = |builder: rig::Builder<Race>| builder.start().unwrap_err();
+    let granted = BuildError::TokenSeats(claims(1).seats);
+    assert_eq!(error(server().admit_tokens(1, Duration::ZERO)), BuildError::NoSecret);
+    assert_eq!(error(client(SERVER).token(token(1)).local(2)), granted);
+    assert_eq!(error(client(SERVER).token(token(1)).any_seats(1)), granted);
+    assert_eq!(error(spectator(SERVER).token(token(1))), granted);
+    assert!(matches!(error(peer(0, 1).token(token(0))), BuildError::NotForThisSession { .. }));
+    assert_eq!("hunter2".parse::<Secret>().unwrap_err(), ParseError::NotASecret);
+    assert_eq!(secret().reveal().parse::<Token>().unwrap_err(), ParseError::NotAToken);
+    assert_eq!(
+        token(0).reveal().replacen("51", "52", 1).parse::<Token>().unwrap_err(),
+        ParseError::DamagedToken
+    );
+    assert_eq!(format!("{:?}", secret()), "Secret { .. }");
+    assert_ne!(Secret::generate().reveal(), Secret::generate().reveal());
+}
+
+#[test]
+fn a_token_is_keyed_blake2s_of_its_claims() {
+    // Python: hashlib.blake2s(b"\x02" + struct.pack("<4Q", 81, 1, 1_800_000_060, 1), key=bytes([42] * 32))
+    assert_eq!(
+        token(0).reveal()[8 + 64..][..64],
+        *"f99d45140c4e01a6be34c022a4c2c023fd9bd95eae17c8ea9e74930b359db80a"
+    );
+}
+
+#[test]
+fn an_encrypted_pair_of_peers_stays_under_2100_bytes_a_second() {
+    let bytes_per_s = |is_encrypted: bool| {
+        let mut rig =
+            Rig::new(1, Link::new(100.0, 0.0, 0.0), |ask| bot::input(ask.world, ask.player, ask.tick, 1));
+        for seat in 0..2 {
+            let peer = rig::peer(Minimal, Default::default(), seat, 2);
+            rig.add(seat.into(), if is_encrypted { peer.secret(secret()) } else { peer });
+        }
+        rig.run(1200);
+        assert!(rig.verified(0).0 > 1170);
+        rig.network.traffic(&0).bytes_sent / 20
+    };
+    let [clear, encrypted] = [false, true].map(bytes_per_s);
+    println!("{clear} bytes a second in the clear, {encrypted} encrypted");
+    assert!(clear <= 900 && (clear + 700..=2100).contains(&encrypted));
+}
