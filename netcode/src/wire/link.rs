@@ -201,9 +201,9 @@ impl<A: Address> Link<A> {
     /// Sends the probe, the acknowledgement and the chunks that are due.
     #[inline]
     pub(super) fn send_upkeep(&mut self, now: Duration, scratch: &mut Vec<u8>, outbox: &mut Outbox<A>) {
-        let is_deaf = now >= self.last_heard + PROBE_AFTER;
-        if (is_deaf || self.owes_probe) && now >= self.next_probe {
-            self.send_probe(now, is_deaf, scratch, outbox);
+        if (now >= self.last_heard + PROBE_AFTER || self.owes_probe) && now >= self.next_probe {
+            // It is nearly always the silent end that has moved, so the other is asked only later.
+            self.send_probe(now, now >= self.last_heard + 2 * PROBE_AFTER, scratch, outbox);
         }
         if self.receiver.owes_acknowledgement {
             scratch.clear();
