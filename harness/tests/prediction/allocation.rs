@@ -15,11 +15,14 @@ const DELAY_FRAMES: usize = 4;
 /// Long enough for the arena's bots to use every skill twice.
 const QUIET_FRAMES: u32 = 600;
 
+/// The address and length of some datagrams, and their bytes.
+type Batch = (Vec<(u16, usize)>, Vec<u8>);
+
 /// Holds each datagram back for some frames, and loses one in sixteen.
 struct Delayed {
     socket: MemorySocket,
-    /// For each frame, wrapping: the addresses and lengths, and the bytes.
-    held: [(Vec<(u16, usize)>, Vec<u8>); DELAY_FRAMES],
+    /// One for each frame, the newest first.
+    held: [Batch; DELAY_FRAMES],
     sent: u32,
 }
 

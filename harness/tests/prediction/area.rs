@@ -83,6 +83,8 @@ fn the_area_is_a_circle_or_a_sphere_and_some_entities_are_never_culled() {
             ("without a position", Seed { space: Space::Nowhere, ..far }, true),
             ("always predicted", Seed { kind: Kind::Always, ..far }, true),
             ("a far child of a near root", Seed { parent: roots[0], ..far }, true),
+            ("far, and jointed to a near root", Seed { tether: roots[0], ..far }, true),
+            ("near, and jointed to a far root", Seed { tether: roots[1], ..near }, false),
             ("a near child of a far root", Seed { parent: roots[1], ..near }, false),
         ];
         let cases = cases.map(|(name, seed, runs)| (name, pair.plant(seed), runs));

@@ -7,7 +7,7 @@ use retick_netcode::Certainty::*;
 use retick_netcode::limits::{MAX_COMMAND_BYTES, MAX_COMMANDS_IN_FLIGHT};
 use retick_netcode::{CommandError, Event, What};
 
-use crate::pair::{FOE, ME, Pair, SERVED, both};
+use crate::pair::{FOE, ME, Pair, SERVED, all_three, both};
 use crate::yard::*;
 
 fn confirmed_notes(pair: &Pair<Yard>, player: Player) -> Vec<u32> {
@@ -66,7 +66,7 @@ fn a_predicted_spawn_keeps_its_id_and_path_through_unrelated_rollbacks() {
 
 #[test]
 fn a_rejection_takes_the_keys_spawns_events_and_dependants_and_nobody_else_hears() {
-    both(|topology| {
+    all_three(|topology| {
         let mut pair = Pair::leading_by(topology, 12);
         pair.order(0, FOE, Act::Lock(true));
         pair.order(1, FOE, Act::Note(0));

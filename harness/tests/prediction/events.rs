@@ -4,7 +4,7 @@ use retick::prelude::*;
 use retick_netcode::Certainty::*;
 use retick_netcode::{Event, Notice, What};
 
-use crate::pair::{FOE, ME, Pair, SERVED, Topology, both};
+use crate::pair::{FOE, ME, Pair, SERVED, Topology, all_three, both};
 use crate::yard::*;
 
 fn is_crossing(notice: &Notice<Sound>) -> bool {
@@ -48,7 +48,7 @@ fn a_hit_that_moves_by_up_to_four_ticks_is_the_same_hit_and_beyond_that_another(
             let told = pair.certainties(ME, is_crossing);
             match ticks {
                 -4..=4 => assert_eq!(told, [Predicted, Confirmed], "{ticks}"),
-                ..0 => assert_eq!(told, [Predicted, Predicted, Confirmed, Cancelled]),
+                ..-4 => assert_eq!(told, [Predicted, Predicted, Confirmed, Cancelled]),
                 _ => assert_eq!(told, [Predicted, Predicted, Cancelled, Confirmed]),
             }
             pair.finish();
@@ -106,7 +106,7 @@ fn three_pellets_are_three_events_and_a_knock_out_waits_to_be_verified() {
 
 #[test]
 fn spawns_that_live_from_one_tick_to_twice_the_round_trip_appear_once_and_disappear_once() {
-    both(|topology| {
+    all_three(|topology| {
         for kind in [Kind::Full, Kind::Soft, Kind::Relay] {
             let mut pair = Pair::yard(topology, retick_harness::network::Link::new(150.0, 15.0, 10.0));
             for life in 1..=20 {

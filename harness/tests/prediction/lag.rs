@@ -46,7 +46,7 @@ fn at_150_ms_a_zap_at_a_drawn_relay_target_hits_and_without_compensation_misses(
 }
 
 #[test]
-fn a_wrongly_guessed_view_lag_costs_no_rollback_while_no_tick_looks_back() {
+fn a_wrongly_guessed_view_lag_costs_a_rollback_only_if_the_tick_looks_back() {
     both(|topology| {
         let mut pair = Pair::yard(topology, Link::new(150.0, 20.0, 0.0));
         pair.plant(Seed::moving(Kind::Relay, SPEED));
@@ -62,6 +62,9 @@ fn a_wrongly_guessed_view_lag_costs_no_rollback_while_no_tick_looks_back() {
         lags.dedup();
         assert!(lags.len() > 10, "{lags:?}");
         assert_eq!(pair.me().stats().rollbacks, rollbacks);
+        (121..150).for_each(|tick| _ = pair.order(tick, ME, Act::Peek(FOE)));
+        pair.run_to(170);
+        assert!(pair.me().stats().rollbacks > rollbacks + 5);
         pair.finish();
     });
 }

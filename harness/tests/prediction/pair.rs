@@ -32,6 +32,13 @@ pub fn both(mut test: impl FnMut(Topology)) {
     }
 }
 
+/// Like [`both`], and then under a server that sends state.
+pub fn all_three(mut test: impl FnMut(Topology)) {
+    both(&mut test);
+    println!("with state");
+    test(Topology::Server(Replication::State));
+}
+
 impl Topology {
     /// A link over which a player runs about `ticks` ahead of what is verified.
     pub fn link_for_lead(self, ticks: u32) -> Link {

@@ -3,7 +3,7 @@
 use retick::prelude::*;
 use retick_netcode::{Certainty, SoftSettings, What};
 
-use crate::pair::{FOE, Frame, ME, Pair, Topology, both};
+use crate::pair::{FOE, Frame, ME, Pair, Topology, all_three, both};
 use crate::yard::*;
 
 /// How far `entity` is from where running its verified self up to now would put it.
@@ -31,7 +31,7 @@ fn errors_once_known(pair: &mut Pair<Yard>, entity: Entity, last: i32) -> Vec<f6
 
 #[test]
 fn an_error_decays_at_the_rate_and_never_overshoots_at_leads_of_2_8_and_20() {
-    both(|topology| {
+    all_three(|topology| {
         for lead in [2, 8, 20] {
             let (mut pair, drifter) = with_a_drifter(topology, lead);
             // Peers take a while to share the lead evenly.

@@ -92,6 +92,8 @@ pub struct Seed {
     pub mote: Mote,
     pub owner: Option<Player>,
     pub parent: Option<Entity>,
+    /// As a joint does.
+    pub tether: Option<Entity>,
 }
 
 impl Seed {
@@ -133,6 +135,8 @@ pub enum Act {
         aim: Vec3,
         compensated: bool,
     },
+    /// Notes where this player saw the motes.
+    Peek(Player),
     AskIfVerified,
     AskIfGuessed,
     Finish,
@@ -197,6 +201,7 @@ fn spawn(sim: &mut Sim<Yard>, seed: Seed) {
         Space::Nowhere => spawn.id(),
     };
     sim.set_parent(entity, seed.parent);
+    sim.tether(entity, seed.tether);
 }
 
 fn shift(sim: &mut Sim<Yard>, entity: Entity, by: Vec3) {
@@ -294,6 +299,10 @@ impl Game for Yard {
             Act::KnockOut => _ = sim.emit(Sound::KnockOut).verified_only(),
             Act::Fuse(ticks) => sim.resource_mut::<Ledger>().fuse = Some((sim.tick() + ticks, sim.key())),
             Act::Zap { aim, compensated } => zap(sim, player, aim, compensated),
+            Act::Peek(through) => {
+                let seen = sim.seen_by::<Solid>(through).map(|(_, solid)| solid.at.x.raw() as u64);
+                sim.resource_mut::<Ledger>().notes = seen.fold(0, mix);
+            }
             Act::AskIfVerified => _ = sim.is_verified(),
             Act::AskIfGuessed => _ = sim.is_guessed(player),
             Act::Finish => sim.finish(),

@@ -79,7 +79,8 @@ impl<G: Game, A: Address> Session<G, A> {
         let Parts { base, feeds, disputes } = &mut self.parts;
         disputes.pay_repairs(base.now, |link| {
             // A later world would make a delayed spectator skip the records that it still has to play.
-            let is_held = |&tick: &_| base.timeline.hashes(tick).and(base.timeline.verified_world(tick)).is_some();
+            let is_held =
+                |&tick: &_| base.timeline.hashes(tick).and(base.timeline.verified_world(tick)).is_some();
             let held = feeds.followers.get(link).and_then(|feed| feed.repair_tick()).filter(is_held);
             let tick = held.or_else(|| self.role.feedable(base));
             tick.is_some_and(|tick| feeds.send_full_frame(base, link, tick, true))

@@ -34,10 +34,9 @@ pub struct Soft {
     plan: Plan,
     share: Fx,
     snap_distance: Fx,
-    /// By tick, wrapping. They are made when the first entity turns soft.
+    /// Oldest first, and the last is the live state. There are as many as the longest lead has needed.
     moments: Vec<Moment>,
     capacity: usize,
-    newest: Tick,
     /// For each soft entity: the error that remains, then the correction applied so far.
     tracks: LaneTable,
     /// The tick from which each has been soft without a break.
@@ -55,7 +54,6 @@ impl Soft {
             snap_distance: settings.snap_distance,
             moments: Vec::new(),
             capacity: most_lead_ticks + 2,
-            newest: Tick(0),
             tracks: LaneTable::default(),
             since: Vec::new(),
             spare: Default::default(),
@@ -92,10 +90,6 @@ impl Soft {
         }
     }
 
-    fn slot(&self, tick: Tick) -> usize {
-        tick.0 as usize % self.capacity
-    }
-
     pub(super) fn freeze(&self, world: &World, roles: &mut [Role]) {
         let (all, mut cursor) = (world.builtin(ENTITIES), 0);
         for row in self.tracks.index.entities().iter().filter_map(|&entity| all.row_near(entity, &mut cursor))
@@ -111,7 +105,7 @@ impl Soft {
         if !self.is_empty() || roles.contains(&Role::Soft) {
             self.enrol(world, roles, verified);
             self.correct(world);
-            self.remember(world);
+            self.remember(world, verified.tick());
         }
     }
 
@@ -165,17 +159,18 @@ impl Soft {
         world.seal();
     }
 
-    fn remember(&mut self, world: &World) {
-        if self.moments.is_empty() {
-            self.moments.resize_with(self.capacity, || Moment {
-                world: world.emptied(),
-                applied: LaneTable::default(),
-            });
+    fn remember(&mut self, world: &World, verified: Tick) {
+        let is_spent =
+            |oldest: &Moment| oldest.world.tick() < verified || self.moments.len() >= self.capacity;
+        if self.moments.first().is_some_and(is_spent) {
+            self.moments.rotate_left(1);
+        } else {
+            self.moments.push(Moment { world: world.emptied(), applied: LaneTable::default() });
         }
-        self.newest = world.tick();
-        let slot = self.slot(self.newest);
-        self.moments[slot].world.copy_from(world);
-        self.moments[slot].applied.copy_from(&self.tracks);
+        if let Some(live) = self.moments.last_mut() {
+            live.world.copy_from(world);
+            live.applied.copy_from(&self.tracks);
+        }
     }
 
     /// Measures each soft entity against a newly verified world, which must be older than the newest
@@ -183,11 +178,8 @@ impl Soft {
     /// differs from what the entity held on that tick.
     pub fn compare(&mut self, verified: &World) {
         let (tick, width) = (verified.tick(), self.plan.width);
-        let slots = [self.slot(tick), self.slot(self.newest)];
-        let Ok([then, live]) = self.moments.get_disjoint_mut(slots) else { return };
-        if then.world.tick() != tick {
-            return;
-        }
+        let Some((live, earlier)) = self.moments.split_last_mut() else { return };
+        let Some(then) = earlier.iter().rfind(|moment| moment.world.tick() == tick) else { return };
         let mut cursor = 0;
         for row in (0..self.since.len()).filter(|&row| self.since[row] <= tick) {
             let entity = self.tracks.index.entities()[row];
@@ -220,12 +212,13 @@ impl Soft {
     /// predicted world does not, so views interpolate from this one.
     pub fn previous_world(&self, entity: Entity) -> Option<&World> {
         let row = self.tracks.index.row_of(entity)?;
-        (self.since[row] < self.newest).then(|| &self.moments[self.slot(self.newest.back(1))].world)
+        let [previous, live] = self.moments.last_chunk()?;
+        (self.since[row] < live.world.tick()).then_some(&previous.world)
     }
 
     /// Puts the live state back on the soft entities of a world that is being re-simulated.
     pub fn overlay(&self, world: &mut World) {
-        let Some(live) = self.moments.get(self.slot(self.newest)).filter(|_| !self.is_empty()) else {
+        let Some(live) = self.moments.last().filter(|_| !self.is_empty()) else {
             return;
         };
         for number in live_stores(&live.world) {

@@ -98,6 +98,20 @@ fn a_bad_call_exits_2_and_says_what_to_change() {
 }
 
 #[test]
+fn dash_ends_ok_between_peers_and_under_a_server_with_loss_and_culling() {
+    for topology in ["peer", "server"] {
+        let line = format!("run --game dash --topology {topology} {BAD_NETWORK} --ticks 240 --json");
+        let [whole, culled] = ["", " --area-radius 24"].map(|area| {
+            let outcome = retick(&format!("{line}{area}")).json(0);
+            let nodes = items(&outcome["nodes"]);
+            assert!(nodes.iter().all(|node| node["hash"] == outcome["offline_hash"]), "{outcome}");
+            nodes.iter().filter_map(|node| node["predicted_entity_steps"].as_u64()).sum::<u64>()
+        });
+        assert!(0 < culled && culled < whole, "{topology}: {culled} of {whole}");
+    }
+}
+
+#[test]
 fn the_reference_games_pass_the_sync_test() {
     for game in ["arena", "dash", "duel", "minimal"] {
         assert_eq!(
