@@ -2,8 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use retick::engine::{Area, History, Mode, Record, Runner};
+use retick::engine::{History, Mode, Runner};
+
 use retick::prelude::*;
+use retick::{Area, Record};
 
 use crate::physics2d::game::SceneGame;
 use crate::physics2d::scene::Scene;

@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use retick::engine::{History, Mode, Record, Runner};
-use retick::{Game, Players, Tick, World};
+use retick::engine::{History, Mode, Runner};
+
+use retick::{Game, Players, Record, Tick, World};
 
 use crate::report::Figures;
 

@@ -3,10 +3,9 @@
 
 use rapier3d::parry::query::{self, Ray, ShapeCastOptions};
 use rapier3d::prelude::{Pose, Rotation, SharedShape, Vector};
-use retick::Dice;
-use retick::engine::Sandbox;
 use retick::math::Transform3;
 use retick::prelude::*;
+use retick::{Dice, Sandbox};
 use retick_benches::physics3d::rapier::{Rapier, shape, vector};
 use retick_benches::physics3d::scene::Scene;
 use retick_benches::rollback::{Engine, TIMED};

@@ -1,8 +1,7 @@
 //! The harness's own dice: cheap to start anywhere, so that every link, bot and seed has a stream.
 
-use retick::State;
-use retick::engine::mix;
 use retick::state::Layout;
+use retick::{State, mix};
 
 pub(crate) struct Chance {
     stream: u64,

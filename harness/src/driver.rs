@@ -4,9 +4,8 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use retick::engine::{Area, What};
 use retick::math::Fx;
-use retick::{Game, Player, Policy, Tick};
+use retick::{Area, Game, Player, Policy, Tick, What};
 use retick_netcode::{Certainty, Desync, Event, Notice, Session, SessionBuilder, Status, Transport};
 
 use crate::access::Access;

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use retick::Game;
-use retick::engine::{Mode, WorldHasher, mix};
+use retick::engine::{Mode, WorldHasher};
+use retick::{Game, mix};
 use serde::{Deserialize, Serialize};
 
 use crate::check::Hash;

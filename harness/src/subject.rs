@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use retick::engine::{Order, Record, Runner, mix};
-use retick::{Entity, Game, Player, Players, PredictionKey, State, Tick, World};
+use retick::engine::Runner;
+
+use retick::{Entity, Game, Order, Player, Players, PredictionKey, Record, State, Tick, World, mix};
 
 use crate::chance::Chance;
 use crate::{Error, Scenario};

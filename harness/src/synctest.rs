@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use retick::engine::{Mode, Occurrence, Record, Runner, What, WorldHasher};
-use retick::{Game, State, Tick, World};
+use retick::engine::{Mode, Runner, WorldHasher};
+
+use retick::{Game, Occurrence, Record, State, Tick, What, World};
 use serde::Serialize;
 
 use crate::check::{Field, Hash, MAX_FIELDS};

@@ -3,8 +3,7 @@
 use core::fmt;
 use std::collections::VecDeque;
 
-use retick::engine::What;
-use retick::{Difference, Entity, Player, PredictionKey, Tick, Verdict};
+use retick::{Difference, Entity, Player, PredictionKey, Tick, Verdict, What};
 
 use crate::limits::MAX_QUEUED_EVENTS;
 use crate::wire::terms::Refusal;

@@ -17,7 +17,7 @@ mod view;
 mod wire;
 
 pub use event::{Certainty, Desync, EndReason, Event, Node, Notice, NoticeId};
-pub use retick::engine::{Area, Record, SoftSettings, What};
+pub use retick::{Area, Record, What};
 pub use session::{
     BuildError, CommandError, ControlError, InputDelay, InputRequest, LinkStats, OnDesync, Replication,
     RestartError, Session, SessionBuilder, SessionError, Stats, Status,

@@ -1,10 +1,11 @@
 //! What to draw: the world between ticks, smoothed, in glam's types.
 #![expect(clippy::disallowed_types, reason = "drawing is where floats begin")]
 
-use retick::engine::{Between, Role, VIEW_LAG_STEPS};
+use retick::engine::{Between, Role};
+
 use retick::math::Fx;
 use retick::state::Rotation;
-use retick::{Entity, Game, Policy, Prefab, State, Tick, World, fx};
+use retick::{Entity, Game, Policy, Prefab, State, Tick, VIEW_LAG_STEPS, World, fx};
 
 use crate::pacing::{Supply, moment, tick_at};
 use crate::timeline::Timeline;

@@ -5,7 +5,7 @@ use retick::{Entity, State};
 
 /// Whether two colliders met or parted.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
+pub enum ContactPhase {
     /// They touch, and did not in the step before.
     Began,
     /// They no longer touch, or one of them is gone.
@@ -17,7 +17,7 @@ pub enum Phase {
 #[non_exhaustive]
 pub struct ContactEvent {
     /// Whether they met or parted.
-    pub phase: Phase,
+    pub phase: ContactPhase,
     /// Whether either is a sensor, so that nothing was pushed.
     pub sensor: bool,
     /// The collider that was added first, of those that move.

@@ -13,11 +13,14 @@ pub struct Filter {
     pub ignore: Option<Entity>,
     /// Whether sensors count. The default is no.
     pub sensors: bool,
+    /// Fields will be added, so end a literal with `..`.
+    #[doc(hidden)]
+    pub __more: (),
 }
 
 impl Default for Filter {
     fn default() -> Self {
-        Self { mask: u32::MAX, ignore: None, sensors: false }
+        Self { mask: u32::MAX, ignore: None, sensors: false, __more: () }
     }
 }
 

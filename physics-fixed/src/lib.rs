@@ -1,6 +1,8 @@
 //! Deterministic rigid-body physics for Retick, in fixed point and built for rollback.
 //!
 //! All of its state is in the world, so it is saved, hashed, sent and rolled back with the game's own.
+//!
+//! The `…Def` types and `Filter` will gain fields, so write them with `..Default::default()` or on a constructor.
 
 mod broad;
 mod colour;
@@ -19,6 +21,6 @@ mod material;
 mod pair_table;
 
 pub use error::{MeshError, PhysicsError};
-pub use events::{ContactEvent, Phase};
+pub use events::{ContactEvent, ContactPhase};
 pub use lanes::Backend;
 pub use material::{BodyKind, Layers, Material};

@@ -8,23 +8,30 @@ extern crate self as retick;
 
 pub mod abilities;
 mod bytes;
+#[doc(hidden)]
 pub mod engine;
 mod game;
 mod ids;
 pub mod math;
 mod mix;
 mod random;
+mod sandbox;
 pub mod state;
 mod time;
 mod world;
 
-pub use game::{Cx, Emit, Game, GameId, Misuse, PrefabBuilder, Sim, Spawn, Stage};
+pub use engine::record::{Order, Record};
+pub use game::events::{Emit, Occurrence, What};
+pub use game::roles::Area;
+pub use game::{Cx, Game, GameId, Misuse, PrefabBuilder, SeatInput, Sim, Spawn, Stage, VIEW_LAG_STEPS};
 pub use ids::{Entity, Player, Players, PlayersIter, PredictionKey, Prefab, Reason, Tick, Verdict};
+pub use mix::mix;
 pub use random::Dice;
 pub use retick_derive::State;
+pub use sandbox::Sandbox;
 pub use state::{List, State};
 pub use time::{Clock, Timer};
-pub use world::{Column, Difference, Policy, RestoreError, Version, World};
+pub use world::{Column, Difference, MAX_WORLD_BYTES, Policy, RestoreError, SNAPSHOT_FORMAT, Version, World};
 
 /// What nearly every game needs.
 pub mod prelude {

@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 
-use retick::engine::mix;
+use retick::mix;
 
 /// A node's place in its match.
 pub type Address = u8;

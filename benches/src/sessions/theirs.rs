@@ -11,7 +11,7 @@ use ggrs::{
     GgrsRequest, Message, NonBlockingSocket, P2PSession, PlayerType, PredictRepeatLast, SessionBuilder,
     SessionState,
 };
-use retick::engine::mix;
+use retick::mix;
 use retick_minimal::Pad;
 
 use super::SCRIPT_TICKS;

@@ -1,7 +1,7 @@
 //! A player who chases, wanders or forages, and works through the skills without minding whether they
 //! are ready. So some of its commands are rejected.
 
-use retick::engine::mix;
+use retick::mix;
 use retick::prelude::*;
 
 use crate::{Action, Heading, Pad, Pickup, Skill, Spot, fighters};

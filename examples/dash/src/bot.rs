@@ -1,6 +1,6 @@
 //! A player who runs at a foe or at the tower, strafes, jumps and dashes, and shoots a little too eagerly.
 
-use retick::engine::mix;
+use retick::mix;
 use retick::prelude::*;
 
 use crate::{Action, Aim, Pad, Runner, Silhouette};

@@ -3,7 +3,7 @@
 use retick::math::Transform3;
 use retick::prelude::*;
 use retick_physics::d3::{self, Body, BodyDef, Collider, Filter, Hit, Shape, Space};
-use retick_physics::{BodyKind, Material, Phase};
+use retick_physics::{BodyKind, ContactPhase, Material};
 
 use crate::level::{self, CRATES, GRENADES, RUNNERS, SCENERY};
 use crate::{Aim, Dash, Event, Runner, runners};
@@ -61,7 +61,7 @@ pub(crate) fn burn(sim: &mut Sim<Dash>) {
     sim.each2(|cx, grenade: &mut Grenade, body: &mut Body| {
         let own = d3::events(cx)
             .iter()
-            .filter(|event| event.phase == Phase::Began && event.other(cx.entity()).is_some());
+            .filter(|event| event.phase == ContactPhase::Began && event.other(cx.entity()).is_some());
         if let Some(speed) = own.map(|event| event.speed).max().filter(|&speed| speed > fx!(2)) {
             cx.emit(Event::Bounced(speed));
         }

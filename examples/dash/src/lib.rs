@@ -15,7 +15,7 @@ mod level;
 mod rifle;
 mod runners;
 
-use retick::engine::Area;
+use retick::Area;
 use retick::prelude::*;
 use retick_physics::d3;
 

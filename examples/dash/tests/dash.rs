@@ -1,7 +1,9 @@
 //! The rules of dash, and bots playing it.
 
-use retick::engine::{Mode, Role, Sandbox, VIEW_LAG_STEPS, What};
+use retick::engine::{Mode, Role};
+
 use retick::prelude::*;
+use retick::{Sandbox, VIEW_LAG_STEPS, What};
 use retick_dash::{
     Action, Aim, CRATE, Dash, Event, GRENADE, Grenade, HALF_WIDTH, NOT_READY, Pad, Rules, Runner, bot,
 };

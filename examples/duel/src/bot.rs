@@ -1,6 +1,6 @@
 //! A player who follows one plan for half a second, and then rolls another.
 
-use retick::engine::mix;
+use retick::mix;
 use retick::prelude::*;
 use retick_physics::fighting::{Direction, Dpad};
 

@@ -1,6 +1,6 @@
 //! A player who changes buttons at random.
 
-use retick::engine::mix;
+use retick::mix;
 use retick::prelude::*;
 
 use crate::Pad;

@@ -2,7 +2,7 @@
 
 pub mod bot;
 
-use retick::engine::mix;
+use retick::mix;
 use retick::prelude::*;
 
 /// The game. It seats up to 64 players and never finishes.

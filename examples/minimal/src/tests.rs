@@ -1,4 +1,4 @@
-use retick::engine::Sandbox;
+use retick::Sandbox;
 
 use super::*;
 

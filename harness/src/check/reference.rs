@@ -1,8 +1,9 @@
 //! The offline run that nodes are held against. Nodes whose records agree share one; where a match
 //! splits, it branches.
 
-use retick::engine::{Mode, Record, Runner, What, WorldHasher};
-use retick::{Game, Player, Tick, World};
+use retick::engine::{Mode, Runner, WorldHasher};
+
+use retick::{Game, Player, Record, Tick, What, World};
 use retick_netcode::Session;
 
 use super::{Check, Failure, Field, Hash, MAX_FIELDS};
@@ -215,7 +216,7 @@ impl<'a, G: Game> Reference<'a, G> {
 
 #[cfg(test)]
 mod tests {
-    use retick::engine::Sandbox;
+    use retick::Sandbox;
     use retick_minimal::{Minimal, Pad, Rules};
 
     use super::*;

@@ -157,7 +157,7 @@ impl Soak<'_> {
 
     fn play(&self, seed: u64, shrunk: &AtomicU64) -> Result<(u32, Option<SoakFailure>), Error> {
         // By a hash, so that a shard gets all the games.
-        let game = self.games[(retick::engine::mix(0, seed) % self.games.len() as u64) as usize];
+        let game = self.games[(retick::mix(0, seed) % self.games.len() as u64) as usize];
         let mut scenario = pick::settings(seed, game.players());
         scenario.game = Some(game.name());
         (self.adjust)(&mut scenario)?;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use retick::engine::mix;
+use retick::mix;
 use retick::prelude::*;
 use retick_harness::{Outcome, Scenario, Subject};
 

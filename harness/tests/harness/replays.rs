@@ -87,7 +87,7 @@ fn verify(file: &[u8]) -> Result<World, ReplayError> {
 fn playback_gives_the_recorded_ticks_and_events_and_rests_on_the_last() {
     let (file, hashes) = record(Bug::None, 250);
     let mut replay = Running::replaying(Bug::None, &file);
-    let played = replay.session.playing().unwrap();
+    let played = replay.session.played_replay().unwrap();
     assert_eq!((played.metadata("stage"), played.last_tick()), (Some(&b"harbour"[..]), Tick(250)));
     for tick in 1..=250 {
         assert_eq!((replay.run(1), replay.hash()), (tick, hashes[tick as usize]));

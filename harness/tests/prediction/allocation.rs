@@ -50,7 +50,7 @@ impl Transport for Delayed {
 
     fn send(&mut self, to: &u16, datagram: &[u8]) -> std::io::Result<()> {
         self.sent += 1;
-        if !retick::engine::mix(1, self.sent.into()).is_multiple_of(16) {
+        if !retick::mix(1, self.sent.into()).is_multiple_of(16) {
             self.held[0].0.push((*to, datagram.len()));
             self.held[0].1.extend_from_slice(datagram);
         }

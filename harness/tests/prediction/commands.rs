@@ -1,6 +1,6 @@
 //! Commands and their keys: once each, in order, with one verdict.
 
-use retick::engine::mix;
+use retick::mix;
 use retick::prelude::*;
 use retick_harness::network::{Direction, Link, Outage};
 use retick_netcode::Certainty::*;

@@ -76,7 +76,7 @@ fn the_look_back_is_clamped_to_what_the_game_tracks() {
         let target = pair.plant(Seed::moving(Kind::Relay, SPEED));
         assert_eq!(hits_of_twenty(&mut pair, target, true), 0);
         let tick = pair.tick(100);
-        assert_eq!(pair.rig.node(1).log[&tick].0.inputs[0].view_lag, 24 * retick::engine::VIEW_LAG_STEPS);
+        assert_eq!(pair.rig.node(1).log[&tick].0.inputs[0].view_lag, 24 * retick::VIEW_LAG_STEPS);
         pair.finish();
     });
 }

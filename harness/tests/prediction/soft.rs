@@ -1,7 +1,7 @@
 //! Soft correction: never rewound, and steered toward the truth without overshoot.
 
 use retick::prelude::*;
-use retick_netcode::{Certainty, SoftSettings, What};
+use retick_netcode::{Certainty, What};
 
 use crate::pair::{FOE, Frame, ME, Pair, Topology, all_three, both};
 use crate::yard::*;
@@ -117,9 +117,9 @@ fn an_error_past_the_snap_distance_and_a_teleport_go_at_once() {
 #[test]
 fn the_rate_and_the_snap_distance_can_be_set() {
     both(|topology| {
-        let settings = SoftSettings { rate_per_second: fx!(30), snap_distance: fx!(10) };
         let network = (topology, topology.link_for_lead(8));
-        let mut pair = Pair::tuned(Yard, Rules::default(), network, |it| it.soft_correction(settings));
+        let mut pair =
+            Pair::tuned(Yard, Rules::default(), network, |it| it.soft_correction(fx!(30), fx!(10)));
         let ball = pair.plant(Seed::moving(Kind::Soft, Fx::ZERO));
         pair.order(0, FOE, Act::Shove(ball, along_x(8)));
         let errors = errors_once_known(&mut pair, ball, 20);

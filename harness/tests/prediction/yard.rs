@@ -1,6 +1,6 @@
 //! A game of motes that never touch, whose commands can stage any misprediction.
 
-use retick::engine::mix;
+use retick::mix;
 use retick::prelude::*;
 use retick_harness::network::Link;
 

@@ -2,7 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 
-use retick::engine::mix;
+use retick::mix;
 
 use crate::targets;
 

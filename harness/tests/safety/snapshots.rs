@@ -1,8 +1,9 @@
 //! Worlds that decode, and yet could not have come from a game.
 
-use retick::engine::{DeltaCodec, MAX_WORLD_BYTES, Sandbox};
+use retick::engine::DeltaCodec;
+
 use retick::prelude::*;
-use retick::{RestoreError, World};
+use retick::{MAX_WORLD_BYTES, RestoreError, Sandbox, World};
 use retick_arena::Arena;
 use retick_duel::Duel;
 use retick_physics::d2::{self, Body, Collider};

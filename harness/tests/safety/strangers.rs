@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use retick::engine::mix;
+use retick::mix;
 use retick_netcode::Transport;
 use retick_netcode::limits::MAX_HANDSHAKES_PER_UPDATE;
 use retick_netcode::token::Claims;

@@ -1,6 +1,6 @@
 //! The games that these tests play, and matches of them that are ready to run.
 
-use retick::engine::mix;
+use retick::mix;
 use retick::prelude::*;
 use retick_arena::Arena;
 use retick_harness::network::Link;

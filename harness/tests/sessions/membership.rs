@@ -161,5 +161,6 @@ fn peers_that_all_pause_drop_nobody_but_one_that_pauses_alone_is_dropped() {
     rig.run(1200);
     assert!(rig.nodes.values().all(|node| node.session.links().count() == 2));
     (0..2).for_each(|address| rig.node(address).is_paused = false);
-    assert!(rig.run_until(1000, |rig| all_see(rig, &[0, 1])) >= 900);
+    // Three timeouts, less the 32 ticks that were due when the pause ended.
+    assert!(rig.run_until(1000, |rig| all_see(rig, &[0, 1])) >= 900 - 32);
 }

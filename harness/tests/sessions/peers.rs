@@ -1,6 +1,6 @@
 //! Rollback between peers who all stay.
 
-use retick::engine::mix;
+use retick::mix;
 use retick::prelude::*;
 use retick_harness::network::{Direction, Outage};
 use retick_netcode::limits::MAX_INPUT_BYTES;

@@ -2,8 +2,7 @@
 
 use core::marker::PhantomData;
 
-use retick::engine::Order;
-use retick::{Game, State};
+use retick::{Game, Order, State};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 

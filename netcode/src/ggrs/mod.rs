@@ -31,8 +31,8 @@ use core::fmt;
 use std::collections::VecDeque;
 
 use ggrs::GgrsError;
-use retick::engine::{Order, Runner};
-use retick::{Game, Misuse, Player, Players, PredictionKey, State, Tick, World};
+use retick::engine::Runner;
+use retick::{Game, Misuse, Order, Player, Players, PredictionKey, State, Tick, World};
 
 pub use input::{COMMANDS_PER_TICK, Config, Packed};
 pub use sessions::GgrsSession;

@@ -1,8 +1,10 @@
 //! Answers ggrs's requests to save, load and advance, and tells the view of each event once.
 
 use ggrs::{GgrsRequest, InputStatus};
-use retick::engine::{History, Mode, Occurrence, Order, Record, Runner, SeatInput, WorldHasher};
-use retick::{Game, Misuse, Player, Players, PredictionKey, Tick, World};
+use retick::engine::{History, Mode, Runner, WorldHasher};
+use retick::{
+    Game, Misuse, Occurrence, Order, Player, Players, PredictionKey, Record, SeatInput, Tick, World,
+};
 
 use super::input::Packed;
 use super::sessions::Shape;

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
-use retick::engine::{Reader, Record, Runner};
-use retick::{Game, Tick, World};
+use retick::engine::{Reader, Runner};
+
+use retick::{Game, Record, Tick, World};
 
 use super::chunk::{self, Chunk};
 use super::ticks::{Keyframe, Run};

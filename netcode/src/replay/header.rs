@@ -1,7 +1,8 @@
 //! What a replay says about its match, and whether this build can play it.
 
-use retick::engine::{Reader, mix};
-use retick::{Game, Player, State, World};
+use retick::engine::Reader;
+
+use retick::{Game, Player, State, World, mix};
 
 use super::ReplayError;
 use super::chunk::{self, Chunk};

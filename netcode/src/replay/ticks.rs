@@ -1,7 +1,8 @@
 //! The payloads that carry a match: runs of records, and keyframes.
 
-use retick::engine::{DeltaCodec, Reader, Record, put_varint};
-use retick::{Game, State, Tick, World};
+use retick::engine::{DeltaCodec, Reader, put_varint};
+
+use retick::{Game, Record, State, Tick, World};
 
 use crate::wire::records::{read_record, write_record};
 

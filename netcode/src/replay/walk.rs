@@ -1,7 +1,8 @@
 //! Running a replay with no session: to check it, or to compare it with another.
 
-use retick::engine::{Mode, Record, Runner};
-use retick::{Game, Tick, World};
+use retick::engine::{Mode, Runner};
+
+use retick::{Game, Record, Tick, World};
 
 use super::file::Stretch;
 use super::{Mismatch, Replay, ReplayError};

@@ -67,7 +67,7 @@ impl<G: Game> Session<G, ()> {
     }
 
     /// The replay that this session plays, for its length and metadata.
-    pub fn playing(&self) -> Option<&Replay<G>> {
+    pub fn played_replay(&self) -> Option<&Replay<G>> {
         (&*self.role as &dyn Any).downcast_ref::<Playback<G>>().map(|playback| &playback.replay)
     }
 

@@ -1,7 +1,6 @@
 //! One seat's inputs, by tick.
 
-use retick::engine::{SeatInput, VIEW_LAG_STEPS};
-use retick::{Game, State, Tick, World};
+use retick::{Game, SeatInput, State, Tick, VIEW_LAG_STEPS, World};
 
 const RING_TICKS: usize = 512;
 

@@ -1,7 +1,8 @@
 //! This session's commands, from the call that makes a key to its one verdict.
 
-use retick::engine::{Order, VERDICTS_KEPT};
-use retick::{Game, Player, PredictionKey, Verdict, World};
+use retick::engine::VERDICTS_KEPT;
+
+use retick::{Game, Order, Player, PredictionKey, Verdict, World};
 
 use super::error::CommandError;
 use crate::event::{Event, Events};

@@ -1,7 +1,8 @@
 //! The messages that travel reliably: full frames, and the evidence of a desync.
 
-use retick::engine::{DeltaCodec, Reader, Record, put_varint};
-use retick::{Difference, Entity, Game, State, Tick};
+use retick::engine::{DeltaCodec, Reader, put_varint};
+
+use retick::{Difference, Entity, Game, Record, State, Tick};
 
 use crate::timeline::{Hashes, Timeline};
 use crate::wire::records::{read_record, write_record};

@@ -28,9 +28,10 @@ mod upstream;
 use core::time::Duration;
 use std::net::SocketAddr;
 
-use retick::engine::{Area, Record, SeatInput};
 use retick::math::Fx;
-use retick::{Entity, Game, Misuse, Player, Players, Policy, PredictionKey, Tick, World};
+use retick::{
+    Area, Entity, Game, Misuse, Player, Players, Policy, PredictionKey, Record, SeatInput, Tick, World,
+};
 
 pub use base::Status;
 pub use builder::SessionBuilder;

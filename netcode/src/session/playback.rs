@@ -1,7 +1,8 @@
 //! The session whose records come from a replay, in which a player can take a seat over.
 
-use retick::engine::{Mode, Order, Record, SeatInput};
-use retick::{Game, Players, Tick, World};
+use retick::engine::Mode;
+
+use retick::{Game, Order, Players, Record, SeatInput, Tick, World};
 
 use super::base::Base;
 use super::role::{Parts, Role};

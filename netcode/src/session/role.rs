@@ -2,8 +2,7 @@
 
 use core::any::Any;
 
-use retick::engine::SeatInput;
-use retick::{Game, Misuse, Player, Tick};
+use retick::{Game, Misuse, Player, SeatInput, Tick};
 
 use super::base::{Base, PacketKind};
 use super::dispute::Disputes;

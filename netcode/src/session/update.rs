@@ -3,9 +3,8 @@
 use core::time::Duration;
 use std::io;
 
-use retick::engine::SeatInput;
 use retick::math::Fx;
-use retick::{Game, Misuse, Player, Tick, World, fx};
+use retick::{Game, Misuse, Player, SeatInput, Tick, World, fx};
 
 use super::Session;
 use super::base::Status;

@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 
-use retick::engine::{Order, SeatInput};
-use retick::{Game, Player, Players, State, Tick};
+use retick::{Game, Order, Player, Players, SeatInput, State, Tick};
 
 use super::inputs::{InputRing, MAX_AHEAD_TICKS, changed_bytes};
 use super::keys::wire_bytes;

@@ -1,7 +1,6 @@
 //! Following a host: reading its frames and acknowledging them.
 
-use retick::engine::Record;
-use retick::{Game, Tick};
+use retick::{Game, Record, Tick};
 
 use super::base::{Base, PacketKind};
 use super::dispute::{Claim, Disputes, Side};

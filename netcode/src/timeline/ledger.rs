@@ -1,7 +1,6 @@
 //! Tells the view of each event once, however often its tick is run, and settles it once.
 
-use retick::engine::{Occurrence, What};
-use retick::{Player, PredictionKey, Tick, Verdict, World};
+use retick::{Occurrence, Player, PredictionKey, Tick, Verdict, What, World};
 
 use crate::event::{Certainty, Event, Events, Notice, NoticeId};
 

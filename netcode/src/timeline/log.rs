@@ -1,7 +1,6 @@
 //! The latest confirmed records, with the hash of each tick that has been verified.
 
-use retick::engine::{Record, mix};
-use retick::{Game, Tick};
+use retick::{Game, Record, Tick, mix};
 
 /// The hash of one verified world, and one that also covers every world before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -9,9 +9,10 @@ mod predict;
 mod truth;
 pub(crate) mod verify;
 
-use retick::engine::{Between, Easing, History, Record, Role, Runner, Soft, SoftSettings, WorldHasher};
+use retick::engine::{Between, Easing, History, Role, Runner, Soft, SoftSettings, WorldHasher};
+
 use retick::math::Fx;
-use retick::{Entity, Game, Misuse, Tick, World};
+use retick::{Entity, Game, Misuse, Record, Tick, World};
 
 pub(crate) use ledger::Ledger;
 pub(crate) use log::{Hashes, Log};

@@ -1,7 +1,8 @@
 //! Running ticks on guessed records, and running them again when a guess was wrong.
 
-use retick::engine::{Mode, Occurrence, Record, What};
-use retick::{Game, Misuse, Players, Tick};
+use retick::engine::Mode;
+
+use retick::{Game, Misuse, Occurrence, Players, Record, Tick, What};
 
 use super::{Log, Timeline};
 

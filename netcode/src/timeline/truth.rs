@@ -1,7 +1,8 @@
 //! Taking a verified world from another node: a server's state, a joiner's snapshot, a repair.
 
-use retick::engine::{DeltaCodec, Record};
-use retick::{Game, RestoreError, Tick, World};
+use retick::engine::DeltaCodec;
+
+use retick::{Game, Record, RestoreError, Tick, World};
 
 use super::verify::announce_changes;
 use super::{Hashes, Timeline};

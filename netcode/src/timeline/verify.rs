@@ -1,7 +1,8 @@
 //! Making the next tick final, by promoting its prediction or by running its record.
 
-use retick::engine::{Mode, What, tamper};
-use retick::{Game, Misuse, Tick, World};
+use retick::engine::{Mode, tamper};
+
+use retick::{Game, Misuse, Tick, What, World};
 
 use super::{Hashes, Ledger, Timeline};
 use crate::event::Event;

@@ -102,7 +102,8 @@ const PROBE: u8 = 0x06;
 // An address that is not proved gets no more than it sent.
 const _: () = {
     let challenge_bytes = <(u64, Cookie)>::SIZE;
-    assert!(challenge_bytes <= <(Cookie, Pass)>::SIZE && challenge_bytes <= Probe::SIZE);
+    assert!(challenge_bytes <= <(Cookie, Pass)>::SIZE);
+    assert!(challenge_bytes <= Probe::SIZE);
 };
 
 #[inline]

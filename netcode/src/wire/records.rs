@@ -1,7 +1,6 @@
 //! A record as its difference from the one before, padded to whole bytes.
 
-use retick::engine::{Record, SeatInput};
-use retick::{Game, Player, Players};
+use retick::{Game, Player, Players, Record, SeatInput};
 
 use super::bits::{BitReader, BitWriter};
 use super::values::{read_change, read_order, read_value, write_change, write_order, write_value};

@@ -1,6 +1,6 @@
 //! What binds a datagram to its link and its place in it: a checksum, or with a secret a cipher.
 
-use retick::engine::mix;
+use retick::mix;
 use twox_hash::XxHash3_64;
 
 use super::noise::Cipher;

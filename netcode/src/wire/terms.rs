@@ -2,8 +2,7 @@
 
 use core::fmt;
 
-use retick::engine::mix;
-use retick::{Game, List, Player, Players, State, World};
+use retick::{Game, List, Player, Players, State, World, mix};
 use twox_hash::XxHash3_64;
 
 /// A longer name is cut here for messages, but compared whole.

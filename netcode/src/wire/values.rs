@@ -1,7 +1,6 @@
 //! A game's inputs, commands and config as bits.
 
-use retick::engine::Order;
-use retick::{Player, PredictionKey, State};
+use retick::{Order, Player, PredictionKey, State};
 
 use super::bits::{BitReader, BitWriter};
 

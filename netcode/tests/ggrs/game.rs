@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use retick::engine::mix;
+use retick::mix;
 use retick::prelude::*;
 
 #[derive(Default)]

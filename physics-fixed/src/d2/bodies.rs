@@ -29,7 +29,7 @@ pub struct BodyDef {
     /// Replaces the mass that the collider's density gives.
     pub mass: Option<Fx>,
     /// Replaces the centre of mass that the collider's shape gives.
-    pub center_of_mass: Option<Vec2>,
+    pub centre_of_mass: Option<Vec2>,
     /// -100 to 100. The default is 1.
     pub gravity_scale: Fx,
     /// The velocity falls at this rate, per second. The default is 0.
@@ -40,6 +40,9 @@ pub struct BodyDef {
     pub lock_rotation: bool,
     /// The default is yes.
     pub can_sleep: bool,
+    /// Fields will be added, so end a literal with `..`.
+    #[doc(hidden)]
+    pub __more: (),
 }
 
 impl Default for BodyDef {
@@ -52,12 +55,13 @@ impl Default for BodyDef {
             angular_velocity: Fx::ZERO,
             collider: Collider::default(),
             mass: None,
-            center_of_mass: None,
+            centre_of_mass: None,
             gravity_scale: Fx::ONE,
             linear_damping: Fx::ZERO,
             angular_damping: Fx::ZERO,
             lock_rotation: false,
             can_sleep: true,
+            __more: (),
         }
     }
 }
@@ -108,7 +112,7 @@ pub fn add_body(stage: &mut Stage, entity: Entity, def: &BodyDef) -> Result<(), 
         lock_rotation: def.lock_rotation,
         can_sleep: def.can_sleep,
         mass: def.mass.unwrap_or(spread.mass),
-        center_of_mass: def.center_of_mass.unwrap_or(spread.center),
+        centre_of_mass: def.centre_of_mass.unwrap_or(spread.centre),
         gyration: spread.gyration,
         gravity_scale: def.gravity_scale,
         linear_damping: def.linear_damping,
@@ -143,12 +147,12 @@ pub fn attach(
         if !collider.sensor {
             let held = MassSpread {
                 mass: dynamics.mass,
-                center: dynamics.center_of_mass,
+                centre: dynamics.centre_of_mass,
                 gyration: dynamics.gyration,
             };
             let both = held.with(added);
-            (dynamics.mass, dynamics.center_of_mass, dynamics.gyration) =
-                (both.mass, both.center, both.gyration);
+            (dynamics.mass, dynamics.centre_of_mass, dynamics.gyration) =
+                (both.mass, both.centre, both.gyration);
         }
         dynamics.check(&units)?;
         stage.insert(body, dynamics);
@@ -170,6 +174,9 @@ pub struct ChainDef<'a> {
     pub closed: bool,
     /// The material, layers and rules of each segment. Its shape is not used.
     pub collider: Collider,
+    /// Fields will be added, so end a literal with `..`.
+    #[doc(hidden)]
+    pub __more: (),
 }
 
 /// Makes `entity` a static body at the origin whose colliders are a chain.
@@ -248,7 +255,7 @@ pub fn transform_of(world: &World, body: Entity) -> Option<Transform2> {
 pub fn velocity_at(world: &World, body: Entity, point: Vec2) -> Vec2 {
     world.get::<Body>(body).zip(world.get::<Dynamics>(body)).map_or(Vec2::ZERO, |(body, dynamics)| {
         body.velocity
-            + (point - body.transform().transform_point(dynamics.center_of_mass)).perp()
+            + (point - body.transform().transform_point(dynamics.centre_of_mass)).perp()
                 * body.angular_velocity
     })
 }
@@ -264,7 +271,7 @@ pub fn apply_impulse(stage: &mut Stage, body: Entity, impulse: Vec2) {
 pub fn apply_impulse_at(stage: &mut Stage, body: Entity, impulse: Vec2, point: Vec2) {
     if let Some((body, dynamics)) = dynamic_mut(stage, body) {
         let (arm, gain) =
-            (point - body.transform().transform_point(dynamics.center_of_mass), impulse / dynamics.mass);
+            (point - body.transform().transform_point(dynamics.centre_of_mass), impulse / dynamics.mass);
         body.velocity += gain;
         if !dynamics.lock_rotation && dynamics.gyration > Fx::ZERO {
             body.angular_velocity += (arm / dynamics.gyration).cross(gain) / dynamics.gyration;

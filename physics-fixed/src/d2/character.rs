@@ -125,7 +125,7 @@ fn push(stage: &mut Stage, wall: &Hit, controller: &Controller, translation: Vec
     let lag = (translation * rate - velocity_at(stage, wall.body, wall.point)).dot(away);
     // Less where the push turns the body, or it would overshoot.
     let centre =
-        super::transform_of(stage, wall.body).unwrap_or_default().transform_point(dynamics.center_of_mass);
+        super::transform_of(stage, wall.body).unwrap_or_default().transform_point(dynamics.centre_of_mass);
     let lever =
         if dynamics.lock_rotation { Fx::ZERO } else { (wall.point - centre).cross(away) / dynamics.gyration };
     let impulse = (lag * dynamics.mass / (Fx::ONE + lever * lever)).min(controller.push_force / rate);
@@ -177,7 +177,7 @@ impl Walker<'_> {
     }
 
     fn filter(&self) -> Filter {
-        Filter { mask: self.collider.layers.mask, ignore: Some(self.entity), sensors: false }
+        Filter { mask: self.collider.layers.mask, ignore: Some(self.entity), ..Filter::default() }
     }
 
     /// Whether `target` is solid to the character where they meet, given how far apart they are.

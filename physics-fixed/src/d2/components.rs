@@ -93,7 +93,7 @@ pub struct Dynamics {
     /// 10^-6 to 10^9.
     pub mass: Fx,
     /// The centre of mass, from the body's origin.
-    pub center_of_mass: Vec2,
+    pub centre_of_mass: Vec2,
     /// The radius of gyration: the moment of inertia is `mass` times its square.
     pub gyration: Fx,
     /// Multiplies gravity.
@@ -116,8 +116,8 @@ impl Dynamics {
         PhysicsError::require(weighable, "a body's mass", "0.000001 to 1,000,000,000")?;
         let reach = units.length_fx(crate::format::MAX_REACH);
         PhysicsError::require(
-            self.center_of_mass.length() <= reach,
-            "center_of_mass",
+            self.centre_of_mass.length() <= reach,
+            "centre_of_mass",
             "within 500 m of the body",
         )?;
         PhysicsError::require(self.gravity_scale.abs() <= Fx::from_int(100), "gravity_scale", "-100 to 100")?;

@@ -70,6 +70,9 @@ pub struct JointDef {
     pub spring: Option<Spring>,
     /// Whether the two bodies still collide. The default is no.
     pub collide: bool,
+    /// Fields will be added, so end a literal with `..`.
+    #[doc(hidden)]
+    pub __more: (),
 }
 
 impl JointDef {

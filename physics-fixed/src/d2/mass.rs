@@ -9,7 +9,7 @@ use crate::format::Units;
 #[derive(Clone, Copy, Default)]
 pub(super) struct MassSpread {
     pub mass: Fx,
-    pub center: Vec2,
+    pub centre: Vec2,
     /// The radius of gyration about the centre.
     pub gyration: Fx,
 }
@@ -24,10 +24,10 @@ impl MassSpread {
         let (share, other_share) = (self.mass / mass, other.mass / mass);
         // As lengths of vectors, since the squares themselves may be out of range.
         let own = Vec2::new(self.gyration * share.sqrt(), other.gyration * other_share.sqrt()).length();
-        let apart = self.center.distance(other.center) * share.sqrt() * other_share.sqrt();
+        let apart = self.centre.distance(other.centre) * share.sqrt() * other_share.sqrt();
         Self {
             mass,
-            center: self.center.lerp(other.center, other_share),
+            centre: self.centre.lerp(other.centre, other_share),
             gyration: Vec2::new(own, apart).length(),
         }
     }
@@ -49,12 +49,12 @@ impl MassSpread {
             sum.add_triangle(from, to + outward, to);
             sum.add_sector(to, radius, [normal, next.normal.to_direction()], hull.corners.len());
         }
-        let center = if hull.is_box || hull.corners.len() < 3 { Vec2::ZERO } else { sum.first / sum.area };
+        let centre = if hull.is_box || hull.corners.len() < 3 { Vec2::ZERO } else { sum.first / sum.area };
         let unit = Fx::from_raw(1 << (12 + reach_bits + units.scale_bits));
         Self {
             mass: density * unit * sum.area * unit,
-            center: middle.to_length(units) + center * unit,
-            gyration: (sum.second / sum.area - center.length_squared()).sqrt() * unit,
+            centre: middle.to_length(units) + centre * unit,
+            gyration: (sum.second / sum.area - centre.length_squared()).sqrt() * unit,
         }
     }
 }

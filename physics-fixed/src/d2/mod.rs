@@ -5,7 +5,7 @@
 //! the world through a [`Space`].
 //!
 //! ```
-//! use retick::engine::Sandbox;
+//! use retick::Sandbox;
 //! use retick::prelude::*;
 //! use retick_physics::BodyKind;
 //! use retick_physics::d2::{self, Body, BodyDef, Filter, Settings, Shape, Space};

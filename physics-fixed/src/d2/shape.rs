@@ -18,7 +18,7 @@ pub enum Shape {
         /// Its radius.
         radius: Fx,
         /// Its centre.
-        center: Vec2,
+        centre: Vec2,
     },
     /// A rectangle about the origin.
     Rectangle {
@@ -60,7 +60,7 @@ impl Default for Shape {
 impl Shape {
     /// A disc about the origin.
     pub const fn circle(radius: Fx) -> Self {
-        Self::Circle { radius, center: Vec2::ZERO }
+        Self::Circle { radius, centre: Vec2::ZERO }
     }
 
     /// A rectangle about the origin.
@@ -93,7 +93,7 @@ impl Shape {
             self = Self::Polygon { radius: Fx::ZERO, points };
         }
         let points: &mut [Vec2] = match &mut self {
-            Self::Circle { center, .. } => std::slice::from_mut(center),
+            Self::Circle { centre, .. } => std::slice::from_mut(centre),
             Self::Capsule { ends, .. } | Self::Segment { ends } => ends,
             Self::ChainSegment { points } => points,
             Self::Polygon { points, .. } => points,
@@ -107,7 +107,7 @@ impl Shape {
     #[inline]
     pub(super) fn rough_reach(&self) -> Fx {
         let (points, radius): (&[Vec2], Fx) = match self {
-            Self::Circle { radius, center } => (std::slice::from_ref(center), *radius),
+            Self::Circle { radius, centre } => (std::slice::from_ref(centre), *radius),
             Self::Rectangle { half_size } => (std::slice::from_ref(half_size), Fx::ZERO),
             Self::Capsule { radius, ends } => (ends, *radius),
             Self::Segment { ends } => (ends, Fx::ZERO),
@@ -124,8 +124,8 @@ impl Shape {
         out: &mut [Corner; MAX_OUTLINE],
     ) -> Result<Outline, PhysicsError> {
         let mut outline = match self {
-            Self::Circle { radius, center } => {
-                let outline = trace(&[*center], *radius, MIN_SIZE, units, out)?;
+            Self::Circle { radius, centre } => {
+                let outline = trace(&[*centre], *radius, MIN_SIZE, units, out)?;
                 Outline {
                     form: if out[0].point == Local::ZERO { Form::Ball } else { Form::General },
                     ..outline

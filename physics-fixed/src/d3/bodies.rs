@@ -38,6 +38,9 @@ pub struct BodyDef {
     pub lock_rotation: bool,
     /// Whether it may fall asleep. The default is yes.
     pub can_sleep: bool,
+    /// Fields will be added, so end a literal with `..`.
+    #[doc(hidden)]
+    pub __more: (),
 }
 
 impl Default for BodyDef {
@@ -62,6 +65,7 @@ impl BodyDef {
             angular_damping: Fx::ZERO,
             lock_rotation: false,
             can_sleep: true,
+            __more: (),
         }
     }
 

@@ -26,6 +26,9 @@ pub struct MeshDef<'a> {
     pub material: Material,
     /// What it meets.
     pub layers: Layers,
+    /// Fields will be added, so end a literal with `..`.
+    #[doc(hidden)]
+    pub __more: (),
 }
 
 /// One triangle, in local lengths from the origin of its mesh.

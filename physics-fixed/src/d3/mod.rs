@@ -4,7 +4,7 @@
 //! a shape, a [`Space`] answers casts and moves a [`Character`], and [`events`] tells what touched.
 //!
 //! ```
-//! use retick::engine::Sandbox;
+//! use retick::Sandbox;
 //! use retick::prelude::*;
 //! use retick_physics::BodyKind;
 //! use retick_physics::d3::{self, Body, BodyDef, Filter, MeshDef, Settings, Shape, Space};

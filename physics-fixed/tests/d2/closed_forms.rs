@@ -119,7 +119,7 @@ fn masses_centres_and_inertias_match_their_formulas_at_every_size() {
             let body = lab.add(dynamic(0.0, 0.0, shape));
             let dynamics = *lab.world().get::<Dynamics>(body).unwrap();
             assert_near(dynamics.mass, area * size * size, 1e-3 * size * size);
-            assert_near(dynamics.center_of_mass.y, centre * size, 1e-4 * size);
+            assert_near(dynamics.centre_of_mass.y, centre * size, 1e-4 * size);
             assert_near(dynamics.gyration, gyration_squared.sqrt() * size, 1e-4 * size);
         }
     }
@@ -137,7 +137,7 @@ fn a_compound_body_weighs_what_its_parts_do_and_spins_about_their_centre() {
     assert!(
         lab.body(body)
             .transform()
-            .transform_point(dynamics.center_of_mass)
+            .transform_point(dynamics.centre_of_mass)
             .is_within(at(1.0, 0.0), num(1e-4))
     );
     assert_near(lab.body(body).rotation.angle(), 50.0 - 16.0 * PI, 1e-3);
@@ -147,7 +147,7 @@ fn a_compound_body_weighs_what_its_parts_do_and_spins_about_their_centre() {
 fn a_ball_weighted_off_its_centre_rights_itself() {
     let mut lab = Lab::new().floored();
     let def = BodyDef {
-        center_of_mass: Some(at(0.3, 0.0)),
+        centre_of_mass: Some(at(0.3, 0.0)),
         angular_damping: fx!(3),
         ..dynamic(0.0, 0.5, ball(0.5))
     };

@@ -2,11 +2,11 @@
 
 use retick::prelude::*;
 use retick_physics::d2::{self, Body, BodyDef, Collider, Settings, Shape, Space};
-use retick_physics::{ContactEvent, Layers, Phase};
+use retick_physics::{ContactEvent, ContactPhase, Layers};
 
 use crate::lab::*;
 
-fn story(events: &[ContactEvent]) -> Vec<(Phase, Entity, Entity)> {
+fn story(events: &[ContactEvent]) -> Vec<(ContactPhase, Entity, Entity)> {
     events.iter().map(|event| (event.phase, event.a, event.b)).collect()
 }
 
@@ -16,14 +16,14 @@ fn a_landing_begins_once_with_its_speed_and_ends_when_either_is_despawned() {
     let floor = lab.add(fixed(0.0, -1.0, block(9.0, 1.0)));
     let boxed = lab.add(dynamic(0.0, 1.3, block(0.5, 0.5)));
     let events = lab.run(200);
-    assert_eq!(story(&events), [(Phase::Began, boxed, floor)]);
+    assert_eq!(story(&events), [(ContactPhase::Began, boxed, floor)]);
     assert_near(events[0].speed, 4.0, 0.2);
     assert_eq!(events[0].other(floor), Some(boxed));
     assert_near(Space::of(lab.world()).between(floor, boxed).unwrap().point.y, 0.0, 1e-3);
     assert!(lab.body(boxed).is_asleep());
 
     lab.edit(|sim| sim.despawn(floor));
-    assert_eq!(story(&lab.run(30)), [(Phase::Ended, boxed, floor)]);
+    assert_eq!(story(&lab.run(30)), [(ContactPhase::Ended, boxed, floor)]);
     assert!(lab.body(boxed).position.y < fx!(0));
 }
 
@@ -43,7 +43,10 @@ fn a_sensor_reports_slow_fast_and_kinematic_bodies_and_pushes_none() {
         let gate = lab.add(fixed(2.0, 0.0, Collider { sensor: true, ..block(0.1, 1.0).into() }));
         let runner = lab.add(moving(kind(0.0, 0.0, ball(0.1)), speed, 0.0));
         let events = lab.run(60);
-        assert_eq!(story(&events), [(Phase::Began, runner, gate), (Phase::Ended, runner, gate)]);
+        assert_eq!(
+            story(&events),
+            [(ContactPhase::Began, runner, gate), (ContactPhase::Ended, runner, gate)]
+        );
         assert!(events.iter().all(|event| event.sensor));
         assert_eq!(lab.body(runner).velocity, at(speed, 0.0));
     }
@@ -66,13 +69,13 @@ fn colliders_meet_only_when_each_is_in_the_others_mask() {
 fn a_part_collides_for_its_body_and_goes_with_it() {
     let mut lab = Lab::new().floored();
     let body = lab.add(BodyDef { lock_rotation: true, ..dynamic(0.0, 3.0, ball(0.5)) });
-    let foot = lab.attach(body, Shape::Circle { radius: num(0.5), center: at(1.0, -1.0) });
+    let foot = lab.attach(body, Shape::Circle { radius: num(0.5), centre: at(1.0, -1.0) });
     assert_eq!(lab.run(90)[0].a, foot);
     assert_eq!(d2::body_of(lab.world(), foot), Some(body));
     assert_near(lab.body(body).position.y, 1.5, 0.005);
     assert_eq!(lab.body(body).rotation, Rot2::IDENTITY);
     lab.edit(|sim| d2::remove_body(sim, body));
-    assert_eq!(lab.run(1)[0].phase, Phase::Ended);
+    assert_eq!(lab.run(1)[0].phase, ContactPhase::Ended);
     assert_eq!([body, foot].map(|entity| d2::body_of(lab.world(), entity)), [None; 2]);
 }
 
@@ -131,7 +134,7 @@ fn a_frozen_body_is_immovable_and_keeps_its_contacts_and_its_velocity() {
         gravity_scale: fx!(0),
         ..moving(dynamic(-30.0, 0.6, made_of(ball(0.1), 0.0, 1.0)), 300.0, 0.0)
     });
-    assert_eq!(story(&lab.run(20)), [(Phase::Began, wall, shot), (Phase::Ended, wall, shot)]);
+    assert_eq!(story(&lab.run(20)), [(ContactPhase::Began, wall, shot), (ContactPhase::Ended, wall, shot)]);
     assert_eq!(lab.body(wall), before);
     assert_near(lab.body(shot).velocity.x, -300.0, 0.01);
 }

@@ -1,6 +1,8 @@
 //! A game that only steps the physics, and short ways to fill it and read it.
 
-use retick::engine::{Mode, Sandbox};
+use retick::engine::Mode;
+
+use retick::Sandbox;
 use retick::prelude::*;
 use retick_physics::d2::{self, Body, BodyDef, Collider, JointDef, Settings, Shape};
 use retick_physics::{BodyKind, ContactEvent, Material};
@@ -128,7 +130,7 @@ impl Lab {
 
     pub fn chain(&mut self, points: &[Vec2], friction: f64) -> Entity {
         let (entity, collider) = (self.spawn(), made_of(Shape::default(), friction, 0.0));
-        self.edit(|sim| d2::add_chain(sim, entity, &d2::ChainDef { points, closed: false, collider }))
+        self.edit(|sim| d2::add_chain(sim, entity, &d2::ChainDef { points, collider, ..Default::default() }))
             .unwrap();
         entity
     }
@@ -186,7 +188,7 @@ impl Lab {
                 self.add(place(moving(dynamic(x, y, collider), f64::from(index % 5) - 2.0, 0.0)))
             })
             .collect();
-        self.attach(bodies[1], Shape::Circle { radius: num(0.2), center: at(0.3, 0.3) });
+        self.attach(bodies[1], Shape::Circle { radius: num(0.2), centre: at(0.3, 0.3) });
         self.join(bodies[2], bodies[3], JointDef::at(d2::JointKind::Revolute, origin + at(-0.1, 1.0)));
         bodies.push(self.add(place(moving(dynamic(0.0, 15.0, ball(0.1)), 20.0, -200.0))));
         bodies

@@ -29,7 +29,7 @@ fn random_body(dice: &mut Dice, scene_size: f64) -> BodyDef {
         velocity: dice.direction() * num(magnitude(dice, 1.0, 4000.0).min(399.9)),
         angular_velocity: dice.between(fx!(-100), fx!(100)),
         mass: Some(num(magnitude(dice, 1.1e-6, 1e9))),
-        center_of_mass: dice.chance(fx!(0.2)).then(|| dice.direction() * num(a)),
+        centre_of_mass: dice.chance(fx!(0.2)).then(|| dice.direction() * num(a)),
         lock_rotation: dice.chance(fx!(0.1)),
         collider: made_of(shape, real(dice.fraction()) * 4.0, real(dice.fraction())),
         ..BodyDef::default()

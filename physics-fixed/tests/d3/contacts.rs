@@ -3,7 +3,7 @@
 use retick::Dice;
 use retick::prelude::*;
 use retick_physics::d3::{self, Body, BodyDef, Collider, Settings, Shape};
-use retick_physics::{BodyKind, Layers, Phase};
+use retick_physics::{BodyKind, ContactPhase, Layers};
 
 use crate::rig::*;
 
@@ -74,11 +74,14 @@ fn a_landing_begins_a_contact_once_and_a_despawn_ends_it() {
     let floor = rig.terrain(4, 0.4, material(0.6, 0.0), |_, _| 0.0);
     let body = rig.add(dynamic(v(0, 2.3, 0), cube(0.5)));
     let [landed] = events(&mut rig, 180)[..] else { panic!("one event") };
-    assert_eq!((landed.phase, landed.sensor, landed.other(body)), (Phase::Began, false, Some(floor)));
+    assert_eq!((landed.phase, landed.sensor, landed.other(body)), (ContactPhase::Began, false, Some(floor)));
     assert_near(landed.speed, 6.0, 0.2);
     assert!(rig.body(body).is_asleep());
     rig.edit(|sim| sim.despawn(floor));
-    assert_eq!(events(&mut rig, 30).iter().map(|event| event.phase).collect::<Vec<_>>(), [Phase::Ended]);
+    assert_eq!(
+        events(&mut rig, 30).iter().map(|event| event.phase).collect::<Vec<_>>(),
+        [ContactPhase::Ended]
+    );
     assert_near(rig.body(body).velocity.y, -5.0, 0.01);
 }
 
@@ -90,7 +93,7 @@ fn a_sensor_reports_a_body_at_any_speed_and_does_not_slow_it() {
         let body = rig.add(BodyDef { kind, ..moving(v(-2, 0, 0), v(speed, 0, 0), ball(0.1)) });
         let heard: Vec<_> =
             events(&mut rig, 90).iter().map(|event| (event.phase, event.sensor, event.b)).collect();
-        assert_eq!(heard, [(Phase::Began, true, gate), (Phase::Ended, true, gate)]);
+        assert_eq!(heard, [(ContactPhase::Began, true, gate), (ContactPhase::Ended, true, gate)]);
         assert_eq!(rig.body(body).velocity, v(speed, 0, 0));
     }
 }

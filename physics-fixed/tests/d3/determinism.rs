@@ -132,7 +132,7 @@ fn a_steady_tick_and_its_queries_allocate_nothing() {
     let mut rig = scene();
     let start = rig.world().clone();
     let mut play = || {
-        let retick::engine::Sandbox { runner, world, record } = &mut rig.0;
+        let retick::Sandbox { runner, world, record, .. } = &mut rig.0;
         world.copy_from(&start);
         let mut character = Character { velocity: v(3, -1, 0), ..Character::at(v(-2, 2, 0)) };
         for _ in 0..150 {

@@ -1,8 +1,8 @@
 //! A game that is nothing but physics, and short ways to fill it.
 
-use retick::Dice;
-use retick::engine::{Mode, Sandbox};
+use retick::engine::Mode;
 use retick::prelude::*;
+use retick::{Dice, Sandbox};
 use retick_physics::d3::{self, Body, BodyDef, Collider, MeshDef, Settings, Shape};
 use retick_physics::{BodyKind, Material};
 

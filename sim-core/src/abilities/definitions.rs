@@ -85,6 +85,7 @@ impl AttributeDef {
 /// How long an effect stays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Lifetime {
     /// It makes its changes and is gone.
     #[default]
@@ -174,6 +175,7 @@ impl ChangeDef {
 /// How a modifier enters `(base + Σ add) × (1 + Σ (multiply - 1)) / (1 + Σ (divide - 1))`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Operation {
     /// Adds to the base.
     #[default]
@@ -208,6 +210,7 @@ impl ModifierDef {
 /// Which applications of an effect share a stack.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum StackBy {
     /// All of them, whoever applied them.
     #[default]

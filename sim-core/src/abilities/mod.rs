@@ -3,7 +3,7 @@
 //!
 //! ```
 //! use retick::abilities::*;
-//! use retick::engine::Sandbox;
+//! use retick::Sandbox;
 //! use retick::prelude::*;
 //!
 //! #[derive(State, Clone, Copy)]

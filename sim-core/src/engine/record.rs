@@ -41,6 +41,7 @@ impl<G: Game> Record<G> {
     }
 
     /// Whether both are equal but for their view lags.
+    #[doc(hidden)]
     #[inline]
     pub fn same_but_for_view_lags(&self, other: &Self) -> bool {
         self.players == other.players

@@ -3,9 +3,11 @@
 use core::mem::swap;
 use std::sync::Arc;
 
-use super::{Occurrence, Policies, Record, Role, SeatInput, Soft, What};
+use super::record::Record;
+use super::{Policies, Role, Soft};
 use crate::State;
-use crate::game::{Game, Misuse, Sim, Stage};
+use crate::game::events::{Occurrence, What};
+use crate::game::{Game, Misuse, SeatInput, Sim, Stage};
 use crate::ids::{Player, Players};
 use crate::world::World;
 use crate::world::builtin::{self, Config, ENTITIES, VERDICTS};

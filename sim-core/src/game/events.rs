@@ -4,6 +4,7 @@ use crate::ids::{Entity, PredictionKey, Prefab};
 
 /// Something that happened on a tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum What<E> {
     /// The game emitted this.
     Event(E),
@@ -36,6 +37,7 @@ pub(crate) type Entry = Occurrence<usize>;
 
 impl<E> Occurrence<E> {
     /// An occurrence with only a source and a key.
+    #[doc(hidden)]
     pub fn about(source: impl Into<Option<Entity>>, key: Option<PredictionKey>, what: What<E>) -> Self {
         Self { what, source: source.into(), subject: None, key, kind: 0, verified_only: false }
     }

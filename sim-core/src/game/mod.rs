@@ -11,7 +11,6 @@ mod stage;
 
 use core::fmt;
 
-pub use events::Emit;
 pub use query::Cx;
 pub use setup::PrefabBuilder;
 pub use sim::{SeatInput, Sim, VIEW_LAG_STEPS};
@@ -104,6 +103,13 @@ impl GameId {
     #[must_use]
     pub fn with_data(self, data: &[u8]) -> Self {
         Self { data_hash: twox_hash::XxHash3_64::oneshot_with_seed(self.data_hash, data), ..self }
+    }
+
+    /// Like [`with_data`](Self::with_data), for a text file. A byte-order mark and the kind of line ending
+    /// do not count, so checkouts on Windows and Linux agree.
+    #[must_use]
+    pub fn with_text(self, text: &str) -> Self {
+        text.trim_start_matches('\u{feff}').lines().fold(self, |id, line| id.with_data(line.as_bytes()))
     }
 }
 

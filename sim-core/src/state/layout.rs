@@ -102,6 +102,7 @@ impl Layout {
 
     /// Fills the first [`size`](Self::size) bytes of `out` with a valid encoding drawn from `random`.
     /// Numbers are as often small as anywhere in their range.
+    #[doc(hidden)]
     pub fn arbitrary(&self, random: &mut dyn FnMut() -> u64, out: &mut [u8]) {
         out[..self.size()].fill(0);
         match *self {

@@ -25,6 +25,7 @@ pub struct Difference {
 
 impl Difference {
     /// A difference that was found elsewhere.
+    #[doc(hidden)]
     pub fn new(entity: Option<Entity>, component: String, field: String, values: [String; 2]) -> Self {
         Self { entity, component, field, values }
     }

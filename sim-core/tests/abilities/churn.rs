@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use retick::Dice;
 use retick::abilities::*;
-use retick::engine::{Mode, Sandbox, What};
+use retick::engine::Mode;
 use retick::prelude::*;
+use retick::{Dice, Sandbox, What};
 
 use crate::fixture::{Bolt, Command, Mages, definitions};
 

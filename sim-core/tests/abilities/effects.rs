@@ -1,7 +1,7 @@
 //! Lifetimes, periods, stacks, tags and removal.
 
+use retick::What;
 use retick::abilities::*;
-use retick::engine::What;
 use retick::prelude::*;
 
 use crate::fixture::{Duel, definitions};

@@ -1,8 +1,8 @@
 //! A game of mages, and a match of it that is driven by name.
 
 use retick::abilities::*;
-use retick::engine::{Occurrence, Sandbox, What};
 use retick::prelude::*;
+use retick::{Occurrence, Sandbox, What};
 
 pub const MAGE: Prefab = Prefab::new("mage");
 pub const BOLT: Prefab = Prefab::new("bolt");

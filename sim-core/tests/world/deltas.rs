@@ -6,7 +6,7 @@ use retick::{Dice, RestoreError};
 
 use crate::fixture::*;
 
-fn churning() -> retick::engine::Sandbox<Scripted> {
+fn churning() -> retick::Sandbox<Scripted> {
     playing(|sim| (0..12).for_each(|_| churn(sim)))
 }
 

@@ -1,6 +1,6 @@
 //! A game whose tick is whatever closure a test gives it.
 
-use retick::engine::Sandbox;
+use retick::Sandbox;
 use retick::prelude::*;
 
 pub const THING: Prefab = Prefab::new("thing");

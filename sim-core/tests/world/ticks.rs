@@ -1,7 +1,7 @@
 //! Clocks, streams, commands, the tracked past and restarts.
 
-use retick::engine::{Order, What};
 use retick::prelude::*;
+use retick::{Order, What};
 
 use crate::fixture::*;
 

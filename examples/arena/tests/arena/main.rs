@@ -5,8 +5,8 @@ mod lives;
 mod skills;
 
 use retick::abilities::Refusal;
-use retick::engine::{Occurrence, Sandbox, What};
 use retick::prelude::*;
+use retick::{Occurrence, Sandbox, What};
 use retick_arena::*;
 use retick_physics::d2::Body;
 
@@ -61,11 +61,11 @@ impl Brawl {
     }
 
     fn vitals(&self, player: Player) -> Vitals {
-        self.game.runner.game().vitals(&self.game.world, self.fighter(player))
+        self.game.game().vitals(&self.game.world, self.fighter(player))
     }
 
     fn set_health(&mut self, player: Player, health: i32) {
-        let (rules, fighter) = (self.game.runner.game().rulebook().clone(), self.fighter(player));
+        let (rules, fighter) = (self.game.game().rulebook().clone(), self.fighter(player));
         let attribute = rules.attribute("health").unwrap();
         self.game.edit(|sim| rules.set_base(sim, fighter, attribute, health.into())).unwrap();
     }

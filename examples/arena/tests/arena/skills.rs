@@ -1,6 +1,6 @@
 //! Walking, and each skill.
 
-use retick::engine::VIEW_LAG_STEPS;
+use retick::VIEW_LAG_STEPS;
 
 use super::*;
 

@@ -5,8 +5,8 @@ mod mirror;
 mod moves;
 mod rounds;
 
-use retick::engine::{Sandbox, What};
 use retick::prelude::*;
+use retick::{Sandbox, What};
 use retick_duel::*;
 use retick_physics::fighting::{Direction, Dpad};
 

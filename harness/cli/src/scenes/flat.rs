@@ -18,7 +18,7 @@ fn set_up_a_bowl(stage: &mut Stage) -> Entity {
     d2::setup(stage, d2::Settings::default()).expect("the defaults are in range");
     let points = [vec2(-14, 20), vec2(-9, 2), vec2(0, 0), vec2(9, 2), vec2(14, 20)];
     let bowl = stage.spawn(Prefab::new("bowl")).id();
-    let chain = ChainDef { points: &points, closed: false, collider: Default::default() };
+    let chain = ChainDef { points: &points, ..ChainDef::default() };
     d2::add_chain(stage, bowl, &chain).expect("the bowl is in range");
     bowl
 }

@@ -5,8 +5,10 @@ mod flat;
 mod numbers;
 mod solid;
 
-use retick::engine::{Sandbox, WorldHasher, mix};
+use retick::engine::WorldHasher;
+
 use retick::prelude::*;
+use retick::{Sandbox, mix};
 
 pub use abilities::abilities;
 pub use flat::{joints_2d, pile_2d};

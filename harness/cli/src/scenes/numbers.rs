@@ -1,7 +1,7 @@
 //! The scenes of the maths and of the random streams.
 
-use retick::engine::mix;
 use retick::math::Transform3;
+use retick::mix;
 use retick::prelude::*;
 
 use super::{Staged, play};

@@ -1,6 +1,8 @@
 //! The wire format in the clear, written again from `docs/wire.md`, for a member that says what it likes.
 
-use retick::engine::{Reader, mix, put_varint};
+use retick::engine::{Reader, put_varint};
+
+use retick::mix;
 use twox_hash::XxHash3_64;
 
 pub const PACKET: u16 = 1;

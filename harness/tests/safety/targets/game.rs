@@ -96,6 +96,6 @@ impl Game for Race {
 
 /// An input that changes every few ticks.
 pub fn bot(InputRequest { player, tick, .. }: InputRequest) -> Pad {
-    let roll = retick::engine::mix(player.0.into(), (tick.0 / 5).into());
+    let roll = retick::mix(player.0.into(), (tick.0 / 5).into());
     Pad { step: roll as i8, hop: roll >> 8 & 1 == 1 }
 }

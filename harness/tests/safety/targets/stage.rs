@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::time::Duration;
 
-use retick::engine::mix;
+use retick::mix;
 use retick_netcode::{Session, SessionBuilder, Transport};
 
 use super::game::{Race, bot};

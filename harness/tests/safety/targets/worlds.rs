@@ -2,8 +2,9 @@
 
 use std::cell::RefCell;
 
-use retick::engine::{DeltaCodec, Mode, Sandbox, mix};
-use retick::{Game, Player, Players, Tick, World};
+use retick::engine::{DeltaCodec, Mode};
+
+use retick::{Game, Player, Players, Sandbox, Tick, World, mix};
 
 use super::game::{Pad, Plant, Race, Rules};
 use super::script::Script;

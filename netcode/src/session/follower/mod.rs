@@ -3,9 +3,8 @@
 mod lead;
 mod prediction;
 
-use retick::engine::{Record, SeatInput};
 use retick::math::Fx;
-use retick::{Game, Misuse, Players, Tick, fx};
+use retick::{Game, Misuse, Players, Record, SeatInput, Tick, fx};
 
 use super::base::{Base, PacketKind, Status};
 use super::report::InputReport;

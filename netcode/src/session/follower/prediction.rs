@@ -1,8 +1,7 @@
 //! A client's own seats: their inputs and commands until the server has confirmed them.
 
-use retick::engine::{Order, Record, SeatInput};
 use retick::math::Fx;
-use retick::{Game, Players, Tick};
+use retick::{Game, Order, Players, Record, SeatInput, Tick};
 
 use super::lead::Lead;
 use crate::pacing::{moment, tick_at};

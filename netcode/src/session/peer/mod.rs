@@ -10,9 +10,8 @@ mod stream;
 
 use core::time::Duration;
 
-use retick::engine::{Record, SeatInput};
 use retick::math::Fx;
-use retick::{Game, Misuse, Player, Players, Tick};
+use retick::{Game, Misuse, Player, Players, Record, SeatInput, Tick};
 
 use super::base::{Base, PacketKind, PerLink, Status};
 use super::report::InputReport;

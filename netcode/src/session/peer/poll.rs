@@ -6,8 +6,7 @@
 //! decided; for a leaver, the last input that it holds. The highest of each is the decision. Since merging
 //! only takes maxima, a poll can pass through any peer, any number of times.
 
-use retick::engine::mix;
-use retick::{Player, Players, Tick};
+use retick::{Player, Players, Tick, mix};
 
 use crate::limits::MAX_PEER_SEATS;
 use crate::wire::bits::{BitReader, BitWriter};

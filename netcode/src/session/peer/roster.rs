@@ -1,7 +1,6 @@
 //! One peer's knowledge of every seat: its tenure, its inputs, and so the record of each tick.
 
-use retick::engine::{Order, Record, SeatInput};
-use retick::{Game, Player, Players, State, Tick};
+use retick::{Game, Order, Player, Players, Record, SeatInput, State, Tick};
 
 use super::poll::{Poll, SEATS, Span, Tenure};
 use super::stream::{Extra, Stream};

@@ -3,9 +3,8 @@
 
 mod seat;
 
-use retick::engine::SeatInput;
 use retick::math::Fx;
-use retick::{Game, Player, Players, Tick, World};
+use retick::{Game, Player, Players, SeatInput, Tick, World};
 
 use super::base::{Base, PacketKind, PerLink, Status};
 use super::inputs::{MAX_AHEAD_TICKS, sanitized};

@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 
-use retick::engine::{Order, SeatInput};
-use retick::{Game, Tick};
+use retick::{Game, Order, SeatInput, Tick};
 
 use crate::limits::MAX_COMMANDS_IN_FLIGHT;
 use crate::session::inputs::{InputRing, guessed};

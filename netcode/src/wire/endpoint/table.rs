@@ -4,7 +4,7 @@ use core::hash::{Hash, Hasher};
 use core::ops::{Index, IndexMut};
 use std::collections::BTreeSet;
 
-use retick::engine::mix;
+use retick::mix;
 
 use crate::token::Claims;
 use crate::transport::Address;

@@ -54,8 +54,8 @@ impl Advance<'_> {
             let first = if build.is_ball { Local::from_rotation(body.rotation) } else { mover.rotation() };
             let rotation = first.turned(build.angle(travel[2], units));
             body.rotation = rotation.to_rotation();
-            if build.center != [0; 2] {
-                position += (mover.center() - Local::new(build.center[0], build.center[1]).rotated(rotation))
+            if build.centre != [0; 2] {
+                position += (mover.centre() - Local::new(build.centre[0], build.centre[1]).rotated(rotation))
                     .to_length(units);
             }
         }

@@ -5,7 +5,7 @@ use retick::math::Fx;
 
 use crate::d2::components::Contact;
 use crate::pair_table::PairTable;
-use crate::{ContactEvent, Phase};
+use crate::{ContactEvent, ContactPhase};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -82,7 +82,7 @@ impl Ledger {
                 continue;
             }
             if contact.flags & Contact::TOUCHING != 0 {
-                self.events.push(event(contact, Phase::Ended, Fx::ZERO));
+                self.events.push(event(contact, ContactPhase::Ended, Fx::ZERO));
             }
             if any_at_rest && contact.is_solid() {
                 self.unsupported.extend(contact.pair());
@@ -91,7 +91,8 @@ impl Ledger {
         for (contact, &(touches, speed)) in self.fresh.iter_mut().zip(&self.outcomes) {
             if touches != (contact.flags & Contact::TOUCHING != 0) {
                 contact.flags ^= Contact::TOUCHING;
-                let (phase, speed) = if touches { (Phase::Began, speed) } else { (Phase::Ended, Fx::ZERO) };
+                let (phase, speed) =
+                    if touches { (ContactPhase::Began, speed) } else { (ContactPhase::Ended, Fx::ZERO) };
                 self.events.push(event(contact, phase, speed));
             }
         }

@@ -30,7 +30,7 @@ pub struct End {
     /// From the centre of mass, unturned.
     anchor: Vec2,
     /// From the body's origin, as the step began.
-    center: Vec2,
+    centre: Vec2,
     share: Fx,
     /// Its share over the square of its radius of gyration.
     turning: Fx,
@@ -40,14 +40,14 @@ pub struct End {
 
 impl End {
     pub fn new(moving: Option<(u32, &Build)>, rotation: Local, anchor: Vec2, units: &Units) -> Self {
-        let center = moving.map_or(Local::ZERO, |(_, build)| Local::new(build.center[0], build.center[1]));
-        let center = center.to_length(&Units::default());
+        let centre = moving.map_or(Local::ZERO, |(_, build)| Local::new(build.centre[0], build.centre[1]));
+        let centre = centre.to_length(&Units::default());
         Self {
             slot: moving.map_or(0, |(slot, _)| slot),
             build: moving.map(|(_, build)| build.clone()),
             first_rotation: rotation,
-            anchor: anchor.map(|part| in_metres(part, units)) - center,
-            center: rotation.to_rotation() * center,
+            anchor: anchor.map(|part| in_metres(part, units)) - centre,
+            centre: rotation.to_rotation() * centre,
             share: Fx::ZERO,
             turning: Fx::ZERO,
             arm: Vec2::ZERO,
@@ -192,7 +192,7 @@ impl Linkage {
             limits: joint.limits.map(|Limits { min, max }| Limits { min: measure(min), max: measure(max) }),
             motor,
             spring,
-            first_offset: offset.map(|part| in_metres(part, units)) + ends[1].center - ends[0].center,
+            first_offset: offset.map(|part| in_metres(part, units)) + ends[1].centre - ends[0].centre,
             first_angle: if uses_angle {
                 (rotations[0] * joint.reference).angle_to(rotations[1])
             } else {

@@ -26,7 +26,7 @@ pub struct Mover {
     /// Not read for a ball, which stays [`Local::X`].
     pub rotation: [i32; 2],
     /// The centre of mass, turned.
-    pub center: [i32; 2],
+    pub centre: [i32; 2],
     /// Its row of [`Body`].
     pub row: u32,
     pub activity: Activity,
@@ -39,7 +39,7 @@ impl Mover {
     const LEVEL: Self = Self {
         position: Vec2::ZERO,
         rotation: [ONE, 0],
-        center: [0; 2],
+        centre: [0; 2],
         row: u32::MAX,
         activity: Activity::Held,
         yields: false,
@@ -50,9 +50,9 @@ impl Mover {
     fn turn(&mut self, body: &Body, build: &Build) -> Local {
         let rotation = Local::from_rotation(body.rotation);
         self.rotation = [rotation.x as i32, rotation.y as i32];
-        if build.center != [0; 2] {
-            let center = Local::new(build.center[0], build.center[1]).rotated(rotation);
-            self.center = [center.x as i32, center.y as i32];
+        if build.centre != [0; 2] {
+            let centre = Local::new(build.centre[0], build.centre[1]).rotated(rotation);
+            self.centre = [centre.x as i32, centre.y as i32];
         }
         rotation
     }
@@ -63,8 +63,8 @@ impl Mover {
     }
 
     #[inline(always)]
-    pub fn center(&self) -> Local {
-        Local::new(self.center[0], self.center[1])
+    pub fn centre(&self) -> Local {
+        Local::new(self.centre[0], self.centre[1])
     }
 }
 

@@ -278,7 +278,7 @@ impl Side<'_> {
     #[inline(always)]
     fn levers(&self, point: Local, normal: Local, beyond: i64) -> [i32; 2] {
         let Some(build) = self.build else { return [0; 2] };
-        let arm = point - self.mover.center();
+        let arm = point - self.mover.centre();
         let limit = i64::from(ONE) * 3 / 2;
         let in_rims = |moment: i64| round_shift(moment, build.rim_bits).clamp(-limit, limit) as i32;
         // Exactly zero for a ball, so that only friction spins it.

@@ -20,7 +20,7 @@ pub struct Build {
     /// The raw `Fx`, or 0 unless the body is dynamic.
     pub mass: u64,
     /// The centre of mass, unturned.
-    pub center: [i32; 2],
+    pub centre: [i32; 2],
     /// What gravity adds to the velocity in a substep.
     pub gravity: [i32; 2],
     /// The part of the velocity and of the spin that damping takes in a tick, in Q2.30.
@@ -118,20 +118,20 @@ impl Roster {
 
     fn build(&self, range: Range<u32>, dynamics: Option<&Dynamics>, units: &Units, gravity: Vec2) -> Build {
         let pieces = &self.pieces[range.start as usize..range.end as usize];
-        let center = dynamics.map(|dynamics| Local::from_length(dynamics.center_of_mass, units));
-        let center = center.filter(|center| center.is_within(MAX_REACH.into())).unwrap_or_default();
+        let centre = dynamics.map(|dynamics| Local::from_length(dynamics.centre_of_mass, units));
+        let centre = centre.filter(|centre| centre.is_within(MAX_REACH.into())).unwrap_or_default();
         let (mut reach, mut extent, mut thickness) = (0, i64::from(MIN_SIZE), i64::from(MAX_REACH));
         for piece in pieces {
             let hull = piece.outline.hull(&self.corners);
             let from_origin = hull.reach_from(Local::ZERO);
             reach = reach.max(from_origin);
-            extent = extent.max(if center == Local::ZERO { from_origin } else { hull.reach_from(center) });
+            extent = extent.max(if centre == Local::ZERO { from_origin } else { hull.reach_from(centre) });
             thickness = thickness.min(hull.thickness());
         }
         let rim_bits = (extent * 4 / 3).ilog2();
         let mut build = Build {
             mass: 0,
-            center: [center.x as i32, center.y as i32],
+            centre: [centre.x as i32, centre.y as i32],
             gravity: [0; 2],
             damping: [0; 2],
             rim_bits,
@@ -144,7 +144,7 @@ impl Roster {
             pieces: range,
             kind: dynamics.map_or(BodyKind::Static, |dynamics| dynamics.kind),
             can_sleep: dynamics.is_some_and(|dynamics| dynamics.can_sleep),
-            is_ball: center == Local::ZERO && matches!(pieces, [only] if only.outline.form == Form::Ball),
+            is_ball: centre == Local::ZERO && matches!(pieces, [only] if only.outline.form == Form::Ball),
         };
         if let Some(dynamics) = dynamics.filter(|dynamics| dynamics.kind == BodyKind::Dynamic) {
             build.weigh(dynamics, extent, units, gravity);

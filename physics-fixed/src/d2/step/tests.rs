@@ -1,6 +1,6 @@
 //! The private state that a snapshot from the network can set: contacts and the loads of joints.
 
-use retick::engine::Sandbox;
+use retick::Sandbox;
 use retick::prelude::*;
 
 use crate::BodyKind;

@@ -13,7 +13,7 @@ use crate::d3::level::Piece;
 use crate::d3::solver::{Constraint, quad};
 
 use crate::d3::{Body, Scenery};
-use crate::events::{ContactEvent, Phase};
+use crate::events::{ContactEvent, ContactPhase};
 use crate::format::{IMPULSE_CLAMP, SLOP, SPEED_BITS, Softness, share_of_first};
 use crate::pair_table::PairTable;
 
@@ -210,7 +210,7 @@ impl Step {
                 if self.is_dormant(stage, derived, &run[0]) {
                     saved.extend_from_slice(run);
                 } else if run.iter().any(|contact| contact.touching) {
-                    self.ledger.events.push(event(&run[0], Phase::Ended, Fx::ZERO));
+                    self.ledger.events.push(event(&run[0], ContactPhase::Ended, Fx::ZERO));
                 }
             }
             place += run.len();
@@ -252,9 +252,9 @@ impl Step {
             let touching = run.iter().zip(notes).filter(|(contact, _)| contact.touching);
             match (notes[0].was_touching, touching.map(|(_, note)| note.closing_speed.max(0)).max()) {
                 (false, Some(speed)) => {
-                    events.push(event(&run[0], Phase::Began, self.units.speed_fx(speed) / pace))
+                    events.push(event(&run[0], ContactPhase::Began, self.units.speed_fx(speed) / pace))
                 }
-                (true, None) => events.push(event(&run[0], Phase::Ended, Fx::ZERO)),
+                (true, None) => events.push(event(&run[0], ContactPhase::Ended, Fx::ZERO)),
                 _ => {}
             }
         }
@@ -271,7 +271,7 @@ impl Step {
     }
 }
 
-fn event(contact: &Contact, phase: Phase, speed: Fx) -> ContactEvent {
+fn event(contact: &Contact, phase: ContactPhase, speed: Fx) -> ContactEvent {
     ContactEvent { phase, sensor: contact.sensor, a: contact.pair[0], b: contact.pair[1], speed }
 }
 

@@ -1,13 +1,16 @@
 //! One world stepped by hand, for tests and tools.
 
-use super::{Mode, Occurrence, Order, Record, Runner};
+use crate::engine::record::{Order, Record};
+use crate::engine::{Mode, Runner};
+use crate::game::events::Occurrence;
 use crate::game::{Game, Misuse, Sim};
 use crate::ids::{Player, Players, PredictionKey};
 use crate::world::World;
 
 /// A game with no session around it: set inputs, step, look.
+#[non_exhaustive]
 pub struct Sandbox<G: Game> {
-    /// What runs the ticks.
+    #[doc(hidden)]
     pub runner: Runner<G>,
     /// The current world.
     pub world: World,
@@ -18,9 +21,19 @@ pub struct Sandbox<G: Game> {
 impl<G: Game> Sandbox<G> {
     /// A match at 60 ticks a second, which all of `seats` players join on tick 1.
     pub fn new(game: G, config: G::Config, seats: u8) -> Self {
-        let (runner, world) = Runner::start(game, config, seats, 60);
+        Self::at_tick_rate(game, config, seats, 60)
+    }
+
+    /// Like [`new`](Self::new), at another number of ticks a second.
+    pub fn at_tick_rate(game: G, config: G::Config, seats: u8, tick_rate: u16) -> Self {
+        let (runner, world) = Runner::start(game, config, seats, tick_rate);
         let record = Record { players: Players::first(seats), ..Record::new(world.seats()) };
         Self { runner, world, record }
+    }
+
+    /// The game.
+    pub fn game(&self) -> &G {
+        self.runner.game()
     }
 
     /// Holds a player's input from the next tick on.
@@ -33,9 +46,18 @@ impl<G: Game> Sandbox<G> {
 
     /// Issues a command on the next tick.
     pub fn command(&mut self, player: Player, action: G::Command) -> PredictionKey {
+        self.issue(player, None, action)
+    }
+
+    /// Like [`command`](Self::command), for an action that is rejected unless `earlier` is accepted.
+    pub fn command_after(&mut self, earlier: PredictionKey, action: G::Command) -> PredictionKey {
+        self.issue(earlier.player, Some(earlier.number), action)
+    }
+
+    fn issue(&mut self, player: Player, after: Option<u32>, action: G::Command) -> PredictionKey {
         let queued = self.record.commands.iter().filter(|order| order.key.player == player).count();
         let key = PredictionKey { player, number: self.world.last_command(player) + queued as u32 + 1 };
-        self.record.commands.push(Order { key, after: None, action: Some(action) });
+        self.record.commands.push(Order { key, after, action: Some(action) });
         key
     }
 

@@ -1,0 +1,165 @@
+//! Finding the mistakes in the description of a session.
+
+use core::ops::RangeInclusive;
+use core::time::Duration;
+
+use retick::{Game, Player, Players, State};
+
+use super::{Kind, Listed, SessionBuilder};
+use crate::limits::*;
+use crate::pacing::in_ticks;
+use crate::session::error::BuildError;
+use crate::session::options::InputDelay;
+use crate::transport::Address;
+
+/// A client predicts this far at most, unless told otherwise; and never further than the limit.
+const CLIENT_WINDOW: Duration = Duration::from_secs(2);
+const MAX_CLIENT_WINDOW_TICKS: u32 = 200;
+
+impl<A> Kind<A> {
+    /// Its name, and the settings that it has no use for.
+    fn describe(&self) -> (&'static str, &'static [&'static str]) {
+        match self {
+            Self::Offline => (
+                "an offline session",
+                &[
+                    "remote",
+                    "any_seats",
+                    "window_ticks",
+                    "replication",
+                    "wait_for",
+                    "spectator_delay_ticks",
+                    "secret",
+                    "admit_tokens",
+                    "token",
+                ],
+            ),
+            Self::Peer => {
+                ("a peer", &["any_seats", "replication", "wait_for", "spectator_delay_ticks", "token"])
+            }
+            Self::Server => {
+                ("a server", &["remote", "any_seats", "window_ticks", "spectator_delay_ticks", "token"])
+            }
+            Self::Client(_) => {
+                ("a client", &["remote", "vacant", "replication", "wait_for", "spectator_delay_ticks"])
+            }
+            Self::Spectator(_) => (
+                "a spectator",
+                &[
+                    "local",
+                    "remote",
+                    "vacant",
+                    "any_seats",
+                    "input_delay",
+                    "window_ticks",
+                    "replication",
+                    "wait_for",
+                ],
+            ),
+        }
+    }
+}
+
+impl<G: Game, A: Address> SessionBuilder<G, A> {
+    pub(super) fn check_settings(&mut self) -> Result<(), BuildError> {
+        let (session, unused) = self.kind.describe();
+        if let Some(&setting) = self.used.iter().find(|setting| unused.contains(setting)) {
+            return Err(BuildError::NotForThisSession { setting, session });
+        }
+        for (what, bytes, most) in
+            [("Input", G::Input::SIZE, MAX_INPUT_BYTES), ("Config", G::Config::SIZE, MAX_CONFIG_BYTES)]
+        {
+            if bytes > most {
+                return Err(BuildError::TooLarge { what, bytes, most });
+            }
+        }
+        let options = &mut self.options;
+        within("tick_rate", options.tick_rate, 1..=MAX_TICK_RATE.into())?;
+        let windows = match self.kind {
+            Kind::Client(_) => 1..=MAX_CLIENT_WINDOW_TICKS,
+            Kind::Peer => 0..=MAX_WINDOW_TICKS,
+            _ => 0..=0,
+        };
+        if self.kind != Kind::Peer && !self.used.contains(&"window_ticks") {
+            options.window_ticks =
+                (in_ticks(CLIENT_WINDOW, options.tick_rate).floor_int() as u32).min(*windows.end());
+        }
+        within("window_ticks", options.window_ticks, (*windows.start()).into()..=(*windows.end()).into())?;
+        check_input_delay(options.input_delay)?;
+        self.history_ticks.map_or(Ok(()), |ticks| within("history_ticks", ticks, 4..=1024))?;
+        within("catch_up_ticks", options.catch_up_ticks, 2..=256)?;
+        let millis = |time: Duration| u64::try_from(time.as_millis()).unwrap_or(u64::MAX);
+        within("timeout (in ms)", millis(options.timeout), 1000..=30_000)?;
+        within("connect_timeout (in ms)", millis(options.connect_timeout), 100..=86_400_000)?;
+        within("spectator_delay_ticks", self.spectator_delay_ticks, 0..=MAX_SPECTATOR_DELAY_TICKS.into())
+    }
+
+    /// Also lists the seats of a client's token.
+    pub(super) fn check_access(&mut self) -> Result<(), BuildError> {
+        if self.access.match_id.is_some() && self.access.secret.is_none() {
+            return Err(BuildError::NoSecret);
+        }
+        let Some(granted) = self.access.token.as_ref().map(|token| token.claims().seats) else {
+            return Ok(());
+        };
+        if self.listed.is_empty() {
+            self.listed.extend(granted.iter().map(|seat| (seat, Listed::Local)));
+        }
+        let fits = self.listed.iter().map(|(seat, _)| *seat).collect::<Players>() == granted
+            && self.any_seats == 0
+            && granted.is_empty() == matches!(self.kind, Kind::Spectator(_));
+        fits.then_some(()).ok_or(BuildError::TokenSeats(granted))
+    }
+
+    /// The number of seats, and the local ones.
+    pub(super) fn check_seats(&mut self) -> Result<(u8, Players), BuildError> {
+        let lists_all = matches!(self.kind, Kind::Offline | Kind::Peer);
+        let most = if self.kind == Kind::Peer { MAX_PEER_SEATS } else { Player::MAX_SEATS };
+        let highest = self.listed.iter().map(|(seat, _)| seat.0.saturating_add(1)).max().unwrap_or(1);
+        let seats = self.seats.unwrap_or(if lists_all { highest } else { most });
+        within("seats", seats, 1..=most.into())?;
+        let (mut all, mut local) = (Players::NONE, Players::NONE);
+        for &(player, ref listed) in &self.listed {
+            if player.0 >= seats {
+                return Err(BuildError::NoSuchSeat { player, seats });
+            } else if all.contains(player) {
+                return Err(BuildError::SeatTwice(player));
+            }
+            all.insert(player);
+            local = local.union(if matches!(listed, Listed::Local) {
+                Players::only(player)
+            } else {
+                Players::NONE
+            });
+        }
+        if matches!(self.kind, Kind::Client(_)) && local.is_empty() && !self.used.contains(&"any_seats") {
+            self.any_seats = 1;
+        }
+        if local.is_empty() && self.any_seats == 0 && !matches!(self.kind, Kind::Server | Kind::Spectator(_))
+        {
+            return Err(BuildError::NoLocalSeat);
+        }
+        if let Some(missing) = Players::first(seats).without(all).lowest().filter(|_| lists_all) {
+            return Err(BuildError::SeatMissing(missing));
+        }
+        within("any_seats", self.any_seats, 0..=u64::from(seats) - local.len() as u64)?;
+        within("wait_for", self.wait_for, 0..=seats.into())?;
+        Ok((seats, local))
+    }
+}
+
+pub(crate) fn within(
+    setting: &'static str,
+    value: impl Into<u64>,
+    range: RangeInclusive<u64>,
+) -> Result<(), BuildError> {
+    let (value, least, most) = (value.into(), *range.start(), *range.end());
+    if range.contains(&value) { Ok(()) } else { Err(BuildError::OutOfRange { setting, value, least, most }) }
+}
+
+pub(crate) fn check_input_delay(delay: InputDelay) -> Result<(), BuildError> {
+    match delay {
+        InputDelay::Fixed(ticks) => within("input_delay", ticks, 0..=MAX_INPUT_DELAY_TICKS.into()),
+        InputDelay::Auto => Ok(()),
+    }
+}

@@ -1,0 +1,227 @@
+//! Describing a session.
+
+mod check;
+mod start;
+
+use core::time::Duration;
+
+use retick::engine::SoftSettings;
+use retick::math::Fx;
+use retick::{Game, Player, Tick};
+
+use super::Session;
+use super::options::{InputDelay, OnDesync, Options, Replication};
+use crate::transport::Address;
+use crate::wire::access::Access;
+pub(crate) use check::{check_input_delay, within};
+
+#[derive(Clone, PartialEq)]
+enum Kind<A> {
+    Offline,
+    Peer,
+    Server,
+    Client(A),
+    Spectator(A),
+}
+
+enum Listed<A> {
+    Local,
+    Remote(A),
+    Vacant,
+}
+
+/// The description of a session. It begins with one of [`Session`]'s constructors and ends with
+/// [`start`](Self::start), which reports any mistake in it.
+#[must_use = "call start() to get the session"]
+pub struct SessionBuilder<G: Game, A> {
+    game: G,
+    config: G::Config,
+    kind: Kind<A>,
+    listed: Vec<(Player, Listed<A>)>,
+    /// The methods that were called, so that one which means nothing here is refused.
+    used: Vec<&'static str>,
+    pub(super) access: Access,
+    options: Options,
+    history_ticks: Option<u32>,
+    seats: Option<u8>,
+    any_seats: u8,
+    replication: Replication,
+    wait_for: u8,
+    spectator_delay_ticks: u32,
+    soft: SoftSettings,
+    smoothing: (Duration, Fx),
+}
+
+impl<G: Game> Session<G, ()> {
+    /// Play on one machine. List each seat with [`local`](SessionBuilder::local), and update it with
+    /// [`NoNetwork`](crate::transport::NoNetwork).
+    pub fn offline(game: G, config: G::Config) -> SessionBuilder<G, ()> {
+        SessionBuilder::new(game, config, Kind::Offline)
+    }
+}
+
+impl<G: Game, A: Address> Session<G, A> {
+    /// A peer in a match of up to 16 seats with no server. List every seat as [`local`](SessionBuilder::local),
+    /// [`remote`](SessionBuilder::remote) or [`vacant`](SessionBuilder::vacant).
+    ///
+    /// A process that joins late or comes back after a crash is built the same way, with the config that
+    /// the match was founded with: it finds out by itself that the match has begun.
+    pub fn peer(game: G, config: G::Config) -> SessionBuilder<G, A> {
+        SessionBuilder::new(game, config, Kind::Peer)
+    }
+
+    /// The authority of a match of up to 64 seats, which clients join and leave at any time.
+    pub fn server(game: G, config: G::Config) -> SessionBuilder<G, A> {
+        SessionBuilder::new(game, config, Kind::Server)
+    }
+
+    /// A player on `server`. It takes the seats listed as [`local`](SessionBuilder::local), or else any free one.
+    pub fn client(game: G, config: G::Config, server: A) -> SessionBuilder<G, A> {
+        SessionBuilder::new(game, config, Kind::Client(server))
+    }
+
+    /// Watches the match of `host`, which may be any networked session, another spectator included.
+    pub fn spectator(game: G, config: G::Config, host: A) -> SessionBuilder<G, A> {
+        SessionBuilder::new(game, config, Kind::Spectator(host))
+    }
+}
+
+impl<G: Game, A: Address> SessionBuilder<G, A> {
+    fn new(game: G, config: G::Config, kind: Kind<A>) -> Self {
+        let options = Options {
+            tick_rate: 60,
+            input_delay: InputDelay::Fixed(0),
+            window_ticks: 8,
+            catch_up_ticks: 32,
+            timeout: Duration::from_secs(5),
+            connect_timeout: Duration::from_secs(30),
+            on_desync: OnDesync::default(),
+            stop_at: Tick(i32::MAX as u32),
+        };
+        Self {
+            game,
+            config,
+            kind,
+            listed: Vec::new(),
+            used: Vec::new(),
+            access: Access::default(),
+            options,
+            history_ticks: None,
+            seats: None,
+            any_seats: 0,
+            replication: Replication::default(),
+            wait_for: 0,
+            spectator_delay_ticks: 0,
+            soft: SoftSettings::default(),
+            smoothing: (Duration::from_millis(120), Fx::from_int(4)),
+        }
+    }
+
+    pub(super) fn set(mut self, setting: &'static str, set: impl FnOnce(&mut Self)) -> Self {
+        self.used.push(setting);
+        set(&mut self);
+        self
+    }
+
+    /// A seat that is played on this machine. There can be several.
+    pub fn local(self, seat: u8) -> Self {
+        self.set("local", |this| this.listed.push((Player(seat), Listed::Local)))
+    }
+
+    /// A seat of the peer at `address`. Seats of one peer have the same address.
+    pub fn remote(self, seat: u8, address: A) -> Self {
+        self.set("remote", |this| this.listed.push((Player(seat), Listed::Remote(address))))
+    }
+
+    /// A seat that is empty at the start, for someone to join later.
+    pub fn vacant(self, seat: u8) -> Self {
+        self.set("vacant", |this| this.listed.push((Player(seat), Listed::Vacant)))
+    }
+
+    /// Asks the server for this many seats, whichever are free.
+    pub fn any_seats(self, count: u8) -> Self {
+        self.set("any_seats", |this| this.any_seats = count)
+    }
+
+    /// How many seats the match has, which every node must agree on. Peers and offline sessions count
+    /// those that are listed; for the others the default is 64.
+    pub fn seats(self, count: u8) -> Self {
+        self.set("seats", |this| this.seats = Some(count))
+    }
+
+    /// Ticks a second, which every node must agree on. The default is 60.
+    pub fn tick_rate(self, ticks_per_second: u16) -> Self {
+        self.set("tick_rate", |this| this.options.tick_rate = ticks_per_second)
+    }
+
+    /// The default is none.
+    pub fn input_delay(self, delay: InputDelay) -> Self {
+        self.set("input_delay", |this| this.options.input_delay = delay)
+    }
+
+    /// The most ticks to predict before waiting. A peer's default is 8, and 0 is pure lockstep. A
+    /// client's default is two seconds' worth.
+    pub fn window_ticks(self, ticks: u32) -> Self {
+        self.set("window_ticks", |this| this.options.window_ticks = ticks)
+    }
+
+    /// The verified worlds to keep besides the window, which is most of a session's memory. The default
+    /// is two seconds' worth, or four where state is replicated. With fewer than two round trips' worth,
+    /// desyncs are not explained and [`Replication::State`] has no baselines.
+    pub fn history_ticks(self, ticks: u32) -> Self {
+        self.set("history_ticks", |this| this.history_ticks = Some(ticks))
+    }
+
+    /// The most new ticks, and the most confirmed ones, that one update runs. The default is 32.
+    pub fn catch_up_ticks(self, ticks: u32) -> Self {
+        self.set("catch_up_ticks", |this| this.options.catch_up_ticks = ticks)
+    }
+
+    /// How long a node may be silent before it is dropped. The default is 5 s.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        self.set("timeout", |this| this.options.timeout = timeout)
+    }
+
+    /// How long to wait for a node that has never answered. The default is 30 s. Peers then start
+    /// without it.
+    pub fn connect_timeout(self, timeout: Duration) -> Self {
+        self.set("connect_timeout", |this| this.options.connect_timeout = timeout)
+    }
+
+    /// The default is to report it and play on.
+    pub fn on_desync(self, choice: OnDesync) -> Self {
+        self.set("on_desync", |this| this.options.on_desync = choice)
+    }
+
+    /// What a server's frames carry.
+    pub fn replication(self, replication: Replication) -> Self {
+        self.set("replication", |this| this.replication = replication)
+    }
+
+    /// Has a server hold tick 1 until this many seats are ready. The default is to start at once.
+    pub fn wait_for(self, players: u8) -> Self {
+        self.set("wait_for", |this| this.wait_for = players)
+    }
+
+    /// Has a spectator stay this far behind its host.
+    pub fn spectator_delay_ticks(self, ticks: u32) -> Self {
+        self.set("spectator_delay_ticks", |this| this.spectator_delay_ticks = ticks)
+    }
+
+    /// Each tick removes `1 - exp(-rate_per_second * dt)` of a `SoftCorrection` entity's error (8 by default),
+    /// and all of an error in position that is longer than `snap_distance` (4 by default).
+    pub fn soft_correction(self, rate_per_second: Fx, snap_distance: Fx) -> Self {
+        self.set("soft_correction", |this| this.soft = SoftSettings { rate_per_second, snap_distance })
+    }
+
+    /// The view eases a rollback's jump out over `time` (120 ms by default; zero turns it off), unless
+    /// it is longer than `snap_distance` (4 by default).
+    pub fn smoothing(self, time: Duration, snap_distance: Fx) -> Self {
+        self.set("smoothing", |this| this.smoothing = (time, snap_distance))
+    }
+
+    /// Runs no tick past this one, and keeps the links up so that every node can reach it.
+    pub fn stop_at(self, tick: Tick) -> Self {
+        self.set("stop_at", |this| this.options.stop_at = this.options.stop_at.min(tick))
+    }
+}
