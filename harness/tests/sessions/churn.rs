@@ -59,6 +59,22 @@ fn play(seed: u64) -> u32 {
     crashes
 }
 
+/// With some of these gaps, the crashes hold the poll up for just under three timeouts.
+#[test]
+fn a_run_of_crashes_gets_no_sound_peer_dropped_for_holding_the_match_up() {
+    let build = |builder: crate::rig::Builder<Purses>| builder.timeout(std::time::Duration::from_secs(2));
+    for gap_frames in (100..125).step_by(2) {
+        let mut rig = peers(1, 6, link(150, 0, 0), build);
+        for seat in 3..6 {
+            rig.crash(seat);
+            rig.run(gap_frames);
+        }
+        rig.run(300);
+        assert!((0..3).all(|seat| is_playing(&rig, seat)), "with gaps of {gap_frames} frames");
+        assert_eq!(rig.session(0).verified().players(), Players::first(3));
+    }
+}
+
 #[test]
 fn survivors_always_agree_in_a_thousand_matches_with_crashes_and_rejoins() {
     let outcomes: Vec<_> =

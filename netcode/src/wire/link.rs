@@ -248,7 +248,9 @@ impl<A: Address> Link<A> {
     }
 
     fn send_chunks(&mut self, now: Duration, scratch: &mut Vec<u8>, outbox: &mut Outbox<A>) {
-        let answered_within = self.timing.round_trip() + 2 * self.timing.jitter() + Duration::from_millis(40);
+        // The margin wanders, so that resends cannot keep step with a link that loses every nth datagram.
+        let margin = Duration::from_millis(25 + retick::mix(0, self.bytes_sent) % 40);
+        let answered_within = self.timing.round_trip() + 2 * self.timing.jitter() + margin;
         // On a lossy link, waiting a round trip for each miss would take many, so spare pace goes to repeats.
         let overdue = now.checked_sub(answered_within / (1 + u32::from(self.timing.loss_out_percent) / 12));
         self.paced_until = self.paced_until.max(now.saturating_sub(Duration::from_millis(34)));

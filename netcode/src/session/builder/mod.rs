@@ -13,7 +13,9 @@ use super::Session;
 use super::options::{InputDelay, OnDesync, Options, Replication};
 use crate::transport::Address;
 use crate::wire::access::Access;
-pub(crate) use check::{check_input_delay, within};
+pub(crate) use check::check_input_delay;
+#[cfg(feature = "ggrs")]
+pub(crate) use check::within;
 
 #[derive(Clone, PartialEq)]
 enum Kind<A> {

@@ -77,6 +77,10 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     fn roster_changed(&mut self, base: &mut Base<G, A>, before: Players) {
         base.timeline.doubt();
+        if self.roster.seated() != before {
+            // Those who remain have had no time to answer the new poll.
+            self.stuck.1 = base.stats.stalled_ticks;
+        }
         for presence in self.roster.seated().without(before).iter().map(Player::index) {
             let presence = &mut self.presence[presence];
             (presence.heard, presence.heard_directly) = (Some(base.now), None);
