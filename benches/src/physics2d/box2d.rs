@@ -1,101 +1,110 @@
-//! A scene in Box2D, through the `boxdd` crate and its snapshots.
+//! A scene in Box2D, through the C functions that `boxdd` binds.
+//!
+//! The crate's safe snapshots are validated each time, which triples a rollback frame. These are Box2D's
+//! own, into buffers that are kept.
+#![expect(unsafe_code, reason = "Box2D is a C library")]
 
-use boxdd::{BodyBuilder, BodyId, BodyType, Foundation, MotionLocks, Position, Result, ShapeDef, Snapshot};
-use boxdd::{RecordingLimits, SurfaceMaterial, Vec2, World, WorldBuilder, shapes};
+use boxdd_sys::ffi::*;
 
 use super::scene::{Item, Outline, Scene, float, walking_speed};
 use crate::rollback::{Engine, RING};
 
-/// Box2D with a scene loaded.
+/// Box2D with a scene loaded. Its worlds are global, so make them on one thread only.
 pub struct Box2d {
-    world: World,
-    bodies: Vec<BodyId>,
-    walkers: Vec<BodyId>,
-    saved: [Option<Snapshot>; RING],
+    world: b2WorldId,
+    bodies: Vec<b2BodyId>,
+    walkers: Vec<b2BodyId>,
+    /// Each buffer, and how much of it is the snapshot.
+    saved: [(Vec<u8>, i32); RING],
 }
 
-fn add(foundation: &Foundation, world: &mut World, item: &Item) -> Result<BodyId> {
-    let def = BodyBuilder::from(foundation.body_def())
-        .body_type(if item.dynamic { BodyType::Dynamic } else { BodyType::Static })
-        .position(Position::new(float(item.position.x), float(item.position.y)))
-        .linear_velocity(Vec2::new(float(item.velocity.x), float(item.velocity.y)))
-        .motion_locks(MotionLocks::new(false, false, item.outline == Outline::Capsule));
-    let id = world.create_body(def.build()?)?;
-    let material = SurfaceMaterial::new()
-        .with_friction(float(item.friction))?
-        .with_restitution(float(item.restitution))?;
-    let shape = ShapeDef::builder().density(1.0).material(material).build()?;
-    let (mut body, a, b) = (world.body(id)?, float(item.size.x), float(item.size.y));
-    match item.outline {
-        Outline::Box => body.create_polygon(&shape, &shapes::box_polygon(a, b)?)?,
-        Outline::Circle => body.create_circle(&shape, &shapes::circle([0.0, 0.0], a)?)?,
-        Outline::Capsule => body.create_capsule(&shape, &shapes::capsule([0.0, -a], [0.0, a], b)?)?,
-    };
-    Ok(id)
+fn point(x: f32, y: f32) -> b2Vec2 {
+    b2Vec2 { x, y }
+}
+
+fn add(world: b2WorldId, item: &Item) -> b2BodyId {
+    let (a, b) = (float(item.size.x), float(item.size.y));
+    // SAFETY: the world is alive, and each definition is a default one that outlives its call.
+    unsafe {
+        let (mut def, mut shape) = (b2DefaultBodyDef(), b2DefaultShapeDef());
+        def.type_ = if item.dynamic { b2BodyType_b2_dynamicBody } else { b2BodyType_b2_staticBody };
+        def.position = point(float(item.position.x), float(item.position.y));
+        def.linearVelocity = point(float(item.velocity.x), float(item.velocity.y));
+        def.motionLocks.angularZ = item.outline == Outline::Capsule;
+        shape.density = 1.0;
+        shape.material.friction = float(item.friction);
+        shape.material.restitution = float(item.restitution);
+        let body = b2CreateBody(world, &def);
+        let circle = b2Circle { center: point(0.0, 0.0), radius: a };
+        let capsule = b2Capsule { center1: point(0.0, -a), center2: point(0.0, a), radius: b };
+        match item.outline {
+            Outline::Box => b2CreatePolygonShape(body, &shape, &b2MakeBox(a, b)),
+            Outline::Circle => b2CreateCircleShape(body, &shape, &circle),
+            Outline::Capsule => b2CreateCapsuleShape(body, &shape, &capsule),
+        };
+        body
+    }
 }
 
 impl Box2d {
     /// Loads `scene`.
     pub fn new(scene: &Scene) -> Self {
-        Self::load(scene).expect("Box2D takes the scene")
+        let gravity = point(0.0, scene.gravity as f32);
+        // SAFETY: the definition is a default one that outlives the call.
+        let world =
+            unsafe { b2CreateWorld(&b2WorldDef { gravity, enableSleep: false, ..b2DefaultWorldDef() }) };
+        let bodies: Vec<_> = scene.items.iter().map(|item| add(world, item)).collect();
+        let walkers = bodies.iter().zip(&scene.items).filter(|(_, item)| item.outline == Outline::Capsule);
+        Self { world, walkers: walkers.map(|(&body, _)| body).collect(), bodies, saved: Default::default() }
     }
 
-    fn load(scene: &Scene) -> std::result::Result<Self, Box<dyn std::error::Error>> {
-        let foundation = Foundation::initialize_default()?;
-        let def = WorldBuilder::from(foundation.world_def())
-            .gravity([0.0, scene.gravity as f32])
-            .enable_sleep(false);
-        let (mut world, mut walkers) = (foundation.create_world(def.build()?)?, Vec::new());
-        let mut bodies = Vec::new();
-        for item in &scene.items {
-            let body = add(foundation, &mut world, item)?;
-            bodies.push(body);
-            walkers.extend((item.outline == Outline::Capsule).then_some(body));
-        }
-        Ok(Self { world, bodies, walkers, saved: Default::default() })
-    }
-
-    /// `boxdd` hides a snapshot's size. An empty recording is a snapshot and a short header, so this
-    /// finds the least limit on bytes under which one can be made.
-    pub fn snapshot_bytes(&mut self) -> u64 {
-        let mut fits = |bytes: u64| {
-            let session = RecordingLimits::new(bytes).and_then(|limits| self.world.start_recording(limits));
-            session.and_then(|session| session.finish()).is_ok()
-        };
-        (0..24)
-            .rev()
-            .fold(0, |too_few, bit| if fits(too_few | 1 << bit) { too_few } else { too_few | 1 << bit })
-            + 1
+    /// The size of a snapshot.
+    pub fn snapshot_bytes(&self) -> i32 {
+        // SAFETY: the world is alive, and a null buffer asks only for the size.
+        unsafe { b2World_Snapshot(self.world, std::ptr::null_mut(), 0) }
     }
 
     /// Where each body is, in the scene's order.
-    pub fn positions(&mut self) -> Vec<[f32; 2]> {
-        let position =
-            |&id: &BodyId| self.world.body(id).and_then(|body| body.position()).expect("it exists");
-        self.bodies.iter().map(position).map(|at| [at.x, at.y]).collect()
+    pub fn positions(&self) -> Vec<[f32; 2]> {
+        // SAFETY: no body is ever destroyed.
+        self.bodies.iter().map(|&body| unsafe { b2Body_GetPosition(body) }).map(|at| [at.x, at.y]).collect()
     }
+}
 
-    fn try_step(&mut self, tick: u32) -> Result<()> {
-        for (walker, &id) in self.walkers.iter().enumerate() {
-            let mut body = self.world.body(id)?;
-            let falling = body.linear_velocity()?.y;
-            body.set_linear_velocity([walking_speed(walker, tick) as f32, falling])?;
-        }
-        self.world.step(1.0 / 60.0, 4).map(drop)
+impl Drop for Box2d {
+    fn drop(&mut self) {
+        // SAFETY: the world is alive, and is not used again.
+        unsafe { b2DestroyWorld(self.world) }
     }
 }
 
 impl Engine for Box2d {
     fn step(&mut self, tick: u32) {
-        self.try_step(tick).expect("Box2D steps");
+        // SAFETY: the world and its bodies are alive.
+        unsafe {
+            for (walker, &body) in self.walkers.iter().enumerate() {
+                let falling = b2Body_GetLinearVelocity(body).y;
+                b2Body_SetLinearVelocity(body, point(walking_speed(walker, tick) as f32, falling));
+            }
+            b2World_Step(self.world, 1.0 / 60.0, 4);
+        }
     }
 
     fn save(&mut self, tick: u32) {
-        self.saved[tick as usize % RING] = Some(self.world.snapshot().expect("the world is idle"));
+        let (buffer, bytes) = &mut self.saved[tick as usize % RING];
+        loop {
+            // SAFETY: the world is alive, and it writes nothing unless the snapshot fits in the buffer.
+            *bytes = unsafe { b2World_Snapshot(self.world, buffer.as_mut_ptr(), buffer.len() as i32) };
+            if *bytes as usize <= buffer.len() {
+                return;
+            }
+            buffer.resize(*bytes as usize * 2, 0);
+        }
     }
 
     fn restore(&mut self, tick: u32) {
-        let saved = self.saved[tick as usize % RING].as_ref().expect("that tick was saved");
-        self.world.restore(saved).expect("the snapshot is this world's");
+        let (buffer, bytes) = &self.saved[tick as usize % RING];
+        // SAFETY: the buffer starts with that many bytes of a snapshot of this world.
+        assert!(unsafe { b2World_Restore(self.world, buffer.as_ptr(), *bytes) }, "that tick was saved");
     }
 }

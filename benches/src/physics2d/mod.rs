@@ -21,9 +21,13 @@ pub fn measure(report: &mut Report) {
     for name in SCENES {
         report.row(&format!("rollback/{name}"), "us", || against_peers(Work::Frame, &Scene::named(name)));
     }
-    report.row("rollback/swarm10k", "us", || alone(Work::Frame, &Scene::swarm10k()));
+    report.row("rollback/swarm10k", "us", || {
+        let scene = Scene::swarm10k();
+        race(Work::Frame, &|| Box::new(retick(&scene)), &[])
+    });
     report.row("rollback/skirmish-level", "us", || {
-        alone(Work::Frame, &Scene::named("skirmish").in_large_level())
+        let (small, large) = (Scene::named("skirmish"), Scene::named("skirmish").in_large_level());
+        race(Work::Frame, &|| Box::new(retick(&large)), &[("skirmish", &|| Box::new(retick(&small)))])
     });
     for name in SCENES {
         report.row(&format!("step/{name}"), "us", || against_peers(Work::Step, &Scene::named(name)));
@@ -35,10 +39,6 @@ pub fn measure(report: &mut Report) {
 /// Retick with `scene` loaded.
 pub fn retick(scene: &Scene) -> Retick<SceneGame> {
     Retick::new(SceneGame::new(scene.clone()), ())
-}
-
-fn alone(work: Work, scene: &Scene) -> Figures {
-    race(work, &|| Box::new(retick(scene)), &[])
 }
 
 fn against_peers(work: Work, scene: &Scene) -> Figures {

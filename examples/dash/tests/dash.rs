@@ -169,7 +169,7 @@ fn the_prediction_area_keeps_up_with_a_dash_and_changes_nothing_about_it() {
     predicted.runner.policies_mut().set_area(ME, retick_dash::area(&predicted.world, ME));
     for _ in 0..90 {
         verified.run(1).unwrap();
-        let Sandbox { runner: engine, world, record } = &mut predicted;
+        let Sandbox { runner: engine, world, record, .. } = &mut predicted;
         engine.step(world, record, Mode::Predicted { guessed: Players::NONE, held: None }).unwrap();
         assert!(engine.roles().iter().filter(|role| **role == Role::Frozen).count() > 60);
         assert_eq!(runner(&predicted, ME), runner(&verified, ME));

@@ -97,7 +97,7 @@ impl Rig {
 
     /// Runs ticks on which the runner's policies apply.
     pub fn predict(&mut self, ticks: u32) {
-        let Sandbox { runner, world, record } = &mut self.0;
+        let Sandbox { runner, world, record, .. } = &mut self.0;
         for _ in 0..ticks {
             runner.step(world, record, Mode::Predicted { guessed: Players::NONE, held: None }).unwrap();
         }

@@ -105,7 +105,7 @@ fn a_steady_tick_of_64_players_allocates_nothing() {
     let (mut crowd, mut allocations) = (Crowd::new(64), Vec::new());
     for _ in 0..600 {
         crowd.stir();
-        let Sandbox { runner, world, record } = &mut crowd.game;
+        let Sandbox { runner, world, record, .. } = &mut crowd.game;
         let counted = allocation_counter::measure(|| _ = runner.step(world, record, Mode::Verified).unwrap());
         allocations.push(counted.count_total);
         record.commands.clear();
