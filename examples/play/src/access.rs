@@ -1,0 +1,54 @@
+//! The secret or the token with which a node plays over UDP.
+
+use std::net::SocketAddr;
+use std::path::Path;
+use std::str::FromStr;
+use std::time::SystemTime;
+
+use retick::Game;
+use retick_netcode::SessionBuilder;
+use retick_netcode::token::{ParseError, Secret, Token};
+
+use crate::options::Admission;
+
+pub struct Access {
+    secret: Option<Secret>,
+    token: Option<Token>,
+    match_id: Option<u64>,
+}
+
+impl Access {
+    pub fn read(&Admission { ref secret_file, match_id }: &Admission) -> Result<Self, String> {
+        let secret = private(secret_file.as_deref(), "RETICK_SECRET")?;
+        if match_id.is_some() && secret.is_none() {
+            return Err("--match-id needs the secret: add --secret-file, or set RETICK_SECRET".to_owned());
+        }
+        Ok(Self { secret, token: None, match_id })
+    }
+
+    pub fn with_token(self, file: Option<&Path>) -> Result<Self, String> {
+        Ok(Self { token: private(file, "RETICK_TOKEN")?, ..self })
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.secret.is_none() && self.token.is_none()
+    }
+
+    pub fn grant<G: Game>(self, builder: SessionBuilder<G, SocketAddr>) -> SessionBuilder<G, SocketAddr> {
+        let unix_time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let builder = self.secret.into_iter().fold(builder, SessionBuilder::secret);
+        let builder = self.token.into_iter().fold(builder, SessionBuilder::token);
+        self.match_id.into_iter().fold(builder, |builder, id| builder.admit_tokens(id, unix_time))
+    }
+}
+
+/// What `file` holds, or else `variable`. Neither shows in a list of processes.
+fn private<T: FromStr<Err = ParseError>>(file: Option<&Path>, variable: &str) -> Result<Option<T>, String> {
+    let (source, bytes) = match (file, std::env::var_os(variable)) {
+        (Some(file), _) => (file.display().to_string(), std::fs::read(file)),
+        (None, Some(text)) => (variable.to_owned(), Ok(text.into_encoded_bytes())),
+        (None, None) => return Ok(None),
+    };
+    let bytes = bytes.map_err(|error| format!("cannot read {source}: {error}"))?;
+    String::from_utf8_lossy(&bytes).trim().parse().map(Some).map_err(|error| format!("{source}: {error}"))
+}

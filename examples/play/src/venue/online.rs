@@ -1,0 +1,134 @@
+//! One node over real UDP: a peer, a host, a client or a spectator.
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::time::Duration;
+
+use retick_netcode::transport::Udp;
+use retick_netcode::{Session, SessionBuilder, SessionError};
+
+use super::Venue;
+use crate::access::Access;
+use crate::node::{self, Hands, Node};
+use crate::options::{Host, Join, Peer, Settings};
+use crate::playable::Playable;
+
+/// As in the `retick` command.
+const USUAL_SEATS: u8 = 2;
+const FIRST_PORT: u16 = 7000;
+/// People take longer to start their programs than bots do.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(600);
+
+pub struct Online<G: Playable> {
+    node: Node<G, SocketAddr>,
+    socket: Udp,
+    now: Duration,
+    title: String,
+}
+
+impl<G: Playable> Online<G> {
+    pub fn peer(settings: &Settings, peer: &Peer) -> Result<Self, String> {
+        let addresses = addresses::<G>(settings, peer)?;
+        let no_seat = || format!("--seat must be from 0 to {}", addresses.len() - 1);
+        let own = *addresses.get(usize::from(peer.seat)).ok_or_else(no_seat)?;
+        let access = Access::read(&peer.admission)?;
+        if access.is_open() && peer.bind.is_none() && !own.ip().is_loopback() {
+            return Err(format!(
+                "anybody who reaches {own} could join: add --secret-file, or say so with --bind {own}"
+            ));
+        }
+        let builder = Session::peer(G::default(), G::rules(settings.seed, settings.bodies))
+            .local(peer.seat)
+            .input_delay(settings.input_delay)
+            .window_ticks(settings.window);
+        let others = (0..=u8::MAX).zip(addresses).filter(|&(seat, _)| seat != peer.seat);
+        let builder = others.fold(builder, |builder, (seat, address)| builder.remote(seat, address));
+        Self::start(access.grant(builder), settings, peer.bind.unwrap_or(own), "peer")
+    }
+
+    pub fn host(settings: &Settings, host: &Host) -> Result<Self, String> {
+        let builder = Session::server(G::default(), G::rules(settings.seed, settings.bodies))
+            .seats(node::seats::<G>(settings.players, USUAL_SEATS)?)
+            .local(0)
+            .input_delay(settings.input_delay)
+            .replication(settings.replication.into())
+            .wait_for(host.wait_for);
+        Self::start(Access::read(&host.admission)?.grant(builder), settings, host.bind, "host")
+    }
+
+    pub fn join(settings: &Settings, join: &Join) -> Result<Self, String> {
+        let access = Access::read(&join.admission)?.with_token(join.token_file.as_deref())?;
+        let bind = join.bind.map_or_else(|| reaching(join.server, &access), Ok)?;
+        let (game, rules) = (G::default(), G::rules(settings.seed, settings.bodies));
+        let (builder, part) = if join.spectate {
+            (Session::spectator(game, rules, join.server), "spectator")
+        } else {
+            let client = Session::client(game, rules, join.server).input_delay(settings.input_delay);
+            (join.seat.into_iter().fold(client, SessionBuilder::local), "client")
+        };
+        let builder = builder.seats(node::seats::<G>(settings.players, USUAL_SEATS)?);
+        Self::start(access.grant(builder), settings, bind, part)
+    }
+
+    fn start(
+        builder: SessionBuilder<G, SocketAddr>,
+        settings: &Settings,
+        bind: SocketAddr,
+        part: &str,
+    ) -> Result<Self, String> {
+        let node = Node::start(builder.connect_timeout(CONNECT_TIMEOUT), settings)?;
+        let refused = |error| format!("cannot listen on {bind}: {error}");
+        let socket = Udp::bind(bind).map_err(refused)?;
+        let title = format!("{part} at {}", socket.local_addr().map_err(refused)?);
+        Ok(Self { node, socket, now: Duration::ZERO, title })
+    }
+}
+
+/// The address of every seat.
+fn addresses<G: Playable>(settings: &Settings, peer: &Peer) -> Result<Vec<SocketAddr>, String> {
+    let listed = u8::try_from(peer.peers.len()).unwrap_or(u8::MAX);
+    match settings.players {
+        players if listed == 0 => {
+            let ports = (FIRST_PORT..).take(node::seats::<G>(players, USUAL_SEATS)?.into());
+            Ok(ports.map(|port| (Ipv4Addr::LOCALHOST, port).into()).collect())
+        }
+        Some(players) if players != listed => {
+            Err(format!("--peers lists {listed} seats, but --players is {players}"))
+        }
+        _ => node::seats::<G>(Some(listed), USUAL_SEATS).map(|_| peer.peers.clone()),
+    }
+}
+
+/// Where to listen so as to reach `server`. Any node can be watched, so an open one keeps to loopback.
+fn reaching(server: SocketAddr, access: &Access) -> Result<SocketAddr, String> {
+    match server {
+        SocketAddr::V4(_) if server.ip().is_loopback() => Ok((Ipv4Addr::LOCALHOST, 0).into()),
+        SocketAddr::V6(_) if server.ip().is_loopback() => Ok((Ipv6Addr::LOCALHOST, 0).into()),
+        _ if access.is_open() => Err(format!(
+            "{server} cannot be reached from loopback: add a secret or a token, or --bind 0.0.0.0:0 or [::]:0"
+        )),
+        SocketAddr::V4(_) => Ok((Ipv4Addr::UNSPECIFIED, 0).into()),
+        SocketAddr::V6(_) => Ok((Ipv6Addr::UNSPECIFIED, 0).into()),
+    }
+}
+
+impl<G: Playable> Venue for Online<G> {
+    type Game = G;
+    type Address = SocketAddr;
+
+    fn node(&self) -> &Node<G, SocketAddr> {
+        &self.node
+    }
+
+    fn node_mut(&mut self) -> &mut Node<G, SocketAddr> {
+        &mut self.node
+    }
+
+    fn update(&mut self, elapsed: Duration, hands: Hands<G>) -> Result<(), SessionError> {
+        self.now += elapsed;
+        self.node.update(self.now, &mut self.socket, hands)
+    }
+
+    fn title(&self) -> &str {
+        &self.title
+    }
+}
