@@ -1,5 +1,6 @@
 //! What a match needs to know of each game, with no window: its config, its bots and its scale.
 
+use retick::engine::mix;
 use retick::{Entity, Game, Player, Tick, World};
 use retick_arena::Arena;
 use retick_dash::Dash;
@@ -61,8 +62,17 @@ impl Playable for Dash {
         retick_dash::bot::input(world, player, tick, seed)
     }
 
+    /// The game's own bot fells a person in about a second. This one holds half of its fire, and its hand shakes.
     fn bot_commands(world: &World, player: Player, tick: Tick, seed: u64) -> Vec<Self::Command> {
-        Vec::from_iter(retick_dash::bot::command(world, player, tick, seed))
+        use retick_dash::{Action, Aim};
+        let roll = mix(mix(seed, player.0.into()), tick.0.into());
+        // Up to 5.6 degrees either way.
+        let shake = (roll >> 8) as i16 / 32;
+        let action = retick_dash::bot::command(world, player, tick, seed).filter(|_| roll.is_multiple_of(2));
+        Vec::from_iter(action.map(|action| match action {
+            Action::Fire(aim) => Action::Fire(Aim { yaw: aim.yaw.wrapping_add_signed(shake), ..aim }),
+            Action::Throw(_) => action,
+        }))
     }
 }
 

@@ -69,6 +69,7 @@ pub fn panel(rect: Rect) {
 /// Filled from the left by `share`.
 pub fn bar(rect: Rect, share: f32, colour: Color) {
     fill(Rect::new(rect.x - 1.0, rect.y - 1.0, rect.w + 2.0, rect.h + 2.0), NIGHT.with_alpha(0.85));
+    fill(rect, FAINT.with_alpha(0.15));
     fill(Rect { w: rect.w * share.clamp(0.0, 1.0), ..rect }, colour);
 }
 

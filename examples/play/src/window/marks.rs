@@ -103,7 +103,7 @@ fn draw_legend(counts: [u32; BADGES.len()]) {
         BADGES.iter().zip(counts).map(|((_, name, _), count)| format!("{name} {count}")).collect();
     let width_of = |label: &String| text::width(label, 1.0) + 30.0;
     let width: f32 = labels.iter().map(width_of).sum();
-    let mut at = vec2((screen_width() - width) / 2.0, 104.0);
+    let mut at = vec2((screen_width() - width) / 2.0, screen_height() - 114.0);
     paint::panel(Rect::new(at.x - 6.0, at.y - 12.0, width + 6.0, 24.0));
     for (badge, label) in labels.iter().enumerate() {
         draw_badge(badge, at + Vec2::X * 8.0);

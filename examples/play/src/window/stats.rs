@@ -58,8 +58,8 @@ fn rows(venue: &impl Venue) -> Vec<Row> {
         row("rollbacks", format!("{:.0}/s, last {} deep", rates.rollbacks, stats.last_rollback_ticks)),
         row("ticks re-run, promoted", format!("{}, {}", stats.resimulated_ticks, stats.promoted_ticks)),
         row("stalls, late inputs", format!("{}, {}", stats.stalled_ticks, stats.late_inputs)),
-        row("events foreseen, not", format!("{}, {}", tally.confirmed, tally.unpredicted)),
-        row("events cancelled", tally.cancelled.to_string()),
+        row("events confirmed", tally.confirmed.to_string()),
+        row("cancelled, unpredicted", format!("{}, {}", tally.cancelled, tally.unpredicted)),
         row("commands accepted, not", format!("{}, {}", tally.accepted, tally.refused)),
     ]);
     rows
@@ -82,14 +82,15 @@ fn draw_graph(meter: &Meter, rect: Rect) {
     let top_ticks = (peak.unwrap_or(0) + 1).next_multiple_of(8);
     paint::fill(rect, FAINT.with_alpha(0.1));
     for (age, sample) in meter.samples.iter().rev().enumerate() {
-        let column = |ticks: u32, colour| {
+        let x = rect.right() - BAR_WIDTH * (age + 1) as f32;
+        let column = |ticks: u32| {
             let height = rect.h * ticks as f32 / top_ticks as f32;
-            let x = rect.right() - BAR_WIDTH * (age + 1) as f32;
-            paint::fill(Rect::new(x, rect.bottom() - height, BAR_WIDTH, height), colour);
+            Rect::new(x, rect.bottom() - height, BAR_WIDTH, height)
         };
-        column(if sample.stalled { top_ticks } else { 0 }, BAD.with_alpha(0.6));
-        column(sample.lead_ticks, AZURE.with_alpha(0.45));
-        column(sample.rollback_ticks, FLAME);
+        paint::fill(column(if sample.stalled { top_ticks } else { 0 }), BAD.with_alpha(0.6));
+        paint::fill(column(sample.lead_ticks), AZURE.with_alpha(0.25));
+        paint::fill(column(sample.rollback_ticks), FLAME.with_alpha(0.85));
+        paint::fill(Rect { h: 2.0, ..column(sample.lead_ticks) }, AZURE);
     }
     text::left(&format!("{top_ticks} ticks"), rect.point() + vec2(3.0, 11.0), 1.0, INK);
     let mut at = vec2(rect.x, rect.bottom() + 15.0);

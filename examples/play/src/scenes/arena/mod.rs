@@ -12,11 +12,13 @@ use retick_netcode::{InputRequest, Notice};
 
 use super::hud::{self, Slot};
 use super::{Frame, KeyHelp, Keyboard, Scene, Staged};
-use crate::paint::{self, AMBER, AZURE, BAD, Effect, FLAME, GOOD, ICE, Lens, Look, Outline, Purpose};
+use crate::paint::{AMBER, AZURE, BAD, Effect, FLAME, GOOD, ICE, Lens, Look, Outline, Purpose};
 use crate::paint::{colour_of, flat, solid, text};
 
 /// The height of the floor that fills the window, in metres.
 const VIEW_HEIGHT: f32 = 20.0;
+/// How near to the middle of the window a wall comes, in metres.
+const WALL_IN_VIEW: f32 = 6.0;
 const BLAST_RADIUS: f32 = 2.5;
 const SKILLS: [(Skill, KeyCode, &str); 7] = [
     (Skill::Fireball, KeyCode::J, "J"),
@@ -102,9 +104,8 @@ impl Scene<Arena> for ArenaScene {
 
     fn draw(&mut self, frame: &Frame<Arena>) -> Lens {
         let here = frame.avatar().and_then(|me| frame.place(me));
-        // The camera stops a little past the walls, so that the floor fills most of the window.
-        let half_view = paint::screen() * VIEW_HEIGHT / screen_height() / 2.0;
-        let reach = (field::half_width(frame) + 3.5 - half_view).max(Vec2::ZERO);
+        // The camera stops short of the walls, so that the floor fills most of the window.
+        let reach = Vec2::splat((field::half_width(frame) - WALL_IN_VIEW).max(0.0));
         let goal = here.map_or(self.camera, Vec3::truncate).clamp(-reach, reach);
         self.camera = self.camera.lerp(goal, frame.ease(6.0));
         let lens = self.lens();

@@ -14,6 +14,7 @@ const ZENITH: Color = Color::from_hex(0x171a45);
 const TURF: [Color; 2] = [Color::from_hex(0x2b4a5c), Color::from_hex(0x25404f)];
 const CONCRETE: Color = Color::from_hex(0x7480ad);
 const TIMBER: [Color; 2] = [Color::from_hex(0xd9a05b), Color::from_hex(0xb5763f)];
+const DETAIL_METRES: f32 = 45.0;
 const TILE_METRES: f32 = 4.0;
 /// The arena is a closed box. Its walls are drawn only this high, and its lid not at all, to let the sky in.
 const WALL_METRES: f32 = 9.0;
@@ -37,8 +38,12 @@ pub fn draw(frame: &Frame<Dash>, gaze: &Gaze) {
             }
             LIFT => solids.cuboid(at, rotation, half, AMBER),
             CRATE => {
-                let grain = f32::from(entity.bits() as u8) / 255.0;
-                solids.cuboid(at, rotation, half, blend(TIMBER[0], TIMBER[1], grain));
+                let colour = blend(TIMBER[0], TIMBER[1], f32::from(entity.bits() as u8) / 255.0);
+                solids.cuboid(at, rotation, half, colour);
+                // A darker panel on each face, so that a stack reads as crates.
+                for axis in Vec3::AXES.into_iter().filter(|_| at.distance(gaze.eye()) < DETAIL_METRES) {
+                    solids.cuboid(at, rotation, half * (0.78 + 0.25 * axis), blend(colour, BLACK, 0.25));
+                }
             }
             GRENADE => solids.cuboid(at, rotation, Vec3::splat(0.16), FLAME),
             RUNNER if Some(entity) != frame.avatar() => draw_runner(&mut solids, frame, entity, at),

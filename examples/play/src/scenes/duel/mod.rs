@@ -10,7 +10,7 @@ use macroquad::prelude::*;
 use retick::{Entity, World};
 use retick_duel::{Cue, Duel, Fighter, Fireball, Pad};
 use retick_netcode::{InputRequest, Notice};
-use retick_physics::fighting::{self, AttackKind, Direction, Dpad};
+use retick_physics::fighting::{self, AttackKind, Direction, Dpad, Facing};
 
 use super::{Frame, KeyHelp, Keyboard, Scene, Staged};
 use crate::paint::{self, AMBER, Effect, ICE, INK, Lens, Look, Outline, Purpose, colour_of, flat};
@@ -23,11 +23,15 @@ const SPECIALS: [(KeyCode, [Direction; 3]); 2] = [
     (KeyCode::U, [Direction::Down, Direction::DownForward, Direction::Forward]),
     (KeyCode::I, [Direction::Forward, Direction::Down, Direction::DownForward]),
 ];
+/// With a special's own four ticks, this outlasts the time that the uppercut's motion may take.
+const SETTLING_TICKS: usize = 12;
 
 #[derive(Default)]
 pub struct DuelScene {
     /// What is left of a special, a tick at a time.
     motion: VecDeque<(Direction, u8)>,
+    /// Ticks until a recent step forward can no longer turn a fireball's motion into an uppercut's.
+    settling_ticks: usize,
     hud: hud::Hud,
 }
 
@@ -46,11 +50,15 @@ impl Scene<Duel> for DuelScene {
     fn input(&mut self, keyboard: &Keyboard, request: InputRequest) -> Pad {
         use KeyCode::*;
         let facing = request.world.find_owned::<Fighter>(request.player).map(|(_, fighter)| fighter.facing);
+        self.settling_ticks = self.settling_ticks.saturating_sub(1);
         if let Some(((direction, buttons), facing)) = self.motion.pop_front().zip(facing) {
             return Pad { dpad: Dpad::holding(direction, facing), buttons };
         }
         let [left, right, down, up] = [[A, Left], [D, Right], [S, Down], [W, Up]]
             .map(|keys| keys.into_iter().any(|key| keyboard.holds(key)));
+        if facing.is_some_and(|facing| if facing == Facing::Right { right } else { left }) {
+            self.settling_ticks = SETTLING_TICKS;
+        }
         let buttons = [(J, Pad::PUNCH), (K, Pad::KICK), (L, Pad::THROW)];
         let buttons = buttons.into_iter().filter(|&(key, _)| keyboard.holds(key)).map(|(_, bit)| bit).sum();
         Pad { dpad: Dpad { left, right, down, up }, buttons }
@@ -58,7 +66,9 @@ impl Scene<Duel> for DuelScene {
 
     fn steer(&mut self, _: &Frame<Duel>) -> Vec<()> {
         if let Some((_, [first, second, last])) = SPECIALS.into_iter().find(|&(key, _)| is_key_pressed(key)) {
-            self.motion = [(first, 0), (second, 0), (last, 0), (last, Pad::PUNCH)].into();
+            let pause_ticks = if first == Direction::Forward { 0 } else { self.settling_ticks };
+            let pause = std::iter::repeat_n((Direction::Neutral, 0), pause_ticks);
+            self.motion = pause.chain([(first, 0), (second, 0), (last, 0), (last, Pad::PUNCH)]).collect();
         }
         Vec::new()
     }
