@@ -13,7 +13,6 @@ mod window;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use retick_arena::Arena;
 use retick_dash::Dash;
 use retick_duel::Duel;
@@ -23,7 +22,7 @@ use scenes::Staged;
 use venue::{Online, Playback, Simulated};
 
 fn main() -> ExitCode {
-    let options = Options::parse();
+    let options = Options::read();
     let played = match &options.mode {
         Some(Mode::Replay { file }) => venue::game_of(file),
         _ => Ok(options.settings.game),

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use retick::engine::mix;
 use retick::math::Fx;
-use retick::{Player, Tick};
+use retick::{Player, Tick, mix};
 use retick_netcode::transport::Address;
 use retick_netcode::{Area, Event, InputRequest, OnDesync, Session, SessionBuilder, SessionError, Transport};
 

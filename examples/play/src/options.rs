@@ -4,7 +4,8 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, value_parser};
 use retick::Policy;
 use retick_netcode::InputDelay;
 
@@ -15,7 +16,7 @@ pub const MAX_LOSS_PERCENT: f64 = 80.0;
 
 /// Plays Retick's reference games in a window. With no command, you play bots over a simulated network.
 #[derive(Parser)]
-#[command(version, args_conflicts_with_subcommands = true, allow_negative_numbers = true)]
+#[command(version, allow_negative_numbers = true)]
 #[command(after_help = "Exit status: 0 after a match, 1 if it broke off or desynchronised, \
                         2 for a bad call, a bad file or no display.")]
 pub struct Options {
@@ -27,6 +28,19 @@ pub struct Options {
     pub settings: Settings,
     #[command(flatten, next_help_heading = "The window")]
     pub display: Display,
+}
+
+impl Options {
+    /// From the program's arguments. It exits with 2 if they are wrong.
+    pub fn read() -> Self {
+        let flags = Self::command().get_matches();
+        // clap makes a group of each struct's flags, under the struct's name.
+        if let Some(mode) = flags.subcommand_name().filter(|_| flags.contains_id("Simulation")) {
+            let message = format!("the simulated network's flags cannot be used with `{mode}`");
+            Self::command().error(ErrorKind::ArgumentConflict, message).exit();
+        }
+        Self::from_arg_matches(&flags).unwrap_or_else(|error| error.exit())
+    }
 }
 
 #[derive(Subcommand)]

@@ -1,7 +1,6 @@
 //! What a match needs to know of each game, with no window: its config, its bots and its scale.
 
-use retick::engine::mix;
-use retick::{Entity, Game, Player, Tick, World};
+use retick::{Entity, Game, Player, Tick, World, mix};
 use retick_arena::Arena;
 use retick_dash::Dash;
 use retick_duel::Duel;

@@ -27,6 +27,7 @@ fn a_bad_call_exits_with_2_and_names_the_cause() {
         ("--tick-rate 0", "tick_rate"),
         ("--topology peer --players 17", "16"),
         ("--rtt-ms 50 host", "cannot be used with"),
+        ("--game duel peer --seat 0 --players 3", "this game has 2 seats"),
         ("peer --seat 2", "--seat must be from 0 to 1"),
         ("peer --seat 0 --players 3 --peers 127.0.0.1:1,127.0.0.1:2", "--peers lists 2 seats"),
         ("host --match-id 7", "needs the secret"),

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use macroquad::prelude::*;
-use retick::engine::mix;
+use retick::mix;
 use retick_netcode::NoticeId;
 
 use super::{BAD, Lens, blend, disc, stroke, text};

@@ -155,6 +155,9 @@ impl<V: Knobs<Game: Staged>> App<V> {
         marks::draw(&frame, lens, &node.session, &self.layers);
         self.effects.draw(lens, frame.seconds());
         self.scene.draw_hud(&frame);
+        if self.layers.contains(&Layer::Policies) {
+            marks::draw_legend(&frame, &node.session);
+        }
         if self.layers.contains(&Layer::Stats) {
             stats::draw(&self.venue, self.frame_seconds);
         }
@@ -167,7 +170,7 @@ impl<V: Knobs<Game: Staged>> App<V> {
         self.venue.draw();
         match node.session.status() {
             Status::Connecting => notify("Waiting for the others", self.venue.title()),
-            Status::Ended(why) => notify("The match is over", &format!("{why}; Esc quits")),
+            Status::Ended(why) => notify("The session has ended", &format!("{why}; Esc quits")),
             _ => {}
         }
     }

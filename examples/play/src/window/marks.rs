@@ -23,7 +23,6 @@ const BADGES: [(&str, &str, Color); 5] = [
 ];
 
 pub fn draw<G: Staged, A: Address>(frame: &Frame<G>, lens: Lens, session: &Session<G, A>, layers: &[Layer]) {
-    let mut counts = [0; BADGES.len()];
     // In the first person one's own shapes would be all around the eye.
     let hidden = frame.avatar().filter(|_| matches!(lens, Lens::Deep { .. }));
     for (entity, _) in frame.view.entities().filter(|&(entity, _)| Some(entity) != hidden) {
@@ -36,19 +35,12 @@ pub fn draw<G: Staged, A: Address>(frame: &Frame<G>, lens: Lens, session: &Sessi
             let shift = at - position(frame.view.predicted(), entity).unwrap_or(at);
             outlines.iter().for_each(|&(purpose, outline)| outline.draw(lens, shift, colour_for(purpose)));
         }
-        if layers.contains(&Layer::Policies) {
-            let badge = badge_of(frame, session, entity);
-            counts[badge] += 1;
-            if let Some((at, _)) = lens.project(at) {
-                draw_badge(badge, at);
-            }
+        if let Some((at, _)) = lens.project(at).filter(|_| layers.contains(&Layer::Policies)) {
+            draw_badge(badge_of(frame, session, entity), at);
         }
     }
     if let Some(area) = session.area(frame.focus).filter(|_| layers.contains(&Layer::Area)) {
         draw_area(frame, lens, area);
-    }
-    if layers.contains(&Layer::Policies) {
-        draw_legend(counts);
     }
 }
 
@@ -98,7 +90,14 @@ fn draw_badge(badge: usize, at: Vec2) {
     text::centred(letter, at + Vec2::Y * 4.0, 1.0, colour);
 }
 
-fn draw_legend(counts: [u32; BADGES.len()]) {
+/// Names each badge, and counts the entities that have it.
+pub fn draw_legend<G: Staged, A: Address>(frame: &Frame<G>, session: &Session<G, A>) {
+    let mut counts = [0; BADGES.len()];
+    for (entity, _) in frame.view.entities() {
+        if !G::Scene::outlines(frame.game, frame.view.predicted(), entity).is_empty() {
+            counts[badge_of(frame, session, entity)] += 1;
+        }
+    }
     let labels: Vec<_> =
         BADGES.iter().zip(counts).map(|((_, name, _), count)| format!("{name} {count}")).collect();
     let width_of = |label: &String| text::width(label, 1.0) + 30.0;

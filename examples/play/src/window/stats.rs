@@ -54,7 +54,7 @@ fn rows(venue: &impl Venue) -> Vec<Row> {
     rows.extend(links.iter().take(MAX_LINKS).map(link_row));
     rows.extend([
         row("up, down", format!("{:.1}, {:.1} kB/s", rates.bytes_sent / 1e3, rates.bytes_received / 1e3)),
-        row("lead", format!("{} ticks", stats.lead_ticks)),
+        row("lead in ticks", stats.lead_ticks.to_string()),
         row("rollbacks", format!("{:.0}/s, last {} deep", rates.rollbacks, stats.last_rollback_ticks)),
         row("ticks re-run, promoted", format!("{}, {}", stats.resimulated_ticks, stats.promoted_ticks)),
         row("stalls, late inputs", format!("{}, {}", stats.stalled_ticks, stats.late_inputs)),

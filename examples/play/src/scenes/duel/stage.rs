@@ -1,7 +1,7 @@
 //! The duel's backdrop: a rooftop at dusk.
 
 use macroquad::prelude::*;
-use retick::engine::mix;
+use retick::mix;
 
 use crate::paint::{self, AMBER, Lens, NIGHT};
 
