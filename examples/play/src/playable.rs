@@ -61,7 +61,7 @@ impl Playable for Dash {
         retick_dash::bot::input(world, player, tick, seed)
     }
 
-    /// The game's own bot fells a person in about a second. This one holds half of its fire, and its hand shakes.
+    /// The game's own bot is too deadly to be fun. This one holds half of its fire, and its hand shakes.
     fn bot_commands(world: &World, player: Player, tick: Tick, seed: u64) -> Vec<Self::Command> {
         use retick_dash::{Action, Aim};
         let roll = mix(mix(seed, player.0.into()), tick.0.into());

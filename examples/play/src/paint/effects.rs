@@ -1,4 +1,4 @@
-//! Sparks, blasts and beams. One starts when its event is first heard of, and is crossed out if that is cancelled.
+//! Sparks, blasts and beams: each starts as its event is heard of, and is crossed out if that is cancelled.
 
 use std::f32::consts::TAU;
 
@@ -77,6 +77,8 @@ impl Effects {
 
 impl Effect {
     fn draw(self, lens: Lens, seed: u64, progress: f32) {
+        // Even its first frame has a shape.
+        let progress = progress.max(0.1);
         let (grown, left) = (1.0 - (1.0 - progress).powi(3), 1.0 - progress);
         let (colour, bright) =
             (self.colour.with_alpha(left), blend(self.colour, WHITE, 0.7).with_alpha(left));

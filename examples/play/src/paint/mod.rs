@@ -62,7 +62,7 @@ pub fn fill(rect: Rect, colour: Color) {
 }
 
 pub fn panel(rect: Rect) {
-    fill(rect, NIGHT.with_alpha(0.82));
+    fill(rect, NIGHT.with_alpha(0.9));
     draw_rectangle_lines(rect.x, rect.y, rect.w, rect.h, 2.0, FAINT.with_alpha(0.3));
 }
 

@@ -36,8 +36,6 @@ pub struct App<V: Knobs<Game: Staged>> {
     log: Log,
     layers: Vec<Layer>,
     focus: Player,
-    /// Smoothed.
-    frame_seconds: f32,
 }
 
 fn frame_of<V: Venue>(venue: &V, focus: Player, elapsed: Duration) -> Frame<'_, V::Game> {
@@ -54,17 +52,7 @@ fn frame_of<V: Venue>(venue: &V, focus: Player, elapsed: Duration) -> Frame<'_, 
 impl<V: Knobs<Game: Staged>> App<V> {
     pub fn new(venue: V, layers: Vec<Layer>) -> Self {
         let (scene, keyboard, effects, log) = Default::default();
-        Self {
-            venue,
-            desync: None,
-            scene,
-            keyboard,
-            effects,
-            log,
-            layers,
-            focus: Player(0),
-            frame_seconds: 1.0 / 60.0,
-        }
+        Self { venue, desync: None, scene, keyboard, effects, log, layers, focus: Player(0) }
     }
 
     pub fn frame(&mut self, elapsed: Duration) -> Result<(), SessionError> {
@@ -77,7 +65,6 @@ impl<V: Knobs<Game: Staged>> App<V> {
         for event in std::mem::take(&mut self.venue.node_mut().events) {
             self.hear(event, elapsed);
         }
-        self.frame_seconds += (elapsed.as_secs_f32() - self.frame_seconds) * 0.1;
         self.draw(elapsed);
         Ok(())
     }
@@ -159,7 +146,7 @@ impl<V: Knobs<Game: Staged>> App<V> {
             marks::draw_legend(&frame, &node.session);
         }
         if self.layers.contains(&Layer::Stats) {
-            stats::draw(&self.venue, self.frame_seconds);
+            stats::draw(&self.venue);
         }
         if self.layers.contains(&Layer::Help) {
             help::draw(node.player().map(|_| SceneOf::<V>::KEYS), V::KEYS);

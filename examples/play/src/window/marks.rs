@@ -23,6 +23,7 @@ const BADGES: [(&str, &str, Color); 5] = [
 ];
 
 pub fn draw<G: Staged, A: Address>(frame: &Frame<G>, lens: Lens, session: &Session<G, A>, layers: &[Layer]) {
+    let mut badges = Vec::new();
     // In the first person one's own shapes would be all around the eye.
     let hidden = frame.avatar().filter(|_| matches!(lens, Lens::Deep { .. }));
     for (entity, _) in frame.view.entities().filter(|&(entity, _)| Some(entity) != hidden) {
@@ -36,9 +37,10 @@ pub fn draw<G: Staged, A: Address>(frame: &Frame<G>, lens: Lens, session: &Sessi
             outlines.iter().for_each(|&(purpose, outline)| outline.draw(lens, shift, colour_for(purpose)));
         }
         if let Some((at, _)) = lens.project(at).filter(|_| layers.contains(&Layer::Policies)) {
-            draw_badge(badge_of(frame, session, entity), at);
+            badges.push((badge_of(frame, session, entity), at));
         }
     }
+    draw_badges(&badges);
     if let Some(area) = session.area(frame.focus).filter(|_| layers.contains(&Layer::Area)) {
         draw_area(frame, lens, area);
     }
@@ -84,10 +86,13 @@ fn badge_of<G: Staged, A: Address>(frame: &Frame<G>, session: &Session<G, A>, en
     }
 }
 
-fn draw_badge(badge: usize, at: Vec2) {
-    let (letter, _, colour) = BADGES[badge];
-    paint::disc(at, 7.0, NIGHT.with_alpha(0.8));
-    text::centred(letter, at + Vec2::Y * 4.0, 1.0, colour);
+/// All the discs come before all the letters, as each change between shapes and text costs a draw call.
+fn draw_badges(badges: &[(usize, Vec2)]) {
+    badges.iter().for_each(|&(_, at)| paint::disc(at, 7.0, NIGHT.with_alpha(0.8)));
+    for &(badge, at) in badges {
+        let (letter, _, colour) = BADGES[badge];
+        text::centred(letter, at + Vec2::Y * 4.0, 1.0, colour);
+    }
 }
 
 /// Names each badge, and counts the entities that have it.
@@ -105,7 +110,7 @@ pub fn draw_legend<G: Staged, A: Address>(frame: &Frame<G>, session: &Session<G,
     let mut at = vec2((screen_width() - width) / 2.0, screen_height() - 114.0);
     paint::panel(Rect::new(at.x - 6.0, at.y - 12.0, width + 6.0, 24.0));
     for (badge, label) in labels.iter().enumerate() {
-        draw_badge(badge, at + Vec2::X * 8.0);
+        text::centred(BADGES[badge].0, at + vec2(8.0, 4.0), 1.0, BADGES[badge].2);
         text::left(label, at + vec2(19.0, 4.0), 1.0, BADGES[badge].2);
         at.x += width_of(label);
     }

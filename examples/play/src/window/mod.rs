@@ -61,7 +61,7 @@ pub fn show<V: Knobs<Game: Staged>>(venue: V, display: Display) -> Result<(), St
         }
         let detail = cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref().copied());
         let detail = detail.unwrap_or("no reason was given");
-        format!("cannot open a window ({detail}): it needs a display with OpenGL, which on Linux is X11 and DISPLAY")
+        format!("cannot open a window ({detail}): it needs OpenGL, and on Linux an X11 DISPLAY")
     })
 }
 

@@ -18,22 +18,21 @@ const MAX_LINKS: usize = 4;
 /// A name, a value and the value's colour.
 type Row = (String, String, Color);
 
-pub fn draw(venue: &impl Venue, frame_seconds: f32) {
-    let (rows, predicts) = (rows(venue), venue.node().session.stats().packets_sent > 0);
-    let graph_height = if predicts { GRAPH_HEIGHT + LINE_HEIGHT + 8.0 } else { 0.0 };
+pub fn draw(venue: &impl Venue) {
+    let (rows, has_network) = (rows(venue), venue.node().session.stats().packets_sent > 0);
+    let graph_height = if has_network { GRAPH_HEIGHT + LINE_HEIGHT + 8.0 } else { 0.0 };
     let height = (rows.len() + 1) as f32 * LINE_HEIGHT + graph_height + 2.0 * MARGIN;
     let rect = Rect::new(12.0, 92.0, WIDTH + 2.0 * MARGIN, height);
     paint::panel(rect);
     let mut at = rect.point() + vec2(MARGIN, 20.0);
     text::left(venue.title(), at, 1.0, AMBER);
-    text::right(&format!("{:.0} fps", 1.0 / frame_seconds), at + Vec2::X * WIDTH, 1.0, FAINT);
     at.y += 4.0;
     for (name, value, colour) in rows {
         at.y += LINE_HEIGHT;
         text::left(&name, at, 1.0, FAINT);
         text::right(&value, at + Vec2::X * WIDTH, 1.0, colour);
     }
-    if predicts {
+    if has_network {
         draw_graph(&venue.node().meter, Rect::new(at.x, at.y + 10.0, WIDTH, GRAPH_HEIGHT));
     }
 }
@@ -79,7 +78,8 @@ fn link_row(link: &LinkStats) -> Row {
 /// The last four seconds, with the newest on the right.
 fn draw_graph(meter: &Meter, rect: Rect) {
     let peak = meter.samples.iter().map(|sample| sample.lead_ticks.max(sample.rollback_ticks)).max();
-    let top_ticks = (peak.unwrap_or(0) + 1).next_multiple_of(8);
+    // With room above the peak for the label.
+    let top_ticks = (peak.unwrap_or(0) * 4 / 3 + 1).next_multiple_of(8);
     paint::fill(rect, FAINT.with_alpha(0.1));
     for (age, sample) in meter.samples.iter().rev().enumerate() {
         let x = rect.right() - BAR_WIDTH * (age + 1) as f32;

@@ -13,6 +13,7 @@ use crate::scenes::Frame;
 const ZENITH: Color = Color::from_hex(0x171a45);
 const TURF: [Color; 2] = [Color::from_hex(0x2b4a5c), Color::from_hex(0x25404f)];
 const CONCRETE: Color = Color::from_hex(0x7480ad);
+const MARBLE: Color = Color::from_hex(0xcfeaf0);
 const TIMBER: [Color; 2] = [Color::from_hex(0xd9a05b), Color::from_hex(0xb5763f)];
 const DETAIL_METRES: f32 = 45.0;
 const TILE_METRES: f32 = 4.0;
@@ -34,7 +35,7 @@ pub fn draw(frame: &Frame<Dash>, gaze: &Gaze) {
             GROUND => draw_ground(&mut solids, frame, entity),
             BLOCK if at.y - half.y < WALL_METRES => {
                 let cut = Vec3::Y * (at.y + half.y - WALL_METRES).max(0.0) / 2.0;
-                solids.cuboid(at - cut, rotation, half - cut, CONCRETE);
+                solids.cuboid(at - cut, rotation, half - cut, if cut.y > 0.0 { CONCRETE } else { MARBLE });
             }
             LIFT => solids.cuboid(at, rotation, half, AMBER),
             CRATE => {
