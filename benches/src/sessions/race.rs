@@ -1,6 +1,6 @@
-//! One real-time loop that drives matches of Retick and of ggrs, and measures both the same way.
+//! Loops that drive matches of Retick and of ggrs, and measure both the same way.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use retick::engine::Runner;
 use retick::{Player, Tick};
@@ -15,6 +15,8 @@ use super::theirs::GgrsPeer;
 pub const WARM_UP_FRAMES: u32 = 300;
 /// The frames that are measured.
 pub const MEASURED_FRAMES: u32 = 600;
+/// Each library counts with its best of this many sprints.
+const SPRINTS: usize = 50;
 /// Costs are the median of stretches this long: each has its share of rollbacks, and few are interrupted.
 const STRETCH_FRAMES: usize = 24;
 
@@ -29,8 +31,6 @@ pub struct Course {
     pub round_trip_ms: u32,
     /// It begins when the warm-up ends.
     pub loss_percent: u64,
-    /// How the time between frames passes.
-    pub wait: fn(Instant),
 }
 
 /// What one library did, as the mean over its peers.
@@ -56,19 +56,6 @@ pub fn nanoseconds(work: &mut dyn FnMut()) -> f64 {
     let started = Instant::now();
     work();
     started.elapsed().as_secs_f64() * 1e9
-}
-
-/// Waits with the caches left warm, so that a frame costs what its work does.
-pub fn spin(until: Instant) {
-    while Instant::now() < until {
-        std::hint::spin_loop();
-    }
-}
-
-/// Waits as an idle game does. A frame then costs mostly the fetching of its code and data.
-#[expect(clippy::disallowed_methods, reason = "the race runs in real time")]
-pub fn sleep(until: Instant) {
-    std::thread::sleep(until.saturating_duration_since(Instant::now()));
 }
 
 /// All the matches of one library.
@@ -139,12 +126,15 @@ impl<N: Node> Side<N> {
     }
 }
 
-/// Retick's score and ggrs's. It takes 15 seconds, because ggrs reads the real clock.
+/// Retick's score and ggrs's in real time, which ggrs's timers need. It takes 15 seconds.
+///
+/// The caches go cold between frames, so a frame costs mostly the fetching of its code and data.
+#[expect(clippy::disallowed_methods, reason = "the race runs in real time")]
 pub fn race(course: Course, meter: Meter) -> [Score; 2] {
     let (mut ours, mut theirs) = (Side::new(course, RetickPeer::new), Side::new(course, GgrsPeer::new));
     let started = Instant::now();
     // Each has half of every frame, so that each starts from the same wait.
-    let wait = |frame, late| (course.wait)(started + time_of(frame) + late);
+    let wait = |frame, late: Duration| std::thread::sleep((time_of(frame) + late).saturating_sub(started.elapsed()));
     for frame in 0..WARM_UP_FRAMES + MEASURED_FRAMES {
         wait(frame, time_of(0));
         ours.record(course, frame, meter);
@@ -152,4 +142,18 @@ pub fn race(course: Course, meter: Meter) -> [Score; 2] {
         theirs.record(course, frame, meter);
     }
     [ours.score(), theirs.score()]
+}
+
+/// Nanoseconds a tick for Retick and for ggrs, with no wait between frames, so that a frame costs what its
+/// work does. ggrs's timers never fire, which spares it its reports and resends.
+pub fn sprint(course: Course) -> [f64; 2] {
+    fn lap<N: Node>(course: Course, peer: fn(u8, u8, Vec<Pad>) -> N) -> f64 {
+        let mut side = Side::new(course, peer);
+        (0..WARM_UP_FRAMES + MEASURED_FRAMES).for_each(|frame| side.record(course, frame, nanoseconds));
+        let score = side.score();
+        assert!(score.lost_ticks < 6.0, "a peer stalled");
+        score.typical_cost
+    }
+    let laps = (0..SPRINTS).map(|_| [lap(course, RetickPeer::new), lap(course, GgrsPeer::new)]);
+    laps.fold([f64::MAX; 2], |best, lap| [best[0].min(lap[0]), best[1].min(lap[1])])
 }

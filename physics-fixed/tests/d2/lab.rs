@@ -137,7 +137,7 @@ impl Lab {
 
     /// Runs predicted ticks, so that policies apply, and returns their contact events.
     pub fn run(&mut self, ticks: u32) -> Vec<ContactEvent> {
-        let (Sandbox { runner, world, record }, mut events) = (&mut self.0, Vec::new());
+        let (Sandbox { runner, world, record, .. }, mut events) = (&mut self.0, Vec::new());
         for _ in 0..ticks {
             runner.step(world, record, Mode::Predicted { guessed: Players::first(0), held: None }).unwrap();
             events.extend_from_slice(d2::events(world));
