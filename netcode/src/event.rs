@@ -113,6 +113,11 @@ impl<E> Notice<E> {
     pub fn is_news(&self) -> bool {
         matches!(self.certainty, Certainty::Predicted | Certainty::Unpredicted)
     }
+
+    /// The game's event, if this is one and [is news](Self::is_news).
+    pub fn news(&self) -> Option<&E> {
+        if let (What::Event(event), true) = (&self.what, self.is_news()) { Some(event) } else { None }
+    }
 }
 
 /// Names one [`Notice`] within a session.
@@ -192,7 +197,7 @@ pub enum EndReason {
     Kicked,
     /// The others heard nothing from this node for too long, and went on without it.
     Dropped,
-    /// Nobody answered in time.
+    /// Nobody answered in time, or the host fell silent.
     TimedOut,
     /// The server or host closed the link.
     HostLeft,
@@ -210,7 +215,7 @@ impl fmt::Display for EndReason {
             Self::Left => "this node left",
             Self::Kicked => "this node was kicked",
             Self::Dropped => "the others went on without this node",
-            Self::TimedOut => "nobody answered in time",
+            Self::TimedOut => "nobody was heard in time",
             Self::HostLeft => "the host left",
             Self::Refused(refusal) => return refusal.fmt(f),
             Self::Desync => "the nodes desynchronised",

@@ -228,6 +228,11 @@ impl<'a, G: Game> View<'a, G> {
         Some(Pose { position: position?.to_glam(), rotation })
     }
 
+    /// The world from which the entity is drawn, for what [`get`](Self::get) cannot read: its owner, its effects.
+    pub fn world_of(self, entity: Entity) -> &'a World {
+        self.moment_of(entity).to
+    }
+
     /// Whether the entity is drawn from the verified past, by its policy or because it is culled.
     pub fn is_relayed(self, entity: Entity) -> bool {
         self.timeline.easing.is_relayed(entity)

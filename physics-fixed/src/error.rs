@@ -8,6 +8,8 @@ use retick::Entity;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PhysicsError {
+    /// The game's `setup` has not called the physics' own.
+    NotSetUp,
     /// A value is outside its documented range.
     OutOfRange {
         /// The field.
@@ -41,6 +43,9 @@ impl PhysicsError {
 impl fmt::Display for PhysicsError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::NotSetUp => {
+                f.write_str("call d2::setup or d3::setup in the game's setup, before adding bodies")
+            }
             Self::OutOfRange { what, allowed } => write!(f, "{what} is out of range: it must be {allowed}"),
             Self::Degenerate(why) => write!(f, "the shape is degenerate: {why}"),
             Self::Mesh(error) => write!(f, "the mesh is refused: {error}"),

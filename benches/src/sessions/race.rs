@@ -134,7 +134,8 @@ pub fn race(course: Course, meter: Meter) -> [Score; 2] {
     let (mut ours, mut theirs) = (Side::new(course, RetickPeer::new), Side::new(course, GgrsPeer::new));
     let started = Instant::now();
     // Each has half of every frame, so that each starts from the same wait.
-    let wait = |frame, late: Duration| std::thread::sleep((time_of(frame) + late).saturating_sub(started.elapsed()));
+    let wait =
+        |frame, late: Duration| std::thread::sleep((time_of(frame) + late).saturating_sub(started.elapsed()));
     for frame in 0..WARM_UP_FRAMES + MEASURED_FRAMES {
         wait(frame, time_of(0));
         ours.record(course, frame, meter);

@@ -81,8 +81,7 @@ impl Game for Sumo {
     }
 
     fn leave(&self, sim: &mut Sim<Self>, player: Player) {
-        let owned: Vec<Entity> = sim.owned_by(player).collect();
-        sim.despawn_all(owned);
+        sim.despawn_owned(player);
     }
 
     fn sanitize(&self, stick: Stick) -> Stick {
@@ -123,8 +122,7 @@ fn fall(cx: &mut Cx<Sumo>, wrestler: &mut Wrestler, body: &mut Body) {
     wrestler.falls += 1;
     body.position = cx.dice().direction() * 2;
     body.velocity = Vec2::ZERO;
-    let entity = cx.entity();
-    cx.teleport(entity);
+    cx.teleport_self();
     if let Some(player) = cx.owner() {
         cx.emit(Sound::Gong(player)).verified_only();
     }

@@ -152,8 +152,9 @@ fn leaving_settles_every_key_and_prediction() {
         let mut pair = Pair::leading_by(topology, 12);
         let key = pair.order(0, ME, Act::Note(1));
         pair.run_to(1);
+        pair.rig.black_out(0, 100);
         pair.me().leave();
-        pair.rig.run(5);
+        pair.rig.run(65);
         assert_eq!(pair.verdicts(ME), [(key, Verdict::Expired)]);
         assert_eq!(pair.certainties(ME, |_| true), [Predicted, Cancelled]);
         assert_eq!(pair.me().command(ME, Act::Note(2)), Err(CommandError::NotPlaying));

@@ -54,7 +54,7 @@ fn an_unproved_address_is_never_sent_more_than_came_from_it() {
 fn junk(roll: u64, real: &Datagram, challenges: &mut Vec<Datagram>) -> Datagram {
     let (from, to) = (100 + (roll >> 32) as u16 % 60_000, real.to);
     let noise = |len: u64| (0..len).map(|at| mix(roll, at) as u8).collect::<Vec<_>>();
-    match (roll % 6, challenges.pop_if(|_| roll % 6 == 0)) {
+    match (roll % 6, challenges.pop_if(|_| roll.is_multiple_of(6))) {
         // It proves its address, and claims to have the secret.
         (_, Some(Datagram { from, to, bytes })) => {
             let body = [&bytes[19..35], &[1], &[0; 32], &noise(150)].concat();

@@ -36,8 +36,7 @@ impl Game for Purses {
     }
 
     fn leave(&self, sim: &mut Sim<Self>, player: Player) {
-        let owned: Vec<_> = sim.owned_by(player).collect();
-        sim.despawn_all(owned);
+        sim.despawn_owned(player);
     }
 
     fn sanitize(&self, input: u8) -> u8 {

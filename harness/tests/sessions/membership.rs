@@ -3,10 +3,10 @@
 use retick::prelude::*;
 use retick_arena::Arena;
 use retick_harness::network::{Direction, Outage};
-use retick_netcode::{EndReason, Event, Refusal, Status};
+use retick_netcode::{EndReason, Event, Refusal, Replication, Status};
 
 use crate::games::*;
-use crate::rig::{Rig, peer};
+use crate::rig::{Rig, SERVER, peer};
 
 fn all_see(rig: &Rig<Purses>, seats: &[u8]) -> bool {
     let players: Players = seats.iter().copied().map(Player).collect();
@@ -47,6 +47,36 @@ fn a_peer_that_leaves_is_not_waited_for_and_its_last_command_counts() {
         assert!(rig.verified(stayer).since(before) > 50 && rig.node(stayer).leaves().len() == 1);
         rig.assert_agreement(Purses);
     }
+}
+
+#[test]
+fn a_node_that_leaves_as_its_packets_are_lost_still_hands_over_all_that_it_verified() {
+    let wire = || link(30, 0, 0);
+    let topologies =
+        [(peers(1, 2, wire(), |builder| builder), 0), (served(1, 2, wire(), Replication::Inputs), SERVER)];
+    for (mut rig, leaver) in topologies {
+        rig.add(50, spectator(leaver, 2));
+        rig.run(90);
+        let mut outage = Outage::blackout(leaver, rig.after(20));
+        outage.direction = Direction::Send;
+        rig.network.disturb(outage);
+        rig.run(6);
+        rig.session(leaver).leave();
+        assert!(rig.run_until(45, |rig| rig.node(leaver).end_reason().is_some()) >= 14);
+        rig.run(30);
+        let last = rig.verified(leaver);
+        assert!([1, 50].iter().all(|address| rig.nodes[address].log.contains_key(&last)));
+        rig.assert_agreement(Purses);
+    }
+}
+
+#[test]
+fn a_node_that_nobody_hears_leaves_after_a_second() {
+    let mut rig = peers(1, 2, link(30, 0, 0), |builder| builder);
+    rig.run(30);
+    rig.black_out(0, 600);
+    rig.session(0).leave();
+    assert!(rig.run_until(62, |rig| rig.node(0).end_reason() == Some(EndReason::Left)) >= 60);
 }
 
 #[test]

@@ -127,6 +127,8 @@ pub(super) struct Base<G: Game, A> {
     pub status: Status,
     /// Why the session must end, once the present step is over.
     pub ending: Option<EndReason>,
+    /// After `leave`, the time at which it stops waiting for the others to catch up.
+    pub leaves_by: Option<Duration>,
     pub local: Players,
     pub showing: Showing,
     pub delay_ticks: u32,

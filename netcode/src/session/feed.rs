@@ -57,6 +57,11 @@ impl Feed {
     pub fn acknowledged(&self) -> Option<Tick> {
         self.baseline.filter(|_| matches!(self.phase, Phase::Deltas(_)))
     }
+
+    /// Whether the follower has a world, and has not acknowledged `tick` yet.
+    pub fn lacks(&self, tick: Tick) -> bool {
+        self.baseline.is_some_and(|baseline| baseline < tick)
+    }
 }
 
 /// The bodies of frames, each encoded once however many followers need it.

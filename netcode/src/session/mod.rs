@@ -41,7 +41,7 @@ pub use options::{InputDelay, OnDesync, Replication};
 pub use stats::{LinkStats, Stats};
 pub use update::InputRequest;
 
-use crate::event::{EndReason, Event};
+use crate::event::Event;
 use crate::transport::{Address, MAX_DATAGRAM_BYTES};
 use crate::view::{Display, View};
 use base::Base;
@@ -85,8 +85,12 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// What has happened since the last call, in order.
     pub fn take_events(&mut self) -> impl Iterator<Item = Event<G::Event>> + use<'_, G, A> {
-        let queue = &mut self.parts.base.timeline.ledger.events.queue;
-        core::iter::from_fn(|| queue.pop_front())
+        core::iter::from_fn(|| self.next_event())
+    }
+
+    /// The oldest event that has not been taken. A loop over this can use the session inside it.
+    pub fn next_event(&mut self) -> Option<Event<G::Event>> {
+        self.parts.base.timeline.ledger.events.queue.pop_front()
     }
 
     /// What to draw.
@@ -202,10 +206,11 @@ impl<G: Game, A: Address> Session<G, A> {
         kicked
     }
 
-    /// Ends the session. The next update tells the others, so they need not wait for a timeout; a few
-    /// more repeat that if it is lost.
+    /// Begins to end the session: it runs no new tick. Keep updating until [`Event::Ended`], which comes once
+    /// the others have all that this node played, or after a second. They then need not wait for a timeout.
     pub fn leave(&mut self) {
-        self.parts.base.end(EndReason::Left);
+        let base = &mut self.parts.base;
+        base.leaves_by.get_or_insert(base.now + Duration::from_secs(1));
     }
 
     fn has_ended(&self) -> bool {

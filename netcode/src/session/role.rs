@@ -102,6 +102,11 @@ pub(super) trait Role<G: Game, A: Address>: Predictor<G> + Any + Send + Sync {
     /// Sends this tick's packet on each link that is not a spectator's.
     fn send(&mut self, parts: &mut Parts<G, A>) {}
 
+    /// Whether the other players have acknowledged all that they need from this node.
+    fn has_delivered_all(&self, parts: &Parts<G, A>) -> bool {
+        true
+    }
+
     /// The newest tick that followers may have, or `None` while this node cannot feed any.
     fn feedable(&self, base: &Base<G, A>) -> Option<Tick> {
         Some(base.timeline.verified())

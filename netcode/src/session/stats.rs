@@ -9,7 +9,8 @@ use crate::event::Node;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// How often predicted ticks were run again.
+    /// How often predicted ticks were run again: after a wrong guess, and after each verified tick while
+    /// anything is frozen or soft.
     pub rollbacks: u64,
     /// How many ticks that came to.
     pub resimulated_ticks: u64,

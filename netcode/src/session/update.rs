@@ -101,15 +101,29 @@ impl<G: Game, A: Address> Session<G, A> {
         base.timeline.reconcile(&*self.role, limit.min(base.options.stop_at), base.options.catch_up_ticks)?;
         base.tune_delay();
         let mut has_news = false;
-        if let Some(read_input) = read_input.filter(|_| self.role.pace(&mut self.parts)) {
+        let is_leaving = base.leaves_by.is_some();
+        if let Some(read_input) = read_input.filter(|_| !is_leaving && self.role.pace(&mut self.parts)) {
             has_news = self.run_due_ticks(read_input)?;
         }
         self.settle_results();
+        if is_leaving && self.may_leave() {
+            self.parts.base.end(EndReason::Left);
+        }
         self.send(has_news);
         if let Some(reason) = self.parts.base.ending.take() {
             self.end(reason);
         }
         Ok(())
+    }
+
+    /// If it went before its last packets had arrived, the others would see another end to the match.
+    #[cold]
+    fn may_leave(&self) -> bool {
+        let Parts { base, feeds, .. } = &self.parts;
+        let mut spectators = feeds.followers.iter().filter(|(_, feed)| feed.is_spectator);
+        base.leaves_by.is_some_and(|deadline| base.now >= deadline)
+            || self.role.has_delivered_all(&self.parts)
+                && !spectators.any(|(_, feed)| feed.lacks(base.timeline.verified()))
     }
 
     /// Returns whether any input was read or tick run.

@@ -293,6 +293,9 @@ pub(super) fn wake(stage: &mut Stage, entity: Entity) {
 }
 
 fn check_unused(world: &World, entity: Entity) -> Result<(), PhysicsError> {
+    if !world.declares::<Dynamics>() {
+        return Err(PhysicsError::NotSetUp);
+    }
     if !world.contains(entity) {
         return Err(PhysicsError::NoSuchEntity(entity));
     }

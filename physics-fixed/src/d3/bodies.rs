@@ -108,6 +108,9 @@ pub(super) fn check_place(
     position: Vec3,
     rotation: Quat,
 ) -> Result<(), PhysicsError> {
+    if !world.declares::<Dynamics>() {
+        return Err(PhysicsError::NotSetUp);
+    }
     if !world.contains(entity) {
         return Err(PhysicsError::NoSuchEntity(entity));
     }

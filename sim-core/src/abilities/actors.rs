@@ -12,6 +12,8 @@ use super::system::{Abilities, Cast};
 use crate::math::Fx;
 use crate::{Entity, Game, List, Sim, Stage};
 
+const SETUP: &str = "Rulebook::setup";
+
 /// Working memory of one tick.
 #[derive(Default)]
 struct Due {
@@ -61,6 +63,7 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
         entity: Entity,
         abilities: &[AbilityId],
     ) -> Result<(), Refusal> {
+        sim.require_setup::<Casts>(SETUP).then_some(()).ok_or(Refusal::NotAnActor)?;
         let mut granted = List::<Granted, _>::new();
         for &ability in abilities {
             self.abilities.get(ability.index()).ok_or(Refusal::Undefined)?;
@@ -94,6 +97,9 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
 
     /// Runs the effects and steps that are due on actors that are not frozen. Call it once in `Game::tick`.
     pub fn tick(&self, sim: &mut Sim<G>) {
+        if !sim.require_setup::<Casts>(SETUP) {
+            return;
+        }
         sim.with_scratch(|sim, due: &mut Due| {
             advance_time(sim, &mut due.actors);
             due.actors.iter().for_each(|&actor| self.run_effects(sim, actor));

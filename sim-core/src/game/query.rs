@@ -69,6 +69,11 @@ impl<G: Game> Cx<'_, G> {
         self.sim.despawn(self.entity);
     }
 
+    /// Marks its move on this tick as a [jump](super::Stage::teleport).
+    pub fn teleport_self(&mut self) {
+        self.sim.teleport(self.entity);
+    }
+
     /// Like [`Sim::with_key`], with the entity still being visited.
     pub fn with_key<R>(&mut self, key: Option<PredictionKey>, work: impl FnOnce(&mut Cx<G>) -> R) -> R {
         let entity = self.entity;

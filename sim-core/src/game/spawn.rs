@@ -127,9 +127,19 @@ impl Stage {
 
     /// Removes many entities in one pass over the columns.
     pub fn despawn_all(&mut self, entities: impl IntoIterator<Item = Entity>) {
+        self.doomed.extend(entities);
+        self.remove_doomed();
+    }
+
+    /// Removes all that a player owns, as a game's `leave` usually does.
+    pub fn despawn_owned(&mut self, player: Player) {
+        self.doomed.extend(self.world.owned_by(player));
+        self.remove_doomed();
+    }
+
+    fn remove_doomed(&mut self) {
         let (mut doomed, mut rows) =
             (core::mem::take(&mut self.doomed), core::mem::take(&mut self.doomed_rows));
-        doomed.extend(entities);
         self.add_descendants(&mut doomed);
         // The list of entities goes last, so that what disappears can still be named.
         for number in (0..self.schema.stores.len()).rev() {

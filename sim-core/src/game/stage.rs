@@ -30,6 +30,8 @@ pub enum Misuse {
     },
     /// A tick made this call, which only `setup` may make.
     OutsideSetup(&'static str),
+    /// A tick used a part of the engine for which `setup` lacks this call.
+    NotSetUp(&'static str),
     /// For a restart's config, `setup` declared other stores than for the first.
     LayoutChanged,
 }
@@ -43,6 +45,7 @@ impl fmt::Display for Misuse {
                     "a tick wrote {name}, which is not declared: call sim.{register}::<{name}>() in setup"
                 )
             }
+            Self::NotSetUp(call) => write!(f, "the game's setup must call {call}"),
             Self::LayoutChanged => {
                 f.write_str("setup must declare the same components, in the same order, for every config")
             }
@@ -141,6 +144,17 @@ impl Stage {
     #[inline]
     pub(crate) fn component<T: State>(&self) -> Option<usize> {
         self.world.schema.find::<T>(Kind::Component).filter(|&number| number >= FIRST_GAME_STORE)
+    }
+
+    /// Whether the component `T` is declared. If not, the session reports that `setup` lacks `call`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn require_setup<T: State>(&mut self, call: &'static str) -> bool {
+        let is_declared = self.declares::<T>();
+        if !is_declared {
+            self.misuse.get_or_insert(Misuse::NotSetUp(call));
+        }
+        is_declared
     }
 
     /// The entity's `T`, to write. This works on a frozen entity too.

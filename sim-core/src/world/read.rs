@@ -10,6 +10,12 @@ use crate::ids::{Entity, Player, Players, PredictionKey, Prefab, Tick, Verdict};
 use crate::math::{Fx, Vec3};
 
 impl World {
+    /// Whether `setup` has declared the component `T`.
+    #[inline]
+    pub fn declares<T: State>(&self) -> bool {
+        self.schema.find::<T>(Kind::Component).is_some()
+    }
+
     /// The tick that is running, or the last one that ran.
     #[inline]
     pub fn tick(&self) -> Tick {

@@ -21,13 +21,12 @@ use retick_netcode::{EndReason, Status};
 use crate::options::Display;
 use crate::paint::text;
 use crate::scenes::Staged;
+use crate::venue::Venue;
 use app::App;
 use knobs::Knobs;
 
 /// How long a node stays after its last tick, since others may still need its inputs and hashes.
 const LINGER: Duration = Duration::from_millis(1500);
-/// A goodbye is repeated, in case it is lost.
-const GOODBYES: u32 = 3;
 const GOODBYE_STEP: Duration = Duration::from_millis(20);
 
 static IS_OPEN: AtomicBool = AtomicBool::new(false);
@@ -90,8 +89,18 @@ async fn run<V: Knobs<Game: Staged>>(mut app: App<V>, record: Option<&Path>) -> 
         Status::Ended(why) if *why != EndReason::HostLeft && lingered.is_zero() => Some(why.to_string()),
         _ => None,
     });
-    app.venue.node_mut().session.leave();
-    // If a goodbye cannot be sent, the others time this node out.
-    (0..GOODBYES).for_each(|_| _ = app.venue.update(GOODBYE_STEP, &mut |_| Default::default()));
+    leave(&mut app.venue);
     Ok(failure.inspect(|message| eprintln!("error: {message}")).is_none())
+}
+
+/// Updates until the session has ended, which takes a second at most.
+#[expect(clippy::disallowed_methods, reason = "the others answer in real time")]
+fn leave(venue: &mut impl Venue) {
+    venue.node_mut().session.leave();
+    // If a goodbye cannot be sent, the others time this node out.
+    while venue.update(GOODBYE_STEP, &mut |_| Default::default()).is_ok()
+        && !matches!(venue.node().session.status(), Status::Ended(_))
+    {
+        std::thread::sleep(GOODBYE_STEP);
+    }
 }

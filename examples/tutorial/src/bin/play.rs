@@ -7,7 +7,7 @@ use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use retick::prelude::*;
-use retick_netcode::{Event, Notice, Session, What, replay::Recorder, transport::Udp};
+use retick_netcode::{Event, Session, Status, replay::Recorder, transport::Udp};
 use sumo::{Rules, Sumo, Wrestler, bot};
 
 const RULES: Rules = Rules { seed: 7, ticks: 600 };
@@ -26,8 +26,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let replay = File::create(format!("{}.replay", socket.local_addr()?.port()))?;
     let mut recorder = Recorder::new(&session, replay);
 
-    let (clock, mut quit_at) = (Instant::now(), Duration::from_secs(60));
-    while clock.elapsed() < quit_at {
+    let clock = Instant::now();
+    while !matches!(session.status(), Status::Ended(_)) {
         let mut charges = Vec::new();
         session.update(clock.elapsed(), &mut socket, |ask| {
             charges.extend(bot::command(ask.world, ask.player, ask.tick, 0).map(|it| (ask.player, it)));
@@ -37,24 +37,22 @@ fn main() -> Result<(), Box<dyn Error>> {
             session.command(player, charge)?;
         }
         recorder.pull(&session)?;
-        if report(&mut session) {
-            // The others may still lack this node's last packets.
-            quit_at = quit_at.min(clock.elapsed() + Duration::from_secs(1));
+        if report(&mut session) || clock.elapsed() > Duration::from_secs(60) {
+            session.leave();
         }
         std::thread::sleep(Duration::from_millis(16));
     }
     recorder.finish(&session)?;
-    session.leave();
-    Ok(session.poll(clock.elapsed(), &mut socket)?)
+    Ok(())
 }
 
 /// Prints what has happened, and says whether the match is over.
 fn report(session: &mut Session<Sumo>) -> bool {
     let mut is_over = false;
-    for event in session.take_events().collect::<Vec<_>>() {
-        is_over |= matches!(event, Event::Finished { .. } | Event::Ended(_));
+    while let Some(event) = session.next_event() {
+        is_over |= matches!(event, Event::Finished { .. });
         match event {
-            Event::Notice(notice @ Notice { what: What::Event(sound), .. }) if notice.is_news() => {
+            Event::Notice(notice) if let Some(sound) = notice.news() => {
                 println!("tick {}: {sound:?}", notice.tick);
             }
             Event::Verdict { verdict: Verdict::Rejected(_), .. } => println!("too tired"),

@@ -394,6 +394,11 @@ impl<G: Game, A: Address> Role<G, A> for Peer<G, A> {
         }
     }
 
+    fn has_delivered_all(&self, _: &Parts<G, A>) -> bool {
+        let newest = self.own.lowest().and_then(|seat| self.roster.have(seat)).filter(|&tick| tick > Tick(0));
+        self.members.iter().all(|(_, member)| !member.holds_seats || member.acked >= newest)
+    }
+
     fn feedable(&self, _: &Base<G, A>) -> Option<Tick> {
         matches!(self.phase, Phase::Founding | Phase::Playing).then_some(self.stable)
     }

@@ -247,6 +247,10 @@ impl<G: Game, A: Address> Role<G, A> for Server<G> {
         }
     }
 
+    fn has_delivered_all(&self, Parts { base, feeds, .. }: &Parts<G, A>) -> bool {
+        !feeds.followers.iter().any(|(_, feed)| feed.lacks(base.timeline.verified()))
+    }
+
     fn sends_state(&self) -> bool {
         self.sends_state
     }

@@ -30,6 +30,9 @@ use crate::{Backend, ContactEvent};
 ///
 /// Frozen bodies and those whose clock is stopped stay where they are, and nothing can move them.
 pub fn step(stage: &mut Stage) {
+    if !stage.require_setup::<super::Dynamics>("d2::setup") {
+        return;
+    }
     if stage.pace() <= Fx::ZERO {
         return stage.set_list::<ContactEvent>(&[]);
     }

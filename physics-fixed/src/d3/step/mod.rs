@@ -76,6 +76,9 @@ pub fn use_backend(stage: &mut Stage, backend: Backend) {
 ///
 /// A body that is frozen, or whose clock is stopped, stays as it is and nothing can move it.
 pub fn step(stage: &mut Stage) {
+    if !stage.require_setup::<super::Dynamics>("d3::setup") {
+        return;
+    }
     stage.with_scratch(|stage, derived: &mut Derived| {
         stage.with_scratch(|stage, step: &mut Step| step.run(stage, derived));
     });

@@ -102,7 +102,7 @@ fn draw_fighter(lens: Lens, frame: &Frame<Arena>, entity: Entity, fighter: Fight
         paint::disc(centre + (eye + gaze) * radius, radius * 0.17, NIGHT);
     }
     // A Relay fighter's bar must not drop for a blow that is only predicted.
-    let world = if frame.view.is_relayed(entity) { frame.view.verified() } else { frame.view.predicted() };
+    let world = frame.view.world_of(entity);
     let rulebook = frame.game.rulebook();
     for cue in rulebook.running_cues(world, entity).chain(rulebook.animation(world, entity)) {
         draw_cue(lens, at, rulebook.cue_name(cue).unwrap_or_default(), frame.seconds());
