@@ -22,7 +22,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
-      - run: .ci/run lint
+      - run: .ci/run lint packages
 
   test:
     strategy:

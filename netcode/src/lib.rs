@@ -7,6 +7,7 @@ mod event;
 #[cfg(feature = "ggrs")]
 pub mod ggrs;
 pub mod limits;
+mod mac;
 mod pacing;
 pub mod replay;
 mod session;

@@ -22,7 +22,7 @@ use retick::engine::Reader;
 use retick::{Players, State};
 use twox_hash::XxHash3_64;
 
-use crate::wire::mac::{Key, Purpose, mac};
+use crate::mac::{Key, Purpose, mac};
 
 /// How the text of a token begins. The digit is the version of its format.
 const TOKEN_PREFIX: &str = "retick1-";

@@ -150,9 +150,10 @@ fn a_command_over_a_second_late_expires_and_takes_its_dependant() {
 fn leaving_settles_every_key_and_prediction() {
     both(|topology| {
         let mut pair = Pair::leading_by(topology, 12);
-        let key = pair.order(0, ME, Act::Note(1));
-        pair.run_to(1);
+        // The tick of the command is never verified here.
         pair.rig.black_out(0, 100);
+        let key = pair.order(3, ME, Act::Note(1));
+        pair.run_to(4);
         pair.me().leave();
         pair.rig.run(65);
         assert_eq!(pair.verdicts(ME), [(key, Verdict::Expired)]);

@@ -143,7 +143,8 @@ fn every_pair_of_options_works_or_is_refused_when_built() {
         |builder| builder.replication(Replication::State),
         |builder| builder.spectator_delay_ticks(30),
     ];
-    let builders = |has_server: bool| -> [(u16, Box<dyn Fn() -> Builder<Purses>>); 3] {
+    type Describe = Box<dyn Fn() -> Builder<Purses>>;
+    let builders = |has_server: bool| -> [(u16, Describe); 3] {
         let player =
             move |seat| if has_server { client(Purses, 0, seat, 2) } else { peer(Purses, 0, seat, 2) };
         let host = move || if has_server { Session::server(Purses, 0).seats(2).local(1) } else { player(1) };

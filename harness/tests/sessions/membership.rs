@@ -75,6 +75,7 @@ fn a_node_that_nobody_hears_leaves_after_a_second() {
     let mut rig = peers(1, 2, link(30, 0, 0), |builder| builder);
     rig.run(30);
     rig.black_out(0, 600);
+    rig.run(4);
     rig.session(0).leave();
     assert!(rig.run_until(62, |rig| rig.node(0).end_reason() == Some(EndReason::Left)) >= 60);
 }

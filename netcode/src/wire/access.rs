@@ -4,9 +4,9 @@ use core::time::Duration;
 use std::collections::VecDeque;
 
 use super::handshake::Pass;
-use super::mac::Key;
 use super::terms::{Intent, Objection};
 use crate::limits::MAX_REVOKED_TOKENS;
+use crate::mac::Key;
 use crate::token::{Claims, Secret, Token};
 
 #[derive(Default)]

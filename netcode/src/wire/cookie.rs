@@ -8,7 +8,7 @@ use blake2::Blake2sMac256;
 use blake2::digest::Mac;
 use retick::State;
 
-use super::mac::{self, Key, Purpose, first_word};
+use crate::mac::{self, Key, Purpose, first_word};
 
 const LIFETIME_MS: u64 = 10_000;
 /// Past this many, the oldest is forgotten, and every cookie as old as it is void.

@@ -8,7 +8,6 @@ pub(crate) mod endpoint;
 mod fragments;
 pub(crate) mod handshake;
 pub(crate) mod link;
-pub(crate) mod mac;
 #[cfg_attr(not(feature = "snow"), path = "noise/absent.rs")]
 mod noise;
 pub(crate) mod outbox;

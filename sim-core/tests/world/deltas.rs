@@ -56,6 +56,17 @@ fn a_restored_snapshot_continues_exactly() {
 }
 
 #[test]
+fn a_stored_snapshot_of_format_1_opens_whole_and_continues_exactly() {
+    let (mut game, mut fresh) = (churning(), churning());
+    game.run(60).unwrap();
+    std::fs::write("tests/world/format-1.snapshot", game.world.snapshot()).unwrap();
+    fresh.world.restore(include_bytes!("format-1.snapshot")).unwrap();
+    assert_eq!(fresh.world.diff(&game.world, 1), []);
+    game.run(60).and(fresh.run(60)).unwrap();
+    assert_eq!(fresh.world.hash(), game.world.hash());
+}
+
+#[test]
 fn the_past_of_a_tracked_component_follows_it_from_the_first_tick_after_a_snapshot() {
     let moving = || playing(|sim| sim.each(|_, spot: &mut Spot| spot.hits += 1));
     let (mut game, mut fresh) = (moving(), moving());

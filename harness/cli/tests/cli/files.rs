@@ -21,7 +21,7 @@ fn the_corpus_plays_as_it_was_recorded() {
     let replays =
         folder.map(|file| file.unwrap().path()).filter(|path| path.extension().unwrap() == "replay");
     let verified = Finished::of(command("verify --json").args(replays).spawn().unwrap()).json(0);
-    assert!(items(&verified["replays"]).len() >= 3);
+    assert!(items(&verified["replays"]).len() >= 4);
     assert!(
         items(&verified["replays"])
             .iter()

@@ -1,6 +1,6 @@
 //! A build without the feature `snow`: it can be given no secret, so neither type has a value.
 
-use super::mac::Key;
+use crate::mac::Key;
 
 pub(crate) enum Exchange {}
 

@@ -7,7 +7,7 @@ use snow::params::{CipherChoice, DHChoice, HashChoice};
 use snow::resolvers::{CryptoResolver, DefaultResolver};
 use snow::{Builder, HandshakeState, StatelessTransportState, types};
 
-use super::mac::Key;
+use crate::mac::Key;
 use crate::transport::MAX_DATAGRAM_BYTES;
 
 /// With the shared key first, a stranger's message fails before any costly arithmetic on the curve.

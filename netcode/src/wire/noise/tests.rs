@@ -9,9 +9,9 @@ use retick::{Player, Players};
 use retick_minimal::{Minimal, Pad, Rules};
 use snow::types::Cipher;
 
+use crate::mac::Key;
 use crate::token::{Claims, Secret};
 use crate::transport::{MemoryNetwork, MemorySocket};
-use crate::wire::mac::Key;
 use crate::{Session, SessionBuilder, Status, Transport};
 
 thread_local! {
