@@ -5,7 +5,7 @@ use retick::{Entity, Prefab, Stage, World};
 
 use super::components::{Contact, Part};
 use super::geometry::{Corner, MAX_OUTLINE};
-use super::joint::JointLoad;
+use super::joint::{Bond, JointLoad};
 use super::mass::MassSpread;
 use super::{Body, Collider, Dynamics, Joint, Scenery, Settings, Shape};
 use crate::format::{TOP_SPEED, Units};
@@ -87,6 +87,7 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
     stage.register::<Scenery>();
     stage.register::<Joint>();
     stage.register::<JointLoad>();
+    stage.register_list::<Bond>();
     stage.register_list::<Contact>();
     stage.register_list::<ContactEvent>();
     Ok(())

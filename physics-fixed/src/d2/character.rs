@@ -105,8 +105,9 @@ pub fn move_character(
         };
         Ok(Moved { translation: walker.probe.position - pose.position, ..moved })
     })?;
-    if let Some(body) = stage.get_mut::<Body>(entity).filter(|_| !frozen) {
+    if let Some(body) = stage.get_mut::<Body>(entity).filter(|_| moved.translation != Vec2::ZERO) {
         body.position += moved.translation;
+        body.wake();
     }
     if let Some(wall) = moved.wall {
         push(stage, &wall, controller, translation);

@@ -74,7 +74,7 @@ impl Body {
         self.asleep != 0 && self.velocity == Vec2::ZERO && self.angular_velocity == Fx::ZERO
     }
 
-    /// Wakes the body, and with it all that it touches. Call this after moving one that may be asleep.
+    /// Wakes the body, and with it all that it touches. Call this after moving one by hand, kinematic ones too.
     pub fn wake(&mut self) {
         (self.still_ticks, self.asleep) = (0, 0);
     }

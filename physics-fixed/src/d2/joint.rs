@@ -82,7 +82,7 @@ impl JointDef {
     }
 }
 
-/// A joint, as a component of an entity of its own. Despawn that to break it.
+/// A joint, as a component of an entity of its own. Despawn that to break it, which wakes its bodies.
 ///
 /// A game may change it, and should then [wake](Body::wake) a body. It does nothing once a body is gone.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,6 +103,27 @@ pub struct Joint {
     pub collide: bool,
     /// The second body's rotation from the first's, at the angle 0.
     pub(super) reference: Rot2,
+}
+
+/// The bodies of a joint that was whole at the last step. It outlives the joint, so that they can be let go.
+#[derive(State, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Bond(pub [Entity; 2]);
+
+impl Bond {
+    /// Has a prediction area cull the two together, unless one is of the level.
+    pub fn tether(self, stage: &mut Stage) {
+        let roots = self.0.map(|body| stage.root_of(body));
+        if roots[0] != roots[1] && self.0.iter().all(|&body| stage.has::<Body>(body)) {
+            stage.tether(roots[1], Some(roots[0]));
+        }
+    }
+
+    pub fn untether(self, stage: &mut Stage) {
+        for body in self.0 {
+            let eldest = std::iter::successors(Some(body), |&child| stage.parent_of(child)).last();
+            stage.tether(eldest.unwrap_or(body), None);
+        }
+    }
 }
 
 /// The impulses that start the next step's solver.
@@ -157,10 +178,8 @@ pub fn add_joint(
     stage.insert(entity, Joint { bodies, kind, anchors, limits, motor, spring, collide, reference });
     stage.insert(entity, JointLoad::default());
     bodies.into_iter().for_each(|body| wake(stage, body));
-    let roots = bodies.map(|body| stage.root_of(body));
-    if roots[0] != roots[1] && bodies.iter().all(|&body| stage.has::<Body>(body)) {
-        stage.tether(roots[1], Some(roots[0]));
-    }
+    Bond(bodies).tether(stage);
+    stage.edit_list(|bonds| bonds.push(Bond(bodies)));
     Ok(())
 }
 

@@ -164,3 +164,45 @@ fn bodies_follow_their_own_clock_and_the_worlds() {
     lab.run(5);
     assert_eq!(lab.bodies(), before);
 }
+
+#[test]
+fn a_lift_that_is_moved_by_hand_wakes_and_raises_its_load() {
+    let mut lab = Lab::with(Settings::default());
+    let (lift, load) = (lab.add(kinematic(0.0, -0.5, block(2.0, 0.5))), lab.stack(0.0, 1.0, 1)[0]);
+    lab.run(90);
+    assert!(lab.body(load).is_asleep());
+    for _ in 0..100 {
+        lab.edit(|sim| {
+            let lift = sim.get_mut::<Body>(lift).unwrap();
+            lift.position.y += fx!(0.01);
+            lift.wake();
+        });
+        lab.run(1);
+    }
+    assert_near(lab.body(load).position.y, 1.5, 0.1);
+}
+
+#[test]
+fn a_body_that_is_made_static_ends_its_contact_whether_or_not_a_distant_one_sleeps() {
+    for distant in [0, 1] {
+        let mut lab = Lab::with(Settings::default()).floored();
+        let piece = lab.stack(0.0, 1.0, 1)[0];
+        lab.stack(50.0, 1.0, distant);
+        lab.run(90);
+        lab.edit(|sim| {
+            d2::remove_body(sim, piece);
+            d2::add_body(sim, piece, &fixed(0.0, 0.5, block(0.5, 0.5))).unwrap();
+        });
+        assert_eq!(lab.run(1).iter().map(|event| event.phase).collect::<Vec<_>>(), [ContactPhase::Ended]);
+    }
+}
+
+#[test]
+fn a_sleeper_that_may_no_longer_sleep_wakes() {
+    let mut lab = Lab::with(Settings::default()).floored();
+    let body = lab.stack(0.0, 1.0, 1)[0];
+    lab.run(90);
+    lab.edit(|sim| sim.get_mut::<d2::Dynamics>(body).unwrap().can_sleep = false);
+    lab.run(1);
+    assert!(!lab.body(body).is_asleep());
+}

@@ -42,11 +42,25 @@ fn the_bodies_and_their_hash_are_the_same_on_every_machine() {
 }
 
 #[test]
-fn a_snapshot_taken_mid_impact_has_the_same_future_in_a_fresh_runner() {
+fn a_snapshot_taken_mid_impact_has_the_same_future_in_a_fresh_process() {
+    const SNAPSHOT: &str = "RETICK_D2_SNAPSHOT";
+    let future = |lab: &mut Lab| {
+        format!("{:?}", (0..300).map(|_| (lab.run(1).len(), lab.world().hash())).collect::<Vec<_>>())
+    };
+    if let Some(path) = std::env::var_os(SNAPSHOT) {
+        let mut lab = Lab::with(Settings::default());
+        lab.0.world.restore(&std::fs::read(path).unwrap()).unwrap();
+        return println!("{}", future(&mut lab));
+    }
     let mut lab = jumble().0;
     lab.run(50);
     assert!(!lab.run(1).is_empty());
-    assert_same_future(&mut lab.restored(), &mut lab, 300);
+    let path = std::env::temp_dir().join(format!("retick-d2-{}.snapshot", std::process::id()));
+    std::fs::write(&path, lab.world().snapshot()).unwrap();
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = child.args(["in_a_fresh_process", "--nocapture"]).env(SNAPSHOT, &path).output();
+    std::fs::remove_file(path).unwrap();
+    assert!(String::from_utf8_lossy(&output.unwrap().stdout).contains(&future(&mut lab)));
 }
 
 #[test]

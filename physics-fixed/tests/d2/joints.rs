@@ -136,3 +136,33 @@ fn jointed_bodies_keep_their_momentum_and_sleep_and_wake_together() {
     assert!(lab.body(b).velocity.x < fx!(-0.5));
     assert_near(lab.body(a).velocity.x + lab.body(b).velocity.x * fx!(2), -3.0, 1e-3);
 }
+
+#[test]
+fn a_sleeping_body_falls_when_its_joint_or_its_hook_goes() {
+    for loses_hook in [false, true] {
+        let mut lab = Lab::with(Settings::default());
+        let (hook, lamp) = (lab.add(fixed(0.0, 5.0, ball(0.1))), lab.add(dynamic(0.0, 3.0, ball(0.5))));
+        let joint = lab.join(hook, lamp, JointDef::at(JointKind::Revolute, at(0.0, 5.0)));
+        lab.run(90);
+        assert!(lab.body(lamp).is_asleep());
+        lab.edit(|sim| sim.despawn(if loses_hook { hook } else { joint }));
+        lab.run(30);
+        assert_near(lab.body(lamp).velocity.y, -5.0, 0.01);
+    }
+}
+
+#[test]
+fn bodies_are_culled_together_for_just_as_long_as_joints_link_them() {
+    let mut lab = Lab::weightless();
+    let [a, b, c] = [0.0, 2.0, 4.0].map(|x| lab.add(dynamic(x, 0.0, ball(0.5))));
+    lab.join(a, b, JointDef::at(JointKind::Weld, at(1.0, 0.0)));
+    let second = lab.join(b, c, JointDef::at(JointKind::Weld, at(3.0, 0.0)));
+    let roots = |lab: &Lab| [b, c].map(|body| lab.world().root_of(body));
+    assert_eq!(roots(&lab), [a, a]);
+    lab.edit(|sim| sim.despawn(a));
+    lab.run(1);
+    assert_eq!(roots(&lab), [b, b]);
+    lab.edit(|sim| sim.despawn(second));
+    lab.run(1);
+    assert_eq!(roots(&lab), [b, c]);
+}

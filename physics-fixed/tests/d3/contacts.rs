@@ -203,3 +203,26 @@ fn a_heap_of_every_shape_comes_to_rest_without_sinking_into_itself() {
         assert!(body.is_asleep() && hits.iter().all(|hit| hit.distance > fx!(-0.005)), "{body:?} {hits:?}");
     }
 }
+
+#[test]
+fn a_body_that_is_made_kinematic_ends_its_contact_with_the_level() {
+    let mut rig = Rig::new();
+    rig.floor();
+    let body = rig.add(dynamic(v(0, 0.5, 0), cube(0.5)));
+    rig.run(30);
+    rig.edit(|sim| sim.get_mut::<d3::Dynamics>(body).unwrap().kind = BodyKind::Kinematic);
+    assert_eq!(
+        events(&mut rig, 5).iter().map(|event| event.phase).collect::<Vec<_>>(),
+        [ContactPhase::Ended]
+    );
+}
+
+#[test]
+fn a_sensor_sees_another_as_it_does_in_2d() {
+    let mut rig = Rig::weightless();
+    let sensor = Collider { sensor: true, ..cube(0.5).into() };
+    rig.add(fixed(Vec3::ZERO, sensor));
+    rig.add(BodyDef { kind: BodyKind::Kinematic, ..moving(v(-2, 0, 0), v(6, 0, 0), sensor) });
+    let phases: Vec<_> = events(&mut rig, 60).iter().map(|event| event.phase).collect();
+    assert_eq!(phases, [ContactPhase::Began, ContactPhase::Ended]);
+}

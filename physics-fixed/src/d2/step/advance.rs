@@ -61,7 +61,8 @@ impl Advance<'_> {
         }
         body.position = position;
         if !mover.yields {
-            body.wake();
+            // Until it is woken again, it disturbs sleepers only by its velocity.
+            (body.still_ticks, body.asleep) = (1, 0);
             return 0;
         }
         body.velocity = Vec2::new(units.speed_fx(velocity[0]), units.speed_fx(velocity[1]));

@@ -68,7 +68,7 @@ impl Ledger {
 
     /// A contact that was not found again stays if both its colliders are at rest, and otherwise ends.
     /// `any_at_rest` is false when no moving body is.
-    pub fn close(&mut self, held: &[Contact], any_at_rest: bool, is_at_rest: impl Fn(Entity) -> bool) {
+    pub fn close(&mut self, held: &[Contact], any_at_rest: bool, is_at_rest: impl Fn([Entity; 2]) -> bool) {
         self.merged.clear();
         self.events.clear();
         self.unsupported.clear();
@@ -77,7 +77,7 @@ impl Ledger {
             ContactEvent { phase, sensor: contact.flags & Contact::SENSOR != 0, a, b, speed }
         };
         for (contact, _) in held.iter().zip(&self.claimed).filter(|(_, claimed)| !**claimed) {
-            if any_at_rest && contact.pair().into_iter().all(&is_at_rest) {
+            if any_at_rest && is_at_rest(contact.pair()) {
                 self.merged.push(*contact);
                 continue;
             }

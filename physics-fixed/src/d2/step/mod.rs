@@ -2,6 +2,7 @@
 
 mod advance;
 mod batch;
+mod bonds;
 mod constraint;
 mod joints;
 mod ledger;
@@ -15,7 +16,7 @@ mod solver;
 mod tests;
 
 use retick::math::Fx;
-use retick::{Stage, World};
+use retick::{Entity, Stage, World};
 
 use self::movers::Activity;
 use super::components::{Contact, Part};
@@ -59,6 +60,7 @@ pub(super) struct Workspace {
     broad: BroadPhase<2>,
     ledger: ledger::Ledger,
     constraints: constraint::Constraints,
+    bonds: bonds::Bonds,
     joints: joints::Joints,
     solver: solver::Solver,
     islands: Islands,
@@ -72,8 +74,9 @@ impl Workspace {
         let units = &settings.units(stage);
         self.level.refresh(stage, units);
         self.roster.refresh(stage, units, settings.gravity);
+        self.bonds.refresh(stage);
         self.joints.index(stage.column::<Joint>().rows());
-        self.movers.classify(stage, settings.sleep);
+        self.movers.classify(stage, &self.roster, settings.sleep);
         // Waking is rare, and what wakes must take part in this very step.
         while !self.find_contacts(stage, units) {
             sleep::wake_islands(stage, &self.disturbed, &mut self.movers, &mut self.islands);
@@ -152,9 +155,14 @@ impl Workspace {
     fn record_contacts(&mut self, stage: &mut Stage) {
         let (column, parts, scenery) =
             (stage.column::<Body>(), stage.column::<Part>(), stage.column::<Scenery>());
-        let is_at_rest = |collider| match sleep::row_of_collider(column, parts, collider) {
-            Some(row) => self.movers.activity(row) != Activity::Awake,
-            None => scenery.row_of(collider).is_some(),
+        let is_at_rest = |pair: [Entity; 2]| {
+            let rows = pair.map(|collider| sleep::row_of_collider(column, parts, collider));
+            let rests = |(row, collider)| match row {
+                Some(row) => self.movers.activity(row) != Activity::Awake,
+                None => scenery.row_of(collider).is_some(),
+            };
+            // Two pieces of the level have no contact, even if one of them was a moving body until now.
+            rows != [None; 2] && rows.into_iter().zip(pair).all(rests)
         };
         self.ledger.close(stage.list(), !self.movers.activities.is_empty(), is_at_rest);
         stage.set_list(self.ledger.contacts());

@@ -32,6 +32,8 @@ pub struct Mover {
     pub activity: Activity,
     /// Whether it is awake and dynamic.
     pub yields: bool,
+    /// Whether the game has woken it, as it does after moving one by hand.
+    pub is_woken: bool,
     pub is_fast: bool,
 }
 
@@ -43,6 +45,7 @@ impl Mover {
         row: u32::MAX,
         activity: Activity::Held,
         yields: false,
+        is_woken: false,
         is_fast: false,
     };
 
@@ -106,7 +109,7 @@ pub struct Movers {
 
 impl Movers {
     /// Decides which bodies are awake, and at what pace.
-    pub fn classify(&mut self, stage: &Stage, sleep: bool) {
+    pub fn classify(&mut self, stage: &Stage, roster: &Roster, sleep: bool) {
         let column = stage.column::<Body>();
         let count = column.rows().len();
         stage.frozen_rows::<Body>(&mut self.frozen);
@@ -129,7 +132,7 @@ impl Movers {
             }
         }
         for (row, body) in column.rows().iter().enumerate().take(if sleep { count } else { 0 }) {
-            if self.activity(row) == Activity::Awake && body.is_asleep() {
+            if self.activity(row) == Activity::Awake && body.is_asleep() && roster.builds[row].can_sleep {
                 self.activities.resize(count, Activity::Awake);
                 self.activities[row] = Activity::Asleep;
             }
@@ -186,6 +189,7 @@ impl Movers {
                 row,
                 activity,
                 yields: awake && build.mass != 0,
+                is_woken: awake && body.still_ticks == 0,
                 is_fast: is_faster(&own, build.fast_speed),
                 ..Mover::LEVEL
             };

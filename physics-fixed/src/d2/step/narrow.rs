@@ -100,7 +100,8 @@ impl<'a> Scene<'a> {
 
     /// Whether the body in `slot` wakes what it touches.
     pub fn disturbs(&self, slot: u32) -> bool {
-        self.movers.list[slot as usize].yields || self.movers.velocities[slot as usize] != [0; 4]
+        let mover = &self.movers.list[slot as usize];
+        mover.yields || mover.is_woken || self.movers.velocities[slot as usize] != [0; 4]
     }
 
     #[inline(always)]

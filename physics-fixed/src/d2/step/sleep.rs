@@ -52,7 +52,8 @@ pub fn settle_islands(
     for [a, b] in
         contacts.chain(joints.live.iter().map(|linkage| [linkage.ends[0].slot, linkage.ends[1].slot]))
     {
-        let moves = |slot: u32| movers.velocities[slot as usize] != [0; 4];
+        let moves =
+            |slot: u32| movers.list[slot as usize].is_woken || movers.velocities[slot as usize] != [0; 4];
         match (movers.list[a as usize].yields, movers.list[b as usize].yields) {
             (true, true) => islands.join(a, b),
             (true, false) if moves(b) => islands.flag(a),

@@ -262,12 +262,17 @@ impl Step {
 
     /// Whether both of a contact's bodies are still there, and this step has not looked at the pair.
     fn is_dormant(&self, world: &World, derived: &Derived, contact: &Contact) -> bool {
-        contact.pair.iter().all(|&entity| match world.column::<Body>().row_of(entity) {
+        let rows = contact.pair.map(|entity| world.column::<Body>().row_of(entity));
+        let is_passed_over = |(row, entity): (Option<usize>, _)| match row {
             Some(row) => {
                 self.motions[row].mode != Mode::Absent && !self.is_live(derived, row, contact.sensor)
             }
             None => world.has::<Scenery>(entity),
-        })
+        };
+        // Otherwise one has been made kinematic or static, and no step would ever look at the pair again.
+        let will_run =
+            |&row: &usize| self.motions[row].mode != Mode::Running && !derived.roster.traits[row].fixed;
+        rows.iter().flatten().any(will_run) && rows.into_iter().zip(contact.pair).all(is_passed_over)
     }
 }
 

@@ -133,7 +133,7 @@ impl Step {
         let (first, second) = (&derived.roster.traits[a], &derived.roster.traits[b]);
         let sensor = first.sensor || second.sensor;
         let is_live = self.is_live(derived, a, sensor) || self.is_live(derived, b, sensor);
-        if !is_live || !first.layers.meets(second.layers) || (first.sensor && second.sensor) {
+        if !is_live || !first.layers.meets(second.layers) {
             return;
         }
 
@@ -152,10 +152,7 @@ impl Step {
         let Scene { bodies, old, derived } = *scene;
         let (traits, piece) = (&derived.roster.traits[row], &derived.level.pieces[leaf as usize]);
         let sensor = traits.sensor || piece.sensor;
-        if !self.is_live(derived, row, sensor)
-            || !traits.layers.meets(piece.layers)
-            || (traits.sensor && piece.sensor)
-        {
+        if !self.is_live(derived, row, sensor) || !traits.layers.meets(piece.layers) {
             return;
         }
 
