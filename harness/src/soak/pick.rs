@@ -46,6 +46,7 @@ pub(super) fn settings(seed: u64, players: &RangeInclusive<u8>) -> Scenario {
     link.burst_ticks = chance.pick(&[1.0, 1.0, 1.0, 3.0]);
     link.duplicate_percent = chance.pick(&[0.0, 0.0, 10.0]);
     link.corrupt_percent = chance.pick(&[0.0, 0.0, 5.0]);
+    scenario.encrypted = chance.percent(20.0);
     scenario
 }
 

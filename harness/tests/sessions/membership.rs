@@ -71,6 +71,19 @@ fn a_node_that_leaves_as_its_packets_are_lost_still_hands_over_all_that_it_verif
 }
 
 #[test]
+fn a_command_given_just_before_leaving_runs() {
+    let wire = || link(100, 10, 10);
+    for mut rig in [peers(1, 2, wire(), |builder| builder), served(1, 2, wire(), Replication::Inputs)] {
+        rig.run(60);
+        let key = rig.session(0).command(Player(0), 5).unwrap();
+        rig.session(0).leave();
+        rig.run(60);
+        assert_eq!(rig.node(0).end_reason(), Some(EndReason::Left));
+        assert_eq!(rig.session(1).verified().verdict(key), Some(Verdict::Accepted));
+    }
+}
+
+#[test]
 fn a_node_that_nobody_hears_leaves_after_a_second() {
     let mut rig = peers(1, 2, link(30, 0, 0), |builder| builder);
     rig.run(30);

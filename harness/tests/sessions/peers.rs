@@ -122,14 +122,24 @@ impl Game for Bulky {
     fn tick(&self, _: &mut Sim<Self>) {}
 }
 
+fn noise(player: Player, tick: Tick) -> <Bulky as Game>::Input {
+    std::array::from_fn(|row| {
+        std::array::from_fn(|word| mix(mix(player.0.into(), tick.0.into()), (row * 8 + word) as u64))
+    })
+}
+
+#[test]
+fn a_spectator_keeps_up_with_records_that_fill_many_datagrams_in_a_round_trip() {
+    let mut rig = Rig::new(1, link(200, 0, 0), |request| noise(request.player, request.tick));
+    rig.add(0, Session::server(Bulky, ()).seats(3).local(0).local(1).local(2));
+    rig.add(1, Session::spectator(Bulky, (), 0).seats(3));
+    rig.run(900);
+    assert!(rig.verified(0).since(rig.verified(1)) < 30 && rig.session(1).stats().full_frames == 1);
+}
+
 #[test]
 fn the_largest_input_random_on_every_tick_is_never_lost_on_a_slow_link() {
-    let noise = |player: Player, tick: Tick| {
-        std::array::from_fn(|row| {
-            std::array::from_fn(|word| mix(mix(player.0.into(), tick.0.into()), (row * 8 + word) as u64))
-        })
-    };
-    let mut rig = Rig::new(1, link(400, 30, 10), move |request| noise(request.player, request.tick));
+    let mut rig = Rig::new(1, link(400, 30, 10), |request| noise(request.player, request.tick));
     rig.add(0, Session::peer(Bulky, ()).local(0).local(1).remote(2, 1).window_ticks(64));
     rig.add(1, Session::peer(Bulky, ()).local(2).remote(0, 0).remote(1, 0).window_ticks(64));
     rig.run_until(3000, |rig| rig.verified(1) > Tick(300));

@@ -96,3 +96,25 @@ fn a_spectator_of_a_state_server_passes_state_on() {
     assert!(rig.verified(11) > Tick(370) && rig.session(11).verified().players() == Players::first(2));
     rig.assert_agreement(Purses);
 }
+
+#[test]
+fn the_end_of_a_chain_gets_the_last_tick_though_its_link_was_down_when_the_host_left() {
+    let mut rig = served(1, 2, link(30, 0, 0), Replication::Inputs);
+    rig.add(10, spectator(SERVER, 2));
+    rig.add(11, spectator(10, 2));
+    rig.run(120);
+    rig.black_out(11, 25);
+    rig.session(SERVER).leave();
+    rig.run_until(120, |rig| rig.node(11).end_reason() == Some(EndReason::HostLeft));
+    assert_eq!(rig.verified(11), rig.verified(SERVER));
+}
+
+#[test]
+fn a_spectator_can_be_kicked() {
+    let mut rig = peers(1, 2, link(30, 0, 0), |builder| builder);
+    rig.add(10, spectator(0, 2));
+    rig.start();
+    assert!(!rig.session(0).kick_spectator(1) && rig.session(0).kick_spectator(0));
+    rig.run_until(30, |rig| rig.node(10).end_reason() == Some(EndReason::Kicked));
+    assert_eq!(rig.session(0).links().count(), 1);
+}

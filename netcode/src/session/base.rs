@@ -127,8 +127,8 @@ pub(super) struct Base<G: Game, A> {
     pub status: Status,
     /// Why the session must end, once the present step is over.
     pub ending: Option<EndReason>,
-    /// After `leave`, the time at which it stops waiting for the others to catch up.
-    pub leaves_by: Option<Duration>,
+    /// Why it will end once the others have caught up, and when it stops waiting for them.
+    pub leaving: Option<(EndReason, Duration)>,
     pub local: Players,
     pub showing: Showing,
     pub delay_ticks: u32,
@@ -154,6 +154,11 @@ impl<G: Game, A: Address> Base<G, A> {
 
     pub fn end(&mut self, reason: EndReason) {
         self.ending.get_or_insert(reason);
+    }
+
+    /// Ends the session once the others have all that it played, or after a second.
+    pub fn leave(&mut self, reason: EndReason) {
+        self.leaving.get_or_insert((reason, self.now + Duration::from_secs(1)));
     }
 
     #[inline]

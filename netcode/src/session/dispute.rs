@@ -145,7 +145,7 @@ impl Disputes {
 
     #[inline]
     pub fn check<G: Game, A: Address>(&mut self, base: &mut Base<G, A>) {
-        let (verified, mut any_open) = (base.timeline.verified(), false);
+        let (verified, mut any_open, mut any_with_a_peer) = (base.timeline.verified(), false, false);
         let is_quiet =
             self.repair_from.is_some() || base.now < self.quiet_until || base.timeline.awaits_repair();
         for (link, watch) in self.watches.iter_mut() {
@@ -158,8 +158,9 @@ impl Disputes {
                 }
             }
             any_open |= watch.dispute.is_some();
+            any_with_a_peer |= watch.dispute.as_ref().is_some_and(|dispute| dispute.side == Side::Peer);
         }
-        self.has_voted &= any_open;
+        self.has_voted &= any_with_a_peer;
         if any_open {
             self.conclude(base);
         }

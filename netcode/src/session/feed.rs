@@ -18,6 +18,8 @@ use crate::wire::records::write_record;
 
 /// The low bits by which a baseline is named.
 pub(super) const BASELINE_BITS: u32 = 16;
+/// An acknowledgement is on time within a round trip and this.
+const ACK_SLACK_TICKS: u32 = 8;
 /// However small its frames were, a struggling link may be sent this much a tick.
 const LEAST_RATE_BYTES: i64 = 600;
 /// Past this loss, full frames are paced down to what the link carried in health.
@@ -184,12 +186,14 @@ impl Feeds {
         else {
             return;
         };
-        let is_late = baseline.is_some_and(|baseline| newest.since(baseline) > round_trip_ticks + 8);
+        let is_late =
+            baseline.is_some_and(|baseline| newest.since(baseline) > round_trip_ticks + ACK_SLACK_TICKS);
         feed.credit_bytes =
             (feed.credit_bytes + feed.healthy_bytes.max(LEAST_RATE_BYTES)).min(LEAST_RATE_BYTES);
         let baseline = baseline.filter(|&baseline| baseline < newest && (!is_late || feed.credit_bytes > 0));
         let span = baseline.and_then(|baseline| {
-            Some((baseline, bodies.last_that_fits(timeline, feed.sends_state, baseline, newest)?))
+            let needed = baseline + round_trip_ticks + ACK_SLACK_TICKS;
+            Some((baseline, bodies.last_that_fits(timeline, feed.sends_state, [baseline, needed, newest])?))
         });
         let stop_at = base.options.stop_at;
         let bytes = base.net.send_packet(base.now, link, |mut bits, with_report| {
@@ -267,16 +271,17 @@ impl Feeds {
 
 impl Bodies {
     /// The last tick of a frame from `baseline`. Records alone can stop short, but a delta is all or nothing.
+    /// A follower whose frames stopped before `needed` would fall further behind with each round trip.
     #[inline]
     fn last_that_fits<G: Game>(
         &mut self,
         timeline: &Timeline<G>,
         with_state: bool,
-        baseline: Tick,
-        newest: Tick,
+        [baseline, needed, newest]: [Tick; 3],
     ) -> Option<Tick> {
         let (mut last, mut bytes) = (baseline, 0);
-        while last < newest && (with_state || bytes < PACKET_BUDGET_BYTES) {
+        let budget = |last| if last < needed { MAX_PACKET_BYTES / 2 } else { PACKET_BUDGET_BYTES };
+        while last < newest && (with_state || bytes < budget(last)) {
             last += 1;
             bytes += self.record(timeline, last).len();
         }

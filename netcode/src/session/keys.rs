@@ -103,4 +103,9 @@ impl<G: Game> Keys<G> {
             .drain(..)
             .for_each(|key| events.push(Event::Verdict { key, verdict: Verdict::Expired }));
     }
+
+    /// Whether a command still waits for an input to ride.
+    pub fn has_unsent(&self) -> bool {
+        !self.unsent.is_empty()
+    }
 }

@@ -41,9 +41,10 @@ pub use options::{InputDelay, OnDesync, Replication};
 pub use stats::{LinkStats, Stats};
 pub use update::InputRequest;
 
-use crate::event::Event;
+use crate::event::{EndReason, Event, Node};
 use crate::transport::{Address, MAX_DATAGRAM_BYTES};
 use crate::view::{Display, View};
+use crate::wire::link::Farewell;
 use base::Base;
 use role::{Parts, Role};
 
@@ -206,11 +207,19 @@ impl<G: Game, A: Address> Session<G, A> {
         kicked
     }
 
-    /// Begins to end the session: it runs no new tick. Keep updating until [`Event::Ended`], which comes once
-    /// the others have all that this node played, or after a second. They then need not wait for a timeout.
-    pub fn leave(&mut self) {
+    /// Closes the link of the [`Node::Spectator`] with this number, and says whether there was one.
+    pub fn kick_spectator(&mut self, number: u32) -> bool {
         let base = &mut self.parts.base;
-        base.leaves_by.get_or_insert(base.now + Duration::from_secs(1));
+        let link = base.contacts.iter().find(|(_, contact)| contact.node == Node::Spectator(number));
+        let kicked = link.map(|(link, _)| base.closing.push((link, Some(Farewell::Kicked)))).is_some();
+        self.close_links();
+        kicked
+    }
+
+    /// Begins to end the session. Keep updating until [`Event::Ended`], which comes once the others have its
+    /// last commands and every tick that it verified, or after a second. They then need not wait for a timeout.
+    pub fn leave(&mut self) {
+        self.parts.base.leave(EndReason::Left);
     }
 
     fn has_ended(&self) -> bool {

@@ -101,13 +101,16 @@ impl<G: Game, A: Address> Session<G, A> {
         base.timeline.reconcile(&*self.role, limit.min(base.options.stop_at), base.options.catch_up_ticks)?;
         base.tune_delay();
         let mut has_news = false;
-        let is_leaving = base.leaves_by.is_some();
+        // A last command needs a tick to ride on.
+        let is_leaving = base.leaving.is_some() && !base.keys.has_unsent();
         if let Some(read_input) = read_input.filter(|_| !is_leaving && self.role.pace(&mut self.parts)) {
             has_news = self.run_due_ticks(read_input)?;
         }
         self.settle_results();
-        if is_leaving && self.may_leave() {
-            self.parts.base.end(EndReason::Left);
+        if let Some((reason, deadline)) = self.parts.base.leaving.clone()
+            && (self.parts.base.now >= deadline || is_leaving && self.has_delivered_all())
+        {
+            self.parts.base.end(reason);
         }
         self.send(has_news);
         if let Some(reason) = self.parts.base.ending.take() {
@@ -118,12 +121,11 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// If it went before its last packets had arrived, the others would see another end to the match.
     #[cold]
-    fn may_leave(&self) -> bool {
+    fn has_delivered_all(&self) -> bool {
         let Parts { base, feeds, .. } = &self.parts;
         let mut spectators = feeds.followers.iter().filter(|(_, feed)| feed.is_spectator);
-        base.leaves_by.is_some_and(|deadline| base.now >= deadline)
-            || self.role.has_delivered_all(&self.parts)
-                && !spectators.any(|(_, feed)| feed.lacks(base.timeline.verified()))
+        self.role.has_delivered_all(&self.parts)
+            && !spectators.any(|(_, feed)| feed.lacks(base.timeline.verified()))
     }
 
     /// Returns whether any input was read or tick run.

@@ -25,7 +25,7 @@ pub(crate) struct Sender {
     number: u64,
     chunks: Vec<Chunk>,
     first_missing: usize,
-    /// When the first chunk went out after the last sign of progress.
+    /// Since when the front message has made no progress.
     pub waiting_since: Option<Duration>,
 }
 
@@ -45,12 +45,12 @@ impl Sender {
     /// Writes the next chunk that is unsent, or else the one that has waited longest, if it was sent by `overdue`.
     pub fn write_chunk(&mut self, now: Duration, overdue: Option<Duration>, out: &mut Vec<u8>) -> Option<()> {
         let message = self.queue.front()?;
+        self.waiting_since.get_or_insert(now);
         self.chunks.resize(message.len().div_ceil(CHUNK_BYTES).max(1), Chunk::Unsent);
         let window = self.chunks.iter().enumerate().skip(self.first_missing).take(WINDOW_CHUNKS);
         let last_due = overdue.map_or(Chunk::Unsent, Chunk::Sent);
         let (index, _) = window.min_by_key(|(_, chunk)| **chunk).filter(|(_, chunk)| **chunk <= last_due)?;
         self.chunks[index] = Chunk::Sent(now);
-        self.waiting_since.get_or_insert(now);
         [self.number, self.chunks.len() as u64, index as u64]
             .into_iter()
             .for_each(|value| put_varint(out, value));

@@ -97,7 +97,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             options,
             status: Status::Connecting,
             ending: None,
-            leaves_by: None,
+            leaving: None,
             local,
             showing,
             delay_ticks: if let InputDelay::Fixed(ticks) = options.input_delay { ticks } else { 0 },

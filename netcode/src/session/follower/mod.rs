@@ -140,7 +140,9 @@ impl<G: Game, A: Address> Role<G, A> for Follower<G, A> {
     fn settle(&mut self, Parts { base, .. }: &mut Parts<G, A>) -> Tick {
         if let Some(reason) = &self.parted {
             if base.timeline.verified() >= base.timeline.log().last().min(base.options.stop_at) {
-                base.end(reason.clone());
+                // Its own spectators may still lack the last ticks, but its commands can go nowhere.
+                base.abandon_predictions();
+                base.leave(reason.clone());
             }
         } else if self.link.is_none() {
             base.net.dial(base.now, &self.host, None);
@@ -180,6 +182,10 @@ impl<G: Game, A: Address> Role<G, A> for Follower<G, A> {
             }
             bits.finish();
         });
+    }
+
+    fn has_delivered_all(&self, _: &Parts<G, A>) -> bool {
+        self.link.is_none() || self.prediction.as_ref().is_none_or(|own| own.uplink.orders.is_empty())
     }
 
     fn feedable(&self, base: &Base<G, A>) -> Option<Tick> {

@@ -159,20 +159,12 @@ impl<G: Game, A: Address> Peer<G, A> {
         true
     }
 
-    fn objection(
-        &self,
-        base: &Base<G, A>,
-        seats: Players,
-        founders: Players,
-        incarnation: u32,
-    ) -> Option<Objection> {
+    fn objection(&self, base: &Base<G, A>, seats: Players, founders: Players) -> Option<Objection> {
         let Some(lowest) = seats.lowest().filter(|_| seats.without(self.roster.all_seats()).is_empty())
         else {
             return Some(Objection::Roster);
         };
-        let is_held = |(link, member): &(LinkId, &Member)| {
-            member.incarnation != incarnation && base.now < base.net.link(*link).last_heard + QUIET
-        };
+        let is_held = |(link, _): &(LinkId, &Member)| base.now < base.net.link(*link).last_heard + QUIET;
         let held =
             self.members.iter().filter(is_held).fold(self.own, |held, (_, member)| held.union(member.seats));
         if let Some(taken) = held.intersection(seats).lowest() {
@@ -204,7 +196,7 @@ impl<G: Game, A: Address> Role<G, A> for Peer<G, A> {
         let Intent::Peer { seats, founders } = request.identity.intent else {
             return Ruling::Refuse(Objection::Topology);
         };
-        if let Some(objection) = self.objection(base, seats, founders, request.identity.incarnation) {
+        if let Some(objection) = self.objection(base, seats, founders) {
             return Ruling::Refuse(objection);
         }
         // When two dial each other, the lower seat's dial makes the link. Its own still opens the way through a NAT.

@@ -2,13 +2,17 @@
 
 use std::collections::VecDeque;
 
-use retick::{Game, Order, SeatInput, Tick};
+use retick::{Game, Order, SeatInput, State, Tick};
 
-use crate::limits::MAX_COMMANDS_IN_FLIGHT;
+use crate::limits::{MAX_COMMAND_BYTES, MAX_COMMANDS_IN_FLIGHT};
 use crate::session::inputs::{InputRing, guessed};
+use crate::session::keys::wire_bytes;
 
 /// A remote seat's commands run at this many a tick once a burst is spent; the rest wait or expire.
 const COMMANDS_PER_TICK: usize = 2;
+/// And at this many bytes a tick, since every follower gets them again in each frame of a round trip.
+const BYTES_PER_TICK: usize = 192;
+const BURST_BYTES: usize = 2 * MAX_COMMANDS_IN_FLIGHT * MAX_COMMAND_BYTES;
 
 /// The commands of one seat, from their arrival to their tick.
 pub(super) struct Orders<C> {
@@ -16,11 +20,17 @@ pub(super) struct Orders<C> {
     waiting: VecDeque<(Tick, Order<C>)>,
     last_number: u32,
     credit: usize,
+    spent_bytes: usize,
 }
 
-impl<C: Copy> Orders<C> {
+impl<C: State> Orders<C> {
     pub fn after(last_number: u32) -> Self {
-        Self { waiting: VecDeque::with_capacity(8), last_number, credit: MAX_COMMANDS_IN_FLIGHT }
+        Self {
+            waiting: VecDeque::with_capacity(8),
+            last_number,
+            credit: MAX_COMMANDS_IN_FLIGHT,
+            spent_bytes: 0,
+        }
     }
 
     /// Queues the next order in line. Any other is a repeat, or will be sent again.
@@ -38,11 +48,14 @@ impl<C: Copy> Orders<C> {
     pub fn take_due(&mut self, tick: Tick, expiry_ticks: u32, is_throttled: bool, out: &mut Vec<Order<C>>) {
         self.credit = if is_throttled { self.credit + COMMANDS_PER_TICK } else { usize::MAX }
             .min(MAX_COMMANDS_IN_FLIGHT);
-        while let Some((meant, order)) =
-            self.waiting.pop_front_if(|(meant, _)| *meant <= tick && self.credit > 0)
+        self.spent_bytes = if is_throttled { self.spent_bytes.saturating_sub(BYTES_PER_TICK) } else { 0 };
+        while let Some((meant, order)) = self
+            .waiting
+            .pop_front_if(|(meant, _)| *meant <= tick && self.credit > 0 && self.spent_bytes < BURST_BYTES)
         {
-            self.credit -= 1;
-            out.push(Order { action: order.action.filter(|_| tick.since(meant) <= expiry_ticks), ..order });
+            let order = Order { action: order.action.filter(|_| tick.since(meant) <= expiry_ticks), ..order };
+            (self.credit, self.spent_bytes) = (self.credit - 1, self.spent_bytes + wire_bytes(&order));
+            out.push(order);
         }
     }
 }

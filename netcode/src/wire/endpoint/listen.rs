@@ -65,10 +65,7 @@ impl<A: Address> Endpoint<A> {
         let same_token = claims.and_then(|_| self.table.find(|held| held.claims == claims));
         let request = Request { from, identity, same_token, nonce, cookie, claims, exchange };
         if let Some(objection) = self.token_objection(now, &request) {
-            // Those with a bad token cannot use up the work that the others need.
-            if self.handshakes_left > MAX_HANDSHAKES_PER_UPDATE / 2 {
-                self.refuse(now, request, objection);
-            }
+            self.refuse(now, request, objection);
             return Some(Arrival::Nothing);
         }
         Some(match self.terms.difference(&terms) {
@@ -128,7 +125,10 @@ impl<A: Address> Endpoint<A> {
     }
 
     pub fn refuse(&mut self, now: Duration, mut request: Request<A>, objection: Objection) {
-        let terms = (objection == Objection::Terms).then_some(self.terms);
-        self.answer(now, &mut request, Answer::Refusal { objection, terms });
+        // Those who are refused cannot use up the work that the others need. They ask again.
+        if self.handshakes_left > MAX_HANDSHAKES_PER_UPDATE / 2 {
+            let terms = (objection == Objection::Terms).then_some(self.terms);
+            self.answer(now, &mut request, Answer::Refusal { objection, terms });
+        }
     }
 }
