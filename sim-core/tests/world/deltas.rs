@@ -59,7 +59,6 @@ fn a_restored_snapshot_continues_exactly() {
 fn a_stored_snapshot_of_format_1_opens_whole_and_continues_exactly() {
     let (mut game, mut fresh) = (churning(), churning());
     game.run(60).unwrap();
-    std::fs::write("tests/world/format-1.snapshot", game.world.snapshot()).unwrap();
     fresh.world.restore(include_bytes!("format-1.snapshot")).unwrap();
     assert_eq!(fresh.world.diff(&game.world, 1), []);
     game.run(60).and(fresh.run(60)).unwrap();
