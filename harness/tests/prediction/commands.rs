@@ -151,11 +151,11 @@ fn leaving_settles_every_key_and_prediction() {
     both(|topology| {
         let mut pair = Pair::leading_by(topology, 12);
         // The tick of the command is never verified here.
-        pair.rig.black_out(0, 100);
+        pair.rig.black_out(0, 1000);
         let key = pair.order(3, ME, Act::Note(1));
         pair.run_to(4);
         pair.me().leave();
-        pair.rig.run(65);
+        pair.rig.run(pair.rig.frames_per_second + 2);
         assert_eq!(pair.verdicts(ME), [(key, Verdict::Expired)]);
         assert_eq!(pair.certainties(ME, |_| true), [Predicted, Cancelled]);
         assert_eq!(pair.me().command(ME, Act::Note(2)), Err(CommandError::NotPlaying));
