@@ -20,6 +20,7 @@ fn main() -> ExitCode {
         .scene("random", 20_000, scenes::random)
         .scene("pile-2d", 600, scenes::pile_2d)
         .scene("joints-2d", 600, scenes::joints_2d)
+        .scene("walkers-2d", 900, scenes::walkers_2d)
         .scene("pile-3d", 400, scenes::pile_3d)
         .scene("abilities", 2000, scenes::abilities)
         .pinned(include_str!("../golden/hashes.txt"))

@@ -3,7 +3,8 @@
 use retick::prelude::*;
 use retick_physics::BodyKind;
 use retick_physics::d2::{
-    self, BodyDef, ChainDef, Filter, JointDef, JointKind, Limits, Motor, Shape, Space, Spring,
+    self, BodyDef, ChainDef, Collider, Controller, Filter, JointDef, JointKind, Limits, Motor, Shape, Space,
+    Spring,
 };
 
 use super::{Staged, play};
@@ -89,4 +90,47 @@ pub fn joints_2d(ticks: u32) -> u64 {
         }
     };
     play(Staged { setup, tick: |sim| d2::step(sim) }, ticks)
+}
+
+/// Characters run and jump over slopes, a one-way shelf, a sensor and crates, and cast shapes as they go.
+pub fn walkers_2d(ticks: u32) -> u64 {
+    const WALKER: Prefab = Prefab::new("walker");
+    let setup = |sim: &mut Sim<Staged>| {
+        set_up_a_bowl(sim);
+        let slab = Collider::from(Shape::rectangle(fx!(2), fx!(0.1)));
+        add(sim, &BodyDef::new(BodyKind::Static, vec2(-3, 3), Collider { one_way: true, ..slab }));
+        add(sim, &BodyDef::new(BodyKind::Static, vec2(3, 2), Collider { sensor: true, ..slab }));
+        for place in -2..=2 {
+            let block = Shape::rectangle(fx!(0.3), fx!(0.3));
+            add(sim, &BodyDef::new(BodyKind::Dynamic, vec2(3 * place, 5), block));
+            let walker = sim.spawn(WALKER).with(Vec2::ZERO).id();
+            let def =
+                BodyDef::new(BodyKind::Kinematic, vec2(3 * place + 1, 7), Shape::capsule(fx!(0.4), fx!(0.3)));
+            d2::add_body(sim, walker, &def).expect("the walker is in range");
+        }
+    };
+    let tick = |sim: &mut Sim<Staged>| {
+        sim.each(|cx, stride: &mut Vec2| walk(cx, stride));
+        d2::step(sim);
+    };
+    play(Staged { setup, tick }, ticks)
+}
+
+fn walk(cx: &mut Cx<Staged>, stride: &mut Vec2) {
+    let walker = cx.entity();
+    if cx.dice().chance(fx!(0.02)) {
+        stride.x = cx.dice().between(fx!(-0.12), fx!(0.12));
+    }
+    stride.y -= fx!(0.003);
+    let moved = d2::move_character(cx, walker, &Controller::default(), *stride).expect("it has a body");
+    let (pose, others) = (
+        d2::transform_of(cx, walker).unwrap_or_default(),
+        Filter { ignore: Some(walker), ..Filter::default() },
+    );
+    let ahead = Space::in_tick(cx, |space| {
+        space.cast_shape(&Shape::circle(fx!(0.2)), pose, vec2(stride.x * 20, 0), others)
+    });
+    if moved.ground.is_some() {
+        stride.y = ahead.ok().flatten().map_or(Fx::ZERO, |hit| fx!(0.14) - hit.distance / 50);
+    }
 }

@@ -11,7 +11,7 @@ use retick::prelude::*;
 use retick::{Sandbox, mix};
 
 pub use abilities::abilities;
-pub use flat::{joints_2d, pile_2d};
+pub use flat::{joints_2d, pile_2d, walkers_2d};
 pub use numbers::{maths, random};
 pub use solid::pile_3d;
 
