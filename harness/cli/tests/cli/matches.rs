@@ -112,6 +112,14 @@ fn dash_ends_ok_between_peers_and_under_a_server_with_loss_and_culling() {
 }
 
 #[test]
+fn a_client_that_wakes_to_a_full_frame_and_a_farewell_hears_the_true_verdicts() {
+    write("woken.toml", "fault = [{ kind = 'freeze', tick = 146, node = 'player:1', ticks = 152 }]");
+    let settings = "--bodies 0 --ticks 236 --tick-rate 30 --seed 9377 --timeout-ms 4000 --rtt-ms 200";
+    let outcome = retick(&format!("run woken.toml --game dash --topology server {settings} --json")).json(0);
+    assert_eq!(outcome["nodes"][2]["connected"], false);
+}
+
+#[test]
 fn the_reference_games_pass_the_sync_test() {
     for game in ["arena", "dash", "duel", "minimal"] {
         assert_eq!(

@@ -140,9 +140,8 @@ impl<G: Game, A: Address> Role<G, A> for Follower<G, A> {
     fn settle(&mut self, Parts { base, .. }: &mut Parts<G, A>) -> Tick {
         if let Some(reason) = &self.parted {
             if base.timeline.verified() >= base.timeline.log().last().min(base.options.stop_at) {
-                // Its own spectators may still lack the last ticks, but its commands can go nowhere.
-                base.abandon_predictions();
-                base.leave(reason.clone());
+                // Its own spectators may still lack the last ticks, but a new command would never get a tick.
+                if base.keys.has_unsent() { base.end(reason.clone()) } else { base.leave(reason.clone()) }
             }
         } else if self.link.is_none() {
             base.net.dial(base.now, &self.host, None);
