@@ -29,6 +29,19 @@ pub trait Transport {
     /// Moves one waiting datagram into `buffer`, without blocking, and returns its length and sender.
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Option<(usize, Self::Address)>>;
 
+    /// Whether strangers could read or forge what travels to and from `address`. A session with no secret
+    /// and no token refuses such an address unless the game allows it. The default suits a transport that
+    /// stays in the process or secures its own links; one that wraps another must pass the question on.
+    fn is_exposed(&self, _address: &Self::Address) -> bool {
+        false
+    }
+
+    /// Whether another machine could reach this end with no leave from the game. The same holds for it
+    /// as for [`is_exposed`](Self::is_exposed).
+    fn listens_beyond_loopback(&self) -> bool {
+        false
+    }
+
     /// Bytes from a cryptographic generator. A session draws them once, and all its keys, cookies and
     /// nonces come from them, so **they must never repeat**. The default asks the operating system;
     /// override it in a simulation.

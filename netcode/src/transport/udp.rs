@@ -69,6 +69,14 @@ impl Transport for Udp {
         }
     }
 
+    fn is_exposed(&self, address: &SocketAddr) -> bool {
+        !address.ip().to_canonical().is_loopback()
+    }
+
+    fn listens_beyond_loopback(&self) -> bool {
+        self.local_addr().ok().is_none_or(|own| self.is_exposed(&own))
+    }
+
     #[cfg(all(target_family = "wasm", target_os = "unknown"))]
     fn entropy(&mut self) -> [u8; 32] {
         unreachable!("no socket can be bound on this target")
