@@ -19,6 +19,8 @@ pub(crate) const UNIT_BITS: u32 = 30;
 pub(crate) const SPEED_BITS: u32 = 18;
 pub(crate) const GAP_BITS: u32 = 16;
 pub(crate) const RESPONSE_BITS: u32 = 24;
+/// The response of a rim speed to an impulse is Q12.20: a slim rod turns far more easily than a disc.
+pub(crate) const AGILITY_BITS: u32 = 20;
 
 /// 1 in Q2.30.
 pub(crate) const ONE: i32 = 1 << UNIT_BITS;

@@ -14,11 +14,14 @@ mod error;
 mod events;
 pub mod fighting;
 mod filter;
+mod flat;
 mod format;
 mod islands;
 mod lanes;
 mod material;
 mod pair_table;
+mod rules1;
+mod solid;
 
 pub use error::{MeshError, PhysicsError};
 pub use events::{ContactEvent, ContactPhase};

@@ -18,6 +18,20 @@ pub struct Box2d {
     saved: [(Vec<u8>, i32); RING],
 }
 
+/// A comparison with a Box2D that checks its assertions, or leaves AVX2 unused, would flatter us.
+fn require_a_fair_build() {
+    assert!(
+        option_env!("HOST_CFLAGS").is_some_and(|flags| flags.contains("-DNDEBUG")),
+        "Box2D was built with its assertions: run cargo from inside the repository, so that it reads .cargo/config.toml"
+    );
+    #[cfg(target_arch = "x86_64")]
+    assert_eq!(
+        cfg!(feature = "box2d"),
+        is_x86_feature_detected!("avx2"),
+        "use `--features box2d` on a processor with AVX2, and `--features box2d-baseline` on one without"
+    );
+}
+
 fn point(x: f32, y: f32) -> b2Vec2 {
     b2Vec2 { x, y }
 }
@@ -49,6 +63,7 @@ fn add(world: b2WorldId, item: &Item) -> b2BodyId {
 impl Box2d {
     /// Loads `scene`.
     pub fn new(scene: &Scene) -> Self {
+        require_a_fair_build();
         let gravity = point(0.0, scene.gravity as f32);
         // SAFETY: the definition is a default one that outlives the call.
         let world =

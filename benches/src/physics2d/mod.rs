@@ -1,6 +1,6 @@
 //! The 2D physics rows: 60 Hz, 4 substeps, density 1 and sleeping off.
 
-#[cfg(feature = "box2d")]
+#[cfg(feature = "box2d-baseline")]
 pub mod box2d;
 pub mod game;
 pub mod rapier;
@@ -47,7 +47,7 @@ fn against_peers(work: Work, scene: &Scene) -> Figures {
         &|| Box::new(retick(scene)),
         &[
             ("rapier", &|| Box::new(Rapier::new(scene))),
-            #[cfg(feature = "box2d")]
+            #[cfg(feature = "box2d-baseline")]
             ("box2d", &|| Box::new(box2d::Box2d::new(scene))),
         ],
     )
@@ -70,7 +70,7 @@ fn snapshot_bytes(scene: &Scene) -> Figures {
     }
     let peers = vec![
         ("rapier", warm(Rapier::new(scene)).snapshot_bytes() as f64),
-        #[cfg(feature = "box2d")]
+        #[cfg(feature = "box2d-baseline")]
         ("box2d", warm(box2d::Box2d::new(scene)).snapshot_bytes() as f64),
     ];
     (warm(retick(scene)).world.snapshot().len() as f64, peers)

@@ -50,7 +50,7 @@ fn the_large_level_has_10_000_more_shapes_and_changes_no_bit_of_the_skirmish() {
     assert_eq!(small, large);
 }
 
-#[cfg(feature = "box2d")]
+#[cfg(feature = "box2d-baseline")]
 #[test]
 #[expect(clippy::disallowed_types, reason = "Box2D uses floats")]
 fn the_pyramid_stands_about_as_still_as_in_box2d() {

@@ -47,24 +47,16 @@
 
 mod bodies;
 mod character;
-mod components;
-mod geometry;
 mod joint;
-mod level;
-mod mass;
-mod query;
-mod shape;
 mod step;
 
-pub use bodies::{
-    BodyDef, ChainDef, add_body, add_chain, apply_impulse, apply_impulse_at, attach, body_of, remove_body,
-    setup, transform_of, velocity_at,
-};
-pub use character::{Controller, Moved, move_character};
-pub use components::{Body, Collider, Dynamics, Scenery, Settings};
-pub use joint::{Joint, JointDef, JointKind, Limits, Motor, Spring, add_joint};
-pub use query::{Hit, LevelIndex, Space};
-pub use shape::Shape;
+pub use bodies::{BodyDef, ChainDef, add_body, add_chain, attach, remove_body, setup};
+pub use character::move_character;
+pub use joint::{JointDef, add_joint};
 pub use step::{events, step, use_backend};
 
 pub use crate::filter::Filter;
+pub use crate::flat::{
+    Body, Collider, Controller, Dynamics, Hit, Joint, JointKind, LevelIndex, Limits, Motor, Moved, Scenery,
+    Settings, Shape, Space, Spring, apply_impulse, apply_impulse_at, body_of, transform_of, velocity_at,
+};

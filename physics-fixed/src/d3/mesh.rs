@@ -1,15 +1,15 @@
 //! Static triangle meshes: checked once, and then kept in the world as a list that is never written.
 
 use retick::math::{Quat, Vec3};
-use retick::{Entity, Stage, State, World};
+use retick::{Entity, Stage, World};
 
 use super::bodies::check_place;
-use super::geometry::{Triangle, V3};
-use super::local::Turn;
-use super::{Collider, Scenery, Settings, Shape};
 use crate::error::{MeshError, PhysicsError};
 use crate::format::{MAX_REACH, MIN_SIZE, Units};
 use crate::material::{Layers, Material};
+use crate::solid::geometry::{Triangle, V3};
+use crate::solid::local::Turn;
+use crate::solid::{Collider, Facet, Scenery, Settings, Shape};
 
 /// What [`add_mesh`] takes. Both sides of a triangle are solid, so winding does not matter.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,23 +29,6 @@ pub struct MeshDef<'a> {
     /// Fields will be added, so end a literal with `..`.
     #[doc(hidden)]
     pub __more: (),
-}
-
-/// One triangle, in local lengths from the origin of its mesh.
-#[derive(State, Clone, Copy)]
-pub(super) struct Facet {
-    pub mesh: Entity,
-    corners: [[i32; 3]; 3],
-}
-
-impl Facet {
-    /// Its centre from the mesh's origin and its corners around that, turned by `axes`.
-    pub fn placed(&self, axes: &[V3; 3]) -> (V3, [V3; 3]) {
-        let [a, b, c] =
-            self.corners.map(|corner| V3::from(corner).clamped(V3::from([MAX_REACH; 3])).over(axes));
-        let centre = (a + b + c).map(|sum| sum / 3);
-        (centre, [a - centre, b - centre, c - centre])
-    }
 }
 
 /// Makes `entity` a static mesh. Despawning it, or [`remove_body`](super::remove_body), takes the mesh away.

@@ -45,25 +45,15 @@
 
 mod bodies;
 mod character;
-mod components;
-mod geometry;
-mod level;
-mod local;
 mod mesh;
-mod query;
-mod shape;
-mod solver;
 mod step;
-mod traits;
 
-pub use bodies::{
-    BodyDef, add_body, apply_impulse, apply_impulse_at, remove_body, setup, transform_of, velocity_at,
-};
-pub use character::{Character, Controller, Ground};
-pub use components::{Body, Collider, Dynamics, Scenery, Settings};
+pub use bodies::{BodyDef, add_body, remove_body, setup};
 pub use mesh::{MeshDef, add_mesh, mesh_triangles};
-pub use query::{Hit, LevelIndex, Space, cast_ray_at};
-pub use shape::Shape;
 pub use step::{events, step, use_backend};
 
 pub use crate::filter::Filter;
+pub use crate::solid::{
+    Body, Character, Collider, Controller, Dynamics, Ground, Hit, LevelIndex, Scenery, Settings, Shape,
+    Space, apply_impulse, apply_impulse_at, cast_ray_at, transform_of, velocity_at,
+};

@@ -1,0 +1,209 @@
+//! Every shape is a point, a segment, a box or a triangle, grown by a radius and turned as in the world.
+
+use super::vector::{UNIT, V3, mul};
+
+/// A line through a shape's centre.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Segment {
+    pub axis: V3,
+    pub half: i64,
+}
+
+impl Segment {
+    #[inline]
+    pub fn at(&self, along: i64) -> V3 {
+        self.axis.times(along)
+    }
+
+    /// How far along it lies its point nearest to `point`.
+    #[inline]
+    pub(super) fn nearest(&self, point: V3) -> i64 {
+        self.axis.dot(point).clamp(-self.half, self.half)
+    }
+}
+
+/// The side of a box or a triangle.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Edge {
+    pub centre: V3,
+    pub segment: Segment,
+}
+
+/// A flat polygon. Side `k` passes through corner `k`.
+pub(super) struct Face {
+    pub normal: V3,
+    pub corners: [V3; 4],
+    /// Directions out of the polygon, in its plane.
+    pub sides: [V3; 4],
+    pub count: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cuboid {
+    pub axes: [V3; 3],
+    pub half: V3,
+}
+
+impl Cuboid {
+    /// How far it reaches along `direction`.
+    #[inline]
+    pub(super) fn reach(&self, direction: V3) -> i64 {
+        direction.along(&self.axes).map(i64::abs).dot(self.half)
+    }
+
+    /// Of the four edges along one axis, the furthest in `direction`.
+    pub(super) fn edge_toward(&self, axis: usize, direction: V3) -> Edge {
+        let out = |at: usize| self.axes[at].times(self.half.0[at]).signed(self.axes[at].wide_dot(direction));
+        let segment = Segment { axis: self.axes[axis], half: self.half.0[axis] };
+        Edge { centre: out((axis + 1) % 3) + out((axis + 2) % 3), segment }
+    }
+
+    #[inline]
+    fn face_toward(&self, direction: V3) -> Face {
+        let local = direction.along(&self.axes).0;
+        let [x, y, z] = local.map(i64::abs);
+        let (i, j, k) = if x >= y && x >= z {
+            (0, 1, 2)
+        } else if y >= z {
+            (1, 2, 0)
+        } else {
+            (2, 0, 1)
+        };
+        let (normal, first, second) = (self.axes[i].signed(local[i]), self.axes[j], self.axes[k]);
+        let (centre, u, v) =
+            (normal.times(self.half.0[i]), first.times(self.half.0[j]), second.times(self.half.0[k]));
+        let corners = [centre + u + v, centre - u + v, centre - u - v, centre + u - v];
+        Face { normal, corners, sides: [second, -first, -second, first], count: 4 }
+    }
+}
+
+/// Both sides of a triangle are solid.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Triangle {
+    pub(super) normal: V3,
+    pub(super) corners: [V3; 3],
+    /// From each corner to the next.
+    pub(super) edges: [Segment; 3],
+    pub(super) sides: [V3; 3],
+}
+
+impl Triangle {
+    /// `None` if the corners are in one line.
+    pub fn new(corners: [V3; 3]) -> Option<Self> {
+        let edge = |k: usize| (corners[(k + 1) % 3] - corners[k]).split();
+        let edges = [edge(0)?, edge(1)?, edge(2)?].map(|(axis, length)| Segment { axis, half: length / 2 });
+        // The corner nearest to a right angle gives the most exact normal.
+        let crosses = [0, 1, 2].map(|k| edges[k].axis.cross(edges[(k + 1) % 3].axis));
+        let (normal, _) = crosses.into_iter().max_by_key(|cross| cross.square())?.split()?;
+        Some(Self { normal, corners, edges, sides: edges.map(|edge| edge.axis.cross(normal)) })
+    }
+
+    /// The least distance from a corner to the line of the opposite edge.
+    pub fn width(&self) -> i64 {
+        (0..3).map(|k| self.sides[k].dot(self.corners[k] - self.corners[(k + 2) % 3])).min().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(super) fn edge(&self, k: usize) -> Edge {
+        Edge { centre: (self.corners[k] + self.corners[(k + 1) % 3]).shrunk(1), segment: self.edges[k] }
+    }
+
+    #[inline]
+    pub(super) fn height_of(&self, point: V3) -> i64 {
+        self.normal.dot(point - self.corners[0])
+    }
+
+    /// Whether `point` is over or under it, or at most `slack` to one side.
+    #[inline]
+    pub(super) fn covers(&self, point: V3, slack: i64) -> bool {
+        (0..3).all(|k| self.sides[k].dot(point - self.corners[k]) <= slack)
+    }
+
+    #[inline]
+    pub(super) fn reach(&self, direction: V3) -> i64 {
+        let [a, b, c] = direction.along(&self.corners).0;
+        a.max(b).max(c)
+    }
+
+    fn face_toward(&self, direction: V3) -> Face {
+        let four = |[a, b, c]: [V3; 3]| [a, b, c, V3::ZERO];
+        let normal = self.normal.signed(self.normal.wide_dot(direction));
+        Face { normal, corners: four(self.corners), sides: four(self.sides), count: 3 }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Core {
+    Point,
+    Segment(Segment),
+    Cuboid(Cuboid),
+    Triangle(Triangle),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Convex {
+    pub core: Core,
+    /// Zero for boxes and triangles.
+    pub radius: i64,
+}
+
+impl Convex {
+    pub const fn ball(radius: i64) -> Self {
+        Self { core: Core::Point, radius }
+    }
+
+    /// Pairs are handled in this order only.
+    #[inline]
+    pub(super) fn rank(&self) -> u8 {
+        match self.core {
+            Core::Point => 0,
+            Core::Segment(_) => 1,
+            Core::Cuboid(_) => 2,
+            Core::Triangle(_) => 3,
+        }
+    }
+
+    /// How far it reaches from its centre along `direction`.
+    #[inline]
+    pub fn reach(&self, direction: V3) -> i64 {
+        self.radius
+            + match &self.core {
+                Core::Point => 0,
+                Core::Segment(segment) => mul(segment.half, segment.axis.dot(direction).abs()),
+                Core::Cuboid(cuboid) => cuboid.reach(direction),
+                Core::Triangle(triangle) => triangle.reach(direction),
+            }
+    }
+
+    /// The half extents of a box that holds it, around its centre and along the world's axes.
+    #[inline]
+    pub fn extents(&self) -> V3 {
+        let core = match &self.core {
+            Core::Point => V3::ZERO,
+            Core::Segment(segment) => segment.at(segment.half).map(i64::abs),
+            Core::Cuboid(Cuboid { axes: [x, y, z], half }) => {
+                half.over(&[x.map(i64::abs), y.map(i64::abs), z.map(i64::abs)])
+            }
+            Core::Triangle(triangle) => {
+                V3([V3::X, V3::Y, V3::Z].map(|axis| triangle.reach(axis).max(triangle.reach(-axis))))
+            }
+        };
+        core.map(|part| part + self.radius)
+    }
+
+    /// The face that looks most nearly in `direction`, if it has faces.
+    #[inline]
+    pub(super) fn face_toward(&self, direction: V3) -> Option<Face> {
+        match &self.core {
+            Core::Cuboid(cuboid) => Some(cuboid.face_toward(direction)),
+            Core::Triangle(triangle) => Some(triangle.face_toward(direction)),
+            Core::Point | Core::Segment(_) => None,
+        }
+    }
+}
+
+/// Whether two directions are within 1.8 degrees.
+#[inline]
+pub(super) fn aligned(a: V3, b: V3) -> bool {
+    a.dot(b) > UNIT - UNIT / 2048
+}

@@ -1,0 +1,107 @@
+//! Makes many triangles or boxes of the level feel like one surface.
+//!
+//! A body that stays in front of one contact's plane cannot reach what lies behind that plane. So a contact
+//! with something back there is a ghost of an inner edge. This needs no record of which triangles are
+//! neighbours, and works across meshes and between boxes too.
+
+use super::SLACK;
+use super::convex::Convex;
+use super::manifold::Manifold;
+use super::vector::{UNIT, V3};
+
+/// One body's contact with one convex piece of the level.
+#[derive(Clone, Copy)]
+pub(crate) struct Patch {
+    pub manifold: Manifold,
+    /// From the body's centre to the piece's.
+    pub offset: V3,
+    pub piece: u32,
+    /// Patches of one owner in one plane become one.
+    pub owner: u32,
+    /// Whether the normal is that of a face of the piece.
+    on_face: bool,
+}
+
+impl Patch {
+    pub fn new(manifold: Manifold, offset: V3, piece: u32, owner: u32) -> Self {
+        Self { manifold, offset, piece, owner, on_face: false }
+    }
+
+    /// How far the plane of this contact lies from the body's centre.
+    fn depth(&self) -> i64 {
+        self.manifold.normal.dot(self.offset + self.manifold.points()[0].arms[1])
+    }
+
+    /// A hidden piece may still carry part of the body: by a face that continues the plane of `front`, or
+    /// by an edge that lies in it.
+    fn mended(&self, front: &Manifold, body: &Convex, piece: &Convex, margin: i64) -> Option<Manifold> {
+        let flat =
+            Manifold::on_face_of_b(body, piece, self.offset, front.normal, front.gap().max(0) + margin);
+        let plausible = front.gap() - SLACK..=self.manifold.gap() + SLACK / 2;
+        if flat.normal.dot(front.normal) >= UNIT * 3 / 4 && plausible.contains(&flat.gap()) {
+            return Some(flat);
+        }
+        let beneath = self.manifold.normal.dot(front.normal) >= UNIT * 7 / 8;
+        beneath.then(|| self.manifold.turned_to(front.normal, body.radius, self.offset))
+    }
+
+    fn hides(&self, other: &Self, piece: &Convex) -> bool {
+        let (normal, plane) = (self.manifold.normal, self.depth() - SLACK);
+        if other.on_face {
+            // A face that rises out of the plane is a real ramp or wall, even where it touches low down.
+            normal.dot(other.manifold.normal) < UNIT * 3 / 4
+                && normal.dot(other.offset) - piece.reach(-normal) >= plane
+        } else {
+            other.manifold.points().iter().all(|point| normal.dot(other.offset + point.arms[1]) >= plane)
+        }
+    }
+}
+
+/// Drops or mends the ghosts among the patches of `body`, and joins those in one plane. None may be empty.
+pub(crate) fn smooth<'a>(
+    body: &Convex,
+    patches: &mut Vec<Patch>,
+    margin: i64,
+    piece: impl Fn(u32) -> &'a Convex,
+) {
+    if patches.len() < 2 {
+        return;
+    }
+    for patch in patches.iter_mut() {
+        let normal = patch.manifold.normal;
+        patch.on_face = piece(patch.piece).face_toward(-normal).is_some_and(|face| face.normal == -normal);
+    }
+    patches.sort_unstable_by_key(|patch| {
+        (patch.manifold.gap() - if patch.on_face { SLACK / 2 } else { 0 }, patch.piece)
+    });
+    let mut kept = 0;
+    for at in 0..patches.len() {
+        let (mut patch, shape) = (patches[at], piece(patches[at].piece));
+        if let Some(front) = patches[..kept].iter().find(|front| front.hides(&patch, shape)) {
+            let Some(mended) = patch.mended(&front.manifold, body, shape, margin) else { continue };
+            patch.manifold = mended;
+        }
+        patches[kept] = patch;
+        kept += 1;
+    }
+    patches.truncate(kept);
+    join_coplanar(patches);
+}
+
+fn join_coplanar(patches: &mut Vec<Patch>) {
+    let mut kept = 0;
+    for at in 0..patches.len() {
+        let patch = patches[at];
+        let same_plane = |host: &&mut Patch| {
+            let normals = (host.manifold.normal, patch.manifold.normal);
+            host.owner == patch.owner && (normals.0 - normals.1).taxicab() < UNIT / 256
+        };
+        if let Some(host) = patches[..kept].iter_mut().find(same_plane) {
+            host.manifold.absorb(&patch.manifold);
+        } else {
+            patches[kept] = patch;
+            kept += 1;
+        }
+    }
+    patches.truncate(kept);
+}

@@ -1,0 +1,117 @@
+//! The static colliders and the triangles of the meshes, placed and in a tree. It is derived, never saved.
+
+use retick::math::{Fx, Vec3};
+use retick::{Entity, Version, World};
+
+use super::facet::Facet;
+use super::geometry::{Convex, Core, Triangle, V3, to_fx};
+use super::local::Turn;
+use super::{Collider, Scenery, Shape};
+use crate::broad::{Aabb, Tree};
+use crate::format::Units;
+use crate::material::{Layers, Surface};
+
+/// A collider, or one triangle of a mesh, where it is in the world.
+pub(crate) struct Piece {
+    pub entity: Entity,
+    /// Its entity's row among the scenery, or among the colliders if it moves.
+    pub owner: u32,
+    /// Its place among the triangles of all meshes, or 0.
+    pub facet: u32,
+    pub moves: bool,
+    pub layers: Layers,
+    pub sensor: bool,
+    pub surface: Surface,
+    pub position: Vec3,
+    pub convex: Convex,
+}
+
+impl Piece {
+    pub fn new(entity: Entity, owner: usize, collider: &Collider, position: Vec3, convex: Convex) -> Self {
+        let (layers, sensor, surface) = (collider.layers, collider.sensor, Surface::of(&collider.material));
+        Self {
+            entity,
+            owner: owner as u32,
+            facet: 0,
+            moves: false,
+            layers,
+            sensor,
+            surface,
+            position,
+            convex,
+        }
+    }
+
+    /// Breaks ties between hits: the level first, then the oldest.
+    pub fn rank(&self) -> (bool, u32, u32) {
+        (self.moves, self.owner, self.facet)
+    }
+
+    fn bounds(&self, units: &Units) -> Aabb<3> {
+        let side = |sign: i64| {
+            let reach = V3([V3::X, V3::Y, V3::Z].map(|axis| self.convex.reach(axis.signed(sign))));
+            units.bounds(self.position, reach, V3::ZERO)
+        };
+        Aabb { min: side(-1).min, max: side(1).max }
+    }
+}
+
+/// Visits the pieces of the level whose centre and rough reach pass `is_near`.
+pub(crate) fn visit_pieces(
+    world: &World,
+    units: &Units,
+    is_near: impl Fn(Vec3, Fx) -> bool,
+    mut visit: impl FnMut(Piece),
+) {
+    let scenery = world.column::<Scenery>();
+    for (row, (entity, Scenery { position, rotation, collider })) in scenery.iter().enumerate() {
+        let position = units.inside(*position);
+        if is_near(position, collider.shape.rough_reach())
+            && let Some(convex) = collider.shape.convex(units, *rotation)
+        {
+            visit(Piece::new(entity, row, collider, position, convex));
+        }
+    }
+    let mut first = 0;
+    for facets in world.list::<Facet>().chunk_by(|first, second| first.mesh == second.mesh) {
+        let entity = facets[0].mesh;
+        if let Some(row) =
+            scenery.row_of(entity).filter(|&row| scenery.rows()[row].collider.shape == Shape::Mesh)
+        {
+            let Scenery { position, rotation, collider } = &scenery.rows()[row];
+            let axes = Turn::new(*rotation).axes();
+            for ((centre, corners), facet) in facets.iter().map(|facet| facet.placed(&axes)).zip(first..) {
+                let position = units.inside(*position) + units.lengths_fx(centre);
+                let reach = corners.into_iter().map(V3::taxicab).fold(0, i64::max);
+                if is_near(position, to_fx(reach) * units.metre())
+                    && let Some(triangle) = Triangle::new(corners)
+                {
+                    let convex = Convex { core: Core::Triangle(triangle), radius: 0 };
+                    visit(Piece { facet, ..Piece::new(entity, row, collider, position, convex) });
+                }
+            }
+        }
+        first += facets.len() as u32;
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Level {
+    /// One for each leaf of the tree.
+    pub pieces: Vec<Piece>,
+    pub tree: Tree<3>,
+    built_from: Option<(Version, Version, u32)>,
+}
+
+impl Level {
+    pub fn refresh(&mut self, world: &World, units: &Units) {
+        let versions = world.column::<Scenery>().version().zip(world.list_version::<Facet>());
+        let source = versions.map(|(scenery, facets)| (scenery, facets, units.scale_bits));
+        if source.is_none() || source != self.built_from {
+            self.built_from = source;
+            self.pieces.clear();
+            visit_pieces(world, units, |_, _| true, |piece| self.pieces.push(piece));
+            self.tree.rebuild(self.pieces.iter().map(|piece| piece.bounds(units)));
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! Casts and overlaps against a world as it is now.
+
+use std::ops::ControlFlow;
+
+use retick::math::{Fx, Transform3, Vec3};
+use retick::{Entity, Stage, World};
+
+use super::geometry::{Convex, Gap, METRE, Manifold, V3, cast_from_afar, to_fx};
+use super::level::{Level, Piece, visit_pieces};
+use super::{Body, Collider, Scenery, Settings, Shape};
+use crate::PhysicsError;
+use crate::filter::Filter;
+use crate::format::{BOX_BITS, MAX_REACH, Units};
+
+/// What a query found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The collider or the mesh.
+    pub collider: Entity,
+    /// Its body, which in 3D is the same entity.
+    pub body: Entity,
+    /// On its surface.
+    pub point: Vec3,
+    /// Out of it, toward the ray or the shape.
+    pub normal: Vec3,
+    /// How far a cast went, which is 0 if it began in overlap. Otherwise the gap, which is negative in overlap.
+    pub distance: Fx,
+}
+
+/// Keeps the tree of a level between queries that are made outside a tick.
+#[derive(Default)]
+pub struct LevelIndex(Level);
+
+/// A world that can be queried. It needs no step to have run, and answers the same however it was made.
+#[derive(Clone, Copy)]
+pub struct Space<'a> {
+    pub(crate) world: &'a World,
+    pub(crate) units: Units,
+    level: Option<&'a Level>,
+}
+
+/// What a query is made with.
+#[derive(Clone, Copy)]
+pub(crate) struct Probe {
+    pub convex: Convex,
+    pub position: Vec3,
+}
+
+impl Probe {
+    fn point(position: Vec3) -> Self {
+        Self { convex: Convex::ball(0), position }
+    }
+
+    pub fn new(shape: &Shape, pose: Transform3, units: &Units) -> Result<Self, PhysicsError> {
+        shape.check(units)?;
+        Ok(Self {
+            convex: shape.convex(units, pose.rotation).expect("it was checked"),
+            position: pose.position,
+        })
+    }
+}
+
+/// A straight move, in metres.
+#[derive(Clone, Copy)]
+struct Path {
+    direction: Vec3,
+    length: Fx,
+}
+
+impl Path {
+    fn new(translation: Vec3, units: &Units) -> Self {
+        Self {
+            direction: translation.try_normalize().unwrap_or(Vec3::Y),
+            length: units.in_metres(translation).length(),
+        }
+    }
+}
+
+/// Casts a ray at one shape that is not in the world, such as a target where a shooter saw it.
+///
+/// Returns the distance and the normal. The shape's sizes are taken as metres.
+pub fn cast_ray_at(
+    shape: &Shape,
+    pose: Transform3,
+    origin: Vec3,
+    translation: Vec3,
+) -> Result<Option<(Fx, Vec3)>, PhysicsError> {
+    let units = Units::default();
+    let (target, path) = (Probe::new(shape, pose, &units)?, Path::new(translation, &units));
+    let found =
+        cast_from_afar(&Convex::ball(0), &target.convex, pose.position - origin, path.direction, path.length);
+    Ok(found.map(|(distance, gap, _)| (distance, -gap.normal.to_direction())))
+}
+
+impl<'a> Space<'a> {
+    /// Looks at every collider and triangle in turn, and allocates nothing.
+    pub fn of(world: &'a World) -> Self {
+        Self { world, units: Settings::units_of(world), level: None }
+    }
+
+    /// Looks through `index`, which is built again only when the level changes.
+    pub fn indexed(world: &'a World, index: &'a mut LevelIndex) -> Self {
+        Self::of(world).through(&mut index.0)
+    }
+
+    /// Looks through the tree that this runner's steps use.
+    pub fn in_tick<R>(stage: &mut Stage, ask: impl FnOnce(&Space) -> R) -> R {
+        stage.with_scratch(|stage, level: &mut Level| ask(&Space::of(stage).through(level)))
+    }
+
+    fn through(self, level: &'a mut Level) -> Self {
+        level.refresh(self.world, &self.units);
+        Self { level: Some(level), ..self }
+    }
+
+    /// What lies first between `origin` and `origin + translation`.
+    pub fn cast_ray(&self, origin: Vec3, translation: Vec3, filter: Filter) -> Option<Hit> {
+        self.sweep(&Probe::point(origin), translation, filter, |_, _| true)
+    }
+
+    /// What `shape` meets first as it moves by `translation` from `pose`.
+    pub fn cast_shape(
+        &self,
+        shape: &Shape,
+        pose: Transform3,
+        translation: Vec3,
+        filter: Filter,
+    ) -> Result<Option<Hit>, PhysicsError> {
+        Probe::new(shape, pose, &self.units).map(|probe| self.sweep(&probe, translation, filter, |_, _| true))
+    }
+
+    /// Fills `hits` with what `shape` overlaps, the level first and then the oldest. A mesh is listed once,
+    /// where it is deepest.
+    pub fn overlap(
+        &self,
+        shape: &Shape,
+        pose: Transform3,
+        filter: Filter,
+        hits: &mut Vec<Hit>,
+    ) -> Result<(), PhysicsError> {
+        Probe::new(shape, pose, &self.units).map(|probe| self.list_overlaps(&probe, filter, hits))
+    }
+
+    /// As [`Space::overlap`], for the shapes that contain `point`.
+    pub fn overlap_point(&self, point: Vec3, filter: Filter, hits: &mut Vec<Hit>) {
+        self.list_overlaps(&Probe::point(point), filter, hits);
+    }
+
+    /// The surface nearest to `point`, within `range` and within 500 m.
+    pub fn nearest(&self, point: Vec3, range: Fx, filter: Filter) -> Option<Hit> {
+        self.closest(&Probe::point(point), range.min(self.units.length_fx(MAX_REACH)), filter)
+    }
+
+    fn list_overlaps(&self, probe: &Probe, filter: Filter, hits: &mut Vec<Hit>) {
+        hits.clear();
+        self.within(probe, Fx::ZERO, filter, |_, hit| hits.push(hit));
+        let (scenery, colliders) = (self.world.column::<Scenery>(), self.world.column::<Collider>());
+        hits.sort_unstable_by_key(|hit| {
+            (
+                colliders.row_of(hit.body),
+                scenery.row_of(hit.body),
+                hit.distance,
+                hit.point.to_array(),
+                hit.normal.to_array(),
+            )
+        });
+        hits.dedup_by_key(|hit| hit.body);
+    }
+
+    /// The least gap to anything, if it is at most `range`.
+    pub(crate) fn closest(&self, probe: &Probe, range: Fx, filter: Filter) -> Option<Hit> {
+        let mut best = Best::default();
+        self.within(probe, range, filter, |piece, hit| best.offer(piece, hit));
+        best.hit()
+    }
+
+    fn within(&self, probe: &Probe, range: Fx, filter: Filter, mut visit: impl FnMut(&Piece, Hit)) {
+        let limit = i64::from(self.units.length(range));
+        self.candidates(probe, Vec3::ZERO, range.max(Fx::ZERO), filter, |piece| {
+            let offset = self.units.lengths(piece.position - probe.position);
+            let gap = Gap::between(&probe.convex, &piece.convex, offset);
+            if gap.distance <= limit {
+                visit(piece, self.hit(probe, piece, offset, &gap, to_fx(gap.distance)));
+            }
+        });
+    }
+
+    /// The first hit of a cast whose body and normal pass `counts`.
+    pub(crate) fn sweep(
+        &self,
+        probe: &Probe,
+        translation: Vec3,
+        filter: Filter,
+        counts: impl Fn(Entity, Vec3) -> bool,
+    ) -> Option<Hit> {
+        let (path, mut best) = (Path::new(translation, &self.units), Best::default());
+        self.candidates(probe, translation, Fx::ZERO, filter, |piece| {
+            let offset = self.units.in_metres(piece.position - probe.position);
+            if let Some((distance, gap, offset)) =
+                cast_from_afar(&probe.convex, &piece.convex, offset, path.direction, path.length)
+                && counts(piece.entity, -gap.normal.to_direction())
+            {
+                best.offer(piece, self.hit(probe, piece, offset, &gap, distance));
+            }
+        });
+        best.hit()
+    }
+
+    fn hit(&self, probe: &Probe, piece: &Piece, offset: V3, gap: &Gap, metres: Fx) -> Hit {
+        let manifold = Manifold::new(&probe.convex, &piece.convex, offset, gap, METRE / 256);
+        let arm =
+            manifold.points().iter().min_by_key(|point| point.gap).map_or(-offset, |point| point.arms[1]);
+        let point = piece.position + self.units.lengths_fx(arm);
+        Hit {
+            collider: piece.entity,
+            body: piece.entity,
+            point,
+            normal: -gap.normal.to_direction(),
+            distance: metres * self.units.metre(),
+        }
+    }
+
+    /// Visits, in no promised order, all that passes `filter` and may come within `range` of the moving probe.
+    fn candidates(
+        &self,
+        probe: &Probe,
+        translation: Vec3,
+        range: Fx,
+        filter: Filter,
+        mut visit: impl FnMut(&Piece),
+    ) {
+        let units = &self.units;
+        let extents = probe.convex.extents().map(|part| part + i64::from(units.length(range)) + METRE / 64);
+        let (middle, room) =
+            (probe.position + translation / 2, (translation / 2).abs() + units.lengths_fx(extents));
+        let is_near = |centre: Vec3, reach: Fx| {
+            (0..3).all(|axis| (centre[axis] - middle[axis]).abs() <= room[axis] + reach)
+        };
+        let mut offer = |piece: &Piece| {
+            if filter.admits(piece.entity, piece.layers, piece.sensor) {
+                visit(piece);
+            }
+        };
+        match self.level.filter(|_| units.inside(probe.position) == probe.position) {
+            Some(level) => {
+                let around = units.bounds(probe.position, extents, V3::ZERO);
+                let travel =
+                    translation.to_array().map(|part| part.raw() >> (32 - BOX_BITS + units.scale_bits));
+                let _ = level.tree.search(
+                    |aabb| around.sweeps(travel, aabb),
+                    |leaf, _| {
+                        offer(&level.pieces[leaf as usize]);
+                        ControlFlow::Continue(())
+                    },
+                );
+            }
+            None => visit_pieces(self.world, units, is_near, |piece| offer(&piece)),
+        }
+        let (bodies, mut cursor) = (self.world.column::<Body>(), 0);
+        for (row, (entity, collider)) in self.world.iter::<Collider>().enumerate() {
+            if let Some(body) = bodies.row_near(entity, &mut cursor).map(|row| &bodies.rows()[row])
+                && is_near(body.position, collider.shape.rough_reach())
+                && let Some(convex) = collider.shape.convex(units, body.rotation)
+            {
+                offer(&Piece { moves: true, ..Piece::new(entity, row, collider, body.position, convex) });
+            }
+        }
+    }
+}
+
+/// The hit of least distance so far, whatever the order in which they are offered.
+#[derive(Default)]
+struct Best(Option<(Hit, (bool, u32, u32))>);
+
+impl Best {
+    fn offer(&mut self, piece: &Piece, hit: Hit) {
+        if self.0.is_none_or(|(held, rank)| (hit.distance, piece.rank()) < (held.distance, rank)) {
+            self.0 = Some((hit, piece.rank()));
+        }
+    }
+
+    fn hit(self) -> Option<Hit> {
+        self.0.map(|(hit, _)| hit)
+    }
+}
