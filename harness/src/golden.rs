@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use retick::engine::{Mode, WorldHasher};
+use retick::engine::{ENGINE_RULES, Mode, Runner, WorldHasher};
 use retick::{Game, mix};
 use serde::{Deserialize, Serialize};
 
@@ -25,17 +25,33 @@ pub(crate) struct Golden {
     pub scenes: Vec<SceneResult>,
 }
 
+/// `pins` has a line for each scene: its name, then its hash.
+fn pin_of(name: &str, pins: &str) -> Option<String> {
+    let mut lines = pins.lines().filter_map(|line| line.trim().rsplit_once(' '));
+    lines.find(|line| line.0.trim() == name).map(|line| line.1.to_lowercase())
+}
+
 impl SceneResult {
-    /// `pins` has a line for each scene: its name, then its hash.
     pub fn measure(name: &str, ticks: u32, play: &dyn Fn() -> u64, pins: &str) -> Self {
         let (hash, seconds) = console::timed(play);
-        let mut lines = pins.lines().filter_map(|line| line.trim().rsplit_once(' '));
         Self {
             name: name.to_owned(),
             hash: Hash(hash).to_string(),
-            pinned: lines.find(|line| line.0.trim() == name).map(|line| line.1.to_lowercase()),
+            pinned: pin_of(name, pins),
             ticks_per_s: (f64::from(ticks) / seconds.max(1e-6)) as u64,
         }
+    }
+
+    /// Plays a scene under each version of the engine's rules that has a pin, or else under the current
+    /// one. The pin of rules 1 has the scene's bare name, and that of rules 2 is `name@2`.
+    pub fn measure_by_rules(name: &str, ticks: u32, play: &dyn Fn(u16) -> u64, pins: &str) -> Vec<Self> {
+        let label = |rules: u16| if rules == 1 { name.to_owned() } else { format!("{name}@{rules}") };
+        let mut versions: Vec<_> =
+            (1..=ENGINE_RULES).filter(|&rules| pin_of(&label(rules), pins).is_some()).collect();
+        if versions.is_empty() {
+            versions.push(ENGINE_RULES);
+        }
+        versions.into_iter().map(|rules| Self::measure(&label(rules), ticks, &|| play(rules), pins)).collect()
     }
 }
 
@@ -76,9 +92,11 @@ impl<G: Game> Subject<G> {
     }
 
     /// One hash over every tick of the bots' offline match.
-    pub(crate) fn golden_hash(&self) -> u64 {
+    pub(crate) fn golden_hash(&self, engine_rules: u16) -> u64 {
         let scenario = &self.golden_scenario();
-        let ((mut runner, mut world), mut hasher) = (self.start(scenario), WorldHasher::default());
+        let (game, config, mut hasher) = ((self.game)(), (self.config)(scenario), WorldHasher::default());
+        let (mut runner, mut world) =
+            Runner::start_under(engine_rules, game, config, scenario.players, scenario.tick_rate);
         (0..scenario.ticks).fold(0, |chain, _| {
             let record = self.bots_record(scenario, runner.game(), &world);
             // A misuse is the same everywhere, and `run` and `synctest` report it.

@@ -1,7 +1,7 @@
 //! One world stepped by hand, for tests and tools.
 
 use crate::engine::record::{Order, Record};
-use crate::engine::{Mode, Runner};
+use crate::engine::{ENGINE_RULES, Mode, Runner};
 use crate::game::events::Occurrence;
 use crate::game::{Game, Misuse, Sim};
 use crate::ids::{Player, Players, PredictionKey};
@@ -26,7 +26,13 @@ impl<G: Game> Sandbox<G> {
 
     /// Like [`new`](Self::new), at another number of ticks a second.
     pub fn at_tick_rate(game: G, config: G::Config, seats: u8, tick_rate: u16) -> Self {
-        let (runner, world) = Runner::start(game, config, seats, tick_rate);
+        Self::under(ENGINE_RULES, game, config, seats, tick_rate)
+    }
+
+    /// Like [`at_tick_rate`](Self::at_tick_rate), under that version of the engine's rules.
+    #[doc(hidden)]
+    pub fn under(engine_rules: u16, game: G, config: G::Config, seats: u8, tick_rate: u16) -> Self {
+        let (runner, world) = Runner::start_under(engine_rules, game, config, seats, tick_rate);
         let record = Record { players: Players::first(seats), ..Record::new(world.seats()) };
         Self { runner, world, record }
     }

@@ -19,7 +19,7 @@ pub(super) trait AnyGame: Soaked {
     fn verify(&self, file: ReplayFile) -> Result<Verification, Error>;
     fn diff(&self, files: [ReplayFile; 2]) -> Result<Comparison, Error>;
     fn golden_scenario(&self) -> Scenario;
-    fn golden_hash(&self) -> u64;
+    fn golden_hash(&self, engine_rules: u16) -> u64;
 }
 
 impl<G: Game> AnyGame for Subject<G> {
@@ -56,7 +56,7 @@ impl<G: Game> AnyGame for Subject<G> {
         self.golden_scenario()
     }
 
-    fn golden_hash(&self) -> u64 {
-        self.golden_hash()
+    fn golden_hash(&self, engine_rules: u16) -> u64 {
+        self.golden_hash(engine_rules)
     }
 }

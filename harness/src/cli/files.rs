@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{AnyGame, Call, make_folder, write_file};
+use super::{AnyGame, Call, Play, Scene, make_folder, write_file};
 use crate::golden::{Golden, SceneResult};
 use crate::platforms::{Platforms, Target};
 use crate::replays::{Recording, ReplayFile};
@@ -74,12 +74,15 @@ impl Call<'_> {
 
     fn play_scenes(&self, pins: Option<&str>) -> Golden {
         let (harness, lines) = (self.harness, pins.unwrap_or_default().trim_start_matches('\u{feff}'));
-        let scenes = harness
-            .scenes
-            .iter()
-            .map(|scene| SceneResult::measure(scene.name, scene.ticks, &|| (scene.play)(scene.ticks), lines));
-        let games = harness.games.iter().map(|game| {
-            SceneResult::measure(&game.name(), game.golden_scenario().ticks, &|| game.golden_hash(), lines)
+        let scenes = harness.scenes.iter().flat_map(|&Scene { name, ticks, ref play }| match play {
+            Play::Plain(play) => vec![SceneResult::measure(name, ticks, &|| play(ticks), lines)],
+            Play::ByRules(play) => {
+                SceneResult::measure_by_rules(name, ticks, &|rules| play(ticks, rules), lines)
+            }
+        });
+        let games = harness.games.iter().flat_map(|game| {
+            let ticks = game.golden_scenario().ticks;
+            SceneResult::measure_by_rules(&game.name(), ticks, &|rules| game.golden_hash(rules), lines)
         });
         Golden::new(scenes.chain(games).collect(), harness.kernel.clone(), pins.is_some())
     }

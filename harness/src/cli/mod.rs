@@ -24,7 +24,13 @@ use crate::{Error, Scenario, Subject, console};
 struct Scene {
     name: &'static str,
     ticks: u32,
-    play: fn(u32) -> u64,
+    play: Play,
+}
+
+enum Play {
+    Plain(fn(u32) -> u64),
+    /// It is also given the version of the engine's rules.
+    ByRules(fn(u32, u16) -> u64),
 }
 
 /// The `retick` commands over any games.
@@ -66,7 +72,15 @@ impl Harness {
     /// Adds a golden scene, beside the one that each game has. `play` is given `ticks` and returns a hash.
     #[must_use]
     pub fn scene(mut self, name: &'static str, ticks: u32, play: fn(u32) -> u64) -> Self {
-        self.scenes.push(Scene { name, ticks, play });
+        self.scenes.push(Scene { name, ticks, play: Play::Plain(play) });
+        self
+    }
+
+    /// Like [`scene`](Self::scene), for one that has a pin for each version of the engine's rules.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn scene_by_rules(mut self, name: &'static str, ticks: u32, play: fn(u32, u16) -> u64) -> Self {
+        self.scenes.push(Scene { name, ticks, play: Play::ByRules(play) });
         self
     }
 

@@ -280,7 +280,7 @@ fn every_flipped_bit_is_called_damage() {
 
 /// A chunk as `docs/replays.md` describes it.
 fn chunk(kind: u8, payload: &[u8]) -> Vec<u8> {
-    let check = |bytes: &[u8]| twox_hash::XxHash3_64::oneshot_with_seed(1, bytes).to_le_bytes();
+    let check = |bytes: &[u8]| twox_hash::XxHash3_64::oneshot_with_seed(2, bytes).to_le_bytes();
     let frame = [&[kind][..], &(payload.len() as u32).to_le_bytes(), &check(payload)[..4]].concat();
     [&frame, &check(&frame)[..2], payload].concat()
 }
@@ -298,7 +298,7 @@ fn chunks_of(file: &[u8]) -> Vec<(u8, Vec<u8>)> {
 fn file_of(chunks: &[(u8, Vec<u8>)]) -> Vec<u8> {
     chunks
         .iter()
-        .fold(b"RTKR\x01\x00".to_vec(), |file, (kind, payload)| [file, chunk(*kind, payload)].concat())
+        .fold(b"RTKR\x02\x00".to_vec(), |file, (kind, payload)| [file, chunk(*kind, payload)].concat())
 }
 
 #[test]

@@ -20,6 +20,8 @@ const FRAME_BYTES: usize = 1 + 4 + 4 + 2;
 
 #[derive(Clone, Copy)]
 pub(super) struct Chunk<'a> {
+    /// That of the file.
+    pub format: u16,
     pub kind: u8,
     pub offset: usize,
     pub payload: &'a [u8],
@@ -32,8 +34,8 @@ impl Chunk<'_> {
 }
 
 /// Seeded with the format, so that a damaged version number is not taken for a newer one.
-fn check(bytes: &[u8]) -> u32 {
-    XxHash3_64::oneshot_with_seed(FORMAT.into(), bytes) as u32
+fn check(format: u16, bytes: &[u8]) -> u32 {
+    XxHash3_64::oneshot_with_seed(format.into(), bytes) as u32
 }
 
 pub(super) fn write_opening(out: &mut Vec<u8>) {
@@ -46,12 +48,12 @@ pub(super) fn write(out: &mut Vec<u8>, kind: u8, fill: impl FnOnce(&mut Vec<u8>)
     out.resize(start + FRAME_BYTES, 0);
     fill(out);
     let (frame, payload) = out[start..].split_at_mut(FRAME_BYTES);
-    (kind, [payload.len() as u32, check(payload)]).encode(frame);
-    (check(&frame[..FRAME_BYTES - 2]) as u16).encode(&mut frame[FRAME_BYTES - 2..]);
+    (kind, [payload.len() as u32, check(FORMAT, payload)]).encode(frame);
+    (check(FORMAT, &frame[..FRAME_BYTES - 2]) as u16).encode(&mut frame[FRAME_BYTES - 2..]);
 }
 
 /// The chunk at `offset`, or `None` if the file stops before its end.
-pub(super) fn read_at(file: &[u8], offset: usize) -> Result<Option<Chunk<'_>>, ReplayError> {
+pub(super) fn read_at(file: &[u8], format: u16, offset: usize) -> Result<Option<Chunk<'_>>, ReplayError> {
     let mut reader = Reader(&file[offset..]);
     let Some(((kind, [len, payload_check]), frame_check)) = reader.value::<((u8, [u32; 2]), u16)>() else {
         return Ok(None);
@@ -61,11 +63,13 @@ pub(super) fn read_at(file: &[u8], offset: usize) -> Result<Option<Chunk<'_>>, R
         true => Ok(None),
         false => Err(ReplayError::Damaged { offset }),
     };
-    if frame_check != check(&file[offset..][..FRAME_BYTES - 2]) as u16 {
+    if frame_check != check(format, &file[offset..][..FRAME_BYTES - 2]) as u16 {
         return failed(offset + FRAME_BYTES - 1);
     }
     match reader.take(len as usize) {
-        Some(payload) if check(payload) == payload_check => Ok(Some(Chunk { kind, offset, payload })),
+        Some(payload) if check(format, payload) == payload_check => {
+            Ok(Some(Chunk { format, kind, offset, payload }))
+        }
         Some(payload) => failed(offset + FRAME_BYTES + payload.len() - 1),
         None => Ok(None),
     }
@@ -79,16 +83,17 @@ pub(super) fn first(file: &[u8]) -> Result<Chunk<'_>, ReplayError> {
         return Err(if is_a_start { ReplayError::CutShort } else { ReplayError::NotAReplay });
     }
     let format: u16 = reader.value().ok_or(ReplayError::CutShort)?;
-    match read_at(file, file.len() - reader.0.len()) {
-        Ok(Some(header)) if format == FORMAT && header.kind == HEADER => Ok(header),
-        Ok(Some(_)) => Err(ReplayError::Damaged { offset: 0 }),
-        _ if format > FORMAT => Err(ReplayError::NewerFormat(format)),
-        other => Err(other.err().unwrap_or(ReplayError::CutShort)),
+    let offset = file.len() - reader.0.len();
+    match (1..=FORMAT).find_map(|known| read_at(file, known, offset).ok().flatten()) {
+        Some(header) if header.format == format && header.kind == HEADER => Ok(header),
+        Some(_) => Err(ReplayError::Damaged { offset: 0 }),
+        None if format > FORMAT => Err(ReplayError::NewerFormat(format)),
+        None => Err(read_at(file, format, offset).err().unwrap_or(ReplayError::CutShort)),
     }
 }
 
 pub(super) fn next<'a>(file: &'a [u8], after: Chunk) -> Result<Option<Chunk<'a>>, ReplayError> {
-    read_at(file, after.offset + FRAME_BYTES + after.payload.len())
+    read_at(file, after.format, after.offset + FRAME_BYTES + after.payload.len())
 }
 
 /// Text or bytes, after their length.

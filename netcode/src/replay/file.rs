@@ -72,7 +72,7 @@ impl<G: Game> Replay<G> {
     }
 
     /// Is `None` if the chunk does not follow from those before it.
-    fn index(&mut self, Chunk { kind, offset, payload }: Chunk) -> Option<()> {
+    fn index(&mut self, Chunk { kind, offset, payload, .. }: Chunk) -> Option<()> {
         let has_begun = !self.keyframes.is_empty();
         match kind {
             chunk::METADATA => {
@@ -140,12 +140,16 @@ impl<G: Game> Replay<G> {
 
     pub(super) fn start(&self, game: G) -> Result<(Runner<G>, World), ReplayError> {
         let config = self.config(&game)?;
-        let (runner, start) = Runner::start(game, config, self.header.seats, self.header.tick_rate);
+        let Header { engine_rules, seats, tick_rate, .. } = self.header;
+        let (runner, start) = Runner::start_under(engine_rules, game, config, seats, tick_rate);
         self.check_start(runner.game(), &start).map(|()| (runner, start))
     }
 
     fn chunk(&self, place: Place) -> Chunk<'_> {
-        chunk::read_at(&self.bytes, place.offset).ok().flatten().expect("indexed chunks were checked")
+        chunk::read_at(&self.bytes, self.header.format, place.offset)
+            .ok()
+            .flatten()
+            .expect("indexed chunks were checked")
     }
 
     /// The records around `tick`; none if it was jumped over or is past the end.

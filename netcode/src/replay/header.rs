@@ -1,11 +1,11 @@
 //! What a replay says about its match, and whether this build can play it.
 
-use retick::engine::Reader;
+use retick::engine::{ENGINE_RULES, Reader};
 
 use retick::{Game, Player, State, World, mix};
 
-use super::ReplayError;
 use super::chunk::{self, Chunk};
+use super::{FORMAT, ReplayError};
 
 /// What a replay is of. It can be read without the game, to choose one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +19,9 @@ pub struct Header {
     pub seats: u8,
     /// Ticks a second.
     pub tick_rate: u16,
+    /// The version of the [engine's rules](World::engine_rules) under which the match began.
+    pub engine_rules: u16,
+    pub(super) format: u16,
     data_hash: u64,
     layout_hash: u64,
     starting_hash: u64,
@@ -40,6 +43,8 @@ impl Header {
             rules: id.rules,
             seats: start.seats(),
             tick_rate: start.tick_rate(),
+            engine_rules: start.engine_rules(),
+            format: FORMAT,
             data_hash: id.data_hash,
             layout_hash: layouts
                 .iter()
@@ -54,6 +59,7 @@ impl Header {
         (self.rules, (self.seats, self.tick_rate)).append_to(out);
         [self.data_hash, self.layout_hash, self.starting_hash].append_to(out);
         chunk::put_bytes(out, &self.config);
+        self.engine_rules.append_to(out);
     }
 
     pub(super) fn from_chunk(chunk: Chunk) -> Result<Self, ReplayError> {
@@ -62,9 +68,22 @@ impl Header {
             let (rules, (seats, tick_rate)) = reader.value()?;
             let [data_hash, layout_hash, starting_hash] = reader.value()?;
             let config = chunk::take_bytes(reader)?.to_vec();
-            let header =
-                Self { game, rules, seats, tick_rate, data_hash, layout_hash, starting_hash, config };
-            (seats <= Player::MAX_SEATS && tick_rate > 0).then_some(header)
+            let format = chunk.format;
+            let engine_rules = if format == 1 { 1 } else { reader.value()? };
+            let header = Self {
+                game,
+                rules,
+                seats,
+                tick_rate,
+                engine_rules,
+                format,
+                data_hash,
+                layout_hash,
+                starting_hash,
+                config,
+            };
+            (seats <= Player::MAX_SEATS && tick_rate > 0 && (1..=ENGINE_RULES).contains(&engine_rules))
+                .then_some(header)
         };
         chunk.intact(read(&mut Reader(chunk.payload)))
     }

@@ -36,4 +36,4 @@ pub use walk::Walk;
 pub const MAGIC: [u8; 4] = *b"RTKR";
 
 /// The version of the format that a [`Recorder`] writes.
-pub const FORMAT: u16 = 1;
+pub const FORMAT: u16 = 2;

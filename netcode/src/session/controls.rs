@@ -51,8 +51,9 @@ impl<G: Game> Session<G, ()> {
     /// plays differently than it was recorded, there is an [`Event::Desync`](crate::Event::Desync).
     pub fn replay(game: G, replay: Replay<G>) -> Result<Self, ReplayError> {
         let (config, header) = (replay.config(&game)?, replay.header());
-        let built = Self::server(game, config).seats(header.seats).tick_rate(header.tick_rate).start();
-        let mut session = built.map_err(|_| ReplayError::Damaged { offset: 0 })?;
+        let mut builder = Self::server(game, config).seats(header.seats).tick_rate(header.tick_rate);
+        builder.engine_rules = header.engine_rules;
+        let mut session = builder.start().map_err(|_| ReplayError::Damaged { offset: 0 })?;
         replay.check_start(session.game(), session.starting_world())?;
         replay.check_keyframes(session.starting_world())?;
         let base = &mut session.parts.base;

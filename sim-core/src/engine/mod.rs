@@ -19,5 +19,5 @@ pub use tamper::tamper;
 pub use crate::bytes::{Reader, put_varint, unzigzag, zigzag};
 pub use crate::game::roles::{Policies, Role};
 pub use crate::mix::name_hash;
-pub use crate::world::builtin::VERDICTS_KEPT;
+pub use crate::world::builtin::{ENGINE_RULES, VERDICTS_KEPT};
 pub use crate::world::{DeltaCodec, WorldHasher};

@@ -10,7 +10,7 @@ use crate::game::events::{Occurrence, What};
 use crate::game::{Game, Misuse, SeatInput, Sim, Stage};
 use crate::ids::{Player, Players};
 use crate::world::World;
-use crate::world::builtin::{self, Config, ENTITIES, VERDICTS};
+use crate::world::builtin::{self, Config, ENGINE_RULES, ENTITIES, VERDICTS};
 use crate::world::pages::Stamp;
 use crate::world::schema::{Kind, Schema};
 
@@ -54,15 +54,23 @@ impl<G: Game> Runner<G> {
     /// Runs the game's `setup`, and returns the starting world too. `seats` is capped at 64, and
     /// `tick_rate` is at least 1.
     pub fn start(game: G, config: G::Config, seats: u8, tick_rate: u16) -> (Self, World) {
-        let mut sim = set_up(&game, config, World::new(seats.min(Player::MAX_SEATS), tick_rate.max(1)));
+        Self::start_under(ENGINE_RULES, game, config, seats, tick_rate)
+    }
+
+    /// Like [`start`](Self::start), under that version of the engine's rules.
+    pub fn start_under(
+        engine_rules: u16,
+        game: G,
+        config: G::Config,
+        seats: u8,
+        tick_rate: u16,
+    ) -> (Self, World) {
+        assert!((1..=ENGINE_RULES).contains(&engine_rules), "there are no engine rules {engine_rules}");
+        let blank = World::new(seats.min(Player::MAX_SEATS), tick_rate.max(1), engine_rules);
+        let mut sim = set_up(&game, config, blank);
         let spare = sim.stage.world.emptied();
         let world = core::mem::replace(&mut sim.stage.world, spare);
         (Self { game, sim, schema: Arc::clone(&world.schema), left: Stamp::WRITTEN }, world)
-    }
-
-    /// The world with which a match of these seats and tick rate would start under `config`.
-    pub fn starting_world(&self, config: G::Config) -> World {
-        set_up(&self.game, config, World::new(self.sim.seats(), self.sim.tick_rate())).stage.world
     }
 
     /// The game.
@@ -121,9 +129,8 @@ impl<G: Game> Runner<G> {
     /// Replaces `world` with a new match's, and returns the old one. Ticks and command numbers count on.
     #[cold]
     fn restart(&mut self, world: &mut World, config: G::Config) -> Result<World, Misuse> {
-        let mut blank = World::new(world.seats(), world.tick_rate());
+        let mut blank = World::new(world.seats(), world.tick_rate(), world.engine_rules());
         (blank.header.tick, blank.header.started_at) = (world.tick(), world.tick());
-        blank.header.engine_rules = world.engine_rules();
         blank.store_mut(VERDICTS.0).copy_from(world.store(VERDICTS.0));
         let fresh = set_up(&self.game, config, blank).stage.world;
         self.take_rules(config, &fresh)?;
@@ -135,7 +142,8 @@ impl<G: Game> Runner<G> {
     fn follow_config(&mut self, world: &mut World) -> Result<(), Misuse> {
         let held = world.builtin(builtin::config::<G::Config>()).rows().first();
         if let Some(&Config(config)) = held.filter(|held| !held.0.same(&self.sim.config)) {
-            self.take_rules(config, &self.starting_world(config))?;
+            let blank = World::new(world.seats(), world.tick_rate(), world.engine_rules());
+            self.take_rules(config, &set_up(&self.game, config, blank).stage.world)?;
         }
         if !Arc::ptr_eq(&world.schema, &self.schema) && self.schema.has_stores_of(&world.schema) {
             world.schema = Arc::clone(&self.schema);

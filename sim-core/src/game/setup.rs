@@ -77,6 +77,22 @@ impl Stage {
         self.declared::<T>(Kind::List);
     }
 
+    /// Runs `declare`, whose new stores are *additions*: ones that this part of the engine did not have
+    /// under engine rules 1. While empty they leave no trace in a hash, a delta or a format 1 layout, and
+    /// a rules 1 world starts with them empty. So worlds of both rules have one schema, and either can be
+    /// restored over the other.
+    #[doc(hidden)]
+    pub fn declare_additions(&mut self, declare: impl FnOnce(&mut Stage)) {
+        let first = self.schema.stores.len();
+        declare(self);
+        if let Some(schema) = self.schema_mut("register") {
+            schema.mark_additions(first);
+        }
+        if self.engine_rules() == 1 {
+            (first..self.schema.stores.len()).for_each(|number| self.world.store_mut(number).clear());
+        }
+    }
+
     /// Describes a prefab, in `setup`. One that is never described has no components and is `Full`.
     pub fn prefab(&mut self, prefab: Prefab) -> PrefabBuilder<'_> {
         PrefabBuilder { stage: self, prefab }

@@ -7,7 +7,7 @@ use crate::ids::{Entity, Player, Players, PredictionKey, Prefab, Tick, Verdict};
 use crate::time::Clock;
 
 /// The version of the engine's own rules that new worlds follow.
-pub(crate) const ENGINE_RULES: u16 = 1;
+pub const ENGINE_RULES: u16 = 2;
 
 /// How many of each seat's latest verdicts the world keeps.
 pub const VERDICTS_KEPT: u32 = 64;

@@ -100,8 +100,8 @@ impl DeltaCodec {
         world.header.encode(&mut self.row);
         base.header.encode(&mut self.base_row);
         rows::write(&world.schema.header.words, &self.row, &self.base_row, out);
-        for (number, info) in world.schema.stores.iter().enumerate() {
-            let (store, old) = (world.store(number), base.store(number));
+        for (stored_as, &number) in world.schema.stored_order.iter().enumerate() {
+            let (info, store, old) = (&world.schema.stores[number], world.store(number), base.store(number));
             if world.shares_store(base, number) {
                 continue;
             }
@@ -109,7 +109,7 @@ impl DeltaCodec {
             if !reshaped && store.next_difference(old, 0).is_none() {
                 continue;
             }
-            put_varint(out, (number as u64 + 1) << 1 | u64::from(reshaped));
+            put_varint(out, (stored_as as u64 + 1) << 1 | u64::from(reshaped));
             self.prepare(info);
             if reshaped {
                 put_varint(out, store.len() as u64);
@@ -171,9 +171,10 @@ impl DeltaCodec {
         let (mut next, mut room) = (0, MAX_WORLD_BYTES);
         loop {
             let tag = intact(reader.count(base.stores.len() << 1 | 1))?;
-            let Some(number) = (tag >> 1).checked_sub(1) else { break };
-            intact((number >= next).then_some(()))?;
-            next = number + 1;
+            let Some(stored_as) = (tag >> 1).checked_sub(1) else { break };
+            intact((stored_as >= next).then_some(()))?;
+            next = stored_as + 1;
+            let number = base.schema.stored_order[stored_as];
             let (info, old) = (&base.schema.stores[number], base.store(number));
             self.prepare(info);
             let len =
@@ -285,7 +286,8 @@ fn check_consistency(world: &World, base: &World) -> Result<(), &'static str> {
     if (header.seats, header.tick_rate) != (base.header.seats, base.header.tick_rate) {
         return Err("another number of seats or another tick rate");
     }
-    if header.engine_rules > ENGINE_RULES || !header.players.without(Players::first(header.seats)).is_empty()
+    if !(1..=ENGINE_RULES).contains(&header.engine_rules)
+        || !header.players.without(Players::first(header.seats)).is_empty()
     {
         return Err("rules or players that this match cannot have");
     }

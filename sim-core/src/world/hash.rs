@@ -21,10 +21,13 @@ impl WorldHasher {
             self.stores.resize_with(world.stamps.len(), StoreHashes::default);
         }
         let mut hash = hash_rows(&[world.header], &mut self.buffer);
-        for (number, (total, &stamp)) in self.totals.iter_mut().zip(&world.stamps).enumerate() {
+        for (stored_as, &number) in world.schema.stored_order.iter().enumerate() {
+            let (total, stamp) = (&mut self.totals[stored_as], world.stamps[number]);
             if !total.0.matches(stamp) {
-                let store = world.store(number).hash(&mut self.stores[number], &mut self.buffer);
-                *total = (stamp, mix(number as u64, store));
+                let store = world.store(number);
+                let counts = stored_as < world.schema.original_stores || store.len() > 0;
+                let rows = store.hash(&mut self.stores[number], &mut self.buffer);
+                *total = (stamp, if counts { mix(stored_as as u64, rows) } else { 0 });
             }
             hash = hash.wrapping_add(total.1);
         }

@@ -44,7 +44,7 @@ pub struct World {
 
 impl World {
     /// A world with the built-in stores and nothing in them.
-    pub(crate) fn new(seats: u8, tick_rate: u16) -> Self {
+    pub(crate) fn new(seats: u8, tick_rate: u16, engine_rules: u16) -> Self {
         let header = Match {
             tick: Tick(0),
             players: Players::NONE,
@@ -55,7 +55,7 @@ impl World {
             draws: 0,
             seats,
             tick_rate,
-            engine_rules: builtin::ENGINE_RULES,
+            engine_rules,
         };
         let schema = Arc::new(Schema::new(StoreInfo::of::<Match>(Kind::Resource)));
         let mut world =

@@ -98,6 +98,10 @@ pub(crate) struct Schema {
     pub prefabs: Vec<PrefabInfo>,
     pub tracked: Vec<Tracked>,
     pub header: StoreInfo,
+    /// The stores as hashes and deltas number them: those that engine rules 1 had, then the additions.
+    pub stored_order: Vec<usize>,
+    /// How many of them are not additions.
+    pub original_stores: usize,
     /// The latest store whose type lands in each slot. A miss falls back on a search.
     shortcuts: [u16; 256],
 }
@@ -109,6 +113,8 @@ impl Schema {
             prefabs: Vec::new(),
             tracked: Vec::new(),
             header,
+            stored_order: Vec::new(),
+            original_stores: 0,
             shortcuts: [u16::MAX; 256],
         }
     }
@@ -123,8 +129,17 @@ impl Schema {
 
     pub fn add(&mut self, info: StoreInfo) -> usize {
         self.shortcuts[shortcut(info.id, info.kind)] = self.stores.len() as u16;
+        self.stored_order.insert(self.original_stores, self.stores.len());
+        self.original_stores += 1;
         self.stores.push(info);
         self.stores.len() - 1
+    }
+
+    /// Makes additions of the stores from `first` on.
+    pub fn mark_additions(&mut self, first: usize) {
+        self.original_stores =
+            self.stored_order[..self.original_stores].partition_point(|&number| number < first);
+        self.stored_order[self.original_stores..].sort_unstable();
     }
 
     pub fn prefab(&self, prefab: Prefab) -> Option<&PrefabInfo> {
@@ -142,7 +157,8 @@ impl Schema {
     }
 
     pub fn fingerprint(&self) -> u64 {
-        let stores = self.stores.iter().chain([&self.header]);
+        let original = self.stored_order[..self.original_stores].iter().map(|&number| &self.stores[number]);
+        let stores = original.chain([&self.header]);
         stores.fold(0, |hash, info| mix(mix(hash, info.kind as u64), info.layout.fingerprint()))
     }
 }

@@ -43,10 +43,11 @@ impl World {
         Ok(())
     }
 
-    /// The baseline of a snapshot, which is the same whatever tick this world is at.
+    /// The baseline of a snapshot, which is the same whatever tick this world is at and whatever rules
+    /// it follows.
     fn blank(&self) -> World {
         let mut blank = self.emptied();
-        blank.header = World::new(self.seats(), self.tick_rate()).header;
+        blank.header = World::new(self.seats(), self.tick_rate(), 1).header;
         blank
     }
 }

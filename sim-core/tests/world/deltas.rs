@@ -57,7 +57,8 @@ fn a_restored_snapshot_continues_exactly() {
 
 #[test]
 fn a_stored_snapshot_of_format_1_opens_whole_and_continues_exactly() {
-    let (mut game, mut fresh) = (churning(), churning());
+    let script = Scripted(Box::new(|sim| (0..12).for_each(|_| churn(sim))));
+    let (mut game, mut fresh) = (retick::Sandbox::under(1, script, 100, 2, 60), churning());
     game.run(60).unwrap();
     fresh.world.restore(include_bytes!("format-1.snapshot")).unwrap();
     assert_eq!(fresh.world.diff(&game.world, 1), []);

@@ -29,7 +29,7 @@ pub struct Score(pub u32);
 
 type Script = dyn Fn(&mut Sim<Scripted>) + Send + Sync;
 
-pub struct Scripted(Box<Script>);
+pub struct Scripted(pub Box<Script>);
 
 impl Game for Scripted {
     type Config = u32;

@@ -1,5 +1,6 @@
 //! State, the world and the tick, through the public API.
 
+mod additions;
 mod deltas;
 mod entities;
 mod fixture;

@@ -25,7 +25,7 @@ fn set_up_a_bowl(stage: &mut Stage) -> Entity {
 }
 
 /// Every shape falls into a bowl that a paddle stirs, and rays kick what they hit.
-pub fn pile_2d(ticks: u32) -> u64 {
+pub fn pile_2d(ticks: u32, engine_rules: u16) -> u64 {
     let setup = |sim: &mut Sim<Staged>| {
         set_up_a_bowl(sim);
         let paddle = BodyDef::new(BodyKind::Kinematic, vec2(0, 3), Shape::rectangle(fx!(2), fx!(0.2)));
@@ -54,11 +54,11 @@ pub fn pile_2d(ticks: u32) -> u64 {
         }
         d2::step(sim);
     };
-    play(Staged { setup, tick }, ticks)
+    play(Staged { setup, tick }, ticks, engine_rules)
 }
 
 /// Chains of every kind of joint, with limits, motors and springs, swing into each other.
-pub fn joints_2d(ticks: u32) -> u64 {
+pub fn joints_2d(ticks: u32, engine_rules: u16) -> u64 {
     let setup = |sim: &mut Sim<Staged>| {
         let bowl = set_up_a_bowl(sim);
         let kinds = [
@@ -89,11 +89,11 @@ pub fn joints_2d(ticks: u32) -> u64 {
             }
         }
     };
-    play(Staged { setup, tick: |sim| d2::step(sim) }, ticks)
+    play(Staged { setup, tick: |sim| d2::step(sim) }, ticks, engine_rules)
 }
 
 /// Characters run and jump over slopes, a one-way shelf, a sensor and crates, and cast shapes as they go.
-pub fn walkers_2d(ticks: u32) -> u64 {
+pub fn walkers_2d(ticks: u32, engine_rules: u16) -> u64 {
     const WALKER: Prefab = Prefab::new("walker");
     let setup = |sim: &mut Sim<Staged>| {
         set_up_a_bowl(sim);
@@ -113,7 +113,7 @@ pub fn walkers_2d(ticks: u32) -> u64 {
         sim.each(|cx, stride: &mut Vec2| walk(cx, stride));
         d2::step(sim);
     };
-    play(Staged { setup, tick }, ticks)
+    play(Staged { setup, tick }, ticks, engine_rules)
 }
 
 fn walk(cx: &mut Cx<Staged>, stride: &mut Vec2) {

@@ -54,7 +54,7 @@ struct Rolls {
 }
 
 /// The world's stream and those of entities that come and go, which covers their ids too.
-pub fn random(ticks: u32) -> u64 {
+pub fn random(ticks: u32, engine_rules: u16) -> u64 {
     let setup = |sim: &mut Sim<Staged>| {
         sim.seed(0x5eed);
         sim.register::<Rolls>();
@@ -73,5 +73,5 @@ pub fn random(ticks: u32) -> u64 {
             }
         });
     };
-    play(Staged { setup, tick }, ticks)
+    play(Staged { setup, tick }, ticks, engine_rules)
 }

@@ -12,7 +12,7 @@ fn add(stage: &mut Stage, def: &BodyDef) {
 }
 
 /// Every shape falls into a funnel of triangles that a paddle stirs, and cast capsules kick what they meet.
-pub fn pile_3d(ticks: u32) -> u64 {
+pub fn pile_3d(ticks: u32, engine_rules: u16) -> u64 {
     let setup = |sim: &mut Sim<Staged>| {
         d3::setup(sim, d3::Settings::default()).expect("the defaults are in range");
         let vertices = &[Vec3::ZERO, vec3(-20, 9, -20), vec3(20, 9, -20), vec3(20, 9, 20), vec3(-20, 9, 20)];
@@ -43,5 +43,5 @@ pub fn pile_3d(ticks: u32) -> u64 {
         }
         d3::step(sim);
     };
-    play(Staged { setup, tick }, ticks)
+    play(Staged { setup, tick }, ticks, engine_rules)
 }

@@ -12,7 +12,8 @@ fn the_golden_scenes_give_the_pinned_hashes_and_a_changed_one_fails() {
     );
     write("wrong.txt", include_str!("../../golden/hashes.txt").replacen("maths ", "maths 0", 1));
     let wrong = retick("golden --pins wrong.txt").text(1);
-    assert_eq!(wrong.matches("same").count(), items(&golden["scenes"]).len() - 1, "{wrong}");
+    let pins = include_str!("../../golden/hashes.txt").lines().count();
+    assert_eq!(wrong.matches("same").count(), pins - 1, "{wrong}");
 }
 
 #[test]
@@ -54,11 +55,11 @@ fn a_file_that_cannot_be_played_exits_2_and_says_why() {
     retick("run --game duel --ticks 9 --record other.replay").text(0);
     let good = read("good.replay");
     write("damaged.replay", [&good[..200], &[!good[200]], &good[201..]].concat());
-    write("newer.replay", b"RTKR\x02\x00 and whatever comes next");
+    write("newer.replay", b"RTKR\x03\x00 and whatever comes next");
     write("foreign.replay", "ticks = 600");
     let cases = [
         ("verify damaged.replay", "damaged.replay: the replay is damaged"),
-        ("verify newer.replay", "format 2, newer than"),
+        ("verify newer.replay", "format 3, newer than"),
         ("verify foreign.replay", "not a Retick replay"),
         ("diff good.replay other.replay", "other.replay: the replay is of duel"),
     ];

@@ -43,6 +43,7 @@ pub struct SessionBuilder<G: Game, A> {
     /// The methods that were called, so that one which means nothing here is refused.
     used: Vec<&'static str>,
     pub(super) access: Access,
+    pub(super) engine_rules: u16,
     options: Options,
     history_ticks: Option<u32>,
     seats: Option<u8>,
@@ -107,6 +108,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             listed: Vec::new(),
             used: Vec::new(),
             access: Access::default(),
+            engine_rules: retick::engine::ENGINE_RULES,
             options,
             history_ticks: None,
             seats: None,

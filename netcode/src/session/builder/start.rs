@@ -84,7 +84,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         let (options, dimensions, config) = (self.options, self.dimensions(), self.config);
         let display = Display::new(in_ticks(self.smoothing.0, options.tick_rate));
         let (role, intent, showing) = self.role(seats, local);
-        let (mut runner, start) = Runner::start(self.game, config, seats, options.tick_rate);
+        let (mut runner, start) =
+            Runner::start_under(self.engine_rules, self.game, config, seats, options.tick_rate);
         runner.policies_mut().set_local(local);
         let base = Base {
             net: Endpoint::new(Terms::of(runner.game(), &config, &start), intent, self.access),
