@@ -24,6 +24,8 @@ pub const MAX_SPECTATOR_DELAY_TICKS: u32 = 216_000;
 pub const MAX_QUEUED_EVENTS: usize = 1 << 17;
 /// An update leaves any further datagrams for the next one.
 pub const MAX_DATAGRAMS_PER_UPDATE: usize = 16_384;
+/// So it does once a socket has given this many errors in place of datagrams.
+pub const MAX_RECEIVE_ERRORS_PER_UPDATE: usize = 4096;
 /// A session ends after this long, 90 days, before its ticks could run out at the fastest rate.
 pub const MAX_SESSION_AGE: core::time::Duration = core::time::Duration::from_secs(90 * 86_400);
 /// An update answers this many diallers at most. The others ask again.

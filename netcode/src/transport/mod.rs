@@ -1,6 +1,8 @@
 //! Datagrams in and out. Sessions do no IO of their own: a transport is handed to each update.
 
 mod memory;
+// No socket can be opened there, so a program that tries does not compile.
+#[cfg(not(target_family = "wasm"))]
 mod udp;
 
 use core::fmt::Debug;
@@ -8,6 +10,7 @@ use core::hash::Hash;
 use std::io;
 
 pub use memory::{MemoryNetwork, MemorySocket};
+#[cfg(not(target_family = "wasm"))]
 pub use udp::Udp;
 
 /// No datagram is longer, so that none is split on its way.
