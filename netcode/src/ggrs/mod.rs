@@ -23,37 +23,48 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod checks;
+mod guard;
 mod input;
+mod outbox;
 mod sessions;
 mod worlds;
 
 use core::fmt;
-use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ggrs::GgrsError;
 use retick::engine::Runner;
-use retick::{Game, Misuse, Order, Player, Players, PredictionKey, State, Tick, World};
+use retick::{Game, Misuse, Player, Players, PredictionKey, State, Tick, World};
 
+pub use guard::Guard;
 pub use input::{COMMANDS_PER_TICK, Config, Packed};
 pub use sessions::GgrsSession;
 
-use crate::limits::{MAX_COMMAND_BYTES, MAX_INPUT_BYTES, MAX_INPUT_DELAY_TICKS, MAX_TICK_RATE};
+use crate::limits::{MAX_COMMAND_BYTES, MAX_INPUT_BYTES, MAX_TICK_RATE};
 use crate::session::builder::within;
 use crate::session::keys::Keys;
-use crate::{BuildError, CommandError, Event, InputRequest};
+use crate::{BuildError, CommandError, EndReason, Event, InputRequest};
+use outbox::Outbox;
 use worlds::Worlds;
+
+/// After this many calls without a new tick, every peer has the last input of a seat that was kicked. At 60
+/// a second, ggrs has sent it again twice.
+const STALLS_BEFORE_DISCONNECT: u32 = 30;
 
 /// A game under a ggrs session. It answers every request to save, load and advance.
 pub struct Adapter<G: Game, S> {
-    session: S,
+    session: Guard<S>,
     worlds: Worlds<G>,
     keys: Keys<G>,
     local: Players,
-    /// Orders that no tick has run yet, oldest first, each with the tick on which it is to be sent.
-    outgoing: VecDeque<(Tick, Order<G::Command>)>,
-    /// The next tick's local inputs, which are kept while ggrs waits.
-    inputs: Vec<(Player, Packed<G>)>,
-    misuse: Option<Misuse>,
+    outbox: Outbox<G>,
+    /// The tick whose local inputs were read last. They are kept while ggrs waits.
+    read_through: Tick,
+    /// The calls in a row on which ggrs waited for a peer.
+    stalls: u32,
+    sends_checkpoints: bool,
+    failure: Option<AdapterError>,
 }
 
 impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
@@ -63,6 +74,10 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
     pub fn new(game: G, config: G::Config, tick_rate: u16, session: S) -> Result<Self, BuildError> {
         let shape = session.shape();
         within("num_players", shape.seats as u64, 1..=Player::MAX_SEATS.into())?;
+        // With a window of 1, ggrs waits for a silent peer in the very state in which it cannot disconnect one.
+        if shape.has_peers && shape.window_ticks != 0 {
+            within("max_prediction_window (unless 0)", shape.window_ticks as u64, 2..=u32::MAX.into())?;
+        }
         within("tick_rate", tick_rate, 1..=MAX_TICK_RATE.into())?;
         for (what, bytes, most) in
             [("Input", G::Input::SIZE, MAX_INPUT_BYTES), ("Command", G::Command::SIZE, MAX_COMMAND_BYTES)]
@@ -78,7 +93,17 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
             keys.open(PredictionKey { player, number: 0 });
             worlds.ledger.own_keys_from(player, 1);
         }
-        Ok(Self { session, worlds, keys, local, outgoing: VecDeque::new(), inputs: Vec::new(), misuse: None })
+        Ok(Self {
+            session: Guard { session, kicks: Players::NONE },
+            worlds,
+            keys,
+            local,
+            outbox: Outbox::new(local, &shape),
+            read_through: Tick(0),
+            stalls: 0,
+            sends_checkpoints: !shape.wants_hashes,
+            failure: None,
+        })
     }
 
     /// Has ggrs receive, roll back, advance and send. Call it once a tick. It returns how many new ticks
@@ -87,39 +112,72 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
     /// `read_input` is called once for each local player and tick. The tick that it is told does not
     /// include ggrs's input delay.
     pub fn advance(&mut self, read_input: impl FnMut(InputRequest) -> G::Input) -> Result<u32, AdapterError> {
-        self.misuse.map_or(Ok(()), |misuse| Err(AdapterError::Game(misuse)))?;
+        self.failure.clone().map_or(Ok(()), Err)?;
+        if !self.session.is_running() {
+            self.session.poll();
+        }
         if !self.session.is_running() {
             return Ok(0);
         }
-        if self.inputs.is_empty() {
+        if self.is_kicked() {
+            // The others may still lack its last inputs.
+            self.session.poll();
+            return Ok(0);
+        }
+        self.outbox.acknowledge(self.worlds.verified, self.session.unacknowledged());
+        if self.read_through <= self.worlds.head {
             self.read_inputs(read_input);
         }
-        let (before, requests) = (self.worlds.head, self.session.advance(&self.inputs));
-        let answered = self.worlds.answer(requests.map_err(AdapterError::Ggrs)?, self.session.confirmed());
-        answered.map_err(|misuse| AdapterError::Game(*self.misuse.insert(misuse)))?;
-        let Worlds { history, ledger, verified, head, .. } = &mut self.worlds;
-        self.keys.settle(history.world(*verified), &mut ledger.events);
-        if *head > before {
-            self.inputs.clear();
+        if self.outbox.is_full() {
+            self.session.poll();
+            return Ok(0);
         }
-        Ok(head.since(before))
+        if self.stalls >= STALLS_BEFORE_DISCONNECT {
+            let kicked = self.session.kicks.union(self.worlds.kicked(self.worlds.head));
+            self.session.disconnect_one_of(kicked);
+        }
+        let before = self.worlds.head;
+        self.run_requests()?;
+        self.settle_keys();
+        self.stalls = if self.worlds.head > before { 0 } else { self.stalls.saturating_add(1) };
+        Ok(self.worlds.head.since(before))
+    }
+
+    fn is_kicked(&self) -> bool {
+        self.local.without(self.worlds.kicked(self.worlds.verified)) != self.local
     }
 
     fn read_inputs(&mut self, mut read_input: impl FnMut(InputRequest) -> G::Input) {
         let (world, tick) = (self.worlds.history.world(self.worlds.head), self.worlds.head + 1);
-        self.outgoing.retain(|(_, order)| order.key.number > world.last_command(order.key.player));
-        for player in self.local {
-            let input = self.worlds.runner.game().sanitize(read_input(InputRequest { player, tick, world }));
-            let mut packed = Packed::bare(input);
-            self.keys.take_for(player, |order| self.outgoing.push_back((tick, order)));
-            let due =
-                self.outgoing.iter_mut().filter(|(at, order)| order.key.player == player && *at <= tick);
-            for (slot, (at, order)) in packed.orders.iter_mut().zip(due) {
-                // ggrs drops inputs when its delay is lowered, so an order that does not show is sent
-                // again. The world ignores one that comes twice or out of turn.
-                (*slot, *at) = (Some(*order), tick + MAX_INPUT_DELAY_TICKS + 1);
-            }
-            self.inputs.push((player, packed));
+        self.local.iter().for_each(|player| self.keys.take_for(player, |order| self.outbox.queue(order)));
+        let checkpoint = self.worlds.checks.newest().filter(|_| self.sends_checkpoints);
+        self.outbox.pack(world, |player, packed| {
+            packed.input =
+                self.worlds.runner.game().sanitize(read_input(InputRequest { player, tick, world }));
+            (packed.kicks, packed.checkpoint) = (self.session.kicks, checkpoint);
+        });
+        self.read_through = tick;
+    }
+
+    fn run_requests(&mut self) -> Result<(), AdapterError> {
+        // What the peers say can make ggrs assert, and that must not take the application down.
+        let advance = AssertUnwindSafe(|| self.session.advance(&self.outbox.inputs));
+        let Ok(requests) = catch_unwind(advance) else {
+            return Err(self.failure.insert(AdapterError::Broken).clone());
+        };
+        let answered = self.worlds.answer(requests.map_err(AdapterError::Ggrs)?, self.session.confirmed());
+        answered.map_err(|misuse| self.failure.insert(AdapterError::Game(misuse)).clone())
+    }
+
+    fn settle_keys(&mut self) {
+        let is_kicked = self.is_kicked();
+        let Worlds { history, ledger, verified, .. } = &mut self.worlds;
+        self.keys.settle(history.world(*verified), &mut ledger.events);
+        if is_kicked {
+            self.keys.close_all();
+            self.keys.expire_all(&mut ledger.events);
+            ledger.cancel_all();
+            ledger.events.push(Event::Ended(EndReason::Kicked));
         }
     }
 
@@ -137,7 +195,7 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
         self.keys.issue(earlier.player, Some(earlier.number), action)
     }
 
-    /// The notices, verdicts, joins, leaves and finish since the last call, in order. Events about the
+    /// The notices, verdicts, joins, leaves, desyncs and finish since the last call, in order. Events about the
     /// network are ggrs's own: take them from [`session_mut`](Self::session_mut).
     pub fn take_events(&mut self) -> impl Iterator<Item = Event<G::Event>> + use<'_, G, S> {
         core::iter::from_fn(|| self.worlds.ledger.events.queue.pop_front())
@@ -172,7 +230,7 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
 
     /// The ggrs session, to poll it, take its events or disconnect a player. Only the adapter may give
     /// it inputs or advance it.
-    pub fn session_mut(&mut self) -> &mut S {
+    pub fn session_mut(&mut self) -> &mut Guard<S> {
         &mut self.session
     }
 }
@@ -185,6 +243,9 @@ pub enum AdapterError {
     Ggrs(GgrsError),
     /// The game broke a rule of the engine. No further tick runs.
     Game(Misuse),
+    /// ggrs failed an assertion, as it does when peers have different last inputs of one that vanished.
+    /// No further tick runs.
+    Broken,
 }
 
 impl fmt::Display for AdapterError {
@@ -192,6 +253,7 @@ impl fmt::Display for AdapterError {
         match self {
             Self::Ggrs(error) => write!(f, "ggrs: {error}"),
             Self::Game(misuse) => misuse.fmt(f),
+            Self::Broken => f.write_str("ggrs failed an assertion and cannot go on: the match has no result"),
         }
     }
 }

@@ -18,7 +18,9 @@ impl<G: Game, S: Driven<G>> GgrsSession<G> for S {}
 pub struct Shape {
     pub seats: usize,
     pub window_ticks: usize,
+    /// Whether ggrs compares the hashes of saved worlds.
     pub wants_hashes: bool,
+    pub has_peers: bool,
 }
 
 pub trait Driven<G: Game> {
@@ -29,8 +31,20 @@ pub trait Driven<G: Game> {
     /// It is asked only once the seats are known to fit.
     fn local_players(&self) -> Players;
 
-    /// Polls a session that is still synchronising, and says whether it is done.
-    fn is_running(&mut self) -> bool;
+    fn is_running(&self) -> bool {
+        true
+    }
+
+    /// Receives and sends, but runs no tick.
+    fn poll(&mut self) {}
+
+    /// The most inputs that any peer has yet to acknowledge, if ggrs says.
+    fn unacknowledged(&self) -> Option<usize> {
+        Some(0)
+    }
+
+    /// Has ggrs stop waiting for one of these seats. With more at once it would roll back for the last only.
+    fn disconnect_one_of(&mut self, _: Players) {}
 
     fn advance(&mut self, local: &[(Player, Packed<G>)]) -> Requests<Self::Config>;
 
@@ -46,19 +60,37 @@ impl<G: Game, A: Address> Driven<G> for P2PSession<Config<G, A>> {
     type Config = Config<G, A>;
 
     fn shape(&self) -> Shape {
-        let wants_hashes = self.desync_detection() != DesyncDetection::Off;
-        Shape { seats: self.num_players(), window_ticks: self.max_prediction(), wants_hashes }
+        // In lockstep ggrs saves no world, whatever it was told.
+        let wants_hashes = self.desync_detection() != DesyncDetection::Off && !self.in_lockstep_mode();
+        let has_peers = !self.remote_player_handles().is_empty();
+        Shape { seats: self.num_players(), window_ticks: self.max_prediction(), wants_hashes, has_peers }
     }
 
     fn local_players(&self) -> Players {
         self.local_player_handles().into_iter().map(|handle| Player(handle as u8)).collect()
     }
 
-    fn is_running(&mut self) -> bool {
-        if self.current_state() == SessionState::Synchronizing {
-            self.poll_remote_clients();
-        }
+    fn is_running(&self) -> bool {
         self.current_state() == SessionState::Running
+    }
+
+    fn poll(&mut self) {
+        self.poll_remote_clients();
+    }
+
+    fn unacknowledged(&self) -> Option<usize> {
+        self.remote_player_handles().into_iter().try_fold(0, |most, handle| {
+            match self.network_stats(handle) {
+                Ok(stats) => Some(stats.send_queue_len.max(most)),
+                // It was disconnected.
+                Err(GgrsError::NotSynchronized) => Some(most),
+                Err(_) => None,
+            }
+        })
+    }
+
+    fn disconnect_one_of(&mut self, seats: Players) {
+        _ = seats.iter().find(|seat| self.disconnect_player(seat.index()).is_ok());
     }
 
     fn advance(&mut self, local: &[(Player, Packed<G>)]) -> Requests<Self::Config> {
@@ -76,18 +108,19 @@ impl<G: Game, A: Address> Driven<G> for SpectatorSession<Config<G, A>> {
     type Config = Config<G, A>;
 
     fn shape(&self) -> Shape {
-        Shape { seats: self.num_players(), window_ticks: 0, wants_hashes: false }
+        Shape { seats: self.num_players(), window_ticks: 0, wants_hashes: false, has_peers: false }
     }
 
     fn local_players(&self) -> Players {
         Players::NONE
     }
 
-    fn is_running(&mut self) -> bool {
-        if self.current_state() == SessionState::Synchronizing {
-            self.poll_remote_clients();
-        }
+    fn is_running(&self) -> bool {
         self.current_state() == SessionState::Running
+    }
+
+    fn poll(&mut self) {
+        self.poll_remote_clients();
     }
 
     fn advance(&mut self, _: &[(Player, Packed<G>)]) -> Requests<Self::Config> {
@@ -103,15 +136,16 @@ impl<G: Game, A: Address> Driven<G> for SyncTestSession<Config<G, A>> {
     type Config = Config<G, A>;
 
     fn shape(&self) -> Shape {
-        Shape { seats: self.num_players(), window_ticks: self.max_prediction(), wants_hashes: true }
+        Shape {
+            seats: self.num_players(),
+            window_ticks: self.max_prediction(),
+            wants_hashes: true,
+            has_peers: false,
+        }
     }
 
     fn local_players(&self) -> Players {
         Players::first(self.num_players() as u8)
-    }
-
-    fn is_running(&mut self) -> bool {
-        true
     }
 
     fn advance(&mut self, local: &[(Player, Packed<G>)]) -> Requests<Self::Config> {

@@ -6,8 +6,10 @@ use retick::{
     Game, Misuse, Occurrence, Order, Player, Players, PredictionKey, Record, SeatInput, Tick, World,
 };
 
+use super::checks::{Checkpoint, Checks};
 use super::input::Packed;
 use super::sessions::Shape;
+use crate::Event;
 use crate::timeline::Ledger;
 use crate::timeline::verify::announce_changes;
 
@@ -20,26 +22,46 @@ pub(super) struct Worlds<G: Game> {
     pub history: History,
     pub head: Tick,
     pub verified: Tick,
-    /// What happened on each tick of the history.
-    occurrences: Vec<Vec<Occurrence<G::Event>>>,
+    pub checks: Checks,
+    /// One for each tick of the history.
+    notes: Vec<Notes<G>>,
     hasher: Option<WorldHasher>,
     record: Record<G>,
+}
+
+/// What a tick left beside its world.
+struct Notes<G: Game> {
+    occurrences: Vec<Occurrence<G::Event>>,
+    checkpoints: Vec<(Player, Checkpoint)>,
+    /// Every seat that was kicked up to this tick.
+    kicked: Players,
 }
 
 impl<G: Game> Worlds<G> {
     pub fn new(runner: Runner<G>, start: &World, shape: &Shape) -> Self {
         let (history, mut ledger) = (History::new(start, HISTORY_TICKS + shape.window_ticks), Ledger::new());
         ledger.confirm_replacement(None, start);
+        let notes = |_| Notes { occurrences: Vec::new(), checkpoints: Vec::new(), kicked: Players::NONE };
         Self {
             runner,
             ledger,
-            occurrences: vec![Vec::new(); history.capacity()],
+            checks: Checks::new(start),
+            notes: (0..history.capacity()).map(notes).collect(),
             history,
             head: Tick(0),
             verified: Tick(0),
             hasher: shape.wants_hashes.then(WorldHasher::default),
             record: Record::new(start.seats()),
         }
+    }
+
+    fn slot(&self, tick: Tick) -> usize {
+        tick.0 as usize % self.notes.len()
+    }
+
+    /// The seats that were kicked up to a tick of the history.
+    pub fn kicked(&self, tick: Tick) -> Players {
+        self.notes[self.slot(tick)].kicked
     }
 
     /// `confirmed` is the last tick whose inputs are all known.
@@ -71,26 +93,35 @@ impl<G: Game> Worlds<G> {
         Ok(())
     }
 
+    /// Makes the record of the tick after the head.
     fn unpack(&mut self, inputs: &[(Packed<G>, InputStatus)]) {
-        let (record, game) = (&mut self.record, self.runner.game());
+        let connected =
+            (0..).map(Player).zip(inputs).filter(|(_, input)| input.1 != InputStatus::Disconnected);
+        let (before, slot) = (self.kicked(self.head), self.slot(self.head + 1));
+        let kickers = connected.clone().filter(|(player, _)| !before.contains(*player));
+        let (record, notes, world) = (&mut self.record, &mut self.notes[slot], self.history.world(self.head));
+        notes.kicked = kickers.fold(before, |kicked, (_, (packed, _))| kicked.union(packed.kicks));
+        notes.checkpoints.clear();
         record.players = Players::NONE;
         record.commands.clear();
-        for (player, (packed, status)) in (0..).map(Player).zip(inputs) {
-            if *status == InputStatus::Disconnected {
-                continue;
-            }
+        for (player, (packed, _)) in connected.filter(|(player, _)| !notes.kicked.contains(*player)) {
             record.players.insert(player);
-            record.inputs[player.index()] = SeatInput { input: game.sanitize(packed.input), view_lag: 0 };
+            let input = self.runner.game().sanitize(packed.input);
+            record.inputs[player.index()] = SeatInput { input, view_lag: 0 };
+            notes.checkpoints.extend(packed.checkpoint.map(|checkpoint| (player, checkpoint)));
             // Whatever it sent, a player issues commands for its own seat only.
             let own = |order: &Order<_>| Order { key: PredictionKey { player, ..order.key }, ..*order };
-            record.commands.extend(packed.orders.iter().flatten().map(own));
+            let orders = packed.orders.iter().flatten().map(own);
+            record.commands.extend(orders.filter(|order| order.key.number > world.last_command(player)));
         }
+        record.commands.sort_by_key(|order| (order.key.player, order.key.number));
     }
 
     fn step(&mut self, confirmed: Tick) -> Result<(), Misuse> {
         self.head += 1;
         self.runner.step(self.history.prepare(self.head), &self.record, Mode::Verified)?;
-        let occurrences = &mut self.occurrences[self.head.0 as usize % self.history.capacity()];
+        let slot = self.slot(self.head);
+        let occurrences = &mut self.notes[slot].occurrences;
         occurrences.clear();
         occurrences.extend(self.runner.occurrences());
         if self.head > confirmed {
@@ -102,8 +133,13 @@ impl<G: Game> Worlds<G> {
     fn verify_next(&mut self) {
         let (before, tick) = (self.verified, self.verified + 1);
         announce_changes(&mut self.ledger, self.history.world(before), self.history.world(tick));
-        for &occurrence in &self.occurrences[tick.0 as usize % self.history.capacity()] {
-            self.ledger.confirm(tick, occurrence);
+        let notes = &self.notes[self.slot(tick)];
+        notes.occurrences.iter().for_each(|&occurrence| self.ledger.confirm(tick, occurrence));
+        self.checks.note(self.history.world(tick));
+        for &(player, checkpoint) in &notes.checkpoints {
+            if let Some(desync) = self.checks.compare(player, checkpoint) {
+                self.ledger.events.push(Event::Desync(Box::new(desync)));
+            }
         }
         self.verified = tick;
     }

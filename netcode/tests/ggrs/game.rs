@@ -1,6 +1,6 @@
 //! A small game in which every input, command and leave changes the world for good, and its script.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use retick::mix;
 use retick::prelude::*;
@@ -9,6 +9,7 @@ use retick::prelude::*;
 pub struct Market {
     /// State outside the world, which no sound game has.
     pub hidden: Option<AtomicU64>,
+    pub is_cheating: AtomicBool,
 }
 
 #[derive(State, Clone, Copy, Debug, Default)]
@@ -63,6 +64,9 @@ impl Game for Market {
     fn tick(&self, sim: &mut Sim<Self>) {
         for player in sim.players() {
             ring_up(sim, sim.input_of(player).into());
+        }
+        if self.is_cheating.load(Ordering::Relaxed) {
+            ring_up(sim, 1);
         }
         self.hidden.iter().for_each(|count| ring_up(sim, count.fetch_add(1, Ordering::Relaxed)));
     }

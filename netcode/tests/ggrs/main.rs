@@ -1,6 +1,7 @@
 //! The adapter under real ggrs sessions, which are also an independent check of Retick's own.
 
 mod game;
+mod limits;
 mod rig;
 
 use std::collections::BTreeMap;
@@ -119,7 +120,8 @@ fn a_sync_test_passes_a_sound_game_and_fails_one_with_hidden_state() {
     (0..TICKS).for_each(|_| sound.frame());
     assert_eq!(sound.hashes[..TICKS], under_retick(2, TICKS).0);
 
-    let mut unsound = Adapter::new(Market { hidden: Some(0.into()) }, (), 60, session()).unwrap();
+    let mut unsound =
+        Adapter::new(Market { hidden: Some(0.into()), ..Market::default() }, (), 60, session()).unwrap();
     let error = (0..20).find_map(|_| unsound.advance(|_| 0).err());
     assert!(matches!(error, Some(AdapterError::Ggrs(GgrsError::MismatchedChecksum { .. }))));
 }

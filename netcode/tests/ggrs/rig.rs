@@ -1,6 +1,7 @@
 //! Plays the script under ggrs, on a network that delays by frames, and under Retick's own peers.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -15,23 +16,50 @@ use crate::game::{self, Bid, Market};
 pub type Builder = SessionBuilder<Config<Market, u8>>;
 pub type Peer = Node<P2PSession<Config<Market, u8>>>;
 
-/// A message waits for this many polls of its receiver, so that guesses go wrong.
-const DELAY_POLLS: u32 = 4;
+/// What ggrs's own UDP socket reads of a datagram. It drops a longer message, which it cannot parse.
+const MOST_MESSAGE_BYTES: u64 = 4096;
 
 type Inbox = VecDeque<(u32, u8, Message)>;
 
-#[derive(Clone, Default)]
-pub struct Network(Arc<Mutex<BTreeMap<u8, Inbox>>>);
+#[derive(Clone)]
+pub struct Network {
+    inboxes: Arc<Mutex<BTreeMap<u8, Inbox>>>,
+    /// A message waits for this many polls of its receiver, so that guesses go wrong.
+    delay_polls: u32,
+    too_long: Arc<AtomicU32>,
+}
+
+impl Network {
+    pub fn with_delay(delay_polls: u32) -> Self {
+        Self { inboxes: Arc::default(), delay_polls, too_long: Arc::default() }
+    }
+
+    /// How many messages were dropped for their length.
+    pub fn too_long(&self) -> u32 {
+        self.too_long.load(Ordering::Relaxed)
+    }
+}
+
+impl Default for Network {
+    fn default() -> Self {
+        Self::with_delay(4)
+    }
+}
 
 pub struct Socket(pub Network, pub u8);
 
 impl NonBlockingSocket<u8> for Socket {
     fn send_to(&mut self, message: &Message, to: &u8) {
-        self.0.0.lock().unwrap().entry(*to).or_default().push_back((DELAY_POLLS, self.1, message.clone()));
+        let Network { inboxes, delay_polls, too_long } = &self.0;
+        if bincode::serialized_size(message).unwrap() > MOST_MESSAGE_BYTES {
+            too_long.fetch_add(1, Ordering::Relaxed);
+            return;
+        }
+        inboxes.lock().unwrap().entry(*to).or_default().push_back((*delay_polls, self.1, message.clone()));
     }
 
     fn receive_all_messages(&mut self) -> Vec<(u8, Message)> {
-        let mut inboxes = self.0.0.lock().unwrap();
+        let mut inboxes = self.0.inboxes.lock().unwrap();
         let inbox = inboxes.entry(self.1).or_default();
         inbox.iter_mut().for_each(|waiting| waiting.0 -= 1);
         let due = std::iter::from_fn(|| inbox.pop_front_if(|waiting| waiting.0 == 0));
@@ -92,7 +120,8 @@ impl<S: GgrsSession<Market>> Node<S> {
 
     pub fn frame(&mut self) {
         let (adapter, next) = (&mut self.adapter, self.bid_through + 1);
-        if adapter.predicted().tick() == self.bid_through {
+        let has_ended = matches!(self.events.last(), Some(Event::Ended(_)));
+        if adapter.predicted().tick() == self.bid_through && !has_ended {
             self.bid_through = next;
             for (player, (first, second)) in scripted_bids(self.local, next) {
                 let key = adapter.command(player, first).unwrap();
