@@ -5,5 +5,6 @@ mod faults;
 mod fixture;
 mod network;
 mod planted;
+mod recording;
 mod replays;
 mod scenarios;

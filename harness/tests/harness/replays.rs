@@ -22,13 +22,13 @@ fn script(request: InputRequest) -> [i8; 2] {
 }
 
 /// An offline session or a replay, with a clock.
-struct Running {
-    session: Session<Ships, ()>,
+pub struct Running {
+    pub session: Session<Ships, ()>,
     frames: u32,
 }
 
 impl Running {
-    fn offline(bug: Bug) -> Self {
+    pub fn offline(bug: Bug) -> Self {
         let mut this = Self {
             session: Session::offline(Ships::with(bug), 5).local(0).local(1).start().unwrap(),
             frames: 0,
@@ -37,7 +37,7 @@ impl Running {
         this
     }
 
-    fn replaying(bug: Bug, file: &[u8]) -> Self {
+    pub fn replaying(bug: Bug, file: &[u8]) -> Self {
         let mut this =
             Self { session: Session::replay(Ships::with(bug), read(file).unwrap()).unwrap(), frames: 0 };
         this.run(1);
@@ -45,7 +45,7 @@ impl Running {
     }
 
     /// Gives the tick after that many frames.
-    fn run(&mut self, frames: u32) -> u32 {
+    pub fn run(&mut self, frames: u32) -> u32 {
         for _ in 0..frames {
             self.session.update(time_of(self.frames), &mut NoNetwork, script).unwrap();
             self.frames += 1;
@@ -53,7 +53,7 @@ impl Running {
         self.session.verified().tick().0
     }
 
-    fn hash(&self) -> u64 {
+    pub fn hash(&self) -> u64 {
         self.session.verified().hash()
     }
 }
@@ -75,11 +75,11 @@ fn record(bug: Bug, ticks: u32) -> (Vec<u8>, Vec<u64>) {
     (recorder.finish(&game.session).unwrap(), hashes)
 }
 
-fn read(file: &[u8]) -> Result<Replay<Ships>, ReplayError> {
+pub fn read(file: &[u8]) -> Result<Replay<Ships>, ReplayError> {
     Replay::read(&Ships::with(Bug::None), file)
 }
 
-fn verify(file: &[u8]) -> Result<World, ReplayError> {
+pub fn verify(file: &[u8]) -> Result<World, ReplayError> {
     read(file)?.verify(Ships::with(Bug::None))
 }
 

@@ -18,22 +18,28 @@ struct Place {
     offset: usize,
 }
 
+/// A part of a replay in which ticks only rise.
+struct Take {
+    runs: Vec<Place>,
+    /// Never empty.
+    keyframes: Vec<Place>,
+    last_tick: Tick,
+}
+
 /// A recorded match of `G`. Play it with [`Session::replay`](crate::Session::replay), or check it with
 /// [`verify`](Self::verify).
 pub struct Replay<G: Game> {
     header: Header,
     bytes: Vec<u8>,
     metadata: BTreeMap<String, Vec<u8>>,
-    runs: Vec<Place>,
     /// Never empty.
-    keyframes: Vec<Place>,
-    last_tick: Tick,
+    takes: Vec<Take>,
     is_complete: bool,
     game: PhantomData<G>,
 }
 
 /// The records of the ticks after `after`, and the hash of the last of them.
-pub(crate) struct Stretch<G: Game> {
+pub(super) struct Stretch<G: Game> {
     pub after: Tick,
     pub records: Vec<Record<G>>,
     pub hash: u64,
@@ -61,19 +67,17 @@ impl<G: Game> Replay<G> {
         let mut chunk = chunk::first(&bytes)?;
         let header = Header::from_chunk(chunk)?;
         header.config_for(game)?;
-        let (metadata, runs, keyframes, last_tick, is_complete, game) = Default::default();
-        let mut replay =
-            Self { header, bytes: Vec::new(), metadata, runs, keyframes, last_tick, is_complete, game };
+        let (metadata, takes, is_complete, game) = Default::default();
+        let mut replay = Self { header, bytes: Vec::new(), metadata, takes, is_complete, game };
         while let Some(next) = chunk::next(&bytes, chunk)?.filter(|_| !replay.is_complete) {
             next.intact(replay.index(next))?;
             chunk = next;
         }
-        if replay.keyframes.is_empty() { Err(ReplayError::CutShort) } else { Ok(Self { bytes, ..replay }) }
+        if replay.takes.is_empty() { Err(ReplayError::CutShort) } else { Ok(Self { bytes, ..replay }) }
     }
 
     /// Is `None` if the chunk does not follow from those before it.
     fn index(&mut self, Chunk { kind, offset, payload, .. }: Chunk) -> Option<()> {
-        let has_begun = !self.keyframes.is_empty();
         match kind {
             chunk::METADATA => {
                 let mut reader = Reader(payload);
@@ -81,27 +85,34 @@ impl<G: Game> Replay<G> {
                 self.metadata.insert(key.to_owned(), reader.0.to_vec());
             }
             chunk::TICKS => {
-                self.last_tick =
-                    Run::read(payload).filter(|run| has_begun && run.after == self.last_tick)?.last;
-                Run::read(payload)?.records::<G>(self.header.seats, |_| {})?;
-                self.runs.push(Place { tick: self.last_tick, offset });
+                let take = self.takes.last_mut()?;
+                let run = Run::read(payload).filter(|run| run.after == take.last_tick)?;
+                run.records::<G>(self.header.seats, |_| {})?;
+                take.last_tick = run.last;
+                take.runs.push(Place { tick: run.last, offset });
             }
-            chunk::KEYFRAME | chunk::JUMP => {
-                let tick = Keyframe::read(payload)?.tick;
-                let is_at_the_last_run =
-                    self.runs.last().is_some_and(|run| run.tick == tick) && tick == self.last_tick;
-                let follows = if kind == chunk::JUMP {
-                    !has_begun || tick > self.last_tick
-                } else {
-                    is_at_the_last_run
-                };
-                self.last_tick = follows.then_some(tick)?;
-                self.keyframes.push(Place { tick, offset });
+            chunk::KEYFRAME | chunk::JUMP | chunk::RESTORE => {
+                self.index_keyframe(kind, Place { tick: Keyframe::read(payload)?.tick, offset })?;
             }
             chunk::END => self.is_complete = true,
             // A later release may add kinds that this one can do without.
             _ => {}
         }
+        Some(())
+    }
+
+    fn index_keyframe(&mut self, kind: u8, place: Place) -> Option<()> {
+        if kind == chunk::RESTORE || kind == chunk::JUMP && self.takes.is_empty() {
+            self.takes.push(Take { runs: Vec::new(), keyframes: vec![place], last_tick: place.tick });
+            return Some(());
+        }
+        let take = self.takes.last_mut()?;
+        let follows = match kind {
+            chunk::JUMP => place.tick > take.last_tick,
+            _ => place.tick == take.last_tick && take.runs.last().is_some_and(|run| run.tick == place.tick),
+        };
+        take.last_tick = follows.then_some(place.tick)?;
+        take.keyframes.push(place);
         Some(())
     }
 
@@ -117,12 +128,18 @@ impl<G: Game> Replay<G> {
 
     /// The tick of its first world.
     pub fn first_tick(&self) -> Tick {
-        self.keyframes[0].tick
+        self.takes[0].keyframes[0].tick
     }
 
     /// The tick of its last.
     pub fn last_tick(&self) -> Tick {
-        self.last_tick
+        self.takes[self.takes.len() - 1].last_tick
+    }
+
+    /// How many takes it has: one, and another for each time that the session was restored or sought in.
+    /// Ticks rise within a take, and the next may begin on any tick.
+    pub fn takes(&self) -> usize {
+        self.takes.len()
     }
 
     /// Whether the recording was finished, and not cut short.
@@ -152,9 +169,10 @@ impl<G: Game> Replay<G> {
             .expect("indexed chunks were checked")
     }
 
-    /// The records around `tick`; none if it was jumped over or is past the end.
-    pub(crate) fn stretch(&self, tick: Tick) -> Stretch<G> {
-        let place = self.runs.get(self.runs.partition_point(|run| run.tick < tick));
+    /// The records around `tick`; none if it was jumped over or is past the end of the take.
+    pub(super) fn stretch(&self, take: usize, tick: Tick) -> Stretch<G> {
+        let runs = &self.takes[take].runs;
+        let place = runs.get(runs.partition_point(|run| run.tick < tick));
         let run =
             place.and_then(|&place| Run::read(self.chunk(place).payload)).filter(|run| run.after < tick);
         run.map_or_else(Stretch::none, |run| {
@@ -164,30 +182,32 @@ impl<G: Game> Replay<G> {
         })
     }
 
+    fn world(&self, keyframe: Place, start: &World) -> Result<World, ReplayError> {
+        let chunk = self.chunk(keyframe);
+        chunk.intact(Keyframe::read(chunk.payload).and_then(|keyframe| keyframe.world(start)))
+    }
+
     /// Checks that every keyframe gives its world.
     pub(crate) fn check_keyframes(&self, start: &World) -> Result<(), ReplayError> {
-        self.keyframes.iter().try_for_each(|place| self.keyframe(place.tick, start).map(drop))
+        let mut keyframes = self.takes.iter().flat_map(|take| &take.keyframes);
+        keyframes.try_for_each(|&place| self.world(place, start).map(drop))
     }
 
-    /// The tick of the last keyframe up to `tick`, or else of the first.
-    pub(crate) fn keyframe_before(&self, tick: Tick) -> Tick {
-        self.keyframes[self.keyframes.partition_point(|keyframe| keyframe.tick <= tick).saturating_sub(1)]
-            .tick
+    /// The tick of the take's last keyframe up to `tick`, or else of its first.
+    pub(crate) fn keyframe_before(&self, take: usize, tick: Tick) -> Tick {
+        let keyframes = &self.takes[take].keyframes;
+        keyframes[keyframes.partition_point(|keyframe| keyframe.tick <= tick).saturating_sub(1)].tick
     }
 
-    /// The tick of the first keyframe from `tick` on.
-    pub(crate) fn keyframe_from(&self, tick: Tick) -> Option<Tick> {
-        self.keyframes
-            .get(self.keyframes.partition_point(|keyframe| keyframe.tick < tick))
-            .map(|place| place.tick)
-    }
-
-    /// The stored world of `tick`, if it has a keyframe.
-    pub(crate) fn keyframe(&self, tick: Tick, start: &World) -> Result<Option<World>, ReplayError> {
-        let Ok(index) = self.keyframes.binary_search_by_key(&tick, |place| place.tick) else {
-            return Ok(None);
-        };
-        let chunk = self.chunk(self.keyframes[index]);
-        chunk.intact(Keyframe::read(chunk.payload).and_then(|keyframe| keyframe.world(start))).map(Some)
+    /// The world of the take's first keyframe from `tick` on, if it has one.
+    pub(crate) fn world_from(
+        &self,
+        take: usize,
+        tick: Tick,
+        start: &World,
+    ) -> Result<Option<World>, ReplayError> {
+        let keyframes = &self.takes[take].keyframes;
+        let place = keyframes.get(keyframes.partition_point(|keyframe| keyframe.tick < tick));
+        place.map(|&place| self.world(place, start)).transpose()
     }
 }

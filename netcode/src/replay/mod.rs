@@ -18,6 +18,7 @@
 //! ```
 
 mod chunk;
+mod cursor;
 mod error;
 mod file;
 mod header;
@@ -25,9 +26,9 @@ mod recorder;
 mod ticks;
 mod walk;
 
+pub(crate) use cursor::Cursor;
 pub use error::{Mismatch, ReplayError};
 pub use file::Replay;
-pub(crate) use file::Stretch;
 pub use header::Header;
 pub use recorder::{Recorder, dump};
 pub use walk::Walk;

@@ -15,8 +15,13 @@ const CHUNK_TICKS: u32 = 60;
 const KEYFRAME_TICKS: u32 = 600;
 
 /// Streams a replay to `W`. See the [module](super) for an example.
+///
+/// One that is dropped, as in a panic, writes the ticks that it has pulled and leaves the file incomplete.
 pub struct Recorder<G: Game, W: Write> {
-    out: W,
+    /// It is taken only as the recorder is used up.
+    out: Option<W>,
+    /// The first failed write. Nothing is written after it, since a reader cannot get past half a chunk.
+    failure: Option<(io::ErrorKind, String)>,
     keyframe_ticks: u32,
     /// Whole chunks that `out` has yet to take.
     pending: Vec<u8>,
@@ -25,6 +30,8 @@ pub struct Recorder<G: Game, W: Write> {
     /// The last tick recorded, and its hash.
     last: (Tick, u64),
     last_keyframe: Tick,
+    /// The session's number for the take that `last` is of.
+    take: u64,
 }
 
 fn write_header<G: Game, A: Address>(out: &mut Vec<u8>, session: &Session<G, A>) {
@@ -50,24 +57,27 @@ impl<G: Game, W: Write> Recorder<G, W> {
     /// Starts a replay at the oldest world that the session holds. Nothing is written until the first [`pull`](Self::pull).
     pub fn new<A: Address>(session: &Session<G, A>, out: W) -> Self {
         let mut recorder = Self {
-            out,
+            out: Some(out),
+            failure: None,
             keyframe_ticks: KEYFRAME_TICKS,
             pending: Vec::new(),
             run: RunWriter::new(session.verified().seats()),
             codec: DeltaCodec::default(),
             last: (Tick(0), 0),
             last_keyframe: Tick(0),
+            take: session.takes().present,
         };
         write_header(&mut recorder.pending, session);
-        recorder.jump(session, Tick(0));
+        recorder.jump(session, Tick(0), chunk::JUMP);
         recorder
     }
 
     /// Sets the ticks between keyframes, 600 by default. A seek runs fewer than that many. With 1, a
     /// replay that plays differently elsewhere names the exact tick and field.
     #[must_use]
-    pub fn keyframe_ticks(self, ticks: u32) -> Self {
-        Self { keyframe_ticks: ticks.max(1), ..self }
+    pub fn keyframe_ticks(mut self, ticks: u32) -> Self {
+        self.keyframe_ticks = ticks.max(1);
+        self
     }
 
     /// Stores something of the game's own, such as the players' names or the result. It can be called
@@ -81,8 +91,13 @@ impl<G: Game, W: Write> Recorder<G, W> {
 
     /// Records what the session has verified since the last call. Call it after each update: ticks that
     /// have left the session's history become a jump, as do those that the session itself skipped.
-    /// After an error the file is good up to its last whole chunk.
+    ///
+    /// # Errors
+    /// If a write fails, now or before. The recording ends there, and the file plays up to its last whole chunk.
     pub fn pull<A: Address>(&mut self, session: &Session<G, A>) -> io::Result<()> {
+        if self.take != session.takes().present {
+            self.begin_take(session);
+        }
         while self.last.0 < session.verified().tick() {
             let (last, hash) = self.last;
             let follows = session.hash_at(last) == Some(hash);
@@ -93,29 +108,54 @@ impl<G: Game, W: Write> Recorder<G, W> {
                     self.last = (last + 1, hash);
                     self.close_if_due(session, last + 1);
                 }
-                None => self.jump(session, last + 1),
+                None => self.jump(session, last + 1, chunk::JUMP),
             }
         }
         self.flush()
     }
 
     /// Records the last ticks, marks the replay as complete and hands the writer back.
+    ///
+    /// # Errors
+    /// If any write of the recording failed.
     pub fn finish<A: Address>(mut self, session: &Session<G, A>) -> io::Result<W> {
         self.pull(session)?;
         let world = session.verified();
         if self.last == (world.tick(), world.hash()) && self.last_keyframe < world.tick() {
             self.write_keyframe(session, world, chunk::KEYFRAME);
         }
+        self.close()
+    }
+
+    /// Like [`finish`](Self::finish), for when the session is gone: the replay ends on the last tick pulled.
+    ///
+    /// # Errors
+    /// If any write of the recording failed.
+    pub fn close(mut self) -> io::Result<W> {
         self.close_run();
         chunk::write(&mut self.pending, chunk::END, |_| {});
-        self.flush().map(|()| self.out)
+        self.flush()?;
+        Ok(self.out.take().expect("only this takes the writer"))
+    }
+
+    /// Records what the session played before it went on from another world, and then that world.
+    fn begin_take<A: Address>(&mut self, session: &Session<G, A>) {
+        for played in session.takes().rest_of(self.take, self.last.0) {
+            self.run.push(&played.record);
+            self.last = (played.tick, played.hash);
+            if self.run.ticks == CHUNK_TICKS {
+                self.close_run();
+            }
+        }
+        self.take = session.takes().present;
+        self.jump(session, Tick(0), chunk::RESTORE);
     }
 
     /// Goes on from the oldest world that the session holds, but none before `earliest`.
-    fn jump<A: Address>(&mut self, session: &Session<G, A>, earliest: Tick) {
+    fn jump<A: Address>(&mut self, session: &Session<G, A>, earliest: Tick, kind: u8) {
         let held =
             (earliest.0..session.verified().tick().0).rev().map_while(|tick| session.world_at(Tick(tick)));
-        self.write_keyframe(session, held.last().unwrap_or(session.verified()), chunk::JUMP);
+        self.write_keyframe(session, held.last().unwrap_or(session.verified()), kind);
     }
 
     fn close_if_due<A: Address>(&mut self, session: &Session<G, A>, tick: Tick) {
@@ -143,11 +183,28 @@ impl<G: Game, W: Write> Recorder<G, W> {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        if self.pending.is_empty() {
-            return Ok(());
-        }
-        let written = self.out.write_all(&self.pending).and_then(|()| self.out.flush());
+        let written = match (&self.failure, &mut self.out) {
+            (Some((kind, cause)), _) => {
+                Err(io::Error::new(*kind, format!("the replay stops at a failed write: {cause}")))
+            }
+            (None, Some(out)) if !self.pending.is_empty() => {
+                // Should the writer panic, the drop must not send these bytes again.
+                self.failure = Some((io::ErrorKind::Other, String::new()));
+                let written = out.write_all(&self.pending).and_then(|()| out.flush());
+                self.failure = written.as_ref().err().map(|error| (error.kind(), error.to_string()));
+                written
+            }
+            (None, _) => Ok(()),
+        };
         self.pending.clear();
         written
+    }
+}
+
+impl<G: Game, W: Write> Drop for Recorder<G, W> {
+    fn drop(&mut self) {
+        self.close_run();
+        // There is nobody left to tell, and the file shows that it is incomplete.
+        _ = self.flush();
     }
 }

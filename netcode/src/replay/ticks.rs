@@ -101,7 +101,8 @@ impl<'a> Keyframe<'a> {
     pub fn read(payload: &'a [u8]) -> Option<Self> {
         let mut reader = Reader(payload);
         let (tick, hash) = reader.value()?;
-        Some(Self { tick, hash, delta: reader.0 })
+        // Whoever plays it asks for the tick after.
+        (tick != Tick(u32::MAX)).then_some(Self { tick, hash, delta: reader.0 })
     }
 
     pub fn world(&self, start: &World) -> Option<World> {

@@ -4,8 +4,7 @@ use retick::engine::{Mode, Runner};
 
 use retick::{Game, Record, Tick, World};
 
-use super::file::Stretch;
-use super::{Mismatch, Replay, ReplayError};
+use super::{Cursor, Mismatch, Replay, ReplayError};
 
 /// The most fields that a [`Mismatch`] lists.
 const MAX_DIFFERENCES: usize = 32;
@@ -16,7 +15,7 @@ pub struct Walk<'a, G: Game> {
     runner: Runner<G>,
     start: World,
     world: World,
-    stretch: Stretch<G>,
+    cursor: Cursor<G>,
 }
 
 impl<G: Game> Walk<'_, G> {
@@ -25,33 +24,40 @@ impl<G: Game> Walk<'_, G> {
         &self.world
     }
 
+    /// The [take](Replay::takes) that it is of, counted from 0.
+    pub fn take(&self) -> usize {
+        self.cursor.take()
+    }
+
     /// The record that led to it, unless it was jumped to.
     pub fn record(&self) -> Option<&Record<G>> {
-        self.stretch.record(self.world.tick())
+        self.cursor.decoded(self.world.tick())
     }
 
     /// The hash that was recorded for this tick, if one was.
     pub fn stored_hash(&self) -> Option<u64> {
-        (self.record().is_some() && self.stretch.last() == self.world.tick()).then_some(self.stretch.hash)
+        self.cursor.stored_hash().filter(|stored| stored.0 == self.world.tick()).map(|stored| stored.1)
     }
 
     /// The world that was recorded for this tick, if it has a keyframe.
     pub fn stored_world(&self) -> Result<Option<World>, ReplayError> {
-        self.replay.keyframe(self.world.tick(), &self.start)
+        let (take, tick) = (self.take(), self.world.tick());
+        if self.replay.keyframe_before(take, tick) != tick {
+            return Ok(None);
+        }
+        self.replay.world_from(take, tick, &self.start)
     }
 
     /// Runs the next tick, or takes the next jump. At the end it returns `false`.
     pub fn step(&mut self) -> Result<bool, ReplayError> {
-        let tick = self.world.tick() + 1;
-        if self.world.tick() == self.replay.last_tick() {
+        if self.take() + 1 == self.replay.takes() && self.world.tick() == self.replay.last_tick() {
             return Ok(false);
         }
-        if self.stretch.record(tick).is_none() {
-            self.stretch = self.replay.stretch(tick);
-        }
-        match self.stretch.record(tick) {
-            Some(record) => _ = self.runner.step(&mut self.world, record, Mode::Verified)?,
-            None => self.world = self.replay.world_from(tick, &self.start)?,
+        let tick = self.world.tick() + 1;
+        if let Some(record) = self.cursor.record(self.replay, tick) {
+            self.runner.step(&mut self.world, record, Mode::Verified)?;
+        } else {
+            self.world = self.cursor.jump(self.replay, tick, &self.start)?.ok_or(ReplayError::CutShort)?;
         }
         Ok(true)
     }
@@ -61,14 +67,17 @@ impl<G: Game> Replay<G> {
     /// Starts running it from its first world.
     pub fn walk(&self, game: G) -> Result<Walk<'_, G>, ReplayError> {
         let (runner, start) = self.start(game)?;
-        let world = self.world_from(Tick(0), &start)?;
-        Ok(Walk { replay: self, runner, start, world, stretch: Stretch::none() })
+        let world = self.world_from(0, Tick(0), &start)?.ok_or(ReplayError::CutShort)?;
+        Ok(Walk { replay: self, runner, start, world, cursor: Cursor::in_take(0) })
     }
 
     /// Runs all of it and checks every stored hash and keyframe. It returns the last world.
     pub fn verify(&self, game: G) -> Result<World, ReplayError> {
         let (mut walk, mut last_good) = (self.walk(game)?, self.first_tick());
         while walk.step()? {
+            if walk.record().is_none() {
+                last_good = walk.world.tick();
+            }
             let Some(stored) = walk.stored_hash() else { continue };
             let hashes = [Some(stored), walk.stored_world()?.map(|world| world.hash())];
             if hashes.into_iter().flatten().any(|hash| hash != walk.world.hash()) {
@@ -77,12 +86,6 @@ impl<G: Game> Replay<G> {
             last_good = walk.world.tick();
         }
         Ok(walk.world)
-    }
-
-    /// The world of the first keyframe from `tick` on. Only past the last tick is there none.
-    pub(crate) fn world_from(&self, tick: Tick, start: &World) -> Result<World, ReplayError> {
-        self.keyframe(self.keyframe_from(tick).ok_or(ReplayError::CutShort)?, start)?
-            .ok_or(ReplayError::CutShort)
     }
 }
 

@@ -10,6 +10,8 @@ use super::playback::Playback;
 use super::server::Server;
 use super::{Session, Status};
 use crate::replay::{Replay, ReplayError};
+use crate::timeline::Takes;
+use crate::transport::Address;
 
 /// Why an offline session or a replay did not do as it was asked. Nothing has changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +46,12 @@ impl fmt::Display for ControlError {
 }
 
 impl core::error::Error for ControlError {}
+
+impl<G: Game, A: Address> Session<G, A> {
+    pub(crate) fn takes(&self) -> &Takes<G> {
+        &self.parts.base.timeline.takes
+    }
+}
 
 impl<G: Game> Session<G, ()> {
     /// Plays a replay from its first tick, and rests on its last. Update it with
@@ -87,7 +95,7 @@ impl<G: Game> Session<G, ()> {
         self.parts.base.pacer.shift(Fx::ONE);
     }
 
-    /// Goes to a tick of the replay, or to the nearest that it has, and hands every seat back to the recording.
+    /// Goes to a tick of the present take, or to the nearest that it has, and hands every seat back to the recording.
     /// It runs fewer ticks than lie between two keyframes, and their events are not heard.
     pub fn seek(&mut self, tick: Tick) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
@@ -98,6 +106,14 @@ impl<G: Game> Session<G, ()> {
         base.go_on_from(&world);
         playback.resume(true);
         Ok(())
+    }
+
+    /// Like [`seek`](Self::seek), in another [take](Replay::takes), counted from 0, or in the last.
+    pub fn seek_in_take(&mut self, take: usize, tick: Tick) -> Result<(), ControlError> {
+        self.check_has_not_ended()?;
+        let role = &mut *self.role as &mut dyn Any;
+        role.downcast_mut::<Playback<G>>().ok_or(ControlError::NotAReplay)?.turn_to(take);
+        self.seek(tick)
     }
 
     /// Makes a seat of the replay a local one from the next tick on. The other seats keep to their recorded

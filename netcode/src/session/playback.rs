@@ -7,12 +7,12 @@ use retick::{Game, Order, Players, Record, SeatInput, Tick, World};
 use super::base::Base;
 use super::role::{Parts, Role};
 use crate::event::{Desync, Event, Node};
-use crate::replay::{Replay, ReplayError, Stretch};
+use crate::replay::{Cursor, Replay, ReplayError};
 use crate::timeline::Predictor;
 
 pub(super) struct Playback<G: Game> {
     pub replay: Replay<G>,
-    stretch: Stretch<G>,
+    cursor: Cursor<G>,
     /// Whether the world is still the recorded one, so that the stored hashes apply.
     is_faithful: bool,
     /// What the seats that were taken over give to the next tick.
@@ -26,25 +26,28 @@ struct Own<G: Game> {
 
 impl<G: Game> Playback<G> {
     pub fn new(replay: Replay<G>) -> Self {
-        Self { replay, stretch: Stretch::none(), is_faithful: false, own: None }
+        Self { replay, cursor: Cursor::in_take(0), is_faithful: false, own: None }
     }
 
     fn record(&mut self, tick: Tick) -> Option<&Record<G>> {
-        if self.stretch.record(tick).is_none() {
-            self.stretch = self.replay.stretch(tick);
-        }
-        self.stretch.record(tick)
+        self.cursor.record(&self.replay, tick)
+    }
+
+    /// Has the next seek go to a tick of that take.
+    pub fn turn_to(&mut self, take: usize) {
+        (self.cursor, self.is_faithful) = (Cursor::in_take(take.min(self.replay.takes() - 1)), false);
     }
 
     /// The recorded world of `tick`, or of the nearest before it. It is run from the keyframe before it,
     /// or from the present world if that is nearer.
     pub fn world_at(&mut self, base: &mut Base<G, ()>, tick: Tick) -> Result<World, ReplayError> {
-        let (timeline, keyframe) = (&mut base.timeline, self.replay.keyframe_before(tick));
+        let (timeline, take) = (&mut base.timeline, self.cursor.take());
+        let keyframe = self.replay.keyframe_before(take, tick);
         let mut world = match timeline.verified() {
             present if self.is_faithful && (keyframe..=tick).contains(&present) => {
                 timeline.world(present).clone()
             }
-            _ => self.replay.world_from(keyframe, &timeline.start)?,
+            _ => self.replay.world_from(take, keyframe, &timeline.start)?.ok_or(ReplayError::CutShort)?,
         };
         while world.tick() < tick
             && let Some(record) = self.record(world.tick() + 1)
@@ -61,10 +64,8 @@ impl<G: Game> Playback<G> {
 
     /// Reports, once, a hash that is not the recorded one.
     fn check_hash(&mut self, base: &mut Base<G, ()>) {
-        let tick = self.stretch.last();
-        let played =
-            base.timeline.hashes(tick).filter(|_| self.is_faithful && self.stretch.record(tick).is_some());
-        if played.is_some_and(|hashes| hashes.world != self.stretch.hash) {
+        let Some((tick, stored)) = self.cursor.stored_hash().filter(|_| self.is_faithful) else { return };
+        if base.timeline.hashes(tick).is_some_and(|hashes| hashes.world != stored) {
             self.is_faithful = false;
             base.tell(Event::Desync(Box::new(Desync {
                 tick,
@@ -90,7 +91,7 @@ impl<G: Game> Role<G, ()> for Playback<G> {
             return true;
         }
         // Every keyframe was checked at the start, so there is none only at the end.
-        if let Ok(world) = self.replay.world_from(next, &base.timeline.start) {
+        if let Ok(Some(world)) = self.cursor.jump(&self.replay, next, &base.timeline.start) {
             base.timeline.replace(&world);
             self.resume(true);
         }

@@ -6,6 +6,7 @@
 mod ledger;
 mod log;
 mod predict;
+mod takes;
 mod truth;
 pub(crate) mod verify;
 
@@ -18,6 +19,7 @@ pub(crate) use ledger::Ledger;
 pub(crate) use log::{Hashes, Log};
 use predict::Guess;
 pub(crate) use predict::Predictor;
+pub(crate) use takes::Takes;
 use truth::Truth;
 
 use crate::event::Events;
@@ -51,6 +53,7 @@ pub(crate) struct Timeline<G: Game> {
     pub easing: Easing,
     pub counts: Counts,
     pub tamper_at: Option<Tick>,
+    pub takes: Takes<G>,
     log: Log<G>,
     history: History,
     guesses: Vec<Guess<G>>,
@@ -99,6 +102,7 @@ impl<G: Game> Timeline<G> {
             easing,
             counts: Counts::default(),
             tamper_at: None,
+            takes: Takes::new(),
             log,
             history,
             guesses: (0..size.window_ticks.max(1).next_power_of_two()).map(guess).collect(),

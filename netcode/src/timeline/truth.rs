@@ -133,6 +133,7 @@ impl<G: Game> Timeline<G> {
 
     /// Jumps to a world of this process, earlier or later.
     pub fn replace(&mut self, world: &World) {
+        self.end_take();
         self.truth.decoded.copy_from(world);
         self.jump(0, &Record { players: world.players(), ..Record::new(world.seats()) });
     }
