@@ -27,6 +27,7 @@ impl Access {
         Self { secret, ..Self::default() }
     }
 
+    #[cfg(not(target_family = "wasm"))]
     pub fn is_open(&self) -> bool {
         self.secret.is_none() && self.token.is_none()
     }

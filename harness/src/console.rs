@@ -11,8 +11,9 @@ mod platform {
 
     pub const IS_BROWSER: bool = true;
 
-    pub fn print_line(text: &str) {
+    pub fn print_line(text: &str) -> Result<(), crate::Error> {
         text.bytes().chain([b'\n']).for_each(|byte| put_byte(byte.into()));
+        Ok(())
     }
 
     pub fn timed<R>(work: impl FnOnce() -> R) -> (R, f64) {
@@ -23,13 +24,20 @@ mod platform {
 
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 mod platform {
-    use std::io::Write;
+    use std::io::{ErrorKind, Write};
+
+    use crate::Error;
 
     pub const IS_BROWSER: bool = false;
 
     /// A reader that has gone, as `head` does, changes no exit status.
-    pub fn print_line(text: &str) {
-        _ = writeln!(std::io::stdout(), "{text}");
+    pub fn print_line(text: &str) -> Result<(), Error> {
+        match writeln!(std::io::stdout(), "{text}") {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(Error::new(format!("standard output: {error}")))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Also gives the seconds that `work` took.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-/// A bad call or an unreadable file. The `retick` command exits with 2 on it.
+/// A bad call, or a file that cannot be read or written. The `retick` command exits with 2 on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Error {

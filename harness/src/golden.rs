@@ -56,10 +56,14 @@ impl SceneResult {
 }
 
 impl Golden {
-    /// Once anything is pinned, every scene must be.
-    pub fn new(scenes: Vec<SceneResult>, kernel: Option<String>, has_pins: bool) -> Self {
-        let ok = !has_pins || scenes.iter().all(|scene| scene.pinned.as_ref() == Some(&scene.hash));
+    /// Every scene must be pinned: a check of nothing is no success.
+    pub fn new(scenes: Vec<SceneResult>, kernel: Option<String>) -> Self {
+        let ok = scenes.iter().all(|scene| scene.pinned.as_ref() == Some(&scene.hash));
         Self { ok, kernel, scenes }
+    }
+
+    pub fn has_pins(&self) -> bool {
+        self.scenes.iter().any(|scene| scene.pinned.is_some())
     }
 
     pub fn as_pins(&self) -> String {
@@ -78,7 +82,11 @@ impl fmt::Display for Golden {
             vec![scene.name.clone(), scene.hash.clone(), pinned.to_owned(), scene.ticks_per_s.to_string()]
         });
         f.write_str(&crate::table::aligned(&["scene", "hash", "pinned", "ticks/s"], rows))?;
-        f.write_str(if self.ok { "ok" } else { "FAILED: results have changed; if that is meant, use --pin" })
+        f.write_str(match (self.ok, self.has_pins()) {
+            (true, _) => "ok",
+            (false, true) => "FAILED: results are not as pinned; if that is meant, use --pin DIR --force",
+            (false, false) => "FAILED: nothing is pinned; use --pin golden, or name the pins with --pins",
+        })
     }
 }
 

@@ -24,9 +24,12 @@ mod console;
 mod driver;
 mod error;
 mod golden;
+#[cfg(not(target_family = "wasm"))]
 mod live;
 pub mod network;
+mod output;
 mod platforms;
+mod recording;
 mod replays;
 mod report;
 mod run;

@@ -6,15 +6,17 @@ use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use retick::Game;
+use retick_netcode::Status;
+use retick_netcode::limits::MAX_PEER_SEATS;
 use retick_netcode::transport::Udp;
-use retick_netcode::{Session, Status};
 use serde::Serialize;
 
 use crate::access::Access;
 use crate::check::{Check, Failure};
 use crate::driver::{Driver, Part};
 use crate::network::Traffic;
-use crate::run::{NodeOutcome, Reported, Watcher};
+use crate::recording::{Recording, Tape};
+use crate::run::{NodeOutcome, Reported};
 use crate::{Error, NodeId, Scenario, Subject};
 
 /// How long a node stays after the last tick, since others may still need its inputs and hashes.
@@ -105,18 +107,23 @@ impl<G: Game> Subject<G> {
         &self,
         scenario: &Scenario,
         cast: Cast,
-        watch: Watcher<G>,
+        recording: Option<&Recording>,
     ) -> Result<LiveOutcome, Error> {
+        self.admit(scenario)?;
         let start = |(id, part, address, access)| self.start_live(scenario, id, part, address, access);
         let mut nodes = cast.nodes.into_iter().map(start).collect::<Result<Vec<_>, _>>()?;
+        // Only now is the file made, and one that cannot be is known before anybody plays.
+        let mut tape = Tape::new(recording, scenario);
+        tape.follow(&nodes[0].driver.session);
+        tape.check()?;
         let (clock, frame) = (Instant::now(), scenario.time_of(1));
         while !nodes.iter().all(|node| node.is_over(clock.elapsed(), cast.patience)) {
             nodes.iter_mut().for_each(|node| node.update(clock.elapsed()));
-            let first: &Session<G> = &nodes[0].driver.session;
-            watch(nodes[0].driver.id, first);
+            tape.follow(&nodes[0].driver.session);
             let into_frame_ns = clock.elapsed().as_nanos() % frame.as_nanos();
             std::thread::sleep(frame - Duration::from_nanos(into_frame_ns as u64));
         }
+        tape.close()?;
         let (desyncs, failures, outcomes) = Default::default();
         let mut outcome =
             LiveOutcome { ok: false, ticks: scenario.ticks, desyncs, failures, nodes: outcomes };
@@ -148,6 +155,13 @@ impl<G: Game> Subject<G> {
         let socket = Udp::bind(address).map_err(refused)?;
         if id == NodeId::Server {
             eprintln!("listening on {}", socket.local_addr().map_err(refused)?);
+            let (granted, wanted) = (socket.receive_buffer_bytes().map_err(refused)?, Udp::BUFFER_BYTES);
+            if granted < wanted && scenario.players > MAX_PEER_SEATS {
+                eprintln!(
+                    "the system grants a receive buffer of {granted} bytes, not {wanted}, so datagrams may be \
+                     lost: raise net.core.rmem_max on Linux, or kern.ipc.maxsockbuf on macOS"
+                );
+            }
         }
         Ok(LiveNode { driver: Driver::start(self, scenario, id, part, access)?, socket, played: None })
     }

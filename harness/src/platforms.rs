@@ -81,6 +81,11 @@ impl Target {
         Ok(saved.map_err(not_ours)?.targets)
     }
 
+    /// With no pins, targets are held only against each other.
+    fn breaks_a_pin(&self) -> bool {
+        self.golden.has_pins() && !self.golden.ok
+    }
+
     fn hash_of(&self, scene: &str) -> Option<&str> {
         self.golden.scenes.iter().find(|found| found.name == scene).map(|found| found.hash.as_str())
     }
@@ -92,7 +97,7 @@ impl Platforms {
         let has_results = !all.scenes().is_empty();
         Self {
             ok: has_results
-                && all.targets.iter().all(|target| target.golden.ok)
+                && all.targets.iter().all(|target| !target.breaks_a_pin())
                 && all.disagreements().is_empty(),
             ..all
         }
@@ -125,9 +130,9 @@ impl Platforms {
 impl fmt::Display for Platforms {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut headings = vec!["ticks/s".to_owned(), "hash".to_owned()];
-        for (number, Target { target, emulated, machine, golden }) in (1..).zip(&self.targets) {
+        for (number, result @ Target { target, emulated, machine, golden }) in (1..).zip(&self.targets) {
             let kernel = golden.kernel.as_ref().map(|kernel| format!(", {kernel}")).unwrap_or_default();
-            let notes = [(*emulated, ", emulated"), (!golden.ok, ", NOT AS PINNED")]
+            let notes = [(*emulated, ", emulated"), (result.breaks_a_pin(), ", NOT AS PINNED")]
                 .map(|note| if note.0 { note.1 } else { "" });
             writeln!(f, "[{number}] {target} on {machine}{kernel}{}", notes.concat())?;
             headings.push(format!("[{number}]{}", if *emulated { " emulated" } else { "" }));

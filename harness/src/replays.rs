@@ -1,4 +1,4 @@
-//! Recording a match to a file, and checking and comparing such files.
+//! Checking and comparing replay files.
 
 use std::fmt;
 use std::fs::File;
@@ -6,14 +6,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use retick::Game;
-use retick_netcode::Session;
-use retick_netcode::replay::{self, Recorder, Replay, ReplayError, Walk};
+use retick_netcode::replay::{self, Replay, ReplayError, Walk};
 use serde::Serialize;
 
 use crate::check::{Field, Hash, MAX_FIELDS};
-use crate::run::Watcher;
-use crate::scenario::FaultKind;
-use crate::{Error, NodeId, Scenario, Subject};
+use crate::{Error, Subject};
 
 /// A file that begins as a replay does.
 pub(crate) struct ReplayFile {
@@ -33,48 +30,6 @@ impl ReplayFile {
         let game = replay::Header::read(&bytes).map_err(Error::about(path))?.game;
         Ok(Self { path: path.to_owned(), game, bytes })
     }
-}
-
-/// Where and how densely to record.
-pub(crate) struct Recording {
-    pub file: PathBuf,
-    pub keyframe_ticks: u32,
-}
-
-/// The first node that is there from start to end, or else the first that starts.
-pub(crate) fn witness(scenario: &Scenario) -> NodeId {
-    let stays = |node: &NodeId| {
-        let mut faults = scenario.faults.iter().filter(|fault| fault.node == *node);
-        faults.all(|fault| !matches!(fault.kind, FaultKind::Crash | FaultKind::Join))
-    };
-    let founder = scenario.nodes().find(|&node| scenario.is_founder(node));
-    scenario.nodes().find(stays).or(founder).unwrap_or(NodeId::Player(0))
-}
-
-/// Calls `play` with a watcher that records the first session of a node that `is_witness`.
-pub(crate) fn recorded<G: Game, R>(
-    recording: Option<&Recording>,
-    scenario: &Scenario,
-    is_witness: impl Fn(NodeId) -> bool,
-    play: impl FnOnce(Watcher<G>) -> Result<R, Error>,
-) -> Result<R, Error> {
-    let Some(Recording { file: path, keyframe_ticks }) = recording else { return play(&mut |_, _| {}) };
-    let (mut file, mut recorder, mut written) =
-        (Some(File::create(path).map_err(Error::about(path))?), None, Ok(()));
-    let result = play(&mut |node, session: &Session<G>| {
-        if !is_witness(node) || written.is_err() {
-            return;
-        }
-        if let Some(file) = file.take() {
-            let fresh = recorder.insert(Recorder::new(session, file).keyframe_ticks(*keyframe_ticks));
-            fresh.metadata("scenario", scenario.to_string().as_bytes());
-        }
-        written = match recorder.take_if(|_| session.verified().tick().0 >= scenario.ticks) {
-            Some(done) => done.finish(session).map(drop),
-            None => recorder.as_mut().map_or(Ok(()), |recorder| recorder.pull(session)),
-        };
-    })?;
-    written.map(|()| result).map_err(Error::about(path))
 }
 
 /// What [`Subject::verify`] found in one replay.
@@ -211,7 +166,7 @@ impl<G: Game> Pair<'_, G> {
     /// Moves on, by at least a tick if `must_step`, to the next tick that both have.
     fn meet(&mut self, mut must_step: bool) -> Result<bool, Error> {
         loop {
-            let [first, second] = self.walks.each_ref().map(|walk| walk.world().tick());
+            let [first, second] = self.walks.each_ref().map(|walk| (walk.take(), walk.world().tick()));
             if first == second && !std::mem::take(&mut must_step) {
                 return Ok(true);
             }

@@ -108,6 +108,9 @@ pub struct Display {
     /// Write a replay
     #[arg(long, global = true, value_name = "FILE")]
     pub record: Option<PathBuf>,
+    /// Let --record replace a file that exists
+    #[arg(long, global = true)]
+    pub force: bool,
 }
 
 #[derive(Args)]

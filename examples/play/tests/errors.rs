@@ -49,3 +49,21 @@ fn with_no_display_it_says_so() {
     let said = refusal("--game duel");
     assert!(said.starts_with("error: cannot open a window"), "{said}");
 }
+
+#[test]
+fn a_recording_replaces_no_file_unasked_and_none_if_the_match_cannot_start() {
+    let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("precious.replay");
+    std::fs::write(&file, "a day's work").unwrap();
+    let with_record = |line: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_retick-play"));
+        let output =
+            command.args(line.split(' ')).arg("--record").arg(&file).env_remove("DISPLAY").output().unwrap();
+        assert_eq!(
+            (output.status.code(), &*std::fs::read_to_string(&file).unwrap()),
+            (Some(2), "a day's work")
+        );
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert!(with_record("--game duel").contains("--force"));
+    assert!(with_record("--game duel --players 3 --force").contains("2 seats"));
+}

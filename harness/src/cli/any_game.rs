@@ -2,13 +2,16 @@
 
 use retick::Game;
 
+#[cfg(not(target_family = "wasm"))]
 use crate::live::{Cast, LiveOutcome};
-use crate::replays::{Comparison, Recording, ReplayFile, recorded, witness};
+use crate::recording::{Recording, Tape, witness};
+use crate::replays::{Comparison, ReplayFile};
 use crate::soak::Soaked;
 use crate::{Error, Outcome, Scenario, Subject, SyncOutcome, Verification};
 
 pub(super) trait AnyGame: Soaked {
     fn run_recorded(&self, scenario: &Scenario, recording: Option<&Recording>) -> Result<Outcome, Error>;
+    #[cfg(not(target_family = "wasm"))]
     fn play_live(
         &self,
         scenario: &Scenario,
@@ -24,20 +27,23 @@ pub(super) trait AnyGame: Soaked {
 
 impl<G: Game> AnyGame for Subject<G> {
     fn run_recorded(&self, scenario: &Scenario, recording: Option<&Recording>) -> Result<Outcome, Error> {
-        // Before the file is made, so that a bad call overwrites nothing.
-        self.admit(scenario)?;
-        let witness = witness(scenario);
-        recorded(recording, scenario, |node| node == witness, |watch| self.run_watched(scenario, watch))
+        let (witness, mut tape) = (witness(scenario), Tape::new(recording, scenario));
+        let outcome = self.run_watched(scenario, &mut |node, session| {
+            if node == witness {
+                tape.follow(session);
+            }
+        })?;
+        tape.close().map(|()| outcome)
     }
 
+    #[cfg(not(target_family = "wasm"))]
     fn play_live(
         &self,
         scenario: &Scenario,
         cast: Cast,
         recording: Option<&Recording>,
     ) -> Result<LiveOutcome, Error> {
-        self.admit(scenario)?;
-        recorded(recording, scenario, |_| true, |watch| self.play_live(scenario, cast, watch))
+        self.play_live(scenario, cast, recording)
     }
 
     fn synctest(&self, scenario: &Scenario) -> Result<SyncOutcome, Error> {

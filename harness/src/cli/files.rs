@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{AnyGame, Call, Play, Scene, make_folder, write_file};
+use super::{AnyGame, Call, Play, Scene};
 use crate::golden::{Golden, SceneResult};
+use crate::output::make_folder;
 use crate::platforms::{Platforms, Target};
-use crate::replays::{Recording, ReplayFile};
+use crate::recording::Recording;
+use crate::replays::ReplayFile;
 use crate::{Error, Verification};
 
 const DEFAULT_PINS: &str = "golden/hashes.txt";
@@ -39,14 +41,14 @@ impl Call<'_> {
         let verify = |path: &PathBuf| self.open(path).and_then(|(file, game)| game.verify(file));
         let replays = self.all("REPLAY").iter().map(verify).collect::<Result<Vec<_>, _>>()?;
         let all = Verifications { ok: replays.iter().all(|replay| replay.ok), replays };
-        self.print(&all);
+        self.print(&all)?;
         Ok(all.ok)
     }
 
     pub(super) fn diff(&self) -> Result<bool, Error> {
         let (first, game) = self.open(&self.given::<PathBuf>("A"))?;
         let comparison = game.diff([first, ReplayFile::open(&self.given::<PathBuf>("B"))?])?;
-        self.print(&comparison);
+        self.print(&comparison)?;
         Ok(comparison.ok)
     }
 
@@ -55,7 +57,7 @@ impl Call<'_> {
             Some(folder) => self.pin(&folder)?,
             None => self.play_scenes(self.pins()?.as_deref()),
         };
-        self.print(&golden);
+        self.print(&golden)?;
         Ok(golden.ok)
     }
 
@@ -84,23 +86,30 @@ impl Call<'_> {
             let ticks = game.golden_scenario().ticks;
             SceneResult::measure_by_rules(&game.name(), ticks, &|rules| game.golden_hash(rules), lines)
         });
-        Golden::new(scenes.chain(games).collect(), harness.kernel.clone(), pins.is_some())
+        Golden::new(scenes.chain(games).collect(), harness.kernel.clone())
     }
 
-    /// The scenes are played twice, so that what cannot even agree with itself is not pinned as if it did.
+    /// Everything is played before anything is written, and the scenes twice, so that what cannot even agree
+    /// with itself is not pinned as if it did.
     fn pin(&self, folder: &Path) -> Result<Golden, Error> {
+        let (mut claims, games) = (self.claims(), &self.harness.games);
+        let hashes = claims.file_in(folder, "hashes.txt")?;
+        let replays = games.iter().map(|game| claims.file_in(folder, &format!("{}.replay", game.name())));
+        let replays = replays.collect::<Result<Vec<_>, _>>()?;
         let pins = self.play_scenes(None).as_pins();
         let mut golden = self.play_scenes(Some(&pins));
+        for game in games {
+            let outcome = game.run(&game.golden_scenario())?;
+            outcome.failures.iter().for_each(|failure| eprintln!("{}: {failure}", game.name()));
+            golden.ok &= outcome.ok;
+        }
         if golden.ok {
             make_folder(folder)?;
-            write_file(&folder.join("hashes.txt"), pins)?;
-            for game in &self.harness.games {
-                let recording =
-                    Recording { file: folder.join(format!("{}.replay", game.name())), keyframe_ticks: 600 };
-                let outcome = game.run_recorded(&game.golden_scenario(), Some(&recording))?;
-                outcome.failures.iter().for_each(|failure| eprintln!("{}: {failure}", game.name()));
-                golden.ok &= outcome.ok;
+            for (game, output) in games.iter().zip(replays) {
+                let recording = Recording { output, keyframe_ticks: 600 };
+                golden.ok &= game.run_recorded(&game.golden_scenario(), Some(&recording))?.ok;
             }
+            hashes.write(pins)?;
         }
         Ok(golden)
     }
@@ -122,7 +131,7 @@ impl Call<'_> {
             targets.push(Target::here(self.play_scenes(self.pins()?.as_deref()), &machine));
         }
         let platforms = Platforms::new(targets);
-        self.print(&platforms);
+        self.print(&platforms)?;
         Ok(platforms.ok)
     }
 }

@@ -8,8 +8,7 @@ use clap::{Arg, ArgAction, Command, value_parser};
 
 use crate::scenario::keys::{Key, LINK_KEYS, TOP_KEYS};
 
-const EXIT_STATUS: &str =
-    "Exit status: 0 when every check holds, 1 when one fails, 2 for a bad call or an unreadable file.";
+const EXIT_STATUS: &str = "Exit status: 0 when every check holds, 1 when one fails, 2 for a bad call, or a file that cannot be read or written.";
 
 const OFFLINE_KEYS: [&str; 7] = ["game", "players", "bodies", "ticks", "tick_rate", "seed", "window"];
 
@@ -23,7 +22,8 @@ pub(super) fn command() -> Command {
         .arg(json.help("Print one JSON object on standard output"))
         .subcommands(simulated())
         .subcommands(on_files())
-        .subcommands(live())
+        // WebAssembly has no sockets, and in a browser no clock to wait by.
+        .subcommands(live().into_iter().filter(|_| !cfg!(target_family = "wasm")))
 }
 
 fn simulated() -> [Command; 3] {
@@ -49,6 +49,7 @@ fn simulated() -> [Command; 3] {
                 .default_value("1/1"),
         )
         .arg(path("out", "DIR", "Write a shrunk scenario there for each failure"))
+        .arg(force())
         .arg(
             option("shrink", "N", "Shrink at most this many failures")
                 .value_parser(value_parser!(u64))
@@ -86,7 +87,8 @@ fn on_files() -> [Command; 4] {
                     "Accept today's results: write hashes.txt and a replay of each game there",
                 )
                 .conflicts_with("pins"),
-            ),
+            )
+            .arg(force()),
         Command::new("platforms")
             .about("Build and run `golden` for each target, and tabulate hashes and speeds")
             .arg(many(option("target", "T", "A target triple [default: only this machine, unless merging]")))
@@ -183,6 +185,11 @@ fn recordable(command: Command) -> Command {
     command
         .arg(path("record", "FILE", "Write a replay"))
         .arg(keyframes.value_parser(value_parser!(u32).range(1..)))
+        .arg(force())
+}
+
+fn force() -> Arg {
+    Arg::new("force").long("force").action(ArgAction::SetTrue).help("Replace files that exist")
 }
 
 fn seeds(text: &str) -> Result<Range<u64>, &'static str> {

@@ -142,8 +142,8 @@ impl Call<'_> {
         // The network and its faults are the real ones.
         scenario.faults.clear();
         let cast = Cast { nodes, patience: Duration::from_secs(self.given::<u32>("wait-s").into()) };
-        let outcome = game.play_live(&scenario, cast, self.recording().as_ref())?;
-        self.print(&outcome);
+        let outcome = game.play_live(&scenario, cast, self.recording(&mut self.claims())?.as_ref())?;
+        self.print(&outcome)?;
         Ok(outcome.ok)
     }
 }

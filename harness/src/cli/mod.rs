@@ -3,11 +3,12 @@
 mod any_game;
 mod files;
 mod grammar;
+#[cfg(not(target_family = "wasm"))]
 mod live;
 mod simulated;
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ArgMatches;
@@ -17,7 +18,8 @@ use serde::Serialize;
 use any_game::AnyGame;
 
 use crate::error::one_of;
-use crate::replays::Recording;
+use crate::output::Claims;
+use crate::recording::Recording;
 use crate::scenario::keys::{LINK_KEYS, TOP_KEYS};
 use crate::{Error, Scenario, Subject, console};
 
@@ -115,8 +117,11 @@ impl Harness {
             "diff" => call.diff(),
             "golden" => call.golden(),
             "platforms" => call.platforms(),
+            #[cfg(not(target_family = "wasm"))]
             "peer" => call.peer(),
+            #[cfg(not(target_family = "wasm"))]
             "serve" => call.serve(),
+            #[cfg(not(target_family = "wasm"))]
             "join" => call.join(),
             _ => call.demonstrate(),
         };
@@ -147,18 +152,21 @@ impl Call<'_> {
         self.get(name).expect("the grammar gives this flag a value")
     }
 
-    fn print(&self, found: &(impl Serialize + Display)) {
+    fn print(&self, found: &(impl Serialize + Display)) -> Result<(), Error> {
         console::print_line(&match self.flags.get_flag("json") {
             true => serde_json::to_string_pretty(found).expect("results are plain data"),
             false => found.to_string(),
-        });
+        })
     }
 
     fn refuse(&self, mut error: Error) -> ExitCode {
         error.file = error.file.or(error.line.and(self.get("scenario")));
         eprintln!("error: {error}");
         if self.flags.get_flag("json") {
-            console::print_line(&serde_json::json!({ "ok": false, "error": error.to_string() }).to_string());
+            // The status and standard error say it already.
+            _ = console::print_line(
+                &serde_json::json!({ "ok": false, "error": error.to_string() }).to_string(),
+            );
         }
         ExitCode::from(2)
     }
@@ -181,15 +189,13 @@ impl Call<'_> {
         Ok((scenario, game))
     }
 
-    fn recording(&self) -> Option<Recording> {
-        self.get("record").map(|file| Recording { file, keyframe_ticks: self.given("keyframe-ticks") })
+    fn claims(&self) -> Claims {
+        let inputs = ["scenario", "secret-file", "token-file"].into_iter().filter_map(|flag| self.get(flag));
+        Claims::new(self.flags.get_flag("force"), inputs)
     }
-}
 
-fn write_file(file: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
-    std::fs::write(file, contents).map_err(Error::about(file))
-}
-
-fn make_folder(folder: &Path) -> Result<(), Error> {
-    std::fs::create_dir_all(folder).map_err(Error::about(folder))
+    fn recording(&self, claims: &mut Claims) -> Result<Option<Recording>, Error> {
+        let output = self.get("record").map(|file| claims.file(file)).transpose()?;
+        Ok(output.map(|output| Recording { output, keyframe_ticks: self.given("keyframe-ticks") }))
+    }
 }

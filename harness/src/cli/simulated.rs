@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{Call, make_folder, write_file};
+use super::Call;
+use crate::output::{check_folder, make_folder};
 use crate::scenario::keys::{LINK_KEYS, TOP_KEYS};
 use crate::soak::{Soak, SoakFailure, Soaked, all_cores};
 use crate::{Error, Scenario, console};
@@ -27,35 +28,39 @@ impl Call<'_> {
         scenario.faults.truncate(if scenario.players > 1 { 3 } else { 1 });
         let (outcome, seconds) = console::timed(|| game.run(&scenario));
         let outcome = outcome?;
-        self.print(&outcome);
+        self.print(&outcome)?;
         if !self.flags.get_flag("json") {
             let match_s = scenario.ticks / u32::from(scenario.tick_rate);
             console::print_line(&format!(
                 "{match_s} s of match took {seconds:.2} s. See --help for what else there is."
-            ));
+            ))?;
         }
         Ok(outcome.ok)
     }
 
     pub(super) fn run(&self) -> Result<bool, Error> {
         let (scenario, game) = self.scenario()?;
-        let outcome = game.run_recorded(&scenario, self.recording().as_ref())?;
-        if let Some(file) = self.get::<PathBuf>("report") {
-            write_file(&file, outcome.report())?;
+        let (mut claims, folder) = (self.claims(), self.get::<PathBuf>("dump"));
+        let recording = self.recording(&mut claims)?;
+        let report = self.get("report").map(|file| claims.file(file)).transpose()?;
+        let mut dumps = Vec::new();
+        for (folder, name) in folder.iter().flat_map(|it| [(it, "ours.dump"), (it, "theirs.dump")]) {
+            dumps.push(claims.file_in(folder, name)?);
         }
-        if let Some((folder, [ours, theirs])) = self.get::<PathBuf>("dump").zip(outcome.dumps.as_ref()) {
+        let outcome = game.run_recorded(&scenario, recording.as_ref())?;
+        report.map_or(Ok(()), |report| report.write(outcome.report()))?;
+        if let Some((folder, worlds)) = folder.zip(outcome.dumps.as_ref()) {
             make_folder(&folder)?;
-            write_file(&folder.join("ours.dump"), ours)?;
-            write_file(&folder.join("theirs.dump"), theirs)?;
+            dumps.iter().zip(worlds).try_for_each(|(dump, world)| dump.write(world))?;
         }
-        self.print(&outcome);
+        self.print(&outcome)?;
         Ok(outcome.ok)
     }
 
     pub(super) fn synctest(&self) -> Result<bool, Error> {
         let (scenario, game) = self.scenario()?;
         let outcome = game.synctest(&scenario)?;
-        self.print(&outcome);
+        self.print(&outcome)?;
         Ok(outcome.ok)
     }
 
@@ -67,9 +72,11 @@ impl Call<'_> {
         };
         let games: Vec<_> = games.filter(seats_all).collect();
         let [share, of] = self.given::<[usize; 2]>("shard");
-        let seeds = self.given::<Range<u64>>("seeds").skip(share - 1).step_by(of);
-        let (bar, folder) = (console::progress_bar(seeds.size_hint().0 as u64), self.get::<PathBuf>("out"));
-        folder.as_deref().map_or(Ok(()), make_folder)?;
+        let (range, folder) = (self.given::<Range<u64>>("seeds"), self.get::<PathBuf>("out"));
+        let is_played = |seed| range.contains(&seed) && (seed - range.start) % of as u64 == share as u64 - 1;
+        folder.as_deref().map_or(Ok(()), |folder| self.check_room_for_failures(folder, is_played))?;
+        let seeds = range.skip(share - 1).step_by(of);
+        let bar = console::progress_bar(seeds.size_hint().0 as u64);
         // A panic is a failure like any other, and shrinking it would print it a hundred times.
         std::panic::set_hook(Box::new(|_| {}));
         let soak = Soak {
@@ -82,11 +89,21 @@ impl Call<'_> {
         let outcome = soak.run(seeds);
         drop((std::panic::take_hook(), bar));
         let mut outcome = outcome?;
+        folder.as_deref().map_or(Ok(()), make_folder)?;
         for failure in &mut outcome.failures {
             failure.command = Some(self.reproduction(failure, folder.as_deref())?);
         }
-        self.print(&outcome);
+        self.print(&outcome)?;
         Ok(outcome.ok)
+    }
+
+    /// Any seed may fail, so none that is played may have a file in `folder` already.
+    fn check_room_for_failures(&self, folder: &Path, is_played: impl Fn(u64) -> bool) -> Result<(), Error> {
+        check_folder(folder)?;
+        let seed_of = |name: &str| name.strip_prefix("seed-")?.strip_suffix(".toml")?.parse().ok();
+        let names = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let mut seeds = names.filter_map(|name| seed_of(name.to_str()?)).filter(|&seed| is_played(seed));
+        seeds.try_for_each(|seed| self.claims().file_in(folder, &file_of(seed)).map(drop))
     }
 
     /// Saves the scenario if there is a folder for it, and gives the command that shows the failure again.
@@ -104,13 +121,17 @@ impl Call<'_> {
                 flags.collect::<String>()
             ));
         };
-        let file = folder.join(format!("seed-{}.toml", failure.seed));
-        let command = format!("{} run {}", quoted(&program), quoted(&file.to_string_lossy()));
+        let file = self.claims().file_in(folder, &file_of(failure.seed))?;
+        let command = format!("{} run {}", quoted(&program), quoted(&file.path.to_string_lossy()));
         let comment: String =
             format!("{}\n{command}", failure.failure).lines().map(|line| format!("# {line}\n")).collect();
-        write_file(&file, format!("{comment}{}", failure.scenario))?;
+        file.write(format!("{comment}{}", failure.scenario))?;
         Ok(command)
     }
+}
+
+fn file_of(seed: u64) -> String {
+    format!("seed-{seed}.toml")
 }
 
 fn quoted(word: &str) -> String {

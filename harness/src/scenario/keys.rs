@@ -44,7 +44,7 @@ pub(crate) const TOP_KEYS: &[Key] = keys! {
     [policy] UNBOUNDED, "The prediction policy of every entity";
     [area_radius] [0.0, 1e6], "The radius of each player's prediction area";
     [encrypted] UNBOUNDED, "Whether links are encrypted";
-    [timeout_ms] [1000.0, 120_000.0], "The silence after which a node is dropped";
+    [timeout_ms] [1000.0, 30_000.0], "The silence after which a node is dropped";
     [on_desync] UNBOUNDED, "What sessions do about a desync";
     [spectator_delay] [0.0, 600.0], "Ticks that spectators stay behind";
     [chain_spectators] UNBOUNDED, "Whether each spectator watches through the one before";

@@ -39,6 +39,11 @@ pub fn fail(message: &str) -> ! {
 
 /// Plays until the window is closed. The program ends there, as on some systems a window's loop never returns.
 pub fn show<V: Knobs<Game: Staged>>(venue: V, display: Display) -> Result<(), String> {
+    if let Some(file) =
+        display.record.as_ref().filter(|file| !display.force && file.symlink_metadata().is_ok())
+    {
+        return Err(format!("{} exists: name another file, or add --force to replace it", file.display()));
+    }
     let window_title = format!("Retick: {}", retick::Game::id(venue.node().session.game()).name);
     let conf =
         Conf { window_title, window_width: 1280, window_height: 720, sample_count: 4, ..Conf::default() };
@@ -51,7 +56,7 @@ pub fn show<V: Knobs<Game: Staged>>(venue: V, display: Display) -> Result<(), St
     }));
     let frames = async move {
         IS_OPEN.store(true, Ordering::Relaxed);
-        let is_sound = run(App::new(venue, display.show), display.record.as_deref()).await;
+        let is_sound = run(App::new(venue, display.show), display.record.as_deref(), display.force).await;
         process::exit(i32::from(!is_sound.unwrap_or_else(|message| fail(&message))));
     };
     panic::catch_unwind(AssertUnwindSafe(|| macroquad::Window::from_config(conf, frames))).map_err(|cause| {
@@ -65,9 +70,14 @@ pub fn show<V: Knobs<Game: Staged>>(venue: V, display: Display) -> Result<(), St
 }
 
 /// Gives whether the match went as it should.
-async fn run<V: Knobs<Game: Staged>>(mut app: App<V>, record: Option<&Path>) -> Result<bool, String> {
+async fn run<V: Knobs<Game: Staged>>(
+    mut app: App<V>,
+    record: Option<&Path>,
+    may_replace: bool,
+) -> Result<bool, String> {
     let unwritable = |error| format!("cannot write {}: {error}", record.unwrap_or(Path::new("")).display());
-    let file = record.map(File::create).transpose().map_err(unwritable)?;
+    let create = if may_replace { File::create } else { File::create_new };
+    let file = record.map(create).transpose().map_err(unwritable)?;
     let mut recorder = file.map(|file| Recorder::new(&app.venue.node().session, file));
     prevent_quit();
     text::sharpen();

@@ -4,6 +4,7 @@
 use std::error::Error;
 use std::fs::File;
 use std::net::SocketAddr;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use retick::prelude::*;
@@ -23,8 +24,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         _ => return Err("usage: play east|west|server|client".into()),
     };
     let (mut session, mut socket) = (builder.start()?, Udp::bind(address(port))?);
-    let replay = File::create(format!("{}.replay", socket.local_addr()?.port()))?;
-    let mut recorder = Recorder::new(&session, replay);
+    let port = socket.local_addr()?.port();
+    let name = (1..).map(|game| format!("{port}-{game}.replay")).find(|name| !Path::new(name).exists());
+    let mut recorder = Recorder::new(&session, File::create_new(name.unwrap_or_default())?);
 
     let clock = Instant::now();
     while !matches!(session.status(), Status::Ended(_)) {

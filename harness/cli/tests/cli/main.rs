@@ -3,6 +3,7 @@
 mod files;
 mod live;
 mod matches;
+mod outputs;
 
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -36,13 +37,26 @@ impl Finished {
     }
 }
 
-/// Where calls run, and so where their files are.
+/// Where the calls of one test run, and so where their files are. It starts empty.
 fn folder() -> PathBuf {
-    env!("CARGO_TARGET_TMPDIR").into()
+    thread_local!(static FOLDER: PathBuf = {
+        let test = std::thread::current().name().unwrap().replace("::", "-");
+        let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(test);
+        _ = std::fs::remove_dir_all(&folder);
+        std::fs::create_dir_all(&folder).unwrap();
+        folder
+    });
+    FOLDER.with(PathBuf::clone)
 }
 
 fn write(name: &str, contents: impl AsRef<[u8]>) {
-    std::fs::write(folder().join(name), contents).unwrap();
+    let file = folder().join(name);
+    std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+    std::fs::write(file, contents).unwrap();
+}
+
+fn exists(name: &str) -> bool {
+    folder().join(name).exists()
 }
 
 fn read(name: &str) -> Vec<u8> {
