@@ -82,7 +82,7 @@ fn an_ipv4_sender_has_one_address_whichever_socket_hears_it() {
 }
 
 #[test]
-#[cfg(any(target_os = "linux", windows))] // Others have one loopback address.
+#[cfg(target_os = "linux")] // macOS has one loopback address, and Wine cannot choose among them.
 fn a_host_on_every_address_answers_from_the_one_that_was_dialled() {
     for wildcard in ["0.0.0.0:0", "[::]:0"].into_iter().take(1 + usize::from(has_ipv6())) {
         let mut host = Udp::bind(wildcard).unwrap();

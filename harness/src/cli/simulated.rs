@@ -3,8 +3,11 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use retick_netcode::limits::MAX_PEER_SEATS;
+
 use super::Call;
 use crate::output::{check_folder, make_folder};
+use crate::scenario::Topology;
 use crate::scenario::keys::{LINK_KEYS, TOP_KEYS};
 use crate::soak::{Soak, SoakFailure, Soaked, all_cores};
 use crate::{Error, Scenario, console};
@@ -58,7 +61,11 @@ impl Call<'_> {
     }
 
     pub(super) fn synctest(&self) -> Result<bool, Error> {
-        let (scenario, game) = self.scenario()?;
+        let (mut scenario, game) = self.scenario()?;
+        // It has no network, so the peers' limit is none of its own.
+        if scenario.players > MAX_PEER_SEATS {
+            scenario.topology = Topology::Server;
+        }
         let outcome = game.synctest(&scenario)?;
         self.print(&outcome)?;
         Ok(outcome.ok)

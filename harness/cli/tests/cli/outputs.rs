@@ -120,4 +120,5 @@ fn both_ends_of_every_range_in_the_help_are_taken_and_nothing_beyond_them() {
         flags += 1;
     }
     assert!(flags >= 17, "{help}");
+    retick("synctest --game minimal --players 64 --window 64 --ticks 2").text(0);
 }

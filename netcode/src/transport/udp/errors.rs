@@ -28,6 +28,11 @@ pub(super) struct Losses {
 }
 
 impl Losses {
+    /// None yet; `last` is any error of setting the socket up.
+    pub fn after(last: Option<io::Error>) -> Self {
+        Self { last, ..Self::default() }
+    }
+
     /// Counts `error`, or hands it back if it is fatal.
     pub fn absorb(&mut self, error: io::Error) -> io::Result<()> {
         if is_fatal(&error) {

@@ -54,14 +54,18 @@ impl Udp {
     /// non-blocking, and its buffers are grown.
     ///
     /// # Errors
-    /// If it is not bound, or the system refuses an option that it needs.
+    /// If it is not bound, or cannot be made non-blocking.
     pub fn from_socket(socket: UdpSocket) -> io::Result<Self> {
         socket.set_nonblocking(true)?;
         let (bound_to, options) = (socket.local_addr()?, SockRef::from(&socket));
         grow(options.recv_buffer_size()?, |bytes| options.set_recv_buffer_size(bytes));
         grow(options.send_buffer_size()?, |bytes| options.set_send_buffer_size(bytes));
-        let wildcard = plain(bound_to).ip().is_unspecified().then(|| Wildcard::new(&socket)).transpose()?;
-        Ok(Self { socket, bound_to, wildcard, spelt_mapped: BTreeSet::new(), losses: Losses::default() })
+        // Wine, and so Proton, refuses an option that this takes. Its sockets do without.
+        let (wildcard, last) = match plain(bound_to).ip().is_unspecified().then(|| Wildcard::new(&socket)) {
+            Some(Err(error)) => (None, Some(error)),
+            wildcard => (wildcard.and_then(Result::ok), None),
+        };
+        Ok(Self { socket, bound_to, wildcard, spelt_mapped: BTreeSet::new(), losses: Losses::after(last) })
     }
 
     /// The address on which it listens.
@@ -82,7 +86,7 @@ impl Udp {
         self.losses.count
     }
 
-    /// The latest of those, which may say why a link does not come up.
+    /// The latest error that was passed over, which may say why a link does not come up.
     pub fn last_error(&self) -> Option<&io::Error> {
         self.losses.last.as_ref()
     }
