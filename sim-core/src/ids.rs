@@ -9,6 +9,7 @@ use crate::state::{DecodeError, Layout, pod_bytes};
 
 /// A step of the simulation. The starting world is at tick 0, and tick 1 is the first to run.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[state(whole)]
 pub struct Tick(pub u32);
 
 impl Tick {
@@ -49,6 +50,7 @@ impl fmt::Display for Tick {
 
 /// A seat in the match, counted from 0.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[state(whole)]
 pub struct Player(pub u8);
 
 impl Player {
@@ -78,6 +80,7 @@ impl fmt::Display for Player {
 
 /// A set of seats. It iterates from the lowest.
 #[derive(State, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[state(whole)]
 pub struct Players(u64);
 
 impl Players {
@@ -290,6 +293,7 @@ impl Prefab {
 
 /// The label of one command, and of all that it causes. No key is used twice in a match.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[state(whole)]
 pub struct PredictionKey {
     /// Who issued the command.
     pub player: Player,
@@ -310,6 +314,7 @@ pub enum Verdict {
 
 /// Why a command was rejected: a code of the game's choosing, below `0xff00`.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[state(whole)]
 pub struct Reason(pub u16);
 
 impl Reason {

@@ -15,6 +15,7 @@ mod ids;
 pub mod math;
 mod mix;
 mod random;
+mod rules1;
 mod sandbox;
 pub mod state;
 mod time;

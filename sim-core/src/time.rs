@@ -16,7 +16,8 @@ pub struct Clock {
 impl Clock {
     pub(crate) const NORMAL: Clock = Clock { pace: Fx::ONE, scale: Fx::ONE, stopped_ticks: 0 };
 
-    /// Stops the clock for the next `ticks` ticks, or for longer if it already is: hit-stop.
+    /// Stops the clock for the next `ticks` ticks, or for longer if it already is: hit-stop. On an
+    /// entity's clock, ticks on which the world's stands still do not count.
     pub fn stop_for(&mut self, ticks: u32) {
         self.stopped_ticks = self.stopped_ticks.max(ticks);
     }
@@ -42,6 +43,13 @@ impl Clock {
             Some(stopped_ticks) => Clock { pace: Fx::ZERO, stopped_ticks, ..self },
             None => Clock { pace: self.scale, ..self },
         }
+    }
+
+    /// For an entity's clock: a stop waits while the `world`'s stands still.
+    pub(crate) fn at_next_tick_under(self, world: Clock) -> Clock {
+        let stopped_ticks =
+            if world.pace == Fx::ZERO { self.stopped_ticks } else { self.stopped_ticks.saturating_sub(1) };
+        Clock { stopped_ticks, ..self.at_next_tick() }
     }
 }
 

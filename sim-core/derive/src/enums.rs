@@ -15,7 +15,7 @@ pub fn items(input: &DeriveInput, data: &DataEnum) -> syn::Result<TokenStream> {
     }
     let name = input.ident.to_string();
     let (mut layouts, mut sizes, mut tags) = (vec![], vec![], vec![]);
-    let (mut encodes, mut decodes, mut sames) = (vec![], vec![], vec![]);
+    let (mut encodes, mut decodes, mut sames, mut merges) = (vec![], vec![], vec![], vec![]);
     for (variant, tag) in data.variants.iter().zip(0..=u8::MAX) {
         let fields = fields::parse(&variant.fields)?;
         if let Some(field) = fields.iter().find(|field| field.blend || field.position || field.rotation) {
@@ -36,6 +36,8 @@ pub fn items(input: &DeriveInput, data: &DataEnum) -> syn::Result<TokenStream> {
         encodes.push(quote!(#left => { #encode out.fill(0); }));
         decodes.push(quote!(#tag => { #decode (#left, bytes) }));
         sames.push(quote!((#left, #right) => #same));
+        let (old, merge) = (fields::pattern(&path, &fields, "c"), fields::merge(&fields));
+        merges.push(quote!((#left, #right, #old) => { #merge }));
     }
     Ok(quote! {
         const LAYOUT: ::retick::state::Layout = ::retick::state::Layout::Enum(#name, &[#(#layouts),*]);
@@ -58,6 +60,10 @@ pub fn items(input: &DeriveInput, data: &DataEnum) -> syn::Result<TokenStream> {
         }
         #[inline]
         fn same(&self, other: &Self) -> bool { match (self, other) { #(#sames,)* _ => false } }
+        #[inline]
+        fn merge(&mut self, new: &Self, old: &Self) -> ::core::result::Result<(), ::retick::state::Conflict> {
+            match (self, new, old) { #(#merges)* (held, ..) => ::retick::state::merge_whole(held, new, old) }
+        }
         #[inline]
         fn variant(&self) -> u8 { match self { #(#tags),* } }
     })

@@ -115,3 +115,13 @@ pub fn same(fields: &[Field]) -> TokenStream {
     let (left, right) = (bindings(fields, "a"), bindings(fields, "b"));
     quote!(true #(&& #states::same(#left, #right))*)
 }
+
+/// Merges into the fields bound as `a*` what changed from `c*` to `b*`, and names the field of a conflict.
+pub fn merge(fields: &[Field]) -> TokenStream {
+    let (states, names) = (fields.iter().map(|field| &field.state), fields.iter().map(|field| &field.name));
+    let [held, new, old] = ["a", "b", "c"].map(|prefix| bindings(fields, prefix));
+    quote! {
+        #(#states::merge(#held, #new, #old).map_err(|_| ::retick::state::Conflict { field: #names })?;)*
+        ::core::result::Result::Ok(())
+    }
+}

@@ -14,7 +14,8 @@ pub fn items(input: &DeriveInput, source: &Fields) -> syn::Result<TokenStream> {
     let (left, right) =
         (fields::pattern(&quote!(Self), &fields, "a"), fields::pattern(&quote!(Self), &fields, "b"));
     let (encode, decode, same) = (fields::encode(&fields), fields::decode(&fields), fields::same(&fields));
-    let (in_place, blend) = (in_place(input, &fields)?, blend(&fields));
+    let (marks, blend) = (marks(input)?, blend(&fields));
+    let (in_place, merge) = (marks.pod.then(|| in_place(&fields)), (!marks.whole).then(|| merge(&fields)));
     let position = place(&fields, "position", |field| field.position)?;
     let rotation = place(&fields, "rotation", |field| field.rotation)?;
     Ok(quote! {
@@ -30,31 +31,55 @@ pub fn items(input: &DeriveInput, source: &Fields) -> syn::Result<TokenStream> {
         }
         #[inline]
         fn same(&self, other: &Self) -> bool { let (#left, #right) = (self, other); #same }
-        #in_place #blend #position #rotation
+        #in_place #merge #blend #position #rotation
     })
 }
 
-/// `#[state(pod)]`: the struct's memory is its encoding, where each field's is.
-fn in_place(input: &DeriveInput, fields: &[Field]) -> syn::Result<TokenStream> {
-    let mut pod = false;
+/// The marks on the struct itself.
+#[derive(Default)]
+struct Marks {
+    pod: bool,
+    whole: bool,
+}
+
+fn marks(input: &DeriveInput) -> syn::Result<Marks> {
+    let mut marks = Marks::default();
     for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("state")) {
         attribute.parse_nested_meta(|mark| {
-            pod = mark.path.is_ident("pod");
-            if pod { Ok(()) } else { Err(mark.error("a struct's only mark is `pod`")) }
+            match mark.path.get_ident().map(syn::Ident::to_string).as_deref() {
+                Some("pod") => marks.pod = true,
+                Some("whole") => marks.whole = true,
+                _ => return Err(mark.error("a struct's marks are `pod` and `whole`")),
+            }
+            Ok(())
         })?;
     }
-    let states = fields.iter().map(|field| &field.state);
-    Ok(if pod {
-        quote! {
-            #[inline]
-            fn encoded_in_place(rows: &[Self]) -> ::core::option::Option<&[u8]> {
-                #(#states::encoded_in_place(&[])?;)*
-                ::retick::state::pod_bytes(rows)
-            }
+    Ok(marks)
+}
+
+/// Field by field, where the trait's default takes the value as a whole.
+fn merge(fields: &[Field]) -> TokenStream {
+    let [held, new, old] = ["a", "b", "c"].map(|prefix| fields::pattern(&quote!(Self), fields, prefix));
+    let merge = fields::merge(fields);
+    quote! {
+        #[inline]
+        fn merge(&mut self, new: &Self, old: &Self) -> ::core::result::Result<(), ::retick::state::Conflict> {
+            let (#held, #new, #old) = (self, new, old);
+            #merge
         }
-    } else {
-        quote!()
-    })
+    }
+}
+
+/// `#[state(pod)]`: the struct's memory is its encoding, where each field's is.
+fn in_place(fields: &[Field]) -> TokenStream {
+    let states = fields.iter().map(|field| &field.state);
+    quote! {
+        #[inline]
+        fn encoded_in_place(rows: &[Self]) -> ::core::option::Option<&[u8]> {
+            #(#states::encoded_in_place(&[])?;)*
+            ::retick::state::pod_bytes(rows)
+        }
+    }
 }
 
 fn blend(fields: &[Field]) -> TokenStream {

@@ -1,8 +1,8 @@
 //! Making actors, granting them abilities, and running their time.
 
 use super::components::{
-    ActorTags, ActorTime, Attributes, Casts, Effects, Granted, KeyedChanges, NEVER, casts_of, effects_of,
-    granted_to,
+    ActorTags, ActorTime, Attributes, Casts, Effects, Granted, KeyedChanges, NEVER, Spent, casts_of,
+    effects_of, granted_to,
 };
 use super::cues::Cue;
 use super::errors::Refusal;
@@ -30,6 +30,7 @@ impl Rulebook {
         stage.register::<Effects>();
         stage.register::<Casts>();
         stage.register::<KeyedChanges>();
+        stage.declare_additions(Stage::register::<Spent>);
     }
 
     /// Lets an actor use an ability. Granting it again changes nothing.
@@ -80,7 +81,7 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
         let time = ActorTime { elapsed: Fx::ZERO, advanced_on: sim.tick(), due: NEVER };
         let made = sim.insert(entity, time)
             && sim.insert(entity, ActorTags::default())
-            && sim.insert(entity, self.modified(base, &[], Tags::default()))
+            && sim.insert(entity, self.modified(base, &[], Tags::default(), None))
             && sim.insert(entity, effects)
             && sim.insert(entity, Casts { running: List::new(), granted })
             && sim.insert(entity, KeyedChanges::default());
@@ -102,7 +103,11 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
         }
         sim.with_scratch(|sim, due: &mut Due| {
             advance_time(sim, &mut due.actors);
-            due.actors.iter().for_each(|&actor| self.run_effects(sim, actor));
+            for &actor in &due.actors {
+                if self.run_effects(sim, actor) {
+                    self.refresh(sim, actor);
+                }
+            }
             while self.run_steps(sim, due) {}
             due.actors.iter().for_each(|&actor| reschedule(sim, actor));
         });

@@ -1,56 +1,31 @@
 //! Changing bases, and deriving an actor's tags and current values from its effects and casts.
 
+use super::bonuses::forget_ended;
 use super::components::{
-    ActorTags, Attributes, KeyedChange, KeyedChanges, StayingEffect, casts_of, effects_of, tags_of,
+    ActorTags, Attributes, KeyedChange, KeyedChanges, Spent, StayingEffect, casts_of, effects_of, tags_of,
 };
-use super::definitions::Operation;
-use super::ids::{AttributeId, EffectId, MAX_ATTRIBUTES, Tags};
+use super::edition::Edition;
+use super::formula::Totals;
+use super::ids::{AttributeId, MAX_ATTRIBUTES, Tags};
 use super::rulebook::Rulebook;
-use super::rules::{FACTOR_ONE, ModifierRule};
 use crate::math::Fx;
 use crate::{Entity, Stage, State, World};
 
-/// The modifiers of one attribute. The sums are exact, so their order cannot matter.
-#[derive(Clone, Copy, Default)]
-struct Totals {
-    add: i128,
-    multiply: i128,
-    divide: i128,
-    overridden: Option<(EffectId, Fx)>,
-}
-
-impl Totals {
-    fn include(&mut self, modifier: &ModifierRule, effect: &StayingEffect) {
-        let scaled = i128::from((modifier.value * effect.strength).raw()) * i128::from(effect.stacks);
-        match modifier.operation {
-            Operation::Add => self.add += scaled,
-            Operation::Multiply => self.multiply += scaled,
-            Operation::Divide => self.divide += scaled,
-            Operation::Override => {
-                self.overridden = self.overridden.max(Some((effect.effect, modifier.value)))
-            }
-        }
-    }
-
-    fn applied_to(&self, base: Fx) -> Fx {
-        let plus = |start: Fx, sum: i128| Fx::saturate(i128::from(start.raw()) + sum);
-        let sum = plus(base, self.add);
-        match self.overridden {
-            Some((_, value)) => value,
-            None if (self.multiply, self.divide) == (0, 0) => sum,
-            None => sum.mul_div(
-                plus(FACTOR_ONE, self.multiply).max(Fx::ZERO),
-                plus(FACTOR_ONE, self.divide).max(Fx::ONE),
-            ),
-        }
-    }
-}
-
 impl Rulebook {
-    /// Adds to an attribute's base, within its bounds, and returns by how much the base moved.
+    /// Changes an attribute for good, within its bounds, and returns by how much it moved.
+    ///
+    /// A gain goes to the base. A loss lowers the current value by that much: it uses up what effects add,
+    /// those that end soonest first, and takes the rest from the base.
     pub fn change(&self, stage: &mut Stage, actor: Entity, attribute: AttributeId, amount: Fx) -> Fx {
+        match amount < Fx::ZERO {
+            true => (Edition::of(stage).lose)(self, stage, actor, attribute, -amount),
+            false => self.move_base(stage, actor, attribute, amount),
+        }
+    }
+
+    pub(crate) fn move_base(&self, stage: &mut Stage, actor: Entity, attribute: AttributeId, by: Fx) -> Fx {
         let before = self.base(stage, actor, attribute);
-        self.set_base(stage, actor, attribute, before + amount);
+        self.set_base(stage, actor, attribute, before + by);
         self.base(stage, actor, attribute) - before
     }
 
@@ -64,21 +39,22 @@ impl Rulebook {
         }
     }
 
-    /// How much of the base can be taken before it reaches zero or its minimum.
+    /// How much can be taken before it reaches zero or its minimum.
     pub(super) fn spendable(&self, world: &World, actor: Entity, attribute: AttributeId) -> Fx {
         let floor = self.attributes[attribute.index()].min.max(Fx::ZERO);
-        (self.base(world, actor, attribute) - floor).max(Fx::ZERO)
+        ((Edition::of(world).holding)(self, world, actor, attribute) - floor).max(Fx::ZERO)
     }
 
     /// Derives the tags and current values afresh. What moved is put down to the current key.
-    pub(super) fn refresh(&self, stage: &mut Stage, actor: Entity) {
+    pub(crate) fn refresh(&self, stage: &mut Stage, actor: Entity) {
         let Some(&before) = stage.get::<Attributes>(actor) else { return };
+        forget_ended(stage, actor);
         let effects = effects_of(stage, actor);
         let from_effects = effects.iter().map(|it| self.effect_rule(it.effect).grants);
         let from_casts =
             casts_of(stage, actor).iter().map(|it| self.step_rule(it.activation.ability, it.step).grants);
         let tags = from_effects.chain(from_casts).fold(Tags::default(), Tags::union);
-        let after = self.modified(before.base, effects, tags);
+        let after = self.modified(before.base, effects, tags, stage.get(actor));
         if tags_of(stage, actor) != Some(tags) {
             stage.insert(actor, ActorTags(tags));
         }
@@ -88,11 +64,21 @@ impl Rulebook {
         }
     }
 
+    /// Like [`refresh`](Self::refresh), but a cap that fell takes no base down yet: it may be back within the tick.
+    pub(super) fn refresh_sparing_bases(&self, stage: &mut Stage, actor: Entity) {
+        let Some(&Attributes { base, .. }) = stage.get(actor) else { return };
+        self.refresh(stage, actor);
+        if let Some(values) = stage.get_mut::<Attributes>(actor) {
+            values.base = base;
+        }
+    }
+
     pub(super) fn modified(
         &self,
         base: [Fx; MAX_ATTRIBUTES],
         effects: &[StayingEffect],
         tags: Tags,
+        spent: Option<&Spent>,
     ) -> Attributes {
         let mut totals = [Totals::default(); MAX_ATTRIBUTES];
         for effect in effects {
@@ -105,8 +91,12 @@ impl Rulebook {
         for (index, rule) in self.attributes.iter().enumerate() {
             let cap = rule.capped_by.map_or(Fx::MAX, |cap| values.current[cap.index()]);
             let max = cap.clamp(rule.min, rule.max);
-            values.base[index] = base[index].clamp(rule.min, max);
-            values.current[index] = totals[index].applied_to(values.base[index]).clamp(rule.min, max);
+            let (attribute, base) = (AttributeId(index as u8), base[index].clamp(rule.min, max));
+            let current = match spent.filter(|spent| spent.touches(attribute)) {
+                Some(spent) => self.breakdown(attribute, base, effects, tags).value(spent),
+                None => totals[index].applied_to(base),
+            };
+            (values.base[index], values.current[index]) = (base, current.clamp(rule.min, max));
         }
         values
     }

@@ -51,6 +51,14 @@ impl ActorTime {
         deadline
     }
 
+    /// Advances the actor ahead of the tick proper if something falls due on it, and says whether it does.
+    pub fn catch_up(stage: &mut Stage, actor: Entity) -> bool {
+        let time = stage.get::<Self>(actor).map(|time| time.on_this_tick(stage, actor));
+        time.is_some_and(|time| {
+            time.due <= time.now() && !stage.is_frozen(actor) && stage.insert(actor, time)
+        })
+    }
+
     pub fn of(world: &World, actor: Entity) -> u32 {
         world.get(actor).map_or(0, Self::now)
     }
@@ -82,6 +90,28 @@ pub(super) struct StayingEffect {
 pub(super) struct Effects {
     pub staying: List<StayingEffect, MAX_EFFECTS>,
     pub last_serial: u32,
+}
+
+/// How much of each effect's bonuses losses have used up, by serial. Only an actor with such an effect has it.
+#[derive(State, Clone, Copy, Default)]
+pub(super) struct Spent(pub List<(u32, [Fx; MAX_ATTRIBUTES]), MAX_EFFECTS>);
+
+impl Spent {
+    pub fn of(&self, serial: u32, attribute: AttributeId) -> Fx {
+        self.0.iter().find(|it| it.0 == serial).map_or(Fx::ZERO, |it| it.1[attribute.index()])
+    }
+
+    pub fn touches(&self, attribute: AttributeId) -> bool {
+        self.0.iter().any(|it| it.1[attribute.index()] != Fx::ZERO)
+    }
+
+    pub fn set(&mut self, serial: u32, attribute: AttributeId, amount: Fx) {
+        if self.0.iter().all(|it| it.0 != serial) {
+            // It has a row for each staying effect at most, so only foreign bytes can have filled it.
+            _ = self.0.push((serial, Default::default()));
+        }
+        self.0.iter_mut().filter(|it| it.0 == serial).for_each(|it| it.1[attribute.index()] = amount);
+    }
 }
 
 /// A request to use an ability. It is state, so it can be a game's `Command` or part of one.

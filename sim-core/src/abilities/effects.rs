@@ -3,6 +3,7 @@
 use super::components::{ActorTime, Effects, MAX_PACE, NEVER, StayingEffect, effects_of, tags_of};
 use super::cues::{Cue, CuePhase};
 use super::definitions::{Lifetime, StackBy, Stacking};
+use super::edition::Edition;
 use super::errors::Refusal;
 use super::ids::{EffectId, MAX_EFFECTS, TagId, Tags};
 use super::rules::{ChangeRule, EffectRule};
@@ -41,6 +42,7 @@ impl Application {
 
 /// Names one staying effect, with all its stacks. It is state, and is never reused on its actor.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
+#[state(whole)]
 pub struct EffectHandle {
     pub(super) actor: Entity,
     pub(super) serial: u32,
@@ -48,6 +50,8 @@ pub struct EffectHandle {
 
 impl<G: Game<Event: From<Cue>>> Abilities<G> {
     /// Applies an effect under the current key, and returns its handle unless it is instant.
+    ///
+    /// The periods and expiries that the target has on this tick come first, wherever in the tick this is called.
     pub fn apply(
         &self,
         sim: &mut Sim<G>,
@@ -56,12 +60,18 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
     ) -> Result<Option<EffectHandle>, Refusal> {
         let application = application.into();
         let rule = self.effects.get(application.effect.index()).ok_or(Refusal::Undefined)?;
-        tags_of(sim, target).ok_or(Refusal::NotAnActor)?.admit(rule.requires, rule.blocked_by)?;
+        if (Edition::of(sim).catch_up)(sim, target) {
+            // They are no part of the command that is being applied.
+            sim.as_part_of_key(None, 0, |sim| _ = self.run_effects(sim, target));
+        }
+        let admitted = tags_of(sim, target).ok_or(Refusal::NotAnActor)?.admit(rule.requires, rule.blocked_by);
         // Values are derived once, afterwards, so that replacing a raised cap does not let it dip.
-        self.take_out(sim, target, |it| self.effect_grants(it, rule.removes));
-        let stays = rule.lifetime != Lifetime::Instant;
-        let handle = stays.then(|| self.stay(sim, target, application)).transpose()?;
+        let handle = admitted.and_then(|()| {
+            self.take_out(sim, target, |it| self.effect_grants(it, rule.removes));
+            (rule.lifetime != Lifetime::Instant).then(|| self.stay(sim, target, application)).transpose()
+        });
         self.refresh(sim, target);
+        let handle = handle?;
         self.interrupt(sim, target);
         if rule.period_ticks.is_none() {
             self.make_changes(sim, target, application);
@@ -124,7 +134,13 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
         }
         let fresh = started(sim, actor, rule, application);
         let serial = match shared {
-            Some((stacking, index)) => add_stack(sim, actor, index, fresh, stacking),
+            Some((stacking, index)) => {
+                let held = effects_of(sim, actor)[index];
+                if held.stacks >= stacking.limit {
+                    self.retire_stack(sim, actor, &held);
+                }
+                add_stack(sim, actor, index, fresh, stacking)
+            }
             None => {
                 let serial = add_effect(sim, actor, fresh)?;
                 self.swap_cue(sim, actor, None, rule.running_cue);
@@ -159,23 +175,29 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
     fn absorb(&self, stage: &mut Stage, target: Entity, change: &ChangeRule, amount: Fx) -> Fx {
         let Some(shield) = change.absorbed_by.filter(|_| amount < Fx::ZERO) else { return Fx::ZERO };
         let share = self.spendable(stage, target, shield).min(-amount);
-        -self.change(stage, target, shield, -share)
+        self.change(stage, target, shield, -share);
+        share
     }
 
     /// Runs the periods and expiries that are due, earliest first. Of those due together, periods go first.
-    pub(super) fn run_effects(&self, sim: &mut Sim<G>, actor: Entity) {
-        let now = ActorTime::of(sim, actor);
+    /// Says whether it ended on an expiry, after which the caller must refresh.
+    pub(super) fn run_effects(&self, sim: &mut Sim<G>, actor: Entity) -> bool {
+        let (now, mut expired) = (ActorTime::of(sim, actor), false);
         let next = |it: &StayingEffect| (it.next_period, false).min((it.ends, true));
         while let Some((index, &effect)) =
             effects_of(sim, actor).iter().enumerate().min_by_key(|(_, it)| next(it))
             && let (due, expires) = next(&effect)
             && due <= now
         {
+            if core::mem::replace(&mut expired, expires) && !expires {
+                self.refresh(sim, actor);
+            }
             sim.with_key(effect.key, |sim| match expires {
                 true => self.expire(sim, actor, index, effect),
                 false => self.run_period(sim, actor, index, effect),
             });
         }
+        expired
     }
 
     fn run_period(&self, sim: &mut Sim<G>, actor: Entity, index: usize, effect: StayingEffect) {
@@ -198,11 +220,12 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
         let rule = self.effect_rule(effect.effect);
         if effect.stacks > 1 && rule.stacking.as_ref().is_some_and(|stacking| stacking.expire_singly) {
             let ends = effect.ends.saturating_add(lifetime_ticks(rule));
+            self.retire_stack(sim, actor, &effect);
             replace(sim, actor, index, StayingEffect { stacks: effect.stacks - 1, ends, ..effect });
-            self.refresh(sim, actor);
         } else {
-            self.remove(sim, EffectHandle { actor, serial: effect.serial });
+            self.take_out(sim, actor, |it| it.serial == effect.serial);
         }
+        (Edition::of(sim).after_expiry)(self, sim, actor);
     }
 }
 

@@ -17,6 +17,7 @@ macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident($index:ty);)+) => {$(
         $(#[$doc])*
         #[derive(State, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[state(whole)]
         pub struct $name(pub(super) $index);
 
         impl $name {

@@ -64,13 +64,16 @@
 
 mod actors;
 mod attributes;
+mod bonuses;
 mod casts;
 mod components;
 mod cues;
 mod definitions;
+mod edition;
 mod effects;
 mod errors;
 mod fingerprint;
+mod formula;
 mod ids;
 mod names;
 mod reading;
@@ -85,6 +88,7 @@ pub use definitions::{
     AbilityDef, AttributeDef, ChangeDef, CostDef, Definitions, EffectDef, Lifetime, ModifierDef, Operation,
     StackBy, Stacking, StepDef,
 };
+pub(crate) use edition::Edition;
 pub use effects::{Application, EffectHandle};
 pub use errors::{DefinitionError, Problem, Refusal};
 pub use ids::{

@@ -1,7 +1,9 @@
 //! What a game author writes, and what a tick is given to work with.
 
+pub(crate) mod edition;
 pub(crate) mod events;
 mod keys;
+pub(crate) mod past;
 mod query;
 pub(crate) mod roles;
 mod setup;

@@ -2,12 +2,14 @@
 
 use core::ops::{Deref, DerefMut};
 
+use super::edition::Edition;
 use super::spawn::Spawner;
-use super::{Game, Sim};
+use super::{Game, Misuse, Sim, Stage};
 use crate::State;
 use crate::ids::{Entity, Player, PredictionKey};
 use crate::math::Fx;
 use crate::random::Dice;
+use crate::state::Conflict;
 use crate::world::column::{typed, typed_mut};
 
 /// The [`Sim`] while one entity is visited. That entity is the spawner of what is spawned and the
@@ -103,10 +105,21 @@ impl Lender {
         if let Some(row) = column.row_near(entity, &mut (self.cursor - 1)) {
             match column.row_mut(row) {
                 held if held.same(lent) => *held = *changed,
-                // The row was also written through the context: keep both changes.
-                held => held.adopt(changed, lent, true),
+                _ => merge_row(&mut sim.stage, self.store, row, [changed, lent]),
             }
         }
+    }
+}
+
+/// Writes back to a row that was also written through the context, and keeps both sets of changes.
+#[cold]
+fn merge_row<T: State>(stage: &mut Stage, store: usize, row: usize, [changed, lent]: [&T; 2]) {
+    let merges = Edition::of(stage).merges_writes;
+    let held = typed_mut::<T>(stage.world.store_mut(store)).row_mut(row);
+    if !merges {
+        held.adopt(changed, lent, true);
+    } else if let Err(Conflict { field }) = held.merge(changed, lent) {
+        stage.misuse.get_or_insert(Misuse::WrittenTwice { name: T::LAYOUT.name(), field });
     }
 }
 
@@ -133,6 +146,10 @@ impl<G: Game> Sim<G> {
         /// The closure works on a copy, whose changed fields are written back when it returns. So
         /// `cx` can read and write anything, other rows of `A` included, and spawn and despawn. An
         /// entity despawned before its turn is skipped.
+        ///
+        /// If a field changes both in the copy and through `cx`, both count: the changes of a number, a
+        /// vector or a rotation add up, and a list keeps all that was pushed. Two different values for an
+        /// enum or an id are a [`Misuse::WrittenTwice`].
         each: A first a
     }
 

@@ -6,12 +6,7 @@ use core::sync::atomic::{AtomicBool, Ordering};
 use super::events::{Emit, Entry, What};
 use super::{Game, Stage};
 use crate::State;
-use crate::ids::{Entity, Player, Players};
-use crate::math::Fx;
-use crate::world::Column;
-use crate::world::builtin::Teleports;
-use crate::world::column::typed;
-use crate::world::schema::{Kind, MAX_BLEND_LANES};
+use crate::ids::{Player, Players};
 
 /// A view lag counts in this many steps to a tick.
 pub const VIEW_LAG_STEPS: u8 = 4;
@@ -114,37 +109,5 @@ impl<G: Game> Sim<G> {
         let result = work(self, &mut scratch);
         self.stage.scratch.push(scratch);
         result
-    }
-
-    /// Each [tracked](Stage::track) `T` as `player` saw it when giving this tick's input, interpolated
-    /// as the view did it. An entity may have been despawned since. It is empty if `T` is not tracked.
-    pub fn seen_by<T: State>(&self, player: Player) -> impl Iterator<Item = (Entity, T)> {
-        self.looked_back.store(true, Ordering::Relaxed);
-        let lag = self.inputs.get(player.index()).map_or(0, |seat| seat.view_lag);
-        let (whole, steps) = (u32::from(lag / VIEW_LAG_STEPS), lag % VIEW_LAG_STEPS);
-        let [(newer, newer_ago), (older, older_ago)] = [whole, whole + 1].map(|ticks| self.past::<T>(ticks));
-        let teleports = [newer_ago, older_ago].map(|ticks| self.past::<Teleports>(ticks).0);
-        let share = Fx::from_ratio(steps.into(), VIEW_LAG_STEPS.into());
-        newer.iter().map(move |(entity, &value)| {
-            let (mut value, mut lanes) = (value, [Fx::ZERO; MAX_BLEND_LANES]);
-            let [now, before] = teleports.map(|counts| counts.get(entity).map(|count| count.0));
-            if let Some(older) = older.get(entity).filter(|_| steps > 0 && now == before) {
-                older.difference(&value, &mut lanes);
-                lanes[..T::BLEND_LANES].iter_mut().for_each(|lane| *lane *= share);
-                value.nudge(&lanes);
-            }
-            (entity, value)
-        })
-    }
-
-    /// `T` as it was `ticks` before the start of this tick, or as near to that as is kept, and how
-    /// many ticks that is.
-    fn past<T: State>(&self, ticks: u32) -> (&Column<T>, u32) {
-        let live = self.schema.find::<T>(Kind::Component);
-        let Some(tracked) = self.schema.tracked.iter().find(|tracked| Some(tracked.live) == live) else {
-            return (Column::EMPTY, 0);
-        };
-        let ticks = ticks.min(tracked.slots as u32 - 1);
-        (typed(self.store(tracked.first + self.tick().back(1 + ticks).0 as usize % tracked.slots)), ticks)
     }
 }

@@ -4,6 +4,7 @@ use core::any::Any;
 use core::fmt;
 use core::ops::Deref;
 
+use super::edition::Edition;
 use super::events::Entry;
 use super::roles::{Policies, Role};
 use super::spawn::Spawner;
@@ -34,6 +35,14 @@ pub enum Misuse {
     NotSetUp(&'static str),
     /// For a restart's config, `setup` declared other stores than for the first.
     LayoutChanged,
+    /// A query's closure gave a field two different values, one in its copy and one through its context, and
+    /// the field is no number, so it cannot keep both.
+    WrittenTwice {
+        /// The component's name.
+        name: &'static str,
+        /// The field, or nothing if it is the whole component.
+        field: &'static str,
+    },
 }
 
 impl fmt::Display for Misuse {
@@ -48,6 +57,10 @@ impl fmt::Display for Misuse {
             Self::NotSetUp(call) => write!(f, "the game's setup must call {call}"),
             Self::LayoutChanged => {
                 f.write_str("setup must declare the same components, in the same order, for every config")
+            }
+            Self::WrittenTwice { name, field } => {
+                let dot = if field.is_empty() { "" } else { "." };
+                write!(f, "a query set {name}{dot}{field} both in its copy and through cx: write it one way")
             }
             Self::OutsideSetup(call) => write!(f, "a tick called sim.{call}: move that call into setup"),
         }
@@ -291,11 +304,12 @@ impl Stage {
 
     pub(crate) fn advance_clocks(&mut self) {
         self.world.header.clock = self.world.header.clock.at_next_tick();
+        let (world_clock, advance) = (self.world.header.clock, Edition::of(self).advance_clock);
         for row in (0..self.builtin(CLOCKS).rows().len()).rev() {
             let entity = self.builtin(CLOCKS).entities()[row];
             if !self.is_frozen(entity) {
                 let clocks = self.world.builtin_mut(CLOCKS);
-                *clocks.row_mut(row) = clocks.rows()[row].at_next_tick();
+                *clocks.row_mut(row) = advance(clocks.rows()[row], world_clock);
                 if clocks.rows()[row] == Clock::NORMAL {
                     clocks.remove(entity);
                 }

@@ -1,6 +1,7 @@
 //! `State` for the maths types, and how each of them blends.
 
-use super::{DecodeError, Layout, Rotation, State, pod_bytes};
+use super::merge::merge_turns;
+use super::{Conflict, DecodeError, Layout, Rotation, State, pod_bytes};
 use crate::math::{Fx, Quat, Rot2, Transform2, Transform3, Vec2, Vec3};
 
 impl State for Fx {
@@ -41,6 +42,11 @@ impl State for Fx {
     fn nudge(&mut self, by: &[Fx]) {
         *self += by[0];
     }
+
+    fn merge(&mut self, new: &Self, old: &Self) -> Result<(), Conflict> {
+        *self = Self::saturate(i128::from(self.raw()) + i128::from(new.raw()) - i128::from(old.raw()));
+        Ok(())
+    }
 }
 
 macro_rules! plain_struct {
@@ -78,7 +84,7 @@ macro_rules! plain_struct {
     };
 }
 
-/// Blends field by field.
+/// Blends and merges field by field.
 macro_rules! blend_fields {
     ($($field:ident at $lane:literal),* of $lanes:literal) => {
         const BLEND_LANES: usize = $lanes;
@@ -91,6 +97,11 @@ macro_rules! blend_fields {
         #[inline]
         fn nudge(&mut self, by: &[Fx]) {
             $(self.$field.nudge(&by[$lane..]);)*
+        }
+
+        fn merge(&mut self, new: &Self, old: &Self) -> Result<(), Conflict> {
+            $(self.$field.merge(&new.$field, &old.$field)?;)*
+            Ok(())
         }
     };
 }
@@ -134,6 +145,11 @@ plain_struct! {
 
     const BLEND_LANES: usize = 1;
 
+    fn merge(&mut self, new: &Self, old: &Self) -> Result<(), Conflict> {
+        merge_turns(self, new, old, |held, new, old| (new * old.inverse() * held).normalize());
+        Ok(())
+    }
+
     fn difference(&self, from: &Self, out: &mut [Fx]) {
         out[0] = if self == from { Fx::ZERO } else { (*self * from.inverse()).angle() };
     }
@@ -150,6 +166,11 @@ plain_struct! {
     placed!(rotation: |turn| Rotation::Space(*turn));
 
     const BLEND_LANES: usize = 3;
+
+    fn merge(&mut self, new: &Self, old: &Self) -> Result<(), Conflict> {
+        merge_turns(self, new, old, |held, new, old| (new * old.inverse() * held).normalize());
+        Ok(())
+    }
 
     fn difference(&self, from: &Self, out: &mut [Fx]) {
         let turn = if self == from { Vec3::ZERO } else { (*self * from.inverse()).to_scaled_axis() };

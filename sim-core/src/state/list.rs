@@ -3,7 +3,8 @@
 use core::fmt;
 use core::ops::{Deref, DerefMut};
 
-use super::{DecodeError, Layout, State};
+use super::merge::merge_lists;
+use super::{Conflict, DecodeError, Layout, State};
 
 /// Up to `N` items, in order, with no heap behind them. It reads as a slice. `N` is at most 65,535.
 #[derive(Clone, Copy)]
@@ -166,6 +167,10 @@ impl<T: State, const N: usize> State for List<T, N> {
             list.push(item).expect("the length was checked above");
         }
         Ok(list)
+    }
+
+    fn merge(&mut self, new: &Self, old: &Self) -> Result<(), Conflict> {
+        merge_lists(self, new, old)
     }
 
     fn same(&self, other: &Self) -> bool {

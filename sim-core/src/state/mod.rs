@@ -3,6 +3,7 @@
 mod geometry;
 mod layout;
 mod list;
+mod merge;
 mod primitives;
 
 use core::fmt;
@@ -10,6 +11,8 @@ use core::fmt;
 pub(crate) use layout::{FieldChange, Word};
 pub use layout::{Fields, Layout};
 pub use list::{List, ListFull};
+#[doc(hidden)]
+pub use merge::{Conflict, merge_whole};
 
 use crate::math::{Fx, Quat, Rot2, Vec3};
 
@@ -25,6 +28,7 @@ use crate::math::{Fx, Quat, Rot2, Vec3};
 /// | `#[state(position)]` | `Vec2`, `Vec3`, a transform | where the entity is, for views and the prediction area |
 /// | `#[state(rotation)]` | `Rot2`, `Quat`, a transform | how the entity is turned, for views |
 /// | `#[state(pod)]` | a `bytemuck::Pod` struct | hash its memory in place, where that is its encoding |
+/// | `#[state(whole)]` | a struct that is an id or a bit mask | a [query](crate::Sim::each) never adds up two changes of it |
 ///
 /// ```
 /// use retick::prelude::*;
@@ -109,6 +113,12 @@ pub trait State: Copy + Send + Sync + 'static {
         if (blended_too || Self::BLEND_LANES == 0) && !new.same(old) {
             *self = *new;
         }
+    }
+
+    /// Makes the changes that led from `old` to `new`, on top of those that led from `old` to this.
+    #[doc(hidden)]
+    fn merge(&mut self, new: &Self, old: &Self) -> Result<(), Conflict> {
+        merge_whole(self, new, old)
     }
 
     #[doc(hidden)]

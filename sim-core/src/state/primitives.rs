@@ -1,10 +1,10 @@
 //! `State` for the language's own types.
 
-use super::{DecodeError, Layout, State, pod_bytes};
+use super::{Conflict, DecodeError, Layout, State, merge_whole, pod_bytes};
 use crate::math::Fx;
 
 macro_rules! integers {
-    ($layout:ident: $($int:ty),*) => {$(
+    ($layout:ident, $add:ident, $subtract:ident: $($int:ty),*) => {$(
         impl State for $int {
             const LAYOUT: Layout = Layout::$layout(size_of::<$int>() as u8);
             const SIZE: usize = size_of::<$int>();
@@ -29,12 +29,18 @@ macro_rules! integers {
             fn encoded_in_place(rows: &[Self]) -> Option<&[u8]> {
                 pod_bytes(rows)
             }
+
+            fn merge(&mut self, new: &Self, old: &Self) -> Result<(), Conflict> {
+                let change = new.abs_diff(*old);
+                *self = if new > old { self.$add(change) } else { self.$subtract(change) };
+                Ok(())
+            }
         }
     )*};
 }
 
-integers!(Unsigned: u8, u16, u32, u64, u128);
-integers!(Signed: i8, i16, i32, i64, i128);
+integers!(Unsigned, saturating_add, saturating_sub: u8, u16, u32, u64, u128);
+integers!(Signed, saturating_add_unsigned, saturating_sub_unsigned: i8, i16, i32, i64, i128);
 
 impl State for () {
     const LAYOUT: Layout = Layout::Struct("()", &[]);
@@ -110,6 +116,13 @@ impl<T: State> State for Option<T> {
     fn variant(&self) -> u8 {
         u8::from(self.is_some())
     }
+
+    fn merge(&mut self, new: &Self, old: &Self) -> Result<(), Conflict> {
+        match (self, new, old) {
+            (Some(held), Some(new), Some(old)) => held.merge(new, old),
+            (held, ..) => merge_whole(held, new, old),
+        }
+    }
 }
 
 impl<A: State, B: State> State for (A, B) {
@@ -131,6 +144,10 @@ impl<A: State, B: State> State for (A, B) {
     #[inline]
     fn same(&self, other: &Self) -> bool {
         self.0.same(&other.0) && self.1.same(&other.1)
+    }
+
+    fn merge(&mut self, new: &Self, old: &Self) -> Result<(), Conflict> {
+        self.0.merge(&new.0, &old.0).and(self.1.merge(&new.1, &old.1))
     }
 }
 
@@ -175,6 +192,10 @@ impl<T: State, const N: usize> State for [T; N] {
         for (index, item) in self.iter_mut().enumerate() {
             item.nudge(&by[index * T::BLEND_LANES..]);
         }
+    }
+
+    fn merge(&mut self, new: &Self, old: &Self) -> Result<(), Conflict> {
+        (0..N).try_for_each(|index| self[index].merge(&new[index], &old[index]))
     }
 
     fn adopt(&mut self, new: &Self, old: &Self, blended_too: bool) {

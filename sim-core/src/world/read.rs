@@ -178,7 +178,9 @@ impl World {
         self.teleports(entity) != earlier.teleports(entity)
     }
 
-    pub(crate) fn teleports(&self, entity: Entity) -> u16 {
+    /// How often `entity` has teleported, wrapping.
+    #[doc(hidden)]
+    pub fn teleports(&self, entity: Entity) -> u16 {
         self.builtin(TELEPORTS).get(entity).map_or(0, |count| count.0)
     }
 

@@ -6,3 +6,4 @@ mod entities;
 mod fixture;
 mod state;
 mod ticks;
+mod traps;

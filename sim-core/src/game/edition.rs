@@ -1,0 +1,24 @@
+//! The few steps of a tick that differ between versions of the engine's rules.
+
+use super::past::Sight;
+use crate::ids::Player;
+use crate::time::Clock;
+use crate::world::World;
+
+pub(crate) struct Edition {
+    /// An entity's clock on the next tick, given the world's on that tick.
+    pub advance_clock: fn(Clock, Clock) -> Clock,
+    pub sight: fn(&World, Player) -> Sight,
+    /// Whether a query's copy joins a write to the same field, or replaces it.
+    pub merges_writes: bool,
+}
+
+impl Edition {
+    const CURRENT: Self =
+        Self { advance_clock: Clock::at_next_tick_under, sight: Sight::of, merges_writes: true };
+
+    #[inline]
+    pub(super) fn of(world: &World) -> &'static Self {
+        if world.engine_rules() == 1 { &crate::rules1::TICKS } else { &Self::CURRENT }
+    }
+}
