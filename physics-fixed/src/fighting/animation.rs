@@ -38,18 +38,33 @@ pub struct Attack<E> {
     pub kind: AttackKind,
     /// When it is active.
     pub frames: Frames,
-    /// Where.
+    /// Where. The boxes of a baked attack take turns: see [`boxes_on`](Self::boxes_on).
     pub boxes: Vec<Rect>,
+    /// When each box shows, or nothing if all show throughout.
+    #[serde(skip)]
+    pub(super) box_frames: Vec<Frames>,
     /// What it does, in the game's own terms.
     pub effect: E,
 }
 
+impl<E> Attack<E> {
+    /// The boxes that it has on `frame`.
+    pub fn boxes_on(&self, frame: u16) -> impl Iterator<Item = Rect> {
+        let shows = move |index| self.box_frames.get(index).copied().unwrap_or(self.frames).contains(frame);
+        self.boxes.iter().enumerate().filter(move |&(index, _)| shows(index)).map(|(_, &rect)| rect)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct HurtBox {
-    rect: Rect,
+pub(super) struct TimedBox {
+    pub rect: Rect,
     /// `None` for the whole animation.
-    frames: Option<Frames>,
+    pub frames: Option<Frames>,
+}
+
+fn shown_on(boxes: &[TimedBox], frame: u16) -> impl Iterator<Item = Rect> {
+    boxes.iter().filter(move |it| it.frames.is_none_or(|span| span.contains(frame))).map(|it| it.rect)
 }
 
 /// The boxes of one move or stance, whose attacks have effects of type `E`.
@@ -61,13 +76,18 @@ pub struct Animation<E>(Written<E>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written<E> {
-    frames: u16,
-    push: Rect,
+pub(super) struct Written<E> {
+    pub frames: u16,
+    pub push: Rect,
     #[serde(default)]
-    hurt: Vec<HurtBox>,
+    pub hurt: Vec<TimedBox>,
     #[serde(default = "Vec::new")]
-    attacks: Vec<Attack<E>>,
+    pub attacks: Vec<Attack<E>>,
+    /// Only a baked animation has a push box for each frame, and pictures.
+    #[serde(skip)]
+    pub pushes: Vec<TimedBox>,
+    #[serde(skip)]
+    pub pictures: Vec<(Frames, u16)>,
 }
 
 impl<E> TryFrom<Written<E>> for Animation<E> {
@@ -99,15 +119,23 @@ impl<E> Animation<E> {
         self.0.frames
     }
 
-    /// The box that another fighter cannot enter.
+    /// The box that another fighter cannot enter, on the first frame.
     pub fn push_box(&self) -> Rect {
         self.0.push
     }
 
+    pub(super) fn push_box_on(&self, frame: u16) -> Rect {
+        shown_on(&self.0.pushes, frame).next().unwrap_or(self.0.push)
+    }
+
+    /// Which frame of its [sprite sheet](super::SpriteSheet) to draw on `frame`, counted from 0, if it was baked.
+    pub fn picture(&self, frame: u16) -> Option<u16> {
+        self.0.pictures.iter().find(|(span, _)| span.contains(frame)).map(|&(_, picture)| picture)
+    }
+
     /// Where the fighter can be struck on `frame`. A frame with none is invulnerable.
     pub fn hurt_boxes(&self, frame: u16) -> impl Iterator<Item = Rect> {
-        let shown = move |hurt: &&HurtBox| hurt.frames.is_none_or(|span| span.contains(frame));
-        self.0.hurt.iter().filter(shown).map(|hurt| hurt.rect)
+        shown_on(&self.0.hurt, frame)
     }
 
     /// Its attacks. Where two could land at once, the earlier in this list does.
@@ -143,20 +171,20 @@ impl Playback {
 
     /// Notes that an attack has hit or been blocked, so that it does not land again.
     pub fn spend(&mut self, attack: usize) {
-        self.spent_attacks |= bit(attack);
+        self.spent_attacks |= Self::bit(attack);
     }
 
     /// Whether that attack has landed.
     pub fn is_spent(self, attack: usize) -> bool {
-        self.spent_attacks & bit(attack) != 0
+        self.spent_attacks & Self::bit(attack) != 0
     }
 
     /// Whether any attack has landed: the usual condition for cancelling a move into another.
     pub fn has_landed(self) -> bool {
         self.spent_attacks != 0
     }
-}
 
-fn bit(attack: usize) -> u16 {
-    if attack < Playback::MAX_ATTACKS { 1 << attack } else { 0 }
+    pub(super) fn bit(attack: usize) -> u16 {
+        if attack < Self::MAX_ATTACKS { 1 << attack } else { 0 }
+    }
 }

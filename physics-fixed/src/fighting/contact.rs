@@ -43,6 +43,21 @@ pub enum Contact<'a, E> {
     ThrowBreak(Touch<'a, E>),
 }
 
+/// A derive would ask for `E: Copy`, though these only borrow it.
+macro_rules! copy_for_any_effect {
+    ($($name:ident),*) => {$(
+        impl<E> Clone for $name<'_, E> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<E> Copy for $name<'_, E> {}
+    )*};
+}
+
+copy_for_any_effect!(Pose, Touch, Contact);
+
 impl<'a, E> Contact<'a, E> {
     /// The attack, whatever came of it.
     pub fn touch(&self) -> &Touch<'a, E> {
@@ -54,7 +69,7 @@ impl<'a, E> Contact<'a, E> {
 impl<'a, E> Pose<'a, E> {
     /// The push box, on the stage.
     pub fn push_box(&self) -> Rect {
-        self.animation.push_box().placed(self.at, self.facing)
+        self.animation.push_box_on(self.playback.frame()).placed(self.at, self.facing)
     }
 
     /// The hurt boxes of this frame, on the stage.
@@ -65,12 +80,12 @@ impl<'a, E> Pose<'a, E> {
     /// The hit or throw boxes that can still land on this frame, on the stage, each with its attack's number.
     pub fn attack_boxes(&self, kind: AttackKind) -> impl Iterator<Item = (usize, Rect)> {
         let live = move |&(number, attack): &(usize, &Attack<E>)| {
-            attack.kind == kind
-                && attack.frames.contains(self.playback.frame())
-                && !self.playback.is_spent(number)
+            attack.kind == kind && !self.playback.is_spent(number)
         };
         self.animation.attacks().iter().enumerate().filter(live).flat_map(move |(number, attack)| {
-            attack.boxes.iter().map(move |rect| (number, rect.placed(self.at, self.facing)))
+            attack
+                .boxes_on(self.playback.frame())
+                .map(move |rect| (number, rect.placed(self.at, self.facing)))
         })
     }
 
@@ -83,9 +98,19 @@ impl<'a, E> Pose<'a, E> {
         self.push_box().overlap(rect).filter(|_| self.throwable).map(Rect::centre)
     }
 
-    fn first_touch(&self, kind: AttackKind, reaches: impl Fn(Rect) -> Option<Vec2>) -> Option<Touch<'a, E>> {
-        let (attack, at) =
-            self.attack_boxes(kind).find_map(|(attack, rect)| Some((attack, reaches(rect)?)))?;
+    /// The first attack of this kind that is `allowed` and reaches `target`.
+    pub(super) fn first_touch(
+        &self,
+        kind: AttackKind,
+        target: &Self,
+        allowed: impl Fn(usize) -> bool,
+    ) -> Option<Touch<'a, E>> {
+        let reaches = |rect| match kind {
+            AttackKind::Strike => target.struck_by(rect),
+            AttackKind::Throw => target.thrown_by(rect),
+        };
+        let mut boxes = self.attack_boxes(kind).filter(|&(attack, _)| allowed(attack));
+        let (attack, at) = boxes.find_map(|(attack, rect)| Some((attack, reaches(rect)?)))?;
         Some(Touch { attack, effect: &self.animation.attacks()[attack].effect, at })
     }
 }
@@ -95,16 +120,17 @@ impl<'a, E> Pose<'a, E> {
 /// Both are judged before either reacts, so two strikes trade. A strike beats a throw, and two throws break.
 pub fn clash<'a, E>([first, second]: &[Pose<'a, E>; 2]) -> [Option<Contact<'a, E>>; 2] {
     let turns = [(first, second), (second, first)];
-    let strikes = turns.map(|(by, on)| by.first_touch(AttackKind::Strike, |rect| on.struck_by(rect)));
+    let strikes = turns.map(|(by, on)| by.first_touch(AttackKind::Strike, on, |_| true));
     if strikes.iter().any(Option::is_some) {
         return strikes.map(|touch| touch.map(Contact::Strike));
     }
-    let throws = turns.map(|(by, on)| by.first_touch(AttackKind::Throw, |rect| on.thrown_by(rect)));
+    let throws = turns.map(|(by, on)| by.first_touch(AttackKind::Throw, on, |_| true));
     let outcome = if throws.iter().all(Option::is_some) { Contact::ThrowBreak } else { Contact::Throw };
     throws.map(|touch| touch.map(outcome))
 }
 
 /// Stops the clocks of `entities` for the next `ticks` ticks. Stops do not add up: the longest holds.
+/// Ticks on which the world's clock stands still do not count.
 pub fn hit_stop(stage: &mut Stage, entities: impl IntoIterator<Item = Entity>, ticks: u32) {
     for entity in entities {
         if let Some(clock) = stage.clock_of(entity) {

@@ -108,3 +108,58 @@ fn bad_frame_data_is_refused_with_its_cause() {
     let empty = toml::from_str::<Animation<u8>>(&BODY.replace("10", "0")).unwrap_err();
     assert!(empty.to_string().contains("at least 1 frame"));
 }
+
+/// Each clash as (attacker, target, S for a strike, T for a throw or B for a break).
+fn outcomes<'a>(clashes: impl Iterator<Item = Clash<'a, u8>>) -> Vec<(usize, usize, char)> {
+    let letter = |contact| match contact {
+        Contact::Strike(_) => 'S',
+        Contact::Throw(_) => 'T',
+        Contact::ThrowBreak(_) => 'B',
+    };
+    clashes.map(|clash| (clash.by, clash.on, letter(clash.contact))).collect()
+}
+
+#[test]
+fn in_a_crowd_a_struck_thrower_fails_and_a_contested_throw_breaks() {
+    let (punch, throw) = (punch(), throw());
+    let (thrower, bystander) = (pose(&throw, 5, 0, Right), pose(&punch, 1, 10, Left));
+    let with = |third| outcomes(clash_all(&[thrower, bystander, third]));
+    assert_eq!(with(pose(&punch, 1, 40, Left)), [(0, 1, 'T')]);
+    assert_eq!(with(pose(&punch, 5, -10, Right)), [(2, 0, 'S')]);
+    assert_eq!(with(pose(&throw, 5, 20, Left)), [(0, 1, 'B'), (2, 1, 'B')]);
+}
+
+#[test]
+fn all_pairs_agree_with_the_duel_and_no_seat_is_favoured() {
+    let (moves, mut draws, mut landed) = ([punch(), throw()], 0, 0);
+    let mut dice = retick::Dice::new(1, 0, &mut draws);
+    for _ in 0..3000 {
+        let mut poses = [(); 4].map(|()| {
+            let facing = *dice.pick(&[Left, Right]).unwrap();
+            pose(dice.pick(&moves).unwrap(), 3 + dice.below(3) as u16, dice.below(40) as i32, facing)
+        });
+        let mut pair = [None; 2];
+        clash_all(&poses[..2]).for_each(|clash| pair[clash.by] = Some(clash.contact));
+        assert_eq!(pair, clash(&[poses[0], poses[1]]));
+        let seated = outcomes(clash_all(&poses));
+        poses.reverse();
+        let swapped =
+            outcomes(clash_all(&poses)).into_iter().rev().map(|(by, on, what)| (3 - by, 3 - on, what));
+        assert_eq!(seated, swapped.collect::<Vec<_>>());
+        landed += seated.len();
+    }
+    assert!(landed > 3000, "{landed}");
+}
+
+#[test]
+fn one_swing_hits_each_victim_once_whenever_they_come_into_it() {
+    let (punch, mut victims) = (punch(), Victims::default());
+    let entity = |place: usize| retick::Entity::from_bits(place as u64);
+    let hits = [(4, 30), (5, 11), (6, 11)].map(|(frame, late)| {
+        let poses = [pose(&punch, frame, 0, Right), pose(&punch, 1, 10, Left), pose(&punch, 1, late, Left)];
+        let landed = outcomes(clash_all_where(&poses, |_, on, attack| victims.may_land(entity(on), attack)));
+        landed.iter().for_each(|&(_, on, _)| victims.add(entity(on), 0));
+        landed
+    });
+    assert_eq!(hits, [vec![(0, 1, 'S')], vec![(0, 2, 'S')], vec![]]);
+}

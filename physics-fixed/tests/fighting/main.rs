@@ -3,6 +3,7 @@
 mod boxes;
 mod inputs;
 mod pushing;
+mod sheets;
 
 use retick::math::Fx;
 use retick_physics::fighting::Rect;
