@@ -5,6 +5,7 @@
 //! The `…Def` types and `Filter` will gain fields, so write them with `..Default::default()` or on a constructor.
 
 mod broad;
+mod character;
 mod colour;
 pub mod d2;
 pub mod d3;

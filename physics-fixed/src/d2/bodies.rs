@@ -89,6 +89,7 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
     stage.register_list::<Bond>();
     stage.register_list::<Contact>();
     stage.register_list::<ContactEvent>();
+    crate::character::declare::<retick::math::Transform2>(stage);
     Ok(())
 }
 

@@ -51,7 +51,7 @@ mod joint;
 mod step;
 
 pub use bodies::{BodyDef, ChainDef, add_body, add_chain, attach, remove_body, setup};
-pub use character::move_character;
+pub use character::{crushed_by, move_character};
 pub use joint::{JointDef, add_joint};
 pub use step::{events, step, use_backend};
 

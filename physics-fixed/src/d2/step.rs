@@ -1,7 +1,9 @@
 //! Stepping the bodies, and hearing what touched.
 
+use retick::math::Transform2;
 use retick::{Stage, World};
 
+use crate::character;
 use crate::events::ContactEvent;
 use crate::flat::Dynamics;
 use crate::lanes::Backend;
@@ -11,9 +13,15 @@ use crate::rules1;
 ///
 /// Frozen bodies and those whose clock is stopped stay where they are, and nothing can move them.
 pub fn step(stage: &mut Stage) {
-    if stage.require_setup::<Dynamics>("d2::setup") {
-        rules1::flat::step(stage);
+    if !stage.require_setup::<Dynamics>("d2::setup") {
+        return;
     }
+    if stage.engine_rules() == 1 {
+        return rules1::flat::step(stage);
+    }
+    character::before_step::<Transform2>(stage);
+    rules1::flat::step(stage);
+    character::after_step::<Transform2>(stage);
 }
 
 /// What began and ceased to touch in the last step, in an order that every node agrees on.

@@ -95,6 +95,7 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
     stage.register_list::<Facet>();
     stage.register_list::<Contact>();
     stage.register_list::<ContactEvent>();
+    crate::character::declare::<retick::math::Transform3>(stage);
     Ok(())
 }
 

@@ -1,24 +1,77 @@
 //! Moving a character.
 
-use retick::math::Fx;
+use retick::math::{Fx, Transform3, Vec3};
+use retick::{Entity, Stage, World};
 
+use crate::character::{self, Gait, Touch, Trip};
 use crate::error::PhysicsError;
 use crate::filter::Filter;
 use crate::rules1;
-use crate::solid::{Character, Controller, Hit, Space};
+use crate::solid::{Character, Controller, Hit, Moved, Space};
+
+/// The most force with which a character pushes a dynamic body, as by default in 2D.
+const PUSH_FORCE: Fx = Fx::from_int(100);
+
+/// Moves a kinematic body by as much of `translation` as is free. Call it before [`step`](super::step).
+///
+/// It is [`d2::move_character`](crate::d2::move_character) in three dimensions. The shape that moves is the body's
+/// collider, for which [`Controller::shape`] serves.
+///
+/// # Errors
+/// If the entity has no moving body, or its shape or the controller is out of range.
+pub fn move_character(
+    stage: &mut Stage,
+    entity: Entity,
+    controller: &Controller,
+    translation: Vec3,
+) -> Result<Moved, PhysicsError> {
+    let (trip, gone) =
+        character::move_body::<Transform3>(stage, entity, gait(controller)?, (translation, PUSH_FORCE))?;
+    Ok(moved(&trip, gone))
+}
+
+/// The body that left a character no room in the last step or [`move_character`], if one did.
+pub fn crushed_by(world: &World, character: Entity) -> Option<Entity> {
+    character::crushed_by::<Transform3>(world, character)
+}
 
 impl Space<'_> {
-    /// Moves `character` for `seconds`, and tells `on_hit` of what it ran into. It pushes nothing itself.
+    /// Moves a capsule that needs no body for `seconds`, and tells `on_hit` of what it ran into. It pushes nothing.
     ///
-    /// A character that also has a body names that in `filter.ignore`.
+    /// Call it once after each step, with no seconds in hit-stop: it first rides and is pushed by what moved in
+    /// that step. A character that also has a body names that in `filter.ignore`.
+    ///
+    /// # Errors
+    /// If the controller is out of range.
     pub fn move_character(
         &self,
         controller: &Controller,
         character: &mut Character,
         seconds: Fx,
         filter: Filter,
-        on_hit: impl FnMut(&Hit),
-    ) -> Result<(), PhysicsError> {
-        rules1::solid::move_character(self, controller, character, seconds, filter, on_hit)
+        mut on_hit: impl FnMut(&Hit),
+    ) -> Result<Moved, PhysicsError> {
+        if self.world.engine_rules() == 1 {
+            return rules1::solid::move_character(self, controller, character, seconds, filter, on_hit)
+                .map(|()| Moved::default());
+        }
+        let (from, figure) = (character.position, (&controller.shape(), gait(controller)?, filter));
+        let trip =
+            character::move_unbodied(self, figure, character, seconds, &mut |touch| on_hit(&hit(*touch)))?;
+        Ok(moved(&trip, trip.position - from))
     }
+}
+
+fn gait(controller: &Controller) -> Result<Gait, PhysicsError> {
+    let Controller { max_slope, step_height, snap_distance, .. } = *controller;
+    controller.check().map(|()| Gait::new(Vec3::Y, max_slope, [step_height, snap_distance], false))
+}
+
+fn moved(trip: &Trip, translation: Vec3) -> Moved {
+    let [ground, wall, ceiling] = [trip.ground, trip.wall, trip.ceiling].map(|touch| touch.map(hit));
+    Moved { translation, ground, wall, ceiling, crushed_by: trip.crushed_by }
+}
+
+fn hit(Touch { label, point, normal, distance }: Touch) -> Hit {
+    Hit { collider: label.collider, body: label.body, point, normal, distance }
 }

@@ -49,11 +49,12 @@ mod mesh;
 mod step;
 
 pub use bodies::{BodyDef, add_body, remove_body, setup};
+pub use character::{crushed_by, move_character};
 pub use mesh::{MeshDef, add_mesh, mesh_triangles};
 pub use step::{events, step, use_backend};
 
 pub use crate::filter::Filter;
 pub use crate::solid::{
-    Body, Character, Collider, Controller, Dynamics, Ground, Hit, LevelIndex, Scenery, Settings, Shape,
-    Space, apply_impulse, apply_impulse_at, cast_ray_at, transform_of, velocity_at,
+    Body, Character, Collider, Controller, Dynamics, Ground, Hit, LevelIndex, Moved, Scenery, Settings,
+    Shape, Space, apply_impulse, apply_impulse_at, cast_ray_at, transform_of, velocity_at,
 };

@@ -1,7 +1,9 @@
 //! Stepping the bodies, and hearing what touched.
 
+use retick::math::Transform3;
 use retick::{Stage, World};
 
+use crate::character;
 use crate::events::ContactEvent;
 use crate::lanes::Backend;
 use crate::rules1;
@@ -11,9 +13,15 @@ use crate::solid::Dynamics;
 ///
 /// Frozen bodies and those whose clock is stopped stay where they are, and nothing can move them.
 pub fn step(stage: &mut Stage) {
-    if stage.require_setup::<Dynamics>("d3::setup") {
-        rules1::solid::step(stage);
+    if !stage.require_setup::<Dynamics>("d3::setup") {
+        return;
     }
+    if stage.engine_rules() == 1 {
+        return rules1::solid::step(stage);
+    }
+    character::before_step::<Transform3>(stage);
+    rules1::solid::step(stage);
+    character::after_step::<Transform3>(stage);
 }
 
 /// What began and ceased to touch in the last step, in an order that every node agrees on.

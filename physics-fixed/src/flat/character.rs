@@ -1,9 +1,10 @@
 //! What a game tells a character controller, and what it hears back.
 
-use retick::State;
 use retick::math::{Fx, Vec2};
+use retick::{Entity, State};
 
 use super::query::Hit;
+use crate::error::PhysicsError;
 
 /// How a character moves. The defaults suit a person in metres.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,11 +36,24 @@ impl Default for Controller {
     }
 }
 
+impl Controller {
+    pub(crate) fn check(&self) -> Result<(), PhysicsError> {
+        let slopes = Fx::ZERO..=Fx::from_ratio(3, 2);
+        PhysicsError::require(slopes.contains(&self.max_slope), "max_slope", "0 to 1.5 radians")?;
+        let least = self.step_height.min(self.snap_distance).min(self.push_force);
+        PhysicsError::require(
+            least >= Fx::ZERO,
+            "a character's step_height, snap_distance or push_force",
+            "0 or more",
+        )
+    }
+}
+
 /// What came of a move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Moved {
-    /// How far the character went, with the ride on a platform.
+    /// How far the character went since its last move, with rides and pushes.
     pub translation: Vec2,
     /// What it stands on now.
     pub ground: Option<Hit>,
@@ -47,4 +61,6 @@ pub struct Moved {
     pub wall: Option<Hit>,
     /// What it met going up.
     pub ceiling: Option<Hit>,
+    /// What left it no room, in this move or since the one before. It stays where it last had room.
+    pub crushed_by: Option<Entity>,
 }

@@ -47,7 +47,7 @@ pub(crate) struct Probe {
     corners: [Corner; MAX_OUTLINE],
     outline: Outline,
     pub position: Vec2,
-    reach: Fx,
+    pub reach: Fx,
 }
 
 /// A collider that a query may meet.
@@ -84,7 +84,7 @@ impl Path {
 }
 
 impl Probe {
-    fn point(position: Vec2) -> Self {
+    pub fn point(position: Vec2) -> Self {
         Self {
             corners: Default::default(),
             outline: Outline { count: 1, ..Outline::default() },
@@ -274,7 +274,7 @@ impl<'a> Space<'a> {
         Hit { collider: target.entity, body: target.body, point, normal: normal.to_direction(), distance }
     }
 
-    fn target(&self, entity: Entity) -> Option<Target<'a>> {
+    pub(crate) fn target(&self, entity: Entity) -> Option<Target<'a>> {
         let (scenery, colliders) = (self.world.column::<Scenery>(), self.world.column::<Collider>());
         if let Some(row) = scenery.row_of(entity) {
             return Some(self.fixed_target(entity, &scenery.rows()[row], row as u32));

@@ -3,6 +3,7 @@
 use retick::math::{Fx, Vec3};
 use retick::{Entity, State};
 
+use super::query::Hit;
 use super::shape::Shape;
 use crate::error::PhysicsError;
 
@@ -59,7 +60,7 @@ pub struct Ground {
     pub body: Entity,
     /// Of its surface.
     pub normal: Vec3,
-    /// The foothold on a moving body, in the body's frame and as it was in the world.
+    /// The place under its sole, in the body's frame and as it was in the world.
     pub(crate) foothold: [Vec3; 2],
 }
 
@@ -82,4 +83,20 @@ impl Character {
     pub const fn at(position: Vec3) -> Self {
         Self { position, velocity: Vec3::ZERO, ground: None }
     }
+}
+
+/// What came of a move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Moved {
+    /// How far the character went since its last move, with rides and pushes.
+    pub translation: Vec3,
+    /// What it stands on now.
+    pub ground: Option<Hit>,
+    /// What stopped it going sideways.
+    pub wall: Option<Hit>,
+    /// What it met going up.
+    pub ceiling: Option<Hit>,
+    /// What left it no room, in this move or since the one before. It stays where it last had room.
+    pub crushed_by: Option<Entity>,
 }

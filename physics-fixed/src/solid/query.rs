@@ -222,7 +222,7 @@ impl<'a> Space<'a> {
     }
 
     /// Visits, in no promised order, all that passes `filter` and may come within `range` of the moving probe.
-    fn candidates(
+    pub(crate) fn candidates(
         &self,
         probe: &Probe,
         translation: Vec3,

@@ -206,3 +206,16 @@ fn a_sleeper_that_may_no_longer_sleep_wakes() {
     lab.run(1);
     assert!(!lab.body(body).is_asleep());
 }
+
+#[test]
+fn an_impulse_on_the_body_that_a_query_visits_adds_to_what_the_query_does() {
+    let mut lab = Lab::weightless();
+    let body = lab.add(BodyDef { mass: Some(Fx::ONE), ..dynamic(0.0, 0.0, ball(0.5)) });
+    lab.edit(|sim| {
+        sim.each(|cx, visited: &mut d2::Body| {
+            visited.velocity.x += Fx::ONE;
+            d2::apply_impulse(cx, body, vec2(10, 10));
+        });
+    });
+    assert_eq!(lab.body(body).velocity, vec2(11, 10));
+}

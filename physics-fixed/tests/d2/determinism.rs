@@ -38,7 +38,7 @@ fn the_bodies_and_their_hash_are_the_same_on_every_machine() {
     };
     let folded =
         lab.bodies().iter().flat_map(words).fold(0, |hash, word| retick::mix(hash, word.raw() as u64));
-    assert_eq!([folded, lab.world().hash()], [5_697_774_224_276_925_327, 17_401_933_619_518_990_315]);
+    assert_eq!([folded, lab.world().hash()], [5_697_774_224_276_925_327, 8_602_333_757_712_907_654]);
 }
 
 #[test]

@@ -1,0 +1,109 @@
+//! How far a character can go in a straight line.
+
+use retick::math::{Fx, Vec3};
+
+use super::Figure;
+use super::planes::GRAZING;
+use crate::character::scene::Solid;
+use crate::character::shapes::{Gap, Pose, Tester, Touch};
+
+/// A cast looks this many skins past its end, so that a slow move also stops a skin short.
+const LOOK_AHEAD_SKINS: i32 = 8;
+/// Only a graze takes more than a few steps.
+const MAX_NEWTON_STEPS: usize = 24;
+
+/// What stops a cast.
+#[derive(Clone, Copy)]
+pub struct Stop {
+    pub touch: Touch,
+    /// Where the character stops.
+    pub position: Vec3,
+    /// How much of the motion that is, from 0 to 1.
+    pub share: Fx,
+    /// The gap there, which is a skin unless it started closer.
+    pub gap: Fx,
+}
+
+#[derive(Clone, Copy)]
+struct Ray {
+    tester: Tester,
+    from: Vec3,
+    direction: Vec3,
+}
+
+impl<P: Pose> Figure<'_, P> {
+    pub(super) fn cast(&self, from: Vec3, motion: Vec3) -> Option<Stop> {
+        self.cast_where(from, motion, |_, _| true)
+    }
+
+    /// As far along `motion` as is free.
+    pub fn advance(&self, from: Vec3, motion: Vec3) -> Vec3 {
+        self.cast(from, motion).map_or(from + motion, |stop| stop.position)
+    }
+
+    /// The first piece that the character would enter, of those that `count` with the normal there.
+    ///
+    /// A piece that it only passes, however closely, is not in the way. So the corners of the tiles in a floor
+    /// or a wall are never met.
+    pub(super) fn cast_where(
+        &self,
+        from: Vec3,
+        motion: Vec3,
+        counts: impl Fn(&Solid<P>, Vec3) -> bool,
+    ) -> Option<Stop> {
+        let (direction, length) = (motion.try_normalize()?, motion.length());
+        let (ray, range) =
+            (Ray { tester: Tester::Character, from, direction }, length + self.skin * LOOK_AHEAD_SKINS);
+        let mut first: Option<(Fx, Touch, Fx)> = None;
+        self.scene.visit(from, direction * range, Fx::ZERO, |solid| {
+            let start = solid.gap(Tester::Character, from, Fx::ONE);
+            let inside = start.distance.min(Fx::ZERO) - self.tolerance;
+            let Some((entry, gap)) = self.approach(solid, ray, start, inside, range) else { return };
+            let at = from + direction * entry;
+            if first.is_none_or(|(held, touch, _)| (entry, solid.label.rank) < (held, touch.label.rank))
+                && gap.normal.dot(direction) < -GRAZING * 2
+                && counts(solid, gap.normal)
+                && self.is_solid(solid, [(from, start), (at, gap)], Fx::ONE)
+            {
+                let distance =
+                    self.approach(solid, ray, start, self.skin, entry).map_or(entry, |found| found.0);
+                let point = solid.nearest(Tester::Character, at, Fx::ONE);
+                let touch = Touch { label: solid.label, point, normal: gap.normal, distance };
+                first = Some((entry, touch, start.distance.min(self.skin)));
+            }
+        });
+        let (_, touch, gap) = first.filter(|(_, touch, _)| touch.distance < length)?;
+        let share = touch.distance / length;
+        Some(Stop { touch, position: from + motion * share, share, gap })
+    }
+
+    /// How far a point goes before it is half a skin from anything.
+    pub(super) fn cast_point(&self, from: Vec3, direction: Vec3, range: Fx) -> Option<Fx> {
+        let (ray, mut least) = (Ray { tester: Tester::Point, from, direction }, None);
+        self.scene.visit(from, direction * range, self.skin, |solid| {
+            let start = solid.gap(Tester::Point, from, Fx::ONE);
+            if let Some((distance, _)) = self.approach(solid, ray, start, self.skin / 2, range) {
+                least = Some(least.map_or(distance, |least: Fx| least.min(distance)));
+            }
+        });
+        least
+    }
+
+    /// How far along the ray the gap first falls to `level`, and that gap. It is convex along the ray, so
+    /// Newton's steps never pass that place.
+    fn approach(&self, solid: &Solid<P>, ray: Ray, start: Gap, level: Fx, range: Fx) -> Option<(Fx, Gap)> {
+        let (mut gone, mut gap) = (Fx::ZERO, start);
+        for _ in 0..MAX_NEWTON_STEPS {
+            if gap.distance <= level + self.precision {
+                return Some((gone, gap));
+            }
+            let closing = -gap.normal.dot(ray.direction);
+            gone += (gap.distance - level) / closing.max(Fx::EPSILON);
+            if closing <= Fx::ZERO || gone > range {
+                return None;
+            }
+            gap = solid.gap(ray.tester, ray.from + ray.direction * gone, Fx::ONE);
+        }
+        (gap.distance <= self.skin).then_some((gone, gap))
+    }
+}
