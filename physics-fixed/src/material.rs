@@ -75,8 +75,10 @@ impl Surface {
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layers {
     /// The layers that this is in, a bit each. The default is the first.
+    #[state(whole)]
     pub member: u32,
     /// The layers that this meets. The default is all.
+    #[state(whole)]
     pub mask: u32,
 }
 

@@ -148,6 +148,7 @@ impl<E> Animation<E> {
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Playback {
     elapsed_frames: u16,
+    #[state(whole)]
     spent_attacks: u16,
 }
 

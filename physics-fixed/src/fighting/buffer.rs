@@ -75,6 +75,7 @@ struct Hold {
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct InputBuffer {
     dpad: Dpad,
+    #[state(whole)]
     buttons: u8,
     /// For each button, `u8::MAX` less the age of a press that has not been taken; 0 if there is none.
     freshness: [u8; 8],

@@ -13,6 +13,7 @@ pub struct Field {
     pub blend: bool,
     pub position: bool,
     pub rotation: bool,
+    pub whole: bool,
 }
 
 pub fn parse(fields: &Fields) -> syn::Result<Vec<Field>> {
@@ -26,14 +27,18 @@ fn parse_one(source: &syn::Field, member: Member) -> syn::Result<Field> {
         return Err(syn::Error::new_spanned(ty, format!("field `{name}` cannot be State: {why}")));
     }
     let state = quote_spanned!(ty.span()=> <#ty as ::retick::State>);
-    let mut field = Field { name, member, state, blend: false, position: false, rotation: false };
+    let mut field =
+        Field { name, member, state, blend: false, position: false, rotation: false, whole: false };
     for attribute in source.attrs.iter().filter(|attribute| attribute.path().is_ident("state")) {
         attribute.parse_nested_meta(|mark| {
             match mark.path.get_ident().map(Ident::to_string).as_deref() {
                 Some("blend") => field.blend = true,
                 Some("position") => field.position = true,
                 Some("rotation") => field.rotation = true,
-                _ => return Err(mark.error("a field's marks are `blend`, `position` and `rotation`")),
+                Some("whole") => field.whole = true,
+                _ => {
+                    return Err(mark.error("a field's marks are `blend`, `position`, `rotation` and `whole`"));
+                }
             }
             Ok(())
         })?;
@@ -118,10 +123,13 @@ pub fn same(fields: &[Field]) -> TokenStream {
 
 /// Merges into the fields bound as `a*` what changed from `c*` to `b*`, and names the field of a conflict.
 pub fn merge(fields: &[Field]) -> TokenStream {
-    let (states, names) = (fields.iter().map(|field| &field.state), fields.iter().map(|field| &field.name));
+    let merge = |Field { state, whole, .. }: &Field| {
+        if *whole { quote!(::retick::state::merge_whole) } else { quote!(#state::merge) }
+    };
+    let (merges, names) = (fields.iter().map(merge), fields.iter().map(|field| &field.name));
     let [held, new, old] = ["a", "b", "c"].map(|prefix| bindings(fields, prefix));
     quote! {
-        #(#states::merge(#held, #new, #old).map_err(|_| ::retick::state::Conflict { field: #names })?;)*
+        #(#merges(#held, #new, #old).map_err(|_| ::retick::state::Conflict { field: #names })?;)*
         ::core::result::Result::Ok(())
     }
 }

@@ -28,7 +28,7 @@ use crate::math::{Fx, Quat, Rot2, Vec3};
 /// | `#[state(position)]` | `Vec2`, `Vec3`, a transform | where the entity is, for views and the prediction area |
 /// | `#[state(rotation)]` | `Rot2`, `Quat`, a transform | how the entity is turned, for views |
 /// | `#[state(pod)]` | a `bytemuck::Pod` struct | hash its memory in place, where that is its encoding |
-/// | `#[state(whole)]` | a struct that is an id or a bit mask | a [query](crate::Sim::each) never adds up two changes of it |
+/// | `#[state(whole)]` | a field or a struct that is an id or a bit mask | a [query](crate::Sim::each) never adds up two changes of it |
 ///
 /// ```
 /// use retick::prelude::*;

@@ -22,6 +22,8 @@ struct Fighter {
     stance: Stance,
     foe: Player,
     loot: List<u8, 4>,
+    #[state(whole)]
+    flags: u8,
 }
 
 /// Tracks and moves a fighter for each policy, all owned by seat 0. It ends after 20 ticks.
@@ -83,6 +85,7 @@ fn two_changes_of_one_field_in_a_query_both_count() {
         it.health -= 10;
         it.stance = Stance::Stunned(8);
         it.foe = Player(1);
+        it.flags |= 1;
         it.loot.push(2).unwrap();
     };
     let end = both(start, change, change).unwrap();
@@ -91,6 +94,7 @@ fn two_changes_of_one_field_in_a_query_both_count() {
         (vec2(2, 20), 80, Stance::Stunned(7), Player(1))
     );
     assert!((end.heading.angle() - fx!(0.5)).abs() < fx!(0.00001) && *end.loot == [1, 2, 2]);
+    assert_eq!(end.flags, 1);
     let end = both(start, |it| it.loot.clear(), |it| it.loot.push(3).unwrap()).unwrap();
     assert_eq!(*end.loot, [3]);
     assert_eq!(both(start, |it| it.health -= 60, |it| it.health -= 60).unwrap().health, 0);
