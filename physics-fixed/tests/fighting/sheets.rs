@@ -96,6 +96,7 @@ fn a_mistake_is_refused_by_its_cause() {
         ("\"slices\"", "\"other\"", "no slices: tick them under Meta, or pass --list-slices"),
         ("\"frameTags\"", "\"other\"", "no tags"),
         ("\"to\": 4", "\"to\": 5", "without Ignore Empty"),
+        ("knight 12.", "knight 13.", "without Ignore Empty"),
         ("hit blade", "Slice 1", "slice \"Slice 1\": start its name with push"),
         ("\"slash\"", "\"stab\"", "no tag \"slash\""),
         ("\"idle\"", "\"slash\"", "several tags"),

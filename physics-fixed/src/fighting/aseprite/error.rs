@@ -12,7 +12,7 @@ pub enum SheetError {
     Json(String),
     /// The export has no `"tags"`, or no `"slices"`.
     Missing(&'static str),
-    /// A tag or a slice points at a frame that was not exported.
+    /// Some of the sprite's frames were not exported.
     FramesDoNotMatch,
     /// A slice's name says nothing of what it is.
     UnknownSlice(String),
@@ -45,7 +45,7 @@ impl fmt::Display for SheetError {
                 write!(f, "the sheet has no {what}: tick them under Meta, or pass --list-{what}")
             }
             Self::FramesDoNotMatch => f.write_str(
-                "a tag or a slice points past the sheet's frames: export all of them, without Ignore Empty",
+                "the sheet lacks some of the sprite's frames: export all of them, without Ignore Empty",
             ),
             Self::UnknownSlice(name) => write!(
                 f,

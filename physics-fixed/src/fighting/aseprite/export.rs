@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::SheetError;
@@ -17,6 +17,8 @@ pub struct Export {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Frame {
+    #[serde(default, skip_serializing)]
+    filename: String,
     /// In milliseconds.
     pub duration: u16,
     /// The canvas, which trimming leaves as it is.
@@ -108,13 +110,35 @@ impl Export {
         let last_used = tags.iter().map(|tag| tag.to).max().max(last_key).unwrap_or(0);
         if tags.is_empty() || slices.is_empty() {
             Err(SheetError::Missing(if tags.is_empty() { "tags" } else { "slices" }))
-        } else if usize::from(last_used) >= self.frames.len() || tags.iter().any(|tag| tag.from > tag.to) {
+        } else if usize::from(last_used) >= self.frames.len()
+            || self.skips_frames()
+            || tags.iter().any(|tag| tag.from > tag.to)
+        {
             Err(SheetError::FramesDoNotMatch)
         } else if let Some(slice) = slices.iter().find(|slice| slice.role().is_none()) {
             Err(SheetError::UnknownSlice(slice.name.clone()))
         } else {
             Ok(())
         }
+    }
+
+    /// Keys count the sprite's frames, so a frame that the export left out would shift every later box.
+    fn skips_frames(&self) -> bool {
+        self.frames.windows(2).any(|pair| match [pair[0].number(), pair[1].number()] {
+            [Some((stem, number)), Some((next_stem, next))] => {
+                stem == next_stem && next.saturating_sub(number) > 1
+            }
+            _ => false,
+        })
+    }
+}
+
+impl Frame {
+    /// The last number in its name, and what comes before that.
+    fn number(&self) -> Option<(&str, u32)> {
+        let name = self.filename.trim_end_matches(|it: char| !it.is_ascii_digit());
+        let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
+        Some((stem, name[stem.len()..].parse().ok()?))
     }
 }
 
@@ -182,8 +206,10 @@ fn in_written_order<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Frame>, D:
         }
 
         fn visit_map<A: MapAccess<'de>>(self, mut frames: A) -> Result<Vec<Frame>, A::Error> {
-            let next = || frames.next_entry::<IgnoredAny, Frame>().transpose();
-            core::iter::from_fn(next).map(|entry| entry.map(|(_, frame)| frame)).collect()
+            let next = || frames.next_entry::<String, Frame>().transpose();
+            core::iter::from_fn(next)
+                .map(|entry| entry.map(|(filename, it)| Frame { filename, ..it }))
+                .collect()
         }
     }
 
