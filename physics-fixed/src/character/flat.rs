@@ -72,6 +72,12 @@ impl Pose for Transform2 {
         }
     }
 
+    fn set_velocity(stage: &mut Stage, body: Entity, velocity: Vec3) {
+        if let Some(body) = stage.get_mut::<Body>(body) {
+            body.velocity = velocity.truncate();
+        }
+    }
+
     fn inertia_at(world: &World, body: Entity, point: Vec3, direction: Vec3) -> Fx {
         let Some((dynamics, pose)) = world.get::<Dynamics>(body).zip(Self::of(world, body)) else {
             return Fx::ZERO;

@@ -32,6 +32,7 @@ pub(crate) trait Pose: State + PartialEq {
     fn velocity_at(world: &World, body: Entity, point: Vec3) -> Vec3;
     /// Moves a body by hand, and wakes it.
     fn place(stage: &mut Stage, body: Entity, position: Vec3);
+    fn set_velocity(stage: &mut Stage, body: Entity, velocity: Vec3);
     /// The impulse along `direction` at `point` that speeds a dynamic body up by 1 there.
     fn inertia_at(world: &World, body: Entity, point: Vec3, direction: Vec3) -> Fx;
     fn apply_impulse_at(stage: &mut Stage, body: Entity, impulse: Vec3, point: Vec3);

@@ -10,7 +10,7 @@ use crate::format::{MAX_REACH, SLOP, Units};
 use crate::material::{BodyKind, Layers};
 use crate::solid::geometry::{self, Convex, V3};
 use crate::solid::query::Probe;
-use crate::solid::{self, Body, Collider, Dynamics, Settings, Shape, Space, level};
+use crate::solid::{self, Body, Collider, Dynamics, OneWay, Settings, Shape, Space, level};
 
 impl Pose for Transform3 {
     const SKIN: i32 = SLOP;
@@ -66,6 +66,12 @@ impl Pose for Transform3 {
         if let Some(body) = stage.get_mut::<Body>(body) {
             body.position = position;
             body.wake();
+        }
+    }
+
+    fn set_velocity(stage: &mut Stage, body: Entity, velocity: Vec3) {
+        if let Some(body) = stage.get_mut::<Body>(body) {
+            body.velocity = velocity;
         }
     }
 
@@ -166,6 +172,11 @@ impl Met<'_> {
         self.around.space.world.get::<Collider>(self.piece.entity).map(|collider| &collider.shape)
     }
 
+    /// Its shape if its body had that pose.
+    fn turned(&self, pose: Transform3) -> Option<Convex> {
+        self.shape()?.convex(&self.around.space.units, pose.rotation)
+    }
+
     /// Gives `read` the tester, the piece, the offset from the one to the other, and their gap.
     fn measure<R>(
         &self,
@@ -179,8 +190,7 @@ impl Met<'_> {
         if offset.0.iter().any(|part| part.abs() > 2 * i64::from(MAX_REACH)) {
             return None;
         }
-        let (turned, point) =
-            (pose.and_then(|pose| self.shape()?.convex(units, pose.rotation)), Convex::ball(0));
+        let (turned, point) = (pose.and_then(|pose| self.turned(pose)), Convex::ball(0));
         let own = if tester == Tester::Point { &point } else { &self.around.convex };
         let other = turned.as_ref().unwrap_or(&self.piece.convex);
         Some(read(own, other, offset, &geometry::Gap::between(own, other, offset)))
@@ -213,13 +223,16 @@ impl Piece<Transform3> for Met<'_> {
         })
     }
 
-    fn sides(&self, _: Option<Transform3>) -> Sides {
-        Sides::All
+    fn sides(&self, pose: Option<Transform3>) -> Sides {
+        let (world, collider) = (self.around.space.world, self.piece.entity);
+        let placed =
+            world.get::<OneWay>(collider).and_then(|_| pose.or_else(|| Transform3::of(world, collider)));
+        placed.map_or(Sides::All, |pose| Sides::Top(pose.rotation * Vec3::Y))
     }
 
-    fn has_face(&self, _: Option<Transform3>, _: Vec3) -> bool {
-        // Only one-way pieces are asked, and 3D has none.
-        true
+    fn has_face(&self, pose: Option<Transform3>, normal: Vec3) -> bool {
+        let turned = pose.and_then(|pose| self.turned(pose));
+        turned.as_ref().unwrap_or(&self.piece.convex).has_face(V3::from_direction(normal))
     }
 
     fn is_alike(&self) -> bool {

@@ -5,7 +5,9 @@ use retick::{Entity, Stage, World};
 
 use crate::format::{TOP_SPEED, Units};
 use crate::rules1::solid::Contact;
-use crate::solid::{Body, Collider, Dynamics, Facet, Scenery, Settings, transform_of};
+use crate::solid::{
+    Body, Collider, ControllerOptions, Dynamics, Facet, OneWay, Scenery, Settings, transform_of,
+};
 use crate::{BodyKind, ContactEvent, PhysicsError};
 
 /// What [`add_body`] takes.
@@ -95,6 +97,10 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
     stage.register_list::<Facet>();
     stage.register_list::<Contact>();
     stage.register_list::<ContactEvent>();
+    stage.declare_additions(|stage| {
+        stage.register::<ControllerOptions>();
+        stage.register::<OneWay>();
+    });
     crate::character::declare::<retick::math::Transform3>(stage);
     Ok(())
 }

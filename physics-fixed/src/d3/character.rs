@@ -7,15 +7,12 @@ use crate::character::{self, Gait, Touch, Trip};
 use crate::error::PhysicsError;
 use crate::filter::Filter;
 use crate::rules1;
-use crate::solid::{Character, Controller, Hit, Moved, Space};
-
-/// The most force with which a character pushes a dynamic body, as by default in 2D.
-const PUSH_FORCE: Fx = Fx::from_int(100);
+use crate::solid::{Character, Controller, ControllerOptions, Hit, Moved, Space};
 
 /// Moves a kinematic body by as much of `translation` as is free. Call it before [`step`](super::step).
 ///
 /// It is [`d2::move_character`](crate::d2::move_character) in three dimensions. The shape that moves is the body's
-/// collider, for which [`Controller::shape`] serves.
+/// collider, for which [`Controller::shape`] serves. The body may have [`ControllerOptions`].
 ///
 /// # Errors
 /// If the entity has no moving body, or its shape or the controller is out of range.
@@ -25,8 +22,10 @@ pub fn move_character(
     controller: &Controller,
     translation: Vec3,
 ) -> Result<Moved, PhysicsError> {
+    let options = options_of(stage, Some(entity));
+    let gait = gait(controller, options)?;
     let (trip, gone) =
-        character::move_body::<Transform3>(stage, entity, gait(controller)?, (translation, PUSH_FORCE))?;
+        character::move_body::<Transform3>(stage, entity, gait, (translation, options.push_force))?;
     Ok(moved(&trip, gone))
 }
 
@@ -55,16 +54,23 @@ impl Space<'_> {
             return rules1::solid::move_character(self, controller, character, seconds, filter, on_hit)
                 .map(|()| Moved::default());
         }
-        let (from, figure) = (character.position, (&controller.shape(), gait(controller)?, filter));
+        let gait = gait(controller, options_of(self.world, filter.ignore))?;
+        let (from, figure) = (character.position, (&controller.shape(), gait, filter));
         let trip =
             character::move_unbodied(self, figure, character, seconds, &mut |touch| on_hit(&hit(*touch)))?;
         Ok(moved(&trip, trip.position - from))
     }
 }
 
-fn gait(controller: &Controller) -> Result<Gait, PhysicsError> {
+fn options_of(world: &World, body: Option<Entity>) -> ControllerOptions {
+    body.and_then(|body| world.get(body)).copied().unwrap_or_default()
+}
+
+fn gait(controller: &Controller, options: ControllerOptions) -> Result<Gait, PhysicsError> {
     let Controller { max_slope, step_height, snap_distance, .. } = *controller;
-    controller.check().map(|()| Gait::new(Vec3::Y, max_slope, [step_height, snap_distance], false))
+    controller.check()?;
+    PhysicsError::require(options.push_force >= Fx::ZERO, "push_force", "0 or more")?;
+    Ok(Gait::new(options.up, max_slope, [step_height, snap_distance], options.drop_through))
 }
 
 fn moved(trip: &Trip, translation: Vec3) -> Moved {

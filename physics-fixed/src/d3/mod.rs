@@ -55,6 +55,7 @@ pub use step::{events, step, use_backend};
 
 pub use crate::filter::Filter;
 pub use crate::solid::{
-    Body, Character, Collider, Controller, Dynamics, Ground, Hit, LevelIndex, Moved, Scenery, Settings,
-    Shape, Space, apply_impulse, apply_impulse_at, cast_ray_at, transform_of, velocity_at,
+    Body, Character, Collider, Controller, ControllerOptions, Dynamics, Ground, Hit, LevelIndex, Moved,
+    OneWay, Scenery, Settings, Shape, Space, apply_impulse, apply_impulse_at, cast_ray_at, transform_of,
+    velocity_at,
 };

@@ -7,7 +7,7 @@ use super::query::Hit;
 use super::shape::Shape;
 use crate::error::PhysicsError;
 
-/// The size of a character and what it can climb. Up is y.
+/// The size of a character and what it can climb. See also [`ControllerOptions`].
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Controller {
     /// From its centre to either end of the capsule's segment. The default is 0.5.
@@ -52,6 +52,29 @@ impl Controller {
         PhysicsError::require(self.snap_distance >= Fx::ZERO, "snap_distance", "0 or more")
     }
 }
+
+/// A component for a character's body, with the fields of the 2D controller that [`Controller`] lacks.
+///
+/// [`Space::move_character`](super::Space::move_character) reads that of the body that its filter ignores.
+#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ControllerOptions {
+    /// The default is y. With zero nothing is ground, as for a character who swims.
+    pub up: Vec3,
+    /// The most force with which it pushes a dynamic body. The default is 100.
+    pub push_force: Fx,
+    /// Whether it falls through what is [`OneWay`].
+    pub drop_through: bool,
+}
+
+impl Default for ControllerOptions {
+    fn default() -> Self {
+        Self { up: Vec3::Y, push_force: Fx::from_int(100), drop_through: false }
+    }
+}
+
+/// A component that makes a collider or a mesh solid only from above, along its own y.
+#[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct OneWay;
 
 /// What a character stands on.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]

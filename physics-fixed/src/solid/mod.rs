@@ -11,7 +11,7 @@ pub(crate) mod query;
 mod shape;
 
 pub use bodies::{apply_impulse, apply_impulse_at, transform_of, velocity_at};
-pub use character::{Character, Controller, Ground, Moved};
+pub use character::{Character, Controller, ControllerOptions, Ground, Moved, OneWay};
 pub use components::{Body, Collider, Dynamics, Scenery, Settings};
 pub(crate) use facet::Facet;
 pub use query::{Hit, LevelIndex, Space, cast_ray_at};

@@ -102,3 +102,19 @@ fn it_slides_down_a_wall_of_tiles_without_finding_a_foothold() {
         assert!(rig.feet().y.abs() < 1e-4, "{}", rig.feet());
     });
 }
+
+#[test]
+fn in_3d_too_any_way_can_be_up() {
+    use retick::prelude::*;
+    use retick_physics::d3;
+    let mut rig = Rig::new(Form::Deep, Build::Box, 60);
+    let wall = rig.add(block(-3.0, 0.0, 1.0, 9.0));
+    rig.add_hero(DVec3::ZERO);
+    let hero = rig.heroes[0].entity;
+    let moved = rig.edit(|sim| {
+        sim.insert(hero, d3::ControllerOptions { up: Vec3::X, ..Default::default() });
+        d3::move_character(sim, hero, &d3::Controller::default(), Vec3::new(fx!(-4), fx!(2), fx!(1))).unwrap()
+    });
+    assert_eq!((moved.ground.map(|hit| hit.body), moved.wall), (Some(wall), None));
+    assert!(rig.feet().distance(dvec3(-1.595, 2.0, 1.0)) < 1e-3, "{}", rig.feet());
+}

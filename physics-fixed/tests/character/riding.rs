@@ -15,7 +15,7 @@ fn place_on(rig: &Rig, platform: Entity) -> DVec3 {
 fn it_keeps_its_place_on_a_platform_however_that_moves_and_through_hit_stop() {
     each_seed(120, |new, luck| {
         let mut rig = new();
-        let one_way = rig.is_flat() && luck.chance(0.5);
+        let one_way = luck.chance(0.5);
         let platform =
             rig.add(Block { one_way, half: dvec3(4.0, 0.1, 4.0), ..block(0.0, -0.1, 1.0, 1.0).kinematic() });
         rig.add_hero(dvec3(luck.around(3.0), 0.0, luck.around(2.0)));
@@ -139,8 +139,8 @@ fn a_lift_carries_a_character_on_a_crate_and_one_on_anothers_head() {
             false => rig.add_hero(DVec3::ZERO),
         }
         rig.run(0.3);
-        for tick in 0..120 {
-            rig.drive(lift, dvec3(0.3, 1.0, 0.0) * 1.5 * (f64::from(tick) / 20.0).sin(), DVec3::ZERO);
+        for tick in 0..240 {
+            rig.drive(lift, dvec3(0.45, 3.0, 0.0) * (f64::from(tick) / 40.0).sin(), DVec3::ZERO);
             rig.tick();
             let place = place_on(&rig, lift);
             assert!((place.y - 2.3).abs() < 0.03 && place.x.abs() < 0.03, "{form:?}, tick {tick}: {place}");

@@ -260,13 +260,14 @@ impl Rig {
                 * Quat::from_axis_angle(Vec3::Z, tilt);
             let def = d3::BodyDef { rotation, ..d3::BodyDef::new(block.kind, at, d3::Shape::cuboid(half)) };
             self.edit(|sim| d3::add_body(sim, entity, &def)).unwrap();
+            self.edit(|sim| block.one_way && sim.insert(entity, d3::OneWay));
         }
         self.blocks.push((entity, block.half));
         entity
     }
 
     /// Ground through these points, as a chain or a mesh.
-    pub fn add_terrain(&mut self, points: &[[f64; 2]]) {
+    pub fn add_terrain(&mut self, points: &[[f64; 2]]) -> Entity {
         let (entity, place) = (self.spawn(), |z| points.iter().map(move |&[x, y]| fixed(dvec3(x, y, z))));
         if self.is_flat() {
             let points = &place(0.0).map(Vec3::truncate).collect::<Vec<_>>();
@@ -282,6 +283,7 @@ impl Rig {
             })
             .unwrap();
         }
+        entity
     }
 
     /// How far a character hovers.
@@ -382,6 +384,9 @@ impl Rig {
             (it.ground.map(|hit| hit.body), it.wall.is_some(), it.ceiling.is_some(), it.crushed_by)
         };
         let form = self.form;
+        if form != Form::Flat {
+            self.edit(|sim| sim.insert(entity, d3::ControllerOptions { drop_through, ..Default::default() }));
+        }
         let (ground, met_wall, met_ceiling, crushed_by) = self.edit(|sim| match form {
             Form::Flat => {
                 let controller = d2::Controller { drop_through, ..Default::default() };

@@ -36,7 +36,7 @@ fn it_keeps_its_speed_and_its_footing_over_hills_however_they_are_cut() {
             points.push([x + length * angle.cos(), y + length * angle.sin()]);
         }
         match luck.chance(0.5) {
-            true => rig.add_terrain(&points),
+            true => _ = rig.add_terrain(&points),
             false => points.windows(2).for_each(|pair| _ = rig.add(slab(pair[0], pair[1]))),
         }
         rig.add_hero(DVec3::ZERO);

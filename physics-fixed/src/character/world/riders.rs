@@ -28,6 +28,10 @@ struct Rider {
 #[derive(Default)]
 struct Riders(Vec<Rider>);
 
+/// The characters that go ahead of a dynamic body during this step, and where each was put for that.
+#[derive(Default)]
+struct Forerunners(Vec<(Entity, Vec3)>);
+
 fn list<P: Pose>(stage: &Stage, riders: &mut Vec<Rider>) {
     riders.clear();
     for &body in stage.column::<Walker<P>>().entities() {
@@ -44,14 +48,18 @@ pub(crate) fn before_step<P: Pose>(stage: &mut Stage) {
     if !stage.column::<Walker<P>>().entities().is_empty() {
         stage.with_scratch(|stage, Riders(riders)| {
             list::<P>(stage, riders);
-            riders.iter().for_each(|rider| _ = clear_the_way::<P>(stage, rider));
+            stage.with_scratch(|stage, Forerunners(ahead)| {
+                ahead.clear();
+                ahead.extend(riders.iter().filter_map(|it| Some((it.body, clear_the_way::<P>(stage, it)?))));
+            });
         });
     }
     trail::open::<P>(stage, |world, body| world.has::<Walker<P>>(body));
 }
 
-/// To the solver a character is immovable, so it would stop a dynamic body that rises under it. It goes first.
-fn clear_the_way<P: Pose>(stage: &mut Stage, &Rider { body, from, .. }: &Rider) -> Option<()> {
+/// To the solver a character is immovable, so it would stop a dynamic body that rises under it. It goes first,
+/// and has that speed for the step, or the contact would still cap the body's.
+fn clear_the_way<P: Pose>(stage: &mut Stage, &Rider { body, from, .. }: &Rider) -> Option<Vec3> {
     let mut walker = *stage.get::<Walker<P>>(body)?;
     let is_loose = |body| P::kind_of(stage, body) == Some(BodyKind::Dynamic) && !stage.is_frozen(body);
     let ground = walker.ground.as_mut().filter(|ground| is_loose(ground.body))?;
@@ -64,11 +72,18 @@ fn clear_the_way<P: Pose>(stage: &mut Stage, &Rider { body, from, .. }: &Rider) 
     let shift = to.ok()? - from;
     ground.foothold[1] += shift;
     P::place(stage, body, from + shift);
+    P::set_velocity(stage, body, shift / seconds);
     let at = P::of(stage, body)?;
-    stage.insert(body, Walker { at, carried: walker.carried + shift, ..walker }).then_some(())
+    stage.insert(body, Walker { at, carried: walker.carried + shift, ..walker }).then_some(from + shift)
 }
 
 pub(crate) fn after_step<P: Pose>(stage: &mut Stage) {
+    stage.with_scratch(|stage, Forerunners(ahead)| {
+        for (body, position) in ahead.drain(..) {
+            P::set_velocity(stage, body, Vec3::ZERO);
+            P::place(stage, body, position);
+        }
+    });
     trail::close::<P>(stage);
     if stage.column::<Walker<P>>().entities().is_empty() {
         return;

@@ -152,6 +152,16 @@ impl Convex {
         Self { core: Core::Point, radius }
     }
 
+    /// Whether it has a flat side that looks along `direction`, to a ten-thousandth.
+    pub fn has_face(&self, direction: V3) -> bool {
+        let is_along = |normal: V3| normal.cross(direction).taxicab() < UNIT / 10_000;
+        match &self.core {
+            Core::Point | Core::Segment(_) => false,
+            Core::Cuboid(cuboid) => cuboid.axes.into_iter().any(is_along),
+            Core::Triangle(triangle) => is_along(triangle.normal),
+        }
+    }
+
     /// Pairs are handled in this order only.
     #[inline]
     pub(super) fn rank(&self) -> u8 {
