@@ -14,6 +14,7 @@ mod window;
 use std::process::ExitCode;
 
 use retick_arena::Arena;
+use retick_brawler::Brawler;
 use retick_dash::Dash;
 use retick_duel::Duel;
 
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
     }
     .and_then(|game| match game {
         GameName::Arena => play::<Arena>(options),
+        GameName::Brawler => play::<Brawler>(options),
         GameName::Dash => play::<Dash>(options),
         GameName::Duel => play::<Duel>(options),
     });

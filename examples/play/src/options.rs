@@ -91,7 +91,7 @@ pub struct Settings {
     /// The prediction policy of every entity
     #[arg(long, global = true, default_value = "game")]
     pub policy: Policies,
-    /// The prediction area's radius in metres; 0 is none [default: 9 in arena, 24 in dash, 0 in duel]
+    /// The prediction area's radius in metres; 0 is none [default: 9 in arena, 24 in dash, else 0]
     #[arg(long, global = true, value_name = "M", value_parser = within(0.0..=1000.0))]
     pub area_radius: Option<f64>,
     /// Let a bot play your seat
@@ -115,7 +115,7 @@ pub struct Display {
 
 #[derive(Args)]
 pub struct Simulation {
-    /// Who confirms ticks [default: peer in duel, else server]
+    /// Who confirms ticks [default: peer in duel and brawler, else server]
     #[arg(long)]
     pub topology: Option<Topology>,
     /// The round trip of every link
@@ -190,6 +190,7 @@ pub struct Admission {
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum GameName {
     Arena,
+    Brawler,
     Dash,
     Duel,
 }

@@ -2,6 +2,7 @@
 
 use retick::{Entity, Game, Player, Tick, World, mix};
 use retick_arena::Arena;
+use retick_brawler::Brawler;
 use retick_dash::Dash;
 use retick_duel::Duel;
 
@@ -43,6 +44,27 @@ impl Playable for Arena {
     fn bot_commands(world: &World, player: Player, tick: Tick, seed: u64) -> Vec<Self::Command> {
         let opener = retick_arena::bot::command(world, player, tick, seed);
         opener.into_iter().chain(opener.as_ref().and_then(retick_arena::bot::follow_up)).collect()
+    }
+}
+
+impl Playable for Brawler {
+    const TOPOLOGY: Topology = Topology::Peer;
+    const AREA_METRES: f64 = 0.0;
+
+    fn rules(seed: u64, _bodies: u16) -> Self::Config {
+        retick_brawler::Rules { seed, ..Default::default() }
+    }
+
+    fn avatar(world: &World, player: Player) -> Option<Entity> {
+        retick_brawler::bot::avatar(world, player)
+    }
+
+    fn bot_input(world: &World, player: Player, tick: Tick, seed: u64) -> Self::Input {
+        retick_brawler::bot::input(world, player, tick, seed)
+    }
+
+    fn bot_commands(world: &World, player: Player, tick: Tick, seed: u64) -> Vec<Self::Command> {
+        Vec::from_iter(retick_brawler::bot::command(world, player, tick, seed))
     }
 }
 

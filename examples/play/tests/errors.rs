@@ -20,7 +20,7 @@ fn refusal(line: &str) -> String {
 #[test]
 fn a_bad_call_exits_with_2_and_names_the_cause() {
     for (line, cause) in [
-        ("--game chess", "arena, dash, duel"),
+        ("--game chess", "arena, brawler, dash, duel"),
         ("--game duel --players 3", "this game has 2 seats, not 3"),
         ("--loss-percent 101", "from 0 to 80"),
         ("--rtt-ms NaN", "from 0 to 1000"),
@@ -35,7 +35,7 @@ fn a_bad_call_exits_with_2_and_names_the_cause() {
         ("join --token-file missing", "cannot read missing"),
         ("replay missing", "cannot read missing"),
         ("replay Cargo.toml", "not a"),
-        (&format!("replay {GOLDEN}/minimal.replay"), "the window shows arena, dash and duel"),
+        (&format!("replay {GOLDEN}/minimal.replay"), "the window shows arena, brawler, dash and duel"),
         (&format!("replay {GOLDEN}/duel.replay --record again"), "leave out --record"),
     ] {
         let said = refusal(line);

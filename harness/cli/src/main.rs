@@ -5,6 +5,7 @@ mod scenes;
 use std::process::ExitCode;
 
 use retick_arena::Arena;
+use retick_brawler::Brawler;
 use retick_dash::Dash;
 use retick_duel::Duel;
 use retick_harness::{Harness, Subject};
@@ -13,6 +14,7 @@ use retick_physics::Backend;
 
 fn main() -> ExitCode {
     Harness::new(arena())
+        .game(brawler())
         .game(dash())
         .game(duel())
         .game(minimal())
@@ -45,6 +47,15 @@ fn arena() -> Subject<Arena> {
     .command(bot::command)
     .follow_up(bot::follow_up)
     .anchor(bot::avatar)
+}
+
+fn brawler() -> Subject<Brawler> {
+    use retick_brawler::{FIGHTERS, Rules, bot};
+    Subject::with_config(copies(), |scenario| Rules { seed: scenario.seed, ..Rules::default() })
+        .input(bot::input)
+        .command(bot::command)
+        .anchor(bot::avatar)
+        .players(1..=FIGHTERS as u8)
 }
 
 fn dash() -> Subject<Dash> {

@@ -1,8 +1,9 @@
 //! The shapes with which entities collide, drawn as wire.
 
 use macroquad::prelude::*;
+use retick_physics::fighting;
 
-use super::Lens;
+use super::{Lens, flat};
 
 /// What a shape is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +34,16 @@ pub enum Outline {
         half_segment: f32,
         radius: f32,
     },
+}
+
+impl From<fighting::Rect> for Outline {
+    fn from(rect: fighting::Rect) -> Self {
+        Self::Box {
+            centre: flat(rect.centre()),
+            rotation: Quat::IDENTITY,
+            half: flat(rect.max() - rect.centre()),
+        }
+    }
 }
 
 impl Outline {

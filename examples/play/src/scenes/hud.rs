@@ -1,4 +1,4 @@
-//! The parts of a heads-up display that arena and dash share.
+//! The parts of a heads-up display that several games share.
 
 use std::cmp::Reverse;
 

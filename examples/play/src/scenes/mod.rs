@@ -1,6 +1,7 @@
 //! How each game is steered and drawn.
 
 mod arena;
+mod brawler;
 mod dash;
 mod duel;
 mod hud;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use clap::Parser;
 use retick::{Player, Tick};
 use retick_arena::{Arena, Skill};
+use retick_brawler::Brawler;
 use retick_dash::Dash;
 use retick_duel::{Duel, Fighter, Pad};
 use retick_netcode::replay::Recorder;
@@ -47,6 +48,7 @@ fn every_node_of_every_game_ends_on_one_hash_in_both_topologies() {
     }
     for topology in ["peer", "server"] {
         check::<Arena>(topology);
+        check::<Brawler>(topology);
         check::<Dash>(topology);
         check::<Duel>(topology);
     }

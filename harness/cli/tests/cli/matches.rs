@@ -121,7 +121,7 @@ fn a_client_that_wakes_to_a_full_frame_and_a_farewell_hears_the_true_verdicts() 
 
 #[test]
 fn the_reference_games_pass_the_sync_test() {
-    for game in ["arena", "dash", "duel", "minimal"] {
+    for game in ["arena", "brawler", "dash", "duel", "minimal"] {
         assert_eq!(
             retick(&format!("synctest --game {game} --bodies 12 --ticks 300 --json")).json(0)["ticks"],
             300

@@ -10,7 +10,7 @@ use macroquad::prelude::*;
 use retick::{Entity, World};
 use retick_duel::{Cue, Duel, Fighter, Fireball, Pad};
 use retick_netcode::{InputRequest, Notice};
-use retick_physics::fighting::{self, AttackKind, Direction, Dpad, Facing};
+use retick_physics::fighting::{AttackKind, Direction, Dpad, Facing};
 
 use super::{Frame, KeyHelp, Keyboard, Scene, Staged};
 use crate::paint::{self, AMBER, Effect, ICE, INK, Lens, Look, Outline, Purpose, colour_of, flat};
@@ -123,14 +123,6 @@ impl Scene<Duel> for DuelScene {
             rects.extend(attacks.into_iter().flatten().map(|(_, rect)| (Purpose::Attack, rect)));
         }
         rects.extend(world.get::<Fireball>(entity).map(|ball| (Purpose::Attack, ball.rect(duel.data()))));
-        rects.into_iter().map(|(purpose, rect)| (purpose, outline(rect))).collect()
-    }
-}
-
-fn outline(rect: fighting::Rect) -> Outline {
-    Outline::Box {
-        centre: flat(rect.centre()),
-        rotation: Quat::IDENTITY,
-        half: flat(rect.max() - rect.centre()),
+        rects.into_iter().map(|(purpose, rect)| (purpose, rect.into())).collect()
     }
 }

@@ -1,0 +1,99 @@
+//! Loading `data/`, and tying its names to the code.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+
+use retick::abilities::{Abilities, AbilityId, AttributeId, EffectId, Rulebook};
+use retick::prelude::*;
+use retick_physics::fighting::{Animation, BakeDef, SpriteSheet};
+use serde::Deserialize;
+
+use crate::{Action, Fighter, Skill};
+
+const BLOWS: &str = include_str!("../data/blows.toml");
+const PIXELS_PER_METRE: Fx = fx!(20);
+
+/// What an attack does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Blow {
+    /// Out of 100 health.
+    pub damage: u8,
+    /// Away from the attacker and up, in metres a second, against full health.
+    pub launch: [Fx; 2],
+    /// For how long both fighters stand still.
+    pub hit_stop_ticks: u32,
+    /// For how long the victim is helpless after that.
+    pub stun_ticks: u32,
+}
+
+/// A fighter's bars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Vitals {
+    /// From 0 to 100.
+    pub health: Fx,
+    /// What the shield can still take.
+    pub guard: Fx,
+}
+
+/// The game.
+#[derive(Clone)]
+pub struct Brawler {
+    pub(crate) id: GameId,
+    pub(crate) abilities: Abilities<Self>,
+    pub(crate) skills: [AbilityId; 2],
+    pub(crate) struck: EffectId,
+    health: AttributeId,
+    guard: AttributeId,
+    /// One for each of [`Action::TAGS`].
+    animations: Vec<Animation<Blow>>,
+}
+
+impl Brawler {
+    fn load() -> Result<Self, Box<dyn Error>> {
+        let sheet = SpriteSheet::from_json(include_str!("../data/fighter.json"))?;
+        let blows: BTreeMap<String, Blow> = toml::from_str(BLOWS)?;
+        let def = BakeDef { pixels_per_unit: PIXELS_PER_METRE, ..BakeDef::default() };
+        let animations =
+            Action::TAGS.iter().map(|tag| sheet.bake(tag, &def, |name| blows.get(name).copied()));
+        let rules = Rulebook::new(&toml::from_str(include_str!("../data/abilities.toml"))?)?;
+        Ok(Self {
+            id: GameId::new("brawler", 1)
+                .with_data(&sheet.data_hash())
+                .with_data(&rules.data_hash())
+                .with_text(BLOWS),
+            skills: [rules.ability("lunge")?, rules.ability("shield")?],
+            struck: rules.effect("struck")?,
+            health: rules.attribute("health")?,
+            guard: rules.attribute("guard")?,
+            animations: animations.collect::<Result<_, _>>()?,
+            abilities: Abilities::builder(rules).action("lunge", |_, cx, _| Fighter::lunge(cx)).build()?,
+        })
+    }
+
+    pub(crate) fn ability(&self, skill: Skill) -> AbilityId {
+        self.skills[skill as usize]
+    }
+
+    /// The boxes of an action. One that is no attack has those of standing.
+    pub fn animation(&self, action: Action) -> &Animation<Blow> {
+        self.animations.get(action as usize).unwrap_or(&self.animations[0])
+    }
+
+    /// The bars of a fighter in any world.
+    pub fn vitals(&self, world: &World, fighter: Entity) -> Vitals {
+        let value = |attribute| self.abilities.value(world, fighter, attribute);
+        Vitals { health: value(self.health), guard: value(self.guard) }
+    }
+
+    /// What is left of a skill's cooldown.
+    pub fn cooldown_ticks(&self, world: &World, fighter: Entity, skill: Skill) -> u32 {
+        self.abilities.cooldown_ticks(world, fighter, self.ability(skill)).unwrap_or(0)
+    }
+}
+
+impl Default for Brawler {
+    fn default() -> Self {
+        Self::load().expect("the built-in data is valid")
+    }
+}
