@@ -10,6 +10,12 @@ pub fn put_varint(out: &mut Vec<u8>, mut value: u64) {
     out.push(value as u8);
 }
 
+/// Adds `bytes` to `out`, after their length.
+pub fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
+    put_varint(out, bytes.len() as u64);
+    out.extend_from_slice(bytes);
+}
+
 /// Maps numbers near zero, of either sign, to small ones.
 #[inline]
 pub fn zigzag(value: i64) -> u64 {
@@ -31,6 +37,17 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn take(&mut self, len: usize) -> Option<&'a [u8]> {
         self.0.split_off(..len)
+    }
+
+    /// The next bytes written by [`put_bytes`].
+    pub fn bytes(&mut self) -> Option<&'a [u8]> {
+        let len = self.count(self.0.len())?;
+        self.take(len)
+    }
+
+    /// The same, if they are text.
+    pub fn text(&mut self) -> Option<&'a str> {
+        str::from_utf8(self.bytes()?).ok()
     }
 
     /// The next byte.

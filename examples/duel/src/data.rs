@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 
 use retick::prelude::*;
 use retick_physics::fighting::{Animation, Motion, Opposites, Rect, Walls};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Action;
 
 /// Every number of the game. `data/frames.toml` says what each means.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FrameData {
     pub(crate) health: u16,
@@ -29,14 +29,14 @@ pub struct FrameData {
     moves: BTreeMap<Action, Animation<Blow>>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct UppercutData {
     pub motion: Motion,
     pub leap: Vec2,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct FireballData {
     pub motion: Motion,
@@ -48,7 +48,7 @@ pub(crate) struct FireballData {
 }
 
 /// What an attack does when it lands. Stuns and the stop are in ticks.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Blow {
     pub(crate) guard: Guard,
@@ -67,7 +67,7 @@ pub struct Blow {
 }
 
 /// How a blow must be blocked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Guard {
     #[default]

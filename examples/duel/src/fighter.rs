@@ -2,7 +2,7 @@
 
 use retick::prelude::*;
 use retick_physics::fighting::{Facing, InputBuffer, Playback, Pose};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Blow, Cue, Duel, FrameData, Pad, SEATS, fireball};
 
@@ -10,7 +10,7 @@ use crate::{Blow, Cue, Duel, FrameData, Pad, SEATS, fireball};
 pub const FIGHTER: Prefab = Prefab::new("fighter");
 
 /// What a fighter is doing. Each has a table under `[moves]` in the frame data.
-#[derive(State, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(State, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     /// Standing or walking.

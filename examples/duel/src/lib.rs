@@ -93,10 +93,8 @@ pub enum Cue {
 impl Duel {
     /// The game with other frame data, in the format of [`FRAME_DATA`].
     pub fn from_toml(text: &str) -> Result<Self, LoadError> {
-        // Line by line, so that comments and a checkout's line endings do not keep players apart.
-        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-        let id = lines.fold(GameId::new("duel", 1), |id, line| id.with_data(line.as_bytes()));
-        Ok(Self { data: FrameData::from_toml(text)?, id })
+        let data = FrameData::from_toml(text)?;
+        Ok(Self { id: GameId::new("duel", 1).with_values(&data), data })
     }
 
     /// The frame data, for a view that draws boxes.

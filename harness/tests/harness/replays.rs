@@ -203,7 +203,7 @@ fn an_offline_session_goes_on_from_a_saved_world_as_it_did_the_first_time() {
     });
     assert!(tries == [tries[0]; 3] && tries[0].1 == 350);
     let other = Session::offline(Minimal, Rules::default()).local(0).local(1).start().unwrap().save();
-    assert_eq!(game.session.restore(&other), Err(ControlError::OtherMatch));
+    assert!(matches!(game.session.restore(&other), Err(ControlError::OtherGame { .. })));
     assert_eq!(game.session.seek(Tick(3)), Err(ControlError::NotAReplay));
 
     let mut fresh = Running {

@@ -97,14 +97,3 @@ pub(super) fn first(file: &[u8]) -> Result<Chunk<'_>, ReplayError> {
 pub(super) fn next<'a>(file: &'a [u8], after: Chunk) -> Result<Option<Chunk<'a>>, ReplayError> {
     read_at(file, after.format, after.offset + FRAME_BYTES + after.payload.len())
 }
-
-/// Text or bytes, after their length.
-pub(super) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
-    retick::engine::put_varint(out, bytes.len() as u64);
-    out.extend_from_slice(bytes);
-}
-
-pub(super) fn take_bytes<'a>(reader: &mut Reader<'a>) -> Option<&'a [u8]> {
-    let len = reader.count(reader.0.len())?;
-    reader.take(len)
-}

@@ -28,7 +28,10 @@ pub enum ReplayError {
     },
     /// It was recorded with other game data.
     OtherData,
-    /// The game's components, inputs, commands or config had other fields.
+    /// A field of the game's state, input, command or config has moved, come, gone or changed its type.
+    /// The text names it.
+    OtherField(String),
+    /// The same, in a replay of format 1, which does not name its fields.
     OtherLayout,
     /// `setup` now builds another world from the same config.
     OtherStartingWorld,
@@ -70,6 +73,7 @@ impl fmt::Display for ReplayError {
             Self::OtherData => {
                 f.write_str("the replay was recorded with other game data: load the same files")
             }
+            Self::OtherField(change) => write!(f, "the replay is of a build with other fields: {change}"),
             Self::OtherLayout => {
                 f.write_str("the replay is of a build whose state, input or config had other fields")
             }

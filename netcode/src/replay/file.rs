@@ -81,7 +81,7 @@ impl<G: Game> Replay<G> {
         match kind {
             chunk::METADATA => {
                 let mut reader = Reader(payload);
-                let key = str::from_utf8(chunk::take_bytes(&mut reader)?).ok()?;
+                let key = reader.text()?;
                 self.metadata.insert(key.to_owned(), reader.0.to_vec());
             }
             chunk::TICKS => {

@@ -1,7 +1,7 @@
 //! What a replay says about its match, and whether this build can play it.
 
-use retick::engine::{ENGINE_RULES, Reader};
-
+use retick::engine::{ENGINE_RULES, Reader, put_bytes};
+use retick::state::{Outline, OutlineError};
 use retick::{Game, Player, State, World, mix};
 
 use super::chunk::{self, Chunk};
@@ -26,6 +26,16 @@ pub struct Header {
     layout_hash: u64,
     starting_hash: u64,
     config: Vec<u8>,
+    /// Of the input, command and config, and of the stores. Format 1 has none.
+    outlines: Option<[Vec<u8>; 2]>,
+}
+
+fn outline_of_messages<G: Game>() -> Outline {
+    Outline::of_types(&[
+        ("Input", G::Input::LAYOUT),
+        ("Command", G::Command::LAYOUT),
+        ("Config", G::Config::LAYOUT),
+    ])
 }
 
 impl Header {
@@ -48,28 +58,33 @@ impl Header {
             data_hash: id.data_hash,
             layout_hash: layouts
                 .iter()
-                .fold(start.layout_hash(), |hash, layout| mix(hash, layout.fingerprint())),
+                .fold(start.format_1_layout(), |hash, layout| mix(hash, layout.fingerprint())),
             starting_hash: start.hash(),
             config,
+            outlines: Some([outline_of_messages::<G>(), start.outline()].map(|outline| outline.to_bytes())),
         }
     }
 
     pub(super) fn write(&self, out: &mut Vec<u8>) {
-        chunk::put_bytes(out, self.game.as_bytes());
+        put_bytes(out, self.game.as_bytes());
         (self.rules, (self.seats, self.tick_rate)).append_to(out);
         [self.data_hash, self.layout_hash, self.starting_hash].append_to(out);
-        chunk::put_bytes(out, &self.config);
+        put_bytes(out, &self.config);
         self.engine_rules.append_to(out);
+        self.outlines.iter().flatten().for_each(|outline| put_bytes(out, outline));
     }
 
     pub(super) fn from_chunk(chunk: Chunk) -> Result<Self, ReplayError> {
         let read = |reader: &mut Reader| {
-            let game = str::from_utf8(chunk::take_bytes(reader)?).ok()?.to_owned();
+            let game = reader.text()?.to_owned();
             let (rules, (seats, tick_rate)) = reader.value()?;
             let [data_hash, layout_hash, starting_hash] = reader.value()?;
-            let config = chunk::take_bytes(reader)?.to_vec();
+            let config = reader.bytes()?.to_vec();
             let format = chunk.format;
-            let engine_rules = if format == 1 { 1 } else { reader.value()? };
+            let (engine_rules, outlines) = match format {
+                1 => (1, None),
+                _ => (reader.value()?, Some([reader.bytes()?.to_vec(), reader.bytes()?.to_vec()])),
+            };
             let header = Self {
                 game,
                 rules,
@@ -81,6 +96,7 @@ impl Header {
                 layout_hash,
                 starting_hash,
                 config,
+                outlines,
             };
             (seats <= Player::MAX_SEATS && tick_rate > 0 && (1..=ENGINE_RULES).contains(&engine_rules))
                 .then_some(header)
@@ -95,14 +111,30 @@ impl Header {
             let theirs = format!("{} rules {}", self.game.escape_debug(), self.rules);
             return Err(ReplayError::OtherGame { ours: id.to_string(), theirs });
         }
-        if id.data_hash != self.data_hash {
+        // In format 1 that hash may be of a file's spelling, so only playing the replay can tell.
+        if !self.has_data_of(game) && self.format > 1 {
             return Err(ReplayError::OtherData);
         }
+        self.check_outline(0, &outline_of_messages::<G>())?;
         G::Config::decode(&self.config).map_err(|_| ReplayError::OtherLayout)
+    }
+
+    pub(super) fn has_data_of<G: Game>(&self, game: &G) -> bool {
+        game.id().data_hash == self.data_hash
+    }
+
+    fn check_outline(&self, which: usize, ours: &Outline) -> Result<(), ReplayError> {
+        self.outlines.as_ref().map_or(Ok(()), |stored| ours.check(&stored[which])).map_err(
+            |error| match error {
+                OutlineError::Damaged => ReplayError::Damaged { offset: 0 },
+                OutlineError::Field(change) => ReplayError::OtherField(change),
+            },
+        )
     }
 
     /// Checks the world that `setup` built from that config.
     pub(super) fn check_start<G: Game>(&self, game: &G, start: &World) -> Result<(), ReplayError> {
+        self.check_outline(1, &start.outline())?;
         match Self::of(game, start) {
             ours if ours.layout_hash != self.layout_hash => Err(ReplayError::OtherLayout),
             ours if ours.starting_hash != self.starting_hash => Err(ReplayError::OtherStartingWorld),

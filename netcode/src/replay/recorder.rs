@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use retick::engine::DeltaCodec;
+use retick::engine::{DeltaCodec, put_bytes};
 use retick::{Game, RestoreError, Tick, World};
 
 use super::ticks::{Keyframe, RunWriter};
@@ -84,7 +84,7 @@ impl<G: Game, W: Write> Recorder<G, W> {
     /// at any time, and the last value of a key counts.
     pub fn metadata(&mut self, key: &str, value: &[u8]) {
         chunk::write(&mut self.pending, chunk::METADATA, |out| {
-            chunk::put_bytes(out, key.as_bytes());
+            put_bytes(out, key.as_bytes());
             out.extend_from_slice(value);
         });
     }

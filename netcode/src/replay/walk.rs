@@ -66,27 +66,53 @@ impl<G: Game> Walk<'_, G> {
 impl<G: Game> Replay<G> {
     /// Starts running it from its first world.
     pub fn walk(&self, game: G) -> Result<Walk<'_, G>, ReplayError> {
+        self.begin(self.admit(game)?)
+    }
+
+    /// Runs all of it and checks every stored hash and keyframe. It returns the last world.
+    pub fn verify(&self, game: G) -> Result<World, ReplayError> {
+        self.play_through(game).map(|walk| walk.world)
+    }
+
+    /// Hands `game` back if it has the data that the replay was recorded with, however that is spelled.
+    pub(crate) fn admit(&self, game: G) -> Result<G, ReplayError> {
+        if self.header().has_data_of(&game) {
+            return Ok(game);
+        }
+        self.play_through(game).map(|walk| walk.runner.into_game())
+    }
+
+    fn begin(&self, game: G) -> Result<Walk<'_, G>, ReplayError> {
         let (runner, start) = self.start(game)?;
         let world = self.world_from(0, Tick(0), &start)?.ok_or(ReplayError::CutShort)?;
         Ok(Walk { replay: self, runner, start, world, cursor: Cursor::in_take(0) })
     }
 
-    /// Runs all of it and checks every stored hash and keyframe. It returns the last world.
-    pub fn verify(&self, game: G) -> Result<World, ReplayError> {
-        let (mut walk, mut last_good) = (self.walk(game)?, self.first_tick());
-        while walk.step()? {
-            if walk.record().is_none() {
-                last_good = walk.world.tick();
+    fn play_through(&self, game: G) -> Result<Walk<'_, G>, ReplayError> {
+        let has_its_data = self.header().has_data_of(&game);
+        self.begin(game).and_then(check_hashes).map_err(|error| match error {
+            ReplayError::OtherStartingWorld | ReplayError::Mismatch(_) if !has_its_data => {
+                ReplayError::OtherData
             }
-            let Some(stored) = walk.stored_hash() else { continue };
-            let hashes = [Some(stored), walk.stored_world()?.map(|world| world.hash())];
-            if hashes.into_iter().flatten().any(|hash| hash != walk.world.hash()) {
-                return Err(ReplayError::Mismatch(Box::new(explain(walk, last_good)?)));
-            }
+            error => error,
+        })
+    }
+}
+
+fn check_hashes<G: Game>(mut walk: Walk<G>) -> Result<Walk<G>, ReplayError> {
+    let mut last_good = walk.world.tick();
+    while walk.step()? {
+        if walk.record().is_none() {
             last_good = walk.world.tick();
         }
-        Ok(walk.world)
+        let Some(stored) = walk.stored_hash() else { continue };
+        let hashes = [Some(stored), walk.stored_world()?.map(|world| world.hash())];
+        if hashes.into_iter().flatten().any(|hash| hash != walk.world.hash()) {
+            return Err(ReplayError::Mismatch(Box::new(explain(walk, last_good)?)));
+        }
+        last_good = walk.world.tick();
     }
+    Ok(walk)
 }
 
 /// A hash names no field, so this runs on to the next keyframe.

@@ -21,6 +21,15 @@ pub enum ControlError {
     NotAReplay,
     /// The match has no such seat.
     NoSuchSeat(Player),
+    /// The world is of another game.
+    OtherGame {
+        /// The name in this game's id.
+        ours: String,
+        /// That of the world's game.
+        theirs: String,
+    },
+    /// The world is of a build in which a component or a field is elsewhere or missing. The text names it.
+    OtherField(String),
     /// The world is of a match with other components, seats or tick rate.
     OtherMatch,
     /// The session has ended, or is of a kind that has a network.
@@ -29,11 +38,25 @@ pub enum ControlError {
     Replay(ReplayError),
 }
 
+impl ControlError {
+    fn of_other_world(cause: retick::RestoreError) -> Self {
+        match cause {
+            retick::RestoreError::OtherGame { ours, theirs } => Self::OtherGame { ours, theirs },
+            retick::RestoreError::OtherField(change) => Self::OtherField(change),
+            _ => Self::OtherMatch,
+        }
+    }
+}
+
 impl fmt::Display for ControlError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotAReplay => f.write_str("this session is not a replay: build it with Session::replay"),
             Self::NoSuchSeat(player) => write!(f, "the match has no seat for {player}"),
+            Self::OtherGame { ours, theirs } => {
+                write!(f, "the world is of {theirs}, this session runs {ours}")
+            }
+            Self::OtherField(change) => write!(f, "the world is of a build with other fields: {change}"),
             Self::OtherMatch => {
                 f.write_str("the world is of a match with other components, seats or tick rate")
             }
@@ -58,6 +81,7 @@ impl<G: Game> Session<G, ()> {
     /// [`NoNetwork`](crate::transport::NoNetwork); events and the view are those of any session. If it
     /// plays differently than it was recorded, there is an [`Event::Desync`](crate::Event::Desync).
     pub fn replay(game: G, replay: Replay<G>) -> Result<Self, ReplayError> {
+        let game = replay.admit(game)?;
         let (config, header) = (replay.config(&game)?, replay.header());
         let mut builder = Self::server(game, config).seats(header.seats).tick_rate(header.tick_rate);
         builder.engine_rules = header.engine_rules;
@@ -143,10 +167,7 @@ impl<G: Game> Session<G, ()> {
     /// ticks and key numbers count on from the world's.
     pub fn restore(&mut self, saved: &World) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
-        let shape = |world: &World| (world.layout_hash(), world.seats(), world.tick_rate());
-        if shape(saved) != shape(self.starting_world()) {
-            return Err(ControlError::OtherMatch);
-        }
+        self.starting_world().check_replacement(saved).map_err(ControlError::of_other_world)?;
         let (base, role) = (&mut self.parts.base, &mut *self.role as &mut dyn Any);
         if let Some(playback) = role.downcast_mut::<Playback<G>>() {
             playback.resume(false);

@@ -1,12 +1,12 @@
 //! Frame data: which boxes a move has on each frame, and how far a fighter is through it.
 
 use retick::State;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{DataError, Rect};
 
 /// The first and last frame of a span, both included. Frames count from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Frames(pub u16, pub u16);
 
 impl Frames {
@@ -17,7 +17,7 @@ impl Frames {
 }
 
 /// What the boxes of an attack are tested against.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum AttackKind {
@@ -29,7 +29,7 @@ pub enum AttackKind {
 }
 
 /// One blow of a move. It lands at most once, however many boxes and frames it has.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Attack<E> {
@@ -41,7 +41,7 @@ pub struct Attack<E> {
     /// Where. The boxes of a baked attack take turns: see [`boxes_on`](Self::boxes_on).
     pub boxes: Vec<Rect>,
     /// When each box shows, or nothing if all show throughout.
-    #[serde(skip)]
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     pub(super) box_frames: Vec<Frames>,
     /// What it does, in the game's own terms.
     pub effect: E,
@@ -55,7 +55,7 @@ impl<E> Attack<E> {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct TimedBox {
     pub rect: Rect,
@@ -70,11 +70,11 @@ fn shown_on(boxes: &[TimedBox], frame: u16) -> impl Iterator<Item = Rect> {
 /// The boxes of one move or stance, whose attacks have effects of type `E`.
 ///
 /// It is read through serde, from `frames`, `push`, `hurt` and `attacks`, and checked as it is read.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Written<E>")]
 pub struct Animation<E>(Written<E>);
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Written<E> {
     pub frames: u16,
@@ -84,9 +84,9 @@ pub(super) struct Written<E> {
     #[serde(default = "Vec::new")]
     pub attacks: Vec<Attack<E>>,
     /// Only a baked animation has a push box for each frame, and pictures.
-    #[serde(skip)]
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     pub pushes: Vec<TimedBox>,
-    #[serde(skip)]
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     pub pictures: Vec<(Frames, u16)>,
 }
 

@@ -2,7 +2,7 @@
 
 use retick::math::Fx;
 use retick::{List, State};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{DataError, Direction, Dpad, Facing, Opposites};
 
@@ -10,21 +10,28 @@ use super::{DataError, Direction, Dpad, Facing, Opposites};
 const DIRECTIONS_KEPT: usize = 12;
 
 /// Directions to pass through in order, such as `"236"` for a quarter circle forward.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "WrittenMotion")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "WrittenMotion", into = "WrittenMotion")]
 pub struct Motion {
     directions: List<Direction, { Motion::MAX_DIRECTIONS }>,
     within_ticks: u8,
     charge_ticks: u8,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct WrittenMotion {
     directions: String,
     within_ticks: u8,
     #[serde(default)]
     charge_ticks: u8,
+}
+
+impl From<Motion> for WrittenMotion {
+    fn from(Motion { directions, within_ticks, charge_ticks }: Motion) -> Self {
+        let directions = directions.iter().map(|direction| char::from(b'1' + *direction as u8)).collect();
+        Self { directions, within_ticks, charge_ticks }
+    }
 }
 
 impl TryFrom<WrittenMotion> for Motion {

@@ -2,7 +2,7 @@
 
 use retick::State;
 use retick::math::{Fx, Vec2};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::DataError;
 
@@ -48,8 +48,8 @@ impl Facing {
 }
 
 /// An upright box with some width and height. A data file writes it `[back, bottom, front, top]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "[Fx; 4]")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "[Fx; 4]", into = "[Fx; 4]")]
 pub struct Rect {
     min: Vec2,
     max: Vec2,
@@ -86,6 +86,12 @@ impl Rect {
     /// What both boxes cover. Boxes that only share an edge do not overlap.
     pub fn overlap(self, other: Self) -> Option<Self> {
         Self::new(self.min.max(other.min), self.max.min(other.max)).ok()
+    }
+}
+
+impl From<Rect> for [Fx; 4] {
+    fn from(Rect { min, max }: Rect) -> Self {
+        [min.x, min.y, max.x, max.y]
     }
 }
 

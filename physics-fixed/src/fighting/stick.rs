@@ -1,7 +1,7 @@
 //! From four direction buttons, which can contradict each other, to one of nine directions.
 
 use retick::State;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Facing;
 
@@ -85,7 +85,7 @@ impl Direction {
 }
 
 /// What holding two opposite directions at once means.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Opposites {

@@ -16,7 +16,7 @@ pub use runner::{Mode, Outcome, Runner};
 pub use soft::{Soft, SoftSettings};
 pub use tamper::tamper;
 
-pub use crate::bytes::{Reader, put_varint, unzigzag, zigzag};
+pub use crate::bytes::{Reader, put_bytes, put_varint, unzigzag, zigzag};
 pub use crate::game::roles::{Policies, Role};
 pub use crate::mix::name_hash;
 pub use crate::world::builtin::{ENGINE_RULES, VERDICTS_KEPT};

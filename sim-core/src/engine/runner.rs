@@ -79,6 +79,11 @@ impl<G: Game> Runner<G> {
         &self.game
     }
 
+    /// Gives the game back.
+    pub fn into_game(self) -> G {
+        self.game
+    }
+
     /// What predicted ticks freeze.
     #[inline]
     pub fn policies(&self) -> &Policies {
@@ -181,6 +186,8 @@ impl<G: Game> Runner<G> {
 }
 
 fn set_up<G: Game>(game: &G, config: G::Config, mut blank: World) -> Sim<G> {
+    let schema = Arc::make_mut(&mut blank.schema);
+    (schema.game, schema.messages) = (game.id().name, [G::Input::LAYOUT, G::Command::LAYOUT]);
     blank.add_builtin(builtin::config::<G::Config>(), Kind::Resource);
     blank.builtin_mut(builtin::config()).values.push(Config(config));
     let mut sim = Sim::new(Stage::new(blank), config);

@@ -2,6 +2,7 @@
 
 pub(crate) mod edition;
 pub(crate) mod events;
+mod id;
 mod keys;
 pub(crate) mod past;
 mod query;
@@ -10,9 +11,9 @@ mod setup;
 mod sim;
 mod spawn;
 mod stage;
+mod values;
 
-use core::fmt;
-
+pub use id::GameId;
 pub use query::Cx;
 pub use setup::PrefabBuilder;
 pub use sim::{SeatInput, Sim, VIEW_LAG_STEPS};
@@ -80,43 +81,4 @@ pub trait Game: Sized + Send + Sync + 'static {
     /// The other half of [`capture`](Self::capture): sets the outside state from `world`. It is called
     /// whenever a tick starts from another world than the one that the last tick left.
     fn restore(&self, world: &World) {}
-}
-
-/// A game's name, the version of its rules and a hash of its data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct GameId {
-    /// The game's name.
-    pub name: &'static str,
-    /// Raise it whenever the same inputs would give another result.
-    pub rules: u32,
-    /// A hash of data that the game loads, or 0.
-    pub data_hash: u64,
-}
-
-impl GameId {
-    /// The id of a game that loads no data.
-    pub const fn new(name: &'static str, rules: u32) -> Self {
-        Self { name, rules, data_hash: 0 }
-    }
-
-    /// Adds data that decides results, such as frame data or a level, so that nodes with other data
-    /// refuse each other.
-    #[must_use]
-    pub fn with_data(self, data: &[u8]) -> Self {
-        Self { data_hash: twox_hash::XxHash3_64::oneshot_with_seed(self.data_hash, data), ..self }
-    }
-
-    /// Like [`with_data`](Self::with_data), for a text file. A byte-order mark and the kind of line ending
-    /// do not count, so checkouts on Windows and Linux agree.
-    #[must_use]
-    pub fn with_text(self, text: &str) -> Self {
-        text.trim_start_matches('\u{feff}').lines().fold(self, |id, line| id.with_data(line.as_bytes()))
-    }
-}
-
-impl fmt::Display for GameId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} rules {}", self.name, self.rules)
-    }
 }

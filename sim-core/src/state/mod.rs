@@ -4,6 +4,7 @@ mod geometry;
 mod layout;
 mod list;
 mod merge;
+mod outline;
 mod primitives;
 
 use core::fmt;
@@ -13,6 +14,8 @@ pub use layout::{Fields, Layout};
 pub use list::{List, ListFull};
 #[doc(hidden)]
 pub use merge::{Conflict, merge_whole};
+#[doc(hidden)]
+pub use outline::{Outline, OutlineError};
 
 use crate::math::{Fx, Quat, Rot2, Vec3};
 

@@ -28,7 +28,16 @@ pub enum RestoreError {
     NotASnapshot,
     /// The snapshot is in this later format.
     NewerFormat(u16),
-    /// The snapshot is of a game with other components or fields.
+    /// The snapshot is of another game.
+    OtherGame {
+        /// The name in this game's id.
+        ours: String,
+        /// The one in the snapshot.
+        theirs: String,
+    },
+    /// A component or a field has moved, come, gone or changed its type. The text names it.
+    OtherField(String),
+    /// The snapshot is of a game with other components or fields, and in format 1, which does not name them.
     OtherLayout,
     /// The bytes are cut short or altered.
     Damaged,
@@ -47,6 +56,8 @@ impl fmt::Display for RestoreError {
             Self::NewerFormat(format) => {
                 write!(f, "the snapshot is in format {format}: upgrade Retick to read it")
             }
+            Self::OtherGame { ours, theirs } => write!(f, "the snapshot is of {theirs}, this game is {ours}"),
+            Self::OtherField(change) => write!(f, "the snapshot is of a build with other fields: {change}"),
             Self::OtherLayout => f.write_str("the snapshot is of a game with other components or fields"),
             Self::Damaged => f.write_str("the snapshot is cut short or damaged"),
             Self::Value(error) => write!(f, "the snapshot is damaged: {error}"),

@@ -1,9 +1,12 @@
 //! The hash of a world, computed again only for the pages that changed.
 
+use twox_hash::XxHash3_64;
+
 use super::World;
 use super::column::StoreHashes;
 use super::pages::{Stamp, hash_rows};
 use crate::mix::mix;
+use crate::state::Outline;
 
 /// Hashes worlds, and remembers the hashes of their pages. The result is that of [`World::hash`].
 #[derive(Default)]
@@ -41,9 +44,11 @@ impl World {
         WorldHasher::default().hash(self)
     }
 
-    /// A hash of the kinds, order and field widths of the world's stores. Worlds can exchange
-    /// snapshots only if it is equal.
+    /// A hash of the names, order and widths of the fields of the game's stores, input and command. Nodes
+    /// play together only if it is equal.
     pub fn layout_hash(&self) -> u64 {
-        self.schema.fingerprint()
+        let [input, command] = self.schema.messages;
+        let outlines = [self.outline(), Outline::of_types(&[("Input", input), ("Command", command)])];
+        XxHash3_64::oneshot(&outlines.map(|outline| outline.to_bytes()).concat())
     }
 }

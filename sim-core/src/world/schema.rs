@@ -8,7 +8,7 @@ use super::column::Store;
 use crate::State;
 use crate::ids::{Entity, Prefab};
 use crate::mix::mix;
-use crate::state::{Layout, Word};
+use crate::state::{Layout, Outline, Word};
 
 /// So that blending one component needs only the stack.
 pub(crate) const MAX_BLEND_LANES: usize = 64;
@@ -94,6 +94,10 @@ pub(crate) struct Tracked {
 
 #[derive(Clone)]
 pub(crate) struct Schema {
+    /// The name in the game's id.
+    pub game: &'static str,
+    /// The game's input and command.
+    pub messages: [Layout; 2],
     pub stores: Vec<StoreInfo>,
     pub prefabs: Vec<PrefabInfo>,
     pub tracked: Vec<Tracked>,
@@ -109,6 +113,8 @@ pub(crate) struct Schema {
 impl Schema {
     pub fn new(header: StoreInfo) -> Self {
         Self {
+            game: "",
+            messages: [<()>::LAYOUT; 2],
             stores: Vec::new(),
             prefabs: Vec::new(),
             tracked: Vec::new(),
@@ -156,6 +162,19 @@ impl Schema {
         self.stores.iter().map(key).eq(other.stores.iter().map(key))
     }
 
+    /// The stores from the config on. Those before it are the same in every game.
+    pub fn outline(&self) -> Outline {
+        let stores = self.stored_order[super::builtin::config::<()>().0..].iter().map(|&number| &self.stores[number]);
+        let outline = |info: &StoreInfo| match info.kind {
+            Kind::Component => Outline::of(info.layout).called("component"),
+            Kind::Resource => Outline::of(info.layout).called("resource"),
+            Kind::List => Outline::of(info.layout).called("list"),
+            Kind::Past => Outline::group("past", []),
+        };
+        Outline::group("", stores.map(|info| (info.layout.name(), outline(info))))
+    }
+
+    /// All that format 1 files say of their layout: the kinds, order and field widths of the stores.
     pub fn fingerprint(&self) -> u64 {
         let original = self.stored_order[..self.original_stores].iter().map(|&number| &self.stores[number]);
         let stores = original.chain([&self.header]);

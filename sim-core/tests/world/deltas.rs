@@ -112,7 +112,10 @@ fn a_foreign_or_newer_snapshot_says_which_it_is() {
     let mut snapshot = world.snapshot();
     assert_eq!(world.restore(b"GIF89a"), Err(RestoreError::NotASnapshot));
     snapshot[6] ^= 1;
-    assert_eq!(world.restore(&snapshot), Err(RestoreError::OtherLayout));
+    assert_eq!(world.restore(&snapshot), Err(RestoreError::Damaged));
+    let mut old = include_bytes!("format-1.snapshot").to_vec();
+    old[6] ^= 1;
+    assert_eq!(world.restore(&old), Err(RestoreError::OtherLayout));
     snapshot[4] = 9;
     assert_eq!(world.restore(&snapshot), Err(RestoreError::NewerFormat(9)));
 }

@@ -8,11 +8,39 @@ fn edited(from: &str, to: &str) -> Result<Duel, LoadError> {
 }
 
 #[test]
-fn the_id_follows_the_numbers_but_not_comments_or_line_endings() {
+fn the_id_follows_the_data_and_not_its_spelling() {
     let id = Duel::default().id();
-    assert_ne!(edited("damage = 40", "damage = 41").unwrap().id(), id);
-    assert_eq!(edited("# Normals", "# Pokes").unwrap().id(), id);
-    assert_eq!(edited("\n", "\r\n").unwrap().id(), id);
+    let sorted = FRAME_DATA.parse::<toml::Table>().unwrap().to_string();
+    assert!(
+        sorted.find("gravity") < sorted.find("health")
+            && FRAME_DATA.find("gravity") > FRAME_DATA.find("health")
+    );
+    let spellings = [
+        edited("# Normals", "# Pokes"),
+        edited("\n", " # note\r\n"),
+        edited("damage = 40", "damage=+4_0"),
+        edited("damage = 40", "damage = 40, guard = 'any'"),
+        edited("gravity = \"1.1\"", "gravity = '1.100'"),
+        Duel::from_toml(&format!("\u{feff}{FRAME_DATA}")),
+        Duel::from_toml(&sorted),
+    ];
+    for (number, spelling) in spellings.into_iter().enumerate() {
+        assert_eq!(spelling.unwrap().id(), id, "spelling {number}");
+    }
+}
+
+#[test]
+fn every_digit_of_the_data_is_in_the_id() {
+    let (id, mut changed) = (Duel::default().id(), 0);
+    let plain = FRAME_DATA.parse::<toml::Table>().unwrap().to_string();
+    for (at, digit) in plain.match_indices(|letter: char| letter.is_ascii_digit()) {
+        let other = if digit == "2" { "3" } else { "2" };
+        if let Ok(duel) = Duel::from_toml(&[&plain[..at], other, &plain[at + 1..]].concat()) {
+            assert_ne!(duel.id(), id, "{}", &plain[at.saturating_sub(40)..=at]);
+            changed += 1;
+        }
+    }
+    assert!(changed > 300, "{changed}");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use retick_arena::Arena;
 use retick_dash::Dash;
 use retick_duel::Duel;
 use retick_minimal::Minimal;
-use retick_netcode::replay::{Recorder, Replay};
+use retick_netcode::replay::{Recorder, Replay, ReplayError};
 use retick_netcode::transport::NoNetwork;
 use retick_netcode::{Event, Session};
 
@@ -128,4 +128,16 @@ fn the_dumps_of_a_desync_hold_their_worlds_and_name_the_field() {
     assert_eq!([ours.hash(), theirs.hash()], [0x1848_b827_5360_4a95, 0x787d_4592_f21e_b80f]);
     let differences: Vec<_> = ours.diff(&theirs, 9).iter().map(ToString::to_string).collect();
     assert_eq!(differences, ["Fighter.lunge.x of entity 2275eab75d04c793: 0 against 0.0000000002"]);
+}
+
+#[test]
+fn a_stored_replay_opens_if_the_data_is_spelled_anew_and_not_if_it_has_changed() {
+    let outcomes = |from: &str, to: &str| {
+        let duel = Duel::from_toml(&retick_duel::FRAME_DATA.replace(from, to)).unwrap();
+        let replay = || Replay::read(&duel, stored("duel.replay")).unwrap();
+        let [verified, walked] = [replay().verify(duel.clone()).err(), replay().walk(duel.clone()).err()];
+        [verified, walked, Session::replay(duel.clone(), replay()).err()]
+    };
+    assert_eq!(outcomes("\n", " # note\r\n"), [None, None, None]);
+    assert_eq!(outcomes("\nhealth = ", "\nhealth = 1"), [const { Some(ReplayError::OtherData) }; 3]);
 }
