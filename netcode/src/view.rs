@@ -203,8 +203,8 @@ impl<'a, G: Game> View<'a, G> {
     pub fn entities(self) -> impl Iterator<Item = (Entity, Prefab)> {
         let live = self.live().to;
         let lingering = self.timeline.easing.relayed().iter().filter(move |&&entity| !live.contains(entity));
-        let all = live.entities().iter().chain(lingering);
-        all.filter_map(move |&entity| Some((entity, self.moment_of(entity).to.prefab_of(entity)?)))
+        let all = live.iter::<Prefab>().map(|(entity, _)| entity).chain(lingering.copied());
+        all.filter_map(move |entity| Some((entity, self.moment_of(entity).to.prefab_of(entity)?)))
     }
 
     /// The entity's `T`, as drawn.

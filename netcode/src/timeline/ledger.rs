@@ -1,7 +1,8 @@
 //! Tells the view of each event once, however often its tick is run, and settles it once.
 
-use retick::{Occurrence, Player, PredictionKey, Tick, Verdict, What, World};
+use retick::{Occurrence, Player, PredictionKey, Prefab, Tick, Verdict, What, World, mix};
 
+use super::matcher::Matcher;
 use crate::event::{Certainty, Event, Events, Notice, NoticeId};
 
 /// An event without a key may move this many ticks and still be the same event.
@@ -15,12 +16,36 @@ struct Open<E> {
     /// Whether the current prediction still has it. One that a rollback undid is not cancelled at once,
     /// because the next rollback may bring it back.
     standing: bool,
+    /// Once it is confirmed, it only waits to be dropped with the others.
+    is_confirmed: bool,
+}
+
+/// What the occurrences of one tick are being matched for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    Predict(Tick),
+    Confirm(Tick),
+}
+
+/// A hash of all that must be equal for two occurrences to be the same one.
+fn identity<E>(of: &Occurrence<E>) -> u64 {
+    let [source, subject] =
+        [of.source, of.subject].map(|entity| entity.map_or(0, |entity| mix(1, entity.bits())));
+    match (&of.what, of.key) {
+        (What::Appeared(_), _) => mix(2, source),
+        (What::Disappeared(_), _) => mix(3, source),
+        (_, Some(key)) => [of.kind, subject, key.player.0.into(), key.number.into()].into_iter().fold(4, mix),
+        (_, None) => [of.kind, subject, source].into_iter().fold(5, mix),
+    }
 }
 
 pub(crate) struct Ledger<E> {
     pub events: Events<E>,
     /// Oldest first.
     open: Vec<Open<E>>,
+    /// The predictions that `pass` may yet take.
+    matcher: Matcher,
+    pass: Option<Pass>,
     next_id: u64,
     /// Whether the verified ticks are this node's own reckoning, which a server's state will overwrite.
     pub awaits_state: bool,
@@ -30,19 +55,14 @@ pub(crate) struct Ledger<E> {
 }
 
 impl<E: Copy> Open<E> {
-    fn matches(&self, tick: Tick, new: &Occurrence<E>) -> bool {
-        let old = &self.occurrence;
-        match (old.what, new.what) {
-            (What::Appeared(_), What::Appeared(_)) | (What::Disappeared(_), What::Disappeared(_)) => {
-                old.source == new.source
-            }
-            (What::Event(_), What::Event(_))
-                if (old.kind, old.subject, old.key) == (new.kind, new.subject, new.key) =>
-            {
-                old.key.is_some() || old.source == new.source && self.tick.0.abs_diff(tick.0) <= DRIFT_TICKS
-            }
-            _ => false,
-        }
+    fn may_match(&self, pass: Pass) -> bool {
+        let (tick, is_free) = match pass {
+            Pass::Predict(tick) => (tick, !self.standing),
+            // A prediction that still stands on a later tick is another event.
+            Pass::Confirm(tick) => (tick, !self.standing || self.tick <= tick),
+        };
+        let drifts = matches!(self.occurrence.what, What::Event(_)) && self.occurrence.key.is_none();
+        is_free && !self.is_confirmed && (!drifts || self.tick.0.abs_diff(tick.0) <= DRIFT_TICKS)
     }
 
     /// Whether no tick after `verified` could match it any more.
@@ -69,6 +89,8 @@ impl<E: Copy> Ledger<E> {
         Self {
             events: Events::new(),
             open: Vec::with_capacity(256),
+            matcher: Matcher::with_room(256),
+            pass: None,
             next_id: 0,
             awaits_state: false,
             told_finish: None,
@@ -113,46 +135,59 @@ impl<E: Copy> Ledger<E> {
     /// The ticks from `first` on are about to be run again.
     #[inline]
     pub fn roll_back(&mut self, first: Tick) {
+        self.pass = None;
         self.open.iter_mut().filter(|open| open.tick >= first).for_each(|open| open.standing = false);
+    }
+
+    /// The oldest prediction that `occurrence` is. The occurrences of a tick come one after another, so
+    /// the candidates are sorted out once for all of them.
+    fn take_match(&mut self, pass: Pass, occurrence: &Occurrence<E>) -> Option<&mut Open<E>> {
+        if occurrence.verified_only || self.open.is_empty() {
+            return None;
+        }
+        if self.pass.replace(pass) != Some(pass) {
+            let candidates = self.open.iter().enumerate().filter(|(_, open)| open.may_match(pass));
+            self.matcher.fill(candidates.map(|(index, open)| (index, identity(&open.occurrence))));
+        }
+        self.matcher.take(identity(occurrence)).map(|index| &mut self.open[index])
     }
 
     /// Takes `occurrence` for one that a rollback undid, or else for a new one.
     pub fn predict(&mut self, tick: Tick, occurrence: Occurrence<E>) {
-        let undone = self.open.iter_mut().find(|open| !open.standing && open.matches(tick, &occurrence));
-        match undone.filter(|_| !occurrence.verified_only) {
-            Some(open) => *open = Open { id: open.id, tick, occurrence, standing: true },
+        match self.take_match(Pass::Predict(tick), &occurrence) {
+            Some(open) => *open = Open { tick, occurrence, standing: true, ..*open },
             None => self.predict_new(tick, occurrence),
         }
     }
 
     pub fn predict_new(&mut self, tick: Tick, occurrence: Occurrence<E>) {
         if !occurrence.verified_only {
+            // One that stands is a candidate for confirming only.
+            self.pass.take_if(|pass| matches!(pass, Pass::Confirm(_)));
             let id = self.announce(None, Certainty::Predicted, tick, &occurrence);
-            self.open.push(Open { id, tick, occurrence, standing: true });
+            self.open.push(Open { id, tick, occurrence, standing: true, is_confirmed: false });
         }
     }
 
     pub fn confirm(&mut self, tick: Tick, occurrence: Occurrence<E>) {
-        // A prediction that still stands on a later tick is another event.
-        let settles =
-            |open: &Open<E>| (!open.standing || open.tick <= tick) && open.matches(tick, &occurrence);
-        match self.open.iter().position(settles).filter(|_| !occurrence.verified_only) {
-            Some(index) => {
-                let id = self.open.remove(index).id;
-                self.announce(Some(id), Certainty::Confirmed, tick, &occurrence)
-            }
-            None => self.announce(None, Certainty::Unpredicted, tick, &occurrence),
-        };
+        let id = self.take_match(Pass::Confirm(tick), &occurrence).map(|open| {
+            open.is_confirmed = true;
+            open.id
+        });
+        let certainty = if id.is_some() { Certainty::Confirmed } else { Certainty::Unpredicted };
+        self.announce(id, certainty, tick, &occurrence);
     }
 
     /// Confirms that the entities of `before` became those of `after`, with no tick to say so.
     pub fn confirm_replacement(&mut self, before: Option<&World>, after: &World) {
+        let version = |world: &World| world.column::<Prefab>().entities_version();
+        if before.is_some_and(|before| version(before).is_some() && version(before) == version(after)) {
+            return;
+        }
         for (world, other, appeared) in [(before, Some(after), false), (Some(after), before, true)] {
             let Some(world) = world else { continue };
-            for &entity in
-                world.entities().iter().filter(|&&entity| !other.is_some_and(|other| other.contains(entity)))
-            {
-                let Some(prefab) = world.prefab_of(entity) else { continue };
+            let is_unmatched = |&(entity, _): &_| !other.is_some_and(|other| other.contains(entity));
+            for (entity, &prefab) in world.iter::<Prefab>().filter(is_unmatched) {
                 let what = if appeared { What::Appeared(prefab) } else { What::Disappeared(prefab) };
                 self.confirm(
                     after.tick(),
@@ -179,14 +214,18 @@ impl<E: Copy> Ledger<E> {
 
     #[inline]
     fn cancel(&mut self, lapsed: impl Fn(&Open<E>) -> bool) {
-        let mut index = 0;
-        while index < self.open.len() {
-            if lapsed(&self.open[index]) {
-                let open = self.open.remove(index);
-                self.announce(Some(open.id), Certainty::Cancelled, open.tick, &open.occurrence);
-            } else {
-                index += 1;
-            }
+        if self.open.is_empty() {
+            return;
         }
+        self.pass = None;
+        let mut all = core::mem::take(&mut self.open);
+        all.retain(|open| {
+            let is_cancelled = !open.is_confirmed && lapsed(open);
+            if is_cancelled {
+                self.announce(Some(open.id), Certainty::Cancelled, open.tick, &open.occurrence);
+            }
+            !open.is_confirmed && !is_cancelled
+        });
+        self.open = all;
     }
 }

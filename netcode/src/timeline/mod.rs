@@ -5,6 +5,7 @@
 
 mod ledger;
 mod log;
+mod matcher;
 mod predict;
 mod takes;
 mod truth;
@@ -80,7 +81,7 @@ pub(crate) struct Timeline<G: Game> {
 
 impl<G: Game> Timeline<G> {
     pub fn new(runner: Runner<G>, start: World, size: &Dimensions) -> Self {
-        let (seats, history) =
+        let (seats, mut history) =
             (start.seats(), History::new(&start, (size.history_ticks + size.window_ticks) as usize));
         let guess = |_| Guess {
             record: log::roomy_record(seats),
@@ -93,6 +94,8 @@ impl<G: Game> Timeline<G> {
         log.set_hashes(Tick(0), Hashes::default().then(start.hash()));
         let mut ledger = Ledger::new();
         ledger.confirm_replacement(None, &start);
+        // From here on every copy of the level is a share of the ring's.
+        let start = history.keep(start.tick());
         Self {
             runner,
             ledger,
@@ -261,8 +264,7 @@ impl<G: Game> Timeline<G> {
         }
         self.head += 1;
         self.predict(predictor, self.head, false)?;
-        let (head, verified) = self.history.pair_mut(self.head, self.verified);
-        self.soft.steer(head, self.runner.roles(), verified);
+        self.soft.steer(&mut self.history, self.runner.roles(), self.head, self.verified);
         Ok(())
     }
 
@@ -282,7 +284,7 @@ impl<G: Game> Timeline<G> {
         self.ledger.roll_back(first);
         let last_two = [self.head.back(1).max(self.oldest()), self.head];
         if let Some(stash) = self.before_rollback.as_mut().filter(|_| first <= self.head) {
-            stash.iter_mut().zip(last_two).for_each(|(kept, tick)| kept.copy_from(self.history.world(tick)));
+            stash.iter_mut().zip(last_two).for_each(|(kept, tick)| self.history.keep_in(tick, kept));
             self.stashed = true;
         }
     }

@@ -9,6 +9,7 @@ use crate::state::Rotation;
 use crate::world::World;
 use crate::world::index::Index;
 use crate::world::schema::{Kind, MAX_BLEND_LANES};
+use crate::world::store::for_each_changed;
 
 /// An offset below this, about 15 millionths, is dropped.
 const NEGLIGIBLE: Fx = Fx::from_raw(1 << 16);
@@ -88,16 +89,11 @@ impl Easing {
         let [before, after] = moments.map(|moment| moment.to);
         self.spare.clear();
         for (number, _) in self.plan.parts.iter().filter(|(number, _)| !after.shares_store(before, *number)) {
-            let (old, new, mut cursor) = (before.store(*number), after.store(*number), 0);
-            for (row, &entity) in new.index().entities().iter().enumerate() {
-                let moved = old
-                    .index()
-                    .row_near(entity, &mut cursor)
-                    .is_some_and(|was| !new.same_row(row, (old, was)));
-                if moved && self.relayed.row_of(entity).is_none() && self.spare.row_of(entity).is_none() {
+            for_each_changed(before.store(*number), after.store(*number), |entity| {
+                if self.relayed.row_of(entity).is_none() && self.spare.row_of(entity).is_none() {
                     self.spare.push(entity);
                 }
-            }
+            });
         }
         for row in 0..self.spare.entities().len() {
             let entity = self.spare.entities()[row];

@@ -1,53 +1,80 @@
-//! A ring of worlds, one for each of the latest ticks.
+//! A ring of worlds, one for each of the latest ticks, which hold once what they have in common.
 
 use crate::ids::Tick;
 use crate::world::World;
+use crate::world::saving::PagePool;
 
-/// The worlds of the latest ticks. A tick runs in place on a copy of the one before, so saving and
-/// restoring are the same single copy.
+/// The worlds of the latest ticks.
+///
+/// One of them is *live*: flat, and free to be written. When another takes its place it is saved, which
+/// copies the pages that it wrote and shares the others with the world that it came from.
 pub struct History {
-    worlds: Vec<World>,
+    slots: Vec<World>,
+    live: World,
+    /// The slot that `live` stands in for, whose own content is stale.
+    live_slot: usize,
+    /// The slot that `live` was last equal to.
+    source_slot: usize,
+    blank: World,
+    pool: PagePool,
 }
 
 impl History {
     /// A ring of at least `ticks` worlds, which holds `start`.
     pub fn new(start: &World, ticks: usize) -> Self {
-        let mut worlds: Vec<_> = (0..ticks.max(2).next_power_of_two()).map(|_| start.emptied()).collect();
-        let slot = start.tick().0 as usize % worlds.len();
-        worlds[slot].copy_from(start);
-        Self { worlds }
+        let slots: Vec<_> = (0..ticks.max(2).next_power_of_two()).map(|_| start.emptied()).collect();
+        let slot = start.tick().0 as usize % slots.len();
+        let (live, blank, pool) = (start.clone(), start.emptied(), PagePool::new(start));
+        Self { slots, live, live_slot: slot, source_slot: slot, blank, pool }
     }
 
     /// How many worlds it holds.
     #[inline]
     pub fn capacity(&self) -> usize {
-        self.worlds.len()
+        self.slots.len()
+    }
+
+    /// The memory of the pages that its worlds hold, each counted once.
+    pub fn shared_bytes(&self) -> usize {
+        self.pool.bytes_lent()
     }
 
     #[inline]
     fn slot(&self, tick: Tick) -> usize {
-        tick.0 as usize & (self.worlds.len() - 1)
+        tick.0 as usize & (self.slots.len() - 1)
     }
 
     /// The world in the slot of `tick`. The caller knows which ticks are still held.
     #[inline]
     pub fn world(&self, tick: Tick) -> &World {
-        &self.worlds[self.slot(tick)]
+        let slot = self.slot(tick);
+        if slot == self.live_slot { &self.live } else { &self.slots[slot] }
     }
 
-    /// The world in the slot of `tick`, to replace it.
+    /// The world in the slot of `tick`, to change it or replace it with another of the match.
     #[inline]
     pub fn world_mut(&mut self, tick: Tick) -> &mut World {
         let slot = self.slot(tick);
-        &mut self.worlds[slot]
+        if slot != self.live_slot {
+            self.save();
+            self.load(slot);
+        }
+        &mut self.live
     }
 
-    /// Copies the world before `tick` into the slot of `tick`, and returns the copy to run the tick on.
+    /// Makes the world of `tick` a copy of the one before, and returns it to run the tick on.
     #[inline]
     pub fn prepare(&mut self, tick: Tick) -> &mut World {
-        let (next, previous) = self.pair_mut(tick, Tick(tick.0.wrapping_sub(1)));
-        next.copy_from(previous);
-        next
+        let (slot, before) = (self.slot(tick), self.slot(Tick(tick.0.wrapping_sub(1))));
+        if slot != self.live_slot {
+            self.save();
+        }
+        if before != self.live_slot {
+            self.load(before);
+        }
+        self.live_slot = slot;
+        self.live.flatten();
+        &mut self.live
     }
 
     /// The world of `tick` to write, and that of `other` to read.
@@ -56,8 +83,53 @@ impl History {
     /// If both ticks have the same slot.
     #[inline]
     pub fn pair_mut(&mut self, tick: Tick, other: Tick) -> (&mut World, &World) {
-        let slots = [self.slot(tick), self.slot(other)];
-        let [written, read] = self.worlds.get_disjoint_mut(slots).expect("the ticks have different slots");
-        (written, read)
+        let other = self.slot(other);
+        assert_ne!(self.slot(tick), other, "the ticks have different slots");
+        self.world_mut(tick);
+        (&mut self.live, &self.slots[other])
+    }
+
+    /// The world of `tick`, for as long as the caller likes. It shares its pages with the ring.
+    pub fn keep(&mut self, tick: Tick) -> World {
+        let mut kept = self.blank.clone();
+        self.keep_in(tick, &mut kept);
+        kept
+    }
+
+    /// Like [`keep`](Self::keep), in place of an earlier one, whose pages go back to the pool.
+    pub fn keep_in(&mut self, tick: Tick, kept: &mut World) {
+        let slot = self.slot(tick);
+        if slot == self.live_slot {
+            self.save();
+        }
+        kept.save_from(&self.slots[slot], Some(&self.slots[slot]), &mut self.pool);
+    }
+
+    /// Says that the world of `tick` will seldom be read from now on.
+    #[inline]
+    pub fn settle(&mut self, tick: Tick) {
+        let slot = self.slot(tick);
+        self.slots[slot].drop_slices();
+    }
+
+    /// Says that the world of `tick` will never be read again, so that its pages can serve new ticks.
+    pub fn release(&mut self, tick: Tick) {
+        let slot = self.slot(tick);
+        self.slots[slot].save_from(&self.blank, None, &mut self.pool);
+    }
+
+    #[inline]
+    fn save(&mut self) {
+        match self.slots.get_disjoint_mut([self.live_slot, self.source_slot]) {
+            Ok([slot, source]) => slot.save_from(&self.live, Some(source), &mut self.pool),
+            Err(_) => self.slots[self.live_slot].save_from(&self.live, None, &mut self.pool),
+        }
+        self.source_slot = self.live_slot;
+    }
+
+    #[inline]
+    fn load(&mut self, slot: usize) {
+        self.live.copy_from(&self.slots[slot]);
+        (self.live_slot, self.source_slot) = (slot, slot);
     }
 }

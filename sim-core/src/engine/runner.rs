@@ -11,8 +11,8 @@ use crate::game::{Game, Misuse, SeatInput, Sim, Stage};
 use crate::ids::{Player, Players};
 use crate::world::World;
 use crate::world::builtin::{self, Config, ENGINE_RULES, ENTITIES, VERDICTS};
-use crate::world::pages::Stamp;
 use crate::world::schema::{Kind, Schema};
+use crate::world::stamp::Stamp;
 
 /// How a tick is run.
 #[derive(Clone, Copy)]
@@ -145,7 +145,7 @@ impl<G: Game> Runner<G> {
     /// A rollback or a snapshot can cross a restart, and prefabs may depend on the config.
     #[inline]
     fn follow_config(&mut self, world: &mut World) -> Result<(), Misuse> {
-        let held = world.builtin(builtin::config::<G::Config>()).rows().first();
+        let held = world.builtin(builtin::config::<G::Config>()).values.get(0);
         if let Some(&Config(config)) = held.filter(|held| !held.0.same(&self.sim.config)) {
             let blank = World::new(world.seats(), world.tick_rate(), world.engine_rules());
             self.take_rules(config, &set_up(&self.game, config, blank).stage.world)?;
@@ -176,9 +176,11 @@ impl<G: Game> Runner<G> {
         swap(world, &mut sim.stage.world);
         sim.stage.log.clear();
         sim.stage.roles.clear();
+        sim.stage.children.forget();
         sim.events.clear();
         (sim.stage.filtered, sim.stage.held_any_back, sim.verified) = (false, false, true);
         let result = work(&self.game, sim);
+        sim.stage.close_holes();
         sim.stage.world.seal();
         swap(world, &mut sim.stage.world);
         result

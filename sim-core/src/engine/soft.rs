@@ -1,7 +1,7 @@
 //! Soft correction: entities that are never rewound, but steered toward the truth.
 
-use super::Role;
 use super::blend::{LaneTable, Plan, is_zero};
+use super::{History, Role};
 use crate::ids::{Entity, Tick};
 use crate::math::Fx;
 use crate::world::World;
@@ -98,14 +98,15 @@ impl Soft {
         }
     }
 
-    /// After a new predicted tick: takes each soft entity of `world` a step toward the truth, and
-    /// remembers where that leaves it. One that `verified` does not have yet is left alone.
+    /// After the new predicted tick `head`: takes each soft entity a step toward the truth, and remembers
+    /// where that leaves it. One that the `verified` world does not have yet is left alone.
     #[inline]
-    pub fn steer(&mut self, world: &mut World, roles: &[Role], verified: &World) {
+    pub fn steer(&mut self, history: &mut History, roles: &[Role], head: Tick, verified: Tick) {
         if !self.is_empty() || roles.contains(&Role::Soft) {
-            self.enrol(world, roles, verified);
+            let (world, known) = history.pair_mut(head, verified);
+            self.enrol(world, roles, known);
             self.correct(world);
-            self.remember(world, verified.tick());
+            self.remember(history, head, verified);
         }
     }
 
@@ -159,16 +160,16 @@ impl Soft {
         world.seal();
     }
 
-    fn remember(&mut self, world: &World, verified: Tick) {
+    fn remember(&mut self, history: &mut History, head: Tick, verified: Tick) {
         let is_spent =
             |oldest: &Moment| oldest.world.tick() < verified || self.moments.len() >= self.capacity;
         if self.moments.first().is_some_and(is_spent) {
             self.moments.rotate_left(1);
         } else {
-            self.moments.push(Moment { world: world.emptied(), applied: LaneTable::default() });
+            self.moments.push(Moment { world: history.world(head).emptied(), applied: LaneTable::default() });
         }
         if let Some(live) = self.moments.last_mut() {
-            live.world.copy_from(world);
+            history.keep_in(head, &mut live.world);
             live.applied.copy_from(&self.tracks);
         }
     }
@@ -238,7 +239,7 @@ fn adopt_news(
     is_wanted: impl Fn(Entity, &mut usize) -> bool,
 ) {
     let (new, old, mut cursors) = (new.store(number), old.store(number), [0; 3]);
-    for (new_row, &entity) in new.index().entities().iter().enumerate() {
+    for (new_row, entity) in new.index().iter().enumerate() {
         let old_row = old.index().row_near(entity, &mut cursors[0]);
         if old_row.is_some_and(|row| new.same_row(new_row, (old, row))) || !is_wanted(entity, &mut cursors[1])
         {
@@ -253,7 +254,7 @@ fn adopt_news(
         }
     }
     if !new.index().same(old.index()) {
-        for &entity in old.index().entities() {
+        for entity in old.index().iter() {
             if new.index().row_near(entity, &mut cursors[0]).is_none()
                 && is_wanted(entity, &mut cursors[1])
                 && let Some(row) = live.store(number).index().row_of(entity)
@@ -267,7 +268,7 @@ fn adopt_news(
 /// Makes one store of `world` hold for each of `entities` what it holds in `source`, or nothing.
 fn copy_components(world: &mut World, number: usize, source: &World, entities: &Index) {
     let (from, mut cursors) = (source.store(number), [0; 2]);
-    for (from_row, &entity) in from.index().entities().iter().enumerate() {
+    for (from_row, entity) in from.index().iter().enumerate() {
         if entities.row_near(entity, &mut cursors[0]).is_some() {
             match world.store(number).index().row_near(entity, &mut cursors[1]) {
                 Some(row) => world.store_mut(number).copy_row(row, (from, from_row)),

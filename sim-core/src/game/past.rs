@@ -8,8 +8,8 @@ use crate::State;
 use crate::ids::{Entity, Player};
 use crate::math::Fx;
 use crate::world::builtin::Teleports;
-use crate::world::column::typed;
 use crate::world::schema::{Kind, MAX_BLEND_LANES};
+use crate::world::store::typed;
 use crate::world::{Column, Policy, World};
 
 /// Which entities a player's view drew in the verified past.

@@ -10,7 +10,7 @@ use crate::ids::{Entity, Player, PredictionKey};
 use crate::math::Fx;
 use crate::random::Dice;
 use crate::state::Conflict;
-use crate::world::column::{typed, typed_mut};
+use crate::world::store::{typed, typed_mut};
 
 /// The [`Sim`] while one entity is visited. That entity is the spawner of what is spawned and the
 /// source of what is emitted.
@@ -92,8 +92,8 @@ struct Lender {
 impl Lender {
     #[inline]
     fn lend<T: State, G: Game>(&mut self, sim: &Sim<G>, entity: Entity) -> Option<T> {
-        let column = typed::<T>(sim.store(self.store));
-        column.row_near(entity, &mut self.cursor).map(|row| column.rows()[row])
+        let column = typed::<T>(sim.holed_store(self.store));
+        column.row_near(entity, &mut self.cursor).map(|row| *column.values.at(row))
     }
 
     #[inline]
@@ -101,7 +101,7 @@ impl Lender {
         if changed.same(lent) {
             return;
         }
-        let column = typed_mut::<T>(sim.stage.world.store_mut(self.store));
+        let column = typed_mut::<T>(sim.stage.by_entity_mut(self.store));
         if let Some(row) = column.row_near(entity, &mut (self.cursor - 1)) {
             match column.row_mut(row) {
                 held if held.same(lent) => *held = *changed,
@@ -167,6 +167,9 @@ impl<G: Game> Sim<G> {
     fn visit_store(&mut self, store: usize, mut visit: impl FnMut(&mut Self, Entity)) {
         let stage = &mut self.stage;
         let start = stage.visiting.len();
+        if stage.world.has_holes() {
+            stage.world.close_holes_in(store, |_| {});
+        }
         stage.visiting.extend_from_slice(stage.world.store(store).index().entities());
         let mut cursor = 0;
         for turn in start..stage.visiting.len() {
@@ -176,6 +179,9 @@ impl<G: Game> Sim<G> {
             }
         }
         self.stage.visiting.truncate(start);
+        if start == 0 {
+            self.stage.close_holes();
+        }
     }
 
     /// Runs `work` as if a query were visiting `entity`. While a command is applied, its key stays

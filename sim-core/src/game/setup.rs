@@ -7,8 +7,8 @@ use crate::State;
 use crate::ids::{Entity, Prefab};
 use crate::world::Policy;
 use crate::world::builtin::Teleports;
-use crate::world::column::{Store, typed_mut};
 use crate::world::schema::{Kind, PrefabInfo, Schema, Tracked};
+use crate::world::store::{Store, typed_mut};
 
 /// The most ticks of the past that a tracked component keeps.
 const MAX_TRACKED_TICKS: u8 = 63;
@@ -120,6 +120,7 @@ impl Stage {
         }
         self.in_setup = false;
         self.log.clear();
+        self.close_holes();
         self.world.seal();
     }
 }

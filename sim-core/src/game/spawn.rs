@@ -1,4 +1,4 @@
-//! Making and removing entities, and their owners and parents.
+//! Making entities, and giving them owners and parents.
 
 use super::Stage;
 use super::events::{Entry, What};
@@ -10,8 +10,6 @@ use crate::world::builtin::{
     COUNTERS, Counter, ENTITIES, OWNERS, Owner, PARENTS, Parent, SPAWN_COUNTS, SPAWN_KEYS, SpawnCount,
     SpawnKey, TETHERS, Tether,
 };
-use crate::world::index::remove_rows;
-use crate::world::schema::Kind;
 
 /// Whose count makes the next entity's id.
 #[derive(Clone, Copy)]
@@ -62,6 +60,7 @@ impl Stage {
     /// Its spawner is the entity being visited, or the command being applied, or else a counter of the
     /// prefab's own.
     pub fn spawn(&mut self, prefab: Prefab) -> Spawn<'_> {
+        self.close_holes_if_read();
         let entity = loop {
             let (spawner, count) = self.count_spawn(prefab);
             let id = Entity::from_bits(mix(mix(spawner, prefab.bits()), count.into()));
@@ -69,9 +68,9 @@ impl Stage {
                 break id;
             }
         };
-        self.world.builtin_mut(ENTITIES).entry(entity, prefab);
+        self.world.builtin_entry(ENTITIES, entity, prefab);
         if let Some(key) = self.key {
-            self.world.builtin_mut(SPAWN_KEYS).entry(entity, SpawnKey(key));
+            self.world.builtin_entry(SPAWN_KEYS, entity, SpawnKey(key));
         }
         self.world.fill_from_prefab(entity, prefab);
         if self.filtered {
@@ -96,10 +95,9 @@ impl Stage {
     fn count_spawn(&mut self, prefab: Prefab) -> (u64, u32) {
         let (spawner, count) = match &mut self.spawner {
             Spawner::Key(key, count) => (mix(mix(1, key.player.0.into()), key.number.into()), count),
-            &mut Spawner::Entity(entity) if self.world.contains(entity) => (
-                mix(2, entity.bits()),
-                &mut self.world.builtin_mut(SPAWN_COUNTS).entry(entity, SpawnCount(0)).0,
-            ),
+            &mut Spawner::Entity(entity) if self.world.contains(entity) => {
+                (mix(2, entity.bits()), &mut self.world.builtin_entry(SPAWN_COUNTS, entity, SpawnCount(0)).0)
+            }
             other => {
                 let name = if let Spawner::Counter(name) = *other { name } else { prefab.bits() };
                 let started_at = self.world.header.started_at;
@@ -117,85 +115,14 @@ impl Stage {
         (spawner, used)
     }
 
-    /// Removes an entity and its descendants at once, and says whether it existed. So of two that reach
-    /// for one pick-up, one gets it.
-    pub fn despawn(&mut self, entity: Entity) -> bool {
-        let existed = self.contains(entity);
-        self.despawn_all([entity]);
-        existed
-    }
-
-    /// Removes many entities in one pass over the columns.
-    pub fn despawn_all(&mut self, entities: impl IntoIterator<Item = Entity>) {
-        self.doomed.extend(entities);
-        self.remove_doomed();
-    }
-
-    /// Removes all that a player owns, as a game's `leave` usually does.
-    pub fn despawn_owned(&mut self, player: Player) {
-        self.doomed.extend(self.world.owned_by(player));
-        self.remove_doomed();
-    }
-
-    fn remove_doomed(&mut self) {
-        let (mut doomed, mut rows) =
-            (core::mem::take(&mut self.doomed), core::mem::take(&mut self.doomed_rows));
-        self.add_descendants(&mut doomed);
-        // The list of entities goes last, so that what disappears can still be named.
-        for number in (0..self.schema.stores.len()).rev() {
-            let index = self.store(number).index();
-            if self.schema.stores[number].kind == Kind::Component {
-                rows.clear();
-                rows.extend(doomed.iter().filter_map(|&entity| index.row_of(entity)).map(|row| row as u32));
-                rows.sort_unstable();
-                if number == ENTITIES.0 {
-                    self.note_disappearing(&rows);
-                }
-                if !rows.is_empty() {
-                    self.world.store_mut(number).remove_rows(&rows);
-                }
-            }
-        }
-        doomed.clear();
-        (self.doomed, self.doomed_rows) = (doomed, rows);
-    }
-
-    /// Leaves `doomed` sorted, with no repeats.
-    fn add_descendants(&self, doomed: &mut Vec<Entity>) {
-        loop {
-            doomed.sort_unstable();
-            doomed.dedup();
-            let known = doomed.len();
-            for (child, parent) in self.builtin(PARENTS).iter() {
-                if doomed[..known].binary_search(&parent.0).is_ok()
-                    && doomed[..known].binary_search(&child).is_err()
-                {
-                    doomed.push(child);
-                }
-            }
-            if doomed.len() == known {
-                return;
-            }
-        }
-    }
-
-    fn note_disappearing(&mut self, rows: &[u32]) {
-        let all = self.world.builtin(ENTITIES);
-        self.log.extend(rows.iter().map(|&row| {
-            Entry::about(all.entities()[row as usize], self.key, What::Disappeared(all.rows()[row as usize]))
-        }));
-        if self.filtered {
-            remove_rows(&mut self.roles, rows);
-        }
-    }
-
     /// Changes who owns an entity. Its policy follows at once.
     pub fn set_owner(&mut self, entity: Entity, owner: Option<Player>) {
-        let Some(row) = self.builtin(ENTITIES).row_of(entity) else { return };
+        self.close_holes_if_read();
+        let Some(row) = self.holed_entities().row_of(entity) else { return };
         let before = self.filtered.then(|| self.policies.role_of(&self.world, entity));
         match owner {
-            Some(owner) => *self.world.builtin_mut(OWNERS).entry(entity, Owner(owner)) = Owner(owner),
-            None => _ = self.world.builtin_mut(OWNERS).remove(entity),
+            Some(owner) => *self.world.builtin_entry(OWNERS, entity, Owner(owner)) = Owner(owner),
+            None => self.world.remove_row_of(OWNERS.0, entity),
         }
         if let Some(before) = before {
             // Otherwise the role stands, as culling may have changed it.
@@ -210,15 +137,17 @@ impl Stage {
     /// Makes `entity` a child, despawned and culled with `parent`. It is refused, with `false`, if
     /// either is missing or `parent` descends from `entity`.
     pub fn set_parent(&mut self, entity: Entity, parent: Option<Entity>) -> bool {
+        self.close_holes_if_read();
         let ancestors = || core::iter::successors(parent, |&ancestor| self.parent_of(ancestor));
         let allowed =
             self.contains(entity) && ancestors().all(|above| above != entity && self.contains(above));
         match parent {
             Some(parent) if allowed => {
-                *self.world.builtin_mut(PARENTS).entry(entity, Parent(parent)) = Parent(parent)
+                *self.world.builtin_entry(PARENTS, entity, Parent(parent)) = Parent(parent);
+                self.children.note(parent, entity);
             }
             Some(_) => {}
-            None => _ = self.world.builtin_mut(PARENTS).remove(entity),
+            None => self.world.remove_row_of(PARENTS.0, entity),
         }
         allowed
     }
@@ -226,14 +155,13 @@ impl Stage {
     /// Has the prediction area cull `entity` with `root` and nothing more, as jointed bodies need.
     /// It is refused, with `false`, if either is missing or `root` already goes with `entity`.
     pub fn tether(&mut self, entity: Entity, root: Option<Entity>) -> bool {
+        self.close_holes_if_read();
         let allowed = self.contains(entity)
             && root.is_none_or(|root| self.contains(root) && self.root_of(root) != entity);
         match root {
-            Some(root) if allowed => {
-                *self.world.builtin_mut(TETHERS).entry(entity, Tether(root)) = Tether(root)
-            }
+            Some(root) if allowed => *self.world.builtin_entry(TETHERS, entity, Tether(root)) = Tether(root),
             Some(_) => {}
-            None => _ = self.world.builtin_mut(TETHERS).remove(entity),
+            None => self.world.remove_row_of(TETHERS.0, entity),
         }
         allowed
     }

@@ -4,6 +4,7 @@ use core::any::Any;
 use core::fmt;
 use core::ops::Deref;
 
+use super::despawn::Children;
 use super::edition::Edition;
 use super::events::Entry;
 use super::roles::{Policies, Role};
@@ -13,10 +14,10 @@ use crate::ids::{Entity, PredictionKey};
 use crate::mix::mix;
 use crate::random::Dice;
 use crate::time::Clock;
-use crate::world::builtin::{CLOCKS, DRAWS, Draws, ENTITIES, FIRST_GAME_STORE, TELEPORTS, Teleports};
-use crate::world::column::typed_mut;
+use crate::world::builtin::{CLOCKS, DRAWS, Draws, FIRST_GAME_STORE, TELEPORTS, Teleports};
 use crate::world::schema::Kind;
-use crate::world::{Column, World};
+use crate::world::store::typed_mut;
+use crate::world::{Column, Version, World};
 
 /// A mistake in a game's code. The call that made it does nothing, and the session returns this.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +92,7 @@ pub struct Stage {
     pub(crate) visiting: Vec<Entity>,
     pub(crate) doomed: Vec<Entity>,
     pub(crate) doomed_rows: Vec<u32>,
+    pub(crate) children: Children,
     pub(crate) scratch: Vec<Box<dyn Any + Send + Sync>>,
 }
 
@@ -120,6 +122,7 @@ impl Stage {
             visiting: Vec::new(),
             doomed: Vec::new(),
             doomed_rows: Vec::new(),
+            children: Children::default(),
             scratch: Vec::new(),
         }
     }
@@ -173,13 +176,13 @@ impl Stage {
     /// The entity's `T`, to write. This works on a frozen entity too.
     #[inline]
     pub fn get_mut<T: State>(&mut self, entity: Entity) -> Option<&mut T> {
-        let column = typed_mut::<T>(self.world.store_mut(self.component::<T>()?));
+        let column = typed_mut::<T>(self.by_entity_mut(self.component::<T>()?));
         column.row_of(entity).map(|row| column.row_mut(row))
     }
 
     /// The `T` of two different entities, both to write: a throw, a trade.
     pub fn pair_mut<T: State>(&mut self, first: Entity, second: Entity) -> Option<(&mut T, &mut T)> {
-        let column = typed_mut::<T>(self.world.store_mut(self.component::<T>()?));
+        let column = typed_mut::<T>(self.by_entity_mut(self.component::<T>()?));
         let rows = [column.row_of(first)?, column.row_of(second)?];
         column.values.two_rows_mut(rows).map(Into::into)
     }
@@ -187,15 +190,21 @@ impl Stage {
     /// Gives the entity this `T`, in place of any it had. Says whether the entity exists.
     pub fn insert<T: State>(&mut self, entity: Entity, component: T) -> bool {
         let exists = self.contains(entity);
-        if exists {
-            *self.column_mut().entry(entity, component) = component;
+        if exists
+            && let Some(number) =
+                self.declared::<T>(Kind::Component).filter(|&number| number >= FIRST_GAME_STORE)
+        {
+            *typed_mut(self.by_entity_mut(number)).entry(entity, component) = component;
         }
         exists
     }
 
     /// Takes the entity's `T` away.
     pub fn remove<T: State>(&mut self, entity: Entity) -> Option<T> {
-        typed_mut::<T>(self.world.store_mut(self.component::<T>()?)).remove(entity)
+        let (number, value) = (self.component::<T>()?, *self.get(entity)?);
+        self.close_holes_if_read();
+        self.world.remove_row_of(number, entity);
+        Some(value)
     }
 
     /// Every `T`, for loops that go by row. It includes frozen entities: see [`frozen_rows`](Self::frozen_rows).
@@ -205,6 +214,13 @@ impl Stage {
             Some(number) => typed_mut(self.world.store_mut(number)),
             None => self.scratch_mut(),
         }
+    }
+
+    /// Like [`Column::version`] of `T`, but also in the middle of a tick that has written it.
+    #[doc(hidden)]
+    pub fn version_now<T: State>(&mut self) -> Version {
+        self.component::<T>().inspect(|&number| self.world.seal_store(number));
+        self.column::<T>().version().expect("it was sealed just now")
     }
 
     /// The world's one `T`, to write. Using it in `setup` declares it.
@@ -244,7 +260,7 @@ impl Stage {
     pub(crate) fn is_frozen_near(&self, entity: Entity, cursor: &mut usize) -> bool {
         self.filtered
             && self
-                .builtin(ENTITIES)
+                .holed_entities()
                 .row_near(entity, cursor)
                 .is_some_and(|row| self.roles[row] == Role::Frozen)
     }
@@ -255,7 +271,7 @@ impl Stage {
         if !self.filtered {
             return;
         }
-        let (all, mut wanted) = (self.builtin(ENTITIES), self.column::<T>().entities());
+        let (all, mut wanted) = (self.holed_entities(), self.column::<T>().entities());
         // Entities that were spawned together are a run in both columns.
         while let Some(start) = wanted.first().and_then(|&entity| all.row_of(entity)) {
             let known = &all.entities()[start..];
@@ -282,7 +298,7 @@ impl Stage {
     pub fn dice_of(&mut self, entity: Entity) -> Option<Dice<'_>> {
         let seed = mix(self.world.header.seed, entity.bits());
         self.contains(entity).then(|| {
-            let draws = self.world.builtin_mut(DRAWS).entry(entity, Draws(0));
+            let draws = self.world.builtin_entry(DRAWS, entity, Draws(0));
             Dice::new(seed, entity.bits(), &mut draws.0)
         })
     }
@@ -299,7 +315,8 @@ impl Stage {
 
     /// The entity's own clock, which runs on top of the world's, if the entity exists.
     pub fn clock_of(&mut self, entity: Entity) -> Option<&mut Clock> {
-        self.contains(entity).then(|| self.world.builtin_mut(CLOCKS).entry(entity, Clock::NORMAL))
+        self.close_holes_if_read();
+        self.contains(entity).then(|| self.world.builtin_entry(CLOCKS, entity, Clock::NORMAL))
     }
 
     pub(crate) fn advance_clocks(&mut self) {
@@ -320,7 +337,7 @@ impl Stage {
     /// Marks this tick's move of `entity` as a jump, which views neither interpolate nor ease.
     pub fn teleport(&mut self, entity: Entity) {
         if self.contains(entity) {
-            let teleports = self.world.builtin_mut(TELEPORTS).entry(entity, Teleports(0));
+            let teleports = self.world.builtin_entry(TELEPORTS, entity, Teleports(0));
             teleports.0 = teleports.0.wrapping_add(1);
         }
     }
@@ -344,6 +361,10 @@ impl Stage {
     }
 
     pub(crate) fn take_scratch<S: Default + Send + Sync + 'static>(&mut self) -> Box<S> {
+        // What uses scratch memory mostly goes on to read whole columns.
+        if self.visiting.is_empty() {
+            self.close_holes();
+        }
         let held = self.scratch.iter().position(|held| held.is::<S>());
         held.and_then(|index| self.scratch.swap_remove(index).downcast().ok()).unwrap_or_default()
     }

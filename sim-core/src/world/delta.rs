@@ -3,9 +3,9 @@
 use core::fmt;
 
 use super::builtin::{ENGINE_RULES, ENTITIES, Match, PARENTS};
-use super::column::Store;
 use super::index::Index;
 use super::schema::{Kind, StoreInfo};
+use super::store::Store;
 use super::{World, rows};
 use crate::State;
 use crate::bytes::{Reader, put_varint};
@@ -91,7 +91,7 @@ fn base_row(
     cursor: &mut usize,
 ) -> Option<usize> {
     if info.has_entities() {
-        base.index().row_near(index.entities()[row], cursor)
+        base.index().row_near(index.entity(row), cursor)
     } else {
         (row < base.len()).then_some(row)
     }
@@ -125,7 +125,7 @@ impl DeltaCodec {
             if reshaped {
                 put_varint(out, store.len() as u64);
                 let known = (number != ENTITIES.0).then(|| world.store(ENTITIES.0).index());
-                write_entities(store.index().entities(), old.index(), known, out);
+                write_entities(store.index(), old.index(), known, out);
                 self.write_reshaped(info, store, old, out);
             } else {
                 self.write_in_place(info, store, old, out);
@@ -240,24 +240,29 @@ impl DeltaCodec {
 }
 
 /// Writes `entities` as runs of those that the reader already has, and spells out the others.
-fn write_entities(mut entities: &[Entity], base: &Index, known: Option<&Index>, out: &mut Vec<u8>) {
-    while let Some(&first) = entities.first() {
+fn write_entities(entities: &Index, base: &Index, known: Option<&Index>, out: &mut Vec<u8>) {
+    let mut row = 0;
+    while row < entities.len() {
+        let rest = (row..entities.len()).map(|row| entities.entity(row));
         let run_in = |source: u64, index: &Index| {
-            let start = index.row_of(first)?;
-            let len = entities.iter().zip(&index.entities()[start..]).take_while(|(a, b)| a == b).count();
+            let start = index.row_of(entities.entity(row))?;
+            let len = rest
+                .clone()
+                .zip(start..index.len())
+                .take_while(|&(ours, row)| ours == index.entity(row))
+                .count();
             Some((source, start, len))
         };
         if let Some((source, start, len)) = run_in(FROM_BASE, base).or_else(|| run_in(FROM_WORLD, known?)) {
             put_varint(out, (len as u64) << 2 | source);
             put_varint(out, start as u64);
-            entities = &entities[len..];
+            row += len;
         } else {
-            let unknown =
-                |&&entity: &&Entity| base.row_of(entity).or_else(|| known?.row_of(entity)).is_none();
-            let (new, rest) = entities.split_at(entities.iter().take_while(unknown).count());
-            put_varint(out, (new.len() as u64) << 2 | SPELLED_OUT);
-            new.iter().for_each(|entity| entity.append_to(out));
-            entities = rest;
+            let unknown = |&entity: &Entity| base.row_of(entity).or_else(|| known?.row_of(entity)).is_none();
+            let len = rest.clone().take_while(unknown).count();
+            put_varint(out, (len as u64) << 2 | SPELLED_OUT);
+            rest.take(len).for_each(|entity| entity.append_to(out));
+            row += len;
         }
     }
 }
@@ -269,17 +274,17 @@ fn read_entities(
     index: &mut Index,
     reader: &mut Reader,
 ) -> Result<(), RestoreError> {
-    while index.entities().len() < len {
-        let run = intact(reader.count((len - index.entities().len()) << 2 | 3))?;
+    while index.len() < len {
+        let run = intact(reader.count((len - index.len()) << 2 | 3))?;
         let source = match run as u64 & 3 {
-            FROM_BASE => Some(base.entities()),
-            FROM_WORLD => Some(intact(known)?.entities()),
+            FROM_BASE => Some(base),
+            FROM_WORLD => Some(intact(known)?),
             _ => None,
         };
-        let source =
-            source.map(|all| intact(reader.count(all.len())).map(|start| &all[start..])).transpose()?;
-        for offset in 0..run >> 2 {
-            let entity = intact(source.map_or_else(|| reader.value(), |run| run.get(offset).copied()))?;
+        let start = source.map_or(Ok(0), |source| intact(reader.count(source.len())))?;
+        for row in start..start + (run >> 2) {
+            let entity =
+                intact(source.map_or_else(|| reader.value(), |source| source.ids.get(row).copied()))?;
             if index.row_of(entity).is_some() {
                 return Err(RestoreError::Inconsistent("an entity twice"));
             }
@@ -310,11 +315,7 @@ fn check_consistency(world: &World, base: &World) -> Result<(), &'static str> {
         }
         if info.kind == Kind::Component
             && !(same_entities && store.index().same(base.store(number).index()))
-            && !store
-                .index()
-                .entities()
-                .iter()
-                .all(|&entity| entities.row_near(entity, &mut cursor).is_some())
+            && !store.index().iter().all(|entity| entities.row_near(entity, &mut cursor).is_some())
         {
             return Err("a component of a missing entity");
         }
@@ -324,18 +325,18 @@ fn check_consistency(world: &World, base: &World) -> Result<(), &'static str> {
 
 fn check_parents(world: &World) -> Result<(), &'static str> {
     let parents = world.builtin(PARENTS);
-    if !parents.rows().iter().all(|parent| world.contains(parent.0)) {
+    if !parents.values.iter().all(|parent| world.contains(parent.0)) {
         return Err("a child of a missing entity");
     }
     // Each row is marked with the walk that first reached it, so no row is walked twice.
-    let mut reached_by = vec![usize::MAX; parents.rows().len()];
+    let mut reached_by = vec![usize::MAX; parents.values.len()];
     for walk in 0..reached_by.len() {
         let mut next = Some(walk);
         while let Some(row) = next.filter(|&row| reached_by[row] >= walk) {
             if core::mem::replace(&mut reached_by[row], walk) == walk {
                 return Err("a cycle of parents");
             }
-            next = parents.row_of(parents.rows()[row].0);
+            next = parents.row_of(parents.values.at(row).0);
         }
     }
     Ok(())

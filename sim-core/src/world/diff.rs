@@ -3,8 +3,8 @@
 use core::fmt;
 
 use super::World;
-use super::column::Store;
 use super::schema::{Kind, StoreInfo};
+use super::store::Store;
 use crate::State;
 use crate::ids::Entity;
 use crate::state::FieldChange;

@@ -3,8 +3,9 @@
 use twox_hash::XxHash3_64;
 
 use super::World;
-use super::column::StoreHashes;
-use super::pages::{Stamp, hash_rows};
+use super::pages::hash_rows;
+use super::stamp::Stamp;
+use super::store::StoreHashes;
 use crate::mix::mix;
 use crate::state::Outline;
 

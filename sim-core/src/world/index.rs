@@ -1,7 +1,9 @@
 //! Entities in the order they were added, with a table that finds the row of each.
 
-use super::pages::{Pages, Stamp, Version};
+use super::pages::Pages;
+use super::stamp::{Stamp, Version};
 use crate::ids::Entity;
+use crate::mix::mix;
 
 /// A column starts with room for this many entities, so that a few which come and go never make it grow.
 pub(super) const FIRST_ROOM: usize = 32;
@@ -9,7 +11,7 @@ pub(super) const FIRST_ROOM: usize = 32;
 pub(crate) struct Index {
     pub ids: Pages<Entity>,
     /// Open addressing, at most half full. A slot holds a row plus one, or 0. It is derived, not state.
-    table: Pages<u32>,
+    pub(super) table: Pages<u32>,
 }
 
 impl Default for Index {
@@ -29,42 +31,57 @@ impl Index {
     }
 
     #[inline]
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    #[inline]
+    pub fn entity(&self, row: usize) -> Entity {
+        *self.ids.at(row)
+    }
+
+    /// Like [`entities`](Self::entities), and as cheap for a world of the past.
+    #[inline]
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Entity> + ExactSizeIterator + Clone {
+        self.ids.iter().copied()
+    }
+
+    #[inline]
     pub fn version(&self) -> Option<Version> {
         Version::of(self.ids.stamp(), Stamp::EMPTY)
     }
 
-    /// The slot that holds `entity`, or the empty one where it would go. The table must not be empty.
+    /// The slot that holds `entity` and its row, or the empty one where it would go. The table must not be empty.
     #[inline]
-    fn slot_of(&self, entity: Entity) -> usize {
-        let (table, ids) = (self.table.rows(), self.ids.rows());
-        let mut slot = home(entity, table.len());
-        while table[slot] != 0 && ids[table[slot] as usize - 1] != entity {
-            slot = (slot + 1) & (table.len() - 1);
+    fn find(&self, entity: Entity) -> (usize, Option<usize>) {
+        let slots = self.table.len();
+        let mut slot = home(entity, slots);
+        loop {
+            match (*self.table.at(slot) as usize).checked_sub(1) {
+                Some(row) if self.entity(row) != entity => slot = (slot + 1) & (slots - 1),
+                row => return (slot, row),
+            }
         }
-        slot
     }
 
     #[inline]
     pub fn row_of(&self, entity: Entity) -> Option<usize> {
-        if self.ids.rows().is_empty() {
-            return None;
-        }
-        (self.table.rows()[self.slot_of(entity)] as usize).checked_sub(1)
+        if self.len() == 0 { None } else { self.find(entity).1 }
     }
 
     /// Like `row_of`, but tries `cursor` first and leaves it on the next row. Columns mostly share
     /// their order, so walking two of them together rarely needs the table.
     #[inline]
     pub fn row_near(&self, entity: Entity, cursor: &mut usize) -> Option<usize> {
-        let row = if self.entities().get(*cursor) == Some(&entity) { *cursor } else { self.row_of(entity)? };
+        let row = if self.ids.get(*cursor) == Some(&entity) { *cursor } else { self.row_of(entity)? };
         *cursor = row + 1;
         Some(row)
     }
 
     /// Adds an entity that is not here yet.
     pub fn push(&mut self, entity: Entity) {
-        let row = self.entities().len();
-        if (row + 1) * 2 > self.table.rows().len() {
+        let row = self.len();
+        if (row + 1) * 2 > self.table.len() {
             self.ids.make_room(FIRST_ROOM);
             self.table.make_room(2 * FIRST_ROOM);
             self.rebuild_table(((row + 1) * 2).next_power_of_two().max(8));
@@ -76,12 +93,12 @@ impl Index {
     /// Whether `entity` sits further from its home than hashed ids ever do. Forged ids that all share
     /// a home would make every look-up slow.
     pub fn is_crowded_at(&self, entity: Entity) -> bool {
-        let slots = self.table.rows().len();
-        self.slot_of(entity).wrapping_sub(home(entity, slots)) & (slots - 1) > 256
+        let slots = self.table.len();
+        self.find(entity).0.wrapping_sub(home(entity, slots)) & (slots - 1) > 256
     }
 
     fn point_at(&mut self, row: usize) {
-        let slot = self.slot_of(self.entities()[row]);
+        let slot = self.find(self.entity(row)).0;
         *self.table.row_mut(slot) = row as u32 + 1;
     }
 
@@ -90,24 +107,37 @@ impl Index {
             table.clear();
             table.resize(slots, 0);
         });
-        (0..self.entities().len()).for_each(|row| self.point_at(row));
+        (0..self.len()).for_each(|row| self.point_at(row));
     }
 
     pub fn clear(&mut self) {
         self.ids.edit_from(0, Vec::clear);
-        self.rebuild_table(self.table.rows().len());
+        self.rebuild_table(self.table.len());
     }
 
     /// Removes `rows`, which ascend, and keeps the order of the rest.
     pub fn remove_rows(&mut self, rows: &[u32]) {
         let Some(first) = rows.first().map(|&row| row as usize) else { return };
         // The table was filled in row order, so emptying it from the last row leaves no gap in any probe.
-        for row in (first..self.entities().len()).rev() {
-            let slot = self.slot_of(self.entities()[row]);
+        for row in (first..self.len()).rev() {
+            let slot = self.find(self.entity(row)).0;
             *self.table.row_mut(slot) = 0;
         }
         self.ids.edit_from(first, |ids| remove_rows(ids, rows));
-        (first..self.entities().len()).for_each(|row| self.point_at(row));
+        (first..self.len()).for_each(|row| self.point_at(row));
+    }
+
+    /// Makes a hole of a row: it stays where it is, but its entity is no longer found. Its slot stays
+    /// taken, so no probe is cut short.
+    pub fn punch(&mut self, row: usize) {
+        let id = self.ids.row_mut(row);
+        *id = Entity::from_bits(mix(id.bits(), u64::MAX));
+    }
+
+    /// Removes `holes`, which ascend, and are all that it has.
+    pub fn close_holes(&mut self, holes: &[u32]) {
+        self.ids.edit_from(holes[0] as usize, |ids| remove_rows(ids, holes));
+        self.rebuild_table(self.table.len());
     }
 
     #[inline]
@@ -124,7 +154,8 @@ impl Index {
 
     /// Whether both hold the same entities in the same order.
     pub fn same(&self, other: &Self) -> bool {
-        self.ids.stamp().matches(other.ids.stamp()) || self.entities() == other.entities()
+        self.ids.stamp().matches(other.ids.stamp())
+            || self.len() == other.len() && self.ids.next_difference(&other.ids, 0).is_none()
     }
 }
 

@@ -1,31 +1,37 @@
-//! The world: everything that a tick may change, as flat columns that are cheap to save and hash.
+//! The world: everything that a tick may change, as columns that are cheap to save and hash.
 
 pub(crate) mod builtin;
-pub(crate) mod column;
+mod column;
 mod delta;
 mod diff;
 mod hash;
+mod holes;
 pub(crate) mod index;
-pub(crate) mod pages;
+mod pages;
 mod read;
 mod rows;
+pub(crate) mod saving;
 pub(crate) mod schema;
+mod shared;
 mod snapshot;
+pub(crate) mod stamp;
+pub(crate) mod store;
 
 use std::sync::Arc;
 
 use builtin::{Builtin, Match};
-use column::{Store, typed, typed_mut};
-use pages::Stamp;
+use holes::Holes;
 use schema::{Kind, Schema, StoreInfo};
+use stamp::Stamp;
+use store::{Store, typed, typed_mut};
 
 pub use column::Column;
 pub use delta::{DeltaCodec, MAX_WORLD_BYTES, RestoreError};
 pub use diff::Difference;
 pub use hash::WorldHasher;
-pub use pages::Version;
 pub use schema::Policy;
 pub use snapshot::SNAPSHOT_FORMAT;
+pub use stamp::Version;
 
 use crate::State;
 use crate::ids::{Entity, Players, Prefab, Tick};
@@ -40,6 +46,9 @@ pub struct World {
     stamps: Vec<Stamp>,
     /// Names this exact content, header included.
     pub(crate) sealed_as: Stamp,
+    /// If not, every column is flat.
+    may_share: bool,
+    holes: Holes,
 }
 
 impl World {
@@ -58,8 +67,15 @@ impl World {
             engine_rules,
         };
         let schema = Arc::new(Schema::new(StoreInfo::of::<Match>(Kind::Resource)));
-        let mut world =
-            Self { header, schema, stores: Vec::new(), stamps: Vec::new(), sealed_as: Stamp::WRITTEN };
+        let mut world = Self {
+            header,
+            schema,
+            stores: Vec::new(),
+            stamps: Vec::new(),
+            sealed_as: Stamp::WRITTEN,
+            may_share: false,
+            holes: Holes::default(),
+        };
         world.add_builtin(builtin::ENTITIES, Kind::Component);
         world.add_builtin(builtin::OWNERS, Kind::Component);
         world.add_builtin(builtin::PARENTS, Kind::Component);
@@ -96,22 +112,30 @@ impl World {
             stores: self.stores.iter().map(|store| store.empty()).collect(),
             stamps: vec![Stamp::EMPTY; self.stamps.len()],
             sealed_as: Stamp::WRITTEN,
+            may_share: false,
+            holes: Holes::default(),
         }
     }
 
     /// Makes this world equal to `source`. Between worlds of one match it copies only the pages that
     /// differ, and allocates nothing once it has room.
     pub fn copy_from(&mut self, source: &World) {
+        self.take_header_of(source);
+        self.may_share |= source.may_share;
+        for number in 0..self.stamps.len() {
+            if !self.shares_store(source, number) {
+                self.stamps[number] = source.stamps[number];
+                self.stores[number].copy_from(source.store(number));
+            }
+        }
+    }
+
+    #[inline]
+    fn take_header_of(&mut self, source: &World) {
         if !Arc::ptr_eq(&self.schema, &source.schema) {
             self.take_schema_of(source);
         }
         (self.header, self.sealed_as) = (source.header, source.sealed_as);
-        for (number, (ours, theirs)) in self.stamps.iter_mut().zip(&source.stamps).enumerate() {
-            if !ours.matches(*theirs) {
-                *ours = *theirs;
-                self.stores[number].copy_from(&*source.stores[number]);
-            }
-        }
     }
 
     #[cold]
@@ -125,6 +149,7 @@ impl World {
 
     /// Gives all that was written a new stamp, so that later copies can skip it.
     pub(crate) fn seal(&mut self) {
+        self.end_tick_of_holes();
         // Each store gets its own, because a tracked component is copied into other stores, stamps and all.
         let mut fresh = Stamp::fresh(self.stores.len() + 1);
         self.sealed_as = fresh.next().unwrap_or(Stamp::WRITTEN);
@@ -141,15 +166,56 @@ impl World {
         self.stamps[number].matches(other.stamps[number])
     }
 
+    /// Seals one store in the middle of a tick.
+    pub(crate) fn seal_store(&mut self, number: usize) {
+        if self.stamps[number] == Stamp::WRITTEN
+            && let Some(fresh) = Stamp::fresh(1).next()
+        {
+            self.store_mut(number).seal(fresh);
+            self.stamps[number] = fresh;
+        }
+    }
+
     #[inline]
     pub(crate) fn store(&self, number: usize) -> &dyn Store {
-        &*self.stores[number]
+        if self.holes.any { self.store_without_holes(number) } else { &*self.stores[number] }
     }
 
     #[inline]
     pub(crate) fn store_mut(&mut self, number: usize) -> &mut dyn Store {
-        self.stamps[number] = Stamp::WRITTEN;
-        &mut *self.stores[number]
+        if self.holes.any {
+            debug_assert_ne!(
+                number,
+                builtin::ENTITIES.0,
+                "the stage closes those, as it has a role for each row"
+            );
+            self.close_holes_in(number, |_| {});
+        }
+        self.holed_store_mut(number)
+    }
+
+    /// The row of `entity` in a built-in store.
+    #[inline]
+    pub(crate) fn builtin_of<T: State>(&self, store: Builtin<T>, entity: Entity) -> Option<&T> {
+        typed(self.holed_store(store.0)).get(entity)
+    }
+
+    /// The same, to write. It is added as `initial` if there is none.
+    #[inline]
+    pub(crate) fn builtin_entry<T: State>(
+        &mut self,
+        store: Builtin<T>,
+        entity: Entity,
+        initial: T,
+    ) -> &mut T {
+        typed_mut(self.holed_store_mut(store.0)).entry(entity, initial)
+    }
+
+    /// Takes away the row of `entity` in any store but that of the entities.
+    pub(crate) fn remove_row_of(&mut self, number: usize, entity: Entity) {
+        if let Some(row) = self.holed_store(number).index().row_of(entity) {
+            self.remove_rows(number, &[row as u32]);
+        }
     }
 
     #[inline]
@@ -170,9 +236,11 @@ impl World {
 
     /// Gives a new entity the components of its prefab.
     pub(crate) fn fill_from_prefab(&mut self, entity: Entity, prefab: Prefab) {
-        for (number, fill) in self.schema.prefab(prefab).map_or(&[][..], |info| &info.templates) {
-            self.stamps[*number] = Stamp::WRITTEN;
-            fill(&mut *self.stores[*number], entity);
+        let Some(prefab) = self.schema.prefabs.iter().position(|info| info.prefab == prefab) else { return };
+        for template in 0..self.schema.prefabs[prefab].templates.len() {
+            let number = self.schema.prefabs[prefab].templates[template].0;
+            self.note_write(number);
+            (self.schema.prefabs[prefab].templates[template].1)(&mut *self.stores[number], entity);
         }
     }
 
@@ -203,6 +271,9 @@ impl Clone for World {
 impl core::fmt::Debug for World {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         let mut world = f.debug_struct("World");
-        world.field("tick", &self.tick()).field("entities", &self.entities().len()).finish_non_exhaustive()
+        world
+            .field("tick", &self.tick())
+            .field("entities", &self.store(builtin::ENTITIES.0).len())
+            .finish_non_exhaustive()
     }
 }

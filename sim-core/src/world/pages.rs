@@ -1,61 +1,26 @@
 //! Rows that remember which of their pages were written, so that saving and hashing skip the rest.
-
-use core::sync::atomic::{AtomicU64, Ordering};
+//!
+//! They are held in one of two ways. *Flat* rows are one slice, which a tick works on. *Shared* rows are
+//! pages that other worlds may hold too, which is how history keeps them. Every call works on both.
 
 use twox_hash::XxHash3_64;
 
+use super::shared::{Page, Pool, Shared};
+use super::stamp::Stamp;
 use crate::State;
 use crate::mix::mix;
 
-/// Names one content of a page, in every world of this process. It is never hashed or sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Stamp(u64);
-
-impl Stamp {
-    /// Written since the last seal, so it matches nothing.
-    pub const WRITTEN: Stamp = Stamp(0);
-    pub const EMPTY: Stamp = Stamp(1);
-
-    /// `count` stamps that no other call gives.
-    pub fn fresh(count: usize) -> impl Iterator<Item = Stamp> {
-        static NEXT: AtomicU64 = AtomicU64::new(2);
-        (NEXT.fetch_add(count as u64, Ordering::Relaxed)..).take(count).map(Stamp)
-    }
-
-    /// Whether both are known to name the same content.
-    #[inline]
-    pub fn matches(self, other: Stamp) -> bool {
-        self == other && self != Self::WRITTEN
-    }
-
-    #[inline]
-    pub fn seal(&mut self, fresh: Stamp) -> bool {
-        let written = *self == Self::WRITTEN;
-        if written {
-            *self = fresh;
-        }
-        written
-    }
-}
-
-/// Names the content of a column within this process. See [`Column::version`](crate::Column::version).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Version(Stamp, Stamp);
-
-impl Version {
-    #[inline]
-    pub(crate) fn of(ids: Stamp, values: Stamp) -> Option<Self> {
-        (ids != Stamp::WRITTEN && values != Stamp::WRITTEN).then_some(Self(ids, values))
-    }
-}
-
 /// About this many encoded bytes make a page. The world's hash depends on it.
 const PAGE_BYTES: usize = 2048;
+/// Rows with room for no more pages than this are cheaper to copy than to share.
+const FLAT_PAGES: usize = 2;
 
 pub(crate) struct Pages<T> {
+    /// Empty while they are shared, as `stamps` is.
     rows: Vec<T>,
     stamps: Vec<Stamp>,
     whole: Stamp,
+    shared: Option<Box<Shared<T>>>,
 }
 
 /// The hashes of some [`Pages`], kept until their stamps change.
@@ -71,16 +36,38 @@ impl Default for PageHashes {
     }
 }
 
+/// Reading.
 impl<T: State> Pages<T> {
     pub const ROWS: usize = 1 << ((PAGE_BYTES / T::SIZE.next_power_of_two()) | 1).ilog2();
 
     pub const fn new() -> Self {
-        Self { rows: Vec::new(), stamps: Vec::new(), whole: Stamp::EMPTY }
+        Self { rows: Vec::new(), stamps: Vec::new(), whole: Stamp::EMPTY, shared: None }
     }
 
     #[inline]
+    pub fn len(&self) -> usize {
+        self.shared.as_ref().map_or(self.rows.len(), |shared| shared.len())
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> Option<&T> {
+        self.rows.get(row).or_else(|| self.shared.as_ref()?.get(row))
+    }
+
+    #[inline]
+    pub fn at(&self, row: usize) -> &T {
+        self.get(row).expect("the row exists")
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> + ExactSizeIterator + Clone {
+        (0..self.len()).map(|row| self.at(row))
+    }
+
+    /// All rows as one slice. Shared ones are first copied into one, so prefer the calls above.
+    #[inline]
     pub fn rows(&self) -> &[T] {
-        &self.rows
+        self.shared.as_ref().map_or(&self.rows, |shared| shared.as_slice())
     }
 
     #[inline]
@@ -88,11 +75,76 @@ impl<T: State> Pages<T> {
         self.whole
     }
 
-    /// Whether the page that holds `row` is known to be the same in both.
     #[inline]
-    pub fn shares_page(&self, other: &Self, row: usize) -> bool {
-        let page = row / Self::ROWS;
-        self.stamps.get(page).zip(other.stamps.get(page)).is_some_and(|(ours, theirs)| ours.matches(*theirs))
+    pub fn page_count(&self) -> usize {
+        self.len().div_ceil(Self::ROWS)
+    }
+
+    /// A page's stamp and rows.
+    #[inline]
+    pub fn page(&self, page: usize) -> Page<'_, T> {
+        match &self.shared {
+            Some(shared) => shared.page(page),
+            None => (
+                self.stamps[page],
+                &self.rows[page * Self::ROWS..self.rows.len().min((page + 1) * Self::ROWS)],
+            ),
+        }
+    }
+
+    /// The first row from `start` on that differs from the same row of `other`, or that `other` lacks.
+    pub fn next_difference(&self, other: &Self, start: usize) -> Option<usize> {
+        let both = self.page_count().min(other.page_count());
+        let differing = (start / Self::ROWS..both).find_map(|page| {
+            let ((stamp, ours), (their_stamp, theirs)) = (self.page(page), other.page(page));
+            if stamp.matches(their_stamp) {
+                return None;
+            }
+            let first = start.max(page * Self::ROWS);
+            let mut pairs = ours.iter().zip(theirs).skip(first % Self::ROWS);
+            Some(first + pairs.position(|(ours, theirs)| !ours.same(theirs))?)
+        });
+        differing.or_else(|| Some(start.max(other.len())).filter(|&row| row < self.len()))
+    }
+
+    #[inline]
+    pub fn hash(&self, cache: &mut PageHashes, buffer: &mut Vec<u8>) -> u64 {
+        if !cache.whole.0.matches(self.whole) {
+            cache.whole = (self.whole, self.hash_pages(&mut cache.pages, buffer));
+        }
+        cache.whole.1
+    }
+
+    #[inline(never)]
+    fn hash_pages(&self, cache: &mut Vec<(Stamp, u64)>, buffer: &mut Vec<u8>) -> u64 {
+        let pages = self.page_count();
+        if cache.len() < pages {
+            cache.resize(pages, (Stamp::WRITTEN, 0));
+        }
+        cache[..pages].iter_mut().enumerate().fold(self.len() as u64, |hash, (page, cached)| {
+            let (stamp, rows) = self.page(page);
+            if !cached.0.matches(stamp) {
+                *cached = (stamp, hash_rows(rows, buffer));
+            }
+            mix(hash, cached.1)
+        })
+    }
+}
+
+/// Writing, which makes them flat.
+impl<T: State> Pages<T> {
+    #[inline]
+    pub fn flatten(&mut self) {
+        if self.shared.is_some() {
+            self.unshare();
+        }
+    }
+
+    #[cold]
+    fn unshare(&mut self) {
+        if let Some(shared) = self.shared.take() {
+            self.copy_shared(&shared);
+        }
     }
 
     #[inline]
@@ -106,32 +158,41 @@ impl<T: State> Pages<T> {
         self.rows.get_disjoint_mut(rows).ok()
     }
 
-    /// The rows from `start` on, all counted as written.
+    /// Every row, counted as written.
     #[inline]
-    pub fn tail_mut(&mut self, start: usize) -> &mut [T] {
+    pub fn rows_mut(&mut self) -> &mut [T] {
+        self.flatten();
         self.whole = Stamp::WRITTEN;
-        self.stamps[start / Self::ROWS..].fill(Stamp::WRITTEN);
-        &mut self.rows[start..]
+        self.stamps.fill(Stamp::WRITTEN);
+        &mut self.rows
     }
 
     #[inline]
     fn touch(&mut self, row: usize) {
+        self.flatten();
         self.whole = Stamp::WRITTEN;
         self.stamps[row / Self::ROWS] = Stamp::WRITTEN;
     }
 
     /// Allocates for at least this many rows in all.
     pub fn make_room(&mut self, rows: usize) {
+        self.flatten();
         self.rows.reserve_exact(rows.saturating_sub(self.rows.len()));
         self.stamps.reserve_exact(rows.div_ceil(Self::ROWS).saturating_sub(self.stamps.len()));
     }
 
     pub fn push(&mut self, value: T) {
-        self.edit_from(self.rows.len(), |rows| rows.push(value));
+        let len = self.len();
+        // Doubling would make a large level take twice its room as soon as one entity joins it.
+        if len >= self.rows.capacity() && len > 64 * Self::ROWS {
+            self.make_room(len + len / 8);
+        }
+        self.edit_from(len, |rows| rows.push(value));
     }
 
     /// Lets `edit` change the length, and any row from `start` on.
     pub fn edit_from(&mut self, start: usize, edit: impl FnOnce(&mut Vec<T>)) {
+        self.flatten();
         edit(&mut self.rows);
         self.whole = Stamp::WRITTEN;
         self.stamps.truncate(start / Self::ROWS);
@@ -144,22 +205,34 @@ impl<T: State> Pages<T> {
             self.stamps.iter_mut().for_each(|stamp| _ = stamp.seal(fresh));
         }
     }
+}
 
+/// Copying and saving.
+impl<T: State> Pages<T> {
+    /// Copies the pages that differ. Rows with no room of their own take a share of shared ones instead.
     #[inline]
     pub fn copy_from(&mut self, source: &Self) {
-        if !self.whole.matches(source.whole) {
-            self.copy_pages(source);
+        if self.whole.matches(source.whole) {
+            return;
+        }
+        self.whole = source.whole;
+        match &source.shared {
+            None => self.copy_flat(source),
+            Some(shared) if self.rows.capacity() == 0 => {
+                self.shared.get_or_insert_default().copy_from(shared)
+            }
+            Some(shared) => self.copy_shared(shared),
         }
     }
 
-    fn copy_pages(&mut self, source: &Self) {
-        self.whole = source.whole;
+    fn copy_flat(&mut self, source: &Self) {
+        self.shared = None;
         // Room is passed on even while it is not in use, so a ring of worlds grows in one lap for each doubling.
         if self.rows.capacity() < source.rows.capacity() {
             self.make_room(source.rows.capacity());
         }
         if self.rows.len() != source.rows.len() {
-            self.resize_like(source);
+            self.resize(source.rows.len(), source.rows.first());
         }
         // A resource, which is not worth the search below.
         if let ([row], [stamp]) = (&mut self.rows[..], &mut self.stamps[..]) {
@@ -182,36 +255,56 @@ impl<T: State> Pages<T> {
         }
     }
 
-    #[inline(never)]
-    fn resize_like(&mut self, source: &Self) {
-        let kept = self.rows.len().min(source.rows.len());
-        self.rows.truncate(kept);
-        self.stamps.truncate(kept / Self::ROWS);
-        self.rows.extend_from_slice(&source.rows[kept..]);
-        self.stamps.resize(source.stamps.len(), Stamp::WRITTEN);
-    }
-
-    #[inline]
-    pub fn hash(&self, cache: &mut PageHashes, buffer: &mut Vec<u8>) -> u64 {
-        if !cache.whole.0.matches(self.whole) {
-            cache.whole = (self.whole, self.hash_pages(&mut cache.pages, buffer));
+    fn copy_shared(&mut self, source: &Shared<T>) {
+        if self.rows.len() != source.len() {
+            self.resize(source.len(), source.get(0));
         }
-        cache.whole.1
-    }
-
-    #[inline(never)]
-    fn hash_pages(&self, cache: &mut Vec<(Stamp, u64)>, buffer: &mut Vec<u8>) -> u64 {
-        if cache.len() < self.stamps.len() {
-            cache.resize(self.stamps.len(), (Stamp::WRITTEN, 0));
-        }
-        let mut hash = self.rows.len() as u64;
-        for (page, rows) in self.rows.chunks(Self::ROWS).enumerate() {
-            if !cache[page].0.matches(self.stamps[page]) {
-                cache[page] = (self.stamps[page], hash_rows(rows, buffer));
+        for (page, (ours, rows)) in self.stamps.iter_mut().zip(self.rows.chunks_mut(Self::ROWS)).enumerate() {
+            let (stamp, theirs) = source.page(page);
+            if !ours.matches(stamp) {
+                *ours = stamp;
+                rows.copy_from_slice(theirs);
             }
-            hash = mix(hash, cache[page].1);
         }
-        hash
+    }
+
+    /// The pages whose length changes match nothing afterwards.
+    #[inline(never)]
+    fn resize(&mut self, len: usize, filler: Option<&T>) {
+        self.stamps.truncate(self.rows.len().min(len) / Self::ROWS);
+        self.stamps.resize(len.div_ceil(Self::ROWS), Stamp::WRITTEN);
+        match filler {
+            Some(&filler) => self.rows.resize(len, filler),
+            None => self.rows.clear(),
+        }
+    }
+
+    fn is_roomy(&self) -> bool {
+        self.rows.capacity() > FLAT_PAGES * Self::ROWS
+    }
+
+    /// Like [`copy_from`](Self::copy_from), but holds each page that `earlier` has as a share of that, and
+    /// takes the others from `pool`. Rows that were written to since they were saved stay flat, for the
+    /// next write. Says whether they are shared now.
+    #[inline]
+    pub fn save_from(&mut self, source: &Self, earlier: Option<&Self>, pool: &mut Pool<T>) -> bool {
+        if self.whole.matches(source.whole) {
+            return self.shared.is_some();
+        }
+        let is_worth_sharing = source.is_roomy() || source.shared.is_some();
+        if self.shared.is_none() && (!is_worth_sharing || self.is_roomy()) {
+            self.copy_from(source);
+            return false;
+        }
+        (self.whole, self.rows, self.stamps) = (source.whole, Vec::new(), Vec::new());
+        let earlier = earlier.and_then(|earlier| earlier.shared.as_deref());
+        self.shared.get_or_insert_default().save(source.len(), |page| source.page(page), earlier, pool);
+        true
+    }
+
+    /// Frees the slice that [`rows`](Self::rows) may have made.
+    pub fn drop_slice(&mut self) {
+        self.shared.iter_mut().for_each(|shared| shared.drop_slice());
     }
 }
 

@@ -4,6 +4,7 @@ use super::builtin::{
     CLOCKS, Config, ENTITIES, OWNERS, PARENTS, SPAWN_KEYS, TELEPORTS, TETHERS, VERDICTS, VERDICTS_KEPT,
 };
 use super::schema::Kind;
+use super::store::typed;
 use super::{Column, World};
 use crate::State;
 use crate::ids::{Entity, Player, Players, PredictionKey, Prefab, Tick, Verdict};
@@ -54,7 +55,7 @@ impl World {
 
     /// The settings of the match, if `C` is the game's `Config`.
     pub fn config_as<C: State>(&self) -> Option<&C> {
-        self.typed::<Config<C>>(Kind::Resource).rows().first().map(|config| &config.0)
+        self.typed::<Config<C>>(Kind::Resource).values.get(0).map(|config| &config.0)
     }
 
     /// The tick on which the game finished the match.
@@ -78,7 +79,7 @@ impl World {
     /// The world's pace times that of the entity's own clock.
     #[inline]
     pub fn pace_of(&self, entity: Entity) -> Fx {
-        self.builtin(CLOCKS).get(entity).map_or(self.pace(), |clock| clock.pace() * self.pace())
+        self.builtin_of(CLOCKS, entity).map_or(self.pace(), |clock| clock.pace() * self.pace())
     }
 
     /// The entities whose own clock is scaled or stopped, with the [pace](Self::pace_of) of each.
@@ -95,19 +96,19 @@ impl World {
     /// Whether `entity` exists.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.builtin(ENTITIES).row_of(entity).is_some()
+        self.holed_store(ENTITIES.0).index().row_of(entity).is_some()
     }
 
     /// What `entity` was spawned as.
     #[inline]
     pub fn prefab_of(&self, entity: Entity) -> Option<Prefab> {
-        self.builtin(ENTITIES).get(entity).copied()
+        self.builtin_of(ENTITIES, entity).copied()
     }
 
     /// Who owns `entity`.
     #[inline]
     pub fn owner_of(&self, entity: Entity) -> Option<Player> {
-        self.builtin(OWNERS).get(entity).map(|owner| owner.0)
+        self.builtin_of(OWNERS, entity).map(|owner| owner.0)
     }
 
     /// The entities that `player` owns.
@@ -117,14 +118,13 @@ impl World {
 
     /// The first entity of `player` that has a `T`: the usual way to find an avatar.
     pub fn find_owned<T: State>(&self, player: Player) -> Option<(Entity, &T)> {
-        let column = self.column::<T>();
-        self.owned_by(player).find_map(|entity| Some((entity, column.get(entity)?)))
+        self.owned_by(player).find_map(|entity| Some((entity, self.get(entity)?)))
     }
 
     /// The entity with which `entity` is despawned.
     #[inline]
     pub fn parent_of(&self, entity: Entity) -> Option<Entity> {
-        self.builtin(PARENTS).get(entity).map(|parent| parent.0)
+        self.builtin_of(PARENTS, entity).map(|parent| parent.0)
     }
 
     /// The entities whose parent is `entity`.
@@ -132,27 +132,28 @@ impl World {
         self.builtin(PARENTS).iter().filter(move |(_, parent)| parent.0 == entity).map(|(child, _)| child)
     }
 
+    /// The entity to which `entity` is [tethered](crate::Stage::tether), while that exists.
+    pub fn tether_of(&self, entity: Entity) -> Option<Entity> {
+        self.builtin_of(TETHERS, entity).map(|tether| tether.0).filter(|&root| self.contains(root))
+    }
+
     /// The entity with which `entity` is culled: the end of its chain of parents and tethers.
     pub fn root_of(&self, entity: Entity) -> Entity {
-        let (parents, tethers) = (self.builtin(PARENTS), self.builtin(TETHERS));
-        let up = |&child: &Entity| {
-            let tether = || tethers.get(child).map(|tether| tether.0).filter(|&root| self.contains(root));
-            self.parent_of(child).or_else(tether)
-        };
+        let up = |&child: &Entity| self.parent_of(child).or_else(|| self.tether_of(child));
         // Parents and tethers together can close a loop, so the walk is bounded.
-        let links = parents.rows().len() + tethers.rows().len();
+        let links = self.holed_store(PARENTS.0).len() + self.holed_store(TETHERS.0).len();
         core::iter::successors(Some(entity), up).take(links + 1).last().unwrap_or(entity)
     }
 
     /// The key under which `entity` was spawned.
     pub fn key_of(&self, entity: Entity) -> Option<PredictionKey> {
-        self.builtin(SPAWN_KEYS).get(entity).map(|key| key.0)
+        self.builtin_of(SPAWN_KEYS, entity).map(|key| key.0)
     }
 
     /// The number of the last command of `player` that has a verdict, or 0.
     pub fn last_command(&self, player: Player) -> u32 {
         self.builtin(VERDICTS)
-            .rows()
+            .values
             .iter()
             .find(|seat| seat.player == player)
             .map_or(0, |seat| seat.last_number)
@@ -160,7 +161,7 @@ impl World {
 
     /// The verdict on `key`, if it has one and is among its seat's latest 64.
     pub fn verdict(&self, key: PredictionKey) -> Option<Verdict> {
-        let seat = self.builtin(VERDICTS).rows().iter().find(|seat| seat.player == key.player)?;
+        let seat = self.builtin(VERDICTS).values.iter().find(|seat| seat.player == key.player)?;
         let kept = key.number > 0 && seat.last_number.checked_sub(key.number)? < VERDICTS_KEPT;
         kept.then(|| seat.latest[(key.number % VERDICTS_KEPT) as usize])
     }
@@ -169,7 +170,7 @@ impl World {
     pub fn position_of(&self, entity: Entity) -> Option<Vec3> {
         let placed = self.schema.components().filter(|(_, info)| info.has_position);
         placed
-            .map(|(number, _)| self.store(number))
+            .map(|(number, _)| self.holed_store(number))
             .find_map(|store| store.position(store.index().row_of(entity)?))
     }
 
@@ -181,7 +182,7 @@ impl World {
     /// How often `entity` has teleported, wrapping.
     #[doc(hidden)]
     pub fn teleports(&self, entity: Entity) -> u16 {
-        self.builtin(TELEPORTS).get(entity).map_or(0, |count| count.0)
+        self.builtin_of(TELEPORTS, entity).map_or(0, |count| count.0)
     }
 
     /// How many ticks back the game can [look](crate::Sim::seen_by); 0 if it tracks nothing.
@@ -192,7 +193,7 @@ impl World {
     /// The entity's `T`.
     #[inline]
     pub fn get<T: State>(&self, entity: Entity) -> Option<&T> {
-        self.column().get(entity)
+        typed(self.holed_store(self.schema.find::<T>(Kind::Component)?)).get(entity)
     }
 
     /// Whether the entity has a `T`.
@@ -218,7 +219,7 @@ impl World {
     /// The world's one `T`, or the default if it has none.
     #[inline]
     pub fn resource<T: State + Default>(&self) -> T {
-        self.typed::<T>(Kind::Resource).rows().first().copied().unwrap_or_default()
+        self.typed::<T>(Kind::Resource).values.get(0).copied().unwrap_or_default()
     }
 
     /// The world's list of `T`: rows that belong to no entity, such as contacts.

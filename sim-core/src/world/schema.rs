@@ -4,7 +4,7 @@ use core::any::TypeId;
 use core::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::column::Store;
+use super::store::Store;
 use crate::State;
 use crate::ids::{Entity, Prefab};
 use crate::mix::mix;
@@ -164,7 +164,8 @@ impl Schema {
 
     /// The stores from the config on. Those before it are the same in every game.
     pub fn outline(&self) -> Outline {
-        let stores = self.stored_order[super::builtin::config::<()>().0..].iter().map(|&number| &self.stores[number]);
+        let stores =
+            self.stored_order[super::builtin::config::<()>().0..].iter().map(|&number| &self.stores[number]);
         let outline = |info: &StoreInfo| match info.kind {
             Kind::Component => Outline::of(info.layout).called("component"),
             Kind::Resource => Outline::of(info.layout).called("resource"),

@@ -1,6 +1,7 @@
 //! Stores that the engine has gained since rules 1.
 
 use retick::Sandbox;
+use retick::engine::DeltaCodec;
 use retick::prelude::*;
 
 use crate::fixture::{Health, Score, Spot, THING};
@@ -49,7 +50,11 @@ fn played(engine_rules: u16, has_additions: bool) -> Sandbox<Release> {
 fn a_rules_1_world_is_the_same_with_and_without_them() {
     let (mut old, mut new) = (played(1, false), played(2, true));
     assert_eq!(played(1, true).world.hash(), old.world.hash());
-    new.world.restore(&old.world.snapshot()).unwrap();
+    assert_eq!(new.world.format_1_layout(), old.world.format_1_layout());
+    let start = |has_additions| Sandbox::under(1, Release { has_additions }, (), 1, 60).world;
+    let mut delta = Vec::new();
+    DeltaCodec::default().encode(&old.world, &start(false), &mut delta);
+    DeltaCodec::default().decode(&delta, &start(true), &mut new.world).unwrap();
     old.run(5).and(new.run(5)).unwrap();
     assert_eq!((new.world.engine_rules(), new.world.hash()), (1, old.world.hash()));
 }

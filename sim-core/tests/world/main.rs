@@ -1,9 +1,11 @@
 //! State, the world and the tick, through the public API.
 
 mod additions;
+mod crowds;
 mod deltas;
 mod entities;
 mod fixture;
+mod history;
 mod state;
 mod ticks;
 mod traps;

@@ -1,0 +1,260 @@
+//! A column seen without its type, as the world holds it.
+
+use core::any::Any;
+
+use super::column::Column;
+use super::index::{Index, remove_rows};
+use super::pages::PageHashes;
+use super::shared::Pool;
+use super::stamp::Stamp;
+use crate::State;
+use crate::ids::Entity;
+use crate::math::{Fx, Vec3};
+use crate::mix::mix;
+use crate::state::{DecodeError, Rotation};
+
+/// The spare pages of one store.
+pub(crate) trait Spares: Any + Send + Sync {
+    fn bytes_lent(&self) -> usize;
+}
+
+type Pools<T> = (Pool<Entity>, Pool<u32>, Pool<T>);
+
+impl<T: State> Spares for Pools<T> {
+    fn bytes_lent(&self) -> usize {
+        self.0.bytes_lent() + self.1.bytes_lent() + self.2.bytes_lent()
+    }
+}
+
+/// The hashes of one store, kept until it is written.
+#[derive(Clone, Default)]
+pub(crate) struct StoreHashes {
+    ids: PageHashes,
+    values: PageHashes,
+}
+
+/// A row of some store.
+pub(crate) type RowOf<'a> = (&'a dyn Store, usize);
+
+/// A [`Column`] of any type. Every other store that a method takes has the type of this one.
+pub(crate) trait Store: Any + Send + Sync {
+    fn empty(&self) -> Box<dyn Store>;
+    fn index(&self) -> &Index;
+    fn index_mut(&mut self) -> &mut Index;
+    fn len(&self) -> usize;
+    fn copy_from(&mut self, source: &dyn Store);
+    fn spares(&self) -> Box<dyn Spares>;
+    /// See [`Pages::save_from`](super::pages::Pages::save_from).
+    fn save_from(&mut self, source: &dyn Store, earlier: Option<&dyn Store>, spares: &mut dyn Spares)
+    -> bool;
+    fn flatten(&mut self);
+    fn drop_slices(&mut self);
+    fn seal(&mut self, fresh: Stamp);
+    fn hash(&self, cache: &mut StoreHashes, buffer: &mut Vec<u8>) -> u64;
+    fn remove_rows(&mut self, rows: &[u32]);
+    fn close_holes(&mut self, holes: &[u32]);
+    fn clear(&mut self);
+
+    fn encode_row(&self, row: usize, out: &mut [u8]);
+    /// Overwrites a row, or adds one at the end.
+    fn decode_row(&mut self, row: usize, bytes: &[u8]) -> Result<(), DecodeError>;
+    /// Overwrites a row if it differs, or adds one at the end.
+    fn copy_row(&mut self, row: usize, from: RowOf);
+    /// Adds a row for an entity that has none.
+    fn push_row(&mut self, entity: Entity, from: RowOf);
+    fn same_row(&self, row: usize, other: RowOf) -> bool;
+    /// The first row from `start` on that differs from the same row of `other`.
+    fn next_difference(&self, other: &dyn Store, start: usize) -> Option<usize>;
+
+    fn difference(&self, row: usize, from: RowOf, out: &mut [Fx]);
+    fn nudge(&mut self, row: usize, by: &[Fx]);
+    fn adopt_unblended(&mut self, row: usize, new: RowOf, old: RowOf);
+    fn position(&self, row: usize) -> Option<Vec3>;
+    /// Calls `visit` with each row whose position is within `reach` of `centre` along every axis.
+    fn positions_near(&self, centre: Vec3, reach: Fx, visit: &mut dyn FnMut(usize, Vec3));
+    /// The position and rotation of a row after each of two nudges, either of which may be empty.
+    fn pose_nudged(&self, row: usize, by: [&[Fx]; 2]) -> (Option<Vec3>, Option<Rotation>);
+}
+
+#[inline]
+pub(crate) fn typed<T: State>(store: &dyn Store) -> &Column<T> {
+    (store as &dyn Any).downcast_ref().expect("worlds of one schema have the same stores")
+}
+
+#[inline]
+pub(crate) fn typed_mut<T: State>(store: &mut dyn Store) -> &mut Column<T> {
+    (store as &mut dyn Any).downcast_mut().expect("worlds of one schema have the same stores")
+}
+
+#[inline]
+fn value<T: State>((store, row): RowOf<'_>) -> &T {
+    typed(store).values.at(row)
+}
+
+/// Calls `visit` with each entity that is in both stores and has another value in each.
+pub(crate) fn for_each_changed(old: &dyn Store, new: &dyn Store, mut visit: impl FnMut(Entity)) {
+    // Up to the first entity that differs, rows can be compared by the page.
+    let aligned = new.index().ids.next_difference(&old.index().ids, 0).unwrap_or(new.len());
+    let mut next = 0;
+    while let Some(row) = new.next_difference(old, next).filter(|&row| row < aligned) {
+        visit(new.index().entity(row));
+        next = row + 1;
+    }
+    let mut cursor = aligned;
+    for row in aligned..new.len() {
+        let entity = new.index().entity(row);
+        if old.index().row_near(entity, &mut cursor).is_some_and(|was| !new.same_row(row, (old, was))) {
+            visit(entity);
+        }
+    }
+}
+
+impl<T: State> Column<T> {
+    fn put(&mut self, row: usize, value: T) {
+        match self.values.get(row) {
+            Some(held) if held.same(&value) => {}
+            Some(_) => *self.row_mut(row) = value,
+            None => self.values.push(value),
+        }
+    }
+}
+
+impl<T: State> Store for Column<T> {
+    fn empty(&self) -> Box<dyn Store> {
+        Box::new(Self::new())
+    }
+
+    fn index(&self) -> &Index {
+        &self.index
+    }
+
+    fn index_mut(&mut self) -> &mut Index {
+        &mut self.index
+    }
+
+    fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    fn copy_from(&mut self, source: &dyn Store) {
+        let source = typed::<T>(source);
+        self.index.copy_from(&source.index);
+        self.values.copy_from(&source.values);
+    }
+
+    fn spares(&self) -> Box<dyn Spares> {
+        Box::new(Pools::<T>::default())
+    }
+
+    fn save_from(
+        &mut self,
+        source: &dyn Store,
+        earlier: Option<&dyn Store>,
+        spares: &mut dyn Spares,
+    ) -> bool {
+        let (source, earlier) = (typed::<T>(source), earlier.map(typed::<T>));
+        let (ids, table, values): &mut Pools<T> =
+            (spares as &mut dyn Any).downcast_mut().expect("the spares are this store's");
+        self.index.ids.save_from(&source.index.ids, earlier.map(|earlier| &earlier.index.ids), ids)
+            | self.index.table.save_from(
+                &source.index.table,
+                earlier.map(|earlier| &earlier.index.table),
+                table,
+            )
+            | self.values.save_from(&source.values, earlier.map(|earlier| &earlier.values), values)
+    }
+
+    fn flatten(&mut self) {
+        self.index.ids.flatten();
+        self.index.table.flatten();
+        self.values.flatten();
+    }
+
+    fn drop_slices(&mut self) {
+        self.index.ids.drop_slice();
+        self.values.drop_slice();
+    }
+
+    fn seal(&mut self, fresh: Stamp) {
+        self.index.seal(fresh);
+        self.values.seal(fresh);
+    }
+
+    fn hash(&self, cache: &mut StoreHashes, buffer: &mut Vec<u8>) -> u64 {
+        mix(self.index.ids.hash(&mut cache.ids, buffer), self.values.hash(&mut cache.values, buffer))
+    }
+
+    fn remove_rows(&mut self, rows: &[u32]) {
+        if let Some(&first) = rows.first() {
+            self.index.remove_rows(rows);
+            self.values.edit_from(first as usize, |values| remove_rows(values, rows));
+        }
+    }
+
+    fn close_holes(&mut self, holes: &[u32]) {
+        self.index.close_holes(holes);
+        self.values.edit_from(holes[0] as usize, |values| remove_rows(values, holes));
+    }
+
+    fn clear(&mut self) {
+        self.index.clear();
+        self.values.edit_from(0, Vec::clear);
+    }
+
+    fn encode_row(&self, row: usize, out: &mut [u8]) {
+        self.values.at(row).encode(out);
+    }
+
+    fn decode_row(&mut self, row: usize, bytes: &[u8]) -> Result<(), DecodeError> {
+        T::decode(bytes).map(|value| self.put(row, value))
+    }
+
+    fn copy_row(&mut self, row: usize, from: RowOf) {
+        self.put(row, *value(from));
+    }
+
+    fn push_row(&mut self, entity: Entity, from: RowOf) {
+        self.entry(entity, *value(from));
+    }
+
+    fn same_row(&self, row: usize, other: RowOf) -> bool {
+        self.values.at(row).same(value(other))
+    }
+
+    fn next_difference(&self, other: &dyn Store, start: usize) -> Option<usize> {
+        self.values.next_difference(&typed::<T>(other).values, start)
+    }
+
+    fn difference(&self, row: usize, from: RowOf, out: &mut [Fx]) {
+        self.values.at(row).difference(value(from), out);
+    }
+
+    fn nudge(&mut self, row: usize, by: &[Fx]) {
+        self.row_mut(row).nudge(by);
+    }
+
+    fn adopt_unblended(&mut self, row: usize, new: RowOf, old: RowOf) {
+        self.row_mut(row).adopt(value(new), value(old), false);
+    }
+
+    fn position(&self, row: usize) -> Option<Vec3> {
+        self.values.at(row).marked_position()
+    }
+
+    fn positions_near(&self, centre: Vec3, reach: Fx, visit: &mut dyn FnMut(usize, Vec3)) {
+        let near = |along: Fx, centre: Fx| along.raw().abs_diff(centre.raw()) <= reach.raw().unsigned_abs();
+        for (row, value) in self.rows().iter().enumerate() {
+            if let Some(at) = value.marked_position()
+                && near(at.x, centre.x) & near(at.y, centre.y) & near(at.z, centre.z)
+            {
+                visit(row, at);
+            }
+        }
+    }
+
+    fn pose_nudged(&self, row: usize, by: [&[Fx]; 2]) -> (Option<Vec3>, Option<Rotation>) {
+        let mut value = *self.values.at(row);
+        by.into_iter().filter(|lanes| !lanes.is_empty()).for_each(|lanes| value.nudge(lanes));
+        (value.marked_position(), value.marked_rotation())
+    }
+}
