@@ -3,35 +3,34 @@
 //! A game is a function from a world and inputs to the next world. Sessions in `retick-netcode` run it
 //! offline, between peers or under a server, with the same bits on every platform.
 
+// Each layer imports only those to its right: abilities, engine, columns → game → world → state → math.
+
 // Lets the derive name this crate from inside it.
 extern crate self as retick;
 
 pub mod abilities;
-mod bytes;
+#[doc(hidden)]
+pub mod columns;
 #[doc(hidden)]
 pub mod engine;
 mod game;
-mod ids;
 pub mod math;
-mod mix;
-mod random;
 mod rules1;
-mod sandbox;
 pub mod state;
-mod time;
 mod world;
 
 pub use engine::record::{Order, Record};
+pub use engine::sandbox::Sandbox;
 pub use game::events::{Emit, Occurrence, What};
+pub use game::reuse::{Reuse, ReuseMismatch, ReuseReport};
 pub use game::roles::Area;
 pub use game::{Cx, Game, GameId, Misuse, PrefabBuilder, SeatInput, Sim, Spawn, Stage, VIEW_LAG_STEPS};
-pub use ids::{Entity, Player, Players, PlayersIter, PredictionKey, Prefab, Reason, Tick, Verdict};
-pub use mix::mix;
-pub use random::Dice;
+pub use math::mix::mix;
+pub use math::random::Dice;
 pub use retick_derive::State;
-pub use sandbox::Sandbox;
+pub use state::ids::{Entity, Player, Players, PlayersIter, PredictionKey, Prefab, Reason, Tick, Verdict};
+pub use state::time::{Clock, Timer};
 pub use state::{List, State};
-pub use time::{Clock, Timer};
 pub use world::{Column, Difference, MAX_WORLD_BYTES, Policy, RestoreError, SNAPSHOT_FORMAT, Version, World};
 
 /// What nearly every game needs.

@@ -2,8 +2,8 @@
 
 use core::ops::Range;
 
-use crate::ids::Entity;
 use crate::math::Fx;
+use crate::state::ids::Entity;
 use crate::world::World;
 use crate::world::index::Index;
 

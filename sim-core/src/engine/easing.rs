@@ -3,9 +3,9 @@
 use super::blend::{LaneTable, Plan, is_zero};
 use super::{Role, Soft};
 use crate::State;
-use crate::ids::Entity;
 use crate::math::{Fx, Vec3};
 use crate::state::Rotation;
+use crate::state::ids::Entity;
 use crate::world::World;
 use crate::world::index::Index;
 use crate::world::schema::{Kind, MAX_BLEND_LANES};

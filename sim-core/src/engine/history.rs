@@ -1,6 +1,6 @@
 //! A ring of worlds, one for each of the latest ticks, which hold once what they have in common.
 
-use crate::ids::Tick;
+use crate::state::ids::Tick;
 use crate::world::World;
 use crate::world::saving::PagePool;
 

@@ -1,12 +1,14 @@
 //! What sessions are built from: running a tick, keeping history, and the local side of prediction.
 //!
-//! This is for Retick's own crates, which name each other's exact versions. It changes without notice.
+//! This is for `retick-netcode` and the harness, which name this crate's exact version. It changes without
+//! notice.
 
 mod blend;
 mod easing;
 mod history;
 pub(crate) mod record;
 mod runner;
+pub(crate) mod sandbox;
 mod soft;
 mod tamper;
 
@@ -16,8 +18,8 @@ pub use runner::{Mode, Outcome, Runner};
 pub use soft::{Soft, SoftSettings};
 pub use tamper::tamper;
 
-pub use crate::bytes::{Reader, put_bytes, put_varint, unzigzag, zigzag};
 pub use crate::game::roles::{Policies, Role};
-pub use crate::mix::name_hash;
+pub use crate::math::mix::name_hash;
+pub use crate::state::bytes::{Reader, put_bytes, put_varint, unzigzag, zigzag};
 pub use crate::world::builtin::{ENGINE_RULES, VERDICTS_KEPT};
 pub use crate::world::{DeltaCodec, WorldHasher};

@@ -4,7 +4,7 @@ use core::fmt;
 
 use crate::State;
 use crate::game::{Game, SeatInput};
-use crate::ids::{Players, PredictionKey};
+use crate::state::ids::{Players, PredictionKey};
 
 /// A command on its way into a tick.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,8 +7,9 @@ use super::record::Record;
 use super::{Policies, Role, Soft};
 use crate::State;
 use crate::game::events::{Occurrence, What};
+use crate::game::reuse::{Reuse, ReuseReport};
 use crate::game::{Game, Misuse, SeatInput, Sim, Stage};
-use crate::ids::{Player, Players};
+use crate::state::ids::{Player, Players, Tick};
 use crate::world::World;
 use crate::world::builtin::{self, Config, ENGINE_RULES, ENTITIES, VERDICTS};
 use crate::world::schema::{Kind, Schema};
@@ -108,6 +109,23 @@ impl<G: Game> Runner<G> {
         self.sim.stage.log.iter().map(|entry| entry.with_event(&self.sim.events))
     }
 
+    /// Chooses how ticks that run again treat what is as it was.
+    pub fn set_reuse(&mut self, reuse: Reuse) {
+        self.sim.stage.reuse.mode = reuse;
+    }
+
+    /// Says that ticks after `settled` may run again, so that their work is worth keeping. At first none may.
+    #[inline]
+    pub fn expect_reruns_after(&mut self, settled: Tick) {
+        self.sim.stage.reuse.settled = settled;
+    }
+
+    /// What has been reused so far.
+    #[inline]
+    pub fn reuse_report(&self) -> &ReuseReport {
+        &self.sim.stage.reuse.report
+    }
+
     /// Drops all working memory, which must change no result.
     pub fn clear_scratch(&mut self) {
         self.sim.stage.scratch.clear();
@@ -174,6 +192,7 @@ impl<G: Game> Runner<G> {
     fn with_world<R>(&mut self, world: &mut World, work: impl FnOnce(&G, &mut Sim<G>) -> R) -> R {
         let sim = &mut self.sim;
         swap(world, &mut sim.stage.world);
+        sim.stage.reuse.runs += 1;
         sim.stage.log.clear();
         sim.stage.roles.clear();
         sim.stage.children.forget();

@@ -2,8 +2,8 @@
 
 use super::blend::{LaneTable, Plan, is_zero};
 use super::{History, Role};
-use crate::ids::{Entity, Tick};
 use crate::math::Fx;
+use crate::state::ids::{Entity, Tick};
 use crate::world::World;
 use crate::world::builtin::{ENTITIES, FIRST_LIVE_STORE};
 use crate::world::index::Index;

@@ -2,7 +2,7 @@
 
 use super::Stage;
 use super::events::{Entry, What};
-use crate::ids::{Entity, Player, Prefab};
+use crate::state::ids::{Entity, Player, Prefab};
 use crate::world::builtin::{ENTITIES, PARENTS};
 use crate::world::index::{Index, remove_rows};
 use crate::world::schema::Kind;
@@ -58,15 +58,6 @@ impl Children {
     }
 }
 
-/// Sets `rows` to those of `entities` in `store`, ascending.
-fn find_rows(store: &dyn Store, entities: &[Entity], rows: &mut Vec<u32>) {
-    let index = store.index();
-    rows.clear();
-    rows.extend(entities.iter().filter_map(|&entity| index.row_of(entity)).map(|row| row as u32));
-    rows.sort_unstable();
-    rows.dedup();
-}
-
 impl Stage {
     /// Removes an entity and its descendants at once, and says whether it existed. So of two that reach
     /// for one pick-up, one gets it.
@@ -94,12 +85,12 @@ impl Stage {
         let Self { world, doomed, doomed_rows: rows, .. } = self;
         for number in ENTITIES.0 + 1..world.schema.stores.len() {
             if world.schema.stores[number].kind == Kind::Component {
-                find_rows(world.holed_store(number), doomed, rows);
+                world.holed_store(number).index().find_rows(doomed, rows);
                 world.remove_rows(number, rows);
             }
         }
         let all = typed::<Prefab>(world.holed_store(ENTITIES.0));
-        find_rows(all, doomed, rows);
+        all.index.find_rows(doomed, rows);
         doomed.clear();
         self.log.extend(rows.iter().map(|&row| {
             let what = What::Disappeared(*all.values.at(row as usize));

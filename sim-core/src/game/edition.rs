@@ -1,8 +1,8 @@
 //! The few steps of a tick that differ between versions of the engine's rules.
 
 use super::past::Sight;
-use crate::ids::Player;
-use crate::time::Clock;
+use crate::state::ids::Player;
+use crate::state::time::Clock;
 use crate::world::World;
 
 pub(crate) struct Edition {

@@ -1,6 +1,6 @@
 //! What a tick tells the view.
 
-use crate::ids::{Entity, PredictionKey, Prefab};
+use crate::state::ids::{Entity, PredictionKey, Prefab};
 
 /// Something that happened on a tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use super::spawn::Spawner;
 use super::{Game, Sim, Stage};
-use crate::ids::{Player, PredictionKey, Reason, Verdict};
+use crate::state::ids::{Player, PredictionKey, Reason, Verdict};
 use crate::world::builtin::{VERDICTS, VERDICTS_KEPT, Verdicts};
 
 impl Stage {

@@ -7,6 +7,7 @@ mod id;
 mod keys;
 pub(crate) mod past;
 mod query;
+pub(crate) mod reuse;
 pub(crate) mod roles;
 mod setup;
 mod sim;
@@ -22,7 +23,7 @@ pub use spawn::Spawn;
 pub use stage::{Misuse, Stage};
 
 use crate::State;
-use crate::ids::{Player, Reason};
+use crate::state::ids::{Player, Reason};
 use crate::world::World;
 
 /// A game: a function from a world and inputs to the next world.

@@ -6,10 +6,10 @@ use super::edition::Edition;
 use super::spawn::Spawner;
 use super::{Game, Misuse, Sim, Stage};
 use crate::State;
-use crate::ids::{Entity, Player, PredictionKey};
 use crate::math::Fx;
-use crate::random::Dice;
+use crate::math::random::Dice;
 use crate::state::Conflict;
+use crate::state::ids::{Entity, Player, PredictionKey};
 use crate::world::store::{typed, typed_mut};
 
 /// The [`Sim`] while one entity is visited. That entity is the spawner of what is spawned and the

@@ -1,7 +1,7 @@
 //! From a node's policies and prediction areas to what each entity does on a predicted tick.
 
-use crate::ids::{Entity, Player, Players, Prefab};
 use crate::math::{Fx, Vec3};
+use crate::state::ids::{Entity, Player, Players, Prefab};
 use crate::world::builtin::{ENTITIES, OWNERS, PARENTS, TETHERS};
 use crate::world::{Column, Policy, Version, World};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Misuse, Stage};
 use crate::State;
-use crate::ids::{Entity, Prefab};
+use crate::state::ids::{Entity, Prefab};
 use crate::world::Policy;
 use crate::world::builtin::Teleports;
 use crate::world::schema::{Kind, PrefabInfo, Schema, Tracked};

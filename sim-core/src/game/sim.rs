@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicBool, Ordering};
 use super::events::{Emit, Entry, What};
 use super::{Game, Stage};
 use crate::State;
-use crate::ids::{Player, Players};
+use crate::state::ids::{Player, Players};
 
 /// A view lag counts in this many steps to a tick.
 pub const VIEW_LAG_STEPS: u8 = 4;

@@ -4,8 +4,8 @@ use super::Stage;
 use super::events::{Entry, What};
 use super::roles::Role;
 use crate::State;
-use crate::ids::{Entity, Player, PredictionKey, Prefab};
-use crate::mix::{mix, name_hash};
+use crate::math::mix::{mix, name_hash};
+use crate::state::ids::{Entity, Player, PredictionKey, Prefab};
 use crate::world::builtin::{
     COUNTERS, Counter, ENTITIES, OWNERS, Owner, PARENTS, Parent, SPAWN_COUNTS, SPAWN_KEYS, SpawnCount,
     SpawnKey, TETHERS, Tether,

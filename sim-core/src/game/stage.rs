@@ -7,13 +7,14 @@ use core::ops::Deref;
 use super::despawn::Children;
 use super::edition::Edition;
 use super::events::Entry;
+use super::reuse::Reusing;
 use super::roles::{Policies, Role};
 use super::spawn::Spawner;
 use crate::State;
-use crate::ids::{Entity, PredictionKey};
-use crate::mix::mix;
-use crate::random::Dice;
-use crate::time::Clock;
+use crate::math::mix::mix;
+use crate::math::random::Dice;
+use crate::state::ids::{Entity, PredictionKey};
+use crate::state::time::Clock;
 use crate::world::builtin::{CLOCKS, DRAWS, Draws, FIRST_GAME_STORE, TELEPORTS, Teleports};
 use crate::world::schema::Kind;
 use crate::world::store::typed_mut;
@@ -93,6 +94,7 @@ pub struct Stage {
     pub(crate) doomed: Vec<Entity>,
     pub(crate) doomed_rows: Vec<u32>,
     pub(crate) children: Children,
+    pub(crate) reuse: Reusing,
     pub(crate) scratch: Vec<Box<dyn Any + Send + Sync>>,
 }
 
@@ -123,6 +125,7 @@ impl Stage {
             doomed: Vec::new(),
             doomed_rows: Vec::new(),
             children: Children::default(),
+            reuse: Reusing::default(),
             scratch: Vec::new(),
         }
     }

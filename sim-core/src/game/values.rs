@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::ser::{self, Serializer};
 use twox_hash::XxHash3_64;
 
-use crate::mix::mix;
+use crate::math::mix::mix;
 
 const NOTHING: u64 = 0;
 const SOME: u64 = 1;

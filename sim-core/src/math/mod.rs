@@ -14,8 +14,10 @@
 
 mod exp;
 mod float;
+pub(crate) mod mix;
 mod operators;
 mod quat;
+pub(crate) mod random;
 mod rot2;
 mod scalar;
 mod text;

@@ -1,7 +1,7 @@
 //! What an encoding is made of, so that bytes can be named, compared and generated without the type.
 
 use crate::math::Fx;
-use crate::mix::{mix, name_hash};
+use crate::math::mix::{mix, name_hash};
 
 /// Named fields, in the order of their encoding.
 pub type Fields = &'static [(&'static str, Layout)];

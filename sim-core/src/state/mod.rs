@@ -1,11 +1,14 @@
 //! Values that can be saved, hashed, sent and compared field by field.
 
+pub(crate) mod bytes;
 mod geometry;
+pub(crate) mod ids;
 mod layout;
 mod list;
 mod merge;
 mod outline;
 mod primitives;
+pub(crate) mod time;
 
 use core::fmt;
 

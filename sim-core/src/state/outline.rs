@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::{Fields, Layout};
-use crate::bytes::{Reader, put_bytes, put_varint};
+use crate::state::bytes::{Reader, put_bytes, put_varint};
 
 /// A tree of named members.
 pub struct Outline {

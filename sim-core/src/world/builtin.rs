@@ -3,8 +3,8 @@
 use core::marker::PhantomData;
 
 use crate::State;
-use crate::ids::{Entity, Player, Players, PredictionKey, Prefab, Tick, Verdict};
-use crate::time::Clock;
+use crate::state::ids::{Entity, Player, Players, PredictionKey, Prefab, Tick, Verdict};
+use crate::state::time::Clock;
 
 /// The version of the engine's own rules that new worlds follow.
 pub const ENGINE_RULES: u16 = 2;

@@ -5,7 +5,7 @@ use super::pages::Pages;
 use super::stamp::Version;
 use super::store::Store;
 use crate::State;
-use crate::ids::Entity;
+use crate::state::ids::Entity;
 
 /// Every `T` in the world, in the order in which entities were given one. Removing a row keeps the
 /// order of the others.

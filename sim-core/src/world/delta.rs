@@ -8,9 +8,9 @@ use super::schema::{Kind, StoreInfo};
 use super::store::Store;
 use super::{World, rows};
 use crate::State;
-use crate::bytes::{Reader, put_varint};
-use crate::ids::{Entity, Players};
 use crate::state::DecodeError;
+use crate::state::bytes::{Reader, put_varint};
+use crate::state::ids::{Entity, Players};
 
 /// The most that a world read from foreign bytes may hold, counted in its canonical encoding.
 pub const MAX_WORLD_BYTES: usize = 64 << 20;

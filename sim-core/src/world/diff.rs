@@ -6,8 +6,8 @@ use super::World;
 use super::schema::{Kind, StoreInfo};
 use super::store::Store;
 use crate::State;
-use crate::ids::Entity;
 use crate::state::FieldChange;
+use crate::state::ids::Entity;
 
 /// One field whose value is not the same in two worlds.
 #[derive(Clone, Debug, PartialEq, Eq)]

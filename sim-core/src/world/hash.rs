@@ -6,7 +6,7 @@ use super::World;
 use super::pages::hash_rows;
 use super::stamp::Stamp;
 use super::store::StoreHashes;
-use crate::mix::mix;
+use crate::math::mix::mix;
 use crate::state::Outline;
 
 /// Hashes worlds, and remembers the hashes of their pages. The result is that of [`World::hash`].

@@ -2,8 +2,8 @@
 
 use super::pages::Pages;
 use super::stamp::{Stamp, Version};
-use crate::ids::Entity;
-use crate::mix::mix;
+use crate::math::mix::mix;
+use crate::state::ids::Entity;
 
 /// A column starts with room for this many entities, so that a few which come and go never make it grow.
 pub(super) const FIRST_ROOM: usize = 32;
@@ -76,6 +76,17 @@ impl Index {
         let row = if self.ids.get(*cursor) == Some(&entity) { *cursor } else { self.row_of(entity)? };
         *cursor = row + 1;
         Some(row)
+    }
+
+    /// Sets `rows` to those of `entities`, ascending.
+    #[inline]
+    pub fn find_rows(&self, entities: &[Entity], rows: &mut Vec<u32>) {
+        rows.clear();
+        if self.len() > 0 {
+            rows.extend(entities.iter().filter_map(|&entity| self.row_of(entity)).map(|row| row as u32));
+            rows.sort_unstable();
+            rows.dedup();
+        }
     }
 
     /// Adds an entity that is not here yet.
@@ -154,8 +165,16 @@ impl Index {
 
     /// Whether both hold the same entities in the same order.
     pub fn same(&self, other: &Self) -> bool {
-        self.ids.stamp().matches(other.ids.stamp())
-            || self.len() == other.len() && self.ids.next_difference(&other.ids, 0).is_none()
+        self.len() == other.len() && self.aligned_rows(other) == self.len()
+    }
+
+    /// How many rows from the first on have the same entity in both.
+    #[inline]
+    pub fn aligned_rows(&self, other: &Self) -> usize {
+        if self.ids.stamp().matches(other.ids.stamp()) {
+            return self.len();
+        }
+        self.ids.next_difference(&other.ids, 0).unwrap_or(self.len())
     }
 }
 

@@ -7,7 +7,7 @@ mod diff;
 mod hash;
 mod holes;
 pub(crate) mod index;
-mod pages;
+pub(crate) mod pages;
 mod read;
 mod rows;
 pub(crate) mod saving;
@@ -34,8 +34,8 @@ pub use snapshot::SNAPSHOT_FORMAT;
 pub use stamp::Version;
 
 use crate::State;
-use crate::ids::{Entity, Players, Prefab, Tick};
-use crate::time::Clock;
+use crate::state::ids::{Entity, Players, Prefab, Tick};
+use crate::state::time::Clock;
 
 /// The whole state of a match at one tick. Games change it through a [`Sim`](crate::Sim).
 pub struct World {
@@ -167,6 +167,7 @@ impl World {
     }
 
     /// Seals one store in the middle of a tick.
+    #[inline]
     pub(crate) fn seal_store(&mut self, number: usize) {
         if self.stamps[number] == Stamp::WRITTEN
             && let Some(fresh) = Stamp::fresh(1).next()

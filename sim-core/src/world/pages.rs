@@ -3,12 +3,15 @@
 //! They are held in one of two ways. *Flat* rows are one slice, which a tick works on. *Shared* rows are
 //! pages that other worlds may hold too, which is how history keeps them. Every call works on both.
 
+use core::ops::Range;
+
 use twox_hash::XxHash3_64;
 
+use super::Column;
 use super::shared::{Page, Pool, Shared};
 use super::stamp::Stamp;
 use crate::State;
-use crate::mix::mix;
+use crate::math::mix::mix;
 
 /// About this many encoded bytes make a page. The world's hash depends on it.
 const PAGE_BYTES: usize = 2048;
@@ -33,6 +36,24 @@ pub(crate) struct PageHashes {
 impl Default for PageHashes {
     fn default() -> Self {
         Self { pages: Vec::new(), whole: (Stamp::WRITTEN, 0) }
+    }
+}
+
+/// Tells which rows of a column may have been written since it last looked.
+#[derive(Default)]
+pub struct PageWatch(Vec<Stamp>);
+
+impl PageWatch {
+    /// Visits those rows, a page at a time. At first they are all.
+    #[inline]
+    pub fn look<T: State>(&mut self, column: &Column<T>, mut visit: impl FnMut(Range<usize>)) {
+        self.0.resize(column.values.page_count(), Stamp::WRITTEN);
+        for (page, seen) in self.0.iter_mut().enumerate() {
+            let (stamp, rows) = column.values.page(page);
+            if !core::mem::replace(seen, stamp).matches(stamp) {
+                visit(page * Pages::<T>::ROWS..page * Pages::<T>::ROWS + rows.len());
+            }
+        }
     }
 }
 
@@ -266,6 +287,20 @@ impl<T: State> Pages<T> {
                 rows.copy_from_slice(theirs);
             }
         }
+    }
+
+    /// Copies the pages that lie wholly within the first `rows` of both, and returns how many rows those are.
+    pub fn copy_whole_pages(&mut self, source: &Self, rows: usize) -> usize {
+        self.flatten();
+        let pages = rows / Self::ROWS;
+        for (page, rows) in self.rows.chunks_mut(Self::ROWS).enumerate().take(pages) {
+            let (stamp, theirs) = source.page(page);
+            if !self.stamps[page].matches(stamp) {
+                (self.whole, self.stamps[page]) = (Stamp::WRITTEN, stamp);
+                rows.copy_from_slice(theirs);
+            }
+        }
+        pages * Self::ROWS
     }
 
     /// The pages whose length changes match nothing afterwards.

@@ -7,8 +7,8 @@ use super::schema::Kind;
 use super::store::typed;
 use super::{Column, World};
 use crate::State;
-use crate::ids::{Entity, Player, Players, PredictionKey, Prefab, Tick, Verdict};
 use crate::math::{Fx, Vec3};
+use crate::state::ids::{Entity, Player, Players, PredictionKey, Prefab, Tick, Verdict};
 
 impl World {
     /// Whether `setup` has declared the component `T`.

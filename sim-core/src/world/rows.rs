@@ -3,8 +3,8 @@
 //! Words go in groups of eight, each group with a byte that marks its changed words. A row of more
 //! than two groups first marks its changed groups, eight to a byte.
 
-use crate::bytes::{Reader, put_varint, unzigzag, zigzag};
 use crate::state::Word;
+use crate::state::bytes::{Reader, put_varint, unzigzag, zigzag};
 
 const FLAT_WORDS: usize = 16;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::store::Store;
 use crate::State;
-use crate::ids::{Entity, Prefab};
-use crate::mix::mix;
+use crate::math::mix::mix;
+use crate::state::ids::{Entity, Prefab};
 use crate::state::{Layout, Outline, Word};
 
 /// So that blending one component needs only the stack.

@@ -106,7 +106,9 @@ impl<T: State> Shared<T> {
                 _ if holds_them(ours) => {}
                 theirs => {
                     if Arc::get_mut(ours).is_none() {
-                        *ours = pool.take_chapter();
+                        let mut own = pool.take_chapter();
+                        Arc::make_mut(&mut own).extend_from_slice(ours);
+                        *ours = own;
                     }
                     let ours = Arc::get_mut(ours).expect("a spare chapter has no other holder");
                     save_chapter(ours, wanted, theirs.map_or(&[], |theirs| &theirs[..]), pool);

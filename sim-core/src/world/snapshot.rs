@@ -4,7 +4,7 @@ use twox_hash::XxHash3_64;
 
 use super::{DeltaCodec, RestoreError, World};
 use crate::State;
-use crate::bytes::{Reader, put_bytes};
+use crate::state::bytes::{Reader, put_bytes};
 use crate::state::{Outline, OutlineError};
 
 const MAGIC: [u8; 4] = *b"RTKS";

@@ -8,9 +8,9 @@ use super::pages::PageHashes;
 use super::shared::Pool;
 use super::stamp::Stamp;
 use crate::State;
-use crate::ids::Entity;
+use crate::math::mix::mix;
 use crate::math::{Fx, Vec3};
-use crate::mix::mix;
+use crate::state::ids::Entity;
 use crate::state::{DecodeError, Rotation};
 
 /// The spare pages of one store.
@@ -65,6 +65,10 @@ pub(crate) trait Store: Any + Send + Sync {
     fn same_row(&self, row: usize, other: RowOf) -> bool;
     /// The first row from `start` on that differs from the same row of `other`.
     fn next_difference(&self, other: &dyn Store, start: usize) -> Option<usize>;
+    /// Becomes those rows of `source`, and writes only what differs.
+    fn select(&mut self, source: &dyn Store, rows: &[u32]);
+    /// Takes the value of each entity that `source` has too.
+    fn adopt_rows(&mut self, source: &dyn Store);
 
     fn difference(&self, row: usize, from: RowOf, out: &mut [Fx]);
     fn nudge(&mut self, row: usize, by: &[Fx]);
@@ -93,13 +97,7 @@ fn value<T: State>((store, row): RowOf<'_>) -> &T {
 
 /// Calls `visit` with each entity that is in both stores and has another value in each.
 pub(crate) fn for_each_changed(old: &dyn Store, new: &dyn Store, mut visit: impl FnMut(Entity)) {
-    // Up to the first entity that differs, rows can be compared by the page.
-    let aligned = new.index().ids.next_difference(&old.index().ids, 0).unwrap_or(new.len());
-    let mut next = 0;
-    while let Some(row) = new.next_difference(old, next).filter(|&row| row < aligned) {
-        visit(new.index().entity(row));
-        next = row + 1;
-    }
+    let aligned = visit_aligned_changes(old, new, &mut visit);
     let mut cursor = aligned;
     for row in aligned..new.len() {
         let entity = new.index().entity(row);
@@ -107,6 +105,35 @@ pub(crate) fn for_each_changed(old: &dyn Store, new: &dyn Store, mut visit: impl
             visit(entity);
         }
     }
+}
+
+/// Calls `visit` with each entity that is in one store only, has another value in each, or has overtaken one
+/// that was not visited.
+pub(crate) fn for_each_unlike(old: &dyn Store, new: &dyn Store, mut visit: impl FnMut(Entity)) {
+    let aligned = visit_aligned_changes(old, new, &mut visit);
+    let (mut cursor, mut next_old) = (aligned, aligned);
+    for row in aligned..new.len() {
+        let entity = new.index().entity(row);
+        match old.index().row_near(entity, &mut cursor) {
+            Some(was) if was >= next_old && new.same_row(row, (old, was)) => {
+                (next_old..was).for_each(|passed| visit(old.index().entity(passed)));
+                next_old = was + 1;
+            }
+            _ => visit(entity),
+        }
+    }
+    (next_old..old.len()).for_each(|passed| visit(old.index().entity(passed)));
+}
+
+/// Up to the first entity that differs, rows can be compared by the page. Returns how many those are.
+fn visit_aligned_changes(old: &dyn Store, new: &dyn Store, mut visit: impl FnMut(Entity)) -> usize {
+    let aligned = new.index().aligned_rows(old.index());
+    let mut next = 0;
+    while let Some(row) = new.next_difference(old, next).filter(|&row| row < aligned) {
+        visit(new.index().entity(row));
+        next = row + 1;
+    }
+    aligned
 }
 
 impl<T: State> Column<T> {
@@ -223,6 +250,37 @@ impl<T: State> Store for Column<T> {
 
     fn next_difference(&self, other: &dyn Store, start: usize) -> Option<usize> {
         self.values.next_difference(&typed::<T>(other).values, start)
+    }
+
+    fn select(&mut self, source: &dyn Store, rows: &[u32]) {
+        let source = typed::<T>(source);
+        let entities = rows.iter().filter_map(|&row| source.index.ids.get(row as usize).copied());
+        if !entities.clone().eq(self.index.iter()) {
+            self.index.clear();
+            entities.for_each(|entity| self.index.push(entity));
+        }
+        if self.len() > rows.len() {
+            self.values.edit_from(rows.len(), |values| values.truncate(rows.len()));
+        }
+        for (at, &row) in rows.iter().enumerate() {
+            self.put(at, *source.values.at(row as usize));
+        }
+    }
+
+    fn adopt_rows(&mut self, source: &dyn Store) {
+        let source = typed::<T>(source);
+        let aligned = self.index.aligned_rows(&source.index);
+        if aligned == self.len() && aligned == source.len() {
+            self.flatten();
+            return Store::copy_from(self, source);
+        }
+        let first = self.values.copy_whole_pages(&source.values, aligned);
+        let mut cursor = first;
+        for from in first..source.len() {
+            if let Some(row) = self.row_near(source.index.entity(from), &mut cursor) {
+                self.put(row, *source.values.at(from));
+            }
+        }
     }
 
     fn difference(&self, row: usize, from: RowOf, out: &mut [Fx]) {

@@ -6,6 +6,7 @@ mod deltas;
 mod entities;
 mod fixture;
 mod history;
+mod layers;
 mod state;
 mod ticks;
 mod traps;

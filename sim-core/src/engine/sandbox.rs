@@ -4,7 +4,7 @@ use crate::engine::record::{Order, Record};
 use crate::engine::{ENGINE_RULES, Mode, Runner};
 use crate::game::events::Occurrence;
 use crate::game::{Game, Misuse, Sim};
-use crate::ids::{Player, Players, PredictionKey};
+use crate::state::ids::{Player, Players, PredictionKey};
 use crate::world::World;
 
 /// A game with no session around it: set inputs, step, look.

@@ -4,7 +4,7 @@ use core::fmt;
 use core::ops::{Add, AddAssign};
 
 use crate::State;
-use crate::mix::name_hash;
+use crate::math::mix::name_hash;
 use crate::state::{DecodeError, Layout, pod_bytes};
 
 /// A step of the simulation. The starting world is at tick 0, and tick 1 is the first to run.

@@ -1,0 +1,72 @@
+//! Whole columns, for code that works on many rows at once and keeps copies of them: physics, or a game
+//! in another language.
+//!
+//! This is for crates that name this one's exact version. It changes without notice.
+
+mod excerpt;
+mod reruns;
+
+pub use excerpt::Excerpt;
+pub use reruns::{Reruns, check_reuse, count_reuse};
+
+pub use crate::world::pages::PageWatch;
+pub use crate::world::saving::PagePool;
+
+use crate::State;
+use crate::game::Stage;
+use crate::world::schema::Kind;
+use crate::world::store::{Store, typed, typed_mut};
+use crate::world::{Column, World};
+
+/// One store, in every world of a game.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StoreId(usize);
+
+impl StoreId {
+    /// That of the component `T`, if `setup` declared it.
+    #[inline]
+    pub fn component<T: State>(world: &World) -> Option<Self> {
+        world.schema.find::<T>(Kind::Component).map(Self)
+    }
+
+    /// That of the list of `T`, if `setup` declared it.
+    #[inline]
+    pub fn list<T: State>(world: &World) -> Option<Self> {
+        world.schema.find::<T>(Kind::List).map(Self)
+    }
+}
+
+/// Gives a store a [version](Column::version) in the middle of a tick that has written it.
+#[inline]
+pub fn seal(stage: &mut Stage, store: StoreId) {
+    stage.world.seal_store(store.0);
+}
+
+/// How many rows from the first on have the same entity in both.
+#[inline]
+pub fn aligned_rows<T: State>(one: &Column<T>, other: &Column<T>) -> usize {
+    one.index.aligned_rows(&other.index)
+}
+
+/// The list of `T` as a column that has a version.
+#[inline]
+pub fn sealed_list<T: State>(stage: &mut Stage, list: StoreId) -> &Column<T> {
+    seal(stage, list);
+    typed(stage.world.store(list.0))
+}
+
+/// Makes `copy` equal to `source`, version included. Only the pages that differ are copied.
+#[inline]
+pub fn copy<T: State>(copy: &mut Column<T>, source: &Column<T>) {
+    Store::copy_from(copy, source);
+    copy.flatten();
+}
+
+/// Makes the list of `T` equal to a [`copy`] of it, so that what was saved of that need not be again.
+#[inline]
+pub fn restore_list<T: State>(stage: &mut Stage, list: StoreId, source: &Column<T>) {
+    let version = typed::<T>(stage.world.store(list.0)).version();
+    if version.is_none() || version != source.version() {
+        copy(typed_mut::<T>(stage.world.store_mut(list.0)), source);
+    }
+}
