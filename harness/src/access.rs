@@ -16,6 +16,7 @@ pub(crate) struct Access {
     pub token: Option<Token>,
     /// The match whose tokens it admits.
     pub match_id: Option<u64>,
+    pub is_insecure: bool,
 }
 
 impl Access {
@@ -32,8 +33,20 @@ impl Access {
         self.secret.is_none() && self.token.is_none()
     }
 
+    /// The session would refuse as well, but in words for a programmer.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn check_reach(&self, address: &SocketAddr) -> Result<(), crate::Error> {
+        if self.is_open() && !self.is_insecure && !address.ip().to_canonical().is_loopback() {
+            return Err(crate::Error::new(format!(
+                "{address} is beyond loopback, where anybody could join: add a secret or a token, or --insecure"
+            )));
+        }
+        Ok(())
+    }
+
     pub fn grant<G: Game>(self, builder: SessionBuilder<G, SocketAddr>) -> SessionBuilder<G, SocketAddr> {
         let unix_time = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or(Duration::ZERO);
+        let builder = if self.is_insecure { builder.insecure() } else { builder };
         let builder = self.secret.into_iter().fold(builder, SessionBuilder::secret);
         let builder = self.token.into_iter().fold(builder, SessionBuilder::token);
         self.match_id.into_iter().fold(builder, |builder, id| builder.admit_tokens(id, unix_time()))

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use retick::math::Fx;
 use retick::{Area, Game, Player, Policy, Tick, What};
+use retick_netcode::limits::DEFAULT_SPECTATORS;
 use retick_netcode::{Certainty, Desync, Event, Notice, Session, SessionBuilder, Status, Transport};
 
 use crate::access::Access;
@@ -37,6 +38,7 @@ pub(crate) enum Part {
     Peer {
         seat: u8,
         addresses: Vec<Option<SocketAddr>>,
+        rejoins: bool,
     },
     Server {
         wait_for: u8,
@@ -65,19 +67,24 @@ pub(crate) struct Driver<'a, G: Game> {
     chance: Chance,
     /// The last predicted tick on which the bot acted.
     acted_on: Tick,
+    /// The verified tick when it started to play.
+    started_at: Tick,
     events: Vec<Event<G::Event>>,
 }
 
 fn builder<G: Game>(subject: &Subject<G>, scenario: &Scenario, part: Part) -> SessionBuilder<G, SocketAddr> {
     let (game, config) = ((subject.game)(), (subject.config)(scenario));
     match part {
-        Part::Peer { seat, addresses } => {
+        Part::Peer { seat, addresses, rejoins } => {
             let others = (0..).zip(addresses).filter(|other| other.0 != seat);
             let peer = others.fold(Session::peer(game, config).local(seat), |peer, other| match other {
                 (seat, Some(address)) => peer.remote(seat, address),
                 (seat, None) => peer.vacant(seat),
             });
-            peer.input_delay(scenario.input_delay).window_ticks(scenario.window.into())
+            let peer = if rejoins { peer.rejoin() } else { peer };
+            peer.input_delay(scenario.input_delay)
+                .window_ticks(scenario.window.into())
+                .minority(scenario.minority)
         }
         Part::Server { wait_for } => {
             Session::server(game, config).replication(scenario.replication).wait_for(wait_for)
@@ -103,8 +110,14 @@ impl<'a, G: Game> Driver<'a, G> {
         part: Part,
         access: Access,
     ) -> Result<Self, Error> {
+        let spectators = if matches!(part, Part::Client { .. }) {
+            0
+        } else {
+            DEFAULT_SPECTATORS.max(scenario.spectators.into())
+        };
         let mut session = access
             .grant(builder(subject, scenario, part))
+            .max_spectators(spectators)
             .seats(scenario.players)
             .tick_rate(scenario.tick_rate)
             .timeout(Duration::from_millis(scenario.timeout_ms.into()))
@@ -131,6 +144,7 @@ impl<'a, G: Game> Driver<'a, G> {
             scenario,
             chance: Chance::of(&[scenario.seed, retick::engine::name_hash(&id.to_string())]),
             acted_on: Tick(0),
+            started_at: Tick(0),
             events: Vec::new(),
         })
     }
@@ -185,6 +199,7 @@ impl<'a, G: Game> Driver<'a, G> {
                 self.trail.jump_to(tick);
             }
             Event::Desync(desync) if self.desyncs.len() < MAX_DESYNCS => self.desyncs.push(*desync),
+            Event::Started => self.started_at = self.session.verified().tick(),
             Event::Finished { tick } => self.play_again(tick),
             _ => {}
         }
@@ -206,6 +221,9 @@ impl<'a, G: Game> Driver<'a, G> {
         let first = self.scenario.nodes().next().filter(|&node| node == NodeId::Server).or(lowest);
         if first == Some(self.id) {
             let result = self.session.restart(self.subject.next_config(self.scenario, finished_at));
+            // A process that is joining or ending hears of the finish too.
+            let result = result
+                .or_else(|error| if *self.session.status() == Status::Playing { Err(error) } else { Ok(()) });
             self.require(Check::Errors, result.map_err(|error| format!("could not restart: {error}")));
         }
     }
@@ -242,6 +260,15 @@ impl<'a, G: Game> Driver<'a, G> {
             if self.chance.percent(1.0) {
                 self.session.set_policy_for_all(self.chance.pick(&POLICIES));
             }
+        }
+    }
+
+    /// Checks that most of a client's inputs counted, but for the `excused` ones. One that played for only
+    /// a moment had no time to find its lead.
+    pub fn check_late_inputs(&mut self, excused: u64) {
+        let (late, played) = (self.session.stats().late_inputs, self.trail.checked.since(self.started_at));
+        if 2 * late.saturating_sub(excused) > u64::from(played.max(self.scenario.tick_rate.into())) {
+            self.require(Check::Inputs, Err(format!("had {late} of {played} inputs come too late to count")));
         }
     }
 

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use retick::{Difference, Entity, Player, PredictionKey, Tick, Verdict, What};
 
 use crate::limits::MAX_QUEUED_EVENTS;
-use crate::wire::terms::Refusal;
+use crate::protocol::terms::Refusal;
 
 /// Something that happened in the match or to the session. `E` is the game's event.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -197,13 +197,18 @@ pub enum EndReason {
     Kicked,
     /// The others heard nothing from this node for too long, and went on without it.
     Dropped,
-    /// Nobody answered in time, or the host fell silent.
+    /// This peer, or the one that it watched, no longer hears a strict majority of the roster. The match
+    /// has no result here; if a majority is left elsewhere, it plays on.
+    NoMajority,
+    /// This client's round trip is too long for its inputs to be held until they come back.
+    LinkTooSlow,
+    /// Nobody answered in time, or the host fell silent, or the other peers did after the finish.
     TimedOut,
     /// The server or host closed the link.
     HostLeft,
     /// The handshake failed.
     Refused(Refusal),
-    /// A desync was found, and the session was built to stop at one.
+    /// A desync could not be repaired, or the session was built to stop at one.
     Desync,
     /// The session reached [`MAX_SESSION_AGE`](crate::limits::MAX_SESSION_AGE).
     TooOld,
@@ -215,6 +220,8 @@ impl fmt::Display for EndReason {
             Self::Left => "this node left",
             Self::Kicked => "this node was kicked",
             Self::Dropped => "the others went on without this node",
+            Self::NoMajority => "the majority of the peers is out of reach, so the match has no result",
+            Self::LinkTooSlow => "the link to the server is too slow for this tick rate",
             Self::TimedOut => "nobody was heard in time",
             Self::HostLeft => "the host left",
             Self::Refused(refusal) => return refusal.fmt(f),

@@ -3,30 +3,40 @@
 //! Build a [`Session`], call [`update`](Session::update) once a frame, take its events and draw its
 //! [`View`]. The clock and the [`Transport`] are handed in, so the same code runs over UDP and in a test.
 
+mod connection;
+mod desync;
 mod event;
+mod follower;
 #[cfg(feature = "ggrs")]
 pub mod ggrs;
+mod key;
 pub mod limits;
-mod mac;
+mod links;
 mod pacing;
+mod peer;
+mod play;
+mod playback;
+mod protocol;
 pub mod replay;
+mod replication;
+mod server;
 mod session;
 mod timeline;
 pub mod token;
 pub mod transport;
 mod view;
-mod wire;
 
 pub use event::{Certainty, Desync, EndReason, Event, Node, Notice, NoticeId};
+pub use play::{CommandError, InputDelay, Minority, OnDesync, Replication, Status};
+pub use protocol::terms::Refusal;
+pub use protocol::{PROTOCOL_VERSION, Reject};
 pub use retick::{Area, Record, What};
 pub use session::{
-    BuildError, CommandError, ControlError, InputDelay, InputRequest, LinkStats, OnDesync, Replication,
-    RestartError, Session, SessionBuilder, SessionError, Stats, Status,
+    BuildError, ControlError, InputRequest, LinkStats, RestartError, Session, SessionBuilder, SessionError,
+    Stats,
 };
 pub use transport::{MAX_DATAGRAM_BYTES, Transport};
 pub use view::{Pose, View};
-pub use wire::PROTOCOL_VERSION;
-pub use wire::terms::Refusal;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

@@ -2,8 +2,10 @@
 
 /// The most seats in a match between peers.
 pub const MAX_PEER_SEATS: u8 = 16;
-/// The most spectators attached to one node. Each of them can host as many again.
+/// The most spectators that one node can be built to feed. Each of them can host as many again.
 pub const MAX_SPECTATORS: usize = 1024;
+/// How many spectators a node feeds unless it is told otherwise. A client feeds none.
+pub const DEFAULT_SPECTATORS: usize = 8;
 /// The most bytes in the encoding of an input.
 pub const MAX_INPUT_BYTES: usize = 256;
 /// The most bytes in the encoding of a command, not counting zeros at its end.
@@ -20,6 +22,12 @@ pub const MAX_INPUT_DELAY_TICKS: u32 = 32;
 pub const MAX_TICK_RATE: u16 = 240;
 /// The longest delay of a spectator: an hour at 60 ticks a second.
 pub const MAX_SPECTATOR_DELAY_TICKS: u32 = 216_000;
+/// The longest delay that a host can impose on its spectators: five minutes at 60 ticks a second.
+pub const MAX_LEAST_SPECTATOR_DELAY_TICKS: u32 = 18_000;
+/// The longest round trip on which a client can play.
+pub const MAX_ROUND_TRIP_TICKS: u32 = 400;
+/// The most bytes that a world may take as a full frame, for a join or a repair.
+pub const MAX_WORLD_BYTES_ON_WIRE: usize = 32 << 20;
 /// Past this many untaken events, the oldest are dropped and counted.
 pub const MAX_QUEUED_EVENTS: usize = 1 << 17;
 /// An update leaves any further datagrams for the next one.
@@ -30,7 +38,8 @@ pub const MAX_RECEIVE_ERRORS_PER_UPDATE: usize = 4096;
 pub const MAX_SESSION_AGE: core::time::Duration = core::time::Duration::from_secs(90 * 86_400);
 /// An update answers this many diallers at most. The others ask again.
 pub const MAX_HANDSHAKES_PER_UPDATE: usize = 32;
-/// A node remembers the tokens of this many kicked players.
-pub const MAX_REVOKED_TOKENS: usize = 1024;
+/// A node remembers this many unexpired tokens of kicked players. Past that it forgets the one that expires
+/// first, and refuses every token that expires no later.
+pub const MAX_REVOKED_TOKENS: usize = 1 << 16;
 /// An update that has decoded this many deltas leaves any further datagrams for the next one.
 pub const MAX_DELTAS_PER_UPDATE: usize = 64;

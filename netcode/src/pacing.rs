@@ -33,6 +33,8 @@ pub(crate) struct Pacer {
     pause: Fx,
     pace: Fx,
     most_due: Fx,
+    /// Time that was waited away.
+    stalled: Fx,
 }
 
 impl Pacer {
@@ -46,6 +48,7 @@ impl Pacer {
             due: Fx::HALF,
             pause: Fx::ZERO,
             pace: Fx::ONE,
+            stalled: Fx::ZERO,
             most_due: moment(Tick(most_ticks_due)) + Fx::HALF,
         }
     }
@@ -80,12 +83,37 @@ impl Pacer {
     }
 
     /// The due tick cannot run. It stays due, so a short wait is made up for, but the time beyond it
-    /// is lost. Returns how many ticks that is.
+    /// is lost.
     #[inline]
-    pub fn stall(&mut self) -> u64 {
-        let lost = (self.due.floor_int() - 1).max(0);
-        self.due -= Fx::from_int(lost);
-        lost as u64
+    pub fn stall(&mut self) {
+        self.stalled = self.stalled.saturating_add(self.drop_arrears());
+    }
+
+    /// Gives up all but one of the ticks that are due, and returns how many that is.
+    #[inline]
+    fn drop_arrears(&mut self) -> Fx {
+        let lost = Fx::from_int((self.due.floor_int() - 1).max(0));
+        self.due -= lost;
+        lost
+    }
+
+    /// The game has chosen to run no ticks for a while, so it does not owe them. Those that were asked
+    /// for one by one, with time standing still, stay due.
+    pub fn excuse(&mut self) {
+        if self.pace > Fx::ZERO {
+            self.drop_arrears();
+        }
+    }
+
+    #[inline]
+    pub fn stalled_ticks(&self) -> u64 {
+        self.stalled.floor_int() as u64
+    }
+
+    /// As much of a shift by `ticks` as is of use while only `room` more can run. The rest would count
+    /// as time lost.
+    pub fn within(&self, ticks: Fx, room: u32) -> Fx {
+        ticks.min((moment(Tick(room + 1)) - self.ahead()).max(Fx::ZERO))
     }
 
     /// No time is owed, and the view shows the head itself.
@@ -114,6 +142,7 @@ impl Pacer {
     /// Steers toward a clock that is `behind` ticks further on.
     pub fn steer(&mut self, behind: Fx) {
         if behind.abs() > Self::JUMP_TICKS {
+            self.stalled = self.stalled.saturating_add((-behind).max(Fx::ZERO));
             self.shift(behind);
             self.set_pace(Fx::ZERO);
         } else {
@@ -126,17 +155,35 @@ impl Pacer {
 ///
 /// It is the supply's worst showing against the local clock over the last few seconds, so whatever
 /// follows it runs evenly through jitter and loss.
-#[derive(Default)]
 pub(crate) struct Supply {
     /// The least of supply minus clock, in this period and the last.
     lows: Option<[Fx; 2]>,
     period_end: Fx,
+    period_ticks: Fx,
+    most_behind_ticks: Fx,
 }
 
 impl Supply {
-    const PERIOD_TICKS: Fx = fx!(90);
+    const PERIOD: Duration = Duration::from_millis(1500);
     /// After an outage, it does not wait for the next one further back than this.
-    const MAX_BEHIND_TICKS: Fx = fx!(16);
+    const MOST_BEHIND: Duration = Duration::from_millis(267);
+
+    pub fn new(tick_rate: u16) -> Self {
+        // At a very low rate, the steps of the ticks themselves are the unevenness.
+        let [period_ticks, most_behind_ticks] =
+            [Self::PERIOD, Self::MOST_BEHIND].map(|time| in_ticks(time, tick_rate).max(fx!(4)));
+        Self { lows: None, period_end: Fx::ZERO, period_ticks, most_behind_ticks }
+    }
+
+    /// The furthest that the trusted moment can be behind the newest tick.
+    pub fn most_behind_ticks(&self) -> Fx {
+        self.most_behind_ticks
+    }
+
+    /// Forgets how the supply has done so far.
+    pub fn reset(&mut self) {
+        (self.lows, self.period_end) = (None, Fx::ZERO);
+    }
 
     /// `clock` is the local time in ticks, and `newest` the last tick supplied.
     #[inline]
@@ -144,9 +191,9 @@ impl Supply {
         let offset = moment(newest) - clock;
         let lows = self.lows.get_or_insert([offset; 2]);
         if clock >= self.period_end {
-            (*lows, self.period_end) = ([offset, lows[0]], clock + Self::PERIOD_TICKS);
+            (*lows, self.period_end) = ([offset, lows[0]], clock + self.period_ticks);
         }
         lows[0] = lows[0].min(offset);
-        clock + lows[0].min(lows[1]).max(offset - Self::MAX_BEHIND_TICKS)
+        clock + lows[0].min(lows[1]).max(offset - self.most_behind_ticks)
     }
 }

@@ -15,22 +15,28 @@
 //! # Ok::<(), retick_netcode::token::ParseError>(())
 //! ```
 
-use core::fmt;
+use core::fmt::{self, Write};
 use core::str::FromStr;
 
 use retick::engine::Reader;
 use retick::{Players, State};
 use twox_hash::XxHash3_64;
+use zeroize::Zeroizing;
 
-use crate::mac::{Key, Purpose, mac};
+use crate::key::{Key, Purpose};
 
 /// How the text of a token begins. The digit is the version of its format.
 const TOKEN_PREFIX: &str = "retick1-";
+const SPECTATOR_PREFIX: &str = "watch-";
 
 /// 32 random bytes that the peers of a match share, or a server and its matchmaker. As text it is 64
 /// hexadecimal digits. A password will not do: a recorded handshake lets anyone test guesses.
+/// Its bytes are wiped when it is dropped.
 #[derive(Clone)]
-pub struct Secret(Key);
+pub struct Secret {
+    key: Key,
+    is_for_spectators: bool,
+}
 
 /// What a token grants. It travels in the clear, and cannot be changed without the secret.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,28 +62,43 @@ impl Secret {
     /// A new secret from the operating system's generator.
     #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
     pub fn generate() -> Self {
-        Self(crate::transport::system_entropy())
+        Self::from_bytes(crate::transport::system_entropy())
     }
 
     /// The secret of these bytes, which must come from a cryptographic generator.
     pub fn from_bytes(bytes: [u8; 32]) -> Self {
-        Self(bytes)
+        Self { key: Key::new(bytes), is_for_spectators: false }
+    }
+
+    /// What to give those who may only watch. Every node with this secret lets its holders in as
+    /// spectators and as nothing else, and this secret cannot be worked out from it.
+    #[must_use]
+    pub fn for_spectators(&self) -> Self {
+        match self.is_for_spectators {
+            true => self.clone(),
+            false => Self { key: self.key.derive(Purpose::Spectators, &[]), is_for_spectators: true },
+        }
+    }
+
+    /// Whether it came from [`for_spectators`](Self::for_spectators).
+    pub fn is_for_spectators(&self) -> bool {
+        self.is_for_spectators
     }
 
     /// Makes a token, which every node with this secret can check without asking anyone.
     pub fn issue(&self, claims: Claims) -> Token {
         let mut bytes = [0; Claims::SIZE];
         claims.encode(&mut bytes);
-        Token { claims, key: mac(&self.0, Purpose::Token, &bytes) }
+        Token { claims, key: self.key.derive(Purpose::Token, &bytes) }
     }
 
     /// The text that `parse` reads. It is not `Display`, so that it stays out of logs.
     pub fn reveal(&self) -> String {
-        to_hex(&self.0)
+        to_text(if self.is_for_spectators { SPECTATOR_PREFIX } else { "" }, self.key.bytes())
     }
 
     pub(crate) fn link_key(&self) -> Key {
-        mac(&self.0, Purpose::Link, &[])
+        self.key.derive(Purpose::Link, &[])
     }
 }
 
@@ -89,24 +110,29 @@ impl Token {
 
     /// The text that `parse` reads. Whoever has it can take the seats.
     pub fn reveal(&self) -> String {
-        let mut bytes = Vec::new();
-        (self.claims, self.key).append_to(&mut bytes);
+        let mut bytes = Zeroizing::new(Vec::with_capacity(CHECKED_BYTES + 4));
+        (self.claims, *self.key.bytes()).append_to(&mut bytes);
         typing_check(&bytes).append_to(&mut bytes);
-        format!("{TOKEN_PREFIX}{}", to_hex(&bytes))
+        to_text(TOKEN_PREFIX, &bytes)
     }
 
     pub(crate) fn link_key(&self) -> Key {
-        self.key
+        self.key.clone()
     }
 }
+
+const CHECKED_BYTES: usize = <(Claims, [u8; 32])>::SIZE;
 
 /// It catches a slip in copying, and is no defence.
 fn typing_check(bytes: &[u8]) -> u32 {
     XxHash3_64::oneshot(bytes) as u32
 }
 
-fn to_hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+/// The text is made at its full size, as growing it would leave parts of it in freed memory.
+fn to_text(prefix: &str, bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(prefix.len() + 2 * bytes.len()) + prefix;
+    bytes.iter().for_each(|byte| _ = write!(text, "{byte:02x}"));
+    text
 }
 
 fn from_hex<const N: usize>(text: &str) -> Option<[u8; N]> {
@@ -122,7 +148,9 @@ impl FromStr for Secret {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        from_hex(text.trim()).map(Self).ok_or(ParseError::NotASecret)
+        let for_spectators = text.trim().strip_prefix(SPECTATOR_PREFIX);
+        let bytes = from_hex(for_spectators.unwrap_or(text.trim())).ok_or(ParseError::NotASecret)?;
+        Ok(Self { key: Key::new(bytes), is_for_spectators: for_spectators.is_some() })
     }
 }
 
@@ -130,12 +158,11 @@ impl FromStr for Token {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        const CHECKED_BYTES: usize = <(Claims, Key)>::SIZE;
         let digits = text.trim().strip_prefix(TOKEN_PREFIX).ok_or(ParseError::NotAToken)?;
         let bytes = from_hex::<{ CHECKED_BYTES + 4 }>(digits).ok_or(ParseError::DamagedToken)?;
-        match Reader(&bytes).value::<((Claims, Key), u32)>() {
+        match Reader(&bytes).value::<((Claims, [u8; 32]), u32)>() {
             Some(((claims, key), check)) if check == typing_check(&bytes[..CHECKED_BYTES]) => {
-                Ok(Self { claims, key })
+                Ok(Self { claims, key: Key::new(key) })
             }
             _ => Err(ParseError::DamagedToken),
         }

@@ -10,9 +10,6 @@ use retick::{Entity, Game, Policy, Prefab, State, Tick, VIEW_LAG_STEPS, World, f
 use crate::pacing::{Supply, moment, tick_at};
 use crate::timeline::Timeline;
 
-/// Relay entities skip ahead rather than be drawn further than this behind the newest verified tick.
-const MOST_BEHIND_TICKS: Fx = fx!(20);
-
 /// Where a session's entities are shown from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Showing {
@@ -34,6 +31,8 @@ pub(crate) struct Display {
     /// The moment at which Relay entities are shown, while there are any.
     past: Option<Fx>,
     supply: Supply,
+    /// An error in `past` is steered out over about this many ticks.
+    steering_ticks: Fx,
     roles: Vec<Role>,
     /// The moment at which Relay entities were last drawn, if any were.
     seen: Option<Fx>,
@@ -44,14 +43,15 @@ pub(crate) struct Display {
 
 impl Display {
     /// A jump is eased to a twentieth over `ease_ticks`.
-    pub fn new(ease_ticks: Fx) -> Self {
+    pub fn new(ease_ticks: Fx, tick_rate: u16) -> Self {
         let (progress, keep_per_tick_ln) = (Fx::ONE, fx!(-3) / ease_ticks.max(fx!(0.01)));
         Self {
             showing: Showing::Head,
             keep_per_tick_ln,
             progress,
             past: None,
-            supply: Supply::default(),
+            supply: Supply::new(tick_rate),
+            steering_ticks: (Fx::from(tick_rate) * 4 / 15).max(Fx::TWO),
             roles: Vec::new(),
             seen: None,
             aimed_at: None,
@@ -83,9 +83,9 @@ impl Display {
             (self.past, self.seen) = (None, None);
             return;
         }
-        let past = self.advance_past([timeline.oldest(), timeline.verified()], clock, elapsed_ticks);
+        let past = self.advance_past([timeline.oldest(), timeline.settled()], clock, elapsed_ticks);
         let (head, before) = (timeline.head(), tick_at(past));
-        let after = (before + 1).min(timeline.verified());
+        let after = (before + 1).min(timeline.settled());
         let (easing, [from, to, past_from, past_to]) =
             timeline.easing_with_worlds([head.back(1), head, before, after]);
         let relayed = Between { from: past_from, to: past_to, progress: past - past.floor() };
@@ -93,18 +93,19 @@ impl Display {
         self.seen = (!easing.relayed().is_empty()).then_some(past);
     }
 
-    /// Moves the past on at nearly the speed of time, toward what the verified ticks can sustain.
-    fn advance_past(&mut self, [oldest, verified]: [Tick; 2], clock: Fx, elapsed_ticks: Fx) -> Fx {
+    /// Moves the past on at nearly the speed of time, toward what the settled ticks can sustain.
+    fn advance_past(&mut self, [oldest, settled]: [Tick; 2], clock: Fx, elapsed_ticks: Fx) -> Fx {
         // After a snapshot or an outage the old supply says nothing, and making up so much would take seconds.
-        let kept =
-            self.past.filter(|&past| past > moment(oldest) && moment(verified) - past <= MOST_BEHIND_TICKS);
+        let most_behind = self.supply.most_behind_ticks() * fx!(1.25);
+        let kept = self.past.filter(|&past| past > moment(oldest) && moment(settled) - past <= most_behind);
         if kept.is_none() {
-            self.supply = Supply::default();
+            self.supply.reset();
         }
-        let target = self.supply.trusted(clock, verified) - fx!(0.25);
+        let target = self.supply.trusted(clock, settled) - fx!(0.25);
         let drifting = kept.map_or(target, |past| past + elapsed_ticks);
-        let past = drifting + ((target - drifting) / 16).clamp(fx!(-0.1), fx!(0.1)) * elapsed_ticks;
-        *self.past.insert(past.min(moment(verified)).max(Fx::ZERO))
+        let past =
+            drifting + ((target - drifting) / self.steering_ticks).clamp(fx!(-0.1), fx!(0.1)) * elapsed_ticks;
+        *self.past.insert(past.min(moment(settled)).max(Fx::ZERO))
     }
 
     /// A command was given. It was aimed at this frame, though its tick may be some frames away.
@@ -168,7 +169,7 @@ impl<G: Game> Copy for View<'_, G> {}
 impl<'a, G: Game> View<'a, G> {
     fn past(self) -> Option<Between<'a>> {
         let (past, timeline) = (self.display.past?, self.timeline);
-        let (before, after) = (tick_at(past), (tick_at(past) + 1).min(timeline.verified()));
+        let (before, after) = (tick_at(past), (tick_at(past) + 1).min(timeline.settled()));
         Some(Between {
             from: timeline.world(before),
             to: timeline.world(after),

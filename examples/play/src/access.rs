@@ -15,27 +15,33 @@ pub struct Access {
     secret: Option<Secret>,
     token: Option<Token>,
     match_id: Option<u64>,
+    is_insecure: bool,
 }
 
 impl Access {
-    pub fn read(&Admission { ref secret_file, match_id }: &Admission) -> Result<Self, String> {
+    pub fn read(&Admission { ref secret_file, match_id, insecure }: &Admission) -> Result<Self, String> {
         let secret = private(secret_file.as_deref(), "RETICK_SECRET")?;
         if match_id.is_some() && secret.is_none() {
             return Err("--match-id needs the secret: add --secret-file, or set RETICK_SECRET".to_owned());
         }
-        Ok(Self { secret, token: None, match_id })
+        Ok(Self { secret, token: None, match_id, is_insecure: insecure })
     }
 
     pub fn with_token(self, file: Option<&Path>) -> Result<Self, String> {
         Ok(Self { token: private(file, "RETICK_TOKEN")?, ..self })
     }
 
-    pub fn is_open(&self) -> bool {
-        self.secret.is_none() && self.token.is_none()
+    /// The session would refuse as well, but only once the window is open.
+    pub fn check_reach(&self, address: &SocketAddr) -> Result<(), String> {
+        let is_allowed = self.secret.is_some() || self.token.is_some() || self.is_insecure;
+        (is_allowed || address.ip().to_canonical().is_loopback()).then_some(()).ok_or_else(|| {
+            format!("{address} is beyond loopback, where anybody could join: add a secret or a token, or --insecure")
+        })
     }
 
     pub fn grant<G: Game>(self, builder: SessionBuilder<G, SocketAddr>) -> SessionBuilder<G, SocketAddr> {
         let unix_time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let builder = if self.is_insecure { builder.insecure() } else { builder };
         let builder = self.secret.into_iter().fold(builder, SessionBuilder::secret);
         let builder = self.token.into_iter().fold(builder, SessionBuilder::token);
         self.match_id.into_iter().fold(builder, |builder, id| builder.admit_tokens(id, unix_time))

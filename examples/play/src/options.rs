@@ -158,7 +158,7 @@ pub struct Host {
 
 #[derive(Args)]
 pub struct Join {
-    /// The server, or with --spectate any host
+    /// The server, or with --spectate a peer or a spectator too
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7000", value_parser = address)]
     pub server: SocketAddr,
     /// Where to listen; port 0 is any free one [default: loopback]
@@ -185,6 +185,9 @@ pub struct Admission {
     /// Also let in the holders of tokens for this match
     #[arg(long, value_name = "N")]
     pub match_id: Option<u64>,
+    /// Talk beyond loopback with no secret, so that anybody can join
+    #[arg(long)]
+    pub insecure: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]

@@ -24,7 +24,7 @@ pub(crate) const MAX_FIELDS: usize = 12;
 pub enum Check {
     /// Each node's verified hash at each tick equals an offline run of its confirmed records.
     Hashes,
-    /// Nodes in each other's roster hold the same records, and followers hold their host's.
+    /// No two nodes verify different records for one tick, so the match has one outcome.
     Records,
     /// Each key gets exactly one verdict, and no other node sees it.
     Keys,
@@ -32,8 +32,10 @@ pub enum Check {
     Events,
     /// Every live node reaches the last tick.
     Progress,
-    /// Nobody is dropped unless the scenario cuts them off.
+    /// No session ends unless the scenario cuts it off from its host or from the majority.
     Connection,
+    /// Most of each player's inputs come in time to count, but for those that faults hold up.
+    Inputs,
     /// The sessions report no desync, and nothing is tampered with.
     Desync,
     /// No session returns an error, and nothing panics.

@@ -3,7 +3,7 @@
 
 use retick::engine::{Mode, Runner, WorldHasher};
 
-use retick::{Game, Player, Record, Tick, What, World};
+use retick::{Game, Record, Tick, What, World};
 use retick_netcode::Session;
 
 use super::{Check, Failure, Field, Hash, MAX_FIELDS};
@@ -202,21 +202,15 @@ impl<'a, G: Game> Reference<'a, G> {
         (trails[0].branch != trails[1].branch).then(|| ours.parts_from(theirs, last))?
     }
 
-    /// Peers may part only by one dropping the other.
-    pub fn compare_peers(&self, peers: [(Player, &Trail); 2]) -> Option<Failure> {
-        let tick = self.parting(peers.map(|peer| peer.1))?;
-        let [ours, theirs] = peers.map(|peer| &self.branches[peer.1.branch].steps[tick.0 as usize].record);
-        let [us, them] = peers.map(|peer| NodeId::Player(peer.0.0));
-        let message =
-            format!("and {them} hold different records of tick {tick}: {ours:?} against {theirs:?}");
-        (ours.players.contains(peers[1].0) && theirs.players.contains(peers[0].0))
-            .then(|| Failure::new(Check::Records, us, message))
+    /// The record of a tick that the process of `trail` has verified.
+    pub fn record(&self, trail: &Trail, tick: Tick) -> Option<&Record<G>> {
+        self.branches[trail.branch].step(tick).map(|step| &step.record)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use retick::Sandbox;
+    use retick::{Player, Sandbox};
     use retick_minimal::{Minimal, Pad, Rules};
 
     use super::*;
@@ -255,21 +249,20 @@ mod tests {
         Pretender(ticks.collect())
     }
 
-    fn check_beside_a_sound_peer(node: Pretender) -> (Vec<Failure>, usize) {
+    fn check_beside_a_sound_peer(node: Pretender) -> (Vec<Failure>, Option<Tick>) {
         let (subject, scenario) = (Subject::new(Minimal), Scenario::default());
         let mut reference = Reference::new(&subject, &scenario);
         let [mut first, mut second] = [Trail::default(); 2];
         let failures = [
             reference.follow(NodeId::Player(0), &pretender(|_| {}), &mut first),
             reference.follow(NodeId::Player(1), &node, &mut second),
-            reference.compare_peers([(Player(0), &first), (Player(1), &second)]),
         ];
-        (failures.into_iter().flatten().collect(), reference.branches.len())
+        (failures.into_iter().flatten().collect(), reference.parting([&first, &second]))
     }
 
     #[test]
     fn nodes_that_agree_share_one_offline_run() {
-        assert_eq!(check_beside_a_sound_peer(pretender(|_| {})), (Vec::new(), 1));
+        assert_eq!(check_beside_a_sound_peer(pretender(|_| {})), (Vec::new(), None));
     }
 
     #[test]
@@ -281,16 +274,11 @@ mod tests {
     }
 
     #[test]
-    fn peers_in_each_others_roster_must_hold_the_same_records() {
-        let (failures, _) =
-            check_beside_a_sound_peer(pretender(|sandbox| sandbox.set_input(Player(0), Pad(1))));
-        let [Failure { check: Check::Records, message, .. }] = &failures[..] else { panic!("{failures:?}") };
-        assert!(message.contains("records of tick 5"), "{message}");
-    }
-
-    #[test]
-    fn a_peer_that_dropped_the_other_is_checked_on_a_branch_of_its_own() {
+    fn another_input_or_another_roster_parts_two_nodes_on_its_tick() {
+        let other_input = pretender(|sandbox| sandbox.set_input(Player(0), Pad(1)));
         let alone = pretender(|sandbox| sandbox.record.players.remove(Player(0)));
-        assert_eq!(check_beside_a_sound_peer(alone), (Vec::new(), 2));
+        for node in [other_input, alone] {
+            assert_eq!(check_beside_a_sound_peer(node), (Vec::new(), Some(Tick(5))));
+        }
     }
 }

@@ -100,9 +100,8 @@ fn on_files() -> [Command; 4] {
 
 fn live() -> [Command; 3] {
     let node = |name, about, unused: &[&str]| {
-        let is_used = |key: &&Key| {
-            !["topology", "spectators", "chain_spectators"].iter().chain(unused).any(|name| *name == key.name)
-        };
+        let is_used =
+            |key: &&Key| !["topology", "chain_spectators"].iter().chain(unused).any(|name| *name == key.name);
         let wait = option("wait-s", "S", "Give up after this long without a verified tick");
         recordable(with_scenario(Command::new(name).about(about), TOP_KEYS.iter().filter(is_used)))
             .arg(wait.value_parser(value_parser!(u32).range(1..)).default_value("30"))
@@ -114,6 +113,12 @@ fn live() -> [Command; 3] {
             .arg(
                 option("match-id", "N", "Also let in the holders of tokens for this match")
                     .value_parser(value_parser!(u64)),
+            )
+            .arg(
+                Arg::new("insecure")
+                    .long("insecure")
+                    .action(ArgAction::SetTrue)
+                    .help("Talk beyond loopback with no secret, so that anybody can join"),
             )
     };
     let at = |name, help| option(name, "HOST:PORT", help).value_parser(address);
@@ -134,23 +139,30 @@ fn live() -> [Command; 3] {
         node(
             "serve",
             "Run a server, in real time over UDP",
-            &["window", "input_delay", "policy", "area_radius", "spectator_delay"],
+            &["window", "input_delay", "policy", "area_radius", "spectator_delay", "minority"],
         )
         .arg(at("bind", "Where to listen").default_value("127.0.0.1:7000"))
         .arg(number("wait-for", "Start once this many players are in [default: all]", 1)),
-        node("join", "Play bots as a server's clients, in real time over UDP", &["window", "replication"])
-            .arg(at("server", "The server, or with --spectate any host").default_value("127.0.0.1:7000"))
-            .arg(at("bind", "Where to listen; port 0 is any free one [default: loopback]"))
-            .arg(number("clients", "How many clients to run in this process", 1).default_value("1"))
-            .arg(path("token-file", "FILE", "Join with tokens, one for each client [default: $RETICK_TOKEN]"))
-            .arg(number("seat", "The seat of the first [default: any that are free]", 0))
-            .arg(
-                Arg::new("spectate")
-                    .long("spectate")
-                    .action(ArgAction::SetTrue)
-                    .conflicts_with("seat")
-                    .help("Watch instead"),
-            ),
+        node(
+            "join",
+            "Play bots as a server's clients, in real time over UDP",
+            &["window", "replication", "minority", "spectators"],
+        )
+        .arg(
+            at("server", "The server, or with --spectate a peer or a spectator too")
+                .default_value("127.0.0.1:7000"),
+        )
+        .arg(at("bind", "Where to listen; port 0 is any free one [default: loopback]"))
+        .arg(number("clients", "How many clients to run in this process", 1).default_value("1"))
+        .arg(path("token-file", "FILE", "Join with tokens, one for each client [default: $RETICK_TOKEN]"))
+        .arg(number("seat", "The seat of the first [default: any that are free]", 0))
+        .arg(
+            Arg::new("spectate")
+                .long("spectate")
+                .action(ArgAction::SetTrue)
+                .conflicts_with("seat")
+                .help("Watch instead"),
+        ),
     ]
 }
 

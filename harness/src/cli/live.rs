@@ -41,7 +41,7 @@ impl Call<'_> {
         if match_id.is_some() && secret.is_none() {
             return Err(Error::new("--match-id needs the secret: add --secret-file, or set RETICK_SECRET"));
         }
-        Ok(Access { secret, token: None, match_id })
+        Ok(Access { secret, token: None, match_id, is_insecure: self.flags.get_flag("insecure") })
     }
 
     /// One for each of `count` clients, or none at all.
@@ -72,21 +72,19 @@ impl Call<'_> {
             (Topology::Peer, addresses.len().try_into().unwrap_or(u8::MAX));
         let no_seat = || Error::new(format!("--seat must be from 0 to {}", addresses.len() - 1));
         let own = *addresses.get(usize::from(seat)).ok_or_else(no_seat)?;
-        let part = Part::Peer { seat, addresses: addresses.into_iter().map(Some).collect() };
-        let (access, bind) = (self.access()?, self.get::<SocketAddr>("bind"));
-        if access.is_open() && bind.is_none() && !own.ip().is_loopback() {
-            return Err(Error::new(format!(
-                "anybody who reaches {own} could join: add --secret-file, or say so with --bind {own}"
-            )));
-        }
-        self.play(game, scenario, vec![(NodeId::Player(seat), part, bind.unwrap_or(own), access)])
+        let access = self.access()?;
+        addresses.iter().try_for_each(|address| access.check_reach(address))?;
+        let part = Part::Peer { seat, addresses: addresses.into_iter().map(Some).collect(), rejoins: false };
+        self.play(game, scenario, vec![(NodeId::Player(seat), part, self.get("bind").unwrap_or(own), access)])
     }
 
     pub(super) fn serve(&self) -> Result<bool, Error> {
         let (mut scenario, game) = self.scenario()?;
         scenario.topology = Topology::Server;
         let part = Part::Server { wait_for: self.get("wait-for").unwrap_or(scenario.players) };
-        self.play(game, scenario, vec![(NodeId::Server, part, self.given("bind"), self.access()?)])
+        let (access, bind) = (self.access()?, self.given("bind"));
+        access.check_reach(&bind)?;
+        self.play(game, scenario, vec![(NodeId::Server, part, bind, access)])
     }
 
     pub(super) fn join(&self) -> Result<bool, Error> {
@@ -98,6 +96,7 @@ impl Call<'_> {
         let (access, tokens) = (self.access()?, self.tokens(count)?);
         let access =
             |number: u8| Access { token: tokens.get(usize::from(number)).cloned(), ..access.clone() };
+        access(0).check_reach(&server)?;
         let bind = match (self.get::<SocketAddr>("bind"), server) {
             (Some(bind), _) if bind.port() != 0 && count > 1 => {
                 return Err(Error::new("with several clients, --bind needs port 0"));
@@ -105,11 +104,6 @@ impl Call<'_> {
             (Some(bind), _) => bind,
             (None, SocketAddr::V4(_)) if server.ip().is_loopback() => (Ipv4Addr::LOCALHOST, 0).into(),
             (None, SocketAddr::V6(_)) if server.ip().is_loopback() => (Ipv6Addr::LOCALHOST, 0).into(),
-            (None, _) if access(0).is_open() => {
-                return Err(Error::new(format!(
-                    "{server} cannot be reached from loopback: add a secret or a token, or --bind 0.0.0.0:0 or [::]:0"
-                )));
-            }
             (None, SocketAddr::V4(_)) => (Ipv4Addr::UNSPECIFIED, 0).into(),
             (None, SocketAddr::V6(_)) => (Ipv6Addr::UNSPECIFIED, 0).into(),
         };

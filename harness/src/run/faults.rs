@@ -6,10 +6,10 @@ use retick::Game;
 
 use super::Match;
 use super::machine::address_of;
-use crate::Error;
 use crate::check::Check;
 use crate::network::Outage;
 use crate::scenario::{Fault, FaultKind};
+use crate::{Error, NodeId};
 
 impl<G: Game> Match<'_, G> {
     pub(super) fn start_faults(&mut self, tick: u64) -> Result<(), Error> {
@@ -24,6 +24,10 @@ impl<G: Game> Match<'_, G> {
         let until = self.scenario.time_of(u64::from(fault.tick) + u64::from(fault.kind.ticks()));
         let (node, blackout) = (&mut self.nodes[index], Outage::blackout(address_of(fault.node), until));
         self.disturbed_until = self.disturbed_until.max(until);
+        let is_grave = matches!(fault.kind, FaultKind::Crash | FaultKind::Leave)
+            || fault.kind.ticks() > 0 && self.scenario.may_have_cut_off(fault.node, fault.tick);
+        self.was_start_foiled |=
+            is_grave && self.progressed_at.is_zero() && !matches!(fault.node, NodeId::Spectator(_));
         match fault.kind {
             FaultKind::Blackout { direction, toward, .. } => {
                 self.network.disturb(Outage { direction, toward: toward.map(address_of), ..blackout });
@@ -40,7 +44,11 @@ impl<G: Game> Match<'_, G> {
                 node.machine.speed_ppm = (1e6 + percent * 1e4) as u32;
                 self.disturbed_until = Duration::MAX;
             }
-            FaultKind::Crash => self.retire(index),
+            FaultKind::Crash => self.kill(index),
+            FaultKind::Leave => {
+                node.left_at = node.left_at.or(Some(fault.tick));
+                node.process.iter_mut().for_each(|process| process.session.leave());
+            }
             FaultKind::Join => {
                 node.machine.frozen_until = Duration::ZERO;
                 self.network.discard(blackout.node);

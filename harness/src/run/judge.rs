@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use retick::{Game, Player};
+use retick::Game;
 use retick_netcode::{Status, replay};
 
 use super::{Match, Outcome, Past, Reported};
@@ -14,19 +14,27 @@ use crate::driver::Driver;
 const AFTERMATH: Duration = Duration::from_secs(2);
 
 impl<G: Game> Match<'_, G> {
-    /// Takes a node's process away, and keeps what it found.
-    pub(super) fn retire(&mut self, index: usize) {
+    /// Takes a node's process away in the middle of the match.
+    pub(super) fn kill(&mut self, index: usize) {
+        let was_live = self.nodes[index].is_live();
+        if was_live {
+            self.nodes[index].killed_at = Some(self.tick());
+        }
+        self.retire(index, was_live);
+    }
+
+    /// Keeps what a node's process found.
+    fn retire(&mut self, index: usize, was_killed: bool) {
         let node = &mut self.nodes[index];
         let Some(mut process) = node.process.take() else { return };
-        if let Status::Ended(reason) = process.session.status().clone() {
+        if process.has_ended() {
             process.close(true);
-            if !self.scenario.may_disconnect(node.id) {
-                let tick = process.trail.checked;
-                process.require(Check::Connection, Err(format!("was disconnected on tick {tick}: {reason}")));
-            }
+        }
+        if let (NodeId::Player(_), Some(_)) = (node.id, node.host) {
+            process.check_late_inputs(self.scenario.excused_late_inputs(node.id));
         }
         node.outcome.add(process.session.verified(), &process.session.stats(), &process.ledger);
-        self.past.push(Past { id: node.id, host: node.host, trail: process.trail });
+        self.past.push(Past { id: node.id, host: node.host, trail: process.trail, was_killed });
         self.outcome.failures.append(&mut process.failures);
         for desync in &process.desyncs {
             // A peer reports one desync once for each other peer.
@@ -44,10 +52,17 @@ impl<G: Game> Match<'_, G> {
     pub(super) fn judge(mut self) -> Outcome {
         let was_cut_short = self.scenario.may_cut_links()
             || self.calmed_at.is_some_and(|calm| self.disturbed_until > calm.saturating_sub(AFTERMATH));
+        let is_in_play = |process: &Driver<G>| matches!(process.session.status(), Status::Playing);
+        let may_be_dead = self.was_start_foiled || !self.progressed_at.is_zero();
+        let has_died = may_be_dead && !self.processes().any(is_in_play);
         for node in &mut self.nodes {
             let Some(process) = node.process.as_mut().filter(|process| !process.has_ended()) else {
                 continue;
             };
+            // Nobody is left to let it in.
+            if has_died && (*process.session.status() == Status::Connecting || self.progressed_at.is_zero()) {
+                continue;
+            }
             node.outcome.connected = true;
             close(process, was_cut_short);
         }
@@ -55,16 +70,12 @@ impl<G: Game> Match<'_, G> {
         let sharers = |branch: &usize| branches.iter().filter(|other| *other == branch).count();
         let main_branch = branches.iter().copied().rev().max_by_key(sharers);
         self.outcome.offline_hash = self.reference.last_hash(main_branch.unwrap_or(0));
-        let split = self.find_split();
-        (0..self.nodes.len()).for_each(|index| self.retire(index));
-        let records = self.compare_records();
+        (0..self.nodes.len()).for_each(|index| self.retire(index, false));
+        let fork = self.find_fork();
 
         let mut outcome = self.outcome;
-        outcome.failures.extend(records.into_iter().chain(split));
-        if outcome.failures.is_empty()
-            && main_branch.is_none()
-            && self.past.iter().all(|past| past.trail.checked.0 == 0)
-        {
+        outcome.failures.extend(fork);
+        if outcome.failures.is_empty() && !may_be_dead {
             outcome.failures.push(Failure::new(Check::Progress, None, "the match never started"));
         }
         if let Some(first) = outcome.desyncs.first().filter(|_| outcome.failures.is_empty()) {
@@ -78,40 +89,6 @@ impl<G: Game> Match<'_, G> {
 
     fn finishers(&self) -> impl Iterator<Item = &Driver<'_, G>> {
         self.processes().filter(|process| process.is_done() && !process.has_ended())
-    }
-
-    /// Peers that drop each other each pass the other checks, so this one asks whether they had cause.
-    fn find_split(&self) -> Option<Failure> {
-        let first = self.finishers().next().filter(|_| !self.scenario.may_cut_links())?;
-        self.finishers().find_map(|other| {
-            let tick = self.reference.parting([&first.trail, &other.trail])?;
-            let message =
-                format!("parted from {} on tick {tick}, though their link never failed for long", first.id);
-            Some(Failure::new(Check::Connection, other.id, message))
-        })
-    }
-
-    fn compare_records(&self) -> Option<Failure> {
-        let peers = self.past.iter().filter_map(|past| match (past.id, past.host) {
-            (NodeId::Player(seat), None) => Some((Player(seat), &past.trail)),
-            _ => None,
-        });
-        let mut pairs = peers.clone().flat_map(|ours| peers.clone().map(move |theirs| [ours, theirs]));
-        let between_peers =
-            pairs.find_map(|pair| (pair[0].0 < pair[1].0).then(|| self.reference.compare_peers(pair))?);
-        between_peers.or_else(|| self.past.iter().find_map(|follower| self.compare_with_host(follower)))
-    }
-
-    /// A follower must agree with one of the processes that its host has had.
-    fn compare_with_host(&self, follower: &Past) -> Option<Failure> {
-        let hosts = self.past.iter().filter(|past| Some(past.id) == follower.host);
-        let partings = hosts.map(|host| self.reference.parting([&follower.trail, &host.trail]));
-        let tick = partings.collect::<Option<Vec<_>>>()?.into_iter().max()?;
-        Some(Failure::new(
-            Check::Records,
-            follower.id,
-            format!("holds another record of tick {tick} than its host"),
-        ))
     }
 }
 

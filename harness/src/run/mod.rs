@@ -1,6 +1,8 @@
 //! One match on the simulated network, in virtual time.
 
+mod endings;
 mod faults;
+mod forks;
 mod judge;
 mod machine;
 mod outcome;
@@ -10,7 +12,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use retick::{Game, Tick};
-use retick_netcode::{Session, Status};
+use retick_netcode::{EndReason, Minority, Session, Status};
 
 use machine::{Machine, Meter, address_of};
 pub(crate) use outcome::Sample;
@@ -39,7 +41,17 @@ struct Node<'a, G: Game> {
     host: Option<NodeId>,
     /// The `tamper` ticks that its verified world has yet to reach, the nearest last.
     tampers: Vec<Tick>,
+    /// In ticks of virtual time: when its process began, and was told to leave; and when one last vanished.
+    launched_at: u32,
+    left_at: Option<u32>,
+    killed_at: Option<u32>,
     outcome: NodeOutcome,
+}
+
+impl<G: Game> Node<'_, G> {
+    fn is_live(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| !process.has_ended())
+    }
 }
 
 /// A process that is over, as far as the comparison of records needs it.
@@ -47,6 +59,8 @@ struct Past {
     id: NodeId,
     host: Option<NodeId>,
     trail: Trail,
+    /// Whether it vanished in the middle of its session.
+    was_killed: bool,
 }
 
 struct Match<'a, G: Game> {
@@ -64,6 +78,8 @@ struct Match<'a, G: Game> {
     calmed_at: Option<Duration>,
     /// When a node last verified a tick.
     progressed_at: Duration,
+    /// Whether a fault may have taken a founder away before any had, so that the match need not start.
+    was_start_foiled: bool,
     outcome: Outcome,
 }
 
@@ -118,6 +134,9 @@ impl<'a, G: Game> Match<'a, G> {
                 .filter(|fault| fault.node == id)
                 .map(|fault| Tick(fault.tick.max(1)))
                 .collect(),
+            launched_at: 0,
+            left_at: None,
+            killed_at: None,
             outcome: NodeOutcome::new(id),
         });
         let mut this = Self {
@@ -131,6 +150,7 @@ impl<'a, G: Game> Match<'a, G> {
             disturbed_until: Duration::ZERO,
             calmed_at: None,
             progressed_at: Duration::ZERO,
+            was_start_foiled: false,
             outcome,
         };
         let founders = (0..).zip(scenario.nodes()).filter(|&(_, node)| scenario.is_founder(node));
@@ -163,6 +183,11 @@ impl<'a, G: Game> Match<'a, G> {
 
     fn processes(&self) -> impl Iterator<Item = &Driver<'a, G>> + Clone {
         self.nodes.iter().filter_map(|node| node.process.as_ref())
+    }
+
+    /// Virtual time.
+    fn tick(&self) -> u32 {
+        self.scenario.ticks_in(self.network.now().as_secs_f64() * 1000.0)
     }
 
     /// Stops the faults once the last tick is reached, and says when there is nothing more to wait for.
@@ -213,12 +238,13 @@ impl<'a, G: Game> Match<'a, G> {
             self.progressed_at = self.network.now();
         }
         self.follow_tampers(index);
+        self.judge_ending(index);
         Ok(())
     }
 
     /// Starts a fresh process in place of any that the node has.
     fn launch(&mut self, index: usize, is_founding: bool) -> Result<(), Error> {
-        self.retire(index);
+        self.kill(index);
         let (id, scenario) = (self.nodes[index].id, self.scenario);
         let (seats, host) = ((0..scenario.players).map(NodeId::Player), self.host_for(id));
         let is_expected = |node: &NodeId| !is_founding || scenario.is_founder(*node);
@@ -231,15 +257,27 @@ impl<'a, G: Game> Match<'a, G> {
             (NodeId::Player(seat), None) => Part::Peer {
                 seat,
                 addresses: seats.map(|node| is_expected(&node).then(|| address_of(node))).collect(),
+                rejoins: !is_founding && self.could_found_another_match(),
             },
             (NodeId::Spectator(_), Some(host)) => Part::Spectator { host },
             (NodeId::Spectator(_), None) => return Ok(()),
         };
         let mut process = Driver::start(self.subject, scenario, id, part, Access::simulated(scenario))?;
+        let launched_at = self.tick();
         let node = &mut self.nodes[index];
         node.tampers.last().into_iter().for_each(|&tick| process.session.tamper_at(tick));
-        (node.process, node.host) = (Some(process), host);
+        (node.process, node.host, node.launched_at, node.left_at) = (Some(process), host, launched_at, None);
         Ok(())
+    }
+
+    /// Whether one more peer would be enough, with those that still wait, to start a match. Only then is it
+    /// told that it rejoins, so that the others have to find that out.
+    fn could_found_another_match(&self) -> bool {
+        let is_waiting = |process: &&Driver<G>| {
+            matches!(process.id, NodeId::Player(_)) && *process.session.status() == Status::Connecting
+        };
+        let waiting = 1 + self.processes().filter(is_waiting).count();
+        self.scenario.minority == Minority::PlayOn || 2 * waiting > usize::from(self.scenario.players)
     }
 
     /// A spectator takes the server, or else the first peer that is still playing.
@@ -253,7 +291,10 @@ impl<'a, G: Game> Match<'a, G> {
             number.checked_sub(1).filter(|_| self.scenario.chain_spectators).map(NodeId::Spectator);
         let is_source =
             |node: &NodeId| *node == NodeId::Server || !has_server && matches!(node, NodeId::Player(_));
-        live.clone().find(|&node| Some(node) == previous).or_else(|| live.find(is_source))
+        let playing = self.processes().filter(|process| *process.session.status() == Status::Playing);
+        (live.clone().find(|&node| Some(node) == previous))
+            .or_else(|| playing.map(|process| process.id).find(is_source))
+            .or_else(|| live.find(is_source))
     }
 
     /// A spectator whose session has ended starts another, as an application would. So does one that is
@@ -265,6 +306,7 @@ impl<'a, G: Game> Match<'a, G> {
         };
         let has_lost_its_host = match process.session.status() {
             Status::Connecting => !self.processes().any(|other| Some(other.id) == host && !other.has_ended()),
+            Status::Ended(EndReason::Left) => false,
             Status::Ended(_) => !process.is_done() && process.desyncs.is_empty(),
             _ => false,
         };

@@ -62,6 +62,8 @@ pub enum FaultKind {
     Clock { percent: f64 },
     /// It vanishes without a word.
     Crash,
+    /// It says goodbye and goes.
+    Leave,
     /// A fresh process takes its place. A node whose first fault is this one is absent until then.
     Join,
     /// It changes its input delay.
@@ -80,6 +82,7 @@ impl FaultKind {
             Self::Slow { .. } => "slow",
             Self::Clock { .. } => "clock",
             Self::Crash => "crash",
+            Self::Leave => "leave",
             Self::Join => "join",
             Self::InputDelay { .. } => "input_delay",
             Self::Tamper => "tamper",

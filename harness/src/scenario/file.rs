@@ -14,13 +14,14 @@ use crate::Error;
 use crate::error::one_of;
 use crate::network::Direction;
 
-const BLANK_KINDS: [FaultKind; 9] = [
+const BLANK_KINDS: [FaultKind; 10] = [
     FaultKind::Blackout { ticks: 0, direction: Direction::Both, toward: None },
     FaultKind::Loss { ticks: 0, percent: 0.0, direction: Direction::Both },
     FaultKind::Freeze { ticks: 0 },
     FaultKind::Slow { ticks: 0, updates_per_s: 0.0 },
     FaultKind::Clock { percent: 0.0 },
     FaultKind::Crash,
+    FaultKind::Leave,
     FaultKind::Join,
     FaultKind::InputDelay { value: InputDelay::Auto },
     FaultKind::Tamper,
@@ -45,7 +46,7 @@ fn fault_keys(fault: &mut Fault) -> Vec<(&'static str, Bounds, &mut dyn Setting)
         }
         FaultKind::Clock { percent } => vec![("percent", [-90.0, 100.0], percent)],
         FaultKind::InputDelay { value } => vec![("value", DELAY_TICKS, value)],
-        FaultKind::Crash | FaultKind::Join | FaultKind::Tamper => Vec::new(),
+        FaultKind::Crash | FaultKind::Leave | FaultKind::Join | FaultKind::Tamper => Vec::new(),
     });
     keys
 }

@@ -9,7 +9,7 @@ mod severity;
 use std::time::Duration;
 
 use retick_netcode::limits::MAX_PEER_SEATS;
-use retick_netcode::{InputDelay, OnDesync, Replication};
+use retick_netcode::{InputDelay, Minority, OnDesync, Replication};
 
 pub use fault::{Fault, FaultKind, NodeId};
 pub(crate) use file::decode_text;
@@ -88,6 +88,8 @@ pub struct Scenario {
     pub timeout_ms: u32,
     /// What sessions do about a desync.
     pub on_desync: OnDesync,
+    /// What peers do who no longer hear a strict majority of the last agreed roster.
+    pub minority: Minority,
     /// Ticks that spectators stay behind.
     pub spectator_delay: u16,
     /// Whether each spectator watches through the one before.
@@ -129,6 +131,7 @@ impl Default for Scenario {
             encrypted: false,
             timeout_ms: 5000,
             on_desync: OnDesync::Resync,
+            minority: Minority::End,
             spectator_delay: 0,
             chain_spectators: false,
             link: Link::new(100.0, 0.0, 0.0),

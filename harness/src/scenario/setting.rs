@@ -1,6 +1,6 @@
 //! Values as text: read the same way from a file and from a flag, and written back as TOML.
 
-use retick_netcode::{InputDelay, OnDesync, Replication};
+use retick_netcode::{InputDelay, Minority, OnDesync, Replication};
 
 use super::{NodeId, Policies, Topology};
 use crate::error::one_of;
@@ -184,4 +184,5 @@ words!(Topology: "peer" Peer, "server" Server);
 words!(Replication: "inputs" Inputs, "state" State);
 words!(Policies: "game" Game, "full" Full, "relay" Relay, "soft" Soft, "owned" Owned, "mixed" Mixed);
 words!(OnDesync: "report" Report, "stop" Stop, "resync" Resync);
+words!(Minority: "end" End, "play-on" PlayOn);
 words!(Direction: "both" Both, "send" Send, "receive" Receive);

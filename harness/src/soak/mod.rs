@@ -1,5 +1,6 @@
 //! Many matches, each picked by a seed, on all cores. Failures are shrunk.
 
+mod faults;
 mod pick;
 mod shrink;
 
@@ -172,7 +173,7 @@ impl Soak<'_> {
                 (self.adjust)(&mut scenario)?;
             }
         }
-        pick::add_faults(&mut scenario);
+        faults::add_faults(&mut scenario);
         let first_failure = |outcome: Outcome| outcome.failures.into_iter().next();
         let ticks = scenario.ticks;
         let failed = first_failure(game.run(&scenario)?).map(|failure| {

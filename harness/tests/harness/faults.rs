@@ -79,12 +79,36 @@ fn a_crashed_node_is_checked_as_far_as_it_got_and_a_fresh_one_takes_its_place() 
 }
 
 #[test]
-fn peers_cut_off_for_good_each_pass_against_their_own_records() {
-    let outcome = passes(
-        "timeout_ms = 1000\nfault = [{ tick = 100, node = 'player:1', kind = 'blackout', ticks = 9000 }]",
+fn peers_that_are_cut_apart_end_and_if_they_play_on_the_run_fails() {
+    let cut =
+        "timeout_ms = 1000\nfault = [{ tick = 100, node = 'player:1', kind = 'blackout', ticks = 9000 }]";
+    assert!(passes(cut).nodes.iter().all(|node| !node.connected && node.verified_tick < 120));
+    let outcome = ships(Bug::None).run(&scenario(&format!("minority = 'play-on'\n{cut}"))).unwrap();
+    assert!(outcome.nodes.iter().all(|node| node.connected && node.verified_tick == 600));
+    assert_eq!((outcome.ok, outcome.failures[0].check), (false, Check::Records), "{outcome}");
+}
+
+#[test]
+fn the_last_of_two_peers_plays_on_after_a_goodbye_or_if_the_scenario_says_so() {
+    for (minority, kind, plays_on) in
+        [("end", "leave", true), ("end", "crash", false), ("play-on", "crash", true)]
+    {
+        let outcome = passes(&format!(
+            "minority = '{minority}'\nfault = [{{ tick = 100, node = 'player:1', kind = '{kind}' }}]"
+        ));
+        assert_eq!([0, 1].map(|seat| outcome.nodes[seat].connected), [plays_on, false], "{outcome}");
+    }
+}
+
+#[test]
+fn a_client_whose_round_trip_is_too_long_to_play_on_is_told_so() {
+    let text =
+        "topology = 'server'\nticks = 2400\ntick_rate = 240\ntimeout_ms = 30000\nlink = { rtt_ms = 1900 }";
+    let outcome = ships(Bug::None).run(&scenario(text)).unwrap();
+    assert!(
+        !outcome.ok && outcome.failures.iter().any(|failure| failure.message.contains("too slow")),
+        "{outcome}"
     );
-    assert!(outcome.nodes.iter().all(|node| node.verified_tick == 600));
-    assert_ne!(outcome.nodes[0].hash, outcome.nodes[1].hash);
 }
 
 #[test]
@@ -145,9 +169,9 @@ fn every_key_and_event_is_accounted_for() {
 
 #[test]
 fn a_sound_game_passes_a_short_soak() {
-    let outcome = ships(Bug::None).soak(0..60).unwrap();
+    let outcome = ships(Bug::None).soak(0..24).unwrap();
     outcome.assert_ok();
-    assert!(outcome.runs == 60 && outcome.ticks > 60 * 400);
+    assert!(outcome.runs == 24 && outcome.ticks > 24 * 1000);
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn tokens_and_the_secret_get_in_over_a_bad_network() {
     rig.network.link = Link::new(100.0, 30.0, 20.0);
     (rig.network.link.duplicate_percent, rig.network.link.corrupt_percent) = (10.0, 5.0);
     rig.add(0, client(SERVER).token(token(2).reveal().parse().unwrap()));
-    rig.add(1, client(SERVER).secret(secret()).local(0));
+    rig.add(1, client(SERVER).secret(secret()).local(0).max_spectators(1));
     rig.add(2, spectator(SERVER).token(secret().issue(Claims { seats: Players::NONE, ..claims(0) })));
     rig.add(3, spectator(1).secret(secret()));
     rig.start();
@@ -191,4 +191,88 @@ fn an_encrypted_pair_of_peers_stays_under_2100_bytes_a_second() {
     let [clear, encrypted] = [false, true].map(bytes_per_s);
     println!("{clear} bytes a second in the clear, {encrypted} encrypted");
     assert!(clear <= 900 && (clear + 700..=2100).contains(&encrypted));
+}
+
+#[test]
+fn a_spectators_secret_lets_its_holder_watch_and_takes_no_seat() {
+    let (rig, watching) = (&mut guarded(), secret().for_spectators().reveal());
+    rig.add(0, spectator(SERVER).secret(watching.parse().unwrap()));
+    rig.start();
+    for player in [client(SERVER), peer(0, 1), server()] {
+        assert_eq!(
+            player.secret(watching.parse().unwrap()).start().unwrap_err(),
+            BuildError::SpectatorSecret
+        );
+    }
+    // Its bytes without their mark are no player's secret either.
+    let unmarked: Secret = watching.strip_prefix("watch-").unwrap().parse().unwrap();
+    assert_eq!(refusal_of(rig, SERVER, client(SERVER).secret(unmarked.clone())), Refusal::Secret);
+    assert_eq!(refusal_of(rig, SERVER, client(SERVER).token(unmarked.issue(claims(0)))), Refusal::Secret);
+}
+
+#[test]
+fn a_revoked_token_stays_dead_after_more_than_a_thousand_others() {
+    let (rig, nth) = (&mut guarded(), |id| {
+        secret().issue(Claims { seats: Players::NONE, id, expires_at_unix_s: u64::MAX, ..claims(0) })
+    });
+    for batch in 0..35 {
+        let numbers = 32 * batch..32 * (batch + 1);
+        numbers.clone().for_each(|id| rig.add(200 + id as u16 % 32, spectator(SERVER).token(nth(id.into()))));
+        rig.run_until(120, |rig| links(rig, SERVER) == 32);
+        numbers.for_each(|number| assert!(rig.session(SERVER).kick_spectator(number)));
+    }
+    for id in [0, 500, 1119] {
+        assert_eq!(refusal_of(rig, SERVER, spectator(SERVER).token(nth(id))), Refusal::TokenRevoked);
+    }
+}
+
+#[test]
+fn with_no_secret_a_stranger_gets_no_seat_during_a_hiccup_but_its_own_address_does() {
+    for (host, host_address) in [(server(), SERVER), (peer(0, 1), 0)] {
+        let again = || if host_address == SERVER { client(SERVER).local(1) } else { peer(1, 0) };
+        let mut rig = rig();
+        rig.add(host_address, host);
+        rig.add(1, again());
+        rig.start();
+        rig.run(30);
+        rig.black_out(1, 54);
+        rig.add(9, again());
+        rig.run(300);
+        assert_eq!(
+            *rig.crash(9).session.status(),
+            Status::Ended(EndReason::Refused(Refusal::SeatTaken(Player(1))))
+        );
+        assert_eq!(*rig.session(1).status(), Status::Playing);
+        rig.add(1, again());
+        rig.run_until(120, |rig| *rig.session(1).status() == Status::Playing);
+    }
+}
+
+#[test]
+fn a_client_with_no_fixed_seat_gets_its_own_back_from_a_full_server() {
+    // It comes back at a new address with its key, or at its old one with only the secret.
+    for (address, resume_key) in [(9, Some(77)), (2, None)] {
+        let mut rig = guarded();
+        let anybody = |key: Option<u64>| {
+            key.into_iter().fold(client(SERVER).secret(secret()), |it, key| it.resume_key(key))
+        };
+        (0..4).for_each(|address| rig.add(address, anybody(resume_key.filter(|_| address == 2))));
+        rig.start();
+        let seats = rig.crash(2).session.local_players();
+        rig.add(address, anybody(resume_key));
+        rig.run_until(90, |rig| *rig.session(address).status() == Status::Playing);
+        assert_eq!(rig.session(address).local_players(), seats);
+    }
+}
+
+#[test]
+fn a_client_that_shows_only_the_secret_at_a_new_address_waits_for_a_silent_seat_to_time_out() {
+    let (mut rig, anybody) =
+        (guarded(), || client(SERVER).secret(secret()).connect_timeout(Duration::from_secs(30)));
+    (0..4).for_each(|address| rig.add(address, anybody()));
+    rig.start();
+    let seats = rig.crash(2).session.local_players();
+    rig.add(9, anybody());
+    assert!(rig.run_until(360, |rig| *rig.session(9).status() == Status::Playing) > 290);
+    assert_eq!(rig.session(9).local_players(), seats);
 }

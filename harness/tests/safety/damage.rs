@@ -158,8 +158,17 @@ fn a_short_packet_that_declares_a_huge_length_is_rejected_with_nothing_allocated
         [count, index].into_iter().for_each(|number| put_varint(&mut body, number));
         body
     };
-    let member = || Bits::default().flags(&[0, 1, 0]).put(rig.verified(0).0, 10).flags(&[0]);
-    let order = || member().number(1).signed(0).flags(&[1, 0, 1, 1]).number(1).number(0).flags(&[1]);
+    let opening = |flags| Bits::default().flags(flags).put(rig.verified(0).0, 10).signed(0).number(0);
+    let member = || opening(&[0, 1, 0]);
+    let order = || {
+        opening(&[0, 1, 1, 0, 0, 0, 0])
+            .number(1)
+            .signed(0)
+            .flags(&[1, 0, 1, 1])
+            .number(1)
+            .number(0)
+            .flags(&[1])
+    };
     let lies = [
         (PACKET, member().number(u32::MAX - 1).bytes()),
         (PACKET, member().number(500).signed(500).bytes()),

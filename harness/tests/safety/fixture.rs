@@ -62,7 +62,8 @@ pub fn locked(builder: Builder<Race>, is_encrypted: bool) -> Builder<Race> {
 /// A server that admits tokens, and nobody else yet.
 pub fn guarded() -> Match {
     let mut rig = rig();
-    rig.add(SERVER, server().secret(secret()).admit_tokens(MATCH_ID, Duration::from_secs(UNIX_TIME_S)));
+    let server = server().secret(secret()).max_spectators(64);
+    rig.add(SERVER, server.admit_tokens(MATCH_ID, Duration::from_secs(UNIX_TIME_S)));
     rig
 }
 

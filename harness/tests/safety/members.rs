@@ -1,8 +1,12 @@
 //! Nodes that were let in, and then misbehave. Each is a real session whose datagrams the test rewrites.
 
+use std::time::Duration;
+
 use retick::{Player, Tick};
 use retick_netcode::limits::MAX_COMMANDS_IN_FLIGHT;
-use retick_netcode::{Event, Node, OnDesync, Replication, Session, Status};
+use retick_netcode::{
+    EndReason, Event, Node, OnDesync, Refusal, Reject, Replication, Session, Status, Transport,
+};
 
 use crate::fixture::*;
 use crate::rig::SERVER;
@@ -42,7 +46,7 @@ fn say(rig: &mut Match, tap: &mut Tap, packet: Bits) {
 
 /// A client's packet, up to its inputs.
 fn request(baseline: Tick) -> Bits {
-    Bits::default().flags(&[0, 0, 0, 1, 0, 1]).put(baseline.0, 16)
+    Bits::default().flags(&[0, 0, 0, 1, 1]).put(baseline.0, 16)
 }
 
 /// A client's packet with no inputs, and these orders as `seat`.
@@ -143,19 +147,21 @@ fn a_client_that_disputes_as_if_it_were_a_peer_cannot_stop_the_server() {
 }
 
 /// A peer's packet with its latest `ticks` inputs, all unchanged, and `per_tick` orders on each after `first`.
-fn member(head: Tick, ack: Option<i32>, ticks: u32, per_tick: u32, first: Tick) -> Bits {
-    let mut bits = Bits::default().flags(&[0, 1, 0]).put(head.0, 10).flags(&[ack.is_some().into()]);
-    bits = ack.into_iter().fold(bits, Bits::signed).number(ticks).signed(0).flags(&[1]);
+fn member(head: Tick, ack: Option<u32>, ticks: u32, per_tick: u32, first: Tick) -> Bits {
+    // It is unusual, as it has orders. It claims to have every record but the last 8.
+    let mut bits = Bits::default().flags(&[0, 1, 1, 0, 0, 0, 0]).put(head.0, 10).signed(-8);
+    bits =
+        bits.number(ack.map_or(1, |ahead| ahead + u32::from(ahead > 0))).number(ticks).signed(0).flags(&[1]);
     for tick in (head.0 + 1 - ticks..=head.0).map(Tick) {
         let numbers =
             (1..=per_tick).filter(|_| tick > first).map(|nth| (tick.since(first) - 1) * per_tick + nth);
         bits = numbers.fold(bits.flags(&[0]), |bits, number| bits.flags(&[1, 1]).order(number)).flags(&[0]);
     }
-    bits
+    bits.number(0).number(0)
 }
 
 /// Has the rogue peer keep pace for `frames`, with that acknowledgement and so many orders a tick.
-fn play_as_peer(ack: Option<i32>, per_tick: u32, frames: u32) -> (Match, u64) {
+fn play_as_peer(ack: Option<u32>, per_tick: u32, frames: u32) -> (Match, u64) {
     let (mut rig, mut tap) = peers(false);
     let first = rig.crash(1).session.predicted().tick();
     let (mut head, before) = (first, bytes_to_rogue(&mut rig, 0));
@@ -184,9 +190,9 @@ fn a_peer_that_acknowledges_the_future_or_nothing_costs_little_and_the_others_pl
 #[test]
 fn a_peer_that_sends_more_commands_than_an_honest_one_can_is_dropped() {
     let most = MAX_COMMANDS_IN_FLIGHT as u32;
-    let (mut lawful, _) = play_as_peer(Some(-8), most, 30);
+    let (mut lawful, _) = play_as_peer(Some(0), most, 30);
     assert!(last_command(&mut lawful, 2, ROGUE) > 50 * most);
-    let (mut rig, _) = play_as_peer(Some(-8), most + 1, 600);
+    let (mut rig, _) = play_as_peer(Some(0), most + 1, 600);
     assert_eq!(last_command(&mut rig, 2, ROGUE), 0);
     let left = |event: &Event<u8>| {
         if let Event::Left { player, tick } = event { Some((*player, *tick)) } else { None }
@@ -201,8 +207,13 @@ fn a_peer_that_sends_more_commands_than_an_honest_one_can_is_dropped() {
 fn a_peer_cannot_relay_made_up_inputs_for_one_that_gets_through() {
     let (mut rig, mut tap) = peers(true);
     let head = rig.session(0).predicted().tick();
-    let opening =
-        Bits::default().flags(&[0, 1, 1, 0]).put(head.0, 10).flags(&[0]).number(0).signed(-20).number(0);
+    let opening = Bits::default()
+        .flags(&[0, 1, 1, 0, 0, 0, 0])
+        .put(head.0, 10)
+        .signed(-20)
+        .number(1)
+        .number(0)
+        .number(0);
     let relay =
         opening.number(1).put(2, 4).number(1).flags(&[0]).signed(-20).number(40).signed(20).flags(&[0]);
     let packet = (0..40).fold(relay, |bits, tick| bits.flags(&[1, 1]).put(tick, 8).flags(&[0, 0]));
@@ -210,4 +221,60 @@ fn a_peer_cannot_relay_made_up_inputs_for_one_that_gets_through() {
     send(&mut rig, TAP, 0, &tap.forger.seal(PACKET, &packet.bytes()));
     assert_plays_on(&mut rig, &[0, 1, 2], |rig| tap.step_honestly(rig));
     assert_eq!(rejected(&mut rig, 0), before, "it was well formed");
+}
+
+#[test]
+fn a_client_that_acknowledges_half_of_a_world_again_and_again_is_dropped() {
+    let (mut rig, mut tap) = served(Replication::Inputs);
+    // It asks for the world, and answers its first chunk with: message 1, from chunk 0, nothing held.
+    tap.forger.message(&[3], &[]).iter().for_each(|chunk| send(&mut rig, TAP, SERVER, chunk));
+    let mut frames = 0;
+    while links(&mut rig, SERVER) == 2 {
+        let now = rig.verified(SERVER);
+        say(&mut rig, &mut tap, request(now.back(4)).flags(&[0]));
+        send(&mut rig, TAP, SERVER, &tap.forger.seal(CONTROL, &[1, 1, 0, 0]));
+        frames += 1;
+        assert!(frames < 700, "it is still being sent the world");
+    }
+    assert!(frames > 550, "{frames}");
+    assert_plays_on(&mut rig, &[SERVER, 0], |rig| rig.step());
+}
+
+#[test]
+fn a_dialler_that_copies_the_number_of_a_seated_process_does_not_get_its_seat() {
+    let mut rig = rig();
+    (0..2).for_each(|seat| rig.add(seat.into(), peer(seat, 1 - u16::from(seat))));
+    // A process draws its number from its transport's entropy, which a new network gives again.
+    let mut twin = Session::peer(Race, RULES).local(1).remote(0, 0).start().unwrap();
+    let mut rerun = crate::fixture::rig();
+    _ = rerun.network.socket(0).entropy();
+    twin.poll(Duration::ZERO, &mut rerun.network.socket(1)).unwrap();
+    rig.start();
+    rig.add(9, peer(1, 0));
+    rig.node(9).session = twin;
+    rig.run(240);
+    assert_eq!(
+        *rig.crash(9).session.status(),
+        Status::Ended(EndReason::Refused(Refusal::SeatTaken(Player(1))))
+    );
+    assert_plays_on(&mut rig, &[0, 1], |rig| rig.step());
+}
+
+#[test]
+fn a_packet_that_fails_halfway_changes_nothing_and_is_counted_under_its_reason() {
+    let (mut rig, mut tap) = served(Replication::Inputs);
+    let now = rig.verified(SERVER);
+    // Each opens with an order that is in order.
+    let sound =
+        || request(now.back(4)).flags(&[1]).put(now.0, 12).number(0).flags(&[1]).number(1).number(0).order(1);
+    let packets = [
+        sound().flags(&[1]).number(0).number(0).order(1),
+        sound().flags(&[1]).number(1),
+        member(now, None, 1, 0, now),
+    ];
+    packets.into_iter().for_each(|packet| say(&mut rig, &mut tap, packet));
+    (0..30).for_each(|_| tap.step_honestly(&mut rig));
+    assert_eq!(last_command(&mut rig, SERVER, ROGUE), 0);
+    let counts: Vec<_> = rig.session(SERVER).rejections().collect();
+    assert_eq!(counts, [(Reject::Truncated, 1), (Reject::WrongSender, 1), (Reject::ForeignSeat, 1)]);
 }

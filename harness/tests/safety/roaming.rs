@@ -26,7 +26,7 @@ fn assert_nobody_left(rig: &Match) {
 fn a_client_whose_address_changes_keeps_its_seat_among_many_links() {
     for is_encrypted in [false, true] {
         let mut rig = rig();
-        rig.add(SERVER, locked(server(), is_encrypted));
+        rig.add(SERVER, locked(server().max_spectators(10), is_encrypted));
         rig.add(0, locked(client(SERVER), is_encrypted));
         (20..30).for_each(|address| rig.add(address, locked(spectator(SERVER), is_encrypted)));
         rig.start();

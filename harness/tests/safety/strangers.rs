@@ -138,3 +138,17 @@ fn an_update_takes_a_bounded_number_of_datagrams() {
     session.update(Duration::ZERO, &mut socket, bot).unwrap();
     assert_eq!(session.stats().rejected_packets, retick_netcode::limits::MAX_DATAGRAMS_PER_UPDATE as u64);
 }
+
+#[test]
+fn diallers_that_are_refused_for_their_terms_or_for_want_of_room_do_not_crowd_out_a_player() {
+    let crowds: [&dyn Fn() -> _; 2] = [&|| spectator(SERVER).tick_rate(30), &|| client(SERVER).local(0)];
+    for refused in crowds {
+        let mut rig = rig();
+        rig.add(SERVER, server().local(0));
+        // Theirs are the lower addresses, so their greetings come first.
+        (0..80).for_each(|id| rig.add(200 + id, refused()));
+        rig.add(300, client(SERVER).local(1));
+        let frames = rig.run_until(30, |rig| links(rig, SERVER) == 1);
+        assert!(frames <= 8, "it had to ask again, and got in after {frames} frames");
+    }
+}

@@ -40,9 +40,7 @@ fn repaired(rig: &mut Rig<Purses>) -> Vec<u16> {
 #[test]
 fn one_changed_field_is_named_with_its_tick_at_every_window_and_the_match_goes_on() {
     for window in 0..=64 {
-        let mut rig = peers(window.into(), 3, link(150, 20, 10), |builder| {
-            builder.window_ticks(window).on_desync(OnDesync::Resync)
-        });
+        let mut rig = peers(window.into(), 3, link(150, 20, 10), |builder| builder.window_ticks(window));
         let victim = (window % 3) as u16;
         rig.session(victim).tamper_at(TAMPERED);
         rig.run_until(2000, |rig| rig.verified(0) > TAMPERED);
@@ -58,7 +56,7 @@ fn on_a_tie_the_side_with_the_lowest_seat_wins() {
     for (seats, victims, losers) in
         [(2, vec![0], vec![1]), (2, vec![1], vec![1]), (4, vec![0, 3], vec![1, 2])]
     {
-        let mut rig = peers(1, seats, link(100, 10, 5), |builder| builder.on_desync(OnDesync::Resync));
+        let mut rig = peers(1, seats, link(100, 10, 5), |builder| builder);
         victims.iter().for_each(|&victim| rig.session(victim).tamper_at(TAMPERED));
         rig.run(600);
         assert_eq!(repaired(&mut rig), losers);
@@ -66,8 +64,8 @@ fn on_a_tie_the_side_with_the_lowest_seat_wins() {
 }
 
 #[test]
-fn a_report_comes_once_with_both_snapshots_and_the_peers_play_on_apart() {
-    let mut rig = peers(1, 2, link(100, 0, 0), |builder| builder);
+fn a_report_comes_once_with_both_snapshots_and_peers_built_only_to_report_play_on_apart() {
+    let mut rig = peers(1, 2, link(100, 0, 0), |builder| builder.on_desync(OnDesync::Report));
     rig.session(1).tamper_at(TAMPERED);
     rig.run(900);
     let [desync] = &rig.node(0).desyncs()[..] else { panic!("expected one report") };
@@ -108,7 +106,7 @@ fn a_client_or_spectator_that_differs_is_reported_on_both_ends_and_repaired() {
 
 #[test]
 fn the_spectator_of_a_peer_that_is_mended_ends_up_right_too() {
-    let mut rig = peers(1, 3, link(100, 10, 5), |builder| builder.on_desync(OnDesync::Resync));
+    let mut rig = peers(1, 3, link(100, 10, 5), |builder| builder);
     rig.add(10, spectator(2, 3));
     rig.session(2).tamper_at(TAMPERED);
     rig.run(900);
@@ -116,18 +114,49 @@ fn the_spectator_of_a_peer_that_is_mended_ends_up_right_too() {
 }
 
 #[test]
-fn a_peer_that_will_not_be_mended_is_reported_only_once() {
-    let mut rig = purses(1, link(100, 0, 0));
-    rig.add(0, crate::rig::peer(Purses, 0, 0, 2).on_desync(OnDesync::Resync));
-    rig.add(1, crate::rig::peer(Purses, 0, 1, 2));
-    rig.session(1).tamper_at(TAMPERED);
-    rig.run(900);
-    assert!(rig.nodes.values().all(|node| node.desyncs().len() == 1));
+fn peers_that_cannot_be_repaired_part_and_only_a_majority_plays_on() {
+    for (seats, survivors) in [(2, 0), (3, 2)] {
+        let (mut rig, odd) = (purses(1, link(100, 0, 0)), seats - 1);
+        for seat in 0..seats {
+            let peer = crate::rig::peer(Purses, 0, seat, seats);
+            rig.add(seat.into(), if seat == odd { peer.on_desync(OnDesync::Report) } else { peer });
+        }
+        rig.session(odd.into()).tamper_at(TAMPERED);
+        rig.run(900);
+        assert_eq!(rig.node(0).desyncs().len(), 1);
+        assert_eq!(rig.nodes.values().filter(|node| node.end_reason().is_none()).count(), survivors);
+        assert!(rig.node(odd.into()).end_reason().is_some());
+    }
+}
+
+#[test]
+fn peers_that_differ_again_after_every_repair_end() {
+    let mut rig = peers(1, 2, link(100, 0, 0), |builder| builder);
+    rig.run_until(2400, |rig| {
+        let next = rig.session(1).predicted().tick() + 1;
+        if next.0.is_multiple_of(11) {
+            rig.session(1).tamper_at(next);
+        }
+        rig.nodes.values().all(|node| node.end_reason() == Some(EndReason::Desync))
+    });
+}
+
+#[test]
+fn a_spectators_open_dispute_does_not_hold_up_the_repair_of_its_host() {
+    let mut rig = peers(1, 3, link(100, 0, 0), |builder| builder);
+    rig.add(10, spectator(2, 3));
+    rig.session(10).tamper_at(TAMPERED);
+    // It vanishes with the dispute open, which its host then keeps for seconds.
+    rig.run_until(200, |rig| !rig.node(10).desyncs().is_empty());
+    rig.crash(10);
+    let tick = rig.session(2).predicted().tick() + 1;
+    rig.session(2).tamper_at(tick);
+    rig.run_until(90, |rig| rig.node(2).count(|event| matches!(event, Event::Repaired { .. })) == 1);
 }
 
 #[test]
 fn a_second_desync_after_a_repair_is_found_too() {
-    let mut rig = peers(1, 3, link(100, 0, 0), |builder| builder.on_desync(OnDesync::Resync));
+    let mut rig = peers(1, 3, link(100, 0, 0), |builder| builder);
     rig.session(1).tamper_at(TAMPERED);
     rig.run(500);
     rig.session(2).tamper_at(Tick(600));

@@ -8,6 +8,8 @@ mod building;
 mod churn;
 mod desyncs;
 mod games;
+mod large;
+mod majority;
 mod membership;
 mod pacing;
 mod peers;

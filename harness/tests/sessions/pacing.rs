@@ -1,10 +1,13 @@
 //! Keeping time: stalls, drifting clocks, slow machines and the automatic input delay.
 
-use retick::Tick;
-use retick_netcode::InputDelay;
+use std::time::Duration;
+
+use retick::{Policy, Tick};
+use retick_netcode::transport::NoNetwork;
+use retick_netcode::{InputDelay, Session};
 
 use crate::games::*;
-use crate::rig::{Rig, peer};
+use crate::rig::{Rig, SERVER, client, peer};
 
 fn stalls(rig: &Rig<Purses>) -> Vec<u64> {
     rig.nodes.values().map(|node| node.session.stats().stalled_ticks).collect()
@@ -114,4 +117,46 @@ fn a_link_at_one_tick_a_second_is_never_taken_for_interrupted() {
     rig.run(600);
     assert_eq!(rig.node(0).count(|event| matches!(event, retick_netcode::Event::Interrupted { .. })), 0);
     assert!(rig.verified(0) >= Tick(9));
+}
+
+#[test]
+fn a_client_that_hung_shows_the_present_again_in_the_same_short_time_at_any_tick_rate() {
+    for tick_rate in [20, 30, 60, 120, 240] {
+        let mut rig = purses(1, link(100, 0, 0));
+        rig.add(SERVER, Session::server(Purses, 0).seats(1).tick_rate(tick_rate));
+        rig.add(0, client(Purses, 0, 0, 1).tick_rate(tick_rate));
+        rig.session(0).set_policy_for_all(Policy::Relay);
+        rig.run(300);
+        let lag_s = |rig: &mut Rig<Purses>| {
+            (f64::from(rig.verified(SERVER).0) - rig.session(0).view().relay_time_ticks())
+                / f64::from(tick_rate)
+        };
+        let usual_s = lag_s(&mut rig);
+        rig.node(0).every_frames = 0;
+        rig.run(240);
+        rig.node(0).every_frames = 1;
+        rig.run(150);
+        assert!(lag_s(&mut rig) < usual_s + 0.1, "{tick_rate} Hz: {} s against {usual_s}", lag_s(&mut rig));
+    }
+}
+
+#[test]
+fn the_first_step_of_an_offline_session_runs_a_tick() {
+    let mut session = Session::offline(Purses, 0).local(0).start().unwrap();
+    for tick in 1..4 {
+        session.step();
+        session.update(Duration::from_secs(tick.into()), &mut NoNetwork, |_| 0).unwrap();
+        assert_eq!(session.verified().tick(), Tick(tick));
+    }
+}
+
+#[test]
+fn the_ticks_of_a_long_poll_are_not_run_in_a_burst() {
+    let (mut session, at) =
+        (Session::offline(Purses, 0).local(0).start().unwrap(), |frame| Duration::from_secs(frame) / 60);
+    (0..10).for_each(|frame| session.update(at(frame), &mut NoNetwork, |_| 0).unwrap());
+    let before = session.verified().tick();
+    (10..130).for_each(|frame| session.poll(at(frame), &mut NoNetwork).unwrap());
+    session.update(at(130), &mut NoNetwork, |_| 0).unwrap();
+    assert!(session.verified().tick().since(before) <= 2, "{before} to {}", session.verified().tick());
 }

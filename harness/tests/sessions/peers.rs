@@ -34,7 +34,7 @@ fn a_peer_can_play_several_seats() {
     rig.assert_agreement(Purses);
     assert_eq!(rig.session(1).verified().players(), Players::first(4));
     Players::first(4).iter().for_each(|player| rig.node(1).assert_no_input_lost(player));
-    rig.crash(0);
+    rig.session(0).leave();
     rig.run_until(400, |rig| rig.session(1).verified().players().iter().eq([Player(1), Player(3)]));
 }
 

@@ -141,7 +141,9 @@ fn clients_leave_are_kicked_and_come_back_from_other_addresses() {
     assert_eq!(rig.node(1).end_reason(), Some(EndReason::Kicked));
     assert!(rig.session(SERVER).verified().players().iter().eq([Player(2)]));
     (0..3).for_each(|seat| rig.add(30 + u16::from(seat), client(Purses, 0, seat, 3)));
-    rig.run_until(90, |rig| {
+    rig.run_until(30, |rig| rig.session(SERVER).verified().players().len() == 3);
+    // With no secret, the seat of the one that crashed is kept for its address until it times out.
+    rig.run_until(330, |rig| {
         rig.node(SERVER).leaves().len() == 3 && rig.session(32).verified().players().len() == 3
     });
     rig.assert_agreement(Purses);
@@ -242,4 +244,22 @@ fn memory_is_flat_over_an_hour_of_clients_that_come_and_go() {
     println!("{seats} clients: {growth} more bytes after an hour");
     assert!(growth < 4096 * i64::from(seats) && rig.verified(SERVER) > Tick(216_000));
     assert_eq!(rig.session(SERVER).verified().players(), Players::first(seats));
+}
+
+#[test]
+fn a_silent_players_input_is_held_for_half_a_second_and_then_let_go() {
+    for tick_rate in [30, 120] {
+        let mut rig = Rig::new(1, link(0, 0, 0), |_| 7);
+        rig.add(SERVER, Session::server(Purses, 0).seats(1).tick_rate(tick_rate));
+        rig.add(0, client(Purses, 0, 0, 1).tick_rate(tick_rate));
+        rig.run(120);
+        let last_given = rig.crash(0).session.predicted().tick();
+        rig.run(120);
+        let held = rig
+            .node(SERVER)
+            .log
+            .range(last_given + 1..)
+            .filter(|(_, (record, _))| record.inputs[0].input == 7);
+        assert_eq!(held.count(), usize::from(tick_rate / 2));
+    }
 }

@@ -1,7 +1,7 @@
 //! Spectators of peers, servers and other spectators.
 
 use retick::prelude::*;
-use retick_netcode::{EndReason, Event, Replication};
+use retick_netcode::{EndReason, Event, Refusal, Replication, Session};
 
 use crate::games::*;
 use crate::rig::SERVER;
@@ -117,4 +117,53 @@ fn a_spectator_can_be_kicked() {
     assert!(!rig.session(0).kick_spectator(1) && rig.session(0).kick_spectator(0));
     rig.run_until(30, |rig| rig.node(10).end_reason() == Some(EndReason::Kicked));
     assert_eq!(rig.session(0).links().count(), 1);
+}
+
+#[test]
+fn a_client_feeds_no_spectators_and_any_other_host_eight() {
+    let mut rig = served(1, 1, link(30, 0, 0), Replication::Inputs);
+    rig.add(9, spectator(0, 1));
+    (10..20).for_each(|address| rig.add(address, spectator(SERVER, 1)));
+    rig.run(200);
+    assert_eq!(rig.node(9).end_reason(), Some(EndReason::Refused(Refusal::Topology)));
+    let full =
+        (10..20).filter(|&address| rig.node(address).end_reason() == Some(EndReason::Refused(Refusal::Full)));
+    assert_eq!(full.count(), 2);
+    assert_eq!(rig.session(SERVER).links().count(), 1 + 8);
+}
+
+#[test]
+fn a_host_keeps_its_ticks_from_spectators_whatever_delay_they_choose() {
+    for replication in [Replication::Inputs, Replication::State] {
+        let mut rig = purses(1, link(60, 5, 5));
+        let server = Session::server(Purses, 0).seats(1).local(0).replication(replication);
+        rig.add(SERVER, server.least_spectator_delay_ticks(600));
+        rig.add(10, spectator(SERVER, 1));
+        for frame in 0..2400 {
+            if frame == 1000 {
+                rig.add(11, spectator(SERVER, 1).spectator_delay_ticks(100));
+            }
+            rig.step();
+            let newest = rig.verified(SERVER).back(600);
+            assert!(rig.nodes.range(..SERVER).all(|(_, node)| node.session.predicted().tick() <= newest));
+        }
+        assert!([10, 11].iter().all(|&address| rig.verified(SERVER).since(rig.verified(address)) < 630));
+        rig.assert_agreement(Purses);
+    }
+}
+
+#[test]
+fn a_host_with_the_shortest_history_feeds_a_far_spectator() {
+    for replication in [Replication::Inputs, Replication::State] {
+        let mut rig = purses(1, link(400, 0, 5));
+        rig.add(
+            SERVER,
+            Session::server(Purses, 0).seats(1).local(0).replication(replication).history_ticks(4),
+        );
+        rig.run(400);
+        rig.add(10, spectator(SERVER, 1).history_ticks(4));
+        rig.run(600);
+        assert!(rig.verified(10) > Tick(900), "{replication:?}: {}", rig.verified(10));
+        rig.assert_agreement(Purses);
+    }
 }

@@ -42,8 +42,8 @@ pub use input::{COMMANDS_PER_TICK, Config, Packed};
 pub use sessions::GgrsSession;
 
 use crate::limits::{MAX_COMMAND_BYTES, MAX_INPUT_BYTES, MAX_TICK_RATE};
+use crate::play::Keys;
 use crate::session::builder::within;
-use crate::session::keys::Keys;
 use crate::{BuildError, CommandError, EndReason, Event, InputRequest};
 use outbox::Outbox;
 use worlds::Worlds;

@@ -4,7 +4,7 @@ use retick::engine::{DeltaCodec, Reader, put_varint};
 
 use retick::{Game, Record, State, Tick, World};
 
-use crate::wire::records::{read_record, write_record};
+use crate::protocol::records::{read_record, write_record};
 
 /// The most ticks in a run, so that a few bytes cannot stand for a great many records.
 const MAX_RUN_TICKS: usize = 1024;
@@ -75,7 +75,7 @@ impl<'a> Run<'a> {
         while !reader.0.is_empty() {
             let quiet_ticks = reader.count(left.checked_sub(1)?)?;
             (0..quiet_ticks).for_each(|_| visit(&record));
-            read_record(&mut reader.0, &mut record)?;
+            read_record(&mut reader.0, &mut record).ok()?;
             visit(&record);
             forget_one_shots(&mut record);
             left -= quiet_ticks + 1;

@@ -1,14 +1,14 @@
 //! What only a session with no network can do: play a replay, pause, step, seek, save and restore.
 
-use core::any::Any;
 use core::fmt;
 
 use retick::math::Fx;
 use retick::{Game, Player, Tick, World};
 
-use super::playback::Playback;
-use super::server::Server;
-use super::{Session, Status};
+use super::Session;
+use super::topology::Topology;
+use crate::play::Status;
+use crate::playback::Playback;
 use crate::replay::{Replay, ReplayError};
 use crate::timeline::Takes;
 use crate::transport::Address;
@@ -72,7 +72,7 @@ impl core::error::Error for ControlError {}
 
 impl<G: Game, A: Address> Session<G, A> {
     pub(crate) fn takes(&self) -> &Takes<G> {
-        &self.parts.base.timeline.takes
+        &self.timeline.takes
     }
 }
 
@@ -88,25 +88,23 @@ impl<G: Game> Session<G, ()> {
         let mut session = builder.start().map_err(|_| ReplayError::Damaged { offset: 0 })?;
         replay.check_start(session.game(), session.starting_world())?;
         replay.check_keyframes(session.starting_world())?;
-        let base = &mut session.parts.base;
         let mut playback = Playback::new(replay);
-        let first = playback.world_at(base, Tick(0))?;
-        base.timeline.replace(&first);
-        playback.resume(true);
-        base.status = Status::Watching;
-        base.tell(crate::Event::Started);
-        session.role = Box::new(playback);
+        let first = playback.world_at(&mut session.timeline, Tick(0))?;
+        session.timeline.replace(&first);
+        playback.hand_back();
+        session.topology = Topology::Playback(playback);
+        session.follow_status();
         Ok(session)
     }
 
     /// The replay that this session plays, for its length and metadata.
     pub fn played_replay(&self) -> Option<&Replay<G>> {
-        (&*self.role as &dyn Any).downcast_ref::<Playback<G>>().map(|playback| &playback.replay)
+        if let Topology::Playback(playback) = &self.topology { Some(playback.replay()) } else { None }
     }
 
     /// Sets how fast time passes, from 0 to 16. At 0 the session is paused, and the view shows its newest tick.
     pub fn set_speed(&mut self, speed: Fx) {
-        let pacer = &mut self.parts.base.pacer;
+        let pacer = &mut self.pacer;
         pacer.set_pace(speed.clamp(Fx::ZERO, Fx::from_int(16)) - Fx::ONE);
         if speed <= Fx::ZERO && !pacer.is_due() {
             pacer.rest_on_head();
@@ -116,27 +114,25 @@ impl<G: Game> Session<G, ()> {
     /// Pauses, and has the next update run exactly one more tick.
     pub fn step(&mut self) {
         self.set_speed(Fx::ZERO);
-        self.parts.base.pacer.shift(Fx::ONE);
+        self.pacer.shift(Fx::ONE);
     }
 
     /// Goes to a tick of the present take, or to the nearest that it has, and hands every seat back to the recording.
     /// It runs fewer ticks than lie between two keyframes, and their events are not heard.
     pub fn seek(&mut self, tick: Tick) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
-        let (base, role) = (&mut self.parts.base, &mut *self.role as &mut dyn Any);
-        let playback = role.downcast_mut::<Playback<G>>().ok_or(ControlError::NotAReplay)?;
-        let world = playback.world_at(base, tick).map_err(ControlError::Replay)?;
-        (base.local, base.status) = (Default::default(), Status::Watching);
-        base.go_on_from(&world);
-        playback.resume(true);
+        let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
+        let world = playback.world_at(&mut self.timeline, tick).map_err(ControlError::Replay)?;
+        playback.hand_back();
+        self.go_on_from(&world);
         Ok(())
     }
 
     /// Like [`seek`](Self::seek), in another [take](Replay::takes), counted from 0, or in the last.
     pub fn seek_in_take(&mut self, take: usize, tick: Tick) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
-        let role = &mut *self.role as &mut dyn Any;
-        role.downcast_mut::<Playback<G>>().ok_or(ControlError::NotAReplay)?.turn_to(take);
+        let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
+        playback.turn_to(take);
         self.seek(tick)
     }
 
@@ -144,16 +140,14 @@ impl<G: Game> Session<G, ()> {
     /// inputs, and stand still past the end.
     pub fn take_control(&mut self, player: Player) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
-        let (base, role) = (&mut self.parts.base, &mut *self.role as &mut dyn Any);
-        let playback = role.downcast_mut::<Playback<G>>().ok_or(ControlError::NotAReplay)?;
-        if player.0 >= base.timeline.start.seats() {
+        let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
+        if player.0 >= self.timeline.start.seats() {
             return Err(ControlError::NoSuchSeat(player));
         }
-        if !base.local.contains(player) {
-            playback.resume(false);
-            base.local.insert(player);
-            base.open_keys(player);
-            base.status = Status::Playing;
+        if !playback.seats().contains(player) {
+            playback.take_over(player);
+            self.open_keys(player);
+            self.follow_status();
         }
         Ok(())
     }
@@ -168,14 +162,27 @@ impl<G: Game> Session<G, ()> {
     pub fn restore(&mut self, saved: &World) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
         self.starting_world().check_replacement(saved).map_err(ControlError::of_other_world)?;
-        let (base, role) = (&mut self.parts.base, &mut *self.role as &mut dyn Any);
-        if let Some(playback) = role.downcast_mut::<Playback<G>>() {
-            playback.resume(false);
-        } else {
-            role.downcast_mut::<Server<G>>().ok_or(ControlError::NotOffline)?.go_on_from(saved);
+        match &mut self.topology {
+            Topology::Playback(playback) => playback.resume(false),
+            Topology::Server(server) => server.go_on_from(saved),
+            Topology::Peer(_) | Topology::Follower(_) => return Err(ControlError::NotOffline),
         }
-        base.go_on_from(saved);
+        self.go_on_from(saved);
         Ok(())
+    }
+
+    /// Replaces the verified world with one of any tick.
+    fn go_on_from(&mut self, world: &World) {
+        self.abandon_predictions();
+        self.timeline.replace(world);
+        for player in self.keys.close_all() {
+            if player == Player::SERVER || self.local_players().contains(player) {
+                self.open_keys(player);
+            }
+        }
+        if self.status != Status::Connecting {
+            self.follow_status();
+        }
     }
 
     fn check_has_not_ended(&self) -> Result<(), ControlError> {

@@ -5,8 +5,6 @@ use std::io;
 
 use retick::{Misuse, Player, Players};
 
-use crate::limits::{MAX_COMMAND_BYTES, MAX_COMMANDS_IN_FLIGHT};
-
 /// A mistake in building a session.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -55,6 +53,8 @@ pub enum BuildError {
     NoSecret,
     /// The token grants these seats, and the session asks for others.
     TokenSeats(Players),
+    /// The secret is a spectator's, and the session is not.
+    SpectatorSecret,
 }
 
 impl fmt::Display for BuildError {
@@ -88,6 +88,9 @@ impl fmt::Display for BuildError {
             Self::NoSecret => {
                 f.write_str("tokens are checked with the secret that made them: add .secret(secret)")
             }
+            Self::SpectatorSecret => f.write_str(
+                "the secret lets its holder only watch: build a spectator, which admits no tokens",
+            ),
             Self::TokenSeats(seats) if seats.is_empty() => {
                 f.write_str("the token grants no seat: build a spectator")
             }
@@ -106,6 +109,9 @@ pub enum SessionError {
     Transport(io::Error),
     /// The game made a mistake. Every later update returns it too.
     Game(Misuse),
+    /// The session has no secret and no token, and would have to talk beyond loopback. Nothing was sent
+    /// there, and every later update returns this too. See [`insecure`](crate::SessionBuilder::insecure).
+    Unsecured,
 }
 
 impl fmt::Display for SessionError {
@@ -113,41 +119,9 @@ impl fmt::Display for SessionError {
         match self {
             Self::Transport(error) => write!(f, "the transport failed: {error}"),
             Self::Game(misuse) => misuse.fmt(f),
-        }
-    }
-}
-
-/// Why a command was not queued. Those queued before it are unaffected.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum CommandError {
-    /// The session is still connecting, or has ended.
-    NotPlaying,
-    /// The seat is not one of this session's.
-    NotLocal(Player),
-    /// The command takes this many bytes, past [`MAX_COMMAND_BYTES`].
-    TooLarge(usize),
-    /// [`MAX_COMMANDS_IN_FLIGHT`] commands of the seat still wait for their verdicts.
-    TooManyInFlight,
-    /// The key to depend on is not among the seat's latest 64.
-    UnknownKey,
-}
-
-impl fmt::Display for CommandError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotPlaying => f.write_str("the session is not playing: wait for Event::Started"),
-            Self::NotLocal(player) => write!(f, "{player} is not a seat of this session"),
-            Self::TooLarge(bytes) => {
-                write!(f, "the command takes {bytes} bytes: keep it to {MAX_COMMAND_BYTES}")
-            }
-            Self::TooManyInFlight => {
-                write!(
-                    f,
-                    "{MAX_COMMANDS_IN_FLIGHT} commands are waiting for their verdicts: try again after one"
-                )
-            }
-            Self::UnknownKey => f.write_str("a command can depend only on one of its seat's latest 64 keys"),
+            Self::Unsecured => f.write_str(
+                "a session with no secret talks only over loopback: add .secret(secret), or .insecure() on a network that you trust",
+            ),
         }
     }
 }
@@ -173,5 +147,4 @@ impl fmt::Display for RestartError {
 
 impl core::error::Error for BuildError {}
 impl core::error::Error for SessionError {}
-impl core::error::Error for CommandError {}
 impl core::error::Error for RestartError {}

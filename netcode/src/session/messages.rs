@@ -1,82 +1,116 @@
-//! The messages that travel reliably: full frames, and the evidence of a desync.
+//! What a session does with the messages that come reliably: full frames, and the evidence of a desync.
 
-use retick::engine::{DeltaCodec, Reader, put_varint};
+use retick::{Difference, Game, Tick};
 
-use retick::{Difference, Entity, Game, Record, State, Tick};
+use super::topology::Topology;
+use super::{Fault, Session, referee};
+use crate::connection::LinkId;
+use crate::desync::Side;
+use crate::event::{Desync, Event};
+use crate::links::Remote;
+use crate::protocol::message::{FullFrame, HashList, Message};
+use crate::protocol::{Reject, require};
+use crate::transport::Address;
 
-use crate::timeline::{Hashes, Timeline};
-use crate::wire::records::{read_record, write_record};
+/// A full frame counts as this many deltas, as it can have ticks run again.
+const FULL_FRAME_DELTAS: usize = 16;
 
-/// The most hashes in one message.
-pub(super) const MAX_HASHES: u32 = 1024;
-/// Each name and value of a finding is cut to this.
-const TEXT_BYTES: usize = 256;
-
-/// How a message begins. What follows is said for each.
-#[derive(State, Clone, Copy)]
-pub(super) enum Message {
-    /// The record of `tick`, then its world as a delta against the starting one.
-    FullFrame { tick: Tick, hash: u64, chain: u64, is_repair: bool },
-    /// The low halves of the sender's hashes from `first` on.
-    Hashes { first: Tick, from_follower: bool },
-    /// The sender's world on the first bad tick as a delta against the starting one, or nothing.
-    Evidence { tick: Tick },
-    /// Asks for a full frame.
-    Resync,
-    /// What a follower found in its host's evidence: a component, a field and two values, or nothing.
-    Finding { tick: Tick, entity: Option<Entity> },
-}
-
-impl Message {
-    pub fn begin(self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        self.append_to(&mut bytes);
-        bytes
-    }
-
-    /// The full frame of a verified tick, if that is still held.
-    pub fn full_frame<G: Game>(timeline: &Timeline<G>, tick: Tick, is_repair: bool) -> Option<Vec<u8>> {
-        let (world, Hashes { world: hash, chain }) =
-            timeline.verified_world(tick).zip(timeline.hashes(tick))?;
-        let mut bytes = Self::FullFrame { tick, hash, chain, is_repair }.begin();
-        write_record(&mut bytes, timeline.log().record(tick), &Record::new(world.seats()));
-        DeltaCodec::default().encode(world, &timeline.start, &mut bytes);
-        Some(bytes)
-    }
-
-    pub fn finding(tick: Tick, difference: Option<&Difference>) -> Vec<u8> {
-        let mut bytes = Self::Finding { tick, entity: difference.and_then(|found| found.entity) }.begin();
-        for text in difference
-            .iter()
-            .flat_map(|found| [&found.component, &found.field, &found.values[1], &found.values[0]])
-        {
-            let text = &text[..text.floor_char_boundary(TEXT_BYTES)];
-            put_varint(&mut bytes, text.len() as u64);
-            bytes.extend_from_slice(text.as_bytes());
+impl<G: Game, A: Address> Session<G, A> {
+    #[cold]
+    pub(super) fn take_message(
+        &mut self,
+        id: LinkId,
+        bytes: &[u8],
+        deltas_left: &mut usize,
+    ) -> Result<(), Reject> {
+        match Message::<'_, G>::decode(bytes, self.timeline.start.seats())? {
+            Message::FullFrame(frame) => self.take_full_frame(id, &frame, deltas_left)?,
+            Message::Hashes { list, from_follower } => self.take_hashes(id, list, from_follower)?,
+            Message::Evidence { tick, delta } => self.take_evidence(id, tick, delta)?,
+            Message::Finding { tick, difference } => {
+                let link = &mut self.links[id];
+                let desync = link.watch.take_finding(link.node, tick, difference)?;
+                self.report(desync);
+            }
+            Message::Resync => {
+                require(!matches!(self.links[id].remote, Remote::Host), Reject::WrongSender)?;
+                self.links[id].feed.ask_for_repair();
+            }
         }
-        bytes
+        Ok(())
+    }
+
+    fn report(&mut self, desync: Desync) {
+        log::warn!("{desync}");
+        self.timeline.tell(Event::Desync(Box::new(desync)));
+    }
+
+    fn take_full_frame(
+        &mut self,
+        id: LinkId,
+        frame: &FullFrame<G>,
+        deltas_left: &mut usize,
+    ) -> Result<(), Reject> {
+        let (node, was_asked) = (self.links[id].node, self.links[id].watch.awaits_repair());
+        // Nobody else may make this node decode a world.
+        require(was_asked || self.topology.upstream_from(node).is_some(), Reject::OutOfTurn)?;
+        *deltas_left = deltas_left.saturating_sub(FULL_FRAME_DELTAS);
+        let timeline = &mut self.timeline;
+        timeline.decode_truth(frame.delta, None, frame.tick).or(Err(Reject::BadWorld))?;
+        require(timeline.decoded_hash() == frame.hash, Reject::BadWorld)?;
+        self.traffic.full_frames_received += 1;
+        let taken = match &mut self.topology {
+            Topology::Follower(follower) => follower.take_full_frame(frame, timeline, &mut self.pacer),
+            topology => match topology.upstream_from_mut(node) {
+                Some(upstream) => upstream.take_full_frame(timeline, frame),
+                None => timeline.repair(frame.chain).map(drop),
+            },
+        };
+        self.fault = taken.err().map(Fault::Game);
+        if frame.is_repair || was_asked {
+            self.links[id].watch.note_repaired();
+        }
+        if was_asked {
+            self.referee.note_repaired(self.clock.now());
+            referee::note_counted(&mut self.links);
+        }
+        Ok(())
+    }
+
+    fn take_hashes(&mut self, id: LinkId, list: HashList, from_follower: bool) -> Result<(), Reject> {
+        let (link, timeline) = (&mut self.links[id], &self.timeline);
+        // The link decides what its other end is, or a spectator could stop its host, or have a vote.
+        let (side, last) = match &link.remote {
+            Remote::Peer(member) if member.holds_seats && !from_follower => (Side::Peer, timeline.settled()),
+            Remote::Peer(_) if self.topology.upstream_from(link.node).is_some() => {
+                (Side::Follower, timeline.settled())
+            }
+            Remote::Host => (Side::Follower, timeline.settled()),
+            // Evidence is a world, which a spectator may have only once it is old enough.
+            Remote::Spectator => (Side::Host, self.audience.newest(timeline, timeline.verified())),
+            Remote::Peer(_) | Remote::Client(_) => (Side::Host, timeline.verified()),
+        };
+        link.watch.take_hashes(&mut link.connection, timeline, (side, last), list, self.clock.now())
+    }
+
+    fn take_evidence(&mut self, id: LinkId, tick: Tick, delta: &[u8]) -> Result<(), Reject> {
+        let link = &mut self.links[id];
+        let desync = link.watch.take_evidence(&self.timeline.start, link.node, tick, delta)?;
+        if link.watch.dispute().is_some_and(|open| open.side() == Side::Follower) {
+            let difference = desync.differences.first().map(from_the_other_side);
+            link.connection
+                .send_message(Message::<G>::encode(&Message::Finding { tick: desync.tick, difference }));
+            if self.referee.repairs_followers() {
+                link.watch.ask_for_repair::<G, A>(&mut link.connection);
+            }
+        }
+        self.report(desync);
+        Ok(())
     }
 }
 
-/// Decodes the body of a full frame into the timeline's spare world, and returns its record.
-pub(super) fn read_full_frame<G: Game>(
-    timeline: &mut Timeline<G>,
-    tick: Tick,
-    hash: u64,
-    mut body: &[u8],
-) -> Option<Record<G>> {
-    let mut record = Record::new(timeline.start.seats());
-    read_record(&mut body, &mut record)?;
-    timeline.decode_truth(body, None, tick).ok()?;
-    (timeline.decoded_hash() == hash && tick.0 < i32::MAX as u32).then_some(record)
-}
-
-pub(super) fn read_finding(entity: Option<Entity>, body: &[u8]) -> Option<Difference> {
-    let mut reader = Reader(body);
-    // It ends up in the host's log, so it must not hold control characters.
-    let mut text = || {
-        let len = reader.count(TEXT_BYTES)?;
-        Some(String::from_utf8_lossy(reader.take(len)?).replace(char::is_control, " "))
-    };
-    Some(Difference::new(entity, text()?, text()?, [text()?, text()?]))
+fn from_the_other_side(found: &Difference) -> Difference {
+    let mut swapped = found.clone();
+    swapped.values.reverse();
+    swapped
 }

@@ -1,29 +1,20 @@
-//! One `Session` type for every way to play. This file is what an application calls.
+//! One `Session` type for every way to play. This file is what an application calls between updates.
+//!
+//! The session owns the parts, runs the steps that all topologies share, and hands its topology the few
+//! parts that each of its steps needs.
 
-#[cfg(feature = "snow")]
-mod access;
-mod base;
+mod audience;
 pub(crate) mod builder;
 mod controls;
-mod dispatch;
-mod dispute;
 mod error;
-mod feed;
-mod follower;
-mod inputs;
-pub(crate) mod keys;
+mod lifecycle;
 mod messages;
-mod options;
-mod peer;
-mod playback;
-mod recovery;
-mod report;
-mod role;
-mod server;
+mod opening;
+mod receive;
+mod referee;
 mod stats;
+mod topology;
 mod update;
-mod uplink;
-mod upstream;
 
 use core::time::Duration;
 use std::net::SocketAddr;
@@ -33,57 +24,89 @@ use retick::{
     Area, Entity, Game, Misuse, Player, Players, Policy, PredictionKey, Record, SeatInput, Tick, World,
 };
 
-pub use base::Status;
 pub use builder::SessionBuilder;
 pub use controls::ControlError;
-pub use error::{BuildError, CommandError, RestartError, SessionError};
-pub use options::{InputDelay, OnDesync, Replication};
+pub use error::{BuildError, RestartError, SessionError};
 pub use stats::{LinkStats, Stats};
 pub use update::InputRequest;
 
 use crate::event::{EndReason, Event, Node};
-use crate::transport::{Address, MAX_DATAGRAM_BYTES};
+use crate::links::Links;
+use crate::pacing::Pacer;
+use crate::play::{Clock, CommandError, Delay, Ending, InputDelay, Keys, Status};
+use crate::protocol::Rejections;
+use crate::protocol::datagram::Farewell;
+use crate::replication::Feeder;
+use crate::timeline::Timeline;
+use crate::transport::Address;
 use crate::view::{Display, View};
-use crate::wire::link::Farewell;
-use base::Base;
-use role::{Parts, Role};
+use audience::Audience;
+use lifecycle::Exit;
+use receive::Inbox;
+use referee::Referee;
+use topology::Topology;
 
 /// One node of a match: offline, a peer, a server, a client, a spectator or a replay. `A` is the address type of
 /// its [`Transport`](crate::Transport).
 ///
 /// It reads no clock and owns no socket or thread, so it can be another engine's resource.
 pub struct Session<G: Game, A: Address = SocketAddr> {
-    parts: Parts<G, A>,
-    role: Box<dyn Role<G, A>>,
+    topology: Topology<G, A>,
+    timeline: Timeline<G>,
     display: Display,
-    /// The time that the last update was given.
-    last_update: Option<Duration>,
+    settings: Settings,
+    status: Status,
+    exit: Exit,
+    fault: Option<Fault>,
+
+    clock: Clock,
+    pacer: Pacer,
+    delay: Delay,
+    keys: Keys<G>,
+    /// The local inputs of one tick.
+    inputs: Vec<SeatInput<G::Input>>,
+    /// When the game last let ticks run, by calling `update`.
+    last_played: Duration,
+
+    links: Links<A>,
+    /// Taken out while a datagram is in it.
+    inbox: Option<Box<Inbox<G>>>,
+    feeder: Feeder,
+    audience: Audience,
+    referee: Referee,
+    traffic: Traffic,
     /// The clock at which packets were last sent.
     last_sent: Fx,
-    spectators_seen: u32,
-    misuse: Option<Misuse>,
-    /// One byte over, so that a datagram which is too long fails its check.
-    datagram: Vec<u8>,
-    packet: Vec<u8>,
-    inputs: Vec<SeatInput<G::Input>>,
+}
+
+/// What the shared steps go by.
+#[derive(Clone, Copy)]
+struct Settings {
+    window_ticks: u32,
+    catch_up_ticks: u32,
+    timeout: Duration,
+    stop_at: Tick,
+    most_view_lag: u8,
+}
+
+/// What makes every later update fail.
+#[derive(Clone, Copy)]
+enum Fault {
+    Game(Misuse),
+    Unsecured,
+}
+
+#[derive(Default)]
+struct Traffic {
+    bytes_sent: u64,
+    bytes_received: u64,
+    packets_sent: u64,
+    packets_received: u64,
+    full_frames_received: u64,
+    rejections: Rejections,
 }
 
 impl<G: Game, A: Address> Session<G, A> {
-    fn new(base: Base<G, A>, role: Box<dyn Role<G, A>>, display: Display) -> Self {
-        Self {
-            parts: Parts { base, feeds: Default::default(), disputes: Default::default() },
-            role,
-            display,
-            last_update: None,
-            last_sent: Fx::MIN,
-            spectators_seen: 0,
-            misuse: None,
-            datagram: vec![0; MAX_DATAGRAM_BYTES + 1],
-            packet: Vec::with_capacity(MAX_DATAGRAM_BYTES),
-            inputs: Vec::new(),
-        }
-    }
-
     /// What has happened since the last call, in order.
     pub fn take_events(&mut self) -> impl Iterator<Item = Event<G::Event>> + use<'_, G, A> {
         core::iter::from_fn(|| self.next_event())
@@ -91,27 +114,27 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// The oldest event that has not been taken. A loop over this can use the session inside it.
     pub fn next_event(&mut self) -> Option<Event<G::Event>> {
-        self.parts.base.timeline.ledger.events.queue.pop_front()
+        self.timeline.ledger.events.queue.pop_front()
     }
 
     /// What to draw.
     pub fn view(&self) -> View<'_, G> {
-        View { timeline: &self.parts.base.timeline, display: &self.display }
+        View { timeline: &self.timeline, display: &self.display }
     }
 
     /// How far the session has come.
     pub fn status(&self) -> &Status {
-        &self.parts.base.status
+        &self.status
     }
 
     /// The seats played here. A client that asked for any knows them once it is connected.
     pub fn local_players(&self) -> Players {
-        self.parts.base.local
+        self.topology.seats()
     }
 
     /// The game.
     pub fn game(&self) -> &G {
-        self.parts.base.timeline.runner.game()
+        self.timeline.runner.game()
     }
 
     /// Issues a one-shot action, and returns its key at once. It rides the player's next input, is
@@ -136,9 +159,8 @@ impl<G: Game, A: Address> Session<G, A> {
         after: Option<u32>,
         action: G::Command,
     ) -> Result<PredictionKey, CommandError> {
-        let base = &mut self.parts.base;
-        if base.status == Status::Playing {
-            base.keys.issue(player, after, action).inspect(|_| self.display.note_command())
+        if self.status == Status::Playing {
+            self.keys.issue(player, after, action).inspect(|_| self.display.note_command())
         } else {
             Err(CommandError::NotPlaying)
         }
@@ -146,7 +168,7 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// Overrides how this node predicts one entity, from the next update; `None` returns it to its prefab's policy.
     pub fn set_policy(&mut self, entity: Entity, policy: impl Into<Option<Policy>>) {
-        let timeline = &mut self.parts.base.timeline;
+        let timeline = &mut self.timeline;
         if timeline.runner.policies_mut().set(entity, policy.into()) {
             timeline.policies_changed(Some(entity));
         }
@@ -154,7 +176,7 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// Overrides the policy of every prefab. An entity's own override still wins.
     pub fn set_policy_for_all(&mut self, policy: impl Into<Option<Policy>>) {
-        let timeline = &mut self.parts.base.timeline;
+        let timeline = &mut self.timeline;
         if timeline.runner.policies_mut().set_for_all(policy.into()) {
             timeline.policies_changed(None);
         }
@@ -163,7 +185,7 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Gives a local player a prediction area, or takes it away. It is cheap to call every frame, to
     /// move the fall-back position.
     pub fn set_area(&mut self, player: Player, area: impl Into<Option<Area>>) {
-        let (timeline, area) = (&mut self.parts.base.timeline, area.into());
+        let (timeline, area) = (&mut self.timeline, area.into());
         let shape = |area: Option<Area>| area.map(|area| (area.anchor, area.radius));
         if shape(timeline.runner.policies().area(player)) != shape(area) {
             timeline.predict_afresh();
@@ -173,18 +195,14 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// The prediction area of a local player.
     pub fn area(&self, player: Player) -> Option<Area> {
-        self.parts.base.timeline.runner.policies().area(player)
+        self.timeline.runner.policies().area(player)
     }
 
     /// Changes the input delay in the middle of a match. No input is lost or repeated: a longer delay
     /// reads several at once, and a shorter one reads none for a while.
     pub fn set_input_delay(&mut self, delay: InputDelay) -> Result<(), BuildError> {
         builder::check_input_delay(delay)?;
-        let base = &mut self.parts.base;
-        base.options.input_delay = delay;
-        if let InputDelay::Fixed(ticks) = delay {
-            base.delay_ticks = ticks;
-        }
+        self.delay.set(delay);
         Ok(())
     }
 
@@ -194,32 +212,37 @@ impl<G: Game, A: Address> Session<G, A> {
         if self.verified().finished_at().is_none() {
             return Err(RestartError::NotFinished);
         }
-        (*self.status() == Status::Playing && self.role.restart(config))
+        (*self.status() == Status::Playing && self.topology.restart(config))
             .then_some(())
             .ok_or(RestartError::NotAllowed)
     }
 
     /// Removes a remote player, with any others of the same node, on one agreed tick. A server or any
     /// peer can; it returns whether that player was there to be removed.
+    ///
+    /// Peers that would be no majority without that player, such as one of two, can only ask it to leave.
+    /// If it does not within the timeout, the match ends with no result.
     pub fn kick(&mut self, player: Player) -> bool {
-        let kicked = !self.has_ended() && self.role.kick(&mut self.parts.base, player);
-        self.close_links();
-        kicked
+        let kicked = match &mut self.topology {
+            _ if matches!(self.exit, Exit::Parting(..) | Exit::Gone) => Ok(false),
+            Topology::Peer(peer) => peer.kick(player, &mut self.links, &mut self.timeline, &self.clock),
+            Topology::Server(server) => Ok(server.kick(player, &mut self.links, &mut self.timeline)),
+            Topology::Follower(_) | Topology::Playback(_) => Ok(false),
+        };
+        kicked.map_err(|reason| self.heed(Err(reason))).unwrap_or(true)
     }
 
     /// Closes the link of the [`Node::Spectator`] with this number, and says whether there was one.
     pub fn kick_spectator(&mut self, number: u32) -> bool {
-        let base = &mut self.parts.base;
-        let link = base.contacts.iter().find(|(_, contact)| contact.node == Node::Spectator(number));
-        let kicked = link.map(|(link, _)| base.closing.push((link, Some(Farewell::Kicked)))).is_some();
-        self.close_links();
-        kicked
+        let link = self.links.find(|link| link.node == Node::Spectator(number));
+        link.and_then(|id| self.links.close(id, Some(Farewell::Kicked), self.timeline.events())).is_some()
     }
 
     /// Begins to end the session. Keep updating until [`Event::Ended`], which comes once the others have its
-    /// last commands and every tick that it verified, or after a second. They then need not wait for a timeout.
+    /// last commands, every tick that it verified and its goodbye, or after two seconds at most. They then
+    /// play on without it, however few they are.
     pub fn leave(&mut self) {
-        self.parts.base.leave(EndReason::Left);
+        self.heed(Err(Ending::AfterHandover(EndReason::Left)));
     }
 
     fn has_ended(&self) -> bool {
@@ -238,62 +261,27 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// The world of tick 0.
     pub fn starting_world(&self) -> &World {
-        &self.parts.base.timeline.start
+        &self.timeline.start
     }
 
     /// The world of a verified tick of the last two seconds or so.
     pub fn world_at(&self, tick: Tick) -> Option<&World> {
-        self.parts.base.timeline.verified_world(tick)
+        self.timeline.settled_world(tick).filter(|_| tick <= self.timeline.verified())
     }
 
     /// The hash of a recent verified tick.
     pub fn hash_at(&self, tick: Tick) -> Option<u64> {
-        self.parts.base.timeline.hashes(tick).map(|hashes| hashes.world)
+        self.timeline.hashes(tick).filter(|_| tick <= self.timeline.verified()).map(|hashes| hashes.world)
     }
 
     /// The record of a recent verified tick.
     pub fn record_at(&self, tick: Tick) -> Option<&Record<G>> {
-        let timeline = &self.parts.base.timeline;
-        (timeline.log().first()..=timeline.verified()).contains(&tick).then(|| timeline.log().record(tick))
+        self.timeline.log().get(tick).filter(|_| tick <= self.timeline.verified())
     }
 
     /// Changes one field of this node's verified world at `tick`, to prove that a desync is caught.
     pub fn tamper_at(&mut self, tick: Tick) {
-        self.parts.base.timeline.tamper_at = Some(tick);
-    }
-
-    /// Totals for an overlay or a report.
-    pub fn stats(&self) -> Stats {
-        let base = &self.parts.base;
-        let counts = &base.timeline.counts;
-        Stats {
-            rollbacks: counts.rollbacks,
-            resimulated_ticks: counts.resimulated_ticks,
-            last_rollback_ticks: counts.last_rollback_ticks,
-            promoted_ticks: counts.promoted_ticks,
-            predicted_entity_steps: counts.predicted_entity_steps,
-            lead_ticks: base.timeline.head().since(base.timeline.verified()),
-            input_delay_ticks: base.delay_ticks,
-            dropped_events: base.timeline.ledger.events.dropped,
-            ..base.stats
-        }
-    }
-
-    /// The state of each link.
-    pub fn links(&self) -> impl Iterator<Item = LinkStats> + use<'_, G, A> {
-        self.parts.base.contacts.iter().map(|(id, contact)| {
-            let link = self.parts.base.net.link(id);
-            LinkStats {
-                node: contact.node,
-                round_trip: link.timing.round_trip(),
-                jitter: link.timing.jitter(),
-                loss_percent: stats::percent(link.timing.loss_in_per_65536()),
-                bytes_sent: link.bytes_sent,
-                bytes_received: link.bytes_received,
-                interrupted: contact.interrupted,
-                recovering: contact.recovering,
-            }
-        })
+        self.timeline.tamper_at = Some(tick);
     }
 }
 

@@ -3,7 +3,12 @@
 
 use core::time::Duration;
 
+use retick::Game;
+
+use super::Session;
 use crate::event::Node;
+use crate::protocol::Reject;
+use crate::transport::Address;
 
 /// Totals since the session began, and a few present values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,7 +29,7 @@ pub struct Stats {
     pub stalled_ticks: u64,
     /// Inputs that a server had to fill in: this client's, or on a server everybody's.
     pub late_inputs: u64,
-    /// How far the predicted world is ahead of the verified one now.
+    /// How many ticks of the predicted world rest on guesses now.
     pub lead_ticks: u32,
     /// The input delay now.
     pub input_delay_ticks: u32,
@@ -36,7 +41,7 @@ pub struct Stats {
     pub packets_sent: u64,
     /// Datagrams received.
     pub packets_received: u64,
-    /// Datagrams that were damaged, repeated, stale or from a stranger.
+    /// Datagrams that were dropped. [`Session::rejections`] has the reasons.
     pub rejected_packets: u64,
     /// Whole worlds sent or received, for joins, recovery and repairs.
     pub full_frames: u64,
@@ -68,6 +73,51 @@ pub struct LinkStats {
     pub recovering: bool,
 }
 
-pub(super) fn percent(per_65536: u32) -> f32 {
-    per_65536 as f32 * (100.0 / 65536.0)
+impl<G: Game, A: Address> Session<G, A> {
+    /// Totals for an overlay or a report.
+    pub fn stats(&self) -> Stats {
+        let (timeline, counts, traffic) = (&self.timeline, &self.timeline.counts, &self.traffic);
+        Stats {
+            rollbacks: counts.rollbacks,
+            resimulated_ticks: counts.resimulated_ticks,
+            last_rollback_ticks: counts.last_rollback_ticks,
+            promoted_ticks: counts.promoted_ticks,
+            predicted_entity_steps: counts.predicted_entity_steps,
+            stalled_ticks: self.pacer.stalled_ticks(),
+            late_inputs: self.topology.late_inputs(),
+            lead_ticks: timeline.head().since(timeline.settled()),
+            input_delay_ticks: self.delay.ticks(),
+            bytes_sent: traffic.bytes_sent,
+            bytes_received: traffic.bytes_received,
+            packets_sent: traffic.packets_sent,
+            packets_received: traffic.packets_received,
+            rejected_packets: traffic.rejections.total(),
+            full_frames: self.feeder.full_frames() + traffic.full_frames_received,
+            recovery_entries: self.feeder.recovery_entries() + self.topology.recovery_entries(),
+            dropped_events: timeline.ledger.events.dropped,
+        }
+    }
+
+    /// How many datagrams were dropped, for each reason that has come up.
+    pub fn rejections(&self) -> impl Iterator<Item = (Reject, u64)> + use<G, A> {
+        self.traffic.rejections.iter()
+    }
+
+    /// The state of each link.
+    pub fn links(&self) -> impl Iterator<Item = LinkStats> + use<'_, G, A> {
+        self.links.iter().map(|(_, link)| {
+            let (timing, [bytes_sent, bytes_received]) = (link.connection.timing(), link.connection.bytes());
+            let upstream = self.topology.upstream_from(link.node);
+            LinkStats {
+                node: link.node,
+                round_trip: timing.round_trip(),
+                jitter: timing.jitter(),
+                loss_percent: timing.loss_in_per_65536() as f32 * (100.0 / 65536.0),
+                bytes_sent,
+                bytes_received,
+                interrupted: link.is_interrupted,
+                recovering: link.feed.is_recovering() || upstream.is_some_and(|it| it.is_recovering()),
+            }
+        })
+    }
 }

@@ -1,4 +1,4 @@
-//! One update: receive, roll back, tick, pace, send.
+//! One update: receive, roll back, tick, settle, send.
 
 use core::time::Duration;
 use std::io;
@@ -6,15 +6,20 @@ use std::io;
 use retick::math::Fx;
 use retick::{Game, Misuse, Player, SeatInput, Tick, World, fx};
 
-use super::Session;
-use super::base::Status;
 use super::error::SessionError;
-use super::report::InputReport;
-use super::role::Parts;
-use crate::event::{EndReason, Event};
-use crate::limits::{MAX_DATAGRAMS_PER_UPDATE, MAX_DELTAS_PER_UPDATE};
+use super::lifecycle::Exit;
+use super::referee::Decision;
+use super::topology::Topology;
+use super::{Fault, Session};
+use crate::event::EndReason;
+use crate::limits::MAX_SESSION_AGE;
+use crate::links::{Link, Remote};
+use crate::play::Ending;
+use crate::protocol::frame::News;
 use crate::transport::{Address, Transport};
-use crate::wire::link::Farewell;
+
+/// Polls between two frames leave the ticks due. After this long with only polls, the game has paused.
+const LONGEST_FRAME: Duration = Duration::from_millis(250);
 
 /// What the input closure is told. It is called exactly once for each local player and tick.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +47,8 @@ impl<G: Game, A: Address> Session<G, A> {
         self.run(now, transport, Some(&mut read_input))
     }
 
-    /// Like [`update`](Self::update), but runs no new tick: for a loading screen, or between frames.
+    /// Like [`update`](Self::update), but runs no new tick: for a loading screen, or between frames. The
+    /// ticks of a longer pause are not made up for.
     pub fn poll(
         &mut self,
         now: Duration,
@@ -57,184 +63,256 @@ impl<G: Game, A: Address> Session<G, A> {
         transport: &mut impl Transport<Address = A>,
         read_input: Option<ReadInput<G>>,
     ) -> Result<(), SessionError> {
-        self.pass_time(now, transport);
+        if !self.clock.has_started() {
+            self.begin(transport);
+        }
+        self.pass_time(now, read_input.is_some());
         let received = self.receive(transport);
-        if self.misuse.is_none() && !self.has_ended() {
-            self.misuse = self.play(read_input).err();
+        if self.fault.is_none() && !self.has_said_farewell() {
+            self.fault = self.play(read_input).err().map(Fault::Game);
         }
+        self.end_once_heard();
         let sent = self.flush(transport);
-        self.misuse.map_or(Ok(()), |misuse| Err(SessionError::Game(misuse)))?;
-        received.and(sent).map_err(SessionError::Transport)
-    }
-
-    fn pass_time(&mut self, now: Duration, transport: &mut impl Transport<Address = A>) {
-        let base = &mut self.parts.base;
-        let last = self.last_update.replace(now).unwrap_or_else(|| {
-            base.net.seed(transport.entropy());
-            now
-        });
-        base.pass(now.saturating_sub(last));
-        base.net.begin_update(now.saturating_sub(last));
-        self.display.fade(&mut base.timeline, base.elapsed_ticks);
-    }
-
-    fn receive(&mut self, transport: &mut impl Transport<Address = A>) -> io::Result<()> {
-        self.parts.base.decodes_left = MAX_DELTAS_PER_UPDATE;
-        for _ in 0..MAX_DATAGRAMS_PER_UPDATE {
-            let Some((len, from)) = transport.receive(&mut self.datagram)? else { break };
-            let accepted = self.dispatch(from, len);
-            let stats = &mut self.parts.base.stats;
-            stats.packets_received += 1;
-            stats.bytes_received += len as u64;
-            stats.rejected_packets += u64::from(accepted.is_none());
-            if self.parts.base.decodes_left == 0 {
-                break;
-            }
+        match self.fault {
+            Some(Fault::Game(misuse)) => Err(SessionError::Game(misuse)),
+            Some(Fault::Unsecured) => Err(SessionError::Unsecured),
+            None => received.and(sent).map_err(SessionError::Transport),
         }
-        Ok(())
+    }
+
+    #[cold]
+    fn begin(&mut self, transport: &mut impl Transport<Address = A>) {
+        let incarnation = self.links.seed(transport.entropy());
+        match &mut self.topology {
+            Topology::Peer(peer) => {
+                let step = peer.start(incarnation, &mut self.links, &mut self.timeline, &self.clock);
+                self.heed(step);
+            }
+            // The others dial, and so show by their addresses whether they mean to leave the machine.
+            Topology::Server(_) if self.links.keeps_to_loopback() && transport.listens_beyond_loopback() => {
+                self.fault = Some(Fault::Unsecured);
+            }
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn pass_time(&mut self, given: Duration, is_playing: bool) {
+        let elapsed = self.clock.pass_to(given);
+        let (now, elapsed_ticks) = (self.clock.now(), self.clock.elapsed_ticks());
+        self.links.begin_update(now, elapsed);
+        self.pacer.pass(elapsed_ticks);
+        self.display.fade(&mut self.timeline, elapsed_ticks);
+        if is_playing {
+            self.last_played = now;
+        } else if now >= self.last_played + LONGEST_FRAME {
+            self.pacer.excuse();
+        }
+        if now >= MAX_SESSION_AGE {
+            self.heed(Err(EndReason::TooOld));
+        }
     }
 
     fn play(&mut self, read_input: Option<ReadInput<G>>) -> Result<(), Misuse> {
-        let limit = self.role.settle(&mut self.parts);
+        let step = self.act_on_arrivals();
+        self.heed(step);
         self.watch_links();
-        let base = &mut self.parts.base;
-        base.timeline.reconcile(&*self.role, limit.min(base.options.stop_at), base.options.catch_up_ticks)?;
-        base.tune_delay();
-        let mut has_news = false;
-        // A last command needs a tick to ride on.
-        let is_leaving = base.leaving.is_some() && !base.keys.has_unsent();
-        if let Some(read_input) = read_input.filter(|_| !is_leaving && self.role.pace(&mut self.parts)) {
-            has_news = self.run_due_ticks(read_input)?;
-        }
+        self.reconcile()?;
+        let read_input = read_input.filter(|_| !self.has_stopped_playing() && self.pace());
+        self.follow_status();
+        let has_news = read_input.map_or(Ok(false), |read_input| self.run_due_ticks(read_input))?;
         self.settle_results();
-        if let Some((reason, deadline)) = self.parts.base.leaving.clone()
-            && (self.parts.base.now >= deadline || is_leaving && self.has_delivered_all())
-        {
-            self.parts.base.end(reason);
-        }
+        self.check_handover();
         self.send(has_news);
-        if let Some(reason) = self.parts.base.ending.take() {
-            self.end(reason);
+        if let Exit::Ending(reason) = &self.exit {
+            self.say_farewell(reason.clone());
         }
         Ok(())
     }
 
-    /// If it went before its last packets had arrived, the others would see another end to the match.
-    #[cold]
-    fn has_delivered_all(&self) -> bool {
-        let Parts { base, feeds, .. } = &self.parts;
-        let mut spectators = feeds.followers.iter().filter(|(_, feed)| feed.is_spectator);
-        self.role.has_delivered_all(&self.parts)
-            && !spectators.any(|(_, feed)| feed.lacks(base.timeline.verified()))
+    /// Lets the topology complete what records it can.
+    #[inline]
+    fn act_on_arrivals(&mut self) -> Result<(), Ending> {
+        let (links, timeline, clock) = (&mut self.links, &mut self.timeline, &self.clock);
+        match &mut self.topology {
+            Topology::Peer(peer) => peer.settle(links, timeline, clock, &mut self.pacer)?,
+            Topology::Server(server) => server.settle(links, clock, &mut self.pacer),
+            Topology::Follower(follower) => follower.settle(links, timeline, clock, self.settings.stop_at)?,
+            Topology::Playback(playback) => playback.check_hash(timeline),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn reconcile(&mut self) -> Result<(), Misuse> {
+        let last = if self.topology.runs_records_at_once() { Tick(u32::MAX) } else { self.timeline.head() };
+        self.timeline.reconcile(&self.topology, last.min(self.settings.stop_at), self.settings.catch_up_ticks)
+    }
+
+    /// Steers the input delay and the pacer, and says whether ticks may run.
+    #[inline]
+    fn pace(&mut self) -> bool {
+        let (links, timeline, clock, pacer) = (&self.links, &mut self.timeline, &self.clock, &mut self.pacer);
+        self.delay.tune(clock, self.settings.window_ticks, || {
+            links.iter().filter_map(|(_, link)| input_trip(link)).max()
+        });
+        match &mut self.topology {
+            Topology::Peer(peer) => peer.pace(links, timeline, clock, pacer),
+            Topology::Server(server) => server.has_begun(),
+            Topology::Follower(follower) => follower.pace(links, timeline, clock, pacer, &mut self.delay),
+            Topology::Playback(playback) => playback.pace(timeline, pacer),
+        }
     }
 
     /// Returns whether any input was read or tick run.
     fn run_due_ticks(&mut self, read_input: ReadInput<G>) -> Result<bool, Misuse> {
         let mut has_news = false;
-        while self.parts.base.pacer.is_due()
-            && self.parts.base.timeline.head() < self.parts.base.options.stop_at
-        {
+        while self.pacer.is_due() && self.timeline.head() < self.settings.stop_at {
             has_news |= self.read_inputs(read_input);
-            let base = &mut self.parts.base;
-            self.role.before_tick(base);
-            let timeline = &mut base.timeline;
-            let lead = timeline.head().since(timeline.verified());
-            if lead >= base.options.window_ticks && (lead > 0 || timeline.log().last() <= timeline.head()) {
-                base.stats.stalled_ticks += base.pacer.stall();
+            match &mut self.topology {
+                Topology::Peer(peer) => peer.before_tick(&mut self.timeline),
+                Topology::Server(server) => {
+                    server.before_tick(&mut self.links, &mut self.timeline, &mut self.keys)
+                }
+                Topology::Playback(playback) => playback.before_tick(&mut self.timeline),
+                Topology::Follower(_) => {}
+            }
+            if !self.timeline.may_advance(self.settings.window_ticks) {
+                self.pacer.stall();
                 break;
             }
-            timeline.advance(&*self.role)?;
-            base.pacer.ticked();
+            self.timeline.advance(&self.topology)?;
+            self.pacer.ticked();
             has_news = true;
         }
         Ok(has_news)
     }
 
     /// Reads the local inputs up to the input delay past the next tick, and says whether there were any.
+    #[inline]
     fn read_inputs(&mut self, read_input: ReadInput<G>) -> bool {
-        let base = &mut self.parts.base;
-        let (last, mut any) =
-            ((base.timeline.head() + 1 + base.delay_ticks).min(base.options.stop_at), false);
-        while let Some(tick) = self.role.next_input_tick(base).filter(|&tick| tick <= last) {
-            let (game, world) = (base.timeline.runner.game(), base.timeline.world(base.timeline.head()));
-            let view_lag = self.display.view_lag(tick, base.most_view_lag);
+        let (timeline, mut any) = (&self.timeline, false);
+        let last = (timeline.head() + 1 + self.delay.ticks()).min(self.settings.stop_at);
+        while let Some(tick) = self.topology.next_input_tick(timeline).filter(|&tick| tick <= last) {
+            let (game, world) = (timeline.runner.game(), timeline.world(timeline.head()));
+            let view_lag = self.display.view_lag(tick, self.settings.most_view_lag);
             let read = |player| SeatInput {
                 input: game.sanitize(read_input(InputRequest { player, tick, world })),
                 view_lag,
             };
             self.inputs.clear();
-            self.inputs.extend(base.local.iter().map(read));
-            self.role.put_inputs(base, tick, &self.inputs);
+            self.inputs.extend(self.topology.seats().iter().map(read));
+            let (inputs, keys) = (&self.inputs, &mut self.keys);
+            match &mut self.topology {
+                Topology::Peer(peer) => peer.put_inputs(inputs, keys),
+                Topology::Server(server) => server.put_inputs(tick, inputs, keys),
+                Topology::Follower(follower) => {
+                    follower.put_inputs(tick, inputs, keys, &self.clock, &self.pacer)
+                }
+                Topology::Playback(playback) => playback.put_inputs(inputs, keys),
+            }
             any = true;
         }
         any
     }
 
     /// Hands out the verdicts, checks the hashes and moves the view on.
+    #[inline]
     fn settle_results(&mut self) {
-        let Parts { base, disputes, .. } = &mut self.parts;
-        let (verified, events) = base.timeline.verified_with_events();
-        base.keys.settle(verified, events);
-        if base.timeline.verified() >= base.options.stop_at {
-            base.abandon_predictions();
+        let (verified, events) = self.timeline.verified_with_events();
+        self.keys.settle(verified, events);
+        if self.timeline.verified() >= self.settings.stop_at {
+            self.abandon_predictions();
         }
-        disputes.check(base);
+        let (links, timeline, clock) = (&mut self.links, &mut self.timeline, &self.clock);
+        let step =
+            match (self.referee.check(links, timeline, clock, self.topology.seats()), &mut self.topology) {
+                (Decision::Stop, _) => Err(EndReason::Desync),
+                (Decision::Part, Topology::Peer(peer)) => {
+                    peer.part_from_the_unrepaired(links, timeline, clock)
+                }
+                _ => Ok(()),
+            };
         self.display.refresh(
-            &mut base.timeline,
-            base.showing,
-            [base.clock, base.elapsed_ticks, base.pacer.progress()],
+            timeline,
+            self.topology.showing(),
+            [clock.ticks(), clock.elapsed_ticks(), self.pacer.progress()],
         );
+        self.heed(step);
     }
 
     /// Sends one packet on each link for every tick, or for every tick's worth of time without one.
+    #[inline]
     fn send(&mut self, has_news: bool) {
-        let waited = self.parts.base.clock - self.last_sent;
+        let waited = self.clock.ticks() - self.last_sent;
         // The next tick brings a packet anyway, so one that is about to fall due is waited for.
-        let is_ticking = (Fx::HALF..Fx::ONE).contains(&self.parts.base.pacer.ahead()) && waited < fx!(1.5);
+        let is_ticking = (Fx::HALF..Fx::ONE).contains(&self.pacer.ahead()) && waited < fx!(1.5);
         // At a very low tick rate, one packet a tick would pass for an interruption.
-        let is_overdue = waited * 8 >= Fx::from(self.parts.base.options.tick_rate);
-        if has_news || is_overdue || waited >= fx!(0.95) && !is_ticking || self.parts.base.ending.is_some() {
-            self.last_sent = self.parts.base.clock;
-            self.role.send(&mut self.parts);
-            self.feed_spectators();
+        let is_overdue = waited * 8 >= Fx::from(self.clock.tick_rate());
+        if has_news
+            || is_overdue
+            || waited >= fx!(0.95) && !is_ticking
+            || matches!(self.exit, Exit::Ending(_))
+        {
+            self.last_sent = self.clock.ticks();
+            self.send_packets();
         }
-        self.send_owed_repairs();
+        if self.links.find(|link| link.feed.has_pending_frame()).is_some() {
+            self.send_full_frames();
+        }
     }
 
-    fn feed_spectators(&mut self) {
-        let Parts { base, feeds, .. } = &mut self.parts;
-        for link in feeds.followers.places().filter(|_| self.spectators_seen > 0) {
-            if feeds.followers.get(link).is_some_and(|feed| feed.is_spectator) {
-                feeds.send(base, link, self.role.feedable(base), |bits, _| InputReport::Nothing.write(bits));
-            }
+    #[inline]
+    fn send_packets(&mut self) {
+        let (links, feeder, timeline, clock) =
+            (&mut self.links, &mut self.feeder, &self.timeline, &self.clock);
+        feeder.prepare(timeline, links.iter().map(|(_, link)| &link.feed));
+        match &mut self.topology {
+            Topology::Peer(peer) => peer.send(links, feeder, timeline, clock, self.delay.ticks()),
+            Topology::Server(server) => server.send(links, feeder, timeline, clock, &self.pacer),
+            Topology::Follower(follower) => follower.send(links, timeline, clock),
+            Topology::Playback(_) => {}
+        }
+        for (_, link) in links.iter_mut().filter(|(_, link)| link.is_spectator()) {
+            let newest = self.topology.feedable(timeline).map(|tick| self.audience.newest(timeline, tick));
+            feeder.send(link.downstream(), timeline, clock, newest, News::Nothing);
         }
     }
 
     #[cold]
-    fn end(&mut self, reason: EndReason) {
-        let base = &mut self.parts.base;
-        base.abandon_predictions();
-        base.net.retain_dials(|_| false);
-        for link in base.contacts.places() {
-            if base.contacts.remove(link).is_some() {
-                base.net.close(base.now, link, Some(Farewell::Left));
-            }
+    fn send_full_frames(&mut self) {
+        let Some(feedable) = self.topology.feedable(&self.timeline) else { return };
+        for (_, link) in self.links.iter_mut().filter(|(_, link)| link.feed.has_pending_frame()) {
+            let newest =
+                if link.is_spectator() { self.audience.newest(&self.timeline, feedable) } else { feedable };
+            self.feeder.send_full_frame(link.downstream(), &self.timeline, &self.clock, newest);
         }
-        base.closing.clear();
-        base.status = Status::Ended(reason.clone());
-        base.tell(Event::Ended(reason));
     }
 
+    #[inline]
     fn flush(&mut self, transport: &mut impl Transport<Address = A>) -> io::Result<()> {
-        let (base, mut result) = (&mut self.parts.base, Ok(()));
-        base.net.send_upkeep(base.now);
-        base.net.outbox.drain(|to, datagram| {
-            base.stats.packets_sent += 1;
-            base.stats.bytes_sent += datagram.len() as u64;
+        let (keeps_to_loopback, mut result) = (self.links.keeps_to_loopback(), Ok(()));
+        self.links.flush(|to, datagram| {
+            if keeps_to_loopback && transport.is_exposed(to) {
+                self.fault.get_or_insert(Fault::Unsecured);
+                return;
+            }
+            self.traffic.packets_sent += 1;
+            self.traffic.bytes_sent += datagram.len() as u64;
             if let Err(error) = transport.send(to, datagram) {
                 result = Err(error);
             }
         });
         result
+    }
+}
+
+/// How long a local input takes over this link to be part of a record that this node has.
+fn input_trip<A>(link: &Link<A>) -> Option<Duration> {
+    let timing = link.connection.timing();
+    match link.remote {
+        Remote::Peer(_) => Some(timing.round_trip() / 2 + timing.jitter()),
+        Remote::Host => Some(timing.round_trip() + timing.jitter()),
+        Remote::Client(_) | Remote::Spectator => None,
     }
 }

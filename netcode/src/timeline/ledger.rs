@@ -199,11 +199,18 @@ impl<E: Copy> Ledger<E> {
 
     /// Cancels what can no longer happen, and what a command caused that is no longer predicted to be
     /// accepted: its sounds must stop on the frame on which its spawns go.
-    #[inline]
+    #[cfg(feature = "ggrs")]
     pub fn cancel_lapsed(&mut self, verified: &World, predicted: &World) {
+        self.cancel_lapsed_behind(verified, verified, predicted);
+    }
+
+    /// The same where the verified world is behind the settled one, which no rollback will change.
+    #[inline]
+    pub fn cancel_lapsed_behind(&mut self, verified: &World, settled: &World, predicted: &World) {
         self.cancel(|open| {
             (!open.standing || open.tick <= verified.tick())
-                && (open.has_lapsed(verified) || open.has_fallen(predicted))
+                && (open.has_lapsed(if open.standing { verified } else { settled })
+                    || open.has_fallen(predicted))
         });
     }
 

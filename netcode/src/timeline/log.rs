@@ -24,7 +24,7 @@ pub(crate) struct Log<G: Game> {
 }
 
 /// A record with room for a busy tick's commands, so that it never has to grow in the middle of a match.
-pub(super) fn roomy_record<G: Game>(seats: u8) -> Record<G> {
+pub(crate) fn roomy_record<G: Game>(seats: u8) -> Record<G> {
     let mut record = Record::new(seats);
     record.commands.reserve((usize::from(seats) * 2).min(512 / size_of::<G::Command>().max(16)));
     record
@@ -63,6 +63,11 @@ impl<G: Game> Log<G> {
     #[inline]
     pub fn record(&self, tick: Tick) -> &Record<G> {
         &self.records[self.slot(tick)]
+    }
+
+    #[inline]
+    pub fn get(&self, tick: Tick) -> Option<&Record<G>> {
+        (self.first..=self.last).contains(&tick).then(|| self.record(tick))
     }
 
     #[inline]

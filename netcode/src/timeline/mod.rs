@@ -1,7 +1,11 @@
 //! Verified and predicted ticks: one type, with no IO, under every session.
 //!
-//! One ring holds both kinds of world. Those up to `verified` are final, and those after it, up to `head`,
-//! are predicted. So promoting a predicted tick only moves a counter.
+//! One ring holds every kind of world, and three counters part it: `verified <= settled <= head`. Ticks
+//! up to `settled` were run from whole records, and are never run again. Those after it rest on guesses.
+//! So promoting a predicted tick only moves a counter.
+//!
+//! A settled tick is verified once its record is known to be the match's for good. That is at once,
+//! except among peers who could go on without this one: they must all be known to hold it first.
 
 mod ledger;
 mod log;
@@ -11,19 +15,21 @@ mod takes;
 mod truth;
 pub(crate) mod verify;
 
+use std::collections::VecDeque;
+
 use retick::engine::{Between, Easing, History, Role, Runner, Soft, SoftSettings, WorldHasher};
 
 use retick::math::Fx;
-use retick::{Entity, Game, Misuse, Record, Tick, World};
+use retick::{Entity, Game, Misuse, Occurrence, Record, Tick, World};
 
 pub(crate) use ledger::Ledger;
-pub(crate) use log::{Hashes, Log};
+pub(crate) use log::{Hashes, Log, roomy_record};
 use predict::Guess;
 pub(crate) use predict::Predictor;
 pub(crate) use takes::Takes;
 use truth::Truth;
 
-use crate::event::Events;
+use crate::event::{Event, Events};
 
 /// The sizes and settings of a timeline.
 pub(crate) struct Dimensions {
@@ -59,14 +65,18 @@ pub(crate) struct Timeline<G: Game> {
     history: History,
     guesses: Vec<Guess<G>>,
     hasher: WorldHasher,
+    /// The view has heard that the ticks up to here are final, so running them again is silent.
     verified: Tick,
+    settled: Tick,
     head: Tick,
+    /// The records up to here will never be taken back.
+    final_through: Tick,
+    /// What happened on the ticks that are settled but not verified, in order.
+    unconfirmed: VecDeque<(Tick, Occurrence<G::Event>)>,
     /// No world before this one was computed from the present past.
     oldest: Tick,
-    /// The view has heard of the verified ticks up to here, so running them again is silent.
-    announced: Tick,
     backlog_ticks: u32,
-    /// The predicted worlds no longer follow from the verified one.
+    /// The predicted worlds no longer follow from the settled one.
     diverged: bool,
     /// Something has arrived that may change a guess.
     doubted: bool,
@@ -113,7 +123,9 @@ impl<G: Game> Timeline<G> {
             verified: Tick(0),
             head: Tick(0),
             oldest: Tick(0),
-            announced: Tick(0),
+            settled: Tick(0),
+            final_through: Tick(u32::MAX),
+            unconfirmed: VecDeque::with_capacity(256),
             backlog_ticks: size.backlog_ticks,
             diverged: false,
             doubted: false,
@@ -136,6 +148,46 @@ impl<G: Game> Timeline<G> {
         self.verified
     }
 
+    /// The newest tick that was run from its whole record. Prediction starts from here.
+    #[inline]
+    pub fn settled(&self) -> Tick {
+        self.settled
+    }
+
+    /// Lets ticks be verified up to this one, and no further. With none set, all are as they settle.
+    #[inline]
+    pub fn set_final_through(&mut self, tick: Tick) {
+        self.final_through = tick;
+    }
+
+    /// The last tick that can be run while the ring still holds the verified world and the one before.
+    #[inline]
+    fn last_in_reach(&self) -> Tick {
+        self.verified + (self.history.capacity() as u32 - 2)
+    }
+
+    /// Whether no new tick can run until more of the settled ones are verified.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.verified < self.settled && self.head >= self.last_in_reach()
+    }
+
+    /// Whether the next tick can run, when no more than `window_ticks` may rest on guesses.
+    #[inline]
+    pub fn may_advance(&self, window_ticks: u32) -> bool {
+        let lead = self.head.since(self.settled);
+        (lead < window_ticks || lead == 0 && self.log.last() > self.head) && !self.is_full()
+    }
+
+    #[inline]
+    pub fn events(&mut self) -> &mut Events<G::Event> {
+        &mut self.ledger.events
+    }
+
+    pub fn tell(&mut self, event: Event<G::Event>) {
+        self.ledger.events.push(event);
+    }
+
     /// The newest tick that has been run at all.
     #[inline]
     pub fn head(&self) -> Tick {
@@ -154,19 +206,19 @@ impl<G: Game> Timeline<G> {
         self.history.world(tick.min(self.head).max(self.oldest()))
     }
 
-    pub fn verified_world(&self, tick: Tick) -> Option<&World> {
-        (self.oldest()..=self.verified).contains(&tick).then(|| self.history.world(tick))
+    pub fn settled_world(&self, tick: Tick) -> Option<&World> {
+        (self.oldest()..=self.settled).contains(&tick).then(|| self.history.world(tick))
     }
 
     #[inline]
     pub fn hashes(&self, tick: Tick) -> Option<Hashes> {
-        (self.log.first().max(self.oldest)..=self.verified).contains(&tick).then(|| self.log.hashes(tick))
+        (self.log.first().max(self.oldest)..=self.settled).contains(&tick).then(|| self.log.hashes(tick))
     }
 
     /// The last tick whose record there is room for.
     #[inline]
     pub fn last_with_room(&self) -> Tick {
-        self.verified + self.backlog_ticks
+        self.settled + self.backlog_ticks
     }
 
     /// Confirms the next tick. `fill` must overwrite every part of the record.
@@ -219,7 +271,7 @@ impl<G: Game> Timeline<G> {
         (&mut self.easing, held.map(|tick| self.history.world(tick)))
     }
 
-    /// Verifies up to `budget` confirmed ticks, none past `limit`, then runs again whichever predicted
+    /// Settles up to `budget` confirmed ticks, none past `limit`, then runs again whichever predicted
     /// ticks were wrong. It does that once, however many records arrived.
     #[inline]
     pub fn reconcile(
@@ -228,43 +280,52 @@ impl<G: Game> Timeline<G> {
         limit: Tick,
         budget: u32,
     ) -> Result<(), Misuse> {
-        let target = self.log.last().min(limit).min(self.verified + budget);
-        let advanced = self.verified < target;
-        while self.verified < target {
-            self.verify_next()?;
+        let target = self.log.last().min(limit).min(self.settled + budget);
+        let before = (self.verified, self.settled);
+        self.verify_through(self.final_through);
+        while self.settled < target.min(self.last_in_reach()) {
+            self.settle_next()?;
         }
-        if self.verified == self.head {
+        let advanced = before.1 < self.settled;
+        if self.settled == self.head {
             self.soft.reseed();
         } else if advanced && !self.soft.is_empty() {
-            self.soft.compare(self.history.world(self.verified));
+            self.soft.compare(self.history.world(self.settled));
         }
         let doubted = core::mem::take(&mut self.doubted);
         let first_wrong = if self.diverged {
-            Some(self.verified + 1)
+            Some(self.settled + 1)
         } else {
             doubted.then(|| self.first_wrong(predictor)).flatten()
         };
         if let Some(first) = first_wrong {
             self.resimulate(predictor, first)?;
         }
-        if advanced || first_wrong.is_some() {
-            self.ledger.cancel_lapsed(self.history.world(self.verified), self.history.world(self.head));
+        if before != (self.verified, self.settled) || first_wrong.is_some() {
+            self.cancel_lapsed();
         }
         Ok(())
     }
 
-    /// Runs one new tick: verified if its record is confirmed and all before it are verified.
+    #[inline]
+    fn cancel_lapsed(&mut self) {
+        let [verified, settled, head] =
+            [self.verified, self.settled, self.head].map(|at| self.history.world(at));
+        self.ledger.cancel_lapsed_behind(verified, settled, head);
+    }
+
+    /// Runs one new tick: settled if its record is there and all before it are settled.
     #[inline]
     pub fn advance(&mut self, predictor: &dyn Predictor<G>) -> Result<(), Misuse> {
-        if self.verified == self.head && self.log.last() > self.head {
-            self.verify_next()?;
+        if self.settled == self.head && self.log.last() > self.head {
+            self.settle_next()?;
             self.diverged = false;
-            self.ledger.cancel_lapsed(self.history.world(self.verified), self.history.world(self.head));
+            self.cancel_lapsed();
             return Ok(());
         }
         self.head += 1;
         self.predict(predictor, self.head, false)?;
-        self.soft.steer(&mut self.history, self.runner.roles(), self.head, self.verified);
+        self.soft.steer(&mut self.history, self.runner.roles(), self.head, self.settled);
         Ok(())
     }
 
@@ -276,7 +337,7 @@ impl<G: Game> Timeline<G> {
     /// The predicted worlds are about to be overwritten.
     fn diverge(&mut self) {
         if !core::mem::replace(&mut self.diverged, true) {
-            self.begin_rollback(self.verified + 1);
+            self.begin_rollback(self.settled + 1);
         }
     }
 

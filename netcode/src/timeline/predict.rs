@@ -9,11 +9,7 @@ use super::{Log, Timeline};
 /// Guesses the records of ticks that are not confirmed yet.
 pub(crate) trait Predictor<G: Game> {
     /// Overwrites `record` with the best guess for `tick`, and returns whose inputs are guessed.
-    /// The default serves sessions that never run ahead of their records.
-    fn predict(&self, _game: &G, log: &Log<G>, _tick: Tick, record: &mut Record<G>) -> Players {
-        record.clone_from(log.record(log.last()));
-        record.players
-    }
+    fn predict(&self, game: &G, log: &Log<G>, tick: Tick, record: &mut Record<G>) -> Players;
 }
 
 /// What one predicted tick assumed, and what came of it.
@@ -35,7 +31,7 @@ impl<G: Game> Guess<G> {
 impl<G: Game> Timeline<G> {
     #[inline]
     pub(super) fn first_wrong(&mut self, predictor: &dyn Predictor<G>) -> Option<Tick> {
-        (self.verified.0 + 1..=self.head.0).map(Tick).find(|&tick| {
+        (self.settled.0 + 1..=self.head.0).map(Tick).find(|&tick| {
             guess_record(predictor, self.runner.game(), &self.log, tick, &mut self.scratch);
             !self.guesses[self.guess_slot(tick)].assumed(&self.scratch)
         })
@@ -76,7 +72,7 @@ impl<G: Game> Timeline<G> {
         guess.looked_back = outcome.looked_back;
         guess.occurrences.clear();
         guess.occurrences.extend(self.runner.occurrences());
-        if tick > self.announced {
+        if tick > self.verified {
             for &occurrence in &guess.occurrences {
                 // No rollback repeats what a soft entity did, so its next event is not that one, moved.
                 let is_soft = occurrence.source.is_some_and(|source| self.soft.holds(source));

@@ -28,6 +28,12 @@ impl Truth {
             chain: None,
         }
     }
+
+    /// The tick of the world that waits, which is final since nodes pass on no others; or else tick 0.
+    #[inline]
+    pub fn final_tick(&self) -> Tick {
+        if self.is_waiting { self.world.tick() } else { Tick(0) }
+    }
 }
 
 impl<G: Game> Timeline<G> {
@@ -39,7 +45,7 @@ impl<G: Game> Timeline<G> {
         baseline: Option<Tick>,
         tick: Tick,
     ) -> Result<(), RestoreError> {
-        let held = |tick: &Tick| (self.oldest()..=self.verified).contains(tick);
+        let held = |tick: &Tick| (self.oldest()..=self.settled).contains(tick);
         let base = match baseline {
             Some(baseline) => self.history.world(Some(baseline).filter(held).ok_or(RestoreError::Damaged)?),
             None => &self.start,
@@ -91,27 +97,34 @@ impl<G: Game> Timeline<G> {
         Some(chain)
     }
 
-    /// Takes the decoded world as the truth after a desync. If its tick is verified already, the ticks
+    /// Takes the decoded world as the truth after a desync. If its tick is settled already, the ticks
     /// since are run again from it. It is refused, with `false`, if their records are gone.
     pub fn repair(&mut self, chain: u64) -> Result<bool, retick::Misuse> {
-        let (tick, reached) = (self.truth.decoded.tick(), self.verified);
+        let (tick, reached) = (self.truth.decoded.tick(), self.settled);
         if tick > reached {
             self.overwrite_when_due(Some(chain));
             return Ok(true);
         }
-        if tick < self.oldest().max(self.log.first()) {
+        if tick < self.oldest.max(self.log.first()) {
             return Ok(false);
         }
+        // A node passes on only ticks that are final.
+        self.verify_through(tick);
         self.diverge();
-        self.truth.world.copy_from(self.history.world(reached));
+        self.ledger.roll_back(self.verified + 1);
+        self.unconfirmed.clear();
+        self.truth.world.copy_from(self.history.world(self.verified));
         self.truth.is_waiting = false;
         self.install_decoded(chain);
-        while self.verified < reached {
-            self.verify_next()?;
+        while self.settled < self.verified {
+            self.settle_next()?;
         }
-        announce_changes(&mut self.ledger, &self.truth.world, self.history.world(reached));
-        self.ledger.confirm_replacement(Some(&self.truth.world), self.history.world(reached));
+        announce_changes(&mut self.ledger, &self.truth.world, self.history.world(self.verified));
+        self.ledger.confirm_replacement(Some(&self.truth.world), self.history.world(self.verified));
         self.ledger.events.push(Event::Repaired { tick });
+        while self.settled < reached {
+            self.settle_next()?;
+        }
         Ok(true)
     }
 
@@ -120,14 +133,16 @@ impl<G: Game> Timeline<G> {
         let tick = self.truth.decoded.tick();
         self.ledger.awaits_state = false;
         self.diverge();
+        self.ledger.roll_back(self.verified + 1);
         if tick != self.verified {
             self.ledger.events.push(Event::Jumped { tick });
         }
         announce_changes(&mut self.ledger, self.history.world(self.verified), &self.truth.decoded);
         self.ledger.confirm_replacement(Some(self.history.world(self.verified)), &self.truth.decoded);
-        self.head = if tick < self.verified { tick } else { self.head.max(tick) };
+        self.head = if tick < self.settled { tick } else { self.head.max(tick) };
         self.log.restart_at(tick, record);
-        (self.announced, self.truth.is_waiting) = (tick, false);
+        self.unconfirmed.clear();
+        (self.verified, self.truth.is_waiting) = (tick, false);
         self.install_decoded(chain);
     }
 
@@ -142,7 +157,7 @@ impl<G: Game> Timeline<G> {
         let tick = self.truth.decoded.tick();
         self.history.world_mut(tick).copy_from(&self.truth.decoded);
         self.log.set_hashes(tick, Hashes { world: self.hasher.hash(&self.truth.decoded), chain });
-        (self.verified, self.oldest) = (tick, tick);
+        (self.settled, self.oldest) = (tick, tick);
         self.soft.reseed();
     }
 }

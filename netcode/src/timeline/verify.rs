@@ -1,4 +1,4 @@
-//! Making the next tick final, by promoting its prediction or by running its record.
+//! Settling the next tick, by promoting its prediction or by running its record, and verifying it.
 
 use retick::engine::{Mode, tamper};
 
@@ -8,8 +8,8 @@ use super::{Hashes, Ledger, Timeline};
 use crate::event::Event;
 
 impl<G: Game> Timeline<G> {
-    pub(super) fn verify_next(&mut self) -> Result<(), Misuse> {
-        let (tick, slot) = (self.verified + 1, self.guess_slot(self.verified + 1));
+    pub(super) fn settle_next(&mut self) -> Result<(), Misuse> {
+        let (tick, slot) = (self.settled + 1, self.guess_slot(self.settled + 1));
         let guess = &self.guesses[slot];
         let promoted =
             tick <= self.head && !self.diverged && guess.is_exact && guess.assumed(self.log.record(tick));
@@ -22,10 +22,10 @@ impl<G: Game> Timeline<G> {
             self.guesses[slot].occurrences.clear();
             self.guesses[slot].occurrences.extend(self.runner.occurrences());
         }
-        (self.verified, self.head) = (tick, self.head.max(tick));
-        if tick > self.announced {
-            self.announced = tick;
-            self.announce(tick, slot);
+        (self.settled, self.head) = (tick, self.head.max(tick));
+        if tick > self.verified {
+            self.note_occurrences(tick, slot, promoted);
+            self.verify_through(self.final_through.max(self.truth.final_tick()));
         }
         let chain = self.take_truth_if_due(tick);
         if self.tamper_at.take_if(|at| *at <= tick).is_some() {
@@ -37,14 +37,31 @@ impl<G: Game> Timeline<G> {
         Ok(())
     }
 
+    /// Keeps what happened on a tick that has just settled. If it cannot be verified yet, the view hears of
+    /// it as a prediction, so that no sound waits for the other peers.
     #[inline]
-    fn announce(&mut self, tick: Tick, slot: usize) {
-        announce_changes(&mut self.ledger, self.history.world(tick.back(1)), self.history.world(tick));
-        for occurrence in &self.guesses[slot].occurrences {
-            self.ledger.confirm(tick, *occurrence);
-            if let (What::Disappeared(_), Some(entity)) = (occurrence.what, occurrence.source) {
-                self.runner.policies_mut().set(entity, None);
+    fn note_occurrences(&mut self, tick: Tick, slot: usize, was_predicted: bool) {
+        for &occurrence in &self.guesses[slot].occurrences {
+            self.unconfirmed.push_back((tick, occurrence));
+            if !was_predicted && tick > self.final_through {
+                self.ledger.predict(tick, occurrence);
             }
+        }
+    }
+
+    /// Tells the view that the settled ticks up to `last` are final.
+    #[inline]
+    pub(super) fn verify_through(&mut self, last: Tick) {
+        while self.verified < last.min(self.settled) {
+            let tick = self.verified + 1;
+            announce_changes(&mut self.ledger, self.history.world(self.verified), self.history.world(tick));
+            while let Some((_, occurrence)) = self.unconfirmed.pop_front_if(|(at, _)| *at == tick) {
+                self.ledger.confirm(tick, occurrence);
+                if let (What::Disappeared(_), Some(entity)) = (occurrence.what, occurrence.source) {
+                    self.runner.policies_mut().set(entity, None);
+                }
+            }
+            self.verified = tick;
         }
     }
 }

@@ -31,11 +31,7 @@ impl<G: Playable> Online<G> {
         let no_seat = || format!("--seat must be from 0 to {}", addresses.len() - 1);
         let own = *addresses.get(usize::from(peer.seat)).ok_or_else(no_seat)?;
         let access = Access::read(&peer.admission)?;
-        if access.is_open() && peer.bind.is_none() && !own.ip().is_loopback() {
-            return Err(format!(
-                "anybody who reaches {own} could join: add --secret-file, or say so with --bind {own}"
-            ));
-        }
+        addresses.iter().try_for_each(|address| access.check_reach(address))?;
         let builder = Session::peer(G::default(), G::rules(settings.seed, settings.bodies))
             .local(peer.seat)
             .input_delay(settings.input_delay)
@@ -52,12 +48,15 @@ impl<G: Playable> Online<G> {
             .input_delay(settings.input_delay)
             .replication(settings.replication.into())
             .wait_for(host.wait_for);
-        Self::start(Access::read(&host.admission)?.grant(builder), settings, host.bind, "host")
+        let access = Access::read(&host.admission)?;
+        access.check_reach(&host.bind)?;
+        Self::start(access.grant(builder), settings, host.bind, "host")
     }
 
     pub fn join(settings: &Settings, join: &Join) -> Result<Self, String> {
         let access = Access::read(&join.admission)?.with_token(join.token_file.as_deref())?;
-        let bind = join.bind.map_or_else(|| reaching(join.server, &access), Ok)?;
+        access.check_reach(&join.server)?;
+        let bind = join.bind.unwrap_or(reaching(join.server));
         let (game, rules) = (G::default(), G::rules(settings.seed, settings.bodies));
         let (builder, part) = if join.spectate {
             (Session::spectator(game, rules, join.server), "spectator")
@@ -98,16 +97,13 @@ fn addresses<G: Playable>(settings: &Settings, peer: &Peer) -> Result<Vec<Socket
     }
 }
 
-/// Where to listen so as to reach `server`. Any node can be watched, so an open one keeps to loopback.
-fn reaching(server: SocketAddr, access: &Access) -> Result<SocketAddr, String> {
+/// Where to listen so as to reach `server`.
+fn reaching(server: SocketAddr) -> SocketAddr {
     match server {
-        SocketAddr::V4(_) if server.ip().is_loopback() => Ok((Ipv4Addr::LOCALHOST, 0).into()),
-        SocketAddr::V6(_) if server.ip().is_loopback() => Ok((Ipv6Addr::LOCALHOST, 0).into()),
-        _ if access.is_open() => Err(format!(
-            "{server} cannot be reached from loopback: add a secret or a token, or --bind 0.0.0.0:0 or [::]:0"
-        )),
-        SocketAddr::V4(_) => Ok((Ipv4Addr::UNSPECIFIED, 0).into()),
-        SocketAddr::V6(_) => Ok((Ipv6Addr::UNSPECIFIED, 0).into()),
+        SocketAddr::V4(_) if server.ip().is_loopback() => (Ipv4Addr::LOCALHOST, 0).into(),
+        SocketAddr::V6(_) if server.ip().is_loopback() => (Ipv6Addr::LOCALHOST, 0).into(),
+        SocketAddr::V4(_) => (Ipv4Addr::UNSPECIFIED, 0).into(),
+        SocketAddr::V6(_) => (Ipv6Addr::UNSPECIFIED, 0).into(),
     }
 }
 

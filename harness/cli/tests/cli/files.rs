@@ -40,8 +40,8 @@ fn ten_minutes_of_duel_take_under_100_kb() {
 #[test]
 fn diff_names_the_first_tick_with_its_records_and_fields() {
     write("late.toml", "fault = [{ tick = 200, node = 'player:1', kind = 'crash' }]");
-    retick("run --game minimal --record early.replay").text(0);
-    retick("run --game minimal late.toml --record late.replay").text(0);
+    retick("run --game minimal --players 3 --record early.replay").text(0);
+    retick("run --game minimal --players 3 late.toml --record late.replay").text(0);
     let compared = retick("diff early.replay late.replay --json").json(1);
     assert!((170..260).contains(&compared["tick"].as_u64().unwrap()), "{compared}");
     assert!(

@@ -72,9 +72,14 @@ fn a_server_with_a_secret_takes_tokens_from_a_file_or_the_environment_and_nobody
 
 #[test]
 fn without_a_secret_a_node_does_not_leave_loopback_unasked() {
-    // Both stop before they open a socket.
-    assert!(retick("peer --seat 0 --peers 0.0.0.0:7000,127.0.0.1:7001").text(2).contains("--secret-file"));
-    assert!(retick("join --server 0.0.0.0:7000").text(2).contains("add a secret or a token"));
+    // They all stop before they open a socket.
+    for line in [
+        "peer --seat 0 --peers 0.0.0.0:7000,127.0.0.1:7001",
+        "join --server 0.0.0.0:7000",
+        "serve --bind 0.0.0.0:0",
+    ] {
+        assert!(retick(line).text(2).contains("add a secret or a token, or --insecure"), "{line}");
+    }
     assert!(retick("serve --encrypted").text(2).contains("needs a secret"));
     assert!(retick("serve --secret-file absent").text(2).contains("cannot read absent"));
 }

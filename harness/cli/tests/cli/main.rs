@@ -1,5 +1,6 @@
 //! The `retick` binary, called as a script would call it.
 
+mod faults;
 mod files;
 mod live;
 mod matches;

@@ -8,8 +8,9 @@ use retick::{Game, Player, Players, State};
 use super::{Kind, Listed, SessionBuilder};
 use crate::limits::*;
 use crate::pacing::in_ticks;
+use crate::play::InputDelay;
 use crate::session::error::BuildError;
-use crate::session::options::InputDelay;
+use crate::token::Secret;
 use crate::transport::Address;
 
 /// A client predicts this far at most, unless told otherwise; and never further than the limit.
@@ -17,54 +18,38 @@ const CLIENT_WINDOW: Duration = Duration::from_secs(2);
 const MAX_CLIENT_WINDOW_TICKS: u32 = 200;
 
 impl<A> Kind<A> {
-    /// Its name, and the settings that it has no use for.
-    fn describe(&self) -> (&'static str, &'static [&'static str]) {
+    fn name(&self) -> &'static str {
         match self {
-            Self::Offline => (
-                "an offline session",
-                &[
-                    "remote",
-                    "any_seats",
-                    "window_ticks",
-                    "replication",
-                    "wait_for",
-                    "spectator_delay_ticks",
-                    "secret",
-                    "admit_tokens",
-                    "token",
-                ],
-            ),
-            Self::Peer => {
-                ("a peer", &["any_seats", "replication", "wait_for", "spectator_delay_ticks", "token"])
+            Self::Offline => "an offline session",
+            Self::Peer => "a peer",
+            Self::Server => "a server",
+            Self::Client(_) => "a client",
+            Self::Spectator(_) => "a spectator",
+        }
+    }
+
+    fn has_use_for(&self, setting: &str) -> bool {
+        match setting {
+            "remote" | "minority" | "rejoin" => matches!(self, Self::Peer),
+            "any_seats" | "resume_key" => matches!(self, Self::Client(_)),
+            "replication" | "wait_for" => matches!(self, Self::Server),
+            "spectator_delay_ticks" => matches!(self, Self::Spectator(_)),
+            "window_ticks" => matches!(self, Self::Peer | Self::Client(_)),
+            "token" => matches!(self, Self::Client(_) | Self::Spectator(_)),
+            "vacant" => matches!(self, Self::Offline | Self::Peer | Self::Server),
+            "local" | "input_delay" | "hold_input" => !matches!(self, Self::Spectator(_)),
+            "secret" | "admit_tokens" | "insecure" | "max_spectators" | "least_spectator_delay_ticks" => {
+                !matches!(self, Self::Offline)
             }
-            Self::Server => {
-                ("a server", &["remote", "any_seats", "window_ticks", "spectator_delay_ticks", "token"])
-            }
-            Self::Client(_) => {
-                ("a client", &["remote", "vacant", "replication", "wait_for", "spectator_delay_ticks"])
-            }
-            Self::Spectator(_) => (
-                "a spectator",
-                &[
-                    "local",
-                    "remote",
-                    "vacant",
-                    "any_seats",
-                    "input_delay",
-                    "window_ticks",
-                    "replication",
-                    "wait_for",
-                ],
-            ),
+            _ => true,
         }
     }
 }
 
 impl<G: Game, A: Address> SessionBuilder<G, A> {
     pub(super) fn check_settings(&mut self) -> Result<(), BuildError> {
-        let (session, unused) = self.kind.describe();
-        if let Some(&setting) = self.used.iter().find(|setting| unused.contains(setting)) {
-            return Err(BuildError::NotForThisSession { setting, session });
+        if let Some(&setting) = self.used.iter().find(|setting| !self.kind.has_use_for(setting)) {
+            return Err(BuildError::NotForThisSession { setting, session: self.kind.name() });
         }
         for (what, bytes, most) in
             [("Input", G::Input::SIZE, MAX_INPUT_BYTES), ("Config", G::Config::SIZE, MAX_CONFIG_BYTES)]
@@ -73,33 +58,42 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
                 return Err(BuildError::TooLarge { what, bytes, most });
             }
         }
-        let options = &mut self.options;
-        within("tick_rate", options.tick_rate, 1..=MAX_TICK_RATE.into())?;
+        within("tick_rate", self.tick_rate, 1..=MAX_TICK_RATE.into())?;
         let windows = match self.kind {
             Kind::Client(_) => 1..=MAX_CLIENT_WINDOW_TICKS,
             Kind::Peer => 0..=MAX_WINDOW_TICKS,
             _ => 0..=0,
         };
         if self.kind != Kind::Peer && !self.used.contains(&"window_ticks") {
-            options.window_ticks =
-                (in_ticks(CLIENT_WINDOW, options.tick_rate).floor_int() as u32).min(*windows.end());
+            self.window_ticks =
+                (in_ticks(CLIENT_WINDOW, self.tick_rate).floor_int() as u32).min(*windows.end());
         }
-        within("window_ticks", options.window_ticks, (*windows.start()).into()..=(*windows.end()).into())?;
-        check_input_delay(options.input_delay)?;
+        within("window_ticks", self.window_ticks, (*windows.start()).into()..=(*windows.end()).into())?;
+        check_input_delay(self.input_delay)?;
         self.history_ticks.map_or(Ok(()), |ticks| within("history_ticks", ticks, 4..=1024))?;
-        within("catch_up_ticks", options.catch_up_ticks, 2..=256)?;
+        within("catch_up_ticks", self.catch_up_ticks, 2..=256)?;
         let millis = |time: Duration| u64::try_from(time.as_millis()).unwrap_or(u64::MAX);
-        within("timeout (in ms)", millis(options.timeout), 1000..=30_000)?;
-        within("connect_timeout (in ms)", millis(options.connect_timeout), 100..=86_400_000)?;
+        within("timeout (in ms)", millis(self.timeouts.silence), 1000..=30_000)?;
+        within("connect_timeout (in ms)", millis(self.timeouts.connect), 100..=86_400_000)?;
+        within("max_spectators", self.max_spectators.unwrap_or(0) as u64, 0..=MAX_SPECTATORS as u64)?;
+        let least_delays = 0..=MAX_LEAST_SPECTATOR_DELAY_TICKS.into();
+        within("least_spectator_delay_ticks", self.least_spectator_delay_ticks, least_delays)?;
         within("spectator_delay_ticks", self.spectator_delay_ticks, 0..=MAX_SPECTATOR_DELAY_TICKS.into())
     }
 
     /// Also lists the seats of a client's token.
     pub(super) fn check_access(&mut self) -> Result<(), BuildError> {
-        if self.access.match_id.is_some() && self.access.secret.is_none() {
+        let (secret, admits_tokens) = (&mut self.credentials.secret, self.credentials.admits.is_some());
+        if admits_tokens && secret.is_none() {
             return Err(BuildError::NoSecret);
         }
-        let Some(granted) = self.access.token.as_ref().map(|token| token.claims().seats) else {
+        if matches!(self.kind, Kind::Spectator(_)) && !admits_tokens {
+            // It has no use for the rest, so it does not keep it.
+            *secret = secret.as_ref().map(Secret::for_spectators);
+        } else if secret.as_ref().is_some_and(Secret::is_for_spectators) {
+            return Err(BuildError::SpectatorSecret);
+        }
+        let Some(granted) = self.credentials.token.as_ref().map(|token| token.claims().seats) else {
             return Ok(());
         };
         if self.listed.is_empty() {

@@ -1,5 +1,7 @@
 //! Describing a session.
 
+#[cfg(feature = "snow")]
+mod access;
 mod check;
 mod start;
 
@@ -10,9 +12,9 @@ use retick::math::Fx;
 use retick::{Game, Player, Tick};
 
 use super::Session;
-use super::options::{InputDelay, OnDesync, Options, Replication};
+use crate::connection::Credentials;
+use crate::play::{InputDelay, Minority, OnDesync, Replication, Timeouts};
 use crate::transport::Address;
-use crate::wire::access::Access;
 pub(crate) use check::check_input_delay;
 #[cfg(feature = "ggrs")]
 pub(crate) use check::within;
@@ -42,14 +44,25 @@ pub struct SessionBuilder<G: Game, A> {
     listed: Vec<(Player, Listed<A>)>,
     /// The methods that were called, so that one which means nothing here is refused.
     used: Vec<&'static str>,
-    pub(super) access: Access,
+    credentials: Credentials,
     pub(super) engine_rules: u16,
-    options: Options,
+    tick_rate: u16,
+    input_delay: InputDelay,
+    hold_input: Duration,
+    window_ticks: u32,
+    catch_up_ticks: u32,
+    timeouts: Timeouts,
+    on_desync: OnDesync,
+    minority: Minority,
+    stop_at: Tick,
     history_ticks: Option<u32>,
     seats: Option<u8>,
     any_seats: u8,
     replication: Replication,
     wait_for: u8,
+    resume_key: Option<u64>,
+    max_spectators: Option<usize>,
+    least_spectator_delay_ticks: u32,
     spectator_delay_ticks: u32,
     soft: SoftSettings,
     smoothing: (Duration, Fx),
@@ -91,37 +104,38 @@ impl<G: Game, A: Address> Session<G, A> {
 
 impl<G: Game, A: Address> SessionBuilder<G, A> {
     fn new(game: G, config: G::Config, kind: Kind<A>) -> Self {
-        let options = Options {
-            tick_rate: 60,
-            input_delay: InputDelay::Fixed(0),
-            window_ticks: 8,
-            catch_up_ticks: 32,
-            timeout: Duration::from_secs(5),
-            connect_timeout: Duration::from_secs(30),
-            on_desync: OnDesync::default(),
-            stop_at: Tick(i32::MAX as u32),
-        };
         Self {
             game,
             config,
             kind,
             listed: Vec::new(),
             used: Vec::new(),
-            access: Access::default(),
+            credentials: Credentials::default(),
             engine_rules: retick::engine::ENGINE_RULES,
-            options,
+            tick_rate: 60,
+            input_delay: InputDelay::Fixed(0),
+            hold_input: Duration::from_millis(500),
+            window_ticks: 8,
+            catch_up_ticks: 32,
+            timeouts: Timeouts { silence: Duration::from_secs(5), connect: Duration::from_secs(30) },
+            on_desync: OnDesync::default(),
+            minority: Minority::default(),
+            stop_at: Tick(i32::MAX as u32),
             history_ticks: None,
             seats: None,
             any_seats: 0,
             replication: Replication::default(),
             wait_for: 0,
+            resume_key: None,
+            max_spectators: None,
+            least_spectator_delay_ticks: 0,
             spectator_delay_ticks: 0,
             soft: SoftSettings::default(),
             smoothing: (Duration::from_millis(120), Fx::from_int(4)),
         }
     }
 
-    pub(super) fn set(mut self, setting: &'static str, set: impl FnOnce(&mut Self)) -> Self {
+    fn set(mut self, setting: &'static str, set: impl FnOnce(&mut Self)) -> Self {
         self.used.push(setting);
         set(&mut self);
         self
@@ -155,18 +169,18 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
 
     /// Ticks a second, which every node must agree on. The default is 60.
     pub fn tick_rate(self, ticks_per_second: u16) -> Self {
-        self.set("tick_rate", |this| this.options.tick_rate = ticks_per_second)
+        self.set("tick_rate", |this| this.tick_rate = ticks_per_second)
     }
 
     /// The default is none.
     pub fn input_delay(self, delay: InputDelay) -> Self {
-        self.set("input_delay", |this| this.options.input_delay = delay)
+        self.set("input_delay", |this| this.input_delay = delay)
     }
 
     /// The most ticks to predict before waiting. A peer's default is 8, and 0 is pure lockstep. A
     /// client's default is two seconds' worth.
     pub fn window_ticks(self, ticks: u32) -> Self {
-        self.set("window_ticks", |this| this.options.window_ticks = ticks)
+        self.set("window_ticks", |this| this.window_ticks = ticks)
     }
 
     /// The verified worlds to keep besides the window, which is most of a session's memory. The default
@@ -178,23 +192,65 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
 
     /// The most new ticks, and the most confirmed ones, that one update runs. The default is 32.
     pub fn catch_up_ticks(self, ticks: u32) -> Self {
-        self.set("catch_up_ticks", |this| this.options.catch_up_ticks = ticks)
+        self.set("catch_up_ticks", |this| this.catch_up_ticks = ticks)
     }
 
     /// How long a node may be silent before it is dropped. The default is 5 s.
     pub fn timeout(self, timeout: Duration) -> Self {
-        self.set("timeout", |this| this.options.timeout = timeout)
+        self.set("timeout", |this| this.timeouts.silence = timeout)
     }
 
-    /// How long to wait for a node that has never answered. The default is 30 s. Peers then start
-    /// without it.
+    /// How long to wait for a node that has never answered. The default is 30 s. A strict majority of
+    /// the peers then starts without it.
     pub fn connect_timeout(self, timeout: Duration) -> Self {
-        self.set("connect_timeout", |this| this.options.connect_timeout = timeout)
+        self.set("connect_timeout", |this| this.timeouts.connect = timeout)
     }
 
-    /// The default is to report it and play on.
+    /// The default is to report it and repair it.
     pub fn on_desync(self, choice: OnDesync) -> Self {
-        self.set("on_desync", |this| this.options.on_desync = choice)
+        self.set("on_desync", |this| this.on_desync = choice)
+    }
+
+    /// What a peer does when it no longer hears a strict majority. The default is to end with no result.
+    pub fn minority(self, choice: Minority) -> Self {
+        self.set("minority", |this| this.minority = choice)
+    }
+
+    /// Says that this peer comes into a match that has begun, so it never starts one. Any peer finds that
+    /// out from the first player that it reaches. This matters if it reaches none, but a majority of the
+    /// seats does reach each other: those cannot tell a match that is out of reach from one that has yet
+    /// to start.
+    pub fn rejoin(self) -> Self {
+        self.set("rejoin", |_| {})
+    }
+
+    /// Has the server know this client again after a restart, and give it the seats that it had. Draw the
+    /// key at random, and keep it where it outlasts the process.
+    pub fn resume_key(self, key: u64) -> Self {
+        self.set("resume_key", |this| this.resume_key = Some(key))
+    }
+
+    /// Lets a session with no secret and no token talk beyond loopback. Anybody who can reach its port can
+    /// then take a free seat or watch, and anybody on the path can forge its packets.
+    pub fn insecure(self) -> Self {
+        self.set("insecure", |this| this.credentials.is_insecure = true)
+    }
+
+    /// How long the last input of a silent player stands in for the missing ones, half a second by default.
+    /// After that, [`Game::guess`] is given the default input to go by.
+    pub fn hold_input(self, time: Duration) -> Self {
+        self.set("hold_input", |this| this.hold_input = time)
+    }
+
+    /// How many spectators this node feeds: by default 8, and for a client none.
+    pub fn max_spectators(self, count: usize) -> Self {
+        self.set("max_spectators", |this| this.max_spectators = Some(count))
+    }
+
+    /// Keeps each tick from this node's spectators until it is so old, whatever delay they choose, so that
+    /// they cannot tell a player what the others are doing. The finish releases the rest. The default is 0.
+    pub fn least_spectator_delay_ticks(self, ticks: u32) -> Self {
+        self.set("least_spectator_delay_ticks", |this| this.least_spectator_delay_ticks = ticks)
     }
 
     /// What a server's frames carry.
@@ -207,7 +263,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         self.set("wait_for", |this| this.wait_for = players)
     }
 
-    /// Has a spectator stay this far behind its host.
+    /// Has a spectator stay this far behind its host, or as far as the host demands if that is more.
     pub fn spectator_delay_ticks(self, ticks: u32) -> Self {
         self.set("spectator_delay_ticks", |this| this.spectator_delay_ticks = ticks)
     }
@@ -226,6 +282,6 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
 
     /// Runs no tick past this one, and keeps the links up so that every node can reach it.
     pub fn stop_at(self, tick: Tick) -> Self {
-        self.set("stop_at", |this| this.options.stop_at = this.options.stop_at.min(tick))
+        self.set("stop_at", |this| this.stop_at = this.stop_at.min(tick))
     }
 }

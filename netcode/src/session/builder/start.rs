@@ -7,108 +7,144 @@ use retick::math::Fx;
 use retick::{Game, Players};
 
 use super::{Kind, Listed, SessionBuilder};
-use crate::pacing::{Pacer, in_ticks};
-use crate::session::Session;
-use crate::session::base::{Base, PerLink, Status};
+use crate::follower::{Follower, Part};
+use crate::limits::DEFAULT_SPECTATORS;
+use crate::links::Links;
+use crate::pacing::Pacer;
+use crate::peer::{Peer, PeerSettings};
+use crate::play::{Clock, Delay, InputRules, Keys, Replication, Status};
+use crate::protocol::terms::{Intent, Terms};
+use crate::replication::Feeder;
+use crate::server::Server;
+use crate::session::audience::Audience;
 use crate::session::error::BuildError;
-use crate::session::follower::Follower;
-use crate::session::inputs::most_view_lag;
-use crate::session::keys::Keys;
-use crate::session::options::{InputDelay, Replication};
-use crate::session::peer::Peer;
-use crate::session::role::Role;
-use crate::session::server::Server;
+use crate::session::receive::Inbox;
+use crate::session::referee::Referee;
+use crate::session::topology::Topology;
+use crate::session::{Session, Settings};
 use crate::timeline::{Dimensions, Timeline};
 use crate::transport::Address;
-use crate::view::{Display, Showing};
-use crate::wire::endpoint::Endpoint;
-use crate::wire::terms::{Intent, Terms};
+use crate::view::Display;
+
+/// Besides its window, a peer keeps at least this many worlds for the ticks that wait for the others' word.
+const UNCONFIRMED_TICKS: u32 = 16;
+
+/// The parts of a description that decide the topology.
+struct Seating {
+    seats: u8,
+    local: Players,
+}
 
 impl<G: Game, A: Address> SessionBuilder<G, A> {
-    fn role(&self, seats: u8, local: Players) -> (Box<dyn Role<G, A>>, Intent, Showing) {
-        let sends_state = self.replication == Replication::State;
-        match &self.kind {
-            Kind::Offline | Kind::Server => {
-                let intent = Intent::Host { granted: Players::NONE, sends_state };
-                (Box::new(Server::new(seats, local, sends_state, self.wait_for)), intent, Showing::Head)
-            }
-            Kind::Peer => {
-                let mut addresses = vec![None; seats.into()];
-                for (seat, listed) in &self.listed {
-                    addresses[seat.index()] =
-                        if let Listed::Remote(address) = listed { Some(address.clone()) } else { None };
-                }
-                let peer = Peer::new(local, &addresses);
-                let intent = Intent::Peer { seats: local, founders: peer.founders() };
-                (Box::new(peer), intent, Showing::ByPolicy)
-            }
-            Kind::Client(server) => {
-                let intent = Intent::Client { seats: local, any: self.any_seats };
-                (Box::new(Follower::new(server.clone(), seats, None)), intent, Showing::ByPolicy)
-            }
-            Kind::Spectator(host) => {
-                let intent = Intent::Spectator { takes_state: self.spectator_delay_ticks == 0 };
-                (
-                    Box::new(Follower::new(host.clone(), seats, Some(self.spectator_delay_ticks))),
-                    intent,
-                    Showing::Head,
-                )
-            }
-        }
-    }
-
-    fn dimensions(&self) -> Dimensions {
-        // A desync's first tick must outlast the exchange that finds it, and a delta's baseline two round trips.
-        let seconds = if self.replication == Replication::State || matches!(self.kind, Kind::Spectator(_)) {
-            4
-        } else {
-            2
-        };
-        let usual_ticks =
-            (seconds * u32::from(self.options.tick_rate)).max(120).max(2 * self.options.catch_up_ticks + 8);
-        Dimensions {
-            window_ticks: self.options.window_ticks,
-            history_ticks: self.history_ticks.unwrap_or(usual_ticks),
-            backlog_ticks: 256 + self.spectator_delay_ticks,
-            soft: self.soft,
-            ease_within: (!self.smoothing.0.is_zero()).then_some(self.smoothing.1),
-        }
-    }
-
     /// Checks the description, runs the game's `setup`, and returns the session. Nothing is sent until
     /// its first update.
     pub fn start(mut self) -> Result<Session<G, A>, BuildError> {
         self.check_settings()?;
         self.check_access()?;
         let (seats, local) = self.check_seats()?;
-        let (options, dimensions, config) = (self.options, self.dimensions(), self.config);
-        let display = Display::new(in_ticks(self.smoothing.0, options.tick_rate));
-        let (role, intent, showing) = self.role(seats, local);
+        let (clock, dimensions, audience) =
+            (Clock::new(self.tick_rate), self.dimensions(seats), self.audience());
+        let make_topology = self.topology(Seating { seats, local });
         let (mut runner, start) =
-            Runner::start_under(self.engine_rules, self.game, config, seats, options.tick_rate);
+            Runner::start_under(self.engine_rules, self.game, self.config, seats, self.tick_rate);
         runner.policies_mut().set_local(local);
-        let base = Base {
-            net: Endpoint::new(Terms::of(runner.game(), &config, &start), intent, self.access),
-            most_view_lag: most_view_lag(&start),
+        let rules = InputRules::new(&start, clock.in_whole_ticks(self.hold_input));
+        let (topology, intent) = make_topology(rules);
+        Ok(Session {
+            links: Links::new(Terms::of(runner.game(), &self.config, &start), intent, self.credentials),
+            inbox: Some(Box::new(Inbox::new(seats, &topology))),
+            topology,
             timeline: Timeline::new(runner, start, &dimensions),
-            contacts: PerLink::default(),
-            closing: Vec::new(),
-            keys: Keys::new(),
-            pacer: Pacer::new(options.catch_up_ticks),
-            options,
+            display: Display::new(clock.in_ticks(self.smoothing.0), self.tick_rate),
+            settings: Settings {
+                window_ticks: self.window_ticks,
+                catch_up_ticks: self.catch_up_ticks,
+                timeout: self.timeouts.silence,
+                stop_at: self.stop_at,
+                most_view_lag: rules.most_view_lag(),
+            },
             status: Status::Connecting,
-            ending: None,
-            leaving: None,
-            local,
-            showing,
-            delay_ticks: if let InputDelay::Fixed(ticks) = options.input_delay { ticks } else { 0 },
-            stats: Default::default(),
-            now: Duration::ZERO,
-            clock: Fx::ZERO,
-            elapsed_ticks: Fx::ZERO,
-            delay_tuned_at: Duration::ZERO,
-            decodes_left: 0,
-        };
-        Ok(Session::new(base, role, display))
+            exit: Default::default(),
+            fault: None,
+            clock,
+            pacer: Pacer::new(self.catch_up_ticks),
+            delay: Delay::new(self.input_delay),
+            keys: Keys::new(),
+            inputs: Vec::new(),
+            last_played: Duration::ZERO,
+            feeder: Feeder::new(self.stop_at),
+            audience,
+            referee: Referee::new(self.on_desync, self.timeouts.silence),
+            traffic: Default::default(),
+            last_sent: Fx::MIN,
+        })
+    }
+
+    /// Gives the topology and what it says when it dials, once `setup` has made the rules for inputs known.
+    fn topology(
+        &self,
+        Seating { seats, local }: Seating,
+    ) -> impl FnOnce(InputRules) -> (Topology<G, A>, Intent) + use<G, A> {
+        let Self {
+            timeouts, minority, window_ticks, tick_rate, wait_for, any_seats: any, resume_key, ..
+        } = *self;
+        let (kind, delay_ticks) = (self.kind.clone(), self.spectator_delay_ticks);
+        let (sends_state, rejoins) = (self.replication == Replication::State, self.used.contains(&"rejoin"));
+        let mut addresses = vec![None; seats.into()];
+        for (seat, listed) in &self.listed {
+            addresses[seat.index()] =
+                if let Listed::Remote(address) = listed { Some(address.clone()) } else { None };
+        }
+        move |rules| match kind {
+            Kind::Offline | Kind::Server => (
+                Topology::Server(Server::new(seats, local, rules, sends_state, wait_for)),
+                Intent::Host { granted: Players::NONE, sends_state, delay_ticks: 0 },
+            ),
+            Kind::Peer => {
+                let peer = Peer::new(
+                    local,
+                    addresses,
+                    PeerSettings { timeouts, minority, window_ticks, rejoins },
+                    rules,
+                );
+                let intent = peer.intent();
+                (Topology::Peer(Box::new(peer)), intent)
+            }
+            Kind::Client(server) => (
+                Topology::Follower(Follower::new(
+                    server,
+                    Part::Client { seats: local, rules, window_ticks },
+                    timeouts,
+                    tick_rate,
+                )),
+                Intent::Client { seats: local, any, resume_key },
+            ),
+            Kind::Spectator(host) => (
+                Topology::Follower(Follower::new(host, Part::Spectator { delay_ticks }, timeouts, tick_rate)),
+                Intent::Spectator { takes_state: delay_ticks == 0 },
+            ),
+        }
+    }
+
+    fn audience(&self) -> Audience {
+        // A player's machine and line are the server's to spare, not a stranger's to use.
+        let usual = if matches!(self.kind, Kind::Client(_)) { 0 } else { DEFAULT_SPECTATORS };
+        Audience::new(self.max_spectators.unwrap_or(usual), self.least_spectator_delay_ticks, self.stop_at)
+    }
+
+    fn dimensions(&self, seats: u8) -> Dimensions {
+        // A desync's first tick must outlast the exchange that finds it, and a delta's baseline two round trips.
+        let takes_deltas = self.replication == Replication::State || matches!(self.kind, Kind::Spectator(_));
+        let seconds = if takes_deltas { 4 } else { 2 };
+        let usual_ticks = (seconds * u32::from(self.tick_rate)).max(120).max(2 * self.catch_up_ticks + 8);
+        let least_ticks =
+            if self.kind == Kind::Peer && seats > 2 { self.window_ticks + UNCONFIRMED_TICKS } else { 0 };
+        Dimensions {
+            window_ticks: self.window_ticks,
+            history_ticks: self.history_ticks.unwrap_or(usual_ticks).max(least_ticks),
+            backlog_ticks: 256 + self.spectator_delay_ticks,
+            soft: self.soft,
+            ease_within: (!self.smoothing.0.is_zero()).then_some(self.smoothing.1),
+        }
     }
 }

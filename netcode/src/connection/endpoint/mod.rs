@@ -1,0 +1,245 @@
+//! All the links of one node, and sorting each datagram to its link or handshake.
+
+mod closed;
+mod dial;
+mod listen;
+mod roam;
+mod table;
+
+use core::ops::{Index, IndexMut};
+use core::time::Duration;
+
+use retick::Player;
+
+use super::access::{Access, Credentials};
+use super::cookie::Cookies;
+use super::outbox::Outbox;
+use super::{Connection, Delivery};
+use crate::key::Draws;
+use crate::limits::MAX_HANDSHAKES_PER_UPDATE;
+use crate::protocol::datagram::Farewell;
+use crate::protocol::handshake::{Handshake, is_handshake};
+use crate::protocol::terms::{Intent, Refusal, Terms};
+use crate::protocol::{Reject, require};
+use crate::transport::{Address, MAX_DATAGRAM_BYTES};
+use closed::ClosedLinks;
+use dial::Dial;
+pub(crate) use listen::Dialler;
+use table::Table;
+pub(crate) use table::{Connected, LinkId};
+
+const REDIAL: Duration = Duration::from_millis(100);
+
+/// What a datagram amounted to.
+pub(crate) enum Arrival<A> {
+    Nothing,
+    /// It is to be accepted, refused or left to ask again.
+    Dialler(Box<Dialler<A>>),
+    /// A dial was answered.
+    Answered(Box<Connection<A>>, Intent),
+    /// The dial for a host, or for this seat, was turned down.
+    Refused(Option<Player>, Refusal),
+    /// A refusal that ends nothing here: this node's of a dialler's terms, or one that may be forged.
+    Warning(Refusal),
+    /// It is in the buffer. `is_newest` unless a later one overtook it.
+    Packet {
+        link: LinkId,
+        is_newest: bool,
+    },
+    Message(LinkId, Vec<u8>),
+    Farewell(LinkId, Farewell),
+}
+
+/// `L` is a connection with what the session keeps about its other end, so that one table has it all.
+pub(crate) struct Endpoint<A, L> {
+    now: Duration,
+    terms: Terms,
+    /// What this node says when it dials.
+    intent: Intent,
+    access: Access,
+    draws: Draws,
+    cookies: Cookies,
+    /// Of this update's share.
+    handshakes_left: usize,
+    table: Table<A, L>,
+    closed: ClosedLinks<A>,
+    dials: Vec<Dial<A>>,
+    handshakes: Outbox<A>,
+    room: Vec<u8>,
+}
+
+impl<A: Address, L: Connected<A>> Endpoint<A, L> {
+    pub fn new(terms: Terms, intent: Intent, credentials: Credentials) -> Self {
+        Self {
+            now: Duration::ZERO,
+            terms,
+            intent,
+            access: Access::new(credentials),
+            draws: Draws::default(),
+            cookies: Cookies::default(),
+            handshakes_left: 0,
+            table: Table::new(0),
+            closed: ClosedLinks::new(),
+            dials: Vec::new(),
+            handshakes: Outbox::new(),
+            room: Vec::with_capacity(MAX_DATAGRAM_BYTES),
+        }
+    }
+
+    /// It must come before anything is sent or received. Returns a number that tells this process from others.
+    pub fn seed(&mut self, entropy: [u8; 32]) -> u32 {
+        self.draws = Draws::new(entropy);
+        (self.cookies, self.table) = (Cookies::new(self.draws.key()), Table::new(self.draws.word()));
+        (self.draws.word() as u32).max(1)
+    }
+
+    /// `elapsed` is all the time since the last update, as tokens expire while a process hangs too.
+    #[inline]
+    pub fn begin_update(&mut self, now: Duration, elapsed: Duration) {
+        (self.now, self.handshakes_left) = (now, MAX_HANDSHAKES_PER_UPDATE);
+        self.access.pass_time(elapsed);
+    }
+
+    pub fn set_intent(&mut self, intent: Intent) {
+        self.intent = intent;
+    }
+
+    /// Whether only the game's own machine may be talked to, for want of a secret.
+    #[inline]
+    pub fn keeps_to_loopback(&self) -> bool {
+        self.access.keeps_to_loopback()
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, id: LinkId) -> Option<&mut L> {
+        self.table.get_mut(id)
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (LinkId, &L)> + Clone {
+        self.table.iter()
+    }
+
+    #[inline]
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (LinkId, &mut L)> {
+        self.table.iter_mut()
+    }
+
+    #[inline]
+    pub fn find(&self, is_wanted: impl Fn(&L) -> bool) -> Option<LinkId> {
+        self.iter().find(|(_, link)| is_wanted(link)).map(|(id, _)| id)
+    }
+
+    pub fn link_at(&self, address: &A) -> Option<LinkId> {
+        self.table.at(address)
+    }
+
+    /// No other link may have its address.
+    pub fn insert(&mut self, link: L) -> LinkId {
+        let address = link.connection().address();
+        debug_assert!(self.table.at(address).is_none());
+        self.closed.forget(address);
+        self.dials.retain(|dial| dial.address() != address);
+        self.table.insert(link)
+    }
+
+    pub fn remove(&mut self, id: LinkId) -> Option<L> {
+        self.table.remove(id)
+    }
+
+    /// Sends a removed link's farewell, and repeats it while the other end goes on sending.
+    pub fn say_farewell(&mut self, connection: Connection<A>, farewell: Farewell) {
+        if let (Farewell::Kicked, Some(token)) = (farewell, connection.token()) {
+            self.access.revoke(token);
+        }
+        self.closed.add(self.now, connection, farewell);
+    }
+
+    pub fn are_farewells_heard(&self) -> bool {
+        self.closed.are_all_heard(self.now)
+    }
+
+    /// Takes one datagram. A packet is left in `packet`.
+    #[inline]
+    pub fn receive(&mut self, from: &A, datagram: &[u8], packet: &mut Vec<u8>) -> Result<Arrival<A>, Reject> {
+        require(datagram.len() <= MAX_DATAGRAM_BYTES, Reject::Oversized)?;
+        if is_handshake(datagram) {
+            return self.receive_handshake(from, datagram);
+        }
+        let found = self.table.at(from).and_then(|id| Some((id, self.table.get_mut(id)?)));
+        let Some((id, link)) = found else { return self.receive_stray(from, datagram) };
+        Ok(match link.connection_mut().receive(self.now, datagram, &mut self.room, packet)? {
+            Delivery::Nothing => Arrival::Nothing,
+            Delivery::Packet { is_newest } => Arrival::Packet { link: id, is_newest },
+            Delivery::Message(message) => Arrival::Message(id, message),
+            Delivery::Farewell(farewell) => Arrival::Farewell(id, farewell),
+        })
+    }
+
+    #[cold]
+    fn receive_stray(&mut self, from: &A, datagram: &[u8]) -> Result<Arrival<A>, Reject> {
+        match self.closed.receive(self.now, from, datagram, &mut self.room) {
+            // The first packets of a link can overtake its welcome.
+            Err(reject) if !self.dials.iter().any(|dial| dial.awaits_welcome_from(from)) => Err(reject),
+            _ => Ok(Arrival::Nothing),
+        }
+    }
+
+    #[cold]
+    fn receive_handshake(&mut self, from: &A, datagram: &[u8]) -> Result<Arrival<A>, Reject> {
+        let (nonce, handshake) = Handshake::decode(datagram)?;
+        match (handshake, self.table.named(nonce)) {
+            (Handshake::Hello { cookie, pass, greeting }, _) => {
+                return self.receive_hello(from, (nonce, cookie, pass), greeting);
+            }
+            (Handshake::Foreign { is_hello: true, .. }, _) => {
+                self.reply(from, nonce, Handshake::WrongVersion)
+            }
+            (Handshake::Probe(probe, sealed), Some(id)) => self.receive_probe(from, id, probe, sealed)?,
+            (Handshake::Probe(..), None) => {
+                let is_dialled = self.dials.iter().any(|dial| dial.address() == from);
+                require(is_dialled || self.closed.has_name(nonce), Reject::Stranger)?;
+            }
+            (Handshake::Challenge { cookie, .. }, Some(id)) if self[id].connection().address() == from => {
+                self[id].connection_mut().take_challenge(cookie);
+            }
+            (reply, _) => return self.receive_reply(from, nonce, reply),
+        }
+        Ok(Arrival::Nothing)
+    }
+
+    fn reply(&mut self, to: &A, nonce: u64, handshake: Handshake) {
+        handshake.encode(nonce, self.handshakes.draft().0);
+        self.handshakes.commit(to.clone());
+    }
+
+    /// Hands over all that this update has to send.
+    #[inline]
+    pub fn flush(&mut self, mut send: impl FnMut(&A, &[u8])) {
+        if !self.dials.is_empty() {
+            self.send_hellos();
+        }
+        // A welcome must leave before the first packets of its link.
+        self.handshakes.drain(&mut send);
+        for (_, link) in self.table.iter_mut() {
+            link.connection_mut().flush(self.now, &mut self.room, &mut send);
+        }
+        self.closed.flush(self.now, &mut send);
+    }
+}
+
+impl<A: Address, L: Connected<A>> Index<LinkId> for Endpoint<A, L> {
+    type Output = L;
+
+    #[inline]
+    fn index(&self, id: LinkId) -> &L {
+        self.table.get(id).expect("a link's id is forgotten when it closes")
+    }
+}
+
+impl<A: Address, L: Connected<A>> IndexMut<LinkId> for Endpoint<A, L> {
+    #[inline]
+    fn index_mut(&mut self, id: LinkId) -> &mut L {
+        self.table.get_mut(id).expect("a link's id is forgotten when it closes")
+    }
+}

@@ -1,0 +1,310 @@
+//! Links between nodes: opening them, and carrying packets and messages over them. It does no IO and
+//! reads no clock.
+//!
+//! A [`Connection`] owns all that belongs to one link, so dropping it forgets the link. The [`Endpoint`]
+//! answers and makes handshakes, and takes each datagram to its connection.
+
+mod access;
+mod cookie;
+mod endpoint;
+mod flow;
+mod fragments;
+#[cfg_attr(not(feature = "snow"), path = "noise/absent.rs")]
+mod noise;
+mod outbox;
+mod reliable;
+mod seal;
+mod sealer;
+mod timing;
+mod window;
+
+use core::time::Duration;
+
+use retick::State;
+
+pub(crate) use access::Credentials;
+pub(crate) use endpoint::{Arrival, Connected, Dialler, Endpoint, LinkId};
+pub(crate) use flow::Pace;
+
+use crate::limits::MAX_WORLD_BYTES_ON_WIRE;
+use crate::protocol::datagram::{self, Body, Farewell, HEADER_BYTES};
+use crate::protocol::handshake::{Cookie, Probe};
+use crate::protocol::packet::{Encode, Opening, Stamps};
+use crate::protocol::terms::Intent;
+use crate::protocol::{Reject, require};
+use crate::token::Claims;
+use flow::Flow;
+use fragments::Assembler;
+use reliable::{Receiver, Sender};
+use seal::Seal;
+use sealer::Sealer;
+use timing::Timing;
+use window::ReplayWindow;
+
+/// A link this quiet counts as interrupted, and a new process may take its place.
+pub(crate) const QUIET: Duration = Duration::from_millis(500);
+/// A link that has been silent for this long sends probes, so far apart.
+const PROBE_AFTER: Duration = Duration::from_millis(250);
+const PROBE_EVERY: Duration = Duration::from_millis(100);
+/// No link gets this far, and sums of numbers below it cannot overflow.
+const MAX_NUMBER: u64 = 1 << 62;
+
+/// What a datagram completed.
+pub(crate) enum Delivery {
+    Nothing,
+    /// It is in the buffer. `is_newest` unless a later one overtook it.
+    Packet {
+        is_newest: bool,
+    },
+    Message(Vec<u8>),
+    Farewell(Farewell),
+}
+
+/// The most that the other end may make this one hold.
+#[derive(Clone, Copy)]
+struct Allowance {
+    fragments: u8,
+    message_bytes: usize,
+}
+
+impl Allowance {
+    fn of(intent: Intent) -> Self {
+        let (fragments, message_bytes) = match intent {
+            Intent::Peer(_) | Intent::Host { .. } => (u8::MAX, MAX_WORLD_BYTES_ON_WIRE),
+            Intent::Client { .. } => (32, 8 << 10),
+            Intent::Spectator { .. } => (0, 8 << 10),
+        };
+        Self { fragments, message_bytes }
+    }
+}
+
+/// How a dialler was let in.
+struct Admission {
+    /// The cookie of its `Hello` and the answer, to repeat that if it was lost.
+    cookie: Cookie,
+    answer: Vec<u8>,
+    token: Option<Claims>,
+}
+
+/// Finding the other end again when nothing is heard, in case an address has changed.
+#[derive(Default)]
+struct Probing {
+    /// What the other end last asked this one's probes to carry.
+    cookie: Cookie,
+    is_owed: bool,
+    next: Duration,
+}
+
+pub(crate) struct Connection<A> {
+    address: A,
+    /// Both ends know it, and probes carry it.
+    name: u64,
+    /// `None` if this end dialled.
+    admission: Option<Admission>,
+    allowance: Allowance,
+    sealer: Sealer,
+    window: ReplayWindow,
+    newest_packet: u64,
+    last_heard: Duration,
+    bytes_received: u64,
+    timing: Timing,
+    probing: Probing,
+    assembler: Assembler,
+    sender: Sender,
+    flow: Flow,
+    receiver: Receiver,
+}
+
+impl<A> Connection<A> {
+    /// `round_trip` is a first guess.
+    fn new(address: A, name: u64, seal: Seal, theirs: Intent, now: Duration, round_trip: Duration) -> Self {
+        Self {
+            address,
+            name,
+            admission: None,
+            allowance: Allowance::of(theirs),
+            sealer: Sealer::new(seal),
+            window: ReplayWindow::default(),
+            newest_packet: 0,
+            last_heard: now,
+            bytes_received: 0,
+            timing: Timing::new(round_trip),
+            probing: Probing::default(),
+            assembler: Assembler::default(),
+            sender: Sender::default(),
+            flow: Flow::new(),
+            receiver: Receiver::default(),
+        }
+    }
+
+    #[inline]
+    pub fn address(&self) -> &A {
+        &self.address
+    }
+
+    #[inline]
+    pub fn timing(&self) -> &Timing {
+        &self.timing
+    }
+
+    /// Sent, then received.
+    pub fn bytes(&self) -> [u64; 2] {
+        [self.sealer.bytes_sent(), self.bytes_received]
+    }
+
+    #[inline]
+    pub fn is_silent_for(&self, time: Duration, now: Duration) -> bool {
+        now >= self.last_heard + time
+    }
+
+    /// Whether the other end has gone that long without taking more of a message.
+    #[inline]
+    pub fn is_stuck_for(&self, time: Duration, now: Duration) -> bool {
+        self.sender.waiting_since().is_some_and(|since| now >= since + time)
+    }
+
+    /// Whether every message has been acknowledged.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.sender.is_idle()
+    }
+
+    /// Whether a message is on its way, in either direction.
+    pub fn carries_a_message(&self) -> bool {
+        !self.is_idle() || self.receiver.is_busy()
+    }
+
+    fn token(&self) -> Option<Claims> {
+        self.admission.as_ref()?.token
+    }
+
+    /// Sends a packet, which is never resent, and returns its length.
+    #[inline]
+    pub fn send_packet<P: Encode>(&mut self, now: Duration, packet: &P) -> usize {
+        let opening = Opening { stamps: self.timing.stamp_packet(now), kind: P::KIND };
+        self.sealer.send_packet(|mut bits| {
+            opening.encode(&mut bits);
+            packet.encode(bits);
+        })
+    }
+
+    /// Takes the stamps of a packet that has been decoded whole.
+    #[inline]
+    pub fn take_stamps(&mut self, now: Duration, stamps: Stamps) {
+        self.timing.take_stamps(now, stamps);
+    }
+
+    /// Queues a message, which arrives whole and in order.
+    pub fn send_message(&mut self, message: Vec<u8>) {
+        self.sender.push(message);
+    }
+
+    pub fn set_pace(&mut self, pace: Pace) {
+        self.flow.set_pace(pace);
+    }
+
+    /// Hands over this update's datagrams, with the probe, the acknowledgement and the chunks that are due.
+    #[inline]
+    fn flush(&mut self, now: Duration, room: &mut Vec<u8>, send: &mut impl FnMut(&A, &[u8])) {
+        if (self.is_silent_for(PROBE_AFTER, now) || self.probing.is_owed) && now >= self.probing.next {
+            // It is nearly always the silent end that has moved, so the other is asked only later.
+            self.sealer.send_probe(self.name, self.probing.cookie, self.is_silent_for(2 * PROBE_AFTER, now));
+            (self.probing.is_owed, self.probing.next) = (false, now + PROBE_EVERY);
+        }
+        if let Some(acknowledgement) = self.receiver.acknowledgement(room) {
+            self.sealer.send(Body::Acknowledgement(acknowledgement));
+        }
+        if !self.is_idle() {
+            self.send_chunks(now);
+        }
+        self.sealer.drain(|datagram| send(&self.address, datagram));
+    }
+
+    #[cold]
+    fn send_chunks(&mut self, now: Duration) {
+        // The margin wanders, so that resends cannot keep step with a link that loses every nth datagram.
+        let margin = Duration::from_millis(25 + retick::mix(0, self.sealer.bytes_sent()) % 40);
+        let answered_within = self.timing.round_trip() + 2 * self.timing.jitter() + margin;
+        // On a lossy link, waiting a round trip for each miss would take many, so spare pace goes to repeats.
+        let waits = [answered_within, answered_within / (1 + u32::from(self.timing.loss_out_percent()) / 12)];
+        self.flow.begin_update(now, &self.timing);
+        while self.flow.may_send(now)
+            && let Some((chunk, is_repeat)) =
+                self.sender.next_chunk(now, waits.map(|wait| now.checked_sub(wait)))
+        {
+            self.flow.count(self.sealer.send(Body::Chunk(chunk)), is_repeat);
+        }
+    }
+
+    /// The number and body of a datagram that is this link's and has not come before.
+    #[inline]
+    fn open<'a>(
+        &mut self,
+        now: Duration,
+        datagram: &'a [u8],
+        room: &'a mut Vec<u8>,
+    ) -> Result<(u64, Body<'a>), Reject> {
+        let header = *datagram.first_chunk().ok_or(Reject::Damaged)?;
+        let number = datagram::number_of(header, self.window.oldest());
+        let body = Body::decode(header, self.sealer.seal().open(number, datagram, HEADER_BYTES, room)?)?;
+        self.admit(now, number, datagram.len()).map(|()| (number, body))
+    }
+
+    /// Only a datagram whose seal held may move the window, or count as a sign of life.
+    #[inline]
+    fn admit(&mut self, now: Duration, number: u64, bytes: usize) -> Result<(), Reject> {
+        self.timing.count(self.window.admit(number)?);
+        (self.last_heard, self.bytes_received) = (now, self.bytes_received + bytes as u64);
+        Ok(())
+    }
+
+    /// Takes a datagram. A packet is left in `packet`, and `room` is scratch space.
+    #[inline]
+    fn receive(
+        &mut self,
+        now: Duration,
+        datagram: &[u8],
+        room: &mut Vec<u8>,
+        packet: &mut Vec<u8>,
+    ) -> Result<Delivery, Reject> {
+        let (number, body) = self.open(now, datagram, room)?;
+        match body {
+            Body::Packet(bytes) => bytes.clone_into(packet),
+            Body::Fragment(fragment) => {
+                require(fragment.count <= self.allowance.fragments, Reject::OverAllowance)?;
+                if !self.assembler.add(number, fragment, packet)? {
+                    return Ok(Delivery::Nothing);
+                }
+            }
+            Body::Chunk(chunk) => {
+                let message = self.receiver.take_chunk(chunk, self.allowance.message_bytes)?;
+                return Ok(message.map_or(Delivery::Nothing, Delivery::Message));
+            }
+            Body::Acknowledgement(held) => {
+                return self.sender.take_acknowledgement(held).map(|()| Delivery::Nothing);
+            }
+            Body::Farewell(farewell) => return Ok(Delivery::Farewell(farewell)),
+        }
+        self.newest_packet = self.newest_packet.max(number);
+        Ok(Delivery::Packet { is_newest: self.newest_packet == number })
+    }
+
+    fn receive_probe(
+        &mut self,
+        now: Duration,
+        probe: Probe,
+        sealed: &[u8],
+        room: &mut Vec<u8>,
+    ) -> Result<(), Reject> {
+        require((self.window.oldest()..MAX_NUMBER).contains(&probe.number), Reject::StaleProbe)?;
+        self.sealer.seal().open(probe.number, sealed, Probe::SIZE, room)?;
+        self.admit(now, probe.number, sealed.len())?;
+        self.probing.is_owed |= probe.is_deaf;
+        Ok(())
+    }
+
+    /// The other end has had a probe from an address that it does not know.
+    fn take_challenge(&mut self, cookie: Cookie) {
+        self.probing = Probing { cookie, is_owed: true, next: Duration::ZERO };
+    }
+}

@@ -1,0 +1,97 @@
+//! What a session keeps about the node at the other end of a link, by what that node is.
+
+use core::time::Duration;
+
+use retick::math::Fx;
+use retick::{Players, Tick, fx};
+
+use crate::protocol::member::Want;
+use crate::protocol::terms::PeerIntent;
+
+pub(crate) enum Remote {
+    Peer(Member),
+    Client(Client),
+    Spectator,
+    /// The server of this client, or the node that this spectator watches.
+    Host,
+}
+
+/// Another peer's process, seated or not.
+pub(crate) struct Member {
+    /// What it said in the handshake.
+    pub intent: PeerIntent,
+    /// Whether the roster has its seats as this process's.
+    pub holds_seats: bool,
+    /// Whether it has asked for frames, and so has no seat in any match.
+    pub is_joining: bool,
+    /// When it last offered to lead this peer in, and the height of its roster.
+    pub offer: Option<(Duration, u32)>,
+    /// Its newest tick, by which the low bits of the next are placed.
+    pub head: Option<Tick>,
+    /// Whether it last said that it does not hear this peer.
+    pub is_deaf: bool,
+    pub delay_ticks: u32,
+    /// The last of our inputs that it has.
+    pub acknowledged: Option<Tick>,
+    /// The digest of the last ballot that it sent.
+    pub seen_ballot: Option<u64>,
+    pub is_owed_ballot: bool,
+    /// Since when it has been asked to leave.
+    pub kicked_at: Option<Duration>,
+    pub wants: Vec<Want>,
+    pub advantage: Advantage,
+}
+
+impl Member {
+    pub fn new(intent: PeerIntent) -> Self {
+        Self {
+            intent,
+            holds_seats: false,
+            is_joining: false,
+            offer: None,
+            head: None,
+            is_deaf: true,
+            delay_ticks: 0,
+            acknowledged: None,
+            seen_ballot: None,
+            is_owed_ballot: false,
+            kicked_at: None,
+            wants: Vec::new(),
+            advantage: Advantage::default(),
+        }
+    }
+
+    #[inline]
+    pub fn seats(&self) -> Players {
+        self.intent.seats
+    }
+}
+
+/// How far each end of one link runs ahead of the other's inputs, in ticks.
+#[derive(Default)]
+pub(crate) struct Advantage {
+    pub ours: Option<Fx>,
+    pub theirs: Option<Fx>,
+}
+
+impl Advantage {
+    #[inline]
+    pub fn sample(&mut self, ticks: Fx) {
+        let mean = self.ours.get_or_insert(ticks);
+        *mean += (ticks - *mean) * fx!(0.125);
+    }
+
+    /// How many ticks this end would have to give up. The trip itself is in both, and cancels.
+    #[inline]
+    pub fn excess(&self) -> Option<Fx> {
+        Some((self.ours? - self.theirs?) * Fx::HALF)
+    }
+}
+
+/// A player's process, as its server sees it.
+pub(crate) struct Client {
+    pub seats: Players,
+    /// The newest input that has come, and how many ticks early it did.
+    pub newest: Option<(Tick, Fx)>,
+    pub late_inputs: u32,
+}

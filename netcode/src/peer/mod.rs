@@ -1,0 +1,337 @@
+//! The topology in which every node holds every input, and a record is complete once all have come.
+//!
+//! A complete record is not yet final: if this peer were cut off now, the others might go on without the
+//! inputs that only it holds. So a tick is verified once every seated peer says that it has the record.
+
+mod admission;
+mod balance;
+mod exchange;
+mod joining;
+mod membership;
+mod presence;
+mod roster;
+mod seating;
+mod stream;
+
+use core::time::Duration;
+
+use retick::math::Fx;
+use retick::{Game, Player, Players, Record, SeatInput, Tick};
+
+use crate::event::EndReason;
+use crate::links::Links;
+use crate::pacing::Pacer;
+use crate::play::{Clock, InputRules, Keys, Minority, Status, Timeouts};
+use crate::protocol::member::MemberPacket;
+use crate::protocol::runs::Extra;
+use crate::protocol::terms::{Intent, PeerIntent};
+use crate::timeline::{Log, Predictor, Timeline};
+use crate::transport::Address;
+use balance::Balance;
+use joining::Joining;
+use membership::Membership;
+use presence::{Presence, RELAY_AFTER, Whereabouts};
+use roster::Roster;
+
+/// How often timeouts and dials are looked at.
+const UPKEEP: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy)]
+pub(crate) struct PeerSettings {
+    pub timeouts: Timeouts,
+    pub minority: Minority,
+    pub window_ticks: u32,
+    /// Whether the game knows that the match has begun.
+    pub rejoins: bool,
+}
+
+enum Phase {
+    /// Waiting for the first roster to be decided.
+    Founding,
+    /// The match had begun. This process follows a sponsor, like a spectator, until it is seated.
+    Joining(Joining),
+    /// Seated, and catching up with the others. `may_play` once it knows its first tick and its last key.
+    WarmingUp {
+        may_play: bool,
+    },
+    Playing,
+}
+
+/// What is asked of the membership on every tick, kept from its last change.
+#[derive(Clone, Copy, Default)]
+struct Standing {
+    digest: u64,
+    is_indispensable: bool,
+}
+
+pub(crate) struct Peer<G: Game, A> {
+    own: Players,
+    incarnation: u32,
+    settings: PeerSettings,
+    phase: Phase,
+    /// The seats with which this process means to start the match.
+    founders: Players,
+    membership: Membership,
+    standing: Standing,
+    roster: Roster<G>,
+    /// These two are by seat.
+    whereabouts: Vec<Whereabouts<A>>,
+    presence: Vec<Presence>,
+    /// Seats whose peer turned this one down, and is not dialled again.
+    refusing: Players,
+    balance: Balance,
+    /// Every seated peer has the records up to here, so no later roster can change one.
+    stable: Tick,
+    /// The complete and the stable tick, and the count of stalled ticks when either last moved.
+    stuck: ([Tick; 2], u64),
+    /// When this peer last heard no majority.
+    outnumbered_at: Option<Duration>,
+    /// Whether the next record lacked a remote input when this update began, so no local one completes it.
+    waits_for_others: bool,
+    next_upkeep: Duration,
+    restart: Option<G::Config>,
+    outgoing: MemberPacket<G>,
+}
+
+impl<G: Game, A: Address> Peer<G, A> {
+    /// `addresses` has one entry for each seat: none for a local or a vacant one.
+    pub fn new(own: Players, addresses: Vec<Option<A>>, settings: PeerSettings, rules: InputRules) -> Self {
+        let seats = addresses.len() as u8;
+        let seats_at = |address: &Option<A>| -> Players {
+            Players::first(seats)
+                .iter()
+                .filter(|seat| address.is_some() && addresses[seat.index()] == *address)
+                .collect()
+        };
+        let whereabouts = |address: &Option<A>| Whereabouts {
+            address: address.clone(),
+            group: seats_at(address),
+            incarnation: 0,
+        };
+        let founders = addresses.iter().fold(own, |founders, address| founders.union(seats_at(address)));
+        Self {
+            own,
+            incarnation: 0,
+            settings,
+            phase: Phase::Founding,
+            founders,
+            membership: Membership::founding(own, founders, settings.minority),
+            standing: Standing::default(),
+            roster: Roster::founding(seats, founders, rules),
+            whereabouts: addresses.iter().map(whereabouts).collect(),
+            presence: vec![Presence::default(); seats.into()],
+            refusing: Players::NONE,
+            balance: Balance::default(),
+            stable: Tick(0),
+            stuck: Default::default(),
+            outnumbered_at: None,
+            waits_for_others: false,
+            next_upkeep: Duration::ZERO,
+            restart: None,
+            outgoing: MemberPacket::roomy(seats),
+        }
+    }
+
+    /// What this peer says of itself in a handshake.
+    pub fn intent(&self) -> Intent {
+        Intent::Peer(PeerIntent {
+            seats: self.own,
+            founders: if matches!(self.phase, Phase::Founding) { self.founders } else { Players::NONE },
+            incarnation: self.incarnation,
+            timeout_ms: self.settings.timeouts.silence.as_millis() as u16,
+        })
+    }
+
+    /// The first update has begun, and has drawn the number of this process.
+    pub fn start(
+        &mut self,
+        incarnation: u32,
+        links: &mut Links<A>,
+        timeline: &mut Timeline<G>,
+        clock: &Clock,
+    ) -> Result<(), EndReason> {
+        self.incarnation = incarnation;
+        links.set_intent(self.intent());
+        if self.settings.rejoins {
+            self.become_joiner(links, timeline, clock);
+            return Ok(());
+        }
+        self.merge(&self.membership.introduction(self.own, incarnation), links, timeline, clock)
+    }
+
+    #[inline]
+    pub fn seats(&self) -> Players {
+        self.own
+    }
+
+    #[inline]
+    pub fn status(&self) -> Status {
+        match self.phase {
+            Phase::Playing | Phase::WarmingUp { may_play: true } => Status::Playing,
+            _ => Status::Connecting,
+        }
+    }
+
+    /// Acts on what has arrived, and completes what it can.
+    #[inline]
+    pub fn settle(
+        &mut self,
+        links: &mut Links<A>,
+        timeline: &mut Timeline<G>,
+        clock: &Clock,
+        pacer: &mut Pacer,
+    ) -> Result<(), EndReason> {
+        match self.phase {
+            Phase::Founding if self.membership.is_decided() => {
+                self.phase = Phase::Playing;
+                links.set_intent(self.intent());
+                pacer.hold();
+            }
+            Phase::Joining(_) => self.choose_sponsor(links, clock)?,
+            _ => {}
+        }
+        if links.members().any(|(.., member)| !member.holds_seats) {
+            self.serve_outsiders(links, timeline, clock)?;
+        }
+        if clock.now() >= self.next_upkeep {
+            self.next_upkeep = clock.now() + UPKEEP;
+            self.dial_missing(links);
+            self.drop_the_silent(links, timeline, clock)?;
+            self.drop_the_stuck(links, timeline, clock, pacer.stalled_ticks())?;
+        }
+        if self.roster.is_veteran() {
+            self.complete_records(timeline);
+        }
+        Ok(())
+    }
+
+    /// Whether ticks are run as their records come, and not as they fall due.
+    #[inline]
+    pub fn is_catching_up(&self) -> bool {
+        matches!(self.phase, Phase::Joining(_) | Phase::WarmingUp { .. })
+    }
+
+    /// Logs the records that have become complete, and tells the timeline how far they are final.
+    #[inline]
+    fn complete_records(&mut self, timeline: &mut Timeline<G>) {
+        let (through, waiting_for) = self.roster.complete_through();
+        self.waits_for_others = !waiting_for.without(self.own).is_empty();
+        while timeline.log().last() < through.min(timeline.last_with_room()) {
+            let tick = timeline.log().last() + 1;
+            timeline.confirm_known(|game, record| _ = self.roster.fill(game, tick, record));
+        }
+        // While a roster is open, so is the question of who has to hold a record.
+        if self.membership.is_decided() {
+            let others = self.roster.seated().without(self.own).iter();
+            let held_by_all = others
+                .map(|seat| self.presence[seat.index()].complete)
+                .fold(timeline.log().last(), Tick::min);
+            self.stable = self.stable.max(held_by_all);
+        }
+        self.release_final_ticks(timeline);
+    }
+
+    /// A peer without which no roster can go on, such as either of two, need not wait for the others' word.
+    #[inline]
+    fn release_final_ticks(&self, timeline: &mut Timeline<G>) {
+        timeline.set_final_through(if self.standing.is_indispensable {
+            timeline.log().last()
+        } else {
+            self.stable
+        });
+    }
+
+    /// Steers the pacer once the timeline is reconciled, and says whether ticks may run.
+    #[inline]
+    pub fn pace(
+        &mut self,
+        links: &Links<A>,
+        timeline: &Timeline<G>,
+        clock: &Clock,
+        pacer: &mut Pacer,
+    ) -> bool {
+        match self.phase {
+            Phase::Founding | Phase::Joining(_) => false,
+            Phase::WarmingUp { .. } => self.warm_up(links, timeline, clock, pacer),
+            Phase::Playing => {
+                let heard = links
+                    .members()
+                    .filter(|(_, link, _)| !link.connection.is_silent_for(RELAY_AFTER, clock.now()));
+                let excesses = heard.filter_map(|(.., member)| member.advantage.excess());
+                let (sum, count) =
+                    excesses.fold((Fx::ZERO, 0), |(sum, count), excess| (sum + excess, count + 1));
+                let mean = if count > 1 { sum / count } else { sum };
+                pacer.set_pace(self.balance.pace_change(mean, clock.elapsed_ticks()));
+                true
+            }
+        }
+    }
+
+    #[inline]
+    fn newest_input(&self) -> Option<Tick> {
+        self.roster.have(self.own.lowest()?)
+    }
+
+    #[inline]
+    pub fn next_input_tick(&self) -> Option<Tick> {
+        Some(self.newest_input()? + 1)
+    }
+
+    #[inline]
+    pub fn put_inputs(&mut self, inputs: &[SeatInput<G::Input>], keys: &mut Keys<G>) {
+        for (seat, &input) in self.own.iter().zip(inputs) {
+            let stream = self.roster.stream_mut(seat);
+            stream.push(input);
+            keys.take_for(seat, |order| stream.attach(Extra::Order(order)));
+            if let Some(config) = self.restart.take() {
+                stream.attach(Extra::Restart(Box::new(config)));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn before_tick(&mut self, timeline: &mut Timeline<G>) {
+        if !self.waits_for_others {
+            self.complete_records(timeline);
+        }
+    }
+
+    /// Whether the others hold all of this peer's inputs, and every record that it has verified.
+    pub fn has_delivered_all(&self, links: &Links<A>, verified: Tick) -> bool {
+        let newest = self.newest_input().filter(|&tick| tick > Tick(0));
+        links.iter().filter_map(|(_, link)| link.holder()).all(|member| {
+            member.acknowledged >= newest
+                && member.seats().iter().all(|seat| self.presence[seat.index()].complete >= verified)
+        })
+    }
+
+    /// The newest tick that followers may have, or `None` while this peer cannot feed any.
+    #[inline]
+    pub fn feedable(&self, timeline: &Timeline<G>) -> Option<Tick> {
+        (!self.is_catching_up()).then(|| self.stable.min(timeline.verified()))
+    }
+
+    pub fn restart(&mut self, config: G::Config) {
+        self.restart = Some(config);
+    }
+
+    /// The seats of the process that holds `player`'s.
+    fn group_of(&self, player: Player) -> Players {
+        let held = self.membership.tenures().of(player);
+        let same_process = self
+            .membership
+            .tenures()
+            .seats_where(|_, tenure| tenure.is_seated() && tenure.incarnation == held.incarnation);
+        if held.incarnation == 0 { self.whereabouts[player.index()].group } else { same_process }
+    }
+}
+
+impl<G: Game, A> Predictor<G> for Peer<G, A> {
+    #[inline]
+    fn predict(&self, game: &G, _: &Log<G>, tick: Tick, record: &mut Record<G>) -> Players {
+        let guessed = self.roster.fill(game, tick, record);
+        // Running `setup` is too dear to do on a guess.
+        record.restart = None;
+        guessed
+    }
+}

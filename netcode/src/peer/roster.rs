@@ -1,0 +1,228 @@
+//! One peer's knowledge of every seat's inputs, of when its player is present, and so of each tick's record.
+
+use retick::{Game, Order, Player, Players, Record, SeatInput, State, Tick};
+
+use super::stream::{Stream, copy_batch};
+use crate::play::InputRules;
+use crate::protocol::ballot::{Ballot, Report, SEATS, Span, Tenures};
+use crate::protocol::follow::MAX_AHEAD_TICKS;
+use crate::protocol::runs::{Batch, Extra, Run, Runs};
+use crate::timeline::Log;
+
+/// When a seat's player is present, as far as this peer knows.
+#[derive(Clone, Copy)]
+struct Term {
+    /// Until `is_open`, only this peer's proposal: it completes nothing from there on.
+    from: Tick,
+    is_open: bool,
+    /// The decided last tick of a seat that was left.
+    until: Option<Tick>,
+}
+
+const VACANT: Term = Term { from: Tick(1), is_open: true, until: Some(Tick(0)) };
+const UNKNOWN: Term = Term { from: Tick(0), is_open: false, until: None };
+
+pub(super) struct Roster<G: Game> {
+    rules: InputRules,
+    streams: Vec<Stream<G>>,
+    terms: [Term; SEATS],
+    /// In the roster that this peer last voted on.
+    seated: Players,
+    /// Whether this peer holds the streams: it is a founder, or has seen its own seats decided.
+    is_veteran: bool,
+    /// Every tenure that has ended did so by this tick.
+    ended_through: Tick,
+}
+
+impl<G: Game> Roster<G> {
+    /// The roster of a match that `founders` start on tick 1.
+    pub fn founding(seats: u8, founders: Players, rules: InputRules) -> Self {
+        let (streams, mut terms) = ((0..seats).map(|_| Stream::new()).collect(), [VACANT; SEATS]);
+        founders.iter().for_each(|seat| terms[seat.index()].until = None);
+        Self { rules, streams, terms, seated: founders, is_veteran: true, ended_through: Tick(0) }
+    }
+
+    /// This process came late, and knows nothing until a roster with it is decided.
+    pub fn forget(&mut self) {
+        (self.terms, self.seated, self.is_veteran) = ([UNKNOWN; SEATS], Players::NONE, false);
+    }
+
+    #[inline]
+    pub fn seated(&self) -> Players {
+        self.seated
+    }
+
+    #[inline]
+    pub fn is_veteran(&self) -> bool {
+        self.is_veteran
+    }
+
+    pub fn ended_through(&self) -> Tick {
+        self.ended_through
+    }
+
+    #[inline]
+    pub fn all_seats(&self) -> Players {
+        Players::first(self.streams.len() as u8)
+    }
+
+    /// The last input held of a seat whose first tick is decided.
+    #[inline]
+    pub fn have(&self, seat: Player) -> Option<Tick> {
+        self.terms[seat.index()].is_open.then(|| self.streams[seat.index()].have())
+    }
+
+    #[inline]
+    pub fn input(&self, seat: Player, tick: Tick) -> Option<SeatInput<G::Input>> {
+        self.streams[seat.index()].input(tick).copied()
+    }
+
+    /// The stream of a local seat, to add to it.
+    #[inline]
+    pub fn stream_mut(&mut self, seat: Player) -> &mut Stream<G> {
+        &mut self.streams[seat.index()]
+    }
+
+    /// Keeps what is new in another seat's run, and says whether there was any. Between a seat's leaving
+    /// and the decision it takes nothing, so that what this peer reported stays true.
+    #[inline]
+    pub fn take_run(&mut self, run: &Run<G>, batch: &Batch, complete: Tick) -> bool {
+        let term = self.terms[run.seat.index()];
+        let end = if self.seated.contains(run.seat) { Some(Tick(u32::MAX)) } else { term.until };
+        let limit = end.filter(|_| term.is_open).unwrap_or(Tick(0)).min(complete + MAX_AHEAD_TICKS);
+        self.streams[run.seat.index()].take(run, batch, limit)
+    }
+
+    /// Adds the inputs of `seats` that follow `acknowledged` to `runs`.
+    #[inline]
+    pub fn copy_batch(
+        &self,
+        seats: Players,
+        acknowledged: Option<Tick>,
+        budget_bytes: usize,
+        runs: &mut Runs<G>,
+    ) -> Batch {
+        let is_held = seats.iter().all(|seat| self.terms[seat.index()].is_open);
+        copy_batch(&self.streams, seats, acknowledged.filter(|_| is_held), budget_bytes, runs)
+    }
+
+    /// Whether a leaver gave inputs that count and that this peer lacks.
+    #[inline]
+    pub fn lacks_last_inputs(&self, seat: Player) -> bool {
+        self.terms[seat.index()].until.is_some_and(|until| until > self.streams[seat.index()].have())
+    }
+
+    /// Holds still whatever a new roster has to decide, and says where it stands. `proposal` is this
+    /// peer's first tick for any newcomer.
+    pub fn vote(&mut self, old: &Tenures, new: &Tenures, proposal: Tick) -> Report {
+        self.seated = new.seated();
+        if !self.is_veteran {
+            return Report::default();
+        }
+        let mut report = Report { complete: Some(self.complete_through().0), ..Report::default() };
+        for (seat, stream) in self.streams.iter().enumerate() {
+            let (term, was, now) = (&mut self.terms[seat], old.0[seat], new.0[seat]);
+            if now.generation > was.generation + u32::from(was.is_seated()) {
+                *term = Term { from: proposal, is_open: false, until: None };
+            }
+            // The one peer that held the rest may be leaving now, so a cut not yet reached is open again.
+            term.until.take_if(|until| *until > stream.have());
+            let has_left = term.is_open && !now.is_seated();
+            report.spans[seat] =
+                Span { from: term.from, until: if has_left { stream.have() } else { Tick(0) } };
+        }
+        report
+    }
+
+    /// Takes the first and last ticks from a ballot that is decided. They are the highest that any voter
+    /// gave, so no record that one of them has completed changes.
+    pub fn decide(&mut self, ballot: &Ballot, log: &Log<G>) {
+        // A newcomer has every seat's inputs up to its last record.
+        let known = if core::mem::replace(&mut self.is_veteran, true) { Tick(0) } else { log.last() };
+        self.ended_through = self.ended_through.max(known);
+        for (seat, stream) in self.streams.iter_mut().enumerate() {
+            let (term, span) = (&mut self.terms[seat], ballot.report.spans[seat]);
+            let until = (!ballot.tenures.0[seat].is_seated()).then_some(span.until);
+            if !term.is_open {
+                let at = span.from.back(1).max(known.min(until.unwrap_or(known)));
+                let was_present = at == known && at >= span.from;
+                stream
+                    .begin(at, if was_present { log.record(at).inputs[seat] } else { SeatInput::default() });
+            }
+            *term = Term { from: span.from, is_open: true, until };
+            self.ended_through =
+                self.ended_through.max(until.filter(|&until| until >= span.from).unwrap_or(Tick(0)));
+        }
+    }
+
+    /// The last tick whose record is known in full, and the seats that hold the next one up.
+    #[inline]
+    pub fn complete_through(&self) -> (Tick, Players) {
+        let (mut through, mut waiting_for) = (Tick(u32::MAX), Players::NONE);
+        for (seat, (term, stream)) in self.terms.iter().zip(&self.streams).enumerate() {
+            let known = match term.until {
+                _ if !term.is_open => term.from.back(1),
+                Some(until) if stream.have() >= until => continue,
+                _ => stream.have(),
+            };
+            if known < through {
+                (through, waiting_for) = (known, Players::NONE);
+            }
+            if known == through {
+                waiting_for.insert(Player(seat as u8));
+            }
+        }
+        (through, waiting_for)
+    }
+
+    /// Writes the record of `tick`, with guesses for what has not come. Returns whose inputs those are.
+    #[inline]
+    pub fn fill(&self, game: &G, tick: Tick, record: &mut Record<G>) -> Players {
+        let mut guesses = Players::NONE;
+        (record.players, record.restart) = (Players::NONE, None);
+        record.commands.clear();
+        let (terms, inputs) = (&self.terms[..self.streams.len()], &mut record.inputs[..self.streams.len()]);
+        for (index, stream) in self.streams.iter().enumerate() {
+            let (term, held, seat) = (&terms[index], &mut inputs[index], Player(index as u8));
+            let last = if self.seated.contains(seat) { tick } else { term.until.unwrap_or(stream.have()) };
+            let is_present = term.is_open && term.from <= tick && tick <= last;
+            let Some(input) = stream.input(tick.min(stream.have())).filter(|_| is_present) else {
+                *held = SeatInput::default();
+                continue;
+            };
+            record.players.insert(seat);
+            *held = self.rules.sanitized(game, input);
+            if tick > stream.have() {
+                *held = self.rules.guessed(game, held, tick.since(stream.have()));
+                guesses.insert(seat);
+            } else if stream.has_extras_after(tick.back(1)) {
+                add_extras(stream.extras(tick), &mut record.commands, &mut record.restart);
+            }
+        }
+        guesses
+    }
+
+    /// Whether every guess for `seat` on the `ticks` after `settled` was right, as far as its inputs
+    /// have come, and would be made again for the rest. A held button is the usual case.
+    #[inline]
+    pub fn was_foreseen(&self, game: &G, seat: Player, settled: Tick, ticks: u32) -> bool {
+        let held = self.streams[seat.index()].held_since(settled).filter(|_| self.seated.contains(seat));
+        held.map(|input| self.rules.sanitized(game, input)).is_some_and(|input| {
+            (0..ticks).all(|late| self.rules.guessed(game, &input, late + 1).same(&input))
+        })
+    }
+}
+
+#[cold]
+fn add_extras<'a, G: Game>(
+    extras: impl Iterator<Item = &'a Extra<G>>,
+    commands: &mut Vec<Order<G::Command>>,
+    restart: &mut Option<G::Config>,
+) {
+    for extra in extras {
+        match extra {
+            Extra::Order(order) => commands.push(*order),
+            Extra::Restart(config) => _ = restart.get_or_insert(**config),
+        }
+    }
+}

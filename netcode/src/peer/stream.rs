@@ -1,0 +1,152 @@
+//! One seat's inputs and commands in tick order.
+
+use std::collections::VecDeque;
+
+use retick::{Game, Player, Players, SeatInput, State, Tick};
+
+use crate::limits::MAX_COMMANDS_IN_FLIGHT;
+use crate::play::InputRing;
+use crate::protocol::runs::{Batch, Extra, Run, Runs};
+use crate::protocol::values::{changed_input_bytes, order_bytes};
+
+pub(super) struct Stream<G: Game> {
+    /// Every input up to here has come.
+    have: Tick,
+    /// Every input from here to `have` is the same.
+    steady_from: Tick,
+    inputs: InputRing<G::Input>,
+    extras: VecDeque<(Tick, Extra<G>)>,
+}
+
+impl<G: Game> Stream<G> {
+    pub fn new() -> Self {
+        Self {
+            have: Tick(0),
+            steady_from: Tick(0),
+            inputs: InputRing::new(),
+            extras: VecDeque::with_capacity(2 * MAX_COMMANDS_IN_FLIGHT),
+        }
+    }
+
+    #[inline]
+    pub fn have(&self) -> Tick {
+        self.have
+    }
+
+    /// Starts again after `tick`, whose input the next is coded against.
+    pub fn begin(&mut self, tick: Tick, input: SeatInput<G::Input>) {
+        self.inputs.clear();
+        self.extras.clear();
+        self.inputs.set(tick, input);
+        (self.have, self.steady_from) = (tick, tick);
+    }
+
+    #[inline]
+    pub fn push(&mut self, input: SeatInput<G::Input>) {
+        let is_repeat = self.input(self.have).is_some_and(|last| last.same(&input));
+        self.have += 1;
+        self.steady_from = if is_repeat { self.steady_from } else { self.have };
+        self.inputs.set(self.have, input);
+    }
+
+    /// Lets `extra` ride the newest input.
+    pub fn attach(&mut self, extra: Extra<G>) {
+        // They are kept while their inputs are, as a peer that lags may still need them relayed.
+        while self.extras.pop_front_if(|(tick, _)| self.inputs.get(*tick).is_none()).is_some() {}
+        self.extras.push_back((self.have, extra));
+    }
+
+    #[inline]
+    pub fn input(&self, tick: Tick) -> Option<&SeatInput<G::Input>> {
+        self.inputs.get(tick)
+    }
+
+    #[inline]
+    pub fn extras(&self, tick: Tick) -> impl Iterator<Item = &Extra<G>> {
+        let any = self.extras.back().is_some_and(|(last, _)| *last >= tick);
+        let first =
+            if any { self.extras.partition_point(|(held, _)| *held < tick) } else { self.extras.len() };
+        self.extras.range(first..).take_while(move |(held, _)| *held == tick).map(|(_, extra)| extra)
+    }
+
+    /// The input of `tick`, if all that follows merely repeats it.
+    #[inline]
+    pub fn held_since(&self, tick: Tick) -> Option<&SeatInput<G::Input>> {
+        self.input(tick).filter(|_| self.steady_from <= tick && !self.has_extras_after(tick))
+    }
+
+    #[inline]
+    pub fn has_extras_after(&self, tick: Tick) -> bool {
+        self.extras.back().is_some_and(|(last, _)| *last > tick)
+    }
+
+    /// Keeps the entries of a run that are next in line, up to `limit`, and says whether there were any.
+    #[inline]
+    pub fn take(&mut self, run: &Run<G>, batch: &Batch, limit: Tick) -> bool {
+        let (had, last) = (self.have, batch.last.min(limit));
+        if batch.after > had || last <= had {
+            return false;
+        }
+        for (_, &input, extras) in run.entries(had, last) {
+            self.push(input);
+            extras.iter().for_each(|(_, extra)| self.attach(extra.clone()));
+        }
+        true
+    }
+
+    /// Adds the entries of `batch` to it, as `seat`'s.
+    #[inline]
+    fn copy_run(&self, seat: Player, batch: &mut Batch, runs: &mut Runs<G>) {
+        let mut previous = self.input(batch.after).copied().unwrap_or_default();
+        runs.add_run(batch, seat, previous);
+        for tick in (batch.after.0 + 1..self.steady_from.min(batch.last).0 + 1).map(Tick) {
+            if let Some(&input) = self.input(tick).filter(|input| !input.same(&previous)) {
+                runs.add_change(tick, input);
+                previous = input;
+            }
+        }
+        if self.has_extras_after(batch.after) {
+            let riding = self.extras.iter().filter(|(tick, _)| batch.after < *tick && *tick <= batch.last);
+            riding.for_each(|(tick, extra)| runs.add_extra(*tick, extra.clone()));
+        }
+    }
+
+    /// An upper bound on the bytes that the entry of `tick` takes.
+    #[cold]
+    fn wire_bytes(&self, tick: Tick) -> usize {
+        let changed = !self.input(tick).copied().same(&self.input(tick.back(1)).copied());
+        let extras = self.extras(tick).map(|extra| match extra {
+            Extra::Order(order) => order_bytes(order),
+            Extra::Restart(_) => G::Config::SIZE + 8,
+        });
+        1 + usize::from(changed) * changed_input_bytes::<G::Input>() + extras.sum::<usize>()
+    }
+}
+
+/// Adds the entries of `seats` that follow `acknowledged` to `runs`, oldest first, as many as fit in
+/// `budget_bytes` but at least one. There are none if those just after `acknowledged` are no longer held.
+#[inline]
+pub(super) fn copy_batch<G: Game>(
+    streams: &[Stream<G>],
+    seats: Players,
+    acknowledged: Option<Tick>,
+    budget_bytes: usize,
+    runs: &mut Runs<G>,
+) -> Batch {
+    let of_seats = || seats.iter().map(|seat| &streams[seat.index()]);
+    let has_more =
+        |&after: &Tick| of_seats().all(|stream| stream.have > after && stream.input(after).is_some());
+    let Some(after) = acknowledged.filter(has_more) else { return Batch::default() };
+    let mut last = of_seats().map(|stream| stream.have).min().unwrap_or(after);
+    let most_bytes = last.since(after) as usize * seats.len() * changed_input_bytes::<G::Input>();
+    if most_bytes > budget_bytes || of_seats().any(|stream| stream.has_extras_after(after)) {
+        let (newest, mut bytes) = (core::mem::replace(&mut last, after), 0);
+        while last < newest && bytes < budget_bytes {
+            last += 1;
+            bytes += of_seats().map(|stream| stream.wire_bytes(last)).sum::<usize>();
+        }
+    }
+    let mut batch = runs.begin(after, last);
+    seats.iter().for_each(|seat| streams[seat.index()].copy_run(seat, &mut batch, runs));
+    batch
+}

@@ -1,0 +1,141 @@
+//! This session's commands, from the call that makes a key to its one verdict.
+
+use core::fmt;
+
+use retick::engine::VERDICTS_KEPT;
+use retick::{Game, Order, Player, PredictionKey, Verdict, World};
+
+use crate::event::{Event, Events};
+use crate::limits::{MAX_COMMAND_BYTES, MAX_COMMANDS_IN_FLIGHT};
+use crate::protocol::runs::COMMAND_BYTES_PER_INPUT;
+use crate::protocol::values::{order_bytes, trimmed_len};
+
+/// Why a command was not queued. Those queued before it are unaffected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CommandError {
+    /// The session is still connecting, or has ended.
+    NotPlaying,
+    /// The seat is not one of this session's.
+    NotLocal(Player),
+    /// The command takes this many bytes, past [`MAX_COMMAND_BYTES`].
+    TooLarge(usize),
+    /// [`MAX_COMMANDS_IN_FLIGHT`] commands of the seat still wait for their verdicts.
+    TooManyInFlight,
+    /// The key to depend on is not among the seat's latest 64.
+    UnknownKey,
+}
+
+impl fmt::Display for CommandError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotPlaying => f.write_str("the session is not playing: wait for Event::Started"),
+            Self::NotLocal(player) => write!(f, "{player} is not a seat of this session"),
+            Self::TooLarge(bytes) => {
+                write!(f, "the command takes {bytes} bytes: keep it to {MAX_COMMAND_BYTES}")
+            }
+            Self::TooManyInFlight => {
+                write!(
+                    f,
+                    "{MAX_COMMANDS_IN_FLIGHT} commands are waiting for their verdicts: try again after one"
+                )
+            }
+            Self::UnknownKey => f.write_str("a command can depend only on one of its seat's latest 64 keys"),
+        }
+    }
+}
+
+impl core::error::Error for CommandError {}
+
+pub(crate) struct Keys<G: Game> {
+    /// The latest key of each seat that may issue commands.
+    latest: Vec<PredictionKey>,
+    unsent: Vec<Order<G::Command>>,
+    unsettled: Vec<PredictionKey>,
+}
+
+impl<G: Game> Keys<G> {
+    pub fn new() -> Self {
+        Self {
+            latest: Vec::new(),
+            unsent: Vec::with_capacity(8),
+            unsettled: Vec::with_capacity(MAX_COMMANDS_IN_FLIGHT),
+        }
+    }
+
+    /// Lets a seat issue commands, numbered on from `latest`.
+    pub fn open(&mut self, latest: PredictionKey) {
+        self.latest.push(latest);
+    }
+
+    pub fn issue(
+        &mut self,
+        player: Player,
+        after: Option<u32>,
+        action: G::Command,
+    ) -> Result<PredictionKey, CommandError> {
+        let latest =
+            self.latest.iter_mut().find(|key| key.player == player).ok_or(CommandError::NotLocal(player))?;
+        if trimmed_len(&action) > MAX_COMMAND_BYTES {
+            return Err(CommandError::TooLarge(trimmed_len(&action)));
+        }
+        if self.unsettled.iter().filter(|key| key.player == player).count() >= MAX_COMMANDS_IN_FLIGHT {
+            return Err(CommandError::TooManyInFlight);
+        }
+        if after.is_some_and(|after| {
+            after == 0 || latest.number.checked_sub(after).is_none_or(|age| age >= VERDICTS_KEPT)
+        }) {
+            return Err(CommandError::UnknownKey);
+        }
+        latest.number = latest.number.saturating_add(1);
+        self.unsent.push(Order { key: *latest, after, action: Some(action) });
+        self.unsettled.push(*latest);
+        Ok(*latest)
+    }
+
+    /// Hands over the orders that ride the next input of `player`.
+    #[inline]
+    pub fn take_for(&mut self, player: Player, mut take: impl FnMut(Order<G::Command>)) {
+        if self.unsent.is_empty() {
+            return;
+        }
+        let mut bytes = 0;
+        self.unsent.retain(|order| {
+            let rides = order.key.player == player && bytes < COMMAND_BYTES_PER_INPUT;
+            if rides {
+                bytes += order_bytes(order);
+                take(*order);
+            }
+            !rides
+        });
+    }
+
+    /// Tells of each key that the verified world has judged.
+    #[inline]
+    pub fn settle(&mut self, verified: &World, events: &mut Events<G::Event>) {
+        if self.unsettled.is_empty() {
+            return;
+        }
+        self.unsettled.retain(|&key| {
+            verified.verdict(key).map(|verdict| events.push(Event::Verdict { key, verdict })).is_none()
+        });
+    }
+
+    /// Takes away every seat's leave to issue commands, and gives those seats.
+    pub fn close_all(&mut self) -> Vec<Player> {
+        self.latest.drain(..).map(|key| key.player).collect()
+    }
+
+    /// Expires every key, as no tick that could judge one will be verified.
+    pub fn expire_all(&mut self, events: &mut Events<G::Event>) {
+        self.unsent.clear();
+        self.unsettled
+            .drain(..)
+            .for_each(|key| events.push(Event::Verdict { key, verdict: Verdict::Expired }));
+    }
+
+    /// Whether a command still waits for its verdict.
+    pub fn has_unsettled(&self) -> bool {
+        !self.unsettled.is_empty()
+    }
+}

@@ -1,0 +1,18 @@
+//! The local side of playing, which every topology shares: time, input delay, inputs and command keys.
+
+mod clock;
+mod delay;
+mod inputs;
+mod keys;
+mod options;
+mod status;
+
+pub(crate) use clock::Clock;
+pub(crate) use delay::Delay;
+pub(crate) use inputs::{InputRing, InputRules, RING_TICKS};
+pub use keys::CommandError;
+pub(crate) use keys::Keys;
+pub(crate) use options::Timeouts;
+pub use options::{InputDelay, Minority, OnDesync, Replication};
+pub(crate) use status::Ending;
+pub use status::Status;

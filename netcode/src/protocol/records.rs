@@ -1,0 +1,59 @@
+//! A record as its difference from the one before, padded to whole bytes. Replays store records in
+//! this form too, so it cannot change with the wire's version.
+
+use retick::{Game, Player, Players, Record, SeatInput};
+
+use super::Reject;
+use super::bits::{BitReader, BitWriter};
+use super::values::{read_change, read_order, read_value, write_change, write_order, write_value};
+use crate::limits::{MAX_COMMANDS_IN_FLIGHT, MAX_CONFIG_BYTES};
+
+pub(crate) fn write_record<G: Game>(out: &mut Vec<u8>, record: &Record<G>, previous: &Record<G>) {
+    let mut bits = BitWriter::new(out);
+    let seats_changed = record.players != previous.players;
+    if bits.flag(seats_changed || !record.commands.is_empty() || record.restart.is_some()) {
+        if bits.flag(seats_changed) {
+            (0..record.inputs.len())
+                .for_each(|seat| _ = bits.flag(record.players.contains(Player(seat as u8))));
+        }
+        bits.number(record.commands.len() as u32);
+        for order in &record.commands {
+            bits.number(order.key.player.0.into());
+            write_order(&mut bits, order);
+        }
+        bits.optional(record.restart.as_ref(), write_value);
+    }
+    for seat in record.players.iter().map(Player::index) {
+        write_change(&mut bits, &record.inputs[seat], &previous.inputs[seat]);
+    }
+    bits.finish();
+}
+
+/// Turns `record` from the previous one into the next in `bytes`, and moves `bytes` past it.
+pub(crate) fn read_record<G: Game>(bytes: &mut &[u8], record: &mut Record<G>) -> Result<(), Reject> {
+    let mut bits = BitReader::new(bytes);
+    record.commands.clear();
+    record.restart = None;
+    if bits.flag()? {
+        if bits.flag()? {
+            record.players = Players::NONE;
+            for (seat, input) in record.inputs.iter_mut().enumerate() {
+                if bits.flag()? {
+                    record.players.insert(Player(seat as u8))
+                } else {
+                    *input = SeatInput::default()
+                }
+            }
+        }
+        for _ in 0..bits.count((record.inputs.len() + 1) * MAX_COMMANDS_IN_FLIGHT)? {
+            let player = Player(bits.count(Player::SERVER.index())? as u8);
+            record.commands.push(read_order(&mut bits, player)?);
+        }
+        record.restart = bits.optional(|bits| read_value(bits, MAX_CONFIG_BYTES))?;
+    }
+    for seat in record.players.iter().map(Player::index) {
+        record.inputs[seat] = read_change(&mut bits, &record.inputs[seat])?;
+    }
+    *bytes = bits.rest();
+    Ok(())
+}

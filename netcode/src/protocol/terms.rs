@@ -1,0 +1,262 @@
+//! What two nodes must agree on before they connect, and the refusal that names what differs.
+
+use core::fmt;
+
+use retick::{Game, List, Player, Players, State, World, mix};
+use twox_hash::XxHash3_64;
+
+/// A longer name is cut here for messages, but compared whole.
+const NAME_BYTES: usize = 32;
+
+#[derive(State, Clone, Copy)]
+pub(crate) struct Terms {
+    name: List<u8, NAME_BYTES>,
+    name_hash: u64,
+    rules: u32,
+    data_hash: u64,
+    layout_hash: u64,
+    tick_rate: u16,
+    seats: u8,
+    config_hash: u64,
+    starting_hash: u64,
+    /// Room for later features. A node ignores the bits that it does not know.
+    capabilities: u32,
+}
+
+/// Why two nodes did not connect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// They speak other versions of the protocol.
+    Protocol {
+        /// The version of this build.
+        ours: u16,
+        /// That of the other node.
+        theirs: u16,
+    },
+    /// They run other games, or other rules of one game.
+    Game {
+        /// The name and rules version of this build.
+        ours: String,
+        /// Those of the other node.
+        theirs: String,
+    },
+    /// The game's data files differ.
+    Data,
+    /// The components, inputs or commands have other fields.
+    Layout,
+    /// The tick rates differ.
+    TickRate {
+        /// That of this node.
+        ours: u16,
+        /// That of the other.
+        theirs: u16,
+    },
+    /// The numbers of seats differ.
+    Seats {
+        /// That of this node.
+        ours: u8,
+        /// That of the other.
+        theirs: u8,
+    },
+    /// The configs differ.
+    Config,
+    /// All of the above agree, yet `setup` built other worlds.
+    StartingWorld,
+    /// The peers list other seats as taken at the start, or as belonging together.
+    Roster,
+    /// Someone else has this seat.
+    SeatTaken(Player),
+    /// There is no room for another player or spectator.
+    Full,
+    /// The other node does not take this kind of session: a client dialled a peer, say.
+    Topology,
+    /// The nodes have other secrets, or only one has any, or the token was made with another.
+    Secret,
+    /// The token is past its time.
+    TokenExpired,
+    /// The other node admits the tokens of another match, or none.
+    TokenForOtherMatch,
+    /// The token does not grant the seats that were asked for.
+    TokenForOtherSeats,
+    /// Another process is connected with this token.
+    TokenInUse,
+    /// The token's holder was kicked.
+    TokenRevoked,
+    /// A spectator's secret was shown for a seat.
+    SpectatorSecret,
+    /// A node beyond loopback dialled this one, which has no secret and is not built
+    /// [`insecure`](crate::SessionBuilder::insecure).
+    Unsecured,
+    /// The world takes more than [`MAX_WORLD_BYTES_ON_WIRE`](crate::limits::MAX_WORLD_BYTES_ON_WIRE).
+    WorldTooLarge,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Protocol { ours, theirs } => {
+                write!(
+                    f,
+                    "the other node speaks protocol {theirs}, this build speaks {ours}: use one Retick release"
+                )
+            }
+            Self::Game { ours, theirs } => write!(f, "the other node runs {theirs}, this build runs {ours}"),
+            Self::Data => f.write_str("the other node loaded other game data: use the same data files"),
+            Self::Layout => f.write_str(
+                "the other node's components, inputs or commands have other fields: use one build",
+            ),
+            Self::TickRate { ours, theirs } => {
+                write!(f, "the other node runs {theirs} ticks a second, this one {ours}")
+            }
+            Self::Seats { ours, theirs } => {
+                write!(f, "the other node's match has {theirs} seats, this one's has {ours}")
+            }
+            Self::Config => f.write_str("the other node has another config: give both the same one"),
+            Self::StartingWorld => {
+                f.write_str("setup built another world on the other node: it is not deterministic")
+            }
+            Self::Roster => f.write_str("the other peer lists other seats as local, remote or vacant"),
+            Self::SeatTaken(player) => write!(f, "the seat of {player} is taken"),
+            Self::Full => f.write_str("the match is full"),
+            Self::Topology => f.write_str("the other node does not take this kind of session"),
+            Self::Secret => f.write_str(
+                "the nodes do not share a secret: give both the same one, or a token made with it",
+            ),
+            Self::TokenExpired => f.write_str("the token has expired: ask for a new one"),
+            Self::TokenForOtherMatch => f.write_str("the token is for another match"),
+            Self::TokenForOtherSeats => f.write_str("the token does not grant the seats that were asked for"),
+            Self::TokenInUse => f.write_str("another process is connected with this token"),
+            Self::TokenRevoked => f.write_str("the token's holder was kicked: ask for a new one"),
+            Self::SpectatorSecret => f.write_str("a spectator's secret takes no seat"),
+            Self::Unsecured => f.write_str(
+                "a node beyond loopback dialled a session with no secret: add .secret(secret), or .insecure()",
+            ),
+            Self::WorldTooLarge => f.write_str("the world is too large to be sent"),
+        }
+    }
+}
+
+impl core::error::Error for Refusal {}
+
+/// A refusal that the terms alone do not explain.
+#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Objection {
+    /// The dialler finds the difference from the terms that come with it.
+    Terms,
+    Roster,
+    SeatTaken(Player),
+    Full,
+    Topology,
+    TokenExpired,
+    TokenForOtherMatch,
+    TokenForOtherSeats,
+    TokenInUse,
+    TokenRevoked,
+    SpectatorSecret,
+}
+
+impl Objection {
+    pub fn explain(self, ours: &Terms, theirs: Option<Terms>) -> Refusal {
+        match self {
+            Self::Terms => theirs.and_then(|theirs| ours.difference(&theirs)).unwrap_or(Refusal::Config),
+            Self::Roster => Refusal::Roster,
+            Self::SeatTaken(player) => Refusal::SeatTaken(player),
+            Self::Full => Refusal::Full,
+            Self::Topology => Refusal::Topology,
+            Self::TokenExpired => Refusal::TokenExpired,
+            Self::TokenForOtherMatch => Refusal::TokenForOtherMatch,
+            Self::TokenForOtherSeats => Refusal::TokenForOtherSeats,
+            Self::TokenInUse => Refusal::TokenInUse,
+            Self::TokenRevoked => Refusal::TokenRevoked,
+            Self::SpectatorSecret => Refusal::SpectatorSecret,
+        }
+    }
+
+    /// Whether it may end by itself, once a crashed process is found to be silent.
+    pub fn may_pass(self) -> bool {
+        matches!(self, Self::Roster | Self::SeatTaken(_) | Self::Full | Self::TokenInUse)
+    }
+}
+
+/// What a node is and wants, as it tells the other end of a link.
+#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Intent {
+    Peer(PeerIntent),
+    /// Asks for `seats`, and for `any` more. Those that were last held under `resume_key` come first.
+    Client {
+        seats: Players,
+        any: u8,
+        resume_key: Option<u64>,
+    },
+    /// A delayed spectator cannot use state, which must be applied as it comes.
+    Spectator {
+        takes_state: bool,
+    },
+    /// Answers a client or a spectator, whose ticks it holds back by `delay_ticks`.
+    Host {
+        granted: Players,
+        sends_state: bool,
+        delay_ticks: u32,
+    },
+}
+
+/// What a peer says of itself.
+#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct PeerIntent {
+    pub seats: Players,
+    /// The seats with which it means to start the match; none once it knows that the match has begun.
+    pub founders: Players,
+    /// Tells this process from others on the same seats. It is never 0.
+    pub incarnation: u32,
+    /// The silence after which it drops another peer.
+    pub timeout_ms: u16,
+}
+
+impl Terms {
+    pub fn of<G: Game>(game: &G, config: &G::Config, start: &World) -> Self {
+        let (id, mut config_bytes) = (game.id(), Vec::new());
+        config.append_to(&mut config_bytes);
+        let name = &id.name.as_bytes()[..id.name.floor_char_boundary(NAME_BYTES)];
+        let layouts = [G::Input::LAYOUT, G::Command::LAYOUT];
+        Self {
+            name: List::from_slice(name).unwrap_or_default(),
+            name_hash: XxHash3_64::oneshot(id.name.as_bytes()),
+            rules: id.rules,
+            data_hash: id.data_hash,
+            layout_hash: layouts
+                .iter()
+                .fold(start.layout_hash(), |hash, layout| mix(hash, layout.fingerprint())),
+            tick_rate: start.tick_rate(),
+            seats: start.seats(),
+            config_hash: XxHash3_64::oneshot(&config_bytes),
+            starting_hash: start.hash(),
+            capabilities: 0,
+        }
+    }
+
+    fn game(&self) -> String {
+        format!("{} rules {}", String::from_utf8_lossy(&self.name).escape_debug(), self.rules)
+    }
+
+    /// The first difference, causes before their effects.
+    pub fn difference(&self, theirs: &Terms) -> Option<Refusal> {
+        Some(if (self.name_hash, self.rules) != (theirs.name_hash, theirs.rules) {
+            Refusal::Game { ours: self.game(), theirs: theirs.game() }
+        } else if self.data_hash != theirs.data_hash {
+            Refusal::Data
+        } else if self.layout_hash != theirs.layout_hash {
+            Refusal::Layout
+        } else if self.tick_rate != theirs.tick_rate {
+            Refusal::TickRate { ours: self.tick_rate, theirs: theirs.tick_rate }
+        } else if self.seats != theirs.seats {
+            Refusal::Seats { ours: self.seats, theirs: theirs.seats }
+        } else if self.config_hash != theirs.config_hash {
+            Refusal::Config
+        } else if self.starting_hash != theirs.starting_hash {
+            Refusal::StartingWorld
+        } else {
+            return None;
+        })
+    }
+}

@@ -1,0 +1,168 @@
+//! Where one follower stands: what it has acknowledged, and whether it gets deltas or a full frame.
+
+use core::time::Duration;
+
+use retick::Tick;
+
+use super::health::{Health, Signs};
+use crate::protocol::follow::Request;
+
+/// However small its frames were, a struggling link may be sent this much a tick.
+const LEAST_RATE_BYTES: i64 = 600;
+/// The least time between two full frames that one link asks for.
+const REPAIR_INTERVAL: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+pub(super) enum Phase {
+    /// The follower has asked for nothing yet.
+    #[default]
+    Waiting,
+    /// The full frame of this tick is made, and waits until the follower may have that tick.
+    Held(Tick, Vec<u8>),
+    /// The full frame of this tick is on its way.
+    Sending(Tick),
+    Deltas(Health),
+    /// The world cannot be sent.
+    TooLarge,
+}
+
+/// What a host sends one follower.
+#[derive(Default)]
+pub(crate) struct Feed {
+    pub(super) sends_state: bool,
+    /// It plays records at its own pace, so it loses nothing by waiting for them.
+    is_patient: bool,
+    pub(super) is_wanted: bool,
+    baseline: Option<Tick>,
+    pub(super) phase: Phase,
+    is_recovering: bool,
+    owes_repair: bool,
+    next_repair: Duration,
+    /// The mean size of a frame while acknowledgements were on time.
+    healthy_bytes: i64,
+    /// While they are late, frames are skipped to keep this from going below zero.
+    credit_bytes: i64,
+}
+
+impl Feed {
+    pub fn for_player(sends_state: bool) -> Self {
+        Self { sends_state, ..Self::default() }
+    }
+
+    pub fn for_spectator(sends_state: bool) -> Self {
+        Self { sends_state, is_patient: !sends_state, ..Self::default() }
+    }
+
+    /// `is_newest` unless a later request overtook it.
+    #[inline]
+    pub fn take_request(&mut self, request: Request, is_newest: bool) {
+        self.is_wanted = if is_newest { request.wants_frames } else { self.is_wanted };
+        self.baseline = self.baseline.max(request.baseline);
+    }
+
+    /// The follower has become a peer, and needs no more frames.
+    pub fn stop(&mut self) {
+        self.is_wanted = false;
+    }
+
+    pub fn ask_for_repair(&mut self) {
+        self.owes_repair = true;
+    }
+
+    #[inline]
+    pub fn is_recovering(&self) -> bool {
+        self.is_recovering
+    }
+
+    /// Whether the follower needs a world that is too large to be sent.
+    #[inline]
+    pub fn is_hopeless(&self) -> bool {
+        self.is_wanted && matches!(self.phase, Phase::TooLarge)
+    }
+
+    /// The newest tick that the follower has, once it is on deltas.
+    pub fn acknowledged(&self) -> Option<Tick> {
+        self.baseline.filter(|_| matches!(self.phase, Phase::Deltas(_)))
+    }
+
+    /// Whether the follower has a world, and has not acknowledged `tick` yet.
+    pub fn lacks(&self, tick: Tick) -> bool {
+        self.is_wanted && self.baseline.is_some_and(|baseline| baseline < tick)
+    }
+
+    /// The oldest tick after which the follower needs the records, if it wants frames.
+    #[inline]
+    pub fn needs_records_after(&self) -> Option<Tick> {
+        self.is_wanted.then(|| match self.phase {
+            Phase::Held(tick, _) | Phase::Sending(tick) => tick,
+            _ => self.baseline.unwrap_or(Tick(u32::MAX)),
+        })
+    }
+
+    /// Whether a repair is asked for, or is made and not yet sent.
+    #[inline]
+    pub fn has_pending_frame(&self) -> bool {
+        self.owes_repair || matches!(self.phase, Phase::Held(..))
+    }
+
+    /// The tick at which to repair the follower, if it has asked and has waited its turn.
+    pub(super) fn take_due_repair(&mut self, now: Duration, newest: Tick) -> Option<Tick> {
+        let is_due = self.owes_repair && now >= self.next_repair && !matches!(self.phase, Phase::Held(..));
+        is_due.then(|| {
+            (self.owes_repair, self.next_repair) = (false, now + REPAIR_INTERVAL);
+            // A later world would make a delayed spectator skip the records that it still has to play.
+            self.acknowledged().filter(|_| self.is_patient).unwrap_or(newest)
+        })
+    }
+
+    /// Judges the follower's health. Returns its baseline if it gets a delta; otherwise it needs a full
+    /// frame. `oldest` is the oldest baseline that the host can serve, and no full frame is under way.
+    pub(super) fn choose_baseline(
+        &mut self,
+        [oldest, newest]: [Tick; 2],
+        round_trip_ticks: u32,
+        tick_rate: u16,
+    ) -> Option<Tick> {
+        if let Phase::Sending(tick) = self.phase {
+            self.baseline = self.baseline.max(Some(tick));
+        }
+        let window_ticks = if self.is_patient { u32::MAX } else { u32::from(tick_rate).max(60) };
+        let baseline = self.baseline.filter(|&held| held >= oldest);
+        let signs = baseline.map(|baseline| Signs { newest, baseline, round_trip_ticks, window_ticks });
+        let health = signs.and_then(|signs| match self.phase {
+            Phase::Deltas(health) => health.check(&signs),
+            _ => Some(Health::after_full_frame(&signs, self.is_recovering)),
+        });
+        self.is_recovering = match health {
+            Some(health) => matches!(health, Health::OnTrial { .. }),
+            None => self.is_recovering || matches!(self.phase, Phase::Deltas(_)),
+        };
+        self.phase = Phase::Deltas(health?);
+        baseline
+    }
+
+    /// What the link carried in a tick while it was well.
+    pub(super) fn healthy_bytes(&self) -> i64 {
+        self.healthy_bytes.max(LEAST_RATE_BYTES)
+    }
+
+    /// Lets a tick pass, and says whether a follower whose acknowledgements are late may get a frame.
+    #[inline]
+    pub(super) fn earn_credit(&mut self) -> bool {
+        self.credit_bytes = (self.credit_bytes + self.healthy_bytes()).min(LEAST_RATE_BYTES);
+        self.credit_bytes > 0
+    }
+
+    #[inline]
+    pub(super) fn count_frame(&mut self, bytes: usize, is_late: bool) {
+        let bytes = bytes as i64;
+        if is_late {
+            self.credit_bytes -= bytes;
+        }
+        if self.healthy_bytes == 0 {
+            self.healthy_bytes = bytes;
+        } else if !is_late {
+            self.healthy_bytes += (bytes - self.healthy_bytes) / 16;
+        }
+    }
+}

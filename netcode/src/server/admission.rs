@@ -1,0 +1,112 @@
+//! Which seats a client that dials is given.
+
+use retick::{Game, Players};
+
+use super::Server;
+use super::seat::Seat;
+use crate::connection::{Connection, Dialler, LinkId, QUIET};
+use crate::event::Node;
+use crate::links::{Client, Links, Remote, Ruling};
+use crate::play::Clock;
+use crate::protocol::datagram::Farewell;
+use crate::protocol::terms::{Intent, Objection};
+use crate::replication::Feed;
+use crate::timeline::Timeline;
+use crate::transport::Address;
+
+impl<G: Game> Server<G> {
+    pub fn judge<A: Address>(&self, dialler: &Dialler<A>, links: &Links<A>, clock: &Clock) -> Ruling {
+        let Intent::Client { seats: named, any, resume_key } = dialler.intent else {
+            return Ruling::Refuse(Objection::Topology);
+        };
+        let resumed = self.seats_where(|seat| resume_key.is_some() && self.resume_keys[seat] == resume_key);
+        let silent = links.clients().filter(|(_, link, _)| link.connection.is_silent_for(QUIET, clock.now()));
+        // A player who comes back before the old link has timed out takes its place, if it can show that it
+        // is that player. With no secret, only the address shows anything.
+        let is_predecessor = |id: LinkId, client: &Client| {
+            dialler.replaces(id)
+                || dialler.is_invited() && !client.seats.intersection(named.union(resumed)).is_empty()
+        };
+        let (mut inherited, mut expiring) = (Players::NONE, Players::NONE);
+        for (id, _, client) in silent {
+            let seats = if is_predecessor(id, client) { &mut inherited } else { &mut expiring };
+            *seats = seats.union(client.seats);
+        }
+        let free = self.seats_where(|seat| self.seats[seat].is_none()).union(inherited);
+        match self.grant(named, any, free, inherited.union(resumed)) {
+            Ok(granted) => {
+                Ruling::Accept(Intent::Host { granted, sends_state: self.sends_state, delay_ticks: 0 })
+            }
+            // It may be the successor of a silent one all the same, which the timeout will show.
+            Err(_) if self.grant(named, any, free.union(expiring), resumed).is_ok() => Ruling::Wait,
+            Err(objection) => Ruling::Refuse(objection),
+        }
+    }
+
+    /// The `named` seats and `any` more: first those that the dialler had before, and last those that
+    /// another may come back to.
+    fn grant(&self, named: Players, any: u8, free: Players, had: Players) -> Result<Players, Objection> {
+        if let Some(taken) = named.without(free).lowest() {
+            return Err(Objection::SeatTaken(taken));
+        }
+        let mut choice: Vec<_> = free.without(named).iter().collect();
+        choice.sort_by_key(|&seat| (!had.contains(seat), self.resume_keys[seat.index()].is_some()));
+        let granted = named.union(choice.into_iter().take(any.into()).collect());
+        if granted.len() < (named.len() + usize::from(any)).max(1) {
+            Err(Objection::Full)
+        } else {
+            Ok(granted)
+        }
+    }
+
+    /// Seats the client of a new link, in place of any that had those seats. `[theirs, ours]` are what
+    /// the two ends said.
+    pub fn connected<A: Address>(
+        &mut self,
+        connection: Connection<A>,
+        intents: [Intent; 2],
+        links: &mut Links<A>,
+        timeline: &mut Timeline<G>,
+    ) {
+        let [Intent::Client { resume_key, .. }, Intent::Host { granted, .. }] = intents else { return };
+        let Some(lowest) = granted.lowest() else { return };
+        while let Some(old) =
+            links.find(|link| link.client().is_some_and(|old| !old.seats.intersection(granted).is_empty()))
+        {
+            self.dismiss(old, Farewell::Dropped { with_majority: true }, links, timeline);
+        }
+        let world = timeline.world(timeline.verified());
+        for player in granted {
+            self.seats[player.index()] = Some(Seat::new(world.last_command(player)));
+            self.resume_keys[player.index()] = resume_key;
+        }
+        let client = Remote::Client(Client { seats: granted, newest: None, late_inputs: 0 });
+        links.open(
+            connection,
+            (Node::Client(lowest), client),
+            Feed::for_player(self.sends_state),
+            timeline.events(),
+        );
+    }
+
+    pub(super) fn dismiss<A: Address>(
+        &mut self,
+        id: LinkId,
+        farewell: Farewell,
+        links: &mut Links<A>,
+        timeline: &mut Timeline<G>,
+    ) {
+        if let Some(Remote::Client(client)) = links.close(id, Some(farewell), timeline.events()) {
+            self.release(&client);
+        }
+    }
+
+    /// The link of `client` has closed.
+    pub fn release(&mut self, client: &Client) {
+        client.seats.iter().for_each(|seat| self.seats[seat.index()] = None);
+    }
+
+    fn seats_where(&self, holds: impl Fn(usize) -> bool) -> Players {
+        Players::first(self.seats.len() as u8).iter().filter(|seat| holds(seat.index())).collect()
+    }
+}

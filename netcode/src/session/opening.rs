@@ -1,0 +1,127 @@
+//! Opening and closing a session's links, and telling its topology.
+
+use retick::Game;
+
+use super::Session;
+use super::topology::Topology;
+use crate::connection::{Connection, Dialler, LinkId, QUIET};
+use crate::event::{EndReason, Event};
+use crate::links::{Link, Remote, Ruling};
+use crate::protocol::Reject;
+use crate::protocol::datagram::Farewell;
+use crate::protocol::terms::{Intent, Objection, Refusal};
+use crate::transport::Address;
+
+const DROPPED: Farewell = Farewell::Dropped { with_majority: true };
+
+impl<G: Game, A: Address> Session<G, A> {
+    pub(super) fn answer(&mut self, dialler: Dialler<A>) -> Result<(), Reject> {
+        let (theirs, [same_address, same_token]) = (dialler.intent, dialler.predecessors);
+        match self.judge(&dialler) {
+            Ruling::Wait => {}
+            Ruling::Refuse(objection) => self.links.refuse(dialler, objection),
+            Ruling::Accept(ours) => {
+                let connection = self.links.accept(dialler, ours)?;
+                same_address.inspect(|&old| self.close_link(old, None, None));
+                same_token.inspect(|&old| self.close_link(old, None, Some(DROPPED)));
+                self.take_connection(connection, [theirs, ours]);
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(&mut self, dialler: &Dialler<A>) -> Ruling {
+        match (dialler.intent, &self.topology) {
+            (Intent::Spectator { takes_state }, topology) => {
+                let staying =
+                    self.links.iter().filter(|&(id, link)| link.is_spectator() && !dialler.replaces(id));
+                let host = topology.feedable(&self.timeline).map(|_| topology.sends_state());
+                self.audience.judge(takes_state, staying.count(), host)
+            }
+            (_, Topology::Peer(peer)) => peer.judge(dialler, &mut self.links, &self.clock),
+            (_, Topology::Server(server)) => server.judge(dialler, &self.links, &self.clock),
+            _ => Ruling::Refuse(Objection::Topology),
+        }
+    }
+
+    /// Takes a link that this node has accepted into use. `intents` are what the dialler said, and this node.
+    fn take_connection(&mut self, connection: Connection<A>, intents: [Intent; 2]) {
+        let (links, timeline) = (&mut self.links, &mut self.timeline);
+        match (intents, &mut self.topology) {
+            ([Intent::Spectator { .. }, Intent::Host { sends_state, .. }], _) => {
+                self.audience.seat(connection, sends_state, links, timeline);
+            }
+            (_, Topology::Server(server)) => server.connected(connection, intents, links, timeline),
+            _ => self.take_dialled(connection, intents[0]),
+        }
+    }
+
+    /// Takes a link to a node that this one dials into use.
+    pub(super) fn take_dialled(&mut self, connection: Connection<A>, theirs: Intent) {
+        self.links.link_at(connection.address()).inspect(|&old| self.close_link(old, None, None));
+        let (links, timeline) = (&mut self.links, &mut self.timeline);
+        match &mut self.topology {
+            Topology::Peer(peer) => {
+                let step = peer.connected(connection, theirs, links, timeline, &self.clock);
+                self.heed(step);
+            }
+            Topology::Follower(follower) => follower.connected(connection, theirs, links, timeline),
+            Topology::Server(_) | Topology::Playback(_) => {}
+        }
+    }
+
+    /// The dial for a host, or for the peer of `seat`, was turned down.
+    pub(super) fn take_refusal(&mut self, seat: Option<retick::Player>, refusal: Refusal) {
+        let step = match &mut self.topology {
+            Topology::Peer(peer) => peer.refused(seat, refusal, &mut self.timeline),
+            _ => Err(EndReason::Refused(refusal)),
+        };
+        self.heed(step);
+    }
+
+    /// Closes a link after the other end's farewell, or with one of this end's, or in silence.
+    #[cold]
+    pub(super) fn close_link(&mut self, id: LinkId, theirs: Option<Farewell>, ours: Option<Farewell>) {
+        let (links, timeline) = (&mut self.links, &mut self.timeline);
+        match (links.close(id, ours, timeline.events()), &mut self.topology, theirs) {
+            (Some(Remote::Peer(member)), Topology::Peer(peer), Some(farewell)) => {
+                let step = peer.take_farewell(&member, farewell, links, timeline, &self.clock);
+                self.heed(step);
+            }
+            (Some(Remote::Client(client)), Topology::Server(server), _) => server.release(&client),
+            (Some(Remote::Host), Topology::Follower(follower), _) => follower.host_closed(theirs),
+            _ => {}
+        }
+    }
+
+    /// Notices links that fall silent, come back, time out or cannot be served.
+    #[inline]
+    pub(super) fn watch_links(&mut self) {
+        let (now, timeout) = (self.clock.now(), self.settings.timeout);
+        let is_over = |link: &Link<A>| {
+            // Among peers it is seats that time out: a dead link is no loss while another peer relays.
+            let timeouts = if link.member().is_some() { 2 } else { 1 };
+            link.is_interrupted && link.connection.is_silent_for(timeout * timeouts, now)
+                // One that talks but acknowledges nothing would have a whole world resent to it for ever.
+                || !link.connection.is_idle() && link.connection.is_stuck_for(timeout * 2, now)
+                || link.feed.is_hopeless()
+        };
+        for (_, link) in self.links.iter_mut() {
+            let (node, is_silent) = (link.node, link.connection.is_silent_for(QUIET, now));
+            if core::mem::replace(&mut link.is_interrupted, is_silent) != is_silent {
+                self.timeline.tell(if is_silent {
+                    Event::Interrupted { node }
+                } else {
+                    Event::Resumed { node }
+                });
+            }
+        }
+        while let Some(id) = self.links.find(is_over) {
+            let farewell = match &self.links[id] {
+                link if link.feed.is_hopeless() => Some(Farewell::WorldTooLarge),
+                link => link.member().is_none().then_some(DROPPED),
+            };
+            self.close_link(id, None, farewell);
+        }
+    }
+}

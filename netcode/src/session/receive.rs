@@ -1,0 +1,237 @@
+//! A datagram's way in. It is decoded whole, with the session borrowed only to be read, and only then is
+//! the part that it is for told of it.
+
+use std::io;
+
+use retick::Game;
+
+use super::Session;
+use super::topology::Topology;
+use crate::connection::{Arrival, LinkId};
+use crate::event::Event;
+use crate::limits::{MAX_DATAGRAMS_PER_UPDATE, MAX_DELTAS_PER_UPDATE};
+use crate::links::Remote;
+use crate::protocol::Reject;
+use crate::protocol::bits::BitReader;
+use crate::protocol::datagram::Farewell;
+use crate::protocol::follow::{FollowContext, FollowPacket};
+use crate::protocol::frame::{FrameContext, FrameDecoder, News, ReceivedFrame};
+use crate::protocol::member::{MemberContext, MemberPacket};
+use crate::protocol::packet::{Opening, PacketKind};
+use crate::protocol::terms::Refusal;
+use crate::timeline::roomy_record;
+use crate::transport::{Address, MAX_DATAGRAM_BYTES, Transport};
+
+/// A follower makes room beforehand for a frame with this many new records.
+const USUAL_NEW_RECORDS: usize = 16;
+
+/// The buffers that datagrams are decoded in. They are used again, so that a steady tick allocates nothing.
+pub(super) struct Inbox<G: Game> {
+    /// One byte over, so that a datagram which is too long shows as that.
+    datagram: Vec<u8>,
+    packet: Vec<u8>,
+    decoders: Decoders<G>,
+    /// How many more deltas this update may decode.
+    deltas_left: usize,
+    has_warned_of_exposure: bool,
+}
+
+struct Decoders<G: Game> {
+    member: MemberPacket<G>,
+    follow: FollowPacket<G>,
+    frame: FrameDecoder<G>,
+}
+
+enum Packet<'a, G: Game> {
+    Member(&'a MemberPacket<G>),
+    Follow(&'a FollowPacket<G>),
+    Frame(ReceivedFrame<'a, G>),
+}
+
+impl<G: Game> Inbox<G> {
+    pub fn new<A>(seats: u8, topology: &Topology<G, A>) -> Self {
+        let is_peer = matches!(topology, Topology::Peer(_));
+        let spare_records = if matches!(topology, Topology::Follower(_)) { USUAL_NEW_RECORDS } else { 0 };
+        Self {
+            datagram: vec![0; MAX_DATAGRAM_BYTES + 1],
+            packet: Vec::with_capacity(MAX_DATAGRAM_BYTES),
+            decoders: Decoders {
+                member: if is_peer { MemberPacket::roomy(seats) } else { MemberPacket::new(seats) },
+                follow: FollowPacket::roomy(),
+                frame: FrameDecoder::new(spare_records, || roomy_record(seats)),
+            },
+            deltas_left: 0,
+            has_warned_of_exposure: false,
+        }
+    }
+}
+
+impl<G: Game, A: Address> Session<G, A> {
+    #[inline]
+    pub(super) fn receive(&mut self, transport: &mut impl Transport<Address = A>) -> io::Result<()> {
+        // Only a panic in an earlier update, which the game has caught, can have lost it.
+        let mut inbox = self
+            .inbox
+            .take()
+            .unwrap_or_else(|| Box::new(Inbox::new(self.timeline.start.seats(), &self.topology)));
+        let received = self.receive_into(&mut inbox, transport);
+        self.inbox = Some(inbox);
+        received
+    }
+
+    #[inline]
+    fn receive_into(
+        &mut self,
+        inbox: &mut Inbox<G>,
+        transport: &mut impl Transport<Address = A>,
+    ) -> io::Result<()> {
+        inbox.deltas_left = MAX_DELTAS_PER_UPDATE;
+        for _ in 0..MAX_DATAGRAMS_PER_UPDATE {
+            let Some((len, from)) = transport.receive(&mut inbox.datagram)? else { break };
+            self.traffic.packets_received += 1;
+            self.traffic.bytes_received += len as u64;
+            let is_barred = self.links.keeps_to_loopback() && transport.is_exposed(&from);
+            let taken =
+                if is_barred { self.bar(inbox, &from) } else { self.take_datagram(inbox, &from, len) };
+            if let Err(reject) = taken {
+                log::debug!("dropped {len} bytes from {from:?}: {reject}");
+                self.traffic.rejections.count(reject);
+            }
+            if inbox.deltas_left == 0 {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// A stranger must not be able to fail an update, so this is an event, and comes once.
+    #[cold]
+    fn bar(&mut self, inbox: &mut Inbox<G>, from: &A) -> Result<(), Reject> {
+        if !core::mem::replace(&mut inbox.has_warned_of_exposure, true) && !self.has_ended() {
+            log::warn!("{from:?}: {}", Refusal::Unsecured);
+            self.timeline.tell(Event::Refused { refusal: Refusal::Unsecured });
+        }
+        Err(Reject::Unsecured)
+    }
+
+    #[inline]
+    fn take_datagram(&mut self, inbox: &mut Inbox<G>, from: &A, len: usize) -> Result<(), Reject> {
+        let datagram = inbox.datagram.get(..len).ok_or(Reject::Oversized)?;
+        match self.links.receive(from, datagram, &mut inbox.packet)? {
+            // All that a session which is over still does is to repeat its farewells.
+            _ if self.has_said_farewell() || self.fault.is_some() => {}
+            Arrival::Nothing => {}
+            Arrival::Packet { link, is_newest } => {
+                let (opening, packet) = self.decode(link, &inbox.packet, &mut inbox.decoders)?;
+                self.take_packet((link, is_newest), opening, &packet, &mut inbox.deltas_left)?;
+            }
+            Arrival::Message(link, bytes) => self.take_message(link, &bytes, &mut inbox.deltas_left)?,
+            Arrival::Dialler(dialler) => self.answer(*dialler)?,
+            Arrival::Answered(connection, theirs) => self.take_dialled(*connection, theirs),
+            Arrival::Refused(seat, refusal) => self.take_refusal(seat, refusal),
+            Arrival::Warning(refusal) => self.timeline.tell(Event::Refused { refusal }),
+            Arrival::Farewell(link, farewell) => {
+                let answer = matches!(farewell, Farewell::Goodbye { .. }).then_some(Farewell::Heard);
+                self.close_link(link, Some(farewell), answer);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn decode<'a>(
+        &self,
+        id: LinkId,
+        bytes: &'a [u8],
+        decoders: &'a mut Decoders<G>,
+    ) -> Result<(Opening, Packet<'a, G>), Reject> {
+        let (link, timeline, mut bits) = (&self.links[id], &self.timeline, BitReader::new(bytes));
+        let opening = Opening::decode(&mut bits)?;
+        let packet = match (opening.kind, &link.remote, &self.topology) {
+            (PacketKind::Member, Remote::Peer(member), Topology::Peer(peer)) => {
+                let (sender, last_head, is_stamped) = (member.seats(), member.head, opening.stamps.is_some());
+                let input_at = |seat, tick| peer.input_at(seat, tick);
+                decoders.member.decode(bits, &MemberContext { sender, last_head, is_stamped, input_at })?;
+                Packet::Member(&decoders.member)
+            }
+            (PacketKind::Follow, Remote::Peer(_) | Remote::Client(_) | Remote::Spectator, _) => {
+                let seats = link.client().map(|client| client.seats).unwrap_or_default();
+                decoders.follow.decode(bits, FollowContext { seats, verified: timeline.verified() })?;
+                Packet::Follow(&decoders.follow)
+            }
+            (PacketKind::Frame, Remote::Peer(_) | Remote::Host, topology) => {
+                let is_synced =
+                    topology.upstream_from(link.node).is_some_and(|upstream| upstream.is_synced());
+                let context = FrameContext {
+                    held: is_synced.then(|| timeline.log().last()),
+                    room: timeline.last_with_room(),
+                    newest_input: if let Topology::Follower(follower) = topology {
+                        follower.newest_input()
+                    } else {
+                        None
+                    },
+                    record_at: |tick| timeline.log().get(tick),
+                };
+                Packet::Frame(decoders.frame.decode(bits, &context)?)
+            }
+            _ => return Err(Reject::WrongSender),
+        };
+        Ok((opening, packet))
+    }
+
+    /// `is_newest` unless a later packet overtook this one.
+    #[inline]
+    fn take_packet(
+        &mut self,
+        (id, is_newest): (LinkId, bool),
+        opening: Opening,
+        packet: &Packet<G>,
+        deltas_left: &mut usize,
+    ) -> Result<(), Reject> {
+        // A frame's world is the last thing that can be wrong with a packet.
+        if let Packet::Frame(frame) = packet {
+            self.take_records((id, is_newest), frame, deltas_left)?;
+        }
+        let (links, timeline, clock) = (&mut self.links, &mut self.timeline, &self.clock);
+        opening.stamps.inspect(|&stamps| links[id].connection.take_stamps(clock.now(), stamps));
+        if let Packet::Follow(follow) = packet
+            && links[id].holder().is_none()
+        {
+            links[id].feed.take_request(follow.request, is_newest);
+        }
+        match (packet, &mut self.topology) {
+            (Packet::Member(member), Topology::Peer(peer)) => {
+                let step = peer.take_packet((id, is_newest), member, links, timeline, (clock, &self.pacer));
+                self.heed(step);
+            }
+            (Packet::Follow(_), Topology::Peer(peer)) => peer.take_request(id, links, timeline, clock),
+            (Packet::Follow(follow), Topology::Server(server)) => {
+                if let Remote::Client(client) = &mut links[id].remote {
+                    server.take_packet(client, follow, timeline.log().last(), &self.pacer);
+                }
+            }
+            (&Packet::Frame(ReceivedFrame { news: News::Offer { height }, .. }), Topology::Peer(peer)) => {
+                peer.take_offer(id, height, links, timeline, clock);
+            }
+            (Packet::Frame(frame), Topology::Follower(follower)) => {
+                follower.take_news(frame.news, &links[id].connection, timeline, clock, &mut self.pacer);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn take_records(
+        &mut self,
+        (id, is_newest): (LinkId, bool),
+        frame: &ReceivedFrame<G>,
+        deltas_left: &mut usize,
+    ) -> Result<(), Reject> {
+        let link = &mut self.links[id];
+        let Some(upstream) = self.topology.upstream_from_mut(link.node) else { return Ok(()) };
+        *deltas_left -= usize::from(upstream.takes_state() && frame.span.is_some());
+        upstream.take_frame(&mut self.timeline, frame, is_newest)?.inspect(|&claim| link.watch.claim(claim));
+        Ok(())
+    }
+}
