@@ -41,6 +41,12 @@ impl Colouring {
         (self.batches, &self.places)
     }
 
+    /// The place that the last [`Colouring::assign`] gave a link.
+    #[inline(always)]
+    pub fn place_of(&self, link: usize) -> usize {
+        self.places[link] as usize
+    }
+
     fn place(&mut self, slots: usize, links: &[Link]) -> usize {
         self.taken.clear();
         self.taken.resize(slots, 0);

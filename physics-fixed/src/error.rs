@@ -86,7 +86,7 @@ pub enum MeshError {
         /// How many vertices there are.
         vertices: usize,
     },
-    /// A triangle is under 2.5 mm wide.
+    /// A triangle is under 0.5 mm wide.
     DegenerateTriangle {
         /// Its place in `triangles`.
         triangle: usize,
@@ -104,7 +104,7 @@ impl fmt::Display for MeshError {
                 write!(f, "triangle {triangle} names vertex {index}, but there are {vertices} vertices")
             }
             Self::DegenerateTriangle { triangle } => {
-                write!(f, "triangle {triangle} is under 2.5 mm wide: remove it, or weld its corners")
+                write!(f, "triangle {triangle} is under 0.5 mm wide: remove it, or weld its corners")
             }
         }
     }

@@ -28,8 +28,8 @@ pub(crate) const ONE: i32 = 1 << UNIT_BITS;
 pub(crate) const SLOP: i32 = (1 << LENGTH_BITS) / 200;
 /// 2 cm: what is closer than this has a contact.
 pub(crate) const MARGIN: i32 = 4 * SLOP;
-/// The smallest radius, half-size or edge of a shape: 2.5 mm.
-pub(crate) const MIN_SIZE: i32 = SLOP / 2;
+/// The smallest radius, half-size or edge of a shape: 0.5 mm.
+pub(crate) const MIN_SIZE: i32 = SLOP / 10;
 /// How far a shape may reach from its body's origin: 500 m, so that a pair's lengths fit.
 pub(crate) const MAX_REACH: i32 = 500 << LENGTH_BITS;
 /// How far from the origin a body may be along each axis, in metres.
@@ -115,6 +115,20 @@ pub(crate) struct Units {
     pub substep_seconds: i64,
     /// [`TOP_SPEED`], or 32 m a tick if that is less.
     pub top_speed: i32,
+    pub ranges: Ranges,
+}
+
+/// The ranges of a definition that differ between engine rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Ranges {
+    pub least_size: i32,
+    pub most_restitution: i32,
+}
+
+impl Default for Ranges {
+    fn default() -> Self {
+        Self { least_size: MIN_SIZE, most_restitution: 4 }
+    }
 }
 
 impl Units {
@@ -125,11 +139,12 @@ impl Units {
 
     /// Values that [`Units::check`] refuses are clamped, as a snapshot may hold any.
     #[inline]
-    pub fn new(units_per_metre: u16, substeps: u8, tick_rate: u16) -> Self {
+    pub fn new(units_per_metre: u16, substeps: u8, tick_rate: u16, ranges: Ranges) -> Self {
         let (substeps, tick_rate) = (i32::from(substeps.clamp(1, 8)), i32::from(tick_rate.max(1)));
         let substep_rate = substeps * tick_rate;
         Self {
             scale_bits: (u32::from(units_per_metre.clamp(1, 256)) * 3 / 2).ilog2(),
+            ranges,
             substeps,
             tick_rate,
             substep_rate,

@@ -4,7 +4,7 @@ use retick::State;
 use retick::math::Fx;
 
 use crate::error::PhysicsError;
-use crate::format::{ONE, RESPONSE_BITS, root};
+use crate::format::{ONE, RESPONSE_BITS, Units, root};
 
 /// How a body moves.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub enum BodyKind {
 pub struct Material {
     /// 0 to 4. Two colliders use the geometric mean of theirs. The default is 0.6.
     pub friction: Fx,
-    /// 0 to 1. Two colliders use the greater of theirs. The default is 0.
+    /// 0 to 4: above 1 it is a bumper, which adds energy. Two colliders use the greater of theirs. The default is 0.
     pub restitution: Fx,
     /// Mass per square unit in 2D and per cubic unit in 3D. The default is 1.
     pub density: Fx,
@@ -36,9 +36,13 @@ impl Default for Material {
 }
 
 impl Material {
-    pub(crate) fn check(&self) -> Result<(), PhysicsError> {
+    pub(crate) fn check(&self, units: &Units) -> Result<(), PhysicsError> {
         PhysicsError::require((Fx::ZERO..=Fx::from_int(4)).contains(&self.friction), "friction", "0 to 4")?;
-        PhysicsError::require((Fx::ZERO..=Fx::ONE).contains(&self.restitution), "restitution", "0 to 1")?;
+        PhysicsError::require(
+            (Fx::ZERO..=Fx::from_int(units.ranges.most_restitution)).contains(&self.restitution),
+            "restitution",
+            "0 to 4",
+        )?;
         PhysicsError::require(self.density >= Fx::ZERO, "density", "0 or more")
     }
 }
@@ -99,4 +103,39 @@ impl Layers {
     pub const fn meets(self, other: Self) -> bool {
         self.member & other.mask != 0 && other.member & self.mask != 0
     }
+}
+
+/// A component that overrides the [`Layers`] between colliders that have the same one.
+///
+/// Put it on a collider's entity. A part or a segment of a chain that has none takes its body's.
+#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    /// They never meet, as the limbs of one ragdoll.
+    Apart(u32),
+    /// They always meet.
+    Together(u32),
+}
+
+/// A component that keeps a dynamic body from moving along, or turning about, some of the world's axes.
+///
+/// In 2D only `x`, `y` and `turn_z` count.
+#[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each is named for what it locks")]
+pub struct Locks {
+    pub x: bool,
+    pub y: bool,
+    pub z: bool,
+    pub turn_x: bool,
+    pub turn_y: bool,
+    pub turn_z: bool,
+}
+
+/// A component that makes a collider resist rolling, or carry things along. It is placed as a [`Group`] is.
+#[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SurfaceOf<V> {
+    /// 0 to 1: the part of a round shape's radius by which the load acts against its rolling. A ball stays on a
+    /// slope whose tangent is less than this. Two colliders use the greater of theirs.
+    pub rolling_resistance: Fx,
+    /// How fast the surface runs: in 2D clockwise around the shape, and in 3D along the collider's own axes.
+    pub conveyor: V,
 }

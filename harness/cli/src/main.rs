@@ -24,6 +24,7 @@ fn main() -> ExitCode {
         .scene_by_rules("joints-2d", 600, scenes::joints_2d)
         .scene_by_rules("walkers-2d", 900, scenes::walkers_2d)
         .scene_by_rules("pile-3d", 400, scenes::pile_3d)
+        .scene("machines@2", 300, scenes::machines)
         .scene_by_rules("abilities", 2000, scenes::abilities)
         .pinned(concat!(include_str!("../golden/hashes.txt"), include_str!("../golden/rules-2.txt")))
         .kernel(Backend::Fastest.name())

@@ -41,6 +41,15 @@ impl<const D: usize> Aabb<D> {
         }
     }
 
+    /// The part of this that lies in `other`.
+    #[inline]
+    pub fn within(&self, other: &Self) -> Self {
+        Self {
+            min: from_fn(|axis| self.min[axis].max(other.min[axis])),
+            max: from_fn(|axis| self.max[axis].min(other.max[axis])),
+        }
+    }
+
     #[inline]
     pub fn grown(&self, margin: i32) -> Self {
         Self {

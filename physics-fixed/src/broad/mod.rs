@@ -85,14 +85,31 @@ pub(crate) struct BroadPhase<const D: usize> {
 impl<const D: usize> BroadPhase<D> {
     /// The pairs among `boxes`, and between them and `level`, sorted. A box may be 2^30 from the origin.
     pub fn find_pairs(&mut self, backend: Backend, boxes: &[Aabb<D>], level: &Tree<D>) -> &[Pair] {
+        self.find_some(backend, boxes, level, |_| {})
+    }
+
+    /// The same, less those that `thin_out` drops before they are sorted.
+    pub fn find_some(
+        &mut self,
+        backend: Backend,
+        boxes: &[Aabb<D>],
+        level: &Tree<D>,
+        thin_out: impl FnOnce(&mut Vec<Pair>),
+    ) -> &[Pair] {
         self.found.clear();
         if !boxes.is_empty() {
-            backend.run(Find { broad: self, boxes, level });
+            backend.run_narrow(Find { broad: self, boxes, level });
         }
+        thin_out(&mut self.found);
         if self.found != self.found_before {
             self.sort(boxes.len());
             self.found_before.clone_from(&self.found);
         }
+        &self.pairs
+    }
+
+    /// What the last search found.
+    pub fn pairs(&self) -> &[Pair] {
         &self.pairs
     }
 

@@ -16,7 +16,7 @@ impl<const D: usize> Sieve<D> {
     const ROW_BITS: u32 = 8 / (D as u32 - 1);
 
     /// Marks every point within `reach` of one of `boxes`.
-    pub fn rebuild(&mut self, boxes: &[Aabb<D>], reach: i32) {
+    pub fn rebuild(&mut self, boxes: impl IntoIterator<Item = Aabb<D>>, reach: i32) {
         self.cell_bits = reach.max(1).ilog2() + 1;
         self.rows.clear();
         self.rows.resize(1 << 8, 0);

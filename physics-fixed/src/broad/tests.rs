@@ -35,7 +35,7 @@ fn finds_exactly_the_overlapping_pairs<const D: usize>() {
         }
 
         let mut sieve = Sieve::default();
-        sieve.rebuild(&leaves, 200);
+        sieve.rebuild(leaves.iter().copied(), 200);
         for aabb in &boxes {
             let near = Aabb { min: aabb.min, max: aabb.min }.grown(200);
             assert!(sieve.passes(aabb.min) || !leaves.iter().any(|leaf| leaf.overlaps(&near)));

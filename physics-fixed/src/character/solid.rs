@@ -10,7 +10,7 @@ use crate::format::{MAX_REACH, SLOP, Units};
 use crate::material::{BodyKind, Layers};
 use crate::solid::geometry::{self, Convex, V3};
 use crate::solid::query::Probe;
-use crate::solid::{self, Body, Collider, Dynamics, OneWay, Settings, Shape, Space, level};
+use crate::solid::{self, Body, Collider, Dynamics, OneWay, Part, Settings, Shape, Space, level};
 
 impl Pose for Transform3 {
     const SKIN: i32 = SLOP;
@@ -80,7 +80,10 @@ impl Pose for Transform3 {
             return Fx::ZERO;
         };
         // As for a ball through the point, which is near enough for a push that is renewed on every tick.
-        let lever = (point - pose.position).normalize().cross(direction).length_squared();
+        let lever = (point - solid::centre_of(world, body).unwrap_or(pose.position))
+            .normalize()
+            .cross(direction)
+            .length_squared();
         dynamics.mass / (Fx::ONE + if dynamics.lock_rotation { Fx::ZERO } else { lever * 5 / 2 })
     }
 
@@ -145,19 +148,25 @@ impl Shapes<Transform3> for Around<'_> {
     }
 
     fn visit_near(&self, from: Vec3, way: Vec3, margin: Fx, visit: &mut dyn FnMut(&dyn Piece<Transform3>)) {
-        let probe = Probe { convex: self.convex, position: from };
+        let probe = Probe { convex: self.convex.clone(), position: from };
         self.space.candidates(&probe, way, margin, self.filter, |piece| self.offer(piece, visit));
     }
 
     fn visit_body(&self, body: Entity, visit: &mut dyn FnMut(&dyn Piece<Transform3>)) {
         let (world, colliders) = (self.space.world, self.space.world.column::<Collider>());
-        if let Some((held, collider)) = world.get::<Body>(body).zip(colliders.get(body))
-            && let Some(row) = colliders.row_of(body)
-            && self.filter.admits(body, collider.layers, collider.sensor)
-            && let Some(convex) = collider.shape.convex(&self.space.units, held.rotation)
+        let Some(pose) = world.get::<Body>(body).map(Body::transform) else { return };
+        let parts = world.iter::<Part>().filter(|(_, part)| part.body == body);
+        for (entity, pose) in
+            [(body, pose)].into_iter().chain(parts.map(|(entity, part)| (entity, pose * part.placement)))
         {
-            let piece = level::Piece::new(body, row, collider, held.position, convex);
-            self.offer(&level::Piece { moves: true, ..piece }, visit);
+            if let Some((row, collider)) = colliders.row_of(entity).zip(colliders.get(entity))
+                && self.filter.admits(body, collider.layers, collider.sensor)
+                && let Some(convex) =
+                    level::convex_of(world, entity, &collider.shape, &self.space.units, pose.rotation)
+            {
+                let piece = level::Piece::new(entity, row, collider, pose.position, convex);
+                self.offer(&level::Piece { moves: true, body, ..piece }, visit);
+            }
         }
     }
 }
@@ -172,9 +181,17 @@ impl Met<'_> {
         self.around.space.world.get::<Collider>(self.piece.entity).map(|collider| &collider.shape)
     }
 
-    /// Its shape if its body had that pose.
+    /// Where it would be if its body had that pose.
+    fn placed(&self, body: Option<Transform3>) -> Option<Transform3> {
+        body.map(|body| {
+            self.around.space.world.get::<Part>(self.piece.entity).map_or(body, |part| body * part.placement)
+        })
+    }
+
+    /// Its shape if it had that pose.
     fn turned(&self, pose: Transform3) -> Option<Convex> {
-        self.shape()?.convex(&self.around.space.units, pose.rotation)
+        let space = self.around.space;
+        level::convex_of(space.world, self.piece.entity, self.shape()?, &space.units, pose.rotation)
     }
 
     /// Gives `read` the tester, the piece, the offset from the one to the other, and their gap.
@@ -185,7 +202,7 @@ impl Met<'_> {
         at: Vec3,
         read: impl FnOnce(&Convex, &Convex, V3, &geometry::Gap) -> R,
     ) -> Option<R> {
-        let units = &self.around.space.units;
+        let (units, pose) = (&self.around.space.units, self.placed(pose));
         let offset = units.lengths(pose.map_or(self.piece.position, |pose| pose.position) - at);
         if offset.0.iter().any(|part| part.abs() > 2 * i64::from(MAX_REACH)) {
             return None;
@@ -199,11 +216,13 @@ impl Met<'_> {
 
 impl Piece<Transform3> for Met<'_> {
     fn label(&self) -> Label {
-        Label { collider: self.piece.entity, body: self.piece.entity, rank: self.piece.rank() }
+        Label { collider: self.piece.entity, body: self.piece.body, rank: self.piece.rank() }
     }
 
     fn reach(&self) -> Fx {
-        self.shape().map_or(Fx::ZERO, Shape::rough_reach)
+        let (world, collider) = (self.around.space.world, self.piece.entity);
+        let arm = world.get::<Part>(collider).map_or(Fx::ZERO, |part| part.placement.position.length());
+        self.shape().map_or(Fx::ZERO, |shape| arm + level::rough_reach_of(world, collider, shape))
     }
 
     fn gap(&self, pose: Option<Transform3>, tester: Tester, at: Vec3) -> Option<Gap> {
@@ -225,13 +244,15 @@ impl Piece<Transform3> for Met<'_> {
 
     fn sides(&self, pose: Option<Transform3>) -> Sides {
         let (world, collider) = (self.around.space.world, self.piece.entity);
-        let placed =
-            world.get::<OneWay>(collider).and_then(|_| pose.or_else(|| Transform3::of(world, collider)));
+        let now = || {
+            Transform3::of(world, collider).or_else(|| self.placed(Transform3::of(world, self.piece.body)))
+        };
+        let placed = world.get::<OneWay>(collider).and_then(|_| self.placed(pose).or_else(now));
         placed.map_or(Sides::All, |pose| Sides::Top(pose.rotation * Vec3::Y))
     }
 
     fn has_face(&self, pose: Option<Transform3>, normal: Vec3) -> bool {
-        let turned = pose.and_then(|pose| self.turned(pose));
+        let turned = self.placed(pose).and_then(|pose| self.turned(pose));
         turned.as_ref().unwrap_or(&self.piece.convex).has_face(V3::from_direction(normal))
     }
 

@@ -5,8 +5,11 @@ use retick::{Entity, Prefab, Stage, World};
 
 use crate::flat::geometry::{Corner, MAX_OUTLINE};
 use crate::flat::mass::MassSpread;
-use crate::flat::{Body, Collider, Dynamics, Joint, Part, Scenery, Settings, Shape, body_of, wake};
+use crate::flat::{
+    Body, Collider, Dynamics, Flat, Joint, Part, Scenery, Settings, Shape, Surface, body_of, wake,
+};
 use crate::format::{TOP_SPEED, Units};
+use crate::pipeline::{self, DOZING};
 use crate::rules1::flat::{Bond, Contact, JointLoad};
 use crate::{BodyKind, ContactEvent, PhysicsError};
 
@@ -39,6 +42,8 @@ pub struct BodyDef {
     pub lock_rotation: bool,
     /// The default is yes.
     pub can_sleep: bool,
+    /// Whether it sleeps from its first step on, until something disturbs it. The default is no.
+    pub asleep: bool,
     /// Fields will be added, so end a literal with `..`.
     #[doc(hidden)]
     pub __more: (),
@@ -60,6 +65,7 @@ impl Default for BodyDef {
             angular_damping: Fx::ZERO,
             lock_rotation: false,
             can_sleep: true,
+            asleep: false,
             __more: (),
         }
     }
@@ -89,6 +95,10 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
     stage.register_list::<Bond>();
     stage.register_list::<Contact>();
     stage.register_list::<ContactEvent>();
+    stage.declare_additions(|stage| {
+        stage.register::<Surface>();
+        pipeline::register::<Flat, 2, 1>(stage);
+    });
     crate::character::declare::<retick::math::Transform2>(stage);
     Ok(())
 }
@@ -120,7 +130,8 @@ pub fn add_body(stage: &mut Stage, entity: Entity, def: &BodyDef) -> Result<(), 
         angular_damping: def.angular_damping,
     };
     dynamics.check(&units)?;
-    stage.insert(entity, Body { position, rotation, velocity, angular_velocity, still_ticks: 0, asleep: 0 });
+    let still_ticks = if def.asleep { DOZING.into() } else { 0 };
+    stage.insert(entity, Body { position, rotation, velocity, angular_velocity, still_ticks, asleep: 0 });
     stage.insert(entity, dynamics);
     stage.insert(entity, collider);
     Ok(())
@@ -253,7 +264,7 @@ fn check_position(position: Vec2, units: &Units) -> Result<(), PhysicsError> {
 }
 
 fn checked_spread(collider: &Collider, units: &Units) -> Result<MassSpread, PhysicsError> {
-    collider.material.check()?;
+    collider.material.check(units)?;
     let mut corners = [Corner::default(); MAX_OUTLINE];
     let outline = collider.shape.outline(units, &mut corners)?;
     Ok(MassSpread::of(&outline.hull(&corners), collider.material.density, units))

@@ -6,6 +6,7 @@ use retick::{Entity, Stage, World};
 use crate::character::{self, Gait, Touch};
 use crate::error::PhysicsError;
 use crate::flat::{Controller, Hit, Moved};
+use crate::rules::Rules;
 use crate::rules1;
 
 /// Moves a kinematic body by as much of `translation` as is free. Call it before [`step`](super::step).
@@ -22,7 +23,7 @@ pub fn move_character(
     controller: &Controller,
     translation: Vec2,
 ) -> Result<Moved, PhysicsError> {
-    if stage.engine_rules() == 1 {
+    if Rules::of(stage) == Rules::One {
         return rules1::flat::move_character(stage, entity, controller, translation);
     }
     controller.check()?;

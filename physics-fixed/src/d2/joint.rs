@@ -1,12 +1,19 @@
 //! Joints as a game describes them.
 
-use retick::math::{Fx, Vec2};
-use retick::{Entity, Stage};
+use bytemuck::TransparentWrapper;
+use retick::math::Vec2;
+use retick::{Entity, Stage, World};
 
-use crate::flat::{Dynamics, Joint, JointKind, Limits, Motor, Settings, Spring, transform_of, wake};
+use crate::error::PhysicsError;
+use crate::flat::{
+    Axle, Drive, Dynamics, Flat, Joint, JointKind, JointOptions, Reaction, Settings, transform_of,
+};
 use crate::format::MAX_REACH;
-use crate::rules1::flat::{Bond, JointLoad};
-use crate::{BodyKind, PhysicsError};
+use crate::joint::{Flex, JointBreak, Limits, Motor, Spring};
+use crate::material::BodyKind;
+use crate::pipeline::{self, Broken, Load};
+use crate::rules::Rules;
+use crate::rules1;
 
 /// A new joint, described in the world as the bodies stand now.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,6 +30,8 @@ pub struct JointDef {
     pub spring: Option<Spring>,
     /// Whether the two bodies still collide. The default is no.
     pub collide: bool,
+    /// What makes it a wheel, a soft weld or a motor joint, or lets it break. The default is none of those.
+    pub options: JointOptions,
     /// Fields will be added, so end a literal with `..`.
     #[doc(hidden)]
     pub __more: (),
@@ -32,6 +41,28 @@ impl JointDef {
     /// A joint that holds both bodies at one point.
     pub fn at(kind: JointKind, anchor: Vec2) -> Self {
         Self { kind, anchors: [anchor; 2], ..Self::default() }
+    }
+
+    /// A wheel whose hub is at `anchor`, on a suspension along `axis`. [`JointOptions::axle`] has its motor.
+    pub fn wheel(anchor: Vec2, axis: Vec2, suspension: Spring, motor: Option<Motor>) -> Self {
+        let options = JointOptions { axle: Some(Axle { motor }), ..JointOptions::default() };
+        Self { spring: Some(suspension), options, ..Self::at(JointKind::Prismatic { axis }, anchor) }
+    }
+
+    /// A weld that gives, along and about its anchor.
+    pub fn soft_weld(anchor: Vec2, linear_flex: Option<Flex>, angular_flex: Option<Flex>) -> Self {
+        Self {
+            options: JointOptions { linear_flex, angular_flex, ..JointOptions::default() },
+            ..Self::at(JointKind::Weld, anchor)
+        }
+    }
+
+    /// A motor joint, which acts at `anchor`.
+    pub fn motor(anchor: Vec2, drive: Drive) -> Self {
+        Self {
+            options: JointOptions { drive: Some(drive), ..JointOptions::default() },
+            ..Self::at(JointKind::Weld, anchor)
+        }
     }
 }
 
@@ -62,7 +93,13 @@ pub fn add_joint(
         "an anchor",
         "within 500 m of its body",
     )?;
-    def.check(reach)?;
+    PhysicsError::require(
+        def.kind != JointKind::Prismatic { axis: Vec2::ZERO },
+        "a prismatic joint's axis",
+        "other than zero",
+    )?;
+    def.kind.play().check(def.limits, def.motor, def.spring, reach)?;
+    def.options.check(def.kind.play())?;
 
     let JointDef { mut kind, mut limits, motor, spring, collide, .. } = *def;
     if let JointKind::Prismatic { axis } = &mut kind {
@@ -73,49 +110,25 @@ pub fn add_joint(
     }
     let reference = a.rotation.inverse() * b.rotation;
     stage.insert(entity, Joint { bodies, kind, anchors, limits, motor, spring, collide, reference });
-    stage.insert(entity, JointLoad::default());
-    bodies.into_iter().for_each(|body| wake(stage, body));
-    Bond(bodies).tether(stage);
-    stage.edit_list(|bonds| bonds.push(Bond(bodies)));
+    match Rules::of(stage) {
+        Rules::One => rules1::flat::join(stage, entity, bodies),
+        Rules::Live => pipeline::join::<Flat, 2, 1>(
+            stage,
+            entity,
+            bodies,
+            (def.options != JointOptions::default()).then_some(def.options),
+        ),
+    }
     Ok(())
 }
 
-impl JointDef {
-    fn check(&self, reach: Fx) -> Result<(), PhysicsError> {
-        let (range, allowed) = match self.kind {
-            JointKind::Revolute => (Fx::from_int(-3)..=Fx::from_int(3), "-3 to 3 radians, the least first"),
-            JointKind::Distance => (Fx::ZERO..=reach, "0 to 500 m, the least first"),
-            JointKind::Prismatic { axis } => {
-                PhysicsError::require(axis != Vec2::ZERO, "a prismatic joint's axis", "other than zero")?;
-                (-reach..=reach, "-500 to 500 m, the least first")
-            }
-            JointKind::Weld => {
-                let plain = (self.limits, self.motor, self.spring) == (None, None, None);
-                return PhysicsError::require(plain, "a weld's limits, motor or spring", "None");
-            }
-        };
-        let ordered = |Limits { min, max }| min <= max && range.contains(&min) && range.contains(&max);
-        PhysicsError::require(self.limits.is_none_or(ordered), "a joint's limits", allowed)?;
-        PhysicsError::require(
-            self.motor.is_none_or(|motor| motor.max_force >= Fx::ZERO),
-            "max_force",
-            "0 or more",
-        )?;
-        let Some(Spring { rest, hertz, damping_ratio }) = self.spring else { return Ok(()) };
-        PhysicsError::require(
-            range.contains(&rest),
-            "a spring's rest",
-            "within the range of the joint's limits",
-        )?;
-        PhysicsError::require(
-            hertz > Fx::ZERO && hertz <= Fx::from_int(1000),
-            "a spring's hertz",
-            "above 0, to 1,000",
-        )?;
-        PhysicsError::require(
-            (Fx::ZERO..=Fx::from_int(100)).contains(&damping_ratio),
-            "damping_ratio",
-            "0 to 100",
-        )
-    }
+/// What `joint` did to its second body at the end of the last step in which it was awake.
+pub fn joint_reaction(world: &World, joint: Entity) -> Option<Reaction> {
+    let [force, torque] = world.get::<Load<2, 1>>(joint)?.reaction(&Settings::units_of(world));
+    Some(Reaction { force: Vec2::new(force.x, force.y), torque: torque.z })
+}
+
+/// The joints that gave way in the last step.
+pub fn broken_joints(world: &World) -> &[JointBreak] {
+    Broken::<2>::peel_slice(world.list())
 }

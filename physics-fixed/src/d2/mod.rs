@@ -47,16 +47,20 @@
 
 mod bodies;
 mod character;
+mod forces;
 mod joint;
 mod step;
 
 pub use bodies::{BodyDef, ChainDef, add_body, add_chain, attach, remove_body, setup};
 pub use character::{crushed_by, move_character};
-pub use joint::{JointDef, add_joint};
+pub use forces::{Explosion, apply_force, apply_force_at, apply_torque, explode};
+pub use joint::{JointDef, add_joint, broken_joints, joint_reaction};
 pub use step::{events, step, use_backend};
 
 pub use crate::filter::Filter;
 pub use crate::flat::{
-    Body, Collider, Controller, Dynamics, Hit, Joint, JointKind, LevelIndex, Limits, Motor, Moved, Scenery,
-    Settings, Shape, Space, Spring, apply_impulse, apply_impulse_at, body_of, transform_of, velocity_at,
+    Axle, Body, Collider, Controller, Drive, Dynamics, Hit, Joint, JointKind, JointOptions, LevelIndex,
+    Moved, Reaction, Scenery, Settings, Shape, Space, Surface, apply_impulse, apply_impulse_at, body_of,
+    transform_of, velocity_at,
 };
+pub use crate::joint::{Flex, JointBreak, Limits, Motor, Spring};

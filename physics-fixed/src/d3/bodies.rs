@@ -1,12 +1,15 @@
 //! Starting the physics, and adding, finding, pushing and removing bodies.
 
-use retick::math::{Fx, Quat, Vec3};
+use retick::math::{Fx, Quat, Transform3, Vec3};
 use retick::{Entity, Stage, World};
 
-use crate::format::{TOP_SPEED, Units};
+use crate::format::{MAX_REACH, TOP_SPEED, Units};
+use crate::pipeline::{self, DOZING};
 use crate::rules1::solid::Contact;
+use crate::solid::mass::{self, Spread};
 use crate::solid::{
-    Body, Collider, ControllerOptions, Dynamics, Facet, OneWay, Scenery, Settings, transform_of,
+    Body, Collider, ControllerOptions, Dynamics, Facet, Hull, Inertia, Joint, OneWay, Part, Scenery,
+    Settings, Shape, Solid, Surface, body_of, transform_of,
 };
 use crate::{BodyKind, ContactEvent, PhysicsError};
 
@@ -25,6 +28,8 @@ pub struct BodyDef {
     pub angular_velocity: Vec3,
     /// Its shape and surface.
     pub collider: Collider,
+    /// In place of the collider's shape.
+    pub hull: Option<Hull>,
     /// In place of the density times the volume.
     pub mass: Option<Fx>,
     /// How much of the world's gravity it feels. The default is 1.
@@ -37,6 +42,8 @@ pub struct BodyDef {
     pub lock_rotation: bool,
     /// Whether it may fall asleep. The default is yes.
     pub can_sleep: bool,
+    /// Whether it sleeps from its first step on, until something disturbs it. The default is no.
+    pub asleep: bool,
     /// Fields will be added, so end a literal with `..`.
     #[doc(hidden)]
     pub __more: (),
@@ -64,14 +71,21 @@ impl BodyDef {
             angular_damping: Fx::ZERO,
             lock_rotation: false,
             can_sleep: true,
+            asleep: false,
+            hull: None,
             __more: (),
         }
     }
 
-    fn dynamics(&self, units: &Units) -> Result<Dynamics, PhysicsError> {
+    /// A body at rest whose shape is a convex hull.
+    pub fn of_hull(kind: BodyKind, position: Vec3, hull: Hull) -> Self {
+        Self { hull: Some(hull), ..Self::new(kind, position, Shape::Mesh) }
+    }
+
+    fn dynamics(&self, own_mass: Fx, units: &Units) -> Result<Dynamics, PhysicsError> {
         let Self { kind, lock_rotation, can_sleep, gravity_scale, linear_damping, angular_damping, .. } =
             *self;
-        let mass = self.mass.unwrap_or_else(|| self.collider.material.density * self.collider.shape.volume());
+        let mass = self.mass.unwrap_or(own_mass);
         if kind == BodyKind::Dynamic && mass <= Fx::ZERO {
             return Err(PhysicsError::ZeroMass);
         }
@@ -100,6 +114,12 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
     stage.declare_additions(|stage| {
         stage.register::<ControllerOptions>();
         stage.register::<OneWay>();
+        stage.register::<Hull>();
+        stage.register::<Inertia>();
+        stage.register::<Part>();
+        stage.register::<Surface>();
+        stage.register::<Joint>();
+        pipeline::register::<Solid, 3, 3>(stage);
     });
     crate::character::declare::<retick::math::Transform3>(stage);
     Ok(())
@@ -118,7 +138,7 @@ pub(super) fn check_place(
     if !world.contains(entity) {
         return Err(PhysicsError::NoSuchEntity(entity));
     }
-    if transform_of(world, entity).is_some() {
+    if body_of(world, entity).is_some() {
         return Err(PhysicsError::AlreadyAdded(entity));
     }
     let inside = position.abs().max_element().raw() <= Settings::units_of(world).world_limit();
@@ -130,27 +150,123 @@ pub(super) fn check_place(
     )
 }
 
-/// Gives `entity` a [`Body`], a [`Collider`] and [`Dynamics`], or [`Scenery`] if it is static.
+/// A collider that has been checked, with its mass and how that is spread.
+struct Weighed {
+    collider: Collider,
+    hull: Option<Hull>,
+    mass: Fx,
+    inertia: Inertia,
+}
+
+impl Weighed {
+    fn new(mut collider: Collider, hull: Option<Hull>, units: &Units) -> Result<Self, PhysicsError> {
+        let (volume, inertia) = mass::of_shape(&collider.shape, hull.as_ref(), units)?;
+        collider.material.check(units)?;
+        collider.shape = if hull.is_some() { Shape::Mesh } else { collider.shape };
+        Ok(Self { collider, hull, mass: collider.material.density * volume, inertia })
+    }
+
+    /// Gives it to `entity`, as scenery if it has a pose.
+    fn insert(&self, stage: &mut Stage, entity: Entity, fixed: Option<Transform3>) {
+        match fixed {
+            Some(Transform3 { position, rotation }) => {
+                stage.insert(entity, Scenery { position, rotation, collider: self.collider })
+            }
+            None => stage.insert(entity, self.collider),
+        };
+        self.hull.map(|hull| stage.insert(entity, hull));
+    }
+}
+
+/// Makes `entity` a body. One that moves gets a [`Body`], [`Dynamics`] and a [`Collider`]; a static one, [`Scenery`].
 pub fn add_body(stage: &mut Stage, entity: Entity, def: &BodyDef) -> Result<(), PhysicsError> {
-    let (units, BodyDef { position, rotation, velocity, angular_velocity, collider, .. }) =
-        (Settings::units_of(stage), *def);
+    let (units, &BodyDef { position, rotation, velocity, angular_velocity, .. }) =
+        (Settings::units_of(stage), def);
     check_place(stage, entity, position, rotation)?;
-    collider.shape.check(&units)?;
-    collider.material.check()?;
+    let weighed = Weighed::new(def.collider, def.hull, &units)?;
     if def.kind == BodyKind::Static {
-        stage.insert(entity, Scenery { position, rotation, collider });
-    } else {
-        stage.insert(entity, def.dynamics(&units)?);
-        stage.insert(entity, collider);
-        stage.insert(entity, Body { position, rotation, velocity, angular_velocity, still_ticks: 0 });
+        weighed.insert(stage, entity, Some(Transform3::new(position, rotation)));
+        return Ok(());
+    }
+    stage.insert(entity, def.dynamics(weighed.mass, &units)?);
+    weighed.insert(stage, entity, None);
+    let still_ticks = if def.asleep { DOZING } else { 0 };
+    stage.insert(entity, Body { position, rotation, velocity, angular_velocity, still_ticks });
+    if def.hull.is_some() {
+        stage.insert(entity, weighed.inertia);
     }
     Ok(())
 }
 
-/// Takes the body or the mesh from `body` and leaves the entity. Despawning does as much.
+/// One more collider for a body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PartDef {
+    /// Its shape and surface.
+    pub collider: Collider,
+    /// In place of the collider's shape.
+    pub hull: Option<Hull>,
+    /// Where it is in the body's frame: within 500 m of the body's origin.
+    pub placement: Transform3,
+    /// Fields will be added, so end a literal with `..`.
+    #[doc(hidden)]
+    pub __more: (),
+}
+
+impl PartDef {
+    /// A shape or a whole collider at `position` in the body, unturned.
+    pub fn at(position: Vec3, collider: impl Into<Collider>) -> Self {
+        Self { collider: collider.into(), placement: Transform3::from_position(position), ..Self::default() }
+    }
+}
+
+/// Makes `part` one more collider of `body`, and its child. A solid part adds its mass to the body's.
+///
+/// Despawning the part takes the collider away, and leaves the body's [`Dynamics`] and [`Inertia`] as they are.
+pub fn attach(stage: &mut Stage, body: Entity, part: Entity, def: &PartDef) -> Result<(), PhysicsError> {
+    let (units, placement) = (Settings::units_of(stage), def.placement);
+    check_place(stage, part, Vec3::ZERO, placement.rotation)?;
+    let pose = transform_of(stage, body).ok_or(PhysicsError::NoBody(body))?;
+    let weighed = Weighed::new(def.collider, def.hull, &units)?;
+    PhysicsError::require(
+        units.length(placement.position.length()) <= MAX_REACH,
+        "a part's placement",
+        "within 500 m of its body",
+    )?;
+    if let Some(&dynamics) =
+        stage.get::<Dynamics>(body).filter(|_| !def.collider.sensor && weighed.mass > Fx::ZERO)
+    {
+        let held = stage
+            .get::<Inertia>(body)
+            .copied()
+            .or_else(|| mass::plain_inertia(stage, body, &units))
+            .unwrap_or_default();
+        let mass = dynamics.mass + weighed.mass;
+        let both = Spread::of(&held, &units)
+            .with(Spread::of(&weighed.inertia.placed(placement), &units), weighed.mass / mass);
+        stage.insert(body, Dynamics { mass, ..dynamics });
+        stage.insert(body, both.inertia(&units));
+    }
+    weighed.insert(stage, part, stage.has::<Scenery>(body).then(|| pose * placement));
+    stage.insert(part, Part { body: body_of(stage, body).unwrap_or(body), placement });
+    stage.set_parent(part, Some(body));
+    stage.get_mut::<Body>(body).filter(|body| body.is_asleep()).map(Body::wake);
+    Ok(())
+}
+
+/// Takes the physics from a body or a mesh and all its parts, and leaves the entities. Despawning needs no such call.
 pub fn remove_body(stage: &mut Stage, body: Entity) {
+    loop {
+        let part = stage.iter::<Part>().rfind(|(_, part)| part.body == body).map(|(entity, _)| entity);
+        let entity = part.unwrap_or(body);
+        stage.remove::<Part>(entity);
+        stage.remove::<Collider>(entity);
+        stage.remove::<Scenery>(entity);
+        stage.remove::<Hull>(entity);
+        if part.is_none() {
+            break;
+        }
+    }
     stage.remove::<Body>(body);
-    stage.remove::<Collider>(body);
     stage.remove::<Dynamics>(body);
-    stage.remove::<Scenery>(body);
+    stage.remove::<Inertia>(body);
 }

@@ -6,6 +6,7 @@ use retick::{Entity, Stage, World};
 use crate::character::{self, Gait, Touch, Trip};
 use crate::error::PhysicsError;
 use crate::filter::Filter;
+use crate::rules::Rules;
 use crate::rules1;
 use crate::solid::{Character, Controller, ControllerOptions, Hit, Moved, Space};
 
@@ -50,7 +51,7 @@ impl Space<'_> {
         filter: Filter,
         mut on_hit: impl FnMut(&Hit),
     ) -> Result<Moved, PhysicsError> {
-        if self.world.engine_rules() == 1 {
+        if Rules::of(self.world) == Rules::One {
             return rules1::solid::move_character(self, controller, character, seconds, filter, on_hit)
                 .map(|()| Moved::default());
         }

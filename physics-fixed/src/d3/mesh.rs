@@ -5,7 +5,7 @@ use retick::{Entity, Stage, World};
 
 use super::bodies::check_place;
 use crate::error::{MeshError, PhysicsError};
-use crate::format::{MAX_REACH, MIN_SIZE, Units};
+use crate::format::{MAX_REACH, Units};
 use crate::material::{Layers, Material};
 use crate::solid::geometry::{Triangle, V3};
 use crate::solid::local::Turn;
@@ -35,7 +35,7 @@ pub struct MeshDef<'a> {
 pub fn add_mesh(stage: &mut Stage, entity: Entity, def: &MeshDef) -> Result<(), PhysicsError> {
     let units = Settings::units_of(stage);
     check_place(stage, entity, def.position, def.rotation)?;
-    def.material.check()?;
+    def.material.check(&units)?;
     def.check(entity, &units).map_err(PhysicsError::Mesh)?;
 
     let is_live = |facet: &&Facet| {
@@ -87,7 +87,8 @@ impl MeshDef<'_> {
                 return Err(MeshError::IndexOutOfRange { triangle, index, vertices });
             }
             let (_, corners) = self.facet(mesh, units, indices).placed(&[V3::X, V3::Y, V3::Z]);
-            if Triangle::new(corners).is_none_or(|placed| placed.width() < i64::from(MIN_SIZE)) {
+            if Triangle::new(corners).is_none_or(|placed| placed.width() < i64::from(units.ranges.least_size))
+            {
                 return Err(MeshError::DegenerateTriangle { triangle });
             }
         }

@@ -45,17 +45,22 @@
 
 mod bodies;
 mod character;
+mod forces;
+mod joint;
 mod mesh;
 mod step;
 
-pub use bodies::{BodyDef, add_body, remove_body, setup};
+pub use bodies::{BodyDef, PartDef, add_body, attach, remove_body, setup};
 pub use character::{crushed_by, move_character};
+pub use forces::{Explosion, apply_force, apply_force_at, apply_torque, explode};
+pub use joint::{JointDef, add_joint, broken_joints, joint_reaction};
 pub use mesh::{MeshDef, add_mesh, mesh_triangles};
 pub use step::{events, step, use_backend};
 
 pub use crate::filter::Filter;
+pub use crate::joint::{Flex, JointBreak, Limits, Motor, Spring};
 pub use crate::solid::{
-    Body, Character, Collider, Controller, ControllerOptions, Dynamics, Ground, Hit, LevelIndex, Moved,
-    OneWay, Scenery, Settings, Shape, Space, apply_impulse, apply_impulse_at, cast_ray_at, transform_of,
-    velocity_at,
+    Axle, Body, Character, Collider, Controller, ControllerOptions, Drive, Dynamics, Ground, Hit, Hull,
+    Inertia, Joint, JointKind, JointOptions, LevelIndex, Moved, OneWay, Reaction, Scenery, Settings, Shape,
+    Space, Surface, apply_impulse, apply_impulse_at, body_of, cast_ray_at, transform_of, velocity_at,
 };

@@ -1,13 +1,16 @@
 //! Stepping the bodies, and hearing what touched.
 
+use bytemuck::TransparentWrapper;
 use retick::math::Transform3;
 use retick::{Stage, World};
 
 use crate::character;
 use crate::events::ContactEvent;
 use crate::lanes::Backend;
+use crate::pipeline::{self, Heard};
+use crate::rules::Rules;
 use crate::rules1;
-use crate::solid::Dynamics;
+use crate::solid::{Dynamics, Solid};
 
 /// Advances every body by one tick of its clock. Call it once in `Game::tick`.
 ///
@@ -16,20 +19,25 @@ pub fn step(stage: &mut Stage) {
     if !stage.require_setup::<Dynamics>("d3::setup") {
         return;
     }
-    if stage.engine_rules() == 1 {
-        return rules1::solid::step(stage);
+    match Rules::of(stage) {
+        Rules::One => rules1::solid::step(stage),
+        Rules::Live => {
+            character::before_step::<Transform3>(stage);
+            pipeline::step::<Solid, 3, 3>(stage);
+            character::after_step::<Transform3>(stage);
+        }
     }
-    character::before_step::<Transform3>(stage);
-    rules1::solid::step(stage);
-    character::after_step::<Transform3>(stage);
 }
 
 /// What began and ceased to touch in the last step, in an order that every node agrees on.
 pub fn events(world: &World) -> &[ContactEvent] {
-    world.list()
+    match Rules::of(world) {
+        Rules::One => world.list(),
+        Rules::Live => Heard::<3>::peel_slice(world.list()),
+    }
 }
 
 /// Chooses the instructions that this runner's steps use, until its scratch memory is dropped. No result changes.
 pub fn use_backend(stage: &mut Stage, backend: Backend) {
-    rules1::solid::use_backend(stage, backend);
+    pipeline::use_backend::<Solid, 3, 3>(stage, backend);
 }

@@ -7,7 +7,9 @@ use retick::{Entity, State, World};
 use super::Shape;
 use crate::error::PhysicsError;
 use crate::format::Units;
-use crate::material::{BodyKind, Layers, Material};
+use crate::material::{BodyKind, Layers, Material, SurfaceOf};
+use crate::pipeline::MASSES;
+use crate::rules::Rules;
 
 /// The world's resource of physics settings. A game may change `gravity` and `sleep` at any time.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +35,7 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) fn units(&self, world: &World) -> Units {
-        Units::new(self.units_per_metre, self.substeps, world.tick_rate())
+        Units::new(self.units_per_metre, self.substeps, world.tick_rate(), Rules::of(world).ranges())
     }
 
     pub(crate) fn units_of(world: &World) -> Units {
@@ -74,7 +76,7 @@ impl Body {
         self.asleep != 0 && self.velocity == Vec2::ZERO && self.angular_velocity == Fx::ZERO
     }
 
-    /// Wakes the body, and with it all that it touches. Call this after moving one by hand, kinematic ones too.
+    /// Wakes the body, and with it all that it touches. Call this after moving a sleeper that touches nothing.
     pub fn wake(&mut self) {
         (self.still_ticks, self.asleep) = (0, 0);
     }
@@ -105,14 +107,11 @@ pub struct Dynamics {
 }
 
 impl Dynamics {
-    pub(crate) const MASSES: std::ops::RangeInclusive<Fx> =
-        Fx::from_ratio(1, 1_000_000)..=Fx::from_int(1_000_000_000);
-
     pub(crate) fn check(&self, units: &Units) -> Result<(), PhysicsError> {
         if self.kind == BodyKind::Dynamic && self.mass == Fx::ZERO {
             return Err(PhysicsError::ZeroMass);
         }
-        let weighable = self.kind != BodyKind::Dynamic || Self::MASSES.contains(&self.mass);
+        let weighable = self.kind != BodyKind::Dynamic || MASSES.contains(&self.mass);
         PhysicsError::require(weighable, "a body's mass", "0.000001 to 1,000,000,000")?;
         let reach = units.length_fx(crate::format::MAX_REACH);
         PhysicsError::require(
@@ -151,6 +150,9 @@ impl From<Shape> for Collider {
         Self { shape, ..Self::default() }
     }
 }
+
+/// A further component of a collider: its rolling resistance, and the speed of its conveyor.
+pub type Surface = SurfaceOf<Fx>;
 
 /// Marks a [`Collider`] that was attached to another entity's body.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]

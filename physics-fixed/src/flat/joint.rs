@@ -1,7 +1,11 @@
-//! A joint as the world holds it.
+//! A joint as the world holds it, and its freedoms.
 
 use retick::math::{Fx, Rot2, Vec2};
 use retick::{Entity, State};
+
+use super::geometry::Local;
+use crate::joint::{DriveOf, JointOptionsOf, Limits, Motor, Play, ReactionOf, Spring};
+use crate::pipeline::{Blueprint, Frames, Freedom, Pin};
 
 /// What a joint leaves free. Its [`Limits`], [`Motor`] and [`Spring`] act on that one freedom.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,38 +25,23 @@ pub enum JointKind {
     Weld,
 }
 
-/// The range of a joint's freedom: a length, or an angle within 3 radians of 0.
-#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    /// The least value.
-    pub min: Fx,
-    /// The greatest value.
-    pub max: Fx,
+/// Lets the second body of a prismatic joint spin as a wheel.
+#[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Axle {
+    /// Drives or brakes the spin.
+    pub motor: Option<Motor>,
 }
 
-/// Drives a joint's freedom at a speed. With a speed of 0 it is friction.
-#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Motor {
-    /// In units or radians a second.
-    pub speed: Fx,
-    /// The most force, or torque, that it uses.
-    pub max_force: Fx,
-}
-
-/// Pulls a joint's freedom toward a value, whatever the masses.
-#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Spring {
-    /// The length or angle at rest.
-    pub rest: Fx,
-    /// The natural frequency.
-    pub hertz: Fx,
-    /// 0 rings, and 1 settles without overshoot.
-    pub damping_ratio: Fx,
-}
+/// How a motor joint moves.
+pub type Drive = DriveOf<Vec2, Fx>;
+/// What makes a joint a wheel, a soft weld or a motor joint, or lets it break.
+pub type JointOptions = JointOptionsOf<Vec2, Fx, Axle>;
+/// The force and the torque in a joint.
+pub type Reaction = ReactionOf<Vec2, Fx>;
 
 /// A joint, as a component of an entity of its own. Despawn that to break it, which wakes its bodies.
 ///
-/// A game may change it, and should then [wake](super::Body::wake) a body. It does nothing once a body is gone.
+/// A game may change it. It does nothing once a body is gone.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Joint {
     /// The two bodies.
@@ -71,4 +60,60 @@ pub struct Joint {
     pub collide: bool,
     /// The second body's rotation from the first's, at the angle 0.
     pub(crate) reference: Rot2,
+}
+
+impl JointKind {
+    pub(crate) fn play(self) -> Play {
+        match self {
+            Self::Revolute => Play::Angle,
+            Self::Distance => Play::Distance,
+            Self::Prismatic { .. } => Play::Slide,
+            Self::Weld => Play::None,
+        }
+    }
+}
+
+impl Joint {
+    pub(super) fn blueprint(&self, options: &JointOptions) -> Blueprint {
+        let (own, free) = (Freedom::new(self.limits, self.motor, self.spring), Freedom::default());
+        let (anchors, strength) =
+            (self.anchors.map(|anchor| anchor.extend(Fx::ZERO)), [options.break_force, options.break_torque]);
+        let plain = Blueprint { anchors, collide: self.collide, strength, ..Blueprint::default() };
+        match self.kind {
+            JointKind::Revolute => Blueprint { pin: Some(Pin::default()), turns: [own, free, free], ..plain },
+            JointKind::Distance => Blueprint { slides: [own, free, free], radial: true, ..plain },
+            JointKind::Prismatic { .. } => {
+                let spin = options.axle.map_or(Freedom::LOCKED, |axle| Freedom::new(None, axle.motor, None));
+                Blueprint { slides: [own, Freedom::LOCKED, free], turns: [spin, free, free], ..plain }
+            }
+            JointKind::Weld => {
+                let motor = options
+                    .drive
+                    .map(|drive| Motor { speed: drive.angular_velocity, max_force: drive.max_torque });
+                let pin = Pin {
+                    flex: options.linear_flex,
+                    drive: options.drive.map(|drive| (drive.velocity.extend(Fx::ZERO), drive.max_force)),
+                };
+                Blueprint {
+                    pin: Some(pin),
+                    turns: [Freedom::welded(options.angular_flex, motor), free, free],
+                    ..plain
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn frames(&self, [first, second]: [Local; 2], needs_angle: bool) -> Frames {
+        let mut frames = Frames::default();
+        if let JointKind::Prismatic { axis } = self.kind {
+            let axis = Local::from_rotation(Rot2 { cos: axis.x, sin: axis.y }).rotated(first);
+            (frames.slides[0], frames.slides[1]) = (axis.into(), axis.perp().into());
+        }
+        if needs_angle {
+            let rest = Local::from_rotation(self.reference).rotated(first);
+            frames.angles.0[0] = Local::new(second.along(rest), second.along(rest.perp())).angle();
+        }
+        frames
+    }
 }

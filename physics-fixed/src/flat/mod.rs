@@ -3,10 +3,12 @@
 mod bodies;
 mod character;
 mod components;
+mod dimension;
 pub(crate) mod geometry;
 mod joint;
 pub(crate) mod level;
 pub(crate) mod mass;
+mod meeting;
 pub(crate) mod query;
 mod shape;
 
@@ -14,7 +16,8 @@ pub(crate) use bodies::wake;
 pub use bodies::{apply_impulse, apply_impulse_at, body_of, transform_of, velocity_at};
 pub use character::{Controller, Moved};
 pub(crate) use components::Part;
-pub use components::{Body, Collider, Dynamics, Scenery, Settings};
-pub use joint::{Joint, JointKind, Limits, Motor, Spring};
+pub use components::{Body, Collider, Dynamics, Scenery, Settings, Surface};
+pub(crate) use dimension::Flat;
+pub use joint::{Axle, Drive, Joint, JointKind, JointOptions, Reaction};
 pub use query::{Hit, LevelIndex, Space};
 pub use shape::Shape;

@@ -5,11 +5,11 @@ use retick::{List, State};
 
 use super::geometry::{Corner, Form, Local, MAX_OUTLINE, Outline};
 use crate::error::PhysicsError;
-use crate::format::{MAX_REACH, MIN_SIZE, Units};
+use crate::format::{MAX_REACH, Units};
 
 /// The shape of a collider, about its body's origin.
 ///
-/// No radius, half-size or edge may be under 2.5 mm, and no part further than 500 m from the origin.
+/// No radius, half-size or edge may be under 0.5 mm, and no part further than 500 m from the origin.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Shape {
@@ -125,7 +125,7 @@ impl Shape {
     ) -> Result<Outline, PhysicsError> {
         let mut outline = match self {
             Self::Circle { radius, centre } => {
-                let outline = trace(&[*centre], *radius, MIN_SIZE, units, out)?;
+                let outline = trace(&[*centre], *radius, units.ranges.least_size, units, out)?;
                 Outline {
                     form: if out[0].point == Local::ZERO { Form::Ball } else { Form::General },
                     ..outline
@@ -133,10 +133,14 @@ impl Shape {
             }
             Self::Rectangle { half_size } => {
                 let least = units.length(half_size.min_element());
-                PhysicsError::require(least >= MIN_SIZE, "a rectangle's half_size", "2.5 mm or more")?;
+                PhysicsError::require(
+                    least >= units.ranges.least_size,
+                    "a rectangle's half_size",
+                    "0.5 mm or more",
+                )?;
                 Outline { form: Form::Box, ..trace(&rectangle_corners(*half_size), Fx::ZERO, 0, units, out)? }
             }
-            Self::Capsule { radius, ends } => trace(ends, *radius, MIN_SIZE, units, out)?,
+            Self::Capsule { radius, ends } => trace(ends, *radius, units.ranges.least_size, units, out)?,
             Self::Segment { ends } => trace(ends, Fx::ZERO, 0, units, out)?,
             Self::ChainSegment { points } => trace(&[points[2], points[1]], Fx::ZERO, 0, units, out)?,
             Self::Polygon { radius, points } => trace_polygon(*points, *radius, units, out)?,
@@ -165,7 +169,7 @@ fn trace(
     out: &mut [Corner],
 ) -> Result<Outline, PhysicsError> {
     let radius = units.length(radius);
-    let allowed = if least_radius > 0 { "2.5 mm or more" } else { "0 or more" };
+    let allowed = if least_radius > 0 { "0.5 mm or more" } else { "0 or more" };
     PhysicsError::require(radius >= least_radius, "a shape's radius", allowed)?;
     for (corner, &point) in out.iter_mut().zip(points) {
         *corner = Corner { point: Local::from_length(point, units), normal: Local::Y };
@@ -179,8 +183,8 @@ fn trace(
         } else {
             side.split()
         };
-        if length < i64::from(MIN_SIZE) {
-            return Err(PhysicsError::Degenerate("two of its points are within 2.5 mm of each other"));
+        if length < i64::from(units.ranges.least_size) {
+            return Err(PhysicsError::Degenerate("two of its points are within 0.5 mm of each other"));
         }
         out[edge].normal = -direction.perp();
     }
@@ -204,9 +208,9 @@ fn trace_polygon(
     for (edge, Corner { point, normal }) in corners.iter().enumerate() {
         let others = (2..corners.len()).map(|step| corners[(edge + step) % corners.len()].point);
         let depths = others.map(|other| (*point - other).along(*normal));
-        if depths.clone().max() < Some(i64::from(MIN_SIZE)) || depths.min() <= Some(2) {
+        if depths.clone().max() < Some(i64::from(units.ranges.least_size)) || depths.min() <= Some(2) {
             return Err(PhysicsError::Degenerate(
-                "a polygon must be convex and 2.5 mm thick, with no corners in line",
+                "a polygon must be convex and 0.5 mm thick, with no corners in line",
             ));
         }
     }

@@ -8,6 +8,7 @@ use bytemuck::cast;
 
 use super::{Kernel, Lanes, Quad, WIDTH};
 
+#[inline]
 pub(super) fn is_available() -> bool {
     is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2")
 }
@@ -97,6 +98,15 @@ fn halves(both: __m256i) -> (Quad, Quad) {
     avx2!((cast(_mm256_castsi256_si128(both)), cast(_mm256_extracti128_si256::<1>(both))))
 }
 
+#[inline(always)]
+fn near_ratio(values: Quad, by: Quad, bits: i32) -> Quad {
+    avx2!({
+        let scaled = _mm256_mul_pd(_mm256_cvtepi32_pd(cast(values)), _mm256_set1_pd((1_u64 << bits) as _));
+        let near = _mm256_div_pd(scaled, _mm256_cvtepi32_pd(cast(by)));
+        cast(_mm256_cvttpd_epi32(_mm256_min_pd(near, _mm256_set1_pd(i32::MAX.into()))))
+    })
+}
+
 impl Lanes for Avx2 {
     type Wide = Wide;
 
@@ -143,6 +153,21 @@ impl Lanes for Avx2 {
             let even = _mm256_srli_epi64::<BITS>(_mm256_add_epi64(wide.even, half));
             let odd = _mm256_sll_epi64(_mm256_add_epi64(wide.odd, half), _mm_cvtsi32_si128(32 - BITS));
             Self(_mm256_blend_epi32::<0xAA>(even, odd))
+        })
+    }
+
+    /// A double holds the quotient so nearly that it is right or one too great, and the remainder tells which.
+    #[inline(always)]
+    fn ratio<const BITS: i32>(self, by: Self) -> Self {
+        let (value, by) = (self.max(Self::splat(0)), by.max(Self::splat(1)));
+        let (values, divisors) = (halves(value.0), halves(by.0));
+        let guess = join(&near_ratio(values.0, divisors.0, BITS), &near_ratio(values.1, divisors.1, BITS));
+        avx2!({
+            let rest = _mm256_sub_epi32(
+                _mm256_sll_epi32(value.0, _mm_cvtsi32_si128(BITS)),
+                _mm256_mullo_epi32(guess, by.0),
+            );
+            Self(_mm256_add_epi32(guess, _mm256_srai_epi32::<31>(rest))).min(Self::splat(i32::MAX - 1))
         })
     }
 

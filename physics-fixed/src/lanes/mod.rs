@@ -5,6 +5,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
 mod neon;
 mod scalar;
@@ -15,11 +17,13 @@ mod tests;
 
 use std::ops::{Add, Sub};
 
+use bytemuck::Zeroable;
+
 /// The number of lanes, on every back end.
 pub(crate) const WIDTH: usize = 8;
 
 /// Lanes at rest in memory.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Zeroable)]
 #[repr(C, align(32))]
 pub(crate) struct Row(pub [i32; WIDTH]);
 
@@ -54,6 +58,48 @@ pub(crate) trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> {
     fn transpose(quads: [&Quad; WIDTH]) -> [Self; 4];
     /// The inverse of [`Lanes::transpose`].
     fn untranspose(words: [Self; 4]) -> [Quad; WIDTH];
+
+    /// `self * 2^BITS / by`, rounded down and at most `i32::MAX - 1`, with `self` raised to 0 and `by` to 1.
+    #[inline(always)]
+    fn ratio<const BITS: i32>(self, by: Self) -> Self {
+        Self::from_array(&scalar::ratio(self.to_array(), by.to_array(), BITS))
+    }
+
+    #[inline(always)]
+    fn negated(self) -> Self {
+        Self::splat(0) - self
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        self.max(self.negated())
+    }
+
+    /// Clamped to `most` either way.
+    #[inline(always)]
+    fn within(self, most: Self) -> Self {
+        self.min(most).max(most.negated())
+    }
+
+    /// As [`Lanes::round`], for a value that may not fit: it is held to about `most` either way.
+    #[inline(always)]
+    fn round_within<const BITS: i32>(wide: Self::Wide, most: i32) -> Self {
+        let coarse = Self::round_up::<32>(wide);
+        let quarter = (coarse - coarse.within(Self::splat(most >> (32 - BITS)))).times(Self::splat(1 << 30));
+        Self::round::<BITS>(wide - ((quarter + quarter) + (quarter + quarter)))
+    }
+
+    /// The product with `BITS` fraction bits dropped, as by [`Lanes::round`].
+    #[inline(always)]
+    fn mul<const BITS: i32>(self, other: Self) -> Self {
+        Self::round::<BITS>(self.times(other))
+    }
+
+    /// The product with `BITS` fraction bits dropped, as by [`Lanes::round_up`].
+    #[inline(always)]
+    fn mul_up<const BITS: i32>(self, other: Self) -> Self {
+        Self::round_up::<BITS>(self.times(other))
+    }
 
     #[inline(always)]
     fn load(row: &Row) -> Self {
@@ -95,9 +141,11 @@ pub(crate) trait Kernel {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// AVX2, NEON or wasm simd128 where the machine has it, and otherwise [`Backend::Scalar`].
+    /// AVX-512, AVX2, NEON or wasm simd128 where the machine has it, and otherwise [`Backend::Scalar`].
     #[default]
     Fastest,
+    /// As [`Backend::Fastest`], but never AVX-512, which slows the clock of some older processors.
+    Narrow,
     /// Plain integer code.
     Scalar,
     /// Plain integer code that counts each overflow, for tests: see [`Backend::take_overflows`].
@@ -105,15 +153,17 @@ pub enum Backend {
 }
 
 impl Backend {
-    /// What runs on this machine: `avx2`, `neon`, `simd128`, `scalar` or `counting`.
+    /// What runs on this machine: `avx512`, `avx2`, `neon`, `simd128`, `scalar` or `counting`.
     pub fn name(self) -> &'static str {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Fastest if avx2::is_available() => "avx2",
+            Self::Fastest if avx512::is_available() => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Self::Fastest | Self::Narrow if avx2::is_available() => "avx2",
             #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
-            Self::Fastest => "neon",
+            Self::Fastest | Self::Narrow => "neon",
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-            Self::Fastest => "simd128",
+            Self::Fastest | Self::Narrow => "simd128",
             Self::Counting => "counting",
             _ => "scalar",
         }
@@ -124,16 +174,33 @@ impl Backend {
         scalar::take_overflows()
     }
 
+    #[inline]
     pub(crate) fn run(self, kernel: impl Kernel) {
+        #[cfg(target_arch = "x86_64")]
+        if self == Self::Fastest && avx512::is_available() {
+            return avx512::run(kernel);
+        }
+        self.run_narrow(kernel);
+    }
+
+    /// For a kernel that multiplies nothing, and so gains nothing from AVX-512.
+    #[inline]
+    pub(crate) fn run_narrow(self, kernel: impl Kernel) {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Fastest if avx2::is_available() => avx2::run(kernel),
+            Self::Fastest | Self::Narrow if avx2::is_available() => avx2::run(kernel),
             #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
-            Self::Fastest => kernel.run::<neon::Neon>(),
+            Self::Fastest | Self::Narrow => kernel.run::<neon::Neon>(),
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-            Self::Fastest => kernel.run::<simd128::Simd128>(),
+            Self::Fastest | Self::Narrow => kernel.run::<simd128::Simd128>(),
             Self::Counting => scalar::run::<true>(kernel),
-            _ => scalar::run::<false>(kernel),
+            _ => run_scalar(kernel),
         }
     }
+}
+
+/// A debug build always counts, which saves compiling each kernel once more.
+#[inline]
+pub(crate) fn run_scalar(kernel: impl Kernel) {
+    scalar::run::<{ cfg!(debug_assertions) }>(kernel);
 }

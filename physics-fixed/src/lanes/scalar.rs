@@ -19,6 +19,12 @@ pub(super) fn run<const COUNT: bool>(kernel: impl Kernel) {
     kernel.run::<Scalar<i32, COUNT>>();
 }
 
+#[inline(never)]
+pub(super) fn ratio(values: [i32; WIDTH], by: [i32; WIDTH], bits: i32) -> [i32; WIDTH] {
+    let quotient = |lane: usize| ((values[lane].max(0) as u64) << bits) / by[lane].max(1) as u64;
+    from_fn(|lane| quotient(lane).min(i32::MAX as u64 - 1) as i32)
+}
+
 /// Passes on a wrapped result, and counts it if it overflowed.
 #[inline(always)]
 fn noted<T, const COUNT: bool>((value, overflowed): (T, bool)) -> T {
@@ -29,14 +35,15 @@ fn noted<T, const COUNT: bool>((value, overflowed): (T, bool)) -> T {
 }
 
 /// Runs one operation on all lanes. Unrolled into the kernels it takes long to compile, so that is done only
-/// where speed matters: in a release build, when not counting.
+/// where speed matters: when not counting, on a target that has no vector back end.
 #[inline(always)]
 fn operation<T, const COUNT: bool>(work: impl FnOnce() -> T) -> T {
     #[inline(never)]
     fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
         work()
     }
-    if COUNT || cfg!(debug_assertions) { out_of_line(work) } else { work() }
+    let has_vectors = cfg!(any(target_arch = "x86_64", target_arch = "aarch64", target_feature = "simd128"));
+    if COUNT || has_vectors { out_of_line(work) } else { work() }
 }
 
 #[derive(Clone, Copy)]

@@ -22,14 +22,18 @@ impl Kernel for Check {
             L::round::<30>(a.times(b)),
             L::round::<1>(a.times(b) - a.times(L::splat(3))),
             L::round_up::<32>(a.times(b) + b.times(L::splat(5))),
+            a.ratio::<30>(b),
+            a.ratio::<20>(b),
         ];
         for lane in 0..WIDTH {
             let (a, b) = (i128::from(self.0[lane]), i128::from(self.1[lane]));
             let away = |value: i128, bits: u32| value.signum() * ((value.abs() + (1 << (bits - 1))) >> bits);
             let chosen = if a > b { b } else { 7 };
             let rounded = [away(a * b, 30), away(a * b - a * 3, 1), (a * b + b * 5 + (1 << 31)) >> 32];
-            let expected =
-                [a + b, a - b, a.min(b), a.max(b), a & b, a | b, chosen].into_iter().chain(rounded);
+            let expected = [a + b, a - b, a.min(b), a.max(b), a & b, a | b, chosen]
+                .into_iter()
+                .chain(rounded)
+                .chain([30, 20].map(|bits| ((a.max(0) << bits) / b.max(1)).min((1 << 31) - 2)));
             for (operation, (result, expected)) in results.iter().zip(expected).enumerate() {
                 assert_eq!(result.to_array()[lane], expected as i32, "operation {operation} of {a} and {b}");
             }
@@ -59,7 +63,7 @@ fn every_back_end_matches_wide_arithmetic() {
             })
         };
         let (a, b) = (operand(), operand());
-        for backend in [Backend::Fastest, Backend::Scalar, Backend::Counting] {
+        for backend in [Backend::Fastest, Backend::Narrow, Backend::Scalar, Backend::Counting] {
             backend.run(Check(a, b));
         }
     }

@@ -1,11 +1,12 @@
 //! What 3D physics keeps in the world. Only [`Body`] changes from tick to tick, so only it is saved again.
 
 use retick::math::{Fx, Quat, Transform3, Vec3};
-use retick::{State, World};
+use retick::{Entity, State, World};
 
 use super::Shape;
 use crate::format::Units;
-use crate::material::{BodyKind, Layers, Material};
+use crate::material::{BodyKind, Layers, Material, SurfaceOf};
+use crate::rules::Rules;
 
 /// A resource. A game may change `gravity` and `sleep` on any tick.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,20 +39,20 @@ impl Settings {
     #[inline]
     pub(crate) fn units_of(world: &World) -> Units {
         let settings = world.resource::<Self>();
-        Units::new(settings.units_per_metre, settings.substeps, world.tick_rate())
+        Units::new(settings.units_per_metre, settings.substeps, world.tick_rate(), Rules::of(world).ranges())
     }
 }
 
 /// Where a dynamic or kinematic body is, and how it moves. A game may write any field between steps.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Body {
-    /// Its centre.
+    /// Its origin, which is the centre of a sphere, a capsule or a box.
     #[state(position, blend)]
     pub position: Vec3,
     /// How it is turned.
     #[state(rotation, blend)]
     pub rotation: Quat,
-    /// Units a second.
+    /// Of the centre of mass, in units a second.
     #[state(blend)]
     pub velocity: Vec3,
     /// Radians a second, about the world's axes.
@@ -74,7 +75,7 @@ impl Body {
         self.still_ticks == Self::ASLEEP && self.velocity == Vec3::ZERO && self.angular_velocity == Vec3::ZERO
     }
 
-    /// Has the next step move it and its island. Call it after moving a body that may be asleep.
+    /// Has the next step move it and its island. Call it after moving a sleeper that touches nothing.
     pub fn wake(&mut self) {
         self.still_ticks = 0;
     }
@@ -109,7 +110,7 @@ pub struct Dynamics {
     pub lock_rotation: bool,
     /// Whether it may fall asleep.
     pub can_sleep: bool,
-    /// Its mass, which is spread evenly through its shape.
+    /// Its mass, which is spread evenly through its shape unless it has an [`Inertia`].
     pub mass: Fx,
     /// How much of the world's gravity it feels.
     pub gravity_scale: Fx,
@@ -119,7 +120,7 @@ pub struct Dynamics {
     pub angular_damping: Fx,
 }
 
-/// A static collider or a mesh. Changing one rebuilds the level's tree, and wakes nothing.
+/// A static collider or a mesh. Changing one rebuilds the level's tree.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Scenery {
@@ -131,4 +132,35 @@ pub struct Scenery {
     pub rotation: Quat,
     /// Its shape and surface.
     pub collider: Collider,
+}
+
+/// A further component of a collider: its rolling resistance, and the velocity of its conveyor.
+pub type Surface = SurfaceOf<Vec3>;
+
+/// How the mass of a hull or a compound body is spread. A game may give one to any body, or change it.
+#[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Inertia {
+    /// The centre of mass, from the body's origin.
+    pub centre: Vec3,
+    /// The radius of gyration about each principal axis: the moment of inertia is the mass times its square.
+    pub gyration: Vec3,
+    /// How the principal axes are turned in the body.
+    pub axes: Quat,
+}
+
+impl Inertia {
+    /// The angular velocity that a body turned by `rotation` gains from `moment`, which is already over its mass.
+    pub(crate) fn response(&self, rotation: Quat, moment: Vec3) -> Vec3 {
+        let frame = rotation * self.axes;
+        let own = frame.inverse() * moment;
+        frame * Vec3::from([0, 1, 2].map(|axis| own[axis] / self.gyration[axis] / self.gyration[axis]))
+    }
+}
+
+/// Marks a collider that was attached to another entity's body.
+#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Part {
+    pub body: Entity,
+    /// In the body's frame.
+    pub placement: Transform3,
 }

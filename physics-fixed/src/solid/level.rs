@@ -1,19 +1,21 @@
 //! The static colliders and the triangles of the meshes, placed and in a tree. It is derived, never saved.
 
-use retick::math::{Fx, Vec3};
+use retick::math::{Fx, Quat, Vec3};
 use retick::{Entity, Version, World};
 
 use super::facet::Facet;
-use super::geometry::{Convex, Core, Triangle, V3, to_fx};
+use super::geometry::{self, Convex, Core, Triangle, V3, to_fx};
 use super::local::Turn;
-use super::{Collider, Scenery, Shape};
+use super::{Collider, Hull, Part, Scenery, Shape};
 use crate::broad::{Aabb, Tree};
 use crate::format::Units;
 use crate::material::{Layers, Surface};
+use crate::pipeline::{Furnishings, digest_with, versions};
 
 /// A collider, or one triangle of a mesh, where it is in the world.
 pub(crate) struct Piece {
     pub entity: Entity,
+    pub body: Entity,
     /// Its entity's row among the scenery, or among the colliders if it moves.
     pub owner: u32,
     /// Its place among the triangles of all meshes, or 0.
@@ -31,6 +33,7 @@ impl Piece {
         let (layers, sensor, surface) = (collider.layers, collider.sensor, Surface::of(&collider.material));
         Self {
             entity,
+            body: entity,
             owner: owner as u32,
             facet: 0,
             moves: false,
@@ -56,6 +59,34 @@ impl Piece {
     }
 }
 
+/// The shape of a collider, which may be its hull. None for a mesh, or a hull that is out of range.
+#[inline]
+pub(crate) fn convex_of(
+    world: &World,
+    collider: Entity,
+    shape: &Shape,
+    units: &Units,
+    rotation: Quat,
+) -> Option<Convex> {
+    shape.convex(units, rotation).or_else(|| {
+        let polytope = world.get::<Hull>(collider)?.polytope(units).ok()?.into();
+        Some(Convex {
+            core: Core::Hull(geometry::Hull { polytope, axes: Turn::new(rotation).axes() }),
+            radius: 0,
+        })
+    })
+}
+
+/// A cheap bound on how far a collider reaches from its origin.
+#[inline]
+pub(crate) fn rough_reach_of(world: &World, collider: Entity, shape: &Shape) -> Fx {
+    if *shape == Shape::Mesh {
+        world.get::<Hull>(collider).map_or(Fx::ZERO, Hull::rough_reach)
+    } else {
+        shape.rough_reach()
+    }
+}
+
 /// Visits the pieces of the level whose centre and rough reach pass `is_near`.
 pub(crate) fn visit_pieces(
     world: &World,
@@ -66,10 +97,11 @@ pub(crate) fn visit_pieces(
     let scenery = world.column::<Scenery>();
     for (row, (entity, Scenery { position, rotation, collider })) in scenery.iter().enumerate() {
         let position = units.inside(*position);
-        if is_near(position, collider.shape.rough_reach())
-            && let Some(convex) = collider.shape.convex(units, *rotation)
+        if is_near(position, rough_reach_of(world, entity, &collider.shape))
+            && let Some(convex) = convex_of(world, entity, &collider.shape, units, *rotation)
         {
-            visit(Piece::new(entity, row, collider, position, convex));
+            let body = world.get::<Part>(entity).map_or(entity, |part| part.body);
+            visit(Piece { body, ..Piece::new(entity, row, collider, position, convex) });
         }
     }
     let mut first = 0;
@@ -95,8 +127,20 @@ pub(crate) fn visit_pieces(
     }
 }
 
+/// Of the stores beside [`Scenery`] that say what a static collider is.
+#[inline]
+pub(super) fn form_versions(world: &World) -> [Option<Version>; 2] {
+    [world.column::<Hull>().version(), world.column::<Part>().version()]
+}
+
+/// Stands for what static colliders have in those.
+pub(super) fn form_digest(world: &World) -> u64 {
+    digest_with::<Hull, Scenery>(digest_with::<Part, Scenery>(0, world), world)
+}
+
 #[derive(Default)]
 pub(crate) struct Level {
+    furnishings: Furnishings,
     /// One for each leaf of the tree.
     pub pieces: Vec<Piece>,
     pub tree: Tree<3>,
@@ -105,9 +149,10 @@ pub(crate) struct Level {
 
 impl Level {
     pub fn refresh(&mut self, world: &World, units: &Units) {
+        let refurnished = self.furnishings.changed(versions(form_versions(world)), || form_digest(world));
         let versions = world.column::<Scenery>().version().zip(world.list_version::<Facet>());
         let source = versions.map(|(scenery, facets)| (scenery, facets, units.scale_bits));
-        if source.is_none() || source != self.built_from {
+        if refurnished || source.is_none() || source != self.built_from {
             self.built_from = source;
             self.pieces.clear();
             visit_pieces(world, units, |_, _| true, |piece| self.pieces.push(piece));

@@ -88,6 +88,23 @@ impl Turn {
         if (turn.square() - UNIT).abs() <= 16 { turn } else { narrow(rotation.normalize()) }
     }
 
+    #[inline(always)]
+    pub fn of([x, y, z, scalar]: [i32; 4]) -> Self {
+        Self { vector: V3::from([x, y, z]), scalar: scalar.into() }
+    }
+
+    #[inline(always)]
+    pub fn words(self) -> [i32; 4] {
+        let [x, y, z] = self.vector.words();
+        [x, y, z, self.scalar as i32]
+    }
+
+    #[inline(always)]
+    pub fn to_quat(self) -> Quat {
+        let Vec3 { x, y, z } = self.vector.to_direction();
+        Quat::new(x, y, z, Fx::from_raw(self.scalar << 2))
+    }
+
     #[inline]
     fn square(self) -> i64 {
         round_shift(self.vector.wide_dot(self.vector) + self.scalar * self.scalar, 30)

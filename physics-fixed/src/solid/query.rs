@@ -6,8 +6,8 @@ use retick::math::{Fx, Transform3, Vec3};
 use retick::{Entity, Stage, World};
 
 use super::geometry::{Convex, Gap, METRE, Manifold, V3, cast_from_afar, to_fx};
-use super::level::{Level, Piece, visit_pieces};
-use super::{Body, Collider, Scenery, Settings, Shape};
+use super::level::{Level, Piece, convex_of, rough_reach_of, visit_pieces};
+use super::{Body, Collider, Part, Scenery, Settings, Shape, body_of};
 use crate::PhysicsError;
 use crate::filter::Filter;
 use crate::format::{BOX_BITS, MAX_REACH, Units};
@@ -18,7 +18,7 @@ use crate::format::{BOX_BITS, MAX_REACH, Units};
 pub struct Hit {
     /// The collider or the mesh.
     pub collider: Entity,
-    /// Its body, which in 3D is the same entity.
+    /// Its body.
     pub body: Entity,
     /// On its surface.
     pub point: Vec3,
@@ -41,7 +41,7 @@ pub struct Space<'a> {
 }
 
 /// What a query is made with.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Probe {
     pub convex: Convex,
     pub position: Vec3,
@@ -94,7 +94,7 @@ pub fn cast_ray_at(
 }
 
 impl<'a> Space<'a> {
-    /// Looks at every collider and triangle in turn, and allocates nothing.
+    /// Looks at every collider and triangle in turn.
     pub fn of(world: &'a World) -> Self {
         Self { world, units: Settings::units_of(world), level: None }
     }
@@ -152,20 +152,65 @@ impl<'a> Space<'a> {
         self.closest(&Probe::point(point), range.min(self.units.length_fx(MAX_REACH)), filter)
     }
 
+    /// Where the collider `from` is nearest to the collider `to`, as for the sparks of a contact event.
+    /// It is `None` if either is gone, if both are meshes, or if they are over 500 m apart.
+    pub fn between(&self, from: Entity, to: Entity) -> Option<Hit> {
+        let (mut best, flipped) = (Best::default(), self.probe_of(to).is_none());
+        let (probe, target) = if flipped { (self.probe_of(from)?, to) } else { (self.probe_of(to)?, from) };
+        let filter = Filter { sensors: true, ..Filter::default() };
+        // The two mostly touch, so a short search comes first.
+        for range in [METRE as i32, MAX_REACH].map(|range| self.units.length_fx(range)) {
+            if best.0.is_none() {
+                self.within(&probe, range, filter, |piece, hit| {
+                    if piece.entity == target {
+                        best.offer(piece, hit);
+                    }
+                });
+            }
+        }
+        let hit = best.hit()?;
+        let (point, normal) = (hit.point + hit.normal * hit.distance, -hit.normal);
+        Some(if flipped {
+            Hit { collider: from, body: body_of(self.world, from)?, point, normal, ..hit }
+        } else {
+            hit
+        })
+    }
+
+    fn probe_of(&self, collider: Entity) -> Option<Probe> {
+        let (pose, shape) = match self.world.get::<Scenery>(collider) {
+            Some(scenery) => (Transform3::new(scenery.position, scenery.rotation), scenery.collider.shape),
+            None => (self.moving_pose(collider, &mut 0)?.1, self.world.get::<Collider>(collider)?.shape),
+        };
+        let convex = convex_of(self.world, collider, &shape, &self.units, pose.rotation)?;
+        Some(Probe { convex, position: pose.position })
+    }
+
+    /// The body of a moving collider, and where the collider is.
+    #[inline]
+    fn moving_pose(&self, collider: Entity, cursor: &mut usize) -> Option<(Entity, Transform3)> {
+        let bodies = self.world.column::<Body>();
+        if let Some(row) = bodies.row_near(collider, cursor) {
+            return Some((collider, bodies.rows()[row].transform()));
+        }
+        let part = self.world.get::<Part>(collider)?;
+        Some((part.body, bodies.get(part.body)?.transform() * part.placement))
+    }
+
     fn list_overlaps(&self, probe: &Probe, filter: Filter, hits: &mut Vec<Hit>) {
         hits.clear();
         self.within(probe, Fx::ZERO, filter, |_, hit| hits.push(hit));
         let (scenery, colliders) = (self.world.column::<Scenery>(), self.world.column::<Collider>());
         hits.sort_unstable_by_key(|hit| {
             (
-                colliders.row_of(hit.body),
-                scenery.row_of(hit.body),
+                colliders.row_of(hit.collider),
+                scenery.row_of(hit.collider),
                 hit.distance,
                 hit.point.to_array(),
                 hit.normal.to_array(),
             )
         });
-        hits.dedup_by_key(|hit| hit.body);
+        hits.dedup_by_key(|hit| hit.collider);
     }
 
     /// The least gap to anything, if it is at most `range`.
@@ -199,7 +244,7 @@ impl<'a> Space<'a> {
             let offset = self.units.in_metres(piece.position - probe.position);
             if let Some((distance, gap, offset)) =
                 cast_from_afar(&probe.convex, &piece.convex, offset, path.direction, path.length)
-                && counts(piece.entity, -gap.normal.to_direction())
+                && counts(piece.body, -gap.normal.to_direction())
             {
                 best.offer(piece, self.hit(probe, piece, offset, &gap, distance));
             }
@@ -214,7 +259,7 @@ impl<'a> Space<'a> {
         let point = piece.position + self.units.lengths_fx(arm);
         Hit {
             collider: piece.entity,
-            body: piece.entity,
+            body: piece.body,
             point,
             normal: -gap.normal.to_direction(),
             distance: metres * self.units.metre(),
@@ -238,7 +283,7 @@ impl<'a> Space<'a> {
             (0..3).all(|axis| (centre[axis] - middle[axis]).abs() <= room[axis] + reach)
         };
         let mut offer = |piece: &Piece| {
-            if filter.admits(piece.entity, piece.layers, piece.sensor) {
+            if filter.admits(piece.body, piece.layers, piece.sensor) {
                 visit(piece);
             }
         };
@@ -257,13 +302,17 @@ impl<'a> Space<'a> {
             }
             None => visit_pieces(self.world, units, is_near, |piece| offer(&piece)),
         }
-        let (bodies, mut cursor) = (self.world.column::<Body>(), 0);
+        let mut cursor = 0;
         for (row, (entity, collider)) in self.world.iter::<Collider>().enumerate() {
-            if let Some(body) = bodies.row_near(entity, &mut cursor).map(|row| &bodies.rows()[row])
-                && is_near(body.position, collider.shape.rough_reach())
-                && let Some(convex) = collider.shape.convex(units, body.rotation)
+            if let Some((body, pose)) = self.moving_pose(entity, &mut cursor)
+                && is_near(pose.position, rough_reach_of(self.world, entity, &collider.shape))
+                && let Some(convex) = convex_of(self.world, entity, &collider.shape, units, pose.rotation)
             {
-                offer(&Piece { moves: true, ..Piece::new(entity, row, collider, body.position, convex) });
+                offer(&Piece {
+                    moves: true,
+                    body,
+                    ..Piece::new(entity, row, collider, pose.position, convex)
+                });
             }
         }
     }

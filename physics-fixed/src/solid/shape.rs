@@ -6,7 +6,7 @@ use retick::math::{Fx, Quat, Vec3};
 use super::geometry::{Convex, Core, Cuboid, Segment, UNIT, V3, div, mul};
 use super::local::Turn;
 use crate::error::PhysicsError;
-use crate::format::{AGILITY_BITS, MAX_REACH, MIN_SIZE, Units};
+use crate::format::{AGILITY_BITS, MAX_REACH, Units};
 
 /// A body slimmer than about 1 to 22 turns about its length as if it were no slimmer.
 const MAX_AGILITY: i64 = 1000 << AGILITY_BITS;
@@ -32,7 +32,7 @@ pub enum Shape {
         /// From the centre to the faces.
         half: Vec3,
     },
-    /// The triangles that [`add_mesh`](crate::d3::add_mesh) gave this entity. No other call takes it.
+    /// The triangles that [`add_mesh`](crate::d3::add_mesh) gave this entity, or its [`Hull`](super::Hull). No query takes it.
     Mesh,
 }
 
@@ -78,12 +78,12 @@ impl Shape {
                 (radius, half_segment + radius)
             }
             Self::Cuboid { half } => (half.min_element(), half.length()),
-            Self::Mesh => return Err(PhysicsError::Degenerate("a mesh comes only from add_mesh")),
+            Self::Mesh => return Err(PhysicsError::Degenerate("Shape::Mesh needs add_mesh or a hull")),
         };
         PhysicsError::require(
-            units.length(least) >= MIN_SIZE,
+            units.length(least) >= units.ranges.least_size,
             "a radius or a half extent",
-            "2.5 mm or more",
+            "0.5 mm or more",
         )?;
         PhysicsError::require(
             units.length(reach) <= MAX_REACH,
@@ -95,7 +95,7 @@ impl Shape {
     /// Sizes that [`Shape::check`] refuses are clamped, as a snapshot may hold any.
     #[inline]
     pub(crate) fn convex(&self, units: &Units, rotation: Quat) -> Option<Convex> {
-        let size = |value: Fx| i64::from(units.length(value).clamp(MIN_SIZE, MAX_REACH));
+        let size = |value: Fx| i64::from(units.length(value).clamp(units.ranges.least_size, MAX_REACH));
         let mut convex = match *self {
             Self::Sphere { radius } => Convex::ball(size(radius)),
             Self::Capsule { half_segment, radius } => {
@@ -130,6 +130,7 @@ impl Convex {
         match &mut self.core {
             Core::Segment(segment) => segment.axis = Turn::new(rotation).axes()[1],
             Core::Cuboid(cuboid) => cuboid.axes = Turn::new(rotation).axes(),
+            Core::Hull(hull) => hull.axes = Turn::new(rotation).axes(),
             Core::Point | Core::Triangle(_) => {}
         }
     }
@@ -139,6 +140,7 @@ impl Convex {
         match &self.core {
             Core::Segment(segment) => (self.radius, self.radius + segment.half),
             Core::Cuboid(Cuboid { half, .. }) => (half.0[0].min(half.0[1]).min(half.0[2]), half.length()),
+            Core::Hull(hull) => (hull.polytope.thickness(), self.reach_from(V3::ZERO)),
             Core::Point | Core::Triangle(_) => (self.radius, self.radius),
         }
     }
@@ -160,7 +162,7 @@ impl Convex {
                     blend(square(radius) / 4 + square(*half) / 3, ball + square(*half) + mixed * 3 / 4);
                 V3([across, blend(square(radius) / 2, ball), across])
             }
-            Core::Point | Core::Triangle(_) => V3([UNIT * 2 / 5; 3]),
+            Core::Point | Core::Hull(_) | Core::Triangle(_) => V3([UNIT * 2 / 5; 3]),
         };
         inertia.map(|part| div(1 << AGILITY_BITS, part.max(1)).min(MAX_AGILITY))
     }

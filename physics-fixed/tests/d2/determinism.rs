@@ -23,9 +23,12 @@ fn assert_same_future(first: &mut Lab, second: &mut Lab, ticks: u32) {
 #[test]
 fn vector_and_scalar_back_ends_agree_on_every_tick() {
     println!("running on {}", Backend::Fastest.name());
-    let (mut vector, mut scalar) = (jumble().0, jumble().0);
-    scalar.edit(|sim| d2::use_backend(sim, Backend::Scalar));
-    assert_same_future(&mut vector, &mut scalar, 200);
+    for backend in [Backend::Fastest, Backend::Narrow] {
+        let (mut vector, mut scalar) = (jumble().0, jumble().0);
+        vector.edit(|sim| d2::use_backend(sim, backend));
+        scalar.edit(|sim| d2::use_backend(sim, Backend::Scalar));
+        assert_same_future(&mut vector, &mut scalar, 200);
+    }
 }
 
 /// Run under an emulator, this is also the check of NEON, wasm, 32-bit and big-endian machines.
@@ -38,7 +41,7 @@ fn the_bodies_and_their_hash_are_the_same_on_every_machine() {
     };
     let folded =
         lab.bodies().iter().flat_map(words).fold(0, |hash, word| retick::mix(hash, word.raw() as u64));
-    assert_eq!([folded, lab.world().hash()], [5_697_774_224_276_925_327, 8_602_333_757_712_907_654]);
+    assert_eq!([folded, lab.world().hash()], [1_165_281_109_255_080_778, 15_317_248_535_863_981_154]);
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn a_body_outside_the_ranges_is_refused_by_name_and_nothing_is_added() {
         (dynamic(0.0, 0.0, Shape::segment(at(0.0, 0.0), at(1.0, 0.0))), "no mass"),
         (dynamic(0.0, 0.0, weightless), "no mass"),
         (dynamic(0.0, 0.0, made_of(ball(1.0), 5.0, 0.0)), "friction"),
-        (dynamic(0.0, 0.0, made_of(ball(1.0), 0.0, 1.5)), "restitution"),
+        (dynamic(0.0, 0.0, made_of(ball(1.0), 0.0, 4.5)), "restitution"),
         (dynamic(5e6, 0.0, ball(1.0)), "position"),
         (moving(plain, 300.0, 300.0), "velocity"),
         (BodyDef { mass: Some(Fx::ZERO), ..plain }, "no mass"),

@@ -4,8 +4,12 @@
 mod character;
 mod contacts;
 mod determinism;
+mod features;
+mod hulls;
+mod joints;
 mod meshes;
 mod motion;
+mod properties;
 mod queries;
 mod refusals;
 mod rig;

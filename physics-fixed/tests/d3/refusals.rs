@@ -19,7 +19,7 @@ fn refusal(add: impl FnOnce(&mut Stage, Entity) -> Result<(), PhysicsError>) -> 
 fn a_bad_mesh_names_the_element() {
     let square = [v(0, 0, 0), v(1, 0, 0), v(1, 0, 1), v(0, 0, 1)];
     let with = |vertex: Vec3| [square[0], square[1], square[2], vertex];
-    let degenerate = (MeshError::DegenerateTriangle { triangle: 1 }, "triangle 1 is under 2.5 mm wide");
+    let degenerate = (MeshError::DegenerateTriangle { triangle: 1 }, "triangle 1 is under 0.5 mm wide");
     let far = (MeshError::VertexOutOfRange { vertex: 3 }, "vertex 3 is over 500 m");
     let missing =
         (MeshError::IndexOutOfRange { triangle: 1, index: 4, vertices: 4 }, "triangle 1 names vertex 4");
@@ -27,7 +27,7 @@ fn a_bad_mesh_names_the_element() {
         (square, [0, 2, 4], missing),
         (square, [0, 2, 2], degenerate),
         (with(v(2, 0, 2)), [0, 2, 3], degenerate),
-        (with(v(0.5, 0.002, 0.5)), [0, 2, 3], degenerate),
+        (with(v(0.5, 0.0004, 0.5)), [0, 2, 3], degenerate),
         (with(v(0, -501, 0)), [0, 2, 3], far),
         (with(Vec3::splat(Fx::MAX)), [0, 2, 3], far),
     ];
@@ -46,7 +46,7 @@ fn a_bad_body_names_the_field() {
     let sound = BodyDef::default();
     let shaped = |shape: Shape| BodyDef { collider: shape.into(), ..sound };
     let cases = [
-        (shaped(ball(0.001)), "radius"),
+        (shaped(ball(0.0004)), "radius"),
         (shaped(Shape::cuboid(v(1, -1, 1))), "half extent"),
         (shaped(cube(400.0)), "reach"),
         (shaped(Shape::capsule(fx!(-1), fx!(1))), "half_segment"),

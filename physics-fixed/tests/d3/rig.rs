@@ -3,7 +3,7 @@
 use retick::engine::Mode;
 use retick::prelude::*;
 use retick::{Dice, Sandbox};
-use retick_physics::d3::{self, Body, BodyDef, Collider, MeshDef, Settings, Shape};
+use retick_physics::d3::{self, Body, BodyDef, Collider, Hull, JointDef, MeshDef, PartDef, Settings, Shape};
 use retick_physics::{BodyKind, Material};
 
 pub struct Physics;
@@ -58,6 +58,22 @@ impl Rig {
             let entity = sim.spawn(THING).id();
             d3::add_body(sim, entity, &def).map(|()| entity).unwrap()
         })
+    }
+
+    pub fn spawn(&mut self) -> Entity {
+        self.edit(|sim| sim.spawn(THING).id())
+    }
+
+    pub fn attach(&mut self, body: Entity, def: PartDef) -> Entity {
+        let part = self.spawn();
+        self.edit(|sim| d3::attach(sim, body, part, &def)).unwrap();
+        part
+    }
+
+    pub fn join(&mut self, a: Entity, b: Entity, def: JointDef) -> Entity {
+        let joint = self.spawn();
+        self.edit(|sim| d3::add_joint(sim, joint, [a, b], &def)).unwrap();
+        joint
     }
 
     pub fn add_mesh(&mut self, def: &MeshDef) -> Entity {
@@ -180,6 +196,11 @@ pub fn any_shape(dice: &mut Dice) -> Shape {
     let kind = dice.below(3);
     let size = Vec3::ZERO.map(|_| dice.between(fx!(0.15), fx!(0.3)));
     [Shape::sphere(size.x * 2), Shape::capsule(size.x, size.y), Shape::cuboid(size)][kind as usize]
+}
+
+pub fn any_hull(dice: &mut Dice) -> Hull {
+    let points: Vec<_> = (0..dice.int(6, 20)).map(|_| any_vector(dice, 0.5)).collect();
+    Hull::new(&points).unwrap()
 }
 
 #[track_caller]

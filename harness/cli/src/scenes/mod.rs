@@ -2,6 +2,7 @@
 
 mod abilities;
 mod flat;
+mod machines;
 mod numbers;
 mod solid;
 
@@ -12,6 +13,7 @@ use retick::{Sandbox, mix};
 
 pub use abilities::abilities;
 pub use flat::{joints_2d, pile_2d, walkers_2d};
+pub use machines::machines;
 pub use numbers::{maths, random};
 pub use solid::pile_3d;
 

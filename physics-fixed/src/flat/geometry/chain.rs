@@ -9,12 +9,18 @@ const FLAT: i64 = ONE as i64 / 256;
 
 /// Keeps only normals that the whole chain has here. See [`Form::Chain`](super::Form::Chain) for `neighbours`.
 #[inline(never)]
-pub(super) fn collide(segment: &Hull, neighbours: &Corner, other: &Hull, offset: Local) -> Option<Manifold> {
+pub(super) fn collide(
+    segment: &Hull,
+    neighbours: &Corner,
+    other: &Hull,
+    offset: Local,
+    margin: i64,
+) -> Option<Manifold> {
     let Corner { point: start, normal } = segment.corners[0];
     if (other.middle() + offset - start).dot(normal) < 0 {
         return None;
     }
-    let manifold = convex(segment, other, offset)?;
+    let manifold = convex(segment, other, offset, margin)?;
     let tilt = manifold.normal.along(normal.perp());
     if tilt.abs() <= FLAT && manifold.normal.dot(normal) > 0 {
         return Some(manifold);
@@ -25,5 +31,5 @@ pub(super) fn collide(segment: &Hull, neighbours: &Corner, other: &Hull, offset:
         return (side * neighbour.along(manifold.normal.perp()) >= -FLAT).then_some(manifold);
     }
     // A flat or inner corner cannot be touched: only the face can.
-    if other.corners.len() > 1 { against_edge(segment, 0, other, offset, false) } else { None }
+    if other.corners.len() > 1 { against_edge(segment, 0, other, offset, false, margin) } else { None }
 }

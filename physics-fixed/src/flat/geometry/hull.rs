@@ -124,6 +124,13 @@ impl<'a> Hull<'a> {
         self.radius + squares.max().filter(|&square| square > 0).map_or(0, |square| root(square) + 1)
     }
 
+    /// How far it reaches from its origin along `direction`.
+    #[inline]
+    pub fn reach(&self, direction: Local) -> i64 {
+        self.radius
+            + (self.corners.iter().map(|corner| corner.point.dot(direction)).max().unwrap_or(0) >> UNIT_BITS)
+    }
+
     /// How far the surface is from the middle at least.
     pub fn thickness(&self) -> i64 {
         if self.corners.len() < 3 {

@@ -6,6 +6,9 @@ use retick::math::{Fx, Rot2, Vec2};
 
 use crate::format::{ONE, UNIT_BITS, Units, root, round_shift};
 
+/// The terms in x^9, x^7, x^5 and x^3 of a least-squares fit of the arcsine up to an eighth of a turn, in Q30.
+const ARCSINE: [i64; 4] = [108_847_572, 3_359_343, 89_995_681, 178_317_643];
+
 /// A local length in Q12.20, or a direction or rotation in Q2.30. Parts stay under 2^32, so products fit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Local {
@@ -75,6 +78,22 @@ impl Local {
         let turn = Self::new(cos, mul(angle, sin)).rotated(self);
         // One Newton step holds the length at 1.
         turn.times(one + round_shift((1 << 60) - turn.dot(turn), UNIT_BITS + 1))
+    }
+
+    /// The angle of this rotation in Q30, within 10^-5.
+    #[inline]
+    pub fn angle(self) -> i64 {
+        const QUARTER_TURN: i64 = 1_686_629_713;
+        // Folded to within an eighth of a turn of an axis, where a polynomial gives the arcsine.
+        let (across, quarters) = match (self.x.abs() >= self.y.abs(), self.x >= 0, self.y >= 0) {
+            (true, true, _) => (self.y, 0),
+            (true, false, up) => (-self.y, if up { 2 } else { -2 }),
+            (false, _, true) => (-self.x, 1),
+            (false, _, false) => (self.x, -1),
+        };
+        let square = (across * across) >> UNIT_BITS;
+        let series = ARCSINE.iter().fold(0, |sum, term| ((term + sum) * square) >> UNIT_BITS);
+        quarters * QUARTER_TURN + across + round_shift(across * series, UNIT_BITS)
     }
 
     #[inline(always)]

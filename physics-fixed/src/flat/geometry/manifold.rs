@@ -1,9 +1,8 @@
 //! The contact points of two hulls.
 
 use super::{Corner, Hull, Local, chain};
-use crate::format::{MARGIN, SLOP, UNIT_BITS, round_shift};
+use crate::format::{SLOP, UNIT_BITS, round_shift};
 
-const REACH: i64 = MARGIN as i64;
 /// Differences smaller than this do not change which feature is chosen, so that contacts keep their ids.
 const TOLERANCE: i64 = SLOP as i64 / 10;
 
@@ -26,8 +25,8 @@ pub struct Manifold {
 
 impl Manifold {
     #[inline(always)]
-    pub(super) fn single(normal: Local, at: Local, separation: i64) -> Option<Self> {
-        (separation <= REACH).then_some(Self {
+    pub(super) fn single(normal: Local, at: Local, separation: i64, margin: i64) -> Option<Self> {
+        (separation <= margin).then_some(Self {
             normal,
             points: [Point { at, separation, id: 0 }; 2],
             count: 1,
@@ -52,42 +51,48 @@ impl Manifold {
     }
 }
 
-/// The contact of `a` with `b` at `offset`, if they are within the margin.
+/// The contact of `a` with `b` at `offset`, if they are within `margin`. Two edges have both their points, however
+/// far apart the second is, so that a body cannot pivot on the first and swing the second through.
 #[inline]
-pub fn collide(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
+pub fn collide(a: &Hull, b: &Hull, offset: Local, margin: i64) -> Option<Manifold> {
     match (a.neighbours, b.neighbours) {
-        (None, None) => convex(a, b, offset),
-        (Some(neighbours), _) => chain::collide(a, neighbours, b, offset),
-        (_, Some(neighbours)) => Some(chain::collide(b, neighbours, a, -offset)?.flipped(offset)),
+        (None, None) => convex(a, b, offset, margin),
+        (Some(neighbours), _) => chain::collide(a, neighbours, b, offset, margin),
+        (_, Some(neighbours)) => Some(chain::collide(b, neighbours, a, -offset, margin)?.flipped(offset)),
     }
 }
 
 #[inline(always)]
-pub(super) fn convex(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
+pub(super) fn convex(a: &Hull, b: &Hull, offset: Local, margin: i64) -> Option<Manifold> {
     match (a.corners, b.corners) {
-        ([first], [second]) => circles(first.point, a.radius, second.point + offset, b.radius),
-        (_, [centre]) => with_circle(a, centre.point + offset, b.radius),
-        ([centre], _) => Some(with_circle(b, centre.point - offset, a.radius)?.flipped(offset)),
-        _ => polygons(a, b, offset),
+        ([first], [second]) => circles(first.point, a.radius, second.point + offset, b.radius, margin),
+        (_, [centre]) => with_circle(a, centre.point + offset, b.radius, margin),
+        ([centre], _) => Some(with_circle(b, centre.point - offset, a.radius, margin)?.flipped(offset)),
+        _ => polygons(a, b, offset, margin),
     }
 }
 
 #[inline(always)]
-fn circles(a: Local, a_radius: i64, b: Local, b_radius: i64) -> Option<Manifold> {
-    if !(b - a).is_within(a_radius + b_radius + REACH) {
+fn circles(a: Local, a_radius: i64, b: Local, b_radius: i64, margin: i64) -> Option<Manifold> {
+    if !(b - a).is_within(a_radius + b_radius + margin) {
         return None;
     }
     let (distance, normal) = (b - a).split();
-    Manifold::single(normal, a + normal.times(a_radius), distance - a_radius - b_radius)
+    Manifold::single(normal, a + normal.times(a_radius), distance - a_radius - b_radius, margin)
 }
 
 #[inline(always)]
-fn with_circle(hull: &Hull, centre: Local, radius: i64) -> Option<Manifold> {
-    if hull.facing_edge(centre).1 >> UNIT_BITS > hull.radius + radius + REACH {
+fn with_circle(hull: &Hull, centre: Local, radius: i64, margin: i64) -> Option<Manifold> {
+    if hull.facing_edge(centre).1 >> UNIT_BITS > hull.radius + radius + margin {
         return None;
     }
     let touch = hull.nearest(centre);
-    Manifold::single(touch.normal, centre - touch.normal.times(touch.distance), touch.distance - radius)
+    Manifold::single(
+        touch.normal,
+        centre - touch.normal.times(touch.distance),
+        touch.distance - radius,
+        margin,
+    )
 }
 
 /// The edge of `a` that `b` is furthest outside of, and how far, between their cores.
@@ -116,8 +121,8 @@ fn box_axis(edge: usize, own: &Corner, other: [&Corner; 2], offset: Local) -> (u
 }
 
 #[inline(never)]
-fn polygons(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
-    let reach = a.radius + b.radius + REACH;
+fn polygons(a: &Hull, b: &Hull, offset: Local, margin: i64) -> Option<Manifold> {
+    let reach = a.radius + b.radius + margin;
     let (a_edge, a_height) = separating_edge(a, b, offset);
     if a_height > reach {
         return None;
@@ -126,11 +131,11 @@ fn polygons(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
     if b_height > reach {
         return None;
     }
-    let rounded_apart = reach > REACH && a_height.max(b_height) > -TOLERANCE;
+    let rounded_apart = reach > margin && a_height.max(b_height) > -TOLERANCE;
     if b_height > a_height + TOLERANCE {
-        Some(against_edge(b, b_edge, a, -offset, rounded_apart)?.flipped(offset))
+        Some(against_edge(b, b_edge, a, -offset, rounded_apart, margin)?.flipped(offset))
     } else {
-        against_edge(a, a_edge, b, offset, rounded_apart)
+        against_edge(a, a_edge, b, offset, rounded_apart, margin)
     }
 }
 
@@ -142,6 +147,7 @@ pub(super) fn against_edge(
     b: &Hull,
     offset: Local,
     try_corners: bool,
+    margin: i64,
 ) -> Option<Manifold> {
     let Corner { point: start, normal } = a.corners[edge];
     let facing = facing_edge(b, normal);
@@ -152,7 +158,7 @@ pub(super) fn against_edge(
     if try_corners
         && let Some((own, other)) = nearest_corners(own, tangent, other, b.corners[facing].normal.perp())
     {
-        return circles(own, a.radius, other, b.radius);
+        return circles(own, a.radius, other, b.radius, margin);
     }
 
     // The other edge runs backward along this one.
@@ -179,12 +185,20 @@ pub(super) fn against_edge(
     };
     let first = point(low, low_height, [a_ends[0], b_ends[1]]);
     let second = point(high, high_height, [a_ends[1], b_ends[0]]);
-    match (first.separation <= REACH, second.separation <= REACH) {
-        (true, true) => Some(Manifold { normal, points: [first, second], count: 2 }),
-        (true, false) => Some(Manifold { normal, points: [first; 2], count: 1 }),
-        (false, true) => Some(Manifold { normal, points: [second; 2], count: 1 }),
-        (false, false) => None,
-    }
+    (first.separation.min(second.separation) <= margin).then_some(Manifold {
+        normal,
+        points: [first, second],
+        count: 2,
+    })
+}
+
+/// Two points in place of a contact of rounded corners whose `normal` is within 4 degrees of an edge's. On one
+/// point, a capsule that lies on another with its end just past the other's would slide off.
+#[inline(never)]
+pub fn flush(a: &Hull, b: &Hull, offset: Local, normal: Local, margin: i64) -> Option<Manifold> {
+    let edge = facing_edge(a, -normal);
+    let nearly = a.corners[edge].normal.cross(normal).abs() < (1 << (2 * UNIT_BITS)) / 14;
+    nearly.then(|| against_edge(a, edge, b, offset, false, margin))?
 }
 
 /// The edge whose normal is most opposed to `normal`.

@@ -9,4 +9,4 @@ mod manifold;
 pub(crate) use difference::{Difference, first_touch};
 pub(crate) use hull::{Corner, Form, Hull, MAX_OUTLINE, Outline};
 pub(crate) use local::Local;
-pub(crate) use manifold::{Manifold, Point, collide};
+pub(crate) use manifold::{Manifold, Point, collide, flush};

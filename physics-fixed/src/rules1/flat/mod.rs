@@ -22,7 +22,7 @@ use retick::{Entity, Stage, World};
 
 pub(crate) use self::character::move_character;
 use self::movers::Activity;
-pub(crate) use self::state::{Bond, Contact, JointLoad};
+pub(crate) use self::state::{Bond, Contact, JointLoad, join};
 use crate::broad::BroadPhase;
 use crate::flat::level::Level;
 use crate::flat::{self, Body, Joint, Part, Scenery, Settings};
@@ -37,14 +37,9 @@ pub(crate) fn step(stage: &mut Stage) {
     stage.with_scratch(|stage, workspace: &mut Workspace| workspace.step(stage));
 }
 
-pub(crate) fn use_backend(stage: &mut Stage, backend: Backend) {
-    stage.with_scratch(|_, workspace: &mut Workspace| workspace.backend = backend);
-}
-
 /// Scratch memory. Each part is either filled anew in every step, or keyed on the versions it was derived from.
 #[derive(Default)]
 struct Workspace {
-    backend: Backend,
     level: Level,
     roster: roster::Roster,
     movers: movers::Movers,
@@ -88,7 +83,7 @@ impl Workspace {
     fn find_contacts(&mut self, world: &World, units: &Units) -> bool {
         let (column, held) = (world.column::<Body>(), world.list::<Contact>());
         self.movers.gather(column.rows(), &self.roster, units);
-        let pairs = self.broad.find_pairs(self.backend, self.movers.boxes(), &self.level.tree);
+        let pairs = self.broad.find_pairs(Backend::Scalar, self.movers.boxes(), &self.level.tree);
         self.ledger.open(held);
         self.constraints.clear();
         self.disturbed.clear();
@@ -121,7 +116,7 @@ impl Workspace {
             units,
             bounce_threshold,
         };
-        self.solver.solve(self.backend, &self.movers, work);
+        self.solver.solve(&self.movers, work);
         self.joints.store(stage, load_scale);
         if pace != Fx::ONE {
             self.scale_impulses(load_scale.recip());

@@ -258,7 +258,7 @@ impl Movers {
             }
             self.reaches.push(aabb);
         }
-        self.sieve.rebuild(&self.reaches, roster.usual_reach + 2);
+        self.sieve.rebuild(self.reaches.iter().copied(), roster.usual_reach + 2);
         self.present.resize(bodies.len(), 0);
         let (present, sieve, units, mut len) = (&mut self.present[..], &self.sieve, &{ *units }, 0);
         for ((body, activity), row) in bodies.iter().zip(&self.activities).zip(0..) {

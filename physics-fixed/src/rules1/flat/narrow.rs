@@ -11,7 +11,7 @@ use super::roster::{Build, Roster};
 use super::state::Contact;
 use crate::broad::Pair;
 use crate::colour::{IMMOVABLE, Link};
-use crate::flat::geometry::{Hull, Local, Manifold, Point, collide, first_touch};
+use crate::flat::geometry::{self, Hull, Local, Manifold, Point, first_touch};
 use crate::flat::level::{Level, Piece};
 use crate::format::{MARGIN, ONE, SLOP, Units, round_shift, scale, share_of_first};
 use crate::lanes::Quad;
@@ -216,6 +216,14 @@ impl<'a> Scene<'a> {
             out.levers[1] = levers(a, b, second, normal, offset, closing);
         }
     }
+}
+
+/// Rules 1 drop a second point that is outside the margin.
+fn collide(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
+    let found = geometry::collide(a, b, offset, MARGIN.into())?;
+    let nearest = found.points[usize::from(found.points[1].separation < found.points[0].separation)];
+    let both = found.points.iter().all(|point| point.separation <= i64::from(MARGIN));
+    Some(if both { found } else { Manifold { points: [nearest; 2], count: 1, ..found } })
 }
 
 /// The contact that a fast pair will make within this tick, as a gap that the solver lets them close,

@@ -10,9 +10,8 @@ use crate::flat::Part;
 use crate::flat::geometry::{Corner, Form, Local, MAX_OUTLINE};
 use crate::flat::level::Piece;
 use crate::flat::{Body, Collider, Dynamics};
-use crate::format::{
-    BOX_BITS, LENGTH_BITS, MARGIN, MAX_REACH, MIN_SIZE, ONE, RESPONSE_BITS, TOP_SPEED, Units,
-};
+use crate::format::{BOX_BITS, LENGTH_BITS, MARGIN, MAX_REACH, ONE, RESPONSE_BITS, TOP_SPEED, Units};
+use crate::pipeline::MASSES;
 
 /// One row of [`Body`].
 #[derive(Clone)]
@@ -120,7 +119,8 @@ impl Roster {
         let pieces = &self.pieces[range.start as usize..range.end as usize];
         let centre = dynamics.map(|dynamics| Local::from_length(dynamics.centre_of_mass, units));
         let centre = centre.filter(|centre| centre.is_within(MAX_REACH.into())).unwrap_or_default();
-        let (mut reach, mut extent, mut thickness) = (0, i64::from(MIN_SIZE), i64::from(MAX_REACH));
+        let (mut reach, mut extent, mut thickness) =
+            (0, i64::from(units.ranges.least_size), i64::from(MAX_REACH));
         for piece in pieces {
             let hull = piece.outline.hull(&self.corners);
             let from_origin = hull.reach_from(Local::ZERO);
@@ -155,7 +155,7 @@ impl Roster {
 
 impl Build {
     fn weigh(&mut self, dynamics: &Dynamics, extent: i64, units: &Units, gravity: Vec2) {
-        self.mass = dynamics.mass.clamp(*Dynamics::MASSES.start(), *Dynamics::MASSES.end()).raw() as u64;
+        self.mass = dynamics.mass.clamp(*MASSES.start(), *MASSES.end()).raw() as u64;
         self.gravity = (gravity * dynamics.gravity_scale).to_array().map(|part| units.acceleration(part));
         self.damping = [dynamics.linear_damping, dynamics.angular_damping].map(|rate| {
             let per_tick = if rate > Fx::ZERO { rate / Fx::from_int(units.tick_rate) } else { return 0 };

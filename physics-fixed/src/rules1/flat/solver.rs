@@ -6,7 +6,7 @@ use super::joints::Joints;
 use super::movers::Movers;
 use crate::colour::Colouring;
 use crate::format::{SPEED_CLAMP, Units};
-use crate::lanes::{Backend, Kernel, Lanes, Quad, WIDTH};
+use crate::lanes::{Kernel, Lanes, Quad, WIDTH, run_scalar};
 
 /// Bounds two bodies' velocities and spins.
 const CLAMP: [i32; WIDTH] =
@@ -35,7 +35,7 @@ pub struct Solver {
 }
 
 impl Solver {
-    pub fn solve(&mut self, backend: Backend, movers: &Movers, work: Work) {
+    pub fn solve(&mut self, movers: &Movers, work: Work) {
         let (links, indices) = work.constraints.in_solving_order();
         let (count, places) = self.colouring.assign(movers.list.len(), links);
         self.batch_count = count;
@@ -58,7 +58,7 @@ impl Solver {
             quads.extend_from_slice(first);
             quads.resize(movers.list.len().next_multiple_of(2), [0; 4]);
         }
-        backend.run(Substeps { solver: self, work });
+        run_scalar(Substeps { solver: self, work });
     }
 }
 

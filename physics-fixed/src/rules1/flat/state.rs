@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use retick::math::{Fx, Vec2};
 use retick::{Entity, Stage, State};
 
-use crate::flat::Body;
+use crate::flat::{Body, wake};
 
 /// The bodies of a joint that was whole at the last step. It outlives the joint, so that they can be let go.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,4 +69,12 @@ impl Contact {
     pub fn is_solid(&self) -> bool {
         self.flags & (Self::SENSOR | Self::PASSING) == 0
     }
+}
+
+/// Finishes a joint that has been given its `Joint`.
+pub(crate) fn join(stage: &mut Stage, joint: Entity, bodies: [Entity; 2]) {
+    stage.insert(joint, JointLoad::default());
+    bodies.into_iter().for_each(|body| wake(stage, body));
+    Bond(bodies).tether(stage);
+    stage.edit_list(|bonds| bonds.push(Bond(bodies)));
 }

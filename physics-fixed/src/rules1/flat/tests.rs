@@ -53,7 +53,7 @@ impl Game for Tower {
 fn forged_contacts_loads_and_parts_are_harmless() {
     let mut dice = Dice::new(9);
     for round in 0..200 {
-        let mut game = Sandbox::new(Tower, (), 1);
+        let mut game = Sandbox::under(1, Tower, (), 1, 60);
         game.run(if round % 2 == 0 { 5 } else { 60 }).unwrap();
         let entities = [game.world.entities(), &[Entity::from_bits(77)]].concat();
         let forge = |sim: &mut Sim<Tower>| {

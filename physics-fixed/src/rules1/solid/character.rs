@@ -109,7 +109,7 @@ impl Walk<'_> {
     /// What stops a move, and how far it may go and keep its skin.
     fn obstacle(&self, position: Vec3, motion: Vec3) -> Option<(Hit, Fx)> {
         let direction = motion.try_normalize()?;
-        let probe = Probe { position, ..self.probe };
+        let probe = Probe { position, ..self.probe.clone() };
         let hit = self.space.sweep(&probe, motion, self.filter, |body, normal| {
             normal.dot(direction) < -GRAZING && self.past != Some(body)
         })?;
@@ -128,7 +128,7 @@ impl Walk<'_> {
             let motion = self.space.world.get::<Body>(body)?.transform().transform_point(own) - was;
             // The platform itself is already at the end of that way.
             Some(
-                Walk { past: Some(body), ..*self }
+                Walk { past: Some(body), probe: self.probe.clone(), ..*self }
                     .slide(character.position, motion, Vec3::ZERO, false)
                     .position,
             )
@@ -139,7 +139,8 @@ impl Walk<'_> {
     /// Steps out of whatever has come within half of its skin, but never through anything else.
     fn leave_overlaps(&self, mut position: Vec3) -> Vec3 {
         for _ in 0..MAX_SLIDES {
-            let Some(hit) = self.space.closest(&Probe { position, ..self.probe }, self.skin / 2, self.filter)
+            let Some(hit) =
+                self.space.closest(&Probe { position, ..self.probe.clone() }, self.skin / 2, self.filter)
             else {
                 break;
             };

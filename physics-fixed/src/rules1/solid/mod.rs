@@ -44,7 +44,6 @@ impl Derived {
 /// The working memory of a step.
 #[derive(Default)]
 struct Step {
-    backend: Backend,
     units: Units,
     /// What the world's clock does to the loads in contacts: its pace squared.
     load_scale: Fx,
@@ -70,10 +69,6 @@ struct Step {
     islands: Islands,
 }
 
-pub(crate) fn use_backend(stage: &mut Stage, backend: Backend) {
-    stage.with_scratch(|_, step: &mut Step| step.backend = backend);
-}
-
 pub(crate) fn step(stage: &mut Stage) {
     stage.with_scratch(|stage, derived: &mut Derived| {
         stage.with_scratch(|stage, step: &mut Step| step.run(stage, derived));
@@ -92,7 +87,7 @@ impl Step {
             self.find_pairs(stage, derived);
         }
         self.build_contacts(stage, derived);
-        self.solver.solve(self.backend, self.units.substeps, self.bounce_speed(stage));
+        self.solver.solve(self.units.substeps, self.bounce_speed(stage));
         self.move_bodies(stage, derived);
         self.record_contacts(stage, derived);
         self.fall_asleep(stage);
@@ -122,6 +117,10 @@ impl Step {
             self.enlist_still(bodies, outer, derived);
         }
         self.pairs.clear();
-        self.pairs.extend_from_slice(self.broad.find_pairs(self.backend, &self.boxes, &derived.level.tree));
+        self.pairs.extend_from_slice(self.broad.find_pairs(
+            Backend::Scalar,
+            &self.boxes,
+            &derived.level.tree,
+        ));
     }
 }

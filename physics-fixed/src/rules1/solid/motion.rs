@@ -151,7 +151,7 @@ impl Step {
 
     /// Adds the sleeping and held bodies that may be near a running one, keeping the order of rows.
     pub(super) fn enlist_still(&mut self, bodies: &[Body], widest: i32, derived: &mut Derived) {
-        self.sieve.rebuild(&self.boxes, ((widest + MARGIN) >> (LENGTH_BITS - BOX_BITS)) + 2);
+        self.sieve.rebuild(self.boxes.iter().copied(), ((widest + MARGIN) >> (LENGTH_BITS - BOX_BITS)) + 2);
         std::mem::swap(&mut self.boxes, &mut self.running_boxes);
         self.boxes.clear();
         self.rows.clear();

@@ -138,7 +138,7 @@ impl Roster {
             let parts = rows.map(|rows| (&colliders.rows()[rows.0], &dynamics.rows()[rows.1]));
             // Bodies mostly come in runs of one kind.
             let (traits, shape) = match (parts, self.traits.last().zip(self.shapes.last())) {
-                (Some(_), Some((traits, shape))) if parts == last => (*traits, *shape),
+                (Some(_), Some((traits, shape))) if parts == last => (*traits, shape.clone()),
                 (Some((collider, dynamics)), _)
                     if let Some(shape) = collider.shape.convex(units, Quat::IDENTITY) =>
                 {

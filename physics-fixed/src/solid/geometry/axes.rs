@@ -1,8 +1,8 @@
 //! Boxes and triangles, by the axis that separates them most.
 
 use super::convex::{Cuboid, Triangle};
-use super::vector::{UNIT, V3, div, mul};
 use super::{Feature, Gap, Search};
+use crate::vector::{UNIT, V3, div, mul};
 
 /// Edges with a smaller sine between them count as parallel: the faces beside them already tell as much.
 const MIN_SINE: i64 = UNIT / 32;

@@ -3,8 +3,8 @@
 use retick::math::{Fx, Vec3};
 
 use super::convex::{Convex, Core, Cuboid, Triangle};
-use super::vector::{METRE, V3, div, length_of, to_fx};
 use super::{Feature, Gap};
+use crate::vector::{METRE, V3, div, length_of, to_fx};
 
 /// Shapes this close have met: 8 micrometres.
 const TOUCH: i64 = 8;

@@ -1,6 +1,7 @@
-//! Every shape is a point, a segment, a box or a triangle, grown by a radius and turned as in the world.
+//! Every shape is a point, a segment, a box, a hull or a triangle, grown by a radius and turned as in the world.
 
-use super::vector::{UNIT, V3, mul};
+use super::polytope::Hull;
+use crate::vector::{UNIT, V3, mul};
 
 /// A line through a shape's centre.
 #[derive(Clone, Copy, Debug)]
@@ -30,11 +31,11 @@ pub(super) struct Edge {
 }
 
 /// A flat polygon. Side `k` passes through corner `k`.
-pub(super) struct Face {
+pub(super) struct Face<const N: usize> {
     pub normal: V3,
-    pub corners: [V3; 4],
+    pub corners: [V3; N],
     /// Directions out of the polygon, in its plane.
-    pub sides: [V3; 4],
+    pub sides: [V3; N],
     pub count: usize,
 }
 
@@ -59,7 +60,7 @@ impl Cuboid {
     }
 
     #[inline]
-    fn face_toward(&self, direction: V3) -> Face {
+    fn face_toward<const N: usize>(&self, direction: V3) -> Face<N> {
         let local = direction.along(&self.axes).0;
         let [x, y, z] = local.map(i64::abs);
         let (i, j, k) = if x >= y && x >= z {
@@ -73,7 +74,7 @@ impl Cuboid {
         let (centre, u, v) =
             (normal.times(self.half.0[i]), first.times(self.half.0[j]), second.times(self.half.0[k]));
         let corners = [centre + u + v, centre - u + v, centre - u - v, centre + u - v];
-        Face { normal, corners, sides: [second, -first, -second, first], count: 4 }
+        Face { normal, corners: padded(corners), sides: padded([second, -first, -second, first]), count: 4 }
     }
 }
 
@@ -125,22 +126,22 @@ impl Triangle {
         a.max(b).max(c)
     }
 
-    fn face_toward(&self, direction: V3) -> Face {
-        let four = |[a, b, c]: [V3; 3]| [a, b, c, V3::ZERO];
+    fn face_toward<const N: usize>(&self, direction: V3) -> Face<N> {
         let normal = self.normal.signed(self.normal.wide_dot(direction));
-        Face { normal, corners: four(self.corners), sides: four(self.sides), count: 3 }
+        Face { normal, corners: padded(self.corners), sides: padded(self.sides), count: 3 }
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Core {
     Point,
     Segment(Segment),
     Cuboid(Cuboid),
+    Hull(Hull),
     Triangle(Triangle),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Convex {
     pub core: Core,
     /// Zero for boxes and triangles.
@@ -158,6 +159,9 @@ impl Convex {
         match &self.core {
             Core::Point | Core::Segment(_) => false,
             Core::Cuboid(cuboid) => cuboid.axes.into_iter().any(is_along),
+            Core::Hull(hull) => {
+                hull.polytope.planes.iter().any(|plane| is_along(plane.normal.over(&hull.axes)))
+            }
             Core::Triangle(triangle) => is_along(triangle.normal),
         }
     }
@@ -169,7 +173,8 @@ impl Convex {
             Core::Point => 0,
             Core::Segment(_) => 1,
             Core::Cuboid(_) => 2,
-            Core::Triangle(_) => 3,
+            Core::Hull(_) => 3,
+            Core::Triangle(_) => 4,
         }
     }
 
@@ -181,8 +186,41 @@ impl Convex {
                 Core::Point => 0,
                 Core::Segment(segment) => mul(segment.half, segment.axis.dot(direction).abs()),
                 Core::Cuboid(cuboid) => cuboid.reach(direction),
+                Core::Hull(hull) => hull.reach(direction),
                 Core::Triangle(triangle) => triangle.reach(direction),
             }
+    }
+
+    /// How far its surface is from `point` at most.
+    pub fn reach_from(&self, point: V3) -> i64 {
+        let furthest = |corners: &mut dyn Iterator<Item = V3>| {
+            corners.map(|corner| (corner - point).length()).max().unwrap_or(0)
+        };
+        self.radius
+            + match &self.core {
+                Core::Point => point.length(),
+                Core::Segment(segment) => {
+                    furthest(&mut [-segment.half, segment.half].into_iter().map(|along| segment.at(along)))
+                }
+                Core::Cuboid(cuboid) => (point.along(&cuboid.axes).map(i64::abs) + cuboid.half).length(),
+                Core::Hull(hull) => furthest(&mut hull.corners()),
+                Core::Triangle(triangle) => furthest(&mut triangle.corners.into_iter()),
+            }
+    }
+
+    /// A moving shape, turned further so that x, y and z go to `axes`.
+    #[inline]
+    pub fn turned(&self, axes: &[V3; 3]) -> Self {
+        let all = |own: &[V3; 3]| {
+            if *own == [V3::X, V3::Y, V3::Z] { *axes } else { own.map(|axis| axis.over(axes)) }
+        };
+        let core = match &self.core {
+            Core::Segment(segment) => Core::Segment(Segment { axis: segment.axis.over(axes), ..*segment }),
+            Core::Cuboid(cuboid) => Core::Cuboid(Cuboid { axes: all(&cuboid.axes), ..*cuboid }),
+            Core::Hull(hull) => Core::Hull(Hull { axes: all(&hull.axes), polytope: hull.polytope.clone() }),
+            Core::Point | Core::Triangle(_) => self.core.clone(),
+        };
+        Self { core, radius: self.radius }
     }
 
     /// The half extents of a box that holds it, around its centre and along the world's axes.
@@ -194,8 +232,8 @@ impl Convex {
             Core::Cuboid(Cuboid { axes: [x, y, z], half }) => {
                 half.over(&[x.map(i64::abs), y.map(i64::abs), z.map(i64::abs)])
             }
-            Core::Triangle(triangle) => {
-                V3([V3::X, V3::Y, V3::Z].map(|axis| triangle.reach(axis).max(triangle.reach(-axis))))
+            Core::Hull(_) | Core::Triangle(_) => {
+                V3([V3::X, V3::Y, V3::Z].map(|axis| self.reach(axis).max(self.reach(-axis))))
             }
         };
         core.map(|part| part + self.radius)
@@ -203,17 +241,29 @@ impl Convex {
 
     /// The face that looks most nearly in `direction`, if it has faces.
     #[inline]
-    pub(super) fn face_toward(&self, direction: V3) -> Option<Face> {
+    pub(super) fn face_toward<const N: usize>(&self, direction: V3) -> Option<Face<N>> {
         match &self.core {
             Core::Cuboid(cuboid) => Some(cuboid.face_toward(direction)),
             Core::Triangle(triangle) => Some(triangle.face_toward(direction)),
+            Core::Hull(hull) => Some(hull.face_toward(direction)),
             Core::Point | Core::Segment(_) => None,
         }
     }
+}
+
+#[inline(always)]
+fn padded<const M: usize, const N: usize>(vectors: [V3; M]) -> [V3; N] {
+    std::array::from_fn(|at| vectors.get(at).copied().unwrap_or_default())
 }
 
 /// Whether two directions are within 1.8 degrees.
 #[inline]
 pub(super) fn aligned(a: V3, b: V3) -> bool {
     a.dot(b) > UNIT - UNIT / 2048
+}
+
+impl Default for Convex {
+    fn default() -> Self {
+        Self::ball(0)
+    }
 }

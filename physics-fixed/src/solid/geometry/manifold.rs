@@ -2,11 +2,11 @@
 
 use super::convex::{Convex, Core, Edge, Face, Segment, aligned};
 use super::nearest::between_segments;
-use super::vector::{V3, div, mul};
-use super::{Feature, Gap, SLACK};
+use super::{Feature, Gap, MAX_FACE_CORNERS, SLACK};
+use crate::vector::{V3, div, mul};
 
 pub(crate) const MAX_POINTS: usize = 4;
-/// The most corners that clipping one face to another, or joining two manifolds, can give.
+/// The most corners that clipping one box to another, or joining two manifolds, can give.
 const MAX_CORNERS: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,17 +25,17 @@ pub(crate) struct Manifold {
 }
 
 /// A polygon or a segment that is being clipped.
-struct Outline {
-    corners: [V3; MAX_CORNERS],
+struct Outline<const N: usize> {
+    corners: [V3; N],
     count: usize,
 }
 
-impl Outline {
+impl<const N: usize> Outline<N> {
     /// What `shape`, with its centre at `centre`, turns toward a face with this normal.
     #[inline]
-    fn of(shape: &Convex, centre: V3, normal: V3) -> Self {
-        let mut corners = [centre; MAX_CORNERS];
-        let count = if let Some(face) = shape.face_toward(-normal) {
+    fn of<const FACE: usize>(shape: &Convex, centre: V3, normal: V3) -> Self {
+        let mut corners = [centre; N];
+        let count = if let Some(face) = shape.face_toward::<FACE>(-normal) {
             for (corner, own) in corners.iter_mut().zip(face.corners) {
                 *corner = centre + own;
             }
@@ -52,7 +52,7 @@ impl Outline {
     /// Keeps what lies at most `limit` along `side`.
     #[inline]
     fn clip(&mut self, side: V3, limit: i64) {
-        let mut beyond = [0; MAX_CORNERS];
+        let mut beyond = [0; N];
         let mut any = false;
         for (past, corner) in beyond.iter_mut().zip(&self.corners[..self.count]) {
             *past = side.dot(*corner) - limit;
@@ -121,15 +121,29 @@ impl Manifold {
 
     /// The points of `a` within `limit` of the face of `b` that looks against `normal`.
     pub(super) fn on_face_of_b(a: &Convex, b: &Convex, offset: V3, normal: V3, limit: i64) -> Self {
-        let Some(Face { normal: up, corners, sides, count }) = b.face_toward(-normal) else {
+        if matches!(a.core, Core::Hull(_)) || matches!(b.core, Core::Hull(_)) {
+            return Self::clipped::<MAX_FACE_CORNERS, { 2 * MAX_FACE_CORNERS }>(a, b, offset, normal, limit);
+        }
+        Self::clipped::<4, MAX_CORNERS>(a, b, offset, normal, limit)
+    }
+
+    /// A face has up to `FACE` corners, and what is left of one after clipping, `N`.
+    fn clipped<const FACE: usize, const N: usize>(
+        a: &Convex,
+        b: &Convex,
+        offset: V3,
+        normal: V3,
+        limit: i64,
+    ) -> Self {
+        let Some(Face { normal: up, corners, sides, count }) = b.face_toward::<FACE>(-normal) else {
             return Self::default();
         };
-        let mut outline = Outline::of(a, -offset, up);
+        let mut outline = Outline::<N>::of::<FACE>(a, -offset, up);
         for (side, corner) in sides.iter().zip(corners).take(count) {
             outline.clip(*side, side.dot(corner) + SLACK);
         }
         let level = up.dot(corners[0]);
-        let (mut points, mut count) = ([Point::default(); MAX_CORNERS], 0);
+        let (mut points, mut count) = ([Point::default(); N], 0);
         for &corner in &outline.corners[..outline.count] {
             let height = up.dot(corner) - level;
             if height - a.radius <= limit {

@@ -6,16 +6,18 @@
 mod axes;
 mod cast;
 mod convex;
+mod facets;
 mod manifold;
 mod nearest;
+mod polytope;
 mod seams;
-mod vector;
 
+pub(crate) use crate::vector::{METRE, UNIT, V3, div, mul, to_fx};
 pub(crate) use cast::{cast, cast_from_afar};
 pub(crate) use convex::{Convex, Core, Cuboid, Segment, Triangle};
 pub(crate) use manifold::{MAX_POINTS, Manifold};
+pub(crate) use polytope::{Hull, MAX_FACE_CORNERS, MAX_FACES, Polytope};
 pub(crate) use seams::{Patch, smooth};
-pub(crate) use vector::{METRE, UNIT, V3, div, mul, to_fx};
 
 /// Differences under 2 mm decide nothing, so that a resting contact keeps its form from tick to tick.
 const SLACK: i64 = METRE / 512;
@@ -23,7 +25,7 @@ const SLACK: i64 = METRE / 512;
 /// What comes closest, as far as building a manifold needs to know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Feature {
-    /// This point of the core of a round `a`.
+    /// This point of the core of `a`.
     Core(V3),
     FaceOfA,
     FaceOfB,
@@ -80,6 +82,7 @@ impl Gap {
             (Core::Segment(segment), _) => nearest::from_segment(segment, &b.core, offset),
             (Core::Cuboid(a), Core::Cuboid(b)) => axes::cuboids(a, b, offset, search),
             (Core::Cuboid(a), Core::Triangle(b)) => axes::cuboid_and_triangle(a, b, offset, search),
+            (Core::Hull(_), _) | (_, Core::Hull(_)) => facets::gap(a, b, offset, search),
             _ => unreachable!("the pair is ranked, and triangles never move"),
         };
         Self { distance: cores.distance - a.radius - b.radius, ..cores }

@@ -1,8 +1,8 @@
 //! The exact distance from the core of a sphere or a capsule to any other core.
 
 use super::convex::{Core, Cuboid, Segment, Triangle};
-use super::vector::{UNIT, V3, div, mul};
 use super::{Feature, Gap};
+use crate::vector::{UNIT, V3, div, mul};
 
 /// Cores closer than this give no direction worth having, and count as crossing.
 const CROSSING: i64 = 16;
@@ -18,6 +18,7 @@ fn spanning(on_a: V3, to_b: V3, crossed: impl FnOnce() -> V3) -> Gap {
 #[inline]
 pub(super) fn from_point(b: &Core, offset: V3) -> Gap {
     match b {
+        Core::Hull(hull) => hull.gap_from(None, offset),
         Core::Point => spanning(V3::ZERO, offset, || V3::Y),
         Core::Segment(segment) => {
             spanning(V3::ZERO, offset + segment.at(segment.nearest(-offset)), || segment.axis.perpendicular())
@@ -37,6 +38,7 @@ pub(super) fn from_point(b: &Core, offset: V3) -> Gap {
 
 pub(super) fn from_segment(a: &Segment, b: &Core, offset: V3) -> Gap {
     match b {
+        Core::Hull(hull) => hull.gap_from(Some(a), offset),
         Core::Point => unreachable!("the pair is ranked"),
         Core::Segment(b) => {
             let (on_a, to_b) = between_segments(a, b, offset);

@@ -7,7 +7,7 @@
 use super::SLACK;
 use super::convex::Convex;
 use super::manifold::Manifold;
-use super::vector::{UNIT, V3};
+use crate::vector::{UNIT, V3};
 
 /// One body's contact with one convex piece of the level.
 #[derive(Clone, Copy)]
@@ -69,7 +69,8 @@ pub(crate) fn smooth<'a>(
     }
     for patch in patches.iter_mut() {
         let normal = patch.manifold.normal;
-        patch.on_face = piece(patch.piece).face_toward(-normal).is_some_and(|face| face.normal == -normal);
+        patch.on_face =
+            piece(patch.piece).face_toward::<4>(-normal).is_some_and(|face| face.normal == -normal);
     }
     patches.sort_unstable_by_key(|patch| {
         (patch.manifold.gap() - if patch.on_face { SLACK / 2 } else { 0 }, patch.piece)

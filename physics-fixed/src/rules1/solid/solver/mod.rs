@@ -11,7 +11,7 @@ use batch::Batch;
 
 use crate::colour::{Colouring, Link};
 use crate::format::{AGILITY_BITS, SPEED_CLAMP};
-use crate::lanes::{Backend, Kernel, Lanes, Quad, WIDTH};
+use crate::lanes::{Kernel, Lanes, Quad, WIDTH, run_scalar};
 use crate::solid::geometry::MAX_POINTS;
 
 /// A vector with a fourth word, as the lanes read it.
@@ -118,7 +118,7 @@ impl Solver {
         self.constraints.push_mut(Constraint::default())
     }
 
-    pub fn solve(&mut self, backend: Backend, substeps: i32, bounce_speed: i32) {
+    pub fn solve(&mut self, substeps: i32, bounce_speed: i32) {
         let slots = self.gravity.len();
         self.moved.reset(slots);
         self.before.reset(slots);
@@ -136,13 +136,13 @@ impl Solver {
         if batches == 0 {
             return;
         }
-        backend.run(Prepare { solver: self, bounce_speed });
-        backend.run(WarmStart(self));
+        run_scalar(Prepare { solver: self, bounce_speed });
+        run_scalar(WarmStart(self));
         for substep in 0..substeps {
-            backend.run(SolveSoftly { solver: self, first: substep == 0 });
-            backend.run(Relax(self));
+            run_scalar(SolveSoftly { solver: self, first: substep == 0 });
+            run_scalar(Relax(self));
         }
-        backend.run(Bounce(self));
+        run_scalar(Bounce(self));
     }
 
     #[inline]

@@ -1,5 +1,7 @@
-//! 3D casts, distances and the benchmark scenes, checked against rapier3d.
+//! 3D casts, distances, mechanisms and the benchmark scenes, checked against rapier3d.
 #![expect(clippy::disallowed_types, reason = "rapier uses floats")]
+
+mod mechanisms;
 
 use rapier3d::parry::query::{self, Ray, ShapeCastOptions};
 use rapier3d::prelude::{Pose, Rotation, SharedShape, Vector};

@@ -1,0 +1,75 @@
+//! Where two shapes meet within a tick.
+
+use super::geometry::{Hull, Local, collide, first_touch, flush};
+use crate::format::SLOP;
+use crate::pipeline::{Approach, Manifold};
+use crate::vector::{UNIT, V3};
+
+/// A piece of the level that stands out of a surface by less than this is part of it: 2.5 mm.
+const SLACK: i64 = SLOP as i64 / 2;
+
+#[inline(always)]
+pub(super) fn manifold([a, b]: &[Hull; 2], approach: &Approach, out: &mut Manifold) -> bool {
+    let (offset, mut moved) = (Local::from(approach.offset), Local::ZERO);
+    let mut found = loop {
+        match collide(a, b, offset - moved, approach.margin) {
+            Some(found) => break found,
+            None if approach.travel == V3::ZERO || moved != Local::ZERO => return false,
+            None => moved = ahead([a, b], approach),
+        }
+        if moved == Local::ZERO {
+            return false;
+        }
+    };
+    if found.count == 1 && a.corners.len().min(b.corners.len()) > 1 && a.neighbours.or(b.neighbours).is_none()
+    {
+        found = flush(a, b, offset - moved, found.normal, approach.margin).unwrap_or(found);
+    }
+    let closed = moved.along(found.normal);
+    (out.normal, out.count, out.moved) = (found.normal.into(), found.count, moved.into());
+    for (point, found) in out.points.iter_mut().zip(&found.points) {
+        *point = (found.at.into(), found.separation + closed);
+    }
+    true
+}
+
+/// How far the first shape moves until it touches the second, or zero if it does not.
+#[inline(never)]
+fn ahead([a, b]: [&Hull; 2], approach: &Approach) -> Local {
+    let (length, direction) = Local::from(approach.travel).split();
+    first_touch(a, b, approach.offset.into(), -direction, length)
+        .map_or(Local::ZERO, |distance| direction.times(distance))
+}
+
+/// A body that stays in front of one contact's line cannot reach what lies wholly behind that line. So a contact
+/// with the side or the corner of something back there is the ghost of a seam.
+pub(super) fn meet_level<'a>(
+    body: Hull<'a>,
+    approaches: &[(u32, Approach)],
+    piece: impl Fn(u32) -> Hull<'a>,
+    out: &mut Vec<(u32, Manifold)>,
+) {
+    for (place, (leaf, approach)) in approaches.iter().enumerate() {
+        let mut found = Manifold::default();
+        if manifold(&[body, piece(*leaf)], approach, &mut found) {
+            out.push((place as u32, found));
+        }
+    }
+    // A chain knows its neighbours, and has no ghosts.
+    for at in (0..out.len()).rev().filter(|_| approaches.len() > 1) {
+        let ((leaf, approach), own) = (&approaches[out[at].0 as usize], &out[at].1);
+        let (hull, least_tilt) = (
+            piece(*leaf),
+            if body.radius > 0 && own.count == 1 { UNIT - (UNIT >> 18) } else { UNIT / 4 * 3 },
+        );
+        let hides = |front: &Manifold| {
+            let line = front.points[0].0.dot(front.normal) + front.points[0].1;
+            front.normal.dot(own.normal) < least_tilt
+                && approach.offset.dot(front.normal) - hull.reach((-front.normal).into()) >= line - SLACK
+        };
+        if hull.neighbours.is_none() && out.iter().any(|(_, front)| hides(front)) {
+            out.remove(at);
+        }
+    }
+    out.iter_mut().for_each(|(place, _)| *place = approaches[*place as usize].0);
+}

@@ -1,0 +1,222 @@
+//! The last word on tunnelling: follows each fast body along the path that it really took, turning included, and
+//! takes it back to where it would have sunk too deep.
+//!
+//! Contacts foresee a body's free, straight path. A spin, or a hit in the middle of the step, takes it along another.
+
+use retick::Column;
+use retick::math::Fx;
+
+use super::dimension::{Dimension, Kinetic, per_axis};
+use super::joints::Apart;
+use super::level::{Fixture, Level};
+use super::movers::{Activity, Mover, Movers, loose_box, swept};
+use super::piece::Piece;
+use super::roster::Roster;
+use super::sweep::{Flight, Meeting, Sweep};
+use crate::broad::Pair;
+use crate::format::{MARGIN, SLOP, Units};
+use crate::vector::{UNIT, V3};
+
+/// Working memory: pools for turned shapes and for a core.
+#[derive(Default)]
+pub(super) struct Pools<S: Dimension>([Vec<S::Corner>; 2]);
+
+pub(super) struct Guard<'a, S: Dimension, const D: usize> {
+    pub units: &'a Units,
+    pub roster: &'a Roster<S>,
+    pub level: &'a Level<S, D>,
+    pub apart: &'a Apart,
+    pub movers: &'a mut Movers<D>,
+    pub pools: &'a mut Pools<S>,
+}
+
+/// From one raw position to another.
+#[inline]
+pub(super) fn between<S: Dimension>(from: V3, to: V3, units: &Units) -> V3 {
+    V3(per_axis::<S, _>(|axis| units.length(Fx::from_raw(to.0[axis] - from.0[axis])).into()))
+}
+
+impl<S: Dimension> Pools<S> {
+    /// When `piece` must stop, and the direction to what stops it. It may sink by `allowed` further than it has, and
+    /// where it is deeper than `deepest` already, only its core is kept out.
+    fn stop(
+        &mut self,
+        piece: &Piece<S>,
+        flights: [&Flight<S>; 2],
+        between: V3,
+        [allowed, deepest]: [i64; 2],
+    ) -> Option<(i64, V3)> {
+        let [pool, core_pool] = &mut self.0;
+        let mut sweep = Sweep { flights, between, pool };
+        let start = sweep.separation(0);
+        let floor = start.0.min(0) - allowed;
+        if floor >= -deepest {
+            match sweep.first_below(floor, allowed / 2, start) {
+                Meeting::Never => return None,
+                Meeting::At(time, normal) => return Some((time, normal)),
+                // A search that gave up is most often a graze, which must not cost the body its way.
+                Meeting::Unknown(time) => {
+                    let (distance, normal) = sweep.separation(UNIT);
+                    if distance < floor {
+                        return Some((time, normal));
+                    }
+                }
+            }
+        }
+        core_pool.clear();
+        let ball = S::point(core_pool);
+        let core = flights[0].core(piece.middle.into(), &ball, core_pool);
+        let mut sweep = Sweep { flights: [&core, flights[1]], between, pool };
+        let start = sweep.separation(0);
+        let floor = (i64::from(piece.thickness) / 4).min(start.0 / 2);
+        match (start.0 > 0).then(|| sweep.first_below(floor, floor / 2, start))? {
+            Meeting::Never => None,
+            Meeting::At(time, normal) => Some((time, normal)),
+            Meeting::Unknown(time) => Some((time, start.1)),
+        }
+    }
+}
+
+impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
+    /// `fast` are the rows of the bodies that went far, and `pairs` are this step's.
+    pub fn run(&mut self, column: &mut Column<S::Body>, fast: &mut Vec<u32>, pairs: &[Pair]) {
+        for pair in pairs.iter().filter(|pair| pair.level_leaf().is_none()) {
+            let [a, b] = [pair.a, pair.b].map(|index| self.movers.proxies()[index as usize]);
+            if (self.movers.list[a.row as usize].is_fast | self.movers.list[b.row as usize].is_fast)
+                && a.row != b.row
+            {
+                let pieces = [a, b].map(|proxy| &self.roster.rows.pieces[proxy.piece as usize]);
+                fast.extend(self.keep_apart(column, [a.row as usize, b.row as usize], pieces));
+            }
+        }
+        for &row in fast.iter() {
+            if self.movers.list[row as usize].yields {
+                self.keep_in_level(column, row as usize);
+            }
+        }
+    }
+
+    fn flight(&self, row: usize, piece: &'a Piece<S>) -> Flight<'a, S> {
+        Flight::of(
+            piece,
+            &self.roster.rows.pool,
+            &self.movers.list[row],
+            &self.roster.rows.builds[row],
+            self.units,
+        )
+    }
+
+    /// If one body would pass through another, the lighter is carried along by the other from when they meet.
+    /// Returns its row.
+    #[inline]
+    fn keep_apart(
+        &mut self,
+        column: &mut Column<S::Body>,
+        mut rows: [usize; 2],
+        mut pieces: [&'a Piece<S>; 2],
+    ) -> Option<u32> {
+        let (a, b, units) = (&self.movers.list[rows[0]], &self.movers.list[rows[1]], self.units);
+        let thickness = i64::from(pieces[0].thickness) + i64::from(pieces[1].thickness);
+        let turning = |mover: &Mover, row: usize| {
+            if self.roster.rows.builds[row].is_ball { 0 } else { V3::from(mover.gain.spin).taxicab() * 3 / 2 }
+        };
+        let speed = (V3::from(a.gain.linear) - b.gain.linear.into()).taxicab()
+            + turning(a, rows[0])
+            + turning(b, rows[1]);
+        let solid = !(pieces[0].sensor | pieces[1].sensor | pieces[0].one_way | pieces[1].one_way);
+        if speed * 4 < thickness * i64::from(units.substep_rate)
+            || !solid
+            || !pieces[0].meets(pieces[1])
+            || self.apart.holds(pieces.map(|piece| piece.body))
+        {
+            return None;
+        }
+        let weight = |mover: &Mover, row: usize| {
+            if mover.yields { self.roster.rows.builds[row].mass } else { u64::MAX }
+        };
+        match [weight(a, rows[0]), weight(b, rows[1])] {
+            [u64::MAX, u64::MAX] => return None,
+            [first, second] if second < first => (rows.reverse(), pieces.reverse()).0,
+            _ => {}
+        }
+        let [light, heavy] = [0, 1].map(|side| self.flight(rows[side], pieces[side]));
+        let apart = between::<S>(light.position, heavy.position, units);
+        let allowed = (thickness / 2).max(SLOP.into());
+        let (time, _) =
+            self.pools.stop(pieces[0], [&light, &heavy], apart, [allowed, thickness.max(allowed)])?;
+        let arm = light.centre_at(time) - apart - heavy.centre_at(time);
+        let swung = S::rotate(
+            S::turned(S::UNTURNED, heavy.angle.shrunk(8).times(UNIT - time).map(|part| part << 8)),
+            arm,
+        ) - arm;
+        self.cut_short(column, rows[0], time, heavy.travel.times(UNIT - time) + swung);
+        Some(rows[0] as u32)
+    }
+
+    fn keep_in_level(&mut self, column: &mut Column<S::Body>, row: usize) {
+        let (mover, units, level) = (&self.movers.list[row], self.units, self.level);
+        let build = &self.roster.rows.builds[row];
+        // A body turns about its centre of mass, which swings its origin too.
+        let reach = if build.has_centre { 3 * build.coarse_reach } else { build.coarse_reach };
+        let (bounds, mut earliest) =
+            (swept(loose_box(mover.position, reach, units), mover.path::<S>(units).words()), UNIT);
+        level.tree.overlapping(&bounds, |leaf| {
+            let fixture = &level.fixtures[leaf as usize];
+            for piece in self.roster.pieces_of(row) {
+                if !(piece.sensor | fixture.piece.sensor)
+                    && piece.meets(&fixture.piece)
+                    && !self.apart.holds([piece.body, fixture.piece.body])
+                {
+                    earliest = earliest.min(self.stop_at(row, piece, fixture).unwrap_or(UNIT));
+                }
+            }
+        });
+        if earliest < UNIT {
+            self.cut_short(column, row, earliest, V3::ZERO);
+        }
+    }
+
+    fn stop_at(&mut self, row: usize, piece: &'a Piece<S>, fixture: &Fixture<S>) -> Option<i64> {
+        let (flight, fixed) = (
+            self.flight(row, piece),
+            Flight::fixed(&fixture.piece.shape, &self.level.pool, fixture.position),
+        );
+        let apart = between::<S>(flight.position, fixture.position, self.units);
+        let middle = S::rotate(self.movers.list[row].turn, V3::from(piece.origin) + piece.middle.into());
+        if piece.one_way || S::is_behind(S::view(&fixture.piece.shape, &self.level.pool), middle - apart) {
+            return None;
+        }
+        let thickness = i64::from(piece.thickness) + i64::from(fixture.piece.thickness);
+        let allowed = (thickness / 2).clamp((SLOP / 10).into(), (MARGIN / 2).into());
+        let (time, normal) =
+            self.pools.stop(piece, [&flight, &fixed], apart, [allowed, thickness.max(allowed)])?;
+        if fixture.piece.one_way {
+            let inside = Sweep { flights: [&flight, &fixed], between: apart, pool: &mut self.pools.0[0] }
+                .separation(0)
+                .0
+                < -i64::from(MARGIN);
+            return (!inside && S::axes(fixture.turn)[1].dot(-normal) > UNIT / 2).then_some(time);
+        }
+        Some(time)
+    }
+
+    /// Ends a body's own motion at `time`, and then moves it by `carried`. It keeps its velocity, which the next
+    /// tick's contact deals with. Its digest stays that of the pose which the solver gave it, so no contact is kept.
+    fn cut_short(&mut self, column: &mut Column<S::Body>, row: usize, time: i64, carried: V3) {
+        let (mover, build, body) =
+            (&mut self.movers.list[row], &self.roster.rows.builds[row], column.row_mut(row));
+        debug_assert!(mover.activity == Activity::Awake);
+        let sums = V3::from(mover.gain.linear).times(time)
+            + carried.map(|part| (part * i64::from(self.units.substep_rate)) >> 2);
+        mover.gain.linear = per_axis::<S, _>(|axis| {
+            if build.locks[0][axis] { 0 } else { sums.0[axis].clamp(-1 << 30, 1 << 30) as i32 }
+        });
+        // A ball has been turned already, and its turn makes no difference to where it stops.
+        if mover.gain.spin != [0; 3] && !build.is_ball {
+            body.set_turn(mover.turn);
+        }
+        mover.gain.spin = if build.is_ball { [0; 3] } else { V3::from(mover.gain.spin).times(time).words() };
+        mover.put::<S>(body, build, V3::ZERO, self.units);
+        body.set_still_ticks(0);
+    }
+}

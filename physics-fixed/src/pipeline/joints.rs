@@ -1,0 +1,452 @@
+//! The joints of a step: which are live, how they stand, and what they bore.
+
+use retick::math::{Fx, Vec3};
+use retick::{Entity, Stage, State, World};
+
+use super::dimension::{Blueprint, Dimension, Freedom, Turn, Versions, digest, per_axis, versions};
+use super::ledger::seal;
+use super::movers::{Activity, Mover, Movers, pose_digest};
+use super::plan::{Terms, plan};
+use super::roster::{Roster, rim_bits_for};
+use super::state::{Broken, Load};
+use crate::colour::{IMMOVABLE, Link};
+use crate::format::{MAX_REACH, SPEED_CLAMP, Units};
+use crate::joint::JointBreak;
+use crate::pair_table::PairTable;
+use crate::solver::{Impulses, Pace, Plan, Solver, Stance};
+use crate::vector::V3;
+
+/// The pairs of bodies that a joint keeps from colliding.
+#[derive(Default)]
+pub(super) struct Apart {
+    pairs: Vec<[Entity; 2]>,
+    table: PairTable,
+}
+
+#[inline(always)]
+fn ordered([a, b]: [Entity; 2]) -> [Entity; 2] {
+    if a.bits() < b.bits() { [a, b] } else { [b, a] }
+}
+
+impl Apart {
+    #[inline(always)]
+    pub fn holds(&self, bodies: [Entity; 2]) -> bool {
+        !self.pairs.is_empty() && self.table.find(ordered(bodies), |place| self.pairs[place]).is_some()
+    }
+}
+
+/// One body of a joint.
+#[derive(Clone, Copy)]
+struct End {
+    /// None for a static body, whose pose is then here.
+    row: Option<u32>,
+    position: V3,
+    turn: Turn,
+    /// From the centre of mass, unturned, and the rim within which that lies.
+    anchor: [i32; 3],
+    rim_bits: u32,
+}
+
+/// What a step reads of a joint whose bodies both exist.
+struct Linkage {
+    ends: [End; 2],
+    /// Its row among the joints, and among the loads.
+    row: u32,
+    load: u32,
+    /// Stands for its definition and its static body.
+    digest: u32,
+    is_fragile: bool,
+}
+
+/// A joint as it was last seen in its row, and what has been worked out from that.
+struct Known<S: Dimension> {
+    terms: Option<Terms>,
+    plan: Plan,
+    /// Whether anything acts on a turn, and whether that needs its angle.
+    turns: bool,
+    needs_angles: bool,
+    digest: u32,
+    joint: S::Joint,
+    options: S::JointOptions,
+    blueprint: Blueprint,
+}
+
+#[derive(Default)]
+pub(super) struct Joints<S: Dimension> {
+    source: (Versions, [u64; 2]),
+    /// Counts the changes.
+    pub generation: u64,
+    known: Vec<Known<S>>,
+    whole: Vec<Linkage>,
+    pub apart: Apart,
+    /// The places in `whole` of those that can move a body in this step.
+    live: Vec<u32>,
+    links: Vec<Link>,
+    broken: Vec<JointBreak>,
+}
+
+impl<S: Dimension> Known<S> {
+    fn new(joint: &S::Joint, options: &S::JointOptions) -> Self {
+        let blueprint = S::blueprint(joint, options);
+        Self {
+            terms: None,
+            plan: Plan::default(),
+            turns: blueprint.turns != [Freedom::default(); 3],
+            needs_angles: blueprint.turns.iter().any(|turn| turn.spring.is_some() || turn.limits.is_some()),
+            digest: digest(digest(0, joint), options) as u32,
+            joint: *joint,
+            options: *options,
+            blueprint,
+        }
+    }
+}
+
+impl<S: Dimension> Joints<S> {
+    /// `generations` are those of the roster and the level.
+    #[inline]
+    pub fn refresh<const D: usize, const A: usize>(
+        &mut self,
+        world: &World,
+        roster: &Roster<S>,
+        generations: [u64; 2],
+        units: &Units,
+    ) {
+        let joints = world.column::<S::Joint>();
+        if joints.rows().is_empty() && self.known.is_empty() {
+            return;
+        }
+        let each = [
+            joints.version(),
+            world.column::<S::JointOptions>().version(),
+            world.column::<Load<D, A>>().entities_version(),
+        ];
+        let source = (versions(each), generations);
+        if source.0.is_none() || source != self.source {
+            self.source = source;
+            self.rebuild::<D, A>(world, roster, units);
+        }
+    }
+
+    fn rebuild<const D: usize, const A: usize>(&mut self, world: &World, roster: &Roster<S>, units: &Units) {
+        let (bodies, all_options, loads) =
+            (world.column::<S::Body>(), world.column::<S::JointOptions>(), world.column::<Load<D, A>>());
+        self.generation += 1;
+        self.known.truncate(world.column::<S::Joint>().rows().len());
+        self.whole.clear();
+        self.apart.pairs.clear();
+        let (mut cursor, plain) = (0, S::JointOptions::default());
+        for (row, (entity, joint)) in world.iter::<S::Joint>().enumerate() {
+            let options = all_options.get(entity).unwrap_or(&plain);
+            match self.known.get_mut(row) {
+                Some(known) if known.joint.same(joint) && known.options.same(options) => {}
+                Some(known) => *known = Known::new(joint, options),
+                None => self.known.push(Known::new(joint, options)),
+            }
+            let (Known { blueprint, digest: own, .. }, joined) = (&self.known[row], S::joined(joint));
+            let mut seal = u64::from(*own);
+            let ends = [0, 1].map(|side| {
+                let (row, mut position, mut turn) = (bodies.row_of(joined[side]), Vec3::ZERO, S::UNTURNED);
+                if row.is_none() {
+                    (_, position, turn) = S::scenery(world, joined[side])?;
+                    seal = digest(seal, &(position, turn));
+                }
+                let centre = row.map_or([0; 3], |row| roster.rows.builds[row].centre);
+                let anchor = per_axis::<S, _>(|axis| {
+                    units.length(blueprint.anchors[side][axis]).clamp(-MAX_REACH, MAX_REACH) - centre[axis]
+                });
+                let position = V3(per_axis::<S, _>(|axis| units.confine(position[axis]).raw()));
+                Some(End {
+                    row: row.map(|row| row as u32),
+                    position,
+                    turn,
+                    anchor,
+                    rim_bits: rim_bits_for(V3::from(anchor).length()),
+                })
+            });
+            if let ([Some(a), Some(b)], Some(load), true) =
+                (ends, loads.row_near(entity, &mut cursor), joined[0] != joined[1])
+            {
+                let is_fragile = blueprint.strength != [None; 2];
+                self.whole.push(Linkage {
+                    ends: [a, b],
+                    row: row as u32,
+                    load: load as u32,
+                    digest: seal as u32,
+                    is_fragile,
+                });
+                self.apart.pairs.extend((!blueprint.collide).then(|| ordered(joined)));
+            }
+        }
+        self.apart.table.rebuild(self.apart.pairs.len(), |place| self.apart.pairs[place]);
+    }
+
+    /// The bodies of each joint that has both.
+    pub fn bodies(&self) -> impl Iterator<Item = [Entity; 2]> + Clone {
+        self.whole.iter().map(|linkage| S::joined(&self.known[linkage.row as usize].joint))
+    }
+
+    /// The same as rows, with none for a static body.
+    pub fn rows(&self) -> impl Iterator<Item = [Option<u32>; 2]> {
+        self.whole.iter().map(|linkage| linkage.ends.map(|end| end.row))
+    }
+
+    /// Lists the sleeping bodies whose joint, or its other body, is not as they left it.
+    pub fn find_disturbed<const D: usize, const A: usize>(
+        &self,
+        world: &World,
+        roster: &Roster<S>,
+        movers: &Movers<D>,
+        disturbed: &mut Vec<u32>,
+    ) {
+        let (bodies, loads) = (world.column::<S::Body>().rows(), world.column::<Load<D, A>>().rows());
+        for linkage in if movers.activities.is_empty() { &[] } else { &self.whole[..] } {
+            let rows = || linkage.ends.iter().filter_map(|end| end.row);
+            let mut sleepers =
+                rows().filter(|&row| movers.activity(row as usize) == Activity::Asleep).peekable();
+            let stirs = |row: u32| movers.stirs_in::<S>(bodies, roster, row as usize);
+            if sleepers.peek().is_some()
+                && (rows().any(stirs) || linkage.seal::<S>(bodies) != loads[linkage.load as usize].seal)
+            {
+                disturbed.extend(sleepers);
+            }
+        }
+    }
+
+    /// Seals the joints of the bodies that have just fallen asleep.
+    pub fn seal_sleepers<const D: usize, const A: usize>(
+        &self,
+        stage: &mut Stage,
+        fell_asleep: impl Fn(u32) -> bool,
+    ) {
+        for linkage in self
+            .whole
+            .iter()
+            .filter(|linkage| linkage.ends.iter().filter_map(|end| end.row).any(&fell_asleep))
+        {
+            let seal = linkage.seal::<S>(stage.column().rows());
+            stage.column_mut::<Load<D, A>>().row_mut(linkage.load as usize).seal = seal;
+        }
+    }
+
+    /// Finds the joints that can move a body, and fits their bodies' rims to them.
+    fn find_live<const D: usize>(
+        &mut self,
+        world: &World,
+        roster: &Roster<S>,
+        movers: &mut Movers<D>,
+        units: &Units,
+    ) {
+        let (bodies, builds) = (world.column::<S::Body>().rows(), &roster.rows.builds);
+        for (linkage, place) in self.whole.iter().zip(0..) {
+            let rows = || linkage.ends.iter().filter_map(|end| Some((end.row? as usize, end.rim_bits)));
+            if !movers.activities.is_empty() {
+                for (row, _) in rows().filter(|&(row, _)| movers.activities[row] != Activity::Awake) {
+                    movers.list[row] =
+                        Mover::at_rest::<S>(&bodies[row], &builds[row], movers.activities[row], units);
+                }
+            }
+            if !rows().any(|(row, _)| movers.list[row].yields) {
+                continue;
+            }
+            self.live.push(place);
+            for (row, rim_bits) in rows() {
+                movers.list[row].join::<S>(&bodies[row], &builds[row], rim_bits, units);
+            }
+            let blueprint = &self.known[linkage.row as usize].blueprint;
+            if let (None, false, Some(row)) = (blueprint.pin, blueprint.radial, linkage.ends[0].row) {
+                // A slide pushes its first body from wherever the second has got to.
+                let (arms, gap) = linkage.measure::<S, D>(movers, units).1;
+                let reach = (arms[0] + gap).length();
+                movers.list[row as usize].join::<S>(
+                    &bodies[row as usize],
+                    &builds[row as usize],
+                    rim_bits_for(reach + reach / 4),
+                    units,
+                );
+            }
+        }
+    }
+
+    /// Hands the live joints to the solver. `load_scale` is the square of the world's pace.
+    #[inline]
+    pub fn prepare<const D: usize, const A: usize>(
+        &mut self,
+        world: &World,
+        roster: &Roster<S>,
+        movers: &mut Movers<D>,
+        solver: &mut Solver<D, A>,
+        (units, pace): (&Units, &Pace),
+        load_scale: Fx,
+    ) {
+        self.live.clear();
+        if self.whole.is_empty() {
+            return;
+        }
+        self.find_live(world, roster, movers, units);
+        self.links.clear();
+        for linkage in self.live.iter().map(|&place| &self.whole[place as usize]) {
+            let bodies = [0, 1].map(|side| {
+                let Some(row) = linkage.ends[side].row else { return IMMOVABLE };
+                let slot = movers.slot(row as usize, roster, &mut solver.bodies, units);
+                if movers.list[row as usize].yields { slot } else { IMMOVABLE }
+            });
+            let known = &self.known[linkage.row as usize];
+            self.links.push(Link { bodies, costly: known.turns || known.blueprint.pin.is_none() });
+        }
+        solver.link_joints(&self.links);
+        let loads = world.column::<Load<D, A>>().rows();
+        for (at, linkage) in self.live.iter().map(|&place| &self.whole[place as usize]).enumerate() {
+            let (known, load) = (&mut self.known[linkage.row as usize], &loads[linkage.load as usize]);
+            let terms = Terms::new(linkage.ends.map(|end| end.row), movers, roster, units);
+            if known.terms != Some(terms) {
+                (known.terms, known.plan) = (Some(terms), plan::<S>(&known.blueprint, &terms, units, pace));
+            }
+            let stance = linkage.stance(known, movers, units);
+            if load_scale == Fx::ONE && load.rim_bits == known.plan.rim_bits {
+                solver.set_joint(at, &known.plan, &stance, &load.impulses);
+            } else {
+                let regear = Fx::from_raw(1 << (32 + load.rim_bits.min(30) - known.plan.rim_bits));
+                solver.set_joint(
+                    at,
+                    &known.plan,
+                    &stance,
+                    &scaled(load.impulses, load_scale, load_scale * regear),
+                );
+            }
+        }
+    }
+
+    /// The rows of the bodies of each live joint.
+    pub fn live_rows(&self) -> impl Iterator<Item = [Option<u32>; 2]> {
+        self.live.iter().map(|&place| self.whole[place as usize].ends.map(|end| end.row))
+    }
+
+    /// Keeps what each joint bore, and notes those that it was too much for.
+    #[inline]
+    pub fn store<const D: usize, const A: usize>(
+        &mut self,
+        stage: &mut Stage,
+        solver: &Solver<D, A>,
+        units: &Units,
+        load_scale: Fx,
+    ) {
+        self.broken.clear();
+        if self.live.is_empty() {
+            return;
+        }
+        let (loads, mut too_much) = (stage.column_mut::<Load<D, A>>(), false);
+        for (at, linkage) in self.live.iter().map(|&place| &self.whole[place as usize]).enumerate() {
+            let (known, mut impulses) = (&self.known[linkage.row as usize], solver.get_joint(at));
+            if load_scale != Fx::ONE {
+                impulses = scaled(impulses, load_scale.recip(), load_scale.recip());
+            }
+            let load = loads.row_mut(linkage.load as usize);
+            *load = Load { impulses, mass: known.plan.mass, rim_bits: known.plan.rim_bits, seal: 0 };
+            too_much |= linkage.is_fragile && known.gives_way(load, units);
+        }
+        for linkage in self.live.iter().map(|&place| &self.whole[place as usize]).take_while(|_| too_much) {
+            let (known, load) = (
+                &self.known[linkage.row as usize],
+                &stage.column::<Load<D, A>>().rows()[linkage.load as usize],
+            );
+            if known.gives_way(load, units) {
+                let joint = stage.column::<S::Joint>().entities()[linkage.row as usize];
+                self.broken.push(JointBreak { joint, bodies: S::joined(&known.joint) });
+            }
+        }
+    }
+
+    /// Takes away the joints that gave way in this step.
+    #[inline]
+    pub fn remove_broken<const D: usize, const A: usize>(&self, stage: &mut Stage) {
+        for broken in &self.broken {
+            stage.remove::<S::Joint>(broken.joint);
+            stage.remove::<S::JointOptions>(broken.joint);
+            stage.remove::<Load<D, A>>(broken.joint);
+        }
+        stage.set_list::<Broken<D>>(bytemuck::TransparentWrapper::wrap_slice(&self.broken));
+    }
+}
+
+impl<S: Dimension> Known<S> {
+    fn gives_way<const D: usize, const A: usize>(&self, load: &Load<D, A>, units: &Units) -> bool {
+        load.reaction(units)
+            .iter()
+            .zip(self.blueprint.strength)
+            .any(|(borne, most)| most.is_some_and(|most| borne.length() > most))
+    }
+}
+
+impl Linkage {
+    #[inline]
+    fn seal<S: Dimension>(&self, bodies: &[S::Body]) -> u32 {
+        seal(
+            [self.digest, 0],
+            self.ends.map(|end| end.row.map_or(0, |row| pose_digest::<S>(&bodies[row as usize]))),
+        )
+    }
+
+    /// How the bodies are turned, each one's arm, and the way from the first anchor to the second.
+    #[inline(always)]
+    fn measure<S: Dimension, const D: usize>(
+        &self,
+        movers: &Movers<D>,
+        units: &Units,
+    ) -> ([Turn; 2], ([V3; 2], V3)) {
+        let place = |end: &End| {
+            let mover = end.row.map(|row| &movers.list[row as usize]);
+            let (position, turn, centre) = mover
+                .map_or((end.position, end.turn, [0; 3]), |mover| (mover.position, mover.turn, mover.centre));
+            (position, turn, V3::from(centre), S::rotate(turn, end.anchor.into()))
+        };
+        let (a, b, most) = (place(&self.ends[0]), place(&self.ends[1]), 2 * i64::from(MAX_REACH));
+        let gap = per_axis::<S, _>(|axis| {
+            let between = i64::from(units.length(Fx::from_raw(b.0.0[axis] - a.0.0[axis])));
+            (between + (b.2.0[axis] + b.3.0[axis]) - (a.2.0[axis] + a.3.0[axis])).clamp(-most, most)
+        });
+        ([a.1, b.1], ([a.3, b.3], V3(gap)))
+    }
+
+    #[inline(always)]
+    fn stance<S: Dimension, const D: usize>(
+        &self,
+        known: &Known<S>,
+        movers: &Movers<D>,
+        units: &Units,
+    ) -> Stance {
+        let (turns, (arms, gap)) = self.measure::<S, D>(movers, units);
+        let slot = |side: usize| self.ends[side].row.map_or(0, |row| movers.list[row as usize].slot);
+        let mut stance = Stance {
+            slots: [slot(0), slot(1)],
+            arms: [arms[0].words(), arms[1].words()],
+            gap: gap.words(),
+            ..Stance::default()
+        };
+        if known.plan.drive != [0; 3] {
+            stance.drive = S::rotate(turns[0], known.plan.drive.into()).words();
+        }
+        if known.needs_angles || known.plan.pin.is_none() || (D == 3 && known.turns) {
+            let frames = S::frames(&known.joint, &known.options, turns, known.needs_angles);
+            (stance.slide_axes, stance.turn_axes) =
+                (frames.slides.map(V3::words), frames.turns.map(V3::words));
+            stance.second_axis = frames.second_axis.words();
+            stance.arcs = frames.angles.shrunk(30 - known.plan.rim_bits).words();
+        }
+        stance
+    }
+}
+
+#[cold]
+fn scaled<const D: usize, const A: usize>(held: Impulses<D, A>, linear: Fx, angular: Fx) -> Impulses<D, A> {
+    let by = |factor: Fx| {
+        move |impulse: i32| {
+            (Fx::from_int(impulse) * factor).round_int().clamp(-4 * SPEED_CLAMP, 4 * SPEED_CLAMP)
+        }
+    };
+    Impulses {
+        slides: held.slides.map(|slide| slide.map(by(linear))),
+        turns: held.turns.map(|turn| turn.map(by(angular))),
+        force: held.force.map(by(linear)),
+        torque: held.torque.map(by(angular)),
+    }
+}

@@ -1,0 +1,607 @@
+//! The bodies in this step's formats: those awake, and those at rest that may be near them.
+
+use retick::math::{Fx, Vec3};
+use retick::{Stage, World};
+
+use super::dimension::{DOZING, Dimension, Kinetic, Turn, per_axis, per_spin};
+use super::level::box_around;
+use super::piece::Piece;
+use super::roster::{Build, Roster, most_agility, top_spin};
+use super::state::Thrust;
+use crate::broad::{Aabb, Pair, Sieve};
+use crate::format::{
+    BOX_BITS, LENGTH_BITS, MARGIN, ONE, SPEED_BITS, SPEED_CLAMP, UNIT_BITS, Units, round_shift,
+};
+use crate::material::{BodyKind, Layers};
+use crate::solver::{Bodies, Entrant, Motion};
+use crate::vector::V3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Activity {
+    Awake,
+    Asleep,
+    /// Frozen by a policy, or stopped by its clock.
+    Held,
+}
+
+/// A body as the step began, on the world's time.
+#[derive(Clone, Copy)]
+pub(super) struct Mover {
+    /// The raw `Fx` of its origin.
+    pub position: V3,
+    /// Not read for a ball until a joint needs it.
+    pub turn: Turn,
+    /// The centre of mass, turned.
+    pub centre: [i32; 3],
+    pub velocity: Motion,
+    /// What gravity and forces add in a substep. After the solver, the sum of its velocities over the substeps.
+    pub gain: Motion,
+    /// If it is swept: where it would go if it met nothing, and how far turning can bring its surface toward anything.
+    pub travel: [i32; 3],
+    pub sway: i32,
+    /// Its place in the solver, or 0 while it has no constraint.
+    pub slot: u32,
+    /// Stands for its pose: as the step began, and then as it ends.
+    pub digest: u32,
+    /// Its build's, unless a joint has widened it.
+    pub rim_bits: u8,
+    pub activity: Activity,
+    /// Whether it is awake and dynamic.
+    pub yields: bool,
+    pub is_jointed: bool,
+    /// Whether it was about to go far as the step began, and whether it then did.
+    pub is_swept: bool,
+    pub is_fast: bool,
+}
+
+/// A collider in this step.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Proxy {
+    pub row: u32,
+    pub piece: u32,
+}
+
+/// What can rule out a pair of moving colliders whose boxes overlap.
+#[derive(Clone, Copy, Default)]
+struct Course<const D: usize> {
+    /// Before it was swept.
+    aabb: Aabb<D>,
+    /// In bounding-box steps.
+    travel: [i16; 3],
+    is_grouped: bool,
+    layers: Layers,
+}
+
+#[derive(Default)]
+pub(super) struct Movers<const D: usize> {
+    /// One for each row of the bodies. Empty if all are awake.
+    pub activities: Vec<Activity>,
+    /// One for each row. Empty if all are 1.
+    paces: Vec<Fx>,
+    frozen: Vec<bool>,
+    /// One for each row, but only those that are awake or have a proxy are of this step.
+    pub list: Vec<Mover>,
+    /// The rows that are awake, unless all are.
+    awake: Vec<u32>,
+    /// The rows that take part, unless all do.
+    present: Vec<u32>,
+    sieve: Sieve<D>,
+    /// Only the first `proxy_count` of each are of this step.
+    proxies: Vec<Proxy>,
+    boxes: Vec<Aabb<D>>,
+    proxy_count: usize,
+    any_swept: bool,
+    /// One for each proxy, if any is swept.
+    courses: Vec<Course<D>>,
+}
+
+/// Stands for a body's pose. It is only ever compared with another of the same body.
+#[inline(always)]
+pub(super) fn pose_digest<S: Dimension>(body: &S::Body) -> u32 {
+    const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+    let (position, rotation) = (body.position().to_array().map(Fx::raw), body.rotation_words());
+    let words = position[..S::AXES].iter().chain(&rotation[..2 * S::AXES - 2]);
+    let sum = words.zip(1..).fold(0_u64, |sum, (&word, power)| {
+        sum.wrapping_add((word as u64).wrapping_mul(ODD.wrapping_pow(power)))
+    });
+    (sum >> 32) as u32 ^ sum as u32
+}
+
+#[inline(always)]
+pub(super) fn square(parts: [i32; 3]) -> i64 {
+    V3::from(parts).wide_dot(parts.into())
+}
+
+#[inline(always)]
+pub(super) fn is_faster(speeds: [i32; 3], limit: i32) -> bool {
+    square(speeds) > i64::from(limit) * i64::from(limit)
+}
+
+impl Mover {
+    pub const STILL: Self = Self {
+        position: V3::ZERO,
+        turn: [0; 4],
+        centre: [0; 3],
+        velocity: Motion::NONE,
+        gain: Motion::NONE,
+        travel: [0; 3],
+        sway: 0,
+        slot: 0,
+        digest: 0,
+        rim_bits: 0,
+        activity: Activity::Held,
+        yields: false,
+        is_jointed: false,
+        is_swept: false,
+        is_fast: false,
+    };
+
+    /// A body that does not move in this step.
+    #[inline(always)]
+    pub fn at_rest<S: Dimension>(body: &S::Body, build: &Build, activity: Activity, units: &Units) -> Self {
+        let (position, turn) = (body.position(), if build.is_ball { S::UNTURNED } else { body.turn() });
+        Self {
+            position: V3(per_axis::<S, _>(|axis| units.confine(position[axis]).raw())),
+            turn,
+            centre: if build.has_centre { S::rotate(turn, build.centre.into()).words() } else { [0; 3] },
+            digest: pose_digest::<S>(body),
+            rim_bits: build.rim_bits as u8,
+            activity,
+            ..Self::STILL
+        }
+    }
+
+    /// Whether it wakes what it touches.
+    #[inline(always)]
+    pub fn stirs(&self) -> bool {
+        self.yields || self.velocity != Motion::default()
+    }
+
+    /// The sum of its velocities over the substeps, if it meets nothing.
+    #[inline(always)]
+    pub fn free_sum<S: Dimension>(&self, substeps: i32) -> Motion {
+        let sum = |speed: i32, gain: i32| speed * substeps + gain * (substeps * (substeps + 1) / 2);
+        Motion {
+            linear: per_axis::<S, _>(|axis| sum(self.velocity.linear[axis], self.gain.linear[axis])),
+            spin: per_spin::<S, _>(|axis| sum(self.velocity.spin[axis], self.gain.spin[axis])),
+        }
+    }
+
+    #[inline(always)]
+    fn plan_sweep<S: Dimension>(&mut self, build: &Build, units: &Units) {
+        self.is_swept = is_faster(self.velocity.linear, build.swept_speed);
+        if self.is_swept {
+            let sum = self.free_sum::<S>(units.substeps);
+            self.travel = per_axis::<S, _>(|axis| units.travel(sum.linear[axis]));
+        }
+        if !build.is_ball && is_faster(self.velocity.spin, build.swept_speed) {
+            let arc = i64::from(units.travel(V3::from(self.velocity.spin).length() as i32))
+                * i64::from(units.substeps);
+            self.sway = ((arc * i64::from(build.extent)) >> build.rim_bits)
+                .min((build.extent - build.thickness).max(0).into()) as i32;
+        }
+    }
+
+    /// A box around all that a piece of it may touch.
+    #[inline(always)]
+    fn bounds<S: Dimension, const D: usize>(
+        &self,
+        piece: &Piece<S>,
+        axes: &[V3; 3],
+        units: &Units,
+    ) -> Aabb<D> {
+        let over = |parts: [i32; 3], unsigned: bool| {
+            V3(per_axis::<S, _>(|axis| {
+                (0..D)
+                    .map(|own| {
+                        i64::from(parts[own])
+                            * if unsigned { axes[own].0[axis].abs() } else { axes[own].0[axis] }
+                    })
+                    .sum::<i64>()
+                    >> UNIT_BITS
+            }))
+        };
+        let pad = i64::from(piece.radius + MARGIN / 2) + i64::from(self.sway);
+        let half = over(piece.core[1], true).map(|part| part + pad);
+        box_around(self.position, over(piece.core[0], false), half, units)
+    }
+
+    /// Makes the rim wide enough for a joint's anchor, and holds the spin to what a joint can follow.
+    #[inline(always)]
+    pub fn join<S: Dimension>(&mut self, body: &S::Body, build: &Build, rim_bits: u32, units: &Units) {
+        if !self.is_jointed && build.is_ball {
+            self.turn = body.turn();
+        }
+        let wider = rim_bits.saturating_sub(self.rim_bits.into());
+        if wider > 0 || (!self.is_jointed && S::TOP_TURNS[0] != S::TOP_TURNS[1]) {
+            self.rim_bits += wider as u8;
+            let most = i64::from(top_spin(S::TOP_TURNS[1], self.rim_bits.into(), units));
+            let widen =
+                |spin: [i32; 3]| spin.map(|part| (i64::from(part) << wider).clamp(-most, most) as i32);
+            (self.velocity.spin, self.gain.spin) = (widen(self.velocity.spin), widen(self.gain.spin));
+        }
+        self.is_jointed = true;
+    }
+}
+
+/// The box around all that `aabb` covers as it moves by `travel`.
+#[inline(always)]
+pub(super) fn swept<const D: usize>(aabb: Aabb<D>, travel: [i32; 3]) -> Aabb<D> {
+    let steps = |length: i32| (length.max(0) >> (LENGTH_BITS - BOX_BITS)) + 1;
+    Aabb {
+        min: std::array::from_fn(|axis| aabb.min[axis] - steps(-travel[axis])),
+        max: std::array::from_fn(|axis| aabb.max[axis] + steps(travel[axis])),
+    }
+}
+
+/// The box within `reach` steps of a position.
+#[inline(always)]
+pub(super) fn loose_box<const D: usize>(position: V3, reach: i32, units: &Units) -> Aabb<D> {
+    let cell = |axis: usize| (position.0[axis] >> (32 - BOX_BITS + units.scale_bits)) as i32;
+    Aabb {
+        min: std::array::from_fn(|axis| cell(axis) - reach),
+        max: std::array::from_fn(|axis| cell(axis) + reach),
+    }
+}
+
+impl<const D: usize> Movers<D> {
+    /// Decides which bodies are awake, and at what pace.
+    pub fn classify<S: Dimension>(&mut self, stage: &Stage, builds: &[Build], sleep: bool) {
+        let column = stage.column::<S::Body>();
+        stage.frozen_rows::<S::Body>(&mut self.frozen);
+        self.activities.clear();
+        self.activities
+            .extend(self.frozen.iter().map(|&frozen| if frozen { Activity::Held } else { Activity::Awake }));
+        self.paces.clear();
+        if stage.pace() != Fx::ONE {
+            self.paces.resize(builds.len(), stage.pace());
+        }
+        for (row, pace) in
+            stage.paced_entities().filter_map(|(entity, pace)| Some((column.row_of(entity)?, pace)))
+        {
+            if pace > Fx::ZERO {
+                self.paces.resize(builds.len(), Fx::ONE);
+                self.paces[row] = pace;
+            } else {
+                self.activities.resize(builds.len(), Activity::Awake);
+                self.activities[row] = Activity::Held;
+            }
+        }
+        for (row, body) in column.rows().iter().enumerate().take(if sleep { builds.len() } else { 0 }) {
+            if body.sleeps() && builds[row].can_sleep && self.activity(row) == Activity::Awake {
+                self.activities.resize(builds.len(), Activity::Awake);
+                self.activities[row] = Activity::Asleep;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn activity(&self, row: usize) -> Activity {
+        self.activities.get(row).copied().unwrap_or(Activity::Awake)
+    }
+
+    /// The pace of a body that does not run at 1.
+    #[inline(always)]
+    pub fn pace(&self, row: usize) -> Option<Fx> {
+        self.paces.get(row).copied().filter(|&pace| pace != Fx::ONE)
+    }
+
+    pub fn is_paced(&self) -> bool {
+        !self.paces.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn awake_count(&self) -> usize {
+        if self.activities.is_empty() { self.list.len() } else { self.awake.len() }
+    }
+
+    /// The row of the body that comes `at` among those awake.
+    #[inline(always)]
+    pub fn awake_row(&self, at: usize) -> usize {
+        if self.activities.is_empty() { at } else { self.awake[at] as usize }
+    }
+
+    /// As [`Mover::stirs`], before the bodies have been gathered.
+    #[inline]
+    pub fn stirs_in<S: Dimension>(&self, bodies: &[S::Body], roster: &Roster<S>, row: usize) -> bool {
+        let moves = || {
+            roster.rows.builds[row].kind == BodyKind::Kinematic && bodies[row].velocities() != [Vec3::ZERO; 2]
+        };
+        self.activity(row) == Activity::Awake && (roster.rows.builds[row].mass != 0 || moves())
+    }
+
+    pub fn boxes(&self) -> &[Aabb<D>] {
+        &self.boxes[..self.proxy_count]
+    }
+
+    #[inline(always)]
+    pub fn proxies(&self) -> &[Proxy] {
+        &self.proxies[..self.proxy_count]
+    }
+
+    /// Reads the bodies, and gives each collider a box, in the order of their rows.
+    pub fn gather<S: Dimension>(&mut self, world: &World, roster: &Roster<S>, units: &Units) {
+        let (bodies, builds, units) =
+            (world.column::<S::Body>().rows(), &roster.rows.builds[..], &{ *units });
+        self.list.resize(builds.len(), Mover::STILL);
+        self.proxies.resize(roster.rows.pieces.len(), Proxy::default());
+        self.boxes.resize(roster.rows.pieces.len(), Aabb::EMPTY);
+        (self.proxy_count, self.any_swept) = (0, false);
+        let thrusts = world.list::<Thrust<D>>();
+        if self.activities.is_empty() && thrusts.is_empty() {
+            for (row, (body, build)) in bodies.iter().zip(builds).enumerate() {
+                self.read::<S>(row, body, build, units);
+                self.place(row, build, roster, units);
+            }
+            return self.sweep(roster);
+        }
+        self.awake.clear();
+        for row in 0..builds.len() {
+            if self.activity(row) == Activity::Awake {
+                self.awake.push(row as u32);
+                self.read::<S>(row, &bodies[row], &builds[row], units);
+            }
+        }
+        for thrust in thrusts {
+            if let Some(row) = world
+                .column::<S::Body>()
+                .row_of(thrust.body)
+                .filter(|&row| self.activity(row) == Activity::Awake)
+            {
+                self.thrust::<S>(row, thrust.accelerations, &builds[row], units);
+            }
+        }
+        self.sift(bodies, roster, units);
+        for at in 0..self.present.len() {
+            let row = self.present[at] as usize;
+            if self.activity(row) != Activity::Awake {
+                self.list[row] = Mover::at_rest::<S>(&bodies[row], &builds[row], self.activities[row], units);
+            }
+            self.place(row, &builds[row], roster, units);
+        }
+        self.sweep(roster);
+    }
+
+    #[inline(always)]
+    fn read<S: Dimension>(&mut self, row: usize, body: &S::Body, build: &Build, units: &Units) {
+        let (pace, mover, [linear, angular]) = (self.paces.get(row), &mut self.list[row], body.velocities());
+        *mover = Mover::at_rest::<S>(body, build, Activity::Awake, units);
+        mover.yields = build.mass != 0;
+        mover.gain.linear = build.gravity;
+        mover.velocity = Motion {
+            linear: per_axis::<S, _>(|axis| units.speed(linear[axis])),
+            spin: per_spin::<S, _>(|axis| spin_of(angular[axis], build)),
+        };
+        let plain = pace.is_none() && build.is_plain && body.still_ticks() != DOZING;
+        if !plain
+            || is_faster(mover.velocity.linear, units.top_speed)
+            || is_faster(mover.velocity.spin, build.top_spin)
+        {
+            (mover.velocity, mover.gain.linear) =
+                adjusted::<S>(body, build, pace.copied().unwrap_or(Fx::ONE), units);
+        }
+        mover.plan_sweep::<S>(build, units);
+    }
+
+    fn thrust<S: Dimension>(
+        &mut self,
+        row: usize,
+        [linear, angular]: [Vec3; 2],
+        build: &Build,
+        units: &Units,
+    ) {
+        let (pace, mover) = (self.paces.get(row).map_or(Fx::ONE, |&pace| pace * pace), &mut self.list[row]);
+        let (most, seconds) = ((64 << SPEED_BITS) / units.substeps, Fx::from_raw(units.substep_seconds));
+        let add = |held: i32, gain: i32, locked: bool| {
+            if locked || build.mass == 0 { 0 } else { (held + gain).clamp(-most, most) }
+        };
+        let Motion { linear: held, spin } = mover.gain;
+        mover.gain = Motion {
+            linear: per_axis::<S, _>(|axis| {
+                add(held[axis], units.acceleration(linear[axis] * pace), build.locks[0][axis])
+            }),
+            spin: per_spin::<S, _>(|axis| {
+                add(spin[axis], spin_of(angular[axis] * pace * seconds, build), build.locks[1][axis])
+            }),
+        };
+        mover.plan_sweep::<S>(build, units);
+    }
+
+    #[inline(always)]
+    fn place<S: Dimension>(&mut self, row: usize, build: &Build, roster: &Roster<S>, units: &Units) {
+        let (mover, mut len) = (&self.list[row], self.proxy_count);
+        self.any_swept |= mover.is_swept;
+        if build.is_ball {
+            self.proxies[len] = Proxy { row: row as u32, piece: build.pieces.start };
+            self.boxes[len] = loose_box(mover.position, build.coarse_reach, units);
+            len += 1;
+        } else {
+            // A turned box can overhang the sphere around its body, which is all that the sieve knows of.
+            let (axes, most) =
+                (S::axes(mover.turn), build.coarse_reach + (mover.sway >> (LENGTH_BITS - BOX_BITS)));
+            let loose = loose_box(mover.position, most, units);
+            for piece in build.pieces.clone() {
+                self.proxies[len] = Proxy { row: row as u32, piece };
+                self.boxes[len] =
+                    mover.bounds(&roster.rows.pieces[piece as usize], &axes, units).within(&loose);
+                len += 1;
+            }
+        }
+        self.proxy_count = len;
+    }
+
+    /// Stretches the boxes of the bodies that are about to go far.
+    #[inline]
+    fn sweep<S: Dimension>(&mut self, roster: &Roster<S>) {
+        self.courses.clear();
+        if !self.any_swept {
+            return;
+        }
+        self.courses.extend(self.proxies[..self.proxy_count].iter().zip(&mut self.boxes).map(
+            |(proxy, stretched)| {
+                let (mover, piece, aabb) =
+                    (&self.list[proxy.row as usize], &roster.rows.pieces[proxy.piece as usize], *stretched);
+                if mover.is_swept {
+                    *stretched = swept(aabb, mover.travel);
+                }
+                let travel =
+                    per_axis::<S, _>(|axis| (mover.travel[axis] / (1 << (LENGTH_BITS - BOX_BITS))) as i16);
+                Course { aabb, travel, is_grouped: piece.group.is_some(), layers: piece.layers }
+            },
+        ));
+    }
+
+    /// Drops the pairs whose boxes overlap only because both are stretched the same way, as in a falling crowd.
+    pub fn thin_out(&self, pairs: &mut Vec<Pair>) {
+        if self.courses.is_empty() {
+            return;
+        }
+        let mut len = 0;
+        for at in 0..pairs.len() {
+            let pair = pairs[at];
+            let stays = self.courses.get(pair.b as usize).is_none_or(|b| {
+                let a = &self.courses[pair.a as usize];
+                (0..D).fold(a.layers.meets(b.layers) | (a.is_grouped & b.is_grouped), |near, axis| {
+                    let travel = i32::from(a.travel[axis]) - i32::from(b.travel[axis]);
+                    near & (a.aabb.min[axis] + travel.min(0) <= b.aabb.max[axis])
+                        & (b.aabb.min[axis] <= a.aabb.max[axis] + travel.max(0))
+                })
+            });
+            pairs[len] = pair;
+            len += usize::from(stays);
+        }
+        pairs.truncate(len);
+    }
+
+    /// Lists as present the bodies that are awake, and those that the sieve cannot rule out.
+    fn sift<S: Dimension>(&mut self, bodies: &[S::Body], roster: &Roster<S>, units: &Units) {
+        self.present.clear();
+        if self.awake.len() == bodies.len() || self.awake.is_empty() {
+            return self.present.extend_from_slice(&self.awake);
+        }
+        let reaches = self.awake.iter().map(|&row| {
+            let (mover, build) = (&self.list[row as usize], &roster.rows.builds[row as usize]);
+            let reach = build.coarse_reach + (mover.sway >> (LENGTH_BITS - BOX_BITS)) + 1;
+            swept(loose_box(mover.position, reach, units), mover.travel)
+        });
+        self.sieve.rebuild(reaches, roster.usual_reach + 2);
+        self.present.resize(bodies.len(), 0);
+        let mut len = 0;
+        for ((body, activity), row) in bodies.iter().zip(&self.activities).zip(0..) {
+            let position = body.position();
+            self.present[len] = row;
+            len += usize::from(
+                (*activity == Activity::Awake)
+                    | self.sieve.passes(std::array::from_fn(|axis| units.coarse(position[axis]))),
+            );
+        }
+        self.present.truncate(len);
+        if !roster.outsized.is_empty() {
+            self.present.extend_from_slice(&roster.outsized);
+            self.present.sort_unstable();
+            self.present.dedup();
+        }
+    }
+
+    /// The body's slot, which it is given at its first constraint. One at rest shares slot 0.
+    #[inline(always)]
+    pub fn slot<S: Dimension>(
+        &mut self,
+        row: usize,
+        roster: &Roster<S>,
+        bodies: &mut Bodies<D>,
+        units: &Units,
+    ) -> u32 {
+        let mover = &mut self.list[row];
+        if mover.slot == 0 && mover.stirs() {
+            mover.slot = enter(mover, row, roster, bodies, units);
+        }
+        mover.slot
+    }
+}
+
+#[inline(never)]
+fn enter<S: Dimension, const D: usize>(
+    mover: &Mover,
+    row: usize,
+    roster: &Roster<S>,
+    bodies: &mut Bodies<D>,
+    units: &Units,
+) -> u32 {
+    let (build, rim_bits) = (&roster.rows.builds[row], u32::from(mover.rim_bits));
+    let mut own = build.agility;
+    if rim_bits != build.rim_bits {
+        let (wider, most) =
+            (2 * (rim_bits - build.rim_bits).min(15), most_agility(rim_bits, 3 << (rim_bits - 1)));
+        own = own.map(|part| (i64::from(part) << wider).min(most.into()) as i32);
+    }
+    let mut agility =
+        if build.is_lopsided { S::agility(mover.turn, roster.axes_of(row), own) } else { [own, [0; 3]] };
+    let top_spin = if mover.is_jointed { top_spin(S::TOP_TURNS[1], rim_bits, units) } else { build.top_spin };
+    let mut limits = Motion { linear: [SPEED_CLAMP.min(2 * units.top_speed); 3], spin: [top_spin; 3] };
+    for axis in (0..3).filter(|_| !build.is_plain) {
+        if build.locks[0][axis] {
+            limits.linear[axis] = 0;
+        }
+        if build.locks[1][axis] {
+            (limits.spin[axis], agility[0][axis]) = (0, 0);
+            (0..3).filter(|&product| product != 2 - axis).for_each(|product| agility[1][product] = 0);
+        }
+    }
+    bodies.add(&Entrant {
+        velocity: mover.velocity,
+        gain: mover.gain,
+        limits,
+        agility,
+        rim_bits,
+        is_ball: build.is_ball,
+    })
+}
+
+/// An angular velocity as a rim speed. Past twice the body's limit it is clamped.
+#[inline(always)]
+fn spin_of(angular_velocity: Fx, build: &Build) -> i32 {
+    let shift = 34 - build.rim_bits;
+    let limit = i64::from(2 * build.top_spin) << shift;
+    round_shift(angular_velocity.raw().max(-limit).min(limit), shift) as i32
+}
+
+/// The velocity and the gravity of a body with damping, locks or a clock, or past a speed limit.
+/// A body on a slow clock is just a slower body.
+#[inline(never)]
+fn adjusted<S: Dimension>(body: &S::Body, build: &Build, pace: Fx, units: &Units) -> (Motion, [i32; 3]) {
+    if build.kind == BodyKind::Static {
+        return Default::default();
+    }
+    let ([mut linear, mut angular], mut gravity, mut damping) =
+        (body.velocities(), build.gravity, build.damping);
+    if pace != Fx::ONE {
+        let times = |value: i32, factor: Fx, limit: i32| {
+            (Fx::from_int(value) * factor).round_int().clamp(-limit, limit)
+        };
+        (linear, angular) = (linear * pace, angular * pace);
+        gravity = gravity.map(|part| times(part, pace * pace, (64 << SPEED_BITS) / units.substeps));
+        damping = damping.map(|loss| times(loss, pace, ONE));
+    }
+    let speeds = |linear: Vec3| {
+        per_axis::<S, _>(|axis| if build.locks[0][axis] { 0 } else { units.speed(linear[axis]) })
+    };
+    let spins = |angular: Vec3| {
+        per_spin::<S, _>(|axis| if build.locks[1][axis] { 0 } else { spin_of(angular[axis], build) })
+    };
+    let mut velocity = Motion { linear: speeds(linear), spin: spins(angular) };
+    if is_faster(velocity.linear, units.top_speed) {
+        velocity.linear = speeds(linear.normalize() * units.speed_fx(units.top_speed));
+    }
+    if is_faster(velocity.spin, build.top_spin) {
+        velocity.spin =
+            spins(angular.normalize() * Fx::from_raw(i64::from(build.top_spin) << (34 - build.rim_bits)));
+    }
+    // Rounded toward zero, so that a damped body comes to a full stop.
+    let damp = |speed: i32, loss: i32| (i64::from(speed) * i64::from(ONE - loss) / (1 << UNIT_BITS)) as i32;
+    let velocity = Motion {
+        linear: per_axis::<S, _>(|axis| damp(velocity.linear[axis], damping[0])),
+        spin: per_spin::<S, _>(|axis| damp(velocity.spin[axis], damping[1])),
+    };
+    (velocity, if body.still_ticks() == DOZING { [0; 3] } else { gravity })
+}

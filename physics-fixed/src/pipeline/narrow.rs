@@ -1,0 +1,453 @@
+//! The narrow phase: turns pairs of boxes into contacts.
+//!
+//! A pair that has barely moved keeps its contact, whose gaps the solver has kept up to date. A fast pair gets the
+//! manifold of the moment when it will meet, with the gap that is left until then, and closes no more than that.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use retick::math::Fx;
+
+use super::dimension::{Approach, Dimension, Manifold, Turn, per_axis};
+use super::joints::Apart;
+use super::ledger::{LEVEL, Ledger, Note, seal};
+use super::level::Level;
+use super::movers::{Activity, Mover, Movers};
+use super::piece::{Piece, far_travel};
+use super::rest::Rest;
+use super::roster::Roster;
+use crate::broad::Pair;
+use crate::format::{IMPULSE_CLAMP, MARGIN, ONE, SLOP, SPEED_CLAMP, Units, root, share_of_first};
+use crate::solver::{Contact, Head, Layout, Tie};
+use crate::vector::V3;
+
+/// The wear of a contact that is not to be kept.
+const WORN: i32 = 1 << 28;
+
+/// One collider of a pair.
+pub(super) struct Side<'a, S: Dimension> {
+    pub piece: &'a Piece<S>,
+    pub mover: &'a Mover,
+    pub row: u32,
+    /// Its proxy, or its leaf of the level.
+    pub index: u32,
+    /// 0 unless the contact can move it.
+    pub mass: u64,
+    pub is_dynamic: bool,
+}
+
+/// The shapes that this step has turned. Most pairs keep their contacts, so a shape is turned only when one needs it.
+#[derive(Default)]
+pub(super) struct Turned<S: Dimension> {
+    /// For each proxy, its place in `shapes` plus one.
+    places: Vec<u32>,
+    /// Each with its origin, from its body's.
+    shapes: Vec<(S::Shape, V3)>,
+    pool: Vec<S::Corner>,
+}
+
+#[derive(Default)]
+pub(super) struct Narrow<S: Dimension> {
+    pub ledger: Ledger<S::Contact>,
+    /// The rows of the sleeping bodies that something has reached.
+    pub disturbed: Vec<u32>,
+    turned: Turned<S>,
+    approaches: Vec<(u32, Approach)>,
+    found: Vec<(u32, Manifold)>,
+    seams: S::Seams,
+}
+
+/// All that the narrow phase reads.
+pub(super) struct Scene<'a, S: Dimension, const D: usize> {
+    pub units: &'a Units,
+    pub pace: Fx,
+    pub roster: &'a Roster<S>,
+    pub level: &'a Level<S, D>,
+    pub movers: &'a Movers<D>,
+    pub apart: &'a Apart,
+    pub rest: &'a Rest,
+    /// Last tick's contacts.
+    pub held: &'a [S::Contact],
+}
+
+/// The mover of every piece of the level.
+static STILL: Mover = Mover::STILL;
+
+impl<'a, S: Dimension, const D: usize> Scene<'a, S, D> {
+    #[inline(always)]
+    pub fn moving_side(&self, index: u32) -> Side<'a, S> {
+        let proxy = self.movers.proxies()[index as usize];
+        let (mover, mass) =
+            (&self.movers.list[proxy.row as usize], self.roster.rows.builds[proxy.row as usize].mass);
+        let piece = &self.roster.rows.pieces[proxy.piece as usize];
+        Side {
+            piece,
+            mover,
+            row: proxy.row,
+            index,
+            mass: if mover.yields { mass } else { 0 },
+            is_dynamic: mass != 0,
+        }
+    }
+
+    #[inline(always)]
+    fn level_side(&self, leaf: u32) -> Side<'a, S> {
+        Side {
+            piece: &self.level.fixtures[leaf as usize].piece,
+            mover: &STILL,
+            row: LEVEL,
+            index: leaf,
+            mass: 0,
+            is_dynamic: false,
+        }
+    }
+
+    /// Whether the two can have a contact that this step must look at.
+    #[inline(always)]
+    pub fn can_meet(&self, a: &Side<S>, b: &Side<S>) -> bool {
+        let looked_at = if a.mover.yields | b.mover.yields {
+            true
+        } else {
+            let pushes =
+                |own: &Side<S>, other: &Side<S>| own.mover.activity == Activity::Awake && other.is_dynamic;
+            (pushes(a, b) || pushes(b, a)) && !self.rest.holds([a.piece.entity, b.piece.entity])
+        };
+        looked_at
+            && a.row != b.row
+            && !(a.piece.sensor | b.piece.sensor)
+            && a.piece.meets(b.piece)
+            && !self.apart.holds([a.piece.body, b.piece.body])
+    }
+
+    /// From the first body's origin to the second's.
+    #[inline(always)]
+    fn between(&self, a: &Side<S>, b: &Side<S>) -> V3 {
+        let to =
+            if b.row == LEVEL { self.level.fixtures[b.index as usize].position } else { b.mover.position };
+        V3(per_axis::<S, _>(|axis| {
+            self.units.length(Fx::from_raw(to.0[axis] - a.mover.position.0[axis])).into()
+        }))
+    }
+
+    #[inline(always)]
+    fn approach(&self, a: &Side<S>, b: &Side<S>) -> Approach {
+        let (a_mover, b_mover) = (a.mover, b.mover);
+        let mut travel = V3::ZERO;
+        if a_mover.is_swept | b_mover.is_swept {
+            let sums =
+                [a_mover.free_sum::<S>(self.units.substeps), b_mover.free_sum::<S>(self.units.substeps)];
+            travel = V3(per_axis::<S, _>(|axis| {
+                i64::from(self.units.travel(sums[0].linear[axis]))
+                    - i64::from(self.units.travel(sums[1].linear[axis]))
+            }));
+            // Bodies that fly along together are no threat to each other.
+            if b.row != LEVEL
+                && travel
+                    .map(i64::abs)
+                    .0
+                    .iter()
+                    .all(|&part| part < far_travel(a.piece.thickness.min(b.piece.thickness)))
+            {
+                travel = V3::ZERO;
+            }
+        }
+        Approach {
+            offset: self.between(a, b),
+            travel,
+            margin: i64::from(MARGIN) + i64::from(a_mover.sway) + i64::from(b_mover.sway),
+        }
+    }
+
+    fn turn_of(&self, side: &Side<S>) -> Turn {
+        if side.row == LEVEL { self.level.fixtures[side.index as usize].turn } else { side.mover.turn }
+    }
+
+    /// How much wear a contact takes before its geometry is found anew: 1 cm, and less between small things.
+    #[inline(always)]
+    fn most_wear(&self, a: &Side<S>, b: &Side<S>) -> i32 {
+        let size = if b.row == LEVEL { a.piece.thickness } else { a.piece.thickness.min(b.piece.thickness) };
+        ((i64::from((size / 8).clamp(SLOP / 10, MARGIN / 2)) * i64::from(self.units.substep_rate)) >> 2)
+            .min((WORN - 1).into()) as i32
+    }
+
+    /// A one-way platform holds what lands on top, and lets through whatever is inside it already.
+    #[cold]
+    fn passes_through(&self, a: &Side<S>, b: &Side<S>, manifold: &Manifold, held: Option<&Head>) -> bool {
+        let from_above =
+            |side: &Side<S>, normal: V3| S::axes(self.turn_of(side))[1].dot(normal) > i64::from(ONE / 2);
+        let wrong_side = (a.piece.one_way && !from_above(a, manifold.normal))
+            || (b.piece.one_way && !from_above(b, -manifold.normal));
+        let closing =
+            (V3::from(a.mover.velocity.linear) - b.mover.velocity.linear.into()).dot(manifold.normal);
+        let deepest = match held {
+            Some(held) if held.is_solid() => i64::MAX,
+            Some(_) => SLOP.into(),
+            None => i64::from(MARGIN) + (8 * closing / i64::from(self.units.tick_rate)).max(0),
+        };
+        wrong_side || -manifold.gap() > deepest
+    }
+}
+
+impl Manifold {
+    #[inline(always)]
+    pub fn gap(&self) -> i64 {
+        self.points[..self.count].iter().fold(i64::MAX / 2, |least, point| least.min(point.1))
+    }
+
+    /// The mean distance of the closest points from their middle.
+    fn spread(&self) -> i64 {
+        let limit = self.gap() + i64::from(SLOP);
+        let close =
+            || self.points[..self.count].iter().filter(move |point| point.1 < limit).map(|point| point.0);
+        let count = close().count() as i64;
+        let middle = close().fold(V3::ZERO, |sum, point| sum + point).map(|sum| sum / count);
+        root(close().map(|point| ((point - middle).square() / 4).min(1 << 60) as i64).sum::<i64>() / count)
+            * 2
+    }
+}
+
+impl<S: Dimension> Turned<S> {
+    #[inline(always)]
+    fn place_of(&mut self, side: &Side<S>, pool: &[S::Corner]) -> usize {
+        let place = &mut self.places[side.index as usize];
+        if *place == 0 {
+            let (piece, turn) = (side.piece, side.mover.turn);
+            let origin = if piece.origin == [0; 3] { V3::ZERO } else { S::rotate(turn, piece.origin.into()) };
+            self.shapes.push((S::turn_shape(&piece.shape, pool, turn, &mut self.pool), origin));
+            *place = self.shapes.len() as u32;
+        }
+        *place as usize - 1
+    }
+
+    #[inline(always)]
+    fn get(&self, place: usize) -> (S::View<'_>, V3) {
+        (S::view(&self.shapes[place].0, &self.pool), self.shapes[place].1)
+    }
+}
+
+impl<S: Dimension> Narrow<S> {
+    /// Fills the ledger, and lists the sleeping bodies that were disturbed.
+    pub fn collide<const D: usize>(&mut self, scene: &Scene<S, D>, pairs: &[Pair]) {
+        self.ledger.open(scene.held);
+        self.disturbed.clear();
+        self.turned.places.clear();
+        self.turned.places.resize(scene.movers.proxies().len(), 0);
+        self.turned.shapes.clear();
+        self.turned.pool.clear();
+        let mut rest = pairs;
+        while let [pair, after @ ..] = rest {
+            let a = scene.moving_side(pair.a);
+            let b = match pair.level_leaf() {
+                None => scene.moving_side(pair.b),
+                Some(leaf) if after.first().is_none_or(|next| next.a != pair.a) => scene.level_side(leaf),
+                Some(_) => {
+                    let run;
+                    (run, rest) = rest.split_at(rest.iter().take_while(|next| next.a == pair.a).count());
+                    self.meet_level(scene, &a, run);
+                    continue;
+                }
+            };
+            if scene.can_meet(&a, &b) {
+                self.meet(scene, &a, &b);
+            }
+            rest = after;
+        }
+    }
+
+    #[inline(always)]
+    fn meet<const D: usize>(&mut self, scene: &Scene<S, D>, a: &Side<S>, b: &Side<S>) {
+        let run = self.ledger.find(scene.held, [a.piece.entity, b.piece.entity]);
+        if let [held] = &scene.held[run.clone()]
+            && let most = scene.most_wear(a, b)
+            && (0..most).contains(&held.words()[Layout::<D>::WEAR])
+            && held.head().seal == seal([a.piece.digest, b.piece.digest], [a.mover.digest, b.mover.digest])
+            && (1..=Layout::<D>::POINTS as u32).contains(&held.head().points)
+        {
+            self.ledger.claimed[run.start] = true;
+            // Rounding adds up in the gaps, so even a contact at rest wears out in time.
+            self.ledger.contacts.push_mut(*held).words_mut()[Layout::<D>::WEAR] += most / 128 + 1;
+            return self.tie(scene, a, b);
+        }
+        self.meet_anew(scene, a, b, run);
+    }
+
+    #[inline(never)]
+    fn meet_anew<const D: usize>(
+        &mut self,
+        scene: &Scene<S, D>,
+        a: &Side<S>,
+        b: &Side<S>,
+        run: Range<usize>,
+    ) {
+        let (mut approach, pool) = (scene.approach(a, b), &scene.roster.rows.pool);
+        let between = approach.offset;
+        if S::AXES == 2 || (a.piece.origin == [0; 3] && b.piece.origin == [0; 3]) {
+            let reach = i64::from(a.piece.reach)
+                + i64::from(b.piece.reach)
+                + approach.margin
+                + approach.travel.taxicab();
+            if between.square() > i128::from(reach).pow(2) {
+                return;
+            }
+        }
+        let places =
+            [Some(self.turned.place_of(a, pool)), (b.row != LEVEL).then(|| self.turned.place_of(b, pool))];
+        let get = |place: Option<usize>| {
+            place.map_or_else(|| (scene.level.view(b.index), V3::ZERO), |place| self.turned.get(place))
+        };
+        let ((first, origin), (second, second_origin)) = (get(places[0]), get(places[1]));
+        approach.offset = between + second_origin - origin;
+        let mut manifold = Manifold::default();
+        if S::manifold([first, second], &approach, &mut manifold) {
+            self.record(scene, [a, b], &manifold, [origin, between], run);
+        }
+    }
+
+    /// Meets several pieces of the level as one surface. Such contacts are always found anew.
+    #[inline(never)]
+    fn meet_level<const D: usize>(&mut self, scene: &Scene<S, D>, a: &Side<S>, pairs: &[Pair]) {
+        let sides = pairs
+            .iter()
+            .filter_map(|pair| Some(scene.level_side(pair.level_leaf()?)))
+            .filter(|b| scene.can_meet(a, b));
+        self.approaches.clear();
+        for b in sides {
+            if b.piece.one_way || a.piece.one_way {
+                self.meet(scene, a, &b);
+            } else {
+                self.approaches.push((b.index, scene.approach(a, &b)));
+            }
+        }
+        if self.approaches.is_empty() {
+            return;
+        }
+        let place = self.turned.place_of(a, &scene.roster.rows.pool);
+        let ((body, origin), mut found) = (self.turned.get(place), std::mem::take(&mut self.found));
+        self.approaches.iter_mut().for_each(|(_, approach)| approach.offset = approach.offset - origin);
+        let pieces = |leaf: u32| (scene.level.view(leaf), scene.level.fixtures[leaf as usize].row);
+        S::meet_level(body, &self.approaches, pieces, &mut self.seams, &mut found);
+        found.sort_unstable_by_key(|&(leaf, _)| leaf);
+        for (leaf, manifold) in found.drain(..) {
+            let b = scene.level_side(leaf);
+            let run = self.ledger.find(scene.held, [a.piece.entity, b.piece.entity]);
+            self.record(scene, [a, &b], &manifold, [origin, scene.between(a, &b)], run);
+        }
+        self.found = found;
+    }
+
+    /// Makes a contact of a manifold. `origin` is the first shape's, and `between` leads to the second body.
+    #[inline(always)]
+    fn record<const D: usize>(
+        &mut self,
+        scene: &Scene<S, D>,
+        [a, b]: [&Side<S>; 2],
+        manifold: &Manifold,
+        [origin, between]: [V3; 2],
+        run: Range<usize>,
+    ) {
+        let (olds, contact) = (&scene.held[run.clone()], self.ledger.contacts.push_mut(S::Contact::zeroed()));
+        self.ledger.claimed[run].fill(true);
+        let mut flags = olds.first().map_or(0, |old| old.head().flags & Head::TOUCHING);
+        let one_way = a.piece.one_way | b.piece.one_way;
+        if one_way && scene.passes_through(a, b, manifold, olds.first().map(Contact::head)) {
+            flags |= Head::PASSING;
+        }
+        let facet = if b.row == LEVEL { scene.level.fixtures[b.index as usize].facet } else { 0 };
+        let colliders = [a.piece.entity.bits(), b.piece.entity.bits()];
+        *contact.head_mut() = Head { colliders, seal: 0, facet, points: manifold.count as u32, flags };
+        let (words, centre) = (contact.words_mut(), V3::from(a.mover.centre));
+        let mut put =
+            |at: usize, vector: V3| (0..D).for_each(|axis| words[at + axis] = vector.0[axis] as i32);
+        put(Layout::<D>::NORMAL, manifold.normal);
+        if b.row != LEVEL {
+            put(Layout::<D>::OFFSET, between - manifold.moved + b.mover.centre.into() - centre);
+        }
+        let points = &manifold.points[..manifold.count.min(Layout::<D>::POINTS)];
+        points
+            .iter()
+            .enumerate()
+            .for_each(|(at, point)| put(Layout::<D>::ARMS + at * D, point.0 + origin - centre));
+        for (word, point) in words[Layout::<D>::GAPS..].iter_mut().zip(points) {
+            *word = scene.units.gap(point.1.clamp(-1 << 30, 1 << 30) as i32);
+        }
+        if D == 3 && manifold.count > 1 {
+            words[Layout::<D>::SPREAD] = manifold.spread() as i32;
+        }
+        if one_way || manifold.moved != V3::ZERO {
+            words[Layout::<D>::WEAR] = WORN;
+        }
+        let agreement =
+            |old: &&S::Contact| vector::<D>(old.words(), Layout::<D>::NORMAL).dot(manifold.normal);
+        if let Some(old) = olds
+            .iter()
+            .max_by_key(agreement)
+            .filter(|old| flags & Head::PASSING == 0 && agreement(old) > i64::from(ONE / 8 * 7))
+        {
+            hand_over::<D>(old.words(), old.head().points as usize, words, points.len());
+        }
+        self.tie(scene, a, b);
+    }
+
+    /// Adds what the solver needs to know of the last contact.
+    #[inline(always)]
+    fn tie<const D: usize>(&mut self, scene: &Scene<S, D>, a: &Side<S>, b: &Side<S>) {
+        let contact = self.ledger.contacts.last_mut().expect("one was just added");
+        let (head, words) = (*contact.head(), contact.words_mut());
+        let gaps = words[Layout::<D>::GAPS..][..Layout::<D>::POINTS].iter().zip(0..);
+        let touches =
+            gaps.fold(false, |any, (&gap, at)| any | ((at < head.points) & (gap <= scene.units.gap(SLOP))));
+        self.ledger.notes.push(Note {
+            rows: [a.row, b.row],
+            digests: [a.piece.digest, b.piece.digest],
+            touches: touches && head.is_solid(),
+        });
+        let tie = self.ledger.ties.push_mut(Tie::zeroed());
+        if a.mover.activity == Activity::Asleep || b.mover.activity == Activity::Asleep {
+            self.disturbed.push(if a.mover.activity == Activity::Asleep { a.row } else { b.row });
+        }
+        if !head.is_solid() || a.mass | b.mass == 0 {
+            words[Layout::<D>::WEAR] = WORN;
+            return;
+        }
+        (tie.share, tie.points) = (share_of_first(a.mass, b.mass), head.points as i32);
+        (tie.friction, tie.restitution) =
+            (a.piece.friction_with(b.piece), a.piece.restitution.max(b.piece.restitution));
+        tie.rolling = a.piece.rolling_with(b.piece);
+        if a.piece.has_belt | b.piece.has_belt {
+            let normal = vector::<D>(words, Layout::<D>::NORMAL);
+            let belt = |side: &Side<S>, outward: V3| {
+                S::belt(side.piece.conveyor.into(), scene.turn_of(side), outward)
+            };
+            let paced = |part: i64| {
+                (Fx::from_raw(part << 16) * scene.pace)
+                    .raw()
+                    .clamp(-i64::from(SPEED_CLAMP) << 16, i64::from(SPEED_CLAMP) << 16)
+                    >> 16
+            };
+            let [x, y, z] = (belt(b, -normal) - belt(a, normal)).map(paced).words();
+            (tie.has_belt, tie.belt) = (-1, [x, y, z, 0]);
+        }
+    }
+}
+
+#[inline(always)]
+fn vector<const D: usize>(words: &[i32], at: usize) -> V3 {
+    V3::from([words[at], words[at + 1], if D == 3 { words[at + D - 1] } else { 0 }])
+}
+
+/// Each old point hands its impulse to the nearest new one, so that none is lost when a manifold changes form.
+#[inline(always)]
+fn hand_over<const D: usize>(old: &[i32], old_points: usize, new: &mut [i32], points: usize) {
+    let arm = |words: &[i32], at: usize| vector::<D>(words, Layout::<D>::ARMS + at * D);
+    for from in 0..old_points.min(Layout::<D>::POINTS) {
+        let nearest = if points == 1 {
+            0
+        } else {
+            (0..points).min_by_key(|&to| (arm(new, to) - arm(old, from)).taxicab()).unwrap_or(0)
+        };
+        let held = &mut new[Layout::<D>::PUSHES + nearest];
+        *held = held.saturating_add(old[Layout::<D>::PUSHES + from]).clamp(0, IMPULSE_CLAMP);
+    }
+    let loads = Layout::<D>::FRICTION..Layout::<D>::WEAR;
+    new[loads.clone()].copy_from_slice(&old[loads]);
+}

@@ -1,0 +1,383 @@
+//! What is constant about each moving body, in integer form. Only the bodies that change are worked out again.
+
+use std::mem::swap;
+use std::ops::Range;
+
+use retick::math::{Fx, Quat, Vec3};
+use retick::{Entity, World};
+
+use super::dimension::{Dimension, Heft, Settings, Versions, per_axis, per_spin};
+use super::piece::{Extras, Piece, far_travel};
+use crate::format::{
+    AGILITY_BITS, BOX_BITS, LENGTH_BITS, MARGIN, MAX_REACH, MIN_SIZE, ONE, TOP_SPEED, Units,
+};
+use crate::material::{BodyKind, Locks};
+use crate::vector::V3;
+
+/// A radius of gyration is raised to this part of the body's reach, which the solver's formats need.
+const SLIMMEST: i64 = 30;
+
+/// The least and the greatest mass.
+pub(crate) const MASSES: std::ops::RangeInclusive<Fx> =
+    Fx::from_ratio(1, 1_000_000)..=Fx::from_int(1_000_000_000);
+
+/// One row of the bodies.
+#[derive(Clone)]
+pub(super) struct Build {
+    /// The raw `Fx`, or 0 unless the body is dynamic.
+    pub mass: u64,
+    pub pieces: Range<u32>,
+    /// The centre of mass, unturned.
+    pub centre: [i32; 3],
+    /// What gravity adds to the velocity in a substep.
+    pub gravity: [i32; 3],
+    /// Spin is held as the speed of a rim whose radius is 2 to this power, as a local length.
+    pub rim_bits: u32,
+    pub top_spin: i32,
+    /// Above this speed, of its centre or its rim, the body is swept.
+    pub swept_speed: i32,
+    /// From the origin to the edge of the margin, in bounding-box steps.
+    pub coarse_reach: i32,
+    pub kind: BodyKind,
+    pub can_sleep: bool,
+    /// One ball about the centre of mass, which is the same however it is turned.
+    pub is_ball: bool,
+    /// Whether it has no damping and no lock, and is not static.
+    pub is_plain: bool,
+    pub has_centre: bool,
+    pub is_lopsided: bool,
+    /// Along each axis, then about each.
+    pub locks: [[bool; 3]; 2],
+    /// How far it reaches from its centre, and the thickness of its thinnest piece.
+    pub extent: i32,
+    pub thickness: i32,
+    /// The part of the velocity and of the spin that damping takes in a tick, in Q2.30.
+    pub damping: [i32; 2],
+    /// The square of the rim over the radius of gyration about each principal axis. It is 0 if nothing turns the body.
+    pub agility: [i32; 3],
+}
+
+/// What a [`Build`] was made from.
+struct Origin<S: Dimension> {
+    entity: Entity,
+    source: Option<(S::BodySource, Locks)>,
+    colliders: Range<u32>,
+    axes: Quat,
+    /// The length of the pool with its corners in it.
+    pool_end: usize,
+}
+
+type ColliderOrigin<S> = (Entity, <S as Dimension>::ColliderSource, Extras);
+
+#[derive(Default)]
+pub(super) struct Rows<S: Dimension> {
+    pub builds: Vec<Build>,
+    /// Grouped by body.
+    pub pieces: Vec<Piece<S>>,
+    pub pool: Vec<S::Corner>,
+    origins: Vec<Origin<S>>,
+    colliders: Vec<ColliderOrigin<S>>,
+}
+
+#[derive(Default)]
+pub(super) struct Roster<S: Dimension> {
+    source: (Versions, Units, Vec3),
+    /// Counts the changes.
+    pub generation: u64,
+    pub rows: Rows<S>,
+    /// The rows from the first that changed, as they were.
+    tail: Rows<S>,
+    /// A reach that most bodies are within, in bounding-box steps, and the rows of those that reach further.
+    pub usual_reach: i32,
+    pub outsized: Vec<u32>,
+    /// The row and the piece of each sensor.
+    pub sensors: Vec<[u32; 2]>,
+    /// The row of each part's body, the part's place among the parts, and the part.
+    parts: Vec<(u32, u32, Entity)>,
+    /// The same parts and rows, in order of entity.
+    owners: Vec<(Entity, u32)>,
+    wanted: Vec<ColliderOrigin<S>>,
+}
+
+impl<S: Dimension> Roster<S> {
+    #[inline]
+    pub fn refresh(&mut self, world: &World, settings: &Settings) {
+        let source = (S::roster_versions(world), settings.units, settings.gravity);
+        if source.0.is_none() || source != self.source {
+            if (source.1, source.2) != (self.source.1, self.source.2) {
+                self.rows.truncate(0);
+                self.generation += 1;
+            }
+            self.source = source;
+            self.update(world, settings);
+        }
+    }
+
+    /// The row of the body that a collider moves with, and its piece.
+    pub fn find(&self, world: &World, collider: Entity) -> Option<(usize, &Piece<S>)> {
+        let as_part = || {
+            Some(self.owners[self.owners.binary_search_by_key(&collider, |owner| owner.0).ok()?].1 as usize)
+        };
+        let row = world.column::<S::Body>().row_of(collider).or_else(as_part)?;
+        Some((row, self.pieces_of(row).iter().find(|piece| piece.entity == collider)?))
+    }
+
+    #[inline(always)]
+    pub fn pieces_of(&self, row: usize) -> &[Piece<S>] {
+        let Range { start, end } = self.rows.builds[row].pieces;
+        &self.rows.pieces[start as usize..end as usize]
+    }
+
+    /// How the principal axes lie in a body.
+    #[inline]
+    pub fn axes_of(&self, row: usize) -> Quat {
+        self.rows.origins[row].axes
+    }
+
+    fn update(&mut self, world: &World, settings: &Settings) {
+        let (bodies, locks) = (world.column::<S::Body>(), world.column::<Locks>());
+        self.parts.clear();
+        self.parts.extend(
+            S::parts(world)
+                .zip(0..)
+                .filter_map(|([part, body], place)| Some((bodies.row_of(body)? as u32, place, part))),
+        );
+        self.parts.sort_unstable_by_key(|&(row, place, _)| (row, place));
+        let (mut next_part, mut cursors, mut in_tail) = (0, [0; 2], None);
+        for (row, &entity) in bodies.entities().iter().enumerate() {
+            let parts =
+                self.parts[next_part..].iter().take_while(|part| part.0 as usize == row).map(|part| part.2);
+            next_part += parts.clone().count();
+            self.wanted.clear();
+            self.wanted.extend(std::iter::once(entity).chain(parts).filter_map(|collider| {
+                Some((
+                    collider,
+                    S::collider_source(world, collider, &mut cursors[0])?,
+                    Extras::of::<S>(world, collider, entity),
+                ))
+            }));
+            let source = S::body_source(world, entity, &mut cursors[1])
+                .map(|source| (source, locks.get(entity).copied().unwrap_or_default()));
+            if in_tail.is_none() && self.rows.holds(row, entity, &source, &self.wanted) {
+                continue;
+            }
+            let at = in_tail.get_or_insert_with(|| self.rows.split_into(row, &mut self.tail));
+            // Rows keep their order, so those that are gone are skipped for good.
+            while self
+                .tail
+                .origins
+                .get(*at)
+                .is_some_and(|old| bodies.row_of(old.entity).is_none_or(|now| now < row))
+            {
+                *at += 1;
+            }
+            if self.tail.holds(*at, entity, &source, &self.wanted) {
+                self.rows.copy(&self.tail, *at);
+            } else {
+                self.rows.add(world, entity, source, &self.wanted, settings);
+            }
+        }
+        if in_tail.is_some() || self.rows.builds.len() != bodies.entities().len() {
+            self.rows.truncate(bodies.entities().len());
+            self.generation += 1;
+        }
+        self.summarise();
+    }
+
+    fn summarise(&mut self) {
+        let builds = &self.rows.builds;
+        let reaches = || builds.iter().map(|build| i64::from(build.coarse_reach));
+        let limit = 2 * reaches().sum::<i64>() / builds.len().max(1) as i64;
+        self.usual_reach = reaches().filter(|&reach| reach <= limit).max().unwrap_or(0) as i32;
+        self.outsized.clear();
+        self.outsized.extend(reaches().zip(0..).filter(|&(reach, _)| reach > limit).map(|(_, row)| row));
+        self.sensors.clear();
+        for (build, row) in builds.iter().zip(0..) {
+            self.sensors.extend(
+                build
+                    .pieces
+                    .clone()
+                    .filter(|&piece| self.rows.pieces[piece as usize].sensor)
+                    .map(|piece| [row, piece]),
+            );
+        }
+        self.owners.clear();
+        self.owners.extend(self.parts.iter().map(|&(row, _, part)| (part, row)));
+        self.owners.sort_unstable();
+    }
+}
+
+impl<S: Dimension> Rows<S> {
+    #[inline]
+    fn holds(
+        &self,
+        row: usize,
+        entity: Entity,
+        source: &Option<(S::BodySource, Locks)>,
+        colliders: &[ColliderOrigin<S>],
+    ) -> bool {
+        self.origins.get(row).is_some_and(|origin| {
+            let held = &self.colliders[origin.colliders.start as usize..origin.colliders.end as usize];
+            origin.entity == entity && origin.source == *source && held == colliders
+        })
+    }
+
+    fn truncate(&mut self, len: usize) {
+        self.builds.truncate(len);
+        self.origins.truncate(len);
+        self.pieces.truncate(self.builds.last().map_or(0, |last| last.pieces.end as usize));
+        self.colliders.truncate(self.origins.last().map_or(0, |last| last.colliders.end as usize));
+        self.pool.truncate(self.origins.last().map_or(0, |last| last.pool_end));
+    }
+
+    /// Keeps the rows before `row`, and leaves the others in `tail`. Returns where they begin there.
+    fn split_into(&mut self, row: usize, tail: &mut Self) -> usize {
+        tail.truncate(0);
+        if row < self.builds.len() / 2 {
+            swap(self, tail);
+            (0..row).for_each(|kept| self.copy(tail, kept));
+            return row;
+        }
+        (row..self.builds.len()).for_each(|moved| tail.copy(self, moved));
+        self.truncate(row);
+        0
+    }
+
+    fn copy(&mut self, from: &Self, row: usize) {
+        let (build, origin) = (&from.builds[row], &from.origins[row]);
+        let firsts = [self.pieces.len() as u32, self.colliders.len() as u32];
+        self.pieces.extend(
+            build.pieces.clone().map(|piece| from.pieces[piece as usize].moved(&from.pool, &mut self.pool)),
+        );
+        self.colliders.extend_from_slice(
+            &from.colliders[origin.colliders.start as usize..origin.colliders.end as usize],
+        );
+        self.builds.push(Build { pieces: firsts[0]..self.pieces.len() as u32, ..*build });
+        self.origins.push(Origin {
+            colliders: firsts[1]..self.colliders.len() as u32,
+            pool_end: self.pool.len(),
+            ..*origin
+        });
+    }
+
+    fn add(
+        &mut self,
+        world: &World,
+        entity: Entity,
+        source: Option<(S::BodySource, Locks)>,
+        colliders: &[ColliderOrigin<S>],
+        settings: &Settings,
+    ) {
+        let (units, firsts) = (&settings.units, [self.pieces.len() as u32, self.colliders.len() as u32]);
+        for (collider, source, extras) in colliders {
+            if let Some(form) = S::form(world, *collider, source, units, &mut self.pool) {
+                self.pieces.push(Piece::new([*collider, entity], form, extras, &self.pool, units));
+            }
+        }
+        self.colliders.extend_from_slice(colliders);
+        let first = self.pieces.get(firsts[0] as usize).map(|piece| &piece.shape);
+        let heft = source.map(|(source, locks)| (S::heft(&source, first, units), locks));
+        let mut build =
+            self.measure(firsts[0]..self.pieces.len() as u32, heft.as_ref().map(|heft| &heft.0), units);
+        // A contact's arms are from the centre of mass, so moving that changes the contact.
+        let moved = build.centre.iter().fold(build.kind as u64, |hash, &part| retick::mix(hash, part as u64));
+        self.pieces[firsts[0] as usize..].iter_mut().for_each(|piece| piece.digest ^= moved as u32);
+        if let Some((heft, locks)) = heft.as_ref().filter(|heft| heft.0.kind == BodyKind::Dynamic) {
+            build.weigh::<S>(heft, locks, settings);
+        }
+        self.builds.push(build);
+        let (colliders, axes) =
+            (firsts[1]..self.colliders.len() as u32, heft.map_or(Quat::IDENTITY, |heft| heft.0.axes));
+        self.origins.push(Origin { entity, source, colliders, axes, pool_end: self.pool.len() });
+    }
+
+    fn measure(&self, range: Range<u32>, heft: Option<&Heft>, units: &Units) -> Build {
+        let pieces = &self.pieces[range.start as usize..range.end as usize];
+        let centre = heft.map(|heft| V3(per_axis::<S, _>(|axis| units.length(heft.centre[axis]).into())));
+        let centre = centre.filter(|centre| centre.length() <= i64::from(MAX_REACH)).unwrap_or_default();
+        let (mut reach, mut extent, mut thickness) = (0, i64::from(MIN_SIZE), MAX_REACH);
+        for piece in pieces {
+            let (view, origin) = (S::view(&piece.shape, &self.pool), V3::from(piece.origin));
+            let from = |point: V3| {
+                if point == origin { piece.reach.into() } else { S::reach_from(view, point - origin) }
+            };
+            (reach, extent) =
+                (reach.max(from(V3::ZERO)), extent.max(from(centre)).min(2 * i64::from(MAX_REACH)));
+            thickness = thickness.min(piece.thickness);
+        }
+        let (rim_bits, kind) = (rim_bits_for(extent), heft.map_or(BodyKind::Static, |heft| heft.kind));
+        let is_round =
+            |piece: &Piece<S>| piece.is_ball && piece.origin == [0; 3] && !piece.has_belt && !piece.one_way;
+        let swept_travel = far_travel(thickness);
+        Build {
+            mass: 0,
+            pieces: range,
+            centre: centre.words(),
+            gravity: [0; 3],
+            rim_bits,
+            top_spin: top_spin(S::TOP_TURNS[0], rim_bits, units),
+            swept_speed: ((swept_travel * i64::from(units.tick_rate)) >> 2).min(i32::MAX.into()) as i32,
+            coarse_reach: ((reach + i64::from(MARGIN / 2)) >> (LENGTH_BITS - BOX_BITS)) as i32 + 1,
+            kind,
+            can_sleep: false,
+            is_ball: centre == V3::ZERO && matches!(pieces, [only] if is_round(only)),
+            is_plain: kind != BodyKind::Static,
+            has_centre: centre != V3::ZERO,
+            is_lopsided: false,
+            locks: [[false; 3]; 2],
+            extent: extent as i32,
+            thickness,
+            damping: [0; 2],
+            agility: [0; 3],
+        }
+    }
+}
+
+/// The rim within one and a half of which `reach` lies.
+#[inline]
+pub(super) fn rim_bits_for(reach: i64) -> u32 {
+    (reach.max(MIN_SIZE.into()) * 4 / 3).ilog2().min(30)
+}
+
+/// The rim speed of `turn` 128ths of a radian in a tick, or the top speed.
+#[inline]
+pub(super) fn top_spin(turn: i64, rim_bits: u32, units: &Units) -> i32 {
+    (((i64::from(units.tick_rate) * turn).saturating_mul(1 << rim_bits)) >> 9).min(TOP_SPEED.into()) as i32
+}
+
+/// The most agility of a body that reaches this far from its centre.
+pub(super) fn most_agility(rim_bits: u32, reach: i64) -> i32 {
+    agility(rim_bits, reach / SLIMMEST + 1)
+}
+
+fn agility(rim_bits: u32, gyration: i64) -> i32 {
+    let ratio = (1 << (rim_bits + AGILITY_BITS)) / gyration;
+    (ratio.saturating_mul(ratio) >> AGILITY_BITS).min(1700 << AGILITY_BITS) as i32
+}
+
+impl Build {
+    fn weigh<S: Dimension>(&mut self, heft: &Heft, locks: &Locks, settings: &Settings) {
+        let units = &settings.units;
+        self.mass = heft.mass.clamp(*MASSES.start(), *MASSES.end()).raw() as u64;
+        self.can_sleep = heft.can_sleep;
+        self.locks = [
+            per_axis::<S, _>(|axis| [locks.x, locks.y, locks.z][axis]),
+            per_spin::<S, _>(|axis| [locks.turn_x, locks.turn_y, locks.turn_z][axis]),
+        ];
+        let gravity = settings.gravity * heft.gravity_scale;
+        self.gravity =
+            per_axis::<S, _>(|axis| if self.locks[0][axis] { 0 } else { units.acceleration(gravity[axis]) });
+        self.damping = heft.damping.map(|rate| {
+            let per_tick = if rate > Fx::ZERO { rate / Fx::from_int(units.tick_rate) } else { return 0 };
+            ((per_tick / (Fx::ONE + per_tick)).raw() >> 2).min(ONE.into()) as i32
+        });
+        self.is_plain = self.damping == [0; 2] && self.locks == [[false; 3]; 2];
+        if !heft.lock_rotation {
+            let most = most_agility(self.rim_bits, self.extent.into());
+            self.agility = per_spin::<S, _>(|axis| {
+                agility(self.rim_bits, units.length(heft.gyration[axis]).max(1).into()).clamp(1, most)
+            });
+            self.is_lopsided = S::AXES == 3 && self.agility != [self.agility[0]; 3];
+        }
+    }
+}

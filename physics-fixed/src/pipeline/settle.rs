@@ -1,0 +1,127 @@
+//! The end of a step: contacts that were not found again end or lie dormant, and still islands fall asleep.
+
+use retick::{Entity, Stage, World};
+
+use super::bonds::wake;
+use super::dimension::{Dimension, Kinetic};
+use super::joints::Joints;
+use super::ledger::{LEVEL, Ledger, event};
+use super::movers::Movers;
+use super::rest::Derived;
+use super::state::Dormant;
+use crate::events::ContactEvent;
+use crate::format::Units;
+use crate::islands::Islands;
+use crate::solver::{Contact, Head};
+
+#[derive(Default)]
+pub(super) struct Settling<C> {
+    islands: Islands,
+    /// For each row, whether it has just fallen asleep.
+    fell: Vec<bool>,
+    dormant: Vec<Dormant<C>>,
+    /// The rows of the bodies that lost a contact.
+    unsupported: Vec<u32>,
+}
+
+impl<C: Contact> Settling<C> {
+    /// Deals with last tick's contacts that are not `claimed`. One stays if both its colliders have come to rest.
+    #[inline]
+    pub fn part<S: Dimension<Contact = C>, const D: usize>(
+        &mut self,
+        stage: &mut Stage,
+        derived: &Derived<S, D>,
+        movers: &Movers<D>,
+        claimed: &[bool],
+        events: &mut Vec<(u32, ContactEvent)>,
+    ) {
+        let held = stage.list::<C>();
+        for (place, _) in claimed.iter().enumerate().filter(|(_, claimed)| !**claimed) {
+            let head = held[place].head();
+            let (rows, rests) = if movers.activities.is_empty() {
+                ([None; 2], false)
+            } else {
+                derived.inspect(stage, movers, head)
+            };
+            if rests {
+                self.dormant.push(Dormant(held[place], rows.map(|row| body_in::<S>(stage, row?))));
+                continue;
+            }
+            self.unsupported.extend(rows.into_iter().flatten());
+            if head.flags & Head::TOUCHING != 0
+                && (place == 0 || held[place - 1].head().colliders != head.colliders)
+            {
+                events.push((LEVEL, event(head.pair(), false, None)));
+            }
+        }
+        for row in self.unsupported.drain(..) {
+            let entity = stage.column::<S::Body>().entities()[row as usize];
+            wake::<S>(stage, entity);
+        }
+    }
+
+    /// Puts to sleep each island in which every body has been still for long enough, and takes its contacts from `ledger`.
+    pub fn fall_asleep<S: Dimension<Contact = C>, const D: usize, const A: usize>(
+        &mut self,
+        stage: &mut Stage,
+        joints: &Joints<S>,
+        movers: &Movers<D>,
+        ledger: &mut Ledger<C>,
+        units: &Units,
+    ) {
+        let (column, islands) = (stage.column_mut::<S::Body>(), &mut self.islands);
+        islands.reset(movers.list.len());
+        let contacts =
+            ledger.notes[1..].iter().map(|note| note.rows.map(|row| (row != LEVEL).then_some(row)));
+        for rows in contacts.chain(joints.live_rows()) {
+            let [Some(a), Some(b)] = rows else { continue };
+            let (first, second) = (&movers.list[a as usize], &movers.list[b as usize]);
+            match (first.yields, second.yields) {
+                (true, true) => islands.join(a, b),
+                (true, false) if second.stirs() => islands.flag(a),
+                (false, true) if first.stirs() => islands.flag(b),
+                _ => {}
+            }
+        }
+        let yielding = || {
+            (0..movers.awake_count()).map(|at| movers.awake_row(at)).filter(|&row| movers.list[row].yields)
+        };
+        for row in yielding().filter(|&row| column.rows()[row].still_ticks() < units.ticks_to_sleep()) {
+            islands.flag(row as u32);
+        }
+        self.fell.clear();
+        for row in yielding().filter(|&row| !islands.is_flagged(row as u32)) {
+            column.row_mut(row).fall_asleep();
+            self.fell.resize(movers.list.len(), false);
+            self.fell[row] = true;
+        }
+        if !self.fell.is_empty() {
+            let (fell, mut notes) =
+                (|row: u32| self.fell.get(row as usize) == Some(&true), ledger.notes[1..].iter());
+            let resting = ledger
+                .contacts
+                .extract_if(1.., |_| notes.next().is_some_and(|note| note.rows.into_iter().any(fell)));
+            let rows =
+                ledger.notes[1..].iter().map(|note| note.rows).filter(|rows| rows.iter().copied().any(fell));
+            self.dormant.extend(
+                resting
+                    .zip(rows)
+                    .map(|(contact, rows)| Dormant(contact, rows.map(|row| body_in::<S>(stage, row)))),
+            );
+            joints.seal_sleepers::<D, A>(stage, fell);
+        }
+    }
+
+    #[inline]
+    pub fn save(&mut self, stage: &mut Stage, live: &[C]) {
+        stage.set_list(live);
+        if !self.dormant.is_empty() {
+            stage.edit_list(|dormant| dormant.append(&mut self.dormant));
+        }
+    }
+}
+
+/// None for [`LEVEL`].
+fn body_in<S: Dimension>(world: &World, row: u32) -> Option<Entity> {
+    world.column::<S::Body>().entities().get(row as usize).copied()
+}

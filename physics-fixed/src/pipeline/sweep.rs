@@ -1,0 +1,194 @@
+//! When two shapes that move and turn first come within a distance of each other.
+
+use super::dimension::{Dimension, Turn};
+use super::movers::Mover;
+use super::piece::Piece;
+use super::roster::Build;
+use crate::format::{Units, root};
+use crate::vector::{UNIT, V3, div, mul};
+
+/// Only a graze, or a spin of several radians a tick, takes more steps than this.
+const MAX_STEPS: usize = 24;
+
+/// A shape on its way through a step. Times are parts of the step, in Q30.
+pub(super) struct Flight<'a, S: Dimension> {
+    shape: &'a S::Shape,
+    pool: &'a [S::Corner],
+    /// The raw `Fx` of its body's origin, and the centre of mass from there, as the step began.
+    pub position: V3,
+    centre: V3,
+    turn: Turn,
+    /// From the centre of mass to the shape's origin, unturned.
+    arm: V3,
+    pub travel: V3,
+    pub angle: V3,
+    /// The greatest radius on which turning moves its surface.
+    radius: i64,
+}
+
+/// How a sweep ends.
+pub(super) enum Meeting {
+    Never,
+    /// The time, and the direction from the first to the second.
+    At(i64, V3),
+    /// They do not meet before this time, and the search gave up there.
+    Unknown(i64),
+}
+
+impl<'a, S: Dimension> Flight<'a, S> {
+    /// A shape of the level.
+    pub fn fixed(shape: &'a S::Shape, pool: &'a [S::Corner], position: V3) -> Self {
+        Self {
+            shape,
+            pool,
+            position,
+            centre: V3::ZERO,
+            turn: S::UNTURNED,
+            arm: V3::ZERO,
+            travel: V3::ZERO,
+            angle: V3::ZERO,
+            radius: 0,
+        }
+    }
+
+    /// A piece of a body, along the path that the step has given it.
+    #[inline]
+    pub fn of(
+        piece: &'a Piece<S>,
+        pool: &'a [S::Corner],
+        mover: &Mover,
+        build: &Build,
+        units: &Units,
+    ) -> Self {
+        Self {
+            shape: &piece.shape,
+            pool,
+            position: mover.position,
+            centre: mover.centre.into(),
+            turn: mover.turn,
+            arm: V3::from(piece.origin) - build.centre.into(),
+            travel: mover.path::<S>(units),
+            angle: if build.is_ball { V3::ZERO } else { mover.angle::<S>(units) },
+            radius: build.extent.into(),
+        }
+    }
+
+    /// A ball at `middle` of this shape, on a straight path between where that begins and ends.
+    pub fn core<'b>(&self, middle: V3, ball: &'b S::Shape, pool: &'b [S::Corner]) -> Flight<'b, S> {
+        let [from, to] = [self.turn, self.turn_at(UNIT)].map(|turn| S::rotate(turn, self.arm + middle));
+        Flight {
+            centre: self.centre + from,
+            travel: self.travel + to - from,
+            ..Flight::fixed(ball, pool, self.position)
+        }
+    }
+
+    #[inline]
+    fn turn_at(&self, time: i64) -> Turn {
+        if time == 0 || self.angle == V3::ZERO {
+            self.turn
+        } else {
+            S::turned(self.turn, self.angle.shrunk(8).times(time).map(|part| part << 8))
+        }
+    }
+
+    /// Where the centre of mass is, from where the body's origin began.
+    #[inline]
+    pub fn centre_at(&self, time: i64) -> V3 {
+        self.centre + self.travel.times(time)
+    }
+
+    /// The shape, and its origin from where the body's began.
+    #[inline]
+    fn at(&self, time: i64, out: &mut Vec<S::Corner>) -> (S::Shape, V3) {
+        let turn = self.turn_at(time);
+        let arm = if self.arm == V3::ZERO { V3::ZERO } else { S::rotate(turn, self.arm) };
+        (S::turn_shape(self.shape, self.pool, turn, out), self.centre_at(time) + arm)
+    }
+
+    /// The most that turning moves any point of it.
+    #[inline]
+    pub fn arc(&self) -> i64 {
+        if self.angle == V3::ZERO {
+            return 0;
+        }
+        let angle = self.angle.shrunk(14);
+        (angle.length() * if S::AXES == 3 { self.radius_about(angle) } else { self.radius }) >> 16
+    }
+
+    /// How far it reaches from an axis through the centre of mass. A rod that spins about its length barely moves.
+    fn radius_about(&self, axis: V3) -> i64 {
+        let axis = axis.along(&S::axes(self.turn));
+        let Some((axis, _)) = axis.split() else { return self.radius };
+        let (first, shape) = (axis.perpendicular(), S::view(self.shape, self.pool));
+        let [a, b] = [first, axis.cross(first)]
+            .map(|way| S::reach(shape, way).max(S::reach(shape, -way)) + self.arm.dot(way).abs());
+        // The axis is rounded, which the last term allows for.
+        self.radius.min(V3([a, b, 0]).length() + self.radius / 64)
+    }
+
+    /// The most by which the height of any point along `direction` accelerates, over the step.
+    #[inline]
+    fn bend(&self, direction: V3, arc: i64) -> i64 {
+        if self.angle == V3::ZERO {
+            0
+        } else {
+            (self.angle.shrunk(14).cross(direction).length().saturating_mul(arc)) >> 16
+        }
+    }
+}
+
+/// Two flights, with room for their shapes.
+pub(super) struct Sweep<'a, 'b, S: Dimension> {
+    pub flights: [&'a Flight<'a, S>; 2],
+    /// Between the origins of their bodies, as the step began.
+    pub between: V3,
+    pub pool: &'b mut Vec<S::Corner>,
+}
+
+impl<S: Dimension> Sweep<'_, '_, S> {
+    #[inline]
+    fn look<R>(&mut self, time: i64, ask: impl FnOnce([S::View<'_>; 2], V3) -> R) -> R {
+        self.pool.clear();
+        let (a, b) = (self.flights[0].at(time, self.pool), self.flights[1].at(time, self.pool));
+        ask([S::view(&a.0, self.pool), S::view(&b.0, self.pool)], self.between + b.1 - a.1)
+    }
+
+    /// The distance at a time, and the direction along which it holds.
+    pub fn separation(&mut self, time: i64) -> (i64, V3) {
+        self.look(time, |shapes, offset| S::separation(shapes, offset))
+    }
+
+    /// When the distance first falls to within `tolerance` of `floor`, on its way below that. `start` is the
+    /// separation as the step began, which must be above the floor.
+    ///
+    /// The gap along one direction is never more than the distance, and sags below the chord between two times by
+    /// no more than the shapes' bend allows. So each step takes the time that this proves to be clear.
+    pub fn first_below(&mut self, floor: i64, tolerance: i64, start: (i64, V3)) -> Meeting {
+        let ([a, b], mut time, (mut distance, mut normal)) = (self.flights, 0, start);
+        let each_arc = [a.arc(), b.arc()];
+        let arcs = each_arc[0] + each_arc[1];
+        for _ in 0..MAX_STEPS {
+            let (room, left) = (distance - floor, UNIT - time);
+            if room > mul((a.travel - b.travel).dot(normal) + arcs, left).max(0) {
+                return Meeting::Never;
+            }
+            let bend = a.bend(normal, each_arc[0]) + b.bend(normal, each_arc[1]);
+            let window = if bend <= 4 * room { left } else { left.min(root(div(4 * room, bend) << 30)) };
+            let lowest = distance - mul(mul(bend.min(1 << 32), window), window) / 8 - floor;
+            let end = self.look(time + window, |[a, b], offset| {
+                offset.dot(normal) - S::reach(a, normal) - S::reach(b, -normal)
+            });
+            let clear = distance - end <= lowest;
+            time += if clear { window } else { mul(window, div(lowest.max(0), distance - end)) };
+            if time >= UNIT {
+                return Meeting::Never;
+            }
+            (distance, normal) = self.separation(time);
+            if distance - floor <= tolerance {
+                return Meeting::At(time, normal);
+            }
+        }
+        Meeting::Unknown(time)
+    }
+}

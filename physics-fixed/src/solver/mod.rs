@@ -1,0 +1,251 @@
+//! The soft-step solver, eight constraints at a time, written once for `D` axes of motion and `A` of spin.
+//!
+//! A lane's result never depends on the other lanes of its batch. A batch skips only work that would change nothing.
+
+mod bodies;
+mod contact;
+mod freedom;
+mod joint;
+mod passes;
+mod record;
+mod vector;
+
+pub(crate) use bodies::{Bodies, Entrant, Motion};
+use bytemuck::Zeroable;
+pub(crate) use freedom::{Pull, Rules};
+pub(crate) use joint::{Impulses, Plan, Stance};
+pub(crate) use record::{Contact, Head, Layout, Tie, contact};
+
+use crate::colour::{Colouring, IMMOVABLE, Link};
+use crate::format::{ONE, SLOP, Softness, Units};
+use crate::lanes::{Backend, Kernel, Lanes, Quad, WIDTH};
+
+/// The most that a point's impulse changes its own velocity in a substep, in metres a second.
+///
+/// With it nothing overflows the 8,192 of Q14.18. Parts of velocities stay within 512 and levers within 1.5, so a
+/// point closes at under 3,000, and an impulse and an allowance add 3,200 at most.
+const MOST_SPEED: i32 = 1600;
+
+/// What a response is held to, so that it fits Q12.20. Only a long lever on a slim body asks for more.
+const MOST_RESPONSE: i32 = 2000 << 20;
+
+/// What the time step makes of the solver's constants.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pace {
+    substeps: i32,
+    /// In Q2.30.
+    substep_seconds: i32,
+    slop_gap: i32,
+    /// Slower impacts do not bounce.
+    pub bounce_speed: i32,
+    /// Holds a joint together.
+    pub joint: Pull,
+    /// Closes a gap in one substep.
+    closing: Pull,
+}
+
+impl Pace {
+    pub fn new(units: &Units) -> Self {
+        Self {
+            substeps: units.substeps,
+            substep_seconds: (units.substep_seconds >> 2) as i32,
+            slop_gap: units.gap(SLOP),
+            bounce_speed: 0,
+            joint: Pull::new(Softness::JOINT, units.substep_rate),
+            closing: Pull::far(Softness { bias: ONE, mass_scale: ONE }, units.substep_rate),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Solver<const D: usize, const A: usize> {
+    pub bodies: Bodies<D>,
+    /// Those against an immovable body and then the rest, each with its contact.
+    links: [(Vec<Link>, Vec<u32>); 2],
+    colourings: [Colouring; 2],
+    /// Only the first `counts` of each are of this step.
+    contacts: Vec<contact::Batch<D, A>>,
+    joints: Vec<joint::Batch<D, A>>,
+    counts: [usize; 2],
+}
+
+impl<const D: usize, const A: usize> Solver<D, A> {
+    /// Starts again, with room for `bodies`.
+    pub fn clear(&mut self, bodies: usize) {
+        self.bodies.clear(bodies);
+        self.counts = [0; 2];
+        for (links, contacts) in &mut self.links {
+            links.clear();
+            contacts.clear();
+        }
+    }
+
+    #[inline(always)]
+    pub fn add_contact(&mut self, link: Link, contact: u32) {
+        let (links, contacts) = &mut self.links[usize::from(link.bodies[0].min(link.bodies[1]) != IMMOVABLE)];
+        links.push(link);
+        contacts.push(contact);
+    }
+
+    /// Makes room for a joint for each link, which [`Solver::set_joint`] must then give.
+    pub fn link_joints(&mut self, links: &[Link]) {
+        self.counts[1] = self.colourings[1].assign(self.bodies.slots(), links).0;
+        self.joints.resize(self.joints.len().max(self.counts[1]), Zeroable::zeroed());
+        self.joints[..self.counts[1]].iter_mut().for_each(joint::Batch::clear);
+    }
+
+    #[inline(always)]
+    pub fn set_joint(&mut self, joint: usize, plan: &Plan, stance: &Stance, held: &Impulses<D, A>) {
+        let place = self.colourings[1].place_of(joint);
+        self.joints[place / WIDTH].set(place % WIDTH, plan, stance, held);
+    }
+
+    #[inline(always)]
+    pub fn get_joint(&self, joint: usize) -> Impulses<D, A> {
+        let place = self.colourings[1].place_of(joint);
+        self.joints[place / WIDTH].get(place % WIDTH)
+    }
+
+    /// Contacts on the ground come first, which keeps a stack from leaning.
+    fn batch_contacts(&mut self) {
+        let [(links, contacts), rest] = &mut self.links;
+        links.append(&mut rest.0);
+        contacts.append(&mut rest.1);
+        let (count, places) = self.colourings[0].assign(self.bodies.slots(), links);
+        self.counts[0] = count;
+        if self.contacts.len() < count {
+            self.contacts.resize(count, Zeroable::zeroed());
+        }
+        self.contacts[..count].iter_mut().for_each(|batch| batch.members = [0; WIDTH]);
+        for (&place, &contact) in places.iter().zip(contacts.iter()) {
+            self.contacts[place as usize / WIDTH].members[place as usize % WIDTH] = contact;
+        }
+    }
+
+    /// The first of `contacts` and of `ties` must be blank: it fills the lanes that a batch has to spare.
+    pub fn solve<C: Contact>(&mut self, backend: Backend, contacts: &mut [C], ties: &mut [Tie], pace: &Pace) {
+        self.batch_contacts();
+        self.run(backend, bytemuck::cast_slice_mut(contacts), bytemuck::cast_slice_mut(ties), pace);
+    }
+
+    fn run(&mut self, backend: Backend, records: &mut [Quad], ties: &mut [Quad], pace: &Pace) {
+        if self.counts == [0; 2] {
+            return;
+        }
+        let (contacts, joints) = (&mut self.contacts[..self.counts[0]], &mut self.joints[..self.counts[1]]);
+        let (work, jointed) = (
+            &mut Work { bodies: &mut self.bodies, contacts, joints, records, ties, pace, substep: 0 },
+            self.counts[1] > 0,
+        );
+        backend.run(Prepare(work));
+        if jointed {
+            backend.run(FollowJoints(work));
+        }
+        while work.substep < pace.substeps {
+            work.substep += 1;
+            backend.run(Accelerate(work));
+            if jointed {
+                backend.run(SolveJoints(work));
+            }
+            backend.run(SolveAndMove(work));
+            if jointed {
+                backend.run(FollowJoints(work));
+                backend.run(RelaxJoints(work));
+            }
+            backend.run(Relax(work));
+        }
+        backend.run(Finish(work));
+    }
+}
+
+struct Work<'a, const D: usize, const A: usize> {
+    bodies: &'a mut Bodies<D>,
+    contacts: &'a mut [contact::Batch<D, A>],
+    joints: &'a mut [joint::Batch<D, A>],
+    records: &'a mut [Quad],
+    ties: &'a mut [Quad],
+    pace: &'a Pace,
+    /// From 1.
+    substep: i32,
+}
+
+/// Each stage is a kernel of its own, as one function that held them all would be very slow to compile.
+macro_rules! stages {
+    ($($name:ident($work:ident) $body:block)*) => {$(
+        struct $name<'a, 'b, const D: usize, const A: usize>(&'a mut Work<'b, D, A>);
+
+        impl<const D: usize, const A: usize> Kernel for $name<'_, '_, D, A> {
+            #[inline(always)]
+            fn run<L: Lanes>(self) {
+                let $work = self.0;
+                $body
+            }
+        }
+    )*};
+}
+
+stages! {
+    Prepare(work) {
+        for batch in work.contacts.iter_mut() {
+            batch.prepare::<L>(work.records, work.ties, work.bodies, work.pace);
+        }
+        for batch in work.joints.iter_mut() {
+            batch.prepare::<L>(&work.bodies.inertias);
+        }
+    }
+    FollowJoints(work) {
+        for batch in work.joints.iter_mut() {
+            batch.follow::<L>(&work.bodies.travels, work.pace);
+        }
+    }
+    Accelerate(work) {
+        work.bodies.accelerate();
+        for batch in work.joints.iter() {
+            batch.warm_start::<L>(&mut work.bodies.velocities);
+        }
+    }
+    SolveJoints(work) {
+        for batch in work.joints.iter_mut() {
+            batch.solve::<L>(&mut work.bodies.velocities, work.pace, true);
+        }
+    }
+    SolveAndMove(work) {
+        work.bodies.begin_contacts();
+        for batch in work.contacts.iter_mut() {
+            batch.solve::<L>(&mut work.bodies.velocities);
+        }
+        work.bodies.end_contacts(true);
+    }
+    RelaxJoints(work) {
+        for batch in work.joints.iter_mut() {
+            batch.solve::<L>(&mut work.bodies.velocities, work.pace, false);
+        }
+    }
+    Relax(work) {
+        // Slowing a body for a gap that it has yet to cross would take from its bounce in the next tick.
+        let reach = if work.substep == work.pace.substeps { work.pace.slop_gap } else { i32::MAX };
+        work.bodies.begin_contacts();
+        for batch in work.contacts.iter_mut() {
+            batch.relax::<L>(work.bodies, reach);
+        }
+        work.bodies.end_contacts(false);
+    }
+    Finish(work) {
+        // The second pass makes up for what one bounce took from another of the same body.
+        for pass in 0..2 {
+            for batch in work.contacts.iter_mut().filter(|batch| batch.bounces) {
+                if pass == 0 {
+                    batch.allow_bounce::<L>(work.pace);
+                }
+                batch.bounce::<L>(&mut work.bodies.velocities);
+            }
+        }
+        for batch in work.contacts.iter_mut() {
+            batch.finish::<L>(work.records, work.ties, &work.bodies.travels);
+        }
+        for batch in work.joints.iter_mut() {
+            batch.finish::<L>();
+        }
+        work.bodies.limit();
+    }
+}

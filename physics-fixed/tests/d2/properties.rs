@@ -1,0 +1,130 @@
+//! What must hold of every scene of a kind, on seeded random ones.
+
+use retick::Dice;
+use retick::prelude::*;
+use retick_physics::d2::{Body, BodyDef, Dynamics, Settings, Shape};
+
+use crate::lab::*;
+
+/// Runs `trial` with a source of numbers between two bounds.
+fn for_seeds(seeds: u64, trial: impl Fn(u64, &mut dyn FnMut(f64, f64) -> f64)) {
+    for seed in 0..seeds {
+        let mut draws = 0;
+        let mut dice = Dice::new(seed, 0, &mut draws);
+        trial(seed, &mut |least, most| real(dice.between(num(least), num(most))));
+    }
+}
+
+fn thin_shape(seed: u64, any: &mut dyn FnMut(f64, f64) -> f64) -> Shape {
+    let (long, thin) = (any(0.1, 2.0), any(0.003, 0.06));
+    match seed % 4 {
+        0 => block(long, thin),
+        1 => Shape::capsule(num(long), num(thin)),
+        2 => Shape::polygon(&[at(-long, 0.0), at(long, 0.0), at(long * any(-1.0, 1.0), 4.0 * thin)]).unwrap(),
+        _ => ball(thin),
+    }
+}
+
+fn centre(lab: &Lab, body: Entity) -> Vec2 {
+    lab.body(body).transform().transform_point(lab.world().get::<Dynamics>(body).unwrap().centre_of_mass)
+}
+
+#[test]
+fn no_thin_spinning_shape_crosses_ground_of_any_kind() {
+    for_seeds(600, |seed, any| {
+        let mut lab = Lab::new();
+        _ = match seed % 3 {
+            0 => lab.add(fixed(0.0, 0.0, Shape::segment(at(-400.0, 0.0), at(400.0, 0.0)))),
+            1 => lab.add(fixed(0.0, -0.01, block(400.0, 0.01))),
+            _ => lab.chain(&[-400.0, -1.0, 0.0, 0.7, 3.0, 400.0].map(|x| at(x, 0.0)), 0.6),
+        };
+        let def = dynamic(
+            any(-2.0, 2.0),
+            any(2.5, 6.0),
+            made_of(thin_shape(seed, any), any(0.0, 1.0), any(-1.0, 0.8).max(0.0)),
+        );
+        let (rotation, angular_velocity) = (Rot2::from_angle(num(any(-3.2, 3.2))), num(any(-60.0, 60.0)));
+        let body = lab.add(BodyDef {
+            rotation,
+            angular_velocity,
+            ..moving(def, any(-20.0, 20.0), -any(2.0, 15.0).powi(2))
+        });
+        for tick in 0..100 {
+            lab.run(1);
+            assert!(centre(&lab, body).y > fx!(0), "seed {seed}, tick {tick}");
+        }
+    });
+}
+
+#[test]
+fn no_thin_spinning_shape_leaves_a_room_of_segments() {
+    for_seeds(60, |seed, any| {
+        let mut lab = Lab::weightless();
+        for way in [Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y] {
+            lab.add(fixed(0.0, 0.0, Shape::segment((way + way.perp()) * 6, (way - way.perp()) * 6)));
+        }
+        let bodies = [-3.0, 0.0, 3.0].map(|x| {
+            let def = dynamic(x, x, made_of(thin_shape(seed, any), any(0.0, 0.3), 1.0));
+            lab.add(BodyDef {
+                angular_velocity: num(any(-50.0, 50.0)),
+                ..moving(def, any(-90.0, 90.0), any(-90.0, 90.0))
+            })
+        });
+        lab.run(200);
+        assert!(bodies.iter().all(|&body| centre(&lab, body).abs().max_element() < fx!(6)), "seed {seed}");
+    });
+}
+
+#[test]
+fn a_box_that_falls_flat_lands_flat() {
+    for_seeds(100, |seed, any| {
+        let mut lab = Lab::new().floored();
+        let (width, bounce) = (any(0.1, 2.0), any(-0.8, 0.8).max(0.0));
+        let shape = made_of(block(width, width * any(0.1, 1.5)), 0.6, bounce);
+        let body = lab.add(moving(dynamic(0.0, any(3.0, 5.0), shape), 0.0, -any(0.0, 30.0)));
+        for _ in 0..70 {
+            lab.run(1);
+            let Body { position, angular_velocity, .. } = lab.body(body);
+            assert!(
+                angular_velocity.abs() < fx!(0.1) && position.x.abs() < fx!(0.005),
+                "seed {seed}: {:?}",
+                lab.body(body)
+            );
+        }
+    });
+}
+
+#[test]
+fn a_slab_rests_on_props_hundreds_of_times_lighter() {
+    for_seeds(30, |seed, any| {
+        let mut lab = Lab::with(Settings::default()).floored();
+        let half = any(3.0, 10.0);
+        let props = [-1.0, 1.0].map(|side| lab.add(dynamic(side * (half - 1.0), 0.5, block(0.5, 0.5))));
+        let slab = lab.add(dynamic(any(-0.2, 0.2), 1.0 + half + any(0.0, 5.0), block(half, half)));
+        lab.run(600);
+        assert!(real(lab.body(slab).position.y) > half + 0.8, "seed {seed}: {:?}", lab.body(slab));
+        assert!(props.iter().all(|&prop| lab.body(prop).is_asleep()), "seed {seed}");
+    });
+}
+
+#[test]
+fn a_random_stack_of_boxes_or_capsules_stands_and_falls_asleep() {
+    for_seeds(40, |seed, any| {
+        let (mut lab, mut height, scale) = (Lab::with(Settings::default()).floored(), 0.0, any(0.3, 2.0));
+        let mut top = None;
+        for _ in 0..any(3.0, 11.0) as u32 {
+            let (width, half) = (scale * any(0.8, 1.2), scale * any(0.15, 0.3));
+            let capsule = Shape::Capsule { ends: [at(-width, 0.0), at(width, 0.0)], radius: num(half) };
+            let shape = if seed % 2 == 0 { block(width, half) } else { capsule };
+            top = Some((
+                lab.add(dynamic(scale * any(-0.1, 0.1), 1.05 * (height + half), shape)),
+                height + half,
+            ));
+            height += 2.0 * half;
+        }
+        lab.run(300);
+        let (top, height) = top.unwrap();
+        assert!(lab.bodies().iter().all(Body::is_asleep), "seed {seed}");
+        assert!(lab.body(top).position.is_within(at(0.0, height), num(0.15 * scale + 0.03)), "seed {seed}");
+    });
+}
