@@ -88,7 +88,7 @@ impl<G: Game> LiveNode<'_, G> {
             }
         }
         let mut node = NodeOutcome { connected: driver.is_done(), ..NodeOutcome::new(driver.id) };
-        node.add(driver.session.verified(), &stats, &driver.ledger);
+        node.add(driver.session.verified(), &stats, &driver.ledger, driver.milestones);
         let [began, ended] = self.played.unwrap_or_default();
         let traffic = Traffic {
             packets_sent: stats.packets_sent,

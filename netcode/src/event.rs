@@ -47,6 +47,32 @@ pub enum Event<E> {
         /// Its first tick.
         tick: Tick,
     },
+    /// Somebody in the [lobby](crate::Session::lobby) came, went, readied up or changed their data.
+    LobbyChanged,
+    /// Everybody in the lobby is ready. Load now, and [`poll`](crate::Session::poll) meanwhile: the next
+    /// `update` says that this node has loaded.
+    AllReady,
+    /// Another node sent this one a message.
+    Message(Box<Message>),
+    /// The match rests on a verified tick, which is the same on every node.
+    Paused {
+        /// The last tick that ran.
+        tick: Tick,
+        /// The lowest seat of the node that asked, or [`Player::SERVER`].
+        by: Player,
+    },
+    /// The match goes on.
+    Unpaused {
+        /// The tick on which it rested.
+        tick: Tick,
+    },
+    /// The match now waits for these players. With none, it no longer does.
+    Waiting(Vec<(Player, Wait)>),
+    /// A player's node, which may be this one, has taken over from a host that has gone.
+    HostChanged {
+        /// Its lowest seat.
+        host: Player,
+    },
     /// A link is up.
     Connected {
         /// Its other end.
@@ -86,6 +112,37 @@ pub enum Event<E> {
     },
     /// The session is over. It is the last event.
     Ended(EndReason),
+}
+
+/// What another node gave to [`send_message`](crate::Session::send_message) or
+/// [`broadcast`](crate::Session::broadcast).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Message {
+    /// The lowest seat of the sender, or [`Player::SERVER`] for a server with none.
+    pub from: Player,
+    /// Whether it was sent to this node alone.
+    pub is_private: bool,
+    /// They come from another machine, and can be anything.
+    pub bytes: Vec<u8>,
+}
+
+/// Why a match waits for a player.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Wait {
+    /// They have not readied up.
+    NotReady,
+    /// All are ready, and their game is still loading.
+    Loading,
+    /// They have paused.
+    Pause,
+    /// Nothing is heard from them.
+    Silent,
+    /// They are heard, but play no ticks: their game only polls, or cannot keep up.
+    Idle,
+    /// The host has gone, and the next is being chosen.
+    NewHost,
 }
 
 /// A game event, or an entity appearing or disappearing, and how sure that is.
@@ -152,6 +209,8 @@ pub enum Node {
     Spectator(u32),
     /// The node that this spectator watches.
     Host,
+    /// One that asks for this node's terms. No event tells of it.
+    Enquirer,
 }
 
 impl fmt::Display for Node {
@@ -161,6 +220,7 @@ impl fmt::Display for Node {
             Self::Server => f.write_str("the server"),
             Self::Spectator(number) => write!(f, "spectator {number}"),
             Self::Host => f.write_str("the host"),
+            Self::Enquirer => f.write_str("an enquirer"),
         }
     }
 }
@@ -197,7 +257,7 @@ pub enum EndReason {
     Kicked,
     /// The others heard nothing from this node for too long, and went on without it.
     Dropped,
-    /// This peer, or the one that it watched, no longer hears a strict majority of the roster. The match
+    /// This node, or the one that it watched, no longer hears a majority of the roster. The match
     /// has no result here; if a majority is left elsewhere, it plays on.
     NoMajority,
     /// This client's round trip is too long for its inputs to be held until they come back.

@@ -5,6 +5,7 @@
 
 mod connection;
 mod desync;
+mod enquiry;
 mod event;
 mod follower;
 #[cfg(feature = "ggrs")]
@@ -16,6 +17,7 @@ mod pacing;
 mod peer;
 mod play;
 mod playback;
+mod post;
 mod protocol;
 pub mod replay;
 mod replication;
@@ -26,14 +28,16 @@ pub mod token;
 pub mod transport;
 mod view;
 
-pub use event::{Certainty, Desync, EndReason, Event, Node, Notice, NoticeId};
-pub use play::{CommandError, InputDelay, Minority, OnDesync, Replication, Status};
+pub use enquiry::{Enquiry, EnquiryError, Invitation};
+pub use event::{Certainty, Desync, EndReason, Event, Message, Node, Notice, NoticeId, Wait};
+pub use play::{CommandError, Commands, InputDelay, Minority, OnDesync, Replication, Status};
+pub use post::MessageError;
 pub use protocol::terms::Refusal;
 pub use protocol::{PROTOCOL_VERSION, Reject};
 pub use retick::{Area, Record, What};
 pub use session::{
-    BuildError, ControlError, InputRequest, LinkStats, RestartError, Session, SessionBuilder, SessionError,
-    Stats,
+    BuildError, ControlError, Guest, InputRequest, LinkStats, PauseError, PlayerDataError, RestartError,
+    Session, SessionBuilder, SessionError, Stats,
 };
 pub use transport::{MAX_DATAGRAM_BYTES, Transport};
 pub use view::{Pose, View};
@@ -46,3 +50,7 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/prediction.md")]
 struct PredictionManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/life-of-a-match.md")]
+struct LifeManual;

@@ -43,3 +43,17 @@ pub const MAX_HANDSHAKES_PER_UPDATE: usize = 32;
 pub const MAX_REVOKED_TOKENS: usize = 1 << 16;
 /// An update that has decoded this many deltas leaves any further datagrams for the next one.
 pub const MAX_DELTAS_PER_UPDATE: usize = 64;
+/// The most bytes in one of the game's messages.
+pub const MAX_MESSAGE_BYTES: usize = 1024;
+/// What one node's messages may take, each counted with 32 bytes more. A lull saves up eight seconds' worth.
+pub const MESSAGE_BYTES_PER_SECOND: u32 = 1024;
+/// A link that falls this many messages behind is closed.
+pub const MAX_MESSAGES_KEPT: usize = 16_384;
+/// The most bytes in an address that a [`Transport`](crate::Transport) writes for another node.
+pub const MAX_ADDRESS_BYTES: usize = 64;
+/// A node answers this many [enquiries](crate::Enquiry) at a time. The others wait their turn.
+pub const MAX_ENQUIRERS: usize = 16;
+/// The longest that a node can be allowed to pause one match: a day.
+pub const MAX_PAUSE: core::time::Duration = core::time::Duration::from_secs(86_400);
+/// The furthest that the view can run ahead.
+pub const MAX_RUN_AHEAD_TICKS: u32 = 8;

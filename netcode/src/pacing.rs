@@ -121,6 +121,12 @@ impl Pacer {
         self.due = Fx::ONE - Fx::EPSILON;
     }
 
+    /// The same, and the next tick falls due only after `ticks`.
+    pub fn rest_for(&mut self, ticks: u32) {
+        self.rest_on_head();
+        self.pause = moment(Tick(ticks));
+    }
+
     /// The match has not begun, so no time is owed.
     pub fn hold(&mut self) {
         self.due = Fx::HALF;

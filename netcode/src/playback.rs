@@ -67,6 +67,7 @@ impl<G: Game> Playback<G> {
     /// or from the present world if that is nearer.
     pub fn world_at(&mut self, timeline: &mut Timeline<G>, tick: Tick) -> Result<World, ReplayError> {
         let take = self.cursor.take();
+        self.replay.tune(take, &mut timeline.runner, &timeline.start)?;
         let keyframe = self.replay.keyframe_before(take, tick);
         let mut world = match timeline.verified() {
             present if self.is_faithful && (keyframe..=tick).contains(&present) => {
@@ -107,8 +108,10 @@ impl<G: Game> Playback<G> {
         if !self.seats.is_empty() || !pacer.is_due() || self.record(next).is_some() {
             return true;
         }
-        // Every keyframe was checked at the start, so there is none only at the end.
-        if let Ok(Some(world)) = self.cursor.jump(&self.replay, next, &timeline.start) {
+        // Every keyframe and tuning was checked at the start, so this fails only at the end.
+        if let Ok(Some(world)) = self.cursor.jump(&self.replay, next, &timeline.start)
+            && self.replay.tune(self.cursor.take(), &mut timeline.runner, &timeline.start).is_ok()
+        {
             timeline.replace(&world);
             self.resume(true);
         }
@@ -128,7 +131,7 @@ impl<G: Game> Playback<G> {
     pub fn before_tick(&mut self, timeline: &mut Timeline<G>) {
         self.check_hash(timeline);
         let (head, local, own) = (timeline.head(), self.seats, self.own.take());
-        let (players, recorded) = (timeline.world(head).players(), self.record(head + 1));
+        let (players, recorded) = (timeline.world(head).humans(), self.record(head + 1));
         if recorded.is_none() && own.is_none() {
             return;
         }

@@ -100,6 +100,14 @@ impl Secret {
     pub(crate) fn link_key(&self) -> Key {
         self.key.derive(Purpose::Link, &[])
     }
+
+    pub(crate) fn from_key(key: Key, is_for_spectators: bool) -> Self {
+        Self { key, is_for_spectators }
+    }
+
+    pub(crate) fn key(&self) -> &Key {
+        &self.key
+    }
 }
 
 impl Token {

@@ -78,6 +78,8 @@ impl Display {
         timeline.ease_rollback(progress);
         if self.showing == Showing::ByPolicy {
             timeline.assign_roles(&mut self.roles);
+        } else {
+            self.roles.clear();
         }
         if self.roles.is_empty() && self.showing != Showing::Past && timeline.easing.relayed().is_empty() {
             (self.past, self.seen) = (None, None);
@@ -179,8 +181,11 @@ impl<'a, G: Game> View<'a, G> {
 
     fn live(self) -> Between<'a> {
         let (head, progress) = (self.timeline.head(), self.display.progress);
-        let live =
-            Between { from: self.timeline.world(head.back(1)), to: self.timeline.world(head), progress };
+        let [from, to] = self
+            .timeline
+            .ahead()
+            .map_or_else(|| [head.back(1), head].map(|tick| self.timeline.world(tick)), <[_; 2]>::each_ref);
+        let live = Between { from, to, progress };
         self.past().filter(|_| self.display.showing == Showing::Past).unwrap_or(live)
     }
 
@@ -196,6 +201,7 @@ impl<'a, G: Game> View<'a, G> {
                 let first = later.find(|world| world.contains(entity)).unwrap_or(past.to);
                 Between { from: first, to: first, progress: Fx::ONE }
             }
+            None if self.timeline.ahead().is_some() => live,
             None => Between { from: self.timeline.soft.previous_world(entity).unwrap_or(live.from), ..live },
         }
     }

@@ -1,5 +1,6 @@
 //! The one test: verified hashes equal an offline run, rosters agree, and keys and events settle once.
 
+mod chat;
 mod ledger;
 mod reference;
 
@@ -8,6 +9,7 @@ use std::fmt;
 use retick::{Difference, Tick};
 use serde::Serialize;
 
+pub(crate) use chat::{Chat, Line};
 pub(crate) use ledger::Ledger;
 pub use ledger::{EventCounts, KeyCounts};
 pub(crate) use reference::{Reference, Trail};
@@ -30,6 +32,8 @@ pub enum Check {
     Keys,
     /// Each predicted event settles exactly once, and each real one is confirmed exactly once.
     Events,
+    /// Each node's messages arrive once and in order, and each player's data is in the world with them.
+    Messages,
     /// Every live node reaches the last tick.
     Progress,
     /// No session ends unless the scenario cuts it off from its host or from the majority.

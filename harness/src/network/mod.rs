@@ -233,6 +233,16 @@ impl<A: Clone + Ord + Hash + Debug + Send + Sync + 'static> Transport for Socket
         }))
     }
 
+    fn write_address(&self, address: &A, out: &mut Vec<u8>) {
+        let number = self.network.endpoints.iter().position(|known| known.address == *address);
+        out.extend(number.into_iter().flat_map(|number| (number as u32).to_le_bytes()));
+    }
+
+    fn read_address(&self, bytes: &[u8], _: &A) -> Option<A> {
+        let number = u32::from_le_bytes(bytes.try_into().ok()?);
+        self.network.endpoints.get(number as usize).map(|known| known.address.clone())
+    }
+
     fn entropy(&mut self) -> [u8; 32] {
         std::array::from_fn(|_| self.network.entropy.bits() as u8)
     }

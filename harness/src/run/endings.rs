@@ -17,8 +17,10 @@ impl<G: Game> Match<'_, G> {
         };
         let had_cause = node.left_at.is_some()
             || self.is_suspect(node.id)
-            || node.host.is_some_and(|host| self.is_suspect(host) || self.has_lost_its_process(host, node))
-            || node.host.is_none() && reason != EndReason::Dropped && !self.has_a_sound_majority(node);
+            || match node.host {
+                Some(host) => self.has_lost_its_host(node, host, &reason),
+                None => reason != EndReason::Dropped && !self.has_a_sound_majority(node),
+            };
         if let Some(process) = self.nodes[index].process.as_mut().filter(|_| !had_cause) {
             let tick = process.trail.checked;
             process.require(Check::Connection, Err(format!("was disconnected on tick {tick}: {reason}")));
@@ -27,6 +29,29 @@ impl<G: Game> Match<'_, G> {
 
     fn is_suspect(&self, id: NodeId) -> bool {
         self.scenario.may_have_cut_off(id, self.tick())
+    }
+
+    /// Where hosts migrate, losing one is no cause while a sound majority could choose the next.
+    fn has_lost_its_host(&self, node: &Node<G>, host: NodeId, reason: &EndReason) -> bool {
+        let is_troubled = |host| self.is_suspect(host) || self.has_lost_its_process(host, node);
+        if !self.scenario.host_migration {
+            return is_troubled(host);
+        }
+        let is_present = |seat| {
+            node.process.as_ref().is_some_and(|it| it.session.verified().players().contains(Player(seat)))
+        };
+        match node.id {
+            NodeId::Player(seat) if is_present(seat) && !self.is_lately(node.launched_at) => {
+                // A host that is cut off from one client alone drops it, and keeps its majority.
+                *reason == EndReason::Dropped && self.is_suspect(host) || !self.has_a_sound_majority(node)
+            }
+            // A spectator's host is whichever it last found, and a newcomer has no say yet.
+            _ => self.nodes.iter().any(|other| other.id != node.id && is_troubled(other.id)),
+        }
+    }
+
+    fn is_lately(&self, tick: u32) -> bool {
+        tick > 0 && self.tick() < tick + self.scenario.aftermath_ticks()
     }
 
     fn has_lost_its_process(&self, host: NodeId, follower: &Node<G>) -> bool {
@@ -44,19 +69,23 @@ impl<G: Game> Match<'_, G> {
 
     /// Whether those whom nothing has troubled are a strict majority of any roster that `peer` may hold.
     fn has_a_sound_majority(&self, peer: &Node<G>) -> bool {
-        if self.scenario.topology != Topology::Peer {
+        let is_served = self.scenario.topology == Topology::Server;
+        if is_served && !self.scenario.host_migration {
             return true;
         }
         let present = peer.process.as_ref().map(|process| process.session.verified().players());
-        let is_lately = |tick: u32| self.tick() < tick + self.scenario.aftermath_ticks();
+        let is_lately = |tick: u32| self.is_lately(tick.max(1));
         let (mut sound, mut unsound) = (0, 0);
         for node in &self.nodes {
             let NodeId::Player(seat) = node.id else { continue };
             let is_present = present.is_some_and(|players| players.contains(Player(seat)));
             let has_ceded = node.left_at.is_some_and(|tick| !self.scenario.may_drown_goodbye(tick))
-                && node.killed_at.is_none_or(|tick| !is_lately(tick));
+                && node.killed_at.is_none_or(|tick| !is_lately(tick))
+                // Only its host hears a client's goodbye.
+                && !(is_served && node.host.is_some() && node.left_at.is_some_and(is_lately));
             let is_unsettled = node.killed_at.is_some_and(is_lately)
-                || node.launched_at > 0 && is_lately(node.launched_at)
+                || self.is_lately(node.launched_at)
+                || is_served && node.left_at.is_some_and(is_lately) && !has_ceded
                 || self.is_suspect(node.id);
             match (node.is_live() || node.id == peer.id) && node.left_at.is_none() {
                 _ if has_ceded && !is_unsettled => {}

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use retick::Game;
+use retick::{Game, Tick};
 
 use super::Match;
 use super::machine::address_of;
@@ -25,7 +25,7 @@ impl<G: Game> Match<'_, G> {
         let (node, blackout) = (&mut self.nodes[index], Outage::blackout(address_of(fault.node), until));
         self.disturbed_until = self.disturbed_until.max(until);
         let is_grave = matches!(fault.kind, FaultKind::Crash | FaultKind::Leave)
-            || fault.kind.ticks() > 0 && self.scenario.may_have_cut_off(fault.node, fault.tick);
+            || fault.kind.hinders() && self.scenario.may_have_cut_off(fault.node, fault.tick);
         self.was_start_foiled |=
             is_grave && self.progressed_at.is_zero() && !matches!(fault.node, NodeId::Spectator(_));
         match fault.kind {
@@ -63,6 +63,15 @@ impl<G: Game> Match<'_, G> {
                     );
                 }
             }
+            // A node that is not playing cannot, as a person could not.
+            FaultKind::Pause { .. } => {
+                if node.process.as_mut().is_some_and(|process| process.session.pause().is_ok()) {
+                    node.pauses_until = node.pauses_until.max(Some(until));
+                }
+            }
+            FaultKind::Restart => {
+                node.process.iter_mut().for_each(|process| process.start_rematch(Tick(fault.tick)))
+            }
             FaultKind::Tamper => {}
         }
         Ok(())
@@ -83,6 +92,9 @@ impl<G: Game> Match<'_, G> {
         self.calmed_at.get_or_insert(self.network.now());
         self.faults.clear();
         self.network.calm();
-        self.nodes.iter_mut().for_each(|node| node.machine.recover());
+        for node in &mut self.nodes {
+            node.machine.recover();
+            node.pauses_until = node.pauses_until.and(Some(Duration::ZERO));
+        }
     }
 }

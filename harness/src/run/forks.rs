@@ -5,6 +5,7 @@ use retick::{Game, Tick};
 use super::{Match, Past};
 use crate::NodeId;
 use crate::check::{Check, Failure};
+use crate::scenario::Topology;
 
 impl<G: Game> Match<'_, G> {
     pub(super) fn find_fork(&self) -> Option<Failure> {
@@ -32,7 +33,7 @@ impl<G: Game> Match<'_, G> {
             other.trail.checked >= tick
                 && self.reference.parting([&past.trail, &other.trail]).is_none_or(|at| at > tick)
         };
-        let is_peer = past.host.is_none() && past.id != NodeId::Server;
+        let is_peer = self.scenario.topology == Topology::Peer && matches!(past.id, NodeId::Player(_));
         past.was_killed && is_peer && is_one_of_two && self.past.iter().filter(has_seen_it).count() == 1
     }
 

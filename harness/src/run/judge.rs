@@ -33,8 +33,13 @@ impl<G: Game> Match<'_, G> {
         if let (NodeId::Player(_), Some(_)) = (node.id, node.host) {
             process.check_late_inputs(self.scenario.excused_late_inputs(node.id));
         }
-        node.outcome.add(process.session.verified(), &process.session.stats(), &process.ledger);
-        self.past.push(Past { id: node.id, host: node.host, trail: process.trail, was_killed });
+        node.outcome.add(
+            process.session.verified(),
+            &process.session.stats(),
+            &process.ledger,
+            process.milestones,
+        );
+        self.past.push(Past { id: node.id, trail: process.trail, was_killed });
         self.outcome.failures.append(&mut process.failures);
         for desync in &process.desyncs {
             // A peer reports one desync once for each other peer.

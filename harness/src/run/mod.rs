@@ -3,6 +3,7 @@
 mod endings;
 mod faults;
 mod forks;
+mod hosts;
 mod judge;
 mod machine;
 mod outcome;
@@ -12,7 +13,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use retick::{Game, Tick};
-use retick_netcode::{EndReason, Minority, Session, Status};
+use retick_netcode::{Minority, Session, Status};
 
 use machine::{Machine, Meter, address_of};
 pub(crate) use outcome::Sample;
@@ -23,7 +24,7 @@ use crate::chance::Chance;
 use crate::check::{Check, Failure, Reference, Trail};
 use crate::driver::{Driver, Part};
 use crate::network::SimulatedNetwork;
-use crate::scenario::{Fault, FaultKind, Topology};
+use crate::scenario::{Fault, FaultKind};
 use crate::{Error, NodeId, Scenario, Subject};
 
 /// How long nobody may verify a tick, beyond what the timeout explains, before a match counts as hung.
@@ -45,6 +46,10 @@ struct Node<'a, G: Game> {
     launched_at: u32,
     left_at: Option<u32>,
     killed_at: Option<u32>,
+    /// When one of its processes last took over from a host.
+    took_office_at: Option<u32>,
+    /// When it is to end its pause.
+    pauses_until: Option<Duration>,
     outcome: NodeOutcome,
 }
 
@@ -57,7 +62,6 @@ impl<G: Game> Node<'_, G> {
 /// A process that is over, as far as the comparison of records needs it.
 struct Past {
     id: NodeId,
-    host: Option<NodeId>,
     trail: Trail,
     /// Whether it vanished in the middle of its session.
     was_killed: bool,
@@ -137,6 +141,8 @@ impl<'a, G: Game> Match<'a, G> {
             launched_at: 0,
             left_at: None,
             killed_at: None,
+            took_office_at: None,
+            pauses_until: None,
             outcome: NodeOutcome::new(id),
         });
         let mut this = Self {
@@ -230,13 +236,17 @@ impl<'a, G: Game> Match<'a, G> {
         };
         let Some(own_time) = own_time else { return Ok(()) };
         let before = process.trail.checked;
+        if node.pauses_until.take_if(|until| *until <= self.network.now()).is_some() {
+            process.session.resume();
+        }
         process.update(own_time, &mut self.network.socket(address));
         process.failures.extend(self.reference.follow(node.id, &process.session, &mut process.trail));
         node.meter.note(process.trail.checked, &process.session.stats());
         watch(node.id, &process.session);
-        if process.trail.checked > before {
+        if process.trail.checked > before || node.pauses_until.is_some() {
             self.progressed_at = self.network.now();
         }
+        self.follow_new_host(index);
         self.follow_tampers(index);
         self.judge_ending(index);
         Ok(())
@@ -265,6 +275,7 @@ impl<'a, G: Game> Match<'a, G> {
         let mut process = Driver::start(self.subject, scenario, id, part, Access::simulated(scenario))?;
         let launched_at = self.tick();
         let node = &mut self.nodes[index];
+        (process.launch, node.pauses_until) = (self.past.len() as u32, None);
         node.tampers.last().into_iter().for_each(|&tick| process.session.tamper_at(tick));
         (node.process, node.host, node.launched_at, node.left_at) = (Some(process), host, launched_at, None);
         Ok(())
@@ -278,39 +289,6 @@ impl<'a, G: Game> Match<'a, G> {
         };
         let waiting = 1 + self.processes().filter(is_waiting).count();
         self.scenario.minority == Minority::PlayOn || 2 * waiting > usize::from(self.scenario.players)
-    }
-
-    /// A spectator takes the server, or else the first peer that is still playing.
-    fn host_for(&self, id: NodeId) -> Option<NodeId> {
-        let mut live = self.processes().filter(|process| !process.has_ended()).map(|process| process.id);
-        let has_server = self.scenario.topology == Topology::Server;
-        let NodeId::Spectator(number) = id else {
-            return (has_server && id != NodeId::Server).then_some(NodeId::Server);
-        };
-        let previous =
-            number.checked_sub(1).filter(|_| self.scenario.chain_spectators).map(NodeId::Spectator);
-        let is_source =
-            |node: &NodeId| *node == NodeId::Server || !has_server && matches!(node, NodeId::Player(_));
-        let playing = self.processes().filter(|process| *process.session.status() == Status::Playing);
-        (live.clone().find(|&node| Some(node) == previous))
-            .or_else(|| playing.map(|process| process.id).find(is_source))
-            .or_else(|| live.find(is_source))
-    }
-
-    /// A spectator whose session has ended starts another, as an application would. So does one that is
-    /// still dialling a host which has gone.
-    fn attach_again(&mut self, index: usize) -> Result<(), Error> {
-        let Node { id: id @ NodeId::Spectator(_), process: Some(ref process), host, .. } = self.nodes[index]
-        else {
-            return Ok(());
-        };
-        let has_lost_its_host = match process.session.status() {
-            Status::Connecting => !self.processes().any(|other| Some(other.id) == host && !other.has_ended()),
-            Status::Ended(EndReason::Left) => false,
-            Status::Ended(_) => !process.is_done() && process.desyncs.is_empty(),
-            _ => false,
-        };
-        if has_lost_its_host && self.host_for(id).is_some() { self.launch(index, false) } else { Ok(()) }
     }
 
     fn sample(&mut self) {

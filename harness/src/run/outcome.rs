@@ -6,6 +6,7 @@ use retick_netcode::{Desync, Stats};
 use serde::Serialize;
 
 use crate::check::{EventCounts, Failure, Field, Hash, KeyCounts, Ledger, MAX_FIELDS};
+use crate::driver::Milestones;
 use crate::network::Traffic;
 use crate::{NodeId, Scenario};
 
@@ -97,6 +98,12 @@ pub struct NodeOutcome {
     pub full_frames: u64,
     /// How often heavy-loss recovery began.
     pub recovery_entries: u64,
+    /// How often it rested on a pause.
+    pub pauses: u64,
+    /// How many matches it saw begin after the first.
+    pub restarts: u64,
+    /// How often it went on under another host, or as one.
+    pub host_changes: u64,
     /// How its commands ended.
     pub keys: KeyCounts,
     /// What its view was told.
@@ -135,6 +142,9 @@ impl NodeOutcome {
             rejected_packets: 0,
             full_frames: 0,
             recovery_entries: 0,
+            pauses: 0,
+            restarts: 0,
+            host_changes: 0,
             keys: KeyCounts::default(),
             events: EventCounts::default(),
             samples: Vec::new(),
@@ -142,13 +152,20 @@ impl NodeOutcome {
     }
 
     /// Adds a process's totals, and takes its last verified world.
-    pub(crate) fn add(&mut self, world: &retick::World, stats: &Stats, ledger: &Ledger) {
+    pub(crate) fn add(
+        &mut self,
+        world: &retick::World,
+        stats: &Stats,
+        ledger: &Ledger,
+        milestones: Milestones,
+    ) {
         (self.verified_tick, self.hash) = (world.tick().0, Hash(world.hash()));
         macro_rules! add {
             ($to:expr, $from:expr, $($count:ident)*) => { $($to.$count += $from.$count;)* };
         }
         add!(self, stats, rollbacks resimulated_ticks stalled_ticks late_inputs predicted_entity_steps);
         add!(self, stats, rejected_packets full_frames recovery_entries);
+        add!(self, milestones, pauses restarts host_changes);
         add!(self.keys, ledger.keys, issued accepted rejected expired);
         add!(self.events, ledger.events, predicted confirmed cancelled unpredicted);
     }

@@ -68,6 +68,10 @@ pub enum FaultKind {
     Join,
     /// It changes its input delay.
     InputDelay { value: InputDelay },
+    /// It asks for a pause, and for the end of it that much later.
+    Pause { ticks: u32 },
+    /// It starts a rematch, whether or not the match is finished. A client asks its host to.
+    Restart,
     /// One field of its verified world is changed, to prove that this is caught.
     Tamper,
 }
@@ -85,6 +89,8 @@ impl FaultKind {
             Self::Leave => "leave",
             Self::Join => "join",
             Self::InputDelay { .. } => "input_delay",
+            Self::Pause { .. } => "pause",
+            Self::Restart => "restart",
             Self::Tamper => "tamper",
         }
     }
@@ -94,11 +100,17 @@ impl FaultKind {
         self.ticks_mut().map_or(0, |ticks| *ticks)
     }
 
+    /// Whether it keeps packets from getting through for a while.
+    pub(crate) fn hinders(self) -> bool {
+        self.ticks() > 0 && !matches!(self, Self::Pause { .. })
+    }
+
     pub(crate) fn ticks_mut(&mut self) -> Option<&mut u32> {
         match self {
             Self::Blackout { ticks, .. }
             | Self::Loss { ticks, .. }
             | Self::Freeze { ticks }
+            | Self::Pause { ticks }
             | Self::Slow { ticks, .. } => Some(ticks),
             _ => None,
         }

@@ -14,7 +14,7 @@ use crate::Error;
 use crate::error::one_of;
 use crate::network::Direction;
 
-const BLANK_KINDS: [FaultKind; 10] = [
+const BLANK_KINDS: [FaultKind; 12] = [
     FaultKind::Blackout { ticks: 0, direction: Direction::Both, toward: None },
     FaultKind::Loss { ticks: 0, percent: 0.0, direction: Direction::Both },
     FaultKind::Freeze { ticks: 0 },
@@ -24,6 +24,8 @@ const BLANK_KINDS: [FaultKind; 10] = [
     FaultKind::Leave,
     FaultKind::Join,
     FaultKind::InputDelay { value: InputDelay::Auto },
+    FaultKind::Pause { ticks: 0 },
+    FaultKind::Restart,
     FaultKind::Tamper,
 ];
 const OPTIONAL_FAULT_KEYS: [&str; 2] = ["direction", "toward"];
@@ -40,13 +42,15 @@ fn fault_keys(fault: &mut Fault) -> Vec<(&'static str, Bounds, &mut dyn Setting)
         FaultKind::Loss { ticks, percent, direction } => {
             vec![("ticks", LENGTH, ticks), ("percent", PERCENT, percent), ("direction", UNBOUNDED, direction)]
         }
-        FaultKind::Freeze { ticks } => vec![("ticks", LENGTH, ticks)],
+        FaultKind::Freeze { ticks } | FaultKind::Pause { ticks } => vec![("ticks", LENGTH, ticks)],
         FaultKind::Slow { ticks, updates_per_s } => {
             vec![("ticks", LENGTH, ticks), ("updates_per_s", [0.01, 1000.0], updates_per_s)]
         }
         FaultKind::Clock { percent } => vec![("percent", [-90.0, 100.0], percent)],
         FaultKind::InputDelay { value } => vec![("value", DELAY_TICKS, value)],
-        FaultKind::Crash | FaultKind::Leave | FaultKind::Join | FaultKind::Tamper => Vec::new(),
+        FaultKind::Crash | FaultKind::Leave | FaultKind::Join | FaultKind::Restart | FaultKind::Tamper => {
+            Vec::new()
+        }
     });
     keys
 }

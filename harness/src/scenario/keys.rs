@@ -47,6 +47,7 @@ pub(crate) const TOP_KEYS: &[Key] = keys! {
     [timeout_ms] [1000.0, 30_000.0], "The silence after which a node is dropped";
     [on_desync] UNBOUNDED, "What sessions do about a desync";
     [minority] UNBOUNDED, "What peers do who no longer hear a strict majority";
+    [host_migration] UNBOUNDED, "Whether a client takes over when the server goes";
     [spectator_delay] [0.0, 600.0], "Ticks that spectators stay behind";
     [chain_spectators] UNBOUNDED, "Whether each spectator watches through the one before";
 };

@@ -90,6 +90,8 @@ pub struct Scenario {
     pub on_desync: OnDesync,
     /// What peers do who no longer hear a strict majority of the last agreed roster.
     pub minority: Minority,
+    /// Whether a client takes over when the server goes. Among peers, only spectators have a host to lose.
+    pub host_migration: bool,
     /// Ticks that spectators stay behind.
     pub spectator_delay: u16,
     /// Whether each spectator watches through the one before.
@@ -132,6 +134,7 @@ impl Default for Scenario {
             timeout_ms: 5000,
             on_desync: OnDesync::Resync,
             minority: Minority::End,
+            host_migration: false,
             spectator_delay: 0,
             chain_spectators: false,
             link: Link::new(100.0, 0.0, 0.0),
@@ -153,6 +156,15 @@ impl Scenario {
     pub(crate) fn is_founder(&self, node: NodeId) -> bool {
         let faults = self.faults.iter().filter(|fault| fault.node == node);
         faults.min_by_key(|fault| fault.tick).is_none_or(|first| first.kind != FaultKind::Join)
+    }
+
+    /// Whether its bots also chat and bring data. Other scenarios measure the traffic of play alone.
+    pub(crate) fn is_sociable(&self) -> bool {
+        self.host_migration
+            || self
+                .faults
+                .iter()
+                .any(|fault| matches!(fault.kind, FaultKind::Pause { .. } | FaultKind::Restart))
     }
 
     /// How long that many ticks take, rounded up.
@@ -204,6 +216,12 @@ impl Scenario {
     }
 
     fn validate_fault(&self, index: usize, fault: &Fault) -> Result<(), Error> {
+        if let (NodeId::Spectator(_), FaultKind::Pause { .. } | FaultKind::Restart) = (fault.node, fault.kind)
+        {
+            let message =
+                format!("`node` must be a player or the server: a spectator cannot {}", fault.kind.name());
+            return Err(self.blame(&format!("node {index}"), message));
+        }
         for (key, node) in ["node", "toward"].into_iter().zip(fault.nodes()) {
             let is_allowed = |other: &NodeId| key == "node" || *other != fault.node;
             if !self.nodes().filter(is_allowed).any(|known| known == node) {

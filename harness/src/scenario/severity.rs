@@ -53,7 +53,7 @@ impl Scenario {
 
     /// The storms that may leave two live nodes without a word from each other for most of the timeout.
     fn grave_storms(&self) -> Vec<Storm<'_>> {
-        let mut faults: Vec<_> = self.faults.iter().filter(|fault| fault.kind.ticks() > 0).collect();
+        let mut faults: Vec<_> = self.faults.iter().filter(|fault| fault.kind.hinders()).collect();
         faults.sort_by_key(|fault| fault.tick);
         // A link is whole again once a packet has gone each way.
         let mending_ticks = self.longest_gap_ticks() + f64::from(self.round_trip_ticks() + 15);
@@ -104,16 +104,18 @@ impl Scenario {
             fault.tick <= last && tick <= fault.tick + fault.kind.ticks() + self.round_trip_ticks()
         };
         self.longest_gap_ticks() > f64::from(self.tick_rate)
-            || self.faults.iter().any(|fault| fault.kind.ticks() > 0 && overlaps(fault))
+            || self.faults.iter().any(|fault| fault.kind.hinders() && overlaps(fault))
     }
 
-    /// How many inputs of the client `node` its faults and the server's can make late.
+    /// How many inputs of the client `node` its faults and those of its hosts can make late.
     pub(crate) fn excused_late_inputs(&self, node: NodeId) -> u64 {
         let recovery_ticks = self.ticks_in(1000.0) + 2 * self.round_trip_ticks();
-        let faults =
-            self.faults.iter().filter(|fault| fault.nodes().any(|it| it == node || it == NodeId::Server));
+        let faults = self.faults.iter().filter(|fault| {
+            fault.nodes().any(|it| it == node || it == NodeId::Server || self.host_migration)
+        });
         let excused = faults.map(|fault| match fault.kind {
             FaultKind::Clock { percent } if percent.abs() > 1.0 => self.ticks,
+            FaultKind::Pause { .. } | FaultKind::Restart => 0,
             kind => kind.ticks() + recovery_ticks,
         });
         if self.wasted_share() >= 0.5 { self.ticks.into() } else { excused.map(u64::from).sum() }

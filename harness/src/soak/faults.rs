@@ -30,7 +30,7 @@ pub(super) fn add_faults(scenario: &mut Scenario) {
     scenario.faults.sort_by_key(|fault| fault.tick);
     // Each side of a cut would play on, and the run would rightly fail for its two outcomes.
     if scenario.minority == Minority::PlayOn && scenario.may_cut_links() {
-        scenario.faults.retain(|fault| fault.kind.ticks() == 0);
+        scenario.faults.retain(|fault| !fault.kind.hinders());
     }
 }
 
@@ -38,21 +38,36 @@ impl Weather<'_> {
     fn add_storm(&mut self, start: u32) {
         // Most storms spare a majority, or few matches would live to meet the later ones.
         let players = u32::from(self.scenario.players);
-        let spares_a_majority = self.scenario.topology == Topology::Peer && self.chance.percent(85.0);
+        let migrates = self.scenario.host_migration;
+        let spares_a_majority =
+            (self.scenario.topology == Topology::Peer || migrates) && self.chance.percent(85.0);
         let first_victim = self.chance.between(0, players - 1);
         let victims = if spares_a_majority { (players - 1) / 2 } else { players };
         let may_lose = |node: NodeId| match node {
-            NodeId::Server => false,
+            NodeId::Server => migrates,
             NodeId::Player(seat) => (u32::from(seat) + first_victim) % players < victims,
             NodeId::Spectator(_) => true,
         };
         let spread_ticks = self.chance.pick(&[2, 20, 60, 2 * self.timeout_ticks]);
+        if migrates && self.nodes[0] == NodeId::Server && self.chance.percent(50.0) {
+            let (tick, kind) = (
+                start + self.chance.between(0, spread_ticks),
+                self.chance.pick(&[FaultKind::Crash, FaultKind::Leave]),
+            );
+            self.add(tick, NodeId::Server, kind);
+        }
         for _ in 0..self.chance.between(1, 4) {
             let (tick, node) = (start + self.chance.between(0, spread_ticks), self.chance.pick(&self.nodes));
-            match self.chance.below(16) {
+            match self.chance.below(19) {
                 0..=6 => self.add_trouble(tick, node, may_lose(node)),
                 7 => self.add_partition(tick, may_lose),
                 8 => self.add_setting(tick, node),
+                16.. if matches!(node, NodeId::Spectator(_)) => {}
+                16 => self.add(tick, node, FaultKind::Restart),
+                17.. => {
+                    let ticks = self.length(true);
+                    self.add(tick, node, FaultKind::Pause { ticks });
+                }
                 _ if node == NodeId::Server => {}
                 9..=11 => self.add(tick, node, FaultKind::Join),
                 12 | 13 => self.add_absence(tick, node, FaultKind::Crash, may_lose(node)),
@@ -81,7 +96,8 @@ impl Weather<'_> {
 
     /// Most of those who are gone come back.
     fn add_return(&mut self, tick: u32, node: NodeId) {
-        if self.chance.percent(80.0) {
+        // A server that came back would begin another match.
+        if node != NodeId::Server && self.chance.percent(80.0) {
             self.add(tick, node, FaultKind::Join);
         }
     }

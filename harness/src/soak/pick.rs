@@ -52,6 +52,7 @@ pub(super) fn settings(seed: u64, players: &RangeInclusive<u8>) -> Scenario {
     if link.burst_ticks == 1.0 && chance.percent(10.0) {
         scenario.minority = Minority::PlayOn;
     }
+    scenario.host_migration = chance.percent(if scenario.topology == Topology::Server { 50.0 } else { 15.0 });
     scenario
 }
 

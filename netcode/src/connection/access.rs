@@ -9,7 +9,7 @@ use crate::protocol::handshake::Pass;
 use crate::protocol::terms::{Intent, Objection};
 use crate::token::{Claims, Secret, Token};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Credentials {
     pub secret: Option<Secret>,
     pub token: Option<Token>,
@@ -21,12 +21,14 @@ pub(crate) struct Credentials {
 
 pub(super) struct Access {
     credentials: Credentials,
+    /// What the nodes of a match know each other by once their host has gone.
+    pub heir: Option<Secret>,
     revoked: Revoked,
 }
 
 impl Access {
     pub fn new(credentials: Credentials) -> Self {
-        Self { credentials, revoked: Revoked::default() }
+        Self { credentials, heir: None, revoked: Revoked::default() }
     }
 
     /// Whether anybody may connect, and nothing is encrypted.
@@ -48,21 +50,24 @@ impl Access {
 
     /// What this node shows when it dials with `intent`, and the key that goes with it.
     pub fn own_pass(&self, intent: Intent) -> (Pass, Option<Key>) {
+        let is_spectator = matches!(intent, Intent::Spectator { .. });
         let pass = match (&self.credentials.token, &self.credentials.secret) {
+            _ if self.heir.is_some() => Pass::Heir { is_spectator },
             (Some(token), _) => return (Pass::Token(token.claims()), Some(token.link_key())),
             (None, None) => Pass::None,
-            (None, Some(_)) if matches!(intent, Intent::Spectator { .. }) => Pass::Spectator,
+            (None, Some(secret)) if is_spectator || secret.is_for_spectators() => Pass::Spectator,
             (None, Some(_)) => Pass::Secret,
         };
         (pass, self.key_for(pass))
     }
 
-    /// The key that a dialler with `pass` must prove. A node that has only a token lets nobody in.
+    /// The key that a dialler with `pass` must prove. A node that has only a token lets in only heirs.
     pub fn key_for(&self, pass: Pass) -> Option<Key> {
-        let secret = self.credentials.secret.as_ref()?;
+        let secret =
+            if let Pass::Heir { .. } = pass { &self.heir } else { &self.credentials.secret }.as_ref()?;
         match pass {
-            Pass::Spectator => Some(secret.for_spectators().link_key()),
-            Pass::Secret if !secret.is_for_spectators() => Some(secret.link_key()),
+            Pass::Spectator | Pass::Heir { is_spectator: true } => Some(secret.for_spectators().link_key()),
+            Pass::Secret | Pass::Heir { .. } if !secret.is_for_spectators() => Some(secret.link_key()),
             Pass::Token(claims) if !secret.is_for_spectators() => Some(secret.issue(claims).link_key()),
             _ => None,
         }
@@ -70,12 +75,15 @@ impl Access {
 
     /// What is wrong with a pass whose key was proved, for a dialler with that intent.
     pub fn objection(&self, pass: Pass, intent: Intent) -> Option<Objection> {
-        match pass {
-            Pass::Token(claims) => self.token_objection(claims, intent),
-            Pass::Spectator if !matches!(intent, Intent::Spectator { .. }) => {
-                Some(Objection::SpectatorSecret)
-            }
-            _ => None,
+        match (pass, intent) {
+            (Pass::Token(claims), _) => self.token_objection(claims, intent),
+            (Pass::None | Pass::Secret, _)
+            | (_, Intent::Spectator { .. })
+            | (Pass::Spectator, Intent::Enquirer)
+            | (Pass::Heir { is_spectator: false }, Intent::Heir(_)) => None,
+            (Pass::Spectator | Pass::Heir { is_spectator: true }, _) => Some(Objection::SpectatorSecret),
+            // It is good for the seats that a node has, and takes no other.
+            (Pass::Heir { .. }, _) => Some(Objection::TokenForOtherSeats),
         }
     }
 
@@ -83,7 +91,8 @@ impl Access {
         let is_granted = match intent {
             Intent::Client { seats, any, .. } => seats == claims.seats && !seats.is_empty() && any == 0,
             Intent::Spectator { .. } => claims.seats.is_empty(),
-            Intent::Peer(_) | Intent::Host { .. } => false,
+            Intent::Enquirer => true,
+            Intent::Peer(_) | Intent::Host { .. } | Intent::Heir(_) => false,
         };
         match self.credentials.admits.filter(|&(match_id, _)| match_id == claims.match_id) {
             None => Some(Objection::TokenForOtherMatch),

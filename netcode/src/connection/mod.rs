@@ -9,6 +9,7 @@ mod cookie;
 mod endpoint;
 mod flow;
 mod fragments;
+mod lane;
 #[cfg_attr(not(feature = "snow"), path = "noise/absent.rs")]
 mod noise;
 mod outbox;
@@ -20,21 +21,24 @@ mod window;
 
 use core::time::Duration;
 
-use retick::State;
+use retick::{Player, State};
 
 pub(crate) use access::Credentials;
 pub(crate) use endpoint::{Arrival, Connected, Dialler, Endpoint, LinkId};
 pub(crate) use flow::Pace;
+pub(crate) use lane::Budget;
 
-use crate::limits::MAX_WORLD_BYTES_ON_WIRE;
+use crate::limits::{MAX_PEER_SEATS, MAX_WORLD_BYTES_ON_WIRE, MESSAGE_BYTES_PER_SECOND};
 use crate::protocol::datagram::{self, Body, Farewell, HEADER_BYTES};
 use crate::protocol::handshake::{Cookie, Probe};
 use crate::protocol::packet::{Encode, Opening, Stamps};
+use crate::protocol::post::Post;
 use crate::protocol::terms::Intent;
 use crate::protocol::{Reject, require};
 use crate::token::Claims;
 use flow::Flow;
 use fragments::Assembler;
+use lane::{Item, Lane};
 use reliable::{Receiver, Sender};
 use seal::Seal;
 use sealer::Sealer;
@@ -57,6 +61,7 @@ pub(crate) enum Delivery {
         is_newest: bool,
     },
     Message(Vec<u8>),
+    Post(Vec<Item>),
     Farewell(Farewell),
 }
 
@@ -65,16 +70,25 @@ pub(crate) enum Delivery {
 struct Allowance {
     fragments: u8,
     message_bytes: usize,
+    /// For how many nodes it may send and pass on cards and the game's messages.
+    voices: u8,
 }
 
 impl Allowance {
     fn of(intent: Intent) -> Self {
-        let (fragments, message_bytes) = match intent {
-            Intent::Peer(_) | Intent::Host { .. } => (u8::MAX, MAX_WORLD_BYTES_ON_WIRE),
-            Intent::Client { .. } => (32, 8 << 10),
-            Intent::Spectator { .. } => (0, 8 << 10),
+        let (fragments, message_bytes, voices) = match intent {
+            Intent::Peer(_) => (u8::MAX, MAX_WORLD_BYTES_ON_WIRE, MAX_PEER_SEATS),
+            Intent::Host { .. } => (u8::MAX, MAX_WORLD_BYTES_ON_WIRE, Player::MAX_SEATS),
+            Intent::Client { .. } | Intent::Heir(_) => (32, 8 << 10, 1),
+            Intent::Spectator { .. } => (0, 8 << 10, 0),
+            Intent::Enquirer => (0, 0, 0),
         };
-        Self { fragments, message_bytes }
+        Self { fragments, message_bytes, voices }
+    }
+
+    /// Twice what the messages may take, which leaves room for envelopes and cards.
+    fn lane(self) -> Lane {
+        Lane::new(Budget::new(2 * MESSAGE_BYTES_PER_SECOND * u32::from(self.voices)))
     }
 }
 
@@ -84,6 +98,7 @@ struct Admission {
     cookie: Cookie,
     answer: Vec<u8>,
     token: Option<Claims>,
+    is_for_watching: bool,
 }
 
 /// Finding the other end again when nothing is heard, in case an address has changed.
@@ -113,6 +128,7 @@ pub(crate) struct Connection<A> {
     sender: Sender,
     flow: Flow,
     receiver: Receiver,
+    lane: Lane,
 }
 
 impl<A> Connection<A> {
@@ -134,6 +150,7 @@ impl<A> Connection<A> {
             sender: Sender::default(),
             flow: Flow::new(),
             receiver: Receiver::default(),
+            lane: Allowance::of(theirs).lane(),
         }
     }
 
@@ -178,6 +195,28 @@ impl<A> Connection<A> {
         self.admission.as_ref()?.token
     }
 
+    /// Whether the other end dialled with a credential that takes no seat.
+    pub fn is_for_watching(&self) -> bool {
+        self.admission.as_ref().is_some_and(|admission| admission.is_for_watching)
+    }
+
+    /// How many more posts it takes before some are acknowledged.
+    pub fn lane_room(&self) -> usize {
+        self.lane.room()
+    }
+
+    pub fn is_lane_idle(&self) -> bool {
+        self.lane.is_idle()
+    }
+
+    /// Queues a post, which arrives once and in order. The lane must have room.
+    pub fn post(&mut self, post: &Post) {
+        // At its full size, as growing would leave a key in freed memory.
+        let mut item = Item::new(Vec::with_capacity(datagram::BUNDLE_BYTES));
+        post.encode(&mut item);
+        self.lane.push(item);
+    }
+
     /// Sends a packet, which is never resent, and returns its length.
     #[inline]
     pub fn send_packet<P: Encode>(&mut self, now: Duration, packet: &P) -> usize {
@@ -217,14 +256,29 @@ impl<A> Connection<A> {
         if !self.is_idle() {
             self.send_chunks(now);
         }
+        if !self.lane.is_idle() {
+            self.send_bundle(now, room);
+        }
         self.sealer.drain(|datagram| send(&self.address, datagram));
+    }
+
+    /// How long to wait for an acknowledgement. It wanders, so that resends cannot keep step with a link
+    /// that loses every nth datagram.
+    fn answered_within(&self) -> Duration {
+        let margin = Duration::from_millis(25 + retick::mix(0, self.sealer.bytes_sent()) % 40);
+        self.timing.round_trip() + 2 * self.timing.jitter() + margin
+    }
+
+    #[cold]
+    fn send_bundle(&mut self, now: Duration, room: &mut Vec<u8>) {
+        if let Some(bundle) = self.lane.bundle(now, self.answered_within(), room) {
+            self.sealer.send(Body::Bundle(bundle));
+        }
     }
 
     #[cold]
     fn send_chunks(&mut self, now: Duration) {
-        // The margin wanders, so that resends cannot keep step with a link that loses every nth datagram.
-        let margin = Duration::from_millis(25 + retick::mix(0, self.sealer.bytes_sent()) % 40);
-        let answered_within = self.timing.round_trip() + 2 * self.timing.jitter() + margin;
+        let answered_within = self.answered_within();
         // On a lossy link, waiting a round trip for each miss would take many, so spare pace goes to repeats.
         let waits = [answered_within, answered_within / (1 + u32::from(self.timing.loss_out_percent()) / 12)];
         self.flow.begin_update(now, &self.timing);
@@ -283,6 +337,7 @@ impl<A> Connection<A> {
             Body::Acknowledgement(held) => {
                 return self.sender.take_acknowledgement(held).map(|()| Delivery::Nothing);
             }
+            Body::Bundle(bundle) => return self.lane.take(bundle, now).map(Delivery::Post),
             Body::Farewell(farewell) => return Ok(Delivery::Farewell(farewell)),
         }
         self.newest_packet = self.newest_packet.max(number);

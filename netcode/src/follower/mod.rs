@@ -1,13 +1,15 @@
 //! The topologies that take their records from a host: a client, which predicts, and a spectator, which waits.
 
+mod election;
 mod lead;
 mod prediction;
+mod succession;
 mod uplink;
 
 use core::time::Duration;
 
 use retick::math::Fx;
-use retick::{Game, Misuse, Players, Record, SeatInput, Tick, fx};
+use retick::{Game, Misuse, Player, PlayerData, Players, Record, SeatInput, Tick, fx};
 
 use crate::connection::{Connection, LinkId};
 use crate::event::{EndReason, Node};
@@ -15,16 +17,19 @@ use crate::limits::MAX_ROUND_TRIP_TICKS;
 use crate::links::{Links, Remote};
 use crate::pacing::{Pacer, Supply, moment};
 use crate::play::{Clock, Delay, Ending, InputRules, Keys, Status, Timeouts};
-use crate::protocol::datagram::Farewell;
-use crate::protocol::follow::FollowPacket;
+use crate::post::Board;
+use crate::protocol::follow::{DEAF_AFTER, FollowPacket, Request};
 use crate::protocol::frame::News;
 use crate::protocol::message::FullFrame;
-use crate::protocol::terms::{Intent, Refusal};
+use crate::protocol::post::Reign;
+use crate::protocol::terms::{House, Intent};
 use crate::replication::{Feed, Upstream};
 use crate::timeline::{Log, Predictor, Timeline};
 use crate::transport::Address;
 use crate::view::Showing;
+use election::Election;
 use prediction::Prediction;
+pub(crate) use succession::Mandate;
 
 /// A client starts to play once its records are within its window of the server's, or within this.
 const CAUGHT_UP_TICKS: u32 = 60;
@@ -44,6 +49,8 @@ pub(crate) enum Part {
 enum Host {
     Dialled,
     Linked(LinkId),
+    /// It has gone, and another may take its place by this time. Otherwise this is why the session ends.
+    Sought(EndReason, Duration),
     /// The session ends once the records that it holds have been played.
     Gone(EndReason),
 }
@@ -52,6 +59,18 @@ pub(crate) struct Follower<G: Game, A> {
     address: A,
     host: Host,
     part: Part,
+    house: House,
+    incarnation: u32,
+    /// What a host that may be succeeded has said of its reign.
+    reign: Option<Reign>,
+    /// The last reign of which this node holds the whole inherited log, and whether it has lost none since.
+    epoch: u32,
+    may_vote: bool,
+    /// From when a client loses its host until the next is in office.
+    election: Option<Election>,
+    /// What the local players bring, for predicting their join.
+    data: Vec<(Player, PlayerData)>,
+    has_played: bool,
     timeouts: Timeouts,
     upstream: Upstream,
     /// A client's seats, once the server has said where its clock is.
@@ -69,6 +88,14 @@ impl<G: Game, A: Address> Follower<G, A> {
             address,
             host: Host::Dialled,
             part,
+            house: House::default(),
+            incarnation: 0,
+            reign: None,
+            epoch: 0,
+            may_vote: false,
+            election: None,
+            data: Vec::new(),
+            has_played: false,
             timeouts,
             upstream: Upstream::default(),
             prediction: None,
@@ -79,6 +106,30 @@ impl<G: Game, A: Address> Follower<G, A> {
         }
     }
 
+    /// The first update has begun, and has drawn the number of this process.
+    pub fn start(&mut self, drawn: u32, links: &mut Links<A>) {
+        let mut intent = links.intent();
+        if let Intent::Client { incarnation, .. } = &mut intent {
+            (*incarnation, self.incarnation) = (drawn, drawn);
+        }
+        links.set_intent(intent);
+    }
+
+    #[inline]
+    pub fn house(&self) -> House {
+        self.house
+    }
+
+    /// The silence after which a link is closed.
+    pub fn timeout(&self) -> Duration {
+        self.timeouts.silence
+    }
+
+    pub fn introduce(&mut self, seat: Player, data: Option<PlayerData>) {
+        self.data.retain(|&(player, _)| player != seat);
+        self.data.extend(data.map(|data| (seat, data)));
+    }
+
     #[inline]
     pub fn seats(&self) -> Players {
         if let Part::Client { seats, .. } = self.part { seats } else { Players::NONE }
@@ -87,7 +138,8 @@ impl<G: Game, A: Address> Follower<G, A> {
     #[inline]
     pub fn status(&self) -> Status {
         match self.part {
-            Part::Client { .. } if self.prediction.is_some() => Status::Playing,
+            Part::Client { .. } if self.has_played => Status::Playing,
+            Part::Client { .. } if self.house.lobby > 0 => Status::Lobby,
             Part::Spectator { .. } if self.upstream.is_synced() => Status::Watching,
             _ => Status::Connecting,
         }
@@ -122,7 +174,7 @@ impl<G: Game, A: Address> Follower<G, A> {
     }
 
     pub fn is_cut_off(&self) -> bool {
-        matches!(self.host, Host::Gone(_))
+        matches!(self.host, Host::Sought(..) | Host::Gone(_))
     }
 
     /// The delay of a spectator that plays its records at its own pace.
@@ -140,33 +192,34 @@ impl<G: Game, A: Address> Follower<G, A> {
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
     ) {
-        let Intent::Host { granted, sends_state, delay_ticks: imposed } = theirs else { return };
+        let Intent::Host { granted, sends_state, delay_ticks: imposed, house } = theirs else { return };
+        let is_first = matches!(self.host, Host::Dialled);
         let node = match &mut self.part {
-            Part::Client { seats, .. } => {
+            Part::Client { seats, .. } if is_first => {
                 *seats = granted.intersection(Players::first(timeline.start.seats()));
                 timeline.runner.policies_mut().set_local(*seats);
+                if house.migrates {
+                    timeline.set_final_through(Tick(0));
+                }
                 Node::Server
             }
+            Part::Client { .. } => Node::Server,
             Part::Spectator { delay_ticks } => {
-                *delay_ticks = delay_ticks.saturating_sub(imposed);
+                *delay_ticks = delay_ticks.saturating_sub(if is_first { imposed } else { 0 });
                 Node::Host
             }
         };
-        self.upstream = Upstream::new(sends_state);
+        if is_first || sends_state != self.upstream.takes_state() {
+            self.upstream = Upstream::new(sends_state);
+        }
+        if house.migrates {
+            // All must miss a host at the time that it expects them to.
+            self.timeouts.silence = house.timeout();
+        }
+        self.house = house;
+        self.release_followers(links, timeline);
         self.host =
             Host::Linked(links.open(connection, (node, Remote::Host), Feed::default(), timeline.events()));
-    }
-
-    /// The link to the host has closed, after its farewell if it gave one.
-    pub fn host_closed(&mut self, farewell: Option<Farewell>) {
-        self.host = Host::Gone(match farewell {
-            Some(Farewell::Goodbye { .. } | Farewell::Desync | Farewell::Heard) => EndReason::HostLeft,
-            Some(Farewell::Kicked) => EndReason::Kicked,
-            Some(Farewell::Dropped { .. }) => EndReason::Dropped,
-            Some(Farewell::NoMajority) => EndReason::NoMajority,
-            Some(Farewell::WorldTooLarge) => EndReason::Refused(Refusal::WorldTooLarge),
-            None => EndReason::TimedOut,
-        });
     }
 
     /// Takes what a frame says of this client's inputs.
@@ -179,13 +232,21 @@ impl<G: Game, A: Address> Follower<G, A> {
         clock: &Clock,
         pacer: &mut Pacer,
     ) {
+        let round_trip = server.timing().round_trip();
         match (&mut self.prediction, news, &self.part) {
+            _ if self.election.is_some() => {}
+            (Some(own), News::Clock { tick, pause_ticks }, _) if own.is_stopped => {
+                own.start_again((moment(tick) - moment(Tick(pause_ticks)), round_trip), clock);
+            }
+            // The pause was over before the server had reached it, or before it had said its clock.
+            (Some(own), News::Slack { .. }, _) if own.is_stopped => {
+                own.start_again((moment(timeline.log().last()), round_trip), clock);
+            }
             (Some(own), News::Slack { tick, slack, late_inputs }, _) => {
                 own.acknowledge(tick, slack);
                 self.late_inputs = self.late_inputs.max(late_inputs.unwrap_or(0));
             }
             (None, News::Clock { tick, pause_ticks }, &Part::Client { seats, rules, window_ticks }) => {
-                let round_trip = server.timing().round_trip();
                 let reach = window_ticks.max(CAUGHT_UP_TICKS) + clock.in_whole_ticks(round_trip);
                 if self.upstream.is_synced()
                     && !seats.is_empty()
@@ -194,6 +255,7 @@ impl<G: Game, A: Address> Follower<G, A> {
                     let server = (moment(tick) - moment(Tick(pause_ticks)), round_trip);
                     self.prediction =
                         Some(Prediction::new((seats, rules, window_ticks), server, timeline.head(), clock));
+                    (self.has_played, self.house.lobby) = (true, 0);
                     pacer.hold();
                 }
             }
@@ -224,13 +286,22 @@ impl<G: Game, A: Address> Follower<G, A> {
     #[inline]
     pub fn settle(
         &mut self,
+        board: &Board<A>,
         links: &mut Links<A>,
         timeline: &Timeline<G>,
         clock: &Clock,
         stop_at: Tick,
     ) -> Result<(), Ending> {
         self.prediction.iter_mut().for_each(|own| own.forget_confirmed(timeline));
+        self.adopt_epoch(timeline);
+        if self.house.lobby > 0 && timeline.log().last() > timeline.log().first() {
+            self.house.lobby = 0;
+        }
         match &self.host {
+            Host::Sought(..) => {
+                self.seek_host(board, links, clock);
+                Ok(())
+            }
             Host::Dialled if clock.now() >= self.timeouts.connect => {
                 Err(links.rumoured_refusal().map_or(EndReason::TimedOut, EndReason::Refused).into())
             }
@@ -240,7 +311,9 @@ impl<G: Game, A: Address> Follower<G, A> {
             }
             &Host::Linked(id) => self.check_round_trip(&links[id].connection, clock),
             // Its own spectators may still lack the last ticks.
-            Host::Gone(reason) if timeline.verified() >= timeline.log().last().min(stop_at) => {
+            Host::Gone(reason)
+                if timeline.is_full() || timeline.settled() >= timeline.log().last().min(stop_at) =>
+            {
                 Err(Ending::AfterHandover(reason.clone()))
             }
             Host::Gone(_) => Ok(()),
@@ -267,11 +340,16 @@ impl<G: Game, A: Address> Follower<G, A> {
         timeline: &Timeline<G>,
         clock: &Clock,
         pacer: &mut Pacer,
-        delay: &mut Delay,
+        (delay, is_paused): (&mut Delay, bool),
     ) -> bool {
-        if let (Some(own), &Host::Linked(id)) = (&mut self.prediction, &self.host) {
-            own.steer(&links[id].connection, timeline, clock, pacer, delay);
-            return true;
+        if let (Some(own), &Host::Linked(id), None) = (&mut self.prediction, &self.host, &self.election) {
+            own.is_stopped |= is_paused;
+            if own.is_stopped {
+                pacer.rest_for(0);
+            } else {
+                own.steer(&links[id].connection, timeline, clock, pacer, delay);
+            }
+            return !own.is_stopped;
         }
         let Some(delay_ticks) = self.paced_delay_ticks().filter(|_| self.upstream.is_synced()) else {
             return false;
@@ -304,11 +382,18 @@ impl<G: Game, A: Address> Follower<G, A> {
 
     #[inline]
     pub fn send(&mut self, links: &mut Links<A>, timeline: &Timeline<G>, clock: &Clock) {
-        let Host::Linked(id) = self.host else { return };
+        let Host::Linked(id) = self.host else { return self.hold_followers(links, clock) };
+        let is_deaf = links[id].connection.is_silent_for(DEAF_AFTER, clock.now());
+        if self.election.is_some() {
+            // What it holds means nothing to a host until it has dropped what that host lacks.
+            self.outgoing.reset(Request { is_deaf, ..Request::default() });
+            links[id].connection.send_packet(clock.now(), &self.outgoing);
+            return;
+        }
         if let Some(claim) = self.upstream.note_applied(timeline) {
             links[id].watch.claim(claim);
         }
-        self.outgoing.reset(self.upstream.request(true));
+        self.outgoing.reset(Request { is_deaf, ..self.upstream.request(true) });
         self.prediction.iter().for_each(|own| own.uplink.fill(&mut self.outgoing));
         links[id].connection.send_packet(clock.now(), &self.outgoing);
     }
@@ -316,7 +401,14 @@ impl<G: Game, A: Address> Follower<G, A> {
 
 impl<G: Game, A> Predictor<G> for Follower<G, A> {
     fn predict(&self, game: &G, log: &Log<G>, tick: Tick, record: &mut Record<G>) -> Players {
-        record.clone_from(log.record(log.last()));
-        self.prediction.as_ref().map_or(record.players, |own| own.amend(game, log.last(), tick, record))
+        let confirmed = log.record(log.last());
+        record.clone_from(confirmed);
+        let guessed =
+            self.prediction.as_ref().map_or(record.players, |own| own.amend(game, log.last(), tick, record));
+        let joining = record.players.without(confirmed.players);
+        if !joining.is_empty() {
+            record.player_data.extend(self.data.iter().filter(|(player, _)| joining.contains(*player)));
+        }
+        guessed
     }
 }

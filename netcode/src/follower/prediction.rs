@@ -20,7 +20,13 @@ pub(super) struct Prediction<G: Game> {
     /// The first tick for which an input could be on time.
     plays_from: Tick,
     acknowledged: Tick,
+    /// The first input whose slack counts.
+    timed_from: Tick,
     lead: Lead,
+    /// Whether it has rested on a pause, and has not learnt the server's clock since.
+    pub is_stopped: bool,
+    /// Whether it has just learnt that, so that a jump is no time lost.
+    is_starting: bool,
 }
 
 impl<G: Game> Prediction<G> {
@@ -40,14 +46,26 @@ impl<G: Game> Prediction<G> {
             window_ticks,
             plays_from,
             acknowledged: Tick(0),
+            timed_from: Tick(0),
             lead,
+            is_stopped: false,
+            is_starting: false,
         }
+    }
+
+    /// Goes on after a pause, from the server's moment as in [`new`](Self::new).
+    pub fn start_again(&mut self, (server, round_trip): (Fx, Duration), clock: &Clock) {
+        self.lead = Lead::new(clock.ticks(), server, clock.in_ticks(round_trip));
+        // The slack of an input from before the pause says nothing of the clock.
+        (self.timed_from, self.is_stopped, self.is_starting) = (self.uplink.newest + 1, false, true);
     }
 
     pub fn acknowledge(&mut self, tick: Tick, slack: Fx) {
         if tick > self.acknowledged && tick <= self.uplink.newest {
             self.acknowledged = tick;
-            self.lead.sample(tick, slack);
+            if tick >= self.timed_from {
+                self.lead.sample(tick, slack);
+            }
         }
     }
 
@@ -83,7 +101,8 @@ impl<G: Game> Prediction<G> {
             - moment(timeline.head() + delay.ticks())
             - pacer.ahead();
         let behind = pacer.within(behind, (timeline.settled() + self.window_ticks).since(timeline.head()));
-        if self.uplink.newest < self.plays_from { pacer.shift(behind) } else { pacer.steer(behind) }
+        let is_starting = core::mem::take(&mut self.is_starting) || self.uplink.newest < self.plays_from;
+        if is_starting { pacer.shift(behind) } else { pacer.steer(behind) }
     }
 
     pub fn next_input_tick(&self, head: Tick) -> Tick {
@@ -119,11 +138,10 @@ impl<G: Game> Prediction<G> {
         }
         // An overdue command runs on the server's next tick at the earliest.
         let is_due = |meant: Tick| meant.max(confirmed + 1) == tick;
-        record.commands.clear();
+        record.clear_one_shots();
         record
             .commands
             .extend(self.uplink.orders.iter().filter(|(meant, _)| is_due(*meant)).map(|(_, order)| *order));
-        record.restart = None;
         others
     }
 }

@@ -8,6 +8,7 @@ pub(crate) use remote::{Client, Member, Remote};
 use crate::connection::{Connected, Connection, Endpoint, LinkId};
 use crate::desync::Watch;
 use crate::event::{Event, Events, Node};
+use crate::post::Cursor;
 use crate::protocol::datagram::Farewell;
 use crate::protocol::terms::{Intent, Objection};
 use crate::replication::Feed;
@@ -19,6 +20,7 @@ pub(crate) struct Link<A> {
     pub remote: Remote,
     pub feed: Feed,
     pub watch: Watch,
+    pub post: Cursor,
     /// Whether the game has been told that it is silent.
     pub is_interrupted: bool,
 }
@@ -89,8 +91,18 @@ impl<A: Address> Links<A> {
         events: &mut Events<E>,
     ) -> LinkId {
         log::info!("connected to {node} at {:?}", connection.address());
-        events.push(Event::Connected { node });
-        self.insert(Link { connection, node, remote, feed, watch: Watch::new(), is_interrupted: false })
+        if node != Node::Enquirer {
+            events.push(Event::Connected { node });
+        }
+        self.insert(Link {
+            connection,
+            node,
+            remote,
+            feed,
+            watch: Watch::new(),
+            post: Cursor::default(),
+            is_interrupted: false,
+        })
     }
 
     /// Closes a link, and returns what was known of its other end.
@@ -106,7 +118,9 @@ impl<A: Address> Links<A> {
         if let Some(desync) = watch.cut_short(node) {
             events.push(Event::Desync(Box::new(desync)));
         }
-        events.push(Event::Disconnected { node });
+        if node != Node::Enquirer {
+            events.push(Event::Disconnected { node });
+        }
         if let Some(farewell) = farewell {
             self.say_farewell(connection, farewell);
         }

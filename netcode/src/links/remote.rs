@@ -14,6 +14,7 @@ pub(crate) enum Remote {
     Spectator,
     /// The server of this client, or the node that this spectator watches.
     Host,
+    Enquirer,
 }
 
 /// Another peer's process, seated or not.
@@ -91,7 +92,14 @@ impl Advantage {
 /// A player's process, as its server sees it.
 pub(crate) struct Client {
     pub seats: Players,
+    pub incarnation: u32,
     /// The newest input that has come, and how many ticks early it did.
     pub newest: Option<(Tick, Fx)>,
     pub late_inputs: u32,
+}
+
+impl Client {
+    pub fn new(seats: Players, incarnation: u32) -> Self {
+        Self { seats, incarnation, newest: None, late_inputs: 0 }
+    }
 }

@@ -31,6 +31,9 @@ impl<G: Game, A: Address> Peer<G, A> {
         if self.founds_otherwise(theirs, lowest) {
             return Ruling::Refuse(Objection::Roster);
         }
+        if self.founds_with(theirs, lowest) && theirs.saved_hash != self.saved_hash {
+            return Ruling::Refuse(Objection::SavedWorld);
+        }
         // When two dial each other, the lower seat's dial makes the link. Its own still opens the way through a NAT.
         if self.own.lowest() < Some(lowest) && links.redirect_dial(lowest, &dialler.address) {
             return Ruling::Wait;
@@ -60,12 +63,16 @@ impl<G: Game, A: Address> Peer<G, A> {
         is_free || is_unmet_holder || known.address.as_ref() == Some(address)
     }
 
-    /// Whether both mean to start a match with the other, but not the same match.
-    fn founds_otherwise(&self, theirs: PeerIntent, lowest: Player) -> bool {
-        let found_together = matches!(self.phase, Phase::Founding)
+    /// Whether both mean to start a match with the other.
+    fn founds_with(&self, theirs: PeerIntent, lowest: Player) -> bool {
+        matches!(self.phase, Phase::Founding)
             && self.founders.contains(lowest)
-            && !theirs.founders.intersection(self.own).is_empty();
-        found_together
+            && !theirs.founders.intersection(self.own).is_empty()
+    }
+
+    /// Whether they do, but not with the same seats.
+    fn founds_otherwise(&self, theirs: PeerIntent, lowest: Player) -> bool {
+        self.founds_with(theirs, lowest)
             && (theirs.founders != self.founders || self.whereabouts[lowest.index()].group != theirs.seats)
     }
 
@@ -91,6 +98,13 @@ impl<G: Game, A: Address> Peer<G, A> {
                 (Some(connection.address().clone()), theirs.seats, theirs.incarnation);
         }
         self.refusing = self.refusing.without(theirs.seats);
+        // Peers that differed in these would take each other's waiting for a hang.
+        if matches!(self.phase, Phase::Founding | Phase::Joining(_)) {
+            let house = &mut self.settings.house;
+            house.pause_limit_ms = house.pause_limit_ms.max(theirs.pause_limit_ms);
+            let lobby = house.lobby.max(theirs.lobby);
+            self.set_lobby(lobby, links);
+        }
         links.open(
             connection,
             (Node::Peer(lowest), Remote::Peer(Member::new(theirs))),

@@ -56,7 +56,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             spent_generation: generation.unwrap_or(0),
         });
         (self.membership, self.standing) =
-            (Membership::outside(self.own, self.settings.minority), Standing::default());
+            (Membership::outside(self.own, self.settings.minority_now()), Standing::default());
         self.roster.forget();
         for member in links.iter_mut().filter_map(|(_, link)| link.member_mut()) {
             (member.holds_seats, member.acknowledged, member.seen_ballot) = (false, None, None);
@@ -179,7 +179,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         // Asking for more than the window allows would count as time lost.
         pacer.shift(behind.clamp(Fx::ZERO, moment(Tick(room))) - pacer.ahead());
         // With a short window it cannot get that close, but it is playing all the same.
-        let is_present = !timeline.world(timeline.settled()).players().intersection(self.own).is_empty();
+        let is_present = !timeline.world(timeline.settled()).humans().intersection(self.own).is_empty();
         self.phase =
             if behind < Fx::TWO || is_present { Phase::Playing } else { Phase::WarmingUp { may_play: true } };
         true

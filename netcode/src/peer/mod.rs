@@ -7,6 +7,7 @@ mod admission;
 mod balance;
 mod exchange;
 mod joining;
+mod lobby;
 mod membership;
 mod presence;
 mod roster;
@@ -16,15 +17,16 @@ mod stream;
 use core::time::Duration;
 
 use retick::math::Fx;
-use retick::{Game, Player, Players, Record, SeatInput, Tick};
+use retick::{Game, Player, PlayerData, Players, Record, SeatInput, Tick, World};
 
 use crate::event::EndReason;
 use crate::links::Links;
 use crate::pacing::Pacer;
 use crate::play::{Clock, InputRules, Keys, Minority, Status, Timeouts};
+use crate::post::Board;
 use crate::protocol::member::MemberPacket;
-use crate::protocol::runs::Extra;
-use crate::protocol::terms::{Intent, PeerIntent};
+use crate::protocol::runs::{Extra, Restart};
+use crate::protocol::terms::{House, Intent, PeerIntent};
 use crate::timeline::{Log, Predictor, Timeline};
 use crate::transport::Address;
 use balance::Balance;
@@ -43,6 +45,14 @@ pub(crate) struct PeerSettings {
     pub window_ticks: u32,
     /// Whether the game knows that the match has begun.
     pub rejoins: bool,
+    pub house: House,
+}
+
+impl PeerSettings {
+    /// A lobby has no outcome to keep whole, so it outlives any number of its guests.
+    fn minority_now(&self) -> Minority {
+        if self.house.lobby > 0 { Minority::PlayOn } else { self.minority }
+    }
 }
 
 enum Phase {
@@ -89,7 +99,10 @@ pub(crate) struct Peer<G: Game, A> {
     /// Whether the next record lacked a remote input when this update began, so no local one completes it.
     waits_for_others: bool,
     next_upkeep: Duration,
-    restart: Option<G::Config>,
+    restart: Option<Restart<G::Config>>,
+    /// The local players' data, each with whether it has yet to ride an input.
+    introductions: Vec<(Player, PlayerData, bool)>,
+    saved_hash: u64,
     outgoing: MemberPacket<G>,
 }
 
@@ -107,6 +120,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             address: address.clone(),
             group: seats_at(address),
             incarnation: 0,
+            offered_at: None,
         };
         let founders = addresses.iter().fold(own, |founders, address| founders.union(seats_at(address)));
         Self {
@@ -115,7 +129,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             settings,
             phase: Phase::Founding,
             founders,
-            membership: Membership::founding(own, founders, settings.minority),
+            membership: Membership::founding(own, founders, settings.minority_now()),
             standing: Standing::default(),
             roster: Roster::founding(seats, founders, rules),
             whereabouts: addresses.iter().map(whereabouts).collect(),
@@ -128,6 +142,8 @@ impl<G: Game, A: Address> Peer<G, A> {
             waits_for_others: false,
             next_upkeep: Duration::ZERO,
             restart: None,
+            introductions: Vec::new(),
+            saved_hash: 0,
             outgoing: MemberPacket::roomy(seats),
         }
     }
@@ -139,7 +155,16 @@ impl<G: Game, A: Address> Peer<G, A> {
             founders: if matches!(self.phase, Phase::Founding) { self.founders } else { Players::NONE },
             incarnation: self.incarnation,
             timeout_ms: self.settings.timeouts.silence.as_millis() as u16,
+            lobby: self.settings.house.lobby,
+            pause_limit_ms: self.settings.house.pause_limit_ms,
+            saved_hash: self.saved_hash,
         })
+    }
+
+    /// Has a match that this peer founds go on from `saved`.
+    pub fn start_from(&mut self, saved: &World) {
+        self.roster.start_after(saved.tick());
+        (self.stable, self.saved_hash) = (saved.tick(), saved.hash());
     }
 
     /// The first update has begun, and has drawn the number of this process.
@@ -167,6 +192,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     #[inline]
     pub fn status(&self) -> Status {
         match self.phase {
+            Phase::Playing if self.settings.house.lobby > 0 => Status::Lobby,
             Phase::Playing | Phase::WarmingUp { may_play: true } => Status::Playing,
             _ => Status::Connecting,
         }
@@ -176,6 +202,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     #[inline]
     pub fn settle(
         &mut self,
+        board: &Board<A>,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
         clock: &Clock,
@@ -198,6 +225,9 @@ impl<G: Game, A: Address> Peer<G, A> {
             self.dial_missing(links);
             self.drop_the_silent(links, timeline, clock)?;
             self.drop_the_stuck(links, timeline, clock, pacer.stalled_ticks())?;
+        }
+        if self.settings.house.lobby > 0 {
+            self.follow_lobby(board, links, timeline, pacer);
         }
         if self.roster.is_veteran() {
             self.complete_records(timeline);
@@ -251,6 +281,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         pacer: &mut Pacer,
     ) -> bool {
         match self.phase {
+            _ if self.settings.house.lobby > 0 => false,
             Phase::Founding | Phase::Joining(_) => false,
             Phase::WarmingUp { .. } => self.warm_up(links, timeline, clock, pacer),
             Phase::Playing => {
@@ -283,8 +314,12 @@ impl<G: Game, A: Address> Peer<G, A> {
             let stream = self.roster.stream_mut(seat);
             stream.push(input);
             keys.take_for(seat, |order| stream.attach(Extra::Order(order)));
-            if let Some(config) = self.restart.take() {
-                stream.attach(Extra::Restart(Box::new(config)));
+            if let Some(restart) = self.restart.take() {
+                stream.attach(Extra::Restart(Box::new(restart)));
+            }
+            for (_, data, is_due) in self.introductions.iter_mut().filter(|it| it.0 == seat && it.2) {
+                stream.attach(Extra::Data(Box::new(*data)));
+                *is_due = false;
             }
         }
     }
@@ -311,8 +346,8 @@ impl<G: Game, A: Address> Peer<G, A> {
         (!self.is_catching_up()).then(|| self.stable.min(timeline.verified()))
     }
 
-    pub fn restart(&mut self, config: G::Config) {
-        self.restart = Some(config);
+    pub fn restart(&mut self, restart: Restart<G::Config>) {
+        self.restart = Some(restart);
     }
 
     /// The seats of the process that holds `player`'s.
@@ -331,7 +366,7 @@ impl<G: Game, A> Predictor<G> for Peer<G, A> {
     fn predict(&self, game: &G, _: &Log<G>, tick: Tick, record: &mut Record<G>) -> Players {
         let guessed = self.roster.fill(game, tick, record);
         // Running `setup` is too dear to do on a guess.
-        record.restart = None;
+        (record.restart, record.abandons) = (None, false);
         guessed
     }
 }

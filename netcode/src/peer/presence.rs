@@ -14,6 +14,8 @@ pub(super) struct Whereabouts<A> {
     pub group: Players,
     /// The process that was last linked at that address; 0 if the game listed it and none has been.
     pub incarnation: u32,
+    /// When the seat was last offered to one who enquired.
+    pub offered_at: Option<Duration>,
 }
 
 /// What is known of the process that holds a seat. It begins afresh with each tenure.

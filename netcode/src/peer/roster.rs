@@ -1,6 +1,6 @@
 //! One peer's knowledge of every seat's inputs, of when its player is present, and so of each tick's record.
 
-use retick::{Game, Order, Player, Players, Record, SeatInput, State, Tick};
+use retick::{Game, Player, Players, Record, SeatInput, State, Tick};
 
 use super::stream::{Stream, copy_batch};
 use crate::play::InputRules;
@@ -40,6 +40,14 @@ impl<G: Game> Roster<G> {
         let (streams, mut terms) = ((0..seats).map(|_| Stream::new()).collect(), [VACANT; SEATS]);
         founders.iter().for_each(|seat| terms[seat.index()].until = None);
         Self { rules, streams, terms, seated: founders, is_veteran: true, ended_through: Tick(0) }
+    }
+
+    /// The founders start from a saved world of `tick`.
+    pub fn start_after(&mut self, tick: Tick) {
+        for seat in self.seated {
+            self.terms[seat.index()].from = tick + 1;
+            self.streams[seat.index()].begin(tick, SeatInput::default());
+        }
     }
 
     /// This process came late, and knows nothing until a roster with it is decided.
@@ -179,11 +187,10 @@ impl<G: Game> Roster<G> {
     #[inline]
     pub fn fill(&self, game: &G, tick: Tick, record: &mut Record<G>) -> Players {
         let mut guesses = Players::NONE;
-        (record.players, record.restart) = (Players::NONE, None);
-        record.commands.clear();
-        let (terms, inputs) = (&self.terms[..self.streams.len()], &mut record.inputs[..self.streams.len()]);
+        record.players = Players::NONE;
+        record.clear_one_shots();
         for (index, stream) in self.streams.iter().enumerate() {
-            let (term, held, seat) = (&terms[index], &mut inputs[index], Player(index as u8));
+            let (term, held, seat) = (&self.terms[index], &mut record.inputs[index], Player(index as u8));
             let last = if self.seated.contains(seat) { tick } else { term.until.unwrap_or(stream.have()) };
             let is_present = term.is_open && term.from <= tick && tick <= last;
             let Some(input) = stream.input(tick.min(stream.have())).filter(|_| is_present) else {
@@ -196,7 +203,7 @@ impl<G: Game> Roster<G> {
                 *held = self.rules.guessed(game, held, tick.since(stream.have()));
                 guesses.insert(seat);
             } else if stream.has_extras_after(tick.back(1)) {
-                add_extras(stream.extras(tick), &mut record.commands, &mut record.restart);
+                add_extras(seat, stream.extras(tick), record);
             }
         }
         guesses
@@ -214,15 +221,15 @@ impl<G: Game> Roster<G> {
 }
 
 #[cold]
-fn add_extras<'a, G: Game>(
-    extras: impl Iterator<Item = &'a Extra<G>>,
-    commands: &mut Vec<Order<G::Command>>,
-    restart: &mut Option<G::Config>,
-) {
+fn add_extras<'a, G: Game>(seat: Player, extras: impl Iterator<Item = &'a Extra<G>>, record: &mut Record<G>) {
     for extra in extras {
         match extra {
-            Extra::Order(order) => commands.push(*order),
-            Extra::Restart(config) => _ = restart.get_or_insert(**config),
+            Extra::Order(order) => record.commands.push(*order),
+            Extra::Restart(restart) => {
+                record.restart.get_or_insert(restart.config);
+                record.abandons |= restart.abandons;
+            }
+            Extra::Data(data) => record.player_data.push((seat, **data)),
         }
     }
 }

@@ -29,8 +29,11 @@ impl<G: Game, A: Address> Peer<G, A> {
         timeline: &mut Timeline<G>,
         clock: &Clock,
     ) -> Result<(), EndReason> {
-        let (before, first_tick) =
-            (*self.membership.tenures(), first_tick_for_newcomers(links, timeline, clock));
+        let before = *self.membership.tenures();
+        let first_tick = match self.settings.house.lobby {
+            0 => first_tick_for_newcomers(links, timeline, clock),
+            _ => timeline.log().last() + 1,
+        };
         let merged = self.membership.merge(ballot, |old, new| Report {
             verified: timeline.verified(),
             ..self.roster.vote(old, new, first_tick)
@@ -231,7 +234,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     }
 
     /// The seats whose vote, word or input the next tick waits for.
-    fn holding_up(&self, timeline: &Timeline<G>) -> Players {
+    pub(super) fn holding_up(&self, timeline: &Timeline<G>) -> Players {
         let seated = self.roster.seated();
         if !self.membership.is_decided() {
             seated.without(self.membership.ballot().voters)

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use retick::{Game, Player, Players, SeatInput, State, Tick};
+use retick::{Game, Player, PlayerData, Players, SeatInput, State, Tick};
 
 use crate::limits::MAX_COMMANDS_IN_FLIGHT;
 use crate::play::InputRing;
@@ -118,6 +118,7 @@ impl<G: Game> Stream<G> {
         let extras = self.extras(tick).map(|extra| match extra {
             Extra::Order(order) => order_bytes(order),
             Extra::Restart(_) => G::Config::SIZE + 8,
+            Extra::Data(_) => PlayerData::SIZE + 8,
         });
         1 + usize::from(changed) * changed_input_bytes::<G::Input>() + extras.sum::<usize>()
     }

@@ -42,6 +42,11 @@ impl Delay {
         }
     }
 
+    /// A client has become the host.
+    pub fn forget_link(&mut self) {
+        *self = Self::new(self.setting);
+    }
+
     /// Moves an automatic delay toward what the links need. `trip` gives the longest that an input takes
     /// to be answered.
     #[inline]

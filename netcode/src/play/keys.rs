@@ -47,11 +47,44 @@ impl fmt::Display for CommandError {
 
 impl core::error::Error for CommandError {}
 
+/// Issues commands from the closure of [`update_with`](crate::Session::update_with). They are the commands of
+/// the player whose input is being read, and ride that very input.
+pub struct Commands<'a, G: Game> {
+    pub(crate) keys: &'a mut Keys<G>,
+    pub(crate) player: Player,
+}
+
+impl<G: Game> Commands<'_, G> {
+    /// As [`Session::command`](crate::Session::command).
+    ///
+    /// # Errors
+    /// If the command is too large, or too many wait for their verdicts.
+    pub fn issue(&mut self, action: G::Command) -> Result<PredictionKey, CommandError> {
+        self.keys.issue(self.player, None, action)
+    }
+
+    /// As [`Session::command_after`](crate::Session::command_after).
+    ///
+    /// # Errors
+    /// Also if `earlier` is not one of this player's latest keys.
+    pub fn issue_after(
+        &mut self,
+        earlier: PredictionKey,
+        action: G::Command,
+    ) -> Result<PredictionKey, CommandError> {
+        if earlier.player != self.player {
+            return Err(CommandError::UnknownKey);
+        }
+        self.keys.issue(self.player, Some(earlier.number), action)
+    }
+}
+
 pub(crate) struct Keys<G: Game> {
     /// The latest key of each seat that may issue commands.
     latest: Vec<PredictionKey>,
     unsent: Vec<Order<G::Command>>,
-    unsettled: Vec<PredictionKey>,
+    /// Kept whole, for a host that succeeds the one they were sent to.
+    unsettled: Vec<Order<G::Command>>,
 }
 
 impl<G: Game> Keys<G> {
@@ -65,6 +98,7 @@ impl<G: Game> Keys<G> {
 
     /// Lets a seat issue commands, numbered on from `latest`.
     pub fn open(&mut self, latest: PredictionKey) {
+        self.latest.retain(|key| key.player != latest.player);
         self.latest.push(latest);
     }
 
@@ -79,7 +113,8 @@ impl<G: Game> Keys<G> {
         if trimmed_len(&action) > MAX_COMMAND_BYTES {
             return Err(CommandError::TooLarge(trimmed_len(&action)));
         }
-        if self.unsettled.iter().filter(|key| key.player == player).count() >= MAX_COMMANDS_IN_FLIGHT {
+        if self.unsettled.iter().filter(|order| order.key.player == player).count() >= MAX_COMMANDS_IN_FLIGHT
+        {
             return Err(CommandError::TooManyInFlight);
         }
         if after.is_some_and(|after| {
@@ -88,9 +123,22 @@ impl<G: Game> Keys<G> {
             return Err(CommandError::UnknownKey);
         }
         latest.number = latest.number.saturating_add(1);
-        self.unsent.push(Order { key: *latest, after, action: Some(action) });
-        self.unsettled.push(*latest);
+        let order = Order { key: *latest, after, action: Some(action) };
+        self.unsent.push(order);
+        self.unsettled.push(order);
         Ok(*latest)
+    }
+
+    /// How many commands wait for an input to ride.
+    #[inline]
+    pub fn unsent(&self) -> usize {
+        self.unsent.len()
+    }
+
+    /// Has every command that `world` has not judged ride an input again.
+    pub fn send_again_after(&mut self, world: &World) {
+        self.unsent.clone_from(&self.unsettled);
+        self.unsent.retain(|order| order.key.number > world.last_command(order.key.player));
     }
 
     /// Hands over the orders that ride the next input of `player`.
@@ -116,7 +164,7 @@ impl<G: Game> Keys<G> {
         if self.unsettled.is_empty() {
             return;
         }
-        self.unsettled.retain(|&key| {
+        self.unsettled.retain(|&Order { key, .. }| {
             verified.verdict(key).map(|verdict| events.push(Event::Verdict { key, verdict })).is_none()
         });
     }
@@ -131,7 +179,7 @@ impl<G: Game> Keys<G> {
         self.unsent.clear();
         self.unsettled
             .drain(..)
-            .for_each(|key| events.push(Event::Verdict { key, verdict: Verdict::Expired }));
+            .for_each(|Order { key, .. }| events.push(Event::Verdict { key, verdict: Verdict::Expired }));
     }
 
     /// Whether a command still waits for its verdict.

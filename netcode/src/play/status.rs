@@ -8,6 +8,8 @@ use crate::event::EndReason;
 pub enum Status {
     /// It is waiting for the others, or for the world of a match in progress.
     Connecting,
+    /// It has a seat in a [lobby](crate::Session::lobby), and the match has not begun.
+    Lobby,
     /// It runs ticks and takes commands.
     Playing,
     /// It follows a match in which it has no seat.

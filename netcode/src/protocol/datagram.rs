@@ -15,10 +15,13 @@ const NUMBER_MASK: u16 = (1 << NUMBER_BITS) - 1;
 pub(crate) const FRAGMENT_BYTES: usize = 1160;
 /// The payload of every chunk but a message's last.
 pub(crate) const CHUNK_BYTES: usize = 1150;
+/// The most that the items of one bundle take, with their lengths.
+pub(crate) const BUNDLE_BYTES: usize = 1140;
 
 const CHUNK: u8 = 0;
 const ACKNOWLEDGEMENT: u8 = 1;
 const FAREWELL: u8 = 2;
+const BUNDLE: u8 = 3;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Kind {
@@ -87,6 +90,24 @@ pub(crate) struct Acknowledgement<'a> {
     pub held: &'a [u8],
 }
 
+/// Small items that arrive once and in order, and the acknowledgement of those that go the other way.
+#[derive(Clone, Copy)]
+pub(crate) struct Bundle<'a> {
+    /// The number of the next item that the sender will take.
+    pub awaited: u64,
+    /// The number of the first item here.
+    pub first: u64,
+    /// Each item after its length.
+    pub bytes: &'a [u8],
+}
+
+impl<'a> Bundle<'a> {
+    pub fn items(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let mut reader = Reader(self.bytes);
+        core::iter::from_fn(move || reader.bytes())
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Body<'a> {
     Packet(&'a [u8]),
@@ -94,6 +115,7 @@ pub(crate) enum Body<'a> {
     Chunk(Chunk<'a>),
     Acknowledgement(Acknowledgement<'a>),
     Farewell(Farewell),
+    Bundle(Bundle<'a>),
 }
 
 impl<'a> Body<'a> {
@@ -101,7 +123,7 @@ impl<'a> Body<'a> {
         match self {
             Self::Packet(_) => Kind::Packet,
             Self::Fragment(_) => Kind::Fragment,
-            Self::Chunk(_) | Self::Acknowledgement(_) | Self::Farewell(_) => Kind::Control,
+            Self::Chunk(_) | Self::Acknowledgement(_) | Self::Farewell(_) | Self::Bundle(_) => Kind::Control,
         }
     }
 
@@ -118,6 +140,7 @@ impl<'a> Body<'a> {
             Self::Acknowledgement(Acknowledgement { message, first_missing, held }) => {
                 control(ACKNOWLEDGEMENT, &[message, first_missing as u64], held);
             }
+            Self::Bundle(Bundle { awaited, first, bytes }) => control(BUNDLE, &[awaited, first], bytes),
             Self::Farewell(farewell) => (FAREWELL, farewell).append_to(out),
             Self::Packet(bytes) => out.extend_from_slice(bytes),
             Self::Fragment(Fragment { index, count, bytes }) => {
@@ -156,6 +179,13 @@ impl<'a> Body<'a> {
                 Self::Acknowledgement(Acknowledgement { message, first_missing, held: reader.0 })
             }
             FAREWELL => Self::Farewell(field(reader)?),
+            BUNDLE => {
+                let bundle = Bundle { awaited: number(reader)?, first: number(reader)?, bytes: reader.0 };
+                while !reader.0.is_empty() {
+                    reader.bytes().ok_or(Reject::Truncated)?;
+                }
+                Self::Bundle(bundle)
+            }
             _ => return Err(Reject::UnknownKind),
         })
     }

@@ -1,5 +1,7 @@
 //! The packet from a client, a spectator or a joining peer to its host.
 
+use core::time::Duration;
+
 use retick::{Game, Order, Player, Players, SeatInput, Tick};
 
 use super::bits::{BitReader, BitWriter};
@@ -11,12 +13,15 @@ use crate::limits::MAX_COMMANDS_IN_FLIGHT;
 
 /// An input this far past the newest complete tick is not believed, and a packet holds no more ticks.
 pub(crate) const MAX_AHEAD_TICKS: u32 = 256;
+pub(crate) const DEAF_AFTER: Duration = Duration::from_millis(200);
 const NEWEST_BITS: u32 = 12;
 
 /// What every follower says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Request {
     pub wants_frames: bool,
+    /// Whether it has not heard its host for [`DEAF_AFTER`].
+    pub is_deaf: bool,
     /// The newest tick that it has, once it has a world.
     pub baseline: Option<Tick>,
 }
@@ -37,6 +42,7 @@ pub(crate) struct FollowPacket<G: Game> {
 pub(crate) struct FollowContext {
     /// The seats that the sender plays under this host.
     pub seats: Players,
+    /// The newest tick that this host gives out.
     pub verified: Tick,
 }
 
@@ -72,10 +78,14 @@ impl<G: Game> FollowPacket<G> {
     #[inline]
     pub fn decode(&mut self, mut bits: BitReader, context: FollowContext) -> Result<(), Reject> {
         let FollowContext { seats, verified } = context;
-        let wants_frames = bits.flag()?;
+        let (wants_frames, is_deaf) = (bits.flag()?, bits.flag()?);
         let baseline = bits.optional(|bits| bits.tick_near(verified, BASELINE_BITS))?;
         // A joiner's last host may have been ahead of this one.
-        self.reset(Request { wants_frames, baseline: baseline.filter(|&baseline| baseline <= verified) });
+        self.reset(Request {
+            wants_frames,
+            is_deaf,
+            baseline: baseline.filter(|&baseline| baseline <= verified),
+        });
         if !bits.flag()? {
             return Ok(());
         }
@@ -109,6 +119,7 @@ impl<G: Game> Encode for FollowPacket<G> {
     #[inline]
     fn encode(&self, mut bits: BitWriter) {
         bits.flag(self.request.wants_frames);
+        bits.flag(self.request.is_deaf);
         bits.optional(self.request.baseline, |bits, tick| bits.bits(tick.0, BASELINE_BITS));
         if bits.flag(self.ticks > 0 || !self.orders.is_empty()) {
             bits.bits(self.newest.0, NEWEST_BITS);

@@ -20,7 +20,7 @@ const MAX_PAUSE_TICKS: usize = 4096;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum News {
     Nothing,
-    /// To a client whose first input has not come: the server has verified `tick`, and waits
+    /// To a client that has sent no input since the server last stood still: it has run `tick`, and waits
     /// `pause_ticks` before the next.
     Clock {
         tick: Tick,
@@ -53,6 +53,8 @@ pub(crate) struct Frame<'a, R> {
     pub news: News,
     /// Whether the link is in heavy-loss recovery.
     pub is_recovering: bool,
+    /// The last tick that is final, from a host that also sends later ones.
+    pub final_tick: Option<Tick>,
     pub span: Option<Span<'a, R>>,
 }
 
@@ -80,6 +82,7 @@ impl Encode for SentFrame<'_> {
     fn encode(&self, mut bits: BitWriter) {
         self.news.encode(&mut bits);
         bits.flag(self.is_recovering);
+        bits.optional(self.final_tick, |bits, tick| bits.bits(tick.0, BASELINE_BITS));
         bits.optional(self.span.as_ref(), |bits, span| {
             bits.bits(span.baseline.0, BASELINE_BITS);
             bits.number(span.last.since(span.baseline) - 1);
@@ -113,11 +116,16 @@ impl<G: Game> FrameDecoder<G> {
         context: &FrameContext<impl Fn(Tick) -> Option<&'r Record<G>>>,
     ) -> Result<ReceivedFrame<'a, G>, Reject> {
         let (news, is_recovering) = (News::decode(&mut bits, context.newest_input)?, bits.flag()?);
+        let final_tick = match (bits.flag()?, context.held) {
+            (true, Some(held)) => Some(bits.tick_near(held, BASELINE_BITS)?),
+            (true, None) => bits.bits(BASELINE_BITS).map(|_| None)?,
+            (false, _) => None,
+        };
         let span = match (bits.flag()?, context.held) {
             (true, Some(held)) => self.decode_span(bits, held, context)?,
             _ => None,
         };
-        Ok(Frame { news, is_recovering, span })
+        Ok(Frame { news, is_recovering, final_tick, span })
     }
 
     #[inline]

@@ -28,6 +28,10 @@ pub(crate) enum Pass {
     Token(Claims),
     /// The key that is derived from the secret for spectators.
     Spectator,
+    /// The key that a host gave out for when it has gone, or the one derived from that for spectators.
+    Heir {
+        is_spectator: bool,
+    },
 }
 
 /// What a dialler says once its address is proved.

@@ -1,25 +1,37 @@
 //! A record as its difference from the one before, padded to whole bytes. Replays store records in
 //! this form too, so it cannot change with the wire's version.
 
-use retick::{Game, Player, Players, Record, SeatInput};
+use retick::{Game, Player, PlayerData, Players, Record, SeatInput, State};
 
 use super::Reject;
 use super::bits::{BitReader, BitWriter};
 use super::values::{read_change, read_order, read_value, write_change, write_order, write_value};
 use crate::limits::{MAX_COMMANDS_IN_FLIGHT, MAX_CONFIG_BYTES};
 
+/// What format 1 lacked stands among the commands, under seats that no match has.
+const PLAYER_DATA: u8 = Player::SERVER.0 + 1;
+const ABANDONS: u8 = Player::SERVER.0 + 2;
+
 pub(crate) fn write_record<G: Game>(out: &mut Vec<u8>, record: &Record<G>, previous: &Record<G>) {
     let mut bits = BitWriter::new(out);
     let seats_changed = record.players != previous.players;
-    if bits.flag(seats_changed || !record.commands.is_empty() || record.restart.is_some()) {
+    let entries = record.commands.len() + record.player_data.len() + usize::from(record.abandons);
+    if bits.flag(seats_changed || entries > 0 || record.restart.is_some()) {
         if bits.flag(seats_changed) {
             (0..record.inputs.len())
                 .for_each(|seat| _ = bits.flag(record.players.contains(Player(seat as u8))));
         }
-        bits.number(record.commands.len() as u32);
+        bits.number(entries as u32);
         for order in &record.commands {
             bits.number(order.key.player.0.into());
             write_order(&mut bits, order);
+        }
+        for entry in &record.player_data {
+            bits.number(PLAYER_DATA.into());
+            write_value(&mut bits, entry);
+        }
+        if record.abandons {
+            bits.number(ABANDONS.into());
         }
         bits.optional(record.restart.as_ref(), write_value);
     }
@@ -32,8 +44,7 @@ pub(crate) fn write_record<G: Game>(out: &mut Vec<u8>, record: &Record<G>, previ
 /// Turns `record` from the previous one into the next in `bytes`, and moves `bytes` past it.
 pub(crate) fn read_record<G: Game>(bytes: &mut &[u8], record: &mut Record<G>) -> Result<(), Reject> {
     let mut bits = BitReader::new(bytes);
-    record.commands.clear();
-    record.restart = None;
+    record.clear_one_shots();
     if bits.flag()? {
         if bits.flag()? {
             record.players = Players::NONE;
@@ -45,9 +56,12 @@ pub(crate) fn read_record<G: Game>(bytes: &mut &[u8], record: &mut Record<G>) ->
                 }
             }
         }
-        for _ in 0..bits.count((record.inputs.len() + 1) * MAX_COMMANDS_IN_FLIGHT)? {
-            let player = Player(bits.count(Player::SERVER.index())? as u8);
-            record.commands.push(read_order(&mut bits, player)?);
+        for _ in 0..bits.count((record.inputs.len() + 1) * (MAX_COMMANDS_IN_FLIGHT + 1))? {
+            match bits.count(ABANDONS.into())? as u8 {
+                PLAYER_DATA => record.player_data.push(read_value(&mut bits, <(Player, PlayerData)>::SIZE)?),
+                ABANDONS => record.abandons = true,
+                seat => record.commands.push(read_order(&mut bits, Player(seat))?),
+            }
         }
         record.restart = bits.optional(|bits| read_value(bits, MAX_CONFIG_BYTES))?;
     }

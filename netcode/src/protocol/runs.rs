@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use retick::{Game, Order, Player, Players, SeatInput, Tick};
+use retick::{Game, Order, Player, PlayerData, Players, SeatInput, State, Tick};
 
 use super::bits::{BitReader, BitWriter};
 use super::values::{
@@ -21,14 +21,24 @@ const MAX_EXTRAS: usize = 2048;
 pub(crate) enum Extra<G: Game> {
     Order(Order<G::Command>),
     /// Boxed, or every order would take the room of a config.
-    Restart(Box<G::Config>),
+    Restart(Box<Restart<G::Config>>),
+    Data(Box<PlayerData>),
+}
+
+/// A request for a new match.
+#[derive(Clone, Copy)]
+pub(crate) struct Restart<C> {
+    pub config: C,
+    /// Whether the present match ends for it, if it has not yet.
+    pub abandons: bool,
 }
 
 impl<G: Game> Clone for Extra<G> {
     fn clone(&self) -> Self {
         match self {
             Self::Order(order) => Self::Order(*order),
-            Self::Restart(config) => Self::Restart(config.clone()),
+            Self::Restart(restart) => Self::Restart(restart.clone()),
+            Self::Data(data) => Self::Data(data.clone()),
         }
     }
 }
@@ -192,18 +202,24 @@ impl<G: Game> Runs<G> {
         seat: Player,
         tick: Option<Tick>,
     ) -> Result<(), Reject> {
-        let (mut orders, mut restarts, mut bytes) = (0, 0, 0);
+        let (mut orders, mut others, mut bytes) = (0, 0, 0);
         while bits.flag()? {
             let extra = if bits.flag()? {
                 require(bytes < COMMAND_BYTES_PER_INPUT, Reject::OverAllowance)?;
                 let order = read_order(bits, seat)?;
                 (orders, bytes) = (orders + 1, bytes + order_bytes(&order));
                 Extra::Order(order)
+            } else if bits.flag()? {
+                others += 1;
+                Extra::Data(Box::new(read_value(bits, PlayerData::SIZE)?))
             } else {
-                restarts += 1;
-                Extra::Restart(Box::new(read_value(bits, MAX_CONFIG_BYTES)?))
+                others += 1;
+                Extra::Restart(Box::new(Restart {
+                    abandons: bits.flag()?,
+                    config: read_value(bits, MAX_CONFIG_BYTES)?,
+                }))
             };
-            let is_allowed = orders <= MAX_COMMANDS_IN_FLIGHT && restarts <= 1;
+            let is_allowed = orders <= MAX_COMMANDS_IN_FLIGHT && others <= 2;
             require(is_allowed && self.extras.len() < MAX_EXTRAS, Reject::OverAllowance)?;
             tick.into_iter().zip([extra]).for_each(|(tick, extra)| self.add_extra(tick, extra));
         }
@@ -245,7 +261,15 @@ impl<G: Game> Run<'_, G> {
                 bits.flag(matches!(extra, Extra::Order(_)));
                 match extra {
                     Extra::Order(order) => write_order(bits, order),
-                    Extra::Restart(config) => write_value(bits, &**config),
+                    Extra::Data(data) => {
+                        bits.flag(true);
+                        write_value(bits, &**data);
+                    }
+                    Extra::Restart(restart) => {
+                        bits.flag(false);
+                        bits.flag(restart.abandons);
+                        write_value(bits, &restart.config);
+                    }
                 }
             }
             bits.flag(false);

@@ -1,14 +1,15 @@
 //! What two nodes must agree on before they connect, and the refusal that names what differs.
 
 use core::fmt;
+use core::time::Duration;
 
-use retick::{Game, List, Player, Players, State, World, mix};
+use retick::{Game, List, Player, Players, State, Tick, World, mix};
 use twox_hash::XxHash3_64;
 
 /// A longer name is cut here for messages, but compared whole.
 const NAME_BYTES: usize = 32;
 
-#[derive(State, Clone, Copy)]
+#[derive(State, Clone, Copy, Default)]
 pub(crate) struct Terms {
     name: List<u8, NAME_BYTES>,
     name_hash: u64,
@@ -90,6 +91,8 @@ pub enum Refusal {
     Unsecured,
     /// The world takes more than [`MAX_WORLD_BYTES_ON_WIRE`](crate::limits::MAX_WORLD_BYTES_ON_WIRE).
     WorldTooLarge,
+    /// Peers that start a match together were given other saved worlds to start from.
+    SavedWorld,
 }
 
 impl fmt::Display for Refusal {
@@ -133,6 +136,7 @@ impl fmt::Display for Refusal {
                 "a node beyond loopback dialled a session with no secret: add .secret(secret), or .insecure()",
             ),
             Self::WorldTooLarge => f.write_str("the world is too large to be sent"),
+            Self::SavedWorld => f.write_str("the other peer starts from another saved world: give both the same one"),
         }
     }
 }
@@ -154,6 +158,7 @@ pub(crate) enum Objection {
     TokenInUse,
     TokenRevoked,
     SpectatorSecret,
+    SavedWorld,
 }
 
 impl Objection {
@@ -170,6 +175,7 @@ impl Objection {
             Self::TokenInUse => Refusal::TokenInUse,
             Self::TokenRevoked => Refusal::TokenRevoked,
             Self::SpectatorSecret => Refusal::SpectatorSecret,
+            Self::SavedWorld => Refusal::SavedWorld,
         }
     }
 
@@ -188,6 +194,10 @@ pub(crate) enum Intent {
         seats: Players,
         any: u8,
         resume_key: Option<u64>,
+        /// Tells this process from others on the same seats.
+        incarnation: u32,
+        /// Whether its players bring data, which must be there when they join.
+        has_data: bool,
     },
     /// A delayed spectator cannot use state, which must be applied as it comes.
     Spectator {
@@ -198,7 +208,48 @@ pub(crate) enum Intent {
         granted: Players,
         sends_state: bool,
         delay_ticks: u32,
+        house: House,
     },
+    Heir(HeirIntent),
+    /// Asks for the terms of the match, and for nothing else.
+    Enquirer,
+}
+
+/// How a host runs its match, as it tells those who follow it.
+#[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct House {
+    /// The host's own.
+    pub seats: Players,
+    /// The fewest players with which the match starts, while it is in its lobby; otherwise 0.
+    pub lobby: u8,
+    pub pause_limit_ms: u32,
+    pub timeout_ms: u16,
+    /// Whether the followers learn the players' addresses, to turn to them when their host has gone.
+    pub migrates: bool,
+    /// The least delay for spectators, which a successor keeps to.
+    pub spectator_delay_ticks: u32,
+}
+
+impl House {
+    pub fn pause_limit(&self) -> Duration {
+        Duration::from_millis(self.pause_limit_ms.into())
+    }
+
+    pub fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms.max(1000).into())
+    }
+}
+
+/// What a client whose host has gone says to the others.
+#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct HeirIntent {
+    pub seats: Players,
+    pub incarnation: u32,
+    /// Whether it holds all that the host of its epoch took over. One that does not can only follow.
+    pub may_vote: bool,
+    /// The epoch and the last tick of its log.
+    pub epoch: u32,
+    pub last: Tick,
 }
 
 /// What a peer says of itself.
@@ -211,19 +262,31 @@ pub(crate) struct PeerIntent {
     pub incarnation: u32,
     /// The silence after which it drops another peer.
     pub timeout_ms: u16,
+    /// These two as in a [`House`].
+    pub lobby: u8,
+    pub pause_limit_ms: u32,
+    /// The hash of the saved world that it means to start from, or 0.
+    pub saved_hash: u64,
 }
 
 impl Terms {
-    pub fn of<G: Game>(game: &G, config: &G::Config, start: &World) -> Self {
-        let (id, mut config_bytes) = (game.id(), Vec::new());
-        config.append_to(&mut config_bytes);
+    /// The part that is known before the match is.
+    pub fn of_game<G: Game>(game: &G) -> Self {
+        let id = game.id();
         let name = &id.name.as_bytes()[..id.name.floor_char_boundary(NAME_BYTES)];
-        let layouts = [G::Input::LAYOUT, G::Command::LAYOUT];
         Self {
             name: List::from_slice(name).unwrap_or_default(),
             name_hash: XxHash3_64::oneshot(id.name.as_bytes()),
             rules: id.rules,
             data_hash: id.data_hash,
+            ..Self::default()
+        }
+    }
+
+    pub fn of<G: Game>(game: &G, config: &G::Config, start: &World) -> Self {
+        let (layouts, mut config_bytes) = ([G::Input::LAYOUT, G::Command::LAYOUT], Vec::new());
+        config.append_to(&mut config_bytes);
+        Self {
             layout_hash: layouts
                 .iter()
                 .fold(start.layout_hash(), |hash, layout| mix(hash, layout.fingerprint())),
@@ -231,8 +294,13 @@ impl Terms {
             seats: start.seats(),
             config_hash: XxHash3_64::oneshot(&config_bytes),
             starting_hash: start.hash(),
-            capabilities: 0,
+            ..Self::of_game(game)
         }
+    }
+
+    /// The first difference in that part.
+    pub fn difference_of_game(&self, theirs: &Terms) -> Option<Refusal> {
+        self.difference(theirs).filter(|found| matches!(found, Refusal::Game { .. } | Refusal::Data))
     }
 
     fn game(&self) -> String {

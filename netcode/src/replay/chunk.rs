@@ -16,6 +16,8 @@ pub(super) const TICKS: u8 = 5;
 pub(super) const END: u8 = 6;
 /// A world, of any tick, that an offline session went on from. It begins a take.
 pub(super) const RESTORE: u8 = 7;
+/// The game's tuning data for the takes that follow. One before the first is that of the header.
+pub(super) const TUNING: u8 = 8;
 
 /// The kind, the length, a check of the payload, and a check of those three.
 const FRAME_BYTES: usize = 1 + 4 + 4 + 2;

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use retick::{Difference, Misuse, Tick};
+use retick::{Difference, Misuse, Tick, TuningError};
 
 /// Why a replay could not be read or played.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +28,8 @@ pub enum ReplayError {
     },
     /// It was recorded with other game data.
     OtherData,
+    /// The game does not take the tuning data that it carries.
+    Tuning(TuningError),
     /// A field of the game's state, input, command or config has moved, come, gone or changed its type.
     /// The text names it.
     OtherField(String),
@@ -73,6 +75,7 @@ impl fmt::Display for ReplayError {
             Self::OtherData => {
                 f.write_str("the replay was recorded with other game data: load the same files")
             }
+            Self::Tuning(error) => write!(f, "the replay's tuning data cannot be loaded: {error}"),
             Self::OtherField(change) => write!(f, "the replay is of a build with other fields: {change}"),
             Self::OtherLayout => {
                 f.write_str("the replay is of a build whose state, input or config had other fields")

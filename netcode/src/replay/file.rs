@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use retick::engine::{Reader, Runner};
 
-use retick::{Game, Record, Tick, World};
+use retick::{Game, Record, Tick, TuningError, World};
 
 use super::chunk::{self, Chunk};
 use super::ticks::{Keyframe, Run};
@@ -24,6 +24,8 @@ struct Take {
     /// Never empty.
     keyframes: Vec<Place>,
     last_tick: Tick,
+    /// The offset of the tuning that it was played with, if the game has any.
+    tuning: Option<usize>,
 }
 
 /// A recorded match of `G`. Play it with [`Session::replay`](crate::Session::replay), or check it with
@@ -34,6 +36,8 @@ pub struct Replay<G: Game> {
     metadata: BTreeMap<String, Vec<u8>>,
     /// Never empty.
     takes: Vec<Take>,
+    /// The offset of the last tuning so far.
+    tuning: Option<usize>,
     is_complete: bool,
     game: PhantomData<G>,
 }
@@ -67,13 +71,38 @@ impl<G: Game> Replay<G> {
         let mut chunk = chunk::first(&bytes)?;
         let header = Header::from_chunk(chunk)?;
         header.config_for(game)?;
-        let (metadata, takes, is_complete, game) = Default::default();
-        let mut replay = Self { header, bytes: Vec::new(), metadata, takes, is_complete, game };
+        let (metadata, takes, tuning, is_complete, phantom) = Default::default();
+        let mut replay =
+            Self { header, bytes: Vec::new(), metadata, takes, tuning, is_complete, game: phantom };
         while let Some(next) = chunk::next(&bytes, chunk)?.filter(|_| !replay.is_complete) {
             next.intact(replay.index(next))?;
             chunk = next;
         }
-        if replay.takes.is_empty() { Err(ReplayError::CutShort) } else { Ok(Self { bytes, ..replay }) }
+        if replay.takes.is_empty() {
+            return Err(ReplayError::CutShort);
+        }
+        replay.bytes = bytes;
+        replay.header.check_data(replay.retuned(game)?.as_ref().unwrap_or(game))?;
+        Ok(replay)
+    }
+
+    /// The [tuning data](Game::tuning) with which a take was played, if the game had any.
+    pub fn tuning(&self, take: usize) -> Option<&[u8]> {
+        self.takes.get(take)?.tuning.map(|offset| self.chunk(Place { tick: Tick(0), offset }).payload)
+    }
+
+    /// The game that the first take was played with, unless that is `game`.
+    pub(super) fn retuned(&self, game: &G) -> Result<Option<G>, ReplayError> {
+        let other = self.tuning(0).filter(|&tuning| tuning != game.tuning());
+        other
+            .map(|tuning| game.retune(tuning).map_err(TuningError::Refused).map_err(ReplayError::Tuning))
+            .transpose()
+    }
+
+    /// Gives `runner` the tuning of a take.
+    pub(crate) fn tune(&self, take: usize, runner: &mut Runner<G>, start: &World) -> Result<(), ReplayError> {
+        let other = self.tuning(take).filter(|&tuning| tuning != runner.game().tuning());
+        other.map_or(Ok(()), |tuning| runner.retune(tuning, start).map(drop).map_err(ReplayError::Tuning))
     }
 
     /// Is `None` if the chunk does not follow from those before it.
@@ -94,6 +123,7 @@ impl<G: Game> Replay<G> {
             chunk::KEYFRAME | chunk::JUMP | chunk::RESTORE => {
                 self.index_keyframe(kind, Place { tick: Keyframe::read(payload)?.tick, offset })?;
             }
+            chunk::TUNING => self.tuning = Some(offset),
             chunk::END => self.is_complete = true,
             // A later release may add kinds that this one can do without.
             _ => {}
@@ -103,7 +133,12 @@ impl<G: Game> Replay<G> {
 
     fn index_keyframe(&mut self, kind: u8, place: Place) -> Option<()> {
         if kind == chunk::RESTORE || kind == chunk::JUMP && self.takes.is_empty() {
-            self.takes.push(Take { runs: Vec::new(), keyframes: vec![place], last_tick: place.tick });
+            self.takes.push(Take {
+                runs: Vec::new(),
+                keyframes: vec![place],
+                last_tick: place.tick,
+                tuning: self.tuning,
+            });
             return Some(());
         }
         let take = self.takes.last_mut()?;
@@ -136,7 +171,7 @@ impl<G: Game> Replay<G> {
         self.takes[self.takes.len() - 1].last_tick
     }
 
-    /// How many takes it has: one, and another for each time that the session was restored or sought in.
+    /// How many takes it has: one, and another for each time that the session was restored, sought in or retuned.
     /// Ticks rise within a take, and the next may begin on any tick.
     pub fn takes(&self) -> usize {
         self.takes.len()
@@ -187,8 +222,9 @@ impl<G: Game> Replay<G> {
         chunk.intact(Keyframe::read(chunk.payload).and_then(|keyframe| keyframe.world(start)))
     }
 
-    /// Checks that every keyframe gives its world.
-    pub(crate) fn check_keyframes(&self, start: &World) -> Result<(), ReplayError> {
+    /// Checks that the game takes every tuning, and that every keyframe gives its world.
+    pub(crate) fn check_takes(&self, runner: &mut Runner<G>, start: &World) -> Result<(), ReplayError> {
+        (0..self.takes()).try_for_each(|take| self.tune(take, runner, start))?;
         let mut keyframes = self.takes.iter().flat_map(|take| &take.keyframes);
         keyframes.try_for_each(|&place| self.world(place, start).map(drop))
     }

@@ -111,12 +111,13 @@ impl Header {
             let theirs = format!("{} rules {}", self.game.escape_debug(), self.rules);
             return Err(ReplayError::OtherGame { ours: id.to_string(), theirs });
         }
-        // In format 1 that hash may be of a file's spelling, so only playing the replay can tell.
-        if !self.has_data_of(game) && self.format > 1 {
-            return Err(ReplayError::OtherData);
-        }
         self.check_outline(0, &outline_of_messages::<G>())?;
         G::Config::decode(&self.config).map_err(|_| ReplayError::OtherLayout)
+    }
+
+    pub(super) fn check_data<G: Game>(&self, game: &G) -> Result<(), ReplayError> {
+        // In format 1 that hash may be of a file's spelling, so only playing the replay can tell.
+        if self.has_data_of(game) || self.format == 1 { Ok(()) } else { Err(ReplayError::OtherData) }
     }
 
     pub(super) fn has_data_of<G: Game>(&self, game: &G) -> bool {

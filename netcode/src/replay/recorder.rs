@@ -6,7 +6,7 @@ use retick::engine::{DeltaCodec, put_bytes};
 use retick::{Game, RestoreError, Tick, World};
 
 use super::ticks::{Keyframe, RunWriter};
-use super::{Header, chunk};
+use super::{Header, Replay, chunk};
 use crate::Session;
 use crate::transport::Address;
 
@@ -32,11 +32,32 @@ pub struct Recorder<G: Game, W: Write> {
     last_keyframe: Tick,
     /// The session's number for the take that `last` is of.
     take: u64,
+    /// The world that the header describes, against which keyframes are coded.
+    start: World,
+    /// The last that was written.
+    tuning: Vec<u8>,
 }
 
 fn write_header<G: Game, A: Address>(out: &mut Vec<u8>, session: &Session<G, A>) {
     chunk::write_opening(out);
     chunk::write(out, chunk::HEADER, |out| Header::of(session.game(), session.starting_world()).write(out));
+    if !session.game().tuning().is_empty() {
+        write_tuning(out, session.game().tuning());
+    }
+}
+
+fn write_tuning(out: &mut Vec<u8>, tuning: &[u8]) {
+    chunk::write(out, chunk::TUNING, |out| out.extend_from_slice(tuning));
+}
+
+impl<G: Game, A: Address> Session<G, A> {
+    /// The last `ticks` verified ticks, or as many as the [history](crate::SessionBuilder::history_ticks)
+    /// holds. Play them in a [`Session::replay`] while this session goes on, as a kill-cam does.
+    pub fn instant_replay(&self, ticks: u32) -> Replay<G> {
+        let recorder = Recorder::starting_at(self, Vec::new(), self.verified().tick().back(ticks));
+        let file = recorder.finish(self).expect("a vector takes every write");
+        Replay::read(self.game(), file).expect("a session's game reads its own recording")
+    }
 }
 
 /// A replay that holds just one world, for `retick diff`. `snapshot` is one of a
@@ -56,6 +77,10 @@ pub fn dump<G: Game, A: Address>(session: &Session<G, A>, snapshot: &[u8]) -> Re
 impl<G: Game, W: Write> Recorder<G, W> {
     /// Starts a replay at the oldest world that the session holds. Nothing is written until the first [`pull`](Self::pull).
     pub fn new<A: Address>(session: &Session<G, A>, out: W) -> Self {
+        Self::starting_at(session, out, Tick(0))
+    }
+
+    fn starting_at<A: Address>(session: &Session<G, A>, out: W, earliest: Tick) -> Self {
         let mut recorder = Self {
             out: Some(out),
             failure: None,
@@ -66,9 +91,11 @@ impl<G: Game, W: Write> Recorder<G, W> {
             last: (Tick(0), 0),
             last_keyframe: Tick(0),
             take: session.takes().present,
+            start: session.starting_world().clone(),
+            tuning: session.game().tuning().to_vec(),
         };
         write_header(&mut recorder.pending, session);
-        recorder.jump(session, Tick(0), chunk::JUMP);
+        recorder.jump(session, earliest, chunk::JUMP);
         recorder
     }
 
@@ -148,6 +175,11 @@ impl<G: Game, W: Write> Recorder<G, W> {
             }
         }
         self.take = session.takes().present;
+        if self.tuning != session.game().tuning() {
+            session.game().tuning().clone_into(&mut self.tuning);
+            self.close_run();
+            write_tuning(&mut self.pending, &self.tuning);
+        }
         self.jump(session, Tick(0), chunk::RESTORE);
     }
 
@@ -176,7 +208,7 @@ impl<G: Game, W: Write> Recorder<G, W> {
     fn write_keyframe<A: Address>(&mut self, session: &Session<G, A>, world: &World, kind: u8) {
         self.close_run();
         chunk::write(&mut self.pending, kind, |out| {
-            Keyframe::write(out, &mut self.codec, world, session.starting_world())
+            Keyframe::write(out, &mut self.codec, world, &self.start)
         });
         let hash = session.hash_at(world.tick()).unwrap_or_else(|| world.hash());
         (self.last, self.last_keyframe) = ((world.tick(), hash), world.tick());

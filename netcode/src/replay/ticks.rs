@@ -18,11 +18,6 @@ pub(super) struct RunWriter<G: Game> {
     bytes: Vec<u8>,
 }
 
-fn forget_one_shots<G: Game>(record: &mut Record<G>) {
-    record.commands.clear();
-    record.restart = None;
-}
-
 impl<G: Game> RunWriter<G> {
     pub fn new(seats: u8) -> Self {
         Self { ticks: 0, quiet_ticks: 0, previous: Record::new(seats), bytes: Vec::new() }
@@ -37,7 +32,7 @@ impl<G: Game> RunWriter<G> {
         put_varint(&mut self.bytes, core::mem::take(&mut self.quiet_ticks));
         write_record(&mut self.bytes, record, &self.previous);
         self.previous.clone_from(record);
-        forget_one_shots(&mut self.previous);
+        self.previous.clear_one_shots();
     }
 
     /// Writes the run, which ends on `last` with that `hash`, and starts one that needs nothing of it.
@@ -77,7 +72,7 @@ impl<'a> Run<'a> {
             (0..quiet_ticks).for_each(|_| visit(&record));
             read_record(&mut reader.0, &mut record).ok()?;
             visit(&record);
-            forget_one_shots(&mut record);
+            record.clear_one_shots();
             left -= quiet_ticks + 1;
         }
         (0..left).for_each(|_| visit(&record));

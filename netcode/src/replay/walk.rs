@@ -58,6 +58,7 @@ impl<G: Game> Walk<'_, G> {
             self.runner.step(&mut self.world, record, Mode::Verified)?;
         } else {
             self.world = self.cursor.jump(self.replay, tick, &self.start)?.ok_or(ReplayError::CutShort)?;
+            self.replay.tune(self.take(), &mut self.runner, &self.start)?;
         }
         Ok(true)
     }
@@ -71,11 +72,14 @@ impl<G: Game> Replay<G> {
 
     /// Runs all of it and checks every stored hash and keyframe. It returns the last world.
     pub fn verify(&self, game: G) -> Result<World, ReplayError> {
-        self.play_through(game).map(|walk| walk.world)
+        self.play_through(self.retuned(&game)?.unwrap_or(game)).map(|walk| walk.world)
     }
 
-    /// Hands `game` back if it has the data that the replay was recorded with, however that is spelled.
+    /// Hands `game` back with the replay's tuning, if it then has the data that the replay was recorded with,
+    /// however that is spelled.
     pub(crate) fn admit(&self, game: G) -> Result<G, ReplayError> {
+        let game = self.retuned(&game)?.unwrap_or(game);
+        self.header().check_data(&game)?;
         if self.header().has_data_of(&game) {
             return Ok(game);
         }

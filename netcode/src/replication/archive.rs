@@ -1,4 +1,4 @@
-//! The verified records that followers may still need, each encoded once for all of them.
+//! The records that followers may still need, each encoded once for all of them.
 //!
 //! It reaches further back than the timeline's log while a follower holds it there: one whose full frame
 //! takes long to arrive, or a spectator that is kept behind.
@@ -63,16 +63,16 @@ impl Archive {
         &self.bytes[self.entry(baseline).end - self.cut..self.entry(last).end - self.cut]
     }
 
-    /// Takes in the ticks that were verified since the last call, and lets go of those before `needed`.
+    /// Takes in the ticks up to `last`, which this node will never take back, and lets go of those before `needed`.
     #[inline]
-    pub fn update<G: Game>(&mut self, timeline: &Timeline<G>, needed: Tick) {
+    pub fn update<G: Game>(&mut self, timeline: &Timeline<G>, [needed, last]: [Tick; 2]) {
         let (log, verified) = (timeline.log(), timeline.verified());
-        if self.entries.is_empty() || !(log.first()..=verified).contains(&self.last()) {
+        if self.entries.is_empty() || !(log.first()..=last).contains(&self.last()) {
             self.restart(timeline, log.first().max(needed.min(verified.back(SPARE_TICKS))));
         } else if self.chain(self.last()) != log.hashes(self.last()).chain {
             self.follow_repair(timeline);
         }
-        for tick in (self.last().0 + 1..=verified.0).map(Tick) {
+        for tick in (self.last().0 + 1..=last.0).map(Tick) {
             write_record(&mut self.bytes, log.record(tick), log.record(tick.back(1)));
             self.entries.push_back(Entry { end: self.cut + self.bytes.len(), chain: log.hashes(tick).chain });
         }

@@ -57,6 +57,8 @@ pub(crate) struct Feeder {
     deltas: Deltas,
     /// The last tick of the match, whose hash must not be left out.
     stop_at: Tick,
+    /// Whether clients get ticks before they are final.
+    is_provisional: bool,
     full_frames: u64,
     recovery_entries: u64,
 }
@@ -64,7 +66,19 @@ pub(crate) struct Feeder {
 impl Feeder {
     pub fn new(stop_at: Tick) -> Self {
         let (archive, deltas) = Default::default();
-        Self { archive, deltas, stop_at, full_frames: 0, recovery_entries: 0 }
+        Self { archive, deltas, stop_at, is_provisional: false, full_frames: 0, recovery_entries: 0 }
+    }
+
+    /// This node is a host that may be succeeded. Its clients get each tick as it is run, and are told when
+    /// it is final.
+    pub fn become_provisional(&mut self) {
+        self.is_provisional = true;
+    }
+
+    /// The newest tick that any follower may have.
+    #[inline]
+    pub fn newest<G: Game>(&self, timeline: &Timeline<G>) -> Tick {
+        if self.is_provisional { timeline.settled() } else { timeline.verified() }
     }
 
     pub fn full_frames(&self) -> u64 {
@@ -79,11 +93,11 @@ impl Feeder {
     #[inline]
     pub fn prepare<'a, G: Game>(&mut self, timeline: &Timeline<G>, feeds: impl Iterator<Item = &'a Feed>) {
         if let Some(needed) = feeds.filter_map(Feed::needs_records_after).min() {
-            self.archive.update(timeline, needed);
+            self.archive.update(timeline, [needed, self.newest(timeline)]);
         }
     }
 
-    /// Sends one follower its frame. `newest` is the last tick that it may have, which must be verified.
+    /// Sends one follower its frame. `newest` is the last tick that it may have.
     pub fn send<G: Game, A>(
         &mut self,
         (feed, connection): (&mut Feed, &mut Connection<A>),
@@ -92,7 +106,7 @@ impl Feeder {
         newest: Option<Tick>,
         news: News,
     ) {
-        debug_assert!(newest <= Some(timeline.verified()));
+        debug_assert!(newest <= Some(self.newest(timeline)));
         let round_trip_ticks = clock.in_whole_ticks(connection.timing().round_trip());
         let ticks = newest.filter(|_| feed.is_wanted).and_then(|newest| {
             let baseline = self.advance((feed, connection), timeline, clock, newest)?;
@@ -100,8 +114,9 @@ impl Feeder {
         });
         let is_late = ticks.is_some_and(|[_, on_time, newest]| newest > on_time);
         let may_send = feed.earn_credit() || !is_late;
+        let final_tick = self.is_provisional.then(|| timeline.verified());
         let span = ticks.filter(|_| may_send).and_then(|ticks| self.span(timeline, feed.sends_state, ticks));
-        let frame = Frame { news, is_recovering: feed.is_recovering(), span };
+        let frame = Frame { news, is_recovering: feed.is_recovering(), final_tick, span };
         let bytes = connection.send_packet(clock.now(), &frame);
         if frame.span.is_some() {
             feed.count_frame(bytes, is_late);
@@ -130,7 +145,7 @@ impl Feeder {
         let baseline = feed.choose_baseline([oldest, newest], clock.in_whole_ticks(trip), clock.tick_rate());
         self.recovery_entries += u64::from(feed.is_recovering() && !was_recovering);
         if baseline.is_none() {
-            feed.phase = self.hold_full_frame(timeline, newest, false);
+            feed.phase = self.hold_full_frame(timeline, newest.min(timeline.verified()), false);
         }
         baseline
     }

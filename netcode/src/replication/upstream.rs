@@ -47,7 +47,12 @@ impl Upstream {
 
     #[inline]
     pub fn request(&self, wants_frames: bool) -> Request {
-        Request { wants_frames, baseline: self.baseline }
+        Request { wants_frames, is_deaf: false, baseline: self.baseline }
+    }
+
+    /// The records after `tick` have been taken back.
+    pub fn go_on_from(&mut self, tick: Tick) {
+        (self.baseline, self.applying) = (Some(tick), None);
     }
 
     /// Takes a frame whole or not at all, and returns the hash that its host claims.
@@ -59,6 +64,7 @@ impl Upstream {
         is_newest: bool,
     ) -> Result<Option<Claim>, Reject> {
         let claim = frame.span.as_ref().map_or(Ok(None), |span| self.take_span(timeline, span))?;
+        frame.final_tick.inspect(|&tick| timeline.raise_final_through(tick));
         if is_newest {
             self.recovery_entries += u64::from(frame.is_recovering && !self.is_recovering);
             self.is_recovering = frame.is_recovering;

@@ -16,7 +16,7 @@ use crate::transport::Address;
 
 impl<G: Game> Server<G> {
     pub fn judge<A: Address>(&self, dialler: &Dialler<A>, links: &Links<A>, clock: &Clock) -> Ruling {
-        let Intent::Client { seats: named, any, resume_key } = dialler.intent else {
+        let Intent::Client { seats: named, any, resume_key, .. } = dialler.intent else {
             return Ruling::Refuse(Objection::Topology);
         };
         let resumed = self.seats_where(|seat| resume_key.is_some() && self.resume_keys[seat] == resume_key);
@@ -27,20 +27,31 @@ impl<G: Game> Server<G> {
             dialler.replaces(id)
                 || dialler.is_invited() && !client.seats.intersection(named.union(resumed)).is_empty()
         };
-        let (mut inherited, mut expiring) = (Players::NONE, Players::NONE);
+        let (mut inherited, mut expiring) = (Players::NONE, self.awaited.0);
         for (id, _, client) in silent {
             let seats = if is_predecessor(id, client) { &mut inherited } else { &mut expiring };
             *seats = seats.union(client.seats);
         }
         let free = self.seats_where(|seat| self.seats[seat].is_none()).union(inherited);
         match self.grant(named, any, free, inherited.union(resumed)) {
-            Ok(granted) => {
-                Ruling::Accept(Intent::Host { granted, sends_state: self.sends_state, delay_ticks: 0 })
-            }
+            Ok(granted) => Ruling::Accept(self.welcome(granted)),
             // It may be the successor of a silent one all the same, which the timeout will show.
             Err(_) if self.grant(named, any, free.union(expiring), resumed).is_ok() => Ruling::Wait,
             Err(objection) => Ruling::Refuse(objection),
         }
+    }
+
+    pub(super) fn welcome(&self, granted: Players) -> Intent {
+        Intent::Host { granted, sends_state: self.sends_state, delay_ticks: 0, house: self.house }
+    }
+
+    pub fn taken(&self) -> Players {
+        self.seats_where(|seat| self.seats[seat].is_some())
+    }
+
+    /// Whether a seat is free, or soon may be because its client is silent.
+    pub fn has_room<A: Address>(&self, links: &Links<A>) -> bool {
+        self.taken().len() < self.seats.len() || links.clients().any(|(_, link, _)| link.is_interrupted)
     }
 
     /// The `named` seats and `any` more: first those that the dialler had before, and last those that
@@ -67,26 +78,37 @@ impl<G: Game> Server<G> {
         intents: [Intent; 2],
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
+        clock: &Clock,
     ) {
-        let [Intent::Client { resume_key, .. }, Intent::Host { granted, .. }] = intents else { return };
+        let [theirs, Intent::Host { granted, .. }] = intents else { return };
+        let (incarnation, resume_key, has_data) = match theirs {
+            Intent::Client { incarnation, resume_key, has_data, .. } => (incarnation, resume_key, has_data),
+            Intent::Heir(heir) => (heir.incarnation, None, false),
+            _ => return,
+        };
         let Some(lowest) = granted.lowest() else { return };
         while let Some(old) =
             links.find(|link| link.client().is_some_and(|old| !old.seats.intersection(granted).is_empty()))
         {
             self.dismiss(old, Farewell::Dropped { with_majority: true }, links, timeline);
         }
-        let world = timeline.world(timeline.verified());
+        let world = timeline.world(timeline.settled());
         for player in granted {
-            self.seats[player.index()] = Some(Seat::new(world.last_command(player)));
+            // Only an heir finds its seat still there.
+            self.seats[player.index()]
+                .get_or_insert_with(|| Seat::new(world.last_command(player)))
+                .awaits_data = has_data;
             self.resume_keys[player.index()] = resume_key;
         }
-        let client = Remote::Client(Client { seats: granted, newest: None, late_inputs: 0 });
-        links.open(
+        self.awaited.0 = self.awaited.0.without(granted);
+        let client = Remote::Client(Client::new(granted, incarnation.max(1)));
+        let id = links.open(
             connection,
             (Node::Client(lowest), client),
             Feed::for_player(self.sends_state),
             timeline.events(),
         );
+        self.note_heard_by(&links[id], clock);
     }
 
     pub(super) fn dismiss<A: Address>(
@@ -97,12 +119,13 @@ impl<G: Game> Server<G> {
         timeline: &mut Timeline<G>,
     ) {
         if let Some(Remote::Client(client)) = links.close(id, Some(farewell), timeline.events()) {
-            self.release(&client);
+            self.release(&client, farewell == Farewell::Kicked);
         }
     }
 
-    /// The link of `client` has closed.
-    pub fn release(&mut self, client: &Client) {
+    /// The link of `client` has closed. `is_ceded` if it has no say in who hosts any more.
+    pub fn release(&mut self, client: &Client, is_ceded: bool) {
+        self.quorum.iter_mut().filter(|_| is_ceded).for_each(|quorum| quorum.cede(client.seats));
         client.seats.iter().for_each(|seat| self.seats[seat.index()] = None);
     }
 

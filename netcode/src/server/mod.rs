@@ -2,46 +2,74 @@
 //! server that nobody dials. It never waits and never rolls back.
 
 mod admission;
+mod lobby;
+mod quorum;
 mod seat;
+mod succession;
 
-use retick::{Game, Player, Players, SeatInput, Tick, World};
+use core::time::Duration;
 
+use retick::{Game, Player, Players, Record, SeatInput, Tick, World};
+
+use crate::event::EndReason;
 use crate::links::{Client, Links, Remote};
 use crate::pacing::{Pacer, moment};
 use crate::play::{Clock, InputRules, Keys, Status};
+use crate::post::Board;
 use crate::protocol::datagram::Farewell;
 use crate::protocol::follow::{FollowPacket, MAX_AHEAD_TICKS};
 use crate::protocol::frame::News;
+use crate::protocol::post::Reign;
+use crate::protocol::runs::Restart;
+use crate::protocol::terms::House;
 use crate::replication::Feeder;
-use crate::timeline::Timeline;
+use crate::timeline::{Log, Predictor, Timeline};
 use crate::transport::Address;
+use quorum::Quorum;
 use seat::{Orders, Seat};
-
-/// Besides a round trip, the first tick waits this long for the clients' first inputs.
-const START_MARGIN_TICKS: u32 = 6;
 
 pub(crate) struct Server<G: Game> {
     own: Players,
     rules: InputRules,
     sends_state: bool,
+    house: House,
+    /// Only where a client may succeed this server.
+    quorum: Option<Quorum>,
+    /// The seats of an earlier host's clients that have yet to follow this one, and when they are given up.
+    awaited: (Players, Duration),
+    /// Whether it has just started or taken over, so that the clients do not know its clock.
+    is_stopped: bool,
     /// How many seats must be ready, until the match has begun.
     waits_for: Option<usize>,
     seats: Vec<Option<Seat<G>>>,
     /// By seat: what its last client gave to be known by. It outlasts that client's link.
     resume_keys: Vec<Option<u64>>,
     own_orders: Orders<G::Command>,
-    restart: Option<G::Config>,
+    restart: Option<Restart<G::Config>>,
     sampled: Tick,
     late_inputs: u64,
 }
 
 impl<G: Game> Server<G> {
-    pub fn new(seats: u8, own: Players, rules: InputRules, sends_state: bool, wait_for: u8) -> Self {
+    pub fn new(
+        seats: u8,
+        own: Players,
+        rules: InputRules,
+        sends_state: bool,
+        wait_for: u8,
+        house: House,
+    ) -> Self {
         Self {
             own,
             rules,
             sends_state,
-            waits_for: Some(wait_for.into()),
+            house,
+            quorum: house
+                .migrates
+                .then(|| Quorum::new(Reign::default(), seats, house.timeout(), Players::first(seats))),
+            awaited: Default::default(),
+            is_stopped: false,
+            waits_for: Some(wait_for.max(house.lobby).into()),
             seats: (0..seats).map(|seat| own.contains(Player(seat)).then(|| Seat::new(0))).collect(),
             resume_keys: vec![None; seats.into()],
             own_orders: Orders::after(0),
@@ -58,7 +86,16 @@ impl<G: Game> Server<G> {
 
     #[inline]
     pub fn status(&self) -> Status {
-        if self.has_begun() { Status::Playing } else { Status::Connecting }
+        match self.waits_for {
+            None => Status::Playing,
+            Some(_) if self.house.lobby > 0 => Status::Lobby,
+            Some(_) => Status::Connecting,
+        }
+    }
+
+    #[inline]
+    pub fn house(&self) -> House {
+        self.house
     }
 
     #[inline]
@@ -74,10 +111,10 @@ impl<G: Game> Server<G> {
         self.late_inputs
     }
 
-    /// Forgets all that was read ahead, as offline play goes on from `world`.
+    /// Forgets all that was read ahead, as play goes on from `world`.
     pub fn go_on_from(&mut self, world: &World) {
         for (seat, player) in self.seats.iter_mut().zip((0..).map(Player)) {
-            *seat = seat.take().map(|_| Seat::new(world.last_command(player)));
+            *seat = seat.take().map(|seat| seat.renewed(world.last_command(player)));
         }
         self.own_orders = Orders::after(world.last_command(Player::SERVER));
         (self.restart, self.sampled) = (None, world.tick());
@@ -104,23 +141,19 @@ impl<G: Game> Server<G> {
         }
     }
 
-    /// Starts the match once enough players have the world, late enough for their first inputs to be on time.
+    /// Acts on what has arrived.
     #[inline]
-    pub fn settle<A: Address>(&mut self, links: &Links<A>, clock: &Clock, pacer: &mut Pacer) {
-        let Some(needed) = self.waits_for else { return };
-        let ready = links.clients().filter(|(_, link, _)| link.feed.acknowledged().is_some());
-        let players = ready.clone().fold(self.own, |players, (.., client)| players.union(client.seats));
-        if players.len() < needed {
-            return;
+    pub fn settle<A: Address>(
+        &mut self,
+        board: &Board<A>,
+        links: &Links<A>,
+        timeline: &mut Timeline<G>,
+        clock: &Clock,
+    ) -> Result<(), EndReason> {
+        if let Some(needed) = self.waits_for {
+            self.start_if_ready(needed, board, links);
         }
-        if let Some(trip) = ready.map(|(_, link, _)| link.connection.timing().round_trip()).max() {
-            pacer.hold();
-            pacer.shift(-moment(Tick(clock.in_whole_ticks(trip) + START_MARGIN_TICKS)));
-        }
-        for player in players {
-            self.seats[player.index()].iter_mut().for_each(|seat| seat.plays_from = Some(Tick(1)));
-        }
-        self.waits_for = None;
+        if self.quorum.is_some() { self.count_quorum(links, timeline, clock) } else { Ok(()) }
     }
 
     #[inline]
@@ -145,17 +178,24 @@ impl<G: Game> Server<G> {
         timeline: &mut Timeline<G>,
         keys: &mut Keys<G>,
     ) {
+        if timeline.is_full() {
+            return;
+        }
         let (tick, expiry_ticks) = (timeline.log().last() + 1, u32::from(timeline.start.tick_rate()));
         let mut late = Players::NONE;
         keys.take_for(Player::SERVER, |order| self.own_orders.offer(tick, order));
         timeline.confirm(|game, record| {
-            (record.players, record.restart) = (Players::NONE, self.restart.take());
-            record.commands.clear();
+            record.clear_one_shots();
+            record.players = Players::NONE;
+            if let Some(Restart { config, abandons }) = self.restart.take() {
+                (record.restart, record.abandons) = (Some(config), abandons);
+            }
             self.own_orders.take_due(tick, expiry_ticks, false, &mut record.commands);
             for ((seat, held), player) in self.seats.iter_mut().zip(&mut record.inputs).zip((0..).map(Player))
             {
-                let Some(seat) =
-                    seat.as_mut().filter(|seat| seat.plays_from.is_some_and(|from| from <= tick))
+                let Some(seat) = seat
+                    .as_mut()
+                    .filter(|seat| !seat.awaits_data && seat.plays_from.is_some_and(|from| from <= tick))
                 else {
                     *held = SeatInput::default();
                     continue;
@@ -163,6 +203,7 @@ impl<G: Game> Server<G> {
                 let is_late;
                 (*held, is_late) = seat.take(game, self.rules, tick);
                 record.players.insert(player);
+                record.player_data.extend(seat.take_data().map(|data| (player, data)));
                 seat.orders.take_due(tick, expiry_ticks, !self.own.contains(player), &mut record.commands);
                 if is_late {
                     late.insert(player);
@@ -194,7 +235,7 @@ impl<G: Game> Server<G> {
         clock: &Clock,
         pacer: &Pacer,
     ) {
-        let (tick, pause_ticks) = (timeline.verified(), (-pacer.ahead()).round_int().max(0) as u32);
+        let (tick, pause_ticks) = (timeline.settled(), (-pacer.ahead()).round_int().max(0) as u32);
         let waiting = if self.has_begun() { News::Clock { tick, pause_ticks } } else { News::Nothing };
         for (_, link) in links.iter_mut() {
             let Some(client) = link.client() else { continue };
@@ -217,7 +258,27 @@ impl<G: Game> Server<G> {
         holder.map(|id| self.dismiss(id, Farewell::Kicked, links, timeline)).is_some()
     }
 
-    pub fn restart(&mut self, config: G::Config) {
-        self.restart = Some(config);
+    pub fn restart(&mut self, restart: Restart<G::Config>) {
+        self.restart = Some(restart);
+    }
+}
+
+/// Only for the view's run-ahead: the inputs that have come early, and the last ones for the rest.
+impl<G: Game> Predictor<G> for Server<G> {
+    fn predict(&self, game: &G, log: &Log<G>, tick: Tick, record: &mut Record<G>) -> Players {
+        record.clone_from(log.record(log.last()));
+        record.clear_one_shots();
+        for player in record.players {
+            if let Some(seat) = &self.seats[player.index()] {
+                seat.foresee(
+                    game,
+                    self.rules,
+                    tick,
+                    &mut record.inputs[player.index()],
+                    &mut record.commands,
+                );
+            }
+        }
+        record.players.without(self.own)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use retick::{Game, Order, SeatInput, State, Tick};
+use retick::{Game, Order, PlayerData, SeatInput, State, Tick};
 
 use crate::limits::{MAX_COMMAND_BYTES, MAX_COMMANDS_IN_FLIGHT};
 use crate::play::{InputRing, InputRules};
@@ -64,6 +64,10 @@ pub(super) struct Seat<G: Game> {
     pub orders: Orders<G::Command>,
     /// The first tick on which the player is present, once that is known.
     pub plays_from: Option<Tick>,
+    /// Whether the player has promised data that has not come, and so cannot join yet.
+    pub awaits_data: bool,
+    data: Option<PlayerData>,
+    is_data_due: bool,
     inputs: InputRing<G::Input>,
     /// The newest input that is not ahead of the server, late or not.
     last: (Tick, SeatInput<G::Input>),
@@ -74,9 +78,37 @@ impl<G: Game> Seat<G> {
         Self {
             orders: Orders::after(last_command),
             plays_from: None,
+            awaits_data: false,
+            data: None,
+            is_data_due: false,
             inputs: InputRing::new(),
             last: Default::default(),
         }
+    }
+
+    /// The seat of a player under an earlier host, with their last input if they were present.
+    pub fn taken_over(last_command: u32, last: Option<(Tick, SeatInput<G::Input>)>) -> Self {
+        Self {
+            plays_from: last.map(|(tick, _)| tick),
+            last: last.unwrap_or_default(),
+            ..Self::new(last_command)
+        }
+    }
+
+    /// The same player, in a world that may not have their data.
+    pub fn renewed(self, last_command: u32) -> Self {
+        Self { data: self.data, is_data_due: true, ..Self::new(last_command) }
+    }
+
+    pub fn introduce(&mut self, data: Option<PlayerData>) {
+        self.is_data_due |= core::mem::replace(&mut self.data, data) != data;
+        self.awaits_data = false;
+    }
+
+    /// The player's data, if no record has had it yet.
+    #[inline]
+    pub fn take_data(&mut self) -> Option<PlayerData> {
+        if core::mem::take(&mut self.is_data_due) { self.data } else { None }
     }
 
     #[inline]
@@ -87,6 +119,20 @@ impl<G: Game> Seat<G> {
             self.last = (tick, input);
         }
         self.plays_from.get_or_insert(tick);
+    }
+
+    /// Puts what has come for a later tick into a guess for it.
+    pub fn foresee(
+        &self,
+        game: &G,
+        rules: InputRules,
+        tick: Tick,
+        input: &mut SeatInput<G::Input>,
+        commands: &mut Vec<Order<G::Command>>,
+    ) {
+        *input = self.inputs.get(tick).map_or(*input, |known| rules.sanitized(game, known));
+        commands
+            .extend(self.orders.waiting.iter().filter(|(meant, _)| *meant == tick).map(|(_, order)| *order));
     }
 
     /// The input for `tick`, and whether it had to be filled in.

@@ -2,16 +2,18 @@
 
 use retick::{Game, Players, Tick};
 
-use crate::connection::Connection;
+use crate::connection::{Connection, LinkId};
 use crate::event::Node;
+use crate::limits::{DEFAULT_SPECTATORS, MAX_LEAST_SPECTATOR_DELAY_TICKS};
 use crate::links::{Links, Remote, Ruling};
-use crate::protocol::terms::{Intent, Objection};
+use crate::protocol::terms::{House, Intent, Objection};
 use crate::replication::Feed;
 use crate::timeline::Timeline;
 use crate::transport::Address;
 
 pub(super) struct Audience {
-    most: usize,
+    /// The cap that the game chose, and the one for when it chose none.
+    most: (Option<usize>, usize),
     delay_ticks: u32,
     stop_at: Tick,
     /// How many have come so far, by which each is numbered.
@@ -21,15 +23,26 @@ pub(super) struct Audience {
 }
 
 impl Audience {
-    pub fn new(most: usize, delay_ticks: u32, stop_at: Tick) -> Self {
+    pub fn new(most: (Option<usize>, usize), delay_ticks: u32, stop_at: Tick) -> Self {
         Self { most, delay_ticks, stop_at, seen: 0, is_released: false }
     }
 
+    /// A client has taken over from a host that kept its spectators so far behind.
+    pub fn open(&mut self, delay_ticks: u32) {
+        self.most.1 = DEFAULT_SPECTATORS;
+        self.delay_ticks = self.delay_ticks.max(delay_ticks.min(MAX_LEAST_SPECTATOR_DELAY_TICKS));
+    }
+
+    pub fn is_kept_behind(&self) -> bool {
+        self.delay_ticks > 0
+    }
+
     /// `present` spectators will stay. `host` is whether this node can send state, once it can feed at all.
-    pub fn judge(&self, takes_state: bool, present: usize, host: Option<bool>) -> Ruling {
+    pub fn judge(&self, takes_state: bool, present: usize, host: Option<bool>, house: House) -> Ruling {
+        let most = self.most.0.unwrap_or(self.most.1);
         match host {
-            _ if self.most == 0 => Ruling::Refuse(Objection::Topology),
-            _ if present >= self.most => Ruling::Refuse(Objection::Full),
+            _ if most == 0 => Ruling::Refuse(Objection::Topology),
+            _ if present >= most => Ruling::Refuse(Objection::Full),
             // Until this node has the world itself, it does not know how it will pass it on.
             None => Ruling::Wait,
             Some(has_state) => Ruling::Accept(Intent::Host {
@@ -37,6 +50,7 @@ impl Audience {
                 // State has to be sent as it comes.
                 sends_state: takes_state && has_state && self.delay_ticks == 0,
                 delay_ticks: self.delay_ticks,
+                house,
             }),
         }
     }
@@ -47,15 +61,10 @@ impl Audience {
         sends_state: bool,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-    ) {
+    ) -> LinkId {
         let node = Node::Spectator(self.seen);
         self.seen = self.seen.wrapping_add(1);
-        links.open(
-            connection,
-            (node, Remote::Spectator),
-            Feed::for_spectator(sends_state),
-            timeline.events(),
-        );
+        links.open(connection, (node, Remote::Spectator), Feed::for_spectator(sends_state), timeline.events())
     }
 
     pub fn release(&mut self) {

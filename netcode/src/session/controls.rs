@@ -3,11 +3,10 @@
 use core::fmt;
 
 use retick::math::Fx;
-use retick::{Game, Player, Tick, World};
+use retick::{Game, Player, Tick, TuningError, World};
 
 use super::Session;
 use super::topology::Topology;
-use crate::play::Status;
 use crate::playback::Playback;
 use crate::replay::{Replay, ReplayError};
 use crate::timeline::Takes;
@@ -36,6 +35,8 @@ pub enum ControlError {
     NotOffline,
     /// The replay could not be run that far.
     Replay(ReplayError),
+    /// The game did not take the tuning data.
+    Tuning(TuningError),
 }
 
 impl ControlError {
@@ -64,6 +65,7 @@ impl fmt::Display for ControlError {
                 f.write_str("only an offline session or a replay that has not ended can do that")
             }
             Self::Replay(error) => error.fmt(f),
+            Self::Tuning(error) => error.fmt(f),
         }
     }
 }
@@ -87,7 +89,7 @@ impl<G: Game> Session<G, ()> {
         builder.engine_rules = header.engine_rules;
         let mut session = builder.start().map_err(|_| ReplayError::Damaged { offset: 0 })?;
         replay.check_start(session.game(), session.starting_world())?;
-        replay.check_keyframes(session.starting_world())?;
+        replay.check_takes(&mut session.timeline.runner, &session.timeline.start)?;
         let mut playback = Playback::new(replay);
         let first = playback.world_at(&mut session.timeline, Tick(0))?;
         session.timeline.replace(&first);
@@ -171,6 +173,22 @@ impl<G: Game> Session<G, ()> {
         Ok(())
     }
 
+    /// Goes on with other [tuning data](Game::tuning), as when a designer has saved a file. The world stays as
+    /// it is, and prefabs follow the new data. A recording begins a new take, which carries it.
+    ///
+    /// # Errors
+    /// If the game refuses the data, or the session is not an offline one. Nothing changes then.
+    pub fn reload_tuning(&mut self, tuning: &[u8]) -> Result<(), ControlError> {
+        self.check_has_not_ended()?;
+        if !self.is_host() {
+            return Err(ControlError::NotOffline);
+        }
+        let timeline = &mut self.timeline;
+        timeline.start = timeline.runner.retune(tuning, &timeline.start).map_err(ControlError::Tuning)?;
+        timeline.begin_take();
+        Ok(())
+    }
+
     /// Replaces the verified world with one of any tick.
     fn go_on_from(&mut self, world: &World) {
         self.abandon_predictions();
@@ -180,7 +198,7 @@ impl<G: Game> Session<G, ()> {
                 self.open_keys(player);
             }
         }
-        if self.status != Status::Connecting {
+        if self.has_started {
             self.follow_status();
         }
     }

@@ -3,7 +3,7 @@
 use core::fmt;
 use std::io;
 
-use retick::{Misuse, Player, Players};
+use retick::{Misuse, Player, Players, RestoreError};
 
 /// A mistake in building a session.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,9 +40,9 @@ pub enum BuildError {
         /// The kind of session.
         session: &'static str,
     },
-    /// The encoding of the game's input or config is too long.
+    /// The encoding of the game's input or config, or of a player's data, is too long.
     TooLarge {
-        /// The associated type.
+        /// Which of them.
         what: &'static str,
         /// Its length.
         bytes: usize,
@@ -55,6 +55,8 @@ pub enum BuildError {
     TokenSeats(Players),
     /// The secret is a spectator's, and the session is not.
     SpectatorSecret,
+    /// The snapshot to start from is not one of this game, seats and tick rate.
+    SavedWorld(RestoreError),
 }
 
 impl fmt::Display for BuildError {
@@ -91,6 +93,7 @@ impl fmt::Display for BuildError {
             Self::SpectatorSecret => f.write_str(
                 "the secret lets its holder only watch: build a spectator, which admits no tokens",
             ),
+            Self::SavedWorld(error) => write!(f, "the match cannot start from the snapshot: {error}"),
             Self::TokenSeats(seats) if seats.is_empty() => {
                 f.write_str("the token grants no seat: build a spectator")
             }
@@ -112,6 +115,9 @@ pub enum SessionError {
     /// The session has no secret and no token, and would have to talk beyond loopback. Nothing was sent
     /// there, and every later update returns this too. See [`insecure`](crate::SessionBuilder::insecure).
     Unsecured,
+    /// The session was built for host migration, and its transport does not
+    /// [write addresses](crate::Transport::write_address). Every later update returns this too.
+    NoAddresses,
 }
 
 impl fmt::Display for SessionError {
@@ -119,6 +125,7 @@ impl fmt::Display for SessionError {
         match self {
             Self::Transport(error) => write!(f, "the transport failed: {error}"),
             Self::Game(misuse) => misuse.fmt(f),
+            Self::NoAddresses => f.write_str("host migration needs a transport that implements write_address and read_address"),
             Self::Unsecured => f.write_str(
                 "a session with no secret talks only over loopback: add .secret(secret), or .insecure() on a network that you trust",
             ),
@@ -139,7 +146,7 @@ pub enum RestartError {
 impl fmt::Display for RestartError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::NotFinished => "the match is not finished: wait for Event::Finished",
+            Self::NotFinished => "the match is not finished: wait for Event::Finished, or call force_restart",
             Self::NotAllowed => "only a playing peer, a server or an offline session can restart the match",
         })
     }

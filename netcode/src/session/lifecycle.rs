@@ -47,7 +47,8 @@ impl<G: Game, A: Address> Session<G, A> {
     #[inline]
     pub(super) fn follow_status(&mut self) {
         let status = self.topology.status();
-        if self.status == Status::Connecting && status != Status::Connecting {
+        if !self.has_started && matches!(status, Status::Playing | Status::Watching) {
+            self.has_started = true;
             let server = matches!(self.topology, Topology::Server(_)).then_some(Player::SERVER);
             self.topology.seats().iter().chain(server).for_each(|player| self.open_keys(player));
             self.timeline.tell(Event::Started);
@@ -82,8 +83,8 @@ impl<G: Game, A: Address> Session<G, A> {
     #[inline]
     pub(super) fn check_handover(&mut self) {
         let Exit::Leaving(ref reason, deadline) = self.exit else { return };
-        // The match is over with its server, and goes on without anybody else.
-        if matches!(self.topology, Topology::Server(_)) || *reason == EndReason::HostLeft {
+        // The match is over with a server that has no successor, and goes on without anybody else.
+        if self.is_host() && !self.topology.house().migrates || *reason == EndReason::HostLeft {
             self.audience.release();
         }
         if self.clock.now() >= deadline || self.has_handed_over() {
@@ -97,6 +98,7 @@ impl<G: Game, A: Address> Session<G, A> {
         let verified = self.timeline.verified();
         let has_played_out = match &self.topology {
             Topology::Follower(follower) if follower.is_cut_off() => true,
+            Topology::Follower(_) => !self.keys.has_unsettled(),
             Topology::Peer(peer) if !peer.has_delivered_all(&self.links, verified) => false,
             _ => !self.keys.has_unsettled() && verified == self.timeline.settled(),
         };
@@ -104,7 +106,7 @@ impl<G: Game, A: Address> Session<G, A> {
             true => link.feed.lacks(self.audience.newest(&self.timeline, verified)),
             false => link.client().is_some() && link.feed.lacks(verified),
         };
-        has_played_out && self.links.find(is_behind).is_none()
+        has_played_out && self.links.find(is_behind).is_none() && self.is_post_delivered()
     }
 
     #[inline]
@@ -126,7 +128,8 @@ impl<G: Game, A: Address> Session<G, A> {
             self.links.say_farewell(link.connection, farewell);
         }
         // A goodbye that is lost would cost those who stay a timeout, and one of two its majority.
-        let waits = has_audience && matches!(reason, EndReason::Left | EndReason::Kicked);
+        let waits = (has_audience || self.topology.house().migrates)
+            && matches!(reason, EndReason::Left | EndReason::Kicked);
         // A match that is finished has its result, whoever vanishes afterwards.
         let has_result = reason == EndReason::NoMajority && self.verified().finished_at().is_some();
         let reason = if has_result { EndReason::TimedOut } else { reason };

@@ -33,7 +33,10 @@ impl<G: Game, A: Address> Session<G, A> {
                 self.report(desync);
             }
             Message::Resync => {
-                require(!matches!(self.links[id].remote, Remote::Host), Reject::WrongSender)?;
+                require(
+                    !matches!(self.links[id].remote, Remote::Host | Remote::Enquirer),
+                    Reject::WrongSender,
+                )?;
                 self.links[id].feed.ask_for_repair();
             }
         }
@@ -88,7 +91,8 @@ impl<G: Game, A: Address> Session<G, A> {
             Remote::Host => (Side::Follower, timeline.settled()),
             // Evidence is a world, which a spectator may have only once it is old enough.
             Remote::Spectator => (Side::Host, self.audience.newest(timeline, timeline.verified())),
-            Remote::Peer(_) | Remote::Client(_) => (Side::Host, timeline.verified()),
+            Remote::Peer(_) | Remote::Client(_) => (Side::Host, self.feeder.newest(timeline)),
+            Remote::Enquirer => return Err(Reject::WrongSender),
         };
         link.watch.take_hashes(&mut link.connection, timeline, (side, last), list, self.clock.now())
     }

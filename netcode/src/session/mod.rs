@@ -5,16 +5,23 @@
 
 mod audience;
 pub(crate) mod builder;
+mod cards;
 mod controls;
 mod error;
+mod invite;
 mod lifecycle;
+mod lobby;
 mod messages;
+mod migration;
 mod opening;
+mod pause;
+mod post;
 mod receive;
 mod referee;
 mod stats;
 mod topology;
 mod update;
+mod waiting;
 
 use core::time::Duration;
 use std::net::SocketAddr;
@@ -27,6 +34,8 @@ use retick::{
 pub use builder::SessionBuilder;
 pub use controls::ControlError;
 pub use error::{BuildError, RestartError, SessionError};
+pub use lobby::{Guest, PlayerDataError};
+pub use pause::PauseError;
 pub use stats::{LinkStats, Stats};
 pub use update::InputRequest;
 
@@ -34,17 +43,22 @@ use crate::event::{EndReason, Event, Node};
 use crate::links::Links;
 use crate::pacing::Pacer;
 use crate::play::{Clock, CommandError, Delay, Ending, InputDelay, Keys, Status};
+use crate::post::{Board, Mail};
 use crate::protocol::Rejections;
 use crate::protocol::datagram::Farewell;
+use crate::protocol::runs::Restart;
 use crate::replication::Feeder;
 use crate::timeline::Timeline;
 use crate::transport::Address;
 use crate::view::{Display, View};
 use audience::Audience;
 use lifecycle::Exit;
+use lobby::Wishes;
+use pause::Pauses;
 use receive::Inbox;
 use referee::Referee;
 use topology::Topology;
+use waiting::Standstill;
 
 /// One node of a match: offline, a peer, a server, a client, a spectator or a replay. `A` is the address type of
 /// its [`Transport`](crate::Transport).
@@ -56,6 +70,8 @@ pub struct Session<G: Game, A: Address = SocketAddr> {
     display: Display,
     settings: Settings,
     status: Status,
+    /// Whether the game has been told so.
+    has_started: bool,
     exit: Exit,
     fault: Option<Fault>,
 
@@ -77,6 +93,16 @@ pub struct Session<G: Game, A: Address = SocketAddr> {
     traffic: Traffic,
     /// The clock at which packets were last sent.
     last_sent: Fx,
+
+    /// Tells this process from others on the same seats.
+    incarnation: u32,
+    wishes: Wishes,
+    board: Board<A>,
+    mail: Mail,
+    /// The peers that messages reach only through others.
+    detour: Players,
+    pauses: Pauses,
+    standstill: Standstill,
 }
 
 /// What the shared steps go by.
@@ -87,6 +113,7 @@ struct Settings {
     timeout: Duration,
     stop_at: Tick,
     most_view_lag: u8,
+    run_ahead_ticks: u32,
 }
 
 /// What makes every later update fail.
@@ -94,6 +121,7 @@ struct Settings {
 enum Fault {
     Game(Misuse),
     Unsecured,
+    NoAddresses,
 }
 
 #[derive(Default)]
@@ -212,7 +240,14 @@ impl<G: Game, A: Address> Session<G, A> {
         if self.verified().finished_at().is_none() {
             return Err(RestartError::NotFinished);
         }
-        (*self.status() == Status::Playing && self.topology.restart(config))
+        self.force_restart(config)
+    }
+
+    /// Like [`restart`](Self::restart), but a match that is not finished is abandoned for the new one.
+    pub fn force_restart(&mut self, config: G::Config) -> Result<(), RestartError> {
+        // Or the second of two peers who ask at the finish would abandon the match of the first.
+        let abandons = self.verified().finished_at().is_none();
+        (*self.status() == Status::Playing && self.topology.restart(Restart { config, abandons }))
             .then_some(())
             .ok_or(RestartError::NotAllowed)
     }

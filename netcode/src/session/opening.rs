@@ -5,17 +5,21 @@ use retick::Game;
 use super::Session;
 use super::topology::Topology;
 use crate::connection::{Connection, Dialler, LinkId, QUIET};
-use crate::event::{EndReason, Event};
+use crate::event::{EndReason, Event, Node};
 use crate::links::{Link, Remote, Ruling};
 use crate::protocol::Reject;
 use crate::protocol::datagram::Farewell;
 use crate::protocol::terms::{Intent, Objection, Refusal};
-use crate::transport::Address;
+use crate::transport::{Address, Transport};
 
 const DROPPED: Farewell = Farewell::Dropped { with_majority: true };
 
 impl<G: Game, A: Address> Session<G, A> {
-    pub(super) fn answer(&mut self, dialler: Dialler<A>) -> Result<(), Reject> {
+    pub(super) fn answer(
+        &mut self,
+        dialler: Dialler<A>,
+        transport: &impl Transport<Address = A>,
+    ) -> Result<(), Reject> {
         let (theirs, [same_address, same_token]) = (dialler.intent, dialler.predecessors);
         match self.judge(&dialler) {
             Ruling::Wait => {}
@@ -24,7 +28,10 @@ impl<G: Game, A: Address> Session<G, A> {
                 let connection = self.links.accept(dialler, ours)?;
                 same_address.inspect(|&old| self.close_link(old, None, None));
                 same_token.inspect(|&old| self.close_link(old, None, Some(DROPPED)));
-                self.take_connection(connection, [theirs, ours]);
+                match theirs {
+                    Intent::Enquirer => self.invite(connection, transport),
+                    _ => self.take_connection(connection, [theirs, ours]),
+                }
             }
         }
         Ok(())
@@ -36,8 +43,10 @@ impl<G: Game, A: Address> Session<G, A> {
                 let staying =
                     self.links.iter().filter(|&(id, link)| link.is_spectator() && !dialler.replaces(id));
                 let host = topology.feedable(&self.timeline).map(|_| topology.sends_state());
-                self.audience.judge(takes_state, staying.count(), host)
+                self.audience.judge(takes_state, staying.count(), host, topology.house())
             }
+            (Intent::Enquirer, _) => self.judge_enquirer(),
+            (Intent::Heir(theirs), _) => self.judge_heir(dialler, theirs),
             (_, Topology::Peer(peer)) => peer.judge(dialler, &mut self.links, &self.clock),
             (_, Topology::Server(server)) => server.judge(dialler, &self.links, &self.clock),
             _ => Ruling::Refuse(Objection::Topology),
@@ -49,9 +58,15 @@ impl<G: Game, A: Address> Session<G, A> {
         let (links, timeline) = (&mut self.links, &mut self.timeline);
         match (intents, &mut self.topology) {
             ([Intent::Spectator { .. }, Intent::Host { sends_state, .. }], _) => {
-                self.audience.seat(connection, sends_state, links, timeline);
+                let id = self.audience.seat(connection, sends_state, links, timeline);
+                links[id].post.mail = Some(self.mail.places().end);
             }
-            (_, Topology::Server(server)) => server.connected(connection, intents, links, timeline),
+            (_, Topology::Server(server)) => {
+                server.connected(connection, intents, links, timeline, &self.clock)
+            }
+            ([Intent::Heir(theirs), _], Topology::Follower(follower)) => {
+                follower.take_follower(connection, theirs, links, timeline)
+            }
             _ => self.take_dialled(connection, intents[0]),
         }
     }
@@ -65,7 +80,10 @@ impl<G: Game, A: Address> Session<G, A> {
                 let step = peer.connected(connection, theirs, links, timeline, &self.clock);
                 self.heed(step);
             }
-            Topology::Follower(follower) => follower.connected(connection, theirs, links, timeline),
+            Topology::Follower(follower) => {
+                follower.connected(connection, theirs, links, timeline);
+                self.settings.timeout = follower.timeout();
+            }
             Topology::Server(_) | Topology::Playback(_) => {}
         }
     }
@@ -74,6 +92,8 @@ impl<G: Game, A: Address> Session<G, A> {
     pub(super) fn take_refusal(&mut self, seat: Option<retick::Player>, refusal: Refusal) {
         let step = match &mut self.topology {
             Topology::Peer(peer) => peer.refused(seat, refusal, &mut self.timeline),
+            // It asks every node that it knows of, and most of them are not the one.
+            Topology::Follower(follower) if follower.is_between_hosts() => Ok(()),
             _ => Err(EndReason::Refused(refusal)),
         };
         self.heed(step);
@@ -83,13 +103,19 @@ impl<G: Game, A: Address> Session<G, A> {
     #[cold]
     pub(super) fn close_link(&mut self, id: LinkId, theirs: Option<Farewell>, ours: Option<Farewell>) {
         let (links, timeline) = (&mut self.links, &mut self.timeline);
+        let round_trip =
+            links.get_mut(id).map(|link| link.connection.timing().round_trip()).unwrap_or_default();
         match (links.close(id, ours, timeline.events()), &mut self.topology, theirs) {
             (Some(Remote::Peer(member)), Topology::Peer(peer), Some(farewell)) => {
                 let step = peer.take_farewell(&member, farewell, links, timeline, &self.clock);
                 self.heed(step);
             }
-            (Some(Remote::Client(client)), Topology::Server(server), _) => server.release(&client),
-            (Some(Remote::Host), Topology::Follower(follower), _) => follower.host_closed(theirs),
+            (Some(Remote::Client(client)), Topology::Server(server), _) => {
+                server.release(&client, matches!(theirs, Some(Farewell::Goodbye { .. })))
+            }
+            (Some(Remote::Host), Topology::Follower(follower), _) => {
+                follower.host_closed((theirs, round_trip), links, timeline, &self.clock)
+            }
             _ => {}
         }
     }
@@ -105,10 +131,12 @@ impl<G: Game, A: Address> Session<G, A> {
                 // One that talks but acknowledges nothing would have a whole world resent to it for ever.
                 || !link.connection.is_idle() && link.connection.is_stuck_for(timeout * 2, now)
                 || link.feed.is_hopeless()
+                || link.node == Node::Enquirer && link.connection.is_idle()
         };
         for (_, link) in self.links.iter_mut() {
             let (node, is_silent) = (link.node, link.connection.is_silent_for(QUIET, now));
-            if core::mem::replace(&mut link.is_interrupted, is_silent) != is_silent {
+            if core::mem::replace(&mut link.is_interrupted, is_silent) != is_silent && node != Node::Enquirer
+            {
                 self.timeline.tell(if is_silent {
                     Event::Interrupted { node }
                 } else {
@@ -119,6 +147,7 @@ impl<G: Game, A: Address> Session<G, A> {
         while let Some(id) = self.links.find(is_over) {
             let farewell = match &self.links[id] {
                 link if link.feed.is_hopeless() => Some(Farewell::WorldTooLarge),
+                link if link.node == Node::Enquirer => None,
                 link => link.member().is_none().then_some(DROPPED),
             };
             self.close_link(id, None, farewell);

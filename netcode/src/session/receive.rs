@@ -91,8 +91,11 @@ impl<G: Game, A: Address> Session<G, A> {
             self.traffic.packets_received += 1;
             self.traffic.bytes_received += len as u64;
             let is_barred = self.links.keeps_to_loopback() && transport.is_exposed(&from);
-            let taken =
-                if is_barred { self.bar(inbox, &from) } else { self.take_datagram(inbox, &from, len) };
+            let taken = if is_barred {
+                self.bar(inbox, &from)
+            } else {
+                self.take_datagram(inbox, (&from, len), transport)
+            };
             if let Err(reject) = taken {
                 log::debug!("dropped {len} bytes from {from:?}: {reject}");
                 self.traffic.rejections.count(reject);
@@ -115,7 +118,12 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     #[inline]
-    fn take_datagram(&mut self, inbox: &mut Inbox<G>, from: &A, len: usize) -> Result<(), Reject> {
+    fn take_datagram(
+        &mut self,
+        inbox: &mut Inbox<G>,
+        (from, len): (&A, usize),
+        transport: &impl Transport<Address = A>,
+    ) -> Result<(), Reject> {
         let datagram = inbox.datagram.get(..len).ok_or(Reject::Oversized)?;
         match self.links.receive(from, datagram, &mut inbox.packet)? {
             // All that a session which is over still does is to repeat its farewells.
@@ -126,7 +134,11 @@ impl<G: Game, A: Address> Session<G, A> {
                 self.take_packet((link, is_newest), opening, &packet, &mut inbox.deltas_left)?;
             }
             Arrival::Message(link, bytes) => self.take_message(link, &bytes, &mut inbox.deltas_left)?,
-            Arrival::Dialler(dialler) => self.answer(*dialler)?,
+            // The lane has acknowledged them all, so one that is bad must not take the rest with it.
+            Arrival::Post(link, items) => {
+                items.iter().map(|item| self.take_post(link, item, transport)).fold(Ok(()), Result::and)?
+            }
+            Arrival::Dialler(dialler) => self.answer(*dialler, transport)?,
             Arrival::Answered(connection, theirs) => self.take_dialled(*connection, theirs),
             Arrival::Refused(seat, refusal) => self.take_refusal(seat, refusal),
             Arrival::Warning(refusal) => self.timeline.tell(Event::Refused { refusal }),
@@ -156,7 +168,9 @@ impl<G: Game, A: Address> Session<G, A> {
             }
             (PacketKind::Follow, Remote::Peer(_) | Remote::Client(_) | Remote::Spectator, _) => {
                 let seats = link.client().map(|client| client.seats).unwrap_or_default();
-                decoders.follow.decode(bits, FollowContext { seats, verified: timeline.verified() })?;
+                decoders
+                    .follow
+                    .decode(bits, FollowContext { seats, verified: self.feeder.newest(timeline) })?;
                 Packet::Follow(&decoders.follow)
             }
             (PacketKind::Frame, Remote::Peer(_) | Remote::Host, topology) => {
@@ -208,6 +222,9 @@ impl<G: Game, A: Address> Session<G, A> {
             (Packet::Follow(follow), Topology::Server(server)) => {
                 if let Remote::Client(client) = &mut links[id].remote {
                     server.take_packet(client, follow, timeline.log().last(), &self.pacer);
+                }
+                if !follow.request.is_deaf {
+                    server.note_heard_by(&links[id], clock);
                 }
             }
             (&Packet::Frame(ReceivedFrame { news: News::Offer { height }, .. }), Topology::Peer(peer)) => {

@@ -7,6 +7,8 @@ use crate::follower::Follower;
 use crate::peer::Peer;
 use crate::play::Status;
 use crate::playback::Playback;
+use crate::protocol::runs::Restart;
+use crate::protocol::terms::House;
 use crate::replication::Upstream;
 use crate::server::Server;
 use crate::timeline::{Log, Predictor, Timeline};
@@ -18,7 +20,7 @@ pub(super) enum Topology<G: Game, A> {
     /// Offline play too.
     Server(Server<G>),
     /// A client or a spectator.
-    Follower(Follower<G, A>),
+    Follower(Box<Follower<G, A>>),
     Playback(Playback<G>),
 }
 
@@ -42,6 +44,17 @@ impl<G: Game, A: Address> Topology<G, A> {
             Self::Server(server) => server.status(),
             Self::Follower(follower) => follower.status(),
             Self::Playback(playback) => playback.status(),
+        }
+    }
+
+    /// How the match is run, by this node's settings or by its host's.
+    #[inline]
+    pub fn house(&self) -> House {
+        match self {
+            Self::Peer(peer) => peer.house(),
+            Self::Server(server) => server.house(),
+            Self::Follower(follower) => follower.house(),
+            Self::Playback(_) => House::default(),
         }
     }
 
@@ -99,7 +112,9 @@ impl<G: Game, A: Address> Topology<G, A> {
     pub fn upstream_from(&self, node: Node) -> Option<&Upstream> {
         match (self, node) {
             (Self::Peer(peer), _) => peer.upstream_from(node),
-            (Self::Follower(follower), Node::Server | Node::Host) => Some(follower.upstream()),
+            (Self::Follower(follower), Node::Server | Node::Host) if !follower.is_electing() => {
+                Some(follower.upstream())
+            }
             _ => None,
         }
     }
@@ -108,16 +123,18 @@ impl<G: Game, A: Address> Topology<G, A> {
     pub fn upstream_from_mut(&mut self, node: Node) -> Option<&mut Upstream> {
         match (self, node) {
             (Self::Peer(peer), _) => peer.upstream_from_mut(node),
-            (Self::Follower(follower), Node::Server | Node::Host) => Some(follower.upstream_mut()),
+            (Self::Follower(follower), Node::Server | Node::Host) => {
+                (!follower.is_electing()).then(|| follower.upstream_mut())
+            }
             _ => None,
         }
     }
 
     /// Puts a restart into a coming record, and says whether this node could.
-    pub fn restart(&mut self, config: G::Config) -> bool {
+    pub fn restart(&mut self, restart: Restart<G::Config>) -> bool {
         match self {
-            Self::Peer(peer) => peer.restart(config),
-            Self::Server(server) => server.restart(config),
+            Self::Peer(peer) => peer.restart(restart),
+            Self::Server(server) => server.restart(restart),
             Self::Follower(_) | Self::Playback(_) => return false,
         }
         true
@@ -143,7 +160,8 @@ impl<G: Game, A> Predictor<G> for Topology<G, A> {
         match self {
             Self::Peer(peer) => peer.predict(game, log, tick, record),
             Self::Follower(follower) => follower.predict(game, log, tick, record),
-            Self::Server(_) | Self::Playback(_) => unreachable!("they run no tick before its record"),
+            Self::Server(server) => server.predict(game, log, tick, record),
+            Self::Playback(_) => unreachable!("it runs no tick before its record"),
         }
     }
 }

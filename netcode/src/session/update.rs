@@ -14,14 +14,15 @@ use super::{Fault, Session};
 use crate::event::EndReason;
 use crate::limits::MAX_SESSION_AGE;
 use crate::links::{Link, Remote};
-use crate::play::Ending;
+use crate::play::{Commands, Ending};
 use crate::protocol::frame::News;
 use crate::transport::{Address, Transport};
 
 /// Polls between two frames leave the ticks due. After this long with only polls, the game has paused.
 const LONGEST_FRAME: Duration = Duration::from_millis(250);
 
-/// What the input closure is told. It is called exactly once for each local player and tick.
+/// What the input closure is told. It is called exactly once for each local player and tick, but that a
+/// change of host has the ticks that were only predicted read again.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct InputRequest<'a> {
@@ -33,7 +34,7 @@ pub struct InputRequest<'a> {
     pub world: &'a World,
 }
 
-type ReadInput<'a, G> = &'a mut dyn FnMut(InputRequest) -> <G as Game>::Input;
+type ReadInput<'a, G> = &'a mut dyn FnMut(InputRequest, &mut Commands<G>) -> <G as Game>::Input;
 
 impl<G: Game, A: Address> Session<G, A> {
     /// Receives, rolls back if need be, runs the ticks that are due, and sends. Call it once a frame, at
@@ -43,6 +44,16 @@ impl<G: Game, A: Address> Session<G, A> {
         now: Duration,
         transport: &mut impl Transport<Address = A>,
         mut read_input: impl FnMut(InputRequest) -> G::Input,
+    ) -> Result<(), SessionError> {
+        self.run(now, transport, Some(&mut |request, _| read_input(request)))
+    }
+
+    /// Like [`update`](Self::update), for a closure that also issues commands.
+    pub fn update_with(
+        &mut self,
+        now: Duration,
+        transport: &mut impl Transport<Address = A>,
+        mut read_input: impl FnMut(InputRequest, &mut Commands<G>) -> G::Input,
     ) -> Result<(), SessionError> {
         self.run(now, transport, Some(&mut read_input))
     }
@@ -71,11 +82,15 @@ impl<G: Game, A: Address> Session<G, A> {
         if self.fault.is_none() && !self.has_said_farewell() {
             self.fault = self.play(read_input).err().map(Fault::Game);
         }
+        if self.has_post() && self.fault.is_none() && !self.has_said_farewell() {
+            self.send_post(transport);
+        }
         self.end_once_heard();
         let sent = self.flush(transport);
         match self.fault {
             Some(Fault::Game(misuse)) => Err(SessionError::Game(misuse)),
             Some(Fault::Unsecured) => Err(SessionError::Unsecured),
+            Some(Fault::NoAddresses) => Err(SessionError::NoAddresses),
             None => received.and(sent).map_err(SessionError::Transport),
         }
     }
@@ -83,11 +98,13 @@ impl<G: Game, A: Address> Session<G, A> {
     #[cold]
     fn begin(&mut self, transport: &mut impl Transport<Address = A>) {
         let incarnation = self.links.seed(transport.entropy());
+        self.incarnation = incarnation;
         match &mut self.topology {
             Topology::Peer(peer) => {
                 let step = peer.start(incarnation, &mut self.links, &mut self.timeline, &self.clock);
                 self.heed(step);
             }
+            Topology::Follower(follower) => follower.start(incarnation, &mut self.links),
             // The others dial, and so show by their addresses whether they mean to leave the machine.
             Topology::Server(_) if self.links.keeps_to_loopback() && transport.listens_beyond_loopback() => {
                 self.fault = Some(Fault::Unsecured);
@@ -118,10 +135,17 @@ impl<G: Game, A: Address> Session<G, A> {
         self.heed(step);
         self.watch_links();
         self.reconcile()?;
+        if self.has_post() {
+            self.follow_cards(read_input.is_some());
+        }
         let read_input = read_input.filter(|_| !self.has_stopped_playing() && self.pace());
         self.follow_status();
         let has_news = read_input.map_or(Ok(false), |read_input| self.run_due_ticks(read_input))?;
+        if self.settings.run_ahead_ticks > 0 {
+            self.run_ahead()?;
+        }
         self.settle_results();
+        self.follow_standstill();
         self.check_handover();
         self.send(has_news);
         if let Exit::Ending(reason) = &self.exit {
@@ -130,14 +154,26 @@ impl<G: Game, A: Address> Session<G, A> {
         Ok(())
     }
 
+    /// Acts on the board, and brings this node's part of it up to date. `has_loaded` unless the game only polls.
+    #[cold]
+    fn follow_cards(&mut self, has_loaded: bool) {
+        self.take_office_if_elected();
+        self.limit_pauses();
+        self.follow_lobby(has_loaded);
+        self.keep_board();
+        self.follow_pauses();
+    }
+
     /// Lets the topology complete what records it can.
     #[inline]
     fn act_on_arrivals(&mut self) -> Result<(), Ending> {
         let (links, timeline, clock) = (&mut self.links, &mut self.timeline, &self.clock);
         match &mut self.topology {
-            Topology::Peer(peer) => peer.settle(links, timeline, clock, &mut self.pacer)?,
-            Topology::Server(server) => server.settle(links, clock, &mut self.pacer),
-            Topology::Follower(follower) => follower.settle(links, timeline, clock, self.settings.stop_at)?,
+            Topology::Peer(peer) => peer.settle(&self.board, links, timeline, clock, &mut self.pacer)?,
+            Topology::Server(server) => server.settle(&self.board, links, timeline, clock)?,
+            Topology::Follower(follower) => {
+                follower.settle(&self.board, links, timeline, clock, self.settings.stop_at)?
+            }
             Topology::Playback(playback) => playback.check_hash(timeline),
         }
         Ok(())
@@ -152,22 +188,48 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Steers the input delay and the pacer, and says whether ticks may run.
     #[inline]
     fn pace(&mut self) -> bool {
-        let (links, timeline, clock, pacer) = (&self.links, &mut self.timeline, &self.clock, &mut self.pacer);
+        let is_paused = self.pauses.at.is_some_and(|tick| self.timeline.head() >= tick);
+        let (links, timeline, clock, pacer) =
+            (&mut self.links, &mut self.timeline, &self.clock, &mut self.pacer);
         self.delay.tune(clock, self.settings.window_ticks, || {
             links.iter().filter_map(|(_, link)| input_trip(link)).max()
         });
-        match &mut self.topology {
+        let may_run = match &mut self.topology {
             Topology::Peer(peer) => peer.pace(links, timeline, clock, pacer),
-            Topology::Server(server) => server.has_begun(),
-            Topology::Follower(follower) => follower.pace(links, timeline, clock, pacer, &mut self.delay),
+            Topology::Server(server) => server.pace(is_paused, links, clock, pacer),
+            Topology::Follower(follower) => {
+                follower.pace(links, timeline, clock, pacer, (&mut self.delay, is_paused))
+            }
             Topology::Playback(playback) => playback.pace(timeline, pacer),
+        };
+        if is_paused {
+            pacer.rest_on_head();
         }
+        may_run
+    }
+
+    /// The last tick that may run for now.
+    #[inline]
+    fn last_tick(&self) -> Tick {
+        self.pauses.at.map_or(self.settings.stop_at, |tick| tick.min(self.settings.stop_at))
+    }
+
+    /// Runs the view on through the local inputs that are waiting out their delay.
+    #[cold]
+    fn run_ahead(&mut self) -> Result<(), Misuse> {
+        let waiting = self
+            .topology
+            .next_input_tick(&self.timeline)
+            .map_or(0, |next| next.since(self.timeline.head() + 1));
+        // Before a client's first input, its next is some way off with none waiting.
+        let ticks = waiting.min(self.delay.ticks()).min(self.settings.run_ahead_ticks);
+        self.timeline.run_ahead(&self.topology, ticks)
     }
 
     /// Returns whether any input was read or tick run.
     fn run_due_ticks(&mut self, read_input: ReadInput<G>) -> Result<bool, Misuse> {
         let mut has_news = false;
-        while self.pacer.is_due() && self.timeline.head() < self.settings.stop_at {
+        while self.pacer.is_due() && self.timeline.head() < self.last_tick() {
             has_news |= self.read_inputs(read_input);
             match &mut self.topology {
                 Topology::Peer(peer) => peer.before_tick(&mut self.timeline),
@@ -192,16 +254,24 @@ impl<G: Game, A: Address> Session<G, A> {
     #[inline]
     fn read_inputs(&mut self, read_input: ReadInput<G>) -> bool {
         let (timeline, mut any) = (&self.timeline, false);
-        let last = (timeline.head() + 1 + self.delay.ticks()).min(self.settings.stop_at);
+        let last = (timeline.head() + 1 + self.delay.ticks()).min(self.last_tick());
         while let Some(tick) = self.topology.next_input_tick(timeline).filter(|&tick| tick <= last) {
             let (game, world) = (timeline.runner.game(), timeline.world(timeline.head()));
-            let view_lag = self.display.view_lag(tick, self.settings.most_view_lag);
-            let read = |player| SeatInput {
-                input: game.sanitize(read_input(InputRequest { player, tick, world })),
-                view_lag,
+            let unsent = self.keys.unsent();
+            let read = |player| {
+                let input = read_input(
+                    InputRequest { player, tick, world },
+                    &mut Commands { keys: &mut self.keys, player },
+                );
+                SeatInput { input: game.sanitize(input), view_lag: 0 }
             };
             self.inputs.clear();
             self.inputs.extend(self.topology.seats().iter().map(read));
+            if self.keys.unsent() > unsent {
+                self.display.note_command();
+            }
+            let view_lag = self.display.view_lag(tick, self.settings.most_view_lag);
+            self.inputs.iter_mut().for_each(|seat| seat.view_lag = view_lag);
             let (inputs, keys) = (&self.inputs, &mut self.keys);
             match &mut self.topology {
                 Topology::Peer(peer) => peer.put_inputs(inputs, keys),
@@ -313,6 +383,6 @@ fn input_trip<A>(link: &Link<A>) -> Option<Duration> {
     match link.remote {
         Remote::Peer(_) => Some(timing.round_trip() / 2 + timing.jitter()),
         Remote::Host => Some(timing.round_trip() + timing.jitter()),
-        Remote::Client(_) | Remote::Spectator => None,
+        Remote::Client(_) | Remote::Spectator | Remote::Enquirer => None,
     }
 }

@@ -70,7 +70,7 @@ impl<E: Copy> Open<E> {
         let too_old = verified.tick() >= self.tick + DRIFT_TICKS;
         match self.occurrence.key {
             Some(key) if key.number > verified.last_command(key.player) => {
-                too_old && !verified.players().contains(key.player)
+                too_old && !verified.humans().contains(key.player)
             }
             _ => too_old,
         }

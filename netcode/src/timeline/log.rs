@@ -90,6 +90,12 @@ impl<G: Game> Log<G> {
         &mut self.records[slot]
     }
 
+    /// Forgets the records after `tick`.
+    pub(super) fn truncate(&mut self, tick: Tick) {
+        debug_assert!(tick >= self.first);
+        self.last = self.last.min(tick);
+    }
+
     /// Forgets every record, and goes on from this one.
     pub(super) fn restart_at(&mut self, tick: Tick, record: &Record<G>) {
         (self.first, self.last) = (tick, tick);

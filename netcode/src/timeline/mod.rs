@@ -5,8 +5,10 @@
 //! So promoting a predicted tick only moves a counter.
 //!
 //! A settled tick is verified once its record is known to be the match's for good. That is at once,
-//! except among peers who could go on without this one: they must all be known to hold it first.
+//! except where others could go on without this node: among peers, and under a host that may be succeeded.
+//! Enough of them must be known to hold it first.
 
+mod ahead;
 mod ledger;
 mod log;
 mod matcher;
@@ -20,7 +22,7 @@ use std::collections::VecDeque;
 use retick::engine::{Between, Easing, History, Role, Runner, Soft, SoftSettings, WorldHasher};
 
 use retick::math::Fx;
-use retick::{Entity, Game, Misuse, Occurrence, Record, Tick, World};
+use retick::{Entity, Game, Misuse, Occurrence, Players, Record, Tick, World};
 
 pub(crate) use ledger::Ledger;
 pub(crate) use log::{Hashes, Log, roomy_record};
@@ -86,6 +88,7 @@ pub(crate) struct Timeline<G: Game> {
     /// The last two worlds as they were before this update's rollback, while `stashed`.
     before_rollback: Option<[World; 2]>,
     stashed: bool,
+    ahead: Option<Box<[World; 2]>>,
     scratch: Record<G>,
 }
 
@@ -132,6 +135,7 @@ impl<G: Game> Timeline<G> {
             rerun_ticks: 0,
             truth: Truth::new(&start),
             stashed: false,
+            ahead: None,
             scratch: log::roomy_record(seats),
             start,
         }
@@ -158,6 +162,31 @@ impl<G: Game> Timeline<G> {
     #[inline]
     pub fn set_final_through(&mut self, tick: Tick) {
         self.final_through = tick;
+    }
+
+    /// The same for a word that can come out of order.
+    #[inline]
+    pub fn raise_final_through(&mut self, tick: Tick) {
+        self.final_through = self.final_through.max(tick);
+    }
+
+    /// The roster of the verified tick, and of each record since.
+    pub fn open_rosters(&self) -> impl Iterator<Item = Players> {
+        (self.verified.0..=self.log.last().0).map(|tick| self.log.record(Tick(tick)).players)
+    }
+
+    /// Takes back every prediction, and the records after `tick`, which must not be final.
+    pub fn rewind_to(&mut self, tick: Tick) {
+        debug_assert!(tick >= self.verified);
+        // The ring is about to seem to reach further back than it does.
+        self.oldest = self.oldest();
+        self.log.truncate(tick);
+        self.settled = self.settled.min(tick);
+        self.unconfirmed.retain(|(at, _)| *at <= self.settled);
+        self.ledger.roll_back(self.settled + 1);
+        self.drop_truth();
+        self.soft.reseed();
+        (self.head, self.diverged, self.ahead) = (self.settled, false, None);
     }
 
     /// The last tick that can be run while the ring still holds the verified world and the one before.

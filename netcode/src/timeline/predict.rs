@@ -89,7 +89,7 @@ impl<G: Game> Timeline<G> {
 }
 
 #[inline]
-fn guess_record<G: Game>(
+pub(super) fn guess_record<G: Game>(
     predictor: &dyn Predictor<G>,
     game: &G,
     log: &Log<G>,

@@ -33,6 +33,12 @@ impl<G: Game> Takes<G> {
 }
 
 impl<G: Game> Timeline<G> {
+    /// The ticks so far were run by a game that is no more, so no recording may start before this one.
+    pub fn begin_take(&mut self) {
+        self.end_take();
+        self.oldest = self.verified;
+    }
+
     /// Keeps the records that the log is about to forget.
     pub(super) fn end_take(&mut self) {
         let first = self.log.first().max(self.oldest) + 1;

@@ -29,10 +29,10 @@ impl Truth {
         }
     }
 
-    /// The tick of the world that waits, which is final since nodes pass on no others; or else tick 0.
+    /// The tick of the repair that waits, which is final since nodes repair with no others; or else tick 0.
     #[inline]
     pub fn final_tick(&self) -> Tick {
-        if self.is_waiting { self.world.tick() } else { Tick(0) }
+        if self.is_waiting && self.chain.is_some() { self.world.tick() } else { Tick(0) }
     }
 }
 
@@ -76,6 +76,10 @@ impl<G: Game> Timeline<G> {
         self.ledger.awaits_state = chain.is_none();
     }
 
+    pub(super) fn drop_truth(&mut self) {
+        (self.truth.is_waiting, self.ledger.awaits_state) = (false, false);
+    }
+
     #[inline]
     pub(super) fn take_truth_if_due(&mut self, tick: Tick) -> Option<u64> {
         if !self.truth.is_waiting || self.truth.world.tick() != tick {
@@ -85,12 +89,14 @@ impl<G: Game> Timeline<G> {
         if self.hasher.hash(self.history.world(tick)) != self.hasher.hash(&self.truth.world) {
             self.diverge();
             let ours = self.history.world_mut(tick);
-            announce_changes(&mut self.ledger, ours, &self.truth.world);
+            if tick <= self.verified {
+                announce_changes(&mut self.ledger, ours, &self.truth.world);
+            }
             self.ledger.confirm_replacement(Some(ours), &self.truth.world);
             ours.copy_from(&self.truth.world);
         }
         self.ledger.awaits_state = false;
-        self.ledger.announce_finish(&self.truth.world);
+        self.ledger.announce_finish(self.history.world(self.verified));
         let chain = self.truth.chain?;
         self.oldest = tick;
         self.ledger.events.push(Event::Repaired { tick });
@@ -150,7 +156,7 @@ impl<G: Game> Timeline<G> {
     pub fn replace(&mut self, world: &World) {
         self.end_take();
         self.truth.decoded.copy_from(world);
-        self.jump(0, &Record { players: world.players(), ..Record::new(world.seats()) });
+        self.jump(0, &Record { players: world.humans(), ..Record::new(world.seats()) });
     }
 
     fn install_decoded(&mut self, chain: u64) {

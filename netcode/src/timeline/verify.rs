@@ -74,15 +74,8 @@ pub(crate) fn announce_changes<E: Copy>(ledger: &mut Ledger<E>, before: &World, 
     if began(before) != began(after) {
         events.push(Event::Restarted { tick: began(after) + 1 });
     }
-    before
-        .players()
-        .without(after.players())
-        .iter()
-        .for_each(|player| events.push(Event::Left { player, tick }));
-    after
-        .players()
-        .without(before.players())
-        .iter()
-        .for_each(|player| events.push(Event::Joined { player, tick }));
+    let (were, are) = (before.humans(), after.humans());
+    were.without(are).iter().for_each(|player| events.push(Event::Left { player, tick }));
+    are.without(were).iter().for_each(|player| events.push(Event::Joined { player, tick }));
     ledger.announce_finish(after);
 }

@@ -53,6 +53,14 @@ impl Transport for MemorySocket {
         Ok(())
     }
 
+    fn write_address(&self, address: &u16, out: &mut Vec<u8>) {
+        out.extend(address.to_le_bytes());
+    }
+
+    fn read_address(&self, bytes: &[u8], _: &u16) -> Option<u16> {
+        bytes.try_into().ok().map(u16::from_le_bytes)
+    }
+
     /// Nothing leaves the process, so it is enough that no two sessions draw the same.
     #[cfg(all(target_family = "wasm", target_os = "unknown"))]
     fn entropy(&mut self) -> [u8; 32] {

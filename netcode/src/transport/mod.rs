@@ -45,6 +45,16 @@ pub trait Transport {
         false
     }
 
+    /// Appends `address` to `out`, in at most [`MAX_ADDRESS_BYTES`](crate::limits::MAX_ADDRESS_BYTES), so that
+    /// another node can dial it. Host migration needs this, and so do peers that join by
+    /// [invitation](crate::Invitation). The default writes nothing.
+    fn write_address(&self, _address: &Self::Address, _out: &mut Vec<u8>) {}
+
+    /// Reads what [`write_address`](Self::write_address) wrote on the node at `via`. The bytes can be anything.
+    fn read_address(&self, _bytes: &[u8], _via: &Self::Address) -> Option<Self::Address> {
+        None
+    }
+
     /// Bytes from a cryptographic generator. A session draws them once, and all its keys, cookies and
     /// nonces come from them, so **they must never repeat**. The default asks the operating system;
     /// override it in a simulation.

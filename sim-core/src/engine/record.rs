@@ -4,7 +4,8 @@ use core::fmt;
 
 use crate::State;
 use crate::game::{Game, SeatInput};
-use crate::state::ids::{Players, PredictionKey};
+use crate::state::PlayerData;
+use crate::state::ids::{Player, Players, PredictionKey};
 
 /// A command on its way into a tick.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +28,10 @@ pub struct Record<G: Game> {
     pub commands: Vec<Order<G::Command>>,
     /// If the match is finished, a new one starts on this tick with this config.
     pub restart: Option<G::Config>,
+    /// Whether that restart also ends a match that is not finished.
+    pub abandons: bool,
+    /// What players bring from this tick on.
+    pub player_data: Vec<(Player, PlayerData)>,
 }
 
 impl<G: Game> Record<G> {
@@ -37,7 +42,17 @@ impl<G: Game> Record<G> {
             inputs: vec![SeatInput::default(); seats.into()],
             commands: Vec::new(),
             restart: None,
+            abandons: false,
+            player_data: Vec::new(),
         }
+    }
+
+    /// Takes out all that holds for one tick only, which leaves the roster and the inputs.
+    #[inline]
+    pub fn clear_one_shots(&mut self) {
+        self.commands.clear();
+        self.player_data.clear();
+        (self.restart, self.abandons) = (None, false);
     }
 
     /// Whether both are equal but for their view lags.
@@ -49,6 +64,8 @@ impl<G: Game> Record<G> {
             && self.inputs.iter().zip(&other.inputs).all(|(ours, theirs)| ours.input.same(&theirs.input))
             && same(&self.commands, &other.commands)
             && self.restart.same(&other.restart)
+            && self.abandons == other.abandons
+            && same(&self.player_data, &other.player_data)
     }
 }
 
@@ -59,12 +76,17 @@ impl<G: Game> Clone for Record<G> {
             inputs: self.inputs.clone(),
             commands: self.commands.clone(),
             restart: self.restart,
+            abandons: self.abandons,
+            player_data: self.player_data.clone(),
         }
     }
 
     #[inline]
     fn clone_from(&mut self, source: &Self) {
-        (self.players, self.restart) = (source.players, source.restart);
+        (self.players, self.restart, self.abandons) = (source.players, source.restart, source.abandons);
+        if !(self.player_data.is_empty() && source.player_data.is_empty()) {
+            self.player_data.clone_from(&source.player_data);
+        }
         self.inputs.clone_from(&source.inputs);
         self.commands.clone_from(&source.commands);
     }
@@ -95,6 +117,8 @@ impl<G: Game> fmt::Debug for Record<G> {
             .field("inputs", &self.inputs.iter().map(describe).collect::<Vec<_>>())
             .field("commands", &self.commands.iter().map(describe).collect::<Vec<_>>())
             .field("restart", &describe(&self.restart))
+            .field("abandons", &self.abandons)
+            .field("player_data", &self.player_data)
             .finish()
     }
 }

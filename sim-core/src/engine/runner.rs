@@ -8,10 +8,11 @@ use super::{Policies, Role, Soft};
 use crate::State;
 use crate::game::events::{Occurrence, What};
 use crate::game::reuse::{Reuse, ReuseReport};
-use crate::game::{Game, Misuse, SeatInput, Sim, Stage};
+use crate::game::seating::Attendance;
+use crate::game::{Game, Misuse, Sim, Stage, TuningError};
 use crate::state::ids::{Player, Players, Tick};
 use crate::world::World;
-use crate::world::builtin::{self, Config, ENGINE_RULES, ENTITIES, VERDICTS};
+use crate::world::builtin::{self, Config, ENGINE_RULES, ENTITIES, OCCUPANTS, VERDICTS};
 use crate::world::schema::{Kind, Schema};
 use crate::world::stamp::Stamp;
 
@@ -133,7 +134,10 @@ impl<G: Game> Runner<G> {
 
     /// Turns `world` into that of its next tick.
     pub fn step(&mut self, world: &mut World, record: &Record<G>, mode: Mode) -> Result<Outcome, Misuse> {
-        let restart = record.restart.filter(|_| world.finished_at().is_some());
+        let humans = record.players.intersection(Players::first(world.seats()));
+        let attendance =
+            Attendance { humans, newcomers: humans.without(world.humans()), data: &record.player_data };
+        let restart = record.restart.filter(|_| record.abandons || world.finished_at().is_some());
         let ended = restart.map(|config| self.restart(world, config)).transpose()?;
         if !self.left.matches(world.sealed_as) {
             self.follow_config(world)?;
@@ -143,20 +147,24 @@ impl<G: Game> Runner<G> {
             if let Some(ended) = &ended {
                 log_replacement(&mut sim.stage, ended);
             }
-            run_tick(game, sim, record, mode)
+            run_tick(game, sim, (record, attendance), mode)
         });
         self.left = world.sealed_as;
         self.sim.stage.misuse.take().map_or(Ok(outcome), Err)
     }
 
-    /// Replaces `world` with a new match's, and returns the old one. Ticks and command numbers count on.
+    /// Replaces `world` with a new match's, and returns the old one. Ticks and command numbers count on,
+    /// and the players keep their data.
     #[cold]
     fn restart(&mut self, world: &mut World, config: G::Config) -> Result<World, Misuse> {
         let mut blank = World::new(world.seats(), world.tick_rate(), world.engine_rules());
         (blank.header.tick, blank.header.started_at) = (world.tick(), world.tick());
         blank.store_mut(VERDICTS.0).copy_from(world.store(VERDICTS.0));
-        let fresh = set_up(&self.game, config, blank).stage.world;
+        let mut fresh = set_up(&self.game, config, blank).stage.world;
         self.take_rules(config, &fresh)?;
+        for &kept in self.schema.kept.iter().chain([&OCCUPANTS.0]) {
+            fresh.store_mut(kept).copy_from(world.store(kept));
+        }
         Ok(core::mem::replace(world, fresh))
     }
 
@@ -180,6 +188,22 @@ impl<G: Game> Runner<G> {
         }
         (self.sim.config, self.schema) = (config, Arc::clone(&set_up.schema));
         Ok(())
+    }
+
+    /// Goes on with the game that `tuning` gives. Returns what its `setup` builds for the match of `like`.
+    pub fn retune(&mut self, tuning: &[u8], like: &World) -> Result<World, TuningError> {
+        let game = self.game.retune(tuning).map_err(TuningError::Refused)?;
+        let config = like.config_as().copied().unwrap_or(self.sim.config);
+        let start = set_up(&game, config, World::new(like.seats(), like.tick_rate(), like.engine_rules()))
+            .stage
+            .world;
+        let [old, new] = [&self.game, &game].map(|game| (game.id().name, game.id().rules));
+        if old != new || self.take_rules(config, &start).is_err() {
+            return Err(TuningError::OtherGame);
+        }
+        (self.game, self.left) = (game, Stamp::WRITTEN);
+        self.clear_scratch();
+        Ok(start)
     }
 
     /// Changes `world` outside any tick, as a test or an editor might.
@@ -212,6 +236,7 @@ fn set_up<G: Game>(game: &G, config: G::Config, mut blank: World) -> Sim<G> {
     blank.add_builtin(builtin::config::<G::Config>(), Kind::Resource);
     blank.builtin_mut(builtin::config()).values.push(Config(config));
     let mut sim = Sim::new(Stage::new(blank), config);
+    sim.stage.declare_additions(|stage| stage.world.add_builtin(OCCUPANTS, Kind::List));
     game.setup(&config, &mut sim);
     sim.stage.finish_setup();
     sim
@@ -223,7 +248,12 @@ fn log_replacement(stage: &mut Stage, ended: &World) {
     stage.log.extend(gone.chain(new).map(|(entity, what)| Occurrence::about(entity, None, what)));
 }
 
-fn run_tick<G: Game>(game: &G, sim: &mut Sim<G>, record: &Record<G>, mode: Mode) -> Outcome {
+fn run_tick<G: Game>(
+    game: &G,
+    sim: &mut Sim<G>,
+    (record, attendance): (&Record<G>, Attendance),
+    mode: Mode,
+) -> Outcome {
     (*sim.asked.get_mut(), *sim.looked_back.get_mut()) = (false, false);
     if let Mode::Predicted { guessed, held } = mode {
         (sim.verified, sim.guessed) = (false, guessed);
@@ -239,7 +269,9 @@ fn run_tick<G: Game>(game: &G, sim: &mut Sim<G>, record: &Record<G>, mode: Mode)
     sim.stage.world.header.tick += 1;
     if running {
         sim.stage.advance_clocks();
-        seat_players(game, sim, record);
+        sim.seat(game, attendance, &record.inputs);
+    } else {
+        sim.stage.seat_after_finish(attendance);
     }
     for order in &record.commands {
         sim.settle(game, order.key, order.after, order.action.as_ref());
@@ -260,14 +292,4 @@ fn assign_roles(stage: &mut Stage, held: Option<&Soft>) {
             soft.freeze(&stage.world, &mut stage.roles);
         }
     }
-}
-
-fn seat_players<G: Game>(game: &G, sim: &mut Sim<G>, record: &Record<G>) {
-    let (before, now) = (sim.players(), record.players.intersection(Players::first(sim.seats())));
-    for (seat, (held, given)) in sim.inputs.iter_mut().zip(&record.inputs).enumerate() {
-        *held = if now.bits() >> seat & 1 == 1 { *given } else { SeatInput::default() };
-    }
-    sim.stage.world.header.players = now;
-    before.without(now).iter().for_each(|player| game.leave(sim, player));
-    now.without(before).iter().for_each(|player| game.join(sim, player));
 }

@@ -3,7 +3,7 @@
 use crate::engine::record::{Order, Record};
 use crate::engine::{ENGINE_RULES, Mode, Runner};
 use crate::game::events::Occurrence;
-use crate::game::{Game, Misuse, Sim};
+use crate::game::{Game, Misuse, Sim, TuningError};
 use crate::state::ids::{Player, Players, PredictionKey};
 use crate::world::World;
 
@@ -70,14 +70,21 @@ impl<G: Game> Sandbox<G> {
     /// Runs one verified tick, and returns what happened on it.
     pub fn step(&mut self) -> Result<Vec<Occurrence<G::Event>>, Misuse> {
         self.runner.step(&mut self.world, &self.record, Mode::Verified)?;
-        self.record.commands.clear();
-        self.record.restart = None;
+        self.record.clear_one_shots();
         Ok(self.runner.occurrences().collect())
     }
 
     /// Runs that many verified ticks.
     pub fn run(&mut self, ticks: u32) -> Result<(), Misuse> {
         (0..ticks).try_for_each(|_| self.step().map(drop))
+    }
+
+    /// Goes on with other [tuning data](Game::tuning). The world stays as it is, and prefabs follow the new data.
+    ///
+    /// # Errors
+    /// If the game refuses the data. Nothing changes then.
+    pub fn reload_tuning(&mut self, tuning: &[u8]) -> Result<(), TuningError> {
+        self.runner.retune(tuning, &self.world).map(drop)
     }
 
     /// Changes the world between ticks.

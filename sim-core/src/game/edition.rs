@@ -11,11 +11,17 @@ pub(crate) struct Edition {
     pub sight: fn(&World, Player) -> Sight,
     /// Whether a query's copy joins a write to the same field, or replaces it.
     pub merges_writes: bool,
+    /// Whether players come and go once the match is finished.
+    pub seats_after_finish: bool,
 }
 
 impl Edition {
-    const CURRENT: Self =
-        Self { advance_clock: Clock::at_next_tick_under, sight: Sight::of, merges_writes: true };
+    const CURRENT: Self = Self {
+        advance_clock: Clock::at_next_tick_under,
+        sight: Sight::of,
+        merges_writes: true,
+        seats_after_finish: true,
+    };
 
     #[inline]
     pub(super) fn of(world: &World) -> &'static Self {

@@ -9,10 +9,12 @@ pub(crate) mod past;
 mod query;
 pub(crate) mod reuse;
 pub(crate) mod roles;
+pub(crate) mod seating;
 mod setup;
 mod sim;
 mod spawn;
 mod stage;
+mod tuning;
 mod values;
 
 pub use id::GameId;
@@ -21,6 +23,7 @@ pub use setup::PrefabBuilder;
 pub use sim::{SeatInput, Sim, VIEW_LAG_STEPS};
 pub use spawn::Spawn;
 pub use stage::{Misuse, Stage};
+pub use tuning::TuningError;
 
 use crate::State;
 use crate::state::ids::{Player, Reason};
@@ -29,7 +32,7 @@ use crate::world::World;
 /// A game: a function from a world and inputs to the next world.
 ///
 /// Every method takes `&self`, so all that changes is in the world. A tick runs in this order:
-/// [`leave`](Self::leave) and [`join`](Self::join), then [`check`](Self::check) and
+/// [`stand_in`](Self::stand_in), [`leave`](Self::leave) and [`join`](Self::join), then [`check`](Self::check) and
 /// [`apply`](Self::apply) for each command, then [`tick`](Self::tick).
 #[expect(unused_variables, reason = "the defaults ignore what they are given")]
 pub trait Game: Sized + Send + Sync + 'static {
@@ -56,6 +59,29 @@ pub trait Game: Sized + Send + Sync + 'static {
 
     /// A player has left. What they own stays unless this despawns it.
     fn leave(&self, sim: &mut Sim<Self>, player: Player) {}
+
+    /// Plays a seat that nobody has on this tick, as a bot; `None` leaves it empty. A bot is one of the
+    /// [`players`](World::players), so no `leave` or `join` runs when it takes over from a person or hands
+    /// back. Here `players` are still those of the last tick, which tells a seat that was dropped from one
+    /// that was never taken.
+    fn stand_in(&self, sim: &Sim<Self>, player: Player) -> Option<Self::Input> {
+        None
+    }
+
+    /// The data that this value was made from, such as a file of frame data, for replays to carry. A game
+    /// that has any gives [`retune`](Self::retune) too.
+    fn tuning(&self) -> &[u8] {
+        &[]
+    }
+
+    /// The same game with other [`tuning`](Self::tuning), for reloading it and for playing a replay that
+    /// was recorded with it.
+    ///
+    /// # Errors
+    /// What is wrong with the data, in words for whoever wrote it.
+    fn retune(&self, tuning: &[u8]) -> Result<Self, String> {
+        Err("it does not implement Game::retune".to_owned())
+    }
 
     /// Makes any input a legal one. It must be idempotent: it runs before an input is predicted and
     /// again before it is recorded.

@@ -77,6 +77,14 @@ impl Stage {
         self.declared::<T>(Kind::List);
     }
 
+    /// Declares a [resource](crate::World::resource) that outlasts a restart, such as the score of a set. It
+    /// gets its old value once the new match's `setup` has run.
+    pub fn keep_on_restart<T: State>(&mut self) {
+        if let Some(store) = self.declared::<T>(Kind::Resource) {
+            self.schema_mut("keep_on_restart").into_iter().for_each(|schema| schema.kept.push(store));
+        }
+    }
+
     /// Runs `declare`, whose new stores are *additions*: ones that this part of the engine did not have
     /// under engine rules 1. While empty they leave no trace in a hash, a delta or a format 1 layout, and
     /// a rules 1 world starts with them empty. So worlds of both rules have one schema, and either can be

@@ -7,6 +7,7 @@ pub(crate) const TICKS: game::edition::Edition = game::edition::Edition {
     advance_clock: |own, _| own.at_next_tick(),
     sight: |_, _| Sight::PastOnly,
     merges_writes: false,
+    seats_after_finish: false,
 };
 
 /// Losses and costs see only the base, and an effect ends after the commands of its last tick.

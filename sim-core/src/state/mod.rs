@@ -7,6 +7,7 @@ mod layout;
 mod list;
 mod merge;
 mod outline;
+mod player_data;
 mod primitives;
 pub(crate) mod time;
 
@@ -19,6 +20,7 @@ pub use list::{List, ListFull};
 pub use merge::{Conflict, merge_whole};
 #[doc(hidden)]
 pub use outline::{Outline, OutlineError};
+pub use player_data::{DataTooLarge, PlayerData};
 
 use crate::math::{Fx, Quat, Rot2, Vec3};
 

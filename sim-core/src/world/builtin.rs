@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 
 use crate::State;
+use crate::state::PlayerData;
 use crate::state::ids::{Entity, Player, Players, PredictionKey, Prefab, Tick, Verdict};
 use crate::state::time::Clock;
 
@@ -61,6 +62,14 @@ pub(crate) struct Verdicts {
     pub latest: [Verdict; VERDICTS_KEPT as usize],
 }
 
+/// There is a row only for a seat that has had data or a bot.
+#[derive(State, Clone, Copy)]
+pub(crate) struct Occupant {
+    pub player: Player,
+    pub is_bot: bool,
+    pub data: Option<PlayerData>,
+}
+
 #[derive(State, Clone, Copy)]
 pub(crate) struct Config<C>(pub C);
 
@@ -83,6 +92,9 @@ pub(crate) const fn config<C>() -> Builtin<Config<C>> {
     Builtin(11, PhantomData)
 }
 
+/// An addition: engine rules 1 did not have it.
+pub(crate) const OCCUPANTS: Builtin<Occupant> = Builtin(12, PhantomData);
+
 /// The stores before this one say what exists and whose it is, and roll back under every policy.
 pub(crate) const FIRST_LIVE_STORE: usize = TELEPORTS.0;
-pub(crate) const FIRST_GAME_STORE: usize = config::<()>().0 + 1;
+pub(crate) const FIRST_GAME_STORE: usize = OCCUPANTS.0 + 1;

@@ -1,7 +1,8 @@
 //! Reading a world.
 
 use super::builtin::{
-    CLOCKS, Config, ENTITIES, OWNERS, PARENTS, SPAWN_KEYS, TELEPORTS, TETHERS, VERDICTS, VERDICTS_KEPT,
+    CLOCKS, Config, ENTITIES, OCCUPANTS, OWNERS, PARENTS, SPAWN_KEYS, TELEPORTS, TETHERS, VERDICTS,
+    VERDICTS_KEPT,
 };
 use super::schema::Kind;
 use super::store::typed;
@@ -41,10 +42,33 @@ impl World {
         self.header.seats
     }
 
-    /// The players who are present.
+    /// The players who are present, [bots](Self::bots) included.
     #[inline]
     pub fn players(&self) -> Players {
         self.header.players
+    }
+
+    /// The seats that [`Game::stand_in`](crate::Game::stand_in) plays.
+    #[inline]
+    pub fn bots(&self) -> Players {
+        self.builtin(OCCUPANTS).values.iter().filter(|seat| seat.is_bot).map(|seat| seat.player).collect()
+    }
+
+    /// The players who are present and are no bots.
+    #[inline]
+    pub fn humans(&self) -> Players {
+        self.players().without(self.bots())
+    }
+
+    /// What the seat's player has brought, if it is a `T`. It stays when they leave, until the seat is
+    /// taken again.
+    pub fn player_data<T: State>(&self, player: Player) -> Option<T> {
+        self.builtin(OCCUPANTS).values.iter().find(|seat| seat.player == player)?.data?.get()
+    }
+
+    /// What `setup` gave to [`seed`](crate::Stage::seed).
+    pub fn given_seed(&self) -> u64 {
+        self.header.seed
     }
 
     /// How many ticks this match has run. It starts again at a restart, while [`tick`](Self::tick) counts on.

@@ -4,6 +4,7 @@ use core::any::TypeId;
 use core::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::builtin;
 use super::store::Store;
 use crate::State;
 use crate::math::mix::mix;
@@ -101,6 +102,8 @@ pub(crate) struct Schema {
     pub stores: Vec<StoreInfo>,
     pub prefabs: Vec<PrefabInfo>,
     pub tracked: Vec<Tracked>,
+    /// The stores that outlast a restart.
+    pub kept: Vec<usize>,
     pub header: StoreInfo,
     /// The stores as hashes and deltas number them: those that engine rules 1 had, then the additions.
     pub stored_order: Vec<usize>,
@@ -118,6 +121,7 @@ impl Schema {
             stores: Vec::new(),
             prefabs: Vec::new(),
             tracked: Vec::new(),
+            kept: Vec::new(),
             header,
             stored_order: Vec::new(),
             original_stores: 0,
@@ -162,10 +166,11 @@ impl Schema {
         self.stores.iter().map(key).eq(other.stores.iter().map(key))
     }
 
-    /// The stores from the config on. Those before it are the same in every game.
+    /// The config and the game's stores. The others are the same in every game.
     pub fn outline(&self) -> Outline {
-        let stores =
-            self.stored_order[super::builtin::config::<()>().0..].iter().map(|&number| &self.stores[number]);
+        let is_the_games =
+            |&&number: &&usize| number == builtin::config::<()>().0 || number >= builtin::FIRST_GAME_STORE;
+        let stores = self.stored_order.iter().filter(is_the_games).map(|&number| &self.stores[number]);
         let outline = |info: &StoreInfo| match info.kind {
             Kind::Component => Outline::of(info.layout).called("component"),
             Kind::Resource => Outline::of(info.layout).called("resource"),

@@ -30,6 +30,7 @@ impl<A: PartialEq> ClosedLinks<A> {
 
     pub fn add(&mut self, now: Duration, mut connection: Connection<A>, farewell: Farewell) {
         (connection.assembler, connection.sender, connection.receiver) = Default::default();
+        connection.lane = connection.allowance.lane();
         (0..COPIES).for_each(|_| _ = connection.sealer.send(Body::Farewell(farewell)));
         self.0.push(Closed { connection, farewell, closed_at: now, last_sent: now, is_answered: false });
     }

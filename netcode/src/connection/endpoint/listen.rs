@@ -10,7 +10,7 @@ use crate::connection::seal::Seal;
 use crate::connection::{Admission, Connection, QUIET};
 use crate::limits::MAX_HANDSHAKES_PER_UPDATE;
 use crate::protocol::handshake::{Answer, Cookie, Greeting, Handshake, Pass, encoded, prologue};
-use crate::protocol::terms::{Intent, Objection};
+use crate::protocol::terms::{Intent, Objection, Terms};
 use crate::protocol::{Reject, require};
 use crate::transport::Address;
 
@@ -87,7 +87,8 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             self.refuse(dialler, objection);
             return Ok(Arrival::Nothing);
         }
-        Ok(match self.terms.difference(&terms) {
+        let compare = if intent == Intent::Enquirer { Terms::difference_of_game } else { Terms::difference };
+        Ok(match compare(&self.terms, &terms) {
             Some(refusal) => {
                 self.refuse(dialler, Objection::Terms);
                 Arrival::Warning(refusal)
@@ -133,9 +134,14 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             None => Seal::clear(name, dialler.nonce),
         };
         let token = if let Pass::Token(claims) = dialler.pass { Some(claims) } else { None };
+        let is_for_watching =
+            dialler.pass == Pass::Spectator || token.is_some_and(|token| token.seats.is_empty());
         let connection =
             Connection::new(dialler.address, name, seal, dialler.intent, self.now, GUESSED_ROUND_TRIP);
-        Ok(Connection { admission: Some(Admission { cookie: dialler.cookie, answer, token }), ..connection })
+        Ok(Connection {
+            admission: Some(Admission { cookie: dialler.cookie, answer, token, is_for_watching }),
+            ..connection
+        })
     }
 
     pub fn refuse(&mut self, mut dialler: Dialler<A>, objection: Objection) {

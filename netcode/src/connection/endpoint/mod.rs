@@ -13,14 +13,16 @@ use retick::Player;
 
 use super::access::{Access, Credentials};
 use super::cookie::Cookies;
+use super::lane::Item;
 use super::outbox::Outbox;
 use super::{Connection, Delivery};
-use crate::key::Draws;
+use crate::key::{Draws, Key};
 use crate::limits::MAX_HANDSHAKES_PER_UPDATE;
 use crate::protocol::datagram::Farewell;
 use crate::protocol::handshake::{Handshake, is_handshake};
 use crate::protocol::terms::{Intent, Refusal, Terms};
 use crate::protocol::{Reject, require};
+use crate::token::Secret;
 use crate::transport::{Address, MAX_DATAGRAM_BYTES};
 use closed::ClosedLinks;
 use dial::Dial;
@@ -47,6 +49,7 @@ pub(crate) enum Arrival<A> {
         is_newest: bool,
     },
     Message(LinkId, Vec<u8>),
+    Post(LinkId, Vec<Item>),
     Farewell(LinkId, Farewell),
 }
 
@@ -100,8 +103,27 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         self.access.pass_time(elapsed);
     }
 
+    pub fn intent(&self) -> Intent {
+        self.intent
+    }
+
     pub fn set_intent(&mut self, intent: Intent) {
         self.intent = intent;
+    }
+
+    /// The key to give a follower for when this host has gone; none where links are in the clear. The first
+    /// host of a match draws it.
+    pub fn heir_key(&mut self, is_for_spectators: bool) -> Option<[u8; 32]> {
+        if self.access.is_open() {
+            return None;
+        }
+        let secret = self.access.heir.get_or_insert_with(|| Secret::from_key(self.draws.key(), false));
+        Some(*if is_for_spectators { secret.for_spectators() } else { secret.clone() }.key().bytes())
+    }
+
+    /// From now on this node dials with the key that its host gave it, and lets in others who have it.
+    pub fn set_heir_key(&mut self, key: Option<[u8; 32]>, is_for_spectators: bool) {
+        self.access.heir = key.map(|key| Secret::from_key(Key::new(key), is_for_spectators));
     }
 
     /// Whether only the game's own machine may be talked to, for want of a secret.
@@ -128,6 +150,11 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
     #[inline]
     pub fn find(&self, is_wanted: impl Fn(&L) -> bool) -> Option<LinkId> {
         self.iter().find(|(_, link)| is_wanted(link)).map(|(id, _)| id)
+    }
+
+    /// The first link from `place` on, which is moved past it: a loop that leaves the links free to borrow.
+    pub fn first_from(&self, place: &mut usize) -> Option<LinkId> {
+        self.table.first_from(place)
     }
 
     pub fn link_at(&self, address: &A) -> Option<LinkId> {
@@ -172,6 +199,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             Delivery::Nothing => Arrival::Nothing,
             Delivery::Packet { is_newest } => Arrival::Packet { link: id, is_newest },
             Delivery::Message(message) => Arrival::Message(id, message),
+            Delivery::Post(items) => Arrival::Post(id, items),
             Delivery::Farewell(farewell) => Arrival::Farewell(id, farewell),
         })
     }

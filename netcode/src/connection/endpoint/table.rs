@@ -88,6 +88,12 @@ impl<A: Address, L: Connected<A>> Table<A, L> {
         places_under(&self.by_address, self.hash(address)).find(|&id| self.get(id).is_some_and(is_there))
     }
 
+    pub fn first_from(&self, place: &mut usize) -> Option<LinkId> {
+        let found = (*place..self.places.len()).find(|&place| self.places[place].is_some())?;
+        *place = found + 1;
+        Some(LinkId(found))
+    }
+
     pub fn named(&self, name: u64) -> Option<LinkId> {
         places_under(&self.by_name, name).next()
     }

@@ -103,6 +103,10 @@ impl Membership {
         self.is_decided
     }
 
+    pub fn set_minority(&mut self, minority: Minority) {
+        self.minority = minority;
+    }
+
     /// Whether no roster can go on without this peer for as long as it runs.
     pub fn is_indispensable(&self) -> bool {
         let has_half = |roster: &Tenures| 2 * self.own.len() >= roster.seated().len();

@@ -3,7 +3,7 @@
 use core::ops::RangeInclusive;
 use core::time::Duration;
 
-use retick::{Game, Player, Players, State};
+use retick::{DataTooLarge, Game, Player, PlayerData, Players, State};
 
 use super::{Kind, Listed, SessionBuilder};
 use crate::limits::*;
@@ -36,8 +36,13 @@ impl<A> Kind<A> {
             "spectator_delay_ticks" => matches!(self, Self::Spectator(_)),
             "window_ticks" => matches!(self, Self::Peer | Self::Client(_)),
             "token" => matches!(self, Self::Client(_) | Self::Spectator(_)),
-            "vacant" => matches!(self, Self::Offline | Self::Peer | Self::Server),
-            "local" | "input_delay" | "hold_input" => !matches!(self, Self::Spectator(_)),
+            "lobby" | "host_migration" => matches!(self, Self::Peer | Self::Server),
+            "vacant" | "pause_limit" | "start_from" => {
+                matches!(self, Self::Offline | Self::Peer | Self::Server)
+            }
+            "local" | "input_delay" | "hold_input" | "player_data" | "run_ahead_ticks" => {
+                !matches!(self, Self::Spectator(_))
+            }
             "secret" | "admit_tokens" | "insecure" | "max_spectators" | "least_spectator_delay_ticks" => {
                 !matches!(self, Self::Offline)
             }
@@ -58,6 +63,10 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
                 return Err(BuildError::TooLarge { what, bytes, most });
             }
         }
+        if let Some(Err(DataTooLarge(bytes))) = self.player_data {
+            return Err(BuildError::TooLarge { what: "player data", bytes, most: PlayerData::MAX_BYTES });
+        }
+        within("run_ahead_ticks", self.run_ahead_ticks, 0..=MAX_RUN_AHEAD_TICKS.into())?;
         within("tick_rate", self.tick_rate, 1..=MAX_TICK_RATE.into())?;
         let windows = match self.kind {
             Kind::Client(_) => 1..=MAX_CLIENT_WINDOW_TICKS,
@@ -74,6 +83,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         within("catch_up_ticks", self.catch_up_ticks, 2..=256)?;
         let millis = |time: Duration| u64::try_from(time.as_millis()).unwrap_or(u64::MAX);
         within("timeout (in ms)", millis(self.timeouts.silence), 1000..=30_000)?;
+        within("pause_limit (in ms)", millis(self.pause_limit), 0..=millis(MAX_PAUSE))?;
         within("connect_timeout (in ms)", millis(self.timeouts.connect), 100..=86_400_000)?;
         within("max_spectators", self.max_spectators.unwrap_or(0) as u64, 0..=MAX_SPECTATORS as u64)?;
         let least_delays = 0..=MAX_LEAST_SPECTATOR_DELAY_TICKS.into();
@@ -110,7 +120,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         let lists_all = matches!(self.kind, Kind::Offline | Kind::Peer);
         let most = if self.kind == Kind::Peer { MAX_PEER_SEATS } else { Player::MAX_SEATS };
         let highest = self.listed.iter().map(|(seat, _)| seat.0.saturating_add(1)).max().unwrap_or(1);
-        let seats = self.seats.unwrap_or(if lists_all { highest } else { most });
+        let has_lobby = self.used.contains(&"lobby");
+        let seats = self.seats.unwrap_or(if lists_all { highest.max(self.lobby) } else { most });
         within("seats", seats, 1..=most.into())?;
         let (mut all, mut local) = (Players::NONE, Players::NONE);
         for &(player, ref listed) in &self.listed {
@@ -133,10 +144,12 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         {
             return Err(BuildError::NoLocalSeat);
         }
-        if let Some(missing) = Players::first(seats).without(all).lowest().filter(|_| lists_all) {
+        if let Some(missing) = Players::first(seats).without(all).lowest().filter(|_| lists_all && !has_lobby)
+        {
             return Err(BuildError::SeatMissing(missing));
         }
         within("any_seats", self.any_seats, 0..=u64::from(seats) - local.len() as u64)?;
+        within("lobby", self.lobby, has_lobby.into()..=seats.into())?;
         within("wait_for", self.wait_for, 0..=seats.into())?;
         Ok((seats, local))
     }

@@ -3,13 +3,14 @@
 #[cfg(feature = "snow")]
 mod access;
 mod check;
+mod life;
 mod start;
 
 use core::time::Duration;
 
 use retick::engine::SoftSettings;
 use retick::math::Fx;
-use retick::{Game, Player, Tick};
+use retick::{DataTooLarge, Game, Player, PlayerData, Tick};
 
 use super::Session;
 use crate::connection::Credentials;
@@ -66,6 +67,11 @@ pub struct SessionBuilder<G: Game, A> {
     spectator_delay_ticks: u32,
     soft: SoftSettings,
     smoothing: (Duration, Fx),
+    lobby: u8,
+    player_data: Option<Result<PlayerData, DataTooLarge>>,
+    pause_limit: Duration,
+    saved: Option<Vec<u8>>,
+    run_ahead_ticks: u32,
 }
 
 impl<G: Game> Session<G, ()> {
@@ -132,6 +138,11 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             spectator_delay_ticks: 0,
             soft: SoftSettings::default(),
             smoothing: (Duration::from_millis(120), Fx::from_int(4)),
+            lobby: 0,
+            player_data: None,
+            pause_limit: Duration::ZERO,
+            saved: None,
+            run_ahead_ticks: 0,
         }
     }
 

@@ -4,7 +4,7 @@ use core::time::Duration;
 
 use retick::engine::Runner;
 use retick::math::Fx;
-use retick::{Game, Players};
+use retick::{Game, Players, RestoreError, World};
 
 use super::{Kind, Listed, SessionBuilder};
 use crate::follower::{Follower, Part};
@@ -13,11 +13,13 @@ use crate::links::Links;
 use crate::pacing::Pacer;
 use crate::peer::{Peer, PeerSettings};
 use crate::play::{Clock, Delay, InputRules, Keys, Replication, Status};
-use crate::protocol::terms::{Intent, Terms};
+use crate::post::{Board, Mail};
+use crate::protocol::terms::{House, Intent, Terms};
 use crate::replication::Feeder;
 use crate::server::Server;
 use crate::session::audience::Audience;
 use crate::session::error::BuildError;
+use crate::session::lobby::Wishes;
 use crate::session::receive::Inbox;
 use crate::session::referee::Referee;
 use crate::session::topology::Topology;
@@ -28,6 +30,11 @@ use crate::view::Display;
 
 /// Besides its window, a peer keeps at least this many worlds for the ticks that wait for the others' word.
 const UNCONFIRMED_TICKS: u32 = 16;
+
+/// A host that may be succeeded keeps at least this many, for the ticks that wait for its clients' word.
+const PROVISIONAL_TICKS: u32 = 64;
+/// A saved world leaves room for the longest session at the fastest rate, before its ticks run out.
+const MAX_SAVED_TICK: u32 = 1 << 28;
 
 /// The parts of a description that decide the topology.
 struct Seating {
@@ -44,13 +51,16 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         let (seats, local) = self.check_seats()?;
         let (clock, dimensions, audience) =
             (Clock::new(self.tick_rate), self.dimensions(seats), self.audience());
-        let make_topology = self.topology(Seating { seats, local });
+        let (house, player_data) = (self.house(local), self.player_data.and_then(Result::ok));
+        let has_card = house.lobby > 0 || house.migrates || self.used.contains(&"introduce_itself");
+        let make_topology = self.topology(Seating { seats, local }, house);
         let (mut runner, start) =
             Runner::start_under(self.engine_rules, self.game, self.config, seats, self.tick_rate);
         runner.policies_mut().set_local(local);
         let rules = InputRules::new(&start, clock.in_whole_ticks(self.hold_input));
         let (topology, intent) = make_topology(rules);
-        Ok(Session {
+        let saved = self.saved.map(|snapshot| restored(&start, &snapshot)).transpose()?;
+        let mut session = Session {
             links: Links::new(Terms::of(runner.game(), &self.config, &start), intent, self.credentials),
             inbox: Some(Box::new(Inbox::new(seats, &topology))),
             topology,
@@ -62,8 +72,10 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
                 timeout: self.timeouts.silence,
                 stop_at: self.stop_at,
                 most_view_lag: rules.most_view_lag(),
+                run_ahead_ticks: self.run_ahead_ticks,
             },
             status: Status::Connecting,
+            has_started: false,
             exit: Default::default(),
             fault: None,
             clock,
@@ -77,19 +89,45 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             referee: Referee::new(self.on_desync, self.timeouts.silence),
             traffic: Default::default(),
             last_sent: Fx::MIN,
-        })
+            incarnation: 0,
+            wishes: Wishes::new(player_data, has_card),
+            board: Board::new(),
+            mail: Mail::new(),
+            detour: Players::NONE,
+            pauses: Default::default(),
+            standstill: Default::default(),
+        };
+        if house.migrates && session.is_host() {
+            session.feeder.become_provisional();
+        }
+        saved.inspect(|saved| session.start_from(saved));
+        Ok(session)
+    }
+
+    /// The settings that are checked fit their fields.
+    fn house(&self, seats: Players) -> House {
+        House {
+            seats,
+            lobby: self.lobby,
+            pause_limit_ms: self.pause_limit.as_millis() as u32,
+            timeout_ms: self.timeouts.silence.as_millis() as u16,
+            migrates: self.used.contains(&"host_migration"),
+            spectator_delay_ticks: self.least_spectator_delay_ticks,
+        }
     }
 
     /// Gives the topology and what it says when it dials, once `setup` has made the rules for inputs known.
     fn topology(
         &self,
         Seating { seats, local }: Seating,
+        house: House,
     ) -> impl FnOnce(InputRules) -> (Topology<G, A>, Intent) + use<G, A> {
         let Self {
             timeouts, minority, window_ticks, tick_rate, wait_for, any_seats: any, resume_key, ..
         } = *self;
         let (kind, delay_ticks) = (self.kind.clone(), self.spectator_delay_ticks);
         let (sends_state, rejoins) = (self.replication == Replication::State, self.used.contains(&"rejoin"));
+        let has_data = self.player_data.is_some();
         let mut addresses = vec![None; seats.into()];
         for (seat, listed) in &self.listed {
             addresses[seat.index()] =
@@ -97,30 +135,35 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         }
         move |rules| match kind {
             Kind::Offline | Kind::Server => (
-                Topology::Server(Server::new(seats, local, rules, sends_state, wait_for)),
-                Intent::Host { granted: Players::NONE, sends_state, delay_ticks: 0 },
+                Topology::Server(Server::new(seats, local, rules, sends_state, wait_for, house)),
+                Intent::Host { granted: Players::NONE, sends_state, delay_ticks: 0, house },
             ),
             Kind::Peer => {
                 let peer = Peer::new(
                     local,
                     addresses,
-                    PeerSettings { timeouts, minority, window_ticks, rejoins },
+                    PeerSettings { timeouts, minority, window_ticks, rejoins, house },
                     rules,
                 );
                 let intent = peer.intent();
                 (Topology::Peer(Box::new(peer)), intent)
             }
             Kind::Client(server) => (
-                Topology::Follower(Follower::new(
+                Topology::Follower(Box::new(Follower::new(
                     server,
                     Part::Client { seats: local, rules, window_ticks },
                     timeouts,
                     tick_rate,
-                )),
-                Intent::Client { seats: local, any, resume_key },
+                ))),
+                Intent::Client { seats: local, any, resume_key, incarnation: 0, has_data },
             ),
             Kind::Spectator(host) => (
-                Topology::Follower(Follower::new(host, Part::Spectator { delay_ticks }, timeouts, tick_rate)),
+                Topology::Follower(Box::new(Follower::new(
+                    host,
+                    Part::Spectator { delay_ticks },
+                    timeouts,
+                    tick_rate,
+                ))),
                 Intent::Spectator { takes_state: delay_ticks == 0 },
             ),
         }
@@ -129,7 +172,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
     fn audience(&self) -> Audience {
         // A player's machine and line are the server's to spare, not a stranger's to use.
         let usual = if matches!(self.kind, Kind::Client(_)) { 0 } else { DEFAULT_SPECTATORS };
-        Audience::new(self.max_spectators.unwrap_or(usual), self.least_spectator_delay_ticks, self.stop_at)
+        Audience::new((self.max_spectators, usual), self.least_spectator_delay_ticks, self.stop_at)
     }
 
     fn dimensions(&self, seats: u8) -> Dimensions {
@@ -137,8 +180,11 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         let takes_deltas = self.replication == Replication::State || matches!(self.kind, Kind::Spectator(_));
         let seconds = if takes_deltas { 4 } else { 2 };
         let usual_ticks = (seconds * u32::from(self.tick_rate)).max(120).max(2 * self.catch_up_ticks + 8);
-        let least_ticks =
-            if self.kind == Kind::Peer && seats > 2 { self.window_ticks + UNCONFIRMED_TICKS } else { 0 };
+        let least_ticks = match self.kind {
+            Kind::Peer if seats > 2 => self.window_ticks + UNCONFIRMED_TICKS,
+            Kind::Server if self.used.contains(&"host_migration") => PROVISIONAL_TICKS,
+            _ => 0,
+        };
         Dimensions {
             window_ticks: self.window_ticks,
             history_ticks: self.history_ticks.unwrap_or(usual_ticks).max(least_ticks),
@@ -146,5 +192,25 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             soft: self.soft,
             ease_within: (!self.smoothing.0.is_zero()).then_some(self.smoothing.1),
         }
+    }
+}
+
+fn restored(start: &World, snapshot: &[u8]) -> Result<World, BuildError> {
+    let mut world = start.clone();
+    world.restore(snapshot).and_then(|()| start.check_replacement(&world)).map_err(BuildError::SavedWorld)?;
+    if world.tick().0 > MAX_SAVED_TICK {
+        return Err(BuildError::SavedWorld(RestoreError::Inconsistent("a tick too late to go on from")));
+    }
+    Ok(world)
+}
+
+impl<G: Game, A: Address> Session<G, A> {
+    fn start_from(&mut self, saved: &World) {
+        match &mut self.topology {
+            Topology::Peer(peer) => peer.start_from(saved),
+            Topology::Server(server) => server.go_on_from(saved),
+            Topology::Follower(_) | Topology::Playback(_) => unreachable!("the builder refuses it"),
+        }
+        self.timeline.replace(saved);
     }
 }

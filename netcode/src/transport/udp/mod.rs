@@ -157,6 +157,17 @@ impl Transport for Udp {
         }))
     }
 
+    fn write_address(&self, address: &SocketAddr, out: &mut Vec<u8>) {
+        out.extend(plain(*address).to_string().bytes());
+    }
+
+    fn read_address(&self, bytes: &[u8], via: &SocketAddr) -> Option<SocketAddr> {
+        let named = plain(str::from_utf8(bytes).ok()?.parse().ok()?);
+        // Another machine's loopback is that machine, and must never be taken for this one's.
+        let ip = if named.ip().is_loopback() && self.is_exposed(via) { plain(*via).ip() } else { named.ip() };
+        Some(SocketAddr::new(ip, named.port())).filter(|&address| can_be_answered(address))
+    }
+
     fn is_exposed(&self, address: &SocketAddr) -> bool {
         !plain(*address).ip().is_loopback()
     }

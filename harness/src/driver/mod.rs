@@ -1,19 +1,22 @@
 //! One process: a session, the bot that plays it, and the ledger of what it was told.
 //! Simulated and real matches share it.
 
+mod life;
+
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use retick::math::Fx;
 use retick::{Area, Game, Player, Policy, Tick, What};
-use retick_netcode::limits::DEFAULT_SPECTATORS;
+use retick_netcode::limits::{DEFAULT_SPECTATORS, MAX_PAUSE};
 use retick_netcode::{Certainty, Desync, Event, Notice, Session, SessionBuilder, Status, Transport};
 
 use crate::access::Access;
 use crate::chance::Chance;
-use crate::check::{Check, Failure, Ledger, Trail};
+use crate::check::{Chat, Check, Failure, Ledger, Trail};
 use crate::scenario::Policies;
 use crate::{Error, NodeId, Scenario, Subject};
+pub(crate) use life::Milestones;
 
 const POLICIES: [Option<Policy>; 5] = [
     None,
@@ -62,6 +65,13 @@ pub(crate) struct Driver<'a, G: Game> {
     pub failures: Vec<Failure>,
     /// How many of the game's own events were confirmed; `None` once a jump has skipped some.
     pub events_heard: Option<u64>,
+    pub milestones: Milestones,
+    /// The player who has taken over from its host, until that is noted.
+    pub new_host: Option<Player>,
+    /// Tells it from the node's other processes.
+    pub launch: u32,
+    chat: Chat,
+    is_sociable: bool,
     subject: &'a Subject<G>,
     scenario: &'a Scenario,
     chance: Chance,
@@ -74,7 +84,11 @@ pub(crate) struct Driver<'a, G: Game> {
 
 fn builder<G: Game>(subject: &Subject<G>, scenario: &Scenario, part: Part) -> SessionBuilder<G, SocketAddr> {
     let (game, config) = ((subject.game)(), (subject.config)(scenario));
-    match part {
+    let (has_seat, may_host) = (
+        matches!(part, Part::Peer { .. } | Part::Client { .. }),
+        matches!(part, Part::Peer { .. } | Part::Server { .. }),
+    );
+    let builder = match part {
         Part::Peer { seat, addresses, rejoins } => {
             let others = (0..).zip(addresses).filter(|other| other.0 != seat);
             let peer = others.fold(Session::peer(game, config).local(seat), |peer, other| match other {
@@ -99,7 +113,11 @@ fn builder<G: Game>(subject: &Subject<G>, scenario: &Scenario, part: Part) -> Se
         Part::Spectator { host } => {
             Session::spectator(game, config, host).spectator_delay_ticks(scenario.spectator_delay.into())
         }
-    }
+    };
+    let builder =
+        if has_seat && scenario.is_sociable() { builder.player_data(&scenario.seed) } else { builder };
+    let builder = if may_host { builder.pause_limit(MAX_PAUSE) } else { builder };
+    if may_host && scenario.host_migration { builder.host_migration() } else { builder }
 }
 
 impl<'a, G: Game> Driver<'a, G> {
@@ -110,14 +128,11 @@ impl<'a, G: Game> Driver<'a, G> {
         part: Part,
         access: Access,
     ) -> Result<Self, Error> {
-        let spectators = if matches!(part, Part::Client { .. }) {
-            0
-        } else {
-            DEFAULT_SPECTATORS.max(scenario.spectators.into())
-        };
-        let mut session = access
-            .grant(builder(subject, scenario, part))
-            .max_spectators(spectators)
+        let is_client = matches!(part, Part::Client { .. });
+        let builder = access.grant(builder(subject, scenario, part));
+        let is_usual =
+            usize::from(scenario.spectators) <= DEFAULT_SPECTATORS || is_client && !scenario.host_migration;
+        let mut session = if is_usual { builder } else { builder.max_spectators(scenario.spectators.into()) }
             .seats(scenario.players)
             .tick_rate(scenario.tick_rate)
             .timeout(Duration::from_millis(scenario.timeout_ms.into()))
@@ -140,6 +155,11 @@ impl<'a, G: Game> Driver<'a, G> {
             desyncs: Vec::new(),
             failures: Vec::new(),
             events_heard: Some(0),
+            milestones: Milestones::default(),
+            new_host: None,
+            launch: 0,
+            chat: Chat::default(),
+            is_sociable: scenario.is_sociable(),
             subject,
             scenario,
             chance: Chance::of(&[scenario.seed, retick::engine::name_hash(&id.to_string())]),
@@ -177,6 +197,9 @@ impl<'a, G: Game> Driver<'a, G> {
             }
             self.shuffle_policies();
         }
+        if self.is_sociable {
+            self.chat();
+        }
     }
 
     pub fn require(&mut self, check: Check, result: Result<(), String>) {
@@ -200,7 +223,16 @@ impl<'a, G: Game> Driver<'a, G> {
             }
             Event::Desync(desync) if self.desyncs.len() < MAX_DESYNCS => self.desyncs.push(*desync),
             Event::Started => self.started_at = self.session.verified().tick(),
-            Event::Finished { tick } => self.play_again(tick),
+            Event::Finished { .. } => self.play_again_if_finished(),
+            Event::Joined { .. } if self.is_sociable => self.check_player_data(),
+            Event::Message(message) => self.hear_message(&message),
+            Event::Paused { .. } => self.milestones.pauses += 1,
+            Event::Restarted { .. } => self.milestones.restarts += 1,
+            Event::HostChanged { host } => {
+                (self.new_host, self.milestones.host_changes) =
+                    (Some(host), self.milestones.host_changes + 1);
+                self.play_again_if_finished();
+            }
             _ => {}
         }
     }
@@ -213,19 +245,6 @@ impl<'a, G: Game> Driver<'a, G> {
         let heard = self.ledger.hear(notice.id, notice.certainty);
         self.require(Check::Events, heard);
         self.require(Check::Keys, notice.key.map_or(Ok(()), |key| self.ledger.see(key)));
-    }
-
-    /// A finished match would test nothing for the rest of its ticks, so whoever may restart it does.
-    fn play_again(&mut self, finished_at: Tick) {
-        let lowest = self.session.verified().players().lowest().map(|player| NodeId::Player(player.0));
-        let first = self.scenario.nodes().next().filter(|&node| node == NodeId::Server).or(lowest);
-        if first == Some(self.id) {
-            let result = self.session.restart(self.subject.next_config(self.scenario, finished_at));
-            // A process that is joining or ending hears of the finish too.
-            let result = result
-                .or_else(|error| if *self.session.status() == Status::Playing { Err(error) } else { Ok(()) });
-            self.require(Check::Errors, result.map_err(|error| format!("could not restart: {error}")));
-        }
     }
 
     fn move_area(&mut self, player: Player) {

@@ -1,0 +1,147 @@
+//! The game's messages that this node has lately sent or passed on, and which ones it has delivered.
+
+use core::fmt;
+use core::time::Duration;
+use std::collections::{BTreeMap, VecDeque};
+
+use retick::{Player, Players};
+
+use crate::connection::Budget;
+use crate::limits::{MAX_MESSAGE_BYTES, MAX_MESSAGES_KEPT, MESSAGE_BYTES_PER_SECOND};
+use crate::protocol::post::Envelope;
+
+/// Why a message was not sent. Those sent before it are unaffected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MessageError {
+    /// The session has no seat yet, only watches, or has ended.
+    NotInMatch,
+    /// Nobody else has that seat, or there is no other node that hosts.
+    NoSuchPlayer(Player),
+    /// The message has this many bytes, past [`MAX_MESSAGE_BYTES`].
+    TooLarge(usize),
+    /// This node has used up its [`MESSAGE_BYTES_PER_SECOND`].
+    TooFast,
+}
+
+impl fmt::Display for MessageError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotInMatch => f.write_str("only a node that is in a match or its lobby can send messages"),
+            Self::NoSuchPlayer(player) => write!(f, "no other node has the seat of {player}"),
+            Self::TooLarge(bytes) => {
+                write!(f, "the message has {bytes} bytes: keep it to {MAX_MESSAGE_BYTES}")
+            }
+            Self::TooFast => {
+                write!(f, "messages may take {MESSAGE_BYTES_PER_SECOND} bytes a second: try again later")
+            }
+        }
+    }
+}
+
+impl core::error::Error for MessageError {}
+
+pub(crate) struct Letter {
+    pub envelope: Envelope,
+    pub bytes: Vec<u8>,
+    /// The seats that this node has to get it to.
+    pub audience: Players,
+    pub is_own: bool,
+    logged_at: Duration,
+}
+
+pub(crate) struct Mail {
+    log: VecDeque<Letter>,
+    /// The place of the log's first.
+    first: u64,
+    sent: u32,
+    budget: Budget,
+    /// By sender, the process and the number of the last that was delivered; and the same for the process
+    /// before, whose messages may still come round.
+    delivered: BTreeMap<Player, [(u32, u32); 2]>,
+}
+
+impl Mail {
+    pub fn new() -> Self {
+        let (log, first, sent, delivered) = Default::default();
+        Self { log, first, sent, budget: Budget::new(MESSAGE_BYTES_PER_SECOND), delivered }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.log.is_empty()
+    }
+
+    pub fn places(&self) -> core::ops::Range<u64> {
+        self.first..self.first + self.log.len() as u64
+    }
+
+    pub fn at(&self, place: u64) -> Option<&Letter> {
+        self.log.get(usize::try_from(place.checked_sub(self.first)?).ok()?)
+    }
+
+    /// Logs a message of this node's. It fills in the number of `envelope`.
+    pub fn send(
+        &mut self,
+        envelope: Envelope,
+        bytes: &[u8],
+        audience: Players,
+        now: Duration,
+    ) -> Result<(), MessageError> {
+        if bytes.len() > MAX_MESSAGE_BYTES {
+            return Err(MessageError::TooLarge(bytes.len()));
+        }
+        if !self.budget.spend(bytes.len(), now) {
+            return Err(MessageError::TooFast);
+        }
+        self.sent += 1;
+        let envelope = Envelope { number: self.sent, ..envelope };
+        self.log.push_back(Letter {
+            envelope,
+            bytes: bytes.to_vec(),
+            audience,
+            is_own: true,
+            logged_at: now,
+        });
+        Ok(())
+    }
+
+    pub fn pass_on(&mut self, envelope: Envelope, bytes: &[u8], audience: Players, now: Duration) {
+        self.log.push_back(Letter {
+            envelope,
+            bytes: bytes.to_vec(),
+            audience,
+            is_own: false,
+            logged_at: now,
+        });
+    }
+
+    /// Whether a message has not been delivered here before. Every route keeps the sender's order and
+    /// starts from its oldest, so the last number says which have.
+    pub fn note_delivery(&mut self, envelope: &Envelope) -> bool {
+        let known = self.delivered.entry(envelope.from).or_default();
+        let place =
+            known.iter().position(|&(process, _)| process == envelope.incarnation).unwrap_or_else(|| {
+                *known = [(envelope.incarnation, 0), known[0]];
+                0
+            });
+        let is_new = envelope.number > known[place].1;
+        known[place].1 = known[place].1.max(envelope.number);
+        is_new
+    }
+
+    /// What was meant for a seat's last process is not for its next.
+    pub fn keep_for(&mut self, present: Players) {
+        self.log.iter_mut().for_each(|letter| letter.audience = letter.audience.intersection(present));
+    }
+
+    /// Forgets what was logged before `cutoff` and lies before `needed`, and whatever is too much.
+    pub fn trim(&mut self, cutoff: Duration, needed: u64) {
+        while self.log.len() > MAX_MESSAGES_KEPT
+            || self.log.front().is_some_and(|oldest| oldest.logged_at < cutoff && self.first < needed)
+        {
+            self.log.pop_front();
+            self.first += 1;
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! What travels beside the simulation, in every phase of a match: the seats' cards and the game's messages.
+//!
+//! Neither is queued for a link. Each link has a [`Cursor`] into the one board and the one log, and takes
+//! from there what its lane has room for. So a new link can be told all that the last one may have lost.
+
+mod board;
+mod mail;
+
+pub(crate) use board::Board;
+pub(crate) use mail::Mail;
+pub use mail::MessageError;
+
+/// How much a link has been told.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cursor {
+    /// The stamp of the last card.
+    pub cards: u64,
+    /// The place in the log of the next message; `None` until the link is first served.
+    pub mail: Option<u64>,
+    pub knows_reign: bool,
+}

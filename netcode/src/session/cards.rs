@@ -1,0 +1,90 @@
+//! Keeping the board: whose word a card is taken on, and putting up this node's own.
+
+use core::time::Duration;
+
+use retick::{Game, Player};
+
+use super::Session;
+use super::topology::Topology;
+use crate::connection::LinkId;
+use crate::links::Remote;
+use crate::protocol::post::{Card, Post};
+use crate::protocol::{Reject, require};
+use crate::transport::Address;
+
+impl<G: Game, A: Address> Session<G, A> {
+    /// `address` is where the sender reaches that seat, unless it `is_senders`.
+    pub(super) fn take_card(
+        &mut self,
+        id: LinkId,
+        (seat, is_senders): (Player, bool),
+        card: Card,
+        address: Option<A>,
+    ) -> Result<(), Reject> {
+        let link = &self.links[id];
+        let address = if is_senders { Some(link.connection.address().clone()) } else { address };
+        match (&link.remote, &mut self.topology) {
+            (Remote::Host, Topology::Follower(_)) => self.board.put(seat, card, address),
+            (Remote::Client(client), Topology::Server(server)) => {
+                require(seat != Player::SERVER && client.seats.contains(seat), Reject::ForeignSeat)?;
+                server.introduce(seat, card.data);
+                let (incarnation, address) = (client.incarnation, Some(link.connection.address().clone()));
+                let granted = self.board.card(seat).and_then(|old| old.hold);
+                let may_pause =
+                    self.status == crate::Status::Playing && self.has_pause_time(seat, Duration::ZERO);
+                let hold =
+                    card.hold.filter(|_| may_pause).map(|_| granted.unwrap_or(self.tick_for_a_pause()));
+                self.board.put(seat, Card { incarnation, hold, ..card }, address);
+            }
+            (Remote::Peer(_), Topology::Peer(peer)) => {
+                require(seat != Player::SERVER, Reject::ForeignSeat)?;
+                let is_older =
+                    |old: &Card| old.incarnation == card.incarnation && old.version >= card.version;
+                // Cards pass from peer to peer, so most come more than once.
+                if peer.may_be_of_a_member(seat, &card) && !self.board.card(seat).is_some_and(is_older) {
+                    address.iter().for_each(|address| peer.learn_address(seat, card.incarnation, address));
+                    self.board.put(seat, card, address);
+                }
+            }
+            _ => return Err(Reject::WrongSender),
+        }
+        Ok(())
+    }
+
+    /// Takes down the cards of those who have gone, and puts up or sends this node's own.
+    pub(super) fn keep_board(&mut self) {
+        let (own, Some(speaker)) = (self.topology.seats(), self.speaker()) else { return };
+        let wishes = &mut self.wishes;
+        let card = |seat| (seat, wishes.card(seat, speaker, self.incarnation));
+        let has_news = wishes.published < wishes.version;
+        match &mut self.topology {
+            Topology::Peer(peer) if peer.is_in_a_roster() => {
+                self.board.retain(|seat, card| own.contains(seat) || peer.may_be_of_a_member(seat, card));
+                for (seat, card) in own.iter().map(card).filter(|_| has_news) {
+                    peer.introduce(seat, card.data);
+                    self.board.put(seat, card, None);
+                }
+            }
+            Topology::Server(server) => {
+                server.keep_board(&mut self.board, &self.links);
+                for (seat, card) in own.iter().chain([Player::SERVER]).map(card).filter(|_| has_news) {
+                    server.introduce(seat, card.data);
+                    self.board.put(seat, card, None);
+                }
+            }
+            Topology::Follower(follower) if has_news && !follower.is_between_hosts() => {
+                let Some(id) = self.links.find(|link| matches!(link.remote, Remote::Host)) else { return };
+                let server = &mut self.links[id].connection;
+                if server.lane_room() < own.len() {
+                    return;
+                }
+                for (seat, card) in own.iter().map(card) {
+                    follower.introduce(seat, card.data);
+                    server.post(&Post::Card { seat, is_senders: true, card, address: &[] });
+                }
+            }
+            _ => return,
+        }
+        wishes.published = wishes.version;
+    }
+}

@@ -1,0 +1,90 @@
+//! Who is in the match on a tick: people, with what they have brought, and bots.
+
+use super::edition::Edition;
+use super::{Game, SeatInput, Sim, Stage};
+use crate::State;
+use crate::state::PlayerData;
+use crate::state::ids::{Player, Players};
+use crate::world::builtin::{OCCUPANTS, Occupant};
+
+/// A record's word on the people.
+#[derive(Clone, Copy)]
+pub(crate) struct Attendance<'a> {
+    pub humans: Players,
+    /// Those of them who were not here on the last tick, in this match or the one that it replaced.
+    pub newcomers: Players,
+    pub data: &'a [(Player, PlayerData)],
+}
+
+impl<G: Game> Sim<G> {
+    /// Gives each seat its input, and runs `leave` and `join`.
+    #[inline]
+    pub(crate) fn seat(&mut self, game: &G, attendance: Attendance, inputs: &[SeatInput<G::Input>]) {
+        let (before, humans) = (self.players(), attendance.humans);
+        for (seat, (held, given)) in self.inputs.iter_mut().zip(inputs).enumerate() {
+            *held = if humans.bits() >> seat & 1 == 1 { *given } else { SeatInput::default() };
+        }
+        self.stage.take_player_data(attendance);
+        let mut bots = Players::NONE;
+        for player in Players::first(self.seats()).without(humans) {
+            if let Some(input) = game.stand_in(self, player) {
+                self.inputs[player.index()].input = game.sanitize(input);
+                bots.insert(player);
+            }
+        }
+        self.stage.set_players(humans, bots);
+        let now = self.players();
+        before.without(now).iter().for_each(|player| game.leave(self, player));
+        now.without(before).iter().for_each(|player| game.join(self, player));
+    }
+}
+
+impl Stage {
+    /// A finished match runs none of the game, so only the roster follows the people.
+    pub(crate) fn seat_after_finish(&mut self, attendance: Attendance) {
+        if Edition::of(&self.world).seats_after_finish {
+            self.take_player_data(attendance);
+            self.set_players(attendance.humans, self.bots().without(attendance.humans));
+        }
+    }
+
+    #[inline]
+    fn take_player_data(&mut self, Attendance { humans, newcomers, data }: Attendance) {
+        for player in newcomers {
+            self.edit_occupant(player, |seat| seat.data = None);
+        }
+        for &(player, data) in data.iter().filter(|(player, _)| humans.contains(*player)) {
+            self.edit_occupant(player, |seat| seat.data = Some(data));
+        }
+    }
+
+    #[inline]
+    fn set_players(&mut self, humans: Players, bots: Players) {
+        let before = self.bots();
+        for player in before.without(bots).union(bots.without(before)) {
+            self.edit_occupant(player, |seat| seat.is_bot = bots.contains(player));
+        }
+        self.world.header.players = humans.union(bots);
+    }
+
+    /// Writes nothing unless something changes, so that a game with no data and no bots has no rows.
+    #[cold]
+    fn edit_occupant(&mut self, player: Player, edit: impl FnOnce(&mut Occupant)) {
+        let found = self
+            .world
+            .builtin(OCCUPANTS)
+            .values
+            .iter()
+            .copied()
+            .enumerate()
+            .find(|(_, seat)| seat.player == player);
+        let old = found.map_or(Occupant { player, is_bot: false, data: None }, |(_, seat)| seat);
+        let mut new = old;
+        edit(&mut new);
+        match found {
+            _ if new.same(&old) => {}
+            Some((row, _)) => *self.world.builtin_mut(OCCUPANTS).row_mut(row) = new,
+            None => self.world.builtin_mut(OCCUPANTS).values.push(new),
+        }
+    }
+}
