@@ -149,6 +149,31 @@ fn it_goes_through_a_tunnel_of_tiles_that_just_fits() {
 }
 
 #[test]
+fn grazing_a_wall_of_tiles_at_any_angle_it_catches_on_no_seam() {
+    each_seed(80, |new, luck| {
+        let (mut rig, size) = (new().floored(), luck.within(0.1..0.5));
+        // It flies up the wall, or in 3D it may walk along it.
+        let along = if rig.is_flat() || luck.chance(0.5) { DVec3::Y } else { DVec3::Z };
+        let side = if rig.build == Build::Slim { 0.2 } else { 0.4 } + luck.pick(&[0.0, 0.0002, 0.002]);
+        for tile in (-2..(5.0 / size) as i32).map(f64::from) {
+            let (at, half) = (DVec3::X * (side + 0.5) + along * tile * size * 2.0, dvec3(0.5, 3.0, 3.0));
+            rig.add(Block { at, half: half * (1.0 - along) + along * size, ..block(0.0, 0.0, 1.0, 1.0) });
+        }
+        rig.add_hero(DVec3::ZERO);
+        let (run, ticks) = pace(&rig, luck, 6.0);
+        let (velocity, step) = (along * run.x + DVec3::X * run.x * 0.1_f64.powf(luck.within(1.0..5.5)), run.x / f64::from(rig.rate));
+        (rig.heroes[0].run, rig.heroes[0].rising, rig.heroes[0].gravity) = (velocity, velocity.y, 0.0);
+        for tick in 0..ticks {
+            let before = rig.feet();
+            rig.tick();
+            let short = step - (rig.feet() - before).dot(along);
+            ensure!(short.abs() < 3e-4, "tick {tick} at {velocity} m/s: {short} short, from {before}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn seen_from_above_it_goes_to_the_end_of_a_corridor_with_nothing_to_spare() {
     for shape in [d2::Shape::rectangle(Fx::HALF, Fx::HALF), d2::Shape::circle(Fx::HALF)] {
         let mut rig = Rig::new(Form::Flat, Build::Box, 60);
