@@ -111,3 +111,21 @@ fn the_last_words_of_one_who_leaves_arrive() {
         assert_eq!(rig.node(2).messages(), [(1, b"bye".to_vec())], "{seating:?} {seed}");
     }
 }
+
+#[test]
+fn a_peer_that_comes_back_gets_none_of_what_was_said_before() {
+    let mut rig = Seating::Peers.plain(5, 0, |builder| builder);
+    rig.session(1).broadcast(b"to all who are here").unwrap();
+    rig.session(1).send_message(Player(3), b"to the first on this seat").unwrap();
+    rig.run(30);
+    // While 2 is out of its reach, 1 gives the others its recent messages to pass on.
+    rig.add(3, crate::rig::peer(party(), Rules::default(), 3, SEATS));
+    rig.run(150);
+    let mut cut = Outage::blackout(1, rig.after(120));
+    cut.toward = Some(2);
+    rig.network.disturb(cut);
+    rig.run(90);
+    rig.session(1).broadcast(b"welcome back").unwrap();
+    rig.run(120);
+    assert_eq!(rig.node(3).messages(), [(1, b"welcome back".to_vec())]);
+}

@@ -9,7 +9,7 @@ use crate::pacing::Pacer;
 use crate::play::{Clock, Minority};
 use crate::post::Board;
 use crate::protocol::invitation::Place;
-use crate::protocol::post::{Card, Readiness};
+use crate::protocol::post::{Card, Readers, Readiness};
 use crate::protocol::terms::House;
 use crate::timeline::Timeline;
 use crate::transport::Address;
@@ -22,6 +22,11 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     pub fn seated(&self) -> Players {
         self.roster.seated()
+    }
+
+    /// The processes that now have the seats of `audience`.
+    pub fn readers(&self, audience: Players) -> Readers {
+        Readers::among(self.membership.tenures(), audience)
     }
 
     /// Whether a roster with this peer has been decided, so that all in it know whose its cards are.

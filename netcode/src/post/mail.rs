@@ -10,6 +10,9 @@ use crate::connection::Budget;
 use crate::limits::{MAX_MESSAGE_BYTES, MAX_MESSAGES_KEPT, MESSAGE_BYTES_PER_SECOND};
 use crate::protocol::post::Envelope;
 
+/// A process's messages can still come round when this many have had its seat since.
+const PROCESSES_KNOWN: usize = 32;
+
 /// Why a message was not sent. Those sent before it are unaffected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -56,9 +59,9 @@ pub(crate) struct Mail {
     first: u64,
     sent: u32,
     budget: Budget,
-    /// By sender, the process and the number of the last that was delivered; and the same for the process
-    /// before, whose messages may still come round.
-    delivered: BTreeMap<Player, [(u32, u32); 2]>,
+    /// For the processes that were last heard from each seat, newest first, the number of the last message
+    /// that was delivered.
+    delivered: BTreeMap<Player, [(u32, u32); PROCESSES_KNOWN]>,
 }
 
 impl Mail {
@@ -122,7 +125,8 @@ impl Mail {
         let known = self.delivered.entry(envelope.from).or_default();
         let place =
             known.iter().position(|&(process, _)| process == envelope.incarnation).unwrap_or_else(|| {
-                *known = [(envelope.incarnation, 0), known[0]];
+                known.rotate_right(1);
+                known[0] = (envelope.incarnation, 0);
                 0
             });
         let is_new = envelope.number > known[place].1;

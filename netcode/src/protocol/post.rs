@@ -2,6 +2,7 @@
 
 use retick::{Player, PlayerData, Players, State, Tick};
 
+use super::ballot::{SEATS, Tenures};
 use super::bits::{BitReader, BitWriter};
 use super::values::{read_value, write_value};
 use super::{Reject, require};
@@ -39,6 +40,34 @@ pub(crate) struct Envelope {
     pub number: u32,
     /// The seats to which a peer is asked to pass it on.
     pub forward: Players,
+    pub readers: Readers,
+}
+
+/// Among peers, the process on each seat that a message is for. A message can be on its way for longer than
+/// a seat takes to change hands, and a peer is also sent some only to pass them on.
+#[derive(State, Clone, Copy, Default)]
+pub(crate) struct Readers([u16; SEATS]);
+
+impl Readers {
+    const NOBODY: u16 = 0;
+    /// For a founder that the sender has not met.
+    const ANYBODY: u16 = 1;
+
+    pub fn among(tenures: &Tenures, audience: Players) -> Self {
+        Self(core::array::from_fn(|seat| match tenures.0[seat].incarnation {
+            _ if !audience.contains(Player(seat as u8)) => Self::NOBODY,
+            0 => Self::ANYBODY,
+            incarnation => Self::mark(incarnation),
+        }))
+    }
+
+    pub fn include(&self, seat: Player, incarnation: u32) -> bool {
+        self.0.get(seat.index()).is_some_and(|&mark| mark == Self::ANYBODY || mark == Self::mark(incarnation))
+    }
+
+    fn mark(incarnation: u32) -> u16 {
+        (incarnation as u16).max(Self::ANYBODY + 1)
+    }
 }
 
 /// What a host whose clients may succeed it tells them first.

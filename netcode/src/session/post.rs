@@ -10,7 +10,7 @@ use crate::links::{Link, Remote};
 use crate::play::Status;
 use crate::post::{Mail, MessageError};
 use crate::protocol::datagram::Farewell;
-use crate::protocol::post::{Envelope, Post};
+use crate::protocol::post::{Envelope, Post, Readers};
 use crate::protocol::{Reject, require};
 use crate::transport::{Address, Transport};
 
@@ -45,8 +45,13 @@ impl<G: Game, A: Address> Session<G, A> {
             Some(seat) if seat != Player::SERVER && others.contains(seat) => Players::only(seat),
             Some(seat) => return Err(MessageError::NoSuchPlayer(seat)),
         };
+        let readers = if let Topology::Peer(peer) = &self.topology {
+            peer.readers(audience)
+        } else {
+            Readers::default()
+        };
         let envelope =
-            Envelope { from, to, incarnation: self.incarnation, number: 0, forward: Players::NONE };
+            Envelope { from, to, incarnation: self.incarnation, number: 0, forward: Players::NONE, readers };
         self.mail.send(envelope, bytes, audience, self.clock.now())
     }
 
@@ -97,8 +102,11 @@ impl<G: Game, A: Address> Session<G, A> {
             Remote::Host => Players::NONE,
             _ => return Err(Reject::WrongSender),
         };
-        let is_for_us =
-            envelope.to.is_none_or(|to| if to == Player::SERVER { is_server } else { own.contains(to) });
+        let is_for_us = if self.links[id].member().is_some() {
+            own.iter().any(|seat| envelope.readers.include(seat, self.incarnation))
+        } else {
+            envelope.to.is_none_or(|to| if to == Player::SERVER { is_server } else { own.contains(to) })
+        };
         let is_new = is_for_us && self.mail.note_delivery(&envelope);
         if is_new {
             let message =
@@ -213,7 +221,10 @@ fn send_letters<A>(link: &mut Link<A>, mail: &Mail, detour: Players, is_kept_beh
     while let Some(letter) = mail.at(*place).filter(|_| link.connection.lane_room() > 0) {
         let forward = if letter.is_own { letter.audience.intersection(detour) } else { Players::NONE };
         let is_due = match &link.remote {
-            Remote::Peer(member) => !letter.audience.intersection(member.seats()).union(forward).is_empty(),
+            Remote::Peer(member) => {
+                let is_reader = |seat| letter.envelope.readers.include(seat, member.intent.incarnation);
+                !forward.is_empty() || letter.audience.intersection(member.seats()).iter().any(is_reader)
+            }
             Remote::Client(client) => !letter.audience.intersection(client.seats).is_empty(),
             Remote::Spectator => letter.envelope.to.is_none() && !is_kept_behind,
             Remote::Host => letter.is_own,

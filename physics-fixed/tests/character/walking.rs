@@ -161,7 +161,10 @@ fn grazing_a_wall_of_tiles_at_any_angle_it_catches_on_no_seam() {
         }
         rig.add_hero(DVec3::ZERO);
         let (run, ticks) = pace(&rig, luck, 6.0);
-        let (velocity, step) = (along * run.x + DVec3::X * run.x * 0.1_f64.powf(luck.within(1.0..5.5)), run.x / f64::from(rig.rate));
+        let (velocity, step) = (
+            along * run.x + DVec3::X * run.x * 0.1_f64.powf(luck.within(1.0..5.5)),
+            run.x / f64::from(rig.rate),
+        );
         (rig.heroes[0].run, rig.heroes[0].rising, rig.heroes[0].gravity) = (velocity, velocity.y, 0.0);
         for tick in 0..ticks {
             let before = rig.feet();
