@@ -7,6 +7,7 @@
 mod broad;
 mod character;
 mod colour;
+mod crowd;
 pub mod d2;
 pub mod d3;
 #[cfg(test)]

@@ -22,6 +22,11 @@ impl<const D: usize> Aabb<D> {
     pub const EMPTY: Self = Self { min: [i32::MAX; D], max: [i32::MIN; D] };
 
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.min[0] > self.max[0]
+    }
+
+    #[inline]
     pub fn overlaps(&self, other: &Self) -> bool {
         (0..D).fold(true, |all, axis| {
             all & (self.min[axis] <= other.max[axis]) & (other.min[axis] <= self.max[axis])

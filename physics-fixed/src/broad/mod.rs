@@ -3,6 +3,7 @@
 //! Its answer is exactly the overlapping pairs, in order. So no choice made in here can reach a result.
 
 mod aabb;
+mod bins;
 mod grid;
 mod sieve;
 #[cfg(test)]
@@ -12,6 +13,7 @@ mod tree;
 use std::ops::ControlFlow;
 
 pub(crate) use aabb::Aabb;
+pub(crate) use bins::Bins;
 pub(crate) use sieve::Sieve;
 pub(crate) use tree::Tree;
 

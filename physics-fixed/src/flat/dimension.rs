@@ -1,5 +1,6 @@
 //! The plane, as the pipeline sees it.
 
+use retick::columns::StoreId;
 use retick::math::{Fx, Quat, Rot2, Vec2, Vec3};
 use retick::{Entity, World};
 
@@ -122,6 +123,7 @@ impl Dimension for Flat {
 
     type Body = Body;
     type Contact = Contact;
+    type Part = Part;
     type Joint = Joint;
     type JointOptions = JointOptions;
     type BodySource = Dynamics;
@@ -155,9 +157,23 @@ impl Dimension for Flat {
         ])
     }
 
+    fn source_stores(world: &World) -> Vec<Option<StoreId>> {
+        vec![
+            StoreId::component::<Dynamics>(world),
+            StoreId::component::<Collider>(world),
+            StoreId::component::<Locks>(world),
+            StoreId::component::<Group>(world),
+            StoreId::component::<Surface>(world),
+        ]
+    }
+
     #[inline]
     fn scenery_versions(world: &World) -> Versions {
         versions([world.column::<Scenery>().version()])
+    }
+
+    fn scenery_stores(world: &World) -> Vec<Option<StoreId>> {
+        vec![StoreId::component::<Scenery>(world)]
     }
 
     #[inline]
@@ -171,6 +187,11 @@ impl Dimension for Flat {
 
     fn parts(world: &World) -> impl Iterator<Item = [Entity; 2]> {
         world.iter::<Part>().map(|(entity, part)| [entity, part.body])
+    }
+
+    #[inline]
+    fn body_of(part: &Part) -> Entity {
+        part.body
     }
 
     #[inline]

@@ -3,13 +3,14 @@
 use std::ops::ControlFlow;
 
 use retick::math::{Fx, Transform2, Vec2};
-use retick::{Entity, Stage, World};
+use retick::{Entity, Stage, Version, World};
 
 use super::components::Part;
 use super::geometry::{Corner, Difference, Hull, Local, MAX_OUTLINE, Outline};
 use super::level::Level;
 use super::{Body, Collider, Scenery, Settings, Shape};
 use crate::PhysicsError;
+use crate::crowd::{Crowd, Member};
 use crate::filter::Filter;
 use crate::format::{BOX_BITS, LENGTH_BITS, Units};
 
@@ -38,6 +39,7 @@ pub struct LevelIndex(Level);
 pub struct Space<'a> {
     pub(crate) world: &'a World,
     level: Option<&'a Level>,
+    crowd: Option<&'a Crowd<2>>,
     pub(crate) units: Units,
 }
 
@@ -111,7 +113,7 @@ impl Probe {
 impl<'a> Space<'a> {
     /// Queries `world` by looking at each collider in turn. It needs no step to have run.
     pub fn of(world: &'a World) -> Self {
-        Self { world, level: None, units: Settings::units_of(world) }
+        Self { world, level: None, crowd: None, units: Settings::units_of(world) }
     }
 
     /// Queries `world` through `index`, which is rebuilt only when the level has changed.
@@ -119,13 +121,17 @@ impl<'a> Space<'a> {
         Self::with_level(world, &mut index.0)
     }
 
-    /// Queries the world inside a tick, through the tree that steps use.
+    /// Queries the world inside a tick, through an index of the level and one of the moving bodies.
     pub fn in_tick<R>(stage: &mut Stage, ask: impl FnOnce(&Space) -> R) -> R {
         Self::in_stage(stage, |_, space| ask(space))
     }
 
     pub(crate) fn in_stage<R>(stage: &mut Stage, ask: impl FnOnce(&Stage, &Space) -> R) -> R {
-        stage.with_scratch(|stage, level: &mut Level| ask(stage, &Space::with_level(stage, level)))
+        stage.with_scratch(|stage, crowd: &mut Crowd<2>| {
+            let is_filed = crowd.refresh::<Collider>(stage, &Settings::units_of(stage));
+            let crowd = is_filed.then_some(&*crowd);
+            stage.with_scratch(|stage, level| ask(stage, &Space { crowd, ..Space::with_level(stage, level) }))
+        })
     }
 
     fn with_level(world: &'a World, level: &'a mut Level) -> Self {
@@ -326,11 +332,11 @@ impl<'a> Space<'a> {
             offer(self.fixed_target(scenery.entities()[row as usize], &scenery.rows()[row as usize], row))
         };
         let inside = probe.position.abs().max_element().raw() <= units.world_limit();
+        let coarse = |length: Fx| length.raw() >> (32 - BOX_BITS + units.scale_bits);
+        let at = probe.position.to_array().map(|part| units.coarse(part));
+        let around = crate::broad::Aabb { min: at, max: at }.grown(coarse(slack) as i32);
+        let travel = path.translation.to_array().map(coarse);
         if let Some(level) = self.level.filter(|_| inside) {
-            let coarse = |length: Fx| length.raw() >> (32 - BOX_BITS + units.scale_bits);
-            let at = probe.position.to_array().map(|part| units.coarse(part));
-            let around = crate::broad::Aabb { min: at, max: at }.grown(coarse(slack) as i32);
-            let travel = path.translation.to_array().map(coarse);
             let _ = level.tree.search(
                 |aabb| around.sweeps(travel, aabb),
                 |leaf, _| {
@@ -342,13 +348,32 @@ impl<'a> Space<'a> {
             (0..scenery.rows().len() as u32).for_each(offer_row);
         }
         let (bodies, parts, mut cursor) = (self.world.column::<Body>(), self.world.column::<Part>(), 0);
-        for ((entity, collider), row) in self.world.iter::<Collider>().zip(0..) {
+        let colliders = self.world.column::<Collider>();
+        let offer_moving = |row: usize| {
+            let (entity, collider, row) = (colliders.entities()[row], &colliders.rows()[row], row as u32);
             let own = bodies.row_near(entity, &mut cursor);
             if let Some(body) = own.or_else(|| bodies.row_of(parts.get(entity)?.body)) {
                 let pose = self.confined(bodies.rows()[body].transform());
                 offer(Target { entity, body: bodies.entities()[body], collider, pose, rank: (true, row) });
             }
+        };
+        match self.crowd.filter(|_| inside) {
+            Some(crowd) => crowd.along(&around, travel, offer_moving),
+            None => (0..colliders.rows().len()).for_each(offer_moving),
         }
+    }
+}
+
+impl Member for Collider {
+    type Body = Body;
+
+    fn sources(stage: &mut Stage) -> [Option<Version>; 2] {
+        [Some(stage.version_now::<Part>()), None]
+    }
+
+    fn extent(&self, world: &World, entity: Entity) -> (Entity, Fx) {
+        let part = world.get::<Part>(entity).filter(|_| !world.has::<Body>(entity));
+        (part.map_or(entity, |part| part.body), self.shape.rough_reach())
     }
 }
 

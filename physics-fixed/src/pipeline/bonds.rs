@@ -1,10 +1,10 @@
 //! Notices joints that have gone since the last step, however the game removed them or their bodies.
 
-use retick::{Entity, Stage, Version};
+use retick::{Entity, Stage};
 
-use super::dimension::{Dimension, Kinetic};
-use super::joints::Joints;
-use super::state::Bond;
+use super::dimension::{Dimension, Kinetic, Versions, versions};
+use super::joints;
+use super::state::{Bond, Load};
 
 impl<const D: usize> Bond<D> {
     /// Has a prediction area cull the two together, unless one is of the level.
@@ -33,8 +33,8 @@ pub(super) fn wake<S: Dimension>(stage: &mut Stage, entity: Entity) {
 
 #[derive(Default)]
 pub(super) struct Bonds<const D: usize> {
-    /// The list and the joints that were last found to agree.
-    source: Option<(Version, u64)>,
+    /// The versions and the level's generation with which the list was last found to agree with the joints.
+    source: (Versions, u64),
     held: Vec<Bond<D>>,
     live: Vec<[Entity; 2]>,
 }
@@ -42,26 +42,35 @@ pub(super) struct Bonds<const D: usize> {
 impl<const D: usize> Bonds<D> {
     /// Wakes the bodies that a lost joint held, and works out anew which are culled together.
     #[inline]
-    pub fn refresh<S: Dimension>(&mut self, stage: &mut Stage, joints: &Joints<S>) {
-        let source = stage.list_version::<Bond<D>>().map(|version| (version, joints.generation));
-        if source.is_none() || source != self.source {
-            let agree = joints.bodies().eq(stage.list::<Bond<D>>().iter().map(|bond| bond.bodies));
-            self.source = source.filter(|_| agree);
-            if !agree {
-                self.replace(stage, joints);
+    pub fn refresh<S: Dimension, const A: usize>(&mut self, stage: &mut Stage, level_generation: u64) {
+        let (joints, bonds) = (stage.column::<S::Joint>(), stage.list::<Bond<D>>());
+        if joints.rows().is_empty() && bonds.is_empty() {
+            return;
+        }
+        let holders =
+            [stage.column::<S::Body>().entities_version(), stage.column::<Load<D, A>>().entities_version()];
+        let source = (
+            versions([stage.list_version::<Bond<D>>(), joints.version(), holders[0], holders[1]]),
+            level_generation,
+        );
+        if source.0.is_none() || source != self.source {
+            if joints::whole::<S, D, A>(stage).eq(bonds.iter().map(|bond| bond.bodies)) {
+                self.source = source;
+            } else {
+                self.replace::<S, A>(stage);
             }
         }
     }
 
     #[cold]
-    fn replace<S: Dimension>(&mut self, stage: &mut Stage, joints: &Joints<S>) {
+    fn replace<S: Dimension, const A: usize>(&mut self, stage: &mut Stage) {
         self.held.clear();
         self.held.extend_from_slice(stage.list());
         // From the last, as a column gives up its last row at no cost.
         self.held.iter().rev().for_each(|bond| bond.untether(stage));
         self.held.sort_unstable_by_key(|bond| bond.bodies);
         self.live.clear();
-        self.live.extend(joints.bodies());
+        self.live.extend(joints::whole::<S, D, A>(stage));
         self.live.sort_unstable();
         // Each live one is matched only once, since a pair can have several joints.
         let mut live = self.live.iter().peekable();
@@ -72,7 +81,9 @@ impl<const D: usize> Bonds<D> {
             }
         }
         self.held.clear();
-        self.held.extend(joints.bodies().map(|bodies| Bond::new::<S>(stage, bodies)));
+        self.live.clear();
+        self.live.extend(joints::whole::<S, D, A>(stage));
+        self.held.extend(self.live.iter().map(|&bodies| Bond::new::<S>(stage, bodies)));
         stage.set_list(&self.held);
     }
 }

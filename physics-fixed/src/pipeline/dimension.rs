@@ -1,5 +1,6 @@
 //! All that the pipeline asks of a dimension. It holds vectors with three parts: in the plane z is 0, and spins are about z.
 
+use retick::columns::StoreId;
 use retick::math::{Fx, Quat, Vec3};
 use retick::{Entity, State, Version, World};
 
@@ -22,7 +23,7 @@ pub(crate) fn versions<const N: usize>(each: [Option<Version>; N]) -> Versions {
     each.iter().all(Option::is_some).then(|| std::array::from_fn(|at| each.get(at).copied().flatten()))
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Settings {
     pub units: Units,
     pub gravity: Vec3,
@@ -172,6 +173,7 @@ pub(crate) trait Dimension: Default + Send + Sync + Sized + 'static {
 
     type Body: Kinetic;
     type Contact: Contact;
+    type Part: State;
     type Joint: State;
     type JointOptions: State + Default;
     /// All that a [`Heft`] and a [`Form`] are made from, to tell when they change.
@@ -189,13 +191,18 @@ pub(crate) trait Dimension: Default + Send + Sync + Sized + 'static {
 
     fn settings(world: &World) -> Settings;
     fn roster_versions(world: &World) -> Versions;
+    /// The components that a moving body is built from, beside its [`Part`](Self::Part)s.
+    fn source_stores(world: &World) -> Vec<Option<StoreId>>;
     fn scenery_versions(world: &World) -> Versions;
+    /// The stores that those are the versions of.
+    fn scenery_stores(world: &World) -> Vec<Option<StoreId>>;
     /// Of the further components that a static collider can have. Moving bodies share their stores.
     fn furnishing_versions(world: &World) -> Versions;
     /// Stands for those that static colliders do have.
     fn furnishing_digest(world: &World) -> u64;
     /// Each further collider of a moving body, with that body.
     fn parts(world: &World) -> impl Iterator<Item = [Entity; 2]>;
+    fn body_of(part: &Self::Part) -> Entity;
     fn body_source(world: &World, body: Entity, cursor: &mut usize) -> Option<Self::BodySource>;
     fn collider_source(world: &World, collider: Entity, cursor: &mut usize) -> Option<Self::ColliderSource>;
     /// `first` is the body's first shape.
@@ -315,6 +322,10 @@ pub(crate) fn digest_with<T: State, With: State>(seed: u64, world: &World) -> u6
 pub(crate) struct Furnishings(Versions, u64);
 
 impl Furnishings {
+    pub fn digest(&self) -> u64 {
+        self.1
+    }
+
     #[inline]
     pub fn changed(&mut self, versions: Versions, digest: impl FnOnce() -> u64) -> bool {
         let (stale, before) = (versions.is_none() || versions != self.0, self.1);

@@ -74,15 +74,13 @@ struct Known<S: Dimension> {
 #[derive(Default)]
 pub(super) struct Joints<S: Dimension> {
     source: (Versions, [u64; 2]),
-    /// Counts the changes.
-    pub generation: u64,
     known: Vec<Known<S>>,
     whole: Vec<Linkage>,
     pub apart: Apart,
     /// The places in `whole` of those that can move a body in this step.
     live: Vec<u32>,
     links: Vec<Link>,
-    broken: Vec<JointBreak>,
+    pub broken: Vec<JointBreak>,
 }
 
 impl<S: Dimension> Known<S> {
@@ -130,7 +128,6 @@ impl<S: Dimension> Joints<S> {
     fn rebuild<const D: usize, const A: usize>(&mut self, world: &World, roster: &Roster<S>, units: &Units) {
         let (bodies, all_options, loads) =
             (world.column::<S::Body>(), world.column::<S::JointOptions>(), world.column::<Load<D, A>>());
-        self.generation += 1;
         self.known.truncate(world.column::<S::Joint>().rows().len());
         self.whole.clear();
         self.apart.pairs.clear();
@@ -180,12 +177,7 @@ impl<S: Dimension> Joints<S> {
         self.apart.table.rebuild(self.apart.pairs.len(), |place| self.apart.pairs[place]);
     }
 
-    /// The bodies of each joint that has both.
-    pub fn bodies(&self) -> impl Iterator<Item = [Entity; 2]> + Clone {
-        self.whole.iter().map(|linkage| S::joined(&self.known[linkage.row as usize].joint))
-    }
-
-    /// The same as rows, with none for a static body.
+    /// The rows of the bodies of each joint that has both, with none for a static body.
     pub fn rows(&self) -> impl Iterator<Item = [Option<u32>; 2]> {
         self.whole.iter().map(|linkage| linkage.ends.map(|end| end.row))
     }
@@ -355,16 +347,27 @@ impl<S: Dimension> Joints<S> {
             }
         }
     }
+}
 
-    /// Takes away the joints that gave way in this step.
-    #[inline]
-    pub fn remove_broken<const D: usize, const A: usize>(&self, stage: &mut Stage) {
-        for broken in &self.broken {
-            stage.remove::<S::Joint>(broken.joint);
-            stage.remove::<S::JointOptions>(broken.joint);
-            stage.remove::<Load<D, A>>(broken.joint);
-        }
-        stage.set_list::<Broken<D>>(bytemuck::TransparentWrapper::wrap_slice(&self.broken));
+/// The bodies of each joint that has both, which are the joints that a step works with.
+pub(super) fn whole<S: Dimension, const D: usize, const A: usize>(
+    world: &World,
+) -> impl Iterator<Item = [Entity; 2]> {
+    let exists = |body: &Entity| world.has::<S::Body>(*body) || S::scenery(world, *body).is_some();
+    let loaded = world.iter::<S::Joint>().filter(|&(entity, _)| world.has::<Load<D, A>>(entity));
+    loaded
+        .map(|(_, joint)| S::joined(joint))
+        .filter(move |bodies| bodies[0] != bodies[1] && bodies.iter().all(exists))
+}
+
+/// Takes away the joints that gave way in this step.
+#[inline]
+pub(super) fn remove_broken<S: Dimension, const D: usize, const A: usize>(stage: &mut Stage) {
+    for place in 0..stage.list::<Broken<D>>().len() {
+        let joint = stage.list::<Broken<D>>()[place].0.joint;
+        stage.remove::<S::Joint>(joint);
+        stage.remove::<S::JointOptions>(joint);
+        stage.remove::<Load<D, A>>(joint);
     }
 }
 

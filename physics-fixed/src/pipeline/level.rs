@@ -22,7 +22,7 @@ pub(crate) struct Fixture<S: Dimension> {
 #[derive(Default)]
 pub(crate) struct Level<S: Dimension, const D: usize> {
     source: (Versions, Units),
-    furnishings: Furnishings,
+    pub furnishings: Furnishings,
     /// Counts the builds.
     pub generation: u64,
     /// One for each leaf of the tree, in order of row and then of facet.

@@ -5,16 +5,19 @@
 
 mod advance;
 mod bonds;
+mod cover;
 mod dimension;
 mod guard;
 mod joints;
 mod ledger;
 mod level;
+mod merge;
 mod movers;
 mod narrow;
 mod piece;
 mod plan;
 mod rest;
+mod reuse;
 mod roster;
 mod sensors;
 mod settle;
@@ -30,6 +33,7 @@ pub(crate) use roster::MASSES;
 pub(crate) use state::{Broken, Heard, Load};
 
 use self::ledger::LEVEL;
+use self::reuse::Stepper;
 use self::state::{Bond, Dormant, Overlap, Thrust};
 use crate::broad::BroadPhase;
 use crate::colour::{IMMOVABLE, Link};
@@ -60,7 +64,7 @@ pub(crate) fn step<S: Dimension, const D: usize, const A: usize>(stage: &mut Sta
         stage.set_list::<Broken<D>>(&[]);
     } else {
         stage.with_scratch(|stage, level: &mut Level<S, D>| {
-            stage.with_scratch(|stage, step: &mut Step<S, D, A>| step.run(stage, level));
+            stage.with_scratch(|stage, stepper: &mut Stepper<S, D, A>| stepper.run(stage, level));
         });
     }
     stage.set_list::<Thrust<D>>(&[]);
@@ -96,7 +100,7 @@ pub(crate) fn thrust<S: Dimension, const D: usize>(
 }
 
 pub(crate) fn use_backend<S: Dimension, const D: usize, const A: usize>(stage: &mut Stage, backend: Backend) {
-    stage.with_scratch(|_, step: &mut Step<S, D, A>| step.backend = backend);
+    stage.with_scratch(|_, stepper: &mut Stepper<S, D, A>| stepper.whole.backend = backend);
 }
 
 #[derive(Default)]
@@ -105,7 +109,6 @@ struct Step<S: Dimension, const D: usize, const A: usize> {
     pace: (Units, Pace),
     roster: roster::Roster<S>,
     joints: joints::Joints<S>,
-    bonds: bonds::Bonds<D>,
     movers: movers::Movers<D>,
     rest: rest::Rest,
     broad: BroadPhase<D>,
@@ -121,8 +124,10 @@ struct Step<S: Dimension, const D: usize, const A: usize> {
 }
 
 impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
-    fn run(&mut self, stage: &mut Stage, level: &mut Level<S, D>) {
-        let settings = &S::settings(stage);
+    /// It may be run on some of the bodies alone, so a store that it comes to read or write must be
+    /// made known to [`reuse`] too.
+    #[inline(never)]
+    fn run(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings) {
         self.derive(stage, level, settings);
         self.find_contacts(stage, level, settings);
         self.solve(stage, settings);
@@ -133,8 +138,7 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
     }
 
     /// Brings what is kept of the world up to date with it.
-    fn derive(&mut self, stage: &mut Stage, level: &mut Level<S, D>, settings: &Settings) {
-        level.refresh(stage, &settings.units);
+    fn derive(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings) {
         self.roster.refresh(stage, settings);
         self.joints.refresh::<D, A>(
             stage,
@@ -142,7 +146,6 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
             [self.roster.generation, level.generation],
             &settings.units,
         );
-        self.bonds.refresh(stage, &self.joints);
         if self.pace.0 != settings.units {
             self.pace = (settings.units, Pace::new(&settings.units));
         }
@@ -245,7 +248,7 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
         self.heard.extend(self.events.iter().map(|(_, event)| event));
         stage.set_list::<Heard<D>>(Heard::wrap_slice(&self.heard));
         stage.set_list(&self.sensors.overlaps);
-        self.joints.remove_broken::<D, A>(stage);
+        stage.set_list(Broken::<D>::wrap_slice(&self.joints.broken));
     }
 }
 

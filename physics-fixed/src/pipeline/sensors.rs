@@ -60,7 +60,7 @@ impl<'a, S: Dimension, const D: usize> Survey<'a, S, D> {
 
     /// A box around all that a body covered in this step.
     #[inline]
-    fn bounds(&self, row: u32) -> Aabb<D> {
+    pub fn bounds(&self, row: u32) -> Aabb<D> {
         let (mover, build) = (self.mover(row), &self.roster.rows.builds[row as usize]);
         let reach = if build.has_centre { 3 * build.coarse_reach } else { build.coarse_reach };
         swept(loose_box(mover.position, reach, self.units), mover.path::<S>(self.units).words())

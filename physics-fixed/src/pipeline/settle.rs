@@ -6,7 +6,8 @@ use super::bonds::wake;
 use super::dimension::{Dimension, Kinetic};
 use super::joints::Joints;
 use super::ledger::{LEVEL, Ledger, event};
-use super::movers::Movers;
+use super::merge::merge;
+use super::movers::{Activity, Movers};
 use super::rest::Derived;
 use super::state::Dormant;
 use crate::events::ContactEvent;
@@ -47,7 +48,8 @@ impl<C: Contact> Settling<C> {
                 self.dormant.push(Dormant(held[place], rows.map(|row| body_in::<S>(stage, row?))));
                 continue;
             }
-            self.unsupported.extend(rows.into_iter().flatten());
+            let is_at_rest = |&row: &u32| movers.activity(row as usize) != Activity::Awake;
+            self.unsupported.extend(rows.into_iter().flatten().filter(is_at_rest));
             if head.flags & Head::TOUCHING != 0
                 && (place == 0 || held[place - 1].head().colliders != head.colliders)
             {
@@ -116,7 +118,11 @@ impl<C: Contact> Settling<C> {
     pub fn save(&mut self, stage: &mut Stage, live: &[C]) {
         stage.set_list(live);
         if !self.dormant.is_empty() {
-            stage.edit_list(|dormant| dormant.append(&mut self.dormant));
+            // In order of their colliders, and not of when they came to rest, which other islands have a part in.
+            let key = |Dormant(contact, _): &Dormant<C>| (contact.head().colliders, contact.head().facet);
+            self.dormant.sort_unstable_by(|a, b| (key(a), a.0.words()).cmp(&(key(b), b.0.words())));
+            stage.edit_list(|dormant| merge(dormant, &self.dormant, |contact| key(contact).0));
+            self.dormant.clear();
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Space, as the pipeline sees it.
 
+use retick::columns::StoreId;
 use retick::math::{Fx, Quat, Transform3, Vec3};
 use retick::{Entity, World};
 
@@ -101,6 +102,7 @@ impl Dimension for Solid {
 
     type Body = Body;
     type Contact = Contact;
+    type Part = Part;
     type Joint = Joint;
     type JointOptions = JointOptions;
     type BodySource = (Dynamics, Option<Inertia>);
@@ -131,9 +133,25 @@ impl Dimension for Solid {
         ])
     }
 
+    fn source_stores(world: &World) -> Vec<Option<StoreId>> {
+        vec![
+            StoreId::component::<Dynamics>(world),
+            StoreId::component::<Collider>(world),
+            StoreId::component::<Locks>(world),
+            StoreId::component::<Group>(world),
+            StoreId::component::<Surface>(world),
+            StoreId::component::<Hull>(world),
+            StoreId::component::<Inertia>(world),
+        ]
+    }
+
     #[inline]
     fn scenery_versions(world: &World) -> Versions {
         versions([world.column::<Scenery>().version(), world.list_version::<Facet>()])
+    }
+
+    fn scenery_stores(world: &World) -> Vec<Option<StoreId>> {
+        vec![StoreId::component::<Scenery>(world), StoreId::list::<Facet>(world)]
     }
 
     #[inline]
@@ -148,6 +166,11 @@ impl Dimension for Solid {
 
     fn parts(world: &World) -> impl Iterator<Item = [Entity; 2]> {
         world.iter::<Part>().map(|(entity, part)| [entity, part.body])
+    }
+
+    #[inline]
+    fn body_of(part: &Part) -> Entity {
+        part.body
     }
 
     #[inline]

@@ -3,12 +3,13 @@
 use std::ops::ControlFlow;
 
 use retick::math::{Fx, Transform3, Vec3};
-use retick::{Entity, Stage, World};
+use retick::{Entity, Stage, Version, World};
 
 use super::geometry::{Convex, Gap, METRE, Manifold, V3, cast_from_afar, to_fx};
 use super::level::{Level, Piece, convex_of, rough_reach_of, visit_pieces};
 use super::{Body, Collider, Part, Scenery, Settings, Shape, body_of};
 use crate::PhysicsError;
+use crate::crowd::{Crowd, Member};
 use crate::filter::Filter;
 use crate::format::{BOX_BITS, MAX_REACH, Units};
 
@@ -38,6 +39,7 @@ pub struct Space<'a> {
     pub(crate) world: &'a World,
     pub(crate) units: Units,
     level: Option<&'a Level>,
+    crowd: Option<&'a Crowd<3>>,
 }
 
 /// What a query is made with.
@@ -96,7 +98,7 @@ pub fn cast_ray_at(
 impl<'a> Space<'a> {
     /// Looks at every collider and triangle in turn.
     pub fn of(world: &'a World) -> Self {
-        Self { world, units: Settings::units_of(world), level: None }
+        Self { world, units: Settings::units_of(world), level: None, crowd: None }
     }
 
     /// Looks through `index`, which is built again only when the level changes.
@@ -104,9 +106,13 @@ impl<'a> Space<'a> {
         Self::of(world).through(&mut index.0)
     }
 
-    /// Looks through the tree that this runner's steps use.
+    /// Looks through this runner's index of the level, and one of the moving bodies.
     pub fn in_tick<R>(stage: &mut Stage, ask: impl FnOnce(&Space) -> R) -> R {
-        stage.with_scratch(|stage, level: &mut Level| ask(&Space::of(stage).through(level)))
+        stage.with_scratch(|stage, crowd: &mut Crowd<3>| {
+            let is_filed = crowd.refresh::<Collider>(stage, &Settings::units_of(stage));
+            let crowd = is_filed.then_some(&*crowd);
+            stage.with_scratch(|stage, level| ask(&Space { crowd, ..Space::of(stage).through(level) }))
+        })
     }
 
     fn through(self, level: &'a mut Level) -> Self {
@@ -287,11 +293,11 @@ impl<'a> Space<'a> {
                 visit(piece);
             }
         };
-        match self.level.filter(|_| units.inside(probe.position) == probe.position) {
+        let inside = units.inside(probe.position) == probe.position;
+        let around = units.bounds(probe.position, extents, V3::ZERO);
+        let travel = translation.to_array().map(|part| part.raw() >> (32 - BOX_BITS + units.scale_bits));
+        match self.level.filter(|_| inside) {
             Some(level) => {
-                let around = units.bounds(probe.position, extents, V3::ZERO);
-                let travel =
-                    translation.to_array().map(|part| part.raw() >> (32 - BOX_BITS + units.scale_bits));
                 let _ = level.tree.search(
                     |aabb| around.sweeps(travel, aabb),
                     |leaf, _| {
@@ -302,8 +308,9 @@ impl<'a> Space<'a> {
             }
             None => visit_pieces(self.world, units, is_near, |piece| offer(&piece)),
         }
-        let mut cursor = 0;
-        for (row, (entity, collider)) in self.world.iter::<Collider>().enumerate() {
+        let (colliders, mut cursor) = (self.world.column::<Collider>(), 0);
+        let offer_moving = |row: usize| {
+            let (entity, collider) = (colliders.entities()[row], &colliders.rows()[row]);
             if let Some((body, pose)) = self.moving_pose(entity, &mut cursor)
                 && is_near(pose.position, rough_reach_of(self.world, entity, &collider.shape))
                 && let Some(convex) = convex_of(self.world, entity, &collider.shape, units, pose.rotation)
@@ -314,7 +321,29 @@ impl<'a> Space<'a> {
                     ..Piece::new(entity, row, collider, pose.position, convex)
                 });
             }
+        };
+        match self.crowd.filter(|_| inside) {
+            Some(crowd) => crowd.along(&around, travel, offer_moving),
+            None => (0..colliders.rows().len()).for_each(offer_moving),
         }
+    }
+}
+
+impl Member for Collider {
+    type Body = Body;
+
+    fn sources(stage: &mut Stage) -> [Option<Version>; 2] {
+        [stage.version_now::<Part>(), stage.version_now::<super::Hull>()].map(Some)
+    }
+
+    fn extent(&self, world: &World, entity: Entity) -> (Entity, Fx) {
+        let reach = rough_reach_of(world, entity, &self.shape);
+        let part = world.get::<Part>(entity).filter(|_| !world.has::<Body>(entity));
+        part.map_or((entity, reach), |part| (part.body, reach + part.placement.position.length() * 9 / 8))
+    }
+
+    fn is_stretched(body: &Body) -> bool {
+        (body.rotation.dot(body.rotation) - Fx::ONE).abs() > Fx::from_ratio(1, 500)
     }
 }
 

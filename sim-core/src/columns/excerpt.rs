@@ -1,12 +1,12 @@
 //! Some stores of a world, or some rows of them, set aside.
 
-use core::ops::Deref;
+use core::ops::{ControlFlow, Deref};
 
 use super::{PagePool, StoreId};
 use crate::game::Stage;
 use crate::state::ids::Entity;
 use crate::world::World;
-use crate::world::store::for_each_unlike;
+use crate::world::store::try_for_each_unlike;
 
 /// It reads as a world whose other stores are empty. Every world that its calls take is of the same game.
 pub struct Excerpt(World);
@@ -66,15 +66,20 @@ impl Excerpt {
     ///
     /// If there are none, the stage's store takes this one's version, and later comparisons are free.
     #[inline]
-    pub fn compare(&self, stage: &mut Stage, store: StoreId, mut visit: impl FnMut(&World, Entity)) {
+    pub fn compare(
+        &self,
+        stage: &mut Stage,
+        store: StoreId,
+        mut visit: impl FnMut(&World, Entity) -> ControlFlow<()>,
+    ) {
         stage.world.seal_store(store.0);
         if stage.world.shares_store(&self.0, store.0) {
             return;
         }
         let (world, mut is_same) = (&stage.world, true);
-        for_each_unlike(self.0.store(store.0), world.store(store.0), |entity| {
+        _ = try_for_each_unlike(self.0.store(store.0), world.store(store.0), |entity| {
             is_same = false;
-            visit(world, entity);
+            visit(world, entity)
         });
         if is_same {
             stage.world.copy_store_from(store.0, &self.0);

@@ -15,7 +15,7 @@ pub use crate::world::saving::PagePool;
 use crate::State;
 use crate::game::Stage;
 use crate::world::schema::Kind;
-use crate::world::store::{Store, typed, typed_mut};
+use crate::world::store::{Store, StoreHashes, typed, typed_mut};
 use crate::world::{Column, World};
 
 /// One store, in every world of a game.
@@ -33,6 +33,17 @@ impl StoreId {
     #[inline]
     pub fn list<T: State>(world: &World) -> Option<Self> {
         world.schema.find::<T>(Kind::List).map(Self)
+    }
+}
+
+/// Hashes one store, and remembers the hashes of its pages.
+#[derive(Default)]
+pub struct StoreHasher(StoreHashes, Vec<u8>);
+
+impl StoreHasher {
+    /// Stands for the rows and their entities.
+    pub fn hash(&mut self, world: &World, store: StoreId) -> u64 {
+        world.store(store.0).hash(&mut self.0, &mut self.1)
     }
 }
 

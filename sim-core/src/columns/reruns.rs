@@ -1,9 +1,10 @@
 //! What a part of the engine needs in order to reuse its work when a tick runs again.
 
+use core::mem::swap;
+
 use crate::game::Stage;
 use crate::game::reuse::{Reuse, ReuseMismatch};
 use crate::state::ids::Tick;
-use crate::world::World;
 
 /// The most fields that are kept of a mismatch.
 const MAX_FIELDS: usize = 12;
@@ -34,16 +35,28 @@ pub fn count_reuse(stage: &mut Stage, bodies: usize) {
     stage.reuse.report.bodies += bodies as u64;
 }
 
-/// Holds what reuse has just made of `before` against what `in_full` makes of it, and reports the first
-/// difference. The stage keeps the result of the reuse.
-pub fn check_reuse(stage: &mut Stage, mut before: World, in_full: impl FnOnce(&mut Stage)) {
+/// Runs `reuse`. If that gives a result, it holds its world against what `in_full` makes of the same one, and
+/// reports the first difference. The stage is left with the right world either way.
+pub fn check_reuse<R>(
+    stage: &mut Stage,
+    reuse: impl FnOnce(&mut Stage) -> Option<R>,
+    in_full: impl FnOnce(&mut Stage),
+) -> Option<R> {
     stage.close_holes();
-    core::mem::swap(&mut stage.world, &mut before);
-    in_full(stage);
-    stage.close_holes();
-    let full = core::mem::replace(&mut stage.world, before);
-    if stage.reuse.report.mismatch.is_none() && stage.world.hash() != full.hash() {
-        let differences = stage.world.diff(&full, MAX_FIELDS);
-        stage.reuse.report.mismatch = Some(ReuseMismatch { tick: full.tick(), differences });
+    let mut other = stage.reuse.spare.take().unwrap_or_else(|| stage.world.emptied());
+    other.copy_from(&stage.world);
+    let result = reuse(stage);
+    if result.is_some() {
+        swap(&mut stage.world, &mut other);
+        in_full(stage);
+        if stage.world.same_as(&other) {
+            // The pages that it took from the earlier run keep their stamps, as they would with no check.
+            swap(&mut stage.world, &mut other);
+        } else if stage.reuse.report.mismatch.is_none() {
+            let differences = other.diff(&stage.world, MAX_FIELDS);
+            stage.reuse.report.mismatch = Some(ReuseMismatch { tick: other.tick(), differences });
+        }
     }
+    stage.reuse.spare = Some(other);
+    result
 }

@@ -1,7 +1,7 @@
 //! Whether a tick that runs again takes from its earlier run what a wrong guess did not reach.
 
 use crate::state::ids::Tick;
-use crate::world::Difference;
+use crate::world::{Difference, World};
 
 /// How a rollback treats the bodies that a wrong guess did not reach. No choice changes a result, so nodes
 /// need not agree on it.
@@ -13,8 +13,10 @@ pub enum Reuse {
     On,
     /// Every body is stepped again.
     Off,
-    /// They are taken whatever that costs, and the result is compared with a full step. For tests.
+    /// They are taken whatever that costs, and the result is compared with a full step, which wins. For tests.
     Checked,
+    /// Like `Checked`, but a change fails to spread to the bodies in its way. It proves that the check can fail.
+    Planted,
 }
 
 /// What reuse has done so far.
@@ -45,10 +47,18 @@ pub(crate) struct Reusing {
     pub settled: Tick,
     pub runs: u64,
     pub report: ReuseReport,
+    /// Where a check runs its full step.
+    pub spare: Option<World>,
 }
 
 impl Default for Reusing {
     fn default() -> Self {
-        Self { mode: Reuse::On, settled: Tick(u32::MAX), runs: 0, report: ReuseReport::default() }
+        Self {
+            mode: Reuse::On,
+            settled: Tick(u32::MAX),
+            runs: 0,
+            report: ReuseReport::default(),
+            spare: None,
+        }
     }
 }

@@ -102,6 +102,18 @@ impl Report {
 }
 
 impl World {
+    /// Whether another world of the match holds the same. It reads only the pages that may differ.
+    pub(crate) fn same_as(&self, other: &World) -> bool {
+        let is_same = |number: usize| {
+            let (ours, theirs) = (self.store(number), other.store(number));
+            ours.len() == theirs.len()
+                && ours.index().same(theirs.index())
+                && ours.next_difference(theirs, 0).is_none()
+        };
+        self.header.same(&other.header)
+            && (0..self.stores.len()).all(|number| self.shares_store(other, number) || is_same(number))
+    }
+
     /// Up to `most` fields at which `other` differs from this world. The game's own components come
     /// first. Worlds of different layouts give one difference that says so.
     pub fn diff(&self, other: &World, most: usize) -> Vec<Difference> {

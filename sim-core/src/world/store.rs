@@ -1,6 +1,7 @@
 //! A column seen without its type, as the world holds it.
 
 use core::any::Any;
+use core::ops::ControlFlow;
 
 use super::column::Column;
 use super::index::{Index, remove_rows};
@@ -97,7 +98,8 @@ fn value<T: State>((store, row): RowOf<'_>) -> &T {
 
 /// Calls `visit` with each entity that is in both stores and has another value in each.
 pub(crate) fn for_each_changed(old: &dyn Store, new: &dyn Store, mut visit: impl FnMut(Entity)) {
-    let aligned = visit_aligned_changes(old, new, &mut visit);
+    let aligned = new.index().aligned_rows(old.index());
+    aligned_changes(old, new, aligned).for_each(&mut visit);
     let mut cursor = aligned;
     for row in aligned..new.len() {
         let entity = new.index().entity(row);
@@ -109,31 +111,35 @@ pub(crate) fn for_each_changed(old: &dyn Store, new: &dyn Store, mut visit: impl
 
 /// Calls `visit` with each entity that is in one store only, has another value in each, or has overtaken one
 /// that was not visited.
-pub(crate) fn for_each_unlike(old: &dyn Store, new: &dyn Store, mut visit: impl FnMut(Entity)) {
-    let aligned = visit_aligned_changes(old, new, &mut visit);
+pub(crate) fn try_for_each_unlike(
+    old: &dyn Store,
+    new: &dyn Store,
+    mut visit: impl FnMut(Entity) -> ControlFlow<()>,
+) -> ControlFlow<()> {
+    let aligned = new.index().aligned_rows(old.index());
+    aligned_changes(old, new, aligned).try_for_each(&mut visit)?;
     let (mut cursor, mut next_old) = (aligned, aligned);
     for row in aligned..new.len() {
         let entity = new.index().entity(row);
         match old.index().row_near(entity, &mut cursor) {
             Some(was) if was >= next_old && new.same_row(row, (old, was)) => {
-                (next_old..was).for_each(|passed| visit(old.index().entity(passed)));
+                (next_old..was).try_for_each(|passed| visit(old.index().entity(passed)))?;
                 next_old = was + 1;
             }
-            _ => visit(entity),
+            _ => visit(entity)?,
         }
     }
-    (next_old..old.len()).for_each(|passed| visit(old.index().entity(passed)));
+    (next_old..old.len()).try_for_each(|passed| visit(old.index().entity(passed)))
 }
 
-/// Up to the first entity that differs, rows can be compared by the page. Returns how many those are.
-fn visit_aligned_changes(old: &dyn Store, new: &dyn Store, mut visit: impl FnMut(Entity)) -> usize {
-    let aligned = new.index().aligned_rows(old.index());
+/// The first `aligned` rows have the same entities in both, so they can be compared by the page.
+fn aligned_changes(old: &dyn Store, new: &dyn Store, aligned: usize) -> impl Iterator<Item = Entity> {
     let mut next = 0;
-    while let Some(row) = new.next_difference(old, next).filter(|&row| row < aligned) {
-        visit(new.index().entity(row));
+    core::iter::from_fn(move || {
+        let row = new.next_difference(old, next).filter(|&row| row < aligned)?;
         next = row + 1;
-    }
-    aligned
+        Some(new.index().entity(row))
+    })
 }
 
 impl<T: State> Column<T> {

@@ -1,0 +1,43 @@
+//! After a step: a box for each body, such that two whose boxes are apart did not meet in it.
+
+use retick::World;
+
+use super::Step;
+use super::dimension::{Dimension, Kinetic, per_axis};
+use super::level::Level;
+use super::movers::loose_box;
+use super::sensors::Survey;
+use crate::broad::Aabb;
+use crate::vector::V3;
+
+impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
+    /// Sets `boxes` to one for each row. Only `with_paths` do they hold for sensors that move.
+    pub(super) fn cover(
+        &self,
+        world: &World,
+        level: &Level<S, D>,
+        with_paths: bool,
+        boxes: &mut Vec<Aabb<D>>,
+    ) {
+        let Self { roster, movers, pace: (units, _), .. } = self;
+        let (bodies, builds) = (world.column::<S::Body>().rows(), &roster.rows.builds);
+        boxes.clear();
+        boxes.resize(builds.len(), Aabb::EMPTY);
+        for (proxy, aabb) in movers.proxies().iter().zip(movers.boxes()) {
+            boxes[proxy.row as usize] = boxes[proxy.row as usize].union(aabb);
+        }
+        // One at rest that was far from all that moved got no proxy.
+        if movers.awake_count() < builds.len() {
+            for ((aabb, body), build) in
+                boxes.iter_mut().zip(bodies).zip(builds).filter(|((aabb, _), _)| aabb.is_empty())
+            {
+                let position = V3(per_axis::<S, _>(|axis| units.confine(body.position()[axis]).raw()));
+                *aabb = loose_box(position, build.coarse_reach, units);
+            }
+        }
+        if with_paths {
+            let survey = Survey { world, units, roster, level, movers, apart: &self.joints.apart };
+            boxes.iter_mut().zip(0..).for_each(|(aabb, row)| *aabb = aabb.union(&survey.bounds(row)));
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! The lists that a step carries from tick to tick: kept once for each content, compared, and spliced.
+
+use retick::columns::{self, StoreId};
+use retick::{Column, Entity, Stage, State, World};
+
+use super::dirt::Dirt;
+use super::ties::Ties;
+use crate::pipeline::dimension::Dimension;
+use crate::pipeline::merge::merge;
+
+/// A memo's hold on one content of a list.
+#[derive(Default)]
+pub(super) struct Hold(Option<usize>);
+
+struct Content<T, const N: usize> {
+    rows: Column<T>,
+    ties: Ties<N>,
+    holders: u32,
+}
+
+/// The contents that one list has in the memos. What one step writes the next one reads, and a list of sleepers'
+/// contacts is the same for many, so those are held once.
+pub(super) struct Shelf<T, const N: usize> {
+    pub store: StoreId,
+    contents: Vec<Content<T, N>>,
+    /// The entities that an item ties together.
+    ends: fn(&T) -> [Entity; N],
+    /// Those of the dirty items.
+    pub places: Vec<u32>,
+    clean: Vec<T>,
+}
+
+impl<T: State, const N: usize> Shelf<T, N> {
+    pub fn new(world: &World, ends: fn(&T) -> [Entity; N]) -> Self {
+        let store = StoreId::list::<T>(world).expect("the physics is set up");
+        Self { store, contents: Vec::new(), ends, places: Vec::new(), clean: Vec::new() }
+    }
+
+    #[inline]
+    pub fn release(&mut self, hold: &mut Hold) {
+        hold.0.take().inspect(|&held| self.contents[held].holders -= 1);
+    }
+
+    /// Moves `hold` to what the list is now.
+    #[inline]
+    pub fn keep(&mut self, stage: &mut Stage, hold: &mut Hold) {
+        let list = columns::sealed_list::<T>(stage, self.store);
+        let is_it = |content: &Content<T, N>| content.rows.version() == list.version();
+        if hold.0.is_some_and(|held| is_it(&self.contents[held])) {
+            return;
+        }
+        let own = hold.0.filter(|&held| self.contents[held].holders == 1);
+        self.release(hold);
+        let place = self.contents.iter().position(is_it).unwrap_or_else(|| {
+            let place = own.or_else(|| self.contents.iter().position(|content| content.holders == 0));
+            let place = place.unwrap_or_else(|| {
+                self.contents.push(Content { rows: Column::default(), ties: Ties::default(), holders: 0 });
+                self.contents.len() - 1
+            });
+            columns::copy(&mut self.contents[place].rows, list);
+            self.contents[place].ties.forget();
+            place
+        });
+        self.contents[place].holders += 1;
+        hold.0 = Some(place);
+    }
+
+    fn content(&mut self, hold: &Hold) -> &mut Content<T, N> {
+        &mut self.contents[hold.0.expect("a memo holds its lists")]
+    }
+
+    /// Marks what differs between the list and `hold`, which then moves to the list.
+    #[inline]
+    pub fn compare<S: Dimension>(&mut self, stage: &mut Stage, hold: &mut Hold, dirt: &mut Dirt) {
+        self.places.clear();
+        let (store, ends) = (self.store, self.ends);
+        let held = &self.content(hold).rows;
+        if columns::sealed_list::<T>(stage, store).version() == held.version() {
+            return;
+        }
+        if dirt.mark_unlike::<S, T, N>(stage, [held.rows(), stage.list()], ends) {
+            self.keep(stage, hold);
+        } else {
+            columns::restore_list(stage, store, held);
+        }
+    }
+
+    /// Visits the ends of each held item that has `entity`, and notes its place.
+    #[inline]
+    pub fn follow(&mut self, hold: &Hold, entity: Entity, mut visit: impl FnMut([Entity; N])) {
+        let Content { rows, ties, .. } = &mut self.contents[hold.0.expect("a memo holds its lists")];
+        if !rows.rows().is_empty() {
+            ties.build(rows.rows().iter().map(self.ends));
+            ties.holding(entity, |place, ends| {
+                self.places.push(place);
+                visit(ends);
+            });
+        }
+    }
+
+    /// An item is met from each of its ends.
+    #[inline]
+    pub fn sorted_places(&mut self) -> &[u32] {
+        self.places.sort_unstable();
+        self.places.dedup();
+        &self.places
+    }
+
+    /// Makes the list the clean items of `hold` with `fresh` among them. Both are in order of `key`.
+    /// `keys_hold` says that no item has another key than when it was held.
+    #[inline]
+    pub fn splice<K: Ord>(
+        &mut self,
+        stage: &mut Stage,
+        (hold, dirt): (&Hold, &Dirt),
+        fresh: &[T],
+        keys_hold: bool,
+        key: impl Fn(&World, &T) -> K,
+    ) {
+        self.places.clear();
+        if !self.content(hold).rows.rows().is_empty() {
+            dirt.entities.iter().for_each(|&entity| self.follow(hold, entity, |_| {}));
+            self.sorted_places();
+        }
+        let Self { store, contents, places, clean, .. } = self;
+        let held = &contents[hold.0.expect("a memo holds its lists")].rows;
+        let are_same =
+            || places.iter().zip(fresh).all(|(&place, item)| held.rows()[place as usize].same(item));
+        if places.len() == fresh.len() && (keys_hold || fresh.is_empty()) && are_same() {
+            return columns::restore_list(stage, *store, held);
+        }
+        clean.clear();
+        let mut start = 0;
+        for end in places.iter().map(|&place| place as usize).chain([held.rows().len()]) {
+            clean.extend_from_slice(&held.rows()[start..end]);
+            start = end + 1;
+        }
+        merge(clean, fresh, |item| key(stage, item));
+        stage.set_list(clean);
+    }
+}

@@ -1,0 +1,266 @@
+//! What one step read and wrote, and the memos of the ticks that may run again.
+
+use retick::columns::{Excerpt, PagePool, Reruns, StoreHasher, StoreId};
+use retick::math::Fx;
+use retick::{Entity, Stage, Tick, World};
+
+use super::lists::{Hold, Shelf};
+use crate::broad::Bins;
+use crate::events::ContactEvent;
+use crate::joint::JointBreak;
+use crate::pipeline::Step;
+use crate::pipeline::dimension::{Dimension, Settings};
+use crate::pipeline::ledger::LEVEL;
+use crate::pipeline::level::Level;
+use crate::pipeline::state::{Broken, Dormant, Load, Overlap, Thrust};
+use crate::solver::Contact;
+
+/// More than any session predicts, even with a few steps to a tick.
+const MOST_MEMOS: usize = 256;
+/// So many bodies at rest cost a step as much as one that is awake.
+const RESTING_PER_AWAKE: usize = 16;
+
+/// What every body's step depends on.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Terms {
+    pub settings: Settings,
+    pub pace: Fx,
+    /// Stands for the level, which a rollback may take apart and build again as it was.
+    pub level: u64,
+}
+
+/// The holds on the live contacts, the dormant ones and the overlaps.
+#[derive(Default)]
+pub(super) struct Holds {
+    pub contacts: Hold,
+    pub dormant: Hold,
+    pub overlaps: Hold,
+}
+
+pub(super) struct Memo<const D: usize> {
+    /// Its tick, and which step of that tick it is. None if it is free.
+    key: Option<(Tick, u32)>,
+    pub terms: Option<Terms>,
+    /// The components that the step read, and those that it wrote.
+    pub before: Excerpt,
+    pub after: Excerpt,
+    pub read: Holds,
+    pub written: Holds,
+    pub thrusts: Vec<Thrust<D>>,
+    pub paces: Vec<(Entity, Fx)>,
+    /// One for each body, or none if none was frozen.
+    pub frozen: Vec<bool>,
+    /// For each body, a box around all that it could have met.
+    pub bins: Bins<D>,
+    /// Whether the boxes take in the paths that the bodies really took, as a sensor that moves needs.
+    pub covers_paths: bool,
+    /// Each with whether its pair is gone, which decides its place.
+    pub events: Vec<(bool, ContactEvent)>,
+    pub broken: Vec<JointBreak>,
+    /// What the full step cost, in bodies, contacts and joints.
+    pub work: usize,
+}
+
+/// Every store that a step reads, beside the level's. It writes the bodies, the loads and the lists.
+pub(super) struct Stores<S: Dimension, const D: usize> {
+    pub body: StoreId,
+    pub load: StoreId,
+    pub joint: StoreId,
+    pub part: StoreId,
+    /// The other components.
+    pub sources: Vec<StoreId>,
+    pub contacts: Shelf<S::Contact, 2>,
+    pub dormant: Shelf<Dormant<S::Contact>, 4>,
+    pub overlaps: Shelf<Overlap<D>, 2>,
+    pool: PagePool,
+}
+
+pub(super) struct Memos<S: Dimension, const D: usize> {
+    pub all: Vec<Memo<D>>,
+    stores: Stores<S, D>,
+    /// The one that was opened last, which has most pages in common with the next.
+    latest: usize,
+    /// The run that asked last, and the key that it asked for.
+    asked: (u64, (Tick, u32)),
+    scenery: Vec<(StoreId, StoreHasher)>,
+    /// A generation of the level, and its digest.
+    level: Option<(u64, u64)>,
+}
+
+/// One memo, with what is needed to change it.
+pub(super) struct Open<'a, S: Dimension, const D: usize> {
+    pub memo: &'a mut Memo<D>,
+    pub stores: &'a mut Stores<S, D>,
+    previous: Option<&'a Memo<D>>,
+}
+
+impl<S: Dimension, const D: usize> Memos<S, D> {
+    pub fn new<const A: usize>(world: &World) -> Self {
+        let declared = |store: Option<StoreId>| store.expect("the physics is set up");
+        let options = StoreId::component::<S::JointOptions>(world);
+        let stores = Stores {
+            body: declared(StoreId::component::<S::Body>(world)),
+            load: declared(StoreId::component::<Load<D, A>>(world)),
+            joint: declared(StoreId::component::<S::Joint>(world)),
+            part: declared(StoreId::component::<S::Part>(world)),
+            sources: S::source_stores(world).into_iter().chain([options]).map(declared).collect(),
+            contacts: Shelf::new(world, |contact: &S::Contact| contact.head().pair()),
+            dormant: Shelf::new(world, |Dormant(contact, bodies): &Dormant<S::Contact>| {
+                let [a, b] = contact.head().pair();
+                [a, b, bodies[0].unwrap_or(a), bodies[1].unwrap_or(b)]
+            }),
+            overlaps: Shelf::new(world, |overlap| overlap.0),
+            pool: PagePool::new(world),
+        };
+        let scenery =
+            S::scenery_stores(world).into_iter().flatten().map(|store| (store, StoreHasher::default()));
+        Self {
+            all: Vec::new(),
+            stores,
+            latest: 0,
+            asked: (0, (Tick(0), 0)),
+            scenery: scenery.collect(),
+            level: None,
+        }
+    }
+
+    pub fn terms(&mut self, stage: &Stage, level: &Level<S, D>, settings: &Settings) -> Terms {
+        self.level.take_if(|known| known.0 != level.generation);
+        let (_, digest) = *self.level.get_or_insert_with(|| {
+            let hashes = self.scenery.iter_mut().map(|(store, hasher)| hasher.hash(stage, *store));
+            (level.generation, hashes.fold(level.furnishings.digest(), retick::mix))
+        });
+        Terms { settings: *settings, pace: stage.pace(), level: digest }
+    }
+
+    /// The memo of the step that is about to run. Those that will never be wanted again are freed.
+    pub fn find(&mut self, tick: Tick, reruns: Reruns) -> Option<usize> {
+        let steps_before = if self.asked.0 == reruns.run { self.asked.1.1 + 1 } else { 0 };
+        self.asked = (reruns.run, (tick, steps_before));
+        for place in 0..self.all.len() {
+            if self.all[place].key.is_some_and(|(own, _)| own <= reruns.settled && own < tick) {
+                self.forget(place);
+            }
+        }
+        self.all.iter().position(|memo| memo.key == Some(self.asked.1))
+    }
+
+    /// A memo for the step that [`find`](Self::find) had none for.
+    pub fn take(&mut self, world: &World) -> usize {
+        if self.all.len() < MOST_MEMOS && self.all.iter().all(|memo| memo.key.is_some()) {
+            self.all.push(Memo::new(world));
+        }
+        let distance =
+            |memo: &Memo<D>| memo.key.map_or(u32::MAX, |(tick, _)| tick.0.abs_diff(world.tick().0));
+        let place = (0..self.all.len()).max_by_key(|&place| distance(&self.all[place])).unwrap_or(0);
+        self.all[place].key = Some(self.asked.1);
+        place
+    }
+
+    pub fn open(&mut self, place: usize) -> Open<'_, S, D> {
+        let latest = std::mem::replace(&mut self.latest, place);
+        let (memo, previous) = if latest == place {
+            (&mut self.all[place], None)
+        } else {
+            let [memo, previous] = self.all.get_disjoint_mut([place, latest]).expect("they are two memos");
+            (memo, Some(&*previous))
+        };
+        Open { memo, stores: &mut self.stores, previous }
+    }
+
+    pub fn forget(&mut self, place: usize) {
+        let (memo, stores) = (&mut self.all[place], &mut self.stores);
+        (memo.key, memo.terms) = (None, None);
+        for holds in [&mut memo.read, &mut memo.written] {
+            stores.contacts.release(&mut holds.contacts);
+            stores.dormant.release(&mut holds.dormant);
+            stores.overlaps.release(&mut holds.overlaps);
+        }
+    }
+
+    pub fn forget_all(&mut self) {
+        (0..self.all.len()).for_each(|place| self.forget(place));
+    }
+}
+
+impl<const D: usize> Memo<D> {
+    fn new(world: &World) -> Self {
+        Self {
+            key: None,
+            terms: None,
+            before: Excerpt::new(world),
+            after: Excerpt::new(world),
+            read: Holds::default(),
+            written: Holds::default(),
+            thrusts: Vec::new(),
+            paces: Vec::new(),
+            frozen: Vec::new(),
+            bins: Bins::default(),
+            covers_paths: false,
+            events: Vec::new(),
+            broken: Vec::new(),
+            work: 0,
+        }
+    }
+}
+
+impl<S: Dimension, const D: usize> Stores<S, D> {
+    fn keep_lists(&mut self, stage: &mut Stage, holds: &mut Holds) {
+        self.contacts.keep(stage, &mut holds.contacts);
+        self.dormant.keep(stage, &mut holds.dormant);
+        self.overlaps.keep(stage, &mut holds.overlaps);
+    }
+}
+
+impl<S: Dimension, const D: usize> Open<'_, S, D> {
+    /// Before a full step.
+    pub fn record_inputs(&mut self, stage: &mut Stage, terms: Terms) {
+        let memo = &mut *self.memo;
+        memo.terms = Some(terms);
+        memo.thrusts.clear();
+        memo.thrusts.extend_from_slice(stage.list());
+        memo.paces.clear();
+        memo.paces.extend(stage.paced_entities());
+        stage.frozen_rows::<S::Body>(&mut memo.frozen);
+        self.stores.keep_lists(stage, &mut memo.read);
+        self.keep_components_read(stage);
+    }
+
+    /// After it, while its broken joints are still there.
+    pub fn record_outputs<const A: usize>(
+        &mut self,
+        stage: &mut Stage,
+        level: &Level<S, D>,
+        step: &Step<S, D, A>,
+    ) {
+        let memo = &mut *self.memo;
+        memo.covers_paths = !step.roster.sensors.is_empty();
+        step.cover(stage, level, memo.covers_paths, memo.bins.boxes_mut());
+        memo.events.clear();
+        memo.events.extend(step.events.iter().map(|&(row, event)| (row == LEVEL, event)));
+        memo.broken.clear();
+        memo.broken.extend(stage.list::<Broken<D>>().iter().map(|broken| broken.0));
+        let (awake, joints) = (step.movers.awake_count(), stage.column::<S::Joint>().iter().len());
+        let resting = memo.bins.boxes().len() - awake;
+        memo.work = awake + resting / RESTING_PER_AWAKE + stage.list::<S::Contact>().len() + joints;
+        self.keep_written(stage);
+    }
+
+    pub fn keep_components_read(&mut self, stage: &mut Stage) {
+        let Stores { body, load, joint, part, sources, pool, .. } = &mut *self.stores;
+        for &store in [&*body, load] {
+            self.memo.before.save(stage, store, self.previous.map(|memo| &memo.after), pool);
+        }
+        for &store in sources.iter().chain([&*joint, part]) {
+            self.memo.before.save(stage, store, self.previous.map(|memo| &memo.before), pool);
+        }
+    }
+
+    pub fn keep_written(&mut self, stage: &mut Stage) {
+        let Memo { before, after, written, .. } = &mut *self.memo;
+        for store in [self.stores.body, self.stores.load] {
+            after.save(stage, store, Some(before), &mut self.stores.pool);
+        }
+        self.stores.keep_lists(stage, written);
+    }
+}

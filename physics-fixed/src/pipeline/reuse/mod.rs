@@ -1,0 +1,106 @@
+//! Running a step again at the cost of what differs from its earlier run.
+//!
+//! A step that may run again leaves a [`Memo`](memo::Memo) of all that it read and wrote. When it does run again:
+//!
+//! 1. Whatever differs from what the memo read is *dirty*.
+//! 2. Dirt spreads through contacts, overlaps, joints, parts and overlapping boxes until it stops.
+//! 3. The ordinary pipeline steps a world that holds the dirty entities alone.
+//! 4. If that took any of them into a clean one's box, dirt spreads on and they are stepped again.
+//! 5. Their results are spliced into the memo's.
+//!
+//! That gives the bits of a full step, because the clean bodies read what they read before and meet no dirty one
+//! in either run, and because every list has an order that does not depend on what else is in it. A memo is
+//! trusted only as far as it has been compared, so it may be of any tick or any past.
+
+mod budget;
+mod dirt;
+mod lists;
+mod memo;
+mod rerun;
+mod spread;
+mod ties;
+
+use retick::columns::{self, Reruns};
+use retick::{Reuse, Stage};
+
+use self::budget::Budget;
+use self::memo::Memos;
+use self::rerun::Rerun;
+use super::bonds::Bonds;
+use super::dimension::{Dimension, Settings};
+use super::level::Level;
+use super::{Step, joints};
+
+/// With fewer bodies than this, stepping them all costs about as much as finding out which to step.
+const FEWEST_BODIES: usize = 48;
+
+/// The pipeline, with what it remembers of the steps that may run again.
+#[derive(Default)]
+pub(super) struct Stepper<S: Dimension, const D: usize, const A: usize> {
+    pub whole: Step<S, D, A>,
+    bonds: Bonds<D>,
+    /// None until a step is worth remembering.
+    reuse: Option<Box<(Memos<S, D>, Rerun<S, D, A>)>>,
+    budget: Budget,
+}
+
+impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
+    pub fn run(&mut self, stage: &mut Stage, level: &mut Level<S, D>) {
+        let (settings, reruns) = (&S::settings(stage), Reruns::of(stage));
+        level.refresh(stage, &settings.units);
+        self.bonds.refresh::<S, A>(stage, level.generation);
+        let is_wanted = match reruns.reuse {
+            Reuse::On => stage.column::<S::Body>().iter().len() >= FEWEST_BODIES && self.budget.allows_step(),
+            Reuse::Checked | Reuse::Planted => true,
+            _ => false,
+        };
+        if is_wanted && (self.reuse.is_some() || stage.tick() > reruns.settled) {
+            self.run_with_memo(stage, level, settings, reruns);
+        } else {
+            self.reuse.iter_mut().for_each(|reuse| reuse.0.forget_all());
+            self.whole.run(stage, level, settings);
+        }
+        joints::remove_broken::<S, D, A>(stage);
+    }
+
+    #[inline(never)]
+    fn run_with_memo(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings, reruns: Reruns) {
+        let Self { whole, reuse, budget, .. } = self;
+        let (memos, rerun) =
+            &mut **reuse.get_or_insert_with(|| Box::new((Memos::new::<A>(stage), Rerun::new(stage))));
+        let terms = memos.terms(stage, level, settings);
+        let (is_checked, is_kept) = (reruns.reuse != Reuse::On, stage.tick() > reruns.settled);
+        let earlier = memos.find(stage.tick(), reruns);
+        if let Some(memo) = earlier.filter(|&memo| memos.all[memo].terms == Some(terms))
+            && (is_checked || budget.allows_attempt(stage.tick()))
+        {
+            let work = memos.all[memo].work;
+            let most_work = if is_checked { usize::MAX } else { Budget::most_dirty_work(work) };
+            (rerun.part.backend, rerun.spread.ignores_boxes) =
+                (whole.backend, reruns.reuse == Reuse::Planted);
+            let mut in_part =
+                |stage: &mut Stage| rerun.run(stage, level, memos.open(memo), most_work, is_kept);
+            let dirty_work = if is_checked {
+                columns::check_reuse(stage, in_part, |stage| whole.run(stage, level, settings))
+            } else {
+                in_part(stage)
+            };
+            if let Some(dirty_work) = dirty_work {
+                return budget.note_reuse(dirty_work, work);
+            }
+            budget.note_failure(stage.tick());
+        } else if earlier.is_some() {
+            budget.note_waste();
+        }
+        if is_kept {
+            let memo = earlier.unwrap_or_else(|| memos.take(stage));
+            let mut memo = memos.open(memo);
+            memo.record_inputs(stage, terms);
+            whole.run(stage, level, settings);
+            memo.record_outputs(stage, level, whole);
+        } else {
+            earlier.inspect(|&memo| memos.forget(memo));
+            whole.run(stage, level, settings);
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Steps the dirty entities alone, and splices what they did into what a memo's step did.
+
+use bytemuck::TransparentWrapper;
+use retick::columns::{self, Excerpt};
+use retick::{Entity, Stage, World};
+
+use super::memo::{Memo, Open, Stores};
+use super::spread::Spread;
+use crate::broad::Aabb;
+use crate::events::ContactEvent;
+use crate::joint::JointBreak;
+use crate::pipeline::Step;
+use crate::pipeline::dimension::{Dimension, Settings};
+use crate::pipeline::ledger::LEVEL;
+use crate::pipeline::level::Level;
+use crate::pipeline::merge::merge;
+use crate::pipeline::state::{Broken, Dormant, Heard, Overlap};
+use crate::solver::Contact;
+
+pub(super) struct Rerun<S: Dimension, const D: usize, const A: usize> {
+    /// A pipeline of its own, so that what the other has derived from the whole world stays.
+    pub part: Step<S, D, A>,
+    pub spread: Spread<D>,
+    /// The dirty rows of the stores that a step goes through.
+    excerpt: Excerpt,
+    /// The row and the box of each dirty body.
+    rows: Vec<u32>,
+    boxes: Vec<Aabb<D>>,
+    other_rows: Vec<u32>,
+    events: Vec<(bool, ContactEvent)>,
+    heard: Vec<Heard<D>>,
+}
+
+/// The row of the body that a collider moves with.
+#[inline]
+fn row_of<S: Dimension>(world: &World, collider: Entity) -> Option<usize> {
+    let bodies = world.column::<S::Body>();
+    bodies.row_of(collider).or_else(|| bodies.row_of(S::body_of(world.get::<S::Part>(collider)?)))
+}
+
+impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
+    pub fn new(world: &World) -> Self {
+        let (rows, boxes, other_rows, events, heard) = Default::default();
+        let (part, spread) = Default::default();
+        Self { part, spread, excerpt: Excerpt::new(world), rows, boxes, other_rows, events, heard }
+    }
+
+    /// Does what a full step would, and returns the work that this took. If that would be more than `most_work`, the
+    /// step is still to be done, and the memo is spoilt. So it is too unless `is_kept`.
+    pub fn run(
+        &mut self,
+        stage: &mut Stage,
+        level: &Level<S, D>,
+        mut open: Open<S, D>,
+        most_work: usize,
+        is_kept: bool,
+    ) -> Option<usize> {
+        let settings = &open.memo.terms.take()?;
+        self.spread.compare(stage, &mut open, most_work)?;
+        let mut work = 0;
+        while work == 0 || !self.spread.has_stopped() {
+            work += self
+                .spread
+                .spread(stage, &mut open, &settings.settings.units, most_work.checked_sub(work)?)?
+                .max(1);
+            self.step_dirt(stage, level, &mut open, &settings.settings);
+            if !open.memo.covers_paths && !self.part.roster.sensors.is_empty() {
+                return None;
+            }
+            for ((entity, _), aabb) in self.excerpt.iter::<S::Body>().zip(&self.boxes) {
+                self.spread.check_box::<S>(stage, open.memo, entity, aabb);
+            }
+        }
+        if is_kept {
+            open.keep_components_read(stage);
+        }
+        self.splice_events(stage, open.memo);
+        self.splice_state(stage, &mut open);
+        if is_kept {
+            self.rows
+                .iter()
+                .zip(&self.boxes)
+                .for_each(|(&row, &aabb)| open.memo.bins.set(row as usize, aabb));
+            open.keep_written(stage);
+            open.memo.terms = Some(*settings);
+        }
+        let clean_bodies = open.memo.bins.boxes().len() - self.rows.len();
+        columns::count_reuse(stage, clean_bodies);
+        Some(work)
+    }
+
+    /// Leaves the result in the excerpt, and the stage's components as they were.
+    fn step_dirt(
+        &mut self,
+        stage: &mut Stage,
+        level: &Level<S, D>,
+        open: &mut Open<S, D>,
+        settings: &Settings,
+    ) {
+        let Stores { body, load, joint, part, contacts, dormant, overlaps, .. } = &mut *open.stores;
+        let (excerpt, dirty) = (&mut self.excerpt, &self.spread.dirt.entities);
+        excerpt.select_entities(stage, *body, dirty, &mut self.rows);
+        for store in [*load, *joint, *part] {
+            excerpt.select_entities(stage, store, dirty, &mut self.other_rows);
+        }
+        excerpt.select(stage, contacts.store, contacts.sorted_places());
+        excerpt.select(stage, dormant.store, dormant.sorted_places());
+        excerpt.select(stage, overlaps.store, overlaps.sorted_places());
+        let stores = [*body, *load, *joint, *part, contacts.store, dormant.store, overlaps.store];
+        stores.iter().for_each(|&store| excerpt.exchange(stage, store));
+        self.part.run(stage, level, settings);
+        self.part.cover(stage, level, open.memo.covers_paths, &mut self.boxes);
+        stores.iter().for_each(|&store| excerpt.exchange(stage, store));
+    }
+
+    fn splice_state(&mut self, stage: &mut Stage, open: &mut Open<S, D>) {
+        let (Memo { after, written, .. }, stores) = (&*open.memo, &mut *open.stores);
+        for store in [stores.body, stores.load] {
+            after.write_over(stage, store);
+            self.excerpt.write_over(stage, store);
+        }
+        let (dirt, fresh, rows_hold) = (&self.spread.dirt, &self.excerpt, self.spread.rows_hold);
+        let first_row = |world: &World, contact: &S::Contact| row_of::<S>(world, contact.head().pair()[0]);
+        stores.contacts.splice(stage, (&written.contacts, dirt), fresh.list(), rows_hold, first_row);
+        let colliders = |_: &World, contact: &Dormant<S::Contact>| contact.0.head().colliders;
+        stores.dormant.splice(stage, (&written.dormant, dirt), fresh.list(), true, colliders);
+        let first_row = |world: &World, overlap: &Overlap<D>| row_of::<S>(world, overlap.0[0]);
+        stores.overlaps.splice(stage, (&written.overlaps, dirt), fresh.list(), rows_hold, first_row);
+    }
+
+    /// The stage has those of the dirt.
+    fn splice_events(&mut self, stage: &mut Stage, memo: &mut Memo<D>) {
+        let dirt = &self.spread.dirt;
+        self.events.clear();
+        self.events.extend(self.part.events.iter().map(|&(row, event)| (row == LEVEL, event)));
+        memo.events.retain(|(_, event)| !dirt.holds_any([event.a, event.b]));
+        merge(&mut memo.events, &self.events, |&(is_gone, event)| {
+            (if is_gone { None } else { row_of::<S>(stage, event.a) }, event.a, event.b, event.sensor)
+        });
+        self.heard.clear();
+        self.heard.extend(memo.events.iter().map(|&(_, event)| Heard(event)));
+        stage.set_list(&self.heard);
+
+        memo.broken.retain(|broken| dirt.find(broken.joint).is_err());
+        let joints = stage.column::<S::Joint>();
+        let fresh: &[JointBreak] = Broken::<D>::peel_slice(stage.list());
+        merge(&mut memo.broken, fresh, |broken| joints.row_of(broken.joint));
+        stage.set_list(Broken::<D>::wrap_slice(&memo.broken));
+    }
+}
