@@ -5,7 +5,7 @@ use std::fmt;
 
 use retick::engine::{Mode, Runner, WorldHasher};
 
-use retick::{Game, Occurrence, Record, State, Tick, What, World};
+use retick::{Game, Occurrence, Player, Record, Reuse, State, Tick, What, World};
 use serde::Serialize;
 
 use crate::check::{Field, Hash, MAX_FIELDS};
@@ -13,6 +13,8 @@ use crate::{Error, Scenario, Subject};
 
 /// How often a tick is also run from a snapshot in a fresh game, as a late joiner would.
 const SNAPSHOT_TICKS: u32 = 16;
+/// How often the window is first run on a wrong guess, so that the rollback has something to correct.
+const WRONG_GUESS_TICKS: u32 = 3;
 
 /// What [`Subject::synctest`] found. As JSON it is what `retick synctest --json` prints.
 #[derive(Clone, Debug, Serialize)]
@@ -43,6 +45,8 @@ pub enum Cause {
     Scratch,
     /// Sanitising an input twice gives another input than doing it once.
     Sanitize,
+    /// A physics step that reused an earlier run differs from the full step. That is a fault of the engine.
+    Reuse,
     /// The game called the engine wrongly, in the way named.
     Misuse(String),
 }
@@ -75,6 +79,10 @@ impl fmt::Display for SyncOutcome {
             }
             Some(Cause::Scratch) => "a tick's result depends on what earlier ticks left in scratch memory",
             Some(Cause::Sanitize) => "`sanitize` changes an input that it has already sanitised",
+            Some(Cause::Reuse) => {
+                "reusing an earlier run gave another world than the full step. This is a fault of the engine: \
+                 please report it, and build sessions with `Reuse::Off` meanwhile"
+            }
             Some(Cause::Misuse(misuse)) => misuse,
         };
         write!(f, "FAILED by tick {}: {cause}", self.ticks)
@@ -103,13 +111,15 @@ struct SyncTest<'a, G: Game> {
 
 impl<G: Game> Subject<G> {
     /// Plays the scenario's bots offline. After every tick it rolls back by the scenario's `window` and
-    /// runs those ticks again; every so often it also runs one from a snapshot, in a fresh game.
+    /// runs those ticks again; every so often it first runs them on a wrong guess, or also runs one from a
+    /// snapshot, in a fresh game. What the physics reuses of an earlier run is held against a full step.
     ///
     /// # Errors
     /// If the scenario cannot be played.
     pub fn synctest(&self, scenario: &Scenario) -> Result<SyncOutcome, Error> {
         self.admit(scenario)?;
-        let (runner, world) = self.start(scenario);
+        let (mut runner, world) = self.start(scenario);
+        runner.set_reuse(if scenario.reuse == Reuse::On { Reuse::Checked } else { scenario.reuse });
         let (window, hasher) = Default::default();
         let mut test = SyncTest { subject: self, scenario, runner, world, window, hasher };
         let found =
@@ -124,6 +134,9 @@ impl<G: Game> Subject<G> {
 fn step<G: Game>(runner: &mut Runner<G>, world: &mut World, record: &Record<G>) -> Result<Vec<u8>, Finding> {
     let stepped = runner.step(world, record, Mode::Verified);
     stepped.map_err(|misuse| Finding(Cause::Misuse(misuse.to_string()), Vec::new()))?;
+    if let Some(found) = &runner.reuse_report().mismatch {
+        return Err(Finding(Cause::Reuse, Field::all(found.tick, found.differences.clone())));
+    }
     let mut bytes = Vec::new();
     for Occurrence { what, source, subject, .. } in runner.occurrences() {
         if let What::Event(event) = what {
@@ -149,13 +162,30 @@ impl<G: Game> SyncTest<'_, G> {
             return Err(Finding(Cause::Sanitize, Vec::new()));
         }
         let before = self.world.clone();
+        self.runner.expect_reruns_after(before.tick().back(self.scenario.window.into()));
         let events = step(&mut self.runner, &mut self.world, &record)?;
         self.window.push_back(Done { before, record, hash: self.hasher.hash(&self.world), events });
         if self.window.len() > usize::from(self.scenario.window.max(1)) {
             self.window.pop_front();
         }
+        if self.world.tick().0.is_multiple_of(WRONG_GUESS_TICKS) {
+            self.guess_wrong()?;
+        }
         self.check_rollback()?;
         if self.world.tick().0.is_multiple_of(SNAPSHOT_TICKS) { self.check_snapshot() } else { Ok(()) }
+    }
+
+    /// Runs the window as if one player, a different one each time, had been silent.
+    fn guess_wrong(&mut self) -> Result<(), Finding> {
+        let silent = Player((self.world.tick().0 / WRONG_GUESS_TICKS % u32::from(self.world.seats())) as u8);
+        let mut world = self.window[0].before.clone();
+        for done in &self.window {
+            let mut record = done.record.clone();
+            record.inputs[silent.index()].input = self.runner.game().sanitize(G::Input::default());
+            record.commands.retain(|order| order.key.player != silent);
+            step(&mut self.runner, &mut world, &record)?;
+        }
+        Ok(())
     }
 
     fn check_rollback(&mut self) -> Result<(), Finding> {

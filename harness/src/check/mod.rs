@@ -28,6 +28,8 @@ pub enum Check {
     Hashes,
     /// No two nodes verify different records for one tick, so the match has one outcome.
     Records,
+    /// Under `Reuse::Checked`, each physics step that reuses an earlier run gives the world of a full step.
+    Reuse,
     /// Each key gets exactly one verdict, and no other node sees it.
     Keys,
     /// Each predicted event settles exactly once, and each real one is confirmed exactly once.
@@ -56,7 +58,7 @@ pub struct Failure {
     pub node: Option<NodeId>,
     /// What happened.
     pub message: String,
-    /// For a wrong hash, the fields at which the node differs from the offline run.
+    /// The fields at which the node differs from the offline run, or reuse from the full step.
     pub fields: Vec<Field>,
 }
 

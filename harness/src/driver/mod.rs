@@ -13,7 +13,7 @@ use retick_netcode::{Certainty, Desync, Event, Notice, Session, SessionBuilder, 
 
 use crate::access::Access;
 use crate::chance::Chance;
-use crate::check::{Chat, Check, Failure, Ledger, Trail};
+use crate::check::{Chat, Check, Failure, Field, Ledger, Trail};
 use crate::scenario::Policies;
 use crate::{Error, NodeId, Scenario, Subject};
 pub(crate) use life::Milestones;
@@ -137,6 +137,7 @@ impl<'a, G: Game> Driver<'a, G> {
             .tick_rate(scenario.tick_rate)
             .timeout(Duration::from_millis(scenario.timeout_ms.into()))
             .on_desync(scenario.on_desync)
+            .reuse(scenario.reuse)
             .stop_at(Tick(scenario.ticks))
             .start()
             .map_err(Error::new)?;
@@ -184,6 +185,7 @@ impl<'a, G: Game> Driver<'a, G> {
             .session
             .update(now, transport, |request| bot(request.world, request.player, request.tick, seed));
         self.require(Check::Errors, result.map_err(|error| format!("failed: {error}")));
+        self.check_reuse();
         let mut events = std::mem::take(&mut self.events);
         events.extend(self.session.take_events());
         events.drain(..).for_each(|event| self.hear(event));
@@ -207,6 +209,17 @@ impl<'a, G: Game> Driver<'a, G> {
             && self.failures.iter().all(|known| known.check != check)
         {
             self.failures.push(Failure::new(check, self.id, message));
+        }
+    }
+
+    fn check_reuse(&mut self) {
+        if let Some(found) = &self.session.reuse_report().mismatch
+            && self.failures.iter().all(|known| known.check != Check::Reuse)
+        {
+            let message =
+                format!("got another world from reuse than from the full step on tick {}", found.tick);
+            let fields = Field::all(found.tick, found.differences.clone());
+            self.failures.push(Failure { fields, ..Failure::new(Check::Reuse, self.id, message) });
         }
     }
 

@@ -39,6 +39,7 @@ impl<G: Game> Match<'_, G> {
             &process.ledger,
             process.milestones,
         );
+        node.outcome.reused_steps += process.session.reuse_report().steps;
         self.past.push(Past { id: node.id, trail: process.trail, was_killed });
         self.outcome.failures.append(&mut process.failures);
         for desync in &process.desyncs {

@@ -80,6 +80,8 @@ pub struct NodeOutcome {
     pub rollbacks: u64,
     /// How many ticks that ran again.
     pub resimulated_ticks: u64,
+    /// Physics steps that took some bodies from an earlier run of their tick.
+    pub reused_steps: u64,
     /// Ticks that were due but had to wait.
     pub stalled_ticks: u64,
     /// Inputs that missed a server's deadline.
@@ -133,6 +135,7 @@ impl NodeOutcome {
             hash: Hash(0),
             rollbacks: 0,
             resimulated_ticks: 0,
+            reused_steps: 0,
             stalled_ticks: 0,
             late_inputs: 0,
             predicted_entity_steps: 0,

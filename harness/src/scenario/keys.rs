@@ -43,6 +43,7 @@ pub(crate) const TOP_KEYS: &[Key] = keys! {
     [window] [0.0, MAX_WINDOW_TICKS as f64], "The most ticks that a peer predicts; 0 is pure lockstep";
     [policy] UNBOUNDED, "The prediction policy of every entity";
     [area_radius] [0.0, 1e6], "The radius of each player's prediction area";
+    [reuse] UNBOUNDED, "Whether rollbacks reuse what a wrong guess did not reach";
     [encrypted] UNBOUNDED, "Whether links are encrypted";
     [timeout_ms] [1000.0, 30_000.0], "The silence after which a node is dropped";
     [on_desync] UNBOUNDED, "What sessions do about a desync";

@@ -8,6 +8,7 @@ mod severity;
 
 use std::time::Duration;
 
+use retick::Reuse;
 use retick_netcode::limits::MAX_PEER_SEATS;
 use retick_netcode::{InputDelay, Minority, OnDesync, Replication};
 
@@ -82,6 +83,8 @@ pub struct Scenario {
     pub policy: Policies,
     /// The radius of each player's prediction area; with `None`, nothing is culled.
     pub area_radius: Option<f64>,
+    /// Whether rollbacks reuse what a wrong guess did not reach, and whether that is checked.
+    pub reuse: Reuse,
     /// Whether links are encrypted.
     pub encrypted: bool,
     /// The silence after which a node is dropped.
@@ -130,6 +133,7 @@ impl Default for Scenario {
             window: 8,
             policy: Policies::Game,
             area_radius: None,
+            reuse: Reuse::On,
             encrypted: false,
             timeout_ms: 5000,
             on_desync: OnDesync::Resync,

@@ -1,5 +1,6 @@
 //! Values as text: read the same way from a file and from a flag, and written back as TOML.
 
+use retick::Reuse;
 use retick_netcode::{InputDelay, Minority, OnDesync, Replication};
 
 use super::{NodeId, Policies, Topology};
@@ -183,6 +184,7 @@ macro_rules! words {
 words!(Topology: "peer" Peer, "server" Server);
 words!(Replication: "inputs" Inputs, "state" State);
 words!(Policies: "game" Game, "full" Full, "relay" Relay, "soft" Soft, "owned" Owned, "mixed" Mixed);
+words!(Reuse: "on" On, "off" Off, "checked" Checked, "planted" Planted);
 words!(OnDesync: "report" Report, "stop" Stop, "resync" Resync);
 words!(Minority: "end" End, "play-on" PlayOn);
 words!(Direction: "both" Both, "send" Send, "receive" Receive);

@@ -28,6 +28,8 @@ pub struct SoakOutcome {
     pub runs: u64,
     /// Their ticks.
     pub ticks: u64,
+    /// Their physics steps that took some bodies from an earlier run.
+    pub reused_steps: u64,
     /// By seed.
     pub failures: Vec<SoakFailure>,
 }
@@ -69,9 +71,9 @@ impl fmt::Display for SoakOutcome {
             let how = command.clone().unwrap_or_else(|| scenario.to_string());
             writeln!(f, "seed {seed}: {failure}\n  to reproduce: {how}")?;
         }
-        let Self { runs, ticks, .. } = self;
+        let Self { runs, ticks, reused_steps, .. } = self;
         match self.failures.len() {
-            0 => write!(f, "ok: {runs} matches, {ticks} ticks"),
+            0 => write!(f, "ok: {runs} matches, {ticks} ticks, {reused_steps} physics steps with reuse"),
             failed => write!(f, "FAILED: {failed} of {runs} matches"),
         }
     }
@@ -138,10 +140,11 @@ impl Soak<'_> {
         let next_seed = || seeds.lock().expect("no worker panics").next();
         let work = || {
             while let Some(seed) = next_seed() {
-                let (ticks, failure) = self.play(seed, &shrunk)?;
+                let (ticks, reused_steps, failure) = self.play(seed, &shrunk)?;
                 let mut outcome = outcome.lock().expect("no worker panics");
                 outcome.runs += 1;
                 outcome.ticks += u64::from(ticks);
+                outcome.reused_steps += reused_steps;
                 outcome.failures.extend(failure);
                 (self.on_played)();
             }
@@ -156,7 +159,8 @@ impl Soak<'_> {
         Ok(SoakOutcome { ok: outcome.failures.is_empty(), ..outcome })
     }
 
-    fn play(&self, seed: u64, shrunk: &AtomicU64) -> Result<(u32, Option<SoakFailure>), Error> {
+    /// Gives the match's ticks and its reused steps too.
+    fn play(&self, seed: u64, shrunk: &AtomicU64) -> Result<(u32, u64, Option<SoakFailure>), Error> {
         // By a hash, so that a shard gets all the games.
         let game = self.games[(retick::mix(0, seed) % self.games.len() as u64) as usize];
         let mut scenario = pick::settings(seed, game.players());
@@ -175,14 +179,15 @@ impl Soak<'_> {
         }
         faults::add_faults(&mut scenario);
         let first_failure = |outcome: Outcome| outcome.failures.into_iter().next();
-        let ticks = scenario.ticks;
-        let failed = first_failure(game.run(&scenario)?).map(|failure| {
+        let (ticks, outcome) = (scenario.ticks, game.run(&scenario)?);
+        let reused_steps = outcome.nodes.iter().map(|node| node.reused_steps).sum();
+        let failed = first_failure(outcome).map(|failure| {
             let mut found = (scenario, failure);
             if shrunk.fetch_add(1, Ordering::Relaxed) < self.most_shrunk {
                 found = shrink::shrink(found, |simpler| first_failure(game.run(simpler).ok()?));
             }
             SoakFailure { seed, failure: found.1, scenario: found.0, command: None }
         });
-        Ok((ticks, failed))
+        Ok((ticks, reused_steps, failed))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use retick::Reuse;
 use retick_netcode::{InputDelay, Minority, Replication};
 
 use crate::Scenario;
@@ -53,6 +54,12 @@ pub(super) fn settings(seed: u64, players: &RangeInclusive<u8>) -> Scenario {
         scenario.minority = Minority::PlayOn;
     }
     scenario.host_migration = chance.percent(if scenario.topology == Topology::Server { 50.0 } else { 15.0 });
+    // Unchecked, it takes a crowd before anything is reused, and the offline run is then the judge.
+    if chance.percent(5.0) {
+        (scenario.bodies, scenario.ticks) = (60, scenario.ticks.min(1000));
+    } else {
+        scenario.reuse = Reuse::Checked;
+    }
     scenario
 }
 

@@ -3,7 +3,7 @@
 
 use core::time::Duration;
 
-use retick::Game;
+use retick::{Game, ReuseReport};
 
 use super::Session;
 use crate::event::Node;
@@ -96,6 +96,12 @@ impl<G: Game, A: Address> Session<G, A> {
             recovery_entries: self.feeder.recovery_entries() + self.topology.recovery_entries(),
             dropped_events: timeline.ledger.events.dropped,
         }
+    }
+
+    /// What rollbacks have taken from earlier runs, and whether [`Reuse::Checked`](retick::Reuse::Checked) has found
+    /// any of it wrong.
+    pub fn reuse_report(&self) -> &ReuseReport {
+        self.timeline.runner.reuse_report()
     }
 
     /// How many datagrams were dropped, for each reason that has come up.

@@ -65,6 +65,7 @@ impl<G: Game> Timeline<G> {
         let held = Some(&self.soft).filter(|soft| again && !soft.is_empty());
         let world = self.history.prepare(tick);
         held.inspect(|soft| soft.overlay(world));
+        self.runner.expect_reruns_after(self.settled);
         let outcome = self.runner.step(world, &guess.record, Mode::Predicted { guessed, held })?;
         // What this tick wrote to a soft entity was already counted when the tick was new.
         held.filter(|_| tick == self.head).inspect(|soft| soft.overlay(world));

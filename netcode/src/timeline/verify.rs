@@ -18,6 +18,7 @@ impl<G: Game> Timeline<G> {
         } else {
             self.diverge();
             self.rerun_ticks += u32::from(tick <= self.head);
+            self.runner.expect_reruns_after(tick);
             self.runner.step(self.history.prepare(tick), self.log.record(tick), Mode::Verified)?;
             self.guesses[slot].occurrences.clear();
             self.guesses[slot].occurrences.extend(self.runner.occurrences());

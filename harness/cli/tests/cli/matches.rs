@@ -130,6 +130,15 @@ fn the_reference_games_pass_the_sync_test() {
 }
 
 #[test]
+fn a_soak_holds_reuse_against_the_full_step_and_catches_a_planted_fault() {
+    let line = "soak --game arena --seeds 0..4 --ticks 300 --shrink 0 --json";
+    assert!(retick(line).json(0)["reused_steps"].as_u64() > Some(1000));
+    let failure =
+        &retick(&format!("{line} --policy full --bodies 60 --reuse planted")).json(1)["failures"][0];
+    assert!(failure["check"] == "reuse" && failure["fields"][0]["component"].is_string(), "{failure}");
+}
+
+#[test]
 fn shards_share_out_the_seeds() {
     let ticks = |shard| {
         let outcome = retick(&format!("soak --game minimal --seeds 5..25 --shard {shard} --json")).json(0);

@@ -10,7 +10,7 @@ use core::time::Duration;
 
 use retick::engine::SoftSettings;
 use retick::math::Fx;
-use retick::{DataTooLarge, Game, Player, PlayerData, Tick};
+use retick::{DataTooLarge, Game, Player, PlayerData, Reuse, Tick};
 
 use super::Session;
 use crate::connection::Credentials;
@@ -66,6 +66,7 @@ pub struct SessionBuilder<G: Game, A> {
     least_spectator_delay_ticks: u32,
     spectator_delay_ticks: u32,
     soft: SoftSettings,
+    reuse: Reuse,
     smoothing: (Duration, Fx),
     lobby: u8,
     player_data: Option<Result<PlayerData, DataTooLarge>>,
@@ -137,6 +138,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             least_spectator_delay_ticks: 0,
             spectator_delay_ticks: 0,
             soft: SoftSettings::default(),
+            reuse: Reuse::default(),
             smoothing: (Duration::from_millis(120), Fx::from_int(4)),
             lobby: 0,
             player_data: None,
@@ -283,6 +285,12 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
     /// and all of an error in position that is longer than `snap_distance` (4 by default).
     pub fn soft_correction(self, rate_per_second: Fx, snap_distance: Fx) -> Self {
         self.set("soft_correction", |this| this.soft = SoftSettings { rate_per_second, snap_distance })
+    }
+
+    /// Whether a rollback takes the bodies that a wrong guess did not reach from the earlier run of each tick. It
+    /// does by default, and no choice changes a result.
+    pub fn reuse(self, reuse: Reuse) -> Self {
+        self.set("reuse", |this| this.reuse = reuse)
     }
 
     /// The view eases a rollback's jump out over `time` (120 ms by default; zero turns it off), unless

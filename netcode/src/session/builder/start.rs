@@ -57,6 +57,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         let (mut runner, start) =
             Runner::start_under(self.engine_rules, self.game, self.config, seats, self.tick_rate);
         runner.policies_mut().set_local(local);
+        runner.set_reuse(self.reuse);
         let rules = InputRules::new(&start, clock.in_whole_ticks(self.hold_input));
         let (topology, intent) = make_topology(rules);
         let saved = self.saved.map(|snapshot| restored(&start, &snapshot)).transpose()?;
