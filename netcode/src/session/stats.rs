@@ -14,10 +14,10 @@ use crate::transport::Address;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// How often predicted ticks were run again: after a wrong guess, and after each verified tick while
-    /// anything is frozen or soft.
+    /// How often predicted ticks were run again: after a wrong guess, and after each verified tick in
+    /// which anything soft ran or anything frozen changed.
     pub rollbacks: u64,
-    /// How many ticks that came to.
+    /// How many predicted ticks were run again.
     pub resimulated_ticks: u64,
     /// The depth of the latest rollback.
     pub last_rollback_ticks: u32,

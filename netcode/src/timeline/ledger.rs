@@ -39,6 +39,12 @@ fn identity<E>(of: &Occurrence<E>) -> u64 {
     }
 }
 
+/// Whether two runs of a tick have the same to tell.
+pub(super) fn are_alike<E>(earlier: &[Occurrence<E>], later: impl Iterator<Item = Occurrence<E>>) -> bool {
+    let mark = |of: &Occurrence<E>| (identity(of), of.verified_only);
+    earlier.iter().map(mark).eq(later.map(|occurrence| mark(&occurrence)))
+}
+
 pub(crate) struct Ledger<E> {
     pub events: Events<E>,
     /// Oldest first.

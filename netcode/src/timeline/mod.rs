@@ -33,6 +33,9 @@ use truth::Truth;
 
 use crate::event::{Event, Events};
 
+/// Fewer worlds than this are not worth letting go while the ring has room for them.
+const FEWEST_KEPT_TICKS: u32 = 32;
+
 /// The sizes and settings of a timeline.
 pub(crate) struct Dimensions {
     pub window_ticks: u32,
@@ -77,6 +80,10 @@ pub(crate) struct Timeline<G: Game> {
     unconfirmed: VecDeque<(Tick, Occurrence<G::Event>)>,
     /// No world before this one was computed from the present past.
     oldest: Tick,
+    /// How many worlds before the verified one can still be needed. The ring has room for more, as the lead varies.
+    kept_ticks: u32,
+    /// The worlds before this one have been let go.
+    released_before: Tick,
     backlog_ticks: u32,
     /// The predicted worlds no longer follow from the settled one.
     diverged: bool,
@@ -126,6 +133,8 @@ impl<G: Game> Timeline<G> {
             verified: Tick(0),
             head: Tick(0),
             oldest: Tick(0),
+            kept_ticks: size.history_ticks.max(FEWEST_KEPT_TICKS),
+            released_before: Tick(0),
             settled: Tick(0),
             final_through: Tick(u32::MAX),
             unconfirmed: VecDeque::with_capacity(256),
@@ -226,7 +235,7 @@ impl<G: Game> Timeline<G> {
     /// The oldest tick whose world is held.
     #[inline]
     pub fn oldest(&self) -> Tick {
-        self.oldest.max(self.head.back(self.history.capacity() as u32 - 1))
+        self.oldest.max(self.released_before).max(self.head.back(self.history.capacity() as u32 - 1))
     }
 
     /// The world of `tick`, or the nearest that is held.
@@ -372,8 +381,15 @@ impl<G: Game> Timeline<G> {
 
     fn begin_rollback(&mut self, first: Tick) {
         self.ledger.roll_back(first);
+        if first <= self.head {
+            self.stash_last_two();
+        }
+    }
+
+    #[inline]
+    fn stash_last_two(&mut self) {
         let last_two = [self.head.back(1).max(self.oldest()), self.head];
-        if let Some(stash) = self.before_rollback.as_mut().filter(|_| first <= self.head) {
+        if let Some(stash) = &mut self.before_rollback {
             stash.iter_mut().zip(last_two).for_each(|(kept, tick)| self.history.keep_in(tick, kept));
             self.stashed = true;
         }

@@ -74,6 +74,10 @@ impl<G: Game> Timeline<G> {
         core::mem::swap(&mut self.truth.world, &mut self.truth.decoded);
         (self.truth.is_waiting, self.truth.chain) = (true, chain);
         self.ledger.awaits_state = chain.is_none();
+        if chain.is_none() {
+            // Any world that the server has heard of may be the baseline of its next state.
+            self.kept_ticks = self.history.capacity() as u32;
+        }
     }
 
     pub(super) fn drop_truth(&mut self) {
@@ -163,7 +167,7 @@ impl<G: Game> Timeline<G> {
         let tick = self.truth.decoded.tick();
         self.history.world_mut(tick).copy_from(&self.truth.decoded);
         self.log.set_hashes(tick, Hashes { world: self.hasher.hash(&self.truth.decoded), chain });
-        (self.settled, self.oldest) = (tick, tick);
+        (self.settled, self.oldest, self.released_before) = (tick, tick, tick);
         self.soft.reseed();
     }
 }

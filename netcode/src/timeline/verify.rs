@@ -4,6 +4,7 @@ use retick::engine::{Mode, tamper};
 
 use retick::{Game, Misuse, Tick, What, World};
 
+use super::ledger::are_alike;
 use super::{Hashes, Ledger, Timeline};
 use crate::event::Event;
 
@@ -11,21 +12,24 @@ impl<G: Game> Timeline<G> {
     pub(super) fn settle_next(&mut self) -> Result<(), Misuse> {
         let (tick, slot) = (self.settled + 1, self.guess_slot(self.settled + 1));
         let guess = &self.guesses[slot];
-        let promoted =
-            tick <= self.head && !self.diverged && guess.is_exact && guess.assumed(self.log.record(tick));
-        if promoted {
+        let was_foreseen = tick <= self.head && !self.diverged && guess.assumed(self.log.record(tick));
+        if was_foreseen && guess.is_exact {
             self.counts.promoted_ticks += 1;
         } else {
-            self.diverge();
-            self.rerun_ticks += u32::from(tick <= self.head);
             self.runner.expect_reruns_after(tick);
-            self.runner.step(self.history.prepare(tick), self.log.record(tick), Mode::Verified)?;
+            if was_foreseen && tick < self.head && self.soft.is_empty() {
+                self.check_prediction(tick)?;
+            } else {
+                self.diverge();
+                self.runner.step(self.history.prepare(tick), self.log.record(tick), Mode::Verified)?;
+            }
+            self.rerun_ticks += u32::from(self.diverged && tick <= self.head);
             self.guesses[slot].occurrences.clear();
             self.guesses[slot].occurrences.extend(self.runner.occurrences());
         }
         (self.settled, self.head) = (tick, self.head.max(tick));
         if tick > self.verified {
-            self.note_occurrences(tick, slot, promoted);
+            self.note_occurrences(tick, slot, !self.diverged);
             self.verify_through(self.final_through.max(self.truth.final_tick()));
         }
         let chain = self.take_truth_if_due(tick);
@@ -36,6 +40,37 @@ impl<G: Game> Timeline<G> {
         let hashes = self.log.hashes(tick.back(1)).then(self.hasher.hash(self.history.world(tick)));
         self.log.set_hashes(tick, Hashes { chain: chain.unwrap_or(hashes.chain), ..hashes });
         Ok(())
+    }
+
+    /// Runs a tick whose record was guessed right, but in which something was frozen. If that thing turns out to
+    /// have been at rest, the predictions after it stand.
+    fn check_prediction(&mut self, tick: Tick) -> Result<(), Misuse> {
+        self.stash_last_two();
+        let (runner, record) = (&mut self.runner, self.log.record(tick));
+        let is_same =
+            self.history.rerun(tick, |world| runner.step(world, record, Mode::Verified).map(drop))?;
+        if is_same && are_alike(&self.guesses[self.guess_slot(tick)].occurrences, self.runner.occurrences()) {
+            self.counts.resimulated_ticks += 1;
+            // Only the live world is flat, and the head is the one that is read most.
+            self.history.world_mut(self.head);
+        } else {
+            self.diverged = true;
+            self.ledger.roll_back(tick);
+        }
+        Ok(())
+    }
+
+    /// Lets go of what `verified`, which has just moved on by one, leaves behind.
+    #[inline]
+    fn retire_worlds(&mut self) {
+        let in_ring = self.head.back(self.history.capacity() as u32 - 1);
+        self.history.settle(self.verified.back(2));
+        if let Some(tick) =
+            self.verified.0.checked_sub(self.kept_ticks + 1).map(Tick).filter(|&tick| tick >= in_ring)
+        {
+            self.history.release(tick);
+            self.released_before = tick + 1;
+        }
     }
 
     /// Keeps what happened on a tick that has just settled. If it cannot be verified yet, the view hears of
@@ -63,6 +98,7 @@ impl<G: Game> Timeline<G> {
                 }
             }
             self.verified = tick;
+            self.retire_worlds();
         }
     }
 }

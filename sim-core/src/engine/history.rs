@@ -77,6 +77,13 @@ impl History {
         &mut self.live
     }
 
+    /// Runs `tick` again, as [`prepare`](Self::prepare) would let the caller, and says whether its world is as it was.
+    pub fn rerun<E>(&mut self, tick: Tick, run: impl FnOnce(&mut World) -> Result<(), E>) -> Result<bool, E> {
+        self.save();
+        run(self.prepare(tick))?;
+        Ok(self.live.same_as(&self.slots[self.live_slot]))
+    }
+
     /// The world of `tick` to write, and that of `other` to read.
     ///
     /// # Panics
@@ -113,9 +120,10 @@ impl History {
     }
 
     /// Says that the world of `tick` will never be read again, so that its pages can serve new ticks.
+    #[inline]
     pub fn release(&mut self, tick: Tick) {
         let slot = self.slot(tick);
-        self.slots[slot].save_from(&self.blank, None, &mut self.pool);
+        self.slots[slot].release_pages(&self.blank, &mut self.pool);
     }
 
     #[inline]

@@ -221,7 +221,7 @@ impl<G: Game> Runner<G> {
         sim.stage.roles.clear();
         sim.stage.children.forget();
         sim.events.clear();
-        (sim.stage.filtered, sim.stage.held_any_back, sim.verified) = (false, false, true);
+        (sim.stage.filtered, sim.stage.made_any_soft, sim.verified) = (false, false, true);
         let result = work(&self.game, sim);
         sim.stage.close_holes();
         sim.stage.world.seal();
@@ -254,13 +254,13 @@ fn run_tick<G: Game>(
     (record, attendance): (&Record<G>, Attendance),
     mode: Mode,
 ) -> Outcome {
-    (*sim.asked.get_mut(), *sim.looked_back.get_mut()) = (false, false);
+    (*sim.asked.get_mut(), *sim.looked_back.get_mut(), *sim.stage.met_frozen.get_mut()) =
+        (false, false, false);
     if let Mode::Predicted { guessed, held } = mode {
         (sim.verified, sim.guessed) = (false, guessed);
         assign_roles(&mut sim.stage, held);
     }
-    let count = |sim: &Sim<G>, role: Role| sim.stage.roles.iter().filter(|&&held| held == role).count();
-    let (frozen, soft) = (count(sim, Role::Frozen), sim.stage.roles.contains(&Role::Soft));
+    let (frozen, soft) = (Role::Frozen.count_in(&sim.stage.roles), Role::Soft.count_in(&sim.stage.roles) > 0);
     let entities_run = sim.entities().len() - frozen;
     let running = sim.finished_at().is_none();
     if running {
@@ -280,7 +280,8 @@ fn run_tick<G: Game>(
         game.tick(sim);
         game.capture(sim);
     }
-    let is_exact = frozen == 0 && !soft && !sim.stage.held_any_back && !*sim.asked.get_mut();
+    let is_exact =
+        !(soft || sim.stage.made_any_soft || *sim.stage.met_frozen.get_mut() || *sim.asked.get_mut());
     Outcome { is_exact, looked_back: *sim.looked_back.get_mut(), entities_run }
 }
 

@@ -102,7 +102,7 @@ impl Soft {
     /// where that leaves it. One that the `verified` world does not have yet is left alone.
     #[inline]
     pub fn steer(&mut self, history: &mut History, roles: &[Role], head: Tick, verified: Tick) {
-        if !self.is_empty() || roles.contains(&Role::Soft) {
+        if !self.is_empty() || Role::Soft.count_in(roles) > 0 {
             let (world, known) = history.pair_mut(head, verified);
             self.enrol(world, roles, known);
             self.correct(world);

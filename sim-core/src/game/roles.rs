@@ -17,6 +17,15 @@ pub enum Role {
     Frozen,
 }
 
+impl Role {
+    /// Each count fits a byte, so that a vector instruction takes many roles at once.
+    #[inline]
+    pub(crate) fn count_in(self, roles: &[Role]) -> usize {
+        let in_chunk = |chunk: &[Role]| chunk.iter().fold(0, |count, &role| count + u8::from(role == self));
+        roles.chunks(224).map(|chunk| usize::from(in_chunk(chunk))).sum()
+    }
+}
+
 /// A circle or sphere outside which entities behave as [`Policy::Relay`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -76,7 +76,7 @@ impl Stage {
         if self.filtered {
             let role = self.policies.role_of(&self.world, entity);
             self.roles.push(role);
-            self.held_any_back |= role != Role::Run;
+            self.made_any_soft |= role == Role::Soft;
         }
         self.log.push(Entry::about(entity, self.key, What::Appeared(prefab)));
         Spawn { stage: self, entity }
@@ -129,7 +129,7 @@ impl Stage {
             let after = self.policies.role_of(&self.world, entity);
             if after != before {
                 self.roles[row] = after;
-                self.held_any_back |= after != Role::Run;
+                self.made_any_soft |= after == Role::Soft;
             }
         }
     }

@@ -3,6 +3,7 @@
 use core::any::Any;
 use core::fmt;
 use core::ops::Deref;
+use core::sync::atomic::{AtomicBool, Ordering};
 
 use super::despawn::Children;
 use super::edition::Edition;
@@ -83,8 +84,10 @@ pub struct Stage {
     pub(crate) filtered: bool,
     /// One for each entity, in their order, while `filtered`.
     pub(crate) roles: Vec<Role>,
-    /// Whether an entity took a role other than `Run` in the middle of this tick.
-    pub(crate) held_any_back: bool,
+    /// Whether an entity became soft in the middle of this tick.
+    pub(crate) made_any_soft: bool,
+    /// Set once the tick has found an entity to be frozen. Until then it has done what a verified one would.
+    pub(crate) met_frozen: AtomicBool,
     pub(crate) log: Vec<Entry>,
     pub(crate) source: Option<Entity>,
     pub(crate) key: Option<PredictionKey>,
@@ -116,7 +119,8 @@ impl Stage {
             policies: Policies::default(),
             filtered: false,
             roles: Vec::new(),
-            held_any_back: false,
+            made_any_soft: false,
+            met_frozen: AtomicBool::new(false),
             log: Vec::new(),
             source: None,
             key: None,
@@ -261,11 +265,15 @@ impl Stage {
 
     #[inline]
     pub(crate) fn is_frozen_near(&self, entity: Entity, cursor: &mut usize) -> bool {
-        self.filtered
+        let is_frozen = self.filtered
             && self
                 .holed_entities()
                 .row_near(entity, cursor)
-                .is_some_and(|row| self.roles[row] == Role::Frozen)
+                .is_some_and(|row| self.roles[row] == Role::Frozen);
+        if is_frozen {
+            self.met_frozen.store(true, Ordering::Relaxed);
+        }
+        is_frozen
     }
 
     /// Sets `frozen` to one flag for each row of `T`, or to none at all if no row is frozen.
@@ -286,7 +294,9 @@ impl Stage {
             frozen.extend(self.roles[start..start + run].iter().map(|&role| role == Role::Frozen));
             wanted = &wanted[run..];
         }
-        if !frozen.contains(&true) {
+        if bytemuck::cast_slice::<bool, u8>(frozen).contains(&1) {
+            self.met_frozen.store(true, Ordering::Relaxed);
+        } else {
             frozen.clear();
         }
     }

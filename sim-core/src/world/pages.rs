@@ -97,6 +97,11 @@ impl<T: State> Pages<T> {
     }
 
     #[inline]
+    pub fn is_shared(&self) -> bool {
+        self.shared.is_some()
+    }
+
+    #[inline]
     pub fn page_count(&self) -> usize {
         self.len().div_ceil(Self::ROWS)
     }

@@ -46,6 +46,16 @@ impl World {
         }
     }
 
+    /// Empties the stores that hold pages. The others are small, and may well match what is saved here next.
+    #[inline]
+    pub(crate) fn release_pages(&mut self, blank: &World, pool: &mut PagePool) {
+        for number in 0..if self.may_share { self.stamps.len() } else { 0 } {
+            if self.stores[number].is_shared() {
+                self.save_store_from(number, blank, None, pool);
+            }
+        }
+    }
+
     /// Makes one store equal to that of `source`, stamps and all.
     pub(crate) fn copy_store_from(&mut self, number: usize, source: &World) {
         let store = self.store_mut(number);

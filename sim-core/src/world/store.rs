@@ -48,6 +48,7 @@ pub(crate) trait Store: Any + Send + Sync {
     /// See [`Pages::save_from`](super::pages::Pages::save_from).
     fn save_from(&mut self, source: &dyn Store, earlier: Option<&dyn Store>, spares: &mut dyn Spares)
     -> bool;
+    fn is_shared(&self) -> bool;
     fn flatten(&mut self);
     fn drop_slices(&mut self);
     fn seal(&mut self, fresh: Stamp);
@@ -195,6 +196,10 @@ impl<T: State> Store for Column<T> {
                 table,
             )
             | self.values.save_from(&source.values, earlier.map(|earlier| &earlier.values), values)
+    }
+
+    fn is_shared(&self) -> bool {
+        self.values.is_shared()
     }
 
     fn flatten(&mut self) {
