@@ -92,7 +92,7 @@ pub(crate) struct Timeline<G: Game> {
     /// The predicted ticks that this rollback has run again so far, as verified ones.
     rerun_ticks: u32,
     truth: Truth,
-    /// The last two worlds as they were before this update's rollback, while `stashed`.
+    /// What blends in the last two worlds, as it was before this update's rollback, while `stashed`.
     before_rollback: Option<[World; 2]>,
     stashed: bool,
     ahead: Option<Box<[World; 2]>>,
@@ -390,7 +390,10 @@ impl<G: Game> Timeline<G> {
     fn stash_last_two(&mut self) {
         let last_two = [self.head.back(1).max(self.oldest()), self.head];
         if let Some(stash) = &mut self.before_rollback {
-            stash.iter_mut().zip(last_two).for_each(|(kept, tick)| self.history.keep_in(tick, kept));
+            stash
+                .iter_mut()
+                .zip(last_two)
+                .for_each(|(kept, tick)| self.easing.keep(&mut self.history, tick, kept));
             self.stashed = true;
         }
     }

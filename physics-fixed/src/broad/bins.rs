@@ -57,14 +57,17 @@ impl<const D: usize> Bins<D> {
         }
     }
 
-    fn file_all(&mut self) {
-        let mut sample = [0; 9];
-        for (at, extent) in sample.iter_mut().enumerate() {
-            let aabb = self.boxes.get(at * self.boxes.len() / 9);
-            *extent = aabb.filter(|aabb| !aabb.is_empty()).map_or(0, Aabb::extent);
-        }
+    /// Those of nine boxes, from the least.
+    pub fn sampled_extents(&self) -> [u32; 9] {
+        let mut sample = from_fn(|at| {
+            self.boxes.get(at * self.boxes.len() / 9).filter(|aabb| !aabb.is_empty()).map_or(0, Aabb::extent)
+        });
         sample.sort_unstable();
-        (self.least_level, self.levels) = (level_for(sample[4]), 0);
+        sample
+    }
+
+    fn file_all(&mut self) {
+        (self.least_level, self.levels) = (level_for(self.sampled_extents()[4]), 0);
         self.heads.resize(self.boxes.len().next_power_of_two(), END);
         self.next.resize(self.boxes.len(), END);
         for id in 0..self.boxes.len() {
@@ -245,20 +248,23 @@ mod tests {
     use super::*;
     use crate::dice::Dice;
 
-    fn some_box<const D: usize>(dice: &mut Dice) -> Aabb<D> {
-        let size = [40, 300, 300, 300, 300, 300, 2000, 30_000][dice.below(8) as usize];
-        let min = from_fn(|_| dice.below(16_000) as i32 - 8000);
-        let aabb = Aabb { min, max: from_fn(|axis| min[axis] + dice.below(size) as i32) };
-        if dice.below(20) == 0 { Aabb::EMPTY } else { aabb }
+    impl<const D: usize> Aabb<D> {
+        /// Most are of one size, and a few are empty.
+        pub(crate) fn random(dice: &mut Dice, spread: u32) -> Self {
+            let size = [40, 300, 300, 300, 300, 300, 2000, 30_000][dice.below(8) as usize];
+            let min = from_fn(|_| dice.below(spread) as i32 - spread as i32 / 2);
+            let aabb = Aabb { min, max: from_fn(|axis| min[axis] + dice.below(size) as i32) };
+            if dice.below(20) == 0 { Aabb::EMPTY } else { aabb }
+        }
     }
 
     fn finds_what_a_scan_would<const D: usize>() {
         let (mut dice, mut bins, mut met) = (Dice::new(D as u64), Bins::<D>::default(), 0);
-        bins.boxes_mut().extend((0..2000).map(|_| some_box(&mut dice)));
+        bins.boxes_mut().extend((0..2000).map(|_| Aabb::random(&mut dice, 16_000)));
         bins.file();
         for round in 0..400 {
-            (0..10).for_each(|_| bins.set(dice.below(2000) as usize, some_box(&mut dice)));
-            let probe = some_box(&mut dice);
+            (0..10).for_each(|_| bins.set(dice.below(2000) as usize, Aabb::random(&mut dice, 16_000)));
+            let probe = Aabb::random(&mut dice, 16_000);
             let length = [0, 500, 9000, 1 << 30][round % 4];
             let travel = from_fn(|_| i64::from(dice.below(length)) - i64::from(length / 2));
             let mut found = Vec::new();

@@ -22,12 +22,17 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
         let Self { roster, movers, pace: (units, _), .. } = self;
         let (bodies, builds) = (world.column::<S::Body>().rows(), &roster.rows.builds);
         boxes.clear();
-        boxes.resize(builds.len(), Aabb::EMPTY);
-        for (proxy, aabb) in movers.proxies().iter().zip(movers.boxes()) {
-            boxes[proxy.row as usize] = boxes[proxy.row as usize].union(aabb);
-        }
-        // One at rest that was far from all that moved got no proxy.
-        if movers.awake_count() < builds.len() {
+        let proxies = movers.proxies();
+        if proxies.len() == builds.len()
+            && proxies.iter().zip(0..).fold(true, |all, (proxy, row)| all & (proxy.row == row))
+        {
+            boxes.extend_from_slice(movers.boxes());
+        } else {
+            boxes.resize(builds.len(), Aabb::EMPTY);
+            for (proxy, aabb) in proxies.iter().zip(movers.boxes()) {
+                boxes[proxy.row as usize] = boxes[proxy.row as usize].union(aabb);
+            }
+            // One at rest that was far from all that moved got no proxy.
             for ((aabb, body), build) in
                 boxes.iter_mut().zip(bodies).zip(builds).filter(|((aabb, _), _)| aabb.is_empty())
             {

@@ -476,8 +476,12 @@ impl<const D: usize> Movers<D> {
     /// Lists as present the bodies that are awake, and those that the sieve cannot rule out.
     fn sift<S: Dimension>(&mut self, bodies: &[S::Body], roster: &Roster<S>, units: &Units) {
         self.present.clear();
-        if self.awake.len() == bodies.len() || self.awake.is_empty() {
-            return self.present.extend_from_slice(&self.awake);
+        if self.awake.is_empty() {
+            return;
+        }
+        // The sieve costs about as much for a body that is awake as it saves on one at rest.
+        if 2 * self.awake.len() > bodies.len() {
+            return self.present.extend(0..bodies.len() as u32);
         }
         let reaches = self.awake.iter().map(|&row| {
             let (mover, build) = (&self.list[row as usize], &roster.rows.builds[row as usize]);

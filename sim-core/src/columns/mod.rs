@@ -59,6 +59,12 @@ pub fn aligned_rows<T: State>(one: &Column<T>, other: &Column<T>) -> usize {
     one.index.aligned_rows(&other.index)
 }
 
+/// One row, with no copy of a column that is in pages.
+#[inline]
+pub fn row<T: State>(column: &Column<T>, row: usize) -> Option<&T> {
+    column.values.get(row)
+}
+
 /// The list of `T` as a column that has a version.
 #[inline]
 pub fn sealed_list<T: State>(stage: &mut Stage, list: StoreId) -> &Column<T> {

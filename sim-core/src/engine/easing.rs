@@ -1,12 +1,13 @@
 //! What is drawn: values between two ticks, with the jumps of rollbacks eased out. None of it is state.
 
 use super::blend::{LaneTable, Plan, is_zero};
-use super::{Role, Soft};
+use super::{History, Role, Soft};
 use crate::State;
 use crate::math::{Fx, Vec3};
 use crate::state::Rotation;
-use crate::state::ids::Entity;
+use crate::state::ids::{Entity, Tick};
 use crate::world::World;
+use crate::world::builtin::TELEPORTS;
 use crate::world::index::Index;
 use crate::world::schema::{Kind, MAX_BLEND_LANES};
 use crate::world::store::for_each_changed;
@@ -82,6 +83,11 @@ impl Easing {
     #[inline]
     pub fn is_relayed(&self, entity: Entity) -> bool {
         self.relayed.row_of(entity).is_some()
+    }
+
+    /// Puts in `kept` what [`absorb`](Self::absorb) will read of the world of `tick`, which is about to be run again.
+    pub fn keep(&self, history: &mut History, tick: Tick, kept: &mut World) {
+        history.keep_stores_in(tick, kept, self.plan.parts.iter().map(|part| part.0).chain([TELEPORTS.0]));
     }
 
     /// Hides the difference between two predictions of one moment.

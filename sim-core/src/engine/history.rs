@@ -105,11 +105,29 @@ impl History {
 
     /// Like [`keep`](Self::keep), in place of an earlier one, whose pages go back to the pool.
     pub fn keep_in(&mut self, tick: Tick, kept: &mut World) {
+        let slot = self.saved_slot(tick);
+        kept.save_from(&self.slots[slot], Some(&self.slots[slot]), &mut self.pool);
+    }
+
+    /// The same for the header and some stores alone.
+    pub(super) fn keep_stores_in(
+        &mut self,
+        tick: Tick,
+        kept: &mut World,
+        stores: impl Iterator<Item = usize>,
+    ) {
+        let slot = self.saved_slot(tick);
+        let source = &self.slots[slot];
+        kept.header = source.header;
+        stores.for_each(|number| kept.save_store_from(number, source, Some(source), &mut self.pool));
+    }
+
+    fn saved_slot(&mut self, tick: Tick) -> usize {
         let slot = self.slot(tick);
         if slot == self.live_slot {
             self.save();
         }
-        kept.save_from(&self.slots[slot], Some(&self.slots[slot]), &mut self.pool);
+        slot
     }
 
     /// Says that the world of `tick` will seldom be read from now on.

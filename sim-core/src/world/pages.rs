@@ -8,7 +8,7 @@ use core::ops::Range;
 use twox_hash::XxHash3_64;
 
 use super::Column;
-use super::shared::{Page, Pool, Shared};
+use super::shared::{CHAPTER_PAGES, Page, Pool, Shared, places, unlike};
 use super::stamp::Stamp;
 use crate::State;
 use crate::math::mix::mix;
@@ -106,8 +106,19 @@ impl<T: State> Pages<T> {
         self.len().div_ceil(Self::ROWS)
     }
 
+    /// Those of the pages of a chapter.
+    #[inline(always)]
+    pub fn stamps(&self, chapter: usize) -> &[Stamp] {
+        match &self.shared {
+            Some(shared) => shared.stamps(chapter),
+            None => {
+                &self.stamps[chapter * CHAPTER_PAGES..self.stamps.len().min((chapter + 1) * CHAPTER_PAGES)]
+            }
+        }
+    }
+
     /// A page's stamp and rows.
-    #[inline]
+    #[inline(always)]
     pub fn page(&self, page: usize) -> Page<'_, T> {
         match &self.shared {
             Some(shared) => shared.page(page),
@@ -120,15 +131,16 @@ impl<T: State> Pages<T> {
 
     /// The first row from `start` on that differs from the same row of `other`, or that `other` lacks.
     pub fn next_difference(&self, other: &Self, start: usize) -> Option<usize> {
-        let both = self.page_count().min(other.page_count());
-        let differing = (start / Self::ROWS..both).find_map(|page| {
-            let ((stamp, ours), (their_stamp, theirs)) = (self.page(page), other.page(page));
-            if stamp.matches(their_stamp) {
-                return None;
-            }
-            let first = start.max(page * Self::ROWS);
-            let mut pairs = ours.iter().zip(theirs).skip(first % Self::ROWS);
-            Some(first + pairs.position(|(ours, theirs)| !ours.same(theirs))?)
+        let chapters = self.page_count().min(other.page_count()).div_ceil(CHAPTER_PAGES);
+        let in_page = |page: usize| {
+            let skipped = start.saturating_sub(page * Self::ROWS);
+            let (ours, theirs) = (self.page(page).1.get(skipped..)?, other.page(page).1.get(skipped..)?);
+            let place = ours.iter().zip(theirs).position(|(ours, theirs)| !ours.same(theirs))?;
+            Some(page * Self::ROWS + skipped + place)
+        };
+        let differing = (start / Self::ROWS / CHAPTER_PAGES..chapters).find_map(|chapter| {
+            places(unlike(self.stamps(chapter), other.stamps(chapter)))
+                .find_map(|place| in_page(chapter * CHAPTER_PAGES + place))
         });
         differing.or_else(|| Some(start.max(other.len())).filter(|&row| row < self.len()))
     }
@@ -338,7 +350,7 @@ impl<T: State> Pages<T> {
         }
         (self.whole, self.rows, self.stamps) = (source.whole, Vec::new(), Vec::new());
         let earlier = earlier.and_then(|earlier| earlier.shared.as_deref());
-        self.shared.get_or_insert_default().save(source.len(), |page| source.page(page), earlier, pool);
+        self.shared.get_or_insert_default().save(source, earlier, pool);
         true
     }
 

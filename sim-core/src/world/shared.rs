@@ -1,21 +1,58 @@
 //! Rows as pages that many worlds can hold at once, and the pool that such pages come from.
 //!
 //! Pages are grouped in chapters, which are shared too. So a world whose level has not changed holds one
-//! pointer for each 64 KiB of it.
+//! pointer for each 16 KiB of it.
 
+use core::mem::replace;
 use std::sync::{Arc, OnceLock};
 
 use super::pages::Pages;
 use super::stamp::Stamp;
 use crate::State;
 
-const CHAPTER_PAGES: usize = 32;
+/// Few, because changing one page of a shared chapter touches the count of each. A `u8` has a bit for each.
+pub(super) const CHAPTER_PAGES: usize = 8;
 
 /// A page's stamp and its rows.
 pub(super) type Page<'a, T> = (Stamp, &'a [T]);
 
-/// Each buffer has a whole page's length. The rows past the end of the last mean nothing.
-type Chapter<T> = Vec<(Stamp, Arc<[T]>)>;
+#[derive(Clone)]
+struct Chapter<T> {
+    /// Side by side, so that finding the pages that differ reads nothing else.
+    stamps: [Stamp; CHAPTER_PAGES],
+    /// Each has a whole page's length. The rows past the end of the last mean nothing.
+    pages: [Option<Arc<[T]>>; CHAPTER_PAGES],
+}
+
+impl<T> Chapter<T> {
+    #[inline]
+    fn rows(&self, page: usize) -> &[T] {
+        self.pages[page].as_deref().unwrap_or_default()
+    }
+
+    /// Whether it has just these pages.
+    #[inline]
+    fn is(&self, stamps: &[Stamp]) -> bool {
+        unlike(&self.stamps, stamps) == 0 && self.pages.get(stamps.len()).is_none_or(Option::is_none)
+    }
+}
+
+/// A bit for each page of a chapter that both have, and that may differ.
+#[inline]
+pub(super) fn unlike(ours: &[Stamp], theirs: &[Stamp]) -> u8 {
+    let pairs = ours.iter().zip(theirs).take(CHAPTER_PAGES).enumerate();
+    pairs.fold(0, |bits, (page, (ours, &theirs))| bits | u8::from(!ours.matches(theirs)) << page)
+}
+
+/// The places of the set bits.
+#[inline]
+pub(super) fn places(mut bits: u8) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let place = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        place
+    })
+}
 
 pub(super) struct Shared<T> {
     chapters: Vec<Arc<Chapter<T>>>,
@@ -46,8 +83,15 @@ impl<T: State> Shared<T> {
 
     #[inline]
     pub fn page(&self, page: usize) -> Page<'_, T> {
-        let (stamp, rows) = &self.chapters[page / CHAPTER_PAGES][page % CHAPTER_PAGES];
-        (*stamp, &rows[..Self::ROWS.min(self.len - page * Self::ROWS)])
+        let (chapter, place) = (&self.chapters[page / CHAPTER_PAGES], page % CHAPTER_PAGES);
+        (chapter.stamps[place], &chapter.rows(place)[..Self::ROWS.min(self.len - page * Self::ROWS)])
+    }
+
+    /// Those of the pages of a chapter.
+    #[inline]
+    pub fn stamps(&self, chapter: usize) -> &[Stamp] {
+        let pages = self.len.div_ceil(Self::ROWS) - chapter * CHAPTER_PAGES;
+        &self.chapters[chapter].stamps[..pages.min(CHAPTER_PAGES)]
     }
 
     #[cold]
@@ -73,45 +117,27 @@ impl<T: State> Shared<T> {
         self.drop_slice();
     }
 
-    /// Becomes the `len` rows whose pages `source` gives, and shares with `earlier` what that has of them.
-    pub fn save<'a>(
-        &mut self,
-        len: usize,
-        source: impl Fn(usize) -> Page<'a, T>,
-        earlier: Option<&Self>,
-        pool: &mut Pool<T>,
-    ) {
-        let pages = len.div_ceil(Self::ROWS);
-        let chapters = pages.div_ceil(CHAPTER_PAGES);
-        self.len = len;
+    /// Becomes the rows of `source`, and shares with `earlier` what that has of them.
+    pub fn save(&mut self, source: &Pages<T>, earlier: Option<&Self>, pool: &mut Pool<T>) {
+        let chapters = source.page_count().div_ceil(CHAPTER_PAGES);
+        self.len = source.len();
         self.drop_slice();
-        self.chapters
-            .drain(chapters.min(self.chapters.len())..)
-            .for_each(|chapter| pool.return_chapter(chapter));
+        while self.chapters.len() > chapters {
+            self.chapters.pop().into_iter().for_each(|chapter| pool.return_chapter(chapter));
+        }
         for number in 0..chapters {
-            let wanted = (number * CHAPTER_PAGES..pages.min((number + 1) * CHAPTER_PAGES)).map(&source);
-            let holds_them = |chapter: &Chapter<T>| {
-                chapter.len() == wanted.len()
-                    && chapter.iter().zip(wanted.clone()).all(|(held, page)| held.0.matches(page.0))
-            };
-            if number == self.chapters.len() {
-                self.chapters.push(pool.take_chapter());
-            }
-            let ours = &mut self.chapters[number];
-            match earlier.and_then(|earlier| earlier.chapters.get(number)) {
-                Some(theirs) if holds_them(theirs) && Arc::ptr_eq(ours, theirs) => {}
-                Some(theirs) if holds_them(theirs) => {
-                    pool.return_chapter(core::mem::replace(ours, Arc::clone(theirs)))
-                }
-                _ if holds_them(ours) => {}
-                theirs => {
-                    if Arc::get_mut(ours).is_none() {
-                        let mut own = pool.take_chapter();
-                        Arc::make_mut(&mut own).extend_from_slice(ours);
-                        *ours = own;
-                    }
-                    let ours = Arc::get_mut(ours).expect("a spare chapter has no other holder");
-                    save_chapter(ours, wanted, theirs.map_or(&[], |theirs| &theirs[..]), pool);
+            let (wanted, theirs) = (source.stamps(number), earlier.and_then(|it| it.chapters.get(number)));
+            match (self.chapters.get_mut(number), theirs.filter(|theirs| theirs.is(wanted))) {
+                (Some(ours), Some(theirs)) if Arc::ptr_eq(ours, theirs) => {}
+                (Some(ours), Some(theirs)) => pool.return_chapter(replace(ours, Arc::clone(theirs))),
+                (None, Some(theirs)) => self.chapters.push(Arc::clone(theirs)),
+                (Some(ours), None) if ours.is(wanted) => {}
+                (ours, None) => {
+                    let ours = match ours {
+                        Some(ours) => ours,
+                        None => self.chapters.push_mut(pool.take_chapter()),
+                    };
+                    save_chapter(pool.make_own(ours), (source, number), theirs.map(|it| &**it), pool);
                 }
             }
         }
@@ -119,33 +145,37 @@ impl<T: State> Shared<T> {
 }
 
 /// A page that no other world holds is overwritten where it is.
-fn save_chapter<'a, T: State>(
+fn save_chapter<T: State>(
     ours: &mut Chapter<T>,
-    wanted: impl ExactSizeIterator<Item = Page<'a, T>>,
-    earlier: &[(Stamp, Arc<[T]>)],
+    (source, chapter): (&Pages<T>, usize),
+    earlier: Option<&Chapter<T>>,
     pool: &mut Pool<T>,
 ) {
-    ours.drain(wanted.len().min(ours.len())..).for_each(|(_, page)| pool.return_page(page));
-    for (number, (stamp, rows)) in wanted.enumerate() {
-        let held = ours.get_mut(number);
-        if held.as_ref().is_some_and(|held| held.0.matches(stamp)) {
+    let wanted = source.stamps(chapter);
+    let rows_of = |place: usize| source.page(chapter * CHAPTER_PAGES + place).1;
+    ours.stamps[wanted.len()..].fill(Stamp::WRITTEN);
+    ours.pages[wanted.len()..].iter_mut().for_each(|page| pool.return_page(page.take()));
+    // The pages are mostly out of the cache. Reading all their counts before any copy lets the waits overlap.
+    let mut to_copy = 0;
+    for place in places(unlike(&ours.stamps, wanted)) {
+        ours.stamps[place] = wanted[place];
+        let page = &mut ours.pages[place];
+        if let Some(theirs) = earlier.filter(|theirs| theirs.stamps[place].matches(wanted[place])) {
+            pool.return_page(replace(page, theirs.pages[place].clone()));
             continue;
         }
-        let page = if let Some((_, page)) = earlier.get(number).filter(|page| page.0.matches(stamp)) {
-            Arc::clone(page)
-        } else if let Some((held_stamp, page)) = held
-            && let Some(buffer) = Arc::get_mut(page)
-        {
-            buffer[..rows.len()].copy_from_slice(rows);
-            *held_stamp = stamp;
-            continue;
-        } else {
-            pool.page_of(rows)
-        };
-        match ours.get_mut(number) {
-            Some(held) => pool.return_page(core::mem::replace(held, (stamp, page)).1),
-            None => ours.push((stamp, page)),
+        if page.as_ref().is_none_or(|page| Arc::strong_count(page) > 1) {
+            *page = Some(pool.take_page(rows_of(place)[0]));
         }
+        to_copy |= 1 << place;
+    }
+    let mut buffers: [&mut [T]; CHAPTER_PAGES] = Default::default();
+    for (place, page) in ours.pages.iter_mut().enumerate().filter(|(place, _)| to_copy >> place & 1 == 1) {
+        buffers[place] = page.as_mut().and_then(Arc::get_mut).expect("it has no other holder");
+    }
+    for place in places(to_copy) {
+        let rows = rows_of(place);
+        buffers[place][..rows.len()].copy_from_slice(rows);
     }
 }
 
@@ -167,26 +197,36 @@ impl<T: State> Pool<T> {
         self.pages.made.saturating_sub(self.pages.idle.len()) * Pages::<T>::ROWS * size_of::<T>()
     }
 
-    fn page_of(&mut self, rows: &[T]) -> Arc<[T]> {
-        let mut page = self.pages.take(|| core::iter::repeat_n(rows[0], Pages::<T>::ROWS).collect());
-        Arc::get_mut(&mut page).expect("a spare page has no other holder")[..rows.len()]
-            .copy_from_slice(rows);
-        page
+    #[inline]
+    fn take_page(&mut self, filler: T) -> Arc<[T]> {
+        self.pages.take(|| core::iter::repeat_n(filler, Pages::<T>::ROWS).collect())
     }
 
     fn take_chapter(&mut self) -> Arc<Chapter<T>> {
-        self.chapters.take(|| Arc::new(Vec::with_capacity(CHAPTER_PAGES)))
+        self.chapters.take(|| Arc::new(Chapter { stamps: [Stamp::WRITTEN; _], pages: Default::default() }))
     }
 
-    fn return_page(&mut self, page: Arc<[T]>) {
-        if Arc::strong_count(&page) == 1 {
+    /// Like `Arc::make_mut`, with a spare chapter.
+    #[inline]
+    fn make_own<'a>(&mut self, chapter: &'a mut Arc<Chapter<T>>) -> &'a mut Chapter<T> {
+        if Arc::strong_count(chapter) > 1 {
+            let shared = replace(chapter, self.take_chapter());
+            Arc::make_mut(chapter).clone_from(&shared);
+        }
+        Arc::make_mut(chapter)
+    }
+
+    #[inline]
+    fn return_page(&mut self, page: Option<Arc<[T]>>) {
+        if let Some(page) = page.filter(|page| Arc::strong_count(page) == 1) {
             self.pages.idle.push(page);
         }
     }
 
     fn return_chapter(&mut self, mut chapter: Arc<Chapter<T>>) {
-        if let Some(pages) = Arc::get_mut(&mut chapter) {
-            pages.drain(..).for_each(|(_, page)| self.return_page(page));
+        if let Some(own) = Arc::get_mut(&mut chapter) {
+            own.stamps.fill(Stamp::WRITTEN);
+            own.pages.iter_mut().for_each(|page| self.return_page(page.take()));
             self.chapters.idle.push(chapter);
         }
     }

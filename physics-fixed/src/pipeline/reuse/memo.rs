@@ -1,18 +1,17 @@
 //! What one step read and wrote, and the memos of the ticks that may run again.
 
-use retick::columns::{Excerpt, PagePool, Reruns, StoreHasher, StoreId};
+use retick::columns::{self, Excerpt, PagePool, Reruns, StoreHasher, StoreId};
 use retick::math::Fx;
-use retick::{Entity, Stage, Tick, World};
+use retick::{Column, Entity, Stage, Tick, World};
 
+use super::footprints::Footprints;
 use super::lists::{Hold, Shelf};
-use crate::broad::Bins;
-use crate::events::ContactEvent;
 use crate::joint::JointBreak;
 use crate::pipeline::Step;
 use crate::pipeline::dimension::{Dimension, Settings};
 use crate::pipeline::ledger::LEVEL;
 use crate::pipeline::level::Level;
-use crate::pipeline::state::{Broken, Dormant, Load, Overlap, Thrust};
+use crate::pipeline::state::{Broken, Dormant, Heard, Load, Overlap, Thrust};
 use crate::solver::Contact;
 
 /// More than any session predicts, even with a few steps to a tick.
@@ -51,11 +50,12 @@ pub(super) struct Memo<const D: usize> {
     /// One for each body, or none if none was frozen.
     pub frozen: Vec<bool>,
     /// For each body, a box around all that it could have met.
-    pub bins: Bins<D>,
+    pub footprints: Footprints<D>,
     /// Whether the boxes take in the paths that the bodies really took, as a sensor that moves needs.
     pub covers_paths: bool,
-    /// Each with whether its pair is gone, which decides its place.
-    pub events: Vec<(bool, ContactEvent)>,
+    pub events: Column<Heard<D>>,
+    /// How many of the first events are of pairs that are gone, which have an order of their own.
+    pub partings: usize,
     pub broken: Vec<JointBreak>,
     /// What the full step cost, in bodies, contacts and joints.
     pub work: usize,
@@ -67,6 +67,7 @@ pub(super) struct Stores<S: Dimension, const D: usize> {
     pub load: StoreId,
     pub joint: StoreId,
     pub part: StoreId,
+    pub events: StoreId,
     /// The other components.
     pub sources: Vec<StoreId>,
     pub contacts: Shelf<S::Contact, 2>,
@@ -103,6 +104,7 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
             load: declared(StoreId::component::<Load<D, A>>(world)),
             joint: declared(StoreId::component::<S::Joint>(world)),
             part: declared(StoreId::component::<S::Part>(world)),
+            events: declared(StoreId::list::<Heard<D>>(world)),
             sources: S::source_stores(world).into_iter().chain([options]).map(declared).collect(),
             contacts: Shelf::new(world, |contact: &S::Contact| contact.head().pair()),
             dormant: Shelf::new(world, |Dormant(contact, bodies): &Dormant<S::Contact>| {
@@ -195,9 +197,10 @@ impl<const D: usize> Memo<D> {
             thrusts: Vec::new(),
             paces: Vec::new(),
             frozen: Vec::new(),
-            bins: Bins::default(),
+            footprints: Footprints::default(),
             covers_paths: false,
-            events: Vec::new(),
+            events: Column::default(),
+            partings: 0,
             broken: Vec::new(),
             work: 0,
         }
@@ -235,13 +238,13 @@ impl<S: Dimension, const D: usize> Open<'_, S, D> {
     ) {
         let memo = &mut *self.memo;
         memo.covers_paths = !step.roster.sensors.is_empty();
-        step.cover(stage, level, memo.covers_paths, memo.bins.boxes_mut());
-        memo.events.clear();
-        memo.events.extend(step.events.iter().map(|&(row, event)| (row == LEVEL, event)));
+        memo.footprints.edit(|boxes| step.cover(stage, level, memo.covers_paths, boxes));
+        columns::copy(&mut memo.events, columns::sealed_list(stage, self.stores.events));
+        memo.partings = step.events.partition_point(|&(row, _)| row == LEVEL);
         memo.broken.clear();
         memo.broken.extend(stage.list::<Broken<D>>().iter().map(|broken| broken.0));
         let (awake, joints) = (step.movers.awake_count(), stage.column::<S::Joint>().iter().len());
-        let resting = memo.bins.boxes().len() - awake;
+        let resting = memo.footprints.boxes().len() - awake;
         memo.work = awake + resting / RESTING_PER_AWAKE + stage.list::<S::Contact>().len() + joints;
         self.keep_written(stage);
     }

@@ -14,6 +14,7 @@
 
 mod budget;
 mod dirt;
+mod footprints;
 mod lists;
 mod memo;
 mod rerun;

@@ -1,7 +1,7 @@
 //! Steps the dirty entities alone, and splices what they did into what a memo's step did.
 
 use bytemuck::TransparentWrapper;
-use retick::columns::{self, Excerpt};
+use retick::columns::{self, Excerpt, StoreId};
 use retick::{Entity, Stage, World};
 
 use super::memo::{Memo, Open, Stores};
@@ -27,7 +27,8 @@ pub(super) struct Rerun<S: Dimension, const D: usize, const A: usize> {
     rows: Vec<u32>,
     boxes: Vec<Aabb<D>>,
     other_rows: Vec<u32>,
-    events: Vec<(bool, ContactEvent)>,
+    /// Each with whether its pair is gone: those of the dirt, and all.
+    events: [Vec<(bool, ContactEvent)>; 2],
     heard: Vec<Heard<D>>,
 }
 
@@ -74,17 +75,18 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
         if is_kept {
             open.keep_components_read(stage);
         }
-        self.splice_events(stage, open.memo);
+        self.splice_events(stage, open.memo, open.stores.events);
+        self.splice_broken(stage, open.memo);
         self.splice_state(stage, &mut open);
         if is_kept {
             self.rows
                 .iter()
                 .zip(&self.boxes)
-                .for_each(|(&row, &aabb)| open.memo.bins.set(row as usize, aabb));
+                .for_each(|(&row, &aabb)| open.memo.footprints.set(row as usize, aabb));
             open.keep_written(stage);
             open.memo.terms = Some(*settings);
         }
-        let clean_bodies = open.memo.bins.boxes().len() - self.rows.len();
+        let clean_bodies = open.memo.footprints.boxes().len() - self.rows.len();
         columns::count_reuse(stage, clean_bodies);
         Some(work)
     }
@@ -128,19 +130,33 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
         stores.overlaps.splice(stage, (&written.overlaps, dirt), fresh.list(), rows_hold, first_row);
     }
 
-    /// The stage has those of the dirt.
-    fn splice_events(&mut self, stage: &mut Stage, memo: &mut Memo<D>) {
-        let dirt = &self.spread.dirt;
-        self.events.clear();
-        self.events.extend(self.part.events.iter().map(|&(row, event)| (row == LEVEL, event)));
-        memo.events.retain(|(_, event)| !dirt.holds_any([event.a, event.b]));
-        merge(&mut memo.events, &self.events, |&(is_gone, event)| {
+    fn splice_events(&mut self, stage: &mut Stage, memo: &mut Memo<D>, store: StoreId) {
+        let is_clean = |Heard(event): &Heard<D>| !self.spread.dirt.holds_any([event.a, event.b]);
+        if self.part.events.is_empty() && memo.events.rows().iter().all(is_clean) {
+            return columns::restore_list(stage, store, &memo.events);
+        }
+        let [fresh, all] = &mut self.events;
+        fresh.clear();
+        fresh.extend(self.part.events.iter().map(|&(row, event)| (row == LEVEL, event)));
+        all.clear();
+        let clean = memo.events.rows().iter().enumerate().filter(|(_, heard)| is_clean(heard));
+        all.extend(clean.map(|(place, heard)| (place < memo.partings, heard.0)));
+        merge(all, fresh, |&(is_gone, event)| {
             (if is_gone { None } else { row_of::<S>(stage, event.a) }, event.a, event.b, event.sensor)
         });
         self.heard.clear();
-        self.heard.extend(memo.events.iter().map(|&(_, event)| Heard(event)));
+        self.heard.extend(all.iter().map(|&(_, event)| Heard(event)));
         stage.set_list(&self.heard);
+        columns::copy(&mut memo.events, columns::sealed_list(stage, store));
+        memo.partings = all.partition_point(|&(is_gone, _)| is_gone);
+    }
 
+    /// The stage has those of the dirt.
+    fn splice_broken(&self, stage: &mut Stage, memo: &mut Memo<D>) {
+        if memo.broken.is_empty() && stage.list::<Broken<D>>().is_empty() {
+            return;
+        }
+        let dirt = &self.spread.dirt;
         memo.broken.retain(|broken| dirt.find(broken.joint).is_err());
         let joints = stage.column::<S::Joint>();
         let fresh: &[JointBreak] = Broken::<D>::peel_slice(stage.list());

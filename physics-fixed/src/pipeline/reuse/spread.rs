@@ -12,6 +12,9 @@ use crate::format::Units;
 use crate::pipeline::dimension::{Dimension, Kinetic};
 use crate::pipeline::state::Thrust;
 
+/// In bounding-box steps: what rounding and a little more speed add to a box. It saves a second search.
+const LEEWAY: i32 = 2;
+
 #[derive(Default)]
 pub(super) struct Spread<const D: usize> {
     pub dirt: Dirt,
@@ -98,15 +101,17 @@ impl<const D: usize> Spread<D> {
         }
         self.moved.clear();
         self.moved.resize(rows - aligned, (Aabb::EMPTY, false));
-        let (boxes, mut cursor) = (memo.bins.boxes_mut(), aligned);
+        let (boxes, mut cursor) = (memo.footprints.boxes(), aligned);
         for (row, (entity, _)) in old.iter().enumerate().skip(aligned) {
             match new.row_near(entity, &mut cursor) {
                 Some(now) => self.moved[now - aligned] = (boxes[row], memo.frozen.get(row) == Some(&true)),
                 None => self.vacated.push(boxes[row]),
             }
         }
-        boxes.truncate(aligned);
-        boxes.extend(self.moved.iter().map(|moved| moved.0));
+        memo.footprints.edit(|boxes| {
+            boxes.truncate(aligned);
+            boxes.extend(self.moved.iter().map(|moved| moved.0));
+        });
         if !memo.frozen.is_empty() {
             memo.frozen.truncate(aligned);
             memo.frozen.extend(self.moved.iter().map(|moved| moved.1));
@@ -177,16 +182,17 @@ impl<const D: usize> Spread<D> {
         units: &Units,
     ) -> Aabb<D> {
         let bodies = world.column::<S::Body>();
-        let (Some(row), Some(old)) = (bodies.row_of(entity), memo.before.get::<S::Body>(entity)) else {
-            return Aabb::EMPTY;
-        };
-        let (was, from, to) = (memo.bins.boxes()[row], old.position(), bodies.rows()[row].position());
+        let Some(row) = bodies.row_of(entity) else { return Aabb::EMPTY };
+        let (was, to) = (memo.footprints.boxes()[row], bodies.rows()[row].position());
+        let olds = memo.before.column::<S::Body>();
+        let old = if self.rows_hold { columns::row(olds, row) } else { olds.get(entity) };
+        let Some(from) = old.filter(|_| !was.is_empty()).map(Kinetic::position) else { return Aabb::EMPTY };
         let moved = |corner: [i32; D]| {
             std::array::from_fn(|axis| {
                 corner[axis].saturating_add(units.coarse(to[axis]).saturating_sub(units.coarse(from[axis])))
             })
         };
-        let mut likely = if was.is_empty() { was } else { Aabb { min: moved(was.min), max: moved(was.max) } };
+        let mut likely = Aabb { min: moved(was.min), max: moved(was.max) }.grown(LEEWAY);
         if likely.overlaps(&was) {
             likely = likely.union(&was);
         } else {
@@ -220,7 +226,6 @@ impl<const D: usize> Spread<D> {
             return;
         }
         let entities = world.column::<S::Body>().entities();
-        memo.bins.file();
-        memo.bins.overlapping(aabb, |row| self.dirt.mark::<S>(world, entities[row as usize]));
+        memo.footprints.overlapping(aabb, |row| self.dirt.mark::<S>(world, entities[row as usize]));
     }
 }
