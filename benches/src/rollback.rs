@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use retick::engine::{History, Mode, Runner};
 
-use retick::{Game, Players, Record, Tick, World};
+use retick::{Game, Players, Record, Reuse, Tick, World};
 
 use crate::report::Figures;
 
@@ -24,6 +24,9 @@ pub trait Engine {
     /// Makes the saved state of `tick` the live one.
     fn restore(&mut self, tick: u32);
 
+    /// Whatever must happen before the frame from `tick`, and is no part of it.
+    fn before_frame(&mut self, _tick: u32) {}
+
     /// From the saved state of `tick`, runs and saves the next [`FRAME_TICKS`].
     fn frame(&mut self, tick: u32) {
         self.restore(tick);
@@ -34,27 +37,34 @@ pub trait Engine {
     }
 }
 
+/// Another engine with a plane scene loaded, whose moving bodies go by their place among those.
+pub trait Steerable: Engine {
+    /// Changes the velocity of one.
+    fn steer(&mut self, body: usize, change: &dyn Fn([f32; 2]) -> [f32; 2]);
+}
+
 /// A Retick game on the runner and the ring of worlds that sessions use.
 pub struct Retick<G: Game> {
     /// What runs the ticks.
     pub runner: Runner<G>,
     /// The live world.
     pub world: World,
-    history: History,
-    record: Record<G>,
+    pub(crate) history: History,
+    pub(crate) record: Record<G>,
 }
 
 impl<G: Game> Retick<G> {
-    /// One seat at 60 Hz.
+    /// One seat at 60 Hz. Every step is a full one.
     pub fn new(game: G, config: G::Config) -> Self {
-        let (runner, world) = Runner::start(game, config, 1, 60);
+        let (mut runner, world) = Runner::start(game, config, 1, 60);
+        runner.set_reuse(Reuse::Off);
         let record = Record { players: Players::first(1), ..Record::new(1) };
         Self { runner, history: History::new(&world, RING), world, record }
     }
 }
 
 /// Ticks run as predicted ones do, so that the runner's policies apply.
-const MODE: Mode = Mode::Predicted { guessed: Players::first(0), held: None };
+pub(crate) const MODE: Mode = Mode::Predicted { guessed: Players::first(0), held: None };
 
 impl<G: Game> Engine for Retick<G> {
     fn step(&mut self, _: u32) {
@@ -121,6 +131,7 @@ pub fn warm_up(engine: &mut dyn Engine) {
 fn lap(engine: &mut dyn Engine, work: Work, fastest: &mut [Duration]) {
     warm_up(engine);
     for (tick, fastest) in TIMED.zip(fastest) {
+        engine.before_frame(tick);
         let started = Instant::now();
         match work {
             Work::Step => engine.step(tick),

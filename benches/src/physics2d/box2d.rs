@@ -7,12 +7,13 @@
 use boxdd_sys::ffi::*;
 
 use super::scene::{Item, Outline, Scene, float, walking_speed};
-use crate::rollback::{Engine, RING};
+use crate::rollback::{Engine, RING, Steerable};
 
 /// Box2D with a scene loaded. Its worlds are global, so make them on one thread only.
 pub struct Box2d {
     world: b2WorldId,
     bodies: Vec<b2BodyId>,
+    moving: Vec<b2BodyId>,
     walkers: Vec<b2BodyId>,
     /// Each buffer, and how much of it is the snapshot.
     saved: [(Vec<u8>, i32); RING],
@@ -69,8 +70,11 @@ impl Box2d {
         let world =
             unsafe { b2CreateWorld(&b2WorldDef { gravity, enableSleep: false, ..b2DefaultWorldDef() }) };
         let bodies: Vec<_> = scene.items.iter().map(|item| add(world, item)).collect();
-        let walkers = bodies.iter().zip(&scene.items).filter(|(_, item)| item.outline == Outline::Capsule);
-        Self { world, walkers: walkers.map(|(&body, _)| body).collect(), bodies, saved: Default::default() }
+        let those = |is_one: fn(&Item) -> bool| {
+            bodies.iter().zip(&scene.items).filter(|(_, item)| is_one(item)).map(|(&body, _)| body).collect()
+        };
+        let (moving, walkers) = (those(|item| item.dynamic), those(|item| item.outline == Outline::Capsule));
+        Self { world, moving, walkers, bodies, saved: Default::default() }
     }
 
     /// The size of a snapshot.
@@ -90,6 +94,17 @@ impl Drop for Box2d {
     fn drop(&mut self) {
         // SAFETY: the world is alive, and is not used again.
         unsafe { b2DestroyWorld(self.world) }
+    }
+}
+
+impl Steerable for Box2d {
+    fn steer(&mut self, body: usize, change: &dyn Fn([f32; 2]) -> [f32; 2]) {
+        // SAFETY: the world and its bodies are alive.
+        unsafe {
+            let b2Vec2 { x, y } = b2Body_GetLinearVelocity(self.moving[body]);
+            let [x, y] = change([x, y]);
+            b2Body_SetLinearVelocity(self.moving[body], point(x, y));
+        }
     }
 }
 

@@ -27,6 +27,16 @@ impl SceneGame {
     }
 }
 
+/// Sets up the physics, and adds the bodies of `scene` in their order.
+pub fn load(stage: &mut Stage, scene: &Scene) {
+    let settings = Settings { gravity: vec2(0, scene.gravity), sleep: false, ..Settings::default() };
+    d2::setup(stage, settings).expect("the settings are in range");
+    for item in &scene.items {
+        let entity = stage.spawn(Prefab::new("item")).id();
+        d2::add_body(stage, entity, &body_def(item)).expect("the scene is in range");
+    }
+}
+
 fn body_def(item: &Item) -> BodyDef {
     let shape = match item.outline {
         Outline::Box => Shape::rectangle(item.size.x, item.size.y),
@@ -53,12 +63,7 @@ impl Game for SceneGame {
     }
 
     fn setup(&self, (): &(), sim: &mut Sim<Self>) {
-        let settings = Settings { gravity: vec2(0, self.scene.gravity), sleep: false, ..Settings::default() };
-        d2::setup(sim, settings).expect("the settings are in range");
-        for item in &self.scene.items {
-            let entity = sim.spawn(Prefab::new("item")).id();
-            d2::add_body(sim, entity, &body_def(item)).expect("the scene is in range");
-        }
+        load(sim, &self.scene);
     }
 
     fn tick(&self, sim: &mut Sim<Self>) {

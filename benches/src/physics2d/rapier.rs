@@ -3,7 +3,7 @@
 use rapier2d::prelude::*;
 
 use super::scene::{Item, Outline, Scene, float, walking_speed};
-use crate::rollback::{Engine, RING};
+use crate::rollback::{Engine, RING, Steerable};
 
 /// All of rapier's state. Its pipeline is working memory, and is not saved.
 #[derive(Clone, Default, serde::Serialize)]
@@ -23,6 +23,7 @@ struct State {
 pub struct Rapier {
     gravity: Vector,
     pipeline: PhysicsPipeline,
+    moving: Vec<RigidBodyHandle>,
     walkers: Vec<RigidBodyHandle>,
     live: State,
     saved: Vec<State>,
@@ -42,7 +43,7 @@ fn collider(item: &Item) -> ColliderBuilder {
 impl Rapier {
     /// Loads `scene`. rapier's defaults are 60 Hz and 4 substeps.
     pub fn new(scene: &Scene) -> Self {
-        let (mut live, mut walkers) = (State::default(), Vec::new());
+        let (mut live, mut moving, mut walkers) = (State::default(), Vec::new(), Vec::new());
         for item in &scene.items {
             let [position, velocity] =
                 [item.position, item.velocity].map(|at| Vector::new(float(at.x), float(at.y)));
@@ -54,15 +55,31 @@ impl Rapier {
             let body = RigidBodyBuilder::dynamic().translation(position).linvel(velocity).can_sleep(false);
             let body = live.bodies.insert(if walks { body.lock_rotations() } else { body });
             live.colliders.insert_with_parent(collider(item), body, &mut live.bodies);
+            moving.push(body);
             walkers.extend(walks.then_some(body));
         }
         let gravity = Vector::new(0.0, scene.gravity as f32);
-        Self { gravity, pipeline: PhysicsPipeline::new(), walkers, live, saved: vec![State::default(); RING] }
+        Self {
+            gravity,
+            pipeline: PhysicsPipeline::new(),
+            moving,
+            walkers,
+            live,
+            saved: vec![State::default(); RING],
+        }
     }
 
     /// The size of the state as rapier's manual serialises it.
     pub fn snapshot_bytes(&self) -> u64 {
         bincode::serialized_size(&self.live).expect("rapier's state can be serialised")
+    }
+}
+
+impl Steerable for Rapier {
+    fn steer(&mut self, body: usize, change: &dyn Fn([f32; 2]) -> [f32; 2]) {
+        let body = &mut self.live.bodies[self.moving[body]];
+        let [x, y] = change([body.linvel().x, body.linvel().y]);
+        body.set_linvel(Vector::new(x, y), true);
     }
 }
 

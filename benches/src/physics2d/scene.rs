@@ -80,6 +80,11 @@ impl Scene {
         Self { items, ..swarm }
     }
 
+    /// How many of its bodies move.
+    pub fn moving_bodies(&self) -> usize {
+        self.items.iter().filter(|item| item.dynamic).count()
+    }
+
     /// Adds 10,000 static tiles, which start just outside the skirmish's walls and lie all around them.
     #[must_use]
     pub fn in_large_level(mut self) -> Self {

@@ -19,6 +19,20 @@ pub struct Socket {
     pub outbox: Mailbag,
 }
 
+impl Socket {
+    /// See [`Node::deliver`].
+    pub fn deliver(&mut self, from: Address, datagram: &[u8]) {
+        self.inbox.put(from, |bytes| bytes.extend_from_slice(datagram));
+    }
+
+    /// See [`Node::collect`].
+    pub fn collect(&mut self, carry: &mut dyn FnMut(Address, &[u8])) {
+        while let Some((to, datagram)) = self.outbox.take() {
+            carry(to, datagram);
+        }
+    }
+}
+
 impl Transport for Socket {
     type Address = Address;
 
@@ -78,12 +92,10 @@ impl Node for RetickPeer {
     }
 
     fn deliver(&mut self, from: Address, datagram: &[u8]) {
-        self.socket.inbox.put(from, |bytes| bytes.extend_from_slice(datagram));
+        self.socket.deliver(from, datagram);
     }
 
     fn collect(&mut self, carry: &mut dyn FnMut(Address, &[u8])) {
-        while let Some((to, datagram)) = self.socket.outbox.take() {
-            carry(to, datagram);
-        }
+        self.socket.collect(carry);
     }
 }
