@@ -4,7 +4,7 @@
 
 use std::array::from_fn;
 
-use retick::columns::PageWatch;
+use retick::columns::{self, PageWatch};
 use retick::math::Fx;
 use retick::{Entity, Stage, State, Version, World};
 
@@ -55,6 +55,7 @@ impl<const D: usize> Crowd<D> {
     /// Brings it up to date, and says whether it did: not if looking at each collider is cheaper.
     #[inline]
     pub fn refresh<C: Member>(&mut self, stage: &mut Stage, units: &Units) -> bool {
+        columns::flatten::<C::Body>(stage);
         stage.column::<C>().iter().len() >= FEWEST_COLLIDERS && self.follow::<C>(stage, units)
     }
 

@@ -86,6 +86,7 @@ impl<G: Game> Worlds<G> {
                 }
             }
         }
+        self.history.present(self.head);
         while self.verified < confirmed.min(self.head) {
             self.verify_next();
         }

@@ -340,6 +340,7 @@ impl<G: Game> Timeline<G> {
             self.resimulate(predictor, first)?;
         }
         if before != (self.verified, self.settled) || first_wrong.is_some() {
+            self.history.present(self.head);
             self.cancel_lapsed();
         }
         Ok(())

@@ -51,8 +51,6 @@ impl<G: Game> Timeline<G> {
             self.history.rerun(tick, |world| runner.step(world, record, Mode::Verified).map(drop))?;
         if is_same && are_alike(&self.guesses[self.guess_slot(tick)].occurrences, self.runner.occurrences()) {
             self.counts.resimulated_ticks += 1;
-            // Only the live world is flat, and the head is the one that is read most.
-            self.history.world_mut(self.head);
         } else {
             self.diverged = true;
             self.ledger.roll_back(tick);

@@ -135,7 +135,7 @@ macro_rules! yard {
             let at = sim.get::<Body>(body)?.position;
             let ray = any_vector(dice, 60);
             let beyond = at + ray / 4;
-            let neighbour = cast(sim, beyond, ray);
+            let neighbour = (dice.below(2) == 0).then(|| cast(sim, beyond, ray)).flatten();
             match dice.below(20) {
                 0..3 => sim.get_mut::<Body>(body)?.velocity += any_vector(dice, 40),
                 3 => sim.get_mut::<Body>(body)?.position += any_vector(dice, 30),

@@ -86,9 +86,21 @@ impl Excerpt {
         }
     }
 
-    /// Writes its value of a component over the stage's, for each entity that has it in both.
+    /// Gives the stage its value of a component, or that of `changes`, for each entity that has it in both. Where it
+    /// can, it takes the changes itself and only lends its pages, so that the cost is that of the changes.
     #[inline]
-    pub fn write_over(&self, stage: &mut Stage, store: StoreId) {
+    pub fn restore(&mut self, stage: &mut Stage, store: StoreId, changes: &Self, pool: &mut PagePool) {
+        if stage.world.shares_store(&self.0, store.0) && changes.0.store(store.0).len() == 0 {
+            return;
+        }
+        if !self.0.patch_and_lend(store.0, &changes.0, &mut stage.world, pool) {
+            self.write_over(stage, store);
+            changes.write_over(stage, store);
+        }
+    }
+
+    #[inline]
+    fn write_over(&self, stage: &mut Stage, store: StoreId) {
         let source = self.0.store(store.0);
         if source.len() > 0 && !stage.world.shares_store(&self.0, store.0) {
             stage.world.store_mut(store.0).adopt_rows(source);

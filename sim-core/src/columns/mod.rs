@@ -53,6 +53,12 @@ pub fn seal(stage: &mut Stage, store: StoreId) {
     stage.world.seal_store(store.0);
 }
 
+/// Makes the component `T` cheap to read as a slice, which after [`Excerpt::restore`] it may not be.
+#[inline]
+pub fn flatten<T: State>(stage: &mut Stage) {
+    StoreId::component::<T>(stage).inspect(|store| stage.world.flatten_store(store.0));
+}
+
 /// How many rows from the first on have the same entity in both.
 #[inline]
 pub fn aligned_rows<T: State>(one: &Column<T>, other: &Column<T>) -> usize {

@@ -59,7 +59,14 @@ impl History {
             self.save();
             self.load(slot);
         }
+        self.live.close_drafts();
         &mut self.live
+    }
+
+    /// Makes the world of `tick` cheap to read in any way, after a rollback that ends with it.
+    #[inline]
+    pub fn present(&mut self, tick: Tick) {
+        self.world_mut(tick).unshare();
     }
 
     /// Makes the world of `tick` a copy of the one before, and returns it to run the tick on.
@@ -73,7 +80,7 @@ impl History {
             self.load(before);
         }
         self.live_slot = slot;
-        self.live.flatten();
+        self.live.unshare();
         &mut self.live
     }
 
@@ -155,7 +162,7 @@ impl History {
 
     #[inline]
     fn load(&mut self, slot: usize) {
-        self.live.copy_from(&self.slots[slot]);
+        self.live.borrow_from(&self.slots[slot]);
         (self.live_slot, self.source_slot) = (slot, slot);
     }
 }

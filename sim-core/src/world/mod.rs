@@ -4,6 +4,7 @@ pub(crate) mod builtin;
 mod column;
 mod delta;
 mod diff;
+mod draft;
 mod hash;
 mod holes;
 pub(crate) mod index;
@@ -46,8 +47,10 @@ pub struct World {
     stamps: Vec<Stamp>,
     /// Names this exact content, header included.
     pub(crate) sealed_as: Stamp,
-    /// If not, every column is flat.
-    may_share: bool,
+    /// The stores that may hold pages, as the bits of their numbers modulo 64. The others are flat, or drafts.
+    may_share: u64,
+    /// Likewise, those that may be drafts.
+    may_borrow: u64,
     holes: Holes,
 }
 
@@ -73,7 +76,8 @@ impl World {
             stores: Vec::new(),
             stamps: Vec::new(),
             sealed_as: Stamp::WRITTEN,
-            may_share: false,
+            may_share: 0,
+            may_borrow: 0,
             holes: Holes::default(),
         };
         world.add_builtin(builtin::ENTITIES, Kind::Component);
@@ -112,7 +116,8 @@ impl World {
             stores: self.stores.iter().map(|store| store.empty()).collect(),
             stamps: vec![Stamp::EMPTY; self.stamps.len()],
             sealed_as: Stamp::WRITTEN,
-            may_share: false,
+            may_share: 0,
+            may_borrow: 0,
             holes: Holes::default(),
         }
     }

@@ -2,7 +2,9 @@
 //!
 //! They are held in one of two ways. *Flat* rows are one slice, which a tick works on. *Shared* rows are
 //! pages that other worlds may hold too, which is how history keeps them. Every call works on both.
+//! A [draft](super::draft) is shared rows that a tick works on.
 
+use core::mem::take;
 use core::ops::Range;
 
 use twox_hash::XxHash3_64;
@@ -24,6 +26,8 @@ pub(crate) struct Pages<T> {
     stamps: Vec<Stamp>,
     whole: Stamp,
     shared: Option<Box<Shared<T>>>,
+    /// Where a draft waits while it is closed.
+    spare: Option<Box<Shared<T>>>,
 }
 
 /// The hashes of some [`Pages`], kept until their stamps change.
@@ -62,7 +66,7 @@ impl<T: State> Pages<T> {
     pub const ROWS: usize = 1 << ((PAGE_BYTES / T::SIZE.next_power_of_two()) | 1).ilog2();
 
     pub const fn new() -> Self {
-        Self { rows: Vec::new(), stamps: Vec::new(), whole: Stamp::EMPTY, shared: None }
+        Self { rows: Vec::new(), stamps: Vec::new(), whole: Stamp::EMPTY, shared: None, spare: None }
     }
 
     #[inline]
@@ -169,7 +173,7 @@ impl<T: State> Pages<T> {
     }
 }
 
-/// Writing, which makes them flat.
+/// Writing, which makes them flat unless they are a draft.
 impl<T: State> Pages<T> {
     #[inline]
     pub fn flatten(&mut self) {
@@ -180,13 +184,38 @@ impl<T: State> Pages<T> {
 
     #[cold]
     fn unshare(&mut self) {
-        if let Some(shared) = self.shared.take() {
-            self.copy_shared(&shared);
+        match self.shared.take() {
+            Some(mut shared) if shared.draft.is_open => {
+                (self.rows, self.stamps) = shared.close_draft();
+                self.spare = Some(shared);
+            }
+            Some(shared) => self.copy_shared(&shared),
+            None => {}
         }
     }
 
     #[inline]
+    fn is_draft(&self) -> bool {
+        self.shared.as_ref().is_some_and(|shared| shared.draft.is_open)
+    }
+
+    /// Whether a write can go to a draft. It cannot once that has been copied into a slice.
+    #[inline]
+    fn stays_draft(&self) -> bool {
+        self.shared.as_ref().is_some_and(|shared| shared.draft.is_open && !shared.has_slice())
+    }
+
+    #[inline(never)]
+    fn draft_mut(&mut self) -> &mut Shared<T> {
+        self.whole = Stamp::WRITTEN;
+        self.shared.as_mut().expect("it is a draft")
+    }
+
+    #[inline]
     pub fn row_mut(&mut self, row: usize) -> &mut T {
+        if self.stays_draft() {
+            return self.draft_mut().draft_row_mut(row);
+        }
         self.touch(row);
         &mut self.rows[row]
     }
@@ -214,6 +243,9 @@ impl<T: State> Pages<T> {
 
     /// Allocates for at least this many rows in all.
     pub fn make_room(&mut self, rows: usize) {
+        if self.is_draft() && rows <= self.len() {
+            return;
+        }
         self.flatten();
         self.rows.reserve_exact(rows.saturating_sub(self.rows.len()));
         self.stamps.reserve_exact(rows.div_ceil(Self::ROWS).saturating_sub(self.stamps.len()));
@@ -222,7 +254,7 @@ impl<T: State> Pages<T> {
     pub fn push(&mut self, value: T) {
         let len = self.len();
         // Doubling would make a large level take twice its room as soon as one entity joins it.
-        if len >= self.rows.capacity() && len > 64 * Self::ROWS {
+        if len >= self.rows.capacity() && len > 64 * Self::ROWS && !self.is_draft() {
             self.make_room(len + len / 8);
         }
         self.edit_from(len, |rows| rows.push(value));
@@ -230,6 +262,9 @@ impl<T: State> Pages<T> {
 
     /// Lets `edit` change the length, and any row from `start` on.
     pub fn edit_from(&mut self, start: usize, edit: impl FnOnce(&mut Vec<T>)) {
+        if self.stays_draft() {
+            return self.draft_mut().edit_draft_from(start, edit);
+        }
         self.flatten();
         edit(&mut self.rows);
         self.whole = Stamp::WRITTEN;
@@ -240,7 +275,8 @@ impl<T: State> Pages<T> {
     #[inline]
     pub fn seal(&mut self, fresh: Stamp) {
         if self.whole.seal(fresh) {
-            self.stamps.iter_mut().for_each(|stamp| _ = stamp.seal(fresh));
+            let stamps = self.shared.as_mut().map_or(&mut self.stamps, |shared| &mut shared.draft.stamps);
+            stamps.iter_mut().for_each(|stamp| _ = stamp.seal(fresh));
         }
     }
 }
@@ -253,13 +289,51 @@ impl<T: State> Pages<T> {
         if self.whole.matches(source.whole) {
             return;
         }
+        if self.is_draft() {
+            self.unshare();
+        }
         self.whole = source.whole;
         match &source.shared {
             None => self.copy_flat(source),
-            Some(shared) if self.rows.capacity() == 0 => {
+            Some(shared) if self.rows.capacity() == 0 && !shared.draft.is_open => {
                 self.shared.get_or_insert_default().copy_from(shared)
             }
             Some(shared) => self.copy_shared(shared),
+        }
+    }
+
+    /// Like [`copy_from`](Self::copy_from) for rows that a tick will work on, which become a draft if `source` is in
+    /// pages. Unless `is_wanted`, only rows that have been a draft before do.
+    #[inline]
+    pub fn borrow_from(&mut self, source: &Self, is_wanted: bool) {
+        if !self.stays_draft() {
+            self.flatten();
+        }
+        if self.whole.matches(source.whole) {
+            return;
+        }
+        let is_welcome =
+            self.is_draft() || self.spare.as_ref().map_or(is_wanted, |spare| !spare.draft.is_unwelcome);
+        let Some(pages) = source.shared.as_deref().filter(|pages| is_welcome && !pages.draft.is_open) else {
+            self.copy_from(source);
+            return self.flatten();
+        };
+        let Self { rows, stamps, shared, spare, whole } = self;
+        let open = || {
+            let mut draft = spare.take().unwrap_or_default();
+            draft.open_draft(take(rows), take(stamps));
+            draft
+        };
+        shared.get_or_insert_with(open).borrow_from(pages);
+        *whole = source.whole;
+    }
+
+    /// Overwrites a row of saved pages, unless it is the same. What changes takes the stamp `fresh`.
+    #[inline]
+    pub fn put_saved(&mut self, row: usize, value: &T, fresh: Stamp, pool: &mut Pool<T>) {
+        if !self.at(row).same(value) {
+            self.shared.as_mut().expect("they are in pages").put(row, *value, fresh, pool);
+            self.whole = fresh;
         }
     }
 
@@ -294,6 +368,7 @@ impl<T: State> Pages<T> {
     }
 
     fn copy_shared(&mut self, source: &Shared<T>) {
+        self.shared = None;
         if self.rows.len() != source.len() {
             self.resize(source.len(), source.get(0));
         }

@@ -1,6 +1,7 @@
 //! Saving worlds so that what they have in common is held once.
 
 use super::World;
+use super::stamp::Stamp;
 use super::store::Spares;
 
 /// The spare pages of the worlds of one match.
@@ -41,26 +42,73 @@ impl World {
         if !self.shares_store(source, number) {
             self.stamps[number] = source.stamps[number];
             let earlier = earlier.map(|earlier| &*earlier.stores[number]);
-            self.may_share |=
-                self.stores[number].save_from(&*source.stores[number], earlier, &mut *pool.0[number]);
+            if self.stores[number].save_from(&*source.stores[number], earlier, &mut *pool.0[number]) {
+                self.may_share |= bit(number);
+            }
         }
     }
 
     /// Empties the stores that hold pages. The others are small, and may well match what is saved here next.
     #[inline]
     pub(crate) fn release_pages(&mut self, blank: &World, pool: &mut PagePool) {
-        for number in 0..if self.may_share { self.stamps.len() } else { 0 } {
-            if self.stores[number].is_shared() {
-                self.save_store_from(number, blank, None, pool);
+        for number in numbers(self.may_share, self.stores.len()) {
+            self.save_store_from(number, blank, None, pool);
+        }
+    }
+
+    /// Like [`copy_from`](Self::copy_from), for a world that a tick will run on. Each column is flat or a draft.
+    #[inline]
+    pub(crate) fn borrow_from(&mut self, source: &World) {
+        self.take_header_of(source);
+        self.unshare();
+        for number in 0..self.stamps.len() {
+            if !self.shares_store(source, number) {
+                self.stamps[number] = source.stamps[number];
+                if self.may_borrow & bit(number) == 0 {
+                    self.may_share |= source.may_share & bit(number);
+                    self.stores[number].copy_from(source.store(number));
+                } else {
+                    self.stores[number].borrow_from(source.store(number), false);
+                }
             }
+        }
+    }
+
+    /// Gives one saved store the values of `changes`, and makes that of `live` a draft of it. That is refused, with
+    /// `false`, unless it is in pages and has the entities that `live` has.
+    #[inline]
+    pub(crate) fn patch_and_lend(
+        &mut self,
+        number: usize,
+        changes: &World,
+        live: &mut World,
+        pool: &mut PagePool,
+    ) -> bool {
+        let (saved, index) = (&mut *self.stores[number], live.store(number).index());
+        if !saved.is_shared() || !saved.index().same(index) {
+            return false;
+        }
+        let fresh = Stamp::fresh(1).next().expect("one was asked for");
+        if saved.put_saved(changes.store(number), index, fresh, &mut *pool.0[number]) {
+            self.stamps[number] = fresh;
+        }
+        live.store_mut(number).borrow_from(saved, true);
+        live.stamps[number] = self.stamps[number];
+        live.may_borrow |= bit(number);
+        true
+    }
+
+    /// Makes one column a slice of its own, which is no write.
+    #[inline]
+    pub(crate) fn flatten_store(&mut self, number: usize) {
+        if (self.may_share | self.may_borrow) & bit(number) != 0 {
+            self.stores[number].flatten();
         }
     }
 
     /// Makes one store equal to that of `source`, stamps and all.
     pub(crate) fn copy_store_from(&mut self, number: usize, source: &World) {
-        let store = self.store_mut(number);
-        store.copy_from(source.store(number));
-        store.flatten();
+        self.store_mut(number).borrow_from(source.store(number), false);
         self.stamps[number] = source.stamps[number];
     }
 
@@ -72,22 +120,36 @@ impl World {
         }
         core::mem::swap(&mut self.stores[number], &mut other.stores[number]);
         core::mem::swap(&mut self.stamps[number], &mut other.stamps[number]);
-        self.may_share |= other.may_share;
+        self.may_share |= other.may_share & bit(number);
     }
 
-    /// Makes every column one slice of its own.
+    /// Makes each column that is in pages one slice of its own.
     #[inline]
-    pub(crate) fn flatten(&mut self) {
-        if core::mem::take(&mut self.may_share) {
-            self.stores.iter_mut().for_each(|store| store.flatten());
-        }
+    pub(crate) fn unshare(&mut self) {
+        numbers(core::mem::take(&mut self.may_share), self.stores.len())
+            .for_each(|number| self.stores[number].flatten());
+    }
+
+    /// The same for each draft.
+    #[inline]
+    pub(crate) fn close_drafts(&mut self) {
+        numbers(self.may_borrow, self.stores.len()).for_each(|number| self.stores[number].flatten());
     }
 
     /// Frees the copies that were made to read shared columns as slices.
     #[inline]
     pub(crate) fn drop_slices(&mut self) {
-        if self.may_share {
-            self.stores.iter_mut().for_each(|store| store.drop_slices());
-        }
+        numbers(self.may_share, self.stores.len()).for_each(|number| self.stores[number].drop_slices());
     }
+}
+
+#[inline]
+fn bit(number: usize) -> u64 {
+    1 << (number % 64)
+}
+
+/// The stores that have their [`bit`] set.
+#[inline]
+fn numbers(bits: u64, stores: usize) -> impl Iterator<Item = usize> {
+    (0..if bits == 0 { 0 } else { stores }).filter(move |&number| bits & bit(number) != 0)
 }

@@ -6,6 +6,7 @@
 use core::mem::replace;
 use std::sync::{Arc, OnceLock};
 
+use super::draft::Draft;
 use super::pages::Pages;
 use super::stamp::Stamp;
 use crate::State;
@@ -56,14 +57,16 @@ pub(super) fn places(mut bits: u8) -> impl Iterator<Item = usize> {
 
 pub(super) struct Shared<T> {
     chapters: Vec<Arc<Chapter<T>>>,
-    len: usize,
+    pub len: usize,
+    /// While it is open, its stamps and the pages that it has count instead of those of the chapters.
+    pub draft: Draft<T>,
     /// A copy of all rows, once they have been asked for as a slice.
     slice: OnceLock<Vec<T>>,
 }
 
 impl<T> Default for Shared<T> {
     fn default() -> Self {
-        Self { chapters: Vec::new(), len: 0, slice: OnceLock::new() }
+        Self { chapters: Vec::new(), len: 0, draft: Draft::default(), slice: OnceLock::new() }
     }
 }
 
@@ -83,15 +86,24 @@ impl<T: State> Shared<T> {
 
     #[inline]
     pub fn page(&self, page: usize) -> Page<'_, T> {
+        let (len, draft) = (Self::ROWS.min(self.len - page * Self::ROWS), &self.draft);
+        if draft.is_open && draft.is_here[page] {
+            return (draft.stamps[page], &draft.rows[page * Self::ROWS..][..len]);
+        }
         let (chapter, place) = (&self.chapters[page / CHAPTER_PAGES], page % CHAPTER_PAGES);
-        (chapter.stamps[place], &chapter.rows(place)[..Self::ROWS.min(self.len - page * Self::ROWS)])
+        (if draft.is_open { draft.stamps[page] } else { chapter.stamps[place] }, &chapter.rows(place)[..len])
     }
 
     /// Those of the pages of a chapter.
     #[inline]
     pub fn stamps(&self, chapter: usize) -> &[Stamp] {
         let pages = self.len.div_ceil(Self::ROWS) - chapter * CHAPTER_PAGES;
-        &self.chapters[chapter].stamps[..pages.min(CHAPTER_PAGES)]
+        let stamps = if self.draft.is_open {
+            &self.draft.stamps[chapter * CHAPTER_PAGES..]
+        } else {
+            &self.chapters[chapter].stamps
+        };
+        &stamps[..pages.min(CHAPTER_PAGES)]
     }
 
     #[cold]
@@ -107,6 +119,12 @@ impl<T: State> Shared<T> {
         }
     }
 
+    #[inline]
+    pub fn has_slice(&self) -> bool {
+        self.slice.get().is_some()
+    }
+
+    #[inline]
     pub fn drop_slice(&mut self) {
         self.slice.take();
     }
@@ -115,6 +133,20 @@ impl<T: State> Shared<T> {
         self.chapters.clone_from(&source.chapters);
         self.len = source.len;
         self.drop_slice();
+    }
+
+    /// Overwrites one row, and gives its page the stamp `fresh`.
+    #[inline]
+    pub fn put(&mut self, row: usize, value: T, fresh: Stamp, pool: &mut Pool<T>) {
+        self.drop_slice();
+        let (chapter, place) = (row / Self::ROWS / CHAPTER_PAGES, row / Self::ROWS % CHAPTER_PAGES);
+        let chapter = pool.make_own(&mut self.chapters[chapter]);
+        let page = chapter.pages[place].as_mut().expect("the row exists");
+        if Arc::strong_count(page) > 1 {
+            let shared = replace(page, pool.take_page(value));
+            Arc::make_mut(page).copy_from_slice(&shared);
+        }
+        (Arc::make_mut(page)[row % Self::ROWS], chapter.stamps[place]) = (value, fresh);
     }
 
     /// Becomes the rows of `source`, and shares with `earlier` what that has of them.

@@ -44,6 +44,16 @@ pub(crate) trait Store: Any + Send + Sync {
     fn index_mut(&mut self) -> &mut Index;
     fn len(&self) -> usize;
     fn copy_from(&mut self, source: &dyn Store);
+    /// See [`Pages::borrow_from`](super::pages::Pages::borrow_from).
+    fn borrow_from(&mut self, source: &dyn Store, is_wanted: bool);
+    /// In saved pages, takes the values of `changes`, whose rows here `index` gives. Says whether any was another.
+    fn put_saved(
+        &mut self,
+        changes: &dyn Store,
+        index: &Index,
+        fresh: Stamp,
+        spares: &mut dyn Spares,
+    ) -> bool;
     fn spares(&self) -> Box<dyn Spares>;
     /// See [`Pages::save_from`](super::pages::Pages::save_from).
     fn save_from(&mut self, source: &dyn Store, earlier: Option<&dyn Store>, spares: &mut dyn Spares)
@@ -174,6 +184,28 @@ impl<T: State> Store for Column<T> {
         let source = typed::<T>(source);
         self.index.copy_from(&source.index);
         self.values.copy_from(&source.values);
+    }
+
+    fn borrow_from(&mut self, source: &dyn Store, is_wanted: bool) {
+        let source = typed::<T>(source);
+        self.index.ids.borrow_from(&source.index.ids, false);
+        self.index.table.borrow_from(&source.index.table, false);
+        self.values.borrow_from(&source.values, is_wanted);
+    }
+
+    fn put_saved(
+        &mut self,
+        changes: &dyn Store,
+        index: &Index,
+        fresh: Stamp,
+        spares: &mut dyn Spares,
+    ) -> bool {
+        let (_, _, pool): &mut Pools<T> =
+            (spares as &mut dyn Any).downcast_mut().expect("the spares are this store's");
+        for (entity, value) in typed::<T>(changes).iter() {
+            index.row_of(entity).inspect(|&row| self.values.put_saved(row, value, fresh, pool));
+        }
+        self.values.stamp() == fresh
     }
 
     fn spares(&self) -> Box<dyn Spares> {

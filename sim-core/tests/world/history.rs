@@ -1,5 +1,6 @@
 //! Worlds that share their pages: against plain copies, and for what they cost.
 
+use retick::columns::{Excerpt, PagePool, StoreId};
 use retick::engine::{DeltaCodec, History, Mode, WorldHasher};
 use retick::prelude::*;
 use retick::{Dice, Sandbox};
@@ -63,6 +64,57 @@ fn under_rollbacks_that_change_the_past_every_held_world_equals_a_plain_copy() {
             kept.1.copy_from(&plain[other as usize]);
         }
         head.checked_sub(7).inspect(|&tick| history.release(Tick(tick)));
+    }
+}
+
+/// Changes one spot as the physics does in a tick that runs again, which leaves the column a draft.
+fn lend_spots(sim: &mut Sim<Scripted>) {
+    let (store, mut pool) = (StoreId::component::<Spot>(sim).unwrap(), PagePool::new(sim));
+    let [mut saved, mut changes] = [(); 2].map(|()| Excerpt::new(sim));
+    saved.save(sim, store, None, &mut pool);
+    let row = sim.tick().0 * 37 % 1000;
+    sim.column_mut::<Spot>().row_mut(row as usize).hits += 1;
+    changes.select(sim, store, &[row]);
+    (0..1000).step_by(50).for_each(|row| sim.column_mut::<Spot>().row_mut(row).at.y += Fx::ONE);
+    saved.restore(sim, store, &changes, &mut pool);
+}
+
+#[test]
+fn a_column_that_borrows_its_pages_reads_and_writes_as_a_plain_one() {
+    let script = |lends: bool| {
+        move |sim: &mut Sim<Scripted>| {
+            (0..sim.input_of(Player(0))).for_each(|_| churn(sim));
+            if lends {
+                lend_spots(sim);
+            } else {
+                let row = sim.tick().0 * 37 % 1000;
+                sim.column_mut::<Spot>().row_mut(row as usize).hits += 1;
+            }
+            (0..3).for_each(|_| churn(sim));
+            // From here on it is never a draft again.
+            if sim.tick() == Tick(70) {
+                sim.resource_mut::<Score>().0 =
+                    sim.column::<Spot>().rows().iter().map(|spot| u32::from(spot.hits)).sum();
+            }
+        }
+    };
+    let [mut lending, mut game] = [true, false].map(|lends| playing(script(lends)));
+    [&mut lending, &mut game].into_iter().for_each(|game| add_level(game, 1200));
+    let (mut history, mut plain) = (History::new(&lending.world, 8), vec![game.world.clone()]);
+    for head in 1..80_u32 {
+        let first = head.saturating_sub(head % 5).max(1);
+        plain.truncate(first as usize);
+        for tick in first..=head {
+            game.set_input(Player(0), (retick::mix(head.into(), tick.into()) % 9) as i8);
+            game.world.copy_from(&plain[tick as usize - 1]);
+            game.step().unwrap();
+            plain.push(game.world.clone());
+            lending.runner.step(history.prepare(Tick(tick)), &game.record, Mode::Verified).unwrap();
+        }
+        for tick in head.saturating_sub(5)..=head {
+            assert_same(history.world(Tick(tick)), &plain[tick as usize]);
+        }
+        assert_same(&history.world(Tick(head)).clone(), &game.world);
     }
 }
 

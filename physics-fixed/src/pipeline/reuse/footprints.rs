@@ -7,16 +7,19 @@ use std::array::from_fn;
 
 use crate::broad::{Aabb, Bins};
 
-const BLOCK: usize = 32;
+/// A word holds a cell of this many boxes, each in the low 7 bits of a byte.
+const LANES: usize = 8;
+const LOWS: u64 = 0x0101_0101_0101_0101;
+const HIGHS: u64 = 0x80 * LOWS;
 /// Filing the boxes costs about this many scans.
 const MOST_SCANS: u32 = 128;
 
 #[derive(Default)]
 pub(super) struct Footprints<const D: usize> {
     bins: Bins<D>,
-    /// The low byte of the cell of each box's lowest corner.
-    cells: Vec<[[u8; BLOCK]; D]>,
-    /// Cells have a side of 2 to this power, which is a quarter to a half of `usual_extent`.
+    /// The cell of each box's lowest corner, modulo 128.
+    cells: Vec<[[u8; LANES]; D]>,
+    /// Cells have a side of 2 to this power, which is over half of `usual_extent`.
     cell_bits: u32,
     usual_extent: u32,
     /// The rows that have had a longer box than that.
@@ -35,12 +38,12 @@ impl<const D: usize> Footprints<D> {
     pub fn edit(&mut self, edit: impl FnOnce(&mut Vec<Aabb<D>>)) {
         edit(self.bins.boxes_mut());
         let (boxes, extent) = (self.bins.boxes(), self.bins.sampled_extents()[7]);
-        let usual = extent.saturating_add(extent / 4).max(2);
-        (self.usual_extent, self.cell_bits, self.scans) = (usual, usual.ilog2() - 1, 0);
+        let usual = extent.saturating_add(extent / 4).clamp(1, 1 << 30);
+        (self.usual_extent, self.cell_bits, self.scans) = (usual, usual.ilog2(), 0);
         self.outsized.clear();
-        self.cells.resize(boxes.len().div_ceil(BLOCK), [[0; BLOCK]; D]);
+        self.cells.resize(boxes.len().div_ceil(LANES), [[0; LANES]; D]);
         for ((cells, block), first) in
-            self.cells.iter_mut().zip(boxes.chunks(BLOCK)).zip((0..).step_by(BLOCK))
+            self.cells.iter_mut().zip(boxes.chunks(LANES)).zip((0..).step_by(LANES))
         {
             for (lane, aabb) in block.iter().enumerate() {
                 (0..D).for_each(|axis| cells[axis][lane] = (aabb.min[axis] >> self.cell_bits) as u8);
@@ -59,7 +62,7 @@ impl<const D: usize> Footprints<D> {
         }
         self.bins.set(row, aabb);
         (0..D).for_each(|axis| {
-            self.cells[row / BLOCK][axis][row % BLOCK] = (aabb.min[axis] >> self.cell_bits) as u8
+            self.cells[row / LANES][axis][row % LANES] = (aabb.min[axis] >> self.cell_bits) as u8
         });
     }
 
@@ -81,24 +84,19 @@ impl<const D: usize> Footprints<D> {
         };
         self.outsized.iter().for_each(|&row| offer(row));
         let low = probe.min.map(|at| (i64::from(at) - i64::from(self.usual_extent)) >> self.cell_bits);
-        let width: [u8; D] =
-            from_fn(|axis| (i64::from(probe.max[axis] >> self.cell_bits) - low[axis]).min(255) as u8);
-        for (cells, first) in self.cells.iter().zip((0..).step_by(BLOCK)) {
-            let mut hits = [1_u8; BLOCK];
-            for axis in 0..D {
-                for (hit, cell) in hits.iter_mut().zip(cells[axis]) {
-                    *hit &= u8::from(cell.wrapping_sub(low[axis] as u8) <= width[axis]);
-                }
-            }
-            if hits == [0; BLOCK] {
-                continue;
-            }
-            for (eight, first) in hits.as_chunks().0.iter().zip((first..).step_by(8)) {
-                let mut bits = u64::from_le_bytes(*eight);
-                while bits != 0 {
-                    offer(first + bits.trailing_zeros() / 8);
-                    bits &= bits - 1;
-                }
+        let widths: [u64; D] = from_fn(|axis| {
+            (i64::from(probe.max[axis] >> self.cell_bits) - low[axis]).clamp(0, 127) as u64 * LOWS
+        });
+        let low = low.map(|cell| (cell as u64 & 127) * LOWS);
+        for (word, cells) in self.cells.iter().enumerate() {
+            // With its high bit set, no byte borrows from the next. It keeps that bit if nothing was borrowed of it.
+            let mut hits = (0..D).fold(HIGHS, |hits, axis| {
+                let offsets = ((u64::from_le_bytes(cells[axis]) | HIGHS) - low[axis]) & !HIGHS;
+                hits & ((widths[axis] | HIGHS) - offsets)
+            });
+            while hits != 0 {
+                offer((word * LANES) as u32 + hits.trailing_zeros() / 8);
+                hits &= hits - 1;
             }
         }
     }

@@ -73,7 +73,7 @@ pub(super) struct Stores<S: Dimension, const D: usize> {
     pub contacts: Shelf<S::Contact, 2>,
     pub dormant: Shelf<Dormant<S::Contact>, 4>,
     pub overlaps: Shelf<Overlap<D>, 2>,
-    pool: PagePool,
+    pub pool: PagePool,
 }
 
 pub(super) struct Memos<S: Dimension, const D: usize> {

@@ -30,6 +30,7 @@ use self::rerun::Rerun;
 use super::bonds::Bonds;
 use super::dimension::{Dimension, Settings};
 use super::level::Level;
+use super::state::Load;
 use super::{Step, joints};
 
 /// With fewer bodies than this, stepping them all costs about as much as finding out which to step.
@@ -58,10 +59,19 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
         if is_wanted && (self.reuse.is_some() || stage.tick() > reruns.settled) {
             self.run_with_memo(stage, level, settings, reruns);
         } else {
-            self.reuse.iter_mut().for_each(|reuse| reuse.0.forget_all());
+            if let Some(reuse) = &mut self.reuse {
+                reuse.0.forget_all();
+                Self::flatten(stage);
+            }
             self.whole.run(stage, level, settings);
         }
         joints::remove_broken::<S, D, A>(stage);
+    }
+
+    /// A full step reads as slices what the steps before it may only have borrowed from their memos.
+    fn flatten(stage: &mut Stage) {
+        columns::flatten::<S::Body>(stage);
+        columns::flatten::<Load<D, A>>(stage);
     }
 
     #[inline(never)]
@@ -93,6 +103,7 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
         } else if earlier.is_some() {
             budget.note_waste();
         }
+        Self::flatten(stage);
         if is_kept {
             let memo = earlier.unwrap_or_else(|| memos.take(stage));
             let mut memo = memos.open(memo);

@@ -116,10 +116,9 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
     }
 
     fn splice_state(&mut self, stage: &mut Stage, open: &mut Open<S, D>) {
-        let (Memo { after, written, .. }, stores) = (&*open.memo, &mut *open.stores);
+        let (Memo { after, written, .. }, stores) = (&mut *open.memo, &mut *open.stores);
         for store in [stores.body, stores.load] {
-            after.write_over(stage, store);
-            self.excerpt.write_over(stage, store);
+            after.restore(stage, store, &self.excerpt, &mut stores.pool);
         }
         let (dirt, fresh, rows_hold) = (&self.spread.dirt, &self.excerpt, self.spread.rows_hold);
         let first_row = |world: &World, contact: &S::Contact| row_of::<S>(world, contact.head().pair()[0]);

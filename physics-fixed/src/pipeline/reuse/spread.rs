@@ -183,10 +183,12 @@ impl<const D: usize> Spread<D> {
     ) -> Aabb<D> {
         let bodies = world.column::<S::Body>();
         let Some(row) = bodies.row_of(entity) else { return Aabb::EMPTY };
-        let (was, to) = (memo.footprints.boxes()[row], bodies.rows()[row].position());
-        let olds = memo.before.column::<S::Body>();
+        let (was, olds) = (memo.footprints.boxes()[row], memo.before.column::<S::Body>());
         let old = if self.rows_hold { columns::row(olds, row) } else { olds.get(entity) };
-        let Some(from) = old.filter(|_| !was.is_empty()).map(Kinetic::position) else { return Aabb::EMPTY };
+        let Some(both) = old.zip(columns::row(bodies, row)).filter(|_| !was.is_empty()) else {
+            return Aabb::EMPTY;
+        };
+        let (from, to) = (both.0.position(), both.1.position());
         let moved = |corner: [i32; D]| {
             std::array::from_fn(|axis| {
                 corner[axis].saturating_add(units.coarse(to[axis]).saturating_sub(units.coarse(from[axis])))
