@@ -291,15 +291,27 @@ impl fmt::Display for EndReason {
     }
 }
 
+const USUAL_EVENTS: usize = 256;
+
 /// The events that the application has not taken yet.
 pub(crate) struct Events<E> {
     pub queue: VecDeque<Event<E>>,
     pub dropped: u64,
+    /// Whether the queue may have grown to tell of a whole new world, which is not worth keeping room for.
+    pub is_swollen: bool,
 }
 
 impl<E> Events<E> {
     pub fn new() -> Self {
-        Self { queue: VecDeque::with_capacity(256), dropped: 0 }
+        Self { queue: VecDeque::with_capacity(USUAL_EVENTS), dropped: 0, is_swollen: false }
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<Event<E>> {
+        if self.queue.is_empty() && core::mem::take(&mut self.is_swollen) {
+            self.queue.shrink_to(16 * USUAL_EVENTS);
+        }
+        self.queue.pop_front()
     }
 
     pub fn push(&mut self, event: Event<E>) {

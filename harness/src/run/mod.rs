@@ -98,6 +98,7 @@ impl<G: Game> Subject<G> {
 
     pub(crate) fn run_watched(&self, scenario: &Scenario, watch: Watcher<G>) -> Result<Outcome, Error> {
         self.admit(scenario)?;
+        scenario.check_crowd()?;
         let outcome = Outcome {
             ok: false,
             game: self.name(),

@@ -19,6 +19,9 @@ use crate::Error;
 use crate::error::one_of;
 use crate::network::Link;
 
+/// With their histories, so many take up to 6 GB.
+const MAX_BODIES_OF_ALL_NODES: usize = 200_000;
+
 /// Who confirms ticks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topology {
@@ -217,6 +220,17 @@ impl Scenario {
             ));
         }
         Ok(())
+    }
+
+    /// Refuses a match that one process could not hold.
+    pub(crate) fn check_crowd(&self) -> Result<(), Error> {
+        let nodes = self.nodes().count();
+        let most = MAX_BODIES_OF_ALL_NODES / nodes;
+        if usize::from(self.bodies) <= most {
+            return Ok(());
+        }
+        let why = format!("one process holds them all, and takes {MAX_BODIES_OF_ALL_NODES} bodies in all");
+        Err(self.blame("bodies", format!("`bodies` must be from 0 to {most} with {nodes} nodes: {why}")))
     }
 
     fn validate_fault(&self, index: usize, fault: &Fault) -> Result<(), Error> {

@@ -50,7 +50,13 @@ fn a_match_catches_dirt_that_fails_to_spread_and_names_the_field() {
 }
 
 #[test]
-fn so_does_the_sync_test() {
+fn a_match_that_one_process_could_not_hold_is_refused_with_its_limit() {
+    let error = yard().run(&scenario("players = 8\nbodies = 65535")).unwrap_err().to_string();
+    assert!(error.contains("`bodies` must be from 0 to 25000 with 8 nodes"), "{error}");
+}
+
+#[test]
+fn the_sync_test_catches_dirt_that_fails_to_spread() {
     yard().synctest(&scenario("")).unwrap().assert_ok();
     let outcome = yard().synctest(&scenario("reuse = 'planted'")).unwrap();
     assert_eq!(outcome.cause, Some(Cause::Reuse), "{outcome}");

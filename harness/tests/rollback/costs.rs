@@ -82,8 +82,12 @@ fn a_level_of_50_000_colliders_adds_at_most_three_times_its_size_to_a_peer() {
 
 #[test]
 fn a_client_holds_no_more_worlds_than_a_peer_though_its_window_is_longer() {
-    let rules = Rules { side: 32, ..Rules::default() };
-    let [peer, client] = [Match::of_peers, Match::of_clients].map(|topology| bytes_held(topology, rules)[1]);
+    // What a crowd adds, as a longer window has empty slots and records of its own.
+    let [peer, client] = [Match::of_peers, Match::of_clients].map(|topology| {
+        let [few, many] = [2, 32].map(|side| bytes_held(topology, Rules { side, ..Rules::default() })[1]);
+        many - few
+    });
+    println!("a crowd adds {peer} bytes to a peer and {client} to a client");
     assert!(client < peer + peer / 4, "{client} against {peer}");
 }
 

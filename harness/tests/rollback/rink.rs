@@ -5,7 +5,7 @@ use std::time::Duration;
 use retick::prelude::*;
 use retick_harness::network::{Link, SimulatedNetwork};
 use retick_netcode::Session;
-use retick_physics::d2::{self, Body, BodyDef, Collider, Settings, Shape};
+use retick_physics::d2::{self, Body, BodyDef, Collider, Filter, Settings, Shape, Space};
 use retick_physics::{BodyKind, Material};
 
 const THING: Prefab = Prefab::new("thing");
@@ -98,6 +98,12 @@ impl Game for Rink {
 
     fn tick(&self, sim: &mut Sim<Self>) {
         sim.each2(|cx, _: &mut Skater, body: &mut Body| body.velocity = vec2(cx.input(), 1) / 16);
+        // Neither a query nor a despawn may cost a copy of the level.
+        if sim.config().tiles > 0 {
+            Space::in_tick(sim, |space| space.cast_ray(Vec2::ZERO, vec2(50, 1), Filter::default()));
+            let spark = sim.spawn(THING).id();
+            sim.despawn(spark);
+        }
         d2::step(sim);
     }
 }
@@ -113,17 +119,21 @@ impl Match {
     pub fn of_peers(rules: Rules) -> Self {
         let peer =
             |seat: u8| Session::peer(Rink, rules).local(seat).remote(1 - seat, u16::from(1 - seat)).start();
-        Self::new([0, 1].map(|seat| peer(seat).unwrap()).into(), 200.0)
+        Self::new([0, 1].map(|seat| peer(seat).unwrap()).into(), 200)
     }
 
     pub fn of_clients(rules: Rules) -> Self {
         let clients = (0..2).map(|seat| Session::client(Rink, rules, SERVER).local(seat));
         let nodes = clients.chain([Session::server(Rink, rules)]).map(|node| node.seats(2).start().unwrap());
-        Self::new(nodes.collect(), 70.0)
+        Self::new(nodes.collect(), 70)
     }
 
-    fn new(nodes: Vec<Session<Rink, u16>>, round_trip_ms: f64) -> Self {
-        Self { nodes, network: SimulatedNetwork::new(0, 60, Link::new(round_trip_ms, 0.0, 0.0)), frame: 0 }
+    fn new(nodes: Vec<Session<Rink, u16>>, round_trip_ms: u8) -> Self {
+        Self {
+            nodes,
+            network: SimulatedNetwork::new(0, 60, Link::new(round_trip_ms.into(), 0.0, 0.0)),
+            frame: 0,
+        }
     }
 
     pub fn play(&mut self, frames: u32, input: fn(Tick) -> i8) {

@@ -198,7 +198,7 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
     /// The notices, verdicts, joins, leaves, desyncs and finish since the last call, in order. Events about the
     /// network are ggrs's own: take them from [`session_mut`](Self::session_mut).
     pub fn take_events(&mut self) -> impl Iterator<Item = Event<G::Event>> + use<'_, G, S> {
-        core::iter::from_fn(|| self.worlds.ledger.events.queue.pop_front())
+        core::iter::from_fn(|| self.worlds.ledger.events.pop())
     }
 
     /// The newest world, which may yet be rolled back.

@@ -142,7 +142,7 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// The oldest event that has not been taken. A loop over this can use the session inside it.
     pub fn next_event(&mut self) -> Option<Event<G::Event>> {
-        self.timeline.ledger.events.queue.pop_front()
+        self.timeline.ledger.events.pop()
     }
 
     /// What to draw.

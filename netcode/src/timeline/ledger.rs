@@ -186,6 +186,7 @@ impl<E: Copy> Ledger<E> {
 
     /// Confirms that the entities of `before` became those of `after`, with no tick to say so.
     pub fn confirm_replacement(&mut self, before: Option<&World>, after: &World) {
+        self.events.is_swollen = true;
         let version = |world: &World| world.column::<Prefab>().entities_version();
         if before.is_some_and(|before| version(before).is_some() && version(before) == version(after)) {
             return;

@@ -15,7 +15,7 @@ use std::ops::ControlFlow;
 pub(crate) use aabb::Aabb;
 pub(crate) use bins::Bins;
 pub(crate) use sieve::Sieve;
-pub(crate) use tree::Tree;
+pub(crate) use tree::{Tree, trim};
 
 use crate::lanes::{Backend, Kernel, Lanes};
 

@@ -30,6 +30,8 @@ impl<const D: usize> Tree<D> {
         if !self.leaves.is_empty() {
             build(&mut self.nodes, &mut self.leaves);
         }
+        trim(&mut self.nodes);
+        trim(&mut self.leaves);
     }
 
     pub(super) fn generation(&self) -> u64 {
@@ -65,6 +67,13 @@ impl<const D: usize> Tree<D> {
                 ControlFlow::Continue(())
             },
         );
+    }
+}
+
+/// Gives back most of the room that doubling left in what was derived from a large level.
+pub(crate) fn trim<T>(items: &mut Vec<T>) {
+    if items.capacity() > items.len() + items.len() / 8 + 4096 {
+        items.shrink_to(items.len() + items.len() / 32);
     }
 }
 

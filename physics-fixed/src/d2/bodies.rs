@@ -90,6 +90,7 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
     stage.register::<Collider>();
     stage.register::<Part>();
     stage.register::<Scenery>();
+    retick::columns::leave_in_pages::<Scenery>(stage);
     stage.register::<Joint>();
     stage.register::<JointLoad>();
     stage.register_list::<Bond>();

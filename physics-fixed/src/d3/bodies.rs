@@ -108,6 +108,7 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
     stage.register::<Collider>();
     stage.register::<Dynamics>();
     stage.register::<Scenery>();
+    retick::columns::leave_in_pages::<Scenery>(stage);
     stage.register_list::<Facet>();
     stage.register_list::<Contact>();
     stage.register_list::<ContactEvent>();

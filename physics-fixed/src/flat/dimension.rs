@@ -1,6 +1,6 @@
 //! The plane, as the pipeline sees it.
 
-use retick::columns::StoreId;
+use retick::columns::{self, StoreId};
 use retick::math::{Fx, Quat, Rot2, Vec2, Vec3};
 use retick::{Entity, World};
 
@@ -266,7 +266,7 @@ impl Dimension for Flat {
     fn scenery(world: &World, entity: Entity) -> Option<(usize, Vec3, Turn)> {
         let column = world.column::<Scenery>();
         let row = column.row_of(entity)?;
-        let Scenery { position, rotation, .. } = &column.rows()[row];
+        let Scenery { position, rotation, .. } = columns::at(column, row);
         Some((row, position.extend(Fx::ZERO), Local::from_rotation(*rotation).to_turn()))
     }
 

@@ -48,8 +48,6 @@ pub(crate) struct Fixture {
     pub body: Entity,
     pub position: Vec2,
     pub rotation: Local,
-    /// Its row of [`Scenery`].
-    pub row: u32,
 }
 
 #[derive(Default)]
@@ -75,13 +73,13 @@ impl Level {
         self.fixtures.clear();
         self.corners.clear();
         let mut unturned = [Corner::default(); MAX_OUTLINE];
-        for ((entity, scenery), row) in world.iter::<Scenery>().zip(0..) {
+        for (entity, scenery) in world.iter::<Scenery>() {
             if let Some(mut piece) = Piece::new(entity, &scenery.collider, units, &mut unturned) {
                 let rotation = Local::from_rotation(scenery.rotation);
                 piece.outline = piece.outline.turn_into(&unturned, rotation, &mut self.corners);
                 let (body, position) =
                     (scenery.part_of.unwrap_or(entity), scenery.position.map(|at| units.confine(at)));
-                self.fixtures.push(Fixture { piece, body, position, rotation, row });
+                self.fixtures.push(Fixture { piece, body, position, rotation });
             }
         }
         let aabb = |fixture: &Fixture| {

@@ -7,6 +7,7 @@ mod dimension;
 pub(crate) mod geometry;
 mod joint;
 pub(crate) mod level;
+mod level_tree;
 pub(crate) mod mass;
 mod meeting;
 pub(crate) mod query;

@@ -3,11 +3,11 @@
 use std::ops::ControlFlow;
 
 use retick::math::{Fx, Transform2, Vec2};
-use retick::{Entity, Stage, Version, World};
+use retick::{Entity, Stage, Version, World, columns};
 
 use super::components::Part;
 use super::geometry::{Corner, Difference, Hull, Local, MAX_OUTLINE, Outline};
-use super::level::Level;
+use super::level_tree::LevelTree;
 use super::{Body, Collider, Scenery, Settings, Shape};
 use crate::PhysicsError;
 use crate::crowd::{Crowd, Member};
@@ -32,13 +32,13 @@ pub struct Hit {
 
 /// The tree of a world's static colliders, for those who query a large level outside a tick.
 #[derive(Default)]
-pub struct LevelIndex(Level);
+pub struct LevelIndex(LevelTree);
 
 /// A world, ready to be queried. Every way to make one gives the same answers.
 #[derive(Clone, Copy)]
 pub struct Space<'a> {
     pub(crate) world: &'a World,
-    level: Option<&'a Level>,
+    level: Option<&'a LevelTree>,
     crowd: Option<&'a Crowd<2>>,
     pub(crate) units: Units,
 }
@@ -134,7 +134,7 @@ impl<'a> Space<'a> {
         })
     }
 
-    fn with_level(world: &'a World, level: &'a mut Level) -> Self {
+    fn with_level(world: &'a World, level: &'a mut LevelTree) -> Self {
         let plain = Self::of(world);
         level.refresh(world, &plain.units);
         Self { level: Some(level), ..plain }
@@ -283,7 +283,7 @@ impl<'a> Space<'a> {
     pub(crate) fn target(&self, entity: Entity) -> Option<Target<'a>> {
         let (scenery, colliders) = (self.world.column::<Scenery>(), self.world.column::<Collider>());
         if let Some(row) = scenery.row_of(entity) {
-            return Some(self.fixed_target(entity, &scenery.rows()[row], row as u32));
+            return Some(self.fixed_target(entity, columns::at(scenery, row), row as u32));
         }
         let (row, body) =
             (colliders.row_of(entity)?, self.world.get::<Part>(entity).map_or(entity, |part| part.body));
@@ -329,7 +329,11 @@ impl<'a> Space<'a> {
         };
         let scenery = self.world.column::<Scenery>();
         let mut offer_row = |row: u32| {
-            offer(self.fixed_target(scenery.entities()[row as usize], &scenery.rows()[row as usize], row))
+            offer(self.fixed_target(
+                scenery.entities()[row as usize],
+                columns::at(scenery, row as usize),
+                row,
+            ))
         };
         let inside = probe.position.abs().max_element().raw() <= units.world_limit();
         let coarse = |length: Fx| length.raw() >> (32 - BOX_BITS + units.scale_bits);
@@ -340,12 +344,12 @@ impl<'a> Space<'a> {
             let _ = level.tree.search(
                 |aabb| around.sweeps(travel, aabb),
                 |leaf, _| {
-                    offer_row(level.fixtures[leaf as usize].row);
+                    offer_row(level.rows[leaf as usize]);
                     ControlFlow::Continue(())
                 },
             );
         } else {
-            (0..scenery.rows().len() as u32).for_each(offer_row);
+            (0..scenery.iter().len() as u32).for_each(offer_row);
         }
         let (bodies, parts, mut cursor) = (self.world.column::<Body>(), self.world.column::<Part>(), 0);
         let colliders = self.world.column::<Collider>();

@@ -4,7 +4,7 @@ use retick::{Entity, World};
 
 use super::dimension::{Dimension, Furnishings, Placed, Turn, Versions, per_axis};
 use super::piece::{Extras, Piece};
-use crate::broad::{Aabb, Tree};
+use crate::broad::{Aabb, Tree, trim};
 use crate::format::{BOX_BITS, LENGTH_BITS, MARGIN, Units};
 use crate::vector::V3;
 
@@ -67,6 +67,8 @@ impl<S: Dimension, const D: usize> Level<S, D> {
             let position = V3(per_axis::<S, _>(|axis| position[axis].raw()));
             self.fixtures.push(Fixture { piece, position, turn, row, facet });
         });
+        trim(&mut self.fixtures);
+        trim(&mut self.pool);
         self.fixtures.sort_unstable_by_key(|fixture| (fixture.row, fixture.facet));
         let aabb = |Fixture { piece, position, .. }: &Fixture<S>| {
             let half = V3::from(piece.core[1]).map(|part| part + i64::from(piece.radius + MARGIN / 2));

@@ -1,6 +1,6 @@
 //! Space, as the pipeline sees it.
 
-use retick::columns::StoreId;
+use retick::columns::{self, StoreId};
 use retick::math::{Fx, Quat, Transform3, Vec3};
 use retick::{Entity, World};
 
@@ -222,13 +222,13 @@ impl Dimension for Solid {
         _: &mut Vec<()>,
         mut visit: impl FnMut(Placed<Self>, &[()]),
     ) {
-        let (all, mut owner) = (world.column::<Scenery>().rows(), None);
+        let (all, mut owner) = (world.column::<Scenery>(), None);
         visit_pieces(
             world,
             units,
             |_, _| true,
             |piece| {
-                let scenery = &all[piece.owner as usize];
+                let scenery = columns::at(all, piece.owner as usize);
                 let (_, first, own, turn) = *owner.insert(
                     owner.filter(|owner: &(u32, u32, u64, Turn)| owner.0 == piece.owner).unwrap_or_else(
                         || {
@@ -253,7 +253,8 @@ impl Dimension for Solid {
     fn scenery(world: &World, entity: Entity) -> Option<(usize, Vec3, Turn)> {
         let column = world.column::<Scenery>();
         let row = column.row_of(entity)?;
-        Some((row, column.rows()[row].position, Rotor::new(column.rows()[row].rotation).words()))
+        let scenery = columns::at(column, row);
+        Some((row, scenery.position, Rotor::new(scenery.rotation).words()))
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! The static colliders and the triangles of the meshes, placed and in a tree. It is derived, never saved.
 
 use retick::math::{Fx, Quat, Vec3};
-use retick::{Entity, Version, World};
+use retick::{Entity, Version, World, columns};
 
 use super::facet::Facet;
 use super::geometry::{self, Convex, Core, Triangle, V3, to_fx};
@@ -108,9 +108,9 @@ pub(crate) fn visit_pieces(
     for facets in world.list::<Facet>().chunk_by(|first, second| first.mesh == second.mesh) {
         let entity = facets[0].mesh;
         if let Some(row) =
-            scenery.row_of(entity).filter(|&row| scenery.rows()[row].collider.shape == Shape::Mesh)
+            scenery.row_of(entity).filter(|&row| columns::at(scenery, row).collider.shape == Shape::Mesh)
         {
-            let Scenery { position, rotation, collider } = &scenery.rows()[row];
+            let Scenery { position, rotation, collider } = columns::at(scenery, row);
             let axes = Turn::new(*rotation).axes();
             for ((centre, corners), facet) in facets.iter().map(|facet| facet.placed(&axes)).zip(first..) {
                 let position = units.inside(*position) + units.lengths_fx(centre);

@@ -6,6 +6,8 @@
 mod excerpt;
 mod reruns;
 
+use std::sync::Arc;
+
 pub use excerpt::Excerpt;
 pub use reruns::{Reruns, check_reuse, count_reuse};
 
@@ -59,6 +61,14 @@ pub fn flatten<T: State>(stage: &mut Stage) {
     StoreId::component::<T>(stage).inspect(|store| stage.world.flatten_store(store.0));
 }
 
+/// In `setup`, lets a session hold the component `T` in its history's pages alone, until a tick writes it. That
+/// halves the memory of a level, provided that it is read by [`at`] and never as a slice.
+pub fn leave_in_pages<T: State>(stage: &mut Stage) {
+    if let Some(store) = StoreId::component::<T>(stage).filter(|_| stage.in_setup) {
+        Arc::make_mut(&mut stage.world.schema).paged.push(store.0);
+    }
+}
+
 /// How many rows from the first on have the same entity in both.
 #[inline]
 pub fn aligned_rows<T: State>(one: &Column<T>, other: &Column<T>) -> usize {
@@ -69,6 +79,12 @@ pub fn aligned_rows<T: State>(one: &Column<T>, other: &Column<T>) -> usize {
 #[inline]
 pub fn row<T: State>(column: &Column<T>, row: usize) -> Option<&T> {
     column.values.get(row)
+}
+
+/// The same for a row that must exist.
+#[inline]
+pub fn at<T: State>(column: &Column<T>, row: usize) -> &T {
+    column.values.at(row)
 }
 
 /// The list of `T` as a column that has a version.

@@ -25,7 +25,10 @@ impl History {
         let slots: Vec<_> = (0..ticks.max(2).next_power_of_two()).map(|_| start.emptied()).collect();
         let slot = start.tick().0 as usize % slots.len();
         let (live, blank, pool) = (start.clone(), start.emptied(), PagePool::new(start));
-        Self { slots, live, live_slot: slot, source_slot: slot, blank, pool }
+        let mut history = Self { slots, live, live_slot: slot, source_slot: slot, blank, pool };
+        history.save();
+        history.live.share_paged_stores(&history.slots[slot]);
+        history
     }
 
     /// How many worlds it holds.

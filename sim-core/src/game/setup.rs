@@ -127,7 +127,8 @@ impl Stage {
             self.track::<Teleports>(slots as u8 - 1);
         }
         self.in_setup = false;
-        self.log.clear();
+        // It had an entry for each entity of the level.
+        self.log = Vec::with_capacity(self.log.capacity().min(1024));
         self.close_holes();
         self.world.seal();
     }

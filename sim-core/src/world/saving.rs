@@ -48,6 +48,14 @@ impl World {
         }
     }
 
+    /// Holds each store that is read a row at a time as a share of `saved`, which is equal to it. They are left out of
+    /// `may_share`, so they stay in pages until they are written or replaced.
+    pub(crate) fn share_paged_stores(&mut self, saved: &World) {
+        for &number in &saved.schema.paged {
+            self.stores[number].share_values(saved.store(number));
+        }
+    }
+
     /// Empties the stores that hold pages. The others are small, and may well match what is saved here next.
     #[inline]
     pub(crate) fn release_pages(&mut self, blank: &World, pool: &mut PagePool) {

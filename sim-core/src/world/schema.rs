@@ -104,6 +104,8 @@ pub(crate) struct Schema {
     pub tracked: Vec<Tracked>,
     /// The stores that outlast a restart.
     pub kept: Vec<usize>,
+    /// The stores that are read a row at a time, so that a live world needs no flat copy of them.
+    pub paged: Vec<usize>,
     pub header: StoreInfo,
     /// The stores as hashes and deltas number them: those that engine rules 1 had, then the additions.
     pub stored_order: Vec<usize>,
@@ -122,6 +124,7 @@ impl Schema {
             prefabs: Vec::new(),
             tracked: Vec::new(),
             kept: Vec::new(),
+            paged: Vec::new(),
             header,
             stored_order: Vec::new(),
             original_stores: 0,

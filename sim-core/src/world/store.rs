@@ -5,7 +5,7 @@ use core::ops::ControlFlow;
 
 use super::column::Column;
 use super::index::{Index, remove_rows};
-use super::pages::PageHashes;
+use super::pages::{PageHashes, Pages};
 use super::shared::Pool;
 use super::stamp::Stamp;
 use crate::State;
@@ -59,6 +59,8 @@ pub(crate) trait Store: Any + Send + Sync {
     fn save_from(&mut self, source: &dyn Store, earlier: Option<&dyn Store>, spares: &mut dyn Spares)
     -> bool;
     fn is_shared(&self) -> bool;
+    /// Gives up its own values for a share of those of `saved`, which is equal to it.
+    fn share_values(&mut self, saved: &dyn Store);
     fn flatten(&mut self);
     fn drop_slices(&mut self);
     fn seal(&mut self, fresh: Stamp);
@@ -228,6 +230,11 @@ impl<T: State> Store for Column<T> {
                 table,
             )
             | self.values.save_from(&source.values, earlier.map(|earlier| &earlier.values), values)
+    }
+
+    fn share_values(&mut self, saved: &dyn Store) {
+        self.values = Pages::new();
+        self.values.copy_from(&typed::<T>(saved).values);
     }
 
     fn is_shared(&self) -> bool {
