@@ -48,7 +48,7 @@ fn strike(
     if let Some(fighter) = sim.get_mut::<Fighter>(victim).filter(|_| !is_blocked) {
         fighter.begin(Action::Stunned);
         (fighter.wait, fighter.last_hit_by) = (Timer::ticks(blow.stun_ticks), player);
-        fighter.velocity = launch * (fx!(3) - health / 50);
+        fighter.velocity = launch * ((fx!(3) - health / 50) / game.physique(fighter.build).weight);
     }
     !is_blocked
 }

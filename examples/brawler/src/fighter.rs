@@ -4,7 +4,7 @@ use retick::prelude::*;
 use retick_physics::d2::{self, Body, Controller};
 use retick_physics::fighting::{Facing, InputBuffer, Opposites, Playback, Pose, Victims};
 
-use crate::{Blow, Brawler, Pad};
+use crate::{Blow, Brawler, Build, Pad};
 
 /// A fighter's prefab.
 pub const FIGHTER: Prefab = Prefab::new("fighter");
@@ -12,7 +12,6 @@ pub const FIGHTER: Prefab = Prefab::new("fighter");
 // Speeds are in metres a second, and grips in metres a second squared.
 const GRAVITY: Fx = fx!(32);
 const TOP_FALL: Fx = fx!(18);
-const RUN_SPEED: Fx = fx!(7);
 const JUMP_SPEED: Fx = fx!(13.5);
 const LUNGE_SPEED: Fx = fx!(13);
 const GROUND_GRIP: Fx = fx!(60);
@@ -59,6 +58,8 @@ pub struct Fighter {
     pub action: Action,
     /// Whether they stand on something.
     pub is_grounded: bool,
+    /// What their player had chosen when they came into this match.
+    pub build: Build,
     pub(crate) playback: Playback,
     pub(crate) victims: Victims,
     pub(crate) buffer: InputBuffer,
@@ -113,7 +114,7 @@ impl Fighter {
             self.choose(x, y);
         }
         let seconds = cx.tick_seconds() * pace;
-        self.accelerate(x, seconds);
+        self.accelerate(game.physique(self.build).run_speed * i32::from(x), seconds);
         self.advance(cx, y < 0 && self.action == Action::Idle, seconds);
     }
 
@@ -130,8 +131,7 @@ impl Fighter {
         }
     }
 
-    fn accelerate(&mut self, x: i8, seconds: Fx) {
-        let run = RUN_SPEED * i32::from(x);
+    fn accelerate(&mut self, run: Fx, seconds: Fx) {
         let (wanted, grip) = match self.action {
             // It is level, and runs out as the move ends.
             Action::Lunge => {

@@ -9,6 +9,8 @@ mod bout;
 mod data;
 mod fighter;
 mod lives;
+mod profile;
+mod set;
 mod stage;
 
 use retick::abilities::{Activation, Cue, Refusal};
@@ -19,6 +21,8 @@ use retick_physics::fighting::Dpad;
 pub use bout::{Bout, Score};
 pub use data::{Blow, Brawler, Vitals};
 pub use fighter::{Action, FIGHTER, Fighter};
+pub use profile::{Build, Name, NameError, Profile, printable};
+pub use set::wins;
 pub use stage::{BOUNDS, ISLAND, ISLAND_HALF_SIZE, LEDGE, LIFT, PLATFORM_HALF_SIZE, SHUTTLE};
 
 /// How many seats fight.
@@ -31,11 +35,13 @@ pub struct Rules {
     pub seed: u64,
     /// The match finishes when all but one have lost theirs or left. With 0 it never does.
     pub lives: u8,
+    /// Whether a bot fights on for one who leaves or drops out, until the seat is taken again. Otherwise they forfeit.
+    pub has_stand_ins: bool,
 }
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { seed: 0, lives: 3 }
+        Self { seed: 0, lives: 3, has_stand_ins: false }
     }
 }
 
@@ -103,6 +109,7 @@ impl Game for Brawler {
         self.abilities.setup(sim);
         sim.register::<Fighter>();
         *sim.resource_mut() = Bout::default();
+        sim.keep_on_restart::<set::Set>();
         stage::build(sim);
     }
 
@@ -112,6 +119,21 @@ impl Game for Brawler {
 
     fn leave(&self, sim: &mut Sim<Self>, player: Player) {
         lives::leave(sim, player);
+    }
+
+    fn stand_in(&self, sim: &Sim<Self>, player: Player) -> Option<Pad> {
+        let Rules { seed, has_stand_ins, .. } = *sim.config();
+        let is_fighting = sim.resource::<Bout>().still_in().any(|fighter| fighter == player);
+        (has_stand_ins && is_fighting).then(|| bot::input(sim, player, sim.tick(), seed))
+    }
+
+    fn tuning(&self) -> &[u8] {
+        self.tuning.as_bytes()
+    }
+
+    fn retune(&self, tuning: &[u8]) -> Result<Self, String> {
+        let text = str::from_utf8(tuning).map_err(|error| format!("save it as UTF-8: {error}"))?;
+        Self::load(text).map_err(|error| error.to_string())
     }
 
     fn sanitize(&self, pad: Pad) -> Pad {

@@ -6,7 +6,7 @@ use retick_physics::d2::{self, Body, BodyDef, Collider, Shape};
 use retick_physics::fighting::Facing;
 
 use crate::stage::{BOUNDS, FIGHTER_LAYERS};
-use crate::{Action, Bout, Brawler, Event, FIGHTER, FIGHTERS, Fighter, Score};
+use crate::{Action, Bout, Brawler, Event, FIGHTER, FIGHTERS, Fighter, Profile, Score, set};
 
 /// Where each seat starts, along the island.
 const MARKS: [i32; FIGHTERS] = [-5, 5, -2, 2];
@@ -32,7 +32,8 @@ pub(crate) fn join(game: &Brawler, sim: &mut Sim<Brawler>, player: Player) {
     let score = sim.resource_mut::<Bout>().scores[player.index()].get_or_insert_default();
     (score.lives, score.out_at) = (lives, None);
     let (x, half) = (Fx::from(MARKS[player.index()]), Fighter::HALF_SIZE);
-    let fighter = Fighter { facing: Facing::Right.toward(-x), ..Fighter::default() };
+    let build = Profile::of(sim, player).build;
+    let fighter = Fighter { facing: Facing::Right.toward(-x), build, ..Fighter::default() };
     let entity = sim.spawn(FIGHTER).owner(player).with(fighter).id();
     let collider = Collider { layers: FIGHTER_LAYERS, ..Shape::capsule(half.y - half.x, half.x).into() };
     let def = BodyDef::new(BodyKind::Kinematic, vec2(x, half.y + fx!(0.01)), collider);
@@ -61,7 +62,9 @@ pub(crate) fn referee(game: &Brawler, sim: &mut Sim<Brawler>) {
     });
     let bout = sim.resource::<Bout>();
     if !is_endless(sim) && sim.finished_at().is_none() && bout.is_decided() {
-        sim.resource_mut::<Bout>().winner = bout.still_in().next();
+        let winner = bout.still_in().next();
+        sim.resource_mut::<Bout>().winner = winner;
+        winner.into_iter().for_each(|winner| set::count_win(sim, winner));
         sim.finish();
     }
 }
@@ -81,8 +84,8 @@ fn ring_out(cx: &mut Cx<Brawler>, fighter: &mut Fighter, at: Vec2) {
 }
 
 fn bring_back(game: &Brawler, cx: &mut Cx<Brawler>, fighter: &mut Fighter, body: &mut Body) {
-    let (entity, Fighter { facing, buffer, .. }) = (cx.entity(), *fighter);
-    *fighter = Fighter { facing, buffer, has_air_jump: true, ..Fighter::default() };
+    let (entity, Fighter { facing, buffer, build, .. }) = (cx.entity(), *fighter);
+    *fighter = Fighter { facing, buffer, build, has_air_jump: true, ..Fighter::default() };
     body.position = vec2(cx.dice().between(fx!(-4), fx!(4)), RETURN_HEIGHT);
     cx.teleport_self();
     game.abilities.make_actor(cx, entity, &game.skills).expect("two skills fit");

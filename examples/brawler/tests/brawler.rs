@@ -2,7 +2,7 @@
 
 use retick::abilities::Refusal;
 use retick::prelude::*;
-use retick::{Sandbox, What};
+use retick::{PlayerData, Sandbox, State, What};
 use retick_brawler::*;
 use retick_physics::d2::Body;
 use retick_physics::fighting::Dpad;
@@ -183,4 +183,105 @@ fn four_bots_fight_to_a_finish_mostly_by_knocking_each_other_off() {
         assert!(tick.0 < 60 * 600, "no end in ten minutes");
     }
     assert!(game.world.resource::<Bout>().scores().map(|(_, score)| score.ring_outs).sum::<u16>() > 5);
+}
+
+impl Brawl {
+    /// Two fighters who have brought these profiles.
+    fn between(rules: Rules, profiles: [Profile; 2]) -> Self {
+        let mut brawl = Self(Sandbox::new(Brawler::default(), rules, 2));
+        (0..).zip(profiles).for_each(|(seat, profile)| brawl.bring(seat, profile));
+        brawl.run(1);
+        brawl
+    }
+
+    fn bring(&mut self, seat: u8, profile: Profile) {
+        self.0.record.player_data.push((Player(seat), PlayerData::new(&profile).unwrap()));
+    }
+
+    /// The speed at which a jab from seat 0 throws seat 1.
+    fn launch_speed(&mut self) -> Fx {
+        [(0, -6), (1, -5)].into_iter().for_each(|(seat, x)| self.put(seat, vec2(x, fx!(0.81))));
+        self.run(1);
+        self.tap(0, Pad::JAB);
+        assert!(matches!(self.run(5)[..], [Event::Hit(_)]));
+        self.fighter(1).velocity.x
+    }
+}
+
+fn named(name: &str) -> Profile {
+    Profile { name: name.parse().unwrap(), ..Profile::default() }
+}
+
+#[test]
+fn the_build_that_a_player_brings_sets_how_fast_they_run_and_how_far_they_fly() {
+    // A jab launches at 4 m/s, and 1.1 times that once it has taken 5 health.
+    for (build, run_speed, launch_speed) in
+        [(Build::Even, fx!(7), fx!(4.4)), (Build::Swift, fx!(8.5), fx!(5.176)), (Build::Heavy, fx!(5.75), fx!(3.667))]
+    {
+        let mut brawl = Brawl::between(Rules::default(), [Profile { build, ..Profile::default() }; 2]);
+        assert!((brawl.launch_speed() - launch_speed).abs() < fx!(0.001));
+        brawl.0.set_input(Player(0), Pad { dpad: Dpad { right: true, ..Dpad::default() }, buttons: 0 });
+        brawl.run(30);
+        assert_eq!(brawl.fighter(0).velocity.x, run_speed);
+    }
+}
+
+#[test]
+fn wins_outlast_a_rematch_and_do_not_pass_to_another_who_takes_the_seat() {
+    let rules = Rules { lives: 1, ..Rules::default() };
+    let mut brawl = Brawl::between(rules, [named("Red"), named("Blue")]);
+    let score = |brawl: &Brawl| [0, 1].map(|seat| wins(&brawl.0.world, Player(seat)));
+    for (loser, expected) in [(1, [1, 0]), (0, [1, 1]), (1, [2, 1])] {
+        brawl.put(loser, vec2(20, 0));
+        brawl.run(1);
+        brawl.0.record.restart = Some(rules);
+        brawl.run(2);
+        assert_eq!((score(&brawl), brawl.0.world.finished_at()), (expected, None));
+    }
+    brawl.bring(0, named("Green"));
+    brawl.run(1);
+    assert_eq!(score(&brawl), [0, 1]);
+}
+
+#[test]
+fn with_stand_ins_a_bot_fights_on_for_one_who_drops_out() {
+    let mut brawl = Brawl::between(Rules { has_stand_ins: true, ..Rules::default() }, Default::default());
+    let fighter = brawl.entity(1);
+    brawl.0.record.players = Players::first(1);
+    assert!(brawl.run(600).iter().any(|event| matches!(event, Event::Hit(_))));
+    assert_eq!((brawl.0.world.bots(), brawl.0.world.finished_at()), (Players::only(Player(1)), None));
+    brawl.0.record.players = Players::first(2);
+    brawl.run(1);
+    assert_eq!((brawl.0.world.bots(), brawl.entity(1)), (Players::NONE, fighter));
+}
+
+#[test]
+fn tuning_is_reloaded_in_a_match_and_bad_tuning_is_refused_by_name() {
+    let mut brawl = Brawl::between(Rules::default(), Default::default());
+    let (id, text) = (brawl.0.game().id(), String::from_utf8(brawl.0.game().tuning().to_vec()).unwrap());
+    let respelt = format!("\u{feff}# A comment.\n{text}").replace("\r\n", "\n").replace('\n', "\r\n");
+    assert_eq!(brawl.0.game().retune(respelt.as_bytes()).unwrap().id(), id);
+    for (old, new, cause) in [
+        ("weight = 1 ", "weight = 0 ", "even.weight is 0"),
+        ("[4, 3]", "[4000, 3]", "blows.jab.launch is 4000"),
+        ("jab =", "jap =", "jab"),
+        ("run_speed = 7", "run_sped = 7", "run_sped"),
+    ] {
+        let said = brawl.0.reload_tuning(text.replace(old, new).as_bytes()).unwrap_err().to_string();
+        assert!(said.contains(cause), "{said}");
+    }
+    brawl.0.reload_tuning(text.replace("[4, 3]", "[10, 3]").as_bytes()).unwrap();
+    assert_ne!(brawl.0.game().id(), id);
+    assert!((brawl.launch_speed() - fx!(11)).abs() < fx!(0.001));
+}
+
+#[test]
+fn a_name_is_one_short_line_whatever_bytes_another_machine_sends() {
+    assert_eq!(" Zoë 山田 ".parse::<Name>().unwrap().to_string(), "Zoë 山田");
+    for bad in ["thirteen long", "two\nlines", "\u{1b}[2J", "a\u{202e}b"] {
+        assert_eq!(bad.parse::<Name>(), Err(NameError));
+    }
+    let mut sent = Vec::new();
+    List::<u8, 48>::from_slice(b"\x1b[2J\n\xffand on and on").unwrap().append_to(&mut sent);
+    assert_eq!(Name::decode(&sent).unwrap().to_string(), "?[2J?\u{fffd}and on");
 }

@@ -33,6 +33,8 @@ fn all_rest_on_one_tick_for_longer_than_any_timeout_and_lose_nothing() {
             assert_eq!(node.session.verified().tick(), tick);
             assert_eq!(node.count(|event| *event == Event::Paused { tick, by: Player(pauser) }), 1);
             assert_eq!(node.session.waiting_for(), [(Player(pauser), Wait::Pause)]);
+            let seconds_left = |seat| node.session.pause_time_left_of(Player(seat)).as_secs();
+            assert_eq!([pauser, (pauser + 1) % SEATS].map(seconds_left), [39, 60]);
         }
         assert_eq!(rig.node(1).messages().len(), 1);
 

@@ -86,6 +86,16 @@ impl<G: Game, A: Address> Session<G, A> {
         self.topology.house().pause_limit().saturating_sub(self.pauses.own_spent)
     }
 
+    /// The same for the node whose lowest seat is `player`, as counted here: to within a round trip for each of
+    /// its pauses, and without those from before this node joined.
+    pub fn pause_time_left_of(&self, player: Player) -> Duration {
+        if self.speaker() == Some(player) {
+            return self.pause_time_left();
+        }
+        let spent = self.pauses.spent.get(&player).copied().unwrap_or_default();
+        self.topology.house().pause_limit().saturating_sub(spent)
+    }
+
     /// Whether the match rests on the tick of a pause.
     pub fn is_paused(&self) -> bool {
         self.pauses.told.is_some()
