@@ -9,6 +9,7 @@ mod bout;
 mod data;
 mod fighter;
 mod lives;
+pub mod party;
 mod profile;
 mod set;
 mod stage;

@@ -1,4 +1,4 @@
-//! What a player brings to a match: a name, a colour and a build.
+//! What a player brings to a match: a name and a build.
 
 use core::fmt;
 use core::str::FromStr;
@@ -10,8 +10,6 @@ use retick::prelude::*;
 pub struct Profile {
     /// It can be empty.
     pub name: Name,
-    /// A place in the view's palette. With none, they have their seat's.
-    pub colour: Option<u8>,
     /// A change counts from the next match.
     pub build: Build,
 }
@@ -86,6 +84,11 @@ impl fmt::Display for Name {
 /// The first characters of another player's text, with `?` for any that would end the line, steer a terminal or
 /// reorder the text around it.
 pub fn printable(bytes: &[u8], most_chars: usize) -> String {
-    let steers = |it: char| it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    String::from_utf8_lossy(bytes).chars().take(most_chars).map(|it| if steers(it) { '?' } else { it }).collect()
+    let steers =
+        |it: char| it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    String::from_utf8_lossy(bytes)
+        .chars()
+        .take(most_chars)
+        .map(|it| if steers(it) { '?' } else { it })
+        .collect()
 }

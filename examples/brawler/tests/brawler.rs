@@ -215,9 +215,11 @@ fn named(name: &str) -> Profile {
 #[test]
 fn the_build_that_a_player_brings_sets_how_fast_they_run_and_how_far_they_fly() {
     // A jab launches at 4 m/s, and 1.1 times that once it has taken 5 health.
-    for (build, run_speed, launch_speed) in
-        [(Build::Even, fx!(7), fx!(4.4)), (Build::Swift, fx!(8.5), fx!(5.176)), (Build::Heavy, fx!(5.75), fx!(3.667))]
-    {
+    for (build, run_speed, launch_speed) in [
+        (Build::Even, fx!(7), fx!(4.4)),
+        (Build::Swift, fx!(8.5), fx!(5.176)),
+        (Build::Heavy, fx!(5.75), fx!(3.667)),
+    ] {
         let mut brawl = Brawl::between(Rules::default(), [Profile { build, ..Profile::default() }; 2]);
         assert!((brawl.launch_speed() - launch_speed).abs() < fx!(0.001));
         brawl.0.set_input(Player(0), Pad { dpad: Dpad { right: true, ..Dpad::default() }, buttons: 0 });

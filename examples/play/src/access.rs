@@ -6,8 +6,8 @@ use std::str::FromStr;
 use std::time::SystemTime;
 
 use retick::Game;
-use retick_netcode::SessionBuilder;
 use retick_netcode::token::{ParseError, Secret, Token};
+use retick_netcode::{Enquiry, SessionBuilder};
 
 use crate::options::Admission;
 
@@ -37,6 +37,12 @@ impl Access {
         (is_allowed || address.ip().to_canonical().is_loopback()).then_some(()).ok_or_else(|| {
             format!("{address} is beyond loopback, where anybody could join: add a secret or a token, or --insecure")
         })
+    }
+
+    pub fn vouch<G: Game>(&self, enquiry: Enquiry<G, SocketAddr>) -> Enquiry<G, SocketAddr> {
+        let enquiry = if self.is_insecure { enquiry.insecure() } else { enquiry };
+        let enquiry = self.secret.iter().cloned().fold(enquiry, Enquiry::secret);
+        self.token.iter().cloned().fold(enquiry, Enquiry::token)
     }
 
     pub fn grant<G: Game>(self, builder: SessionBuilder<G, SocketAddr>) -> SessionBuilder<G, SocketAddr> {

@@ -2,6 +2,7 @@
 #![expect(clippy::disallowed_types, reason = "a window draws in floats and reads the clock")]
 
 mod access;
+mod company;
 mod meter;
 mod node;
 mod options;
@@ -20,7 +21,7 @@ use retick_duel::Duel;
 
 use options::{GameName, Mode, Options};
 use scenes::Staged;
-use venue::{Online, Playback, Simulated};
+use venue::{Offline, Online, Playback, Simulated};
 
 fn main() -> ExitCode {
     let options = Options::read();
@@ -40,9 +41,10 @@ fn main() -> ExitCode {
 fn play<G: Staged>(Options { mode, settings, display, simulation }: Options) -> Result<(), String> {
     match mode {
         None => window::show(Simulated::<G>::start(&settings, &simulation)?, display),
+        Some(Mode::Offline { tuning }) => window::show(Offline::<G>::start(&settings, tuning)?, display),
         Some(Mode::Peer(peer)) => window::show(Online::<G>::peer(&settings, &peer)?, display),
         Some(Mode::Host(host)) => window::show(Online::<G>::host(&settings, &host)?, display),
-        Some(Mode::Join(join)) => window::show(Online::<G>::join(&settings, &join)?, display),
+        Some(Mode::Join(join)) => window::show(Online::<G>::join(settings, &join, venue::sleep)?, display),
         Some(Mode::Replay { .. }) if display.record.is_some() => {
             Err("a replay cannot be recorded again: leave out --record".to_owned())
         }

@@ -1,18 +1,17 @@
-//! One session, played by a person or a bot, with its prediction settings and its rematches.
+//! One session, played by a person or a bot, with its prediction settings and its company.
 
 use std::time::Duration;
 
 use retick::math::Fx;
-use retick::{Player, Tick, mix};
+use retick::{Player, Tick};
 use retick_netcode::transport::Address;
 use retick_netcode::{Area, Event, InputRequest, OnDesync, Session, SessionBuilder, SessionError, Transport};
 
+use crate::company::{Company, Turn};
 use crate::meter::Meter;
 use crate::options::{Policies, Settings};
 use crate::playable::Playable;
 
-/// Long enough to read who won.
-const REMATCH_AFTER: Duration = Duration::from_secs(3);
 /// After a jump, the bot does not make up for all the commands that it missed.
 const MAX_TICKS_ACTED_ON: u32 = 8;
 const EASE_TIME: Duration = Duration::from_millis(120);
@@ -26,6 +25,7 @@ pub struct Node<G: Playable, A: Address> {
     /// Those not yet taken.
     pub events: Vec<Event<G::Event>>,
     pub meter: Meter,
+    pub company: G::Company,
     pub is_bot: bool,
     pub policies: Policies,
     /// 0 is none.
@@ -35,7 +35,6 @@ pub struct Node<G: Playable, A: Address> {
     bodies: u16,
     /// The last predicted tick on which the bot could act.
     acted_on: Tick,
-    rematch_at: Option<Duration>,
 }
 
 /// The seats of a match: those that were asked for, or else `usual`.
@@ -53,6 +52,7 @@ impl<G: Playable, A: Address> Node<G, A> {
             session,
             events: Vec::new(),
             meter: Meter::default(),
+            company: Default::default(),
             is_bot: false,
             policies: Policies::Game,
             area_metres: 0.0,
@@ -60,7 +60,6 @@ impl<G: Playable, A: Address> Node<G, A> {
             seed: 0,
             bodies: 0,
             acted_on: Tick(0),
-            rematch_at: None,
         }
     }
 
@@ -94,38 +93,34 @@ impl<G: Playable, A: Address> Node<G, A> {
         hands: Hands<G>,
     ) -> Result<(), SessionError> {
         self.set_prediction();
-        let (is_bot, seed) = (self.is_bot, self.seed);
+        let (is_bot, seed, own) = (self.is_bot, self.seed, self.player());
         self.session.update(now, transport, |request| {
-            if is_bot {
+            // A client may learn its seat within this update.
+            if is_bot || own.is_some_and(|own| own != request.player) {
                 G::bot_input(request.world, request.player, request.tick, seed)
             } else {
                 hands(request)
             }
         })?;
-        for event in self.session.take_events() {
+        while let Some(event) = self.session.next_event() {
             self.meter.count(&event);
-            match event {
-                Event::Finished { .. } => self.rematch_at = Some(now + REMATCH_AFTER),
-                Event::Restarted { .. } => self.rematch_at = None,
-                _ => {}
-            }
+            self.company.hear(&self.session, &event, now);
             self.events.push(event);
         }
         self.meter.sample(now, self.session.stats());
         self.let_bot_command();
-        if self.rematch_at.take_if(|at| *at <= now).is_some() {
-            let seed = mix(self.seed, self.session.verified().tick().0.into());
-            // A client, a spectator or a replay is refused, and follows whoever may.
-            _ = self.session.restart(G::rules(seed, self.bodies));
-        }
+        self.company.update(&mut self.session, Turn { now, is_bot, seed, bodies: self.bodies });
         Ok(())
     }
 
     /// Gives commands of which each depends on the one before. The chain ends at one that the session refuses,
     /// as it does while it connects or has too many in flight.
     pub fn command(&mut self, chain: Vec<G::Command>) {
-        let Some(player) = self.player() else { return };
-        chain.into_iter().try_fold(None, |earlier, action| match earlier {
+        self.player().into_iter().for_each(|player| self.command_as(player, &chain));
+    }
+
+    fn command_as(&mut self, player: Player, chain: &[G::Command]) {
+        chain.iter().try_fold(None, |earlier, &action| match earlier {
             None => self.session.command(player, action).ok().map(Some),
             Some(key) => self.session.command_after(key, action).ok().map(Some),
         });
@@ -142,9 +137,11 @@ impl<G: Playable, A: Address> Node<G, A> {
     fn let_bot_command(&mut self) {
         let tick = self.session.predicted().tick();
         let new_ticks = tick.since(std::mem::replace(&mut self.acted_on, tick)).min(MAX_TICKS_ACTED_ON);
-        let Some(player) = self.player().filter(|_| self.is_bot) else { return };
-        for ago in (0..new_ticks).rev() {
-            self.command(G::bot_commands(self.session.predicted(), player, tick.back(ago) + 1, self.seed));
+        for player in self.session.local_players().iter().skip(usize::from(!self.is_bot)) {
+            for ago in (0..new_ticks).rev() {
+                let chain = G::bot_commands(self.session.predicted(), player, tick.back(ago) + 1, self.seed);
+                self.command_as(player, &chain);
+            }
         }
     }
 }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, value_parser};
 use retick::Policy;
+use retick_brawler::Name;
 use retick_netcode::InputDelay;
 
 pub const MAX_RTT_MS: f64 = 1000.0;
@@ -45,11 +46,17 @@ impl Options {
 
 #[derive(Subcommand)]
 pub enum Mode {
+    /// Play bots with no network, and try out tuning
+    Offline {
+        /// The game's tuning file, which is read again whenever it is saved
+        #[arg(long, value_name = "FILE")]
+        tuning: Option<PathBuf>,
+    },
     /// Play as a peer over UDP
     Peer(Peer),
     /// Run a server over UDP, and play its seat 0
     Host(Host),
-    /// Play as a server's client over UDP, or watch any host
+    /// Play or watch over UDP, on the terms of the match at that address
     Join(Join),
     /// Watch a replay, which names its own game and settings
     Replay {
@@ -63,7 +70,7 @@ pub struct Settings {
     /// The game
     #[arg(long, global = true, default_value = "arena")]
     pub game: GameName,
-    /// Seats [default: 4 against bots; 2 in duel and over UDP]
+    /// Seats [default: 4 against bots and in a lobby; 2 in duel and otherwise over UDP]
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     pub players: Option<u8>,
     /// Loose balls or crates
@@ -97,6 +104,9 @@ pub struct Settings {
     /// Let a bot play your seat
     #[arg(long, global = true)]
     pub bot: bool,
+    /// What the others call you, in brawler [default: your seat]
+    #[arg(long, global = true)]
+    pub name: Option<Name>,
 }
 
 #[derive(Args)]
@@ -149,16 +159,19 @@ pub struct Host {
     /// Where to listen
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7000", value_parser = address)]
     pub bind: SocketAddr,
-    /// Start once this many players are in, you among them
+    /// Start once this many players are in, you among them; a lobby needs at least 2
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub wait_for: u8,
+    /// In brawler, gather in a lobby, for a set with pauses and stand-ins that outlives this host
+    #[arg(long)]
+    pub lobby: bool,
     #[command(flatten)]
     pub admission: Admission,
 }
 
 #[derive(Args)]
 pub struct Join {
-    /// The server, or with --spectate a peer or a spectator too
+    /// A server or a peer, or with --spectate a spectator too
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7000", value_parser = address)]
     pub server: SocketAddr,
     /// Where to listen; port 0 is any free one [default: loopback]

@@ -3,12 +3,15 @@
 use retick::{Entity, Game, Player, Tick, World, mix};
 use retick_arena::Arena;
 use retick_brawler::Brawler;
+use retick_brawler::party::Party;
 use retick_dash::Dash;
 use retick_duel::Duel;
 
+use crate::company::{Company, Rematches};
 use crate::options::Topology;
 
 pub trait Playable: Game + Clone + Default {
+    type Company: Company<Self>;
     /// The number of seats, if the game allows only one.
     const SEATS: Option<u8> = None;
     const TOPOLOGY: Topology = Topology::Server;
@@ -27,6 +30,7 @@ pub trait Playable: Game + Clone + Default {
 }
 
 impl Playable for Arena {
+    type Company = Rematches;
     const AREA_METRES: f64 = 9.0;
 
     fn rules(seed: u64, bodies: u16) -> Self::Config {
@@ -48,6 +52,7 @@ impl Playable for Arena {
 }
 
 impl Playable for Brawler {
+    type Company = Party;
     const TOPOLOGY: Topology = Topology::Peer;
     const AREA_METRES: f64 = 0.0;
 
@@ -69,6 +74,7 @@ impl Playable for Brawler {
 }
 
 impl Playable for Dash {
+    type Company = Rematches;
     const AREA_METRES: f64 = 24.0;
 
     fn rules(seed: u64, bodies: u16) -> Self::Config {
@@ -98,6 +104,7 @@ impl Playable for Dash {
 }
 
 impl Playable for Duel {
+    type Company = Rematches;
     const SEATS: Option<u8> = Some(2);
     const TOPOLOGY: Topology = Topology::Peer;
     const UNITS_PER_METRE: u8 = 100;

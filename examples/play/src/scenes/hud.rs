@@ -73,9 +73,13 @@ pub fn slots(slots: &[Slot]) {
 
 /// A name and a small health bar, centred above `at`.
 pub fn tag(at: Vec2, player: Option<Player>, health_share: f32) {
+    named_tag(at, player, &player.map(name_of).unwrap_or_default(), health_share);
+}
+
+pub fn named_tag(at: Vec2, player: Option<Player>, name: &str, health_share: f32) {
     let colour = colour_of(player);
     paint::bar(Rect::new(at.x - 18.0, at.y - 10.0, 36.0, 4.0), health_share, colour);
-    text::centred(&player.map(name_of).unwrap_or_default(), at - Vec2::Y * 15.0, 1.0, colour);
+    text::centred(name, at - Vec2::Y * 15.0, 1.0, colour);
 }
 
 /// The log's line for a knock-out.

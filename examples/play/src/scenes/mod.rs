@@ -9,8 +9,10 @@ mod keyboard;
 
 use macroquad::prelude::{Quat, Vec3};
 use retick::{Entity, Game, Player, Reason, World};
+use retick_netcode::transport::Address;
 use retick_netcode::{InputRequest, Notice, View};
 
+use crate::node::Node;
 use crate::paint::{Effect, Lens, Outline, Purpose};
 use crate::playable::Playable;
 
@@ -65,7 +67,7 @@ pub trait Staged: Playable {
     type Scene: Scene<Self>;
 }
 
-pub trait Scene<G: Game>: Default {
+pub trait Scene<G: Playable>: Default {
     const KEYS: KeyHelp;
 
     /// What the player holds on one tick.
@@ -79,6 +81,19 @@ pub trait Scene<G: Game>: Default {
     fn draw_hud(&mut self, frame: &Frame<G>);
     /// The shapes of an entity in `world`. The level has none.
     fn outlines(game: &G, world: &World, entity: Entity) -> Vec<(Purpose, Outline)>;
+
+    /// Acts on the keys that are not the game's own: those of a lobby, chat, pauses and votes.
+    fn mingle<A: Address>(&mut self, _node: &mut Node<G, A>) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Whether the keys spell a line of chat, and so do nothing else.
+    fn is_typing(&self) -> bool {
+        false
+    }
+
+    /// Draws what goes on around the match.
+    fn draw_company<A: Address>(&self, _node: &Node<G, A>) {}
 
     /// A line for the log, if the event is worth one.
     fn headline(_frame: &Frame<G>, _notice: &Notice<G::Event>, _event: G::Event) -> Option<String> {

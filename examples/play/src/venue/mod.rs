@@ -1,5 +1,6 @@
-//! Where a match is played: on a simulated network, over UDP or from a file. None of it needs a window.
+//! Where a match is played: offline, on a simulated network, over UDP or from a file. None of it needs a window.
 
+mod offline;
 mod online;
 mod playback;
 mod simulated;
@@ -14,7 +15,8 @@ use retick_netcode::transport::Address;
 use crate::node::{Hands, Node};
 use crate::playable::Playable;
 
-pub use online::Online;
+pub use offline::Offline;
+pub use online::{Online, sleep};
 pub use playback::{Playback, game_of};
 pub use simulated::Simulated;
 

@@ -4,19 +4,25 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use retick_netcode::transport::Udp;
-use retick_netcode::{Session, SessionBuilder, SessionError};
+use retick_netcode::{Enquiry, Session, SessionBuilder, SessionError};
 
 use super::Venue;
 use crate::access::Access;
+use crate::company::Company;
 use crate::node::{self, Hands, Node};
 use crate::options::{Host, Join, Peer, Settings};
 use crate::playable::Playable;
 
 /// As in the `retick` command.
 const USUAL_SEATS: u8 = 2;
+const LOBBY_SEATS: u8 = 4;
+const FEWEST_IN_A_LOBBY: u8 = 2;
 const FIRST_PORT: u16 = 7000;
 /// People take longer to start their programs than bots do.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(600);
+const ENQUIRY_STEP: Duration = Duration::from_millis(10);
+/// After so long with no answer and no window, the player is told why.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Online<G: Playable> {
     node: Node<G, SocketAddr>,
@@ -38,48 +44,80 @@ impl<G: Playable> Online<G> {
             .window_ticks(settings.window);
         let others = (0..=u8::MAX).zip(addresses).filter(|&(seat, _)| seat != peer.seat);
         let builder = others.fold(builder, |builder, (seat, address)| builder.remote(seat, address));
-        Self::start(access.grant(builder), settings, peer.bind.unwrap_or(own), "peer")
+        let builder = G::Company::introduce(builder, settings.name);
+        Self::start(access.grant(builder), settings, listen(peer.bind.unwrap_or(own))?, "peer")
     }
 
     pub fn host(settings: &Settings, host: &Host) -> Result<Self, String> {
-        let builder = Session::server(G::default(), G::rules(settings.seed, settings.bodies))
-            .seats(node::seats::<G>(settings.players, USUAL_SEATS)?)
+        let mut rules = G::rules(settings.seed, settings.bodies);
+        if host.lobby {
+            rules = G::Company::lobby_rules(rules).ok_or("this game has no lobby: add --game brawler")?;
+        }
+        let builder = Session::server(G::default(), rules)
+            .seats(node::seats::<G>(settings.players, if host.lobby { LOBBY_SEATS } else { USUAL_SEATS })?)
             .local(0)
             .input_delay(settings.input_delay)
-            .replication(settings.replication.into())
-            .wait_for(host.wait_for);
+            .replication(settings.replication.into());
+        let builder = match host.lobby {
+            true => G::Company::gather(builder, host.wait_for.max(FEWEST_IN_A_LOBBY)),
+            false => builder.wait_for(host.wait_for),
+        };
+        let builder = G::Company::introduce(builder, settings.name);
         let access = Access::read(&host.admission)?;
         access.check_reach(&host.bind)?;
-        Self::start(access.grant(builder), settings, host.bind, "host")
+        Self::start(access.grant(builder), settings, listen(host.bind)?, "host")
     }
 
-    pub fn join(settings: &Settings, join: &Join) -> Result<Self, String> {
+    /// Asks for the match's terms first, and calls `wait` until they have come.
+    pub fn join(settings: Settings, join: &Join, mut wait: impl FnMut(Duration)) -> Result<Self, String> {
         let access = Access::read(&join.admission)?.with_token(join.token_file.as_deref())?;
         access.check_reach(&join.server)?;
-        let bind = join.bind.unwrap_or(reaching(join.server));
-        let (game, rules) = (G::default(), G::rules(settings.seed, settings.bodies));
-        let (builder, part) = if join.spectate {
-            (Session::spectator(game, rules, join.server), "spectator")
-        } else {
-            let client = Session::client(game, rules, join.server).input_delay(settings.input_delay);
-            (join.seat.into_iter().fold(client, SessionBuilder::local), "client")
+        let mut socket = listen(join.bind.unwrap_or(reaching(join.server)))?;
+        let mut enquiry = access.vouch(Enquiry::new(&G::default(), join.server).timeout(CONNECT_TIMEOUT));
+        let mut now = Duration::ZERO;
+        let terms = loop {
+            match enquiry.poll(now, &mut socket).map_err(|error| format!("{}: {error}", join.server))? {
+                Some(terms) => break terms,
+                None if now == PATIENCE => {
+                    eprintln!("waiting for {} to answer; Ctrl-C gives up", join.server)
+                }
+                None => {}
+            }
+            wait(ENQUIRY_STEP);
+            now += ENQUIRY_STEP;
         };
-        let builder = builder.seats(node::seats::<G>(settings.players, USUAL_SEATS)?);
-        Self::start(access.grant(builder), settings, bind, part)
+        let settings = Settings { tick_rate: terms.tick_rate, ..settings };
+        let (builder, part) = if join.spectate {
+            (terms.watch(G::default()), "spectator")
+        } else {
+            let guest = G::Company::introduce(terms.accept(G::default()), settings.name);
+            (
+                join.seat.into_iter().fold(guest.input_delay(settings.input_delay), SessionBuilder::local),
+                "guest",
+            )
+        };
+        Self::start(access.grant(builder), &settings, socket, part)
     }
 
     fn start(
         builder: SessionBuilder<G, SocketAddr>,
         settings: &Settings,
-        bind: SocketAddr,
+        socket: Udp,
         part: &str,
     ) -> Result<Self, String> {
         let node = Node::start(builder.connect_timeout(CONNECT_TIMEOUT), settings)?;
-        let refused = |error| format!("cannot listen on {bind}: {error}");
-        let socket = Udp::bind(bind).map_err(refused)?;
-        let title = format!("{part} at {}", socket.local_addr().map_err(refused)?);
+        let title = format!("{part} at {}", socket.local_addr().map_err(|error| error.to_string())?);
         Ok(Self { node, socket, now: Duration::ZERO, title })
     }
+}
+
+#[expect(clippy::disallowed_methods, reason = "the others answer in real time")]
+pub fn sleep(time: Duration) {
+    std::thread::sleep(time);
+}
+
+fn listen(bind: SocketAddr) -> Result<Udp, String> {
+    Udp::bind(bind).map_err(|error| format!("cannot listen on {bind}: {error}"))
 }
 
 /// The address of every seat.

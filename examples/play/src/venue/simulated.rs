@@ -7,6 +7,7 @@ use retick_harness::network::{Link, Outage, SimulatedNetwork};
 use retick_netcode::{Session, SessionError};
 
 use super::Venue;
+use crate::company::Company;
 use crate::node::{self, Hands, Node};
 use crate::options::{Settings, Simulation, Topology};
 use crate::playable::Playable;
@@ -32,10 +33,12 @@ impl<G: Playable> Simulated<G> {
     pub fn start(settings: &Settings, simulation: &Simulation) -> Result<Self, String> {
         let seats = node::seats::<G>(settings.players, USUAL_SEATS)?;
         let (game, rules) = (G::default(), G::rules(settings.seed, settings.bodies));
+        let lobby_rules = G::Company::lobby_rules(rules);
+        let rules = lobby_rules.unwrap_or(rules);
         let has_server = simulation.topology.unwrap_or(G::TOPOLOGY) == Topology::Server;
         let start = |address: Player| {
             let builder = if address == Player::SERVER {
-                Session::server(game.clone(), rules).replication(settings.replication.into()).wait_for(seats)
+                Session::server(game.clone(), rules).replication(settings.replication.into())
             } else if has_server {
                 Session::client(game.clone(), rules, Player::SERVER)
                     .local(address.0)
@@ -47,6 +50,13 @@ impl<G: Playable> Simulated<G> {
                     .local(address.0)
                     .input_delay(settings.input_delay)
                     .window_ticks(settings.window)
+            };
+            let name = settings.name.filter(|_| address == SHOWN);
+            let builder = match (address, lobby_rules) {
+                (Player::SERVER, Some(_)) => G::Company::gather(builder, seats),
+                (Player::SERVER, None) => builder.wait_for(seats),
+                _ if has_server => G::Company::introduce(builder, name),
+                _ => G::Company::introduce(G::Company::gather(builder, seats), name),
             };
             let mut node = Node::start(builder.seats(seats).timeout(TIMEOUT), settings)?;
             node.is_bot |= address != SHOWN;

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use clap::Parser;
-use retick::{Player, Tick};
+use retick::{Game, Player, Tick};
 use retick_arena::{Arena, Skill};
-use retick_brawler::Brawler;
+use retick_brawler::{Brawler, Profile, wins};
 use retick_dash::Dash;
 use retick_duel::{Duel, Fighter, Pad};
 use retick_netcode::replay::Recorder;
-use retick_netcode::{Event, Status};
+use retick_netcode::{Event, Status, Wait};
 use retick_physics::fighting::Dpad;
 
 use super::*;
@@ -139,22 +139,61 @@ fn a_recording_pauses_steps_seeks_and_ends_on_the_recorded_hash() {
 }
 
 #[test]
-fn a_client_joins_a_host_over_loopback() {
+fn a_client_joins_a_host_over_loopback_knowing_none_of_its_settings() {
     let Options { mode: Some(Mode::Host(host)), settings, .. } =
-        options("host --game duel --bind 127.0.0.1:0 --wait-for 2 --ticks 60 --bot")
+        options("host --game duel --bind 127.0.0.1:0 --wait-for 2 --seed 5 --tick-rate 30 --ticks 60 --bot")
     else {
         panic!("that is a host's command line");
     };
     let mut host = Online::<Duel>::host(&settings, &host).unwrap();
     let address = host.title().rsplit(' ').next().unwrap();
-    let Some(Mode::Join(join)) = options(&format!("join --server {address}")).mode else {
+    let Options { mode: Some(Mode::Join(join)), settings, .. } =
+        options(&format!("join --server {address} --ticks 60 --bot"))
+    else {
         panic!("that is a client's command line");
     };
-    let mut client = Online::<Duel>::join(&settings, &join).unwrap();
+    let mut client = Online::<Duel>::join(settings, &join, |_| idle(&mut host, 1)).unwrap();
     for _ in 0..1000 {
         idle(&mut host, 1);
         idle(&mut client, 1);
     }
     assert_eq!(client.node().player(), Some(Player(1)));
     assert_eq!(end(client.node()), (Tick(60), end(host.node()).1));
+}
+
+#[test]
+fn a_brawl_waits_in_its_lobby_for_the_player_and_after_its_finish_for_their_vote() {
+    for topology in ["peer", "server"] {
+        let mut venue = simulated::<Brawler>(&format!("--topology {topology} --players 2 --name Red"));
+        idle(&mut venue, 120);
+        assert_eq!(venue.node().session.waiting_for(), [(Player(0), Wait::NotReady)]);
+        venue.node_mut().session.set_ready(true);
+        let off_the_edge = retick_brawler::Pad { dpad: Dpad { left: true, ..Dpad::default() }, buttons: 0 };
+        (0..1200).for_each(|_| venue.update(FRAME, &mut |_| off_the_edge).unwrap());
+        let node = venue.node_mut();
+        assert_eq!(Profile::of(node.session.verified(), Player(0)).name.to_string(), "Red");
+        assert!(
+            node.company.has_voted(node.session.verified(), Player(1)) && node.company.kill_cam().is_none()
+        );
+        node.company.vote(&node.session);
+        idle(&mut venue, 60);
+        let world = venue.node().session.verified();
+        assert_eq!((world.finished_at(), wins(world, Player(1))), (None, 1));
+    }
+}
+
+#[test]
+fn offline_a_tuning_file_counts_whenever_it_is_saved_and_a_bad_one_is_told_of_once() {
+    let file = std::env::temp_dir().join(format!("retick-play-{}.toml", std::process::id()));
+    let text = String::from_utf8(Brawler::default().tuning().to_vec()).unwrap();
+    std::fs::write(&file, &text).unwrap();
+    let mut venue = Offline::<Brawler>::start(&options("").settings, Some(file.clone())).unwrap();
+    let faster = text.replace("run_speed = 7", "run_speed = 9");
+    for (saved, is_good) in [(&*faster, true), ("even = 3", false)] {
+        std::fs::write(&file, saved).unwrap();
+        idle(&mut venue, 30);
+        assert_eq!((venue.retune().is_ok(), venue.retune()), (is_good, Ok(())));
+        assert_eq!(venue.node().session.game().tuning(), faster.as_bytes());
+    }
+    std::fs::remove_file(file).unwrap();
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use clap::ValueEnum;
 use macroquad::prelude::*;
 use retick::{Player, Reason, Verdict};
-use retick_netcode::{Certainty, Event, SessionError, Status, What};
+use retick_netcode::transport::Address;
+use retick_netcode::{Certainty, Event, Session, SessionError, Status, Wait, What};
 
 use super::knobs::Knobs;
 use super::log::Log;
@@ -56,17 +57,23 @@ impl<V: Knobs<Game: Staged>> App<V> {
     }
 
     pub fn frame(&mut self, elapsed: Duration) -> Result<(), SessionError> {
-        self.switch_layers();
-        self.choose_focus();
-        if let Err(message) = self.venue.turn() {
-            self.log.add(message, BAD);
+        let mut turned = self.scene.mingle(self.venue.node_mut());
+        if !self.scene.is_typing() {
+            self.switch_layers();
+            turned = turned.and(self.venue.turn());
         }
+        self.choose_focus();
+        turned.unwrap_or_else(|message| self.log.add(message, BAD));
         self.play(elapsed)?;
         for event in std::mem::take(&mut self.venue.node_mut().events) {
             self.hear(event, elapsed);
         }
         self.draw(elapsed);
         Ok(())
+    }
+
+    pub fn wants_to_quit(&self) -> bool {
+        is_key_pressed(KeyCode::Escape) && !self.scene.is_typing()
     }
 
     fn switch_layers(&mut self) {
@@ -92,7 +99,8 @@ impl<V: Knobs<Game: Staged>> App<V> {
 
     fn play(&mut self, elapsed: Duration) -> Result<(), SessionError> {
         let frame = frame_of(&self.venue, self.focus, elapsed);
-        if frame.is_steered {
+        let is_typing = self.scene.is_typing();
+        if frame.is_steered && !is_typing {
             let commands = self.scene.steer(&frame);
             self.venue.node_mut().command(commands);
             self.keyboard.note_taps();
@@ -100,7 +108,7 @@ impl<V: Knobs<Game: Staged>> App<V> {
         self.venue.update(elapsed, &mut |request| {
             let input = self.scene.input(&self.keyboard, request);
             self.keyboard.forget_taps();
-            input
+            if is_typing { Default::default() } else { input }
         })
     }
 
@@ -142,6 +150,7 @@ impl<V: Knobs<Game: Staged>> App<V> {
         marks::draw(&frame, lens, &node.session, &self.layers);
         self.effects.draw(lens, frame.seconds());
         self.scene.draw_hud(&frame);
+        self.scene.draw_company(node);
         if self.layers.contains(&Layer::Policies) {
             marks::draw_legend(&frame, &node.session);
         }
@@ -158,8 +167,25 @@ impl<V: Knobs<Game: Staged>> App<V> {
         match node.session.status() {
             Status::Connecting => notify("Waiting for the others", self.venue.title()),
             Status::Ended(why) => notify("The session has ended", &format!("{why}; Esc quits")),
-            _ => {}
+            Status::Lobby => {}
+            _ => tell_of_wait(&node.session),
         }
+    }
+}
+
+fn tell_of_wait<G: retick::Game, A: Address>(session: &Session<G, A>) {
+    let reason = |&(player, why): &(Player, Wait)| {
+        let name = if player == Player::SERVER { "the host".to_owned() } else { paint::name_of(player) };
+        match why {
+            Wait::Pause => format!("{name} has {} s left", session.pause_time_left_of(player).as_secs()),
+            Wait::NewHost => "a new host is being chosen".to_owned(),
+            Wait::Silent => format!("{name} is silent"),
+            _ => format!("{name} is not playing"),
+        }
+    };
+    let reasons: Vec<_> = session.waiting_for().iter().map(reason).collect();
+    if !reasons.is_empty() {
+        notify(if session.is_paused() { "Paused" } else { "Waiting" }, &reasons.join("; "));
     }
 }
 

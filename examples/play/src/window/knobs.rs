@@ -13,7 +13,7 @@ use crate::options::{MAX_JITTER_MS, MAX_LOSS_PERCENT, MAX_RTT_MS};
 use crate::paint::{self, AMBER, INK, text};
 use crate::playable::Playable;
 use crate::scenes::KeyHelp;
-use crate::venue::{Online, Playback, Simulated, Venue};
+use crate::venue::{Offline, Online, Playback, Simulated, Venue};
 
 const BLACKOUT: Duration = Duration::from_secs(1);
 const MAX_AREA_METRES: f64 = 1000.0;
@@ -90,6 +90,19 @@ impl<G: Playable> Knobs for Simulated<G> {
         status_line(&format!(
             "round trip {rtt_ms} ms   jitter {jitter_ms} ms   loss {loss_percent}%   {prediction}"
         ));
+    }
+}
+
+impl<G: Playable> Knobs for Offline<G> {
+    const KEYS: KeyHelp = &[];
+
+    fn turn(&mut self) -> Result<(), String> {
+        self.node_mut().is_bot ^= is_key_pressed(KeyCode::T);
+        self.retune()
+    }
+
+    fn draw(&self) {
+        status_line(self.title());
     }
 }
 

@@ -29,6 +29,7 @@ impl Log {
             Event::Joined { player, .. } => (format!("{} joined", name_of(*player)), FAINT),
             Event::Left { player, .. } => (format!("{} left", name_of(*player)), FAINT),
             Event::Restarted { .. } => ("a new match begins".to_owned(), FAINT),
+            Event::HostChanged { host } => (format!("{} is the host now", name_of(*host)), AMBER),
             Event::Interrupted { node } => (format!("{node} is silent"), AMBER),
             Event::Resumed { node } => (format!("{node} is back"), GOOD),
             Event::Refused { refusal } => (format!("refused: {refusal}"), BAD),

@@ -21,7 +21,7 @@ use retick_netcode::{EndReason, Status};
 use crate::options::Display;
 use crate::paint::text;
 use crate::scenes::Staged;
-use crate::venue::Venue;
+use crate::venue::{self, Venue};
 use app::App;
 use knobs::Knobs;
 
@@ -82,7 +82,7 @@ async fn run<V: Knobs<Game: Staged>>(
     prevent_quit();
     text::sharpen();
     let (mut last_frame, mut lingered, mut failure) = (Instant::now(), Duration::ZERO, None);
-    while failure.is_none() && lingered < LINGER && !is_quit_requested() && !is_key_pressed(KeyCode::Escape) {
+    while failure.is_none() && lingered < LINGER && !is_quit_requested() && !app.wants_to_quit() {
         let before = std::mem::replace(&mut last_frame, Instant::now());
         failure = app.frame(last_frame - before).err().map(|error| error.to_string());
         let node = app.venue.node();
@@ -104,13 +104,12 @@ async fn run<V: Knobs<Game: Staged>>(
 }
 
 /// Updates until the session has ended, which takes a second at most.
-#[expect(clippy::disallowed_methods, reason = "the others answer in real time")]
 fn leave(venue: &mut impl Venue) {
     venue.node_mut().session.leave();
     // If a goodbye cannot be sent, the others time this node out.
     while venue.update(GOODBYE_STEP, &mut |_| Default::default()).is_ok()
         && !matches!(venue.node().session.status(), Status::Ended(_))
     {
-        std::thread::sleep(GOODBYE_STEP);
+        venue::sleep(GOODBYE_STEP);
     }
 }

@@ -1,15 +1,15 @@
-//! The brawler's lives, cooldowns and result.
+//! The brawler's lives and cooldowns.
 
 use macroquad::prelude::*;
 use retick_brawler::{Bout, Brawler, Rules};
 
 use super::SKILLS;
-use crate::paint::{GOOD, ICE, INK, colour_of, name_of, text};
+use crate::paint::{GOOD, ICE};
 use crate::scenes::Frame;
 use crate::scenes::hud::{self, Slot};
 
 pub fn draw(frame: &Frame<Brawler>) {
-    // Lives and the result come from the verified world, since they must never be taken back.
+    // Lives come from the verified world, since they must never be taken back.
     let (world, verified) = (frame.view.predicted(), frame.view.verified());
     let (bout, is_endless) =
         (verified.resource::<Bout>(), verified.config_as::<Rules>().is_some_and(|it| it.lives == 0));
@@ -23,10 +23,5 @@ pub fn draw(frame: &Frame<Brawler>) {
             let ticks = frame.game.cooldown_ticks(world, me, skill);
             Slot { key, name, wait_seconds: ticks as f32 / f32::from(world.tick_rate()) }
         }));
-    }
-    match bout.winner {
-        Some(winner) => text::banner(&format!("{} WINS", name_of(winner)), colour_of(Some(winner))),
-        None if verified.finished_at().is_some() => text::banner("DRAW", INK),
-        None => {}
     }
 }

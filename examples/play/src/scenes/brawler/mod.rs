@@ -1,16 +1,20 @@
 //! The brawler, seen from the side.
 
 mod hud;
+mod keys;
+mod screens;
 mod stage;
 
 use macroquad::prelude::*;
 use retick::abilities::Refusal;
-use retick::{Entity, Reason, World};
-use retick_brawler::{Brawler, Event, Fighter, LIFT, PLATFORM_HALF_SIZE, Pad, SHUTTLE, Skill};
+use retick::{Entity, Player, Reason, World};
+use retick_brawler::{Brawler, Event, Fighter, LIFT, PLATFORM_HALF_SIZE, Pad, Profile, SHUTTLE, Skill};
+use retick_netcode::transport::Address;
 use retick_netcode::{InputRequest, Notice};
 use retick_physics::fighting::{AttackKind, Dpad};
 
 use super::{Frame, KeyHelp, Keyboard, Scene, Staged};
+use crate::node::Node;
 use crate::paint::{self, AMBER, Effect, ICE, Lens, Look, Outline, Purpose, colour_of, flat, solid};
 
 /// What fills the window, in metres. It is a little less than a fighter may roam.
@@ -20,7 +24,10 @@ const SKILLS: [(Skill, KeyCode, &str, &str); 2] =
     [(Skill::Lunge, KeyCode::L, "L", "lunge"), (Skill::Shield, KeyCode::I, "I", "shield")];
 
 #[derive(Default)]
-pub struct BrawlerScene;
+pub struct BrawlerScene {
+    /// The line of chat that is being typed.
+    draft: Option<String>,
+}
 
 impl Staged for Brawler {
     type Scene = BrawlerScene;
@@ -32,6 +39,20 @@ fn in_view(at: Vec3) -> Vec3 {
     at.truncate().clamp(VIEW_CENTRE - reach, VIEW_CENTRE + reach).extend(0.0)
 }
 
+fn lens() -> Lens {
+    Lens::Flat { centre: VIEW_CENTRE, pixels_per_unit: (paint::screen() / VIEW_SIZE).min_element() }
+}
+
+/// The seat comes first, as two can bring one name.
+fn introduction(player: Player, profile: Profile) -> String {
+    format!("{} {}", paint::name_of(player), profile.name).trim_end().to_owned()
+}
+
+fn label(world: &World, player: Player) -> String {
+    introduction(player, Profile::of(world, player))
+        + if world.bots().contains(player) { " (bot)" } else { "" }
+}
+
 impl Scene<Brawler> for BrawlerScene {
     const KEYS: KeyHelp = &[
         ("A D", "run"),
@@ -39,6 +60,8 @@ impl Scene<Brawler> for BrawlerScene {
         ("S", "drop through"),
         ("J K", "jab, smash; W aims up"),
         ("L I", "lunge, shield"),
+        ("R Q", "ready or vote, build"),
+        ("Enter Z", "chat, pause"),
     ];
 
     fn input(&mut self, keyboard: &Keyboard, _: InputRequest) -> Pad {
@@ -69,14 +92,24 @@ impl Scene<Brawler> for BrawlerScene {
     }
 
     fn draw(&mut self, frame: &Frame<Brawler>) -> Lens {
-        let pixels_per_unit = (paint::screen() / VIEW_SIZE).min_element();
-        let lens = Lens::Flat { centre: VIEW_CENTRE, pixels_per_unit };
-        stage::draw(lens, frame);
-        lens
+        stage::draw(lens(), frame);
+        lens()
     }
 
     fn draw_hud(&mut self, frame: &Frame<Brawler>) {
         hud::draw(frame);
+    }
+
+    fn mingle<A: Address>(&mut self, node: &mut Node<Brawler, A>) -> Result<(), String> {
+        keys::act(&mut self.draft, node).map_err(|error| error.to_string())
+    }
+
+    fn is_typing(&self) -> bool {
+        self.draft.is_some()
+    }
+
+    fn draw_company<A: Address>(&self, node: &Node<Brawler, A>) {
+        screens::draw(node, self.draft.as_deref());
     }
 
     fn outlines(brawler: &Brawler, world: &World, entity: Entity) -> Vec<(Purpose, Outline)> {

@@ -7,7 +7,7 @@ use retick_brawler::{
 };
 use retick_physics::fighting::{AttackKind, Facing};
 
-use super::in_view;
+use super::{in_view, label};
 use crate::paint::{self, AMBER, FAINT, ICE, INK, Lens, NIGHT, blend, colour_of, flat};
 use crate::scenes::{Frame, hud};
 
@@ -74,5 +74,6 @@ fn draw_fighter(lens: Lens, frame: &Frame<Brawler>, entity: Entity, fighter: &Fi
         paint::disc(lens.point(at), scale * 1.05, ICE.with_alpha(0.1 + guard / 100.0));
         lens.ring(at, 1.05, 2.0, ICE);
     }
-    hud::tag(place(0.0, half.y + 0.1), player, vitals.health.to_f32() / 100.0);
+    let name = player.map(|player| label(frame.view.predicted(), player)).unwrap_or_default();
+    hud::named_tag(place(0.0, half.y + 0.1), player, &name, vitals.health.to_f32() / 100.0);
 }
