@@ -86,7 +86,7 @@ fn tell(
     event: &Event<retick_brawler::Event>,
 ) {
     let world = session.verified();
-    let hash = |tick| session.verified_at(tick).unwrap().hash();
+    let hash = |tick| session.world_at(tick).unwrap().hash();
     let describe = |Profile { name, build }| format!("{name} {build}");
     match *event {
         Event::LobbyChanged => eprintln!("lobby of {}", session.lobby().count()),
@@ -157,7 +157,7 @@ fn four_processes_go_from_lobby_to_rematch_and_outlive_their_host() {
     if let Ok(part) = env::var(PART) {
         return play(&part);
     }
-    let secret = Secret::generate();
+    let secret = Secret::generate().reveal();
     let mut nodes = vec![Process::start(format!("Red {secret}"))];
     let host = nodes[0].said("listening ");
     for name in ["Blue", "Green", "Yellow"] {

@@ -37,7 +37,8 @@ pub fn act<A: Address>(
     } else if is_key_pressed(KeyCode::Enter) {
         *draft = Some(String::new());
     } else if is_key_pressed(KeyCode::R) && *session.status() == Status::Lobby {
-        session.set_ready(session.lobby().any(|guest| guest.player == own && !guest.is_ready));
+        let was_ready = session.lobby().any(|guest| guest.player == own && guest.is_ready);
+        session.set_ready(!was_ready);
     } else if is_key_pressed(KeyCode::R) {
         party.vote(session);
     } else if is_key_pressed(KeyCode::Q) {
