@@ -91,12 +91,29 @@ fn an_array_export_and_a_file_saved_on_windows_are_the_same_sheet() {
 }
 
 #[test]
+fn a_hash_whose_keys_a_tool_has_reordered_is_the_same_sheet() {
+    let lines: Vec<_> = KNIGHT.lines().collect();
+    for order in [[3, 4, 5, 1, 2], [5, 4, 3, 2, 1], [2, 1, 3, 5, 4]] {
+        let frames = order.map(|line| lines[line].trim_end_matches(',')).join(",\n");
+        let json = [lines[0], &frames, &lines[6..].join("\n")].join("\n");
+        assert_eq!(bake(&json, BakeDef::default()).unwrap(), bake(KNIGHT, BakeDef::default()).unwrap());
+    }
+}
+
+#[test]
+fn two_origins_on_one_frame_are_refused() {
+    let json = KNIGHT.replace("_portrait", "origin").replace("Hurtbox", "origin 2");
+    assert_eq!(bake(&json, BakeDef::default()), Err(SheetError::Origins(2)));
+}
+
+#[test]
 fn a_mistake_is_refused_by_its_cause() {
     for (old, new, message) in [
         ("\"slices\"", "\"other\"", "no slices: tick them under Meta, or pass --list-slices"),
         ("\"frameTags\"", "\"other\"", "no tags"),
         ("\"to\": 4", "\"to\": 5", "without Ignore Empty"),
         ("knight 12.", "knight 13.", "without Ignore Empty"),
+        ("knight 12.", "knight 3.", "all of them in order"),
         ("hit blade", "Slice 1", "slice \"Slice 1\": start its name with push"),
         ("\"slash\"", "\"stab\"", "no tag \"slash\""),
         ("\"idle\"", "\"slash\"", "several tags"),

@@ -57,6 +57,9 @@ pub fn bake<E>(
     let shown = timeline(export, find_tag(export, name)?, def)?;
     let (mut pushes, mut hurt) = (Vec::new(), Vec::new());
     for frame in &shown {
+        if frame.slices(Role::Origin).nth(1).is_some() {
+            return Err(SheetError::Origins(frame.picture.saturating_add(1)));
+        }
         let mut push = frame.boxes(Role::Push);
         let (Some((_, rect)), None) = (push.next(), push.next()) else {
             return Err(SheetError::PushBoxes(frame.picture.saturating_add(1)));

@@ -12,7 +12,7 @@ pub enum SheetError {
     Json(String),
     /// The export has no `"tags"`, or no `"slices"`.
     Missing(&'static str),
-    /// Some of the sprite's frames were not exported.
+    /// Some of the sprite's frames were not exported, or are out of order.
     FramesDoNotMatch,
     /// A slice's name says nothing of what it is.
     UnknownSlice(String),
@@ -22,6 +22,8 @@ pub enum SheetError {
     RepeatedTag(String),
     /// This frame does not have exactly one push box.
     PushBoxes(u16),
+    /// This frame has several origins.
+    Origins(u16),
     /// The game has no effect for an attack.
     NoEffect {
         /// The tag.
@@ -31,7 +33,7 @@ pub enum SheetError {
     },
     /// This tag lasts over 65,535 ticks.
     TooLong(String),
-    /// The tick rate or the scale is not above zero.
+    /// The tick rate or the scale is not above zero, or the scale leaves a box no size.
     Scale,
     /// This tag gives no valid animation.
     Animation(String, DataError),
@@ -45,7 +47,7 @@ impl fmt::Display for SheetError {
                 write!(f, "the sheet has no {what}: tick them under Meta, or pass --list-{what}")
             }
             Self::FramesDoNotMatch => f.write_str(
-                "the sheet lacks some of the sprite's frames: export all of them, without Ignore Empty",
+                "the sheet's frames are not the sprite's: export all of them in order, without Ignore Empty",
             ),
             Self::UnknownSlice(name) => write!(
                 f,
@@ -54,11 +56,14 @@ impl fmt::Display for SheetError {
             Self::UnknownTag(name) => write!(f, "the sheet has no tag {name:?}"),
             Self::RepeatedTag(name) => write!(f, "the sheet has several tags called {name:?}"),
             Self::PushBoxes(frame) => write!(f, "frame {frame} must show exactly one push slice"),
+            Self::Origins(frame) => write!(f, "frame {frame} must show one origin slice at most"),
             Self::NoEffect { tag, data } => {
                 write!(f, "tag {tag:?}: the game has no effect for a slice whose user data is {data:?}")
             }
             Self::TooLong(tag) => write!(f, "tag {tag:?} lasts over 65,535 ticks"),
-            Self::Scale => f.write_str("tick_rate and pixels_per_unit must be above zero"),
+            Self::Scale => {
+                f.write_str("tick_rate and pixels_per_unit must be above zero, and leave every box a size")
+            }
             Self::Animation(tag, why) => write!(f, "tag {tag:?}: {why}"),
         }
     }

@@ -9,7 +9,7 @@ use super::SheetError;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Export {
-    #[serde(deserialize_with = "in_written_order")]
+    #[serde(deserialize_with = "in_playing_order")]
     pub frames: Vec<Frame>,
     pub meta: Meta,
 }
@@ -122,11 +122,12 @@ impl Export {
         }
     }
 
-    /// Keys count the sprite's frames, so a frame that the export left out would shift every later box.
+    /// Keys count the sprite's frames, so a frame that is left out or out of place would shift every later box.
+    /// A count may only start again, from 0 or 1.
     fn skips_frames(&self) -> bool {
         self.frames.windows(2).any(|pair| match [pair[0].number(), pair[1].number()] {
             [Some((stem, number)), Some((next_stem, next))] => {
-                stem == next_stem && next.saturating_sub(number) > 1
+                stem == next_stem && next > 1 && next != number && next - 1 != number
             }
             _ => false,
         })
@@ -190,8 +191,18 @@ fn quoted_count<'de, D: Deserializer<'de>>(from: D) -> Result<u16, D::Error> {
     String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
 }
 
-/// A hash export names its frames by file names, which do not sort: "knight 10" comes before "knight 2".
-fn in_written_order<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Frame>, D::Error> {
+/// JSON tools reorder the keys of a hash, and put "knight 10" before "knight 2". If the names count the frames, that
+/// count decides. They may instead count within a tag or a layer, and then only the written order is left.
+fn restore_order(frames: &mut [Frame]) {
+    let count = |frame: &Frame| frame.number().map(|(_, number)| number);
+    let mut counts: Vec<_> = frames.iter().map(count).collect();
+    counts.sort_unstable();
+    if counts.windows(2).all(|pair| matches!(*pair, [Some(one), Some(next)] if next - one == 1)) {
+        frames.sort_by_key(count);
+    }
+}
+
+fn in_playing_order<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Frame>, D::Error> {
     struct InOrder;
 
     impl<'de> Visitor<'de> for InOrder {
@@ -207,9 +218,11 @@ fn in_written_order<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Frame>, D:
 
         fn visit_map<A: MapAccess<'de>>(self, mut frames: A) -> Result<Vec<Frame>, A::Error> {
             let next = || frames.next_entry::<String, Frame>().transpose();
-            core::iter::from_fn(next)
+            let mut frames: Vec<_> = core::iter::from_fn(next)
                 .map(|entry| entry.map(|(filename, it)| Frame { filename, ..it }))
-                .collect()
+                .collect::<Result<_, _>>()?;
+            restore_order(&mut frames);
+            Ok(frames)
         }
     }
 
