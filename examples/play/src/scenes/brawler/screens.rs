@@ -17,8 +17,8 @@ const TABLE_WIDTH: f32 = 520.0;
 const ROW_HEIGHT: f32 = 24.0;
 /// From the table's left edge.
 const COLUMNS: [f32; 4] = [24.0, 200.0, 280.0, 410.0];
-/// The kill-cam's share of the window's width and height.
-const INSET: f32 = 0.28;
+/// The kill-cam's share of the window's width and height, which keeps it clear of the island.
+const INSET: f32 = 0.22;
 
 pub fn draw<A: Address>(node: &Node<Brawler, A>, draft: Option<&str>) {
     if let Some(cam) = node.company.kill_cam() {
