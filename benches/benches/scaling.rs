@@ -75,7 +75,8 @@ fn strip_every_other(sim: &mut Sim<Load>, _: u32) {
 }
 
 fn replace_all(sim: &mut Sim<Load>, count: u32) {
-    sim.despawn_all(sim.entities().to_vec());
+    let all = sim.entities().to_vec();
+    sim.despawn_all(all);
     motes(sim, count);
 }
 
