@@ -6,6 +6,10 @@ use retick::math::Fx;
 use crate::error::PhysicsError;
 use crate::format::{ONE, RESPONSE_BITS, Units, root};
 
+/// The least and the greatest mass.
+pub(crate) const MASSES: std::ops::RangeInclusive<Fx> =
+    Fx::from_ratio(1, 1_000_000)..=Fx::from_int(1_000_000_000);
+
 /// How a body moves.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BodyKind {

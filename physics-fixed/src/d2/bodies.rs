@@ -3,15 +3,17 @@
 use retick::math::{Fx, Rot2, Vec2};
 use retick::{Entity, Prefab, Stage, World};
 
+use crate::error::PhysicsError;
+use crate::events::ContactEvent;
 use crate::flat::geometry::{Corner, MAX_OUTLINE};
 use crate::flat::mass::MassSpread;
 use crate::flat::{
     Body, Collider, Dynamics, Flat, Joint, Part, Scenery, Settings, Shape, Surface, body_of, wake,
 };
 use crate::format::{TOP_SPEED, Units};
+use crate::material::BodyKind;
 use crate::pipeline::{self, DOZING};
 use crate::rules1::flat::{Bond, Contact, JointLoad};
-use crate::{BodyKind, ContactEvent, PhysicsError};
 
 /// A new body with its first collider. Set what matters and take the rest from `BodyDef::default()`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

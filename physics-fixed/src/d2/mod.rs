@@ -50,6 +50,8 @@ mod character;
 mod forces;
 mod joint;
 mod step;
+#[cfg(test)]
+mod tests;
 
 pub use bodies::{BodyDef, ChainDef, add_body, add_chain, attach, remove_body, setup};
 pub use character::{crushed_by, move_character};

@@ -3,7 +3,10 @@
 use retick::math::{Fx, Quat, Transform3, Vec3};
 use retick::{Entity, Stage, World};
 
+use crate::error::PhysicsError;
+use crate::events::ContactEvent;
 use crate::format::{MAX_REACH, TOP_SPEED, Units};
+use crate::material::BodyKind;
 use crate::pipeline::{self, DOZING};
 use crate::rules1::solid::Contact;
 use crate::solid::mass::{self, Spread};
@@ -11,7 +14,6 @@ use crate::solid::{
     Body, Collider, ControllerOptions, Dynamics, Facet, Hull, Inertia, Joint, OneWay, Part, Scenery,
     Settings, Shape, Solid, Surface, body_of, transform_of,
 };
-use crate::{BodyKind, ContactEvent, PhysicsError};
 
 /// What [`add_body`] takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,8 +7,7 @@ use retick::{Entity, State, World};
 use super::Shape;
 use crate::error::PhysicsError;
 use crate::format::Units;
-use crate::material::{BodyKind, Layers, Material, SurfaceOf};
-use crate::pipeline::MASSES;
+use crate::material::{BodyKind, Layers, MASSES, Material, SurfaceOf};
 use crate::rules::Rules;
 
 /// The world's resource of physics settings. A game may change `gravity` and `sleep` at any time.

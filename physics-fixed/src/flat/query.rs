@@ -9,8 +9,8 @@ use super::components::Part;
 use super::geometry::{Corner, Difference, Hull, Local, MAX_OUTLINE, Outline};
 use super::level_tree::LevelTree;
 use super::{Body, Collider, Scenery, Settings, Shape};
-use crate::PhysicsError;
 use crate::crowd::{Crowd, Member};
+use crate::error::PhysicsError;
 use crate::filter::Filter;
 use crate::format::{BOX_BITS, LENGTH_BITS, Units};
 

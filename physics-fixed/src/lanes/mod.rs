@@ -194,13 +194,8 @@ impl Backend {
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
             Self::Fastest | Self::Narrow => kernel.run::<simd128::Simd128>(),
             Self::Counting => scalar::run::<true>(kernel),
-            _ => run_scalar(kernel),
+            // A debug build always counts, which saves compiling each kernel once more.
+            _ => scalar::run::<{ cfg!(debug_assertions) }>(kernel),
         }
     }
-}
-
-/// A debug build always counts, which saves compiling each kernel once more.
-#[inline]
-pub(crate) fn run_scalar(kernel: impl Kernel) {
-    scalar::run::<{ cfg!(debug_assertions) }>(kernel);
 }

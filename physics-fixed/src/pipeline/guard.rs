@@ -68,6 +68,11 @@ impl<S: Dimension> Pools<S> {
         let core = flights[0].core(piece.middle.into(), &ball, core_pool);
         let mut sweep = Sweep { flights: [&core, flights[1]], between, pool };
         let start = sweep.separation(0);
+        // Halving the room on every tick would in the end leave none.
+        if (1..i64::from(SLOP / 50)).contains(&start.0) && (core.travel - flights[1].travel).dot(start.1) > 0
+        {
+            return Some((0, start.1));
+        }
         let floor = (i64::from(piece.thickness) / 4).min(start.0 / 2);
         match (start.0 > 0).then(|| sweep.first_below(floor, floor / 2, start))? {
             Meeting::Never => None,

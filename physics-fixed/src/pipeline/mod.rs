@@ -29,7 +29,6 @@ pub(crate) use dimension::*;
 pub(crate) use level::Level;
 use retick::math::{Fx, Vec3};
 use retick::{Entity, Stage, World};
-pub(crate) use roster::MASSES;
 pub(crate) use state::{Broken, Heard, Load};
 
 use self::ledger::LEVEL;

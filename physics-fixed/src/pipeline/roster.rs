@@ -11,15 +11,11 @@ use super::piece::{Extras, Piece, far_travel};
 use crate::format::{
     AGILITY_BITS, BOX_BITS, LENGTH_BITS, MARGIN, MAX_REACH, MIN_SIZE, ONE, TOP_SPEED, Units,
 };
-use crate::material::{BodyKind, Locks};
+use crate::material::{BodyKind, Locks, MASSES};
 use crate::vector::V3;
 
 /// A radius of gyration is raised to this part of the body's reach, which the solver's formats need.
 const SLIMMEST: i64 = 30;
-
-/// The least and the greatest mass.
-pub(crate) const MASSES: std::ops::RangeInclusive<Fx> =
-    Fx::from_ratio(1, 1_000_000)..=Fx::from_int(1_000_000_000);
 
 /// One row of the bodies.
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! Where two shapes meet within a tick.
 
-use super::geometry::{self, Convex, Gap, Patch, cast, smooth};
+use super::geometry::{self, Convex, Gap, Patch, cast, smooth, unwedge};
 use crate::pipeline::{Approach, Manifold};
 use crate::vector::V3;
 
@@ -72,6 +72,7 @@ pub(super) fn meet_level<'a>(
             find([body, shape], approach).map(|(found, _)| Patch::new(found, approach.offset, *leaf, owner)),
         );
     }
+    unwedge(body, patches, margin, |leaf| piece(leaf).0);
     smooth(body, patches, margin, |leaf| piece(leaf).0);
     for patch in patches {
         convert(&patch.manifold, travel, &mut out.push_mut((patch.piece, Manifold::default())).1);

@@ -8,8 +8,8 @@ use retick::{Entity, Stage, Version, World};
 use super::geometry::{Convex, Gap, METRE, Manifold, V3, cast_from_afar, to_fx};
 use super::level::{Level, Piece, convex_of, rough_reach_of, visit_pieces};
 use super::{Body, Collider, Part, Scenery, Settings, Shape, body_of};
-use crate::PhysicsError;
 use crate::crowd::{Crowd, Member};
+use crate::error::PhysicsError;
 use crate::filter::Filter;
 use crate::format::{BOX_BITS, MAX_REACH, Units};
 

@@ -4,12 +4,11 @@ use retick::math::{Fx, Vec2};
 
 use super::movers::{Activity, Mover, Movers, is_faster, swept};
 use super::roster::{Build, Roster};
-use super::solver::Motion;
+use super::solver::{Motion, Quad};
 use crate::flat::Body;
 use crate::flat::geometry::Local;
 use crate::flat::level::{Fixture, Level};
 use crate::format::{ONE, SLEEP_SPEED, UNIT_BITS, Units, scale};
-use crate::lanes::Quad;
 
 pub struct Advance<'a> {
     pub units: &'a Units,
@@ -24,21 +23,14 @@ impl Advance<'_> {
     /// Returns whether any body has been still for long enough to sleep.
     pub fn all(&self, column: &mut retick::Column<Body>) -> bool {
         let mut longest_still = 0;
-        if self.movers.activities.is_empty() {
-            for (row, body) in column.rows_mut().iter_mut().enumerate() {
-                longest_still = longest_still.max(self.one(row + 1, body));
-            }
-        } else {
-            for (slot, mover) in
-                self.movers.list.iter().enumerate().filter(|(_, mover)| mover.activity == Activity::Awake)
-            {
-                longest_still = longest_still.max(self.one(slot, column.row_mut(mover.row as usize)));
-            }
+        for (slot, mover) in
+            self.movers.list.iter().enumerate().filter(|(_, mover)| mover.activity == Activity::Awake)
+        {
+            longest_still = longest_still.max(self.one(slot, column.row_mut(mover.row as usize)));
         }
         longest_still >= u32::from(self.units.ticks_to_sleep())
     }
 
-    #[inline(always)]
     fn one(&self, slot: usize, body: &mut Body) -> u32 {
         let (units, mover) = (self.units, &self.movers.list[slot]);
         let build = &self.roster.builds[mover.row as usize];
@@ -86,7 +78,6 @@ impl Advance<'_> {
 
     /// The narrow phase swept the path that the body would have taken alone. If a hit has sent it along
     /// another, this keeps the middle of each collider from crossing into the level.
-    #[inline(never)]
     fn stop_at_level(&self, slot: u32, mover: &Mover, build: &Build, travel: Quad) -> Quad {
         let path = Local::new(self.units.travel(travel[0]), self.units.travel(travel[1]));
         if mover.is_fast && path == self.movers.free_travel(slot, self.units) {

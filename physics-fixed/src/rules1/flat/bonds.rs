@@ -15,7 +15,6 @@ pub struct Bonds {
 
 impl Bonds {
     /// Wakes the bodies that a broken joint held, and works out anew which are culled together.
-    #[inline]
     pub fn refresh(&mut self, stage: &mut Stage) {
         let is_whole = |joint: &&Joint| joint.bodies.iter().all(|&body| transform_of(stage, body).is_some());
         self.live.clear();
@@ -26,7 +25,6 @@ impl Bonds {
         }
     }
 
-    #[cold]
     fn replace(&mut self, stage: &mut Stage) {
         self.held.clear();
         self.held.extend_from_slice(stage.list());

@@ -3,11 +3,12 @@
 use retick::math::{Fx, Vec2};
 use retick::{Entity, Stage};
 
+use crate::error::PhysicsError;
 use crate::filter::Filter;
 use crate::flat::query::{Path, Probe, Target};
 use crate::flat::{Body, Collider, Controller, Dynamics, Hit, Moved, Space, apply_impulse_at, velocity_at};
 use crate::format::SLOP;
-use crate::{BodyKind, PhysicsError};
+use crate::material::BodyKind;
 
 /// A character keeps this far from what it touches, so that its casts start in the clear: 1 cm.
 const SKIN: i32 = 2 * SLOP;

@@ -6,7 +6,6 @@ use retick::{Entity, Stage, World};
 use super::linkage::{End, Linkage};
 use super::movers::{Activity, Movers};
 use super::roster::Roster;
-use super::solver::Motion;
 use super::state::JointLoad;
 use crate::flat::geometry::Local;
 use crate::flat::{Body, Joint, transform_of};
@@ -32,13 +31,7 @@ impl Joints {
         self.table.rebuild(self.apart.len(), |place| self.apart[place]);
     }
 
-    #[inline(always)]
-    pub fn keep_any_apart(&self) -> bool {
-        !self.apart.is_empty()
-    }
-
     /// Whether a joint stops these two bodies from colliding.
-    #[inline(always)]
     pub fn keeps_apart(&self, bodies: [Entity; 2]) -> bool {
         self.table.find(ordered(bodies), |place| self.apart[place]).is_some()
     }
@@ -69,7 +62,7 @@ impl Joints {
                 let (position, rotation) =
                     (pose.position.map(|at| units.confine(at)), Local::from_rotation(pose.rotation));
                 let awake = rows[side].filter(|&row| movers.activity(row) == Activity::Awake);
-                let moving = awake.and_then(|row| Some((movers.slot_of(row)?, &roster.builds[row])));
+                let moving = awake.map(|row| (row as u32 + 1, &roster.builds[row]));
                 Some((End::new(moving, rotation, joint.anchors[side], units), position))
             };
             if let (Some((a, from)), Some((b, to)), Some(row)) =
@@ -81,23 +74,6 @@ impl Joints {
                 self.live.push(Linkage::new(joint, [a, b], offset, (row, load), pace, units));
             }
         }
-    }
-
-    #[inline]
-    pub fn warm_start(&self, motion: &mut Motion) {
-        self.live.iter().for_each(|linkage| linkage.warm_start(motion));
-    }
-
-    /// With `pull`, also draws each joint back toward where it should be.
-    #[inline]
-    pub fn solve(&mut self, motion: &mut Motion, pull: bool) {
-        self.live.iter_mut().for_each(|linkage| linkage.solve(motion, pull));
-    }
-
-    /// Brings each joint's geometry up to date with how far its bodies have moved.
-    #[inline]
-    pub fn follow(&mut self, motion: &Motion, units: &Units) {
-        self.live.iter_mut().for_each(|linkage| linkage.follow(&motion.travels, units));
     }
 
     pub fn store(&self, stage: &mut Stage, load_scale: Fx) {

@@ -4,8 +4,8 @@ use retick::Entity;
 use retick::math::Fx;
 
 use super::state::Contact;
+use crate::events::{ContactEvent, ContactPhase};
 use crate::pair_table::PairTable;
-use crate::{ContactEvent, ContactPhase};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -37,7 +37,6 @@ impl Ledger {
     }
 
     /// Last tick's contact of these two colliders.
-    #[inline(always)]
     pub fn claim<'a>(&mut self, held: &'a [Contact], pair: [Entity; 2]) -> Option<&'a Contact> {
         // Contacts mostly come in the same order as they did.
         let place = match held.get(self.cursor) {
@@ -60,7 +59,6 @@ impl Ledger {
         self.fresh.len() as u32
     }
 
-    #[inline(always)]
     pub fn push(&mut self, contact: Contact, touches: bool) {
         self.fresh.push(contact);
         self.outcomes.push((touches, Fx::ZERO));

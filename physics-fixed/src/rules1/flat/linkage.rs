@@ -3,13 +3,12 @@
 use retick::math::{Fx, Rot2, Vec2};
 
 use super::roster::Build;
-use super::solver::Motion;
+use super::solver::{Motion, Quad};
 use super::state::JointLoad;
 use crate::flat::geometry::Local;
 use crate::flat::{Joint, JointKind};
 use crate::format::{SPEED_CLAMP, Softness, Units, round_shift, share_of_first};
 use crate::joint::Limits;
-use crate::lanes::Quad;
 
 /// A joint that is out of place comes back no faster than this, in metres or radians a second.
 const PULL_SPEED: Fx = Fx::from_int(100);

@@ -1,7 +1,6 @@
 //! One step of the physics, as its stages in order.
 
 mod advance;
-mod batch;
 mod bonds;
 mod character;
 mod constraint;
@@ -14,8 +13,6 @@ mod roster;
 mod sleep;
 mod solver;
 mod state;
-#[cfg(test)]
-mod tests;
 
 use retick::math::Fx;
 use retick::{Entity, Stage, World};
@@ -24,11 +21,12 @@ pub(crate) use self::character::move_character;
 use self::movers::Activity;
 pub(crate) use self::state::{Bond, Contact, JointLoad, join};
 use crate::broad::BroadPhase;
+use crate::events::ContactEvent;
 use crate::flat::level::Level;
 use crate::flat::{self, Body, Joint, Part, Scenery, Settings};
-use crate::format::{IMPULSE_CLAMP, Units};
+use crate::format::Units;
 use crate::islands::Islands;
-use crate::{Backend, ContactEvent};
+use crate::lanes::Backend;
 
 pub(crate) fn step(stage: &mut Stage) {
     if stage.pace() <= Fx::ZERO {
@@ -45,10 +43,9 @@ struct Workspace {
     movers: movers::Movers,
     broad: BroadPhase<2>,
     ledger: ledger::Ledger,
-    constraints: constraint::Constraints,
+    constraints: Vec<constraint::Constraint>,
     bonds: bonds::Bonds,
     joints: joints::Joints,
-    solver: solver::Solver,
     islands: Islands,
     /// The rows of sleeping bodies that something awake has reached.
     disturbed: Vec<u32>,
@@ -67,14 +64,13 @@ impl Workspace {
         while !self.find_contacts(stage, units) {
             sleep::wake_islands(stage, &self.disturbed, &mut self.movers, &mut self.islands);
         }
-        self.solve(stage, &settings, units);
+        let motion = &self.solve(stage, &settings, units);
         self.record_contacts(stage);
 
-        let Self { roster, level, movers, solver, .. } = &*self;
-        let advance =
-            advance::Advance { units, roster, level, movers, motion: &solver.motion, sleep: settings.sleep };
+        let Self { roster, level, movers, .. } = &*self;
+        let advance = advance::Advance { units, roster, level, movers, motion, sleep: settings.sleep };
         if advance.all(stage.column_mut()) {
-            let links = (&self.movers, &self.constraints, &self.joints);
+            let links = (&self.movers, &self.constraints[..], &self.joints);
             sleep::settle_islands(stage.column_mut(), links, units, &mut self.islands);
         }
     }
@@ -88,14 +84,20 @@ impl Workspace {
         self.constraints.clear();
         self.disturbed.clear();
         let Self { roster, level, movers, joints, .. } = self;
-        let scene = narrow::Scene { units, roster, level, movers, bodies: column.entities(), held };
+        let scene = narrow::Scene {
+            units,
+            roster,
+            level,
+            movers,
+            bodies: column.entities(),
+            load_scale: world.pace() * world.pace(),
+            held,
+        };
         scene.collide(pairs, joints, &mut self.ledger, &mut self.constraints, &mut self.disturbed);
         for joint in if movers.activities.is_empty() { &[] } else { world.column::<Joint>().rows() } {
             let [Some(a), Some(b)] = joint.bodies.map(|body| column.row_of(body)) else { continue };
             for (sleeper, other) in [(a, b), (b, a)] {
-                if movers.activity(sleeper) == Activity::Asleep
-                    && movers.slot_of(other).is_some_and(|slot| scene.disturbs(slot))
-                {
+                if movers.activity(sleeper) == Activity::Asleep && scene.disturbs(other as u32 + 1) {
                     self.disturbed.push(sleeper as u32);
                 }
             }
@@ -103,39 +105,29 @@ impl Workspace {
         self.disturbed.is_empty()
     }
 
-    fn solve(&mut self, stage: &mut Stage, settings: &Settings, units: &Units) {
-        // Impulses are kept as at a pace of 1, so that a stack does not jump when the world's clock changes.
+    fn solve(&mut self, stage: &mut Stage, settings: &Settings, units: &Units) -> solver::Motion {
         let pace = stage.pace();
         let load_scale = pace * pace;
-        self.scale_impulses(load_scale);
         self.joints.prepare(stage, &self.roster, &self.movers, units, load_scale);
         let bounce_threshold = Units::default().speed(settings.bounce_threshold * pace).max(0);
-        let work = solver::Work {
-            constraints: &mut self.constraints,
-            joints: &mut self.joints,
-            units,
-            bounce_threshold,
-        };
-        self.solver.solve(&self.movers, work);
+        let motion =
+            solver::solve(&self.movers, &mut self.constraints, &mut self.joints, units, bounce_threshold);
         self.joints.store(stage, load_scale);
-        if pace != Fx::ONE {
-            self.scale_impulses(load_scale.recip());
-        }
-        for (constraint, &place) in self.constraints.list[1..].iter().zip(&self.constraints.contacts) {
-            let ([closing, pushed, ..], outcome) =
-                (constraint.gaps, &mut self.ledger.outcomes[place as usize]);
-            let speed = units.speed_fx(closing);
-            *outcome = (outcome.0 | (pushed != 0), if pace == Fx::ONE { speed } else { speed / pace });
-            self.ledger.fresh[place as usize].impulses = constraint.impulses;
-        }
-    }
-
-    fn scale_impulses(&mut self, factor: Fx) {
-        if factor != Fx::ONE {
-            for impulse in self.constraints.list.iter_mut().flat_map(|constraint| &mut constraint.impulses) {
-                *impulse = (Fx::from_int(*impulse) * factor).round_int().clamp(-IMPULSE_CLAMP, IMPULSE_CLAMP);
+        for constraint in &self.constraints {
+            let (place, mut closing) = (constraint.contact as usize, 0);
+            let (outcome, mut impulses) = (&mut self.ledger.outcomes[place], [0; 4]);
+            for (at, point) in constraint.points.iter().enumerate() {
+                (outcome.0, closing) = (outcome.0 | (point.pushed.0 != 0), point.first_speed.0.min(closing));
+                // A contact that bounced is parting, so its impulses would be a poor start for the next tick.
+                if !constraint.is_lively {
+                    (impulses[at], impulses[2 + at]) = (point.normal.impulse.0, point.tangent.impulse.0);
+                }
             }
+            outcome.1 = units.speed_fx(closing.wrapping_neg()) / pace;
+            self.ledger.fresh[place].impulses =
+                impulses.map(|impulse| narrow::paced(impulse, load_scale.recip()));
         }
+        motion
     }
 
     fn record_contacts(&mut self, stage: &mut Stage) {

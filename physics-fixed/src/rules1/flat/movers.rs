@@ -1,15 +1,15 @@
-//! The bodies that take part in this step: those awake, and those at rest that may be near them.
+//! The bodies in this step's formats.
 
 use retick::Stage;
 use retick::math::{Fx, Vec2};
 
 use super::roster::{Build, Roster};
-use crate::BodyKind;
-use crate::broad::{Aabb, Sieve};
+use super::solver::Quad;
+use crate::broad::Aabb;
 use crate::flat::Body;
 use crate::flat::geometry::{Corner, Local, Outline};
 use crate::format::{BOX_BITS, LENGTH_BITS, MARGIN, ONE, SPEED_BITS, UNIT_BITS, Units};
-use crate::lanes::Quad;
+use crate::material::BodyKind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Activity {
@@ -49,7 +49,6 @@ impl Mover {
         is_fast: false,
     };
 
-    #[inline(always)]
     fn turn(&mut self, body: &Body, build: &Build) -> Local {
         let rotation = Local::from_rotation(body.rotation);
         self.rotation = [rotation.x as i32, rotation.y as i32];
@@ -60,12 +59,10 @@ impl Mover {
         rotation
     }
 
-    #[inline(always)]
     pub fn rotation(&self) -> Local {
         Local::new(self.rotation[0], self.rotation[1])
     }
 
-    #[inline(always)]
     pub fn centre(&self) -> Local {
         Local::new(self.centre[0], self.centre[1])
     }
@@ -91,11 +88,6 @@ pub struct Movers {
     /// For each row of [`Body`]. Empty if all are 1.
     paces: Vec<Fx>,
     frozen: Vec<bool>,
-    /// The rows that take part.
-    present: Vec<u32>,
-    /// All that each awake body may touch.
-    reaches: Vec<Aabb<2>>,
-    sieve: Sieve<2>,
     pub list: Vec<Mover>,
     /// For each slot: the velocity and spin, and what gravity adds to them in a substep.
     pub velocities: Vec<Quad>,
@@ -139,43 +131,22 @@ impl Movers {
         }
     }
 
-    #[inline(always)]
     pub fn activity(&self, row: usize) -> Activity {
         self.activities.get(row).copied().unwrap_or(Activity::Awake)
     }
 
     /// The pace of a body that does not run at 1.
-    #[inline(always)]
     pub fn pace(&self, row: usize) -> Option<Fx> {
         self.paces.get(row).copied().filter(|&pace| pace != Fx::ONE)
     }
 
-    /// The slot of the body in `row`, if it is in this step.
-    pub fn slot_of(&self, row: usize) -> Option<u32> {
-        if self.activities.is_empty() {
-            return Some(row as u32 + 1);
-        }
-        self.list[1..]
-            .binary_search_by_key(&(row as u32), |mover| mover.row)
-            .ok()
-            .map(|index| index as u32 + 1)
-    }
-
     /// Lists the bodies in the order of their rows, with a box for each collider.
     pub fn gather(&mut self, bodies: &[Body], roster: &Roster, units: &Units) {
-        if self.activities.is_empty() {
-            self.present.clear();
-            self.present.extend(0..bodies.len() as u32);
-        } else {
-            self.sift(bodies, roster, units);
-        }
-        let (slots, units) = (self.present.len() + 1, &{ *units });
+        let slots = bodies.len() + 1;
         self.list.resize(slots, Mover::LEVEL);
         self.velocities.resize(slots, [0; 4]);
         self.gravities.resize(slots, [0; 4]);
-        for ((&row, mover), (velocity, gravity)) in self
-            .present
-            .iter()
+        for ((row, mover), (velocity, gravity)) in (0..bodies.len() as u32)
             .zip(&mut self.list[1..])
             .zip(self.velocities[1..].iter_mut().zip(&mut self.gravities[1..]))
         {
@@ -206,7 +177,8 @@ impl Movers {
         for (mover, slot) in self.list[1..].iter_mut().zip(1..) {
             let (build, first) = (&roster.builds[mover.row as usize], len);
             if build.is_ball {
-                let ([x, y], reach) = (coarse(mover.position, units), build.coarse_reach);
+                let ([x, y], reach) =
+                    (mover.position.to_array().map(|at| units.coarse(at)), build.coarse_reach);
                 proxies[len] = Proxy { slot, piece: build.pieces.start, first_corner: Proxy::UNTURNED };
                 boxes[len] = Aabb { min: [x - reach, y - reach], max: [x + reach, y + reach] };
                 len += 1;
@@ -236,45 +208,11 @@ impl Movers {
         &self.boxes[..self.proxy_count]
     }
 
-    #[inline(always)]
     pub fn proxies(&self) -> &[Proxy] {
         &self.proxies[..self.proxy_count]
     }
 
-    /// Lists as present the bodies that are awake, and those that the sieve cannot rule out.
-    fn sift(&mut self, bodies: &[Body], roster: &Roster, units: &Units) {
-        self.reaches.clear();
-        for (row, _) in
-            self.activities.iter().enumerate().filter(|(_, activity)| **activity == Activity::Awake)
-        {
-            let (body, build) = (&bodies[row], &roster.builds[row]);
-            let (at, (velocity, gravity)) = (
-                body.position.to_array().map(|at| units.coarse(at)),
-                motion(body, build, self.paces.get(row), units),
-            );
-            let mut aabb = Aabb { min: at, max: at }.grown(build.coarse_reach + 2);
-            if is_faster(&velocity, build.fast_speed) {
-                aabb = swept(aabb, free_travel(&velocity, &gravity, units));
-            }
-            self.reaches.push(aabb);
-        }
-        self.sieve.rebuild(self.reaches.iter().copied(), roster.usual_reach + 2);
-        self.present.resize(bodies.len(), 0);
-        let (present, sieve, units, mut len) = (&mut self.present[..], &self.sieve, &{ *units }, 0);
-        for ((body, activity), row) in bodies.iter().zip(&self.activities).zip(0..) {
-            present[len] = row;
-            len += usize::from((*activity == Activity::Awake) | sieve.passes(coarse(body.position, units)));
-        }
-        self.present.truncate(len);
-        if !roster.outsized.is_empty() {
-            self.present.extend_from_slice(&roster.outsized);
-            self.present.sort_unstable();
-            self.present.dedup();
-        }
-    }
-
     /// The outline of a proxy, and the pool that it lies in.
-    #[inline(always)]
     pub fn outline<'a>(&'a self, proxy: &Proxy, roster: &'a Roster) -> (Outline, &'a [Corner]) {
         let outline = roster.pieces[proxy.piece as usize].outline;
         match proxy.first_corner {
@@ -284,19 +222,16 @@ impl Movers {
     }
 
     /// How far the body in `slot` would move in this tick if nothing touched it.
-    #[inline]
     pub fn free_travel(&self, slot: u32, units: &Units) -> Local {
         free_travel(&self.velocities[slot as usize], &self.gravities[slot as usize], units)
     }
 }
 
-#[inline(always)]
 pub fn is_faster(velocity: &Quad, speed: i32) -> bool {
     let velocity = Local::new(velocity[0], velocity[1]);
     velocity.dot(velocity) > i64::from(speed) * i64::from(speed)
 }
 
-#[inline]
 fn free_travel(velocity: &Quad, gravity: &Quad, units: &Units) -> Local {
     let steps = units.substeps;
     let part = |axis: usize| units.travel(velocity[axis] * steps + gravity[axis] * (steps * (steps + 1) / 2));
@@ -304,7 +239,6 @@ fn free_travel(velocity: &Quad, gravity: &Quad, units: &Units) -> Local {
 }
 
 /// The box around all that `aabb` covers as it moves by `travel`.
-#[inline]
 pub fn swept(aabb: Aabb<2>, travel: Local) -> Aabb<2> {
     let coarse = |length: i64| (length.max(0) >> (LENGTH_BITS - BOX_BITS)) as i32 + 1;
     Aabb {
@@ -313,15 +247,7 @@ pub fn swept(aabb: Aabb<2>, travel: Local) -> Aabb<2> {
     }
 }
 
-/// The bounding-box step of a position inside the world.
-#[inline(always)]
-fn coarse(position: Vec2, units: &Units) -> [i32; 2] {
-    let shift = 32 - BOX_BITS + units.scale_bits;
-    [(position.x.raw() >> shift) as i32, (position.y.raw() >> shift) as i32]
-}
-
 /// The velocity of an awake body after damping, and its gravity.
-#[inline(always)]
 fn motion(body: &Body, build: &Build, pace: Option<&Fx>, units: &Units) -> (Quad, Quad) {
     let velocity =
         [units.speed(body.velocity.x), units.speed(body.velocity.y), build.spin(body.angular_velocity), 0];
@@ -334,7 +260,6 @@ fn motion(body: &Body, build: &Build, pace: Option<&Fx>, units: &Units) -> (Quad
 }
 
 /// With the speed limit, damping and the clock. A body on a slow clock is just a slower body.
-#[inline(never)]
 fn adjusted_motion(body: &Body, build: &Build, pace: Fx, units: Units) -> ([i32; 3], [i32; 2]) {
     let (mut linear, mut angular) = (body.velocity, body.angular_velocity);
     let (mut gravity, mut damping) = (build.gravity, build.damping);

@@ -1,20 +1,22 @@
 //! The narrow phase: turns pairs of boxes into contacts, and solid contacts into the solver's constraints.
 
-use retick::Entity;
-use retick::math::Vec2;
+use std::num::Wrapping;
 
-use super::constraint::{Constraint, Constraints};
+use retick::Entity;
+use retick::math::{Fx, Vec2};
+
+use super::constraint::{self, Constraint};
 use super::joints::Joints;
 use super::ledger::Ledger;
 use super::movers::{Activity, Mover, Movers};
 use super::roster::{Build, Roster};
+use super::solver::Quad;
 use super::state::Contact;
 use crate::broad::Pair;
-use crate::colour::{IMMOVABLE, Link};
 use crate::flat::geometry::{self, Hull, Local, Manifold, Point, first_touch};
 use crate::flat::level::{Level, Piece};
-use crate::format::{MARGIN, ONE, SLOP, Units, round_shift, scale, share_of_first};
-use crate::lanes::Quad;
+use crate::format::{IMPULSE_CLAMP, MARGIN, ONE, SLOP, Units, round_shift, scale, share_of_first};
+use crate::rules1::arithmetic::IMMOVABLE;
 
 /// One collider of a pair.
 #[derive(Clone, Copy)]
@@ -36,6 +38,8 @@ pub struct Scene<'a> {
     pub movers: &'a Movers,
     /// The entity of each row of `Body`.
     pub bodies: &'a [Entity],
+    /// The square of the world's pace.
+    pub load_scale: Fx,
     /// Last tick's contacts.
     pub held: &'a [Contact],
 }
@@ -47,7 +51,7 @@ impl<'a> Scene<'a> {
         pairs: &[Pair],
         joints: &Joints,
         ledger: &mut Ledger,
-        constraints: &mut Constraints,
+        constraints: &mut Vec<Constraint>,
         disturbed: &mut Vec<u32>,
     ) {
         for &pair in pairs {
@@ -74,7 +78,7 @@ impl<'a> Scene<'a> {
                 pair.level_leaf()
                     .map_or_else(|| self.body(&b), |leaf| self.level.fixtures[leaf as usize].body)
             };
-            if joints.keep_any_apart() && joints.keeps_apart([self.body(&a), b_body()]) {
+            if joints.keeps_apart([self.body(&a), b_body()]) {
                 continue;
             }
             let held = ledger.claim(self.held, [a.piece.entity, b.piece.entity]);
@@ -86,11 +90,10 @@ impl<'a> Scene<'a> {
                     disturbed.push(b.mover.row);
                 }
                 if a.mover.yields | b.mover.yields {
-                    let link =
-                        Link { bodies: [a.pushed_slot(), b.pushed_slot()], costly: manifold.count == 2 };
-                    let constraint = constraints.push(link, ledger.len());
-                    constraint.impulses = contact.impulses;
-                    self.constrain(&a, &b, manifold, offset, constraint);
+                    constraints.push(Constraint {
+                        contact: ledger.len(),
+                        ..self.constrain(&a, &b, manifold, offset, contact.impulses)
+                    });
                 }
             }
             let reach = if contact.flags & Contact::SENSOR == 0 { SLOP.into() } else { 0 };
@@ -104,12 +107,10 @@ impl<'a> Scene<'a> {
         mover.yields || mover.is_woken || self.movers.velocities[slot as usize] != [0; 4]
     }
 
-    #[inline(always)]
     fn body(&self, side: &Side) -> Entity {
         self.bodies[side.mover.row as usize]
     }
 
-    #[inline(always)]
     fn moving_side(&self, proxy: u32) -> Side<'a> {
         let proxy = &self.movers.proxies()[proxy as usize];
         let (mover, (outline, pool)) =
@@ -119,7 +120,6 @@ impl<'a> Scene<'a> {
         Side { piece, hull: outline.hull(pool), position: mover.position, slot: proxy.slot, mover, build }
     }
 
-    #[inline(always)]
     fn level_side(&self, leaf: u32) -> Side<'a> {
         let (fixture, mover) = (&self.level.fixtures[leaf as usize], &self.movers.list[0]);
         Side {
@@ -132,13 +132,11 @@ impl<'a> Scene<'a> {
         }
     }
 
-    #[inline(always)]
     fn relative_travel(&self, a: &Side, b: &Side) -> Local {
         self.movers.free_travel(b.slot, self.units) - self.movers.free_travel(a.slot, self.units)
     }
 
     /// The record of this contact, with the flags and impulses that carry over from `held`.
-    #[inline(always)]
     fn contact(
         &self,
         pair: Pair,
@@ -176,7 +174,6 @@ impl<'a> Scene<'a> {
     }
 
     /// A one-way platform holds what lands on top, and lets through whatever is inside it already.
-    #[cold]
     fn passes_through(
         &self,
         pair: Pair,
@@ -199,22 +196,47 @@ impl<'a> Scene<'a> {
         wrong_side || -manifold.separation() > deepest
     }
 
-    #[inline(always)]
-    fn constrain(&self, a: &Side, b: &Side, manifold: &Manifold, offset: Local, out: &mut Constraint) {
+    fn constrain(
+        &self,
+        a: &Side,
+        b: &Side,
+        manifold: &Manifold,
+        offset: Local,
+        impulses: Quad,
+    ) -> Constraint {
         let (normal, surface) = (manifold.normal, a.piece.surface.against(b.piece.surface));
         let share = share_of_first(a.mass(), b.mass());
         let closing =
             if a.mover.is_fast | b.mover.is_fast { -self.relative_travel(a, b).along(normal) } else { 0 };
-        let [first, second] = &manifold.points;
-        let gap = |point: &Point| self.units.gap(point.separation as i32);
-        out.frame = [a.slot as i32, b.slot as i32, normal.x as i32, normal.y as i32];
-        out.masses =
-            [share, scale(a.spin_response(), share), scale(b.spin_response(), ONE - share), surface.friction];
-        out.gaps = [gap(first), gap(second), surface.restitution, manifold.count as i32];
-        out.levers[0] = levers(a, b, first, normal, offset, closing);
-        if manifold.count == 2 {
-            out.levers[1] = levers(a, b, second, normal, offset, closing);
+        let responses = [scale(a.spin_response(), share), scale(b.spin_response(), ONE - share)];
+        let point = |(at, point): (usize, &Point)| {
+            let held = [impulses[at], impulses[2 + at]].map(|impulse| paced(impulse, self.load_scale));
+            constraint::Point::new(
+                levers(a, b, point, normal, offset, closing),
+                responses,
+                self.units.gap(point.separation as i32),
+                held,
+            )
+        };
+        Constraint {
+            slots: [a.slot, b.slot],
+            pushed_slots: [a.pushed_slot(), b.pushed_slot()],
+            normal: [normal.x, normal.y].map(|part| Wrapping(part as i32)),
+            share: Wrapping(share),
+            friction: Wrapping(surface.friction),
+            restitution: Wrapping(surface.restitution),
+            points: manifold.points[..manifold.count].iter().enumerate().map(point).collect(),
+            ..Constraint::default()
         }
+    }
+}
+
+/// Impulses are kept as at a pace of 1, so that a stack does not jump when the world's clock changes.
+pub fn paced(impulse: i32, factor: Fx) -> i32 {
+    if factor == Fx::ONE {
+        impulse
+    } else {
+        (Fx::from_int(impulse) * factor).round_int().clamp(-IMPULSE_CLAMP, IMPULSE_CLAMP)
     }
 }
 
@@ -228,7 +250,6 @@ fn collide(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
 
 /// The contact that a fast pair will make within this tick, as a gap that the solver lets them close,
 /// and the offset at which they meet.
-#[inline(never)]
 fn sweep([a, b]: [Hull; 2], travel: Local, offset: Local, sensor: bool) -> (Option<Manifold>, Local) {
     let (length, direction) = travel.split();
     let Some(distance) = first_touch(&a, &b, offset, direction, length) else { return (None, offset) };
@@ -242,7 +263,6 @@ fn sweep([a, b]: [Hull; 2], travel: Local, offset: Local, sensor: bool) -> (Opti
     (found, offset + advance)
 }
 
-#[inline(always)]
 fn levers(a: &Side, b: &Side, point: &Point, normal: Local, offset: Local, closing: i64) -> Quad {
     let [a_normal, a_tangent] = a.levers(point.at, normal, 0);
     let [b_normal, b_tangent] = b.levers(point.at - offset, normal, point.separation.min(MARGIN.into()));
@@ -251,7 +271,6 @@ fn levers(a: &Side, b: &Side, point: &Point, normal: Local, offset: Local, closi
     [head_on(a, a_normal), head_on(b, b_normal), a_tangent, b_tangent]
 }
 
-#[inline(always)]
 fn can_meet(a: &Side, b: &Side) -> bool {
     let dynamic = |side: &Side| side.build.is_some_and(|build| build.mass != 0);
     (a.mover.activity == Activity::Awake || b.mover.activity == Activity::Awake)
@@ -261,30 +280,25 @@ fn can_meet(a: &Side, b: &Side) -> bool {
 }
 
 impl Side<'_> {
-    #[inline(always)]
     fn pushed_slot(&self) -> u32 {
         if self.mover.yields { self.slot } else { IMMOVABLE }
     }
 
-    #[inline(always)]
     fn mass(&self) -> u64 {
         self.build.filter(|_| self.mover.yields).map_or(0, |build| build.mass)
     }
 
-    #[inline(always)]
     fn spin_response(&self) -> i32 {
         self.build.map_or(0, |build| build.spin_response)
     }
 
     /// Whether a hit that closes this far in a tick would spin the body past its limit. It then takes the
     /// hit through its centre, or it would pivot on the point and carry on through.
-    #[inline(always)]
     fn outruns_its_spin(&self, closing: i64) -> bool {
         self.mover.is_fast && self.build.is_some_and(|build| closing > 2 << build.rim_bits)
     }
 
     /// The lever arms, in rims, of a push along the normal and along the tangent at `beyond` past `point`.
-    #[inline(always)]
     fn levers(&self, point: Local, normal: Local, beyond: i64) -> [i32; 2] {
         let Some(build) = self.build else { return [0; 2] };
         let arm = point - self.mover.centre();

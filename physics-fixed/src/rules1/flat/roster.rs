@@ -5,13 +5,12 @@ use std::ops::Range;
 use retick::math::{Fx, Vec2};
 use retick::{Entity, Version, World};
 
-use crate::BodyKind;
 use crate::flat::Part;
 use crate::flat::geometry::{Corner, Form, Local, MAX_OUTLINE};
 use crate::flat::level::Piece;
 use crate::flat::{Body, Collider, Dynamics};
 use crate::format::{BOX_BITS, LENGTH_BITS, MARGIN, MAX_REACH, ONE, RESPONSE_BITS, TOP_SPEED, Units};
-use crate::pipeline::MASSES;
+use crate::material::{BodyKind, MASSES};
 
 /// One row of [`Body`].
 #[derive(Clone)]
@@ -47,16 +46,11 @@ pub struct Roster {
     /// Grouped by body.
     pub pieces: Vec<Piece>,
     pub corners: Vec<Corner>,
-    /// A reach that most bodies are within, in bounding-box steps.
-    pub usual_reach: i32,
-    /// The rows of the bodies that reach further.
-    pub outsized: Vec<u32>,
     /// The row of each part's body, the part's place in its column, and the part.
     parts: Vec<(u32, u32, Entity)>,
 }
 
 impl Roster {
-    #[inline]
     pub fn refresh(&mut self, world: &World, units: &Units, gravity: Vec2) {
         let versions = || {
             let (bodies, dynamics) =
@@ -107,12 +101,6 @@ impl Roster {
             let build = self.build(first..self.pieces.len() as u32, dynamics, units, gravity);
             self.builds.push(build);
         }
-
-        let reaches = || self.builds.iter().map(|build| i64::from(build.coarse_reach));
-        let limit = 2 * reaches().sum::<i64>() / self.builds.len().max(1) as i64;
-        self.usual_reach = reaches().filter(|&reach| reach <= limit).max().unwrap_or(0) as i32;
-        self.outsized.clear();
-        self.outsized.extend(reaches().zip(0..).filter(|&(reach, _)| reach > limit).map(|(_, row)| row));
     }
 
     fn build(&self, range: Range<u32>, dynamics: Option<&Dynamics>, units: &Units, gravity: Vec2) -> Build {
@@ -170,26 +158,22 @@ impl Build {
     }
 
     /// An angular velocity as a rim speed, within the body's limit.
-    #[inline(always)]
     pub fn spin(&self, angular_velocity: Fx) -> i32 {
         let limit = i64::from(self.top_spin) << self.spin_shift();
         crate::format::round_shift(angular_velocity.raw().max(-limit).min(limit), self.spin_shift()) as i32
     }
 
-    #[inline(always)]
     pub fn angular_velocity(&self, spin: i32) -> Fx {
         Fx::from_raw(i64::from(spin) << self.spin_shift())
     }
 
     /// How far the body turns in Q2.30, given the sum of its spins over the substeps: 2 radians at most.
-    #[inline(always)]
     pub fn angle(&self, summed_spin: i32, units: &Units) -> i64 {
         let limit = 2 * i64::from(ONE);
         crate::format::round_shift(i64::from(summed_spin) * units.substep_seconds, self.rim_bits)
             .clamp(-limit, limit)
     }
 
-    #[inline(always)]
     fn spin_shift(&self) -> u32 {
         34 - self.rim_bits
     }

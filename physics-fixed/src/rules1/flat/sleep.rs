@@ -3,7 +3,7 @@
 use retick::math::{Fx, Vec2};
 use retick::{Column, Entity, World};
 
-use super::constraint::Constraints;
+use super::constraint::Constraint;
 use super::joints::Joints;
 use super::movers::{Activity, Movers};
 use super::state::Contact;
@@ -13,7 +13,6 @@ use crate::format::Units;
 use crate::islands::Islands;
 
 /// The row of [`Body`] that a collider moves with.
-#[inline]
 pub fn row_of_collider(bodies: &Column<Body>, parts: &Column<Part>, collider: Entity) -> Option<usize> {
     bodies.row_of(collider).or_else(|| bodies.row_of(parts.get(collider)?.body))
 }
@@ -42,14 +41,12 @@ pub fn wake_islands(world: &World, disturbed: &[u32], movers: &mut Movers, islan
 /// Puts to sleep each island in which every body has been still for long enough.
 pub fn settle_islands(
     bodies: &mut Column<Body>,
-    (movers, constraints, joints): (&Movers, &Constraints, &Joints),
+    (movers, constraints, joints): (&Movers, &[Constraint], &Joints),
     units: &Units,
     islands: &mut Islands,
 ) {
     islands.reset(movers.list.len());
-    let contacts = constraints.list[1..]
-        .iter()
-        .map(|constraint| [constraint.frame[0] as u32, constraint.frame[1] as u32]);
+    let contacts = constraints.iter().map(|constraint| constraint.slots);
     for [a, b] in
         contacts.chain(joints.live.iter().map(|linkage| [linkage.ends[0].slot, linkage.ends[1].slot]))
     {

@@ -60,12 +60,10 @@ impl Contact {
     /// In `ids`, for a point that does not exist.
     pub const NO_POINT: u16 = u16::MAX;
 
-    #[inline(always)]
     pub fn pair(&self) -> [Entity; 2] {
         self.colliders.map(Entity::from_bits)
     }
 
-    #[inline(always)]
     pub fn is_solid(&self) -> bool {
         self.flags & (Self::SENSOR | Self::PASSING) == 0
     }

@@ -6,7 +6,7 @@
 use retick::math::{Fx, Transform3, Vec3};
 use retick::{Entity, List};
 
-use crate::PhysicsError;
+use crate::error::PhysicsError;
 use crate::filter::Filter;
 use crate::format::SLOP;
 use crate::solid::query::Probe;

@@ -6,15 +6,13 @@ use retick::{Entity, Stage, State, World};
 use super::friction::{Side, aim_friction, place_friction, vector};
 use super::motion::Mode;
 use super::narrow::Scene;
+use super::solver::{Constraint, quad};
 use super::{Derived, Step};
-use crate::colour::Link;
-use crate::rules1::solid::solver::{Constraint, quad};
-use crate::solid::geometry::{MAX_POINTS, Manifold};
-use crate::solid::level::Piece;
-
 use crate::events::{ContactEvent, ContactPhase};
 use crate::format::{IMPULSE_CLAMP, SLOP, SPEED_BITS, Softness, share_of_first};
 use crate::pair_table::PairTable;
+use crate::solid::geometry::{MAX_POINTS, Manifold};
+use crate::solid::level::Piece;
 use crate::solid::{Body, Scenery};
 
 /// A manifold that closes faster than 1 m/s is solved with more care.
@@ -41,7 +39,6 @@ impl Contact {
     }
 
     /// Impulses are saved as at a pace of 1, so that a stack does not jump when the world's clock changes.
-    #[cold]
     fn scaled(mut self, factor: Fx) -> Self {
         for impulse in self.impulses.iter_mut().chain(&mut self.friction).chain([&mut self.twist]) {
             *impulse = (Fx::from_int(*impulse) * factor).round_int();
@@ -50,12 +47,10 @@ impl Contact {
     }
 }
 
-#[inline(always)]
 fn rough(ratios: [i32; 3]) -> [i8; 3] {
     ratios.map(|ratio| (ratio / (1 << 24)) as i8)
 }
 
-#[inline(always)]
 fn apart(a: [i8; 3], b: [i8; 3]) -> u32 {
     (0..3).map(|axis| u32::from(a[axis].abs_diff(b[axis]))).sum()
 }
@@ -103,7 +98,6 @@ impl Ledger {
     }
 
     /// Whether the pair touched last tick, and its old manifold that faced the same way.
-    #[inline]
     fn recall<'a>(
         &mut self,
         old: &'a [Contact],
@@ -136,7 +130,6 @@ impl Ledger {
 
 impl Step {
     /// Gives a running body a slot in the solver, at its first contact.
-    #[inline]
     fn side<'a>(&mut self, bodies: &[Body], derived: &'a Derived, row: usize) -> Side<'a> {
         let (motion, traits) = (&mut self.motions[row], &derived.roster.traits[row]);
         if motion.mode != Mode::Running {
@@ -171,9 +164,9 @@ impl Step {
         let softness =
             if sides[0].mass == 0 || sides[1].mass == 0 { Softness::GROUND } else { Softness::CONTACT };
         let count = manifold.points().len();
-        let link = Link { bodies: [sides[0].pushed_slot(), sides[1].pushed_slot()], costly: count > 1 };
         let index = self.solver.constraints.len() as u32;
-        let constraint = self.solver.add_constraint(link);
+        let constraint = self.solver.constraints.push_mut(Constraint::default());
+        constraint.pushed_slots = [sides[0].pushed_slot(), sides[1].pushed_slot()];
         constraint.slots = [sides[0].slot, sides[1].slot];
         constraint.normal = quad(manifold.normal.words(), share_of_first(sides[0].mass, sides[1].mass));
         constraint.response = [softness.bias, softness.mass_scale, surface.restitution, count as i32];
@@ -230,13 +223,16 @@ impl Step {
     fn read_impulses(&mut self) {
         for (contact, note) in self.ledger.fresh.iter_mut().zip(&self.ledger.notes) {
             let Some(index) = note.constraint.map(|index| index as usize) else { continue };
-            let (impulses, constraint) = (self.solver.impulses(index), &self.solver.constraints[index]);
-            contact.touching |= impulses.pushed;
-            (contact.impulses, contact.twist) = (impulses.points, impulses.twist);
-            if impulses.tangents != [0; 2] {
+            let (solved, constraint) = (&self.solver.solved[index], &self.solver.constraints[index]);
+            for (impulse, point) in contact.impulses.iter_mut().zip(&solved.points) {
+                (*impulse, contact.touching) = (point.axis.impulse.0, contact.touching | (point.peak.0 > 0));
+            }
+            let [along, across, twist] = solved.grips.each_ref().map(|grip| grip.impulse.0);
+            contact.twist = twist;
+            if [along, across] != [0; 2] {
                 let (normal, tangent) = (vector(constraint.normal), vector(constraint.tangent));
-                let [along, across] = impulses.tangents.map(i64::from);
-                contact.friction = (tangent.times(along) + normal.cross(tangent).times(across)).words();
+                contact.friction =
+                    (tangent.times(along.into()) + normal.cross(tangent).times(across.into())).words();
             }
             if self.load_scale != Fx::ONE {
                 *contact = contact.scaled(self.load_scale.recip());
@@ -281,7 +277,6 @@ fn event(contact: &Contact, phase: ContactPhase, speed: Fx) -> ContactEvent {
 }
 
 /// Each old point hands its impulse to the nearest new one, so none is lost when a manifold changes form.
-#[inline]
 fn hand_over(constraint: &mut Constraint, old: &Contact, spots: &[[i8; 3]]) {
     for (&impulse, &spot) in old.impulses.iter().zip(&old.spots).filter(|(impulse, _)| **impulse > 0) {
         let nearest = (0..spots.len()).min_by_key(|&at| apart(spots[at], spot)).unwrap_or(0);

@@ -1,9 +1,9 @@
 //! Where on a manifold friction acts, and in which directions.
 
-use crate::colour::IMMOVABLE;
+use super::solver::{Constraint, quad};
+use super::traits::Traits;
 use crate::format::{IMPULSE_CLAMP, SLOP};
-use crate::rules1::solid::solver::{Constraint, quad};
-use crate::rules1::solid::traits::Traits;
+use crate::rules1::arithmetic::IMMOVABLE;
 use crate::solid::geometry::{Manifold, UNIT, V3, mul};
 
 /// One of a contact's two bodies, as the solver sees it.
@@ -20,29 +20,24 @@ pub(super) struct Side<'a> {
 impl Side<'_> {
     pub const STILL: Self = Self { slot: 0, mass: 0, traits: None, velocity: V3::ZERO, rim_speed: V3::ZERO };
 
-    #[inline(always)]
     pub fn arm(&self, length: V3) -> [i32; 3] {
         self.traits.map_or([0; 3], |traits| traits.arms(length))
     }
 
-    #[inline(always)]
     fn velocity_at(&self, arm: [i32; 3]) -> V3 {
         self.velocity + self.rim_speed.cross(arm.into())
     }
 
-    #[inline(always)]
     pub fn pushed_slot(&self) -> u32 {
         if self.mass == 0 { IMMOVABLE } else { self.slot }
     }
 }
 
-#[inline(always)]
 pub(super) fn vector([x, y, z, _]: [i32; 4]) -> V3 {
     V3::from([x, y, z])
 }
 
 /// Friction acts at the middle of the points that are closest, and against twisting by their spread.
-#[inline]
 pub(super) fn place_friction(constraint: &mut Constraint, manifold: &Manifold, sides: &[Side; 2]) {
     if let [_] = manifold.points() {
         constraint.centre = constraint.points[0];
@@ -63,7 +58,6 @@ pub(super) fn place_friction(constraint: &mut Constraint, manifold: &Manifold, s
 
 /// Lays the first tangent where friction is about to pull, so that the two limits make Coulomb's circle
 /// and not a square. Returns the closing speed.
-#[inline]
 pub(super) fn aim_friction(
     constraint: &mut Constraint,
     normal: V3,

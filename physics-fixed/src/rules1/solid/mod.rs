@@ -17,7 +17,7 @@ pub(crate) use contacts::Contact;
 use contacts::Ledger;
 use motion::{Mode, Motion};
 
-use crate::broad::{Aabb, BroadPhase, Pair, Sieve};
+use crate::broad::{Aabb, BroadPhase, Pair};
 use crate::format::Units;
 use crate::islands::Islands;
 use crate::lanes::Backend;
@@ -59,8 +59,6 @@ struct Step {
     /// The bodies in the broad phase, in order, and their boxes.
     rows: Vec<u32>,
     boxes: Vec<Aabb<3>>,
-    running_boxes: Vec<Aabb<3>>,
-    sieve: Sieve<3>,
     broad: BroadPhase<3>,
     pairs: Vec<Pair>,
     patches: Vec<Patch>,
@@ -98,23 +96,16 @@ impl Step {
         self.units.speed(self.settings.bounce_threshold * world.pace() * self.units.metre()).max(0)
     }
 
-    /// Pairs the running bodies with each other, with the level, and with the still ones that are near.
     fn find_pairs(&mut self, world: &World, derived: &mut Derived) {
         let bodies = world.column::<Body>().rows();
         self.rows.clear();
         self.boxes.clear();
-        let mut widest_still = None;
         for (row, body) in bodies.iter().enumerate() {
             match self.motions[row].mode {
                 Mode::Running => self.enlist(row, body, derived),
-                Mode::Asleep | Mode::Held => {
-                    widest_still = widest_still.max(Some(derived.roster.traits[row].outer))
-                }
+                Mode::Asleep | Mode::Held => self.enlist_still(row, body, derived),
                 Mode::Absent => {}
             }
-        }
-        if let Some(outer) = widest_still.filter(|_| !self.rows.is_empty()) {
-            self.enlist_still(bodies, outer, derived);
         }
         self.pairs.clear();
         self.pairs.extend_from_slice(self.broad.find_pairs(

@@ -3,9 +3,9 @@
 use retick::Stage;
 use retick::math::{Fx, Quat, Vec3};
 
+use super::traits::Traits;
 use super::{Derived, Step};
-use crate::format::{BOX_BITS, LENGTH_BITS, MARGIN, SLEEP_SPEED, Units};
-use crate::rules1::solid::traits::Traits;
+use crate::format::{MARGIN, SLEEP_SPEED, Units};
 use crate::solid::Body;
 use crate::solid::geometry::{Convex, Gap, V3, cast, div};
 use crate::solid::level::Level;
@@ -40,7 +40,6 @@ pub(super) struct Motion {
 
 impl Motion {
     /// The sum of its velocities over the substeps, if it meets nothing.
-    #[inline(always)]
     fn free_sum(&self, substeps: i32) -> [i32; 3] {
         let sum = |axis: usize| {
             self.velocity[axis] * substeps + self.gravity[axis] * (substeps * (substeps + 1) / 2)
@@ -50,7 +49,6 @@ impl Motion {
 }
 
 /// `speeds`, no faster than `limit`.
-#[inline(always)]
 fn limited(speeds: V3, limit: i32) -> [i32; 3] {
     if speeds.taxicab() > i64::from(limit) {
         let length = speeds.length();
@@ -97,13 +95,11 @@ impl Step {
         self.gravity = self.settings.gravity.to_array().map(|part| self.units.acceleration(part));
     }
 
-    #[inline(always)]
     fn pace(&self, row: usize) -> Fx {
         self.paces.get(row).copied().unwrap_or(Fx::ONE)
     }
 
     /// The velocity, the spin and the gravity of a body with damping, a gravity scale or a clock.
-    #[cold]
     fn adjusted(&self, body: &Body, traits: &Traits, pace: Fx) -> (Vec3, Vec3, [i32; 3]) {
         let seconds = pace / self.units.tick_rate;
         let [linear, angular] = traits.damping.map(|rate| pace / (Fx::ONE + rate * seconds));
@@ -116,7 +112,6 @@ impl Step {
     }
 
     /// Puts a running body in the broad phase.
-    #[inline]
     pub(super) fn enlist(&mut self, row: usize, body: &Body, derived: &mut Derived) {
         let (traits, units, pace) = (&derived.roster.traits[row], &self.units, self.pace(row));
         let (velocity, spin, gravity) = if traits.tuned || pace != Fx::ONE {
@@ -149,52 +144,24 @@ impl Step {
         self.rows.push(row as u32);
     }
 
-    /// Adds the sleeping and held bodies that may be near a running one, keeping the order of rows.
-    pub(super) fn enlist_still(&mut self, bodies: &[Body], widest: i32, derived: &mut Derived) {
-        self.sieve.rebuild(self.boxes.iter().copied(), ((widest + MARGIN) >> (LENGTH_BITS - BOX_BITS)) + 2);
-        std::mem::swap(&mut self.boxes, &mut self.running_boxes);
-        self.boxes.clear();
-        self.rows.clear();
-        let mut running = self.running_boxes.iter();
-        for (row, body) in bodies.iter().enumerate() {
-            match self.motions[row].mode {
-                Mode::Running => self.boxes.extend(running.next()),
-                Mode::Asleep | Mode::Held if self.sieve.passes(self.units.cell(body.position)) => {
-                    let shape = &mut derived.roster.shapes[row];
-                    shape.orient(body.rotation);
-                    let extents = shape.extents().map(|part| part + i64::from(MARGIN / 2));
-                    self.boxes.push(self.units.bounds(body.position, extents, V3::ZERO));
-                }
-                _ => continue,
-            }
-            self.rows.push(row as u32);
-        }
+    /// Puts a sleeping or held body in the broad phase.
+    pub(super) fn enlist_still(&mut self, row: usize, body: &Body, derived: &mut Derived) {
+        let shape = &mut derived.roster.shapes[row];
+        shape.orient(body.rotation);
+        let extents = shape.extents().map(|part| part + i64::from(MARGIN / 2));
+        self.boxes.push(self.units.bounds(body.position, extents, V3::ZERO));
+        self.rows.push(row as u32);
     }
 
     pub(super) fn move_bodies(&mut self, stage: &mut Stage, derived: &Derived) {
-        let column = stage.column_mut::<Body>();
-        if self.motions.iter().all(|motion| motion.mode == Mode::Running) {
-            for (row, body) in column.rows_mut().iter_mut().enumerate() {
-                self.advance(row, body, derived);
-            }
-        } else {
-            // Row by row, so that pages of still bodies are not saved again.
-            for row in self
-                .rows
-                .iter()
-                .map(|&row| row as usize)
-                .filter(|&row| self.motions[row].mode == Mode::Running)
-            {
-                self.advance(row, column.row_mut(row), derived);
-            }
+        for row in (0..self.motions.len()).filter(|&row| self.motions[row].mode == Mode::Running) {
+            self.advance(row, stage.column_mut().row_mut(row), derived);
         }
     }
 
-    #[inline(always)]
     fn advance(&self, row: usize, body: &mut Body, derived: &Derived) {
         let (motion, traits, units) = (&self.motions[row], &derived.roster.traits[row], &self.units);
         let (slot, solver) = (motion.slot as usize, &self.solver);
-        let vector = |[x, y, z, _]: [i32; 4]| [x, y, z];
         let (velocity, mut sum, rim_speed, rim_sum);
         if slot == 0 {
             velocity =
@@ -202,9 +169,8 @@ impl Step {
             (sum, rim_speed) = (motion.free_sum(units.substeps), motion.rim_speed);
             rim_sum = rim_speed.map(|part| part * units.substeps);
         } else {
-            (velocity, rim_speed) =
-                (vector(solver.velocities.linear[slot]), vector(solver.velocities.angular[slot]));
-            (sum, rim_sum) = (vector(solver.moved.linear[slot]), vector(solver.moved.angular[slot]));
+            [[velocity, rim_speed], [sum, rim_sum]] = [solver.velocities[slot], solver.moved[slot]]
+                .map(|motion| motion.map(|vector| vector.map(|word| word.0)));
             if traits.is_dynamic() {
                 sum = stop_at_level(sum, body.position, traits, &derived.level, units);
             }
@@ -238,7 +204,6 @@ impl Step {
 }
 
 /// Shortens a velocity whose parts would each be clamped, so that it keeps its direction.
-#[inline(always)]
 fn within_range(velocity: Vec3, units: &Units) -> Vec3 {
     let limit = units.speed_fx(units.top_speed);
     if velocity.abs().max_element() > limit { velocity.clamp_length(limit) } else { velocity }
@@ -272,7 +237,6 @@ fn half_wobble(rotation: Quat, spin: Vec3, traits: &Traits, units: &Units) -> Ve
 
 /// Contacts are found along a body's free path, but the solver may fling it along another. This keeps its
 /// centre from crossing the level then.
-#[inline]
 fn stop_at_level(sum: [i32; 3], position: Vec3, traits: &Traits, level: &Level, units: &Units) -> [i32; 3] {
     let travel = V3::from(sum.map(|part| units.travel(part)));
     let core = Convex::ball((traits.inner / 2).into());

@@ -31,14 +31,12 @@ pub(super) struct Encounter<'a> {
 }
 
 impl<'a> Encounter<'a> {
-    #[inline]
     fn new(shapes: [&'a Convex; 2], offset: V3, [a, b]: [&Motion; 2]) -> Self {
         let margin = i64::from(MARGIN) + i64::from(a.sway) + i64::from(b.sway);
         Self { shapes, offset, travel: V3::from(a.travel) - V3::from(b.travel), margin }
     }
 
     /// How far the first shape moves until they are within `margin`, and how they lie then.
-    #[inline]
     fn meeting(&self, margin: i64) -> Option<(V3, Gap)> {
         let [a, b] = self.shapes;
         let enough = margin + self.travel.taxicab();
@@ -64,7 +62,6 @@ impl<'a> Encounter<'a> {
         }
     }
 
-    #[inline]
     pub fn is_near(&self) -> bool {
         self.meeting(self.margin).is_some()
     }
@@ -73,7 +70,6 @@ impl<'a> Encounter<'a> {
         self.meeting(0).is_some()
     }
 
-    #[inline]
     fn manifold(&self) -> Option<Manifold> {
         let (moved, gap) = self.meeting(self.margin)?;
         let [a, b] = self.shapes;
@@ -84,13 +80,11 @@ impl<'a> Encounter<'a> {
 
 impl Step {
     /// Whether this body can change a pair that it is in.
-    #[inline]
     pub(super) fn is_live(&self, derived: &Derived, row: usize, sensor: bool) -> bool {
         self.motions[row].mode == Mode::Running && (sensor || derived.roster.traits[row].is_dynamic())
     }
 
     /// `None` if the spheres around the two bodies stay apart.
-    #[inline]
     pub(super) fn encounter<'a>(
         &self,
         bodies: &[Body],
@@ -127,7 +121,6 @@ impl Step {
         self.pairs = pairs;
     }
 
-    #[inline]
     fn meet_body(&mut self, scene: &Scene, a: usize, b: usize) {
         let Scene { bodies, old, derived } = *scene;
         let (first, second) = (&derived.roster.traits[a], &derived.roster.traits[b]);
@@ -147,7 +140,6 @@ impl Step {
         }
     }
 
-    #[inline]
     fn meet_piece(&mut self, scene: &Scene, row: usize, leaf: u32) {
         let Scene { bodies, old, derived } = *scene;
         let (traits, piece) = (&derived.roster.traits[row], &derived.level.pieces[leaf as usize]);

@@ -66,13 +66,11 @@ impl Traits {
         }
     }
 
-    #[inline]
     pub fn is_dynamic(&self) -> bool {
         self.mass != 0
     }
 
     /// Whether it turns as easily about one axis as about any other.
-    #[inline]
     pub fn is_isotropic(&self) -> bool {
         self.agility[0] == self.agility[1] && self.agility[1] == self.agility[2]
     }
@@ -83,19 +81,16 @@ impl Traits {
     }
 
     /// A length from the centre, in Q30 outer radii.
-    #[inline(always)]
     pub fn arm(&self, length: i64) -> i32 {
         let outer = i64::from(self.outer);
         mul(length.max(-outer).min(outer) << 12, self.per_outer) as i32
     }
 
-    #[inline(always)]
     pub fn arms(&self, V3([x, y, z]): V3) -> [i32; 3] {
         [self.arm(x), self.arm(y), self.arm(z)]
     }
 
     /// The agility about the world's axes: the diagonal, then xy, xz and yz.
-    #[inline]
     pub fn agility_in_world(&self, rotation: Quat) -> [[i32; 3]; 2] {
         if self.is_isotropic() {
             return [self.agility, [0; 3]];

@@ -17,7 +17,7 @@ pub(crate) use cast::{cast, cast_from_afar};
 pub(crate) use convex::{Convex, Core, Cuboid, Segment, Triangle};
 pub(crate) use manifold::{MAX_POINTS, Manifold};
 pub(crate) use polytope::{Hull, MAX_FACE_CORNERS, MAX_FACES, Polytope};
-pub(crate) use seams::{Patch, smooth};
+pub(crate) use seams::{Patch, smooth, unwedge};
 
 /// Differences under 2 mm decide nothing, so that a resting contact keeps its form from tick to tick.
 const SLACK: i64 = METRE / 512;

@@ -5,7 +5,7 @@
 //! neighbours, and works across meshes and between boxes too.
 
 use super::SLACK;
-use super::convex::Convex;
+use super::convex::{Convex, Core};
 use super::manifold::Manifold;
 use crate::vector::{UNIT, V3};
 
@@ -53,6 +53,37 @@ impl Patch {
                 && normal.dot(other.offset) - piece.reach(-normal) >= plane
         } else {
             other.manifold.points().iter().all(|point| normal.dot(other.offset + point.arms[1]) >= plane)
+        }
+    }
+}
+
+/// A thin body that has sunk into a seam would be wedged there: for each triangle, the shortest way out is across
+/// its edge. Where the next triangle stands in that way, this has the face push the body out instead.
+pub(crate) fn unwedge<'a>(
+    body: &Convex,
+    patches: &mut [Patch],
+    margin: i64,
+    piece: impl Fn(u32) -> &'a Convex,
+) {
+    for at in (0..patches.len()).filter(|_| !matches!(body.core, Core::Point)) {
+        let (Patch { manifold, offset, .. }, shape) = (patches[at], piece(patches[at].piece));
+        let Core::Triangle(triangle) = &shape.core else { continue };
+        let Some(deepest) = manifold.points().iter().min_by_key(|point| point.gap) else { continue };
+        let (inward, point) =
+            (-triangle.normal.signed(triangle.height_of(-offset)), offset + deepest.arms[1]);
+        let blocks = |other: &Patch| {
+            let (Core::Triangle(next), from) = (&piece(other.piece).core, point - other.offset) else {
+                return false;
+            };
+            let adjoins = next.height_of(from).abs() <= SLACK && next.covers(from, 2 * SLACK);
+            other.piece != patches[at].piece
+                && adjoins
+                && next.reach(-manifold.normal) + manifold.normal.dot(from) > SLACK
+        };
+        if deepest.gap < 0 && manifold.normal != inward && patches.iter().any(blocks) {
+            let flat = Manifold::on_face_of_b(body, shape, offset, inward, margin);
+            patches[at].manifold =
+                if flat.points().is_empty() { manifold.turned_to(inward, body.radius, offset) } else { flat };
         }
     }
 }

@@ -3,12 +3,11 @@
 use retick::Sandbox;
 use retick::prelude::*;
 
-use super::state::Contact;
-use super::state::JointLoad;
-use crate::BodyKind;
 use crate::d2::{self, Body, BodyDef, JointDef, JointKind, Settings, Shape};
 use crate::dice::Dice;
 use crate::flat::Part;
+use crate::material::BodyKind;
+use crate::rules1::flat::{Contact, JointLoad};
 
 struct Tower;
 

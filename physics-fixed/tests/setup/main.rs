@@ -1,5 +1,7 @@
 //! A game that forgets to set the physics up is told so.
 
+mod layers;
+
 use retick::prelude::*;
 use retick::{Misuse, Sandbox};
 use retick_physics::{PhysicsError, d2, d3};
