@@ -3,8 +3,8 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::Pair;
 use super::aabb::{Aabb, Columns};
+use super::pair::Pair;
 use crate::lanes::{Lanes, WIDTH};
 
 /// Up to this many boxes, testing every pair is quicker than sorting.

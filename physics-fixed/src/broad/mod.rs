@@ -5,6 +5,7 @@
 mod aabb;
 mod bins;
 mod grid;
+mod pair;
 mod sieve;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use std::ops::ControlFlow;
 
 pub(crate) use aabb::Aabb;
 pub(crate) use bins::Bins;
+pub(crate) use pair::Pair;
 pub(crate) use sieve::Sieve;
 pub(crate) use tree::{Tree, trim};
 
@@ -23,23 +25,6 @@ use crate::lanes::{Backend, Kernel, Lanes};
 const MAX_NEARBY: usize = 48;
 /// How far the moving boxes may stray before that list is gathered again: 2 m.
 const NEARBY_MARGIN: i32 = 512;
-
-/// Two overlapping boxes. `a` is a moving one, and `b` is a later moving one or a leaf of the level.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Pair {
-    pub a: u32,
-    pub b: u32,
-}
-
-impl Pair {
-    const LEVEL: u32 = 1 << 31;
-
-    /// The level's leaf, if `b` is one.
-    #[inline]
-    pub fn level_leaf(self) -> Option<u32> {
-        self.b.checked_sub(Self::LEVEL)
-    }
-}
 
 /// The level's shapes in one region, kept from step to step so that a large level costs nothing.
 #[derive(Default)]

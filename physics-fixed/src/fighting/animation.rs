@@ -3,18 +3,8 @@
 use retick::State;
 use serde::{Deserialize, Serialize};
 
+use super::frames::{self, Frames};
 use super::{DataError, Rect};
-
-/// The first and last frame of a span, both included. Frames count from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Frames(pub u16, pub u16);
-
-impl Frames {
-    /// Whether `frame` is in the span.
-    pub fn contains(self, frame: u16) -> bool {
-        (self.0..=self.1).contains(&frame)
-    }
-}
 
 /// What the boxes of an attack are tested against.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -156,7 +146,7 @@ impl Playback {
     /// Frame 1, with nothing landed.
     pub const START: Self = Self { elapsed_frames: 0, spent_attacks: 0 };
     /// The most attacks that one animation can have.
-    pub const MAX_ATTACKS: usize = u16::BITS as usize;
+    pub const MAX_ATTACKS: usize = frames::MAX_ATTACKS;
 
     /// The frame that is showing, counted from 1.
     pub fn frame(self) -> u16 {

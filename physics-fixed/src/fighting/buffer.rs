@@ -44,7 +44,7 @@ impl TryFrom<WrittenMotion> for Motion {
 
 impl Motion {
     /// The most directions that a motion can have.
-    pub const MAX_DIRECTIONS: usize = 8;
+    pub const MAX_DIRECTIONS: usize = super::frames::MAX_DIRECTIONS;
 
     /// A motion written in [number-pad digits](Direction), whose first direction was last held at most
     /// `within_ticks` ago. Stray directions in between are forgiven.

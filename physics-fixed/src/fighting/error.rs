@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{Frames, Motion, Playback};
+use super::frames::{Frames, MAX_ATTACKS, MAX_DIRECTIONS};
 
 /// Why frame data was refused. A data file's parser adds where.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,12 +40,12 @@ impl fmt::Display for DataError {
                 write!(f, "frames [{first}, {last}] are not a span within the animation's 1 to {frames}")
             }
             Self::TooManyAttacks(count) => {
-                write!(f, "an animation has at most {} attacks, not {count}", Playback::MAX_ATTACKS)
+                write!(f, "an animation has at most {MAX_ATTACKS} attacks, not {count}")
             }
             Self::AttackWithoutBoxes => f.write_str("an attack needs at least one box"),
             Self::NotADirection(found) => write!(f, "a motion is made of the digits 1 to 9, not {found:?}"),
             Self::MotionLength(count) => {
-                write!(f, "a motion has 1 to {} directions, not {count}", Motion::MAX_DIRECTIONS)
+                write!(f, "a motion has 1 to {MAX_DIRECTIONS} directions, not {count}")
             }
         }
     }

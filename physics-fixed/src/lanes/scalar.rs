@@ -19,12 +19,6 @@ pub(super) fn run<const COUNT: bool>(kernel: impl Kernel) {
     kernel.run::<Scalar<i32, COUNT>>();
 }
 
-#[inline(never)]
-pub(super) fn ratio(values: [i32; WIDTH], by: [i32; WIDTH], bits: i32) -> [i32; WIDTH] {
-    let quotient = |lane: usize| ((values[lane].max(0) as u64) << bits) / by[lane].max(1) as u64;
-    from_fn(|lane| quotient(lane).min(i32::MAX as u64 - 1) as i32)
-}
-
 /// Passes on a wrapped result, and counts it if it overflowed.
 #[inline(always)]
 fn noted<T, const COUNT: bool>((value, overflowed): (T, bool)) -> T {

@@ -5,9 +5,9 @@
 use bytemuck::Zeroable;
 
 use super::bodies::{Bodies, Inertia, Pair, Slots};
+use super::pace::{MOST_RESPONSE, MOST_SPEED, Pace};
 use super::record::{Layout, Tie};
 use super::vector::{Vector, each};
-use super::{MOST_RESPONSE, MOST_SPEED, Pace};
 use crate::format::{ONE, SPEED_BITS, Softness};
 use crate::lanes::{Lanes, Quad, Row, WIDTH};
 

@@ -5,53 +5,10 @@
 use bytemuck::Zeroable;
 
 use super::bodies::Pair;
+use super::pace::{MOST_RESPONSE, MOST_SPEED, Pace, Pull};
 use super::vector::{Matrix, Vector, each};
-use super::{MOST_RESPONSE, MOST_SPEED, Pace};
-use crate::format::{IMPULSE_CLAMP, ONE, SPEED_BITS, Softness, TOP_SPEED};
+use crate::format::{IMPULSE_CLAMP, ONE, SPEED_BITS};
 use crate::lanes::{Lanes, Row};
-
-/// A joint that is out of place comes back no faster than this.
-const PULL_SPEED: i32 = 100 << SPEED_BITS;
-
-/// A damped spring in the solver's formats.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Pull {
-    /// The speed that it asks for a unit of error, in Q16.16.
-    rate: i32,
-    /// The greatest error for which that speed is in range.
-    reach: i32,
-    mass_scale: i32,
-}
-
-impl Pull {
-    /// Holds a speed, and takes back no error.
-    pub const NONE: Self = Self { rate: 0, reach: 0, mass_scale: ONE };
-
-    pub fn new(softness: Softness, substep_rate: i32) -> Self {
-        Self::up_to(PULL_SPEED, softness, substep_rate)
-    }
-
-    /// One that asks for any speed that a body can have.
-    pub fn far(softness: Softness, substep_rate: i32) -> Self {
-        Self::up_to(TOP_SPEED, softness, substep_rate)
-    }
-
-    fn up_to(speed: i32, softness: Softness, substep_rate: i32) -> Self {
-        let rate = ((i64::from(softness.bias) * i64::from(substep_rate)) >> 14).clamp(1, i32::MAX.into());
-        let reach = ((i64::from(speed) << 18) / rate).min(i32::MAX.into());
-        Self { rate: rate as i32, reach: reach as i32, mass_scale: softness.mass_scale }
-    }
-
-    pub(super) fn words(self) -> [i32; 3] {
-        [self.rate, self.reach, self.mass_scale]
-    }
-
-    /// The speed at which to take back `error`.
-    #[inline(always)]
-    pub(super) fn speed<L: Lanes>(self, error: L) -> L {
-        error.within(L::splat(self.reach)).mul::<18>(L::splat(self.rate))
-    }
-}
 
 /// What acts on a freedom. Values are lengths, and `most` is the impulse of a substep. The default leaves it free.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

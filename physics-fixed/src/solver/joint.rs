@@ -6,9 +6,9 @@ use retick::State;
 use retick::math::Fx;
 
 use super::bodies::{Inertia, Pair, Slots};
-use super::freedom::{Freedom, Pull, Rules, put};
+use super::freedom::{Freedom, Rules, put};
+use super::pace::{MOST_SPEED, Pace, Pull};
 use super::vector::{Matrix, Rotor, Vector, each};
-use super::{MOST_SPEED, Pace};
 use crate::format::{IMPULSE_CLAMP, ONE, SPEED_BITS};
 use crate::lanes::{Lanes, Quad, Row};
 

@@ -6,56 +6,20 @@ mod bodies;
 mod contact;
 mod freedom;
 mod joint;
+mod pace;
 mod passes;
 mod record;
 mod vector;
 
 pub(crate) use bodies::{Bodies, Entrant, Motion};
 use bytemuck::Zeroable;
-pub(crate) use freedom::{Pull, Rules};
+pub(crate) use freedom::Rules;
 pub(crate) use joint::{Impulses, Plan, Stance};
+pub(crate) use pace::{Pace, Pull};
 pub(crate) use record::{Contact, Head, Layout, Tie, contact};
 
 use crate::colour::{Colouring, IMMOVABLE, Link};
-use crate::format::{ONE, SLOP, Softness, Units};
 use crate::lanes::{Backend, Kernel, Lanes, Quad, WIDTH};
-
-/// The most that a point's impulse changes its own velocity in a substep, in metres a second.
-///
-/// With it nothing overflows the 8,192 of Q14.18. Parts of velocities stay within 512 and levers within 1.5, so a
-/// point closes at under 3,000, and an impulse and an allowance add 3,200 at most.
-const MOST_SPEED: i32 = 1600;
-
-/// What a response is held to, so that it fits Q12.20. Only a long lever on a slim body asks for more.
-const MOST_RESPONSE: i32 = 2000 << 20;
-
-/// What the time step makes of the solver's constants.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Pace {
-    substeps: i32,
-    /// In Q2.30.
-    substep_seconds: i32,
-    slop_gap: i32,
-    /// Slower impacts do not bounce.
-    pub bounce_speed: i32,
-    /// Holds a joint together.
-    pub joint: Pull,
-    /// Closes a gap in one substep.
-    closing: Pull,
-}
-
-impl Pace {
-    pub fn new(units: &Units) -> Self {
-        Self {
-            substeps: units.substeps,
-            substep_seconds: (units.substep_seconds >> 2) as i32,
-            slop_gap: units.gap(SLOP),
-            bounce_speed: 0,
-            joint: Pull::new(Softness::JOINT, units.substep_rate),
-            closing: Pull::far(Softness { bias: ONE, mass_scale: ONE }, units.substep_rate),
-        }
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Solver<const D: usize, const A: usize> {

@@ -5,8 +5,8 @@
 
 use super::bodies::{Bodies, Pair};
 use super::contact::{Axis, Batch, Block, Point};
+use super::pace::{MOST_SPEED, Pace};
 use super::vector::{Vector, each};
-use super::{MOST_SPEED, Pace};
 use crate::format::{GAP_BITS, ONE, PUSH_SPEED, SPEED_BITS};
 use crate::lanes::{Lanes, Quad};
 

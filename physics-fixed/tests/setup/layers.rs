@@ -5,40 +5,66 @@ use std::path::Path;
 
 type Imports = BTreeMap<String, BTreeSet<String>>;
 
-/// Each module's path, such as `pipeline/narrow`, with its text less comments and tests.
-fn read(folder: &Path, prefix: &str, modules: &mut BTreeMap<String, String>) {
-    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-        match path.file_stem().unwrap().to_str().unwrap() {
-            "tests" | "lib" => {}
-            name if path.is_dir() => read(&path, &format!("{prefix}{name}/"), modules),
-            name => {
-                let text = std::fs::read_to_string(&path).unwrap();
-                let code = text
-                    .lines()
-                    .take_while(|line| *line != "mod tests {")
-                    .filter(|line| !line.trim().starts_with("//"));
-                modules.insert(format!("{prefix}{name}"), code.collect::<Vec<_>>().join("\n"));
-            }
-        }
+/// Each module, such as `crate::pipeline::narrow`, with the whole paths that its code names.
+fn read(file: &Path, module: String, modules: &mut Imports) {
+    let text = std::fs::read_to_string(file).unwrap();
+    let lines = text.lines().take_while(|line| *line != "mod tests {");
+    let code = lines.filter(|line| !line.trim().starts_with("//")).collect::<Vec<_>>().join("\n");
+    let children: Vec<_> =
+        code.lines().filter_map(|line| line.split_once("mod ")?.1.strip_suffix(';')).collect();
+    for child in children.iter().filter(|&&child| child != "tests") {
+        let places = [format!("{child}.rs"), format!("{child}/mod.rs")].map(|name| file.with_file_name(name));
+        read(places.iter().find(|place| place.exists()).unwrap(), format!("{module}::{child}"), modules);
     }
+    let whole = |path: String| match path.split_once("::")? {
+        ("crate", _) => Some(path),
+        ("self", rest) => Some(format!("{module}::{rest}")),
+        ("super", rest) => Some(format!("{}::{rest}", module.rsplit_once("::")?.0)),
+        (first, _) => children.contains(&first).then(|| format!("{module}::{path}")),
+    };
+    modules.insert(module.clone(), paths(&code).into_iter().filter_map(whole).collect());
 }
 
-/// Among the children of each folder, which names which.
-fn imports() -> Imports {
-    let (mut modules, mut imports) = (BTreeMap::new(), Imports::new());
-    read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), "", &mut modules);
-    for (path, code) in &modules {
-        let own: Vec<&str> = path.split('/').collect();
-        for word in code.split(|c: char| !c.is_alphanumeric() && c != '_' && c != ':') {
-            let (base, rest) = match word.split_once("::") {
-                Some(("crate", rest)) => (&own[..0], rest),
-                Some(("super", rest)) => (&own[..own.len() - 1 - usize::from(path.ends_with("/mod"))], rest),
-                _ => continue,
-            };
-            let other: Vec<&str> = base.iter().copied().chain(rest.split("::")).collect();
-            let shared = own.iter().zip(&other).take_while(|(a, b)| a == b).count();
-            if shared < own.len().min(other.len()) {
-                imports.entry(own[..=shared].join("/")).or_default().insert(other[..=shared].join("/"));
+/// Every word of the code, after the prefix of the `a::{…}` that it is in.
+fn paths(code: &str) -> Vec<String> {
+    let (mut prefixes, mut found) = (vec![String::new()], Vec::new());
+    let ends_word = |c: char| !c.is_alphanumeric() && c != '_' && c != ':';
+    for piece in code.split_inclusive(ends_word) {
+        let path = prefixes.last().unwrap().clone() + piece.trim_end_matches(ends_word);
+        match piece.chars().last() {
+            Some('{') => prefixes.push(if path.ends_with("::") { path.clone() } else { String::new() }),
+            Some('}') if prefixes.len() > 1 => _ = prefixes.pop(),
+            _ => {}
+        }
+        found.extend((!path.ends_with("::")).then_some(path));
+    }
+    found
+}
+
+/// The module that defines what a path names, through any that only pass it on.
+fn home(modules: &Imports, path: &str) -> String {
+    let (mut module, mut item) = (path, "");
+    while !modules.contains_key(module) {
+        (module, item) = module.rsplit_once("::").unwrap();
+    }
+    let passed_on =
+        modules[module].iter().find(|other| *other != path && other.starts_with(module) && other.ends_with(&format!("::{item}")));
+    passed_on.map_or(module.into(), |other| home(modules, other))
+}
+
+/// Which files name which, and the same for the folders at the top.
+fn imports() -> [Imports; 2] {
+    let (mut modules, mut imports) = (Imports::new(), [Imports::new(), Imports::new()]);
+    read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/lib.rs"), "crate".into(), &mut modules);
+    let top = |module: &str| module.split("::").nth(1).unwrap_or("crate").to_string();
+    for (module, paths) in &modules {
+        for other in paths.iter().map(|path| home(&modules, path)) {
+            for (imports, [from, to]) in
+                imports.iter_mut().zip([[module.clone(), other.clone()], [top(module), top(&other)]])
+            {
+                if from != to {
+                    imports.entry(from).or_default().insert(to);
+                }
             }
         }
     }
@@ -57,15 +83,15 @@ fn tangled(mut imports: Imports) -> Vec<String> {
 
 #[test]
 fn no_import_runs_in_a_circle_and_a_planted_one_is_found() {
-    let mut imports = imports();
-    assert_eq!(tangled(imports.clone()), [""; 0]);
-    imports.get_mut("pipeline/roster").unwrap().insert("pipeline/narrow".into());
-    assert!(tangled(imports).contains(&"pipeline/narrow".into()));
+    let [mut files, folders] = imports();
+    assert_eq!([tangled(files.clone()), tangled(folders)], [[""; 0]; 2]);
+    files.get_mut("crate::solver::pace").unwrap().insert("crate::pipeline::narrow".into());
+    assert!(tangled(files).contains(&"crate::pipeline::narrow".into()));
 }
 
 #[test]
 fn only_the_doors_know_of_rules_1_which_knows_nothing_of_the_live_engine() {
-    let imports = imports();
+    let [_, imports] = imports();
     let knowing: Vec<_> =
         imports.iter().filter(|(_, others)| others.contains("rules1")).map(|(name, _)| name).collect();
     assert_eq!(knowing, ["d2", "d3"]);

@@ -2,10 +2,30 @@
 
 use retick::math::{Fx, Vec2, vec2};
 
+use super::SheetError;
 use super::export::{Bounds, Export, Key, Role, Slice, Tag};
-use super::{BakeDef, SheetError};
 use crate::fighting::animation::{TimedBox, Written};
-use crate::fighting::{Animation, Attack, AttackKind, Frames, Rect};
+use crate::fighting::{Animation, Attack, AttackKind, Facing, Frames, Rect};
+
+/// How a sheet's pixels and milliseconds become a game's units and ticks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BakeDef {
+    /// The default is 60.
+    pub tick_rate: u16,
+    /// The default is 1, for a game in pixels.
+    pub pixels_per_unit: Fx,
+    /// Which way the sprite is drawn. The default is right.
+    pub facing: Facing,
+    /// Fields will be added, so end a literal with `..`.
+    #[doc(hidden)]
+    pub __more: (),
+}
+
+impl Default for BakeDef {
+    fn default() -> Self {
+        Self { tick_rate: 60, pixels_per_unit: Fx::ONE, facing: Facing::Right, __more: () }
+    }
+}
 
 /// One of the sprite's frames, and the ticks on which it shows.
 struct Shown<'a> {

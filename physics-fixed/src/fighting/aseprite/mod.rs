@@ -5,31 +5,11 @@ mod error;
 mod export;
 
 use retick::GameId;
-use retick::math::Fx;
 
+pub use bake::BakeDef;
 pub use error::SheetError;
 
-use super::{Animation, Facing};
-
-/// How a sheet's pixels and milliseconds become a game's units and ticks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BakeDef {
-    /// The default is 60.
-    pub tick_rate: u16,
-    /// The default is 1, for a game in pixels.
-    pub pixels_per_unit: Fx,
-    /// Which way the sprite is drawn. The default is right.
-    pub facing: Facing,
-    /// Fields will be added, so end a literal with `..`.
-    #[doc(hidden)]
-    pub __more: (),
-}
-
-impl Default for BakeDef {
-    fn default() -> Self {
-        Self { tick_rate: 60, pixels_per_unit: Fx::ONE, facing: Facing::Right, __more: () }
-    }
-}
+use super::Animation;
 
 /// The JSON data of Aseprite's *Export Sprite Sheet*, as a hash or an array, with its tags and slices.
 ///

@@ -1,6 +1,6 @@
 //! The contact points of two hulls.
 
-use super::{Corner, Hull, Local, chain};
+use super::{Corner, Hull, Local};
 use crate::format::{SLOP, UNIT_BITS, round_shift};
 
 /// Differences smaller than this do not change which feature is chosen, so that contacts keep their ids.
@@ -41,24 +41,13 @@ impl Manifold {
 
     /// From the second hull's view, where the first hull's origin is at `offset`.
     #[inline(always)]
-    fn flipped(self, offset: Local) -> Self {
+    pub(super) fn flipped(self, offset: Local) -> Self {
         let flip = |point: Point| Point {
             at: point.at + self.normal.times(point.separation) + offset,
             separation: point.separation,
             id: point.id.swap_bytes(),
         };
         Self { normal: -self.normal, points: [flip(self.points[1]), flip(self.points[0])], count: self.count }
-    }
-}
-
-/// The contact of `a` with `b` at `offset`, if they are within `margin`. Two edges have both their points, however
-/// far apart the second is, so that a body cannot pivot on the first and swing the second through.
-#[inline]
-pub fn collide(a: &Hull, b: &Hull, offset: Local, margin: i64) -> Option<Manifold> {
-    match (a.neighbours, b.neighbours) {
-        (None, None) => convex(a, b, offset, margin),
-        (Some(neighbours), _) => chain::collide(a, neighbours, b, offset, margin),
-        (_, Some(neighbours)) => Some(chain::collide(b, neighbours, a, -offset, margin)?.flipped(offset)),
     }
 }
 

@@ -6,7 +6,8 @@ mod hull;
 mod local;
 mod manifold;
 
+pub(crate) use chain::collide;
 pub(crate) use difference::{Difference, first_touch};
 pub(crate) use hull::{Corner, Form, Hull, MAX_OUTLINE, Outline};
 pub(crate) use local::Local;
-pub(crate) use manifold::{Manifold, Point, collide, flush};
+pub(crate) use manifold::{Manifold, Point, flush};

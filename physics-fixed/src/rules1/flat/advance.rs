@@ -2,9 +2,9 @@
 
 use retick::math::{Fx, Vec2};
 
+use super::motion::{Motion, Quad};
 use super::movers::{Activity, Mover, Movers, is_faster, swept};
 use super::roster::{Build, Roster};
-use super::solver::{Motion, Quad};
 use crate::flat::Body;
 use crate::flat::geometry::Local;
 use crate::flat::level::{Fixture, Level};

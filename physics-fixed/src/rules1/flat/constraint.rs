@@ -2,7 +2,7 @@
 
 use std::num::Wrapping;
 
-use super::solver::Quad;
+use super::motion::Quad;
 use crate::format::{GAP_BITS, ONE, PUSH_SPEED, SPEED_BITS, SPEED_CLAMP, Softness};
 use crate::rules1::arithmetic::{Wide, Word, ZERO, round, round_up, times, within};
 

@@ -2,8 +2,8 @@
 
 use retick::math::{Fx, Rot2, Vec2};
 
+use super::motion::{Motion, Quad};
 use super::roster::Build;
-use super::solver::{Motion, Quad};
 use super::state::JointLoad;
 use crate::flat::geometry::Local;
 use crate::flat::{Joint, JointKind};

@@ -7,6 +7,7 @@ mod constraint;
 mod joints;
 mod ledger;
 mod linkage;
+mod motion;
 mod movers;
 mod narrow;
 mod roster;
@@ -105,7 +106,7 @@ impl Workspace {
         self.disturbed.is_empty()
     }
 
-    fn solve(&mut self, stage: &mut Stage, settings: &Settings, units: &Units) -> solver::Motion {
+    fn solve(&mut self, stage: &mut Stage, settings: &Settings, units: &Units) -> motion::Motion {
         let pace = stage.pace();
         let load_scale = pace * pace;
         self.joints.prepare(stage, &self.roster, &self.movers, units, load_scale);

@@ -3,8 +3,8 @@
 use retick::Stage;
 use retick::math::{Fx, Vec2};
 
+use super::motion::Quad;
 use super::roster::{Build, Roster};
-use super::solver::Quad;
 use crate::broad::Aabb;
 use crate::flat::Body;
 use crate::flat::geometry::{Corner, Local, Outline};

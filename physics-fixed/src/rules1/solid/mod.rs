@@ -3,69 +3,21 @@
 mod character;
 mod contacts;
 mod friction;
+mod ledger;
 mod motion;
 mod narrow;
 mod sleep;
 mod solver;
+mod state;
 mod traits;
 
-use retick::math::Fx;
-use retick::{Stage, World};
-
 pub(crate) use character::move_character;
-pub(crate) use contacts::Contact;
-use contacts::Ledger;
-use motion::{Mode, Motion};
+pub(crate) use ledger::Contact;
+use retick::{Stage, World};
+use state::{Derived, Mode, Step};
 
-use crate::broad::{Aabb, BroadPhase, Pair};
-use crate::format::Units;
-use crate::islands::Islands;
 use crate::lanes::Backend;
-use crate::solid::geometry::Patch;
-use crate::solid::level::Level;
 use crate::solid::{Body, Settings};
-use solver::Solver;
-use traits::Roster;
-
-/// What steps and queries derive from a world. No result depends on what it held before.
-#[derive(Default)]
-struct Derived {
-    pub level: Level,
-    pub roster: Roster,
-}
-
-impl Derived {
-    pub fn refresh(&mut self, world: &World, units: &Units) {
-        self.level.refresh(world, units);
-        self.roster.refresh(world, units);
-    }
-}
-
-/// The working memory of a step.
-#[derive(Default)]
-struct Step {
-    units: Units,
-    /// What the world's clock does to the loads in contacts: its pace squared.
-    load_scale: Fx,
-    settings: Settings,
-    /// What a substep adds to a velocity.
-    gravity: [i32; 3],
-    frozen: Vec<bool>,
-    /// One for each row of [`Body`], or none if every clock runs normally.
-    paces: Vec<Fx>,
-    /// One for each row of [`Body`].
-    motions: Vec<Motion>,
-    sleepers: usize,
-    /// The bodies in the broad phase, in order, and their boxes.
-    rows: Vec<u32>,
-    boxes: Vec<Aabb<3>>,
-    broad: BroadPhase<3>,
-    pairs: Vec<Pair>,
-    patches: Vec<Patch>,
-    ledger: Ledger,
-    solver: Solver,
-    islands: Islands,
-}
 
 pub(crate) fn step(stage: &mut Stage) {
     stage.with_scratch(|stage, derived: &mut Derived| {

@@ -3,40 +3,13 @@
 use retick::Stage;
 use retick::math::{Fx, Quat, Vec3};
 
+use super::state::{Derived, Mode, Motion, Step};
 use super::traits::Traits;
-use super::{Derived, Step};
 use crate::format::{MARGIN, SLEEP_SPEED, Units};
 use crate::solid::Body;
 use crate::solid::geometry::{Convex, Gap, V3, cast, div};
 use crate::solid::level::Level;
 use crate::solid::local::Turn;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Mode {
-    Running,
-    Asleep,
-    /// Frozen, made static, or on a clock that is stopped.
-    Held,
-    /// It lacks a component, and takes no part.
-    #[default]
-    Absent,
-}
-
-/// One body's motion in this tick, on the world's time. It is all zero unless the body runs.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Motion {
-    pub mode: Mode,
-    /// Its place in the solver, or 0 while it has no contact.
-    pub slot: u32,
-    pub velocity: [i32; 3],
-    pub rim_speed: [i32; 3],
-    /// What a substep adds to the velocity.
-    pub gravity: [i32; 3],
-    /// Where it would go if it met nothing.
-    pub travel: [i32; 3],
-    /// How far turning can bring its surface toward anything.
-    pub sway: i32,
-}
 
 impl Motion {
     /// The sum of its velocities over the substeps, if it meets nothing.

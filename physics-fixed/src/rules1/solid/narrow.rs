@@ -3,23 +3,12 @@
 //! Collision is continuous for every body. A pair that will meet within the tick gets the manifold of the
 //! moment when it does, with the gap that is left until then, and the solver lets it close no more than that.
 
-use retick::{Column, World};
+use retick::World;
 
-use super::contacts::{Contact, Other};
-use super::motion::{Mode, Motion};
-use super::{Derived, Step};
+use super::state::{Derived, Mode, Motion, Other, Scene, Step};
 use crate::format::MARGIN;
 use crate::solid::Body;
 use crate::solid::geometry::{Convex, Gap, Manifold, Patch, V3, cast, smooth};
-
-/// What every pair reads, looked up once.
-#[derive(Clone, Copy)]
-pub(super) struct Scene<'a> {
-    pub bodies: &'a Column<Body>,
-    /// Last tick's contacts.
-    pub old: &'a [Contact],
-    pub derived: &'a Derived,
-}
 
 /// Two shapes, and how the first moves as the second sees it.
 pub(super) struct Encounter<'a> {

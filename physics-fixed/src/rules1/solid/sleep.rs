@@ -3,9 +3,8 @@
 use retick::math::Vec3;
 use retick::{Stage, World};
 
-use super::contacts::Contact;
-use super::motion::Mode;
-use super::{Derived, Step};
+use super::ledger::Contact;
+use super::state::{Derived, Mode, Step};
 use crate::solid::{Body, Scenery};
 
 impl Step {

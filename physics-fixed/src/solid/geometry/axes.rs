@@ -1,7 +1,7 @@
 //! Boxes and triangles, by the axis that separates them most.
 
 use super::convex::{Cuboid, Triangle};
-use super::{Feature, Gap, Search};
+use super::gap::{Feature, Gap, Search};
 use crate::vector::{UNIT, V3, div, mul};
 
 /// Edges with a smaller sine between them count as parallel: the faces beside them already tell as much.

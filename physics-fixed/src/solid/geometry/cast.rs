@@ -3,7 +3,7 @@
 use retick::math::{Fx, Vec3};
 
 use super::convex::{Convex, Core, Cuboid, Triangle};
-use super::{Feature, Gap};
+use super::gap::{Feature, Gap};
 use crate::vector::{METRE, V3, div, length_of, to_fx};
 
 /// Shapes this close have met: 8 micrometres.

@@ -1,43 +1,8 @@
 //! Every shape is a point, a segment, a box, a hull or a triangle, grown by a radius and turned as in the world.
 
+use super::elements::{Edge, Face, Segment};
 use super::polytope::Hull;
 use crate::vector::{UNIT, V3, mul};
-
-/// A line through a shape's centre.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Segment {
-    pub axis: V3,
-    pub half: i64,
-}
-
-impl Segment {
-    #[inline]
-    pub fn at(&self, along: i64) -> V3 {
-        self.axis.times(along)
-    }
-
-    /// How far along it lies its point nearest to `point`.
-    #[inline]
-    pub(super) fn nearest(&self, point: V3) -> i64 {
-        self.axis.dot(point).clamp(-self.half, self.half)
-    }
-}
-
-/// The side of a box or a triangle.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Edge {
-    pub centre: V3,
-    pub segment: Segment,
-}
-
-/// A flat polygon. Side `k` passes through corner `k`.
-pub(super) struct Face<const N: usize> {
-    pub normal: V3,
-    pub corners: [V3; N],
-    /// Directions out of the polygon, in its plane.
-    pub sides: [V3; N],
-    pub count: usize,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cuboid {

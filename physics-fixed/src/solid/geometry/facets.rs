@@ -2,10 +2,10 @@
 
 use retick::List;
 
-use super::convex::{Convex, Core, Edge, Segment};
-use super::nearest::between_segments;
+use super::convex::{Convex, Core};
+use super::elements::{Edge, Segment, between_segments};
+use super::gap::{Feature, Gap, Search};
 use super::polytope::{MAX_FACES, MAX_RIDGES, Ridge};
-use super::{Feature, Gap, Search};
 use crate::vector::{UNIT, V3};
 
 /// The normal of each face.

@@ -1,8 +1,9 @@
 //! Where two shapes touch: one normal and up to four points.
 
-use super::convex::{Convex, Core, Edge, Face, Segment, aligned};
-use super::nearest::between_segments;
-use super::{Feature, Gap, MAX_FACE_CORNERS, SLACK};
+use super::convex::{Convex, Core, aligned};
+use super::elements::{Edge, Face, Segment, between_segments};
+use super::gap::{Feature, Gap, SLACK};
+use super::polytope::MAX_FACE_CORNERS;
 use crate::vector::{V3, div, mul};
 
 pub(crate) const MAX_POINTS: usize = 4;

@@ -1,7 +1,8 @@
 //! The exact distance from the core of a sphere or a capsule to any other core.
 
-use super::convex::{Core, Cuboid, Segment, Triangle};
-use super::{Feature, Gap};
+use super::convex::{Core, Cuboid, Triangle};
+use super::elements::{Segment, between_segments};
+use super::gap::{Feature, Gap};
 use crate::vector::{UNIT, V3, div, mul};
 
 /// Cores closer than this give no direction worth having, and count as crossing.
@@ -49,17 +50,6 @@ pub(super) fn from_segment(a: &Segment, b: &Core, offset: V3) -> Gap {
         Core::Cuboid(cuboid) => segment_to_cuboid(a, cuboid, offset),
         Core::Triangle(triangle) => segment_to_triangle(a, triangle, offset),
     }
-}
-
-/// The point of `a` that is nearest to `b`, and the way from there to `b`.
-pub(super) fn between_segments(a: &Segment, b: &Segment, offset: V3) -> (V3, V3) {
-    let guess = match a.axis.cross(b.axis).split() {
-        Some((across, sine)) if sine > UNIT >> 14 => div(offset.cross(b.axis).dot(across), sine),
-        _ => a.axis.dot(offset),
-    };
-    let on_b = offset + b.at(b.nearest(a.at(guess.clamp(-a.half, a.half)) - offset));
-    let on_a = a.at(a.nearest(on_b));
-    (on_a, on_b - on_a)
 }
 
 /// `local` is `on_a` in the frame of the box.

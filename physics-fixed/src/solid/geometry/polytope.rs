@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::convex::{Edge, Face, Segment};
-use super::nearest::between_segments;
-use super::{Feature, Gap};
+use super::elements::{Edge, Face, Segment, between_segments};
+use super::gap::{Feature, Gap};
 use crate::vector::{UNIT, V3, div};
 
 pub(crate) const MAX_FACES: usize = 60;

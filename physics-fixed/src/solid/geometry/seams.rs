@@ -4,8 +4,8 @@
 //! with something back there is a ghost of an inner edge. This needs no record of which triangles are
 //! neighbours, and works across meshes and between boxes too.
 
-use super::SLACK;
-use super::convex::{Convex, Core};
+use super::convex::{Convex, Core, Triangle};
+use super::gap::SLACK;
 use super::manifold::Manifold;
 use crate::vector::{UNIT, V3};
 
@@ -57,6 +57,19 @@ impl Patch {
     }
 }
 
+/// From the body's centre into the plane of a triangle at `offset`.
+fn into(triangle: &Triangle, offset: V3) -> V3 {
+    -triangle.normal.signed(triangle.height_of(-offset))
+}
+
+/// Whether a triangle goes along `direction` from a point of it, more steeply than 1 in `run`.
+fn rises(triangle: &Triangle, from: V3, direction: V3, run: i64) -> bool {
+    triangle
+        .corners
+        .iter()
+        .any(|&corner| direction.dot(corner - from) > SLACK + (corner - from).length() / run)
+}
+
 /// A thin body that has sunk into a seam would be wedged there: for each triangle, the shortest way out is across
 /// its edge. Where the next triangle stands in that way, this has the face push the body out instead.
 pub(crate) fn unwedge<'a>(
@@ -69,18 +82,26 @@ pub(crate) fn unwedge<'a>(
         let (Patch { manifold, offset, .. }, shape) = (patches[at], piece(patches[at].piece));
         let Core::Triangle(triangle) = &shape.core else { continue };
         let Some(deepest) = manifold.points().iter().min_by_key(|point| point.gap) else { continue };
-        let (inward, point) =
-            (-triangle.normal.signed(triangle.height_of(-offset)), offset + deepest.arms[1]);
-        let blocks = |other: &Patch| {
+        let (inward, point) = (into(triangle, offset), offset + deepest.arms[1]);
+        if deepest.gap >= 0 || manifold.normal == inward {
+            continue;
+        }
+        let adjoining = patches.iter().filter(|other| other.piece != patches[at].piece).filter_map(|other| {
             let (Core::Triangle(next), from) = (&piece(other.piece).core, point - other.offset) else {
-                return false;
+                return None;
             };
-            let adjoins = next.height_of(from).abs() <= SLACK && next.covers(from, 2 * SLACK);
-            other.piece != patches[at].piece
-                && adjoins
-                && next.reach(-manifold.normal) + manifold.normal.dot(from) > SLACK
-        };
-        if deepest.gap < 0 && manifold.normal != inward && patches.iter().any(blocks) {
+            (next.height_of(from).abs() <= SLACK && next.covers(from, 2 * SLACK)).then_some((
+                next,
+                from,
+                other.offset,
+            ))
+        });
+        let blocked = adjoining.clone().any(|(next, from, _)| rises(next, from, -manifold.normal, 4));
+        // A ridge is a real edge, and the body may be behind this side of it.
+        let on_ridge = adjoining
+            .clone()
+            .any(|(next, _, offset)| rises(triangle, deepest.arms[1], into(next, offset), 8));
+        if blocked && !on_ridge {
             let flat = Manifold::on_face_of_b(body, shape, offset, inward, margin);
             patches[at].manifold =
                 if flat.points().is_empty() { manifold.turned_to(inward, body.radius, offset) } else { flat };
