@@ -6,7 +6,6 @@ mod components;
 mod dimension;
 pub(crate) mod geometry;
 mod joint;
-pub(crate) mod level;
 mod level_tree;
 pub(crate) mod mass;
 mod meeting;

@@ -2,11 +2,11 @@
 
 use retick::World;
 
-use super::Step;
 use super::dimension::{Dimension, Kinetic, per_axis};
 use super::level::Level;
 use super::movers::loose_box;
 use super::sensors::Survey;
+use super::stages::Step;
 use crate::broad::Aabb;
 use crate::vector::V3;
 

@@ -47,8 +47,9 @@ fn home(modules: &Imports, path: &str) -> String {
     while !modules.contains_key(module) {
         (module, item) = module.rsplit_once("::").unwrap();
     }
-    let passed_on =
-        modules[module].iter().find(|other| *other != path && other.starts_with(module) && other.ends_with(&format!("::{item}")));
+    let passed_on = modules[module]
+        .iter()
+        .find(|other| *other != path && other.starts_with(module) && other.ends_with(&format!("::{item}")));
     passed_on.map_or(module.into(), |other| home(modules, other))
 }
 

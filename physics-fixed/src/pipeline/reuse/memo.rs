@@ -7,10 +7,10 @@ use retick::{Column, Entity, Stage, Tick, World};
 use super::footprints::Footprints;
 use super::lists::{Hold, Shelf};
 use crate::joint::JointBreak;
-use crate::pipeline::Step;
 use crate::pipeline::dimension::{Dimension, Settings};
 use crate::pipeline::ledger::LEVEL;
 use crate::pipeline::level::Level;
+use crate::pipeline::stages::Step;
 use crate::pipeline::state::{Broken, Dormant, Heard, Load, Overlap, Thrust};
 use crate::solver::Contact;
 

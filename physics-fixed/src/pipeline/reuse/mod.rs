@@ -29,9 +29,10 @@ use self::memo::Memos;
 use self::rerun::Rerun;
 use super::bonds::Bonds;
 use super::dimension::{Dimension, Settings};
+use super::joints;
 use super::level::Level;
+use super::stages::Step;
 use super::state::Load;
-use super::{Step, joints};
 
 /// With fewer bodies than this, stepping them all costs about as much as finding out which to step.
 const FEWEST_BODIES: usize = 48;

@@ -9,11 +9,11 @@ use super::spread::Spread;
 use crate::broad::Aabb;
 use crate::events::ContactEvent;
 use crate::joint::JointBreak;
-use crate::pipeline::Step;
 use crate::pipeline::dimension::{Dimension, Settings};
 use crate::pipeline::ledger::LEVEL;
 use crate::pipeline::level::Level;
 use crate::pipeline::merge::merge;
+use crate::pipeline::stages::Step;
 use crate::pipeline::state::{Broken, Dormant, Heard, Overlap};
 use crate::solver::Contact;
 

@@ -2,12 +2,12 @@
 
 use retick::math::{Fx, Vec2};
 
+use super::level::{Fixture, Level};
 use super::motion::{Motion, Quad};
 use super::movers::{Activity, Mover, Movers, is_faster, swept};
 use super::roster::{Build, Roster};
 use crate::flat::Body;
 use crate::flat::geometry::Local;
-use crate::flat::level::{Fixture, Level};
 use crate::format::{ONE, SLEEP_SPEED, UNIT_BITS, Units, scale};
 
 pub struct Advance<'a> {

@@ -8,13 +8,13 @@ use retick::math::{Fx, Vec2};
 use super::constraint::{self, Constraint};
 use super::joints::Joints;
 use super::ledger::Ledger;
+use super::level::{Level, Piece};
 use super::motion::Quad;
 use super::movers::{Activity, Mover, Movers};
 use super::roster::{Build, Roster};
 use super::state::Contact;
 use crate::broad::Pair;
 use crate::flat::geometry::{self, Hull, Local, Manifold, Point, first_touch};
-use crate::flat::level::{Level, Piece};
 use crate::format::{IMPULSE_CLAMP, MARGIN, ONE, SLOP, Units, round_shift, scale, share_of_first};
 use crate::rules1::arithmetic::IMMOVABLE;
 

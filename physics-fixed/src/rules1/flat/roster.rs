@@ -5,9 +5,9 @@ use std::ops::Range;
 use retick::math::{Fx, Vec2};
 use retick::{Entity, Version, World};
 
+use super::level::Piece;
 use crate::flat::Part;
 use crate::flat::geometry::{Corner, Form, Local, MAX_OUTLINE};
-use crate::flat::level::Piece;
 use crate::flat::{Body, Collider, Dynamics};
 use crate::format::{BOX_BITS, LENGTH_BITS, MARGIN, MAX_REACH, ONE, RESPONSE_BITS, TOP_SPEED, Units};
 use crate::material::{BodyKind, MASSES};

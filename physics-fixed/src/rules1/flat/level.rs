@@ -3,9 +3,9 @@
 use retick::math::Vec2;
 use retick::{Entity, Version, World};
 
-use super::geometry::{Corner, Hull, Local, MAX_OUTLINE, Outline};
-use super::{Collider, Scenery};
 use crate::broad::Tree;
+use crate::flat::geometry::{Corner, Hull, Local, MAX_OUTLINE, Outline};
+use crate::flat::{Collider, Scenery};
 use crate::format::{MARGIN, Units};
 use crate::material::{Layers, Surface};
 

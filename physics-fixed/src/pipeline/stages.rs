@@ -1,0 +1,175 @@
+//! One step of the physics, as its stages in order.
+
+use bytemuck::TransparentWrapper;
+use retick::math::Fx;
+use retick::{Stage, World};
+
+use super::dimension::{Dimension, Settings};
+use super::ledger::LEVEL;
+use super::level::Level;
+use super::state::{Broken, Heard};
+use super::{advance, guard, joints, movers, narrow, rest, roster, sensors, settle};
+use crate::broad::BroadPhase;
+use crate::colour::{IMMOVABLE, Link};
+use crate::events::ContactEvent;
+use crate::format::{IMPULSE_CLAMP, Units};
+use crate::lanes::Backend;
+use crate::solver::{Contact, Layout, Pace, Solver};
+
+#[derive(Default)]
+pub(super) struct Step<S: Dimension, const D: usize, const A: usize> {
+    pub backend: Backend,
+    pub pace: (Units, Pace),
+    pub roster: roster::Roster<S>,
+    pub joints: joints::Joints<S>,
+    pub movers: movers::Movers<D>,
+    pub rest: rest::Rest,
+    pub broad: BroadPhase<D>,
+    pub narrow: narrow::Narrow<S>,
+    pub solver: Solver<D, A>,
+    pub advanced: advance::Advanced,
+    pub pools: guard::Pools<S>,
+    pub sensors: sensors::Sensors<S, D>,
+    pub settling: settle::Settling<S::Contact>,
+    /// Each with the row of its first body, or [`LEVEL`] if its pair is gone.
+    pub events: Vec<(u32, ContactEvent)>,
+    pub heard: Vec<ContactEvent>,
+}
+
+impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
+    /// It may be run on some of the bodies alone, so a store that it comes to read or write must be
+    /// made known to `reuse` too.
+    #[inline(never)]
+    pub fn run(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings) {
+        self.derive(stage, level, settings);
+        self.find_contacts(stage, level, settings);
+        self.solve(stage, settings);
+        self.move_bodies(stage, level, settings);
+        self.report(stage, level, &settings.units);
+        self.settle(stage, level, &settings.units);
+        self.announce(stage);
+    }
+
+    /// Brings what is kept of the world up to date with it.
+    fn derive(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings) {
+        self.roster.refresh(stage, settings);
+        self.joints.refresh::<D, A>(
+            stage,
+            &self.roster,
+            [self.roster.generation, level.generation],
+            &settings.units,
+        );
+        if self.pace.0 != settings.units {
+            self.pace = (settings.units, Pace::new(&settings.units));
+        }
+        self.pace.1.bounce_speed = Units::default().speed(settings.bounce_threshold * stage.pace()).max(0);
+    }
+
+    /// Waking is rare, and what wakes must take part in this very step, so then the search begins again.
+    fn find_contacts(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings) {
+        let Self { roster, joints, movers, rest, narrow, .. } = self;
+        let units = &settings.units;
+        movers.classify::<S>(stage, &roster.rows.builds, settings.sleep);
+        narrow.disturbed.clear();
+        joints.find_disturbed::<D, A>(stage, roster, movers, &mut narrow.disturbed);
+        loop {
+            rest.wake(stage, &rest::Derived { roster, level, joints }, movers, &narrow.disturbed);
+            movers.gather(stage, roster, units);
+            let pairs = self
+                .broad
+                .find_some(self.backend, movers.boxes(), &level.tree, |pairs| movers.thin_out(pairs));
+            let (pace, apart, held) = (stage.pace(), &joints.apart, stage.list());
+            narrow.collide(&narrow::Scene { units, pace, roster, level, movers, apart, rest, held }, pairs);
+            if narrow.disturbed.is_empty() {
+                return;
+            }
+        }
+    }
+
+    fn solve(&mut self, stage: &mut Stage, settings: &Settings) {
+        let Self { roster, joints, movers, solver, narrow: narrow::Narrow { ledger, .. }, .. } = self;
+        // Impulses are kept as at a pace of 1, so that a stack does not jump when the world's clock changes.
+        let (units, load_scale) = (&settings.units, stage.pace() * stage.pace());
+        solver.clear(roster.rows.builds.len());
+        joints.prepare(stage, roster, movers, solver, (units, &self.pace.1), load_scale);
+        for ((tie, note), contact) in
+            ledger.ties.iter_mut().zip(&ledger.notes).zip(0..).filter(|((tie, _), _)| tie.points != 0)
+        {
+            let mut bodies = [IMMOVABLE; 2];
+            for side in (0..2).filter(|&side| note.rows[side] != LEVEL) {
+                tie.slots[side] = movers.slot(note.rows[side] as usize, roster, &mut solver.bodies, units);
+                bodies[side] =
+                    if movers.list[note.rows[side] as usize].yields { tie.slots[side] } else { IMMOVABLE };
+            }
+            solver.add_contact(Link { bodies, costly: tie.points > if D == 2 { 1 } else { 2 } }, contact);
+        }
+        scale_impulses::<D>(&mut ledger.contacts, load_scale);
+        solver.solve(self.backend, &mut ledger.contacts, &mut ledger.ties, &self.pace.1);
+        if load_scale != Fx::ONE {
+            scale_impulses::<D>(&mut ledger.contacts, load_scale.recip());
+        }
+        joints.store(stage, solver, units, load_scale);
+    }
+
+    fn move_bodies(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings) {
+        let Self { roster, movers, advanced, pools, .. } = self;
+        if movers.awake_count() == 0 {
+            advanced.any_drowsy = false;
+            return;
+        }
+        let (column, units) = (stage.column_mut::<S::Body>(), &settings.units);
+        advance::Advance { units: *units, roster, solved: &self.solver.bodies, sleep: settings.sleep }
+            .all(column, movers, advanced);
+        if !advanced.fast.is_empty() {
+            let apart = &self.joints.apart;
+            guard::Guard { units, roster, level, apart, movers, pools }.run(
+                column,
+                &mut advanced.fast,
+                self.broad.pairs(),
+            );
+        }
+    }
+
+    /// Finds which contacts and overlaps began or ended.
+    fn report(&mut self, world: &World, level: &Level<S, D>, units: &Units) {
+        let Self { roster, movers, events, .. } = self;
+        events.clear();
+        let pose = |row: u32| movers.list.get(row as usize).map_or(0, |mover| mover.digest);
+        self.narrow.ledger.close(pose, |closing| units.speed_fx(closing) / world.pace(), events);
+        self.sensors.update(
+            &sensors::Survey { world, units, roster, level, movers, apart: &self.joints.apart },
+            events,
+        );
+    }
+
+    /// Puts still islands to sleep, and saves the contacts.
+    fn settle(&mut self, stage: &mut Stage, level: &Level<S, D>, units: &Units) {
+        let derived = &rest::Derived { roster: &self.roster, level, joints: &self.joints };
+        let (ledger, movers) = (&mut self.narrow.ledger, &self.movers);
+        self.settling.part(stage, derived, movers, &ledger.claimed, &mut self.events);
+        if self.advanced.any_drowsy {
+            self.settling.fall_asleep::<S, D, A>(stage, &self.joints, movers, ledger, units);
+        }
+        self.settling.save(stage, &ledger.contacts[1..]);
+    }
+
+    /// Pairs that are gone come first, then the others in the order of their bodies.
+    fn announce(&mut self, stage: &mut Stage) {
+        self.events
+            .sort_unstable_by_key(|(row, event)| (row.wrapping_add(1), event.a, event.b, event.sensor));
+        self.heard.clear();
+        self.heard.extend(self.events.iter().map(|(_, event)| event));
+        stage.set_list::<Heard<D>>(Heard::wrap_slice(&self.heard));
+        stage.set_list(&self.sensors.overlaps);
+        stage.set_list(Broken::<D>::wrap_slice(&self.joints.broken));
+    }
+}
+
+#[inline]
+fn scale_impulses<const D: usize>(contacts: &mut [impl Contact], factor: Fx) {
+    for contact in contacts.iter_mut().take_while(|_| factor != Fx::ONE) {
+        for impulse in &mut contact.words_mut()[Layout::<D>::PUSHES..Layout::<D>::WEAR] {
+            *impulse = (Fx::from_int(*impulse) * factor).round_int().clamp(-IMPULSE_CLAMP, IMPULSE_CLAMP);
+        }
+    }
+}
