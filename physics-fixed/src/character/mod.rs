@@ -11,6 +11,7 @@
 
 mod flat;
 mod motion;
+mod riders;
 mod scene;
 mod shapes;
 mod solid;
@@ -18,5 +19,6 @@ mod trail;
 mod world;
 
 pub(crate) use motion::{Gait, Trip};
+pub(crate) use riders::{after_step, before_step};
 pub(crate) use shapes::Touch;
-pub(crate) use world::{after_step, before_step, crushed_by, declare, move_body, move_unbodied};
+pub(crate) use world::{crushed_by, declare, move_body, move_unbodied};

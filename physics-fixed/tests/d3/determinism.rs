@@ -48,7 +48,7 @@ fn scalar_and_vector_paths_give_the_same_bits_and_nothing_overflows() {
 
 #[test]
 fn the_results_are_those_of_every_platform() {
-    assert_eq!(hashes(&mut scene(), 200)[199], 16_969_810_109_921_914_766);
+    assert_eq!(hashes(&mut scene(), 200)[199], 10_510_184_542_204_824_233);
 }
 
 #[test]

@@ -1,11 +1,7 @@
 //! Characters in a world: their moves, and what is kept of them between ticks.
 
-mod riders;
-
 use retick::math::{Fx, Quat, Transform3, Vec3};
 use retick::{Entity, Stage, State, World};
-
-pub(crate) use riders::{after_step, before_step};
 
 use super::motion::{Figure, Gait, Trip};
 use super::scene::{Moment, Role, Scene};
@@ -19,24 +15,24 @@ use crate::solid::{Character, Ground, Shape, Space};
 
 /// Marks a body as a character, from its first move on, so that steps carry and push it.
 #[derive(State, Clone, Copy, PartialEq)]
-struct Walker<P> {
+pub(super) struct Walker<P> {
     /// Where the controller left it. If it is elsewhere, the game has put it there.
-    at: P,
-    gait: Gait,
-    ground: Option<Ground>,
+    pub at: P,
+    pub gait: Gait,
+    pub ground: Option<Ground>,
     /// Whether its last move went up. A jump is not drawn back to the ground.
-    is_rising: bool,
+    pub is_rising: bool,
     /// How far steps have taken it since its last move.
-    carried: Vec3,
+    pub carried: Vec3,
     /// By the last step or move.
-    crushed_by: Option<Entity>,
+    pub crushed_by: Option<Entity>,
     /// By any step since its last move.
-    unreported_crush: Option<Entity>,
+    pub unreported_crush: Option<Entity>,
 }
 
 impl<P: Pose> Walker<P> {
     /// Its ground, unless the game has moved it away from there.
-    fn ground_at(&self, position: Vec3, thickness: Fx) -> Option<Ground> {
+    pub fn ground_at(&self, position: Vec3, thickness: Fx) -> Option<Ground> {
         self.ground.filter(|_| position.is_within(self.at.position(), thickness))
     }
 }
@@ -52,12 +48,12 @@ pub(crate) fn crushed_by<P: Pose>(world: &World, body: Entity) -> Option<Entity>
     world.get::<Walker<P>>(body)?.crushed_by
 }
 
-fn role_in<P: Pose>(world: &World, body: Entity) -> Role {
+pub(super) fn role_in<P: Pose>(world: &World, body: Entity) -> Role {
     if world.has::<Walker<P>>(body) { Role::Character } else { Role::Thing }
 }
 
 /// Takes a character through what has moved around it, and leaves it in a scene at rest, ready to go `range`.
-fn catch_up<'a, P: Pose>(
+pub(super) fn catch_up<'a, P: Pose>(
     mut scene: Scene<'a, P>,
     trip: &mut Trip,
     (gait, ground): (Gait, Option<&Ground>),

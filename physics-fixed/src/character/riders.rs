@@ -3,11 +3,11 @@
 use retick::math::{Fx, Vec3};
 use retick::{Entity, Stage};
 
-use super::{Walker, catch_up, crushed_by, role_in};
-use crate::character::motion::{Figure, Trip};
-use crate::character::scene::{Moment, Role, Scene};
-use crate::character::shapes::Pose;
-use crate::character::trail::{self, Trail};
+use super::motion::{Figure, Trip};
+use super::scene::{Moment, Role, Scene};
+use super::shapes::Pose;
+use super::trail::{self, Trail};
+use super::world::{Walker, catch_up, crushed_by, role_in};
 use crate::material::BodyKind;
 use crate::solid::Ground;
 
