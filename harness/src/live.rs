@@ -156,7 +156,7 @@ impl<G: Game> Subject<G> {
         if id == NodeId::Server {
             eprintln!("listening on {}", socket.local_addr().map_err(refused)?);
             let (granted, wanted) = (socket.receive_buffer_bytes().map_err(refused)?, Udp::BUFFER_BYTES);
-            if granted < wanted && scenario.players > MAX_PEER_SEATS {
+            if granted < wanted && scenario.players > u16::from(MAX_PEER_SEATS) {
                 eprintln!(
                     "the system grants a receive buffer of {granted} bytes, not {wanted}, so datagrams may be \
                      lost: raise net.core.rmem_max on Linux, or kern.ipc.maxsockbuf on macOS"

@@ -36,7 +36,7 @@ pub struct Subject<G: Game> {
     pub(crate) command: Bot<Option<G::Command>>,
     pub(crate) follow_up: fn(&G::Command) -> Option<G::Command>,
     pub(crate) anchor: Anchor,
-    pub(crate) players: RangeInclusive<u8>,
+    pub(crate) players: RangeInclusive<u16>,
 }
 
 impl<G: Game> Subject<G> {
@@ -62,7 +62,7 @@ impl<G: Game> Subject<G> {
             command: Box::new(|_, player, tick, seed| rare_command(player, tick, seed)),
             follow_up: |_| None,
             anchor: Box::new(first_owned_with_a_position),
-            players: 1..=Player::MAX_SEATS,
+            players: 1..=G::MAX_SEATS,
         }
     }
 
@@ -97,7 +97,7 @@ impl<G: Game> Subject<G> {
     /// Sets how many seats the game can have.
     #[must_use]
     pub fn players(self, players: RangeInclusive<u8>) -> Self {
-        Self { players, ..self }
+        Self { players: (*players.start()).into()..=(*players.end()).into(), ..self }
     }
 
     /// The name in the game's id, in lower case.
@@ -127,13 +127,15 @@ impl<G: Game> Subject<G> {
     }
 
     pub(crate) fn start(&self, scenario: &Scenario) -> (Runner<G>, World) {
-        Runner::start((self.game)(), (self.config)(scenario), scenario.players, scenario.tick_rate)
+        let (runner, start) =
+            Runner::start((self.game)(), (self.config)(scenario), scenario.players, scenario.tick_rate);
+        if scenario.hides() { runner.with_secret(&start, [scenario.dice_key(), 0]) } else { (runner, start) }
     }
 
     /// What the bots, all present and with no network between them, make of the tick after `world`.
     pub(crate) fn bots_record(&self, scenario: &Scenario, game: &G, world: &World) -> Record<G> {
         let mut record =
-            Record { players: Players::first(scenario.players), ..Record::new(scenario.players) };
+            Record { players: Players::below(scenario.players), ..Record::new(scenario.players) };
         for player in record.players {
             let (tick, number) = (world.tick() + 1, world.last_command(player) + 1);
             record.inputs[player.index()].input =

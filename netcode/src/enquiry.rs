@@ -39,7 +39,7 @@ pub struct Invitation<G: Game, A> {
     /// Ticks a second.
     pub tick_rate: u16,
     /// How many seats it has.
-    pub seats: u8,
+    pub seats: u16,
     /// Those that are taken.
     pub players: Players,
     /// Whether it has a seat to give. Otherwise it can only be watched.
@@ -180,14 +180,14 @@ impl<G: Game, A: Address> Enquiry<G, A> {
             seed,
             tick_rate,
             seats,
-            players,
+            players: players.get(),
             has_room: place != Place::None,
             is_in_lobby: house.lobby > 0,
             shares_addresses: house.migrates || matches!(place, Place::Peer { .. }),
             host: self.host.clone(),
             particulars,
             founding_config,
-            addresses: (0..).zip(addresses).map(address).collect(),
+            addresses: (0..=u8::MAX).zip(addresses).map(address).collect(),
             credentials: self.credentials.clone(),
         }
     }

@@ -216,7 +216,7 @@ pub enum Node {
 impl fmt::Display for Node {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Peer(player) | Self::Client(player) => player.fmt(f),
+            Self::Peer(Player(seat)) | Self::Client(Player(seat)) => write!(f, "player {seat}"),
             Self::Server => f.write_str("the server"),
             Self::Spectator(number) => write!(f, "spectator {number}"),
             Self::Host => f.write_str("the host"),

@@ -54,3 +54,7 @@ struct PredictionManual;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/life-of-a-match.md")]
 struct LifeManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/visibility.md")]
+struct VisibilityManual;

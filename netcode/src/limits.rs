@@ -2,6 +2,10 @@
 
 /// The most seats in a match between peers.
 pub const MAX_PEER_SEATS: u8 = 16;
+/// The most seats in a match whose host may be succeeded.
+pub const MAX_MIGRATING_SEATS: u8 = 64;
+/// What a client that is sent only what it sees receives in a second, unless its server is told otherwise.
+pub const DEFAULT_VIEW_BUDGET: u32 = 30_000;
 /// The most spectators that one node can be built to feed. Each of them can host as many again.
 pub const MAX_SPECTATORS: usize = 1024;
 /// How many spectators a node feeds unless it is told otherwise. A client feeds none.

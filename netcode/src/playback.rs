@@ -1,6 +1,5 @@
 //! The topology whose records come from a replay, in which a player can take a seat over.
 
-use retick::engine::Mode;
 use retick::{Game, Order, Player, Players, Record, SeatInput, Tick, World};
 
 use crate::event::{Desync, Event, Node};
@@ -75,11 +74,7 @@ impl<G: Game> Playback<G> {
             }
             _ => self.replay.world_from(take, keyframe, &timeline.start)?.ok_or(ReplayError::CutShort)?,
         };
-        while world.tick() < tick
-            && let Some(record) = self.record(world.tick() + 1)
-        {
-            timeline.runner.step(&mut world, record, Mode::Verified)?;
-        }
+        while world.tick() < tick && self.cursor.step(&self.replay, &mut timeline.runner, &mut world)? {}
         Ok(world)
     }
 
@@ -131,6 +126,12 @@ impl<G: Game> Playback<G> {
     pub fn before_tick(&mut self, timeline: &mut Timeline<G>) {
         self.check_hash(timeline);
         let (head, local, own) = (timeline.head(), self.seats, self.own.take());
+        match self.cursor.view_after(&self.replay, timeline.world(head)).filter(|_| local.is_empty()) {
+            Some(Ok((world, occurrences))) => return timeline.confirm_world(world, occurrences),
+            // It rests on the last tick that is whole.
+            Some(Err(_)) => return,
+            None => {}
+        }
         let (players, recorded) = (timeline.world(head).humans(), self.record(head + 1));
         if recorded.is_none() && own.is_none() {
             return;
@@ -139,7 +140,7 @@ impl<G: Game> Playback<G> {
             match recorded {
                 Some(recorded) => record.clone_from(recorded),
                 // Past the end, the other players stand still.
-                None => *record = Record { players, ..Record::new(record.inputs.len() as u8) },
+                None => *record = Record { players, ..Record::new(record.inputs.len() as u16) },
             }
             own.into_iter().for_each(|own| own.overwrite(record, local));
         });

@@ -19,14 +19,15 @@ use core::fmt::{self, Write};
 use core::str::FromStr;
 
 use retick::engine::Reader;
-use retick::{Players, State};
+use retick::state::{DecodeError, Layout};
+use retick::{ManyPlayers, Players, State};
 use twox_hash::XxHash3_64;
 use zeroize::Zeroizing;
 
 use crate::key::{Key, Purpose};
 
 /// How the text of a token begins. The digit is the version of its format.
-const TOKEN_PREFIX: &str = "retick1-";
+const TOKEN_PREFIX: &str = "retick2-";
 const SPECTATOR_PREFIX: &str = "watch-";
 
 /// 32 random bytes that the peers of a match share, or a server and its matchmaker. As text it is 64
@@ -39,7 +40,7 @@ pub struct Secret {
 }
 
 /// What a token grants. It travels in the clear, and cannot be changed without the secret.
-#[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Claims {
     /// The match, as given to its server's `admit_tokens`.
     pub match_id: u64,
@@ -49,6 +50,27 @@ pub struct Claims {
     pub expires_at_unix_s: u64,
     /// Tells it from other tokens with the same claims. One token serves one link at a time.
     pub id: u64,
+}
+
+/// The same, with room for every seat.
+type StoredClaims = ((u64, ManyPlayers), [u64; 2]);
+
+impl State for Claims {
+    const LAYOUT: Layout = StoredClaims::LAYOUT;
+    const SIZE: usize = StoredClaims::SIZE;
+
+    fn encode(&self, out: &mut [u8]) {
+        ((self.match_id, ManyPlayers::from(self.seats)), [self.expires_at_unix_s, self.id]).encode(out);
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let ((match_id, seats), [expires_at_unix_s, id]) = StoredClaims::decode(bytes)?;
+        Ok(Self { match_id, seats: seats.get(), expires_at_unix_s, id })
+    }
+
+    fn same(&self, other: &Self) -> bool {
+        self == other
+    }
 }
 
 /// One player's way into one match: its [`Claims`], and a key that the server can work out from them.

@@ -190,6 +190,13 @@ impl Units {
         self.narrow(gain.raw(), SPEED_BITS, (64 << SPEED_BITS) / self.substeps)
     }
 
+    /// The part of a velocity that damping at this rate takes in a tick, in Q2.30.
+    #[inline]
+    pub fn damping(&self, rate: Fx) -> i32 {
+        let per_tick = if rate > Fx::ZERO { rate / Fx::from_int(self.tick_rate) } else { return 0 };
+        ((per_tick / (Fx::ONE + per_tick)).raw() >> 2).min(ONE.into()) as i32
+    }
+
     /// The world's edge in the game's units.
     #[inline(always)]
     pub fn world_limit(&self) -> i64 {

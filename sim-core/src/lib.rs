@@ -25,15 +25,20 @@ pub use game::events::{Emit, Occurrence, What};
 pub use game::reuse::{Reuse, ReuseMismatch, ReuseReport};
 pub use game::roles::Area;
 pub use game::{
-    Cx, Game, GameId, Misuse, PrefabBuilder, SeatInput, Sim, Spawn, Stage, TuningError, VIEW_LAG_STEPS,
+    Cx, Game, GameId, Misuse, PrefabBuilder, SeatInput, Sight, Sim, Spawn, Stage, TuningError,
+    VIEW_LAG_STEPS, Vantage,
 };
 pub use math::mix::mix;
 pub use math::random::Dice;
 pub use retick_derive::State;
-pub use state::ids::{Entity, Player, Players, PlayersIter, PredictionKey, Prefab, Reason, Tick, Verdict};
+pub use state::ids::{
+    Entity, ManyPlayers, Player, Players, PlayersIter, PredictionKey, Prefab, Reason, Tick, Verdict,
+};
 pub use state::time::{Clock, Timer};
 pub use state::{DataTooLarge, List, PlayerData, State};
-pub use world::{Column, Difference, MAX_WORLD_BYTES, Policy, RestoreError, SNAPSHOT_FORMAT, Version, World};
+pub use world::{
+    Column, Difference, MAX_WORLD_BYTES, Policy, Privacy, RestoreError, SNAPSHOT_FORMAT, Version, World,
+};
 
 /// What nearly every game needs.
 pub mod prelude {

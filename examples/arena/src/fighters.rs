@@ -119,7 +119,7 @@ fn knock_out(arena: &Arena, cx: &mut Cx<Arena>, by: Option<Entity>) {
     let (fighter, to_win) = (cx.entity(), cx.config().knock_outs_to_win);
     arena.abilities.apply(cx, fighter, arena.ids.down).expect("nothing blocks it");
     let scorer = by.and_then(|by| cx.owner_of(by));
-    cx.emit(Event::KnockedOut(scorer)).verified_only();
+    cx.emit(Event::KnockedOut(scorer)).verified_only().for_all();
     if let Some(victor) = by.and_then(|by| cx.get_mut::<Fighter>(by)) {
         victor.knock_outs = victor.knock_outs.saturating_add(1);
         if victor.knock_outs == to_win {

@@ -16,7 +16,7 @@ impl Rules {
 
     /// Half the width of the middle part, where fighters and pick-ups appear. It grows with the seats and
     /// not with the floor, so that a few fighters still meet among many balls.
-    pub(crate) fn ring_half_width(&self, seats: u8) -> Fx {
+    pub(crate) fn ring_half_width(&self, seats: u16) -> Fx {
         Fx::from(8 + seats / 4).min(self.half_width() - Fx::ONE)
     }
 }

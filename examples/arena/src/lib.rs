@@ -1,4 +1,4 @@
-//! A top-down brawl for up to 64 players, which uses all of Retick's prediction.
+//! A top-down brawl for up to 256 players, which uses all of Retick's prediction.
 //!
 //! | Prefab | Policy | Because |
 //! |---|---|---|
@@ -111,6 +111,8 @@ impl Game for Arena {
     type Input = Pad;
     type Command = Action;
     type Event = Event;
+
+    const MAX_SEATS: u16 = 256;
 
     fn id(&self) -> GameId {
         GameId::new("arena", 1).with_data(&self.abilities.data_hash())

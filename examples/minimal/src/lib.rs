@@ -30,6 +30,8 @@ impl Game for Minimal {
     type Command = ();
     type Event = ();
 
+    const MAX_SEATS: u16 = 256;
+
     fn id(&self) -> GameId {
         GameId::new("minimal", 1)
     }

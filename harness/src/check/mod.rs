@@ -3,6 +3,7 @@
 mod chat;
 mod ledger;
 mod reference;
+mod views;
 
 use std::fmt;
 
@@ -24,7 +25,8 @@ pub(crate) const MAX_FIELDS: usize = 12;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Check {
-    /// Each node's verified hash at each tick equals an offline run of its confirmed records.
+    /// Each node's verified hash at each tick equals an offline run of its confirmed records. A node that is sent only
+    /// what it sees holds that part of the server's run, and nothing else.
     Hashes,
     /// No two nodes verify different records for one tick, so the match has one outcome.
     Records,

@@ -1,11 +1,14 @@
 //! The offline run that nodes are held against. Nodes whose records agree share one; where a match
 //! splits, it branches.
 
+use std::collections::VecDeque;
+
 use retick::engine::{Mode, Runner, WorldHasher};
 
 use retick::{Game, Record, Tick, What, World};
 use retick_netcode::Session;
 
+use super::views::Truth;
 use super::{Check, Failure, Field, Hash, MAX_FIELDS};
 use crate::{NodeId, Scenario, Subject};
 
@@ -42,6 +45,8 @@ pub(crate) struct Trail {
     pub checked: Tick,
     /// How many events the game emitted on the ticks whose records the process held.
     pub events: u64,
+    /// How many of those it may not have been told, as it sees only part of the world.
+    pub doubtful_events: u64,
     /// Whether its next tick does not follow from `checked`, and must be placed by its hash.
     is_adrift: bool,
     /// Once a world is wrong the later ones are too, so only the first is reported.
@@ -67,6 +72,8 @@ struct Branch<G: Game> {
     runner: Runner<G>,
     world: World,
     hasher: WorldHasher,
+    /// The latest ticks, where nodes see only parts of them.
+    truths: Option<VecDeque<Truth<G>>>,
 }
 
 impl<G: Game> Branch<G> {
@@ -79,6 +86,9 @@ impl<G: Game> Branch<G> {
             hash: self.hasher.hash(&self.world),
             events: events as u64,
         });
+        self.truths
+            .iter_mut()
+            .for_each(|truths| truths.push_back(Truth::new(&self.world, self.runner.occurrences())));
     }
 
     fn step(&self, tick: Tick) -> Option<&Step<G>> {
@@ -133,6 +143,62 @@ impl<'a, G: Game> Reference<'a, G> {
         failure
     }
 
+    /// The same for a node that is sent only what it sees. Its records are not whole, so it is held to the server's.
+    pub fn follow_view(&mut self, id: NodeId, node: &Session<G>, trail: &mut Trail) -> Option<Failure> {
+        let mut failure = None;
+        for tick in (trail.checked.0 + 1..=node.last_tick().0).map(Tick) {
+            let is_first = core::mem::replace(&mut trail.checked, tick) == Tick(0) && tick > Tick(1);
+            let Some(view) = node.world_at(tick).filter(|_| !trail.has_strayed) else { continue };
+            let before = node.world_at(tick.back(1)).filter(|_| !is_first);
+            // A server that was started again has a branch of its own.
+            let mut branches = [trail.branch].into_iter().chain(0..self.branches.len());
+            let mut first_failure = None;
+            let found = branches.find_map(|branch| {
+                let checked = self.check_view(branch, (id, node), before, view)?;
+                checked
+                    .map_err(|failure| _ = first_failure.get_or_insert(failure))
+                    .ok()
+                    .map(|events| (branch, events))
+            });
+            if let Some((branch, [sure, possible])) = found {
+                trail.branch = branch;
+                trail.events += possible;
+                trail.doubtful_events += possible - sure;
+            } else {
+                let unknown = || {
+                    Failure::new(Check::Hashes, id, format!("has a view of tick {tick}, which no server ran"))
+                };
+                (failure, trail.has_strayed) = (Some(first_failure.unwrap_or_else(unknown)), true);
+            }
+        }
+        failure
+    }
+
+    /// It is `None` if the branch has no such tick.
+    fn check_view(
+        &mut self,
+        branch: usize,
+        (id, node): (NodeId, &Session<G>),
+        before: Option<&World>,
+        view: &World,
+    ) -> Option<Result<[u64; 2], Failure>> {
+        self.branches[branch].step(view.tick())?;
+        let oldest = |branch: &Branch<G>| branch.truths.as_ref()?.front().map(Truth::tick);
+        if oldest(&self.branches[branch])? > view.tick() {
+            self.branches[branch] = self.run_again(&self.branches[branch].steps[1..]);
+        }
+        let place = view.tick().since(oldest(&self.branches[branch])?) as usize;
+        Some(self.branches[branch].truths.as_mut()?[place].check(self.scenario, (id, node), before, view))
+    }
+
+    /// Lets go of worlds that views are not likely to be held against any more.
+    pub fn forget_worlds_before(&mut self, tick: Tick) {
+        let margin = 8 + self.scenario.round_trip_ticks() + u32::from(self.scenario.spectator_delay);
+        for truths in self.branches.iter_mut().filter_map(|branch| branch.truths.as_mut()) {
+            while truths.len() > 1 && truths.pop_front_if(|truth| truth.tick() + margin < tick).is_some() {}
+        }
+    }
+
     fn advance(&mut self, trail: &mut Trail, tick: Tick, record: &Record<G>) {
         match self.branches[trail.branch].step(tick) {
             Some(step) if step.record == *record => {}
@@ -168,7 +234,8 @@ impl<'a, G: Game> Reference<'a, G> {
     fn run_again(&self, steps: &[Step<G>]) -> Branch<G> {
         let (runner, world) = self.subject.start(self.scenario);
         let start = Step { record: Record::new(world.seats()), hash: world.hash(), events: 0 };
-        let mut branch = Branch { steps: vec![start], runner, world, hasher: WorldHasher::default() };
+        let truths = self.scenario.hides().then(|| [Truth::new(&world, core::iter::empty())].into());
+        let mut branch = Branch { steps: vec![start], runner, world, hasher: WorldHasher::default(), truths };
         steps.iter().for_each(|step| branch.extend(&step.record));
         branch
     }

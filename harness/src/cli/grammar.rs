@@ -123,7 +123,7 @@ fn live() -> [Command; 3] {
     };
     let at = |name, help| option(name, "HOST:PORT", help).value_parser(address);
     let number = |name, help, least: i64| {
-        option(name, "N", help).value_parser(value_parser!(u8).range(least..least + 64))
+        option(name, "N", help).value_parser(value_parser!(u16).range(least..least + 256))
     };
     [
         node("peer", "Play one bot as a peer, in real time over UDP", &["replication", "spectator_delay"])

@@ -45,7 +45,7 @@ impl Call<'_> {
     }
 
     /// One for each of `count` clients, or none at all.
-    fn tokens(&self, count: u8) -> Result<Vec<Token>, Error> {
+    fn tokens(&self, count: u16) -> Result<Vec<Token>, Error> {
         let parse = |text: &str| text.split_whitespace().map(str::parse).collect::<Result<Vec<_>, _>>();
         match self.private("token-file", "RETICK_TOKEN", parse)? {
             Some(tokens) if tokens.len() != usize::from(count) => {
@@ -57,7 +57,7 @@ impl Call<'_> {
 
     pub(super) fn peer(&self) -> Result<bool, Error> {
         let (mut scenario, game) = self.scenario()?;
-        let (seat, mut addresses) = (self.given::<u8>("seat"), self.all::<SocketAddr>("peers"));
+        let (seat, mut addresses) = (self.given::<u16>("seat") as u8, self.all::<SocketAddr>("peers"));
         if addresses.is_empty() {
             let ports = (FIRST_PORT..).take(scenario.players.into());
             addresses.extend(ports.map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port))));
@@ -69,7 +69,7 @@ impl Call<'_> {
             )));
         }
         (scenario.topology, scenario.players) =
-            (Topology::Peer, addresses.len().try_into().unwrap_or(u8::MAX));
+            (Topology::Peer, addresses.len().try_into().unwrap_or(u16::MAX));
         let no_seat = || Error::new(format!("--seat must be from 0 to {}", addresses.len() - 1));
         let own = *addresses.get(usize::from(seat)).ok_or_else(no_seat)?;
         let access = self.access()?;
@@ -91,7 +91,7 @@ impl Call<'_> {
         let (mut scenario, game) = self.scenario()?;
         scenario.topology = Topology::Server;
         let (server, count, first_seat) =
-            (self.given::<SocketAddr>("server"), self.given::<u8>("clients"), self.get::<u8>("seat"));
+            (self.given::<SocketAddr>("server"), self.given::<u16>("clients"), self.get::<u16>("seat"));
         let is_spectating = self.flags.get_flag("spectate");
         let (access, tokens) = (self.access()?, self.tokens(count)?);
         let access =
@@ -113,7 +113,7 @@ impl Call<'_> {
                 "the clients do not fit in {seats} seats: give --players as on the server"
             )));
         }
-        let node = |number: u8| match first_seat.map(|first| first + number) {
+        let node = |number: u8| match first_seat.map(|first| (first as u8).wrapping_add(number)) {
             _ if is_spectating => {
                 (NodeId::Spectator(number), Part::Spectator { host: server }, bind, access(number))
             }
@@ -121,7 +121,7 @@ impl Call<'_> {
                 (NodeId::Player(seat.unwrap_or(number)), Part::Client { seat, server }, bind, access(number))
             }
         };
-        self.play(game, scenario, (0..count).map(node).collect())
+        self.play(game, scenario, (0..=u8::MAX).take(count.into()).map(node).collect())
     }
 
     fn play(

@@ -63,7 +63,7 @@ impl Call<'_> {
     pub(super) fn synctest(&self) -> Result<bool, Error> {
         let (mut scenario, game) = self.scenario()?;
         // It has no network, so the peers' limit is none of its own.
-        if scenario.players > MAX_PEER_SEATS {
+        if scenario.players > u16::from(MAX_PEER_SEATS) {
             scenario.topology = Topology::Server;
         }
         let outcome = game.synctest(&scenario)?;

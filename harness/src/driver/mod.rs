@@ -44,7 +44,7 @@ pub(crate) enum Part {
         rejoins: bool,
     },
     Server {
-        wait_for: u8,
+        wait_for: u16,
     },
     Client {
         seat: Option<u8>,
@@ -101,11 +101,21 @@ fn builder<G: Game>(subject: &Subject<G>, scenario: &Scenario, part: Part) -> Se
                 .minority(scenario.minority)
         }
         Part::Server { wait_for } => {
-            Session::server(game, config).replication(scenario.replication).wait_for(wait_for)
+            let server = Session::server(game, config).replication(scenario.replication).wait_for(wait_for);
+            if scenario.hides() {
+                let server =
+                    server.view_budget(scenario.view_budget).spectators_see(scenario.spectators_see());
+                let server = server.dice_key(scenario.dice_key().into());
+                scenario.view_radius.map(Fx::from_f64).into_iter().fold(server, SessionBuilder::view_radius)
+            } else {
+                server
+            }
         }
         Part::Client { seat, server } => {
             let mut client = Session::client(game, config, server).input_delay(scenario.input_delay);
-            if u32::from(scenario.players) * u32::from(scenario.bodies) > CROWDED_BODIES {
+            if u32::from(scenario.players) * u32::from(scenario.bodies) > CROWDED_BODIES
+                && scenario.view_radius.is_none()
+            {
                 client = client.history_ticks(36).window_ticks((24 + scenario.round_trip_ticks()).min(200));
             }
             seat.into_iter().fold(client, SessionBuilder::local)

@@ -24,8 +24,10 @@ impl<G: Game> Match<'_, G> {
         let mut live = self.processes().filter(|process| !process.has_ended()).map(|process| process.id);
         let server = (self.scenario.topology == Topology::Server).then(|| self.server());
         let NodeId::Spectator(number) = id else { return server.filter(|_| id != NodeId::Server) };
-        let previous =
-            number.checked_sub(1).filter(|_| self.scenario.chain_spectators).map(NodeId::Spectator);
+        let previous = number
+            .checked_sub(1)
+            .filter(|_| self.scenario.chain_spectators && !self.scenario.hides())
+            .map(NodeId::Spectator);
         let is_source =
             |node: &NodeId| server.map_or(matches!(node, NodeId::Player(_)), |server| *node == server);
         let playing = self.processes().filter(|process| *process.session.status() == Status::Playing);

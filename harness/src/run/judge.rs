@@ -105,12 +105,13 @@ fn close<G: Game>(process: &mut Driver<G>, was_cut_short: bool) {
             .require(Check::Progress, Err(format!("got no further than tick {tick} ({status:?})")));
     }
     process.close(was_cut_short);
-    let emitted = process.trail.events;
-    if let Some(heard) = process.events_heard.filter(|&heard| heard != emitted && process.failures.is_empty())
+    let (least, emitted) = (process.trail.events - process.trail.doubtful_events, process.trail.events);
+    if let Some(heard) =
+        process.events_heard.filter(|heard| !(least..=emitted).contains(heard) && process.failures.is_empty())
     {
         process.require(
             Check::Events,
-            Err(format!("had {heard} events confirmed, where the game emitted {emitted}")),
+            Err(format!("had {heard} events confirmed, where the game emitted {emitted} for it")),
         );
     }
 }

@@ -172,6 +172,10 @@ impl<'a, G: Game> Match<'a, G> {
             self.start_faults(tick)?;
             tick += 1;
             self.run_until(tick, watch)?;
+            let viewers =
+                self.processes().filter(|process| !process.has_ended() && process.trail.checked > Tick(0));
+            let oldest = viewers.map(|process| process.trail.checked).min();
+            self.reference.forget_worlds_before(oldest.unwrap_or_default());
             if tick.is_multiple_of(sample_ticks) {
                 self.sample();
             }
@@ -241,7 +245,12 @@ impl<'a, G: Game> Match<'a, G> {
             process.session.resume();
         }
         process.update(own_time, &mut self.network.socket(address));
-        process.failures.extend(self.reference.follow(node.id, &process.session, &mut process.trail));
+        let failure = if scenario.hides() && node.id != NodeId::Server {
+            self.reference.follow_view(node.id, &process.session, &mut process.trail)
+        } else {
+            self.reference.follow(node.id, &process.session, &mut process.trail)
+        };
+        process.failures.extend(failure);
         node.meter.note(process.trail.checked, &process.session.stats());
         watch(node.id, &process.session);
         if process.trail.checked > before || node.pauses_until.is_some() {
@@ -257,11 +266,11 @@ impl<'a, G: Game> Match<'a, G> {
     fn launch(&mut self, index: usize, is_founding: bool) -> Result<(), Error> {
         self.kill(index);
         let (id, scenario) = (self.nodes[index].id, self.scenario);
-        let (seats, host) = ((0..scenario.players).map(NodeId::Player), self.host_for(id));
+        let (seats, host) = (scenario.seats().map(NodeId::Player), self.host_for(id));
         let is_expected = |node: &NodeId| !is_founding || scenario.is_founder(*node);
         let part = match (id, host.map(address_of)) {
             (NodeId::Server, _) if is_founding => {
-                Part::Server { wait_for: seats.filter(is_expected).count() as u8 }
+                Part::Server { wait_for: seats.filter(is_expected).count() as u16 }
             }
             (NodeId::Server, _) => Part::Server { wait_for: 0 },
             (NodeId::Player(seat), Some(server)) => Part::Client { seat: Some(seat), server },

@@ -74,7 +74,7 @@ pub struct NodeOutcome {
     pub connected: bool,
     /// The last tick that it verified.
     pub verified_tick: u32,
-    /// The hash of that tick.
+    /// The hash of that tick: of its view, if it is sent only what it sees.
     pub hash: Hash,
     /// How often it rebuilt its prediction.
     pub rollbacks: u64,
@@ -205,13 +205,13 @@ impl Outcome {
     /// What was played, in a sentence.
     pub(crate) fn title(&self) -> String {
         let Scenario { players, spectators, link, seed, .. } = self.scenario;
-        let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let counted = |count: u16, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         let mut who = match self.scenario.topology {
             crate::scenario::Topology::Peer => counted(players, "peer"),
             crate::scenario::Topology::Server => format!("a server, {}", counted(players, "client")),
         };
         if spectators > 0 {
-            who += &format!(", {}", counted(spectators, "spectator"));
+            who += &format!(", {}", counted(spectators.into(), "spectator"));
         }
         format!("{}: {who}, {} ticks, seed {seed}", self.game, self.ticks)
             + &format!(

@@ -33,7 +33,7 @@ pub(crate) const TOP_KEYS: &[Key] = keys! {
     [game] UNBOUNDED, "Which game to play";
     [topology] UNBOUNDED, "Who confirms ticks";
     [replication] UNBOUNDED, "What a server's frames carry";
-    [players] [1.0, 64.0], "How many seats; at most 16 between peers";
+    [players] [1.0, 256.0], "How many seats; at most 16 between peers";
     [spectators] [0.0, 64.0], "How many spectators";
     [bodies] [0.0, 65_535.0], "Loose bodies, in games that have them";
     [ticks] [1.0, MAX_TICKS], "The length of the match";
@@ -44,6 +44,8 @@ pub(crate) const TOP_KEYS: &[Key] = keys! {
     [policy] UNBOUNDED, "The prediction policy of every entity";
     [area_radius] [0.0, 1e6], "The radius of each player's prediction area";
     [reuse] UNBOUNDED, "Whether rollbacks reuse what a wrong guess did not reach";
+    [view_radius] [0.0, 1e6], "With \"visible\": how far each player sees from their anchor";
+    [view_budget] [1000.0, 1e7], "With \"visible\": the bytes that each client receives in a second";
     [encrypted] UNBOUNDED, "Whether links are encrypted";
     [timeout_ms] [1000.0, 30_000.0], "The silence after which a node is dropped";
     [on_desync] UNBOUNDED, "What sessions do about a desync";

@@ -9,7 +9,8 @@ mod severity;
 use std::time::Duration;
 
 use retick::Reuse;
-use retick_netcode::limits::MAX_PEER_SEATS;
+use retick::{Players, Vantage};
+use retick_netcode::limits::{DEFAULT_VIEW_BUDGET, MAX_MIGRATING_SEATS, MAX_PEER_SEATS};
 use retick_netcode::{InputDelay, Minority, OnDesync, Replication};
 
 pub use fault::{Fault, FaultKind, NodeId};
@@ -21,6 +22,9 @@ use crate::network::Link;
 
 /// With their histories, so many take up to 6 GB.
 const MAX_BODIES_OF_ALL_NODES: usize = 200_000;
+/// Clients that see no further than this hold the whole world only until they have connected, and with no history.
+const SHORT_VIEW_RADIUS: f64 = 30.0;
+const MAX_BODIES_OF_ALL_VIEWERS: usize = 4_000_000;
 
 /// Who confirms ticks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +71,7 @@ pub struct Scenario {
     /// What a server's frames carry.
     pub replication: Replication,
     /// How many seats, each played by a bot on a node of its own.
-    pub players: u8,
+    pub players: u16,
     /// How many spectators.
     pub spectators: u8,
     /// Loose bodies, in games that have them.
@@ -88,6 +92,10 @@ pub struct Scenario {
     pub area_radius: Option<f64>,
     /// Whether rollbacks reuse what a wrong guess did not reach, and whether that is checked.
     pub reuse: Reuse,
+    /// Where only what is visible is replicated, how far each player sees; with `None`, as the game says.
+    pub view_radius: Option<f64>,
+    /// There, the bytes that each client receives in a second.
+    pub view_budget: u32,
     /// Whether links are encrypted.
     pub encrypted: bool,
     /// The silence after which a node is dropped.
@@ -136,6 +144,8 @@ impl Default for Scenario {
             window: 8,
             policy: Policies::Game,
             area_radius: None,
+            view_radius: None,
+            view_budget: DEFAULT_VIEW_BUDGET,
             reuse: Reuse::On,
             encrypted: false,
             timeout_ms: 5000,
@@ -155,8 +165,28 @@ impl Scenario {
     /// The server if there is one, then the players, then the spectators.
     pub fn nodes(&self) -> impl Iterator<Item = NodeId> + use<> {
         let server = (self.topology == Topology::Server).then_some(NodeId::Server);
-        let players = (0..self.players).map(NodeId::Player);
+        let players = self.seats().map(NodeId::Player);
         server.into_iter().chain(players).chain((0..self.spectators).map(NodeId::Spectator))
+    }
+
+    pub(crate) fn seats(&self) -> impl Iterator<Item = u8> + Clone + use<> {
+        (0..=u8::MAX).take(self.players.into())
+    }
+
+    /// Whether the server sends each node only what it sees.
+    pub(crate) fn hides(&self) -> bool {
+        self.replication == Replication::Visible
+    }
+
+    /// The key of such a server's dice.
+    pub(crate) fn dice_key(&self) -> u64 {
+        retick::mix(self.seed, 3)
+    }
+
+    /// What it lets its spectators see.
+    pub(crate) fn spectators_see(&self) -> Vantage {
+        [Vantage::Everything, Vantage::Seats(Players::first(1)), Vantage::Seats(Players::NONE)]
+            [(self.seed % 3) as usize]
     }
 
     /// Whether `node` is there when the match starts.
@@ -199,17 +229,33 @@ impl Scenario {
     pub(crate) fn validate(&self) -> Result<(), Error> {
         Self::parse(&self.to_string()).map_err(|error| error.on_line(None))?;
         let refuse = |key: &str, why: &str| Err(self.blame(key, format!("`{key}` {why}")));
-        if self.topology == Topology::Peer && self.players > MAX_PEER_SEATS {
+        if self.topology == Topology::Peer && self.players > u16::from(MAX_PEER_SEATS) {
             return refuse(
                 "players",
-                &format!("must be from 1 to {MAX_PEER_SEATS} between peers; a server takes 64"),
+                &format!("must be from 1 to {MAX_PEER_SEATS} between peers; a server takes 256"),
             );
         }
         if self.topology == Topology::Peer && self.replication != Replication::Inputs {
             return refuse(
                 "replication",
-                "must be \"inputs\" between peers; \"state\" needs topology = \"server\"",
+                "must be \"inputs\" between peers; the others need topology = \"server\"",
             );
+        }
+        if self.host_migration && self.hides() {
+            return refuse(
+                "host_migration",
+                "cannot go with replication = \"visible\": no client holds the hidden state",
+            );
+        }
+        if self.host_migration && self.players > u16::from(MAX_MIGRATING_SEATS) {
+            return refuse("host_migration", &format!("takes {MAX_MIGRATING_SEATS} players at most"));
+        }
+        let strays = [
+            ("view_radius", self.view_radius.is_some()),
+            ("view_budget", self.view_budget != DEFAULT_VIEW_BUDGET),
+        ];
+        if let Some((key, _)) = strays.into_iter().find(|stray| stray.1 && !self.hides()) {
+            return refuse(key, "needs replication = \"visible\"");
         }
         self.faults.iter().enumerate().try_for_each(|(index, fault)| self.validate_fault(index, fault))?;
         let mut hosts =
@@ -225,11 +271,14 @@ impl Scenario {
     /// Refuses a match that one process could not hold.
     pub(crate) fn check_crowd(&self) -> Result<(), Error> {
         let nodes = self.nodes().count();
-        let most = MAX_BODIES_OF_ALL_NODES / nodes;
+        let is_near_sighted =
+            self.hides() && self.view_radius.is_some_and(|radius| radius <= SHORT_VIEW_RADIUS);
+        let total = if is_near_sighted { MAX_BODIES_OF_ALL_VIEWERS } else { MAX_BODIES_OF_ALL_NODES };
+        let most = total / nodes;
         if usize::from(self.bodies) <= most {
             return Ok(());
         }
-        let why = format!("one process holds them all, and takes {MAX_BODIES_OF_ALL_NODES} bodies in all");
+        let why = format!("one process holds them all, and takes {total} bodies in all");
         Err(self.blame("bodies", format!("`bodies` must be from 0 to {most} with {nodes} nodes: {why}")))
     }
 

@@ -182,7 +182,7 @@ macro_rules! words {
 }
 
 words!(Topology: "peer" Peer, "server" Server);
-words!(Replication: "inputs" Inputs, "state" State);
+words!(Replication: "inputs" Inputs, "state" State, "visible" Visible);
 words!(Policies: "game" Game, "full" Full, "relay" Relay, "soft" Soft, "owned" Owned, "mixed" Mixed);
 words!(Reuse: "on" On, "off" Off, "checked" Checked, "planted" Planted);
 words!(OnDesync: "report" Report, "stop" Stop, "resync" Resync);

@@ -82,7 +82,7 @@ impl fmt::Display for SoakOutcome {
 /// A game as a soak sees it.
 pub(crate) trait Soaked: Sync {
     fn name(&self) -> String;
-    fn players(&self) -> &RangeInclusive<u8>;
+    fn players(&self) -> &RangeInclusive<u16>;
     fn run(&self, scenario: &Scenario) -> Result<Outcome, Error>;
 }
 
@@ -91,7 +91,7 @@ impl<G: Game> Soaked for Subject<G> {
         self.name()
     }
 
-    fn players(&self) -> &RangeInclusive<u8> {
+    fn players(&self) -> &RangeInclusive<u16> {
         &self.players
     }
 
@@ -167,15 +167,25 @@ impl Soak<'_> {
         scenario.game = Some(game.name());
         (self.adjust)(&mut scenario)?;
         // An override can rule out another of the picks, as peers do replicating state.
-        let mends: [fn(&mut Scenario); 2] = [
-            |scenario| scenario.replication = Replication::Inputs,
-            |scenario| scenario.topology = Topology::Server,
+        let mends: [fn(&mut Scenario); 4] = [
+            |scenario| scenario.host_migration &= !scenario.hides(),
+            |scenario| {
+                let Scenario { replication, view_radius, view_budget, .. } = Scenario::default();
+                (scenario.replication, scenario.view_radius, scenario.view_budget) =
+                    (replication, view_radius, view_budget);
+            },
+            |scenario| (scenario.topology, scenario.host_migration) = (Topology::Server, false),
+            |scenario| scenario.replication = Replication::Visible,
         ];
         for mend in mends {
             if scenario.validate().is_err() {
                 mend(&mut scenario);
                 (self.adjust)(&mut scenario)?;
             }
+        }
+        if scenario.hides() {
+            pick::view(&mut scenario);
+            (self.adjust)(&mut scenario)?;
         }
         faults::add_faults(&mut scenario);
         let first_failure = |outcome: Outcome| outcome.failures.into_iter().next();

@@ -12,7 +12,7 @@ use crate::scenario::{Policies, Topology};
 /// Short, so that a crash costs few ticks. Lengths here are in ticks, so that they suit any tick rate.
 const TIMEOUT_TICKS: f64 = 120.0;
 
-pub(super) fn settings(seed: u64, players: &RangeInclusive<u8>) -> Scenario {
+pub(super) fn settings(seed: u64, players: &RangeInclusive<u16>) -> Scenario {
     let (mut scenario, chance) = (Scenario::default(), &mut Chance::of(&[seed, 2]));
     scenario.seed = seed;
     scenario.ticks = chance.pick(&[500, 1000, 1000, 2000, 2000, 4000]) + chance.between(0, 300);
@@ -54,6 +54,12 @@ pub(super) fn settings(seed: u64, players: &RangeInclusive<u8>) -> Scenario {
         scenario.minority = Minority::PlayOn;
     }
     scenario.host_migration = chance.percent(if scenario.topology == Topology::Server { 50.0 } else { 15.0 });
+    if scenario.topology == Topology::Server
+        && !scenario.host_migration
+        && Chance::of(&[seed, 4]).percent(50.0)
+    {
+        scenario.replication = Replication::Visible;
+    }
     // Unchecked, it takes a crowd before anything is reused, and the offline run is then the judge.
     if chance.percent(5.0) {
         (scenario.bodies, scenario.ticks) = (60, scenario.ticks.min(1000));
@@ -61,6 +67,13 @@ pub(super) fn settings(seed: u64, players: &RangeInclusive<u8>) -> Scenario {
         scenario.reuse = Reuse::Checked;
     }
     scenario
+}
+
+/// For a match in which only what is visible is replicated.
+pub(super) fn view(scenario: &mut Scenario) {
+    let chance = &mut Chance::of(&[scenario.seed, 5]);
+    scenario.view_radius = chance.pick(&[None, Some(1.0), Some(3.0), Some(6.0), Some(15.0)]);
+    scenario.view_budget = chance.pick(&[1000, 6000, 30_000, 30_000]);
 }
 
 pub(super) fn input_delay(chance: &mut Chance) -> InputDelay {

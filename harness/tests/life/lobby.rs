@@ -58,7 +58,10 @@ fn a_joiner_is_shown_the_terms_and_takes_no_seat_until_it_accepts() {
         let mut rig = rig(1, 10);
         rig.add(seating.host(), open(seating, 2));
         let terms = rig.enquire(11, Enquiry::new(&party(), seating.host()).secret(secret())).unwrap();
-        assert_eq!((terms.config, terms.seed, terms.tick_rate, terms.seats), (RULES, 77, 50, SEATS));
+        assert_eq!(
+            (terms.config, terms.seed, terms.tick_rate, terms.seats),
+            (RULES, 77, 50, u16::from(SEATS))
+        );
         assert!(terms.has_room && terms.is_in_lobby && terms.shares_addresses == (seating == Seating::Peers));
         rig.run(400);
         let host = rig.node(seating.host());

@@ -89,7 +89,9 @@ impl Access {
 
     fn token_objection(&self, claims: Claims, intent: Intent) -> Option<Objection> {
         let is_granted = match intent {
-            Intent::Client { seats, any, .. } => seats == claims.seats && !seats.is_empty() && any == 0,
+            Intent::Client { seats, any, .. } => {
+                seats.get() == claims.seats && !claims.seats.is_empty() && any == 0
+            }
             Intent::Spectator { .. } => claims.seats.is_empty(),
             Intent::Enquirer => true,
             Intent::Peer(_) | Intent::Host { .. } | Intent::Heir(_) => false,
@@ -119,7 +121,11 @@ struct Revoked {
 
 impl Revoked {
     fn entry(claims: Claims) -> (u64, u64, u64) {
-        (claims.expires_at_unix_s, claims.id, claims.seats.bits())
+        (
+            claims.expires_at_unix_s,
+            claims.id,
+            claims.seats.iter().fold(0, |hash, seat| retick::mix(hash, seat.0.into())),
+        )
     }
 
     fn contains(&self, claims: Claims) -> bool {

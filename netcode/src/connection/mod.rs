@@ -21,7 +21,7 @@ mod window;
 
 use core::time::Duration;
 
-use retick::{Player, State};
+use retick::State;
 
 pub(crate) use access::Credentials;
 pub(crate) use endpoint::{Arrival, Connected, Dialler, Endpoint, LinkId};
@@ -78,7 +78,7 @@ impl Allowance {
     fn of(intent: Intent) -> Self {
         let (fragments, message_bytes, voices) = match intent {
             Intent::Peer(_) => (u8::MAX, MAX_WORLD_BYTES_ON_WIRE, MAX_PEER_SEATS),
-            Intent::Host { .. } => (u8::MAX, MAX_WORLD_BYTES_ON_WIRE, Player::MAX_SEATS),
+            Intent::Host { .. } => (u8::MAX, MAX_WORLD_BYTES_ON_WIRE, u8::MAX),
             Intent::Client { .. } | Intent::Heir(_) => (32, 8 << 10, 1),
             Intent::Spectator { .. } => (0, 8 << 10, 0),
             Intent::Enquirer => (0, 0, 0),

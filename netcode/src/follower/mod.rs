@@ -194,9 +194,12 @@ impl<G: Game, A: Address> Follower<G, A> {
     ) {
         let Intent::Host { granted, sends_state, delay_ticks: imposed, house } = theirs else { return };
         let is_first = matches!(self.host, Host::Dialled);
+        // Only the first host can hide, and then none follows it.
+        let hides = is_first && house.hides;
+        let house = House { hides, migrates: house.migrates && !hides, ..house };
         let node = match &mut self.part {
             Part::Client { seats, .. } if is_first => {
-                *seats = granted.intersection(Players::first(timeline.start.seats()));
+                *seats = granted.get().intersection(timeline.start.all_seats());
                 timeline.runner.policies_mut().set_local(*seats);
                 if house.migrates {
                     timeline.set_final_through(Tick(0));
@@ -209,7 +212,10 @@ impl<G: Game, A: Address> Follower<G, A> {
                 Node::Host
             }
         };
-        if is_first || sends_state != self.upstream.takes_state() {
+        if is_first && house.hides {
+            timeline.become_partial();
+            self.upstream = Upstream::of_glimpses();
+        } else if is_first || sends_state != self.upstream.takes_state() {
             self.upstream = Upstream::new(sends_state);
         }
         if house.migrates {
@@ -272,14 +278,19 @@ impl<G: Game, A: Address> Follower<G, A> {
     ) -> Result<(), Misuse> {
         let before = Some(timeline.verified()).filter(|_| self.upstream.is_synced());
         self.upstream.take_full_frame(timeline, frame)?;
-        if let Part::Spectator { delay_ticks } = self.part
-            && before != Some(timeline.verified())
-        {
+        if before != Some(timeline.verified()) {
+            self.note_jump(pacer);
+        }
+        Ok(())
+    }
+
+    /// The timeline goes on from a world of the host's, so a spectator waits out its delay again.
+    pub fn note_jump(&mut self, pacer: &mut Pacer) {
+        if let Part::Spectator { delay_ticks } = self.part {
             pacer.hold();
             pacer.shift(-moment(Tick(delay_ticks + 2)));
             self.supply.reset();
         }
-        Ok(())
     }
 
     /// `stop_at` is the last tick that will be played.

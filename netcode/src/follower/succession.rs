@@ -117,7 +117,7 @@ impl<G: Game, A: Address> Follower<G, A> {
     pub fn judge_heir(&mut self, theirs: HeirIntent, board: &Board<A>, clock: &Clock) -> Option<Intent> {
         let election = self.election.as_mut().filter(|_| matches!(self.host, Host::Sought(..)))?;
         election.accepts(theirs, board, clock.now()).then(|| Intent::Host {
-            granted: theirs.seats,
+            granted: theirs.seats.into(),
             sends_state: self.upstream.takes_state(),
             delay_ticks: 0,
             house: House { seats: election.claim().seats, lobby: 0, ..self.house },
@@ -155,7 +155,7 @@ impl<G: Game, A: Address> Follower<G, A> {
     /// Keeps the links to its followers alive.
     pub(super) fn hold_followers(&self, links: &mut Links<A>, clock: &Clock) {
         let frame: SentFrame =
-            Frame { news: News::Nothing, is_recovering: false, final_tick: None, span: None };
+            Frame { news: News::Nothing, is_recovering: false, final_tick: None, span: None, piece: None };
         for (_, link) in links.iter_mut().filter(|(_, link)| link.client().is_some()) {
             link.connection.send_packet(clock.now(), &frame);
         }

@@ -86,7 +86,7 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
                 return Err(BuildError::TooLarge { what, bytes, most });
             }
         }
-        let (runner, start) = Runner::start(game, config, shape.seats as u8, tick_rate);
+        let (runner, start) = Runner::start(game, config, shape.seats as u16, tick_rate);
         let (mut worlds, mut keys) = (Worlds::new(runner, &start, &shape), Keys::new());
         let local = session.local_players();
         for player in local {

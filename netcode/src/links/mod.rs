@@ -5,6 +5,8 @@ mod remote;
 
 pub(crate) use remote::{Client, Member, Remote};
 
+use retick::Players;
+
 use crate::connection::{Connected, Connection, Endpoint, LinkId};
 use crate::desync::Watch;
 use crate::event::{Event, Events, Node};
@@ -125,6 +127,15 @@ impl<A: Address> Links<A> {
             self.say_farewell(connection, farewell);
         }
         Some(remote)
+    }
+
+    /// The feed of each link, with the seats that its other end plays as a client.
+    #[inline]
+    pub fn followers(&mut self) -> impl Iterator<Item = (&mut Feed, Players)> {
+        self.iter_mut().map(|(_, link)| {
+            let seats = link.client().map_or(Players::NONE, |client| client.seats);
+            (&mut link.feed, seats)
+        })
     }
 
     /// Every other peer's process that is linked.

@@ -23,6 +23,8 @@ pub enum Replication {
     Inputs,
     /// A lossless delta of the world, which overwrites what the client computed.
     State,
+    /// Only what each seat [sees](retick::Game::see), within a byte budget. The rest never leaves the server.
+    Visible,
 }
 
 /// What a node does once a desync has been reported. Clients and spectators take their host's world

@@ -18,11 +18,17 @@ pub(crate) struct Board<A> {
     /// A seat that was left keeps an empty card, so that the links hear of it.
     entries: BTreeMap<Player, Entry<A>>,
     stamp: u64,
+    server: Option<Player>,
 }
 
 impl<A: PartialEq> Board<A> {
-    pub fn new() -> Self {
-        Self { entries: BTreeMap::new(), stamp: 0 }
+    pub fn new(server: Option<Player>) -> Self {
+        Self { entries: BTreeMap::new(), stamp: 0, server }
+    }
+
+    /// The seat that stands for a server itself.
+    pub fn server(&self) -> Option<Player> {
+        self.server
     }
 
     /// 0 until a card has been put up.
@@ -49,7 +55,7 @@ impl<A: PartialEq> Board<A> {
 
     /// The same without the server's.
     pub fn players(&self) -> impl Iterator<Item = (Player, &Card)> + Clone {
-        self.cards().filter(|&(seat, _)| seat != Player::SERVER)
+        self.cards().filter(|&(seat, _)| Some(seat) != self.server)
     }
 
     pub fn put(&mut self, seat: Player, card: Card, address: Option<A>) {

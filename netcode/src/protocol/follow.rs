@@ -24,6 +24,8 @@ pub(crate) struct Request {
     pub is_deaf: bool,
     /// The newest tick that it has, once it has a world.
     pub baseline: Option<Tick>,
+    /// If it is sent only what it sees: the low bits of how much of that stream it has.
+    pub received: Option<u32>,
 }
 
 pub(crate) struct FollowPacket<G: Game> {
@@ -80,11 +82,13 @@ impl<G: Game> FollowPacket<G> {
         let FollowContext { seats, verified } = context;
         let (wants_frames, is_deaf) = (bits.flag()?, bits.flag()?);
         let baseline = bits.optional(|bits| bits.tick_near(verified, BASELINE_BITS))?;
+        let received = bits.optional(|bits| bits.bits(32))?;
         // A joiner's last host may have been ahead of this one.
         self.reset(Request {
             wants_frames,
             is_deaf,
             baseline: baseline.filter(|&baseline| baseline <= verified),
+            received,
         });
         if !bits.flag()? {
             return Ok(());
@@ -121,6 +125,7 @@ impl<G: Game> Encode for FollowPacket<G> {
         bits.flag(self.request.wants_frames);
         bits.flag(self.request.is_deaf);
         bits.optional(self.request.baseline, |bits, tick| bits.bits(tick.0, BASELINE_BITS));
+        bits.optional(self.request.received, |bits, received| bits.bits(received, 32));
         if bits.flag(self.ticks > 0 || !self.orders.is_empty()) {
             bits.bits(self.newest.0, NEWEST_BITS);
             bits.number(self.ticks);

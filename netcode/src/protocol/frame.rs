@@ -4,6 +4,7 @@ use retick::math::Fx;
 use retick::{Game, Record, Tick};
 
 use super::bits::{BitReader, BitWriter};
+use super::glimpse::Piece;
 use super::packet::{Encode, PacketKind};
 use super::records::read_record;
 use super::{Reject, require};
@@ -56,6 +57,8 @@ pub(crate) struct Frame<'a, R> {
     /// The last tick that is final, from a host that also sends later ones.
     pub final_tick: Option<Tick>,
     pub span: Option<Span<'a, R>>,
+    /// In place of a span, from a host that sends only what is seen.
+    pub piece: Option<Piece<'a>>,
 }
 
 /// A frame as a host sends it: every record is encoded once for all followers.
@@ -88,10 +91,13 @@ impl Encode for SentFrame<'_> {
             bits.number(span.last.since(span.baseline) - 1);
             bits.optional(span.hash, |bits, hash| bits.bits(hash, 32));
         });
-        let out = bits.finish();
         if let Some(span) = &self.span {
+            let out = bits.finish();
             out.extend_from_slice(span.records);
             out.extend_from_slice(span.delta);
+        } else {
+            bits.optional(self.piece, |bits, piece| bits.bits(piece.offset, 32));
+            bits.finish().extend_from_slice(self.piece.map_or(&[], |piece| piece.bytes));
         }
     }
 }
@@ -121,11 +127,15 @@ impl<G: Game> FrameDecoder<G> {
             (true, None) => bits.bits(BASELINE_BITS).map(|_| None)?,
             (false, _) => None,
         };
-        let span = match (bits.flag()?, context.held) {
-            (true, Some(held)) => self.decode_span(bits, held, context)?,
-            _ => None,
+        let (span, piece) = match (bits.flag()?, context.held) {
+            (true, Some(held)) => (self.decode_span(bits, held, context)?, None),
+            (true, None) => (None, None),
+            (false, _) => (
+                None,
+                bits.optional(|bits| bits.bits(32))?.map(|offset| Piece { offset, bytes: bits.rest() }),
+            ),
         };
-        Ok(Frame { news, is_recovering, final_tick, span })
+        Ok(Frame { news, is_recovering, final_tick, span, piece })
     }
 
     #[inline]

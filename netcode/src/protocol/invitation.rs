@@ -1,7 +1,7 @@
 //! What a host tells one who enquires: all that it takes to build a session for its match.
 
 use retick::engine::{Reader, put_bytes};
-use retick::{Player, Players, State};
+use retick::{ManyPlayers, Player, Players, State};
 
 use super::terms::House;
 use super::values::field;
@@ -23,9 +23,9 @@ pub(crate) enum Place {
 #[derive(State, Clone, Copy)]
 pub(crate) struct Particulars {
     pub tick_rate: u16,
-    pub seats: u8,
+    pub seats: u16,
     pub seed: u64,
-    pub players: Players,
+    pub players: ManyPlayers,
     pub place: Place,
     pub house: House,
 }
@@ -52,8 +52,8 @@ impl<C: State> Reply<C> {
         let (particulars, configs): (Particulars, _) = (field(reader)?, [field(reader)?, field(reader)?]);
         let Particulars { tick_rate, seats, place, .. } = particulars;
         let (most_seats, listed, seat) = match place {
-            Place::Peer { seat, .. } => (MAX_PEER_SEATS, seats, seat.0),
-            Place::Client | Place::None => (Player::MAX_SEATS, 0, 0),
+            Place::Peer { seat, .. } => (MAX_PEER_SEATS.into(), seats, u16::from(seat.0)),
+            Place::Client | Place::None => (Players::CAPACITY, 0, 0),
         };
         require(
             (1..=MAX_TICK_RATE).contains(&tick_rate) && seat < seats && seats <= most_seats,

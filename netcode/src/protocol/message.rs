@@ -72,7 +72,7 @@ impl<'a, G: Game> Message<'a, G> {
         match *self {
             Self::FullFrame(FullFrame { tick, hash, chain, is_repair, ref record, delta }) => {
                 Opening::FullFrame { tick, hash, chain, is_repair }.append_to(&mut out);
-                write_record(&mut out, record, &Record::new(record.inputs.len() as u8));
+                write_record(&mut out, record, &Record::new(record.inputs.len() as u16));
                 out.extend_from_slice(delta);
             }
             Self::Hashes { ref list, from_follower } => {
@@ -94,7 +94,7 @@ impl<'a, G: Game> Message<'a, G> {
     }
 
     /// `seats` is how many the match has.
-    pub fn decode(bytes: &'a [u8], seats: u8) -> Result<Self, Reject> {
+    pub fn decode(bytes: &'a [u8], seats: u16) -> Result<Self, Reject> {
         let mut reader = Reader(bytes);
         let (opening, mut body) = (field(&mut reader)?, reader.0);
         Ok(match opening {

@@ -9,6 +9,7 @@ pub(crate) mod checksum;
 pub(crate) mod datagram;
 pub(crate) mod follow;
 pub(crate) mod frame;
+pub(crate) mod glimpse;
 pub(crate) mod handshake;
 pub(crate) mod invitation;
 pub(crate) mod member;

@@ -116,10 +116,15 @@ impl<'a> Post<'a> {
     }
 
     /// `seats` is how many the match has.
-    pub fn decode(bytes: &'a [u8], seats: u8) -> Result<Self, Reject> {
+    pub fn decode(bytes: &'a [u8], seats: u16) -> Result<Self, Reject> {
         let mut bits = BitReader::new(bytes);
         let (opening, rest) = (read_value(&mut bits, Opening::SIZE)?, bits.rest());
-        let exists = |seat: Player| require(seat.0 < seats || seat == Player::SERVER, Reject::OutOfRange);
+        let exists = |seat: Player| {
+            require(
+                u16::from(seat.0) < seats || Some(seat) == Player::server_among(seats),
+                Reject::OutOfRange,
+            )
+        };
         Ok(match opening {
             Opening::Card { seat, is_senders, card } => {
                 exists(seat)?;

@@ -8,9 +8,11 @@ use super::bits::{BitReader, BitWriter};
 use super::values::{read_change, read_order, read_value, write_change, write_order, write_value};
 use crate::limits::{MAX_COMMANDS_IN_FLIGHT, MAX_CONFIG_BYTES};
 
-/// What format 1 lacked stands among the commands, under seats that no match has.
-const PLAYER_DATA: u8 = Player::SERVER.0 + 1;
-const ABANDONS: u8 = Player::SERVER.0 + 2;
+/// What format 1 lacked stands among the commands, under numbers past the seats: a player's data, and a restart's
+/// leave to abandon a match.
+fn marks(seats: usize) -> [u32; 2] {
+    if seats <= usize::from(Player::MAX_SEATS) { [65, 66] } else { [256, 257] }
+}
 
 pub(crate) fn write_record<G: Game>(out: &mut Vec<u8>, record: &Record<G>, previous: &Record<G>) {
     let mut bits = BitWriter::new(out);
@@ -22,16 +24,17 @@ pub(crate) fn write_record<G: Game>(out: &mut Vec<u8>, record: &Record<G>, previ
                 .for_each(|seat| _ = bits.flag(record.players.contains(Player(seat as u8))));
         }
         bits.number(entries as u32);
+        let [data_mark, abandon_mark] = marks(record.inputs.len());
         for order in &record.commands {
             bits.number(order.key.player.0.into());
             write_order(&mut bits, order);
         }
         for entry in &record.player_data {
-            bits.number(PLAYER_DATA.into());
+            bits.number(data_mark);
             write_value(&mut bits, entry);
         }
         if record.abandons {
-            bits.number(ABANDONS.into());
+            bits.number(abandon_mark);
         }
         bits.optional(record.restart.as_ref(), write_value);
     }
@@ -56,11 +59,14 @@ pub(crate) fn read_record<G: Game>(bytes: &mut &[u8], record: &mut Record<G>) ->
                 }
             }
         }
+        let [data_mark, abandon_mark] = marks(record.inputs.len());
         for _ in 0..bits.count((record.inputs.len() + 1) * (MAX_COMMANDS_IN_FLIGHT + 1))? {
-            match bits.count(ABANDONS.into())? as u8 {
-                PLAYER_DATA => record.player_data.push(read_value(&mut bits, <(Player, PlayerData)>::SIZE)?),
-                ABANDONS => record.abandons = true,
-                seat => record.commands.push(read_order(&mut bits, Player(seat))?),
+            match bits.count(abandon_mark as usize)? as u32 {
+                mark if mark == data_mark => {
+                    record.player_data.push(read_value(&mut bits, <(Player, PlayerData)>::SIZE)?)
+                }
+                mark if mark == abandon_mark => record.abandons = true,
+                seat => record.commands.push(read_order(&mut bits, Player(seat as u8))?),
             }
         }
         record.restart = bits.optional(|bits| read_value(bits, MAX_CONFIG_BYTES))?;

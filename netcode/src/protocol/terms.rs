@@ -3,7 +3,7 @@
 use core::fmt;
 use core::time::Duration;
 
-use retick::{Game, List, Player, Players, State, Tick, World, mix};
+use retick::{Game, List, ManyPlayers, Player, Players, State, Tick, World, mix};
 use twox_hash::XxHash3_64;
 
 /// A longer name is cut here for messages, but compared whole.
@@ -17,7 +17,7 @@ pub(crate) struct Terms {
     data_hash: u64,
     layout_hash: u64,
     tick_rate: u16,
-    seats: u8,
+    seats: u16,
     config_hash: u64,
     starting_hash: u64,
     /// Room for later features. A node ignores the bits that it does not know.
@@ -56,9 +56,9 @@ pub enum Refusal {
     /// The numbers of seats differ.
     Seats {
         /// That of this node.
-        ours: u8,
+        ours: u16,
         /// That of the other.
-        theirs: u8,
+        theirs: u16,
     },
     /// The configs differ.
     Config,
@@ -191,7 +191,7 @@ pub(crate) enum Intent {
     Peer(PeerIntent),
     /// Asks for `seats`, and for `any` more. Those that were last held under `resume_key` come first.
     Client {
-        seats: Players,
+        seats: ManyPlayers,
         any: u8,
         resume_key: Option<u64>,
         /// Tells this process from others on the same seats.
@@ -205,7 +205,7 @@ pub(crate) enum Intent {
     },
     /// Answers a client or a spectator, whose ticks it holds back by `delay_ticks`.
     Host {
-        granted: Players,
+        granted: ManyPlayers,
         sends_state: bool,
         delay_ticks: u32,
         house: House,
@@ -218,7 +218,7 @@ pub(crate) enum Intent {
 /// How a host runs its match, as it tells those who follow it.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct House {
-    /// The host's own.
+    /// The host's own. They count only among peers and under host migration, which have 64 seats at most.
     pub seats: Players,
     /// The fewest players with which the match starts, while it is in its lobby; otherwise 0.
     pub lobby: u8,
@@ -228,6 +228,8 @@ pub(crate) struct House {
     pub migrates: bool,
     /// The least delay for spectators, which a successor keeps to.
     pub spectator_delay_ticks: u32,
+    /// Whether its followers are sent only what they see.
+    pub hides: bool,
 }
 
 impl House {

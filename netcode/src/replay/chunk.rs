@@ -18,6 +18,8 @@ pub(super) const END: u8 = 6;
 pub(super) const RESTORE: u8 = 7;
 /// The game's tuning data for the takes that follow. One before the first is that of the header.
 pub(super) const TUNING: u8 = 8;
+/// In place of ticks, from a client that was sent only what it saw: each world, and what happened on it.
+pub(super) const VIEWS: u8 = 9;
 
 /// The kind, the length, a check of the payload, and a check of those three.
 const FRAME_BYTES: usize = 1 + 4 + 4 + 2;

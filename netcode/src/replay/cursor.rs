@@ -1,9 +1,10 @@
 //! A place in a replay, for whoever plays it: the take, and the records that were decoded last.
 
-use retick::{Game, Record, Tick, World};
+use retick::engine::{Mode, Runner};
+use retick::{Game, Occurrence, Record, Tick, World};
 
 use super::file::Stretch;
-use super::{Replay, ReplayError};
+use super::{Replay, ReplayError, views};
 
 pub(crate) struct Cursor<G: Game> {
     take: usize,
@@ -26,6 +27,34 @@ impl<G: Game> Cursor<G> {
             self.stretch = replay.stretch(self.take, tick);
         }
         self.stretch.record(tick)
+    }
+
+    /// What the replay has in place of a record for the tick after `world`, if it is of a client's view.
+    #[expect(clippy::type_complexity, reason = "it is a world and its events")]
+    pub fn view_after(
+        &mut self,
+        replay: &Replay<G>,
+        world: &World,
+    ) -> Option<Result<(World, Vec<Occurrence<G::Event>>), ReplayError>> {
+        self.record(replay, world.tick() + 1)?;
+        let view = self.stretch.views.get(world.tick().since(self.stretch.after) as usize)?;
+        Some(views::read(view, world).ok_or(ReplayError::Damaged { offset: self.stretch.offset }))
+    }
+
+    /// Takes `world` one tick on, unless that was jumped over or is past the end of the take.
+    pub fn step(
+        &mut self,
+        replay: &Replay<G>,
+        runner: &mut Runner<G>,
+        world: &mut World,
+    ) -> Result<bool, ReplayError> {
+        if let Some(view) = self.view_after(replay, world) {
+            *world = view?.0;
+            return Ok(true);
+        }
+        let Some(record) = self.record(replay, world.tick() + 1) else { return Ok(false) };
+        runner.step(world, record, Mode::Verified)?;
+        Ok(true)
     }
 
     /// The record of `tick`, if it is among those decoded last.

@@ -46,12 +46,16 @@ pub struct Replay<G: Game> {
 pub(super) struct Stretch<G: Game> {
     pub after: Tick,
     pub records: Vec<Record<G>>,
+    /// If these are there, the records are empty ones.
+    pub views: Vec<Vec<u8>>,
+    /// That of their chunk.
+    pub offset: usize,
     pub hash: u64,
 }
 
 impl<G: Game> Stretch<G> {
     pub fn none() -> Self {
-        Self { after: Tick(0), records: Vec::new(), hash: 0 }
+        Self { after: Tick(0), records: Vec::new(), views: Vec::new(), offset: 0, hash: 0 }
     }
 
     pub fn last(&self) -> Tick {
@@ -113,10 +117,14 @@ impl<G: Game> Replay<G> {
                 let key = reader.text()?;
                 self.metadata.insert(key.to_owned(), reader.0.to_vec());
             }
-            chunk::TICKS => {
+            chunk::TICKS | chunk::VIEWS => {
                 let take = self.takes.last_mut()?;
                 let run = Run::read(payload).filter(|run| run.after == take.last_tick)?;
-                run.records::<G>(self.header.seats, |_| {})?;
+                if kind == chunk::VIEWS {
+                    run.views().map(drop)?
+                } else {
+                    run.records::<G>(self.header.seats, |_| {})?
+                }
                 take.last_tick = run.last;
                 take.runs.push(Place { tick: run.last, offset });
             }
@@ -193,7 +201,13 @@ impl<G: Game> Replay<G> {
     pub(super) fn start(&self, game: G) -> Result<(Runner<G>, World), ReplayError> {
         let config = self.config(&game)?;
         let Header { engine_rules, seats, tick_rate, .. } = self.header;
-        let (runner, start) = Runner::start_under(engine_rules, game, config, seats, tick_rate);
+        let (mut runner, mut start) = Runner::start_under(engine_rules, game, config, seats, tick_rate);
+        if let Some(key) = self.header.secret {
+            (runner, start) = runner.with_secret(&start, key);
+        }
+        if self.header.starts_blank {
+            start = retick::engine::visible::Scope::new::<G::Event>(&start).world().clone();
+        }
         self.check_start(runner.game(), &start).map(|()| (runner, start))
     }
 
@@ -208,13 +222,20 @@ impl<G: Game> Replay<G> {
     pub(super) fn stretch(&self, take: usize, tick: Tick) -> Stretch<G> {
         let runs = &self.takes[take].runs;
         let place = runs.get(runs.partition_point(|run| run.tick < tick));
-        let run =
-            place.and_then(|&place| Run::read(self.chunk(place).payload)).filter(|run| run.after < tick);
-        run.map_or_else(Stretch::none, |run| {
-            let mut records = Vec::new();
-            run.records(self.header.seats, |record| records.push(record.clone())).expect("runs were checked");
-            Stretch { after: run.after, records, hash: run.hash }
-        })
+        let Some(chunk) = place.map(|&place| self.chunk(place)) else { return Stretch::none() };
+        let Some(run) = Run::read(chunk.payload).filter(|run| run.after < tick) else {
+            return Stretch::none();
+        };
+        let mut stretch =
+            Stretch { after: run.after, offset: chunk.offset, hash: run.hash, ..Stretch::none() };
+        if chunk.kind == chunk::VIEWS {
+            stretch.views.extend(run.views().expect("runs were checked").into_iter().map(<[u8]>::to_vec));
+            stretch.records.resize(stretch.views.len(), Record::new(self.header.seats));
+        } else {
+            run.records(self.header.seats, |record| stretch.records.push(record.clone()))
+                .expect("runs were checked");
+        }
+        stretch
     }
 
     fn world(&self, keyframe: Place, start: &World) -> Result<World, ReplayError> {

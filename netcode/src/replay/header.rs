@@ -1,14 +1,14 @@
 //! What a replay says about its match, and whether this build can play it.
 
-use retick::engine::{ENGINE_RULES, Reader, put_bytes};
+use retick::engine::{ENGINE_RULES, Reader, SecretKey, put_bytes};
 use retick::state::{Outline, OutlineError};
-use retick::{Game, Player, State, World, mix};
+use retick::{Game, Players, State, World, mix};
 
 use super::chunk::{self, Chunk};
 use super::{FORMAT, ReplayError};
 
 /// What a replay is of. It can be read without the game, to choose one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Header {
     /// The game's name.
@@ -16,11 +16,15 @@ pub struct Header {
     /// The version of its rules.
     pub rules: u32,
     /// How many seats the match has.
-    pub seats: u8,
+    pub seats: u16,
     /// Ticks a second.
     pub tick_rate: u16,
     /// The version of the [engine's rules](World::engine_rules) under which the match began.
     pub engine_rules: u16,
+    /// Behind the dice and the ids of a match with hidden state, if it was recorded on the server.
+    pub(crate) secret: Option<SecretKey>,
+    /// Whether it was recorded by a client that had already let go of what `setup` built.
+    pub(crate) starts_blank: bool,
     pub(super) format: u16,
     data_hash: u64,
     layout_hash: u64,
@@ -28,6 +32,18 @@ pub struct Header {
     config: Vec<u8>,
     /// Of the input, command and config, and of the stores. Format 1 has none.
     outlines: Option<[Vec<u8>; 2]>,
+}
+
+/// It leaves the secret out.
+impl core::fmt::Debug for Header {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        let mut header = f.debug_struct("Header");
+        header.field("game", &self.game).field("rules", &self.rules).field("seats", &self.seats);
+        header
+            .field("tick_rate", &self.tick_rate)
+            .field("engine_rules", &self.engine_rules)
+            .finish_non_exhaustive()
+    }
 }
 
 fn outline_of_messages<G: Game>() -> Outline {
@@ -54,6 +70,8 @@ impl Header {
             seats: start.seats(),
             tick_rate: start.tick_rate(),
             engine_rules: start.engine_rules(),
+            secret: start.secret(),
+            starts_blank: false,
             format: FORMAT,
             data_hash: id.data_hash,
             layout_hash: layouts
@@ -70,19 +88,20 @@ impl Header {
         (self.rules, (self.seats, self.tick_rate)).append_to(out);
         [self.data_hash, self.layout_hash, self.starting_hash].append_to(out);
         put_bytes(out, &self.config);
-        self.engine_rules.append_to(out);
+        (self.engine_rules, (self.secret, self.starts_blank)).append_to(out);
         self.outlines.iter().flatten().for_each(|outline| put_bytes(out, outline));
     }
 
     pub(super) fn from_chunk(chunk: Chunk) -> Result<Self, ReplayError> {
         let read = |reader: &mut Reader| {
             let game = reader.text()?.to_owned();
-            let (rules, (seats, tick_rate)) = reader.value()?;
+            let (rules, format) = (reader.value()?, chunk.format);
+            let seats = if format == 1 { reader.byte()?.into() } else { reader.value()? };
+            let tick_rate = reader.value()?;
             let [data_hash, layout_hash, starting_hash] = reader.value()?;
             let config = reader.bytes()?.to_vec();
-            let format = chunk.format;
-            let (engine_rules, outlines) = match format {
-                1 => (1, None),
+            let ((engine_rules, (secret, starts_blank)), outlines) = match format {
+                1 => ((1, (None, false)), None),
                 _ => (reader.value()?, Some([reader.bytes()?.to_vec(), reader.bytes()?.to_vec()])),
             };
             let header = Self {
@@ -91,6 +110,8 @@ impl Header {
                 seats,
                 tick_rate,
                 engine_rules,
+                secret,
+                starts_blank,
                 format,
                 data_hash,
                 layout_hash,
@@ -98,7 +119,7 @@ impl Header {
                 config,
                 outlines,
             };
-            (seats <= Player::MAX_SEATS && tick_rate > 0 && (1..=ENGINE_RULES).contains(&engine_rules))
+            (seats <= Players::CAPACITY && tick_rate > 0 && (1..=ENGINE_RULES).contains(&engine_rules))
                 .then_some(header)
         };
         chunk.intact(read(&mut Reader(chunk.payload)))

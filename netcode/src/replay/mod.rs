@@ -24,6 +24,7 @@ mod file;
 mod header;
 mod recorder;
 mod ticks;
+mod views;
 mod walk;
 
 pub(crate) use cursor::Cursor;

@@ -6,7 +6,7 @@ use retick::engine::{DeltaCodec, put_bytes};
 use retick::{Game, RestoreError, Tick, World};
 
 use super::ticks::{Keyframe, RunWriter};
-use super::{Header, Replay, chunk};
+use super::{Header, Replay, chunk, views};
 use crate::Session;
 use crate::transport::Address;
 
@@ -40,7 +40,9 @@ pub struct Recorder<G: Game, W: Write> {
 
 fn write_header<G: Game, A: Address>(out: &mut Vec<u8>, session: &Session<G, A>) {
     chunk::write_opening(out);
-    chunk::write(out, chunk::HEADER, |out| Header::of(session.game(), session.starting_world()).write(out));
+    let mut header = Header::of(session.game(), session.starting_world());
+    header.starts_blank = session.starts_blank();
+    chunk::write(out, chunk::HEADER, |out| header.write(out));
     if !session.game().tuning().is_empty() {
         write_tuning(out, session.game().tuning());
     }
@@ -129,9 +131,18 @@ impl<G: Game, W: Write> Recorder<G, W> {
             let (last, hash) = self.last;
             let follows = session.hash_at(last) == Some(hash);
             let next = session.record_at(last + 1).zip(session.hash_at(last + 1)).filter(|_| follows);
-            match next {
+            let worlds = session.world_at(last).zip(session.world_at(last + 1));
+            match next.filter(|_| worlds.is_some() || !session.was_given(last + 1)) {
                 Some((record, hash)) => {
-                    self.run.push(record);
+                    if self.run.ticks > 0 && self.run.has_views != session.was_given(last + 1) {
+                        self.close_run();
+                    }
+                    match worlds.filter(|_| session.was_given(last + 1)) {
+                        Some(worlds) => self.run.push_view(|out| {
+                            views::write(out, &mut self.codec, worlds.into(), session.told_on(last + 1));
+                        }),
+                        None => self.run.push(record),
+                    }
                     self.last = (last + 1, hash);
                     self.close_if_due(session, last + 1);
                 }
@@ -201,7 +212,8 @@ impl<G: Game, W: Write> Recorder<G, W> {
     fn close_run(&mut self) {
         let (last, hash) = self.last;
         if self.run.ticks > 0 {
-            chunk::write(&mut self.pending, chunk::TICKS, |out| self.run.finish(out, last, hash));
+            let kind = if core::mem::take(&mut self.run.has_views) { chunk::VIEWS } else { chunk::TICKS };
+            chunk::write(&mut self.pending, kind, |out| self.run.finish(out, last, hash));
         }
     }
 

@@ -13,14 +13,16 @@ const MAX_RUN_TICKS: usize = 1024;
 /// the quiet ticks in between, so a held input costs nothing.
 pub(super) struct RunWriter<G: Game> {
     pub ticks: u32,
+    /// Whether it holds views, and not records.
+    pub has_views: bool,
     quiet_ticks: u64,
     previous: Record<G>,
     bytes: Vec<u8>,
 }
 
 impl<G: Game> RunWriter<G> {
-    pub fn new(seats: u8) -> Self {
-        Self { ticks: 0, quiet_ticks: 0, previous: Record::new(seats), bytes: Vec::new() }
+    pub fn new(seats: u16) -> Self {
+        Self { ticks: 0, has_views: false, quiet_ticks: 0, previous: Record::new(seats), bytes: Vec::new() }
     }
 
     pub fn push(&mut self, record: &Record<G>) {
@@ -33,6 +35,12 @@ impl<G: Game> RunWriter<G> {
         write_record(&mut self.bytes, record, &self.previous);
         self.previous.clone_from(record);
         self.previous.clear_one_shots();
+    }
+
+    /// Adds a view, which `write` appends.
+    pub fn push_view(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
+        (self.ticks, self.has_views) = (self.ticks + 1, true);
+        write(&mut self.bytes);
     }
 
     /// Writes the run, which ends on `last` with that `hash`, and starts one that needs nothing of it.
@@ -63,8 +71,14 @@ impl<'a> Run<'a> {
         Some(Self { after: last.back(ticks as u32), last, hash: reader.value()?, bytes: reader.0 })
     }
 
+    /// The view of each tick, in a run of those.
+    pub fn views(&self) -> Option<Vec<&'a [u8]>> {
+        let mut reader = Reader(self.bytes);
+        (0..self.last.since(self.after)).map(|_| reader.bytes()).collect()
+    }
+
     /// Shows `visit` the record of each tick.
-    pub fn records<G: Game>(&self, seats: u8, mut visit: impl FnMut(&Record<G>)) -> Option<()> {
+    pub fn records<G: Game>(&self, seats: u16, mut visit: impl FnMut(&Record<G>)) -> Option<()> {
         let (mut reader, mut record) = (Reader(self.bytes), Record::new(seats));
         let mut left = self.last.since(self.after) as usize;
         while !reader.0.is_empty() {

@@ -1,6 +1,6 @@
 //! Running a replay with no session: to check it, or to compare it with another.
 
-use retick::engine::{Mode, Runner};
+use retick::engine::Runner;
 
 use retick::{Game, Record, Tick, World};
 
@@ -54,9 +54,7 @@ impl<G: Game> Walk<'_, G> {
             return Ok(false);
         }
         let tick = self.world.tick() + 1;
-        if let Some(record) = self.cursor.record(self.replay, tick) {
-            self.runner.step(&mut self.world, record, Mode::Verified)?;
-        } else {
+        if !self.cursor.step(self.replay, &mut self.runner, &mut self.world)? {
             self.world = self.cursor.jump(self.replay, tick, &self.start)?.ok_or(ReplayError::CutShort)?;
             self.replay.tune(self.take(), &mut self.runner, &self.start)?;
         }

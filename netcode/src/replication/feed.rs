@@ -5,6 +5,7 @@ use core::time::Duration;
 use retick::Tick;
 
 use super::health::{Health, Signs};
+use super::projection::Outlook;
 use crate::protocol::follow::Request;
 
 /// However small its frames were, a struggling link may be sent this much a tick.
@@ -22,6 +23,8 @@ pub(super) enum Phase {
     /// The full frame of this tick is on its way.
     Sending(Tick),
     Deltas(Health),
+    /// It is sent only what it sees.
+    Glimpses(Box<Outlook>),
     /// The world cannot be sent.
     TooLarge,
 }
@@ -58,6 +61,9 @@ impl Feed {
     pub fn take_request(&mut self, request: Request, is_newest: bool) {
         self.is_wanted = if is_newest { request.wants_frames } else { self.is_wanted };
         self.baseline = self.baseline.max(request.baseline);
+        if let (Phase::Glimpses(outlook), Some(received)) = (&mut self.phase, request.received) {
+            outlook.outflow.acknowledge(received);
+        }
     }
 
     /// The follower has become a peer, and needs no more frames.
@@ -77,12 +83,16 @@ impl Feed {
     /// Whether the follower needs a world that is too large to be sent.
     #[inline]
     pub fn is_hopeless(&self) -> bool {
-        self.is_wanted && matches!(self.phase, Phase::TooLarge)
+        match &self.phase {
+            Phase::TooLarge => self.is_wanted,
+            Phase::Glimpses(outlook) => outlook.outflow.is_swamped(),
+            _ => false,
+        }
     }
 
     /// The newest tick that the follower has, once it is on deltas.
     pub fn acknowledged(&self) -> Option<Tick> {
-        self.baseline.filter(|_| matches!(self.phase, Phase::Deltas(_)))
+        self.baseline.filter(|_| matches!(self.phase, Phase::Deltas(_) | Phase::Glimpses(_)))
     }
 
     /// Whether the follower has a world, and has not acknowledged `tick` yet.

@@ -1,14 +1,18 @@
 //! Making and sending the frames of all of a node's followers.
 
+use core::time::Duration;
+
 use retick::engine::DeltaCodec;
-use retick::{Game, Tick};
+use retick::{Game, Players, Tick};
 
 use super::archive::Archive;
 use super::feed::{Feed, Phase};
+use super::projection::Projection;
 use crate::connection::{Connection, Pace};
 use crate::limits::MAX_WORLD_BYTES_ON_WIRE;
 use crate::play::Clock;
-use crate::protocol::frame::{Frame, MAX_RECORDS, News, Span};
+use crate::protocol::frame::{Frame, MAX_RECORDS, News, SentFrame, Span};
+use crate::protocol::glimpse::Piece;
 use crate::protocol::message::{FullFrame, Message};
 use crate::protocol::packet::{MAX_PACKET_BYTES, PACKET_BUDGET_BYTES};
 use crate::timeline::Timeline;
@@ -55,6 +59,8 @@ impl Deltas {
 pub(crate) struct Feeder {
     archive: Archive,
     deltas: Deltas,
+    /// With it, no record and no world is ever sent whole.
+    projection: Option<Box<Projection>>,
     /// The last tick of the match, whose hash must not be left out.
     stop_at: Tick,
     /// Whether clients get ticks before they are final.
@@ -64,9 +70,17 @@ pub(crate) struct Feeder {
 }
 
 impl Feeder {
-    pub fn new(stop_at: Tick) -> Self {
+    pub fn new(stop_at: Tick, projection: Option<Box<Projection>>) -> Self {
         let (archive, deltas) = Default::default();
-        Self { archive, deltas, stop_at, is_provisional: false, full_frames: 0, recovery_entries: 0 }
+        Self {
+            archive,
+            deltas,
+            projection,
+            stop_at,
+            is_provisional: false,
+            full_frames: 0,
+            recovery_entries: 0,
+        }
     }
 
     /// This node is a host that may be succeeded. Its clients get each tick as it is run, and are told when
@@ -89,10 +103,36 @@ impl Feeder {
         self.recovery_entries
     }
 
-    /// Call it before a tick's frames are sent, with every feed.
+    pub fn projection_mut(&mut self) -> Option<&mut Projection> {
+        self.projection.as_deref_mut()
+    }
+
+    /// Call it straight after each tick, with every follower and the seats that it plays.
     #[inline]
-    pub fn prepare<'a, G: Game>(&mut self, timeline: &Timeline<G>, feeds: impl Iterator<Item = &'a Feed>) {
-        if let Some(needed) = feeds.filter_map(Feed::needs_records_after).min() {
+    pub fn follow_tick<'a, G: Game>(
+        &mut self,
+        timeline: &Timeline<G>,
+        followers: impl Iterator<Item = (&'a mut Feed, Players)>,
+    ) {
+        if let Some(projection) = &mut self.projection {
+            projection.follow_tick(timeline, self.stop_at, followers);
+        }
+    }
+
+    /// Call it before a tick's frames are sent, with the same.
+    #[inline]
+    pub fn prepare<'a, G: Game>(
+        &mut self,
+        timeline: &Timeline<G>,
+        clock: &Clock,
+        followers: impl Iterator<Item = (&'a mut Feed, Players)>,
+    ) {
+        if let Some(projection) = &mut self.projection {
+            for follower in followers {
+                self.full_frames +=
+                    u64::from(projection.open_if_due(timeline, follower, clock.now(), self.stop_at));
+            }
+        } else if let Some(needed) = followers.filter_map(|(feed, _)| feed.needs_records_after()).min() {
             self.archive.update(timeline, [needed, self.newest(timeline)]);
         }
     }
@@ -107,6 +147,9 @@ impl Feeder {
         news: News,
     ) {
         debug_assert!(newest <= Some(self.newest(timeline)));
+        if self.projection.is_some() {
+            return send_glimpses((feed, connection), clock, newest, news);
+        }
         let round_trip_ticks = clock.in_whole_ticks(connection.timing().round_trip());
         let ticks = newest.filter(|_| feed.is_wanted).and_then(|newest| {
             let baseline = self.advance((feed, connection), timeline, clock, newest)?;
@@ -116,7 +159,7 @@ impl Feeder {
         let may_send = feed.earn_credit() || !is_late;
         let final_tick = self.is_provisional.then(|| timeline.verified());
         let span = ticks.filter(|_| may_send).and_then(|ticks| self.span(timeline, feed.sends_state, ticks));
-        let frame = Frame { news, is_recovering: feed.is_recovering(), final_tick, span };
+        let frame = Frame { news, is_recovering: feed.is_recovering(), final_tick, span, piece: None };
         let bytes = connection.send_packet(clock.now(), &frame);
         if frame.span.is_some() {
             feed.count_frame(bytes, is_late);
@@ -159,7 +202,7 @@ impl Feeder {
         clock: &Clock,
         newest: Tick,
     ) {
-        if !connection.is_idle() {
+        if !connection.is_idle() || self.projection.is_some() {
             return;
         }
         if let Some(tick) = feed.take_due_repair(clock.now(), newest) {
@@ -229,6 +272,26 @@ impl Feeder {
         let (records, hash) = (archive.records(baseline, last), hash.map(|hash| hash as u32));
         let fits = records.len() + delta.len() + FRAME_OVERHEAD_BYTES <= MAX_PACKET_BYTES;
         fits.then_some(Span { baseline, last, hash, records, delta })
+    }
+}
+
+fn send_glimpses<A>(
+    (feed, connection): (&mut Feed, &mut Connection<A>),
+    clock: &Clock,
+    newest: Option<Tick>,
+    news: News,
+) {
+    let (now, timing) = (clock.now(), connection.timing());
+    // An acknowledgement rides the follower's next packet, and a piece has two frames in which to arrive.
+    let round_trip =
+        timing.round_trip() + 2 * timing.jitter() + Duration::from_secs(4) / clock.tick_rate().into();
+    let mut send = |piece: Option<Piece>| {
+        let frame: SentFrame = Frame { news, is_recovering: false, final_tick: None, span: None, piece };
+        connection.send_packet(now, &frame);
+    };
+    match &mut feed.phase {
+        Phase::Glimpses(outlook) => outlook.outflow.send(newest, [now, round_trip], send),
+        _ => send(None),
     }
 }
 

@@ -2,10 +2,12 @@
 
 use retick::{Game, Misuse, Record, Tick};
 
+use super::inflow::Inflow;
 use crate::desync::{Claim, Side};
 use crate::event::Event;
 use crate::protocol::follow::Request;
 use crate::protocol::frame::{ReceivedFrame, Span};
+use crate::protocol::glimpse::{self, Company};
 use crate::protocol::message::FullFrame;
 use crate::protocol::{Reject, require};
 use crate::timeline::Timeline;
@@ -19,11 +21,69 @@ pub(crate) struct Upstream {
     applying: Option<(Tick, u32)>,
     is_recovering: bool,
     recovery_entries: u64,
+    /// From a host that sends only what is seen.
+    glimpses: Option<Box<Glimpses>>,
+}
+
+#[derive(Default)]
+struct Glimpses {
+    inflow: Inflow,
+    /// What the last one said, unless the next that counts must open the view.
+    company: Option<Company>,
+}
+
+/// What came of taking the glimpses that have arrived.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Progress {
+    Steady,
+    /// The timeline goes on from a new view.
+    Opened,
+    /// This node has lost track of its view, and must ask for another.
+    Lost,
 }
 
 impl Upstream {
     pub fn new(takes_state: bool) -> Self {
         Self { takes_state, ..Self::default() }
+    }
+
+    pub fn of_glimpses() -> Self {
+        Self { glimpses: Some(Box::default()), ..Self::default() }
+    }
+
+    /// Confirms a tick for each glimpse that has come whole, while there is room.
+    pub fn unpack<G: Game>(&mut self, timeline: &mut Timeline<G>) -> Progress {
+        let Some(Glimpses { inflow, company }) = self.glimpses.as_deref_mut() else {
+            return Progress::Steady;
+        };
+        if timeline.has_lost_its_view() && company.take().is_some() {
+            return Progress::Lost;
+        }
+        let mut progress = Progress::Steady;
+        while timeline.has_room_for_a_patch()
+            && let Some(bytes) = inflow.next_glimpse()
+        {
+            let (is_opening, seats) = (glimpse::is_opening(bytes), timeline.start.seats());
+            let (mut next, mut record) = match *company {
+                _ if is_opening => (Company::default(), Record::new(seats)),
+                Some(last) => (last, timeline.log().record(timeline.log().last()).clone()),
+                None => continue,
+            };
+            let is_taken = glimpse::read_record(bytes, &mut next, &mut record).is_ok_and(|patch| {
+                if is_opening {
+                    return timeline.open_view(patch, &record);
+                }
+                timeline.confirm_patch(patch, &record);
+                true
+            });
+            *company = is_taken.then_some(next);
+            if !is_taken {
+                return Progress::Lost;
+            }
+            self.baseline = Some(timeline.log().last());
+            progress = if is_opening { Progress::Opened } else { progress };
+        }
+        progress
     }
 
     #[inline]
@@ -47,7 +107,8 @@ impl Upstream {
 
     #[inline]
     pub fn request(&self, wants_frames: bool) -> Request {
-        Request { wants_frames, is_deaf: false, baseline: self.baseline }
+        let received = self.glimpses.as_ref().map(|glimpses| glimpses.inflow.received());
+        Request { wants_frames, is_deaf: false, baseline: self.baseline, received }
     }
 
     /// The records after `tick` have been taken back.
@@ -63,6 +124,10 @@ impl Upstream {
         frame: &ReceivedFrame<G>,
         is_newest: bool,
     ) -> Result<Option<Claim>, Reject> {
+        if let Some(glimpses) = &mut self.glimpses {
+            require(frame.span.is_none() && frame.final_tick.is_none(), Reject::OutOfTurn)?;
+            return frame.piece.map_or(Ok(()), |piece| glimpses.inflow.take(piece)).map(|()| None);
+        }
         let claim = frame.span.as_ref().map_or(Ok(None), |span| self.take_span(timeline, span))?;
         frame.final_tick.inspect(|&tick| timeline.raise_final_through(tick));
         if is_newest {

@@ -19,6 +19,7 @@ impl<G: Game> Server<G> {
         let Intent::Client { seats: named, any, resume_key, .. } = dialler.intent else {
             return Ruling::Refuse(Objection::Topology);
         };
+        let named = named.get();
         let resumed = self.seats_where(|seat| resume_key.is_some() && self.resume_keys[seat] == resume_key);
         let silent = links.clients().filter(|(_, link, _)| link.connection.is_silent_for(QUIET, clock.now()));
         // A player who comes back before the old link has timed out takes its place, if it can show that it
@@ -42,7 +43,12 @@ impl<G: Game> Server<G> {
     }
 
     pub(super) fn welcome(&self, granted: Players) -> Intent {
-        Intent::Host { granted, sends_state: self.sends_state, delay_ticks: 0, house: self.house }
+        Intent::Host {
+            granted: granted.into(),
+            sends_state: self.sends_state,
+            delay_ticks: 0,
+            house: self.house,
+        }
     }
 
     pub fn taken(&self) -> Players {
@@ -86,6 +92,7 @@ impl<G: Game> Server<G> {
             Intent::Heir(heir) => (heir.incarnation, None, false),
             _ => return,
         };
+        let granted = granted.get();
         let Some(lowest) = granted.lowest() else { return };
         while let Some(old) =
             links.find(|link| link.client().is_some_and(|old| !old.seats.intersection(granted).is_empty()))
@@ -130,6 +137,6 @@ impl<G: Game> Server<G> {
     }
 
     fn seats_where(&self, holds: impl Fn(usize) -> bool) -> Players {
-        Players::first(self.seats.len() as u8).iter().filter(|seat| holds(seat.index())).collect()
+        Players::below(self.seats.len() as u16).iter().filter(|seat| holds(seat.index())).collect()
     }
 }

@@ -22,7 +22,8 @@ impl<G: Game> Server<G> {
     /// Has the board hold a card for each seat that is taken, and no other.
     pub fn keep_board<A: Address>(&self, board: &mut Board<A>, links: &Links<A>) {
         let taken = self.taken();
-        board.retain(|seat, _| seat == Player::SERVER || taken.contains(seat));
+        let own = board.server();
+        board.retain(|seat, _| Some(seat) == own || taken.contains(seat));
         for (_, link, client) in links.clients() {
             for seat in client.seats {
                 let card = board.card(seat).filter(|card| card.incarnation == client.incarnation);

@@ -52,11 +52,11 @@ pub(crate) struct Server<G: Game> {
 
 impl<G: Game> Server<G> {
     pub fn new(
-        seats: u8,
+        seats: u16,
         own: Players,
         rules: InputRules,
         sends_state: bool,
-        wait_for: u8,
+        wait_for: u16,
         house: House,
     ) -> Self {
         Self {
@@ -66,11 +66,14 @@ impl<G: Game> Server<G> {
             house,
             quorum: house
                 .migrates
-                .then(|| Quorum::new(Reign::default(), seats, house.timeout(), Players::first(seats))),
+                .then(|| Quorum::new(Reign::default(), seats, house.timeout(), Players::below(seats))),
             awaited: Default::default(),
             is_stopped: false,
-            waits_for: Some(wait_for.max(house.lobby).into()),
-            seats: (0..seats).map(|seat| own.contains(Player(seat)).then(|| Seat::new(0))).collect(),
+            waits_for: Some(wait_for.max(house.lobby.into()).into()),
+            seats: Players::below(seats)
+                .iter()
+                .map(|seat| own.contains(seat).then(|| Seat::new(0)))
+                .collect(),
             resume_keys: vec![None; seats.into()],
             own_orders: Orders::after(0),
             restart: None,
@@ -113,10 +116,10 @@ impl<G: Game> Server<G> {
 
     /// Forgets all that was read ahead, as play goes on from `world`.
     pub fn go_on_from(&mut self, world: &World) {
-        for (seat, player) in self.seats.iter_mut().zip((0..).map(Player)) {
+        for (seat, player) in self.seats.iter_mut().zip(world.all_seats()) {
             *seat = seat.take().map(|seat| seat.renewed(world.last_command(player)));
         }
-        self.own_orders = Orders::after(world.last_command(Player::SERVER));
+        self.own_orders = Orders::after(world.server().map_or(0, |seat| world.last_command(seat)));
         (self.restart, self.sampled) = (None, world.tick());
     }
 
@@ -183,7 +186,9 @@ impl<G: Game> Server<G> {
         }
         let (tick, expiry_ticks) = (timeline.log().last() + 1, u32::from(timeline.start.tick_rate()));
         let mut late = Players::NONE;
-        keys.take_for(Player::SERVER, |order| self.own_orders.offer(tick, order));
+        if let Some(seat) = timeline.start.server() {
+            keys.take_for(seat, |order| self.own_orders.offer(tick, order));
+        }
         timeline.confirm(|game, record| {
             record.clear_one_shots();
             record.players = Players::NONE;
@@ -191,7 +196,8 @@ impl<G: Game> Server<G> {
                 (record.restart, record.abandons) = (Some(config), abandons);
             }
             self.own_orders.take_due(tick, expiry_ticks, false, &mut record.commands);
-            for ((seat, held), player) in self.seats.iter_mut().zip(&mut record.inputs).zip((0..).map(Player))
+            for ((seat, held), player) in
+                self.seats.iter_mut().zip(&mut record.inputs).zip((0..=u8::MAX).map(Player))
             {
                 let Some(seat) = seat
                     .as_mut()

@@ -28,7 +28,7 @@ pub(crate) struct Quorum {
 }
 
 impl Quorum {
-    pub fn new(reign: Reign, seats: u8, timeout: Duration, ceded: Players) -> Self {
+    pub fn new(reign: Reign, seats: u16, timeout: Duration, ceded: Players) -> Self {
         Self { reign, timeout, ceded, leases: vec![Duration::ZERO; seats.into()] }
     }
 

@@ -46,7 +46,7 @@ impl Audience {
             // Until this node has the world itself, it does not know how it will pass it on.
             None => Ruling::Wait,
             Some(has_state) => Ruling::Accept(Intent::Host {
-                granted: Players::NONE,
+                granted: Players::NONE.into(),
                 // State has to be sent as it comes.
                 sends_state: takes_state && has_state && self.delay_ticks == 0,
                 delay_ticks: self.delay_ticks,

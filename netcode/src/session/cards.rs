@@ -26,7 +26,7 @@ impl<G: Game, A: Address> Session<G, A> {
         match (&link.remote, &mut self.topology) {
             (Remote::Host, Topology::Follower(_)) => self.board.put(seat, card, address),
             (Remote::Client(client), Topology::Server(server)) => {
-                require(seat != Player::SERVER && client.seats.contains(seat), Reject::ForeignSeat)?;
+                require(client.seats.contains(seat), Reject::ForeignSeat)?;
                 server.introduce(seat, card.data);
                 let (incarnation, address) = (client.incarnation, Some(link.connection.address().clone()));
                 let granted = self.board.card(seat).and_then(|old| old.hold);
@@ -53,9 +53,16 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// Takes down the cards of those who have gone, and puts up or sends this node's own.
     pub(super) fn keep_board(&mut self) {
+        if let Topology::Server(server) = &self.topology {
+            server.keep_board(&mut self.board, &self.links);
+        }
         let (own, Some(speaker)) = (self.topology.seats(), self.speaker()) else { return };
         let wishes = &mut self.wishes;
-        let card = |seat| (seat, wishes.card(seat, speaker, self.incarnation));
+        let server_seat = self.board.server();
+        let card = |seat| {
+            let card = wishes.card(seat, speaker, self.incarnation);
+            (seat, Card { data: card.data.filter(|_| Some(seat) != server_seat), ..card })
+        };
         let has_news = wishes.published < wishes.version;
         match &mut self.topology {
             Topology::Peer(peer) if peer.is_in_a_roster() => {
@@ -66,8 +73,7 @@ impl<G: Game, A: Address> Session<G, A> {
                 }
             }
             Topology::Server(server) => {
-                server.keep_board(&mut self.board, &self.links);
-                for (seat, card) in own.iter().chain([Player::SERVER]).map(card).filter(|_| has_news) {
+                for (seat, card) in own.iter().chain(server_seat).map(card).filter(|_| has_news) {
                     server.introduce(seat, card.data);
                     self.board.put(seat, card, None);
                 }

@@ -76,6 +76,19 @@ impl<G: Game, A: Address> Session<G, A> {
     pub(crate) fn takes(&self) -> &Takes<G> {
         &self.timeline.takes
     }
+
+    pub(crate) fn starts_blank(&self) -> bool {
+        self.timeline.ledger.is_of_views
+    }
+
+    /// Whether a tick was settled without being run.
+    pub(crate) fn was_given(&self, tick: Tick) -> bool {
+        self.timeline.is_partial() || tick <= self.timeline.last_given
+    }
+
+    pub(crate) fn told_on(&self, tick: Tick) -> impl Iterator<Item = &retick::Occurrence<G::Event>> {
+        self.timeline.told_on(tick)
+    }
 }
 
 impl<G: Game> Session<G, ()> {
@@ -86,8 +99,11 @@ impl<G: Game> Session<G, ()> {
         let game = replay.admit(game)?;
         let (config, header) = (replay.config(&game)?, replay.header());
         let mut builder = Self::server(game, config).seats(header.seats).tick_rate(header.tick_rate);
-        builder.engine_rules = header.engine_rules;
+        (builder.engine_rules, builder.secret_key) = (header.engine_rules, header.secret);
         let mut session = builder.start().map_err(|_| ReplayError::Damaged { offset: 0 })?;
+        if header.starts_blank {
+            session.timeline.start_blank();
+        }
         replay.check_start(session.game(), session.starting_world())?;
         replay.check_takes(&mut session.timeline.runner, &session.timeline.start)?;
         let mut playback = Playback::new(replay);
@@ -143,7 +159,7 @@ impl<G: Game> Session<G, ()> {
     pub fn take_control(&mut self, player: Player) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
         let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
-        if player.0 >= self.timeline.start.seats() {
+        if !self.timeline.start.all_seats().contains(player) {
             return Err(ControlError::NoSuchSeat(player));
         }
         if !playback.seats().contains(player) {
@@ -194,7 +210,7 @@ impl<G: Game> Session<G, ()> {
         self.abandon_predictions();
         self.timeline.replace(world);
         for player in self.keys.close_all() {
-            if player == Player::SERVER || self.local_players().contains(player) {
+            if Some(player) == world.server() || self.local_players().contains(player) {
                 self.open_keys(player);
             }
         }

@@ -18,7 +18,7 @@ pub enum BuildError {
         /// The seat.
         player: Player,
         /// How many there are.
-        seats: u8,
+        seats: u16,
     },
     /// A peer, a client or an offline session has no seat of its own.
     NoLocalSeat,
@@ -57,6 +57,12 @@ pub enum BuildError {
     SpectatorSecret,
     /// The snapshot to start from is not one of this game, seats and tick rate.
     SavedWorld(RestoreError),
+    /// Host migration was asked of a server that replicates only what is visible.
+    HiddenStateCannotMigrate,
+    /// The view radius is below zero.
+    NegativeViewRadius,
+    /// This target has no operating system to draw the key of the dice from.
+    NoDiceKey,
 }
 
 impl fmt::Display for BuildError {
@@ -93,6 +99,11 @@ impl fmt::Display for BuildError {
             Self::SpectatorSecret => f.write_str(
                 "the secret lets its holder only watch: build a spectator, which admits no tokens",
             ),
+            Self::HiddenStateCannotMigrate => f.write_str(
+                "no client holds the hidden state, so none could take over: remove .host_migration() or Replication::Visible",
+            ),
+            Self::NegativeViewRadius => f.write_str("view_radius is negative: choose 0 or more"),
+            Self::NoDiceKey => f.write_str("this target has no source of random bytes: add .dice_key(random)"),
             Self::SavedWorld(error) => write!(f, "the match cannot start from the snapshot: {error}"),
             Self::TokenSeats(seats) if seats.is_empty() => {
                 f.write_str("the token grants no seat: build a spectator")

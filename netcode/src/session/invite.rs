@@ -20,7 +20,7 @@ impl<G: Game, A: Address> Session<G, A> {
             return Ruling::Wait;
         }
         Ruling::Accept(Intent::Host {
-            granted: Players::NONE,
+            granted: Players::NONE.into(),
             sends_state: false,
             delay_ticks: 0,
             house: House::default(),
@@ -45,7 +45,7 @@ impl<G: Game, A: Address> Session<G, A> {
         // One who may only watch learns no address.
         let place = if connection.is_for_watching() { Place::None } else { place };
         if let (Place::Peer { .. }, Topology::Peer(peer)) = (place, &self.topology) {
-            addresses.extend(Players::first(world.seats()).iter().map(|seat| {
+            addresses.extend(world.all_seats().iter().map(|seat| {
                 let mut bytes = Vec::new();
                 peer.address_of(seat).inspect(|address| transport.write_address(address, &mut bytes));
                 bytes
@@ -54,7 +54,7 @@ impl<G: Game, A: Address> Session<G, A> {
         let (tick_rate, seats, seed) = (world.tick_rate(), world.seats(), world.given_seed());
         let configs = [&self.timeline.start, world]
             .map(|world| *world.config_as::<G::Config>().expect("a world holds its config"));
-        let particulars = Particulars { tick_rate, seats, seed, players, place, house };
+        let particulars = Particulars { tick_rate, seats, seed, players: players.into(), place, house };
         connection.send_message(Reply { particulars, configs, addresses }.encode());
         self.links.open(
             connection,

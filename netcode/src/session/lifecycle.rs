@@ -49,7 +49,7 @@ impl<G: Game, A: Address> Session<G, A> {
         let status = self.topology.status();
         if !self.has_started && matches!(status, Status::Playing | Status::Watching) {
             self.has_started = true;
-            let server = matches!(self.topology, Topology::Server(_)).then_some(Player::SERVER);
+            let server = self.board.server().filter(|_| self.is_host());
             self.topology.seats().iter().chain(server).for_each(|player| self.open_keys(player));
             self.timeline.tell(Event::Started);
         }

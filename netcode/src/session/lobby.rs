@@ -5,7 +5,6 @@ use core::fmt;
 use retick::{Game, Player, PlayerData, State};
 
 use super::Session;
-use super::topology::Topology;
 use crate::event::Event;
 use crate::play::Status;
 use crate::protocol::post::{Card, Readiness};
@@ -80,10 +79,7 @@ impl Wishes {
     /// The pause goes on the card of one seat only: the `speaker`'s.
     pub fn card(&self, seat: Player, speaker: Player, incarnation: u32) -> Card {
         let own = self.data.iter().find(|(player, _)| *player == seat).map(|&(_, data)| data);
-        let (data, hold) = (
-            own.or(self.usual_data).filter(|_| seat != Player::SERVER),
-            self.hold.filter(|_| seat == speaker),
-        );
+        let (data, hold) = (own.or(self.usual_data), self.hold.filter(|_| seat == speaker));
         Card { incarnation, version: self.version, readiness: self.readiness, hold, data }
     }
 }
@@ -128,9 +124,7 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// The seat that stands for this node: its lowest, or a dedicated server's own.
     pub(super) fn speaker(&self) -> Option<Player> {
-        self.local_players()
-            .lowest()
-            .or(matches!(self.topology, Topology::Server(_)).then_some(Player::SERVER))
+        self.local_players().lowest().or(self.board.server().filter(|_| self.is_host()))
     }
 
     /// `has_loaded` if the game has called `update`, and not `poll`.

@@ -23,7 +23,10 @@ impl<G: Game, A: Address> Session<G, A> {
         bytes: &[u8],
         deltas_left: &mut usize,
     ) -> Result<(), Reject> {
-        match Message::<'_, G>::decode(bytes, self.timeline.start.seats())? {
+        let message = Message::<'_, G>::decode(bytes, self.timeline.start.seats())?;
+        // Hashes and evidence are of the whole world.
+        require(!self.topology.house().hides || matches!(message, Message::Resync), Reject::OutOfTurn)?;
+        match message {
             Message::FullFrame(frame) => self.take_full_frame(id, &frame, deltas_left)?,
             Message::Hashes { list, from_follower } => self.take_hashes(id, list, from_follower)?,
             Message::Evidence { tick, delta } => self.take_evidence(id, tick, delta)?,

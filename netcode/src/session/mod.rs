@@ -21,6 +21,7 @@ mod referee;
 mod stats;
 mod topology;
 mod update;
+mod visible;
 mod waiting;
 
 use core::time::Duration;

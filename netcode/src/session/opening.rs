@@ -39,6 +39,9 @@ impl<G: Game, A: Address> Session<G, A> {
 
     fn judge(&mut self, dialler: &Dialler<A>) -> Ruling {
         match (dialler.intent, &self.topology) {
+            (Intent::Spectator { .. }, _) if self.timeline.is_partial() => {
+                Ruling::Refuse(Objection::Topology)
+            }
             (Intent::Spectator { takes_state }, topology) => {
                 let staying =
                     self.links.iter().filter(|&(id, link)| link.is_spectator() && !dialler.replaces(id));

@@ -15,7 +15,7 @@ use crate::protocol::{Reject, require};
 use crate::transport::{Address, Transport};
 
 impl<G: Game, A: Address> Session<G, A> {
-    /// Sends `bytes` to the node that has the seat `to`, or with [`Player::SERVER`] to the one that hosts.
+    /// Sends `bytes` to the node that has the seat `to`, or with the [server's seat](retick::World::server) to the one that hosts.
     /// It gets an [`Event::Message`], once and in order, unless either leaves the match first.
     ///
     /// # Errors
@@ -34,15 +34,15 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     fn post_message(&mut self, to: Option<Player>, bytes: &[u8]) -> Result<(), MessageError> {
-        let is_in =
-            matches!(self.status, Status::Lobby | Status::Playing) || self.speaker() == Some(Player::SERVER);
+        let server = self.board.server();
+        let is_in = matches!(self.status, Status::Lobby | Status::Playing) || self.speaker() == server;
         let from =
             self.speaker().filter(|_| is_in && !self.has_said_farewell()).ok_or(MessageError::NotInMatch)?;
         let others = self.members().without(self.local_players());
         let audience = match to {
             None => others,
-            Some(Player::SERVER) if matches!(self.topology, Topology::Follower(_)) => Players::NONE,
-            Some(seat) if seat != Player::SERVER && others.contains(seat) => Players::only(seat),
+            _ if to == server && matches!(self.topology, Topology::Follower(_)) => Players::NONE,
+            Some(seat) if others.contains(seat) => Players::only(seat),
             Some(seat) => return Err(MessageError::NoSuchPlayer(seat)),
         };
         let readers = if let Topology::Peer(peer) = &self.topology {
@@ -87,15 +87,12 @@ impl<G: Game, A: Address> Session<G, A> {
     fn take_letter(&mut self, id: LinkId, envelope: Envelope, bytes: &[u8]) -> Result<(), Reject> {
         let (own, is_server) = (self.local_players(), matches!(self.topology, Topology::Server(_)));
         let addressees = match envelope.to {
-            Some(Player::SERVER) => Players::NONE,
-            to => to.map_or(self.members(), Players::only),
+            Some(to) => Players::only(to).intersection(self.timeline.start.all_seats()),
+            None => self.members(),
         };
         let onward = match &self.links[id].remote {
             Remote::Client(client) if is_server => {
-                require(
-                    envelope.from != Player::SERVER && client.seats.contains(envelope.from),
-                    Reject::ForeignSeat,
-                )?;
+                require(client.seats.contains(envelope.from), Reject::ForeignSeat)?;
                 addressees.without(client.seats)
             }
             Remote::Peer(_) => addressees.intersection(envelope.forward),
@@ -105,7 +102,9 @@ impl<G: Game, A: Address> Session<G, A> {
         let is_for_us = if self.links[id].member().is_some() {
             own.iter().any(|seat| envelope.readers.include(seat, self.incarnation))
         } else {
-            envelope.to.is_none_or(|to| if to == Player::SERVER { is_server } else { own.contains(to) })
+            envelope
+                .to
+                .is_none_or(|to| if Some(to) == self.board.server() { is_server } else { own.contains(to) })
         };
         let is_new = is_for_us && self.mail.note_delivery(&envelope);
         if is_new {
@@ -166,7 +165,7 @@ impl<G: Game, A: Address> Session<G, A> {
         while let Some((seat, entry)) =
             self.board.next_after(link.post.cards).filter(|_| link.connection.lane_room() > 0)
         {
-            let is_senders = if seat == Player::SERVER {
+            let is_senders = if Some(seat) == self.board.server() {
                 matches!(self.topology, Topology::Server(_))
             } else {
                 own.contains(seat)

@@ -9,7 +9,7 @@ use super::Session;
 use super::topology::Topology;
 use crate::connection::{Arrival, LinkId};
 use crate::event::Event;
-use crate::limits::{MAX_DATAGRAMS_PER_UPDATE, MAX_DELTAS_PER_UPDATE};
+use crate::limits::{MAX_DATAGRAMS_PER_UPDATE, MAX_DELTAS_PER_UPDATE, MAX_PEER_SEATS};
 use crate::links::Remote;
 use crate::protocol::Reject;
 use crate::protocol::bits::BitReader;
@@ -49,14 +49,15 @@ enum Packet<'a, G: Game> {
 }
 
 impl<G: Game> Inbox<G> {
-    pub fn new<A>(seats: u8, topology: &Topology<G, A>) -> Self {
+    pub fn new<A>(seats: u16, topology: &Topology<G, A>) -> Self {
+        let peers = seats.min(MAX_PEER_SEATS.into()) as u8;
         let is_peer = matches!(topology, Topology::Peer(_));
         let spare_records = if matches!(topology, Topology::Follower(_)) { USUAL_NEW_RECORDS } else { 0 };
         Self {
             datagram: vec![0; MAX_DATAGRAM_BYTES + 1],
             packet: Vec::with_capacity(MAX_DATAGRAM_BYTES),
             decoders: Decoders {
-                member: if is_peer { MemberPacket::roomy(seats) } else { MemberPacket::new(seats) },
+                member: if is_peer { MemberPacket::roomy(peers) } else { MemberPacket::new(peers) },
                 follow: FollowPacket::roomy(),
                 frame: FrameDecoder::new(spare_records, || roomy_record(seats)),
             },

@@ -131,6 +131,9 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     fn play(&mut self, read_input: Option<ReadInput<G>>) -> Result<(), Misuse> {
+        if self.timeline.is_partial() {
+            self.take_glimpses();
+        }
         let step = self.act_on_arrivals();
         self.heed(step);
         self.watch_links();
@@ -244,6 +247,7 @@ impl<G: Game, A: Address> Session<G, A> {
                 break;
             }
             self.timeline.advance(&self.topology)?;
+            self.feeder.follow_tick(&self.timeline, self.links.followers());
             self.pacer.ticked();
             has_news = true;
         }
@@ -336,7 +340,7 @@ impl<G: Game, A: Address> Session<G, A> {
     fn send_packets(&mut self) {
         let (links, feeder, timeline, clock) =
             (&mut self.links, &mut self.feeder, &self.timeline, &self.clock);
-        feeder.prepare(timeline, links.iter().map(|(_, link)| &link.feed));
+        feeder.prepare(timeline, clock, links.followers());
         match &mut self.topology {
             Topology::Peer(peer) => peer.send(links, feeder, timeline, clock, self.delay.ticks()),
             Topology::Server(server) => server.send(links, feeder, timeline, clock, &self.pacer),

@@ -27,7 +27,7 @@ pub(super) struct Standstill {
 
 impl<G: Game, A: Address> Session<G, A> {
     /// Whom the match waits for, and why; nobody while it runs, or has stood for less than half a second.
-    /// A host is named as [`Player::SERVER`]. [`Event::Waiting`] says when this changes.
+    /// A host is named by the [server's seat](retick::World::server), or in a match that has none, as seat 255. [`Event::Waiting`] says when this changes.
     pub fn waiting_for(&self) -> &[(Player, Wait)] {
         &self.standstill.told
     }
@@ -95,7 +95,10 @@ impl<G: Game, A: Address> Session<G, A> {
             // A spectator may stand still for its own delay.
             Topology::Follower(_) if self.timeline.settled() == self.timeline.log().last() => {
                 let host = self.links.iter().find(|(_, link)| matches!(link.remote, Remote::Host));
-                vec![(Player::SERVER, why(host.is_none_or(|(_, link)| link.is_interrupted)))]
+                vec![(
+                    self.board.server().unwrap_or(Player(u8::MAX)),
+                    why(host.is_none_or(|(_, link)| link.is_interrupted)),
+                )]
             }
             Topology::Follower(_) | Topology::Playback(_) => Vec::new(),
         }

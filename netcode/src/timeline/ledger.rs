@@ -32,8 +32,8 @@ fn identity<E>(of: &Occurrence<E>) -> u64 {
     let [source, subject] =
         [of.source, of.subject].map(|entity| entity.map_or(0, |entity| mix(1, entity.bits())));
     match (&of.what, of.key) {
-        (What::Appeared(_), _) => mix(2, source),
-        (What::Disappeared(_), _) => mix(3, source),
+        (What::Appeared(_) | What::CameIntoView(_), _) => mix(2, source),
+        (What::Disappeared(_) | What::LeftView(_), _) => mix(3, source),
         (_, Some(key)) => [of.kind, subject, key.player.0.into(), key.number.into()].into_iter().fold(4, mix),
         (_, None) => [of.kind, subject, source].into_iter().fold(5, mix),
     }
@@ -55,6 +55,8 @@ pub(crate) struct Ledger<E> {
     next_id: u64,
     /// Whether the verified ticks are this node's own reckoning, which a server's state will overwrite.
     pub awaits_state: bool,
+    /// Whether worlds are views, between which an entity that comes or goes need not have spawned or died.
+    pub is_of_views: bool,
     told_finish: Option<Tick>,
     /// The first key that this session made for each of its seats.
     own_keys: Vec<PredictionKey>,
@@ -99,6 +101,7 @@ impl<E: Copy> Ledger<E> {
             pass: None,
             next_id: 0,
             awaits_state: false,
+            is_of_views: false,
             told_finish: None,
             own_keys: Vec::new(),
         }
@@ -184,6 +187,12 @@ impl<E: Copy> Ledger<E> {
         self.announce(id, certainty, tick, &occurrence);
     }
 
+    /// Takes back the starting world, in favour of an empty one that views will follow.
+    pub fn forget_start(&mut self, start: &World, blank: &World) {
+        self.confirm_replacement(Some(start), blank);
+        self.is_of_views = true;
+    }
+
     /// Confirms that the entities of `before` became those of `after`, with no tick to say so.
     pub fn confirm_replacement(&mut self, before: Option<&World>, after: &World) {
         self.events.is_swollen = true;
@@ -195,7 +204,12 @@ impl<E: Copy> Ledger<E> {
             let Some(world) = world else { continue };
             let is_unmatched = |&(entity, _): &_| !other.is_some_and(|other| other.contains(entity));
             for (entity, &prefab) in world.iter::<Prefab>().filter(is_unmatched) {
-                let what = if appeared { What::Appeared(prefab) } else { What::Disappeared(prefab) };
+                let what = match (appeared, self.is_of_views) {
+                    (true, false) => What::Appeared(prefab),
+                    (false, false) => What::Disappeared(prefab),
+                    (true, true) => What::CameIntoView(prefab),
+                    (false, true) => What::LeftView(prefab),
+                };
                 self.confirm(
                     after.tick(),
                     Occurrence::about(entity, world.key_of(entity).filter(|_| appeared), what),

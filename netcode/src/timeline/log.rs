@@ -24,7 +24,7 @@ pub(crate) struct Log<G: Game> {
 }
 
 /// A record with room for a busy tick's commands, so that it never has to grow in the middle of a match.
-pub(crate) fn roomy_record<G: Game>(seats: u8) -> Record<G> {
+pub(crate) fn roomy_record<G: Game>(seats: u16) -> Record<G> {
     let mut record = Record::new(seats);
     record.commands.reserve((usize::from(seats) * 2).min(512 / size_of::<G::Command>().max(16)));
     record
@@ -32,7 +32,7 @@ pub(crate) fn roomy_record<G: Game>(seats: u8) -> Record<G> {
 
 impl<G: Game> Log<G> {
     /// A log that holds the empty record of tick 0.
-    pub fn new(seats: u8, ticks: usize) -> Self {
+    pub fn new(seats: u16, ticks: usize) -> Self {
         let capacity = ticks.next_power_of_two();
         let records = (0..capacity).map(|_| roomy_record(seats)).collect();
         Self { records, hashes: vec![Hashes::default(); capacity], first: Tick(0), last: Tick(0) }

@@ -12,6 +12,7 @@ mod ahead;
 mod ledger;
 mod log;
 mod matcher;
+mod partial;
 mod predict;
 mod takes;
 mod truth;
@@ -26,6 +27,7 @@ use retick::{Entity, Game, Misuse, Occurrence, Players, Record, Tick, World};
 
 pub(crate) use ledger::Ledger;
 pub(crate) use log::{Hashes, Log, roomy_record};
+use partial::{Given, Partial};
 use predict::Guess;
 pub(crate) use predict::Predictor;
 pub(crate) use takes::Takes;
@@ -97,31 +99,60 @@ pub(crate) struct Timeline<G: Game> {
     stashed: bool,
     ahead: Option<Box<[World; 2]>>,
     scratch: Record<G>,
+    size: Dimensions,
+    /// For each confirmed tick that is not to be run, what settles it.
+    given: VecDeque<Given<G::Event>>,
+    /// The last tick that a replay gave.
+    pub last_given: Tick,
+    partial: Option<Box<Partial<G::Event>>>,
+}
+
+/// The parts of a timeline that hold worlds.
+struct Worlds {
+    start: World,
+    history: History,
+    soft: Soft,
+    easing: Easing,
+    before_rollback: Option<[World; 2]>,
+    truth: Truth,
+}
+
+impl Worlds {
+    fn new(start: World, size: &Dimensions) -> Self {
+        let mut history = History::new(&start, (size.history_ticks + size.window_ticks) as usize);
+        let easing = Easing::new(&start, size.ease_within.unwrap_or(Fx::ZERO));
+        // From here on every copy of the level is a share of the ring's.
+        let start = history.keep(start.tick());
+        Self {
+            history,
+            soft: Soft::new(&start, size.soft, size.window_ticks as usize),
+            before_rollback: (size.ease_within.is_some() && easing.has_work())
+                .then(|| [start.clone(), start.clone()]),
+            easing,
+            truth: Truth::new(&start),
+            start,
+        }
+    }
 }
 
 impl<G: Game> Timeline<G> {
-    pub fn new(runner: Runner<G>, start: World, size: &Dimensions) -> Self {
-        let (seats, mut history) =
-            (start.seats(), History::new(&start, (size.history_ticks + size.window_ticks) as usize));
+    pub fn new(runner: Runner<G>, start: World, size: Dimensions) -> Self {
+        let (seats, hash, mut ledger) = (start.seats(), start.hash(), Ledger::new());
+        ledger.confirm_replacement(None, &start);
+        let Worlds { start, history, soft, easing, before_rollback, truth } = Worlds::new(start, &size);
         let guess = |_| Guess {
             record: log::roomy_record(seats),
             is_exact: false,
             looked_back: false,
             occurrences: Vec::with_capacity(32),
         };
-        let easing = Easing::new(&start, size.ease_within.unwrap_or(Fx::ZERO));
         let mut log = Log::new(seats, history.capacity() + size.backlog_ticks as usize);
-        log.set_hashes(Tick(0), Hashes::default().then(start.hash()));
-        let mut ledger = Ledger::new();
-        ledger.confirm_replacement(None, &start);
-        // From here on every copy of the level is a share of the ring's.
-        let start = history.keep(start.tick());
+        log.set_hashes(Tick(0), Hashes::default().then(hash));
         Self {
             runner,
             ledger,
-            soft: Soft::new(&start, size.soft, size.window_ticks as usize),
-            before_rollback: (size.ease_within.is_some() && easing.has_work())
-                .then(|| [start.clone(), start.clone()]),
+            soft,
+            before_rollback,
             easing,
             counts: Counts::default(),
             tamper_at: None,
@@ -142,10 +173,14 @@ impl<G: Game> Timeline<G> {
             diverged: false,
             doubted: false,
             rerun_ticks: 0,
-            truth: Truth::new(&start),
+            truth,
             stashed: false,
             ahead: None,
             scratch: log::roomy_record(seats),
+            size,
+            given: VecDeque::new(),
+            last_given: Tick(0),
+            partial: None,
             start,
         }
     }
@@ -321,7 +356,8 @@ impl<G: Game> Timeline<G> {
         let target = self.log.last().min(limit).min(self.settled + budget);
         let before = (self.verified, self.settled);
         self.verify_through(self.final_through);
-        while self.settled < target.min(self.last_in_reach()) {
+        // A patch that does not fit takes the later records back.
+        while self.settled < target.min(self.last_in_reach()).min(self.log.last()) {
             self.settle_next()?;
         }
         let advanced = before.1 < self.settled;

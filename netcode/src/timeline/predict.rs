@@ -64,6 +64,9 @@ impl<G: Game> Timeline<G> {
         let guessed = guess_record(predictor, self.runner.game(), &self.log, tick, &mut guess.record);
         let held = Some(&self.soft).filter(|soft| again && !soft.is_empty());
         let world = self.history.prepare(tick);
+        if let Some(partial) = self.partial.as_ref().filter(|_| tick == self.settled + 1) {
+            partial.scope.complete(world);
+        }
         held.inspect(|soft| soft.overlay(world));
         self.runner.expect_reruns_after(self.settled);
         let outcome = self.runner.step(world, &guess.record, Mode::Predicted { guessed, held })?;
@@ -73,6 +76,14 @@ impl<G: Game> Timeline<G> {
         guess.looked_back = outcome.looked_back;
         guess.occurrences.clear();
         guess.occurrences.extend(self.runner.occurrences());
+        if self.partial.is_some() {
+            // The server tells of no other seat's keys, so a prediction that had one could never be confirmed.
+            let local = self.runner.policies().local();
+            guess
+                .occurrences
+                .iter_mut()
+                .for_each(|it| it.key = it.key.filter(|key| local.contains(key.player)));
+        }
         if tick > self.verified {
             for &occurrence in &guess.occurrences {
                 // No rollback repeats what a soft entity did, so its next event is not that one, moved.

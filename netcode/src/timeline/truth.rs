@@ -159,8 +159,13 @@ impl<G: Game> Timeline<G> {
     /// Jumps to a world of this process, earlier or later.
     pub fn replace(&mut self, world: &World) {
         self.end_take();
+        self.given.clear();
+        self.jump_to(world, &Record { players: world.humans(), ..Record::new(world.seats()) });
+    }
+
+    pub(super) fn jump_to(&mut self, world: &World, record: &Record<G>) {
         self.truth.decoded.copy_from(world);
-        self.jump(0, &Record { players: world.humans(), ..Record::new(world.seats()) });
+        self.jump(0, record);
     }
 
     fn install_decoded(&mut self, chain: u64) {

@@ -13,7 +13,11 @@ impl<G: Game> Timeline<G> {
         let (tick, slot) = (self.settled + 1, self.guess_slot(self.settled + 1));
         let guess = &self.guesses[slot];
         let was_foreseen = tick <= self.head && !self.diverged && guess.assumed(self.log.record(tick));
-        if was_foreseen && guess.is_exact {
+        let is_exact = guess.is_exact;
+        if let Some(given) = self.given.pop_front() {
+            let Some(()) = self.take_given(tick, given) else { return Ok(()) };
+            self.rerun_ticks += u32::from(tick <= self.head);
+        } else if was_foreseen && is_exact {
             self.counts.promoted_ticks += 1;
         } else {
             self.runner.expect_reruns_after(tick);

@@ -102,6 +102,12 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
         stage.register::<Surface>();
         pipeline::register::<Flat, 2, 1>(stage);
     });
+    pipeline::share::<Flat>(
+        stage,
+        &[core::any::TypeId::of::<Settings>(), core::any::TypeId::of::<Dynamics>()],
+    );
+    stage.reach::<Collider>(|_, collider| collider.shape.reach());
+    stage.reach::<Scenery>(|_, scenery| scenery.collider.shape.reach());
     crate::character::declare::<retick::math::Transform2>(stage);
     Ok(())
 }

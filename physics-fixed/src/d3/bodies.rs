@@ -124,6 +124,17 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
         stage.register::<Joint>();
         pipeline::register::<Solid, 3, 3>(stage);
     });
+    let reads = [
+        core::any::TypeId::of::<Settings>(),
+        core::any::TypeId::of::<Dynamics>(),
+        core::any::TypeId::of::<Inertia>(),
+    ];
+    pipeline::share::<Solid>(stage, &reads);
+    stage.reach::<Collider>(|world, collider| collider.shape.reach(world));
+    stage.reach::<Scenery>(|world, scenery| scenery.collider.shape.reach(world));
+    stage.reach::<Hull>(|_, hull| {
+        hull.corners().iter().map(|corner| corner.length()).max().unwrap_or_default()
+    });
     crate::character::declare::<retick::math::Transform3>(stage);
     Ok(())
 }

@@ -85,6 +85,19 @@ impl Shape {
         Ok(Self::Polygon { radius: Fx::ZERO, points })
     }
 
+    /// How far it reaches from its origin.
+    pub(crate) fn reach(&self) -> Fx {
+        let furthest = |points: &[Vec2]| points.iter().map(|point| point.length()).max().unwrap_or_default();
+        match self {
+            Self::Circle { radius, centre } => centre.length() + *radius,
+            Self::Rectangle { half_size } => half_size.length(),
+            Self::Capsule { radius, ends } => furthest(ends) + *radius,
+            Self::Segment { ends } => furthest(ends),
+            Self::ChainSegment { points } => furthest(&points[1..3]),
+            Self::Polygon { radius, points } => furthest(points) + *radius,
+        }
+    }
+
     /// This shape moved within its body, as for a part of a compound body.
     #[must_use]
     pub fn transformed(mut self, by: Transform2) -> Self {

@@ -21,6 +21,7 @@ mod reuse;
 mod roster;
 mod sensors;
 mod settle;
+mod sharing;
 mod stages;
 mod state;
 mod sweep;
@@ -29,6 +30,7 @@ pub(crate) use dimension::*;
 pub(crate) use level::Level;
 use retick::math::{Fx, Vec3};
 use retick::{Entity, Stage};
+pub(crate) use sharing::share;
 pub(crate) use state::{Broken, Heard, Load};
 
 use self::reuse::Stepper;
@@ -42,13 +44,13 @@ pub(crate) fn register<S: Dimension, const D: usize, const A: usize>(stage: &mut
     stage.register::<Locks>();
     stage.register::<S::JointOptions>();
     stage.register::<Load<D, A>>();
-    stage.register_list::<S::Contact>();
-    stage.register_list::<Dormant<S::Contact>>();
-    stage.register_list::<Overlap<D>>();
+    retick::columns::reckon_list::<S::Contact>(stage);
+    retick::columns::reckon_list::<Dormant<S::Contact>>(stage);
+    retick::columns::reckon_list::<Overlap<D>>(stage);
     stage.register_list::<Thrust<D>>();
-    stage.register_list::<Bond<D>>();
-    stage.register_list::<Heard<D>>();
-    stage.register_list::<Broken<D>>();
+    retick::columns::reckon_list::<Bond<D>>(stage);
+    retick::columns::reckon_list::<Heard<D>>(stage);
+    retick::columns::reckon_list::<Broken<D>>(stage);
 }
 
 pub(crate) fn step<S: Dimension, const D: usize, const A: usize>(stage: &mut Stage) {

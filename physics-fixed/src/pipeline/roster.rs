@@ -8,9 +8,7 @@ use retick::{Entity, World};
 
 use super::dimension::{Dimension, Heft, Settings, Versions, per_axis, per_spin};
 use super::piece::{Extras, Piece, far_travel};
-use crate::format::{
-    AGILITY_BITS, BOX_BITS, LENGTH_BITS, MARGIN, MAX_REACH, MIN_SIZE, ONE, TOP_SPEED, Units,
-};
+use crate::format::{AGILITY_BITS, BOX_BITS, LENGTH_BITS, MARGIN, MAX_REACH, MIN_SIZE, TOP_SPEED, Units};
 use crate::material::{BodyKind, Locks, MASSES};
 use crate::vector::V3;
 
@@ -363,10 +361,7 @@ impl Build {
         let gravity = settings.gravity * heft.gravity_scale;
         self.gravity =
             per_axis::<S, _>(|axis| if self.locks[0][axis] { 0 } else { units.acceleration(gravity[axis]) });
-        self.damping = heft.damping.map(|rate| {
-            let per_tick = if rate > Fx::ZERO { rate / Fx::from_int(units.tick_rate) } else { return 0 };
-            ((per_tick / (Fx::ONE + per_tick)).raw() >> 2).min(ONE.into()) as i32
-        });
+        self.damping = heft.damping.map(|rate| units.damping(rate));
         self.is_plain = self.damping == [0; 2] && self.locks == [[false; 3]; 2];
         if !heft.lock_rotation {
             let most = most_agility(self.rim_bits, self.extent.into());

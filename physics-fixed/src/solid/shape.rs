@@ -58,6 +58,16 @@ impl Shape {
         Self::Cuboid { half }
     }
 
+    /// How far it reaches from its origin. A mesh counts as the largest that there can be.
+    pub(crate) fn reach(&self, world: &retick::World) -> Fx {
+        match *self {
+            Self::Sphere { radius } => radius,
+            Self::Capsule { half_segment, radius } => half_segment + radius,
+            Self::Cuboid { half } => half.length(),
+            Self::Mesh => super::Settings::units_of(world).length_fx(crate::format::MAX_REACH),
+        }
+    }
+
     /// Its volume.
     pub fn volume(&self) -> Fx {
         let round =

@@ -30,6 +30,7 @@ impl Rulebook {
         stage.register::<Effects>();
         stage.register::<Casts>();
         stage.register::<KeyedChanges>();
+        stage.keep_private::<KeyedChanges>(crate::world::Privacy::Owner);
         stage.declare_additions(Stage::register::<Spent>);
     }
 

@@ -5,11 +5,13 @@
 
 mod excerpt;
 mod reruns;
+mod sharing;
 
 use std::sync::Arc;
 
 pub use excerpt::Excerpt;
 pub use reruns::{Reruns, check_reuse, count_reuse};
+pub use sharing::{coast, reckon_list, tie};
 
 pub use crate::world::pages::PageWatch;
 pub use crate::world::saving::PagePool;

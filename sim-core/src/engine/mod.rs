@@ -11,6 +11,7 @@ mod runner;
 pub(crate) mod sandbox;
 mod soft;
 mod tamper;
+pub mod visible;
 
 pub use easing::{Between, Easing};
 pub use history::History;
@@ -20,6 +21,7 @@ pub use tamper::tamper;
 
 pub use crate::game::roles::{Policies, Role};
 pub use crate::math::mix::name_hash;
+pub use crate::math::random::SecretKey;
 pub use crate::state::bytes::{Reader, put_bytes, put_varint, unzigzag, zigzag};
 pub use crate::world::builtin::{ENGINE_RULES, VERDICTS_KEPT};
 pub use crate::world::{DeltaCodec, WorldHasher};

@@ -36,7 +36,7 @@ pub struct Record<G: Game> {
 
 impl<G: Game> Record<G> {
     /// A record with nobody present.
-    pub fn new(seats: u8) -> Self {
+    pub fn new(seats: u16) -> Self {
         Self {
             players: Players::NONE,
             inputs: vec![SeatInput::default(); seats.into()],

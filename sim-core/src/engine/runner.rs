@@ -10,9 +10,12 @@ use crate::game::events::{Occurrence, What};
 use crate::game::reuse::{Reuse, ReuseReport};
 use crate::game::seating::Attendance;
 use crate::game::{Game, Misuse, Sim, Stage, TuningError};
+use crate::math::random::SecretKey;
 use crate::state::ids::{Player, Players, Tick};
 use crate::world::World;
-use crate::world::builtin::{self, Config, ENGINE_RULES, ENTITIES, OCCUPANTS, VERDICTS};
+use crate::world::builtin::{
+    self, CROWD, Config, ENGINE_RULES, ENTITIES, OCCUPANTS, SECRETS, STALE, VERDICTS,
+};
 use crate::world::schema::{Kind, Schema};
 use crate::world::stamp::Stamp;
 
@@ -53,9 +56,9 @@ pub struct Runner<G: Game> {
 }
 
 impl<G: Game> Runner<G> {
-    /// Runs the game's `setup`, and returns the starting world too. `seats` is capped at 64, and
+    /// Runs the game's `setup`, and returns the starting world too. `seats` is capped at the game's most, and
     /// `tick_rate` is at least 1.
-    pub fn start(game: G, config: G::Config, seats: u8, tick_rate: u16) -> (Self, World) {
+    pub fn start(game: G, config: G::Config, seats: u16, tick_rate: u16) -> (Self, World) {
         Self::start_under(ENGINE_RULES, game, config, seats, tick_rate)
     }
 
@@ -64,12 +67,21 @@ impl<G: Game> Runner<G> {
         engine_rules: u16,
         game: G,
         config: G::Config,
-        seats: u8,
+        seats: u16,
         tick_rate: u16,
     ) -> (Self, World) {
         assert!((1..=ENGINE_RULES).contains(&engine_rules), "there are no engine rules {engine_rules}");
-        let blank = World::new(seats.min(Player::MAX_SEATS), tick_rate.max(1), engine_rules);
-        let mut sim = set_up(&game, config, blank);
+        let seats = seats.min(G::MAX_SEATS).min(Players::CAPACITY);
+        Self::start_on(World::new(seats, tick_rate.max(1), engine_rules), game, config, None)
+    }
+
+    /// Starts the match of `open` again, with dice and ids that depend on `secret`.
+    pub fn with_secret(self, open: &World, secret: SecretKey) -> (Self, World) {
+        Self::start_on(blank_like(open), self.game, self.sim.config, Some(secret))
+    }
+
+    fn start_on(blank: World, game: G, config: G::Config, secret: Option<SecretKey>) -> (Self, World) {
+        let mut sim = set_up(&game, config, blank, secret);
         let spare = sim.stage.world.emptied();
         let world = core::mem::replace(&mut sim.stage.world, spare);
         (Self { game, sim, schema: Arc::clone(&world.schema), left: Stamp::WRITTEN }, world)
@@ -132,9 +144,17 @@ impl<G: Game> Runner<G> {
         self.sim.stage.scratch.clear();
     }
 
+    /// Lets go of all that `setup` made room for, as the match goes on from the far smaller `blank`.
+    pub fn forget_start(&mut self, blank: &World) {
+        let (policies, reuse) = (core::mem::take(self.policies_mut()), self.sim.stage.reuse.mode);
+        self.sim.stage = Stage::new(blank.emptied());
+        (self.sim.stage.in_setup, self.sim.stage.policies, self.sim.stage.reuse.mode) =
+            (false, policies, reuse);
+    }
+
     /// Turns `world` into that of its next tick.
     pub fn step(&mut self, world: &mut World, record: &Record<G>, mode: Mode) -> Result<Outcome, Misuse> {
-        let humans = record.players.intersection(Players::first(world.seats()));
+        let humans = record.players.intersection(world.all_seats());
         let attendance =
             Attendance { humans, newcomers: humans.without(world.humans()), data: &record.player_data };
         let restart = record.restart.filter(|_| record.abandons || world.finished_at().is_some());
@@ -157,10 +177,10 @@ impl<G: Game> Runner<G> {
     /// and the players keep their data.
     #[cold]
     fn restart(&mut self, world: &mut World, config: G::Config) -> Result<World, Misuse> {
-        let mut blank = World::new(world.seats(), world.tick_rate(), world.engine_rules());
+        let mut blank = blank_like(world);
         (blank.header.tick, blank.header.started_at) = (world.tick(), world.tick());
         blank.store_mut(VERDICTS.0).copy_from(world.store(VERDICTS.0));
-        let mut fresh = set_up(&self.game, config, blank).stage.world;
+        let mut fresh = set_up(&self.game, config, blank, world.secret()).stage.world;
         self.take_rules(config, &fresh)?;
         for &kept in self.schema.kept.iter().chain([&OCCUPANTS.0]) {
             fresh.store_mut(kept).copy_from(world.store(kept));
@@ -173,8 +193,7 @@ impl<G: Game> Runner<G> {
     fn follow_config(&mut self, world: &mut World) -> Result<(), Misuse> {
         let held = world.builtin(builtin::config::<G::Config>()).values.get(0);
         if let Some(&Config(config)) = held.filter(|held| !held.0.same(&self.sim.config)) {
-            let blank = World::new(world.seats(), world.tick_rate(), world.engine_rules());
-            self.take_rules(config, &set_up(&self.game, config, blank).stage.world)?;
+            self.take_rules(config, &set_up(&self.game, config, blank_like(world), None).stage.world)?;
         }
         if !Arc::ptr_eq(&world.schema, &self.schema) && self.schema.has_stores_of(&world.schema) {
             world.schema = Arc::clone(&self.schema);
@@ -183,7 +202,8 @@ impl<G: Game> Runner<G> {
     }
 
     fn take_rules(&mut self, config: G::Config, set_up: &World) -> Result<(), Misuse> {
-        if !self.schema.has_stores_of(&set_up.schema) {
+        let [old, new] = [&self.schema, &set_up.schema];
+        if !old.has_stores_of(new) || old.sharing.privacies != new.sharing.privacies {
             return Err(Misuse::LayoutChanged);
         }
         (self.sim.config, self.schema) = (config, Arc::clone(&set_up.schema));
@@ -194,9 +214,7 @@ impl<G: Game> Runner<G> {
     pub fn retune(&mut self, tuning: &[u8], like: &World) -> Result<World, TuningError> {
         let game = self.game.retune(tuning).map_err(TuningError::Refused)?;
         let config = like.config_as().copied().unwrap_or(self.sim.config);
-        let start = set_up(&game, config, World::new(like.seats(), like.tick_rate(), like.engine_rules()))
-            .stage
-            .world;
+        let start = set_up(&game, config, blank_like(like), like.secret()).stage.world;
         let [old, new] = [&self.game, &game].map(|game| (game.id().name, game.id().rules));
         if old != new || self.take_rules(config, &start).is_err() {
             return Err(TuningError::OtherGame);
@@ -230,15 +248,33 @@ impl<G: Game> Runner<G> {
     }
 }
 
-fn set_up<G: Game>(game: &G, config: G::Config, mut blank: World) -> Sim<G> {
+fn blank_like(world: &World) -> World {
+    World::new(world.seats(), world.tick_rate(), world.engine_rules())
+}
+
+fn set_up<G: Game>(game: &G, config: G::Config, mut blank: World, secret: Option<SecretKey>) -> Sim<G> {
     let schema = Arc::make_mut(&mut blank.schema);
     (schema.game, schema.messages) = (game.id().name, [G::Input::LAYOUT, G::Command::LAYOUT]);
     blank.add_builtin(builtin::config::<G::Config>(), Kind::Resource);
     blank.builtin_mut(builtin::config()).values.push(Config(config));
     let mut sim = Sim::new(Stage::new(blank), config);
-    sim.stage.declare_additions(|stage| stage.world.add_builtin(OCCUPANTS, Kind::List));
+    sim.stage.declare_additions(|stage| {
+        stage.world.add_builtin(OCCUPANTS, Kind::List);
+        stage.world.add_builtin(SECRETS, Kind::List);
+        stage.world.add_builtin(CROWD, Kind::List);
+        stage.world.add_builtin(STALE, Kind::Component);
+    });
+    secret.inspect(|&key| sim.stage.world.keep_secret(key));
     game.setup(&config, &mut sim);
     sim.stage.finish_setup();
+    if sim.seats() > u16::from(Player::MAX_SEATS) {
+        let stored = sim.schema.stores.iter().map(|info| info.layout);
+        let mut all = [G::Config::LAYOUT, G::Input::LAYOUT, G::Command::LAYOUT, G::Event::LAYOUT]
+            .into_iter()
+            .chain(stored);
+        let narrow = all.find(|layout| layout.includes(&Players::LAYOUT));
+        sim.stage.misuse = sim.stage.misuse.or(narrow.map(|layout| Misuse::TooManySeatsFor(layout.name())));
+    }
     sim
 }
 

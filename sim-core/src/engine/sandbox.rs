@@ -4,7 +4,7 @@ use crate::engine::record::{Order, Record};
 use crate::engine::{ENGINE_RULES, Mode, Runner};
 use crate::game::events::Occurrence;
 use crate::game::{Game, Misuse, Sim, TuningError};
-use crate::state::ids::{Player, Players, PredictionKey};
+use crate::state::ids::{Player, PredictionKey};
 use crate::world::World;
 
 /// A game with no session around it: set inputs, step, look.
@@ -32,8 +32,8 @@ impl<G: Game> Sandbox<G> {
     /// Like [`at_tick_rate`](Self::at_tick_rate), under that version of the engine's rules.
     #[doc(hidden)]
     pub fn under(engine_rules: u16, game: G, config: G::Config, seats: u8, tick_rate: u16) -> Self {
-        let (runner, world) = Runner::start_under(engine_rules, game, config, seats, tick_rate);
-        let record = Record { players: Players::first(seats), ..Record::new(world.seats()) };
+        let (runner, world) = Runner::start_under(engine_rules, game, config, seats.into(), tick_rate);
+        let record = Record { players: world.all_seats(), ..Record::new(world.seats()) };
         Self { runner, world, record }
     }
 

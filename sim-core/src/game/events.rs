@@ -1,6 +1,6 @@
 //! What a tick tells the view.
 
-use crate::state::ids::{Entity, PredictionKey, Prefab};
+use crate::state::ids::{Entity, Player, PredictionKey, Prefab};
 
 /// Something that happened on a tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +12,19 @@ pub enum What<E> {
     Appeared(Prefab),
     /// The source was despawned.
     Disappeared(Prefab),
+    /// The source, which was there before, is now sent to this client.
+    CameIntoView(Prefab),
+    /// The source is no longer sent to this client. It keeps its id, should it come back.
+    LeftView(Prefab),
+}
+
+/// Who is told of an event, where a server replicates only what is visible.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Hearing {
+    /// Those who see every entity that it names. If it names none: the seat of its key, or else all.
+    Witnesses,
+    Only(Player),
+    All,
 }
 
 /// A [`What`] with the labels by which a predicted one is matched to the confirmed one.
@@ -30,6 +43,7 @@ pub struct Occurrence<E> {
     pub kind: u64,
     /// Whether it is kept from the view until it is verified.
     pub verified_only: bool,
+    pub(crate) hearing: Hearing,
 }
 
 /// An occurrence whose event, if it has one, is an index into the tick's events.
@@ -39,7 +53,16 @@ impl<E> Occurrence<E> {
     /// An occurrence with only a source and a key.
     #[doc(hidden)]
     pub fn about(source: impl Into<Option<Entity>>, key: Option<PredictionKey>, what: What<E>) -> Self {
-        Self { what, source: source.into(), subject: None, key, kind: 0, verified_only: false }
+        let (source, hearing) = (source.into(), Hearing::Witnesses);
+        Self { what, source, subject: None, key, kind: 0, verified_only: false, hearing }
+    }
+}
+
+impl<E: crate::State> Occurrence<E> {
+    /// Whether seeing its source and its subject is enough to be told of it.
+    #[doc(hidden)]
+    pub fn is_plain(&self) -> bool {
+        !matches!(self.hearing, Hearing::Only(_)) && !E::LAYOUT.includes(&<Entity as crate::State>::LAYOUT)
     }
 }
 
@@ -49,9 +72,11 @@ impl Entry {
             What::Event(index) => What::Event(events[index]),
             What::Appeared(prefab) => What::Appeared(prefab),
             What::Disappeared(prefab) => What::Disappeared(prefab),
+            What::CameIntoView(prefab) => What::CameIntoView(prefab),
+            What::LeftView(prefab) => What::LeftView(prefab),
         };
-        let Self { source, subject, key, kind, verified_only, .. } = *self;
-        Occurrence { what, source, subject, key, kind, verified_only }
+        let Self { source, subject, key, kind, verified_only, hearing, .. } = *self;
+        Occurrence { what, source, subject, key, kind, verified_only, hearing }
     }
 }
 
@@ -80,6 +105,19 @@ impl Emit<'_> {
     /// Keeps it from the view until its tick is verified: a knock-out.
     pub fn verified_only(self) -> Self {
         self.0.verified_only = true;
+        self
+    }
+
+    /// Where a server replicates only what is visible, tells `player` alone: the card that was drawn. Otherwise it
+    /// goes to those who see its source, its subject and each entity in it.
+    pub fn only_for(self, player: Player) -> Self {
+        self.0.hearing = Hearing::Only(player);
+        self
+    }
+
+    /// Likewise, tells every seat, whatever it sees: a line in the feed of knock-outs.
+    pub fn for_all(self) -> Self {
+        self.0.hearing = Hearing::All;
         self
     }
 }

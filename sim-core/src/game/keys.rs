@@ -2,7 +2,7 @@
 
 use super::spawn::Spawner;
 use super::{Game, Sim, Stage};
-use crate::state::ids::{Player, PredictionKey, Reason, Verdict};
+use crate::state::ids::{PredictionKey, Reason, Verdict};
 use crate::world::builtin::{VERDICTS, VERDICTS_KEPT, Verdicts};
 
 impl Stage {
@@ -60,7 +60,7 @@ impl<G: Game> Sim<G> {
         if self.last_command(key.player).checked_add(1) != Some(key.number) {
             return;
         }
-        let seated = key.player == Player::SERVER || self.players().contains(key.player);
+        let seated = Some(key.player) == self.server() || self.players().contains(key.player);
         let verdict = match action.filter(|_| seated && self.finished_at().is_none()) {
             None => Verdict::Expired,
             Some(_)

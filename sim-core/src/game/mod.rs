@@ -10,7 +10,9 @@ mod query;
 pub(crate) mod reuse;
 pub(crate) mod roles;
 pub(crate) mod seating;
+mod secrets;
 mod setup;
+pub(crate) mod sight;
 mod sim;
 mod spawn;
 mod stage;
@@ -20,6 +22,7 @@ mod values;
 pub use id::GameId;
 pub use query::Cx;
 pub use setup::PrefabBuilder;
+pub use sight::{Sight, Vantage};
 pub use sim::{SeatInput, Sim, VIEW_LAG_STEPS};
 pub use spawn::Spawn;
 pub use stage::{Misuse, Stage};
@@ -44,6 +47,11 @@ pub trait Game: Sized + Send + Sync + 'static {
     type Command: State;
     /// What the view hears of: sounds, sparks.
     type Event: State;
+
+    /// The most seats that a match can have, up to 256. Past 64, a seat does not fit an array of
+    /// [`Player::MAX_SEATS`], a stored set of them must be a [`ManyPlayers`](crate::ManyPlayers), and the server's
+    /// commands come from [`World::server`].
+    const MAX_SEATS: u16 = Player::MAX_SEATS as u16;
 
     /// Names the game and its rules. Nodes whose ids differ refuse each other.
     fn id(&self) -> GameId;
@@ -101,6 +109,12 @@ pub trait Game: Sized + Send + Sync + 'static {
 
     /// Applies a command that passed its check. What it spawns and emits carries the command's key.
     fn apply(&self, sim: &mut Sim<Self>, player: Player, command: &Self::Command) {}
+
+    /// Says what one seat sees, where a server replicates only what is visible. It runs there after each tick, and
+    /// has no part in the simulation.
+    fn see(&self, sight: &mut Sight) {
+        sight.surroundings();
+    }
 
     /// For state that lives outside the world, such as another engine's physics: copies it into the
     /// world at the end of every tick.

@@ -14,7 +14,7 @@ use crate::world::{Column, Policy, World};
 
 /// Which entities a player's view drew in the verified past.
 #[derive(Clone, Copy)]
-pub(crate) enum Sight {
+pub(crate) enum Hindsight {
     /// Those that existed then, and no others.
     PastOnly,
     /// Those that their prefab's policy relays to this player.
@@ -23,7 +23,7 @@ pub(crate) enum Sight {
     AllButOwn(Player),
 }
 
-impl Sight {
+impl Hindsight {
     pub(super) fn of(world: &World, player: Player) -> Self {
         // A view lags only if it relays something. If no prefab asks for that, the session's own settings did.
         let relays = |policy| matches!(policy, Policy::Relay | Policy::PredictedIfOwned);
@@ -58,7 +58,7 @@ impl<G: Game> Sim<G> {
         let sight = (Edition::of(self).sight)(self, player);
         let (then, ago) = self.past::<T>(whole);
         let relayed = then.iter().filter(move |&(entity, _)| sight.relays(self, entity));
-        let now = if matches!(sight, Sight::PastOnly) { Column::EMPTY } else { self.past::<T>(0).0 };
+        let now = if matches!(sight, Hindsight::PastOnly) { Column::EMPTY } else { self.past::<T>(0).0 };
         let others = now.iter().filter_map(move |(entity, &value)| match sight.relays(self, entity) {
             false => Some((entity, value)),
             true if then.row_of(entity).is_some() => None,

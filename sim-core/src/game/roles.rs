@@ -84,6 +84,11 @@ impl Policies {
         self.cached_for.clear();
     }
 
+    /// The players of this node.
+    pub fn local(&self) -> Players {
+        self.local
+    }
+
     /// Overrides one entity's policy, or with `None` returns it to its prefab's. Says whether that is a change.
     pub fn set(&mut self, entity: Entity, policy: Option<Policy>) -> bool {
         let is_change = self.overrides.get(entity) != policy.as_ref();

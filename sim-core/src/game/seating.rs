@@ -5,7 +5,7 @@ use super::{Game, SeatInput, Sim, Stage};
 use crate::State;
 use crate::state::PlayerData;
 use crate::state::ids::{Player, Players};
-use crate::world::builtin::{OCCUPANTS, Occupant};
+use crate::world::builtin::{CROWD, Crowd, OCCUPANTS, Occupant};
 
 /// A record's word on the people.
 #[derive(Clone, Copy)]
@@ -22,11 +22,11 @@ impl<G: Game> Sim<G> {
     pub(crate) fn seat(&mut self, game: &G, attendance: Attendance, inputs: &[SeatInput<G::Input>]) {
         let (before, humans) = (self.players(), attendance.humans);
         for (seat, (held, given)) in self.inputs.iter_mut().zip(inputs).enumerate() {
-            *held = if humans.bits() >> seat & 1 == 1 { *given } else { SeatInput::default() };
+            *held = if humans.contains(Player(seat as u8)) { *given } else { SeatInput::default() };
         }
         self.stage.take_player_data(attendance);
         let mut bots = Players::NONE;
-        for player in Players::first(self.seats()).without(humans) {
+        for player in self.all_seats().without(humans) {
             if let Some(input) = game.stand_in(self, player) {
                 self.inputs[player.index()].input = game.sanitize(input);
                 bots.insert(player);
@@ -64,7 +64,11 @@ impl Stage {
         for player in before.without(bots).union(bots.without(before)) {
             self.edit_occupant(player, |seat| seat.is_bot = bots.contains(player));
         }
-        self.world.header.players = humans.union(bots);
+        let players = humans.union(bots);
+        if self.seats() > u16::from(Player::MAX_SEATS) && players != self.players() {
+            self.world.builtin_mut(CROWD).values.edit_from(0, |rows| *rows = vec![Crowd(players.into())]);
+        }
+        self.world.header.players = Players::from_bits(players.bits());
     }
 
     /// Writes nothing unless something changes, so that a game with no data and no bots has no rows.

@@ -1,14 +1,16 @@
 //! What only `setup` may do: declare components, lists, prefabs and tracked components.
 
+use core::any::TypeId;
 use std::sync::Arc;
 
 use super::{Misuse, Stage};
 use crate::State;
+use crate::math::Fx;
 use crate::state::ids::{Entity, Prefab};
-use crate::world::Policy;
 use crate::world::builtin::Teleports;
 use crate::world::schema::{Kind, PrefabInfo, Schema, Tracked};
-use crate::world::store::{Store, typed_mut};
+use crate::world::store::{RowOf, Store, typed, typed_mut};
+use crate::world::{Policy, Privacy, World};
 
 /// The most ticks of the past that a tracked component keeps.
 const MAX_TRACKED_TICKS: u8 = 63;
@@ -28,6 +30,8 @@ impl PrefabBuilder<'_> {
                     prefab,
                     policy: Policy::Full,
                     always_predicted: false,
+                    privacy: Privacy::Public,
+                    always_seen: false,
                     templates: Vec::new(),
                 };
                 schema.prefabs.push(info);
@@ -48,6 +52,17 @@ impl PrefabBuilder<'_> {
         self.edit(|info| info.always_predicted = true)
     }
 
+    /// Keeps these entities, with their children, from all but their owner or from everybody, whatever
+    /// [`Game::see`](super::Game::see) says.
+    pub fn private(self, privacy: Privacy) -> Self {
+        self.edit(|info| info.privacy = privacy)
+    }
+
+    /// Has every seat and spectator see these entities, wherever they are.
+    pub fn always_seen(self) -> Self {
+        self.edit(|info| info.always_seen = true)
+    }
+
     /// Gives each of these entities this component when it is spawned.
     pub fn with<T: State>(self, component: T) -> Self {
         self.stage.register::<T>();
@@ -60,7 +75,7 @@ impl PrefabBuilder<'_> {
 }
 
 impl Stage {
-    fn schema_mut(&mut self, call: &'static str) -> Option<&mut Schema> {
+    pub(crate) fn schema_mut(&mut self, call: &'static str) -> Option<&mut Schema> {
         if !self.in_setup {
             self.misuse.get_or_insert(Misuse::OutsideSetup(call));
         }
@@ -82,6 +97,23 @@ impl Stage {
     pub fn keep_on_restart<T: State>(&mut self) {
         if let Some(store) = self.declared::<T>(Kind::Resource) {
             self.schema_mut("keep_on_restart").into_iter().for_each(|schema| schema.kept.push(store));
+        }
+    }
+
+    /// Says who may be sent the component, resource or list `T`, where a server replicates only what is visible. A
+    /// client that is not has no such rows, so a query passes the entity over. Call it in `setup`.
+    pub fn keep_private<T: State>(&mut self, privacy: Privacy) {
+        if let Some(schema) = self.schema_mut("keep_private") {
+            schema.sharing.privacies.push((TypeId::of::<T>(), privacy));
+        }
+    }
+
+    /// Says how far from its position an entity with a `T` reaches, so that it is seen once any of it is
+    /// [near](super::Sight::near). Physics does that for colliders. Call it in `setup`.
+    pub fn reach<T: State>(&mut self, reach: fn(&World, &T) -> Fx) {
+        let of_row = move |world: &World, (store, row): RowOf| reach(world, typed(store).values.at(row));
+        if let (Some(store), Some(schema)) = (self.declared::<T>(Kind::Component), self.schema_mut("reach")) {
+            schema.sharing.reaches.push((store, Arc::new(of_row)));
         }
     }
 

@@ -63,7 +63,7 @@ impl Stage {
         self.close_holes_if_read();
         let entity = loop {
             let (spawner, count) = self.count_spawn(prefab);
-            let id = Entity::from_bits(mix(mix(spawner, prefab.bits()), count.into()));
+            let id = self.id_of(spawner, prefab, count);
             if !self.contains(id) {
                 break id;
             }

@@ -36,8 +36,10 @@ pub enum Misuse {
     OutsideSetup(&'static str),
     /// A tick used a part of the engine for which `setup` lacks this call.
     NotSetUp(&'static str),
-    /// For a restart's config, `setup` declared other stores than for the first.
+    /// For a restart's config, `setup` declared other stores than for the first, or kept others private.
     LayoutChanged,
+    /// The match has more than 64 seats, and this type holds a `Players`.
+    TooManySeatsFor(&'static str),
     /// A query's closure gave a field two different values, one in its copy and one through its context, and
     /// the field is no number, so it cannot keep both.
     WrittenTwice {
@@ -60,6 +62,9 @@ impl fmt::Display for Misuse {
             Self::NotSetUp(call) => write!(f, "the game's setup must call {call}"),
             Self::LayoutChanged => {
                 f.write_str("setup must declare the same components, in the same order, for every config")
+            }
+            Self::TooManySeatsFor(name) => {
+                write!(f, "{name} holds a Players, which has room for 64 seats: make that a ManyPlayers")
             }
             Self::WrittenTwice { name, field } => {
                 let dot = if field.is_empty() { "" } else { "." };
@@ -303,16 +308,22 @@ impl Stage {
 
     /// The world's random stream. Prefer an entity's own, which culling cannot shift.
     pub fn dice(&mut self) -> Dice<'_> {
-        let header = &mut self.world.header;
-        Dice::new(header.seed, 0, &mut header.draws)
+        let (secret, header) = (self.secret_stream(0), &mut self.world.header);
+        match secret {
+            Some((key, stream)) => Dice::secret(key, stream, &mut header.draws),
+            None => Dice::new(header.seed, 0, &mut header.draws),
+        }
     }
 
     /// The entity's own random stream, if it exists.
     pub fn dice_of(&mut self, entity: Entity) -> Option<Dice<'_>> {
-        let seed = mix(self.world.header.seed, entity.bits());
+        let (seed, secret) = (mix(self.world.header.seed, entity.bits()), self.secret_stream(entity.bits()));
         self.contains(entity).then(|| {
             let draws = self.world.builtin_entry(DRAWS, entity, Draws(0));
-            Dice::new(seed, entity.bits(), &mut draws.0)
+            match secret {
+                Some((key, stream)) => Dice::secret(key, stream, &mut draws.0),
+                None => Dice::new(seed, entity.bits(), &mut draws.0),
+            }
         })
     }
 

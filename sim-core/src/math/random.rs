@@ -2,14 +2,29 @@
 
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
+use siphasher::sip::SipHasher24;
 
 use crate::math::{Fx, Rot2, Vec2};
 
-/// A place in a PCG stream. The world stores only how many numbers each stream has given.
+/// A key that only a server has, or that it shares with one seat.
+pub type SecretKey = [u64; 2];
+
+/// SipHash-2-4 of `words`. Unlike [`mix`](crate::mix) and PCG, no number of its results gives away another.
+pub(crate) fn keyed_hash(key: SecretKey, words: [u64; 4]) -> u64 {
+    SipHasher24::new_with_keys(key[0], key[1]).hash(words.map(u64::to_le_bytes).as_flattened())
+}
+
+enum Generator {
+    Open(Pcg32),
+    /// The key, and the first three words that are hashed with the count of draws.
+    Secret(SecretKey, [u64; 3]),
+}
+
+/// A place in a random stream: PCG, or SipHash in a match with hidden state. The world stores only how many numbers each stream has given.
 ///
 /// Get one from [`Stage::dice`](crate::Stage::dice) or [`Cx::dice`](crate::Cx::dice).
 pub struct Dice<'a> {
-    generator: Pcg32,
+    generator: Generator,
     draws: &'a mut u64,
 }
 
@@ -19,13 +34,22 @@ impl<'a> Dice<'a> {
     pub fn new(seed: u64, stream: u64, draws: &'a mut u64) -> Self {
         let mut generator = Pcg32::new(seed, stream);
         generator.advance(*draws);
-        Self { generator, draws }
+        Self { generator: Generator::Open(generator), draws }
+    }
+
+    pub(crate) fn secret(key: SecretKey, stream: [u64; 3], draws: &'a mut u64) -> Self {
+        Self { generator: Generator::Secret(key, stream), draws }
     }
 
     /// 32 random bits.
     pub fn next_u32(&mut self) -> u32 {
         *self.draws = self.draws.wrapping_add(1);
-        self.generator.next_u32()
+        match self.generator {
+            Generator::Open(ref mut generator) => generator.next_u32(),
+            Generator::Secret(key, [first, second, third]) => {
+                keyed_hash(key, [first, second, third, *self.draws]) as u32
+            }
+        }
     }
 
     /// 64 random bits.

@@ -1,11 +1,11 @@
 //! Where engine rules 1 differ from today's. It is frozen, and is here only so that stored files play.
 
-use crate::game::past::Sight;
+use crate::game::past::Hindsight;
 use crate::{abilities, game};
 
 pub(crate) const TICKS: game::edition::Edition = game::edition::Edition {
     advance_clock: |own, _| own.at_next_tick(),
-    sight: |_, _| Sight::PastOnly,
+    sight: |_, _| Hindsight::PastOnly,
     merges_writes: false,
     seats_after_finish: false,
 };

@@ -1,10 +1,11 @@
-//! The names of things: ticks, players, entities, prefabs and prediction keys.
+//! The names of things: ticks, entities, prefabs and prediction keys.
 
 use core::fmt;
 use core::ops::{Add, AddAssign};
 
 use crate::State;
 use crate::math::mix::name_hash;
+pub use crate::state::seats::{ManyPlayers, Player, Players, PlayersIter};
 use crate::state::{DecodeError, Layout, pod_bytes};
 
 /// A step of the simulation. The starting world is at tick 0, and tick 1 is the first to run.
@@ -45,167 +46,6 @@ impl AddAssign<u32> for Tick {
 impl fmt::Display for Tick {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
-    }
-}
-
-/// A seat in the match, counted from 0.
-#[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[state(whole)]
-pub struct Player(pub u8);
-
-impl Player {
-    /// The most seats that a match can have.
-    pub const MAX_SEATS: u8 = 64;
-    /// The seat from which a server issues commands of its own. It has no input and is in no roster.
-    pub const SERVER: Player = Player(Self::MAX_SEATS);
-
-    /// The seat's number, for indexing.
-    #[inline]
-    pub const fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-impl From<u8> for Player {
-    fn from(seat: u8) -> Self {
-        Self(seat)
-    }
-}
-
-impl fmt::Display for Player {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if *self == Self::SERVER { f.write_str("the server") } else { write!(f, "player {}", self.0) }
-    }
-}
-
-/// A set of seats. It iterates from the lowest.
-#[derive(State, Clone, Copy, Default, PartialEq, Eq, Hash)]
-#[state(whole)]
-pub struct Players(u64);
-
-impl Players {
-    /// No seat.
-    pub const NONE: Players = Players(0);
-
-    /// Seats 0 up to, but not including, `count`.
-    #[inline]
-    pub const fn first(count: u8) -> Self {
-        Self(if count >= 64 { u64::MAX } else { (1 << count) - 1 })
-    }
-
-    /// The set in which bit `n` stands for seat `n`.
-    #[inline]
-    pub const fn from_bits(bits: u64) -> Self {
-        Self(bits)
-    }
-
-    /// Bit `n` stands for seat `n`.
-    #[inline]
-    pub const fn bits(self) -> u64 {
-        self.0
-    }
-
-    /// Whether `player` is in the set.
-    #[inline]
-    pub const fn contains(self, player: Player) -> bool {
-        self.0 & Self::only(player).0 != 0
-    }
-
-    /// The set of one seat; empty for one that no match has.
-    #[inline]
-    pub const fn only(player: Player) -> Self {
-        Self(if player.0 < 64 { 1 << player.0 } else { 0 })
-    }
-
-    /// The seats in either set.
-    #[inline]
-    pub const fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    /// The seats in both sets.
-    #[inline]
-    pub const fn intersection(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-
-    /// The seats of this set that are not in `other`.
-    #[inline]
-    pub const fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
-    /// Adds a seat.
-    #[inline]
-    pub fn insert(&mut self, player: Player) {
-        *self = self.union(Self::only(player));
-    }
-
-    /// Takes a seat out.
-    #[inline]
-    pub fn remove(&mut self, player: Player) {
-        *self = self.without(Self::only(player));
-    }
-
-    /// How many seats it holds.
-    #[inline]
-    pub const fn len(self) -> usize {
-        self.0.count_ones() as usize
-    }
-
-    /// Whether it holds none.
-    #[inline]
-    pub const fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    /// The lowest seat.
-    #[inline]
-    pub const fn lowest(self) -> Option<Player> {
-        if self.is_empty() { None } else { Some(Player(self.0.trailing_zeros() as u8)) }
-    }
-
-    /// The seats, from the lowest.
-    #[inline]
-    pub fn iter(self) -> PlayersIter {
-        PlayersIter(self)
-    }
-}
-
-/// The seats of a [`Players`], from the lowest.
-#[derive(Clone, Debug)]
-pub struct PlayersIter(Players);
-
-impl Iterator for PlayersIter {
-    type Item = Player;
-
-    #[inline]
-    fn next(&mut self) -> Option<Player> {
-        let lowest = self.0.lowest()?;
-        self.0.0 &= self.0.0 - 1;
-        Some(lowest)
-    }
-}
-
-impl IntoIterator for Players {
-    type Item = Player;
-    type IntoIter = PlayersIter;
-
-    #[inline]
-    fn into_iter(self) -> PlayersIter {
-        self.iter()
-    }
-}
-
-impl FromIterator<Player> for Players {
-    fn from_iter<I: IntoIterator<Item = Player>>(players: I) -> Self {
-        players.into_iter().fold(Self::NONE, |set, player| set.union(Self::only(player)))
-    }
-}
-
-impl fmt::Debug for Players {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.iter().map(|player| player.0)).finish()
     }
 }
 

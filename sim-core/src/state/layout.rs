@@ -199,6 +199,36 @@ impl Layout {
         }
     }
 
+    /// Whether this, or any part of it, is `part`.
+    pub(crate) fn includes(&self, part: &Layout) -> bool {
+        let in_fields = |fields: Fields| fields.iter().any(|field| field.1.includes(part));
+        self == part
+            || match *self {
+                Self::Struct(_, fields) => in_fields(fields),
+                Self::Enum(_, variants) => variants.iter().any(|variant| in_fields(variant.1)),
+                Self::Array(item, _) | Self::List(item, _) => item.includes(part),
+                _ => false,
+            }
+    }
+
+    /// Shows `visit` each `T` within a valid encoding.
+    pub(crate) fn find_all<T: super::State>(&self, bytes: &[u8], visit: &mut dyn FnMut(T)) {
+        match *self {
+            _ if *self == T::LAYOUT => T::decode(&bytes[..T::SIZE]).into_iter().for_each(visit),
+            Self::Struct(_, fields) => {
+                placed(fields).for_each(|(_, layout, at)| layout.find_all(&bytes[at..], visit));
+            }
+            Self::Enum(name, variants) => {
+                Self::Struct(name, variants[usize::from(bytes[0])].1).find_all(&bytes[1..], visit);
+            }
+            Self::Array(item, len) if item.includes(&T::LAYOUT) => {
+                (0..len).for_each(|index| item.find_all(&bytes[index * item.size()..], visit));
+            }
+            Self::List(item, _) => Self::Array(item, list_len(bytes)).find_all(&bytes[2..], visit),
+            _ => {}
+        }
+    }
+
     /// Cuts the encoding that starts at `offset` into words, one for each number.
     pub(crate) fn words(&self, offset: usize, out: &mut Vec<Word>) {
         let word = |offset: usize, bytes: usize| Word { offset: offset as u32, bytes: bytes as u8 };

@@ -9,6 +9,7 @@ mod merge;
 mod outline;
 mod player_data;
 mod primitives;
+mod seats;
 pub(crate) mod time;
 
 use core::fmt;

@@ -3,8 +3,9 @@
 use core::marker::PhantomData;
 
 use crate::State;
+use crate::math::random::SecretKey;
 use crate::state::PlayerData;
-use crate::state::ids::{Entity, Player, Players, PredictionKey, Prefab, Tick, Verdict};
+use crate::state::ids::{Entity, ManyPlayers, Player, Players, PredictionKey, Prefab, Tick, Verdict};
 use crate::state::time::Clock;
 
 /// The version of the engine's own rules that new worlds follow.
@@ -16,12 +17,14 @@ pub const VERDICTS_KEPT: u32 = 64;
 #[derive(State, Clone, Copy)]
 pub(crate) struct Match {
     pub tick: Tick,
+    /// The first 64 seats. A larger match has all its players in [`CROWD`].
     pub players: Players,
     pub started_at: Tick,
     pub finished_at: Option<Tick>,
     pub clock: Clock,
     pub seed: u64,
     pub draws: u64,
+    /// Stops at 255. The schema has the count.
     pub seats: u8,
     pub tick_rate: u16,
     pub engine_rules: u16,
@@ -70,6 +73,20 @@ pub(crate) struct Occupant {
     pub data: Option<PlayerData>,
 }
 
+/// In a match with hidden state: the server's key, which comes first, or that of the ids of one seat's spawns.
+#[derive(State, Clone, Copy)]
+pub(crate) struct Secret {
+    pub holder: Option<Player>,
+    pub key: SecretKey,
+}
+
+/// In a view: marks an entity whose rows are of an earlier tick.
+#[derive(State, Clone, Copy)]
+pub(crate) struct Stale;
+
+#[derive(State, Clone, Copy)]
+pub(crate) struct Crowd(pub ManyPlayers);
+
 #[derive(State, Clone, Copy)]
 pub(crate) struct Config<C>(pub C);
 
@@ -92,9 +109,12 @@ pub(crate) const fn config<C>() -> Builtin<Config<C>> {
     Builtin(11, PhantomData)
 }
 
-/// An addition: engine rules 1 did not have it.
+// Additions: engine rules 1 did not have them.
 pub(crate) const OCCUPANTS: Builtin<Occupant> = Builtin(12, PhantomData);
+pub(crate) const SECRETS: Builtin<Secret> = Builtin(13, PhantomData);
+pub(crate) const CROWD: Builtin<Crowd> = Builtin(14, PhantomData);
+pub(crate) const STALE: Builtin<Stale> = Builtin(15, PhantomData);
 
 /// The stores before this one say what exists and whose it is, and roll back under every policy.
 pub(crate) const FIRST_LIVE_STORE: usize = TELEPORTS.0;
-pub(crate) const FIRST_GAME_STORE: usize = OCCUPANTS.0 + 1;
+pub(crate) const FIRST_GAME_STORE: usize = STALE.0 + 1;

@@ -10,7 +10,7 @@ use super::{World, rows};
 use crate::State;
 use crate::state::DecodeError;
 use crate::state::bytes::{Reader, put_varint};
-use crate::state::ids::{Entity, Players};
+use crate::state::ids::Entity;
 
 /// The most that a world read from foreign bytes may hold, counted in its canonical encoding.
 pub const MAX_WORLD_BYTES: usize = 64 << 20;
@@ -297,13 +297,13 @@ fn read_entities(
     Ok(())
 }
 
-fn check_consistency(world: &World, base: &World) -> Result<(), &'static str> {
+pub(crate) fn check_consistency(world: &World, base: &World) -> Result<(), &'static str> {
     let (header, entities) = (&world.header, world.store(ENTITIES.0).index());
     if (header.seats, header.tick_rate) != (base.header.seats, base.header.tick_rate) {
         return Err("another number of seats or another tick rate");
     }
     if !(1..=ENGINE_RULES).contains(&header.engine_rules)
-        || !header.players.without(Players::first(header.seats)).is_empty()
+        || !world.players().without(world.all_seats()).is_empty()
     {
         return Err("rules or players that this match cannot have");
     }

@@ -2,7 +2,7 @@
 
 pub(crate) mod builtin;
 mod column;
-mod delta;
+pub(crate) mod delta;
 mod diff;
 mod draft;
 mod hash;
@@ -14,6 +14,7 @@ mod rows;
 pub(crate) mod saving;
 pub(crate) mod schema;
 mod shared;
+pub(crate) mod sharing;
 mod snapshot;
 pub(crate) mod stamp;
 pub(crate) mod store;
@@ -31,6 +32,7 @@ pub use delta::{DeltaCodec, MAX_WORLD_BYTES, RestoreError};
 pub use diff::Difference;
 pub use hash::WorldHasher;
 pub use schema::Policy;
+pub use sharing::Privacy;
 pub use snapshot::SNAPSHOT_FORMAT;
 pub use stamp::Version;
 
@@ -56,7 +58,7 @@ pub struct World {
 
 impl World {
     /// A world with the built-in stores and nothing in them.
-    pub(crate) fn new(seats: u8, tick_rate: u16, engine_rules: u16) -> Self {
+    pub(crate) fn new(seats: u16, tick_rate: u16, engine_rules: u16) -> Self {
         let header = Match {
             tick: Tick(0),
             players: Players::NONE,
@@ -65,11 +67,11 @@ impl World {
             clock: Clock::NORMAL,
             seed: 0,
             draws: 0,
-            seats,
+            seats: seats.try_into().unwrap_or(u8::MAX),
             tick_rate,
             engine_rules,
         };
-        let schema = Arc::new(Schema::new(StoreInfo::of::<Match>(Kind::Resource)));
+        let schema = Arc::new(Schema::new(StoreInfo::of::<Match>(Kind::Resource), seats));
         let mut world = Self {
             header,
             schema,
@@ -163,6 +165,11 @@ impl World {
                 store.seal(fresh);
             }
         }
+    }
+
+    #[inline]
+    pub(crate) fn stamp_of(&self, number: usize) -> Stamp {
+        self.stamps[number]
     }
 
     /// Whether a store is known to be the same in both worlds.

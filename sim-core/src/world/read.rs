@@ -1,13 +1,14 @@
 //! Reading a world.
 
 use super::builtin::{
-    CLOCKS, Config, ENTITIES, OCCUPANTS, OWNERS, PARENTS, SPAWN_KEYS, TELEPORTS, TETHERS, VERDICTS,
-    VERDICTS_KEPT,
+    CLOCKS, CROWD, Config, ENTITIES, OCCUPANTS, OWNERS, PARENTS, SECRETS, SPAWN_KEYS, STALE, TELEPORTS,
+    TETHERS, VERDICTS, VERDICTS_KEPT,
 };
 use super::schema::Kind;
 use super::store::typed;
 use super::{Column, World};
 use crate::State;
+use crate::math::random::SecretKey;
 use crate::math::{Fx, Vec3};
 use crate::state::ids::{Entity, Player, Players, PredictionKey, Prefab, Tick, Verdict};
 
@@ -38,14 +39,46 @@ impl World {
 
     /// How many seats the match has, taken or not.
     #[inline]
-    pub fn seats(&self) -> u8 {
-        self.header.seats
+    pub fn seats(&self) -> u16 {
+        self.schema.seats
+    }
+
+    /// Those seats.
+    #[inline]
+    pub fn all_seats(&self) -> Players {
+        Players::below(self.seats())
+    }
+
+    /// The seat from which a server issues commands of its own: [`Player::SERVER`], or seat 255 in a match of more
+    /// than 64. One of 256 has none to spare.
+    #[inline]
+    pub fn server(&self) -> Option<Player> {
+        Player::server_among(self.seats())
     }
 
     /// The players who are present, [bots](Self::bots) included.
     #[inline]
     pub fn players(&self) -> Players {
-        self.header.players
+        if self.header.seats <= Player::MAX_SEATS { self.header.players } else { self.crowd() }
+    }
+
+    #[inline(never)]
+    fn crowd(&self) -> Players {
+        self.builtin(CROWD).values.get(0).map_or(Players::NONE, |crowd| crowd.0.get())
+    }
+
+    /// The key behind the dice and the ids of a match with hidden state. Only the server's world has it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn secret(&self) -> Option<SecretKey> {
+        self.builtin(SECRETS).values.get(0).filter(|first| first.holder.is_none()).map(|first| first.key)
+    }
+
+    /// Whether a client that is sent only what it sees holds `entity` as it was on an earlier tick: its changes are
+    /// waiting for room in the byte budget, or it has just gone behind something.
+    #[inline]
+    pub fn is_stale(&self, entity: Entity) -> bool {
+        self.builtin_of(STALE, entity).is_some()
     }
 
     /// The seats that [`Game::stand_in`](crate::Game::stand_in) plays.

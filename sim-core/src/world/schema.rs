@@ -5,6 +5,7 @@ use core::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::builtin;
+use super::sharing::{Privacy, Sharing};
 use super::store::Store;
 use crate::State;
 use crate::math::mix::mix;
@@ -41,7 +42,7 @@ pub(crate) enum Kind {
 
 #[derive(Clone)]
 pub(crate) struct StoreInfo {
-    id: TypeId,
+    pub id: TypeId,
     pub kind: Kind,
     pub layout: Layout,
     pub row_bytes: usize,
@@ -81,6 +82,8 @@ pub(crate) struct PrefabInfo {
     pub prefab: Prefab,
     pub policy: Policy,
     pub always_predicted: bool,
+    pub privacy: Privacy,
+    pub always_seen: bool,
     /// Each with the store that it fills.
     pub templates: Vec<(usize, Template)>,
 }
@@ -97,6 +100,7 @@ pub(crate) struct Tracked {
 pub(crate) struct Schema {
     /// The name in the game's id.
     pub game: &'static str,
+    pub seats: u16,
     /// The game's input and command.
     pub messages: [Layout; 2],
     pub stores: Vec<StoreInfo>,
@@ -106,6 +110,7 @@ pub(crate) struct Schema {
     pub kept: Vec<usize>,
     /// The stores that are read a row at a time, so that a live world needs no flat copy of them.
     pub paged: Vec<usize>,
+    pub sharing: Sharing,
     pub header: StoreInfo,
     /// The stores as hashes and deltas number them: those that engine rules 1 had, then the additions.
     pub stored_order: Vec<usize>,
@@ -116,15 +121,17 @@ pub(crate) struct Schema {
 }
 
 impl Schema {
-    pub fn new(header: StoreInfo) -> Self {
+    pub fn new(header: StoreInfo, seats: u16) -> Self {
         Self {
             game: "",
+            seats,
             messages: [<()>::LAYOUT; 2],
             stores: Vec::new(),
             prefabs: Vec::new(),
             tracked: Vec::new(),
             kept: Vec::new(),
             paged: Vec::new(),
+            sharing: Sharing::default(),
             header,
             stored_order: Vec::new(),
             original_stores: 0,

@@ -10,3 +10,4 @@ mod layers;
 mod state;
 mod ticks;
 mod traps;
+mod visible;

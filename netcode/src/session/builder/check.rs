@@ -8,7 +8,7 @@ use retick::{DataTooLarge, Game, Player, PlayerData, Players, State};
 use super::{Kind, Listed, SessionBuilder};
 use crate::limits::*;
 use crate::pacing::in_ticks;
-use crate::play::InputDelay;
+use crate::play::{InputDelay, Replication};
 use crate::session::error::BuildError;
 use crate::token::Secret;
 use crate::transport::Address;
@@ -16,6 +16,8 @@ use crate::transport::Address;
 /// A client predicts this far at most, unless told otherwise; and never further than the limit.
 const CLIENT_WINDOW: Duration = Duration::from_secs(2);
 const MAX_CLIENT_WINDOW_TICKS: u32 = 200;
+
+const VIEW_SETTINGS: [&str; 4] = ["view_radius", "view_budget", "spectators_see", "dice_key"];
 
 impl<A> Kind<A> {
     fn name(&self) -> &'static str {
@@ -33,6 +35,7 @@ impl<A> Kind<A> {
             "remote" | "minority" | "rejoin" => matches!(self, Self::Peer),
             "any_seats" | "resume_key" => matches!(self, Self::Client(_)),
             "replication" | "wait_for" => matches!(self, Self::Server),
+            _ if VIEW_SETTINGS.contains(&setting) => matches!(self, Self::Server),
             "spectator_delay_ticks" => matches!(self, Self::Spectator(_)),
             "window_ticks" => matches!(self, Self::Peer | Self::Client(_)),
             "token" => matches!(self, Self::Client(_) | Self::Spectator(_)),
@@ -56,6 +59,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         if let Some(&setting) = self.used.iter().find(|setting| !self.kind.has_use_for(setting)) {
             return Err(BuildError::NotForThisSession { setting, session: self.kind.name() });
         }
+        self.check_visibility()?;
         for (what, bytes, most) in
             [("Input", G::Input::SIZE, MAX_INPUT_BYTES), ("Config", G::Config::SIZE, MAX_CONFIG_BYTES)]
         {
@@ -91,6 +95,21 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         within("spectator_delay_ticks", self.spectator_delay_ticks, 0..=MAX_SPECTATOR_DELAY_TICKS.into())
     }
 
+    fn check_visibility(&self) -> Result<(), BuildError> {
+        if self.replication != Replication::Visible {
+            let stray = self.used.iter().find(|setting| VIEW_SETTINGS.contains(setting));
+            let session = "a server without Replication::Visible";
+            return stray.map_or(Ok(()), |&setting| Err(BuildError::NotForThisSession { setting, session }));
+        }
+        if self.used.contains(&"host_migration") {
+            return Err(BuildError::HiddenStateCannotMigrate);
+        }
+        if self.view.radius.is_some_and(|radius| radius < retick::math::Fx::ZERO) {
+            return Err(BuildError::NegativeViewRadius);
+        }
+        within("view_budget", self.view.bytes_per_second, 1000..=10_000_000)
+    }
+
     /// Also lists the seats of a client's token.
     pub(super) fn check_access(&mut self) -> Result<(), BuildError> {
         let (secret, admits_tokens) = (&mut self.credentials.secret, self.credentials.admits.is_some());
@@ -116,16 +135,22 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
     }
 
     /// The number of seats, and the local ones.
-    pub(super) fn check_seats(&mut self) -> Result<(u8, Players), BuildError> {
+    pub(super) fn check_seats(&mut self) -> Result<(u16, Players), BuildError> {
         let lists_all = matches!(self.kind, Kind::Offline | Kind::Peer);
-        let most = if self.kind == Kind::Peer { MAX_PEER_SEATS } else { Player::MAX_SEATS };
-        let highest = self.listed.iter().map(|(seat, _)| seat.0.saturating_add(1)).max().unwrap_or(1);
+        let most = G::MAX_SEATS.min(match self.kind {
+            Kind::Peer => MAX_PEER_SEATS.into(),
+            _ if self.used.contains(&"host_migration") => MAX_MIGRATING_SEATS.into(),
+            _ => Players::CAPACITY,
+        });
+        let highest = self.listed.iter().map(|(seat, _)| u16::from(seat.0) + 1).max().unwrap_or(1);
         let has_lobby = self.used.contains(&"lobby");
-        let seats = self.seats.unwrap_or(if lists_all { highest.max(self.lobby) } else { most });
-        within("seats", seats, 1..=most.into())?;
+        let usual =
+            if lists_all { highest.max(self.lobby.into()) } else { most.min(Player::MAX_SEATS.into()) };
+        let seats = self.seats.unwrap_or(usual.into());
+        let seats = within("seats", seats, 1..=most.into()).map(|()| seats as u16)?;
         let (mut all, mut local) = (Players::NONE, Players::NONE);
         for &(player, ref listed) in &self.listed {
-            if player.0 >= seats {
+            if u16::from(player.0) >= seats {
                 return Err(BuildError::NoSuchSeat { player, seats });
             } else if all.contains(player) {
                 return Err(BuildError::SeatTwice(player));
@@ -144,7 +169,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         {
             return Err(BuildError::NoLocalSeat);
         }
-        if let Some(missing) = Players::first(seats).without(all).lowest().filter(|_| lists_all && !has_lobby)
+        if let Some(missing) = Players::below(seats).without(all).lowest().filter(|_| lists_all && !has_lobby)
         {
             return Err(BuildError::SeatMissing(missing));
         }

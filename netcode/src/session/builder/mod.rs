@@ -5,16 +5,18 @@ mod access;
 mod check;
 mod life;
 mod start;
+mod visible;
 
 use core::time::Duration;
 
-use retick::engine::SoftSettings;
+use retick::engine::{SecretKey, SoftSettings};
 use retick::math::Fx;
 use retick::{DataTooLarge, Game, Player, PlayerData, Reuse, Tick};
 
 use super::Session;
 use crate::connection::Credentials;
 use crate::play::{InputDelay, Minority, OnDesync, Replication, Timeouts};
+use crate::replication::ViewSettings;
 use crate::transport::Address;
 pub(crate) use check::check_input_delay;
 #[cfg(feature = "ggrs")]
@@ -57,10 +59,12 @@ pub struct SessionBuilder<G: Game, A> {
     minority: Minority,
     stop_at: Tick,
     history_ticks: Option<u32>,
-    seats: Option<u8>,
+    seats: Option<u64>,
     any_seats: u8,
     replication: Replication,
-    wait_for: u8,
+    wait_for: u64,
+    view: ViewSettings,
+    pub(super) secret_key: Option<SecretKey>,
     resume_key: Option<u64>,
     max_spectators: Option<usize>,
     least_spectator_delay_ticks: u32,
@@ -93,7 +97,7 @@ impl<G: Game, A: Address> Session<G, A> {
         SessionBuilder::new(game, config, Kind::Peer)
     }
 
-    /// The authority of a match of up to 64 seats, which clients join and leave at any time.
+    /// The authority of a match of up to 256 seats, which clients join and leave at any time.
     pub fn server(game: G, config: G::Config) -> SessionBuilder<G, A> {
         SessionBuilder::new(game, config, Kind::Server)
     }
@@ -133,6 +137,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             any_seats: 0,
             replication: Replication::default(),
             wait_for: 0,
+            view: ViewSettings::default(),
+            secret_key: None,
             resume_key: None,
             max_spectators: None,
             least_spectator_delay_ticks: 0,
@@ -175,9 +181,9 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
     }
 
     /// How many seats the match has, which every node must agree on. Peers and offline sessions count
-    /// those that are listed; for the others the default is 64.
-    pub fn seats(self, count: u8) -> Self {
-        self.set("seats", |this| this.seats = Some(count))
+    /// those that are listed; for the others the default is 64, and the most is [`Game::MAX_SEATS`].
+    pub fn seats(self, count: impl TryInto<u64>) -> Self {
+        self.set("seats", |this| this.seats = Some(count.try_into().unwrap_or(u64::MAX)))
     }
 
     /// Ticks a second, which every node must agree on. The default is 60.
@@ -272,8 +278,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
     }
 
     /// Has a server hold tick 1 until this many seats are ready. The default is to start at once.
-    pub fn wait_for(self, players: u8) -> Self {
-        self.set("wait_for", |this| this.wait_for = players)
+    pub fn wait_for(self, players: impl TryInto<u64>) -> Self {
+        self.set("wait_for", |this| this.wait_for = players.try_into().unwrap_or(u64::MAX))
     }
 
     /// Has a spectator stay this far behind its host, or as far as the host demands if that is more.

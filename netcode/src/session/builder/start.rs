@@ -2,7 +2,7 @@
 
 use core::time::Duration;
 
-use retick::engine::Runner;
+use retick::engine::{Runner, SecretKey};
 use retick::math::Fx;
 use retick::{Game, Players, RestoreError, World};
 
@@ -15,7 +15,7 @@ use crate::peer::{Peer, PeerSettings};
 use crate::play::{Clock, Delay, InputRules, Keys, Replication, Status};
 use crate::post::{Board, Mail};
 use crate::protocol::terms::{House, Intent, Terms};
-use crate::replication::Feeder;
+use crate::replication::{Feeder, Projection};
 use crate::server::Server;
 use crate::session::audience::Audience;
 use crate::session::error::BuildError;
@@ -38,7 +38,7 @@ const MAX_SAVED_TICK: u32 = 1 << 28;
 
 /// The parts of a description that decide the topology.
 struct Seating {
-    seats: u8,
+    seats: u16,
     local: Players,
 }
 
@@ -54,18 +54,27 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         let (house, player_data) = (self.house(local), self.player_data.and_then(Result::ok));
         let has_card = house.lobby > 0 || house.migrates || self.used.contains(&"introduce_itself");
         let make_topology = self.topology(Seating { seats, local }, house);
-        let (mut runner, start) =
+        let (mut runner, mut start) =
             Runner::start_under(self.engine_rules, self.game, self.config, seats, self.tick_rate);
+        // A client builds the starting world too, to compare terms, and must get nothing from that which is hidden.
+        let terms = Terms::of(runner.game(), &self.config, &start);
+        let secret_key =
+            if house.hides && self.secret_key.is_none() { Some(drawn_key()?) } else { self.secret_key };
+        if let Some(key) = secret_key {
+            (runner, start) = runner.with_secret(&start, key);
+        }
         runner.policies_mut().set_local(local);
+        let (projection, board) =
+            (house.hides.then(|| Projection::new(&start, self.view)), Board::new(start.server()));
         runner.set_reuse(self.reuse);
         let rules = InputRules::new(&start, clock.in_whole_ticks(self.hold_input));
         let (topology, intent) = make_topology(rules);
         let saved = self.saved.map(|snapshot| restored(&start, &snapshot)).transpose()?;
         let mut session = Session {
-            links: Links::new(Terms::of(runner.game(), &self.config, &start), intent, self.credentials),
+            links: Links::new(terms, intent, self.credentials),
             inbox: Some(Box::new(Inbox::new(seats, &topology))),
             topology,
-            timeline: Timeline::new(runner, start, &dimensions),
+            timeline: Timeline::new(runner, start, dimensions),
             display: Display::new(clock.in_ticks(self.smoothing.0), self.tick_rate),
             settings: Settings {
                 window_ticks: self.window_ticks,
@@ -85,14 +94,14 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             keys: Keys::new(),
             inputs: Vec::new(),
             last_played: Duration::ZERO,
-            feeder: Feeder::new(self.stop_at),
+            feeder: Feeder::new(self.stop_at, projection),
             audience,
             referee: Referee::new(self.on_desync, self.timeouts.silence),
             traffic: Default::default(),
             last_sent: Fx::MIN,
             incarnation: 0,
             wishes: Wishes::new(player_data, has_card),
-            board: Board::new(),
+            board,
             mail: Mail::new(),
             detour: Players::NONE,
             pauses: Default::default(),
@@ -114,6 +123,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             timeout_ms: self.timeouts.silence.as_millis() as u16,
             migrates: self.used.contains(&"host_migration"),
             spectator_delay_ticks: self.least_spectator_delay_ticks,
+            hides: self.replication == Replication::Visible,
         }
     }
 
@@ -136,8 +146,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         }
         move |rules| match kind {
             Kind::Offline | Kind::Server => (
-                Topology::Server(Server::new(seats, local, rules, sends_state, wait_for, house)),
-                Intent::Host { granted: Players::NONE, sends_state, delay_ticks: 0, house },
+                Topology::Server(Server::new(seats, local, rules, sends_state, wait_for as u16, house)),
+                Intent::Host { granted: Players::NONE.into(), sends_state, delay_ticks: 0, house },
             ),
             Kind::Peer => {
                 let peer = Peer::new(
@@ -156,7 +166,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
                     timeouts,
                     tick_rate,
                 ))),
-                Intent::Client { seats: local, any, resume_key, incarnation: 0, has_data },
+                Intent::Client { seats: local.into(), any, resume_key, incarnation: 0, has_data },
             ),
             Kind::Spectator(host) => (
                 Topology::Follower(Box::new(Follower::new(
@@ -176,7 +186,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         Audience::new((self.max_spectators, usual), self.least_spectator_delay_ticks, self.stop_at)
     }
 
-    fn dimensions(&self, seats: u8) -> Dimensions {
+    fn dimensions(&self, seats: u16) -> Dimensions {
         // A desync's first tick must outlast the exchange that finds it, and a delta's baseline two round trips.
         let takes_deltas = self.replication == Replication::State || matches!(self.kind, Kind::Spectator(_));
         let seconds = if takes_deltas { 4 } else { 2 };
@@ -202,7 +212,20 @@ fn restored(start: &World, snapshot: &[u8]) -> Result<World, BuildError> {
     if world.tick().0 > MAX_SAVED_TICK {
         return Err(BuildError::SavedWorld(RestoreError::Inconsistent("a tick too late to go on from")));
     }
+    if let (Some(key), None) = (start.secret(), world.secret()) {
+        world.keep_secret(key);
+    }
     Ok(world)
+}
+
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+fn drawn_key() -> Result<SecretKey, BuildError> {
+    retick::engine::Reader(&crate::transport::system_entropy()).value().ok_or(BuildError::NoDiceKey)
+}
+
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+fn drawn_key() -> Result<SecretKey, BuildError> {
+    Err(BuildError::NoDiceKey)
 }
 
 impl<G: Game, A: Address> Session<G, A> {

@@ -1,0 +1,90 @@
+//! Choosing which changes go first when they do not all fit.
+
+use crate::game::sight::Atlas;
+use crate::math::{Fx, Vec3};
+
+/// The nearest thing goes as soon as one that has waited this many times as long, at twice the median distance.
+const NEARNESS: u128 = 8;
+
+/// What a viewer lacks of one entity.
+#[derive(Clone, Copy)]
+pub(super) struct Want {
+    pub row: u32,
+    pub bytes: u32,
+    pub waited_ticks: u32,
+    /// A viewer's own entities never wait.
+    pub is_urgent: bool,
+    pub is_granted: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Budget {
+    /// By row.
+    pub wants: Vec<Want>,
+    order: Vec<(u64, u32)>,
+    queue: Vec<usize>,
+}
+
+impl Budget {
+    /// Grants the urgent wants, and of the rest as many as fit in `bytes`, but at least one unless that is 0. Waiting raises a want's
+    /// rank without bound, so nothing starves.
+    pub fn grant(&mut self, atlas: &Atlas, eyes: &[Vec3], bytes: usize) {
+        if self.wants.iter().map(|want| want.bytes as usize).sum::<usize>() <= bytes {
+            return self.wants.iter_mut().for_each(|want| want.is_granted = true);
+        }
+        let mut spent = 0;
+        for place in 0..self.wants.len() {
+            if self.wants[place].is_urgent {
+                spent += self.grant_with_kin(place, atlas);
+            }
+        }
+        self.rank(atlas, eyes);
+        for rank in 0..self.order.len() {
+            let place = self.order[rank].1 as usize;
+            if (rank > 0 || bytes == 0) && spent + self.wants[place].bytes as usize > bytes {
+                break;
+            }
+            spent += self.grant_with_kin(place, atlas);
+        }
+    }
+
+    fn rank(&mut self, atlas: &Atlas, eyes: &[Vec3]) {
+        let distance = |row| {
+            let from_eyes = |at: Vec3| eyes.iter().map(|&eye| (at - eye).abs().max_element()).min();
+            let place = atlas.place(row).or_else(|| atlas.brought_by(row).find_map(|kin| atlas.place(kin)));
+            place.and_then(from_eyes).unwrap_or(Fx::ZERO).raw() as u64
+        };
+        let waiting = self.wants.iter().zip(0..).filter(|(want, _)| !want.is_granted);
+        self.order.clear();
+        self.order.extend(waiting.map(|(want, place)| (distance(want.row), place)));
+        let middle = self.order.len() / 2;
+        let far = if self.order.is_empty() {
+            1
+        } else {
+            2 * u128::from(self.order.select_nth_unstable(middle).1.0) + 1
+        };
+        for (key, place) in &mut self.order {
+            let remoteness = 256 + (256 * (NEARNESS - 1) * u128::from(*key).min(far) / far) as u64;
+            *key = !(((u64::from(self.wants[*place as usize].waited_ticks) + 1) << 20) / remoteness);
+        }
+        self.order.sort_unstable();
+    }
+
+    /// An entity goes together with all that it brings along, so that no child or joint comes without its bodies.
+    fn grant_with_kin(&mut self, place: usize, atlas: &Atlas) -> usize {
+        let mut bytes = 0;
+        self.queue.push(place);
+        while let Some(place) = self.queue.pop() {
+            let want = &mut self.wants[place];
+            if !core::mem::replace(&mut want.is_granted, true) {
+                bytes += want.bytes as usize;
+                let kin =
+                    atlas.brings_any(want.row).then(|| atlas.brought_by(want.row)).into_iter().flatten();
+                let places =
+                    kin.filter_map(|row| self.wants.binary_search_by_key(&row, |want| want.row).ok());
+                self.queue.extend(places);
+            }
+        }
+        bytes
+    }
+}

@@ -1,0 +1,218 @@
+//! A server's last three worlds, and what changed in the newest. Each change is encoded when a viewer first needs it.
+
+use core::ops::{ControlFlow, Range};
+
+use super::events::Events;
+use super::globals::{self, Global};
+use super::plan::Plan;
+use super::rows::{self, Row};
+use crate::State;
+use crate::game::events::Occurrence;
+use crate::game::sight::{Atlas, Findings};
+use crate::state::bytes::put_varint;
+use crate::state::ids::Tick;
+use crate::world::World;
+use crate::world::builtin::Match;
+use crate::world::store::try_for_each_unlike;
+
+/// In place of the row of an entity that is gone.
+pub(super) const GONE: u32 = u32::MAX;
+
+/// In an update, these bits go below the place of each component.
+pub(super) const HAS_MORE: usize = 1;
+pub(super) const IS_REMOVED: usize = 2;
+
+/// Whether the viewer has an entity's course, and whether it may see its secrets.
+#[derive(Clone, Copy)]
+pub(super) struct Variant {
+    pub is_steady: bool,
+    pub is_confidant: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Change {
+    /// The components that changed on this tick and on the last, as the bits of their places modulo 64.
+    written: [u64; 2],
+    /// For each variant: 0 until it is encoded, 1 if all is as foreseen, or else 2 more than its place in `updates`.
+    updates: [u32; 4],
+    is_old: bool,
+}
+
+/// What all viewers of one match share.
+pub struct Survey {
+    pub(super) plan: Plan,
+    /// The newest is last.
+    worlds: [World; 3],
+    has_begun: bool,
+    pub(super) atlas: Atlas,
+    pub(super) findings: Findings,
+    /// For each entity of the last tick, its row now.
+    pub(super) moved: Vec<u32>,
+    /// By row. The second is spare.
+    changes: [Vec<Change>; 2],
+    /// The components that coast, and so can depart from that without changing.
+    coasting: u64,
+    updates: Vec<Range<usize>>,
+    bytes: Vec<u8>,
+    /// Of the entities that this tick's check covers, by row: without their secrets and with them.
+    digests: std::collections::BTreeMap<(u32, bool), u64>,
+    pub(super) globals: Vec<Global>,
+    pub(super) events: Events,
+    rooms: [Row; 3],
+}
+
+impl Survey {
+    /// One for the match of `start`, which has surveyed no tick.
+    pub fn new(start: &World) -> Self {
+        let plan = Plan::of(start);
+        let coasts = plan.components_for(true).filter(|(_, part)| part.coast.is_some());
+        Self {
+            coasting: coasts.fold(0, |bits, (place, _)| bits | 1 << (place % 64)),
+            globals: plan.globals.iter().map(|_| Global::new()).collect(),
+            plan,
+            worlds: [(); 3].map(|()| start.emptied()),
+            has_begun: false,
+            atlas: Atlas::default(),
+            findings: Findings::default(),
+            moved: Vec::new(),
+            changes: Default::default(),
+            updates: Vec::new(),
+            bytes: Vec::new(),
+            digests: Default::default(),
+            events: Events::default(),
+            rooms: Default::default(),
+        }
+    }
+
+    /// The last that it surveyed.
+    pub fn tick(&self) -> Option<Tick> {
+        self.has_begun.then(|| self.world().tick())
+    }
+
+    #[inline]
+    pub(super) fn world(&self) -> &World {
+        &self.worlds[2]
+    }
+
+    /// The world, beside what looking at it changes.
+    pub(super) fn for_looking(&mut self) -> (&World, &mut Atlas, &mut Findings) {
+        (&self.worlds[2], &mut self.atlas, &mut self.findings)
+    }
+
+    /// Takes the next tick. Each viewer must then be given its patch; only a new one can follow a gap in the ticks.
+    pub fn take<E: State>(&mut self, world: &World, occurrences: impl Iterator<Item = Occurrence<E>>) {
+        self.worlds.rotate_left(1);
+        self.worlds[2].copy_from(world);
+        self.worlds[2].unshare();
+        self.has_begun = true;
+        self.updates.clear();
+        self.bytes.clear();
+        self.digests.clear();
+        self.follow_entities();
+        self.note_writes();
+        let [_, last, now] = &self.worlds;
+        self.atlas.chart(now);
+        self.events.take(occurrences, [last, now]);
+        self.globals.iter_mut().zip(&self.plan.globals).for_each(|(global, part)| global.refresh(part, now));
+    }
+
+    fn follow_entities(&mut self) {
+        self.changes.swap(0, 1);
+        let ([_, last, now], [changes, old_changes]) = (&self.worlds, &mut self.changes);
+        let (entities, mut cursor, mut next) = (now.column::<crate::Prefab>(), 0, 0);
+        changes.clear();
+        changes.resize(now.entities().len(), Change::default());
+        self.moved.clear();
+        self.moved.resize(last.entities().len(), GONE);
+        // Entities keep their order, but for one that was despawned and spawned again. It and all after it count as new.
+        let old = last.column::<crate::Prefab>();
+        for (row, &entity) in entities.entities().iter().enumerate() {
+            if let Some(was) = old.row_near(entity, &mut cursor).filter(|&was| was >= next) {
+                (self.moved[was], next) = (row as u32, was + 1);
+                changes[row] =
+                    Change { written: [0, old_changes[was].written[0]], is_old: true, ..Change::default() };
+            }
+        }
+    }
+
+    fn note_writes(&mut self) {
+        let [_, last, now] = &self.worlds;
+        let (entities, changes) = (now.column::<crate::Prefab>(), &mut self.changes[0]);
+        for (place, part) in self.plan.components_for(true) {
+            if part.coast.is_none() && !now.shares_store(last, part.number) {
+                let mut cursor = 0;
+                _ = try_for_each_unlike(last.store(part.number), now.store(part.number), |entity| {
+                    if let Some(row) = entities.row_near(entity, &mut cursor) {
+                        changes[row].written[0] |= 1 << (place % 64);
+                    }
+                    ControlFlow::Continue(())
+                });
+            }
+        }
+    }
+
+    /// Whether the entity was spawned on this tick.
+    pub(super) fn is_new(&self, row: u32) -> bool {
+        !self.changes[0][row as usize].is_old
+    }
+
+    /// The rows of an entity that are not as foreseen, or nothing.
+    #[inline]
+    pub(super) fn update(&mut self, row: u32, variant: Variant) -> &[u8] {
+        let slot = usize::from(variant.is_steady) * 2 + usize::from(variant.is_confidant);
+        if self.changes[0][row as usize].updates[slot] == 0 {
+            self.changes[0][row as usize].updates[slot] = self.encode_update(row, variant);
+        }
+        match self.changes[0][row as usize].updates[slot].checked_sub(2) {
+            Some(place) => &self.bytes[self.updates[place as usize].clone()],
+            None => &[],
+        }
+    }
+
+    #[inline(never)]
+    fn encode_update(&mut self, row: u32, Variant { is_steady, is_confidant }: Variant) -> u32 {
+        let ([before, last, now], [actual, expected, spare]) = (&self.worlds, &mut self.rooms);
+        let (entity, [written, written_last]) =
+            (now.entities()[row as usize], self.changes[0][row as usize].written);
+        let (doubtful, start, mut last_opening) =
+            (written | written_last | self.coasting, self.bytes.len(), None);
+        for (place, part) in self.plan.components_for(is_confidant) {
+            if doubtful >> (place % 64) & 1 == 0 {
+                continue;
+            }
+            let (had_one, present) = (part.row_of(last, entity).is_some(), part.row_of(now, entity));
+            if let Some(row) = present {
+                part.encode(now, row, actual);
+                part.foresee(entity, last, is_steady.then_some(before), [expected, spare]);
+            }
+            if had_one == present.is_some() && (!had_one || actual.bytes() == expected.bytes()) {
+                continue;
+            }
+            if let Some(at) = last_opening.replace(self.bytes.len()) {
+                self.bytes[at] |= HAS_MORE as u8;
+            }
+            put_varint(&mut self.bytes, (place << 2 | if present.is_some() { 0 } else { IS_REMOVED }) as u64);
+            if present.is_some() {
+                rows::write(&part.info.words, actual, expected, &mut self.bytes);
+            }
+        }
+        if last_opening.is_none() {
+            return 1;
+        }
+        self.updates.push(start..self.bytes.len());
+        self.updates.len() as u32 + 1
+    }
+
+    pub(super) fn digest(&mut self, row: u32, is_confidant: bool) -> u64 {
+        let (plan, world, room) = (&self.plan, &self.worlds[2], &mut self.rooms[0]);
+        let digest = || plan.digest(world, world.entities()[row as usize], is_confidant, room);
+        *self.digests.entry((row, is_confidant)).or_insert_with(digest)
+    }
+
+    pub(super) fn write_header(&mut self, is_opening: bool, out: &mut Vec<u8>) {
+        let ([_, last, now], [actual, expected, _]) = (&self.worlds, &mut self.rooms);
+        globals::public_header(now).encode(actual.resized(Match::SIZE));
+        globals::foresee_header((!is_opening).then_some(last), expected);
+        rows::write(&now.schema.header.words, actual, expected, out);
+    }
+}

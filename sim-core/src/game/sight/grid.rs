@@ -1,0 +1,88 @@
+//! Entities sorted into hashed cells, so that finding those near a point costs what is there.
+
+use crate::math::{Fx, Vec3};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spot {
+    pub at: Vec3,
+    pub reach: Fx,
+    pub row: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Grid {
+    /// A cell is 2 to this power wide, in raw `Fx`.
+    cell_bits: u32,
+    is_flat: bool,
+    /// Bucket `n` is `spots[starts[n]..starts[n + 1]]`. There are a power of two of them.
+    starts: Vec<u32>,
+    spots: Vec<Spot>,
+    /// The longest reach among those.
+    reach: Fx,
+    /// Those that reach further than a cell, which every search looks at.
+    large: Vec<Spot>,
+}
+
+impl Grid {
+    pub fn cell_bits(&self) -> u32 {
+        self.cell_bits
+    }
+
+    #[inline]
+    fn cell_of(&self, at: Vec3) -> [i64; 3] {
+        at.to_array().map(|along| along.raw() >> self.cell_bits)
+    }
+
+    #[inline]
+    fn bucket_of(&self, [x, y, z]: [i64; 3]) -> usize {
+        let sum = x.wrapping_add(y.wrapping_mul(0x9e37_79b1)).wrapping_add(z.wrapping_mul(0x85eb_ca6b));
+        sum as usize & (self.starts.len() - 2)
+    }
+
+    pub fn rebuild<'a>(
+        &mut self,
+        cell_bits: u32,
+        is_flat: bool,
+        all: impl Iterator<Item = &'a Spot> + Clone,
+    ) {
+        (self.cell_bits, self.is_flat, self.reach) = (cell_bits, is_flat, Fx::ZERO);
+        let is_small = |spot: &&Spot| spot.reach.raw() >> cell_bits <= 0;
+        self.large.clear();
+        self.large.extend(all.clone().filter(|spot| !is_small(spot)));
+        let (small, count) = (all.clone().filter(is_small), all.count() - self.large.len());
+        self.starts.clear();
+        self.starts.resize(count.next_power_of_two() + 1, 0);
+        for spot in small.clone() {
+            let bucket = self.bucket_of(self.cell_of(spot.at));
+            self.starts[bucket] += 1;
+            self.reach = self.reach.max(spot.reach);
+        }
+        // Each now becomes the end of its bucket, and comes down to its start as that is filled.
+        (1..self.starts.len()).for_each(|bucket| self.starts[bucket] += self.starts[bucket - 1]);
+        self.spots.resize(count, Spot::default());
+        for spot in small {
+            let bucket = self.bucket_of(self.cell_of(spot.at));
+            self.starts[bucket] -= 1;
+            self.spots[self.starts[bucket] as usize] = *spot;
+        }
+    }
+
+    /// Visits each spot that reaches to within `radius`, which is a few cells at most. A spot may come twice.
+    #[inline]
+    pub fn visit_near(&self, centre: Vec3, radius: Fx, mut visit: impl FnMut(&Spot)) {
+        let mut search = |spots: &[Spot]| {
+            spots.iter().filter(|spot| spot.at.is_within(centre, radius + spot.reach)).for_each(&mut visit);
+        };
+        search(&self.large);
+        let half = Vec3::splat(radius + self.reach);
+        let [low, high] = [centre - half, centre + half].map(|corner| self.cell_of(corner));
+        for z in if self.is_flat { 0..=0 } else { low[2]..=high[2] } {
+            for y in low[1]..=high[1] {
+                for x in low[0]..=high[0] {
+                    let bucket = self.bucket_of([x, y, z]);
+                    search(&self.spots[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]);
+                }
+            }
+        }
+    }
+}
