@@ -141,6 +141,21 @@ fn a_client_that_hung_shows_the_present_again_in_the_same_short_time_at_any_tick
 }
 
 #[test]
+fn a_client_makes_up_for_a_long_hang_as_soon_at_any_tick_rate() {
+    let frames = [60, 240].map(|tick_rate| {
+        let (mut rig, timeout) = (purses(1, link(100, 0, 0)), std::time::Duration::from_secs(30));
+        rig.add(SERVER, Session::server(Purses, 0).seats(1).tick_rate(tick_rate).timeout(timeout));
+        rig.add(0, client(Purses, 0, 0, 1).tick_rate(tick_rate).timeout(timeout));
+        rig.run(120);
+        rig.node(0).every_frames = 0;
+        rig.run(1500);
+        rig.node(0).every_frames = 1;
+        rig.run_until(600, |rig| rig.verified(0) + u32::from(tick_rate) / 4 >= rig.verified(SERVER))
+    });
+    assert!(frames.iter().all(|&frames| frames < 90), "{frames:?}");
+}
+
+#[test]
 fn the_first_step_of_an_offline_session_runs_a_tick() {
     let mut session = Session::offline(Purses, 0).local(0).start().unwrap();
     for tick in 1..4 {

@@ -84,6 +84,9 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         within("window_ticks", self.window_ticks, (*windows.start()).into()..=(*windows.end()).into())?;
         check_input_delay(self.input_delay)?;
         self.history_ticks.map_or(Ok(()), |ticks| within("history_ticks", ticks, 4..=1024))?;
+        if !self.used.contains(&"catch_up_ticks") {
+            self.catch_up_ticks = self.catch_up_ticks.max(u32::from(self.tick_rate) / 2);
+        }
         within("catch_up_ticks", self.catch_up_ticks, 2..=256)?;
         let millis = |time: Duration| u64::try_from(time.as_millis()).unwrap_or(u64::MAX);
         within("timeout (in ms)", millis(self.timeouts.silence), 1000..=30_000)?;

@@ -209,7 +209,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         self.set("history_ticks", |this| this.history_ticks = Some(ticks))
     }
 
-    /// The most new ticks, and the most confirmed ones, that one update runs. The default is 32.
+    /// The most new ticks, and the most confirmed ones, that one update runs. The default is half a second's
+    /// worth, and at least 32.
     pub fn catch_up_ticks(self, ticks: u32) -> Self {
         self.set("catch_up_ticks", |this| this.catch_up_ticks = ticks)
     }

@@ -158,7 +158,9 @@ impl<P: Pose> Figure<'_, P> {
             let landing = self.descend(over, gait.rise(top - from) + gait.snap_distance + self.skin)?;
             // If it slid back off, this was a slope and no step.
             let slid = gait.level(landing.position - over).length();
-            return (slid <= over.distance(top) / 16).then_some((landing, share * done));
+            // Along a riser that it meets nearly square on, even that little can undo all the way that it made.
+            let has_gained = (landing.position - from).dot(stride.run) >= Fx::ZERO;
+            return (slid <= over.distance(top) / 16 && has_gained).then_some((landing, share * done));
         }
         None
     }
