@@ -72,6 +72,13 @@ impl Tuning {
     }
 }
 
+/// The parser's own report takes several, which a game's log has no room for.
+fn in_one_line(error: &toml::de::Error, text: &str) -> String {
+    let before = error.span().map_or(0, |span| span.start);
+    let line = 1 + text.bytes().take(before).filter(|&byte| byte == b'\n').count();
+    format!("line {line}: {}", error.message())
+}
+
 /// A fighter's bars.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Vitals {
@@ -100,7 +107,7 @@ pub struct Brawler {
 impl Brawler {
     pub(crate) fn load(text: &str) -> Result<Self, Box<dyn Error>> {
         let sheet = SpriteSheet::from_json(include_str!("../data/fighter.json"))?;
-        let tuning: Tuning = toml::from_str(text)?;
+        let tuning: Tuning = toml::from_str(text).map_err(|error| in_one_line(&error, text))?;
         tuning.check()?;
         let def = BakeDef { pixels_per_unit: PIXELS_PER_METRE, ..BakeDef::default() };
         let animations =

@@ -267,6 +267,7 @@ fn tuning_is_reloaded_in_a_match_and_bad_tuning_is_refused_by_name() {
         ("weight = 1 ", "weight = 0 ", "even.weight is 0"),
         ("[4, 3]", "[4000, 3]", "blows.jab.launch is 4000"),
         ("jab =", "jap =", "jab"),
+        ("run_speed = 7", "run_speed = 7.5", "line 2: 7.5 was read as a float"),
         ("run_speed = 7", "run_sped = 7", "run_sped"),
     ] {
         let said = brawl.0.reload_tuning(text.replace(old, new).as_bytes()).unwrap_err().to_string();

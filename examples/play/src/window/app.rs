@@ -129,7 +129,9 @@ impl<V: Knobs<Game: Staged>> App<V> {
                 }
                 _ => {}
             },
-            Event::Verdict { verdict: Verdict::Rejected(reason), .. } if frame.is_steered => {
+            Event::Verdict { key, verdict: Verdict::Rejected(reason) }
+                if frame.is_steered && key.player == frame.focus =>
+            {
                 let why = match reason {
                     Reason::DEPENDENCY => "so was the command before".to_owned(),
                     _ => SceneOf::<V>::explain(reason).unwrap_or_else(|| format!("reason {}", reason.0)),
@@ -177,7 +179,10 @@ fn tell_of_wait<G: retick::Game, A: Address>(session: &Session<G, A>) {
     let reason = |&(player, why): &(Player, Wait)| {
         let name = if player == Player::SERVER { "the host".to_owned() } else { paint::name_of(player) };
         match why {
-            Wait::Pause => format!("{name} has {} s left", session.pause_time_left_of(player).as_secs()),
+            Wait::Pause => match session.pause_time_left_of(player).as_secs() {
+                seconds @ ..3600 => format!("{name} has {seconds} s left"),
+                _ => format!("by {name}"),
+            },
             Wait::NewHost => "a new host is being chosen".to_owned(),
             Wait::Silent => format!("{name} is silent"),
             _ => format!("{name} is not playing"),
