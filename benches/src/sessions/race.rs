@@ -68,7 +68,7 @@ pub struct Side<N> {
 impl<N: Node> Side<N> {
     /// `peer` is given its seat, the number of players and its bot's inputs.
     pub fn new(course: Course, peer: fn(u8, u8, Vec<Pad>) -> N) -> Self {
-        let (_, world) = Runner::start(Minimal, Rules::default(), course.players, 60);
+        let (_, world) = Runner::start(Minimal, Rules::default(), course.players.into(), 60);
         let script = |seat, seed| {
             (0..SCRIPT_TICKS as u32).map(|tick| bot::input(&world, Player(seat), Tick(tick), seed)).collect()
         };

@@ -47,7 +47,7 @@ fn seen_by_the_first_seat(game: Masque, whim: u64) -> (Vec<Vec<u8>>, Vec<u8>, u6
             let input = |player: Player, tick: Tick| match player.0 {
                 0 => 0,
                 // It sways in the open. How hard the stick is pushed does not show.
-                1 => (if tick.0 / 3 % 2 == 0 { -1 } else { 1 }) * (1 + (roll(0) % 100) as i8),
+                1 => (if (tick.0 / 3).is_multiple_of(2) { -1 } else { 1 }) * (1 + (roll(0) % 100) as i8),
                 _ => (roll(1) % 2) as i8,
             };
             session.update(Duration::from_secs(frame) / 60, socket, |it| input(it.player, it.tick)).unwrap();

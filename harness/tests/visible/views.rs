@@ -34,7 +34,7 @@ fn coming_and_going_is_told_apart_from_spawning_and_dying_and_keeps_the_id() {
 
 #[test]
 fn nothing_flickers_at_the_edge_or_behind_a_pillar() {
-    let sway = |tick: Tick| if tick.0 / 3 % 2 == 0 { -1 } else { 1 };
+    let sway = |tick: Tick| if (tick.0 / 3).is_multiple_of(2) { -1 } else { 1 };
     let rules = Rules { spacing: 10, ..APART };
     let mut rig =
         served(rules, 2, 0, |server| server, move |it| if it.player.0 == 1 { sway(it.tick) } else { 0 });

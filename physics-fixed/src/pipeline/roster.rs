@@ -3,7 +3,7 @@
 use std::mem::swap;
 use std::ops::Range;
 
-use retick::math::{Fx, Quat, Vec3};
+use retick::math::{Quat, Vec3};
 use retick::{Entity, World};
 
 use super::dimension::{Dimension, Heft, Settings, Versions, per_axis, per_spin};

@@ -20,19 +20,26 @@ pub struct Sandbox<G: Game> {
 
 impl<G: Game> Sandbox<G> {
     /// A match at 60 ticks a second, which all of `seats` players join on tick 1.
-    pub fn new(game: G, config: G::Config, seats: u8) -> Self {
+    pub fn new(game: G, config: G::Config, seats: impl TryInto<u16>) -> Self {
         Self::at_tick_rate(game, config, seats, 60)
     }
 
     /// Like [`new`](Self::new), at another number of ticks a second.
-    pub fn at_tick_rate(game: G, config: G::Config, seats: u8, tick_rate: u16) -> Self {
+    pub fn at_tick_rate(game: G, config: G::Config, seats: impl TryInto<u16>, tick_rate: u16) -> Self {
         Self::under(ENGINE_RULES, game, config, seats, tick_rate)
     }
 
     /// Like [`at_tick_rate`](Self::at_tick_rate), under that version of the engine's rules.
     #[doc(hidden)]
-    pub fn under(engine_rules: u16, game: G, config: G::Config, seats: u8, tick_rate: u16) -> Self {
-        let (runner, world) = Runner::start_under(engine_rules, game, config, seats.into(), tick_rate);
+    pub fn under(
+        engine_rules: u16,
+        game: G,
+        config: G::Config,
+        seats: impl TryInto<u16>,
+        tick_rate: u16,
+    ) -> Self {
+        let (runner, world) =
+            Runner::start_under(engine_rules, game, config, seats.try_into().unwrap_or(u16::MAX), tick_rate);
         let record = Record { players: world.all_seats(), ..Record::new(world.seats()) };
         Self { runner, world, record }
     }

@@ -97,7 +97,8 @@ fn stream(seed: u64, mut check: impl FnMut(&mut Scope, &[u8], &mut Projector, (V
     let (mut survey, mut viewer, mut scope) =
         (Survey::new(&sandbox.world), Viewer::default(), Scope::new::<u32>(&sandbox.world));
     let (mut dice, seats) = (Dice::new(seed, 0, draws), Vantage::Seats(Players::first(1)));
-    let from = (if seed % 5 == 0 { Vantage::Everything } else { seats }, Some(Fx::from(dice.int(0, 30))));
+    let from =
+        (if seed.is_multiple_of(5) { Vantage::Everything } else { seats }, Some(Fx::from(dice.int(0, 30))));
     sandbox.run(dice.below(40)).unwrap();
     for tick in 0..80 {
         let (told, mut patch, is_exact) = (sandbox.step().unwrap(), Vec::new(), dice.below(20) == 0);

@@ -232,7 +232,7 @@ impl Scope {
 
     fn read_update(&mut self, member: Member, reader: &mut Reader) -> Option<()> {
         let ([before, last, _], [room, spare], mut first) = (&self.worlds, &mut self.rooms, 0);
-        let before = (member.old == Some(Standing::Steady)).then_some(&*before);
+        let before = (member.old == Some(Standing::Steady)).then_some(before);
         loop {
             let code = reader.count(usize::MAX)?;
             let (place, at) = (code >> 2, self.members.len());
