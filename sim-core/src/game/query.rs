@@ -112,10 +112,11 @@ impl Lender {
 }
 
 /// Writes back to a row that was also written through the context, and keeps both sets of changes.
+/// `row` counts the store's holes, so they must stay open.
 #[cold]
 fn merge_row<T: State>(stage: &mut Stage, store: usize, row: usize, [changed, lent]: [&T; 2]) {
     let merges = Edition::of(stage).merges_writes;
-    let held = typed_mut::<T>(stage.world.store_mut(store)).row_mut(row);
+    let held = typed_mut::<T>(stage.world.holed_store_mut(store)).row_mut(row);
     if !merges {
         held.adopt(changed, lent, true);
     } else if let Err(Conflict { field }) = held.merge(changed, lent) {

@@ -170,3 +170,23 @@ fn a_version_taken_in_the_middle_of_a_tick_changes_with_each_write() {
     };
     idle().edit(edit).unwrap();
 }
+
+#[test]
+fn a_row_that_is_written_twice_among_holes_keeps_both_writes() {
+    let mut game = playing(|sim| {
+        let mut turn = 0;
+        sim.each(|cx, health: &mut Health| {
+            turn += 1;
+            // The first half leaves holes, which are still open when the second half is written.
+            if turn <= 1000 {
+                return cx.despawn_self();
+            }
+            let entity = cx.entity();
+            health.points += 1;
+            cx.get_mut::<Health>(entity).unwrap().points += 10;
+        });
+    });
+    game.edit(|sim| (0..2000).for_each(|_| _ = sim.spawn(OTHER))).unwrap();
+    game.step().unwrap();
+    assert_eq!(game.world.column::<Health>().rows(), [Health { points: 111 }; 1000]);
+}
