@@ -1,12 +1,11 @@
 //! Why definitions do not load, and why an ability or effect is refused.
 
-use core::fmt;
-
 use crate::Reason;
 
 /// A mistake in the definitions, or a name that they lack. It says where and what.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[error("{place}{problem}", place = place_of(.within))]
 pub struct DefinitionError {
     /// The kind and name of the definition at fault, if it is one in particular.
     pub within: Option<(&'static str, String)>,
@@ -14,17 +13,25 @@ pub struct DefinitionError {
     pub problem: Problem,
 }
 
+fn place_of(within: &Option<(&str, String)>) -> String {
+    within.as_ref().map(|(kind, name)| format!("{kind} {name:?}: ")).unwrap_or_default()
+}
+
 /// What is wrong with a definition.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Problem {
     /// Nothing of this kind has this name.
+    #[error("unknown {0} {1:?}")]
     Unknown(&'static str, String),
     /// Two of this kind have this name.
+    #[error("{0} {1:?} is given twice")]
     Duplicate(&'static str, String),
     /// There are more of this kind than this limit.
+    #[error("more than {1} {0}s")]
     TooMany(&'static str, usize),
     /// A value makes no sense, for this reason.
+    #[error("{0}")]
     Invalid(&'static str),
 }
 
@@ -40,65 +47,49 @@ impl Problem {
     }
 }
 
-impl fmt::Display for DefinitionError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some((kind, name)) = &self.within {
-            write!(f, "{kind} {name:?}: ")?;
-        }
-        match &self.problem {
-            Problem::Unknown(kind, name) => write!(f, "unknown {kind} {name:?}"),
-            Problem::Duplicate(kind, name) => write!(f, "{kind} {name:?} is given twice"),
-            Problem::TooMany(kind, limit) => write!(f, "more than {limit} {kind}s"),
-            Problem::Invalid(why) => f.write_str(why),
-        }
-    }
-}
-
-impl core::error::Error for DefinitionError {}
-
 /// Why an ability was not activated, or an effect not applied. Nothing was changed.
 ///
 /// It converts to a [`Reason`] from `0xfe00` up, so `Game::check` can use `?` on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {
     /// The entity is gone, or is not an actor.
+    #[error("the entity is not an actor")]
     NotAnActor,
     /// The rulebook has no such id.
+    #[error("no such ability or effect is defined")]
     Undefined,
     /// The caster has not been granted the ability.
+    #[error("the ability has not been granted")]
     NotGranted,
     /// A blocking tag is present.
+    #[error("a tag blocks it")]
     Blocked,
     /// A required tag is absent.
+    #[error("a required tag is missing")]
     MissingTag,
     /// The ability is still running.
+    #[error("the ability is already running")]
     AlreadyRunning,
     /// The ability's cooldown is not over.
+    #[error("the ability is on cooldown")]
     OnCooldown,
     /// The caster cannot pay.
+    #[error("the cost cannot be paid")]
     CannotAfford,
     /// The actor has no room for another effect, running ability or granted ability.
+    #[error("the actor has no room for it")]
     Full,
 }
 
+/// A variant's place in the enum makes its reason, which worlds store. Add new ones at the end.
 const FIRST_REASON: u16 = 0xfe00;
-const REFUSALS: [(Refusal, &str); 9] = [
-    (Refusal::NotAnActor, "the entity is not an actor"),
-    (Refusal::Undefined, "no such ability or effect is defined"),
-    (Refusal::NotGranted, "the ability has not been granted"),
-    (Refusal::Blocked, "a tag blocks it"),
-    (Refusal::MissingTag, "a required tag is missing"),
-    (Refusal::AlreadyRunning, "the ability is already running"),
-    (Refusal::OnCooldown, "the ability is on cooldown"),
-    (Refusal::CannotAfford, "the cost cannot be paid"),
-    (Refusal::Full, "the actor has no room for it"),
-];
+const REFUSALS: [Refusal; 9] = [Refusal::NotAnActor, Refusal::Undefined, Refusal::NotGranted, Refusal::Blocked, Refusal::MissingTag, Refusal::AlreadyRunning, Refusal::OnCooldown, Refusal::CannotAfford, Refusal::Full];
 
 impl Refusal {
     /// The refusal behind a verdict's reason, if it was one.
     pub fn from_reason(reason: Reason) -> Option<Self> {
-        REFUSALS.iter().map(|&(refusal, _)| refusal).find(|&refusal| Reason::from(refusal) == reason)
+        REFUSALS.into_iter().find(|&refusal| Reason::from(refusal) == reason)
     }
 }
 
@@ -107,11 +98,3 @@ impl From<Refusal> for Reason {
         Self(FIRST_REASON + refusal as u16)
     }
 }
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(REFUSALS[*self as usize].1)
-    }
-}
-
-impl core::error::Error for Refusal {}

@@ -1,7 +1,6 @@
 //! Changing the world during a tick: the part of [`Sim`](super::Sim) that does not depend on the game.
 
 use core::any::Any;
-use core::fmt;
 use core::ops::Deref;
 use core::sync::atomic::{AtomicBool, Ordering};
 
@@ -22,10 +21,11 @@ use crate::world::store::typed_mut;
 use crate::world::{Column, Version, World};
 
 /// A mistake in a game's code. The call that made it does nothing, and the session returns this.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Misuse {
     /// A tick wrote a type that `setup` did not declare.
+    #[error("a tick wrote {name}, which is not declared: call sim.{register}::<{name}>() in setup")]
     Unregistered {
         /// The type's name.
         name: &'static str,
@@ -33,15 +33,23 @@ pub enum Misuse {
         register: &'static str,
     },
     /// A tick made this call, which only `setup` may make.
+    #[error("a tick called sim.{0}: move that call into setup")]
     OutsideSetup(&'static str),
     /// A tick used a part of the engine for which `setup` lacks this call.
+    #[error("the game's setup must call {0}")]
     NotSetUp(&'static str),
     /// For a restart's config, `setup` declared other stores than for the first, or kept others private.
+    #[error("setup must declare the same components, in the same order, for every config")]
     LayoutChanged,
     /// The match has more than 64 seats, and this type holds a `Players`.
+    #[error("{0} holds a Players, which has room for 64 seats: make that a ManyPlayers")]
     TooManySeatsFor(&'static str),
     /// A query's closure gave a field two different values, one in its copy and one through its context, and
     /// the field is no number, so it cannot keep both.
+    #[error(
+        "a query set {name}{dot}{field} both in its copy and through cx: write it one way",
+        dot = if .field.is_empty() { "" } else { "." }
+    )]
     WrittenTwice {
         /// The component's name.
         name: &'static str,
@@ -49,33 +57,6 @@ pub enum Misuse {
         field: &'static str,
     },
 }
-
-impl fmt::Display for Misuse {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Unregistered { name, register } => {
-                write!(
-                    f,
-                    "a tick wrote {name}, which is not declared: call sim.{register}::<{name}>() in setup"
-                )
-            }
-            Self::NotSetUp(call) => write!(f, "the game's setup must call {call}"),
-            Self::LayoutChanged => {
-                f.write_str("setup must declare the same components, in the same order, for every config")
-            }
-            Self::TooManySeatsFor(name) => {
-                write!(f, "{name} holds a Players, which has room for 64 seats: make that a ManyPlayers")
-            }
-            Self::WrittenTwice { name, field } => {
-                let dot = if field.is_empty() { "" } else { "." };
-                write!(f, "a query set {name}{dot}{field} both in its copy and through cx: write it one way")
-            }
-            Self::OutsideSetup(call) => write!(f, "a tick called sim.{call}: move that call into setup"),
-        }
-    }
-}
-
-impl core::error::Error for Misuse {}
 
 /// The world while a tick runs. It reads as a [`World`], and adds the calls that change one.
 ///

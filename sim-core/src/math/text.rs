@@ -35,8 +35,9 @@ macro_rules! fx {
 }
 
 /// Why text is not an [`Fx`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[error("{}", self.message())]
 pub enum ParseFxError {
     /// It is not a decimal number.
     Malformed,
@@ -53,14 +54,6 @@ impl ParseFxError {
         }
     }
 }
-
-impl fmt::Display for ParseFxError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.message())
-    }
-}
-
-impl std::error::Error for ParseFxError {}
 
 impl Fx {
     /// The value nearest to decimal text of any length, with halves away from zero.

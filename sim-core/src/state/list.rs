@@ -15,19 +15,12 @@ pub struct List<T, const N: usize> {
 }
 
 /// A [`List`] had no room for another item.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the list is full at {capacity} items")]
 pub struct ListFull {
     /// How many items it holds.
     pub capacity: usize,
 }
-
-impl fmt::Display for ListFull {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the list is full at {} items", self.capacity)
-    }
-}
-
-impl core::error::Error for ListFull {}
 
 impl<T: Copy, const N: usize> List<T, N> {
     /// An empty list.

@@ -12,8 +12,6 @@ mod primitives;
 mod seats;
 pub(crate) mod time;
 
-use core::fmt;
-
 pub(crate) use layout::{FieldChange, Word};
 pub use layout::{Fields, Layout};
 pub use list::{List, ListFull};
@@ -157,10 +155,11 @@ pub fn pod_bytes<T: bytemuck::Pod>(rows: &[T]) -> Option<&[u8]> {
 }
 
 /// Why bytes are not the encoding of a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DecodeError {
     /// There are too many or too few bytes.
+    #[error("{of} takes {expected} bytes, not {found}")]
     Size {
         /// The type's name.
         of: &'static str,
@@ -170,6 +169,7 @@ pub enum DecodeError {
         found: usize,
     },
     /// An enum, an `Option` or a `bool` has no such variant.
+    #[error("{of} has no variant {tag}")]
     Variant {
         /// The type's name.
         of: &'static str,
@@ -177,6 +177,7 @@ pub enum DecodeError {
         tag: u8,
     },
     /// A value is out of its type's range, or unused bytes are not zero.
+    #[error("the bytes are not a valid {of}")]
     Invalid {
         /// The type's name.
         of: &'static str,
@@ -199,15 +200,3 @@ impl DecodeError {
         if unused.iter().all(|&byte| byte == 0) { Ok(()) } else { Err(Self::Invalid { of }) }
     }
 }
-
-impl fmt::Display for DecodeError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Size { of, expected, found } => write!(f, "{of} takes {expected} bytes, not {found}"),
-            Self::Variant { of, tag } => write!(f, "{of} has no variant {tag}"),
-            Self::Invalid { of } => write!(f, "the bytes are not a valid {of}"),
-        }
-    }
-}
-
-impl core::error::Error for DecodeError {}

@@ -1,7 +1,5 @@
 //! What a player brings to a match, in a type of the game's choosing.
 
-use core::fmt;
-
 use super::List;
 use crate::State;
 
@@ -15,16 +13,9 @@ pub struct PlayerData {
 }
 
 /// A value takes this many bytes, past [`PlayerData::MAX_BYTES`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the player's data takes {0} bytes: keep it to {most}", most = PlayerData::MAX_BYTES)]
 pub struct DataTooLarge(pub usize);
-
-impl fmt::Display for DataTooLarge {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the player's data takes {} bytes: keep it to {}", self.0, PlayerData::MAX_BYTES)
-    }
-}
-
-impl core::error::Error for DataTooLarge {}
 
 impl PlayerData {
     /// The most bytes in the value's encoding.

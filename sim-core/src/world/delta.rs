@@ -1,7 +1,5 @@
 //! One world as its lossless difference from another. The format is in `docs/state.md`.
 
-use core::fmt;
-
 use super::builtin::{ENGINE_RULES, ENTITIES, Match, PARENTS};
 use super::index::Index;
 use super::schema::{Kind, StoreInfo};
@@ -21,14 +19,17 @@ const FROM_WORLD: u64 = 1;
 const SPELLED_OUT: u64 = 2;
 
 /// Why bytes did not give a world. The world that was to be restored is left as it was.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RestoreError {
     /// The bytes do not begin as a snapshot does.
+    #[error("these bytes are not a Retick snapshot")]
     NotASnapshot,
     /// The snapshot is in this later format.
+    #[error("the snapshot is in format {0}: upgrade Retick to read it")]
     NewerFormat(u16),
     /// The snapshot is of another game.
+    #[error("the snapshot is of {theirs}, this game is {ours}")]
     OtherGame {
         /// The name in this game's id.
         ours: String,
@@ -36,40 +37,24 @@ pub enum RestoreError {
         theirs: String,
     },
     /// A component or a field has moved, come, gone or changed its type. The text names it.
+    #[error("the snapshot is of a build with other fields: {0}")]
     OtherField(String),
     /// The snapshot is of a game with other components or fields, and in format 1, which does not name them.
+    #[error("the snapshot is of a game with other components or fields")]
     OtherLayout,
     /// The bytes are cut short or altered.
+    #[error("the snapshot is cut short or damaged")]
     Damaged,
     /// A row does not decode.
+    #[error("the snapshot is damaged: {0}")]
     Value(DecodeError),
     /// The rows decode but contradict each other, in the way named.
+    #[error("the snapshot has {0}")]
     Inconsistent(&'static str),
     /// The world would be larger than [`MAX_WORLD_BYTES`].
+    #[error("the snapshot holds more than {} MiB of state", MAX_WORLD_BYTES >> 20)]
     TooLarge,
 }
-
-impl fmt::Display for RestoreError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotASnapshot => f.write_str("these bytes are not a Retick snapshot"),
-            Self::NewerFormat(format) => {
-                write!(f, "the snapshot is in format {format}: upgrade Retick to read it")
-            }
-            Self::OtherGame { ours, theirs } => write!(f, "the snapshot is of {theirs}, this game is {ours}"),
-            Self::OtherField(change) => write!(f, "the snapshot is of a build with other fields: {change}"),
-            Self::OtherLayout => f.write_str("the snapshot is of a game with other components or fields"),
-            Self::Damaged => f.write_str("the snapshot is cut short or damaged"),
-            Self::Value(error) => write!(f, "the snapshot is damaged: {error}"),
-            Self::Inconsistent(what) => write!(f, "the snapshot has {what}"),
-            Self::TooLarge => {
-                write!(f, "the snapshot holds more than {} MiB of state", MAX_WORLD_BYTES >> 20)
-            }
-        }
-    }
-}
-
-impl core::error::Error for RestoreError {}
 
 fn intact<T>(read: Option<T>) -> Result<T, RestoreError> {
     read.ok_or(RestoreError::Damaged)
