@@ -5,6 +5,7 @@ pub(crate) mod edition;
 pub(crate) mod events;
 mod id;
 mod keys;
+mod misuse;
 pub(crate) mod past;
 mod query;
 pub(crate) mod reuse;
@@ -20,12 +21,13 @@ mod tuning;
 mod values;
 
 pub use id::GameId;
+pub use misuse::Misuse;
 pub use query::Cx;
 pub use setup::PrefabBuilder;
 pub use sight::{Sight, Vantage};
 pub use sim::{SeatInput, Sim, VIEW_LAG_STEPS};
 pub use spawn::Spawn;
-pub use stage::{Misuse, Stage};
+pub use stage::Stage;
 pub use tuning::TuningError;
 
 use crate::State;

@@ -1,60 +1,19 @@
 //! One world as its lossless difference from another. The format is in `docs/state.md`.
 
-use super::builtin::{ENGINE_RULES, ENTITIES, Match, PARENTS};
+use super::builtin::{ENTITIES, Match};
+use super::consistency::check_consistency;
 use super::index::Index;
-use super::schema::{Kind, StoreInfo};
+use super::schema::StoreInfo;
 use super::store::Store;
-use super::{World, rows};
+use super::{MAX_WORLD_BYTES, RestoreError, World, rows};
 use crate::State;
-use crate::state::DecodeError;
 use crate::state::bytes::{Reader, put_varint};
 use crate::state::ids::Entity;
-
-/// The most that a world read from foreign bytes may hold, counted in its canonical encoding.
-pub const MAX_WORLD_BYTES: usize = 64 << 20;
 
 /// Where a run of entities is taken from.
 const FROM_BASE: u64 = 0;
 const FROM_WORLD: u64 = 1;
 const SPELLED_OUT: u64 = 2;
-
-/// Why bytes did not give a world. The world that was to be restored is left as it was.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum RestoreError {
-    /// The bytes do not begin as a snapshot does.
-    #[error("these bytes are not a Retick snapshot")]
-    NotASnapshot,
-    /// The snapshot is in this later format.
-    #[error("the snapshot is in format {0}: upgrade Retick to read it")]
-    NewerFormat(u16),
-    /// The snapshot is of another game.
-    #[error("the snapshot is of {theirs}, this game is {ours}")]
-    OtherGame {
-        /// The name in this game's id.
-        ours: String,
-        /// The one in the snapshot.
-        theirs: String,
-    },
-    /// A component or a field has moved, come, gone or changed its type. The text names it.
-    #[error("the snapshot is of a build with other fields: {0}")]
-    OtherField(String),
-    /// The snapshot is of a game with other components or fields, and in format 1, which does not name them.
-    #[error("the snapshot is of a game with other components or fields")]
-    OtherLayout,
-    /// The bytes are cut short or altered.
-    #[error("the snapshot is cut short or damaged")]
-    Damaged,
-    /// A row does not decode.
-    #[error("the snapshot is damaged: {0}")]
-    Value(DecodeError),
-    /// The rows decode but contradict each other, in the way named.
-    #[error("the snapshot has {0}")]
-    Inconsistent(&'static str),
-    /// The world would be larger than [`MAX_WORLD_BYTES`].
-    #[error("the snapshot holds more than {} MiB of state", MAX_WORLD_BYTES >> 20)]
-    TooLarge,
-}
 
 fn intact<T>(read: Option<T>) -> Result<T, RestoreError> {
     read.ok_or(RestoreError::Damaged)
@@ -282,47 +241,3 @@ fn read_entities(
     Ok(())
 }
 
-pub(crate) fn check_consistency(world: &World, base: &World) -> Result<(), &'static str> {
-    let (header, entities) = (&world.header, world.store(ENTITIES.0).index());
-    if (header.seats, header.tick_rate) != (base.header.seats, base.header.tick_rate) {
-        return Err("another number of seats or another tick rate");
-    }
-    if !(1..=ENGINE_RULES).contains(&header.engine_rules)
-        || !world.players().without(world.all_seats()).is_empty()
-    {
-        return Err("rules or players that this match cannot have");
-    }
-    let same_entities = entities.same(base.store(ENTITIES.0).index());
-    for (number, info) in world.schema.stores.iter().enumerate() {
-        let (store, mut cursor) = (world.store(number), 0);
-        if info.kind == Kind::Resource && store.len() > 1 {
-            return Err("a resource twice");
-        }
-        if info.kind == Kind::Component
-            && !(same_entities && store.index().same(base.store(number).index()))
-            && !store.index().iter().all(|entity| entities.row_near(entity, &mut cursor).is_some())
-        {
-            return Err("a component of a missing entity");
-        }
-    }
-    if same_entities && world.shares_store(base, PARENTS.0) { Ok(()) } else { check_parents(world) }
-}
-
-fn check_parents(world: &World) -> Result<(), &'static str> {
-    let parents = world.builtin(PARENTS);
-    if !parents.values.iter().all(|parent| world.contains(parent.0)) {
-        return Err("a child of a missing entity");
-    }
-    // Each row is marked with the walk that first reached it, so no row is walked twice.
-    let mut reached_by = vec![usize::MAX; parents.values.len()];
-    for walk in 0..reached_by.len() {
-        let mut next = Some(walk);
-        while let Some(row) = next.filter(|&row| reached_by[row] >= walk) {
-            if core::mem::replace(&mut reached_by[row], walk) == walk {
-                return Err("a cycle of parents");
-            }
-            next = parents.row_of(parents.values.at(row).0);
-        }
-    }
-    Ok(())
-}

@@ -2,7 +2,8 @@
 
 pub(crate) mod builtin;
 mod column;
-pub(crate) mod delta;
+pub(crate) mod consistency;
+mod delta;
 mod diff;
 mod draft;
 mod hash;
@@ -10,6 +11,7 @@ mod holes;
 pub(crate) mod index;
 pub(crate) mod pages;
 mod read;
+mod restore_error;
 mod rows;
 pub(crate) mod saving;
 pub(crate) mod schema;
@@ -28,9 +30,10 @@ use stamp::Stamp;
 use store::{Store, typed, typed_mut};
 
 pub use column::Column;
-pub use delta::{DeltaCodec, MAX_WORLD_BYTES, RestoreError};
+pub use delta::DeltaCodec;
 pub use diff::Difference;
 pub use hash::WorldHasher;
+pub use restore_error::{MAX_WORLD_BYTES, RestoreError};
 pub use schema::Policy;
 pub use sharing::Privacy;
 pub use snapshot::SNAPSHOT_FORMAT;

@@ -12,7 +12,7 @@ use crate::math::mix::mix;
 use crate::state::bytes::Reader;
 use crate::state::ids::{Entity, Prefab};
 use crate::world::builtin::{self, ENTITIES, Match, PARENTS, STALE, Stale};
-use crate::world::delta::check_consistency;
+use crate::world::consistency::check_consistency;
 use crate::world::store::Store;
 use crate::world::{MAX_WORLD_BYTES, World};
 
