@@ -37,11 +37,6 @@ impl History {
         self.slots.len()
     }
 
-    /// The memory of the pages that its worlds hold, each counted once.
-    pub fn shared_bytes(&self) -> usize {
-        self.pool.bytes_lent()
-    }
-
     #[inline]
     fn slot(&self, tick: Tick) -> usize {
         tick.0 as usize & (self.slots.len() - 1)

@@ -2,20 +2,15 @@
 
 use super::World;
 use super::stamp::Stamp;
-use super::store::Spares;
+use super::store::AnyPools;
 
 /// The spare pages of the worlds of one match.
-pub struct PagePool(Vec<Box<dyn Spares>>);
+pub struct PagePool(Vec<Box<AnyPools>>);
 
 impl PagePool {
     /// An empty one for the match of `world`.
     pub fn new(world: &World) -> Self {
         Self(world.stores.iter().map(|store| store.spares()).collect())
-    }
-
-    /// The memory of the pages that it has handed out.
-    pub fn bytes_lent(&self) -> usize {
-        self.0.iter().map(|spares| spares.bytes_lent()).sum()
     }
 }
 

@@ -224,11 +224,6 @@ impl<T> Default for Pool<T> {
 }
 
 impl<T: State> Pool<T> {
-    /// The memory of the pages that it has handed out.
-    pub fn bytes_lent(&self) -> usize {
-        self.pages.made.saturating_sub(self.pages.idle.len()) * Pages::<T>::ROWS * size_of::<T>()
-    }
-
     #[inline]
     fn take_page(&mut self, filler: T) -> Arc<[T]> {
         self.pages.take(|| core::iter::repeat_n(filler, Pages::<T>::ROWS).collect())

@@ -14,18 +14,11 @@ use crate::math::{Fx, Vec3};
 use crate::state::ids::Entity;
 use crate::state::{DecodeError, Rotation};
 
-/// The spare pages of one store.
-pub(crate) trait Spares: Any + Send + Sync {
-    fn bytes_lent(&self) -> usize;
-}
+/// The [`Pools`] of one store, without their type.
+pub(crate) type AnyPools = dyn Any + Send + Sync;
 
+/// For the ids, the table and the values.
 type Pools<T> = (Pool<Entity>, Pool<u32>, Pool<T>);
-
-impl<T: State> Spares for Pools<T> {
-    fn bytes_lent(&self) -> usize {
-        self.0.bytes_lent() + self.1.bytes_lent() + self.2.bytes_lent()
-    }
-}
 
 /// The hashes of one store, kept until it is written.
 #[derive(Clone, Default)]
@@ -52,11 +45,11 @@ pub(crate) trait Store: Any + Send + Sync {
         changes: &dyn Store,
         index: &Index,
         fresh: Stamp,
-        spares: &mut dyn Spares,
+        spares: &mut AnyPools,
     ) -> bool;
-    fn spares(&self) -> Box<dyn Spares>;
+    fn spares(&self) -> Box<AnyPools>;
     /// See [`Pages::save_from`](super::pages::Pages::save_from).
-    fn save_from(&mut self, source: &dyn Store, earlier: Option<&dyn Store>, spares: &mut dyn Spares)
+    fn save_from(&mut self, source: &dyn Store, earlier: Option<&dyn Store>, spares: &mut AnyPools)
     -> bool;
     fn is_shared(&self) -> bool;
     /// Gives up its own values for a share of those of `saved`, which is equal to it.
@@ -200,17 +193,17 @@ impl<T: State> Store for Column<T> {
         changes: &dyn Store,
         index: &Index,
         fresh: Stamp,
-        spares: &mut dyn Spares,
+        spares: &mut AnyPools,
     ) -> bool {
         let (_, _, pool): &mut Pools<T> =
-            (spares as &mut dyn Any).downcast_mut().expect("the spares are this store's");
+            spares.downcast_mut().expect("the spares are this store's");
         for (entity, value) in typed::<T>(changes).iter() {
             index.row_of(entity).inspect(|&row| self.values.put_saved(row, value, fresh, pool));
         }
         self.values.stamp() == fresh
     }
 
-    fn spares(&self) -> Box<dyn Spares> {
+    fn spares(&self) -> Box<AnyPools> {
         Box::new(Pools::<T>::default())
     }
 
@@ -218,11 +211,11 @@ impl<T: State> Store for Column<T> {
         &mut self,
         source: &dyn Store,
         earlier: Option<&dyn Store>,
-        spares: &mut dyn Spares,
+        spares: &mut AnyPools,
     ) -> bool {
         let (source, earlier) = (typed::<T>(source), earlier.map(typed::<T>));
         let (ids, table, values): &mut Pools<T> =
-            (spares as &mut dyn Any).downcast_mut().expect("the spares are this store's");
+            spares.downcast_mut().expect("the spares are this store's");
         self.index.ids.save_from(&source.index.ids, earlier.map(|earlier| &earlier.index.ids), ids)
             | self.index.table.save_from(
                 &source.index.table,
