@@ -35,6 +35,9 @@ impl Rulebook {
     }
 
     /// Lets an actor use an ability. Granting it again changes nothing.
+    ///
+    /// # Errors
+    /// If the ability is undefined, the entity is no actor, or it has [`MAX_GRANTED`](super::MAX_GRANTED) already.
     pub fn grant(&self, stage: &mut Stage, actor: Entity, ability: AbilityId) -> Result<(), Refusal> {
         self.abilities.get(ability.index()).ok_or(Refusal::Undefined)?;
         let granted = &mut stage.get_mut::<Casts>(actor).ok_or(Refusal::NotAnActor)?.granted;
@@ -59,6 +62,9 @@ impl Rulebook {
 impl<G: Game<Event: From<Cue>>> Abilities<G> {
     /// Gives an entity the defined attributes and these abilities. On an actor it is a respawn: its
     /// effects, casts and cooldowns go, and their cues end.
+    ///
+    /// # Errors
+    /// If an ability is undefined, there are too many, the entity is gone, or [`Rulebook::setup`] was not called.
     pub fn make_actor(
         &self,
         sim: &mut Sim<G>,
@@ -73,6 +79,7 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
                 granted.push(Granted { ability, ready: 0 }).map_err(|_| Refusal::Full)?;
             }
         }
+        // After the checks, so that a refusal changes nothing.
         self.cancel_where(sim, entity, |_| true);
         self.remove_where(sim, entity, |_| true);
         let mut base = [Fx::ZERO; MAX_ATTRIBUTES];
@@ -109,6 +116,7 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
                     self.refresh(sim, actor);
                 }
             }
+            // A step of no ticks, or a fast clock, makes the next step due on this tick too.
             while self.run_steps(sim, due) {}
             due.actors.iter().for_each(|&actor| reschedule(sim, actor));
         });
@@ -144,6 +152,7 @@ fn advance_time(stage: &mut Stage, due: &mut Vec<Entity>) {
     for row in 0..stage.column::<ActorTime>().rows().len() {
         let times = stage.column::<ActorTime>();
         let (actor, time) = (times.entities()[row], times.rows()[row]);
+        // An idle actor's time rests, so its page is neither saved nor hashed again.
         if time.due == NEVER || stage.is_frozen(actor) {
             continue;
         }
@@ -159,6 +168,7 @@ fn reschedule(stage: &mut Stage, actor: Entity) {
     let now = ActorTime::of(stage, actor);
     let effects = effects_of(stage, actor).iter().map(|it| it.ends.min(it.next_period));
     let steps = casts_of(stage, actor).iter().map(|it| it.step_ends);
+    // A cooldown's end runs nothing, but the actor's time must keep going until then.
     let cooldowns = granted_to(stage, actor).iter().map(|it| it.ready).filter(|&ready| ready > now);
     let due = effects.chain(steps).chain(cooldowns).min().unwrap_or(NEVER);
     if let Some(time) = stage.get_mut::<ActorTime>(actor) {

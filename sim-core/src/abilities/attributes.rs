@@ -55,6 +55,7 @@ impl Rulebook {
             casts_of(stage, actor).iter().map(|it| self.step_rule(it.activation.ability, it.step).grants);
         let tags = from_effects.chain(from_casts).fold(Tags::default(), Tags::union);
         let after = self.modified(before.base, effects, tags, stage.get(actor));
+        // Only what changed is written, so that the other pages need no saving.
         if tags_of(stage, actor) != Some(tags) {
             stage.insert(actor, ActorTags(tags));
         }
@@ -89,6 +90,7 @@ impl Rulebook {
         }
         let mut values = Attributes::default();
         for (index, rule) in self.attributes.iter().enumerate() {
+            // A cap is an earlier attribute, so its current value is already in `values`.
             let cap = rule.capped_by.map_or(Fx::MAX, |cap| values.current[cap.index()]);
             let max = cap.clamp(rule.min, rule.max);
             let (attribute, base) = (AttributeId(index as u8), base[index].clamp(rule.min, max));

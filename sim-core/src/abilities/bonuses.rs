@@ -32,6 +32,7 @@ impl Breakdown {
 
     /// Takes what it can of `loss` from the bonuses, and returns the rest.
     fn spend(&self, spent: &mut Spent, mut loss: Fx) -> Fx {
+        // From the effect that ends soonest.
         for &(serial, worth) in self.worths.iter().rev() {
             let used = spent.of(serial, self.attribute);
             let taken = (worth - used).min(loss);

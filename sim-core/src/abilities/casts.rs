@@ -44,12 +44,18 @@ impl RunningCast {
 
 impl Rulebook {
     /// Whether [`activate`](Abilities::activate) would succeed now: the body of `Game::check`.
+    ///
+    /// # Errors
+    /// The refusal that `activate` would give.
     pub fn check(&self, stage: &Stage, caster: Entity, ability: AbilityId) -> Result<(), Refusal> {
         let time = stage.get::<ActorTime>(caster).ok_or(Refusal::NotAnActor)?;
         self.check_at(stage, caster, ability, time.on_this_tick(stage, caster).now())
     }
 
     /// Whether an ability is usable in a world between ticks: for greying out a button, or for a bot.
+    ///
+    /// # Errors
+    /// Why it is not.
     pub fn is_ready(&self, world: &World, caster: Entity, ability: AbilityId) -> Result<(), Refusal> {
         self.check_at(world, caster, ability, ActorTime::of(world, caster))
     }
@@ -60,6 +66,7 @@ impl Rulebook {
         let granted = granted_to(world, caster).iter().find(|it| it.ability == ability);
         let ready = granted.ok_or(Refusal::NotGranted)?.ready;
         tags.admit(rule.requires, rule.blocked_by)?;
+        // The casts that activating it would cancel take up no room.
         let surviving = casts_of(world, caster).iter().filter(|cast| !self.cast_grants(cast, rule.cancels));
         if ready > now {
             Err(Refusal::OnCooldown)
@@ -82,7 +89,11 @@ impl Rulebook {
 
 impl<G: Game<Event: From<Cue>>> Abilities<G> {
     /// Checks an ability, pays for it, starts its cooldown and begins its first step, under the current key.
+    ///
+    /// # Errors
+    /// If the caster is no actor or lacks the ability, or its tags, cooldown, costs or running casts forbid it.
     pub fn activate(&self, sim: &mut Sim<G>, caster: Entity, activation: Activation) -> Result<(), Refusal> {
+        // An undefined id gives the inert rule, which has no steps. The check refuses it before they are read.
         let (ability, rule) = (activation.ability, self.ability_rule(activation.ability));
         self.check(sim, caster, ability)?;
         self.cancel_where(sim, caster, |cast| self.cast_grants(cast, rule.cancels));
@@ -192,6 +203,7 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
     /// Plays the cue, applies the effects and runs the action of a step that has just begun.
     pub(super) fn perform(&self, sim: &mut Sim<G>, cast: Cast) {
         let (caster, rule) = (cast.caster, self.step_rule(cast.ability, cast.step));
+        // Each step of each ability counts its spawns apart from the others.
         let part = u32::from(cast.ability.0) << 8 | u32::from(cast.step);
         sim.as_part_of_key(cast.key, part, |sim| {
             if let Some(cue) = rule.cue {

@@ -52,6 +52,9 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
     /// Applies an effect under the current key, and returns its handle unless it is instant.
     ///
     /// The periods and expiries that the target has on this tick come first, wherever in the tick this is called.
+    ///
+    /// # Errors
+    /// If the effect is undefined, the target is no actor, its tags forbid the effect, or it has no room.
     pub fn apply(
         &self,
         sim: &mut Sim<G>,
@@ -129,6 +132,7 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
                 effects_of(sim, actor).iter().position(|it| it.effect == application.effect && shares(it));
             Some((stacking, index?))
         });
+        // Before `started`, which would already write the actor's time.
         if shared.is_none() && effects_of(sim, actor).len() == MAX_EFFECTS {
             return Err(Refusal::Full);
         }
@@ -183,12 +187,14 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
     /// Says whether it ended on an expiry, after which the caller must refresh.
     pub(super) fn run_effects(&self, sim: &mut Sim<G>, actor: Entity) -> bool {
         let (now, mut expired) = (ActorTime::of(sim, actor), false);
+        // `false` sorts first, so the last period runs before an expiry of the same tick.
         let next = |it: &StayingEffect| (it.next_period, false).min((it.ends, true));
         while let Some((index, &effect)) =
             effects_of(sim, actor).iter().enumerate().min_by_key(|(_, it)| next(it))
             && let (due, expires) = next(&effect)
             && due <= now
         {
+            // A period must see the bases as the expiries before it left them.
             if core::mem::replace(&mut expired, expires) && !expires {
                 self.refresh(sim, actor);
             }

@@ -27,6 +27,7 @@ impl Totals {
             Operation::Multiply => self.multiply += scaled,
             Operation::Divide => self.divide += scaled,
             Operation::Override => {
+                // The greater id wins, which is the effect that was defined later.
                 self.overridden = self.overridden.max(Some((effect.effect, modifier.value)))
             }
         }
@@ -59,6 +60,7 @@ impl Totals {
     }
 
     fn divisor(&self) -> Fx {
+        // At least one millionth, however many divisors are below one.
         plus(FACTOR_ONE, self.divide).max(Fx::ONE)
     }
 }

@@ -26,6 +26,7 @@ pub(super) fn attribute(names: &Names, def: &AttributeDef) -> Result<AttributeRu
     let capped_by = names.optional_attribute(&def.capped_by)?;
     refuse(min > max, "its min is above its max")?;
     refuse(def.base < min || def.base > max, "its base is outside its bounds")?;
+    // `None` is less than any `Some`, so an attribute with no cap passes.
     refuse(capped_by >= Some(names.attribute(&def.name)?), "capped_by must name an earlier attribute")?;
     Ok(AttributeRule { base: def.base, min, max, capped_by })
 }

@@ -21,7 +21,11 @@ pub struct Rulebook {
 }
 
 impl Rulebook {
-    /// Checks the definitions. The error names the first one at fault.
+    /// Checks the definitions.
+    ///
+    /// # Errors
+    /// If a name is unknown or given twice, there are too many of a kind, or a value makes no sense.
+    /// The error names the first definition at fault.
     pub fn new(definitions: &Definitions) -> Result<Self, DefinitionError> {
         let mut names = Names::new(definitions)?;
         let attributes = (definitions.attributes.iter())
@@ -50,26 +54,41 @@ impl Rulebook {
     }
 
     /// The attribute of this name.
+    ///
+    /// # Errors
+    /// If none has it.
     pub fn attribute(&self, name: &str) -> Result<AttributeId, DefinitionError> {
         Ok(self.names.attribute(name)?)
     }
 
     /// The tag of this name.
+    ///
+    /// # Errors
+    /// If none has it.
     pub fn tag(&self, name: &str) -> Result<TagId, DefinitionError> {
         Ok(self.names.tag(name)?)
     }
 
     /// The cue of this name.
+    ///
+    /// # Errors
+    /// If none has it.
     pub fn cue(&self, name: &str) -> Result<CueId, DefinitionError> {
         Ok(self.names.cue(name)?)
     }
 
     /// The effect of this name.
+    ///
+    /// # Errors
+    /// If none has it.
     pub fn effect(&self, name: &str) -> Result<EffectId, DefinitionError> {
         Ok(self.names.effect(name)?)
     }
 
     /// The ability of this name.
+    ///
+    /// # Errors
+    /// If none has it.
     pub fn ability(&self, name: &str) -> Result<AbilityId, DefinitionError> {
         Ok(self.names.ability(name)?)
     }

@@ -108,7 +108,10 @@ impl<G: Game> AbilitiesBuilder<G> {
         self
     }
 
-    /// Fails if the definitions name an action or calculation that was not given, or was given twice.
+    /// Joins them to the rulebook.
+    ///
+    /// # Errors
+    /// If the definitions name an action or calculation that was not given, or was given twice.
     pub fn build(self) -> Result<Abilities<G>, DefinitionError> {
         let Self { rulebook, actions, calculations } = self;
         let names = &rulebook.names;

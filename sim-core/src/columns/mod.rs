@@ -84,6 +84,9 @@ pub fn row<T: State>(column: &Column<T>, row: usize) -> Option<&T> {
 }
 
 /// The same for a row that must exist.
+///
+/// # Panics
+/// If it does not.
 #[inline]
 pub fn at<T: State>(column: &Column<T>, row: usize) -> &T {
     column.values.at(row)

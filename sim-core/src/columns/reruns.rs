@@ -42,6 +42,7 @@ pub fn check_reuse<R>(
     reuse: impl FnOnce(&mut Stage) -> Option<R>,
     in_full: impl FnOnce(&mut Stage),
 ) -> Option<R> {
+    // So that both runs start from the same rows.
     stage.close_holes();
     let mut other = stage.reuse.spare.take().unwrap_or_else(|| stage.world.emptied());
     other.copy_from(&stage.world);

@@ -9,6 +9,7 @@ use crate::world::index::Index;
 
 /// Which lanes belong to which component.
 pub(super) struct Plan {
+    /// Each store that blends, with its lanes.
     pub parts: Vec<(usize, Range<usize>)>,
     pub width: usize,
 }

@@ -48,6 +48,7 @@ pub struct Easing {
     /// Each offset is void once its entity has teleported again.
     teleports: Vec<u16>,
     relayed: Index,
+    /// Working memory, as the two below are.
     spare: Index,
     jump: Vec<Fx>,
     rows: Vec<u32>,
@@ -93,6 +94,7 @@ impl Easing {
     /// Hides the difference between two predictions of one moment.
     pub fn absorb(&mut self, moments: [Between; 2], soft: &Soft) {
         let [before, after] = moments.map(|moment| moment.to);
+        // Collects each entity once, however many of its components changed.
         self.spare.clear();
         for (number, _) in self.plan.parts.iter().filter(|(number, _)| !after.shares_store(before, *number)) {
             for_each_changed(before.store(*number), after.store(*number), |entity| {
@@ -149,6 +151,7 @@ impl Easing {
             self.relayed.entities().iter().filter(|&&e| !live.to.contains(e) && past.to.contains(e));
         frozen.chain(lingering.copied()).for_each(|entity| self.spare.push(entity));
         core::mem::swap(&mut self.relayed, &mut self.spare);
+        // `spare` now holds those that were relayed before.
         let mut cursors = [0; 2];
         for &entity in live.to.entities() {
             let was = self.spare.row_near(entity, &mut cursors[0]).is_some();
@@ -161,6 +164,7 @@ impl Easing {
         }
     }
 
+    /// Sets `self.jump` to what takes the entity as drawn at `after` back to how it is drawn at `before`.
     fn measure_switch(&mut self, entity: Entity, before: Between, after: Between) {
         self.plan.difference(entity, before.to, after.to, &mut self.jump);
         for (number, part) in &self.plan.parts {
@@ -185,6 +189,7 @@ impl Easing {
         self.rows.extend((0..self.teleports.len() as u32).filter(gone));
         self.offsets.index.remove_rows(&self.rows);
         crate::world::index::remove_rows(&mut self.teleports, &self.rows);
+        // `rows` ascends, and row `n` has the lanes from `n * width` on.
         let mut lane = 0;
         self.offsets.lanes.retain(|_| {
             lane += 1;

@@ -22,6 +22,7 @@ pub struct History {
 impl History {
     /// A ring of at least `ticks` worlds, which holds `start`.
     pub fn new(start: &World, ticks: usize) -> Self {
+        // A power of two, so that a tick's slot is a mask. At least two, so that a tick and the one before differ.
         let slots: Vec<_> = (0..ticks.max(2).next_power_of_two()).map(|_| start.emptied()).collect();
         let slot = start.tick().0 as usize % slots.len();
         let (live, blank, pool) = (start.clone(), start.emptied(), PagePool::new(start));
@@ -74,6 +75,7 @@ impl History {
         if slot != self.live_slot {
             self.save();
         }
+        // In a run of ticks `live` is the tick before already, and nothing is copied.
         if before != self.live_slot {
             self.load(before);
         }
@@ -83,6 +85,9 @@ impl History {
     }
 
     /// Runs `tick` again, as [`prepare`](Self::prepare) would let the caller, and says whether its world is as it was.
+    ///
+    /// # Errors
+    /// Those of `run`.
     pub fn rerun<E>(&mut self, tick: Tick, run: impl FnOnce(&mut World) -> Result<(), E>) -> Result<bool, E> {
         self.save();
         run(self.prepare(tick))?;
@@ -153,6 +158,7 @@ impl History {
     fn save(&mut self) {
         match self.slots.get_disjoint_mut([self.live_slot, self.source_slot]) {
             Ok([slot, source]) => slot.save_from(&self.live, Some(source), &mut self.pool),
+            // They are one slot, so its own pages are the earlier ones.
             Err(_) => self.slots[self.live_slot].save_from(&self.live, None, &mut self.pool),
         }
         self.source_slot = self.live_slot;

@@ -84,6 +84,7 @@ impl<G: Game> Clone for Record<G> {
     #[inline]
     fn clone_from(&mut self, source: &Self) {
         (self.players, self.restart, self.abandons) = (source.players, source.restart, source.abandons);
+        // Both are empty on nearly every tick.
         if !(self.player_data.is_empty() && source.player_data.is_empty()) {
             self.player_data.clone_from(&source.player_data);
         }

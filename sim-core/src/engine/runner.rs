@@ -63,6 +63,9 @@ impl<G: Game> Runner<G> {
     }
 
     /// Like [`start`](Self::start), under that version of the engine's rules.
+    ///
+    /// # Panics
+    /// If this engine has no such version.
     pub fn start_under(
         engine_rules: u16,
         game: G,
@@ -153,12 +156,17 @@ impl<G: Game> Runner<G> {
     }
 
     /// Turns `world` into that of its next tick.
+    ///
+    /// # Errors
+    /// The first mistake that the game made. The tick has still run, unless it is [`Misuse::LayoutChanged`].
     pub fn step(&mut self, world: &mut World, record: &Record<G>, mode: Mode) -> Result<Outcome, Misuse> {
         let humans = record.players.intersection(world.all_seats());
+        // Before any restart, whose new world has nobody in it yet.
         let attendance =
             Attendance { humans, newcomers: humans.without(world.humans()), data: &record.player_data };
         let restart = record.restart.filter(|_| record.abandons || world.finished_at().is_some());
         let ended = restart.map(|config| self.restart(world, config)).transpose()?;
+        // After a rollback, a restart or an edit, this is not the world that the last tick left.
         if !self.left.matches(world.sealed_as) {
             self.follow_config(world)?;
             self.game.restore(world);
@@ -179,6 +187,7 @@ impl<G: Game> Runner<G> {
     fn restart(&mut self, world: &mut World, config: G::Config) -> Result<World, Misuse> {
         let mut blank = blank_like(world);
         (blank.header.tick, blank.header.started_at) = (world.tick(), world.tick());
+        // No key may be used twice, across restarts too.
         blank.store_mut(VERDICTS.0).copy_from(world.store(VERDICTS.0));
         let mut fresh = set_up(&self.game, config, blank, world.secret()).stage.world;
         self.take_rules(config, &fresh)?;
@@ -211,6 +220,9 @@ impl<G: Game> Runner<G> {
     }
 
     /// Goes on with the game that `tuning` gives. Returns what its `setup` builds for the match of `like`.
+    ///
+    /// # Errors
+    /// If the game refuses the data, or would be another game with it. Nothing changes then.
     pub fn retune(&mut self, tuning: &[u8], like: &World) -> Result<World, TuningError> {
         let game = self.game.retune(tuning).map_err(TuningError::Refused)?;
         let config = like.config_as().copied().unwrap_or(self.sim.config);
@@ -225,6 +237,9 @@ impl<G: Game> Runner<G> {
     }
 
     /// Changes `world` outside any tick, as a test or an editor might.
+    ///
+    /// # Errors
+    /// The first mistake that `edit` made.
     pub fn edit<R>(&mut self, world: &mut World, edit: impl FnOnce(&mut Sim<G>) -> R) -> Result<R, Misuse> {
         let result = self.with_world(world, |_, sim| edit(sim));
         self.sim.stage.misuse.take().map_or(Ok(result), Err)
@@ -233,6 +248,7 @@ impl<G: Game> Runner<G> {
     #[inline]
     fn with_world<R>(&mut self, world: &mut World, work: impl FnOnce(&G, &mut Sim<G>) -> R) -> R {
         let sim = &mut self.sim;
+        // The stage owns the world for the time of the work, so that `Sim` needs no lifetime.
         swap(world, &mut sim.stage.world);
         sim.stage.reuse.runs += 1;
         sim.stage.log.clear();
@@ -272,6 +288,7 @@ fn set_up<G: Game>(game: &G, config: G::Config, mut blank: World, secret: Option
         let mut all = [G::Config::LAYOUT, G::Input::LAYOUT, G::Command::LAYOUT, G::Event::LAYOUT]
             .into_iter()
             .chain(stored);
+        // A stored `Players` has only the first 64 seats, and would lose the others without a word.
         let narrow = all.find(|layout| layout.includes(&Players::LAYOUT));
         sim.stage.misuse = sim.stage.misuse.or(narrow.map(|layout| Misuse::TooManySeatsFor(layout.name())));
     }
@@ -300,6 +317,7 @@ fn run_tick<G: Game>(
     let entities_run = sim.entities().len() - frozen;
     let running = sim.finished_at().is_none();
     if running {
+        // Before the tick advances: the past is filed under the tick that made it.
         sim.stage.world.remember_tracked();
     }
     sim.stage.world.header.tick += 1;
@@ -309,6 +327,7 @@ fn run_tick<G: Game>(
     } else {
         sim.stage.seat_after_finish(attendance);
     }
+    // In a finished match too, where they expire, so that every key gets its verdict.
     for order in &record.commands {
         sim.settle(game, order.key, order.after, order.action.as_ref());
     }

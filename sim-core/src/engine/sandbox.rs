@@ -75,6 +75,9 @@ impl<G: Game> Sandbox<G> {
     }
 
     /// Runs one verified tick, and returns what happened on it.
+    ///
+    /// # Errors
+    /// The first mistake that the game made, in `setup` or on this tick.
     pub fn step(&mut self) -> Result<Vec<Occurrence<G::Event>>, Misuse> {
         self.runner.step(&mut self.world, &self.record, Mode::Verified)?;
         self.record.clear_one_shots();
@@ -82,6 +85,9 @@ impl<G: Game> Sandbox<G> {
     }
 
     /// Runs that many verified ticks.
+    ///
+    /// # Errors
+    /// As [`step`](Self::step). It stops at the first.
     pub fn run(&mut self, ticks: u32) -> Result<(), Misuse> {
         (0..ticks).try_for_each(|_| self.step().map(drop))
     }
@@ -95,6 +101,9 @@ impl<G: Game> Sandbox<G> {
     }
 
     /// Changes the world between ticks.
+    ///
+    /// # Errors
+    /// The first mistake that `edit` made. Its other changes stand.
     pub fn edit<R>(&mut self, edit: impl FnOnce(&mut Sim<G>) -> R) -> Result<R, Misuse> {
         self.runner.edit(&mut self.world, edit)
     }

@@ -85,11 +85,13 @@ impl Soft {
     pub fn forget(&mut self, entity: Entity) {
         if let Some(row) = self.tracks.index.row_of(entity) {
             self.tracks.index.remove_rows(&[row as u32]);
+            // A track is two sets of lanes: the error, then the correction.
             self.tracks.lanes.drain(row * 2 * self.plan.width..(row + 1) * 2 * self.plan.width);
             self.since.remove(row);
         }
     }
 
+    /// Holds the soft entities still on a tick that runs again.
     pub(super) fn freeze(&self, world: &World, roles: &mut [Role]) {
         let (all, mut cursor) = (world.builtin(ENTITIES), 0);
         for row in self.tracks.index.entities().iter().filter_map(|&entity| all.row_near(entity, &mut cursor))
@@ -110,6 +112,7 @@ impl Soft {
         }
     }
 
+    /// Makes the tracks those of this tick's soft entities. One that was soft before keeps its track.
     fn enrol(&mut self, world: &World, roles: &[Role], verified: &World) {
         let (known, width, mut cursor) = (verified.builtin(ENTITIES), 2 * self.plan.width, 0);
         let soft = world
@@ -164,6 +167,7 @@ impl Soft {
         let is_spent =
             |oldest: &Moment| oldest.world.tick() < verified || self.moments.len() >= self.capacity;
         if self.moments.first().is_some_and(is_spent) {
+            // The oldest becomes the newest, and its room is used again.
             self.moments.rotate_left(1);
         } else {
             self.moments.push(Moment { world: history.world(head).emptied(), applied: LaneTable::default() });
@@ -180,6 +184,7 @@ impl Soft {
     pub fn compare(&mut self, verified: &World) {
         let (tick, width) = (verified.tick(), self.plan.width);
         let Some((live, earlier)) = self.moments.split_last_mut() else { return };
+        // Without a moment of that tick there is nothing to measure against, and the old errors stand.
         let Some(then) = earlier.iter().rfind(|moment| moment.world.tick() == tick) else { return };
         let mut cursor = 0;
         for row in (0..self.since.len()).filter(|&row| self.since[row] <= tick) {
@@ -253,6 +258,7 @@ fn adopt_news(
             _ => {}
         }
     }
+    // What the verified tick removed goes from the live state too.
     if !new.index().same(old.index()) {
         for entity in old.index().iter() {
             if new.index().row_near(entity, &mut cursors[0]).is_none()
@@ -278,6 +284,7 @@ fn copy_components(world: &mut World, number: usize, source: &World, entities: &
         }
     }
     if !from.index().same(world.store(number).index()) {
+        // Removes the rows that the live state lacks. After a removal, the next row has the same number.
         let mut row = 0;
         while let Some(&entity) = world.store(number).index().entities().get(row) {
             if from.index().row_near(entity, &mut cursors[0]).is_none() && entities.row_of(entity).is_some() {

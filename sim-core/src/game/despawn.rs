@@ -49,6 +49,7 @@ impl Children {
         let mut next = 0;
         while let Some(&parent) = doomed.get(next) {
             next += 1;
+            // Taking the links walks each parent's children once, even if it is doomed twice.
             let mut link = self.parents.row_of(parent).and_then(|row| self.latest[row].take());
             while let Some((child, before)) = link.map(|link| self.links[link as usize]) {
                 doomed.extend(Some(child).filter(|&child| world.parent_of(child) == Some(parent)));
@@ -83,6 +84,7 @@ impl Stage {
         self.children.add_descendants(&self.world, &mut self.doomed);
         self.close_holes_if_read();
         let Self { world, doomed, doomed_rows: rows, .. } = self;
+        // The entities' own store goes last, as the log and the roles need its rows.
         for number in ENTITIES.0 + 1..world.schema.stores.len() {
             if world.schema.stores[number].kind == Kind::Component {
                 world.holed_store(number).index().find_rows(doomed, rows);
@@ -96,6 +98,7 @@ impl Stage {
             let what = What::Disappeared(*all.values.at(row as usize));
             Entry::about(all.index.entity(row as usize), self.key, what)
         }));
+        // If it left holes, the roles keep their rows until those are closed.
         if world.remove_rows(ENTITIES.0, rows) && self.filtered {
             remove_rows(&mut self.roles, rows);
         }

@@ -43,6 +43,7 @@ impl<G: Game> Sim<G> {
         work: impl FnOnce(&mut Self),
     ) {
         let outer = self.stage.spawner;
+        // 256 counts to a part, after the command's own. An id that is taken is passed over by `spawn`.
         let keyed = key.map(|key| Spawner::Key(key, part.wrapping_add(1) << 8));
         self.stage.spawner = keyed.unwrap_or(Spawner::Prefab);
         self.with_key(key, work);

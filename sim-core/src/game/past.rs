@@ -54,6 +54,7 @@ impl<G: Game> Sim<G> {
     pub fn seen_by<T: State>(&self, player: Player) -> impl Iterator<Item = (Entity, T)> {
         self.looked_back.store(true, Ordering::Relaxed);
         let lag = self.inputs.get(player.index()).map_or(0, |seat| seat.view_lag);
+        // Whole ticks choose the past world, and the remainder blends toward the one before it.
         let (whole, steps) = (u32::from(lag / VIEW_LAG_STEPS), lag % VIEW_LAG_STEPS);
         let sight = (Edition::of(self).sight)(self, player);
         let (then, ago) = self.past::<T>(whole);
@@ -93,6 +94,7 @@ impl<G: Game> Sim<G> {
             return (Column::EMPTY, 0);
         };
         let ticks = ticks.min(tracked.slots as u32 - 1);
+        // The tick has already advanced, so its start is filed under the one before.
         (typed(self.store(tracked.first + self.tick().back(1 + ticks).0 as usize % tracked.slots)), ticks)
     }
 }

@@ -98,10 +98,13 @@ impl Lender {
 
     #[inline]
     fn take_back<T: State, G: Game>(&mut self, sim: &mut Sim<G>, entity: Entity, changed: &T, lent: &T) {
+        // An unchanged row is not written, so its page needs no saving.
         if changed.same(lent) {
             return;
         }
         let column = typed_mut::<T>(sim.stage.by_entity_mut(self.store));
+        debug_assert!(self.cursor > 0, "only what was lent is taken back");
+        // `lend` left the cursor just past the row. The closure may have moved the row, or removed it.
         if let Some(row) = column.row_near(entity, &mut (self.cursor - 1)) {
             match column.row_mut(row) {
                 held if held.same(lent) => *held = *changed,
@@ -171,6 +174,7 @@ impl<G: Game> Sim<G> {
         if stage.world.has_holes() {
             stage.world.close_holes_in(store, |_| {});
         }
+        // A copy, because the closure may add and remove rows. A nested query stacks its own on top.
         stage.visiting.extend_from_slice(stage.world.store(store).index().entities());
         let mut cursor = 0;
         for turn in start..stage.visiting.len() {
@@ -180,6 +184,7 @@ impl<G: Game> Sim<G> {
             }
         }
         self.stage.visiting.truncate(start);
+        // Only the outermost query closes holes, so that one in a loop does not pay for that each time.
         if start == 0 {
             self.stage.close_holes();
         }

@@ -164,6 +164,7 @@ impl Policies {
             return roles.extend_from_slice(&self.inside);
         }
         self.mark_within(world);
+        debug_assert_eq!(self.inside.len(), self.outside.len());
         let choices = self.inside.iter().zip(&self.outside).zip(&self.within);
         roles.extend(choices.map(|((&inside, &outside), &within)| if within { inside } else { outside }));
         self.follow_roots(world, roles);
@@ -174,6 +175,7 @@ impl Policies {
         let placed =
             world.schema.components().filter(|(_, info)| info.has_position).map(|(number, _)| number);
         let versions = placed.clone().chain([ENTITIES.0]).map(|number| world.store(number).index().version());
+        // Roles depend on which entities exist, have a position and are whose, but not on where they are.
         let versions = versions.chain([world.builtin(OWNERS).version()]);
         if versions.clone().all(|version| version.is_some())
             && versions.clone().eq(self.cached_for.iter().copied())
@@ -190,6 +192,7 @@ impl Policies {
             for row in
                 world.store(number).index().entities().iter().filter_map(|&e| all.row_near(e, &mut cursor))
             {
+                // The first store wins, as in `World::position_of`.
                 self.placed_by[row].get_or_insert(number as u16);
             }
         }
@@ -222,6 +225,7 @@ impl Policies {
             let centre = area.centre(world);
             for (number, _) in world.schema.components().filter(|(_, info)| info.has_position) {
                 let (store, entities) = (world.store(number), world.store(number).index().entities());
+                // The store tests a box, which is cheap. The exact distance is tested here.
                 store.positions_near(centre, area.radius, &mut |row, at| {
                     if let Some(row) = all.row_of(entities[row])
                         && self.placed_by[row] == Some(number as u16)

@@ -26,6 +26,7 @@ impl<G: Game> Sim<G> {
         }
         self.stage.take_player_data(attendance);
         let mut bots = Players::NONE;
+        // Before `set_players`, so that `stand_in` sees the roster of the last tick.
         for player in self.all_seats().without(humans) {
             if let Some(input) = game.stand_in(self, player) {
                 self.inputs[player.index()].input = game.sanitize(input);
@@ -68,6 +69,7 @@ impl Stage {
         if self.seats() > u16::from(Player::MAX_SEATS) && players != self.players() {
             self.world.builtin_mut(CROWD).values.edit_from(0, |rows| *rows = vec![Crowd(players.into())]);
         }
+        // The header has room for the first 64 seats only.
         self.world.header.players = Players::from_bits(players.bits());
     }
 

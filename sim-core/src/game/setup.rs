@@ -148,6 +148,7 @@ impl Stage {
             .is_some_and(|schema| schema.tracked.iter().all(|known| known.live != live))
         {
             let (first, slots) = (self.schema.stores.len(), usize::from(ticks.min(MAX_TRACKED_TICKS)) + 1);
+            // A ring of stores, indexed by tick. They are added in a row, so `first` finds them all.
             (0..slots).for_each(|_| _ = self.world.add_store::<T>(Kind::Past));
             Arc::make_mut(&mut self.world.schema).tracked.push(Tracked { live, first, slots });
         }

@@ -61,6 +61,7 @@ impl Stage {
     /// prefab's own.
     pub fn spawn(&mut self, prefab: Prefab) -> Spawn<'_> {
         self.close_holes_if_read();
+        // An id is a hash, and may be taken. Every node then passes over it alike.
         let entity = loop {
             let (spawner, count) = self.count_spawn(prefab);
             let id = self.id_of(spawner, prefab, count);
@@ -93,6 +94,7 @@ impl Stage {
 
     /// The spawner's hash and its count, which then advances.
     fn count_spawn(&mut self, prefab: Prefab) -> (u64, u32) {
+        // The first number mixed in keeps the three kinds of spawner apart.
         let (spawner, count) = match &mut self.spawner {
             Spawner::Key(key, count) => (mix(mix(1, key.player.0.into()), key.number.into()), count),
             &mut Spawner::Entity(entity) if self.world.contains(entity) => {
@@ -107,6 +109,7 @@ impl Stage {
                         counters.values.push(Counter { name, count: 0 });
                         counters.rows().len() - 1
                     });
+                // Counters start again at a restart, and the new match must not repeat the old one's ids.
                 (mix(mix(3, started_at.0.into()), name), &mut counters.row_mut(row).count)
             }
         };

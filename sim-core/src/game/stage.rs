@@ -243,6 +243,7 @@ impl Stage {
             frozen.extend(self.roles[start..start + run].iter().map(|&role| role == Role::Frozen));
             wanted = &wanted[run..];
         }
+        // As bytes, because that search is vectorised.
         if bytemuck::cast_slice::<bool, u8>(frozen).contains(&1) {
             self.met_frozen.store(true, Ordering::Relaxed);
         } else {
@@ -290,6 +291,7 @@ impl Stage {
     pub(crate) fn advance_clocks(&mut self) {
         self.world.header.clock = self.world.header.clock.at_next_tick();
         let (world_clock, advance) = (self.world.header.clock, Edition::of(self).advance_clock);
+        // From the last row, so that removing a clock that is normal again moves none still to come.
         for row in (0..self.builtin(CLOCKS).rows().len()).rev() {
             let entity = self.builtin(CLOCKS).entities()[row];
             if !self.is_frozen(entity) {
@@ -322,6 +324,7 @@ impl Stage {
         &mut self,
         work: impl FnOnce(&mut Stage, &mut S) -> R,
     ) -> R {
+        // Taken out while it is lent, so a nested call for the same type gets a new one.
         let mut scratch = self.take_scratch::<S>();
         let result = work(self, &mut scratch);
         self.scratch.push(scratch);

@@ -8,6 +8,7 @@ use twox_hash::XxHash3_64;
 
 use crate::math::mix::mix;
 
+// Each kind of value starts its hash from its own tag.
 const NOTHING: u64 = 0;
 const SOME: u64 = 1;
 const INTEGER: u64 = 2;

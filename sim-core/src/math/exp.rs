@@ -53,17 +53,21 @@ fn exp_q62(x: i128) -> Fx {
     let doublings = ((x >> 30) as i64 + Fx::LN_2.raw() / 2).div_euclid(Fx::LN_2.raw());
     let rest = (x - wide::product(doublings, LN_2_Q62)) as i64;
     let mantissa = i128::from(polynomial(&EXPONENTIAL, rest));
+    debug_assert!(doublings.abs() <= 35);
+    // Q62 to Q32 drops 30 bits. Eight more keep the shift positive, as there are at most 35 doublings.
     Fx::saturate(wide::round(mantissa << 8, (38 - doublings) as u32))
 }
 
 /// The logarithm of a positive raw value.
 fn ln_q62(raw: i64) -> i128 {
+    debug_assert!(raw > 0);
     let top_bit = raw.ilog2();
     let mantissa = i128::from(raw << (62 - top_bit));
     // Measured from the nearer power of two, as ln(m / p) = 2 atanh((m - p) / (m + p)).
     let above = u32::from(mantissa > i128::from(SQRT_2_Q62));
     let power = i128::from(ONE_Q62) << above;
     let ratio = (((mantissa - power) << 62) / (mantissa + power)) as i64;
+    // 61 and not 62, for the factor of two.
     let series = wide::product(polynomial(&HYPERBOLIC_ARCTANGENT, mul_q62(ratio, ratio)), ratio) >> 61;
     series + wide::product(i64::from(top_bit + above) - 32, LN_2_Q62)
 }

@@ -57,6 +57,9 @@ impl ParseFxError {
 
 impl Fx {
     /// The value nearest to decimal text of any length, with halves away from zero.
+    ///
+    /// # Errors
+    /// If the text is no decimal number, or is out of range.
     pub const fn from_decimal(text: &str) -> Result<Self, ParseFxError> {
         let (negative, rest) = split_sign(text.as_bytes());
         let (whole, whole_digits, rest) = split_digits(rest);

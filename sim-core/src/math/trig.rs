@@ -82,6 +82,7 @@ impl Fx {
 
 #[inline]
 fn from_q62(value: i64) -> Fx {
+    // To nearest. `value >> 63` takes one off a negative, so halves go away from zero on both sides.
     Fx::from_raw((value + (1 << 29) + (value >> 63)) >> 30)
 }
 
@@ -89,6 +90,7 @@ fn from_q62(value: i64) -> Fx {
 fn sin_cos_q62(angle: Fx) -> (i64, i64) {
     let magnitude = angle.raw().unsigned_abs();
     let (quadrant, within) = (magnitude / QUARTER_TURN as u64, (magnitude % QUARTER_TURN as u64) as i64);
+    // At most π/4, so it fits Q2.62 and seven terms of each series are enough.
     let x = within.min(QUARTER_TURN - within) << 30;
     let square = -mul_q62(x, x);
     let (lesser, greater) = (mul_q62(polynomial(&SINE, square), x), polynomial(&COSINE, square));
@@ -119,6 +121,7 @@ fn angle_of(y: i64, x: i64) -> Fx {
 
 /// The raw arctangent of `rise / run`, which is at most one.
 fn octant_angle(rise: u128, run: u128) -> i64 {
+    debug_assert!(rise <= run);
     let series = |rise: u128, run: u128| {
         let slope = (rise * ONE_Q62 as u128).checked_div(run).unwrap_or(0) as i64;
         from_q62(mul_q62(polynomial(&ARCTANGENT, -mul_q62(slope, slope)), slope)).raw()

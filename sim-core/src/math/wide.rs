@@ -51,12 +51,14 @@ pub(super) fn dot<const N: usize>(a: [i64; N], b: [i64; N]) -> i128 {
 fn dot_past_128_bits<const N: usize>(a: [i64; N], b: [i64; N]) -> i128 {
     let terms = (0..N).map(|i| product(a[i], b[i]));
     let coarse: i128 = terms.clone().map(|term| term >> 8).sum();
+    // Past this the sum saturates whatever its low bits. Below it the sum fits, so wrapping gives it exactly.
     if coarse.abs() > 1 << 112 { coarse } else { terms.fold(0, i128::wrapping_add) }
 }
 
 /// Drops 32 fraction bits, rounding toward zero.
 #[inline]
 pub(super) const fn truncate(value: i128) -> i128 {
+    // A shift rounds down, so a negative value first gains 2³² - 1.
     (value + (value >> 127) as u32 as i128) >> 32
 }
 
@@ -140,6 +142,7 @@ pub(super) fn normalize<const N: usize>(parts: [i64; N]) -> Option<[i64; N]> {
     // The largest part is brought to 48 bits, so that the shortest vectors are as exact as the longest.
     let scaled = parts.map(|part| (part.unsigned_abs() << bits.leading_zeros()) >> 16);
     let length = isqrt(scaled.iter().map(|&part| part as u128 * part as u128).sum());
+    // The length has 48 or 49 bits, so its inverse fits 64, and 110 - 78 leaves 32 fraction bits.
     let inverse = ((1u128 << 110) / length as u128) as u64;
     Some(std::array::from_fn(|i| {
         let magnitude = ((scaled[i] as u128 * inverse as u128 + (1 << 77)) >> 78) as i64;

@@ -122,6 +122,7 @@ impl Layout {
                 Self::Array(item, len.into()).arbitrary(random, &mut out[2..]);
             }
             _ => {
+                // `i64::MIN` is no valid `Fx`.
                 let wide = (random() as i64).max(-i64::MAX);
                 let small = if *self == Self::Fx { wide >> 30 } else { wide >> 61 };
                 let small = if matches!(self, Self::Unsigned(_)) { small.abs() } else { small };
@@ -176,6 +177,7 @@ impl Layout {
         }
         let from = |at: usize| [&left[at..], &right[at..]];
         match *self {
+            // A newtype adds nothing to the path.
             Self::Struct(_, [("0", only)]) => only.compare(path, pair, out),
             Self::Struct(_, fields) => {
                 let dot = if path.is_empty() { "" } else { "." };

@@ -30,6 +30,9 @@ impl<T: Copy, const N: usize> List<T, N> {
     }
 
     /// A list of `items`, if they fit.
+    ///
+    /// # Errors
+    /// If there are more than `N`.
     pub fn from_slice(items: &[T]) -> Result<Self, ListFull> {
         let mut list = Self::new();
         items.iter().try_for_each(|&item| list.push(item))?;
@@ -42,11 +45,17 @@ impl<T: Copy, const N: usize> List<T, N> {
     }
 
     /// Adds an item at the end, if there is room.
+    ///
+    /// # Errors
+    /// If the list is full. It is left as it was.
     pub fn push(&mut self, item: T) -> Result<(), ListFull> {
         self.insert(N, item)
     }
 
     /// Adds an item before `index`, or at the end if `index` is past it.
+    ///
+    /// # Errors
+    /// If the list is full. It is left as it was.
     pub fn insert(&mut self, index: usize, item: T) -> Result<(), ListFull> {
         if self.is_full() {
             return Err(ListFull { capacity: N });

@@ -38,6 +38,7 @@ pub(super) fn merge_lists<T: State, const N: usize>(
     if only_pushed(new) {
         new[old.len()..].iter().try_for_each(|&item| held.push(item)).map_err(|_| Conflict::default())
     } else if only_pushed(held) {
+        // The same with the sides swapped, so the call ends in the branch above.
         let pushed = core::mem::replace(held, *new);
         merge_lists(held, &pushed, old)
     } else if held.len() == old.len() && new.len() == old.len() {

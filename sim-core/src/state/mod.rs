@@ -74,6 +74,9 @@ pub trait State: Copy + Send + Sync + 'static {
     fn encode(&self, out: &mut [u8]);
 
     /// Reads exactly [`SIZE`](Self::SIZE) bytes, and refuses any that `encode` would not write.
+    ///
+    /// # Errors
+    /// If there are more or fewer bytes, a variant or a number is out of range, or an unused byte is not zero.
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError>;
 
     /// Whether both have the same encoding.

@@ -79,6 +79,9 @@ impl Outline {
     }
 
     /// Checks that values which were written under the `stored` outline mean the same under this one.
+    ///
+    /// # Errors
+    /// If the bytes are no outline, or a field has moved, come, gone or changed its type.
     pub fn check(&self, stored: &[u8]) -> Result<(), OutlineError> {
         self.check_at("", &mut Reader(stored))
     }

@@ -259,6 +259,7 @@ impl Iterator for PlayersIter {
             (self.rest.0, self.first) = ([second, third, fourth, 0], self.first + 64);
         }
         let word = self.rest.0[0];
+        // Clears the lowest set bit.
         self.rest.0[0] &= word - 1;
         Some(Player(self.first + word.trailing_zeros() as u8))
     }

@@ -14,6 +14,7 @@ pub const ENGINE_RULES: u16 = 2;
 /// How many of each seat's latest verdicts the world keeps.
 pub const VERDICTS_KEPT: u32 = 64;
 
+/// The header of a world: what is in no store.
 #[derive(State, Clone, Copy)]
 pub(crate) struct Match {
     pub tick: Tick,
@@ -93,6 +94,7 @@ pub(crate) struct Config<C>(pub C);
 /// The number of a built-in store, with the type of its rows.
 pub(crate) struct Builtin<T>(pub usize, PhantomData<T>);
 
+// Deltas and hashes go by these numbers, so they never change.
 pub(crate) const ENTITIES: Builtin<Prefab> = Builtin(0, PhantomData);
 pub(crate) const OWNERS: Builtin<Owner> = Builtin(1, PhantomData);
 pub(crate) const PARENTS: Builtin<Parent> = Builtin(2, PhantomData);

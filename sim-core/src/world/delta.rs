@@ -45,6 +45,7 @@ impl DeltaCodec {
     fn prepare(&mut self, info: &StoreInfo) {
         for buffer in [&mut self.row, &mut self.base_row] {
             buffer.clear();
+            // Every word is loaded as eight bytes, the last one too.
             buffer.resize(info.row_bytes + 8, 0);
         }
     }
@@ -64,10 +65,12 @@ impl DeltaCodec {
             if !reshaped && store.next_difference(old, 0).is_none() {
                 continue;
             }
+            // Plus one, so that a 0 ends the stores.
             put_varint(out, (stored_as as u64 + 1) << 1 | u64::from(reshaped));
             self.prepare(info);
             if reshaped {
                 put_varint(out, store.len() as u64);
+                // The reader has the new entities by the time that it reads a component.
                 let known = (number != ENTITIES.0).then(|| world.store(ENTITIES.0).index());
                 write_entities(store.index(), old.index(), known, out);
                 self.write_reshaped(info, store, old, out);
@@ -112,6 +115,9 @@ impl DeltaCodec {
 
     /// Makes `out` the world that `delta` describes against `base`. After an error `out` holds
     /// nothing of use, so decode into a spare world and swap.
+    ///
+    /// # Errors
+    /// If the delta is damaged, or its world is inconsistent or larger than [`MAX_WORLD_BYTES`].
     pub fn decode(&mut self, delta: &[u8], base: &World, out: &mut World) -> Result<(), RestoreError> {
         let reader = &mut Reader(delta);
         out.copy_from(base);
@@ -119,6 +125,7 @@ impl DeltaCodec {
         base.header.encode(&mut self.row);
         intact(rows::read(&base.schema.header.words, &mut self.row, reader))?;
         out.header = Match::decode(&self.row[..Match::SIZE]).map_err(RestoreError::Value)?;
+        // A row counts with the eight bytes of its entity.
         let bytes_of = |info: &StoreInfo, len: usize| len.saturating_mul(info.row_bytes + 8);
         let stores = base.schema.stores.iter().enumerate();
         // What the delta leaves alone counts too, or a run of small ones could add up to any size.
@@ -127,15 +134,18 @@ impl DeltaCodec {
         loop {
             let tag = intact(reader.count(base.stores.len() << 1 | 1))?;
             let Some(stored_as) = (tag >> 1).checked_sub(1) else { break };
+            // Stores must ascend, so none is read twice and the entities come before their components.
             intact((stored_as >= next).then_some(()))?;
             next = stored_as + 1;
             let number = base.schema.stored_order[stored_as];
             let (info, old) = (&base.schema.stores[number], base.store(number));
             self.prepare(info);
             let len =
+                // A new row takes at least a byte, so a short delta cannot claim a long store.
                 if tag & 1 == 1 { intact(reader.count(old.len() + reader.0.len()))? } else { old.len() };
             room = room.checked_sub(bytes_of(info, len)).ok_or(RestoreError::TooLarge)?;
             held -= bytes_of(info, old.len());
+            // Marks the store as written. It is borrowed by hand below, beside that of the entities.
             out.store_mut(number);
             let (before, rest) = out.stores.split_at_mut(number);
             if tag & 1 == 1 {
@@ -164,6 +174,7 @@ impl DeltaCodec {
         let (mut row, mut cursor) = (0, 0);
         loop {
             row += intact(reader.count(len - row))?;
+            // Only a store that was cleared lacks the rows that were passed over.
             for kept in store.len()..row {
                 let held = intact(base_row(info, store.index(), kept, old, &mut cursor))?;
                 store.copy_row(kept, (old, held));

@@ -92,6 +92,7 @@ impl Report {
                 );
             }
         }
+        // The order of rows is state too. It is reported only where nothing else in the store differs.
         if let Some(row) = ours.iter().zip(theirs).position(|(left, right)| left != right)
             && self.found.len() == before
         {

@@ -35,6 +35,7 @@ impl<T> Default for Draft<T> {
 
 impl<T: State> Shared<T> {
     pub fn open_draft(&mut self, rows: Vec<T>, stamps: Vec<Stamp>) {
+        debug_assert_eq!(stamps.len(), rows.len().div_ceil(Pages::<T>::ROWS));
         self.draft.is_here.clear();
         self.draft.is_here.resize(stamps.len(), true);
         (self.draft.rows, self.draft.stamps, self.draft.is_open) = (rows, stamps, true);
@@ -54,6 +55,7 @@ impl<T: State> Shared<T> {
         let chapters = draft.stamps.chunks_mut(CHAPTER_PAGES).zip(draft.is_here.chunks_mut(CHAPTER_PAGES));
         for (chapter, (stamps, are_here)) in chapters.enumerate() {
             for ((ours, is_here), &theirs) in stamps.iter_mut().zip(are_here).zip(source.stamps(chapter)) {
+                // A page that is already what the source has need never be fetched.
                 *is_here &= ours.matches(theirs);
                 *ours = theirs;
             }
@@ -63,6 +65,7 @@ impl<T: State> Shared<T> {
     #[inline]
     fn fetch(&mut self, page: usize) {
         if !self.draft.is_here[page] {
+            // Taken out for the copy, because `page` borrows all of `self`.
             let mut rows = take(&mut self.draft.rows);
             let theirs = self.page(page).1;
             rows[page * Pages::<T>::ROWS..][..theirs.len()].copy_from_slice(theirs);
@@ -94,6 +97,7 @@ impl<T: State> Shared<T> {
         (0..self.draft.stamps.len()).for_each(|page| self.fetch(page));
         self.draft.is_unwelcome |= self.has_slice();
         self.draft.is_open = false;
+        // Lets go of the pages, so that their owner can write them in place again.
         self.copy_from(&Self::default());
         (take(&mut self.draft.rows), take(&mut self.draft.stamps))
     }

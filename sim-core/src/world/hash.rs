@@ -29,10 +29,12 @@ impl WorldHasher {
             let (total, stamp) = (&mut self.totals[stored_as], world.stamps[number]);
             if !total.0.matches(stamp) {
                 let store = world.store(number);
+                // An empty addition counts for nothing, so a world of rules 1 keeps its hash.
                 let counts = stored_as < world.schema.original_stores || store.len() > 0;
                 let rows = store.hash(&mut self.stores[number], &mut self.buffer);
                 *total = (stamp, if counts { mix(stored_as as u64, rows) } else { 0 });
             }
+            // A sum, so that 0 leaves no trace. Each term has its store's number mixed in.
             hash = hash.wrapping_add(total.1);
         }
         hash

@@ -52,6 +52,7 @@ impl World {
         if self.holes.any
             && let Some(holes) = self.holes.stores.get_mut(number)
         {
+            // The copy would miss this write.
             holes.closed_copy.take();
         }
     }
@@ -77,8 +78,10 @@ impl World {
     /// Removes `rows` of the holed store, which ascend. It returns `false` if it left holes for them.
     pub(crate) fn remove_rows(&mut self, number: usize, rows: &[u32]) -> bool {
         let Some(&first) = rows.first() else { return true };
+        debug_assert!(rows.last().is_some_and(|&last| first <= last), "the rows ascend");
         let moves = self.holed_store(number).len() - first as usize - rows.len();
         let allowed = FREE_MOVES + MOVES_PER_ENTITY * self.holed_store(ENTITIES.0).len();
+        // A store that has holes takes only more: the index cannot find a hole's slot to move it.
         if self.holes_in(number).is_none() && self.holes.moved_rows + moves <= allowed {
             self.holes.moved_rows += moves;
             self.holed_store_mut(number).remove_rows(rows);

@@ -55,6 +55,7 @@ impl Index {
     #[inline]
     fn find(&self, entity: Entity) -> (usize, Option<usize>) {
         let slots = self.table.len();
+        // The table is at most half full, so the probe always meets an empty slot.
         let mut slot = home(entity, slots);
         loop {
             match (*self.table.at(slot) as usize).checked_sub(1) {
@@ -142,6 +143,7 @@ impl Index {
     /// taken, so no probe is cut short.
     pub fn punch(&mut self, row: usize) {
         let id = self.ids.row_mut(row);
+        // Another hash, so that the holes do not all share a home if the table grows.
         *id = Entity::from_bits(mix(id.bits(), u64::MAX));
     }
 
@@ -181,6 +183,7 @@ impl Index {
 /// Ids are hashes already.
 #[inline]
 fn home(entity: Entity, slots: usize) -> usize {
+    debug_assert!(slots.is_power_of_two());
     entity.bits() as usize & (slots - 1)
 }
 
@@ -188,6 +191,7 @@ fn home(entity: Entity, slots: usize) -> usize {
 pub(crate) fn remove_rows<T: Copy>(items: &mut Vec<T>, rows: &[u32]) {
     for (gone, &row) in rows.iter().enumerate() {
         let end = rows.get(gone + 1).map_or(items.len(), |&next| next as usize);
+        // The rows between this removal and the next move down by the count of removals so far.
         items.copy_within(row as usize + 1..end, row as usize - gone);
     }
     items.truncate(items.len() - rows.len());

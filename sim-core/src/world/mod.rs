@@ -133,6 +133,7 @@ impl World {
         self.take_header_of(source);
         self.may_share |= source.may_share;
         for number in 0..self.stamps.len() {
+            // An equal stamp means equal content, in any world of this process.
             if !self.shares_store(source, number) {
                 self.stamps[number] = source.stamps[number];
                 self.stores[number].copy_from(source.store(number));
@@ -267,6 +268,7 @@ impl World {
             let [live, kept] =
                 self.stores.get_disjoint_mut([tracked.live, past]).expect("a past is its own store");
             kept.copy_from(&**live);
+            // The copy takes the stamp too, so a component that rests is not saved again.
             self.stamps[past] = self.stamps[tracked.live];
         }
     }

@@ -63,6 +63,7 @@ impl PageWatch {
 
 /// Reading.
 impl<T: State> Pages<T> {
+    /// Rows to a page: a power of two, and one for a row that is larger than a page.
     pub const ROWS: usize = 1 << ((PAGE_BYTES / T::SIZE.next_power_of_two()) | 1).ilog2();
 
     pub const fn new() -> Self {
@@ -76,6 +77,7 @@ impl<T: State> Pages<T> {
 
     #[inline]
     pub fn get(&self, row: usize) -> Option<&T> {
+        // `rows` is empty while they are shared, so a flat read pays for nothing but its bounds check.
         self.rows.get(row).or_else(|| self.shared.as_ref()?.get(row))
     }
 
@@ -142,6 +144,7 @@ impl<T: State> Pages<T> {
             let place = ours.iter().zip(theirs).position(|(ours, theirs)| !ours.same(theirs))?;
             Some(page * Self::ROWS + skipped + place)
         };
+        // Only pages whose stamps differ are read.
         let differing = (start / Self::ROWS / CHAPTER_PAGES..chapters).find_map(|chapter| {
             places(unlike(self.stamps(chapter), other.stamps(chapter)))
                 .find_map(|place| in_page(chapter * CHAPTER_PAGES + place))
@@ -268,6 +271,7 @@ impl<T: State> Pages<T> {
         self.flatten();
         edit(&mut self.rows);
         self.whole = Stamp::WRITTEN;
+        // Every page from that of `start` on comes back as written.
         self.stamps.truncate(start / Self::ROWS);
         self.stamps.resize(self.rows.len().div_ceil(Self::ROWS), Stamp::WRITTEN);
     }
@@ -275,6 +279,7 @@ impl<T: State> Pages<T> {
     #[inline]
     pub fn seal(&mut self, fresh: Stamp) {
         if self.whole.seal(fresh) {
+            // Shared rows that were written are a draft. A stamp need only tell apart the contents of one page.
             let stamps = self.shared.as_mut().map_or(&mut self.stamps, |shared| &mut shared.draft.stamps);
             stamps.iter_mut().for_each(|stamp| _ = stamp.seal(fresh));
         }
@@ -418,6 +423,7 @@ impl<T: State> Pages<T> {
         if self.whole.matches(source.whole) {
             return self.shared.is_some();
         }
+        // By room and not by length, so that a column does not change its form back and forth.
         let is_worth_sharing = source.is_roomy() || source.shared.is_some();
         if self.shared.is_none() && (!is_worth_sharing || self.is_roomy()) {
             self.copy_from(source);
@@ -438,6 +444,7 @@ impl<T: State> Pages<T> {
 /// XXH3 of the canonical encoding of `rows`.
 #[inline]
 pub(crate) fn hash_rows<T: State>(rows: &[T], buffer: &mut Vec<u8>) -> u64 {
+    // Both ways hash the same bytes, so the result does not depend on the machine's byte order.
     if let Some(bytes) = T::encoded_in_place(rows) {
         return XxHash3_64::oneshot(bytes);
     }

@@ -6,12 +6,14 @@
 use crate::state::Word;
 use crate::state::bytes::{Reader, put_varint, unzigzag, zigzag};
 
+/// The most words of a row that has no marks for its groups.
 const FLAT_WORDS: usize = 16;
 
 #[inline]
 fn load(row: &[u8], word: Word) -> u64 {
     // Rows are followed by eight spare bytes, so that every word loads the same way.
     let bytes = row[word.offset as usize..].first_chunk().expect("rows have spare bytes");
+    // In the top bits, so that a difference wraps as the word does.
     u64::from_le_bytes(*bytes) << (64 - 8 * word.bytes)
 }
 
@@ -29,6 +31,7 @@ pub(super) fn write(words: &[Word], row: &[u8], base: &[u8], out: &mut Vec<u8>) 
                 if write_group(group, row, base, out) {
                     out[marks] |= 1 << bit;
                 } else {
+                    // An unchanged group wrote only its empty marks.
                     out.pop();
                 }
             }

@@ -148,6 +148,7 @@ impl World {
 
 #[inline]
 fn bit(number: usize) -> u64 {
+    // Stores 64 apart share a bit, so a set bit says only "may".
     1 << (number % 64)
 }
 

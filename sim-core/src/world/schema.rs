@@ -144,11 +144,13 @@ impl Schema {
         let id = TypeId::of::<T>();
         let wanted = |store: &StoreInfo| store.id == id && store.kind == kind;
         let guess = usize::from(self.shortcuts[shortcut(id, kind)]);
+        // A slot that was never set is out of range, so most undeclared types need no search.
         if wanted(self.stores.get(guess)?) { Some(guess) } else { self.stores.iter().position(wanted) }
     }
 
     pub fn add(&mut self, info: StoreInfo) -> usize {
         self.shortcuts[shortcut(info.id, info.kind)] = self.stores.len() as u16;
+        // Before the additions, so that the store has the number that it had under rules 1.
         self.stored_order.insert(self.original_stores, self.stores.len());
         self.original_stores += 1;
         self.stores.push(info);

@@ -130,6 +130,7 @@ impl<T: State> Shared<T> {
     }
 
     pub fn copy_from(&mut self, source: &Self) {
+        // Copies pointers, not rows.
         self.chapters.clone_from(&source.chapters);
         self.len = source.len;
         self.drop_slice();
@@ -142,6 +143,7 @@ impl<T: State> Shared<T> {
         let (chapter, place) = (row / Self::ROWS / CHAPTER_PAGES, row / Self::ROWS % CHAPTER_PAGES);
         let chapter = pool.make_own(&mut self.chapters[chapter]);
         let page = chapter.pages[place].as_mut().expect("the row exists");
+        // Another world holds the page, so it is copied before it is written.
         if Arc::strong_count(page) > 1 {
             let shared = replace(page, pool.take_page(value));
             Arc::make_mut(page).copy_from_slice(&shared);
@@ -159,6 +161,7 @@ impl<T: State> Shared<T> {
         }
         for number in 0..chapters {
             let (wanted, theirs) = (source.stamps(number), earlier.and_then(|it| it.chapters.get(number)));
+            // Best is the earlier world's chapter, then ours as it is. Only otherwise are pages looked at.
             match (self.chapters.get_mut(number), theirs.filter(|theirs| theirs.is(wanted))) {
                 (Some(ours), Some(theirs)) if Arc::ptr_eq(ours, theirs) => {}
                 (Some(ours), Some(theirs)) => pool.return_chapter(replace(ours, Arc::clone(theirs))),
@@ -245,6 +248,7 @@ impl<T: State> Pool<T> {
 
     #[inline]
     fn return_page(&mut self, page: Option<Arc<[T]>>) {
+        // A page that another world holds is not spare yet.
         if let Some(page) = page.filter(|page| Arc::strong_count(page) == 1) {
             self.pages.idle.push(page);
         }
@@ -271,6 +275,7 @@ impl<T> Spares<T> {
             // Demand wavers from tick to tick. Growing by a share makes a new peak ever rarer.
             let more = 4 + self.made / 8;
             self.made += more;
+            // Room for all that were ever made, so that returning them never allocates.
             self.idle.reserve(self.made);
             self.idle.extend(core::iter::repeat_with(make).take(more));
         }

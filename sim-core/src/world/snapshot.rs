@@ -48,6 +48,7 @@ impl World {
                 self.check_game(description.text().ok_or(RestoreError::Damaged)?, description.0)?;
             }
         }
+        // Into a spare world, so that a failure leaves this one as it was.
         let mut restored = self.emptied();
         DeltaCodec::default().decode(reader.0, &self.blank(), &mut restored)?;
         if restored.hash() != hash {

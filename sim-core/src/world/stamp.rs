@@ -13,6 +13,7 @@ impl Stamp {
 
     /// `count` stamps that no other call gives.
     pub fn fresh(count: usize) -> impl Iterator<Item = Stamp> {
+        // After the two constants. Only uniqueness matters, so no ordering is needed.
         static NEXT: AtomicU64 = AtomicU64::new(2);
         (NEXT.fetch_add(count as u64, Ordering::Relaxed)..).take(count).map(Stamp)
     }
@@ -23,6 +24,7 @@ impl Stamp {
         self == other && self != Self::WRITTEN
     }
 
+    /// Becomes `fresh` if it was written, and says whether it was.
     #[inline]
     pub fn seal(&mut self, fresh: Stamp) -> bool {
         let written = *self == Self::WRITTEN;

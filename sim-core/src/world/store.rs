@@ -129,6 +129,7 @@ pub(crate) fn try_for_each_unlike(
         let entity = new.index().entity(row);
         match old.index().row_near(entity, &mut cursor) {
             Some(was) if was >= next_old && new.same_row(row, (old, was)) => {
+                // The old rows in between are gone, changed or further on now.
                 (next_old..was).try_for_each(|passed| visit(old.index().entity(passed)))?;
                 next_old = was + 1;
             }
@@ -151,6 +152,7 @@ fn aligned_changes(old: &dyn Store, new: &dyn Store, aligned: usize) -> impl Ite
 impl<T: State> Column<T> {
     fn put(&mut self, row: usize, value: T) {
         match self.values.get(row) {
+            // Left alone, so that its page keeps its stamp.
             Some(held) if held.same(&value) => {}
             Some(_) => *self.row_mut(row) = value,
             None => self.values.push(value),
@@ -216,6 +218,7 @@ impl<T: State> Store for Column<T> {
         let (source, earlier) = (typed::<T>(source), earlier.map(typed::<T>));
         let (ids, table, values): &mut Pools<T> =
             spares.downcast_mut().expect("the spares are this store's");
+        // `|` and not `||`: all three must be saved.
         self.index.ids.save_from(&source.index.ids, earlier.map(|earlier| &earlier.index.ids), ids)
             | self.index.table.save_from(
                 &source.index.table,
@@ -226,6 +229,7 @@ impl<T: State> Store for Column<T> {
     }
 
     fn share_values(&mut self, saved: &dyn Store) {
+        // Pages with no room of their own take a share instead of a copy.
         self.values = Pages::new();
         self.values.copy_from(&typed::<T>(saved).values);
     }

@@ -21,6 +21,7 @@ pub(super) struct Want {
 pub(super) struct Budget {
     /// By row.
     pub wants: Vec<Want>,
+    /// A sort key, and a place in `wants`.
     order: Vec<(u64, u32)>,
     queue: Vec<usize>,
 }
@@ -58,13 +59,16 @@ impl Budget {
         self.order.clear();
         self.order.extend(waiting.map(|(want, place)| (distance(want.row), place)));
         let middle = self.order.len() / 2;
+        // Twice the median distance, and never 0.
         let far = if self.order.is_empty() {
             1
         } else {
             2 * u128::from(self.order.select_nth_unstable(middle).1.0) + 1
         };
         for (key, place) in &mut self.order {
+            // In 256ths: from 1 at an eye, to `NEARNESS` at `far` and beyond.
             let remoteness = 256 + (256 * (NEARNESS - 1) * u128::from(*key).min(far) / far) as u64;
+            // The key turns from a distance into a rank, inverted so that the most deserving sorts first.
             *key = !(((u64::from(self.wants[*place as usize].waited_ticks) + 1) << 20) / remoteness);
         }
         self.order.sort_unstable();

@@ -71,7 +71,9 @@ impl Codec {
         entity_at: impl Fn(Listed) -> Option<Entity>,
         out: &mut Vec<Occurrence<E>>,
     ) -> Option<()> {
+        // The marks are written plus one, so that a 0 ends the events.
         while let Some(marks) = reader.varint()?.checked_sub(1) {
+            // 0 is nobody and 1 is an id in full. Then come the places of this tick's list and the last one's, in turn.
             let mut party = || match reader.count(u32::MAX as usize)? as u32 {
                 0 => Some(None),
                 1 => reader.value().map(Some),
@@ -86,6 +88,7 @@ impl Codec {
             let event = E::decode(self.room.bytes()).ok()?;
             out.push(Occurrence {
                 subject,
+                // The low byte of a kind is the event's variant, which is not sent twice.
                 kind: marks >> 2 << 8 | u64::from(event.variant()),
                 verified_only: marks & VERIFIED_ONLY != 0,
                 ..Occurrence::about(source, key, What::Event(event))

@@ -140,6 +140,7 @@ impl Held {
         };
         room.runs.clear();
         room.runs.extend((0..global.runs.len()).filter(|&run| is_sent(&global.runs[run])));
+        // An unchanged store can still show other rows, as entities come into view and leave it.
         if core::mem::replace(&mut self.stamp, global.stamp).matches(global.stamp) && room.runs == self.runs {
             return;
         }
@@ -151,6 +152,7 @@ impl Held {
             rows += run.len();
         }
         if (rows, &room.bytes) != (self.rows, &self.bytes) {
+            // Plus one, so that a 0 ends the stores.
             put_varint(out, place as u64 + 1);
             self.write_rows(part, rows, room, out);
             self.bytes.clone_from(&room.bytes);
@@ -189,6 +191,7 @@ pub(super) fn read_rows(
     reader: &mut Reader,
 ) -> Option<()> {
     let size = part.info.row_bytes;
+    // A new row takes at least a byte, so a short patch cannot claim a long list.
     let count = reader.count((old.len() + reader.0.len()).min(MAX_WORLD_BYTES / (size + 8)))?;
     if count < old.len() {
         store.clear();

@@ -72,5 +72,6 @@ const CHECK_TICKS: u32 = 16;
 /// Whether that part has `entity` on `tick`.
 #[inline]
 fn is_checked(entity: crate::Entity, tick: crate::Tick) -> bool {
+    // The id is a hash, so this spreads the entities evenly over the ticks.
     (entity.bits() >> 32) as u32 % CHECK_TICKS == tick.0 % CHECK_TICKS
 }

@@ -46,6 +46,7 @@ impl Plan {
     pub fn of(world: &World) -> Self {
         let sharing = &world.schema.sharing;
         let part = |(number, info): (usize, &StoreInfo)| {
+            // Both ends must foresee alike, so a rule that reads anything private is not used.
             let coast = sharing.coasts.iter().find(|(store, _, reads)| {
                 *store == number && reads.iter().all(|&id| sharing.privacy_of(id) == Privacy::Public)
             });

@@ -80,6 +80,7 @@ impl BitWriter<'_> {
     /// Writes the low `width` bits, which are 63 at most.
     #[inline]
     fn put(&mut self, value: u64, width: u32) {
+        debug_assert!(width < 64 && self.count < 64);
         self.held |= u128::from(value & ((1 << width) - 1)) << self.count;
         self.count += width;
         if self.count >= 64 {
@@ -115,17 +116,20 @@ pub(super) fn write(words: &[Word], row: &Row, expected: &Row, out: &mut Vec<u8>
     }
     let (mut bits, mut step) = (BitWriter { out, held: 0, count: 0 }, 0_u64);
     for &word in words {
+        // The shift is arithmetic, so a small step down is a small negative number.
         let change = row.load(word).wrapping_sub(expected.load(word)) as i64 >> unused_bits(word);
         step += 1;
         if change == 0 {
             continue;
         }
+        // Lowest bit first: the 1 that opens a word, then the gamma code's zeros and its leading 1.
         bits.put(1 | 2 << step.ilog2(), step.ilog2() + 2);
         bits.put(step, step.ilog2());
         step = 0;
         if word.bytes == 1 {
             bits.put(change as u64, 8);
         } else {
+            // Round fixed-point numbers end in many zeros.
             let pairs = (change.trailing_zeros() / 2).min(15);
             let rest = zigzag(change >> (2 * pairs));
             bits.put(u64::from(pairs | rest.ilog2() << 4), 10);
@@ -142,6 +146,7 @@ pub(super) fn read(words: &[Word], row: &mut Row, reader: &mut Reader) -> Option
     while bits.take(1)? == 1 {
         let mut width = 0;
         while bits.take(1)? == 0 {
+            // No row has 2³⁰ words, and the shift below must not overflow on foreign bytes.
             width = Some(width + 1).filter(|&width| width < 30)?;
         }
         let word = *words.nth((1 << width | bits.take(width)?) as usize - 1)?;

@@ -142,6 +142,7 @@ impl Scope {
         globals::foresee_header((!is_opening).then_some(last), room);
         rows::read(&last.schema.header.words, room, reader)?;
         next.header = Match::decode(room.bytes()).ok()?;
+        // An opening tick must leave room to count on.
         let is_next =
             if is_opening { next.tick().0 < i32::MAX as u32 } else { next.tick() == last.tick() + 1 };
         is_next.then_some(())?;
@@ -152,6 +153,7 @@ impl Scope {
         (0..self.plan.components.len()).try_for_each(|place| self.build_component(place))?;
         let ([_, last, next], mut first) = (&mut self.worlds, 0);
         while let Some(place) = reader.count(self.plan.globals.len())?.checked_sub(1) {
+            // Places must ascend, so no store is read twice.
             first = (place >= first).then_some(place + 1)?;
             let part = &self.plan.globals[place];
             let stores = (next.store_mut(part.number), last.store(part.number));
@@ -168,6 +170,7 @@ impl Scope {
 
         (reader.value() == Some(self.check() as u16) && reader.0.is_empty() && self.is_sound())
             .then_some(())?;
+        // Only now that the whole patch has passed does the new tick become the view.
         self.worlds.rotate_left(1);
         self.standings.clear();
         self.standings.extend(self.members.iter().map(|member| match member.old {
@@ -188,8 +191,10 @@ impl Scope {
         self.members.clear();
         self.bytes.clear();
         self.edits.iter_mut().for_each(Vec::clear);
+        // The first of the last tick's entities that the patch has not dealt with.
         let mut next = 0;
         loop {
+            // The bound keeps the count of those passed over within the last tick's entities.
             let code = reader.count((self.standings.len() - next) << Op::BITS | Op::Spawn as usize)?;
             let op = Op::ALL[code % Op::ALL.len()];
             let passed = if op == Op::End { self.standings.len() - next } else { code >> Op::BITS };
@@ -258,6 +263,7 @@ impl Scope {
             let all = next.builtin_mut(ENTITIES);
             all.clear();
             for member in members {
+                // A server may send an id twice, or ids that were chosen to collide.
                 all.row_of(member.entity).is_none().then_some(())?;
                 all.entry(member.entity, member.prefab);
                 (!all.index.is_crowded_at(member.entity)).then_some(())?;
@@ -284,6 +290,7 @@ impl Scope {
             let kept = member
                 .old
                 .and_then(|standing| Some((standing, old.index().row_near(member.entity, &mut cursor)?)));
+            // Edits are in the order of the members, so one pass pairs them.
             let source = match (edits.next_if(|edit| edit.0 == at), kept) {
                 (Some(&(_, bytes)), _) => bytes.map(Source::Bytes),
                 (None, None) => None,
@@ -323,6 +330,7 @@ impl Scope {
         })
     }
 
+    /// The hash that ends a patch. It must fold the same values in the same order as `Viewer::patch`.
     fn check(&mut self) -> u64 {
         let (next, room) = (&self.worlds[2], &mut self.rooms[0]);
         let covered =

@@ -139,6 +139,7 @@ impl Survey {
         let [_, last, now] = &self.worlds;
         let (entities, changes) = (now.column::<crate::Prefab>(), &mut self.changes[0]);
         for (place, part) in self.plan.components_for(true) {
+            // A component that coasts is always compared, so its writes need not be found.
             if part.coast.is_none() && !now.shares_store(last, part.number) {
                 let mut cursor = 0;
                 _ = try_for_each_unlike(last.store(part.number), now.store(part.number), |entity| {
@@ -174,6 +175,7 @@ impl Survey {
         let ([before, last, now], [actual, expected, spare]) = (&self.worlds, &mut self.rooms);
         let (entity, [written, written_last]) =
             (now.entities()[row as usize], self.changes[0][row as usize].written);
+        // A row that changed on the last tick is foreseen to go on, so it departs from that by standing still.
         let (doubtful, start, mut last_opening) =
             (written | written_last | self.coasting, self.bytes.len(), None);
         for (place, part) in self.plan.components_for(is_confidant) {
@@ -189,6 +191,7 @@ impl Survey {
                 continue;
             }
             if let Some(at) = last_opening.replace(self.bytes.len()) {
+                // A varint starts with its lowest bits, so the mark can be added afterwards.
                 self.bytes[at] |= HAS_MORE as u8;
             }
             put_varint(&mut self.bytes, (place << 2 | if present.is_some() { 0 } else { IS_REMOVED }) as u64);

@@ -109,6 +109,7 @@ impl Viewer {
             let plays = |player| vantage == Vantage::Everything || vantage.seats().contains(player);
             survey.events.write(plays, |named| self.witness(survey, named), out);
         }
+        // Ends the events.
         out.push(0);
         if survey.world().tick().0.is_multiple_of(CHECK_TICKS) {
             check = self.globals.iter().map(Held::hash).fold(check, mix);
@@ -126,6 +127,7 @@ impl Viewer {
         for at in 0..self.last_entries.len() {
             let entry =
                 Entry { row: survey.moved[self.last_entries[at].row as usize], ..self.last_entries[at] };
+            // Both lists ascend by row, so what is new to the viewer goes in before this entry.
             while let Some(&row) = found.get(next).filter(|&&row| row < entry.row && entry.row != GONE) {
                 self.plan_arrival(survey, row, seats);
                 next += 1;
@@ -142,6 +144,7 @@ impl Viewer {
                     let obscured = Entry { is_obscured: true, waited_ticks: obscured_ticks, ..entry };
                     self.steps.push((obscured, entry.is_current().then_some(Op::Hold)));
                 }
+                // A despawn behind cover is told as leaving the view, or it would give that away.
                 Some(_) if entry.row == GONE && !entry.is_obscured => {
                     self.steps.push((entry, Some(Op::Despawn)))
                 }
@@ -179,6 +182,7 @@ impl Viewer {
             },
         };
         let is_urgent = owner.is_some_and(|owner| seats.contains(owner));
+        // An estimate. At the opening no whole entity has been measured yet.
         let bytes = if self.has_opened { bytes + 2 } else { 64 };
         self.budget.wants.push(Want { row: old.row, bytes, waited_ticks, is_urgent, is_granted: false });
         self.steps.push((entry, Some(op)));
@@ -191,6 +195,7 @@ impl Viewer {
         let (mut passed, mut place, mut check) = (0, 0, 0);
         for &(mut entry, mut op) in &self.steps {
             if let Some(Op::Update | Op::Renew | Op::Enter | Op::Spawn) = op {
+                // `plan_seen` made one want for each of these steps, in their order.
                 let is_granted = wants.next().is_some_and(|want| want.is_granted);
                 entry.waited_ticks = if is_granted { 0 } else { entry.waited_ticks.saturating_add(1) };
                 op = if is_granted { op } else { entry.is_current().then_some(Op::Hold) };
@@ -226,6 +231,7 @@ impl Viewer {
             self.entries.push(Entry { place, ..entry });
             place += u32::from(entry.standing.is_some());
         }
+        debug_assert!(wants.next().is_none(), "each want has its step");
         out.push(Op::End as u8);
         check
     }

@@ -31,6 +31,7 @@ impl Examples {
     }
 
     pub fn write_prefab(&mut self, prefab: Prefab, out: &mut Vec<u8>) {
+        // One past the known prefabs says that the id follows.
         put_varint(out, self.place_of(prefab) as u64);
         if self.place_of(prefab) == self.prefabs.len() {
             prefab.append_to(out);

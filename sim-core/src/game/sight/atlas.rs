@@ -80,6 +80,7 @@ impl Atlas {
     fn note_prefabs(&mut self, world: &World) {
         self.traits.clear();
         self.always_seen.clear();
+        // Neighbours mostly share their prefab, which is then looked up once.
         for run in world.builtin(ENTITIES).rows().chunk_by(PartialEq::eq) {
             let (info, first) = (world.schema.prefab(run[0]), self.traits.len());
             let privacy = info.map(|info| info.privacy).unwrap_or_default();
@@ -203,6 +204,7 @@ impl Atlas {
     fn grid_for(&mut self, radius: Fx) -> &Grid {
         // Cells of a quarter to a half of the radius waste little in the plane. In space they would be too many.
         let cell_bits = radius.max(Fx::ONE / 16).raw().ilog2() - u32::from(self.is_flat);
+        // Radii within a factor of two share a grid.
         let built = self.grids[..self.grids_built].iter().position(|grid| grid.cell_bits() == cell_bits);
         let index = built.unwrap_or_else(|| {
             self.grids_built += 1;

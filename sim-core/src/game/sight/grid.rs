@@ -36,6 +36,8 @@ impl Grid {
     #[inline]
     fn bucket_of(&self, [x, y, z]: [i64; 3]) -> usize {
         let sum = x.wrapping_add(y.wrapping_mul(0x9e37_79b1)).wrapping_add(z.wrapping_mul(0x85eb_ca6b));
+        debug_assert!((self.starts.len() - 1).is_power_of_two());
+        // `starts` is one longer than the count of buckets, so this is that count less one.
         sum as usize & (self.starts.len() - 2)
     }
 

@@ -183,6 +183,7 @@ impl Findings {
         (vantage, radius): (Vantage, Option<Fx>),
         seen_before: impl Iterator<Item = u32> + Clone,
     ) {
+        // Undoing only the last viewer's marks keeps a look's cost to what is seen.
         self.found.drain(..).for_each(|row| self.grades[row as usize] = Grade::Unseen);
         self.grades.resize(world.entities().len(), Grade::Unseen);
         self.was_seen.resize(self.grades.len(), false);
@@ -232,6 +233,7 @@ impl Findings {
         while let Some(row) = self.queue.pop() {
             let grade = self.grade(row);
             for brought in atlas.brought_by(row) {
+                // A row is queued only when its grade rises, so a loop of links ends.
                 if self.grade(brought) < grade && atlas.allows(brought, self.confidants) {
                     self.mark(brought, grade);
                     self.queue.push(brought);
