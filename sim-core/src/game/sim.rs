@@ -22,6 +22,44 @@ pub struct SeatInput<I> {
 
 /// A tick in progress. It dereferences to a [`Stage`], to change the world, and through that to the
 /// [`World`](crate::World), to read it.
+///
+/// ```
+/// use retick::{Sandbox, prelude::*};
+///
+/// #[derive(State, Clone, Copy)]
+/// struct Walker {
+///     x: i32,
+/// }
+///
+/// struct Walk;
+///
+/// impl Game for Walk {
+///     type Config = ();
+///     type Input = i8;
+///     type Command = ();
+///     type Event = ();
+///
+///     fn id(&self) -> GameId {
+///         GameId::new("walk", 1)
+///     }
+///     fn setup(&self, _: &(), sim: &mut Sim<Self>) {
+///         sim.register::<Walker>();
+///     }
+///     fn join(&self, sim: &mut Sim<Self>, player: Player) {
+///         sim.spawn(Prefab::new("walker")).owner(player).with(Walker { x: 0 });
+///     }
+///     fn tick(&self, sim: &mut Sim<Self>) {
+///         sim.each(|cx, walker: &mut Walker| walker.x += i32::from(cx.input()));
+///     }
+/// }
+///
+/// let mut game = Sandbox::new(Walk, (), 1);
+/// game.set_input(Player(0), 2);
+/// game.run(3)?;
+/// let (_, walker) = game.world.find_owned::<Walker>(Player(0)).unwrap();
+/// assert_eq!(walker.x, 6);
+/// # Ok::<(), retick::Misuse>(())
+/// ```
 pub struct Sim<G: Game> {
     pub(crate) stage: Stage,
     pub(crate) config: G::Config,

@@ -24,6 +24,40 @@ use crate::world::{Column, Version, World};
 /// The world while a tick runs. It reads as a [`World`], and adds the calls that change one.
 ///
 /// [`Sim`](super::Sim) dereferences to it, so code that serves any game, such as physics, takes a `Stage`.
+///
+/// ```
+/// use retick::{Sandbox, prelude::*};
+///
+/// #[derive(State, Clone, Copy)]
+/// struct Health(u8);
+///
+/// /// Serves any game that has declared `Health`.
+/// fn hurt(stage: &mut Stage, target: Entity, damage: u8) {
+///     let Some(health) = stage.get_mut::<Health>(target) else { return };
+///     health.0 = health.0.saturating_sub(damage);
+///     if health.0 == 0 {
+///         stage.despawn(target);
+///     }
+/// }
+/// # struct Demo;
+/// # impl Game for Demo {
+/// #     type Config = ();
+/// #     type Input = ();
+/// #     type Command = ();
+/// #     type Event = ();
+/// #     fn id(&self) -> GameId { GameId::new("demo", 1) }
+/// #     fn setup(&self, _: &(), sim: &mut Sim<Self>) { sim.register::<Health>(); }
+/// #     fn tick(&self, sim: &mut Sim<Self>) { _ = sim; }
+/// # }
+/// # let mut game = Sandbox::new(Demo, (), 1);
+///
+/// game.edit(|sim| {
+///     let barrel = sim.spawn(Prefab::new("barrel")).with(Health(10)).id();
+///     hurt(sim, barrel, 25);
+///     assert!(!sim.contains(barrel));
+/// })?;
+/// # Ok::<(), retick::Misuse>(())
+/// ```
 pub struct Stage {
     pub(crate) world: World,
     pub(crate) in_setup: bool,

@@ -44,6 +44,35 @@ use crate::state::ids::{Entity, Players, Prefab, Tick};
 use crate::state::time::Clock;
 
 /// The whole state of a match at one tick. Games change it through a [`Sim`](crate::Sim).
+///
+/// ```
+/// use retick::{Sandbox, prelude::*};
+///
+/// #[derive(State, Clone, Copy, Default)]
+/// struct Score(u32);
+/// # struct Demo;
+/// # impl Game for Demo {
+/// #     type Config = ();
+/// #     type Input = ();
+/// #     type Command = ();
+/// #     type Event = ();
+/// #     fn id(&self) -> GameId { GameId::new("demo", 1) }
+/// #     fn setup(&self, _: &(), sim: &mut Sim<Self>) { sim.resource_mut::<Score>(); }
+/// #     fn tick(&self, sim: &mut Sim<Self>) { sim.resource_mut::<Score>().0 += 1; }
+/// # }
+///
+/// // A game that scores a point on every tick.
+/// let mut game = Sandbox::new(Demo, (), 1);
+/// game.run(2)?;
+/// let (saved, hash) = (game.world.snapshot(), game.world.hash());
+///
+/// game.run(5)?;
+/// assert_eq!(game.world.resource::<Score>().0, 7);
+///
+/// game.world.restore(&saved)?;
+/// assert_eq!((game.world.tick(), game.world.hash()), (Tick(2), hash));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct World {
     pub(crate) header: Match,
     pub(crate) schema: Arc<Schema>,
