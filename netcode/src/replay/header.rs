@@ -1,7 +1,7 @@
 //! What a replay says about its match, and whether this build can play it.
 
 use retick::engine::{ENGINE_RULES, Reader, SecretKey, put_bytes};
-use retick::state::{Outline, OutlineError};
+use retick::state::{FieldOutline, OutlineError};
 use retick::{Game, Players, State, World, mix};
 
 use super::chunk::{self, Chunk};
@@ -46,8 +46,8 @@ impl core::fmt::Debug for Header {
     }
 }
 
-fn outline_of_messages<G: Game>() -> Outline {
-    Outline::of_types(&[
+fn outline_of_messages<G: Game>() -> FieldOutline {
+    FieldOutline::of_types(&[
         ("Input", G::Input::LAYOUT),
         ("Command", G::Command::LAYOUT),
         ("Config", G::Config::LAYOUT),
@@ -145,7 +145,7 @@ impl Header {
         game.id().data_hash == self.data_hash
     }
 
-    fn check_outline(&self, which: usize, ours: &Outline) -> Result<(), ReplayError> {
+    fn check_outline(&self, which: usize, ours: &FieldOutline) -> Result<(), ReplayError> {
         self.outlines.as_ref().map_or(Ok(()), |stored| ours.check(&stored[which])).map_err(
             |error| match error {
                 OutlineError::Damaged => ReplayError::Damaged { offset: 0 },

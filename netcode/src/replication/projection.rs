@@ -2,7 +2,7 @@
 
 use core::time::Duration;
 
-use retick::engine::visible::{Allowance, Survey, Viewer};
+use retick::engine::visible::{PatchLimit, Survey, Viewer};
 use retick::math::Fx;
 use retick::{Game, Players, Tick, Vantage, World};
 
@@ -102,7 +102,7 @@ impl Projection {
             self.survey.take(world, runner.occurrences());
         }
         let vantage = if seats.is_empty() { self.settings.spectators } else { Vantage::Seats(seats) };
-        let allowance = if tick >= stop_at { Allowance::Exact } else { Allowance::Bytes(bytes) };
+        let allowance = if tick >= stop_at { PatchLimit::Exact } else { PatchLimit::Bytes(bytes) };
         self.patch.clear();
         let from = (vantage, self.settings.radius);
         outlook.viewer.patch((&mut self.survey, runner.game()), from, allowance, &mut self.patch);

@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Fields, Ident, Member};
 
-pub struct Field {
+pub struct MarkedField {
     pub name: String,
     pub member: Member,
     /// `<Type as State>`, spanned so that a missing implementation points at the field.
@@ -16,11 +16,11 @@ pub struct Field {
     pub whole: bool,
 }
 
-pub fn parse(fields: &Fields) -> syn::Result<Vec<Field>> {
+pub fn parse(fields: &Fields) -> syn::Result<Vec<MarkedField>> {
     fields.iter().zip(fields.members()).map(|(field, member)| parse_one(field, member)).collect()
 }
 
-fn parse_one(source: &syn::Field, member: Member) -> syn::Result<Field> {
+fn parse_one(source: &syn::Field, member: Member) -> syn::Result<MarkedField> {
     let name = member.to_token_stream().to_string().trim_start_matches("r#").to_owned();
     let ty = &source.ty;
     if let Some(why) = refusal(ty.to_token_stream()) {
@@ -28,7 +28,7 @@ fn parse_one(source: &syn::Field, member: Member) -> syn::Result<Field> {
     }
     let state = quote_spanned!(ty.span()=> <#ty as ::retick::State>);
     let mut field =
-        Field { name, member, state, blend: false, position: false, rotation: false, whole: false };
+        MarkedField { name, member, state, blend: false, position: false, rotation: false, whole: false };
     for attribute in source.attrs.iter().filter(|attribute| attribute.path().is_ident("state")) {
         attribute.parse_nested_meta(|mark| {
             match mark.path.get_ident().map(Ident::to_string).as_deref() {
@@ -79,51 +79,51 @@ fn refusal(ty: TokenStream) -> Option<&'static str> {
 }
 
 /// The bytes that `fields` take.
-pub fn size(fields: &[Field]) -> TokenStream {
+pub fn size(fields: &[MarkedField]) -> TokenStream {
     let states = fields.iter().map(|field| &field.state);
     quote!((0 #(+ #states::SIZE)*))
 }
 
-/// A `&[Field]` expression that describes `fields`.
-pub fn layout(fields: &[Field]) -> TokenStream {
-    let fields = fields.iter().map(|Field { name, state, .. }| quote!((#name, #state::LAYOUT)));
+/// An expression of type `retick::state::Fields` that describes `fields`.
+pub fn layout(fields: &[MarkedField]) -> TokenStream {
+    let fields = fields.iter().map(|MarkedField { name, state, .. }| quote!((#name, #state::LAYOUT)));
     quote!(&[#(#fields),*])
 }
 
-fn bindings(fields: &[Field], prefix: &str) -> Vec<Ident> {
+fn bindings(fields: &[MarkedField], prefix: &str) -> Vec<Ident> {
     (0..fields.len()).map(|index| format_ident!("{prefix}{index}")).collect()
 }
 
 /// A pattern that binds each field of `path` as `<prefix><index>`.
-pub fn pattern(path: &TokenStream, fields: &[Field], prefix: &str) -> TokenStream {
+pub fn pattern(path: &TokenStream, fields: &[MarkedField], prefix: &str) -> TokenStream {
     let (members, names) = (fields.iter().map(|field| &field.member), bindings(fields, prefix));
     quote!(#path { #(#members: #names),* })
 }
 
 /// Writes the fields bound as `a*` to the front of `out`, and leaves the rest in `out`.
-pub fn encode(fields: &[Field]) -> TokenStream {
+pub fn encode(fields: &[MarkedField]) -> TokenStream {
     let (states, names) = (fields.iter().map(|field| &field.state), bindings(fields, "a"));
     let sizes = states.clone();
     quote!(#(let (field, out) = out.split_at_mut(#sizes::SIZE); #states::encode(#names, field);)*)
 }
 
 /// Binds the fields as `a*` from the front of `bytes`, and leaves the rest in `bytes`.
-pub fn decode(fields: &[Field]) -> TokenStream {
+pub fn decode(fields: &[MarkedField]) -> TokenStream {
     let (states, names) = (fields.iter().map(|field| &field.state), bindings(fields, "a"));
     let sizes = states.clone();
     quote!(#(let (field, bytes) = bytes.split_at(#sizes::SIZE); let #names = #states::decode(field)?;)*)
 }
 
 /// Whether the fields bound as `a*` equal those bound as `b*`.
-pub fn same(fields: &[Field]) -> TokenStream {
+pub fn same(fields: &[MarkedField]) -> TokenStream {
     let states = fields.iter().map(|field| &field.state);
     let (left, right) = (bindings(fields, "a"), bindings(fields, "b"));
     quote!(true #(&& #states::same(#left, #right))*)
 }
 
 /// Merges into the fields bound as `a*` what changed from `c*` to `b*`, and names the field of a conflict.
-pub fn merge(fields: &[Field]) -> TokenStream {
-    let merge = |Field { state, whole, .. }: &Field| {
+pub fn merge(fields: &[MarkedField]) -> TokenStream {
+    let merge = |MarkedField { state, whole, .. }: &MarkedField| {
         if *whole { quote!(::retick::state::merge_whole) } else { quote!(#state::merge) }
     };
     let (merges, names) = (fields.iter().map(merge), fields.iter().map(|field| &field.name));

@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{DeriveInput, Fields};
 
-use crate::fields::{self, Field};
+use crate::fields::{self, MarkedField};
 
 pub fn items(input: &DeriveInput, source: &Fields) -> syn::Result<TokenStream> {
     let fields = fields::parse(source)?;
@@ -57,8 +57,8 @@ fn marks(input: &DeriveInput) -> syn::Result<Marks> {
     Ok(marks)
 }
 
-/// Field by field, where the trait's default takes the value as a whole.
-fn merge(fields: &[Field]) -> TokenStream {
+/// MarkedField by field, where the trait's default takes the value as a whole.
+fn merge(fields: &[MarkedField]) -> TokenStream {
     let [held, new, old] = ["a", "b", "c"].map(|prefix| fields::pattern(&quote!(Self), fields, prefix));
     let merge = fields::merge(fields);
     quote! {
@@ -71,7 +71,7 @@ fn merge(fields: &[Field]) -> TokenStream {
 }
 
 /// `#[state(pod)]`: the struct's memory is its encoding, where each field's is.
-fn in_place(fields: &[Field]) -> TokenStream {
+fn in_place(fields: &[MarkedField]) -> TokenStream {
     let states = fields.iter().map(|field| &field.state);
     quote! {
         #[inline]
@@ -82,13 +82,13 @@ fn in_place(fields: &[Field]) -> TokenStream {
     }
 }
 
-fn blend(fields: &[Field]) -> TokenStream {
+fn blend(fields: &[MarkedField]) -> TokenStream {
     let (blended, plain): (Vec<_>, Vec<_>) = fields.iter().partition(|field| field.blend);
     let (states, members): (Vec<_>, Vec<_>) =
         blended.iter().map(|field| (&field.state, &field.member)).unzip();
     let (plain_states, plain): (Vec<_>, Vec<_>) =
         plain.iter().map(|field| (&field.state, &field.member)).unzip();
-    let checks = blended.iter().map(|Field { name, state, .. }| {
+    let checks = blended.iter().map(|MarkedField { name, state, .. }| {
         let message = format!(
             "field `{name}` cannot blend: use Fx, a vector, a rotation or a struct with blend fields"
         );
@@ -113,9 +113,9 @@ fn blend(fields: &[Field]) -> TokenStream {
 }
 
 /// Hands on the position or the rotation of the one field that is marked with it.
-fn place(fields: &[Field], mark: &str, marked: fn(&Field) -> bool) -> syn::Result<TokenStream> {
+fn place(fields: &[MarkedField], mark: &str, marked: fn(&MarkedField) -> bool) -> syn::Result<TokenStream> {
     let mut found = fields.iter().filter(|field| marked(field));
-    let Some(Field { name, member, state, .. }) = found.next() else { return Ok(quote!()) };
+    let Some(MarkedField { name, member, state, .. }) = found.next() else { return Ok(quote!()) };
     if let Some(second) = found.next() {
         let message = format!("fields `{name}` and `{}` are both marked `{mark}`: keep one", second.name);
         return Err(syn::Error::new_spanned(&second.member, message));

@@ -84,7 +84,17 @@ pub enum Refusal {
 
 /// A variant's place in the enum makes its reason, which worlds store. Add new ones at the end.
 const FIRST_REASON: u16 = 0xfe00;
-const REFUSALS: [Refusal; 9] = [Refusal::NotAnActor, Refusal::Undefined, Refusal::NotGranted, Refusal::Blocked, Refusal::MissingTag, Refusal::AlreadyRunning, Refusal::OnCooldown, Refusal::CannotAfford, Refusal::Full];
+const REFUSALS: [Refusal; 9] = [
+    Refusal::NotAnActor,
+    Refusal::Undefined,
+    Refusal::NotGranted,
+    Refusal::Blocked,
+    Refusal::MissingTag,
+    Refusal::AlreadyRunning,
+    Refusal::OnCooldown,
+    Refusal::CannotAfford,
+    Refusal::Full,
+];
 
 impl Refusal {
     /// The refusal behind a verdict's reason, if it was one.

@@ -8,12 +8,12 @@ const MAX_WIDE_IDS: usize = u16::MAX as usize;
 
 /// The names of one kind of thing, in the order of their ids.
 #[derive(Clone, Debug)]
-pub(super) struct Table {
+pub(super) struct NameTable {
     pub kind: &'static str,
     pub names: Vec<String>,
 }
 
-impl Table {
+impl NameTable {
     fn new<'a>(
         kind: &'static str,
         limit: usize,
@@ -49,13 +49,13 @@ impl Table {
 
 #[derive(Clone, Debug)]
 pub(super) struct Names {
-    pub attributes: Table,
-    pub tags: Table,
-    pub cues: Table,
-    pub effects: Table,
-    pub abilities: Table,
-    pub actions: Table,
-    pub calculations: Table,
+    pub attributes: NameTable,
+    pub tags: NameTable,
+    pub cues: NameTable,
+    pub effects: NameTable,
+    pub abilities: NameTable,
+    pub actions: NameTable,
+    pub calculations: NameTable,
 }
 
 /// `a`, `a.b` and `a.b.c` for `a.b.c`.
@@ -81,13 +81,17 @@ fn with_parents(declared: &[String]) -> Result<Vec<String>, DefinitionError> {
 impl Names {
     pub fn new(all: &Definitions) -> Result<Self, DefinitionError> {
         Ok(Self {
-            attributes: Table::new("attribute", MAX_ATTRIBUTES, all.attributes.iter().map(|it| &it.name))?,
-            tags: Table::new("tag", MAX_TAGS, &with_parents(&all.tags)?)?,
-            cues: Table::new("cue", MAX_WIDE_IDS, &all.cues)?,
-            effects: Table::new("effect", MAX_WIDE_IDS, all.effects.iter().map(|it| &it.name))?,
-            abilities: Table::new("ability", MAX_WIDE_IDS, all.abilities.iter().map(|it| &it.name))?,
-            actions: Table { kind: "action", names: Vec::new() },
-            calculations: Table { kind: "calculation", names: Vec::new() },
+            attributes: NameTable::new(
+                "attribute",
+                MAX_ATTRIBUTES,
+                all.attributes.iter().map(|it| &it.name),
+            )?,
+            tags: NameTable::new("tag", MAX_TAGS, &with_parents(&all.tags)?)?,
+            cues: NameTable::new("cue", MAX_WIDE_IDS, &all.cues)?,
+            effects: NameTable::new("effect", MAX_WIDE_IDS, all.effects.iter().map(|it| &it.name))?,
+            abilities: NameTable::new("ability", MAX_WIDE_IDS, all.abilities.iter().map(|it| &it.name))?,
+            actions: NameTable { kind: "action", names: Vec::new() },
+            calculations: NameTable { kind: "calculation", names: Vec::new() },
         })
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::errors::{DefinitionError, Problem};
 use super::ids::{AbilityId, AttributeId, EffectId};
-use super::names::Table;
+use super::names::NameTable;
 use super::rulebook::Rulebook;
 use crate::math::{Fx, Vec3};
 use crate::{Cx, Entity, Game, PredictionKey};
@@ -133,7 +133,7 @@ impl<G: Game> AbilitiesBuilder<G> {
 }
 
 /// The one hook given for each name that is wanted, or the first name at fault.
-fn in_order<H: Clone>(wanted: &Table, given: &[(String, H)]) -> Result<Vec<H>, (usize, Problem)> {
+fn in_order<H: Clone>(wanted: &NameTable, given: &[(String, H)]) -> Result<Vec<H>, (usize, Problem)> {
     let hook = |(index, name): (usize, &String)| {
         let mut found = given.iter().filter(|(given, _)| given == name);
         match (found.next(), found.next()) {
@@ -145,7 +145,7 @@ fn in_order<H: Clone>(wanted: &Table, given: &[(String, H)]) -> Result<Vec<H>, (
     wanted.names.iter().enumerate().map(hook).collect()
 }
 
-fn blame(problem: Problem, users: &Table, uses: impl FnMut(&usize) -> bool) -> DefinitionError {
+fn blame(problem: Problem, users: &NameTable, uses: impl FnMut(&usize) -> bool) -> DefinitionError {
     let user = (0..users.names.len()).find(uses).expect("a hook is wanted only because something uses it");
     problem.within(users.kind, &users.names[user])
 }

@@ -5,20 +5,20 @@
 
 mod excerpt;
 mod reruns;
-mod sharing;
+mod visibility;
 
 use std::sync::Arc;
 
 pub use excerpt::Excerpt;
 pub use reruns::{Reruns, check_reuse, count_reuse};
-pub use sharing::{coast, reckon_list, tie};
+pub use visibility::{coast, reckon_list, tie};
 
 pub use crate::world::pages::PageWatch;
 pub use crate::world::saving::PagePool;
 
 use crate::State;
 use crate::game::Stage;
-use crate::world::schema::Kind;
+use crate::world::schema::StoreKind;
 use crate::world::store::{Store, StoreHashes, typed, typed_mut};
 use crate::world::{Column, World};
 
@@ -30,13 +30,13 @@ impl StoreId {
     /// That of the component `T`, if `setup` declared it.
     #[inline]
     pub fn component<T: State>(world: &World) -> Option<Self> {
-        world.schema.find::<T>(Kind::Component).map(Self)
+        world.schema.find::<T>(StoreKind::Component).map(Self)
     }
 
     /// That of the list of `T`, if `setup` declared it.
     #[inline]
     pub fn list<T: State>(world: &World) -> Option<Self> {
-        world.schema.find::<T>(Kind::List).map(Self)
+        world.schema.find::<T>(StoreKind::List).map(Self)
     }
 }
 

@@ -8,13 +8,13 @@ use crate::world::World;
 use crate::world::index::Index;
 
 /// Which lanes belong to which component.
-pub(super) struct Plan {
+pub(super) struct BlendPlan {
     /// Each store that blends, with its lanes.
     pub parts: Vec<(usize, Range<usize>)>,
     pub width: usize,
 }
 
-impl Plan {
+impl BlendPlan {
     pub fn of(world: &World) -> Self {
         let mut plan = Self { parts: Vec::new(), width: 0 };
         for (number, info) in world.schema.components().filter(|(_, info)| info.blend_lanes > 0) {

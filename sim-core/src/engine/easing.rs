@@ -1,6 +1,6 @@
 //! What is drawn: values between two ticks, with the jumps of rollbacks eased out. None of it is state.
 
-use super::blend::{LaneTable, Plan, is_zero};
+use super::blend::{BlendPlan, LaneTable, is_zero};
 use super::{History, Role, Soft};
 use crate::State;
 use crate::math::{Fx, Vec3};
@@ -9,7 +9,7 @@ use crate::state::ids::{Entity, Tick};
 use crate::world::World;
 use crate::world::builtin::TELEPORTS;
 use crate::world::index::Index;
-use crate::world::schema::{Kind, MAX_BLEND_LANES};
+use crate::world::schema::{MAX_BLEND_LANES, StoreKind};
 use crate::world::store::for_each_changed;
 
 /// An offset below this, about 15 millionths, is dropped.
@@ -42,7 +42,7 @@ impl Between<'_> {
 
 /// The offsets that hide jumps, and which entities are shown from the verified past.
 pub struct Easing {
-    plan: Plan,
+    plan: BlendPlan,
     snap_distance: Fx,
     offsets: LaneTable,
     /// Each offset is void once its entity has teleported again.
@@ -57,7 +57,7 @@ pub struct Easing {
 impl Easing {
     /// Easing for the match of `world`. A jump past `snap_distance` is shown as it is.
     pub fn new(world: &World, snap_distance: Fx) -> Self {
-        let plan = Plan::of(world);
+        let plan = BlendPlan::of(world);
         let (offsets, relayed, spare) = Default::default();
         let jump = vec![Fx::ZERO; plan.width];
         Self { plan, snap_distance, offsets, teleports: Vec::new(), relayed, spare, jump, rows: Vec::new() }
@@ -207,7 +207,7 @@ impl Easing {
     pub fn get<T: State>(&self, entity: Entity, moment: Between) -> Option<T> {
         let (mut value, mut lanes) = (*moment.to.get::<T>(entity)?, [Fx::ZERO; MAX_BLEND_LANES]);
         if T::BLEND_LANES > 0 {
-            let number = moment.to.schema.find::<T>(Kind::Component)?;
+            let number = moment.to.schema.find::<T>(StoreKind::Component)?;
             moment.lanes_back(entity, number, &mut lanes[..T::BLEND_LANES]);
             let nudges = [&lanes[..], self.offset(entity, number, moment.to)];
             nudges.into_iter().filter(|lanes| !lanes.is_empty()).for_each(|lanes| value.nudge(lanes));

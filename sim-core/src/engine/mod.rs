@@ -15,7 +15,7 @@ pub mod visible;
 
 pub use easing::{Between, Easing};
 pub use history::History;
-pub use runner::{Mode, Outcome, Runner};
+pub use runner::{Mode, Runner, TickOutcome};
 pub use soft::{Soft, SoftSettings};
 pub use tamper::tamper;
 

@@ -16,7 +16,7 @@ use crate::world::World;
 use crate::world::builtin::{
     self, CROWD, Config, ENGINE_RULES, ENTITIES, OCCUPANTS, SECRETS, STALE, VERDICTS,
 };
-use crate::world::schema::{Kind, Schema};
+use crate::world::schema::{Schema, StoreKind};
 use crate::world::stamp::Stamp;
 
 /// How a tick is run.
@@ -36,7 +36,7 @@ pub enum Mode<'a> {
 /// What a tick did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct TickOutcome {
     /// Whether a verified tick from the same world and record would give the same result.
     pub is_exact: bool,
     /// Whether it read a view lag. If not, other view lags would have given the same result.
@@ -159,7 +159,7 @@ impl<G: Game> Runner<G> {
     ///
     /// # Errors
     /// The first mistake that the game made. The tick has still run, unless it is [`Misuse::LayoutChanged`].
-    pub fn step(&mut self, world: &mut World, record: &Record<G>, mode: Mode) -> Result<Outcome, Misuse> {
+    pub fn step(&mut self, world: &mut World, record: &Record<G>, mode: Mode) -> Result<TickOutcome, Misuse> {
         let humans = record.players.intersection(world.all_seats());
         // Before any restart, whose new world has nobody in it yet.
         let attendance =
@@ -212,7 +212,7 @@ impl<G: Game> Runner<G> {
 
     fn take_rules(&mut self, config: G::Config, set_up: &World) -> Result<(), Misuse> {
         let [old, new] = [&self.schema, &set_up.schema];
-        if !old.has_stores_of(new) || old.sharing.privacies != new.sharing.privacies {
+        if !old.has_stores_of(new) || old.visibility.privacies != new.visibility.privacies {
             return Err(Misuse::LayoutChanged);
         }
         (self.sim.config, self.schema) = (config, Arc::clone(&set_up.schema));
@@ -271,14 +271,14 @@ fn blank_like(world: &World) -> World {
 fn set_up<G: Game>(game: &G, config: G::Config, mut blank: World, secret: Option<SecretKey>) -> Sim<G> {
     let schema = Arc::make_mut(&mut blank.schema);
     (schema.game, schema.messages) = (game.id().name, [G::Input::LAYOUT, G::Command::LAYOUT]);
-    blank.add_builtin(builtin::config::<G::Config>(), Kind::Resource);
+    blank.add_builtin(builtin::config::<G::Config>(), StoreKind::Resource);
     blank.builtin_mut(builtin::config()).values.push(Config(config));
     let mut sim = Sim::new(Stage::new(blank), config);
     sim.stage.declare_additions(|stage| {
-        stage.world.add_builtin(OCCUPANTS, Kind::List);
-        stage.world.add_builtin(SECRETS, Kind::List);
-        stage.world.add_builtin(CROWD, Kind::List);
-        stage.world.add_builtin(STALE, Kind::Component);
+        stage.world.add_builtin(OCCUPANTS, StoreKind::List);
+        stage.world.add_builtin(SECRETS, StoreKind::List);
+        stage.world.add_builtin(CROWD, StoreKind::List);
+        stage.world.add_builtin(STALE, StoreKind::Component);
     });
     secret.inspect(|&key| sim.stage.world.keep_secret(key));
     game.setup(&config, &mut sim);
@@ -306,7 +306,7 @@ fn run_tick<G: Game>(
     sim: &mut Sim<G>,
     (record, attendance): (&Record<G>, Attendance),
     mode: Mode,
-) -> Outcome {
+) -> TickOutcome {
     (*sim.asked.get_mut(), *sim.looked_back.get_mut(), *sim.stage.met_frozen.get_mut()) =
         (false, false, false);
     if let Mode::Predicted { guessed, held } = mode {
@@ -337,7 +337,7 @@ fn run_tick<G: Game>(
     }
     let is_exact =
         !(soft || sim.stage.made_any_soft || *sim.stage.met_frozen.get_mut() || *sim.asked.get_mut());
-    Outcome { is_exact, looked_back: *sim.looked_back.get_mut(), entities_run }
+    TickOutcome { is_exact, looked_back: *sim.looked_back.get_mut(), entities_run }
 }
 
 fn assign_roles(stage: &mut Stage, held: Option<&Soft>) {

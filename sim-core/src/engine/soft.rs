@@ -1,6 +1,6 @@
 //! Soft correction: entities that are never rewound, but steered toward the truth.
 
-use super::blend::{LaneTable, Plan, is_zero};
+use super::blend::{BlendPlan, LaneTable, is_zero};
 use super::{History, Role};
 use crate::math::Fx;
 use crate::state::ids::{Entity, Tick};
@@ -24,18 +24,18 @@ impl Default for SoftSettings {
 }
 
 /// What the soft entities held when a tick was new, and all the correction they had had by then.
-struct Moment {
+struct SoftMoment {
     world: World,
     applied: LaneTable,
 }
 
 /// The live state of the soft entities: an overlay, by id, on whatever the predicted world is rebuilt to.
 pub struct Soft {
-    plan: Plan,
+    plan: BlendPlan,
     share: Fx,
     snap_distance: Fx,
     /// Oldest first, and the last is the live state. There are as many as the longest lead has needed.
-    moments: Vec<Moment>,
+    moments: Vec<SoftMoment>,
     capacity: usize,
     /// For each soft entity: the error that remains, then the correction applied so far.
     tracks: LaneTable,
@@ -48,7 +48,7 @@ pub struct Soft {
 impl Soft {
     /// An overlay for the match of `world`, for leads of up to `most_lead_ticks`.
     pub fn new(world: &World, settings: SoftSettings, most_lead_ticks: usize) -> Self {
-        let plan = Plan::of(world);
+        let plan = BlendPlan::of(world);
         Self {
             share: Fx::ONE - (-settings.rate_per_second.max(Fx::ZERO) * world.tick_seconds()).exp(),
             snap_distance: settings.snap_distance,
@@ -165,12 +165,13 @@ impl Soft {
 
     fn remember(&mut self, history: &mut History, head: Tick, verified: Tick) {
         let is_spent =
-            |oldest: &Moment| oldest.world.tick() < verified || self.moments.len() >= self.capacity;
+            |oldest: &SoftMoment| oldest.world.tick() < verified || self.moments.len() >= self.capacity;
         if self.moments.first().is_some_and(is_spent) {
             // The oldest becomes the newest, and its room is used again.
             self.moments.rotate_left(1);
         } else {
-            self.moments.push(Moment { world: history.world(head).emptied(), applied: LaneTable::default() });
+            self.moments
+                .push(SoftMoment { world: history.world(head).emptied(), applied: LaneTable::default() });
         }
         if let Some(live) = self.moments.last_mut() {
             history.keep_in(head, &mut live.world);
@@ -209,7 +210,7 @@ impl Soft {
             self.tracks.index.row_near(entity, cursor).is_some_and(|row| self.since[row] <= tick)
         };
         for number in live_stores(verified).filter(|&number| !verified.shares_store(&then.world, number)) {
-            adopt_news(&mut live.world, number, [verified, &then.world], was_soft);
+            adopt_changes(&mut live.world, number, [verified, &then.world], was_soft);
         }
         live.world.seal();
     }
@@ -237,7 +238,7 @@ impl Soft {
 }
 
 /// In one store of `live`, takes what does not blend from `new` wherever that differs from `old`.
-fn adopt_news(
+fn adopt_changes(
     live: &mut World,
     number: usize,
     [new, old]: [&World; 2],

@@ -2,7 +2,7 @@
 
 use crate::world::World;
 use crate::world::builtin::FIRST_GAME_STORE;
-use crate::world::schema::Kind;
+use crate::world::schema::StoreKind;
 
 /// Flips the lowest bit of one field: the first that allows it, in the game's first store with rows.
 /// In a world with none, it changes the seed.
@@ -16,7 +16,7 @@ pub fn tamper(world: &mut World) {
 fn flip_a_bit(world: &mut World, number: usize) -> bool {
     let info = world.schema.stores[number].clone();
     let (store, mut bytes) = (world.store_mut(number), vec![0; info.row_bytes]);
-    info.kind != Kind::Past
+    info.kind != StoreKind::Past
         && store.len() > 0
         && info.words.iter().any(|word| {
             store.encode_row(0, &mut bytes);

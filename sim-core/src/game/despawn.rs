@@ -1,11 +1,11 @@
 //! Removing entities, at a cost that does not grow with how many went before on the same tick.
 
 use super::Stage;
-use super::events::{Entry, What};
+use super::events::{LogEntry, What};
 use crate::state::ids::{Entity, Player, Prefab};
 use crate::world::builtin::{ENTITIES, PARENTS};
 use crate::world::index::{Index, remove_rows};
-use crate::world::schema::Kind;
+use crate::world::schema::StoreKind;
 use crate::world::store::{Store, typed};
 use crate::world::{Column, World};
 
@@ -86,7 +86,7 @@ impl Stage {
         let Self { world, doomed, doomed_rows: rows, .. } = self;
         // The entities' own store goes last, as the log and the roles need its rows.
         for number in ENTITIES.0 + 1..world.schema.stores.len() {
-            if world.schema.stores[number].kind == Kind::Component {
+            if world.schema.stores[number].kind == StoreKind::Component {
                 world.holed_store(number).index().find_rows(doomed, rows);
                 world.remove_rows(number, rows);
             }
@@ -96,7 +96,7 @@ impl Stage {
         doomed.clear();
         self.log.extend(rows.iter().map(|&row| {
             let what = What::Disappeared(*all.values.at(row as usize));
-            Entry::about(all.index.entity(row as usize), self.key, what)
+            LogEntry::about(all.index.entity(row as usize), self.key, what)
         }));
         // If it left holes, the roles keep their rows until those are closed.
         if world.remove_rows(ENTITIES.0, rows) && self.filtered {

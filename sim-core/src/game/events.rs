@@ -20,7 +20,7 @@ pub enum What<E> {
 
 /// Who is told of an event, where a server replicates only what is visible.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Hearing {
+pub(crate) enum Audience {
     /// Those who see every entity that it names. If it names none: the seat of its key, or else all.
     Witnesses,
     Only(Player),
@@ -43,18 +43,18 @@ pub struct Occurrence<E> {
     pub kind: u64,
     /// Whether it is kept from the view until it is verified.
     pub verified_only: bool,
-    pub(crate) hearing: Hearing,
+    pub(crate) audience: Audience,
 }
 
 /// An occurrence whose event, if it has one, is an index into the tick's events.
-pub(crate) type Entry = Occurrence<usize>;
+pub(crate) type LogEntry = Occurrence<usize>;
 
 impl<E> Occurrence<E> {
     /// An occurrence with only a source and a key.
     #[doc(hidden)]
     pub fn about(source: impl Into<Option<Entity>>, key: Option<PredictionKey>, what: What<E>) -> Self {
-        let (source, hearing) = (source.into(), Hearing::Witnesses);
-        Self { what, source, subject: None, key, kind: 0, verified_only: false, hearing }
+        let (source, audience) = (source.into(), Audience::Witnesses);
+        Self { what, source, subject: None, key, kind: 0, verified_only: false, audience }
     }
 }
 
@@ -62,11 +62,11 @@ impl<E: crate::State> Occurrence<E> {
     /// Whether seeing its source and its subject is enough to be told of it.
     #[doc(hidden)]
     pub fn is_plain(&self) -> bool {
-        !matches!(self.hearing, Hearing::Only(_)) && !E::LAYOUT.includes(&<Entity as crate::State>::LAYOUT)
+        !matches!(self.audience, Audience::Only(_)) && !E::LAYOUT.includes(&<Entity as crate::State>::LAYOUT)
     }
 }
 
-impl Entry {
+impl LogEntry {
     pub(crate) fn with_event<E: Copy>(&self, events: &[E]) -> Occurrence<E> {
         let what = match self.what {
             What::Event(index) => What::Event(events[index]),
@@ -75,13 +75,13 @@ impl Entry {
             What::CameIntoView(prefab) => What::CameIntoView(prefab),
             What::LeftView(prefab) => What::LeftView(prefab),
         };
-        let Self { source, subject, key, kind, verified_only, hearing, .. } = *self;
-        Occurrence { what, source, subject, key, kind, verified_only, hearing }
+        let Self { source, subject, key, kind, verified_only, audience, .. } = *self;
+        Occurrence { what, source, subject, key, kind, verified_only, audience }
     }
 }
 
 /// An event that has just been emitted. See [`Sim::emit`](super::Sim::emit).
-pub struct Emit<'a>(pub(crate) &'a mut Entry);
+pub struct Emit<'a>(pub(crate) &'a mut LogEntry);
 
 impl Emit<'_> {
     /// Names where it came from, in place of the entity being visited.
@@ -111,13 +111,13 @@ impl Emit<'_> {
     /// Where a server replicates only what is visible, tells `player` alone: the card that was drawn. Otherwise it
     /// goes to those who see its source, its subject and each entity in it.
     pub fn only_for(self, player: Player) -> Self {
-        self.0.hearing = Hearing::Only(player);
+        self.0.audience = Audience::Only(player);
         self
     }
 
     /// Likewise, tells every seat, whatever it sees: a line in the feed of knock-outs.
     pub fn for_all(self) -> Self {
-        self.0.hearing = Hearing::All;
+        self.0.audience = Audience::All;
         self
     }
 }

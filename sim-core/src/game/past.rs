@@ -8,7 +8,7 @@ use crate::State;
 use crate::math::Fx;
 use crate::state::ids::{Entity, Player};
 use crate::world::builtin::Teleports;
-use crate::world::schema::{Kind, MAX_BLEND_LANES};
+use crate::world::schema::{MAX_BLEND_LANES, StoreKind};
 use crate::world::store::typed;
 use crate::world::{Column, Policy, World};
 
@@ -89,7 +89,7 @@ impl<G: Game> Sim<G> {
     /// `T` as it was `ticks` before the start of this tick, or as near to that as is kept, and how
     /// many ticks that is.
     fn past<T: State>(&self, ticks: u32) -> (&Column<T>, u32) {
-        let live = self.schema.find::<T>(Kind::Component);
+        let live = self.schema.find::<T>(StoreKind::Component);
         let Some(tracked) = self.schema.tracked.iter().find(|tracked| Some(tracked.live) == live) else {
             return (Column::EMPTY, 0);
         };

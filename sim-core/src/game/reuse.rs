@@ -41,7 +41,7 @@ pub struct ReuseMismatch {
     pub differences: Vec<Difference>,
 }
 
-pub(crate) struct Reusing {
+pub(crate) struct ReuseState {
     pub mode: Reuse,
     /// No tick up to this one will run again.
     pub settled: Tick,
@@ -51,7 +51,7 @@ pub(crate) struct Reusing {
     pub spare: Option<World>,
 }
 
-impl Default for Reusing {
+impl Default for ReuseState {
     fn default() -> Self {
         Self {
             mode: Reuse::On,

@@ -8,7 +8,7 @@ use crate::State;
 use crate::math::Fx;
 use crate::state::ids::{Entity, Prefab};
 use crate::world::builtin::Teleports;
-use crate::world::schema::{Kind, PrefabInfo, Schema, Tracked};
+use crate::world::schema::{PrefabInfo, Schema, StoreKind, Tracked};
 use crate::world::store::{RowOf, Store, typed, typed_mut};
 use crate::world::{Policy, Privacy, World};
 
@@ -84,18 +84,18 @@ impl Stage {
 
     /// Declares a component. One that `setup` gives to an entity or a prefab is declared by that.
     pub fn register<T: State>(&mut self) {
-        self.declared::<T>(Kind::Component);
+        self.declared::<T>(StoreKind::Component);
     }
 
     /// Declares a [list](crate::World::list).
     pub fn register_list<T: State>(&mut self) {
-        self.declared::<T>(Kind::List);
+        self.declared::<T>(StoreKind::List);
     }
 
     /// Declares a [resource](crate::World::resource) that outlasts a restart, such as the score of a set. It
     /// gets its old value once the new match's `setup` has run.
     pub fn keep_on_restart<T: State>(&mut self) {
-        if let Some(store) = self.declared::<T>(Kind::Resource) {
+        if let Some(store) = self.declared::<T>(StoreKind::Resource) {
             self.schema_mut("keep_on_restart").into_iter().for_each(|schema| schema.kept.push(store));
         }
     }
@@ -104,7 +104,7 @@ impl Stage {
     /// client that is not has no such rows, so a query passes the entity over. Call it in `setup`.
     pub fn keep_private<T: State>(&mut self, privacy: Privacy) {
         if let Some(schema) = self.schema_mut("keep_private") {
-            schema.sharing.privacies.push((TypeId::of::<T>(), privacy));
+            schema.visibility.privacies.push((TypeId::of::<T>(), privacy));
         }
     }
 
@@ -112,8 +112,10 @@ impl Stage {
     /// [near](super::Sight::near). Physics does that for colliders. Call it in `setup`.
     pub fn reach<T: State>(&mut self, reach: fn(&World, &T) -> Fx) {
         let of_row = move |world: &World, (store, row): RowOf| reach(world, typed(store).values.at(row));
-        if let (Some(store), Some(schema)) = (self.declared::<T>(Kind::Component), self.schema_mut("reach")) {
-            schema.sharing.reaches.push((store, Arc::new(of_row)));
+        if let (Some(store), Some(schema)) =
+            (self.declared::<T>(StoreKind::Component), self.schema_mut("reach"))
+        {
+            schema.visibility.reaches.push((store, Arc::new(of_row)));
         }
     }
 
@@ -142,14 +144,14 @@ impl Stage {
     /// [`Sim::seen_by`](super::Sim::seen_by). Every row is kept, so track a small component that only
     /// targets have. Call it in `setup`.
     pub fn track<T: State>(&mut self, ticks: u8) {
-        let Some(live) = self.declared::<T>(Kind::Component) else { return };
+        let Some(live) = self.declared::<T>(StoreKind::Component) else { return };
         if self
             .schema_mut("track")
             .is_some_and(|schema| schema.tracked.iter().all(|known| known.live != live))
         {
             let (first, slots) = (self.schema.stores.len(), usize::from(ticks.min(MAX_TRACKED_TICKS)) + 1);
             // A ring of stores, indexed by tick. They are added in a row, so `first` finds them all.
-            (0..slots).for_each(|_| _ = self.world.add_store::<T>(Kind::Past));
+            (0..slots).for_each(|_| _ = self.world.add_store::<T>(StoreKind::Past));
             Arc::make_mut(&mut self.world.schema).tracked.push(Tracked { live, first, slots });
         }
     }

@@ -3,7 +3,7 @@
 use core::ops::{Deref, DerefMut};
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use super::events::{Emit, Entry, What};
+use super::events::{Emit, LogEntry, What};
 use super::{Game, Stage};
 use crate::State;
 use crate::state::ids::{Player, Players};
@@ -133,9 +133,9 @@ impl<G: Game> Sim<G> {
     /// Tells the view of an event. Its source is the entity being visited, and it carries the current key.
     pub fn emit(&mut self, event: G::Event) -> Emit<'_> {
         let stage = &mut self.stage;
-        let entry = Entry::about(stage.source, stage.key, What::Event(self.events.len()));
+        let entry = LogEntry::about(stage.source, stage.key, What::Event(self.events.len()));
         self.events.push(event);
-        Emit(stage.log.push_mut(Entry { kind: event.variant().into(), ..entry }))
+        Emit(stage.log.push_mut(LogEntry { kind: event.variant().into(), ..entry }))
     }
 
     /// Like [`Stage::with_scratch`], for work that needs the inputs or emits events.

@@ -1,7 +1,7 @@
 //! Making entities, and giving them owners and parents.
 
 use super::Stage;
-use super::events::{Entry, What};
+use super::events::{LogEntry, What};
 use super::roles::Role;
 use crate::State;
 use crate::math::mix::{mix, name_hash};
@@ -79,7 +79,7 @@ impl Stage {
             self.roles.push(role);
             self.made_any_soft |= role == Role::Soft;
         }
-        self.log.push(Entry::about(entity, self.key, What::Appeared(prefab)));
+        self.log.push(LogEntry::about(entity, self.key, What::Appeared(prefab)));
         Spawn { stage: self, entity }
     }
 

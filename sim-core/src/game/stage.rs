@@ -6,9 +6,9 @@ use core::sync::atomic::{AtomicBool, Ordering};
 
 use super::despawn::Children;
 use super::edition::Edition;
-use super::events::Entry;
+use super::events::LogEntry;
 use super::misuse::Misuse;
-use super::reuse::Reusing;
+use super::reuse::ReuseState;
 use super::roles::{Policies, Role};
 use super::spawn::Spawner;
 use crate::State;
@@ -17,7 +17,7 @@ use crate::math::random::Dice;
 use crate::state::ids::{Entity, PredictionKey};
 use crate::state::time::Clock;
 use crate::world::builtin::{CLOCKS, DRAWS, Draws, FIRST_GAME_STORE, TELEPORTS, Teleports};
-use crate::world::schema::Kind;
+use crate::world::schema::StoreKind;
 use crate::world::store::typed_mut;
 use crate::world::{Column, Version, World};
 
@@ -71,7 +71,7 @@ pub struct Stage {
     pub(crate) made_any_soft: bool,
     /// Set once the tick has found an entity to be frozen. Until then it has done what a verified one would.
     pub(crate) met_frozen: AtomicBool,
-    pub(crate) log: Vec<Entry>,
+    pub(crate) log: Vec<LogEntry>,
     pub(crate) source: Option<Entity>,
     pub(crate) key: Option<PredictionKey>,
     pub(crate) spawner: Spawner,
@@ -80,7 +80,7 @@ pub struct Stage {
     pub(crate) doomed: Vec<Entity>,
     pub(crate) doomed_rows: Vec<u32>,
     pub(crate) children: Children,
-    pub(crate) reuse: Reusing,
+    pub(crate) reuse: ReuseState,
     pub(crate) scratch: Vec<Box<dyn Any + Send + Sync>>,
 }
 
@@ -112,33 +112,33 @@ impl Stage {
             doomed: Vec::new(),
             doomed_rows: Vec::new(),
             children: Children::default(),
-            reuse: Reusing::default(),
+            reuse: ReuseState::default(),
             scratch: Vec::new(),
         }
     }
 
     /// The store of `T`, which `setup` declares by using it.
     #[inline]
-    pub(crate) fn declared<T: State>(&mut self, kind: Kind) -> Option<usize> {
+    pub(crate) fn declared<T: State>(&mut self, kind: StoreKind) -> Option<usize> {
         self.world.schema.find::<T>(kind).or_else(|| self.declare::<T>(kind))
     }
 
     #[cold]
-    fn declare<T: State>(&mut self, kind: Kind) -> Option<usize> {
+    fn declare<T: State>(&mut self, kind: StoreKind) -> Option<usize> {
         if self.in_setup {
             return Some(self.world.add_store::<T>(kind));
         }
         let register = match kind {
-            Kind::Resource => "resource_mut",
-            Kind::List => "register_list",
-            Kind::Component | Kind::Past => "register",
+            StoreKind::Resource => "resource_mut",
+            StoreKind::List => "register_list",
+            StoreKind::Component | StoreKind::Past => "register",
         };
         self.misuse.get_or_insert(Misuse::Unregistered { name: T::LAYOUT.name(), register });
         None
     }
 
     #[inline]
-    fn store_mut<T: State>(&mut self, kind: Kind) -> &mut Column<T> {
+    fn store_mut<T: State>(&mut self, kind: StoreKind) -> &mut Column<T> {
         match self.declared::<T>(kind) {
             Some(number) => typed_mut(self.world.store_mut(number)),
             // The misuse is noted; until the session reports it, writes go nowhere.
@@ -149,7 +149,7 @@ impl Stage {
     /// The store of a component that the game may write.
     #[inline]
     pub(crate) fn component<T: State>(&self) -> Option<usize> {
-        self.world.schema.find::<T>(Kind::Component).filter(|&number| number >= FIRST_GAME_STORE)
+        self.world.schema.find::<T>(StoreKind::Component).filter(|&number| number >= FIRST_GAME_STORE)
     }
 
     /// Whether the component `T` is declared. If not, the session reports that `setup` lacks `call`.
@@ -182,7 +182,7 @@ impl Stage {
         let exists = self.contains(entity);
         if exists
             && let Some(number) =
-                self.declared::<T>(Kind::Component).filter(|&number| number >= FIRST_GAME_STORE)
+                self.declared::<T>(StoreKind::Component).filter(|&number| number >= FIRST_GAME_STORE)
         {
             *typed_mut(self.by_entity_mut(number)).entry(entity, component) = component;
         }
@@ -200,7 +200,7 @@ impl Stage {
     /// Every `T`, for loops that go by row. It includes frozen entities: see [`frozen_rows`](Self::frozen_rows).
     #[inline]
     pub fn column_mut<T: State>(&mut self) -> &mut Column<T> {
-        match self.declared::<T>(Kind::Component).filter(|&number| number >= FIRST_GAME_STORE) {
+        match self.declared::<T>(StoreKind::Component).filter(|&number| number >= FIRST_GAME_STORE) {
             Some(number) => typed_mut(self.world.store_mut(number)),
             None => self.scratch_mut(),
         }
@@ -216,7 +216,7 @@ impl Stage {
     /// The world's one `T`, to write. Using it in `setup` declares it.
     #[inline]
     pub fn resource_mut<T: State + Default>(&mut self) -> &mut T {
-        let store = self.store_mut::<T>(Kind::Resource);
+        let store = self.store_mut::<T>(StoreKind::Resource);
         if store.rows().is_empty() {
             store.values.push(T::default());
         }
@@ -228,7 +228,7 @@ impl Stage {
         let held = self.list::<T>();
         let kept = held.iter().zip(rows).take_while(|(held, new)| held.same(new)).count();
         if kept < held.len().max(rows.len()) || self.in_setup {
-            self.store_mut(Kind::List).values.edit_from(kept, |list| {
+            self.store_mut(StoreKind::List).values.edit_from(kept, |list| {
                 list.truncate(kept);
                 list.extend_from_slice(&rows[kept..]);
             });
@@ -237,7 +237,7 @@ impl Stage {
 
     /// Edits the world's list of `T` in place. All of it is saved and hashed again.
     pub fn edit_list<T: State>(&mut self, edit: impl FnOnce(&mut Vec<T>)) {
-        self.store_mut(Kind::List).values.edit_from(0, edit);
+        self.store_mut(StoreKind::List).values.edit_from(0, edit);
     }
 
     /// Whether this node's policies hold `entity` still on this tick. Never so on a verified tick.

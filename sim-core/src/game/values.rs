@@ -17,13 +17,13 @@ const TEXT: u64 = 4;
 const GROUP: u64 = 5;
 
 pub(super) fn hash(value: &(impl Serialize + ?Sized)) -> Result<u64, Error> {
-    value.serialize(Hasher)
+    value.serialize(ValueHasher)
 }
 
-struct Hasher;
+struct ValueHasher;
 
 /// The hash of a sequence or a map so far.
-struct Group {
+struct GroupHash {
     /// Of the items, each folded into those before it.
     items: u64,
     /// Of the entries. It is a sum, which has no order.
@@ -31,7 +31,7 @@ struct Group {
     key: u64,
 }
 
-impl Group {
+impl GroupHash {
     fn of(variant: &str) -> Result<Self, Error> {
         Ok(Self { items: mix(GROUP, hash(variant)?), entries: 0, key: 0 })
     }
@@ -59,16 +59,16 @@ macro_rules! integers {
 }
 
 #[expect(clippy::disallowed_types, reason = "a float's bits are hashed, and nothing is computed from it")]
-impl Serializer for Hasher {
+impl Serializer for ValueHasher {
     type Ok = u64;
     type Error = Error;
-    type SerializeSeq = Group;
-    type SerializeTuple = Group;
-    type SerializeTupleStruct = Group;
-    type SerializeTupleVariant = Group;
-    type SerializeMap = Group;
-    type SerializeStruct = Group;
-    type SerializeStructVariant = Group;
+    type SerializeSeq = GroupHash;
+    type SerializeTuple = GroupHash;
+    type SerializeTupleStruct = GroupHash;
+    type SerializeTupleVariant = GroupHash;
+    type SerializeMap = GroupHash;
+    type SerializeStruct = GroupHash;
+    type SerializeStructVariant = GroupHash;
 
     integers!(serialize_bool bool, serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64);
     integers!(serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64);
@@ -135,38 +135,38 @@ impl Serializer for Hasher {
         hash(&(variant, value))
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Result<Group, Error> {
-        Group::of("")
+    fn serialize_seq(self, _: Option<usize>) -> Result<GroupHash, Error> {
+        GroupHash::of("")
     }
 
-    fn serialize_tuple(self, _: usize) -> Result<Group, Error> {
-        Group::of("")
+    fn serialize_tuple(self, _: usize) -> Result<GroupHash, Error> {
+        GroupHash::of("")
     }
 
-    fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Group, Error> {
-        Group::of("")
+    fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<GroupHash, Error> {
+        GroupHash::of("")
     }
 
-    fn serialize_tuple_variant(self, _: &str, _: u32, variant: &str, _: usize) -> Result<Group, Error> {
-        Group::of(variant)
+    fn serialize_tuple_variant(self, _: &str, _: u32, variant: &str, _: usize) -> Result<GroupHash, Error> {
+        GroupHash::of(variant)
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<Group, Error> {
-        Group::of("")
+    fn serialize_map(self, _: Option<usize>) -> Result<GroupHash, Error> {
+        GroupHash::of("")
     }
 
-    fn serialize_struct(self, _: &str, _: usize) -> Result<Group, Error> {
-        Group::of("")
+    fn serialize_struct(self, _: &str, _: usize) -> Result<GroupHash, Error> {
+        GroupHash::of("")
     }
 
-    fn serialize_struct_variant(self, _: &str, _: u32, variant: &str, _: usize) -> Result<Group, Error> {
-        Group::of(variant)
+    fn serialize_struct_variant(self, _: &str, _: u32, variant: &str, _: usize) -> Result<GroupHash, Error> {
+        GroupHash::of(variant)
     }
 }
 
 macro_rules! groups {
     ($($kind:ident { $($methods:tt)+ })+) => {$(
-        impl ser::$kind for Group {
+        impl ser::$kind for GroupHash {
             type Ok = u64;
             type Error = Error;
 

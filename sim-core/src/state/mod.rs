@@ -18,7 +18,7 @@ pub use list::{List, ListFull};
 #[doc(hidden)]
 pub use merge::{Conflict, merge_whole};
 #[doc(hidden)]
-pub use outline::{Outline, OutlineError};
+pub use outline::{FieldOutline, OutlineError};
 pub use player_data::{DataTooLarge, PlayerData};
 
 use crate::math::{Fx, Quat, Rot2, Vec3};

@@ -9,10 +9,10 @@ use super::{Fields, Layout};
 use crate::state::bytes::{Reader, put_bytes, put_varint};
 
 /// A tree of named members.
-pub struct Outline {
+pub struct FieldOutline {
     /// What it is apart from its members: `u8`, `[_; 4]`, or nothing for a struct.
     shape: Cow<'static, str>,
-    members: Vec<(&'static str, Outline)>,
+    members: Vec<(&'static str, FieldOutline)>,
 }
 
 /// Why a stored outline does not describe today's types.
@@ -24,7 +24,7 @@ pub enum OutlineError {
     Field(String),
 }
 
-impl Outline {
+impl FieldOutline {
     /// The outline of each of some named types.
     pub fn of_types(types: &[(&'static str, Layout)]) -> Self {
         Self::group("", types.iter().map(|&(name, layout)| (name, Self::of(layout))))
@@ -32,7 +32,7 @@ impl Outline {
 
     pub(crate) fn group(
         shape: impl Into<Cow<'static, str>>,
-        members: impl IntoIterator<Item = (&'static str, Outline)>,
+        members: impl IntoIterator<Item = (&'static str, FieldOutline)>,
     ) -> Self {
         Self { shape: shape.into(), members: members.into_iter().collect() }
     }

@@ -2,7 +2,7 @@
 
 use super::World;
 use super::builtin::{ENGINE_RULES, ENTITIES, PARENTS};
-use super::schema::Kind;
+use super::schema::StoreKind;
 
 /// Names the first contradiction in `world`. `base` is trusted, so what is unchanged from it is not checked again.
 pub(crate) fn check_consistency(world: &World, base: &World) -> Result<(), &'static str> {
@@ -18,10 +18,10 @@ pub(crate) fn check_consistency(world: &World, base: &World) -> Result<(), &'sta
     let same_entities = entities.same(base.store(ENTITIES.0).index());
     for (number, info) in world.schema.stores.iter().enumerate() {
         let (store, mut cursor) = (world.store(number), 0);
-        if info.kind == Kind::Resource && store.len() > 1 {
+        if info.kind == StoreKind::Resource && store.len() > 1 {
             return Err("a resource twice");
         }
-        if info.kind == Kind::Component
+        if info.kind == StoreKind::Component
             && !(same_entities && store.index().same(base.store(number).index()))
             && !store.index().iter().all(|entity| entities.row_near(entity, &mut cursor).is_some())
         {

@@ -251,4 +251,3 @@ fn read_entities(
     }
     Ok(())
 }
-

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::World;
-use super::schema::{Kind, StoreInfo};
+use super::schema::{StoreInfo, StoreKind};
 use super::store::Store;
 use crate::State;
 use crate::state::FieldChange;
@@ -42,12 +42,12 @@ impl fmt::Display for Difference {
     }
 }
 
-struct Report {
+struct DiffReport {
     found: Vec<Difference>,
     most: usize,
 }
 
-impl Report {
+impl DiffReport {
     fn compare(&mut self, info: &StoreInfo, entity: Option<Entity>, path: &str, rows: [Option<Vec<u8>>; 2]) {
         let mut changes = Vec::new();
         if let [Some(left), Some(right)] = &rows {
@@ -60,7 +60,7 @@ impl Report {
     }
 
     fn add(&mut self, info: &StoreInfo, entity: Option<Entity>, change: FieldChange) {
-        let past = if info.kind == Kind::Past { " (past)" } else { "" };
+        let past = if info.kind == StoreKind::Past { " (past)" } else { "" };
         let component = format!("{}{past}", info.layout.name());
         self.found.push(Difference { entity, component, field: change.path, values: change.values });
     }
@@ -74,7 +74,7 @@ impl Report {
         let ([ours, theirs], before) = (stores.map(|store| store.index().entities()), self.found.len());
         if !info.has_entities() {
             for row in 0..stores[0].len().max(stores[1].len()) {
-                let path = if info.kind == Kind::List { format!("[{row}]") } else { String::new() };
+                let path = if info.kind == StoreKind::List { format!("[{row}]") } else { String::new() };
                 if self.found.len() < self.most {
                     self.compare(info, None, &path, stores.map(|store| bytes(store, Some(row))));
                 }
@@ -118,7 +118,7 @@ impl World {
     /// Up to `most` fields at which `other` differs from this world. The game's own components come
     /// first. Worlds of different layouts give one difference that says so.
     pub fn diff(&self, other: &World, most: usize) -> Vec<Difference> {
-        let mut report = Report { found: Vec::new(), most };
+        let mut report = DiffReport { found: Vec::new(), most };
         let layouts = [self, other].map(World::layout_hash);
         if layouts[0] != layouts[1] {
             let values = layouts.map(|hash| format!("{hash:016x}"));

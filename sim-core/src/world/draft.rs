@@ -18,7 +18,7 @@ pub(super) struct Draft<T> {
     /// Whether it stands for the rows now. In between it keeps its room.
     pub is_open: bool,
     /// A game that has once read it as a slice is likely to on every tick, which would cost an allocation each time.
-    pub is_unwelcome: bool,
+    pub was_read_as_slice: bool,
 }
 
 impl<T> Default for Draft<T> {
@@ -28,7 +28,7 @@ impl<T> Default for Draft<T> {
             stamps: Vec::new(),
             is_here: Vec::new(),
             is_open: false,
-            is_unwelcome: false,
+            was_read_as_slice: false,
         }
     }
 }
@@ -95,7 +95,7 @@ impl<T: State> Shared<T> {
     /// Gives back the flat rows, complete, and their stamps.
     pub fn close_draft(&mut self) -> (Vec<T>, Vec<Stamp>) {
         (0..self.draft.stamps.len()).for_each(|page| self.fetch(page));
-        self.draft.is_unwelcome |= self.has_slice();
+        self.draft.was_read_as_slice |= self.has_slice();
         self.draft.is_open = false;
         // Lets go of the pages, so that their owner can write them in place again.
         self.copy_from(&Self::default());

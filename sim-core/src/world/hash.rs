@@ -7,7 +7,7 @@ use super::pages::hash_rows;
 use super::stamp::Stamp;
 use super::store::StoreHashes;
 use crate::math::mix::mix;
-use crate::state::Outline;
+use crate::state::FieldOutline;
 
 /// Hashes worlds, and remembers the hashes of their pages. The result is that of [`World::hash`].
 #[derive(Default)]
@@ -51,7 +51,7 @@ impl World {
     /// play together only if it is equal.
     pub fn layout_hash(&self) -> u64 {
         let [input, command] = self.schema.messages;
-        let outlines = [self.outline(), Outline::of_types(&[("Input", input), ("Command", command)])];
+        let outlines = [self.outline(), FieldOutline::of_types(&[("Input", input), ("Command", command)])];
         XxHash3_64::oneshot(&outlines.map(|outline| outline.to_bytes()).concat())
     }
 }

@@ -88,7 +88,7 @@ impl World {
             return true;
         }
         let index = self.holed_store_mut(number).index_mut();
-        rows.iter().for_each(|&row| index.punch(row as usize));
+        rows.iter().for_each(|&row| index.make_hole(row as usize));
         self.holes.any = true;
         self.holes.stores.resize_with(self.stores.len(), StoreHoles::default);
         self.holes.stores[number].rows.extend_from_slice(rows);
@@ -127,7 +127,7 @@ impl World {
         (self.holes.any, *self.holes.were_read.get_mut()) = (false, false);
     }
 
-    pub(super) fn end_tick_of_holes(&mut self) {
+    pub(super) fn reset_moved_rows(&mut self) {
         debug_assert!(!self.holes.any, "holes are closed before a world is sealed");
         self.holes.moved_rows = 0;
     }

@@ -141,7 +141,7 @@ impl Index {
 
     /// Makes a hole of a row: it stays where it is, but its entity is no longer found. Its slot stays
     /// taken, so no probe is cut short.
-    pub fn punch(&mut self, row: usize) {
+    pub fn make_hole(&mut self, row: usize) {
         let id = self.ids.row_mut(row);
         // Another hash, so that the holes do not all share a home if the table grows.
         *id = Entity::from_bits(mix(id.bits(), u64::MAX));

@@ -16,16 +16,16 @@ mod rows;
 pub(crate) mod saving;
 pub(crate) mod schema;
 mod shared;
-pub(crate) mod sharing;
 mod snapshot;
 pub(crate) mod stamp;
 pub(crate) mod store;
+pub(crate) mod visibility;
 
 use std::sync::Arc;
 
 use builtin::{Builtin, Match};
 use holes::Holes;
-use schema::{Kind, Schema, StoreInfo};
+use schema::{Schema, StoreInfo, StoreKind};
 use stamp::Stamp;
 use store::{Store, typed, typed_mut};
 
@@ -35,9 +35,9 @@ pub use diff::Difference;
 pub use hash::WorldHasher;
 pub use restore_error::{MAX_WORLD_BYTES, RestoreError};
 pub use schema::Policy;
-pub use sharing::Privacy;
 pub use snapshot::SNAPSHOT_FORMAT;
 pub use stamp::Version;
+pub use visibility::Privacy;
 
 use crate::State;
 use crate::state::ids::{Entity, Players, Prefab, Tick};
@@ -103,7 +103,7 @@ impl World {
             tick_rate,
             engine_rules,
         };
-        let schema = Arc::new(Schema::new(StoreInfo::of::<Match>(Kind::Resource), seats));
+        let schema = Arc::new(Schema::new(StoreInfo::of::<Match>(StoreKind::Resource), seats));
         let mut world = Self {
             header,
             schema,
@@ -114,21 +114,21 @@ impl World {
             may_borrow: 0,
             holes: Holes::default(),
         };
-        world.add_builtin(builtin::ENTITIES, Kind::Component);
-        world.add_builtin(builtin::OWNERS, Kind::Component);
-        world.add_builtin(builtin::PARENTS, Kind::Component);
-        world.add_builtin(builtin::TETHERS, Kind::Component);
-        world.add_builtin(builtin::SPAWN_KEYS, Kind::Component);
-        world.add_builtin(builtin::SPAWN_COUNTS, Kind::Component);
-        world.add_builtin(builtin::COUNTERS, Kind::List);
-        world.add_builtin(builtin::VERDICTS, Kind::List);
-        world.add_builtin(builtin::TELEPORTS, Kind::Component);
-        world.add_builtin(builtin::DRAWS, Kind::Component);
-        world.add_builtin(builtin::CLOCKS, Kind::Component);
+        world.add_builtin(builtin::ENTITIES, StoreKind::Component);
+        world.add_builtin(builtin::OWNERS, StoreKind::Component);
+        world.add_builtin(builtin::PARENTS, StoreKind::Component);
+        world.add_builtin(builtin::TETHERS, StoreKind::Component);
+        world.add_builtin(builtin::SPAWN_KEYS, StoreKind::Component);
+        world.add_builtin(builtin::SPAWN_COUNTS, StoreKind::Component);
+        world.add_builtin(builtin::COUNTERS, StoreKind::List);
+        world.add_builtin(builtin::VERDICTS, StoreKind::List);
+        world.add_builtin(builtin::TELEPORTS, StoreKind::Component);
+        world.add_builtin(builtin::DRAWS, StoreKind::Component);
+        world.add_builtin(builtin::CLOCKS, StoreKind::Component);
         world
     }
 
-    pub(crate) fn add_builtin<T: State>(&mut self, builtin: Builtin<T>, kind: Kind) {
+    pub(crate) fn add_builtin<T: State>(&mut self, builtin: Builtin<T>, kind: StoreKind) {
         assert_eq!(
             self.add_store::<T>(kind),
             builtin.0,
@@ -136,7 +136,7 @@ impl World {
         );
     }
 
-    pub(crate) fn add_store<T: State>(&mut self, kind: Kind) -> usize {
+    pub(crate) fn add_store<T: State>(&mut self, kind: StoreKind) -> usize {
         self.stores.push(Box::new(Column::<T>::new()));
         self.stamps.push(Stamp::EMPTY);
         Arc::make_mut(&mut self.schema).add(StoreInfo::of::<T>(kind))
@@ -189,7 +189,7 @@ impl World {
 
     /// Gives all that was written a new stamp, so that later copies can skip it.
     pub(crate) fn seal(&mut self) {
-        self.end_tick_of_holes();
+        self.reset_moved_rows();
         // Each store gets its own, because a tracked component is copied into other stores, stamps and all.
         let mut fresh = Stamp::fresh(self.stores.len() + 1);
         self.sealed_as = fresh.next().unwrap_or(Stamp::WRITTEN);
@@ -276,7 +276,7 @@ impl World {
 
     /// The rows of `T`, or none if the game never registered it.
     #[inline]
-    pub(crate) fn typed<T: State>(&self, kind: Kind) -> &Column<T> {
+    pub(crate) fn typed<T: State>(&self, kind: StoreKind) -> &Column<T> {
         self.schema.find::<T>(kind).map_or(Column::EMPTY, |number| typed(self.store(number)))
     }
 

@@ -317,9 +317,10 @@ impl<T: State> Pages<T> {
         if self.whole.matches(source.whole) {
             return;
         }
-        let is_welcome =
-            self.is_draft() || self.spare.as_ref().map_or(is_wanted, |spare| !spare.draft.is_unwelcome);
-        let Some(pages) = source.shared.as_deref().filter(|pages| is_welcome && !pages.draft.is_open) else {
+        let may_be_draft =
+            self.is_draft() || self.spare.as_ref().map_or(is_wanted, |spare| !spare.draft.was_read_as_slice);
+        let Some(pages) = source.shared.as_deref().filter(|pages| may_be_draft && !pages.draft.is_open)
+        else {
             self.copy_from(source);
             return self.flatten();
         };

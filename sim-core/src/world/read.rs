@@ -4,7 +4,7 @@ use super::builtin::{
     CLOCKS, CROWD, Config, ENTITIES, OCCUPANTS, OWNERS, PARENTS, SECRETS, SPAWN_KEYS, STALE, TELEPORTS,
     TETHERS, VERDICTS, VERDICTS_KEPT,
 };
-use super::schema::Kind;
+use super::schema::StoreKind;
 use super::store::typed;
 use super::{Column, World};
 use crate::State;
@@ -16,7 +16,7 @@ impl World {
     /// Whether `setup` has declared the component `T`.
     #[inline]
     pub fn declares<T: State>(&self) -> bool {
-        self.schema.find::<T>(Kind::Component).is_some()
+        self.schema.find::<T>(StoreKind::Component).is_some()
     }
 
     /// The tick that is running, or the last one that ran.
@@ -112,7 +112,7 @@ impl World {
 
     /// The settings of the match, if `C` is the game's `Config`.
     pub fn config_as<C: State>(&self) -> Option<&C> {
-        self.typed::<Config<C>>(Kind::Resource).values.get(0).map(|config| &config.0)
+        self.typed::<Config<C>>(StoreKind::Resource).values.get(0).map(|config| &config.0)
     }
 
     /// The tick on which the game finished the match.
@@ -250,7 +250,7 @@ impl World {
     /// The entity's `T`.
     #[inline]
     pub fn get<T: State>(&self, entity: Entity) -> Option<&T> {
-        typed(self.holed_store(self.schema.find::<T>(Kind::Component)?)).get(entity)
+        typed(self.holed_store(self.schema.find::<T>(StoreKind::Component)?)).get(entity)
     }
 
     /// Whether the entity has a `T`.
@@ -270,23 +270,23 @@ impl World {
     /// Every `T`, as slices.
     #[inline]
     pub fn column<T: State>(&self) -> &Column<T> {
-        self.typed(Kind::Component)
+        self.typed(StoreKind::Component)
     }
 
     /// The world's one `T`, or the default if it has none.
     #[inline]
     pub fn resource<T: State + Default>(&self) -> T {
-        self.typed::<T>(Kind::Resource).values.get(0).copied().unwrap_or_default()
+        self.typed::<T>(StoreKind::Resource).values.get(0).copied().unwrap_or_default()
     }
 
     /// The world's list of `T`: rows that belong to no entity, such as contacts.
     #[inline]
     pub fn list<T: State>(&self) -> &[T] {
-        self.typed(Kind::List).rows()
+        self.typed(StoreKind::List).rows()
     }
 
     /// Like [`Column::version`], for a list.
     pub fn list_version<T: State>(&self) -> Option<super::Version> {
-        self.typed::<T>(Kind::List).version()
+        self.typed::<T>(StoreKind::List).version()
     }
 }

@@ -5,12 +5,12 @@ use core::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::builtin;
-use super::sharing::{Privacy, Sharing};
 use super::store::Store;
+use super::visibility::{Privacy, VisibilityRules};
 use crate::State;
 use crate::math::mix::mix;
 use crate::state::ids::{Entity, Prefab};
-use crate::state::{Layout, Outline, Word};
+use crate::state::{FieldOutline, Layout, Word};
 
 /// So that blending one component needs only the stack.
 pub(crate) const MAX_BLEND_LANES: usize = 64;
@@ -32,7 +32,7 @@ pub enum Policy {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum StoreKind {
     Component,
     Resource,
     List,
@@ -43,7 +43,7 @@ pub(crate) enum Kind {
 #[derive(Clone)]
 pub(crate) struct StoreInfo {
     pub id: TypeId,
-    pub kind: Kind,
+    pub kind: StoreKind,
     pub layout: Layout,
     pub row_bytes: usize,
     pub words: Vec<Word>,
@@ -53,7 +53,7 @@ pub(crate) struct StoreInfo {
 }
 
 impl StoreInfo {
-    pub fn of<T: State>(kind: Kind) -> Self {
+    pub fn of<T: State>(kind: StoreKind) -> Self {
         const { assert!(T::BLEND_LANES <= MAX_BLEND_LANES, "a component blends at most 64 numbers") };
         let mut words = Vec::new();
         T::LAYOUT.words(0, &mut words);
@@ -70,7 +70,7 @@ impl StoreInfo {
     }
 
     pub fn has_entities(&self) -> bool {
-        matches!(self.kind, Kind::Component | Kind::Past)
+        matches!(self.kind, StoreKind::Component | StoreKind::Past)
     }
 }
 
@@ -110,7 +110,7 @@ pub(crate) struct Schema {
     pub kept: Vec<usize>,
     /// The stores that are read a row at a time, so that a live world needs no flat copy of them.
     pub paged: Vec<usize>,
-    pub sharing: Sharing,
+    pub visibility: VisibilityRules,
     pub header: StoreInfo,
     /// The stores as hashes and deltas number them: those that engine rules 1 had, then the additions.
     pub stored_order: Vec<usize>,
@@ -131,7 +131,7 @@ impl Schema {
             tracked: Vec::new(),
             kept: Vec::new(),
             paged: Vec::new(),
-            sharing: Sharing::default(),
+            visibility: VisibilityRules::default(),
             header,
             stored_order: Vec::new(),
             original_stores: 0,
@@ -140,7 +140,7 @@ impl Schema {
     }
 
     #[inline]
-    pub fn find<T: State>(&self, kind: Kind) -> Option<usize> {
+    pub fn find<T: State>(&self, kind: StoreKind) -> Option<usize> {
         let id = TypeId::of::<T>();
         let wanted = |store: &StoreInfo| store.id == id && store.kind == kind;
         let guess = usize::from(self.shortcuts[shortcut(id, kind)]);
@@ -170,7 +170,7 @@ impl Schema {
 
     /// The component stores, each with its number.
     pub fn components(&self) -> impl Iterator<Item = (usize, &StoreInfo)> + Clone {
-        self.stores.iter().enumerate().filter(|(_, info)| info.kind == Kind::Component)
+        self.stores.iter().enumerate().filter(|(_, info)| info.kind == StoreKind::Component)
     }
 
     pub fn has_stores_of(&self, other: &Schema) -> bool {
@@ -179,17 +179,17 @@ impl Schema {
     }
 
     /// The config and the game's stores. The others are the same in every game.
-    pub fn outline(&self) -> Outline {
+    pub fn outline(&self) -> FieldOutline {
         let is_the_games =
             |&&number: &&usize| number == builtin::config::<()>().0 || number >= builtin::FIRST_GAME_STORE;
         let stores = self.stored_order.iter().filter(is_the_games).map(|&number| &self.stores[number]);
         let outline = |info: &StoreInfo| match info.kind {
-            Kind::Component => Outline::of(info.layout).called("component"),
-            Kind::Resource => Outline::of(info.layout).called("resource"),
-            Kind::List => Outline::of(info.layout).called("list"),
-            Kind::Past => Outline::group("past", []),
+            StoreKind::Component => FieldOutline::of(info.layout).called("component"),
+            StoreKind::Resource => FieldOutline::of(info.layout).called("resource"),
+            StoreKind::List => FieldOutline::of(info.layout).called("list"),
+            StoreKind::Past => FieldOutline::group("past", []),
         };
-        Outline::group("", stores.map(|info| (info.layout.name(), outline(info))))
+        FieldOutline::group("", stores.map(|info| (info.layout.name(), outline(info))))
     }
 
     /// All that format 1 files say of their layout: the kinds, order and field widths of the stores.
@@ -202,7 +202,7 @@ impl Schema {
 
 /// Folds to a constant for each type.
 #[inline]
-fn shortcut(id: TypeId, kind: Kind) -> usize {
+fn shortcut(id: TypeId, kind: StoreKind) -> usize {
     struct LowByte(u8);
     impl Hasher for LowByte {
         #[inline]

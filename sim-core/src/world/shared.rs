@@ -216,13 +216,16 @@ fn save_chapter<T: State>(
 
 /// The pages and chapters that no world holds now, so that a steady tick allocates none.
 pub(crate) struct Pool<T> {
-    pages: Spares<Arc<[T]>>,
-    chapters: Spares<Arc<Chapter<T>>>,
+    pages: FreeList<Arc<[T]>>,
+    chapters: FreeList<Arc<Chapter<T>>>,
 }
 
 impl<T> Default for Pool<T> {
     fn default() -> Self {
-        Self { pages: Spares { idle: Vec::new(), made: 0 }, chapters: Spares { idle: Vec::new(), made: 0 } }
+        Self {
+            pages: FreeList { idle: Vec::new(), made: 0 },
+            chapters: FreeList { idle: Vec::new(), made: 0 },
+        }
     }
 }
 
@@ -263,12 +266,12 @@ impl<T: State> Pool<T> {
     }
 }
 
-struct Spares<T> {
+struct FreeList<T> {
     idle: Vec<T>,
     made: usize,
 }
 
-impl<T> Spares<T> {
+impl<T> FreeList<T> {
     #[inline]
     fn take(&mut self, make: impl Fn() -> T) -> T {
         if self.idle.is_empty() {

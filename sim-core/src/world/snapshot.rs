@@ -5,7 +5,7 @@ use twox_hash::XxHash3_64;
 use super::{DeltaCodec, RestoreError, World};
 use crate::State;
 use crate::state::bytes::{Reader, put_bytes};
-use crate::state::{Outline, OutlineError};
+use crate::state::{FieldOutline, OutlineError};
 
 const MAGIC: [u8; 4] = *b"RTKS";
 
@@ -84,7 +84,7 @@ impl World {
 
     /// The fields of the game's stores, as files keep them.
     #[doc(hidden)]
-    pub fn outline(&self) -> Outline {
+    pub fn outline(&self) -> FieldOutline {
         self.schema.outline()
     }
 

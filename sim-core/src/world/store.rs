@@ -40,17 +40,10 @@ pub(crate) trait Store: Any + Send + Sync {
     /// See [`Pages::borrow_from`](super::pages::Pages::borrow_from).
     fn borrow_from(&mut self, source: &dyn Store, is_wanted: bool);
     /// In saved pages, takes the values of `changes`, whose rows here `index` gives. Says whether any was another.
-    fn put_saved(
-        &mut self,
-        changes: &dyn Store,
-        index: &Index,
-        fresh: Stamp,
-        spares: &mut AnyPools,
-    ) -> bool;
+    fn put_saved(&mut self, changes: &dyn Store, index: &Index, fresh: Stamp, spares: &mut AnyPools) -> bool;
     fn spares(&self) -> Box<AnyPools>;
     /// See [`Pages::save_from`](super::pages::Pages::save_from).
-    fn save_from(&mut self, source: &dyn Store, earlier: Option<&dyn Store>, spares: &mut AnyPools)
-    -> bool;
+    fn save_from(&mut self, source: &dyn Store, earlier: Option<&dyn Store>, spares: &mut AnyPools) -> bool;
     fn is_shared(&self) -> bool;
     /// Gives up its own values for a share of those of `saved`, which is equal to it.
     fn share_values(&mut self, saved: &dyn Store);
@@ -190,15 +183,8 @@ impl<T: State> Store for Column<T> {
         self.values.borrow_from(&source.values, is_wanted);
     }
 
-    fn put_saved(
-        &mut self,
-        changes: &dyn Store,
-        index: &Index,
-        fresh: Stamp,
-        spares: &mut AnyPools,
-    ) -> bool {
-        let (_, _, pool): &mut Pools<T> =
-            spares.downcast_mut().expect("the spares are this store's");
+    fn put_saved(&mut self, changes: &dyn Store, index: &Index, fresh: Stamp, spares: &mut AnyPools) -> bool {
+        let (_, _, pool): &mut Pools<T> = spares.downcast_mut().expect("the spares are this store's");
         for (entity, value) in typed::<T>(changes).iter() {
             index.row_of(entity).inspect(|&row| self.values.put_saved(row, value, fresh, pool));
         }
@@ -209,15 +195,9 @@ impl<T: State> Store for Column<T> {
         Box::new(Pools::<T>::default())
     }
 
-    fn save_from(
-        &mut self,
-        source: &dyn Store,
-        earlier: Option<&dyn Store>,
-        spares: &mut AnyPools,
-    ) -> bool {
+    fn save_from(&mut self, source: &dyn Store, earlier: Option<&dyn Store>, spares: &mut AnyPools) -> bool {
         let (source, earlier) = (typed::<T>(source), earlier.map(typed::<T>));
-        let (ids, table, values): &mut Pools<T> =
-            spares.downcast_mut().expect("the spares are this store's");
+        let (ids, table, values): &mut Pools<T> = spares.downcast_mut().expect("the spares are this store's");
         // `|` and not `||`: all three must be saved.
         self.index.ids.save_from(&source.index.ids, earlier.map(|earlier| &earlier.index.ids), ids)
             | self.index.table.save_from(

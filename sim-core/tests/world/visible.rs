@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use retick::engine::visible::{Allowance, Projector, Scope, Survey, Viewer};
+use retick::engine::visible::{PatchLimit, Projector, Scope, Survey, Viewer};
 use retick::prelude::*;
 use retick::{Dice, ManyPlayers, Privacy, Sandbox, Sight, Vantage};
 
@@ -103,7 +103,7 @@ fn stream(seed: u64, mut check: impl FnMut(&mut Scope, &[u8], &mut Projector, (V
     for tick in 0..80 {
         let (told, mut patch, is_exact) = (sandbox.step().unwrap(), Vec::new(), dice.below(20) == 0);
         survey.take(&sandbox.world, told.into_iter());
-        let allowance = if is_exact { Allowance::Exact } else { Allowance::Bytes(1 << dice.below(11)) };
+        let allowance = if is_exact { PatchLimit::Exact } else { PatchLimit::Bytes(1 << dice.below(11)) };
         viewer.patch((&mut survey, &Churn), from, allowance, &mut patch);
         if tick == 0 {
             scope.open::<u32>(&patch).unwrap();

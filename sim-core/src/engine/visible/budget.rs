@@ -1,6 +1,6 @@
 //! Choosing which changes go first when they do not all fit.
 
-use crate::game::sight::Atlas;
+use crate::game::sight::SightIndex;
 use crate::math::{Fx, Vec3};
 
 /// The nearest thing goes as soon as one that has waited this many times as long, at twice the median distance.
@@ -8,7 +8,7 @@ const NEARNESS: u128 = 8;
 
 /// What a viewer lacks of one entity.
 #[derive(Clone, Copy)]
-pub(super) struct Want {
+pub(super) struct WantedChange {
     pub row: u32,
     pub bytes: u32,
     pub waited_ticks: u32,
@@ -18,41 +18,43 @@ pub(super) struct Want {
 }
 
 #[derive(Default)]
-pub(super) struct Budget {
+pub(super) struct PatchBudget {
     /// By row.
-    pub wants: Vec<Want>,
+    pub wants: Vec<WantedChange>,
     /// A sort key, and a place in `wants`.
     order: Vec<(u64, u32)>,
     queue: Vec<usize>,
 }
 
-impl Budget {
+impl PatchBudget {
     /// Grants the urgent wants, and of the rest as many as fit in `bytes`, but at least one unless that is 0. Waiting raises a want's
     /// rank without bound, so nothing starves.
-    pub fn grant(&mut self, atlas: &Atlas, eyes: &[Vec3], bytes: usize) {
+    pub fn grant(&mut self, sight_index: &SightIndex, eyes: &[Vec3], bytes: usize) {
         if self.wants.iter().map(|want| want.bytes as usize).sum::<usize>() <= bytes {
             return self.wants.iter_mut().for_each(|want| want.is_granted = true);
         }
         let mut spent = 0;
         for place in 0..self.wants.len() {
             if self.wants[place].is_urgent {
-                spent += self.grant_with_kin(place, atlas);
+                spent += self.grant_with_kin(place, sight_index);
             }
         }
-        self.rank(atlas, eyes);
+        self.rank(sight_index, eyes);
         for rank in 0..self.order.len() {
             let place = self.order[rank].1 as usize;
             if (rank > 0 || bytes == 0) && spent + self.wants[place].bytes as usize > bytes {
                 break;
             }
-            spent += self.grant_with_kin(place, atlas);
+            spent += self.grant_with_kin(place, sight_index);
         }
     }
 
-    fn rank(&mut self, atlas: &Atlas, eyes: &[Vec3]) {
+    fn rank(&mut self, sight_index: &SightIndex, eyes: &[Vec3]) {
         let distance = |row| {
             let from_eyes = |at: Vec3| eyes.iter().map(|&eye| (at - eye).abs().max_element()).min();
-            let place = atlas.place(row).or_else(|| atlas.brought_by(row).find_map(|kin| atlas.place(kin)));
+            let place = sight_index
+                .place(row)
+                .or_else(|| sight_index.brought_by(row).find_map(|kin| sight_index.place(kin)));
             place.and_then(from_eyes).unwrap_or(Fx::ZERO).raw() as u64
         };
         let waiting = self.wants.iter().zip(0..).filter(|(want, _)| !want.is_granted);
@@ -75,15 +77,18 @@ impl Budget {
     }
 
     /// An entity goes together with all that it brings along, so that no child or joint comes without its bodies.
-    fn grant_with_kin(&mut self, place: usize, atlas: &Atlas) -> usize {
+    fn grant_with_kin(&mut self, place: usize, sight_index: &SightIndex) -> usize {
         let mut bytes = 0;
         self.queue.push(place);
         while let Some(place) = self.queue.pop() {
             let want = &mut self.wants[place];
             if !core::mem::replace(&mut want.is_granted, true) {
                 bytes += want.bytes as usize;
-                let kin =
-                    atlas.brings_any(want.row).then(|| atlas.brought_by(want.row)).into_iter().flatten();
+                let kin = sight_index
+                    .brings_any(want.row)
+                    .then(|| sight_index.brought_by(want.row))
+                    .into_iter()
+                    .flatten();
                 let places =
                     kin.filter_map(|row| self.wants.binary_search_by_key(&row, |want| want.row).ok());
                 self.queue.extend(places);

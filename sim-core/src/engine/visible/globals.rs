@@ -4,14 +4,14 @@ use core::ops::Range;
 
 use twox_hash::XxHash3_64;
 
-use super::plan::Part;
-use super::rows::{self, Row};
+use super::plan::SentStore;
+use super::rows::{self, RowBuffer};
 use crate::State;
 use crate::math::mix::mix;
 use crate::state::bytes::{Reader, put_varint};
 use crate::state::ids::{Entity, Player, Players};
 use crate::world::builtin::Match;
-use crate::world::schema::Kind;
+use crate::world::schema::StoreKind;
 use crate::world::stamp::Stamp;
 use crate::world::store::Store;
 use crate::world::{MAX_WORLD_BYTES, World};
@@ -28,7 +28,7 @@ pub(super) fn hash_header(world: &World) -> u64 {
 }
 
 /// Sets `out` to the header that is expected after `last`, or at the opening.
-pub(super) fn foresee_header(last: Option<&World>, out: &mut Row) {
+pub(super) fn foresee_header(last: Option<&World>, out: &mut RowBuffer) {
     let bytes = out.resized(Match::SIZE);
     match last {
         Some(last) => Match { tick: last.tick() + 1, ..public_header(last) }.encode(bytes),
@@ -37,23 +37,23 @@ pub(super) fn foresee_header(last: Option<&World>, out: &mut Row) {
 }
 
 /// Neighbouring rows that the same viewers see.
-struct Run {
+struct RowRun {
     rows: Range<usize>,
     owner: Option<Player>,
     named: Range<usize>,
 }
 
 /// One store, encoded once for all viewers.
-pub(super) struct Global {
+pub(super) struct EncodedGlobal {
     stamp: Stamp,
     bytes: Vec<u8>,
-    runs: Vec<Run>,
+    runs: Vec<RowRun>,
     /// The entities that the rows of a list name.
     named: Vec<Entity>,
 }
 
 /// What one viewer has of it.
-pub(super) struct Held {
+pub(super) struct SentGlobal {
     stamp: Stamp,
     /// The runs that it was sent.
     runs: Vec<usize>,
@@ -63,23 +63,23 @@ pub(super) struct Held {
 }
 
 #[derive(Default)]
-pub(super) struct Room {
+pub(super) struct GlobalBuffers {
     runs: Vec<usize>,
     bytes: Vec<u8>,
-    rows: [Row; 2],
+    rows: [RowBuffer; 2],
 }
 
-impl Global {
+impl EncodedGlobal {
     pub fn new() -> Self {
         Self { stamp: Stamp::WRITTEN, bytes: Vec::new(), runs: Vec::new(), named: Vec::new() }
     }
 
-    pub fn refresh(&mut self, part: &Part, world: &World) {
+    pub fn refresh(&mut self, part: &SentStore, world: &World) {
         if core::mem::replace(&mut self.stamp, world.stamp_of(part.number)).matches(self.stamp) {
             return;
         }
         let (store, size, layout) = (world.store(part.number), part.info.row_bytes, part.info.layout);
-        let names_any = part.info.kind == Kind::List && layout.includes(&Entity::LAYOUT);
+        let names_any = part.info.kind == StoreKind::List && layout.includes(&Entity::LAYOUT);
         encode_all(store, size, &mut self.bytes);
         self.runs.clear();
         self.named.clear();
@@ -96,7 +96,7 @@ impl Global {
                     run.rows.end += 1;
                     self.named.truncate(first);
                 }
-                _ => self.runs.push(Run { rows: row..row + 1, owner, named: first..self.named.len() }),
+                _ => self.runs.push(RowRun { rows: row..row + 1, owner, named: first..self.named.len() }),
             }
         }
     }
@@ -111,13 +111,13 @@ fn hash(rows: usize, bytes: &[u8]) -> u64 {
     mix(rows as u64, XxHash3_64::oneshot(bytes))
 }
 
-/// The same as [`Held::hash`], from the viewer's world.
-pub(super) fn hash_of(part: &Part, world: &World, room: &mut Vec<u8>) -> u64 {
+/// The same as [`SentGlobal::hash`], from the viewer's world.
+pub(super) fn hash_of(part: &SentStore, world: &World, room: &mut Vec<u8>) -> u64 {
     encode_all(world.store(part.number), part.info.row_bytes, room);
     hash(world.store(part.number).len(), room)
 }
 
-impl Held {
+impl SentGlobal {
     pub fn new() -> Self {
         Self { stamp: Stamp::WRITTEN, runs: Vec::new(), rows: 0, bytes: Vec::new(), hash: hash(0, &[]) }
     }
@@ -129,12 +129,12 @@ impl Held {
     /// Writes what has changed, if anything, for a viewer who may see what is private to `owners`.
     pub fn update(
         &mut self,
-        (place, part, global): (usize, &Part, &Global),
+        (place, part, global): (usize, &SentStore, &EncodedGlobal),
         (owners, sees): (Players, impl Fn(Entity) -> bool),
-        room: &mut Room,
+        room: &mut GlobalBuffers,
         out: &mut Vec<u8>,
     ) {
-        let is_sent = |run: &Run| {
+        let is_sent = |run: &RowRun| {
             (!part.is_private || run.owner.is_some_and(|owner| owners.contains(owner)))
                 && global.named[run.named.clone()].iter().all(|&entity| sees(entity))
         };
@@ -162,7 +162,7 @@ impl Held {
 
     /// Writes how many rows there are, and each that differs after the count of those that do not. A new row is
     /// written against the one before it.
-    fn write_rows(&self, part: &Part, count: usize, room: &mut Room, out: &mut Vec<u8>) {
+    fn write_rows(&self, part: &SentStore, count: usize, room: &mut GlobalBuffers, out: &mut Vec<u8>) {
         let (size, [row, expected], mut passed) = (part.info.row_bytes, &mut room.rows, 0);
         put_varint(out, count as u64);
         expected.resized(size).fill(0);
@@ -183,11 +183,11 @@ impl Held {
     }
 }
 
-/// Reads what [`Held::write_rows`] wrote into `store`, which is equal to `old`.
+/// Reads what [`SentGlobal::write_rows`] wrote into `store`, which is equal to `old`.
 pub(super) fn read_rows(
-    part: &Part,
+    part: &SentStore,
     (store, old): (&mut dyn Store, &dyn Store),
-    room: &mut Row,
+    room: &mut RowBuffer,
     reader: &mut Reader,
 ) -> Option<()> {
     let size = part.info.row_bytes;

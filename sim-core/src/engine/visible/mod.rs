@@ -21,7 +21,7 @@ mod whole;
 pub use reference::Projector;
 pub use scope::Scope;
 pub use survey::Survey;
-pub use viewer::{Allowance, Viewer};
+pub use viewer::{PatchLimit, Viewer};
 
 /// What a patch does to one entity. It is written in the low bits of the count of entities that were passed over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +57,7 @@ impl Op {
 
 /// What a viewer has of an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Standing {
+enum Freshness {
     /// Its rows of an earlier tick.
     Stale,
     /// Those of the last tick.

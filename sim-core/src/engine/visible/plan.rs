@@ -2,18 +2,18 @@
 
 use twox_hash::XxHash3_64;
 
-use super::rows::{self, Row};
+use super::rows::{self, RowBuffer};
 use crate::math::mix::mix;
 use crate::state::ids::Entity;
 use crate::world::builtin::{
     COUNTERS, DRAWS, ENTITIES, FIRST_GAME_STORE, SECRETS, SPAWN_COUNTS, SPAWN_KEYS, STALE, VERDICTS,
 };
-use crate::world::schema::{Kind, StoreInfo};
-use crate::world::sharing::Coast;
+use crate::world::schema::{StoreInfo, StoreKind};
+use crate::world::visibility::Coast;
 use crate::world::{Privacy, World};
 
 /// A store that is sent.
-pub(super) struct Part {
+pub(super) struct SentStore {
     pub number: usize,
     pub info: StoreInfo,
     pub is_private: bool,
@@ -21,38 +21,38 @@ pub(super) struct Part {
 }
 
 /// A patch names a store by its place in one of these lists.
-pub(super) struct Plan {
-    pub components: Vec<Part>,
+pub(super) struct ReplicationPlan {
+    pub components: Vec<SentStore>,
     /// The resources and the lists.
-    pub globals: Vec<Part>,
+    pub globals: Vec<SentStore>,
 }
 
 fn privacy_of(world: &World, number: usize) -> Privacy {
-    let (sharing, info) = (&world.schema.sharing, &world.schema.stores[number]);
+    let (visibility, info) = (&world.schema.visibility, &world.schema.stores[number]);
     // The counts would tell of hidden spawns and rolls. Prefabs are sent with the ids.
     if [ENTITIES.0, COUNTERS.0, DRAWS.0, STALE.0].contains(&number)
-        || info.kind == Kind::Past
-        || sharing.reckoned.contains(&number)
+        || info.kind == StoreKind::Past
+        || visibility.reckoned.contains(&number)
     {
         Privacy::Server
     } else if [SPAWN_KEYS.0, SPAWN_COUNTS.0, VERDICTS.0, SECRETS.0].contains(&number) {
         Privacy::Owner
     } else {
-        sharing.privacy_of(info.id)
+        visibility.privacy_of(info.id)
     }
 }
 
-impl Plan {
+impl ReplicationPlan {
     pub fn of(world: &World) -> Self {
-        let sharing = &world.schema.sharing;
+        let visibility = &world.schema.visibility;
         let part = |(number, info): (usize, &StoreInfo)| {
             // Both ends must foresee alike, so a rule that reads anything private is not used.
-            let coast = sharing.coasts.iter().find(|(store, _, reads)| {
-                *store == number && reads.iter().all(|&id| sharing.privacy_of(id) == Privacy::Public)
+            let coast = visibility.coasts.iter().find(|(store, _, reads)| {
+                *store == number && reads.iter().all(|&id| visibility.privacy_of(id) == Privacy::Public)
             });
             let (coast, privacy) = (coast.map(|found| found.1.clone()), privacy_of(world, number));
             let is_private = privacy == Privacy::Owner;
-            (privacy != Privacy::Server).then(|| Part { number, info: info.clone(), is_private, coast })
+            (privacy != Privacy::Server).then(|| SentStore { number, info: info.clone(), is_private, coast })
         };
         let parts = world.schema.stores.iter().enumerate().filter_map(part);
         let (components, globals) = parts.partition(|part| part.info.has_entities());
@@ -61,12 +61,12 @@ impl Plan {
 
     /// The components of an entity that a viewer is sent, each with its place.
     #[inline]
-    pub fn components_for(&self, is_confidant: bool) -> impl Iterator<Item = (usize, &Part)> {
+    pub fn components_for(&self, is_confidant: bool) -> impl Iterator<Item = (usize, &SentStore)> {
         self.components.iter().enumerate().filter(move |(_, part)| is_confidant || !part.is_private)
     }
 
     /// Stands for those of `entity`.
-    pub fn digest(&self, world: &World, entity: Entity, is_confidant: bool, room: &mut Row) -> u64 {
+    pub fn digest(&self, world: &World, entity: Entity, is_confidant: bool, room: &mut RowBuffer) -> u64 {
         self.components_for(is_confidant).fold(entity.bits(), |hash, (place, part)| {
             let Some(row) = part.row_of(world, entity) else { return hash };
             part.encode(world, row, room);
@@ -75,7 +75,7 @@ impl Plan {
     }
 }
 
-impl Part {
+impl SentStore {
     /// The engine's own private lists tell of a seat's commands, which are not for its confidants.
     pub fn is_the_engines(&self) -> bool {
         self.number < FIRST_GAME_STORE
@@ -87,14 +87,20 @@ impl Part {
     }
 
     #[inline]
-    pub fn encode(&self, world: &World, row: usize, out: &mut Row) {
+    pub fn encode(&self, world: &World, row: usize, out: &mut RowBuffer) {
         world.store(self.number).encode_row(row, out.resized(self.info.row_bytes));
     }
 
     /// Sets `out` to what the row of `entity` is expected to be after `last`, which need not be a valid encoding.
     /// `before` is the world before that, if the viewer had the entity then too.
     #[inline]
-    pub fn foresee(&self, entity: Entity, last: &World, before: Option<&World>, [out, spare]: [&mut Row; 2]) {
+    pub fn foresee(
+        &self,
+        entity: Entity,
+        last: &World,
+        before: Option<&World>,
+        [out, spare]: [&mut RowBuffer; 2],
+    ) {
         let Some(row) = self.row_of(last, entity) else { return out.resized(self.info.row_bytes).fill(0) };
         if let Some(coast) = &self.coast {
             return coast(last, (last.store(self.number), row), out.resized(self.info.row_bytes));

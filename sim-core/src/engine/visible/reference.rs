@@ -1,31 +1,31 @@
 //! What a viewer should hold, worked out from the server's world alone and with no patch: for checks.
 
 use super::globals::public_header;
-use super::plan::{Part, Plan};
-use super::rows::Row;
-use crate::game::sight::{Atlas, Findings, Grade};
+use super::plan::{ReplicationPlan, SentStore};
+use super::rows::RowBuffer;
+use crate::game::sight::{Findings, Grade, SightIndex};
 use crate::game::{Game, Vantage};
 use crate::math::Fx;
 use crate::state::ids::{Entity, Player, Players};
 use crate::world::World;
 use crate::world::builtin::ENTITIES;
-use crate::world::schema::Kind;
+use crate::world::schema::StoreKind;
 
 /// A whole world, ready to be looked at.
 pub struct Projector {
     world: World,
-    plan: Plan,
-    atlas: Atlas,
+    plan: ReplicationPlan,
+    sight_index: SightIndex,
     findings: Findings,
 }
 
 impl Projector {
     /// One for a copy of `world`.
     pub fn new(world: &World) -> Self {
-        let (mut world, mut atlas) = (world.clone(), Atlas::default());
+        let (mut world, mut sight_index) = (world.clone(), SightIndex::default());
         world.unshare();
-        atlas.chart(&world);
-        Self { plan: Plan::of(&world), world, atlas, findings: Findings::default() }
+        sight_index.rebuild(&world);
+        Self { plan: ReplicationPlan::of(&world), world, sight_index, findings: Findings::default() }
     }
 
     /// That world.
@@ -41,7 +41,7 @@ impl Projector {
         seen_before: &[Entity],
     ) -> (Vec<Entity>, Players) {
         let rows = seen_before.iter().filter_map(|&entity| self.world.row_of(entity));
-        self.findings.look(game, (&self.world, &mut self.atlas), from, rows);
+        self.findings.look(game, (&self.world, &mut self.sight_index), from, rows);
         let seen = self.findings.found.iter().filter(|&&row| self.findings.grade(row) == Grade::Seen);
         (seen.map(|&row| self.world.entities()[row as usize]).collect(), self.findings.confidants)
     }
@@ -74,13 +74,13 @@ impl Projector {
         view
     }
 
-    fn is_sent(&self, part: &Part, row: usize, owners: Players, view: &World) -> bool {
-        let (mut bytes, mut players, mut names_hidden) = (Row::default(), Vec::<Player>::new(), false);
+    fn is_sent(&self, part: &SentStore, row: usize, owners: Players, view: &World) -> bool {
+        let (mut bytes, mut players, mut names_hidden) = (RowBuffer::default(), Vec::<Player>::new(), false);
         part.encode(&self.world, row, &mut bytes);
         part.info.layout.find_all(bytes.bytes(), &mut |player| players.push(player));
         part.info.layout.find_all(bytes.bytes(), &mut |entity| names_hidden |= !view.contains(entity));
         (!part.is_private || players.first().is_some_and(|&owner| owners.contains(owner)))
-            && !(names_hidden && part.info.kind == Kind::List)
+            && !(names_hidden && part.info.kind == StoreKind::List)
     }
 }
 

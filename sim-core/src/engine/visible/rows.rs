@@ -10,14 +10,14 @@ use crate::state::bytes::{Reader, unzigzag, zigzag};
 /// So that every word loads as eight bytes.
 const SPARE_BYTES: usize = 8;
 
-/// Room for an encoded row.
+/// GlobalBuffers for an encoded row.
 #[derive(Clone, Default)]
-pub(super) struct Row {
+pub(super) struct RowBuffer {
     room: Vec<u8>,
     len: usize,
 }
 
-impl Row {
+impl RowBuffer {
     pub fn zeros(len: usize) -> Self {
         Self { room: vec![0; len + SPARE_BYTES], len }
     }
@@ -62,7 +62,7 @@ fn unused_bits(word: Word) -> u32 {
 }
 
 /// Changes `row` as much again as it has since `before`. A word of one byte is a flag or a variant, and stays.
-pub(super) fn extrapolate(words: &[Word], row: &mut Row, before: &Row) {
+pub(super) fn extrapolate(words: &[Word], row: &mut RowBuffer, before: &RowBuffer) {
     if row.bytes() != before.bytes() {
         for &word in words.iter().filter(|word| word.bytes > 1) {
             row.store(word, row.load(word).wrapping_mul(2).wrapping_sub(before.load(word)));
@@ -70,13 +70,13 @@ pub(super) fn extrapolate(words: &[Word], row: &mut Row, before: &Row) {
     }
 }
 
-struct BitWriter<'a> {
+struct RowBitWriter<'a> {
     out: &'a mut Vec<u8>,
     held: u128,
     count: u32,
 }
 
-impl BitWriter<'_> {
+impl RowBitWriter<'_> {
     /// Writes the low `width` bits, which are 63 at most.
     #[inline]
     fn put(&mut self, value: u64, width: u32) {
@@ -90,13 +90,13 @@ impl BitWriter<'_> {
     }
 }
 
-struct BitReader<'a, 'b> {
+struct RowBitReader<'a, 'b> {
     reader: &'a mut Reader<'b>,
     held: u128,
     count: u32,
 }
 
-impl BitReader<'_, '_> {
+impl RowBitReader<'_, '_> {
     #[inline]
     fn take(&mut self, width: u32) -> Option<u64> {
         while self.count < width {
@@ -110,11 +110,11 @@ impl BitReader<'_, '_> {
 }
 
 /// Writes `row` against `expected`. It takes at least one byte.
-pub(super) fn write(words: &[Word], row: &Row, expected: &Row, out: &mut Vec<u8>) {
+pub(super) fn write(words: &[Word], row: &RowBuffer, expected: &RowBuffer, out: &mut Vec<u8>) {
     if row.bytes() == expected.bytes() {
         return out.push(0);
     }
-    let (mut bits, mut step) = (BitWriter { out, held: 0, count: 0 }, 0_u64);
+    let (mut bits, mut step) = (RowBitWriter { out, held: 0, count: 0 }, 0_u64);
     for &word in words {
         // The shift is arithmetic, so a small step down is a small negative number.
         let change = row.load(word).wrapping_sub(expected.load(word)) as i64 >> unused_bits(word);
@@ -141,8 +141,8 @@ pub(super) fn write(words: &[Word], row: &Row, expected: &Row, out: &mut Vec<u8>
 }
 
 /// Turns `row` from what was expected into what was written.
-pub(super) fn read(words: &[Word], row: &mut Row, reader: &mut Reader) -> Option<()> {
-    let (mut bits, mut words) = (BitReader { reader, held: 0, count: 0 }, words.iter());
+pub(super) fn read(words: &[Word], row: &mut RowBuffer, reader: &mut Reader) -> Option<()> {
+    let (mut bits, mut words) = (RowBitReader { reader, held: 0, count: 0 }, words.iter());
     while bits.take(1)? == 1 {
         let mut width = 0;
         while bits.take(1)? == 0 {

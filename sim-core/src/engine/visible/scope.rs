@@ -1,11 +1,11 @@
 //! A client's part of the world, which each patch takes one tick further.
 
-use super::events::{Codec, Listed};
-use super::plan::{Part, Plan};
-use super::rows::{self, Row};
+use super::events::{EventCodec, ViewPlace};
+use super::plan::{ReplicationPlan, SentStore};
+use super::rows::{self, RowBuffer};
 use super::survey::{HAS_MORE, IS_REMOVED};
-use super::whole::Examples;
-use super::{CHECK_TICKS, Op, Standing, globals, is_checked};
+use super::whole::ExampleRows;
+use super::{CHECK_TICKS, Freshness, Op, globals, is_checked};
 use crate::State;
 use crate::game::events::{Occurrence, What};
 use crate::math::mix::mix;
@@ -18,11 +18,11 @@ use crate::world::{MAX_WORLD_BYTES, World};
 
 /// An entity of the tick that is being read.
 #[derive(Clone, Copy)]
-struct Member {
+struct ViewMember {
     entity: Entity,
     prefab: Prefab,
     /// What the client had of it, unless the patch has all of it.
-    old: Option<Standing>,
+    old: Option<Freshness>,
     is_held: bool,
 }
 
@@ -31,35 +31,35 @@ type Edits = Vec<(usize, Option<usize>)>;
 
 /// The receiving end of a [`Viewer`](super::Viewer). After an error it holds nothing of use until it is opened again.
 pub struct Scope {
-    plan: Plan,
+    plan: ReplicationPlan,
     blank: World,
     /// The tick before the last, the last, and room for the next.
     worlds: [World; 3],
     /// For each entity of the last.
-    standings: Vec<Standing>,
+    freshness: Vec<Freshness>,
     /// The stores that are not sent, but that a predicted tick needs.
     reckoned: World,
-    examples: Examples,
-    codec: Codec,
-    members: Vec<Member>,
+    examples: ExampleRows,
+    codec: EventCodec,
+    members: Vec<ViewMember>,
     edits: Vec<Edits>,
     bytes: Vec<u8>,
-    sources: Vec<(Entity, Source)>,
-    rooms: [Row; 2],
+    sources: Vec<(Entity, RowSource)>,
+    rooms: [RowBuffer; 2],
 }
 
 #[derive(Clone, Copy)]
-enum Source {
+enum RowSource {
     /// This row of the last tick.
     Kept(usize),
-    Foreseen(Standing),
+    Foreseen(Freshness),
     Bytes(usize),
 }
 
 impl Scope {
     /// One for the match of `start`, of which it keeps the header and the config.
     pub fn new<E: State>(start: &World) -> Self {
-        let (plan, blank) = (Plan::of(start), start.emptied());
+        let (plan, blank) = (ReplicationPlan::of(start), start.emptied());
         let mut first = blank.clone();
         let config = builtin::config::<()>().0;
         first.store_mut(config).copy_from(start.store(config));
@@ -68,11 +68,11 @@ impl Scope {
             edits: vec![Vec::new(); plan.components.len()],
             plan,
             worlds: [blank.clone(), first, blank.clone()],
-            standings: Vec::new(),
+            freshness: Vec::new(),
             reckoned: blank.clone(),
             blank,
-            examples: Examples::default(),
-            codec: Codec::new::<E>(),
+            examples: ExampleRows::default(),
+            codec: EventCodec::new::<E>(),
             members: Vec::new(),
             bytes: Vec::new(),
             sources: Vec::new(),
@@ -95,8 +95,8 @@ impl Scope {
         for world in self.worlds.iter_mut().chain([&mut self.reckoned]) {
             world.copy_from(&self.blank);
         }
-        self.standings.clear();
-        self.examples = Examples::default();
+        self.freshness.clear();
+        self.examples = ExampleRows::default();
         self.read::<E>(patch, true, &mut Vec::new())
     }
 
@@ -115,7 +115,7 @@ impl Scope {
 
     /// Keeps what is never sent from this client's own prediction of the next patch's tick.
     pub fn reckon_from(&mut self, predicted: &World) {
-        for &number in &self.blank.schema.sharing.reckoned {
+        for &number in &self.blank.schema.visibility.reckoned {
             self.reckoned.store_mut(number).copy_from(predicted.store(number));
         }
         self.reckoned.seal();
@@ -125,7 +125,7 @@ impl Scope {
     pub fn complete(&self, world: &mut World) {
         let schema = &self.blank.schema;
         let pasts = schema.tracked.iter().flat_map(|tracked| tracked.first..tracked.first + tracked.slots);
-        for number in pasts.chain(schema.sharing.reckoned.iter().copied()) {
+        for number in pasts.chain(schema.visibility.reckoned.iter().copied()) {
             world.copy_store_from(number, &self.reckoned);
         }
         world.seal();
@@ -162,8 +162,8 @@ impl Scope {
         next.seal();
         told[first_told..].iter_mut().for_each(|new| new.key = new.source.and_then(|it| next.key_of(it)));
         let entity_at = |listed| match listed {
-            Listed::Now(place) => next.entities().get(place as usize).copied(),
-            Listed::Before(place) => last.entities().get(place as usize).copied(),
+            ViewPlace::Now(place) => next.entities().get(place as usize).copied(),
+            ViewPlace::Before(place) => last.entities().get(place as usize).copied(),
         };
         self.codec.read(reader, entity_at, told)?;
         told.append(&mut departures);
@@ -172,11 +172,11 @@ impl Scope {
             .then_some(())?;
         // Only now that the whole patch has passed does the new tick become the view.
         self.worlds.rotate_left(1);
-        self.standings.clear();
-        self.standings.extend(self.members.iter().map(|member| match member.old {
-            _ if member.is_held => Standing::Stale,
-            Some(_) => Standing::Steady,
-            None => Standing::Fresh,
+        self.freshness.clear();
+        self.freshness.extend(self.members.iter().map(|member| match member.old {
+            _ if member.is_held => Freshness::Stale,
+            Some(_) => Freshness::Steady,
+            None => Freshness::Fresh,
         }));
         Some(())
     }
@@ -195,9 +195,9 @@ impl Scope {
         let mut next = 0;
         loop {
             // The bound keeps the count of those passed over within the last tick's entities.
-            let code = reader.count((self.standings.len() - next) << Op::BITS | Op::Spawn as usize)?;
+            let code = reader.count((self.freshness.len() - next) << Op::BITS | Op::Spawn as usize)?;
             let op = Op::ALL[code % Op::ALL.len()];
-            let passed = if op == Op::End { self.standings.len() - next } else { code >> Op::BITS };
+            let passed = if op == Op::End { self.freshness.len() - next } else { code >> Op::BITS };
             for row in next..next + passed {
                 self.members.push(self.old_member(row)?);
             }
@@ -206,7 +206,7 @@ impl Scope {
                 Op::End => return Some(()),
                 Op::Enter | Op::Spawn => {
                     let (entity, prefab) = (reader.value()?, self.examples.read_prefab(reader)?);
-                    Member { entity, prefab, old: None, is_held: false }
+                    ViewMember { entity, prefab, old: None, is_held: false }
                 }
                 _ => self.old_member(next).inspect(|_| next += 1)?,
             };
@@ -214,30 +214,30 @@ impl Scope {
                 |what: fn(Prefab) -> What<E>| Occurrence::about(member.entity, None, what(member.prefab));
             match op {
                 Op::Update => self.read_update(member, reader)?,
-                Op::Hold => self.members.push(Member { is_held: true, ..member }),
+                Op::Hold => self.members.push(ViewMember { is_held: true, ..member }),
                 Op::Leave => departures.push(about(What::LeftView)),
                 Op::Despawn => departures.push(about(What::Disappeared)),
                 Op::End | Op::Renew | Op::Enter | Op::Spawn => {
                     arrivals.extend((op == Op::Enter).then(|| about(What::CameIntoView)));
                     arrivals.extend((op == Op::Spawn).then(|| about(What::Appeared)));
                     let (edits, bytes, at) = (&mut self.edits, &mut self.bytes, self.members.len());
-                    let stage = |place: usize, row: &Row| stage(&mut edits[place], at, row, bytes);
+                    let stage = |place: usize, row: &RowBuffer| stage(&mut edits[place], at, row, bytes);
                     self.examples.read_rows(&self.plan.components, member.prefab, reader, stage)?;
-                    self.members.push(Member { old: None, is_held: false, ..member });
+                    self.members.push(ViewMember { old: None, is_held: false, ..member });
                 }
             }
         }
     }
 
-    fn old_member(&self, row: usize) -> Option<Member> {
-        let (all, standing) = (self.worlds[1].builtin(ENTITIES), *self.standings.get(row)?);
+    fn old_member(&self, row: usize) -> Option<ViewMember> {
+        let (all, freshness) = (self.worlds[1].builtin(ENTITIES), *self.freshness.get(row)?);
         let (entity, prefab) = (all.entities()[row], all.rows()[row]);
-        Some(Member { entity, prefab, old: Some(standing), is_held: standing == Standing::Stale })
+        Some(ViewMember { entity, prefab, old: Some(freshness), is_held: freshness == Freshness::Stale })
     }
 
-    fn read_update(&mut self, member: Member, reader: &mut Reader) -> Option<()> {
+    fn read_update(&mut self, member: ViewMember, reader: &mut Reader) -> Option<()> {
         let ([before, last, _], [room, spare], mut first) = (&self.worlds, &mut self.rooms, 0);
-        let before = (member.old == Some(Standing::Steady)).then_some(before);
+        let before = (member.old == Some(Freshness::Steady)).then_some(before);
         loop {
             let code = reader.count(usize::MAX)?;
             let (place, at) = (code >> 2, self.members.len());
@@ -289,19 +289,19 @@ impl Scope {
         for (at, member) in self.members.iter().enumerate() {
             let kept = member
                 .old
-                .and_then(|standing| Some((standing, old.index().row_near(member.entity, &mut cursor)?)));
+                .and_then(|freshness| Some((freshness, old.index().row_near(member.entity, &mut cursor)?)));
             // Edits are in the order of the members, so one pass pairs them.
             let source = match (edits.next_if(|edit| edit.0 == at), kept) {
-                (Some(&(_, bytes)), _) => bytes.map(Source::Bytes),
+                (Some(&(_, bytes)), _) => bytes.map(RowSource::Bytes),
                 (None, None) => None,
-                (None, Some((_, row))) if member.is_held => Some(Source::Kept(row)).filter(|_| {
+                (None, Some((_, row))) if member.is_held => Some(RowSource::Kept(row)).filter(|_| {
                     // What it hung on may have gone while it was stale.
                     part.number != PARENTS.0 || next.contains(last.builtin(PARENTS).rows()[row].0)
                 }),
-                (None, Some((standing, row))) => Some(
-                    match moves(part, standing, (old, row), before.store(part.number), &mut cursor_before) {
-                        true => Source::Foreseen(standing),
-                        false => Source::Kept(row),
+                (None, Some((freshness, row))) => Some(
+                    match moves(part, freshness, (old, row), before.store(part.number), &mut cursor_before) {
+                        true => RowSource::Foreseen(freshness),
+                        false => RowSource::Kept(row),
                     },
                 ),
             };
@@ -309,7 +309,7 @@ impl Scope {
         }
         let entities = self.sources.iter().map(|source| source.0);
         let is_reshaped = !entities.clone().eq(old.index().iter());
-        if !is_reshaped && self.sources.iter().all(|source| matches!(source.1, Source::Kept(_))) {
+        if !is_reshaped && self.sources.iter().all(|source| matches!(source.1, RowSource::Kept(_))) {
             return Some(());
         }
         let (store, [room, spare]) = (next.store_mut(part.number), &mut self.rooms);
@@ -318,13 +318,20 @@ impl Scope {
             entities.for_each(|entity| store.index_mut().push(entity));
         }
         self.sources.iter().enumerate().try_for_each(|(row, &(entity, source))| match source {
-            Source::Kept(kept) => {
+            RowSource::Kept(kept) => {
                 store.copy_row(row, (old, kept));
                 Some(())
             }
-            Source::Bytes(start) => store.decode_row(row, &self.bytes[start..][..part.info.row_bytes]).ok(),
-            Source::Foreseen(standing) => {
-                part.foresee(entity, last, (standing == Standing::Steady).then_some(&*before), [room, spare]);
+            RowSource::Bytes(start) => {
+                store.decode_row(row, &self.bytes[start..][..part.info.row_bytes]).ok()
+            }
+            RowSource::Foreseen(freshness) => {
+                part.foresee(
+                    entity,
+                    last,
+                    (freshness == Freshness::Steady).then_some(&*before),
+                    [room, spare],
+                );
                 store.decode_row(row, room.bytes()).ok()
             }
         })
@@ -352,7 +359,7 @@ impl Scope {
     }
 }
 
-fn stage(edits: &mut Edits, member: usize, row: &Row, bytes: &mut Vec<u8>) -> Option<()> {
+fn stage(edits: &mut Edits, member: usize, row: &RowBuffer, bytes: &mut Vec<u8>) -> Option<()> {
     edits.push((member, Some(bytes.len())));
     bytes.extend_from_slice(row.bytes());
     (bytes.len() <= MAX_WORLD_BYTES).then_some(())
@@ -361,13 +368,13 @@ fn stage(edits: &mut Edits, member: usize, row: &Row, bytes: &mut Vec<u8>) -> Op
 /// Whether a row may be foreseen as other than it is.
 #[inline]
 fn moves(
-    part: &Part,
-    standing: Standing,
+    part: &SentStore,
+    freshness: Freshness,
     (last, row): (&dyn Store, usize),
     before: &dyn Store,
     cursor: &mut usize,
 ) -> bool {
     let mut earlier = || before.index().row_near(last.index().entity(row), cursor);
     part.coast.is_some()
-        || standing == Standing::Steady && earlier().is_some_and(|was| !last.same_row(row, (before, was)))
+        || freshness == Freshness::Steady && earlier().is_some_and(|was| !last.same_row(row, (before, was)))
 }

@@ -2,13 +2,13 @@
 
 use core::ops::{ControlFlow, Range};
 
-use super::events::Events;
-use super::globals::{self, Global};
-use super::plan::Plan;
-use super::rows::{self, Row};
+use super::events::TickEvents;
+use super::globals::{self, EncodedGlobal};
+use super::plan::ReplicationPlan;
+use super::rows::{self, RowBuffer};
 use crate::State;
 use crate::game::events::Occurrence;
-use crate::game::sight::{Atlas, Findings};
+use crate::game::sight::{Findings, SightIndex};
 use crate::state::bytes::put_varint;
 use crate::state::ids::Tick;
 use crate::world::World;
@@ -24,7 +24,7 @@ pub(super) const IS_REMOVED: usize = 2;
 
 /// Whether the viewer has an entity's course, and whether it may see its secrets.
 #[derive(Clone, Copy)]
-pub(super) struct Variant {
+pub(super) struct UpdateVariant {
     pub is_steady: bool,
     pub is_confidant: bool,
 }
@@ -40,11 +40,11 @@ struct Change {
 
 /// What all viewers of one match share.
 pub struct Survey {
-    pub(super) plan: Plan,
+    pub(super) plan: ReplicationPlan,
     /// The newest is last.
     worlds: [World; 3],
     has_begun: bool,
-    pub(super) atlas: Atlas,
+    pub(super) sight_index: SightIndex,
     pub(super) findings: Findings,
     /// For each entity of the last tick, its row now.
     pub(super) moved: Vec<u32>,
@@ -56,30 +56,30 @@ pub struct Survey {
     bytes: Vec<u8>,
     /// Of the entities that this tick's check covers, by row: without their secrets and with them.
     digests: std::collections::BTreeMap<(u32, bool), u64>,
-    pub(super) globals: Vec<Global>,
-    pub(super) events: Events,
-    rooms: [Row; 3],
+    pub(super) globals: Vec<EncodedGlobal>,
+    pub(super) events: TickEvents,
+    rooms: [RowBuffer; 3],
 }
 
 impl Survey {
     /// One for the match of `start`, which has surveyed no tick.
     pub fn new(start: &World) -> Self {
-        let plan = Plan::of(start);
+        let plan = ReplicationPlan::of(start);
         let coasts = plan.components_for(true).filter(|(_, part)| part.coast.is_some());
         Self {
             coasting: coasts.fold(0, |bits, (place, _)| bits | 1 << (place % 64)),
-            globals: plan.globals.iter().map(|_| Global::new()).collect(),
+            globals: plan.globals.iter().map(|_| EncodedGlobal::new()).collect(),
             plan,
             worlds: [(); 3].map(|()| start.emptied()),
             has_begun: false,
-            atlas: Atlas::default(),
+            sight_index: SightIndex::default(),
             findings: Findings::default(),
             moved: Vec::new(),
             changes: Default::default(),
             updates: Vec::new(),
             bytes: Vec::new(),
             digests: Default::default(),
-            events: Events::default(),
+            events: TickEvents::default(),
             rooms: Default::default(),
         }
     }
@@ -95,8 +95,8 @@ impl Survey {
     }
 
     /// The world, beside what looking at it changes.
-    pub(super) fn for_looking(&mut self) -> (&World, &mut Atlas, &mut Findings) {
-        (&self.worlds[2], &mut self.atlas, &mut self.findings)
+    pub(super) fn for_looking(&mut self) -> (&World, &mut SightIndex, &mut Findings) {
+        (&self.worlds[2], &mut self.sight_index, &mut self.findings)
     }
 
     /// Takes the next tick. Each viewer must then be given its patch; only a new one can follow a gap in the ticks.
@@ -111,7 +111,7 @@ impl Survey {
         self.follow_entities();
         self.note_writes();
         let [_, last, now] = &self.worlds;
-        self.atlas.chart(now);
+        self.sight_index.rebuild(now);
         self.events.take(occurrences, [last, now]);
         self.globals.iter_mut().zip(&self.plan.globals).for_each(|(global, part)| global.refresh(part, now));
     }
@@ -159,7 +159,7 @@ impl Survey {
 
     /// The rows of an entity that are not as foreseen, or nothing.
     #[inline]
-    pub(super) fn update(&mut self, row: u32, variant: Variant) -> &[u8] {
+    pub(super) fn update(&mut self, row: u32, variant: UpdateVariant) -> &[u8] {
         let slot = usize::from(variant.is_steady) * 2 + usize::from(variant.is_confidant);
         if self.changes[0][row as usize].updates[slot] == 0 {
             self.changes[0][row as usize].updates[slot] = self.encode_update(row, variant);
@@ -171,11 +171,11 @@ impl Survey {
     }
 
     #[inline(never)]
-    fn encode_update(&mut self, row: u32, Variant { is_steady, is_confidant }: Variant) -> u32 {
+    fn encode_update(&mut self, row: u32, UpdateVariant { is_steady, is_confidant }: UpdateVariant) -> u32 {
         let ([before, last, now], [actual, expected, spare]) = (&self.worlds, &mut self.rooms);
         let (entity, [written, written_last]) =
             (now.entities()[row as usize], self.changes[0][row as usize].written);
-        // A row that changed on the last tick is foreseen to go on, so it departs from that by standing still.
+        // A row that changed on the last tick is foreseen to go on, so it departs from that by freshness still.
         let (doubtful, start, mut last_opening) =
             (written | written_last | self.coasting, self.bytes.len(), None);
         for (place, part) in self.plan.components_for(is_confidant) {

@@ -1,11 +1,11 @@
 //! A server's account of what one client or spectator has, from which it writes each tick's patch.
 
-use super::budget::{Budget, Want};
-use super::events::{Listed, Named};
-use super::globals::{self, Held};
-use super::survey::{GONE, Survey, Variant};
-use super::whole::Examples;
-use super::{CHECK_TICKS, Op, Standing, is_checked};
+use super::budget::{PatchBudget, WantedChange};
+use super::events::{NamedEntity, ViewPlace};
+use super::globals::{self, SentGlobal};
+use super::survey::{GONE, Survey, UpdateVariant};
+use super::whole::ExampleRows;
+use super::{CHECK_TICKS, Freshness, Op, is_checked};
 use crate::State;
 use crate::game::sight::Grade;
 use crate::game::{Game, Vantage};
@@ -22,7 +22,7 @@ const TURN_TICKS: u32 = 16;
 
 /// How much one patch may take.
 #[derive(Clone, Copy, Debug)]
-pub enum Allowance {
+pub enum PatchLimit {
     /// Entities wait once it has so many bytes.
     Bytes(usize),
     /// All that it takes to leave nothing stale.
@@ -31,28 +31,31 @@ pub enum Allowance {
 
 /// An entity that the viewer has, or is waiting for.
 #[derive(Clone, Copy)]
-struct Entry {
+struct ViewEntry {
     row: u32,
-    /// Its place in the viewer's own list, if it has a standing.
+    /// Its place in the viewer's own list, if it has a freshness.
     place: u32,
     /// For how long it has been waiting, or obscured.
     waited_ticks: u32,
-    standing: Option<Standing>,
+    freshness: Option<Freshness>,
     is_obscured: bool,
     is_confidant: bool,
 }
 
-impl Entry {
+impl ViewEntry {
     fn is_witnessed(&self) -> bool {
-        self.standing.is_some() && !self.is_obscured
+        self.freshness.is_some() && !self.is_obscured
     }
 
     fn is_current(&self) -> bool {
-        matches!(self.standing, Some(Standing::Fresh | Standing::Steady))
+        matches!(self.freshness, Some(Freshness::Fresh | Freshness::Steady))
     }
 
-    fn variant(&self) -> Variant {
-        Variant { is_steady: self.standing == Some(Standing::Steady), is_confidant: self.is_confidant }
+    fn variant(&self) -> UpdateVariant {
+        UpdateVariant {
+            is_steady: self.freshness == Some(Freshness::Steady),
+            is_confidant: self.is_confidant,
+        }
     }
 }
 
@@ -61,14 +64,14 @@ impl Entry {
 pub struct Viewer {
     has_opened: bool,
     /// By row, in the surveyed world and in the one before.
-    entries: Vec<Entry>,
-    last_entries: Vec<Entry>,
+    entries: Vec<ViewEntry>,
+    last_entries: Vec<ViewEntry>,
     /// Each of both, with its row now, and what it needs.
-    steps: Vec<(Entry, Option<Op>)>,
-    budget: Budget,
-    globals: Vec<Held>,
-    room: globals::Room,
-    examples: Examples,
+    steps: Vec<(ViewEntry, Option<Op>)>,
+    budget: PatchBudget,
+    globals: Vec<SentGlobal>,
+    room: globals::GlobalBuffers,
+    examples: ExampleRows,
     /// A running mean of what a whole entity takes.
     whole_bytes: u32,
     heard: Players,
@@ -85,22 +88,21 @@ impl Viewer {
         &mut self,
         (survey, game): (&mut Survey, &G),
         (vantage, radius): (Vantage, Option<Fx>),
-        allowance: Allowance,
+        limit: PatchLimit,
         out: &mut Vec<u8>,
     ) {
         core::mem::swap(&mut self.entries, &mut self.last_entries);
         let moved = core::mem::take(&mut survey.moved);
-        let held = self.last_entries.iter().filter(|entry| entry.standing.is_some());
+        let held = self.last_entries.iter().filter(|entry| entry.freshness.is_some());
         let seen_before = held.map(|entry| moved[entry.row as usize]);
-        let (world, atlas, findings) = survey.for_looking();
-        findings.look(game, (world, atlas), (vantage, radius), seen_before.filter(|&row| row != GONE));
-        let linger_ticks =
-            if let Allowance::Exact = allowance { 0 } else { world.tick_rate() / LINGER_PARTS };
+        let (world, sight_index, findings) = survey.for_looking();
+        findings.look(game, (world, sight_index), (vantage, radius), seen_before.filter(|&row| row != GONE));
+        let linger_ticks = if let PatchLimit::Exact = limit { 0 } else { world.tick_rate() / LINGER_PARTS };
         (self.heard, survey.moved) = (findings.heard.intersection(world.humans()), moved);
         self.plan(survey, vantage.seats(), linger_ticks.into());
-        let bytes = if let Allowance::Bytes(bytes) = allowance { bytes } else { usize::MAX };
+        let bytes = if let PatchLimit::Bytes(bytes) = limit { bytes } else { usize::MAX };
         let is_turn = survey.world().tick().0.is_multiple_of(TURN_TICKS);
-        self.budget.grant(&survey.atlas, &survey.findings.eyes, bytes.max(is_turn.into()));
+        self.budget.grant(&survey.sight_index, &survey.findings.eyes, bytes.max(is_turn.into()));
 
         survey.write_header(!self.has_opened, out);
         let mut check = self.write_entities(survey, out);
@@ -112,7 +114,7 @@ impl Viewer {
         // Ends the events.
         out.push(0);
         if survey.world().tick().0.is_multiple_of(CHECK_TICKS) {
-            check = self.globals.iter().map(Held::hash).fold(check, mix);
+            check = self.globals.iter().map(SentGlobal::hash).fold(check, mix);
             check = mix(check, globals::hash_header(survey.world()));
         }
         (check as u16).append_to(out);
@@ -126,7 +128,7 @@ impl Viewer {
         let (found, mut next) = (core::mem::take(&mut survey.findings.found), 0);
         for at in 0..self.last_entries.len() {
             let entry =
-                Entry { row: survey.moved[self.last_entries[at].row as usize], ..self.last_entries[at] };
+                ViewEntry { row: survey.moved[self.last_entries[at].row as usize], ..self.last_entries[at] };
             // Both lists ascend by row, so what is new to the viewer goes in before this entry.
             while let Some(&row) = found.get(next).filter(|&&row| row < entry.row && entry.row != GONE) {
                 self.plan_arrival(survey, row, seats);
@@ -135,13 +137,13 @@ impl Viewer {
             let is_found = found.get(next) == Some(&entry.row);
             next += usize::from(is_found);
             let obscured_ticks = if entry.is_obscured { entry.waited_ticks + 1 } else { 0 };
-            match entry.standing {
+            match entry.freshness {
                 _ if is_found && survey.findings.grade(entry.row) == Grade::Seen => {
                     self.plan_seen(survey, entry, seats)
                 }
                 None => {}
                 Some(_) if is_found && obscured_ticks < linger_ticks => {
-                    let obscured = Entry { is_obscured: true, waited_ticks: obscured_ticks, ..entry };
+                    let obscured = ViewEntry { is_obscured: true, waited_ticks: obscured_ticks, ..entry };
                     self.steps.push((obscured, entry.is_current().then_some(Op::Hold)));
                 }
                 // A despawn behind cover is told as leaving the view, or it would give that away.
@@ -157,22 +159,22 @@ impl Viewer {
 
     fn plan_arrival(&mut self, survey: &mut Survey, row: u32, seats: Players) {
         if survey.findings.grade(row) == Grade::Seen {
-            let (place, waited_ticks, standing, is_obscured, is_confidant) = Default::default();
+            let (place, waited_ticks, freshness, is_obscured, is_confidant) = Default::default();
             self.plan_seen(
                 survey,
-                Entry { row, place, waited_ticks, standing, is_obscured, is_confidant },
+                ViewEntry { row, place, waited_ticks, freshness, is_obscured, is_confidant },
                 seats,
             );
         }
     }
 
     #[inline]
-    fn plan_seen(&mut self, survey: &mut Survey, old: Entry, seats: Players) {
-        let owner = survey.atlas.owner(old.row);
+    fn plan_seen(&mut self, survey: &mut Survey, old: ViewEntry, seats: Players) {
+        let owner = survey.sight_index.owner(old.row);
         let is_confidant = owner.is_some_and(|owner| survey.findings.confidants.contains(owner));
         let waited_ticks = if old.is_obscured { 0 } else { old.waited_ticks };
-        let entry = Entry { is_confidant, waited_ticks, is_obscured: false, ..old };
-        let (op, bytes) = match old.standing {
+        let entry = ViewEntry { is_confidant, waited_ticks, is_obscured: false, ..old };
+        let (op, bytes) = match old.freshness {
             None if self.has_opened && survey.is_new(old.row) => (Op::Spawn, self.whole_bytes),
             None => (Op::Enter, self.whole_bytes),
             Some(_) if !old.is_current() || is_confidant != old.is_confidant => (Op::Renew, self.whole_bytes),
@@ -184,7 +186,13 @@ impl Viewer {
         let is_urgent = owner.is_some_and(|owner| seats.contains(owner));
         // An estimate. At the opening no whole entity has been measured yet.
         let bytes = if self.has_opened { bytes + 2 } else { 64 };
-        self.budget.wants.push(Want { row: old.row, bytes, waited_ticks, is_urgent, is_granted: false });
+        self.budget.wants.push(WantedChange {
+            row: old.row,
+            bytes,
+            waited_ticks,
+            is_urgent,
+            is_granted: false,
+        });
         self.steps.push((entry, Some(op)));
     }
 
@@ -202,34 +210,34 @@ impl Viewer {
             }
             match op {
                 Some(op) => put_varint(out, core::mem::take(&mut passed) << Op::BITS | op as u64),
-                None => passed += u64::from(entry.standing.is_some()),
+                None => passed += u64::from(entry.freshness.is_some()),
             }
-            entry.standing = match op {
+            entry.freshness = match op {
                 Some(Op::Leave | Op::Despawn | Op::End) => continue,
-                None if !entry.is_current() => entry.standing,
-                None => Some(Standing::Steady),
-                Some(Op::Hold) => Some(Standing::Stale),
+                None if !entry.is_current() => entry.freshness,
+                None => Some(Freshness::Steady),
+                Some(Op::Hold) => Some(Freshness::Stale),
                 Some(Op::Update) => {
                     out.extend_from_slice(survey.update(entry.row, entry.variant()));
-                    Some(Standing::Steady)
+                    Some(Freshness::Steady)
                 }
                 Some(Op::Renew | Op::Enter | Op::Spawn) => {
                     let (start, world) = (out.len(), survey.world());
                     let whole = identity(survey, entry.row);
-                    if entry.standing.is_none() {
+                    if entry.freshness.is_none() {
                         whole.0.append_to(out);
                         self.examples.write_prefab(whole.1, out);
                     }
                     self.examples.write_rows((&survey.plan, world), whole, entry.is_confidant, out);
                     self.whole_bytes = (3 * self.whole_bytes + (out.len() - start) as u32).div_ceil(4);
-                    Some(Standing::Fresh)
+                    Some(Freshness::Fresh)
                 }
             };
             if entry.is_current() && is_checked(survey.world().entities()[entry.row as usize], tick) {
                 check = mix(check, survey.digest(entry.row, entry.is_confidant));
             }
-            self.entries.push(Entry { place, ..entry });
-            place += u32::from(entry.standing.is_some());
+            self.entries.push(ViewEntry { place, ..entry });
+            place += u32::from(entry.freshness.is_some());
         }
         debug_assert!(wants.next().is_none(), "each want has its step");
         out.push(Op::End as u8);
@@ -237,11 +245,11 @@ impl Viewer {
     }
 
     fn write_globals(&mut self, survey: &Survey, vantage: Vantage, out: &mut Vec<u8>) {
-        self.globals.resize_with(survey.globals.len(), Held::new);
+        self.globals.resize_with(survey.globals.len(), SentGlobal::new);
         let entries = &self.entries;
         let sees = |entity| {
             let row = survey.world().row_of(entity).filter(|&row| survey.findings.grade(row) == Grade::Seen);
-            row.and_then(|row| find(entries, row)).is_some_and(Entry::is_current)
+            row.and_then(|row| find(entries, row)).is_some_and(ViewEntry::is_current)
         };
         for (place, (held, part)) in self.globals.iter_mut().zip(&survey.plan.globals).enumerate() {
             let owners = if part.is_the_engines() { vantage.seats() } else { survey.findings.confidants };
@@ -251,20 +259,20 @@ impl Viewer {
     }
 
     #[inline]
-    fn witness(&self, survey: &Survey, named: Named) -> Option<Listed> {
+    fn witness(&self, survey: &Survey, named: NamedEntity) -> Option<ViewPlace> {
         let place =
             |entries, row| find(entries, row).filter(|entry| entry.is_witnessed()).map(|entry| entry.place);
         match named {
-            Named::Present(row) if survey.findings.grade(row) == Grade::Seen => {
-                place(&self.entries, row).map(Listed::Now)
+            NamedEntity::Present(row) if survey.findings.grade(row) == Grade::Seen => {
+                place(&self.entries, row).map(ViewPlace::Now)
             }
-            Named::Despawned(row) => place(&self.last_entries, row).map(Listed::Before),
+            NamedEntity::Despawned(row) => place(&self.last_entries, row).map(ViewPlace::Before),
             _ => None,
         }
     }
 }
 
-fn find(entries: &[Entry], row: u32) -> Option<&Entry> {
+fn find(entries: &[ViewEntry], row: u32) -> Option<&ViewEntry> {
     entries.binary_search_by_key(&row, |entry| entry.row).ok().map(|at| &entries[at])
 }
 

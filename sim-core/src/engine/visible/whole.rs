@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::plan::{Part, Plan};
-use super::rows::{self, Row};
+use super::plan::{ReplicationPlan, SentStore};
+use super::rows::{self, RowBuffer};
 use crate::State;
 use crate::state::bytes::{Reader, put_varint};
 use crate::state::ids::{Entity, Prefab};
@@ -14,14 +14,14 @@ const MAX_PREFABS: usize = 256;
 
 /// Both ends keep the same.
 #[derive(Default)]
-pub(super) struct Examples {
+pub(super) struct ExampleRows {
     prefabs: Vec<Prefab>,
     /// By the places of the prefab and of the component.
-    rows: BTreeMap<(usize, usize), Row>,
-    room: Row,
+    rows: BTreeMap<(usize, usize), RowBuffer>,
+    room: RowBuffer,
 }
 
-impl Examples {
+impl ExampleRows {
     fn place_of(&self, prefab: Prefab) -> usize {
         self.prefabs.iter().position(|&known| known == prefab).unwrap_or(self.prefabs.len())
     }
@@ -46,7 +46,7 @@ impl Examples {
 
     pub fn write_rows(
         &mut self,
-        (plan, world): (&Plan, &World),
+        (plan, world): (&ReplicationPlan, &World),
         (entity, prefab): (Entity, Prefab),
         is_confidant: bool,
         out: &mut Vec<u8>,
@@ -54,7 +54,8 @@ impl Examples {
         let kind = self.place_of(prefab);
         for (place, part) in plan.components_for(is_confidant) {
             let Some(row) = part.row_of(world, entity) else { continue };
-            let example = self.rows.entry((kind, place)).or_insert_with(|| Row::zeros(part.info.row_bytes));
+            let example =
+                self.rows.entry((kind, place)).or_insert_with(|| RowBuffer::zeros(part.info.row_bytes));
             part.encode(world, row, &mut self.room);
             put_varint(out, place as u64 + 1);
             rows::write(&part.info.words, &self.room, example, out);
@@ -66,16 +67,16 @@ impl Examples {
     /// Shows `take` each row, with the place of its component.
     pub fn read_rows(
         &mut self,
-        components: &[Part],
+        components: &[SentStore],
         prefab: Prefab,
         reader: &mut Reader,
-        mut take: impl FnMut(usize, &Row) -> Option<()>,
+        mut take: impl FnMut(usize, &RowBuffer) -> Option<()>,
     ) -> Option<()> {
         let (kind, mut next) = (self.place_of(prefab), 0);
         while let Some(place) = reader.count(components.len())?.checked_sub(1) {
             next = (place >= next).then_some(place + 1)?;
             let info = &components[place].info;
-            let example = self.rows.entry((kind, place)).or_insert_with(|| Row::zeros(info.row_bytes));
+            let example = self.rows.entry((kind, place)).or_insert_with(|| RowBuffer::zeros(info.row_bytes));
             rows::read(&info.words, example, reader)?;
             take(place, example)?;
         }

@@ -3,27 +3,27 @@
 use crate::math::{Fx, Vec3};
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Spot {
+pub(super) struct GridSpot {
     pub at: Vec3,
     pub reach: Fx,
     pub row: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Grid {
+pub(super) struct SightGrid {
     /// A cell is 2 to this power wide, in raw `Fx`.
     cell_bits: u32,
     is_flat: bool,
     /// Bucket `n` is `spots[starts[n]..starts[n + 1]]`. There are a power of two of them.
     starts: Vec<u32>,
-    spots: Vec<Spot>,
+    spots: Vec<GridSpot>,
     /// The longest reach among those.
     reach: Fx,
     /// Those that reach further than a cell, which every search looks at.
-    large: Vec<Spot>,
+    large: Vec<GridSpot>,
 }
 
-impl Grid {
+impl SightGrid {
     pub fn cell_bits(&self) -> u32 {
         self.cell_bits
     }
@@ -45,10 +45,10 @@ impl Grid {
         &mut self,
         cell_bits: u32,
         is_flat: bool,
-        all: impl Iterator<Item = &'a Spot> + Clone,
+        all: impl Iterator<Item = &'a GridSpot> + Clone,
     ) {
         (self.cell_bits, self.is_flat, self.reach) = (cell_bits, is_flat, Fx::ZERO);
-        let is_small = |spot: &&Spot| spot.reach.raw() >> cell_bits <= 0;
+        let is_small = |spot: &&GridSpot| spot.reach.raw() >> cell_bits <= 0;
         self.large.clear();
         self.large.extend(all.clone().filter(|spot| !is_small(spot)));
         let (small, count) = (all.clone().filter(is_small), all.count() - self.large.len());
@@ -61,7 +61,7 @@ impl Grid {
         }
         // Each now becomes the end of its bucket, and comes down to its start as that is filled.
         (1..self.starts.len()).for_each(|bucket| self.starts[bucket] += self.starts[bucket - 1]);
-        self.spots.resize(count, Spot::default());
+        self.spots.resize(count, GridSpot::default());
         for spot in small {
             let bucket = self.bucket_of(self.cell_of(spot.at));
             self.starts[bucket] -= 1;
@@ -71,8 +71,8 @@ impl Grid {
 
     /// Visits each spot that reaches to within `radius`, which is a few cells at most. A spot may come twice.
     #[inline]
-    pub fn visit_near(&self, centre: Vec3, radius: Fx, mut visit: impl FnMut(&Spot)) {
-        let mut search = |spots: &[Spot]| {
+    pub fn visit_near(&self, centre: Vec3, radius: Fx, mut visit: impl FnMut(&GridSpot)) {
+        let mut search = |spots: &[GridSpot]| {
             spots.iter().filter(|spot| spot.at.is_within(centre, radius + spot.reach)).for_each(&mut visit);
         };
         search(&self.large);

@@ -1,9 +1,9 @@
 //! What a seat sees, where a server replicates only that.
 
-mod atlas;
 mod grid;
+mod sight_index;
 
-pub use atlas::Atlas;
+pub use sight_index::SightIndex;
 
 use super::Game;
 use crate::math::{Fx, Vec3};
@@ -76,7 +76,7 @@ pub struct Findings {
 /// ```
 pub struct Sight<'a> {
     world: &'a World,
-    atlas: &'a mut Atlas,
+    sight_index: &'a mut SightIndex,
     findings: &'a mut Findings,
     player: Player,
     radius: Option<Fx>,
@@ -100,7 +100,7 @@ impl<'a> Sight<'a> {
 
     /// Where the oldest entity is that the seat owns and that has a position. In 2D, z is 0.
     pub fn anchor(&self) -> Option<Vec3> {
-        self.atlas.owned_by(self.player).find_map(|row| self.atlas.place(row))
+        self.sight_index.owned_by(self.player).find_map(|row| self.sight_index.place(row))
     }
 
     /// Whether this viewer saw `entity` after the last tick, for a rule that must not flicker at its edge.
@@ -112,7 +112,7 @@ impl<'a> Sight<'a> {
     /// [`anchor`](Self::anchor), and what has no position and hangs on nothing. With none: [`all`](Self::all).
     pub fn surroundings(&mut self) {
         let Some(radius) = self.radius else { return self.all() };
-        self.atlas.placeless().iter().for_each(|&row| self.findings.mark(row, Grade::Seen));
+        self.sight_index.placeless().iter().for_each(|&row| self.findings.mark(row, Grade::Seen));
         if let Some(anchor) = self.anchor() {
             self.near(anchor, radius);
         }
@@ -130,7 +130,7 @@ impl<'a> Sight<'a> {
 
     /// Every entity that `player` owns.
     pub fn owned_by(&mut self, player: Player) {
-        self.atlas.owned_by(player).for_each(|row| self.findings.mark(row, Grade::Seen));
+        self.sight_index.owned_by(player).for_each(|row| self.findings.mark(row, Grade::Seen));
     }
 
     /// What reaches to within `radius` of `centre`. What was seen stays in view for a tenth further.
@@ -151,7 +151,7 @@ impl<'a> Sight<'a> {
         let (findings, entities) = (&mut *self.findings, self.world.entities());
         findings.eyes.push(centre);
         let outer = radius + radius / MARGIN_PARTS;
-        self.atlas.visit_near(centre, outer, |row, at, reach| {
+        self.sight_index.visit_near(centre, outer, |row, at, reach| {
             let was_seen = findings.was_seen[row as usize];
             if was_seen || at.is_within(centre, radius + reach) {
                 match is_in_sight(entities[row as usize], at) {
@@ -179,7 +179,7 @@ impl Findings {
     pub(crate) fn look<G: Game>(
         &mut self,
         game: &G,
-        (world, atlas): (&World, &mut Atlas),
+        (world, sight_index): (&World, &mut SightIndex),
         (vantage, radius): (Vantage, Option<Fx>),
         seen_before: impl Iterator<Item = u32> + Clone,
     ) {
@@ -191,8 +191,8 @@ impl Findings {
         self.eyes.clear();
         self.confidants = if vantage == Vantage::Everything { world.all_seats() } else { vantage.seats() };
         self.heard = self.confidants;
-        atlas.always_seen().iter().for_each(|&row| self.mark(row, Grade::Seen));
-        let mut sight = Sight { world, atlas, findings: self, player: Player(0), radius };
+        sight_index.always_seen().iter().for_each(|&row| self.mark(row, Grade::Seen));
+        let mut sight = Sight { world, sight_index, findings: self, player: Player(0), radius };
         if vantage == Vantage::Everything {
             sight.all();
         }
@@ -202,7 +202,7 @@ impl Findings {
             game.see(&mut sight);
         }
         seen_before.for_each(|row| self.was_seen[row as usize] = false);
-        self.close(atlas);
+        self.close(sight_index);
     }
 
     #[inline]
@@ -220,21 +220,21 @@ impl Findings {
     }
 
     /// Takes out what is private, and then adds what the rest brings along.
-    fn close(&mut self, atlas: &Atlas) {
+    fn close(&mut self, sight_index: &SightIndex) {
         let Self { found, grades, confidants, queue, .. } = self;
         found.retain(|&row| {
-            let is_allowed = atlas.allows(row, *confidants);
+            let is_allowed = sight_index.allows(row, *confidants);
             if !is_allowed {
                 grades[row as usize] = Grade::Unseen;
             }
             is_allowed
         });
-        queue.extend(found.iter().filter(|&&row| atlas.brings_any(row)));
+        queue.extend(found.iter().filter(|&&row| sight_index.brings_any(row)));
         while let Some(row) = self.queue.pop() {
             let grade = self.grade(row);
-            for brought in atlas.brought_by(row) {
+            for brought in sight_index.brought_by(row) {
                 // A row is queued only when its grade rises, so a loop of links ends.
-                if self.grade(brought) < grade && atlas.allows(brought, self.confidants) {
+                if self.grade(brought) < grade && sight_index.allows(brought, self.confidants) {
                     self.mark(brought, grade);
                     self.queue.push(brought);
                 }

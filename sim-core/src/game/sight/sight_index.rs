@@ -1,6 +1,6 @@
 //! Where each entity of one world is, whose it is and what it brings along. It is made once for all viewers.
 
-use super::grid::{Grid, Spot};
+use super::grid::{GridSpot, SightGrid};
 use crate::math::{Fx, Vec3};
 use crate::state::ids::{Entity, Player, Players};
 use crate::world::builtin::{ENTITIES, OWNERS, PARENTS, TETHERS};
@@ -9,7 +9,7 @@ use crate::world::store::Store;
 use crate::world::{Privacy, World};
 
 #[derive(Clone, Copy, Default)]
-struct Traits {
+struct EntityTraits {
     owner: Option<Player>,
     privacy: Privacy,
     is_placed: bool,
@@ -20,9 +20,9 @@ struct Traits {
 
 /// Entities are named by their row.
 #[derive(Default)]
-pub struct Atlas {
-    traits: Vec<Traits>,
-    spots: Vec<Spot>,
+pub struct SightIndex {
+    traits: Vec<EntityTraits>,
+    spots: Vec<GridSpot>,
     /// Each of these three is sorted.
     owned: Vec<(Player, u32)>,
     /// Seeing the first shows the second.
@@ -33,7 +33,7 @@ pub struct Atlas {
     /// For each store that gives a reach: that of each of its rows, while it has this stamp.
     reaches: Vec<(Stamp, Vec<Fx>)>,
     /// One for each size of cell that has been asked for. The first `grids_built` are of this world.
-    grids: Vec<Grid>,
+    grids: Vec<SightGrid>,
     grids_built: usize,
     is_flat: bool,
 }
@@ -59,9 +59,9 @@ impl World {
     }
 }
 
-impl Atlas {
+impl SightIndex {
     /// Makes it that of `world`.
-    pub fn chart(&mut self, world: &World) {
+    pub fn rebuild(&mut self, world: &World) {
         self.note_prefabs(world);
         self.owned.clear();
         for (row, entity) in rows(world, world.store(OWNERS.0)) {
@@ -72,7 +72,7 @@ impl Atlas {
         self.owned.sort_unstable();
         self.note_places(world);
         self.note_links(world);
-        let is_placeless = |(traits, _): &(&Traits, u32)| !traits.is_placed && !traits.hangs_on_another;
+        let is_placeless = |(traits, _): &(&EntityTraits, u32)| !traits.is_placed && !traits.hangs_on_another;
         self.placeless.clear();
         self.placeless.extend(self.traits.iter().zip(0..).filter(is_placeless).map(|found| found.1));
     }
@@ -84,7 +84,7 @@ impl Atlas {
         for run in world.builtin(ENTITIES).rows().chunk_by(PartialEq::eq) {
             let (info, first) = (world.schema.prefab(run[0]), self.traits.len());
             let privacy = info.map(|info| info.privacy).unwrap_or_default();
-            self.traits.resize(first + run.len(), Traits { privacy, ..Traits::default() });
+            self.traits.resize(first + run.len(), EntityTraits { privacy, ..EntityTraits::default() });
             if info.is_some_and(|info| info.always_seen) {
                 self.always_seen.extend(first as u32..self.traits.len() as u32);
             }
@@ -93,7 +93,7 @@ impl Atlas {
 
     fn note_places(&mut self, world: &World) {
         self.spots.clear();
-        self.spots.extend((0..self.traits.len() as u32).map(|row| Spot { row, ..Spot::default() }));
+        self.spots.extend((0..self.traits.len() as u32).map(|row| GridSpot { row, ..GridSpot::default() }));
         (self.grids_built, self.is_flat) = (0, true);
         for (number, _) in world.schema.components().filter(|(_, info)| info.has_position) {
             let store = world.store(number);
@@ -104,8 +104,9 @@ impl Atlas {
                 }
             }
         }
-        self.reaches.resize(world.schema.sharing.reaches.len(), (Stamp::WRITTEN, Vec::new()));
-        for ((number, reach), (stamp, known)) in world.schema.sharing.reaches.iter().zip(&mut self.reaches) {
+        self.reaches.resize(world.schema.visibility.reaches.len(), (Stamp::WRITTEN, Vec::new()));
+        for ((number, reach), (stamp, known)) in world.schema.visibility.reaches.iter().zip(&mut self.reaches)
+        {
             let store = world.store(*number);
             if !core::mem::replace(stamp, world.stamp_of(*number)).matches(*stamp) {
                 known.clear();
@@ -128,7 +129,7 @@ impl Atlas {
         for (entity, root) in world.builtin(TETHERS).iter().filter_map(|(entity, up)| pair(entity, up.0)) {
             self.link(entity, root, true);
         }
-        for ties in &world.schema.sharing.ties {
+        for ties in &world.schema.visibility.ties {
             ties(world, &mut |from, to| _ = pair(from, to).map(|(from, to)| self.link(from, to, false)));
         }
         self.links.sort_unstable();
@@ -201,14 +202,14 @@ impl Atlas {
         }
     }
 
-    fn grid_for(&mut self, radius: Fx) -> &Grid {
+    fn grid_for(&mut self, radius: Fx) -> &SightGrid {
         // Cells of a quarter to a half of the radius waste little in the plane. In space they would be too many.
         let cell_bits = radius.max(Fx::ONE / 16).raw().ilog2() - u32::from(self.is_flat);
         // Radii within a factor of two share a grid.
         let built = self.grids[..self.grids_built].iter().position(|grid| grid.cell_bits() == cell_bits);
         let index = built.unwrap_or_else(|| {
             self.grids_built += 1;
-            self.grids.resize_with(self.grids.len().max(self.grids_built), Grid::default);
+            self.grids.resize_with(self.grids.len().max(self.grids_built), SightGrid::default);
             let placed = self.spots.iter().filter(|spot| self.traits[spot.row as usize].is_placed);
             self.grids[self.grids_built - 1].rebuild(cell_bits, self.is_flat, placed);
             self.grids_built - 1

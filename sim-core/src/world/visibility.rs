@@ -29,7 +29,7 @@ pub(crate) type Reach = Arc<dyn Fn(&World, RowOf) -> Fx + Send + Sync>;
 pub type Ties = fn(&World, &mut dyn FnMut(Entity, Entity));
 
 #[derive(Clone, Default)]
-pub(crate) struct Sharing {
+pub(crate) struct VisibilityRules {
     /// The last for a type counts.
     pub privacies: Vec<(TypeId, Privacy)>,
     /// The stores that are never sent, because a client's own prediction comes near enough.
@@ -40,7 +40,7 @@ pub(crate) struct Sharing {
     pub ties: Vec<Ties>,
 }
 
-impl Sharing {
+impl VisibilityRules {
     pub fn privacy_of(&self, id: TypeId) -> Privacy {
         self.privacies.iter().rfind(|known| known.0 == id).map_or(Privacy::Public, |known| known.1)
     }
