@@ -81,6 +81,9 @@ impl BodyDef {
 }
 
 /// Declares the physics' stores and takes its settings. Call it in `Game::setup`, before adding a body.
+///
+/// # Errors
+/// If a setting is out of range.
 pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> {
     Units::check(settings.units_per_metre, settings.substeps)?;
     let strongest = settings.units(stage).speed_fx(TOP_SPEED) * Fx::from_ratio(5, 2);
@@ -113,6 +116,10 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
 }
 
 /// Makes `entity` a body. One that moves gets a [`Body`], [`Dynamics`] and a [`Collider`]; a static one, [`Scenery`].
+///
+/// # Errors
+/// If [`setup`] has not been called, the entity is gone or is a body or a collider already, a field
+/// is out of range, the shape is degenerate, or a dynamic body would have no mass.
 pub fn add_body(stage: &mut Stage, entity: Entity, def: &BodyDef) -> Result<(), PhysicsError> {
     let units = Settings::units_of(stage);
     check_unused(stage, entity)?;
@@ -149,6 +156,10 @@ pub fn add_body(stage: &mut Stage, entity: Entity, def: &BodyDef) -> Result<(), 
 /// Makes `part` one more collider of `body`, and its child. A solid part adds its mass to the body's.
 ///
 /// Despawning the part takes the collider away and leaves the body's [`Dynamics`] as they are.
+///
+/// # Errors
+/// If [`setup`] has not been called, `body` is no body, `part` is gone or is a body or a collider
+/// already, or the part is degenerate or out of range.
 pub fn attach(
     stage: &mut Stage,
     body: Entity,
@@ -203,6 +214,10 @@ pub struct ChainDef<'a> {
 /// Makes `entity` a static body at the origin whose colliders are a chain.
 ///
 /// The entity holds the first segment, and each further one is a child of the prefab `retick.chain`.
+///
+/// # Errors
+/// If [`setup`] has not been called, the entity is gone or is a body or a collider already, there
+/// are too few points, or a segment or the material is out of range.
 pub fn add_chain(stage: &mut Stage, entity: Entity, def: &ChainDef) -> Result<(), PhysicsError> {
     let (units, count) = (Settings::units_of(stage), def.points.len() as isize);
     check_unused(stage, entity)?;

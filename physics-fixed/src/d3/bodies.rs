@@ -102,6 +102,9 @@ impl BodyDef {
 }
 
 /// Declares the components of 3D physics. Call it in `Game::setup`, before adding bodies.
+///
+/// # Errors
+/// If a setting is out of range.
 pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> {
     Units::check(settings.units_per_metre, settings.substeps)?;
     PhysicsError::require(settings.bounce_threshold >= Fx::ZERO, "bounce_threshold", "0 or more")?;
@@ -193,6 +196,10 @@ impl Weighed {
 }
 
 /// Makes `entity` a body. One that moves gets a [`Body`], [`Dynamics`] and a [`Collider`]; a static one, [`Scenery`].
+///
+/// # Errors
+/// If [`setup`] has not been called, the entity is gone or is a body or a collider already, a field
+/// is out of range, the shape is degenerate, or a dynamic body would have no mass.
 pub fn add_body(stage: &mut Stage, entity: Entity, def: &BodyDef) -> Result<(), PhysicsError> {
     let (units, &BodyDef { position, rotation, velocity, angular_velocity, .. }) =
         (Settings::units_of(stage), def);
@@ -236,6 +243,10 @@ impl PartDef {
 /// Makes `part` one more collider of `body`, and its child. A solid part adds its mass to the body's.
 ///
 /// Despawning the part takes the collider away, and leaves the body's [`Dynamics`] and [`Inertia`] as they are.
+///
+/// # Errors
+/// If [`setup`] has not been called, `body` is no body, `part` is gone or is a body or a collider
+/// already, or the part is degenerate or out of range.
 pub fn attach(stage: &mut Stage, body: Entity, part: Entity, def: &PartDef) -> Result<(), PhysicsError> {
     let (units, placement) = (Settings::units_of(stage), def.placement);
     check_place(stage, part, Vec3::ZERO, placement.rotation)?;

@@ -68,6 +68,10 @@ impl JointDef {
 }
 
 /// Makes `entity` a joint between two bodies. They are then culled together by a prediction area.
+///
+/// # Errors
+/// If the entity is gone or is a joint already, `bodies` are not two bodies of which one or both
+/// are dynamic, or a field is out of range or does not suit the kind of joint.
 pub fn add_joint(
     stage: &mut Stage,
     entity: Entity,

@@ -32,6 +32,11 @@ pub struct MeshDef<'a> {
 }
 
 /// Makes `entity` a static mesh. Despawning it, or [`remove_body`](super::remove_body), takes the mesh away.
+///
+/// # Errors
+/// If [`setup`](super::setup) has not been called, the entity is gone or is a body or a collider
+/// already, or the pose or the material is out of range. A bad vertex or triangle gives a
+/// [`MeshError`] that names it.
 pub fn add_mesh(stage: &mut Stage, entity: Entity, def: &MeshDef) -> Result<(), PhysicsError> {
     let units = Settings::units_of(stage);
     check_place(stage, entity, def.position, def.rotation)?;

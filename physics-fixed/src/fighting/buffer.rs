@@ -48,6 +48,10 @@ impl Motion {
 
     /// A motion written in [number-pad digits](Direction), whose first direction was last held at most
     /// `within_ticks` ago. Stray directions in between are forgiven.
+    ///
+    /// # Errors
+    /// If a character is not a digit from 1 to 9, or there are none or over
+    /// [`Motion::MAX_DIRECTIONS`].
     pub fn new(digits: &str, within_ticks: u8) -> Result<Self, DataError> {
         let wrong_length = DataError::MotionLength(digits.chars().count());
         let mut directions = List::new();

@@ -57,6 +57,9 @@ pub struct Rect {
 
 impl Rect {
     /// The box between its lower left and upper right corners.
+    ///
+    /// # Errors
+    /// If it would have no width or no height.
     pub fn new(min: Vec2, max: Vec2) -> Result<Self, DataError> {
         if min.x < max.x && min.y < max.y { Ok(Self { min, max }) } else { Err(DataError::EmptyRect) }
     }

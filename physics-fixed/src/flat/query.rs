@@ -146,6 +146,9 @@ impl<'a> Space<'a> {
     }
 
     /// The first collider that `shape` meets as it moves from `pose` by `translation`.
+    ///
+    /// # Errors
+    /// If the shape is degenerate or out of range.
     pub fn cast_shape(
         &self,
         shape: &Shape,
@@ -157,6 +160,9 @@ impl<'a> Space<'a> {
     }
 
     /// Replaces the content of `hits` with the colliders that `shape` overlaps: the level first, then the oldest.
+    ///
+    /// # Errors
+    /// If the shape is degenerate or out of range. `hits` is then left as it was.
     pub fn overlap(
         &self,
         shape: &Shape,

@@ -80,6 +80,9 @@ impl Shape {
     }
 
     /// A polygon of at most eight corners. That it is convex is checked where it is used.
+    ///
+    /// # Errors
+    /// If there are more than eight points.
     pub fn polygon(points: &[Vec2]) -> Result<Self, PhysicsError> {
         let points = List::from_slice(points).map_err(|_| PhysicsError::Degenerate(CORNER_COUNT))?;
         Ok(Self::Polygon { radius: Fx::ZERO, points })

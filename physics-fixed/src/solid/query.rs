@@ -82,6 +82,9 @@ impl Path {
 /// Casts a ray at one shape that is not in the world, such as a target where a shooter saw it.
 ///
 /// Returns the distance and the normal. The shape's sizes are taken as metres.
+///
+/// # Errors
+/// If the shape is out of range, or is [`Shape::Mesh`].
 pub fn cast_ray_at(
     shape: &Shape,
     pose: Transform3,
@@ -126,6 +129,9 @@ impl<'a> Space<'a> {
     }
 
     /// What `shape` meets first as it moves by `translation` from `pose`.
+    ///
+    /// # Errors
+    /// If the shape is out of range, or is [`Shape::Mesh`].
     pub fn cast_shape(
         &self,
         shape: &Shape,
@@ -138,6 +144,9 @@ impl<'a> Space<'a> {
 
     /// Fills `hits` with what `shape` overlaps, the level first and then the oldest. A mesh is listed once,
     /// where it is deepest.
+    ///
+    /// # Errors
+    /// If the shape is out of range, or is [`Shape::Mesh`]. `hits` is then left as it was.
     pub fn overlap(
         &self,
         shape: &Shape,
