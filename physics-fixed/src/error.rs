@@ -38,6 +38,12 @@ pub enum PhysicsError {
     /// A joint needs two different bodies, at least one of them dynamic.
     #[error("a joint needs two different bodies, at least one of them dynamic")]
     JointNeedsTwoBodies,
+    /// A character's body is static.
+    #[error("entity {0} is static and cannot move: add a character as BodyKind::Kinematic")]
+    StaticBody(Entity),
+    /// The entity is a further collider of a moving body, and the call needs that body.
+    #[error("entity {0} is a part of a body: name the body that it is attached to")]
+    PartOfBody(Entity),
 }
 
 impl PhysicsError {

@@ -175,7 +175,7 @@ pub fn attach(
             Scenery { collider: *collider, part_of: scenery.part_of.or(Some(body)), ..scenery },
         );
     } else {
-        let mut dynamics = *stage.get::<Dynamics>(body).ok_or(PhysicsError::NoBody(body))?;
+        let mut dynamics = *stage.get::<Dynamics>(body).ok_or_else(|| missing_body(stage, body))?;
         if !collider.sensor {
             let held = MassSpread {
                 mass: dynamics.mass,
@@ -292,4 +292,15 @@ fn checked_spread(collider: &Collider, units: &Units) -> Result<MassSpread, Phys
     let mut corners = [Corner::default(); MAX_OUTLINE];
     let outline = collider.shape.outline(units, &mut corners)?;
     Ok(MassSpread::of(&outline.hull(&corners), collider.material.density, units))
+}
+
+/// Why `entity` will not do for a call that found no body there, or none that moves.
+pub(super) fn missing_body(world: &World, entity: Entity) -> PhysicsError {
+    if world.has::<Scenery>(entity) {
+        PhysicsError::StaticBody(entity)
+    } else if world.has::<Part>(entity) {
+        PhysicsError::PartOfBody(entity)
+    } else {
+        PhysicsError::NoBody(entity)
+    }
 }

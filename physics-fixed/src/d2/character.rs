@@ -3,9 +3,10 @@
 use retick::math::{Fx, Transform2, Vec2};
 use retick::{Entity, Stage, World};
 
+use super::bodies::missing_body;
 use crate::character::{self, Gait, Touch};
 use crate::error::PhysicsError;
-use crate::flat::{Controller, Hit, Moved};
+use crate::flat::{Body, Controller, Hit, Moved};
 use crate::rules::Rules;
 use crate::rules1;
 
@@ -16,13 +17,16 @@ use crate::rules1;
 /// push it. On a stopped clock it asks for no move, and a frozen character only reports its ground.
 ///
 /// # Errors
-/// If the entity has no moving body, or its shape or the controller is out of range.
+/// If the entity has no body, is static or is a part, or if its shape or the controller is out of range.
 pub fn move_character(
     stage: &mut Stage,
     entity: Entity,
     controller: &Controller,
     translation: Vec2,
 ) -> Result<Moved, PhysicsError> {
+    if !stage.has::<Body>(entity) {
+        return Err(missing_body(stage, entity));
+    }
     if Rules::of(stage) == Rules::One {
         return rules1::flat::move_character(stage, entity, controller, translation);
     }

@@ -250,7 +250,7 @@ impl PartDef {
 pub fn attach(stage: &mut Stage, body: Entity, part: Entity, def: &PartDef) -> Result<(), PhysicsError> {
     let (units, placement) = (Settings::units_of(stage), def.placement);
     check_place(stage, part, Vec3::ZERO, placement.rotation)?;
-    let pose = transform_of(stage, body).ok_or(PhysicsError::NoBody(body))?;
+    let pose = transform_of(stage, body).ok_or_else(|| missing_body(stage, body))?;
     let weighed = Weighed::new(def.collider, def.hull, &units)?;
     PhysicsError::require(
         units.length(placement.position.length()) <= MAX_REACH,
@@ -294,4 +294,15 @@ pub fn remove_body(stage: &mut Stage, body: Entity) {
     stage.remove::<Body>(body);
     stage.remove::<Dynamics>(body);
     stage.remove::<Inertia>(body);
+}
+
+/// Why `entity` will not do for a call that found no body there, or none that moves.
+pub(super) fn missing_body(world: &World, entity: Entity) -> PhysicsError {
+    if world.has::<Scenery>(entity) {
+        PhysicsError::StaticBody(entity)
+    } else if world.has::<Part>(entity) {
+        PhysicsError::PartOfBody(entity)
+    } else {
+        PhysicsError::NoBody(entity)
+    }
 }

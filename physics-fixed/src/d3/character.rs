@@ -3,12 +3,13 @@
 use retick::math::{Fx, Transform3, Vec3};
 use retick::{Entity, Stage, World};
 
+use super::bodies::missing_body;
 use crate::character::{self, Gait, Touch, Trip};
 use crate::error::PhysicsError;
 use crate::filter::Filter;
 use crate::rules::Rules;
 use crate::rules1;
-use crate::solid::{Character, Controller, ControllerOptions, Hit, Moved, Space};
+use crate::solid::{Body, Character, Controller, ControllerOptions, Hit, Moved, Space};
 
 /// Moves a kinematic body by as much of `translation` as is free. Call it before [`step`](super::step).
 ///
@@ -16,13 +17,17 @@ use crate::solid::{Character, Controller, ControllerOptions, Hit, Moved, Space};
 /// collider, for which [`Controller::shape`] serves. The body may have [`ControllerOptions`].
 ///
 /// # Errors
-/// If the entity has no moving body, or its shape or the controller is out of range.
+/// If the entity has no body, is static or is a part, or if its shape or the controller is out of range.
+/// A hull cannot be a character's shape.
 pub fn move_character(
     stage: &mut Stage,
     entity: Entity,
     controller: &Controller,
     translation: Vec3,
 ) -> Result<Moved, PhysicsError> {
+    if !stage.has::<Body>(entity) {
+        return Err(missing_body(stage, entity));
+    }
     let options = options_of(stage, Some(entity));
     let gait = gait(controller, options)?;
     let (trip, gone) =

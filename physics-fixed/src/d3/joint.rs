@@ -4,6 +4,7 @@ use bytemuck::TransparentWrapper;
 use retick::math::{Fx, Vec3};
 use retick::{Entity, Stage, World};
 
+use super::bodies::missing_body;
 use crate::error::PhysicsError;
 use crate::format::MAX_REACH;
 use crate::joint::{Flex, JointBreak, Limits, Motor, Spring};
@@ -84,7 +85,7 @@ pub fn add_joint(
     if stage.has::<Joint>(entity) {
         return Err(PhysicsError::AlreadyAdded(entity));
     }
-    let [a, b] = bodies.map(|body| transform_of(stage, body).ok_or(PhysicsError::NoBody(body)));
+    let [a, b] = bodies.map(|body| transform_of(stage, body).ok_or_else(|| missing_body(stage, body)));
     let (a, b) = (a?, b?);
     let dynamic =
         |body: &Entity| stage.get::<Dynamics>(*body).is_some_and(|held| held.kind == BodyKind::Dynamic);

@@ -157,3 +157,19 @@ fn seen_from_above_it_slides_along_a_wall_into_a_corner() {
         assert!(hero.feet().is_within(at(1.59, 0.0), num(1e-3)));
     }
 }
+
+#[test]
+fn a_static_body_or_a_part_is_refused_for_what_it_is() {
+    use retick_physics::PhysicsError::{NoBody, PartOfBody, StaticBody};
+
+    let mut lab = Lab::new();
+    let (wall, hero) = (lab.add(fixed(5.0, 0.0, ball(1.0))), lab.add(kinematic(0.0, 0.0, ball(1.0))));
+    let (part, spare) = (lab.attach(hero, ball(0.5)), lab.spawn());
+    lab.edit(|sim| {
+        for (entity, why) in [(wall, StaticBody(wall)), (part, PartOfBody(part)), (spare, NoBody(spare))] {
+            assert_eq!(d2::move_character(sim, entity, &Controller::default(), Vec2::X), Err(why));
+        }
+        assert_eq!(d2::attach(sim, part, spare, &Collider::default()), Err(PartOfBody(part)));
+        assert_eq!(d2::add_joint(sim, spare, [hero, part], &Default::default()), Err(PartOfBody(part)));
+    });
+}

@@ -74,3 +74,19 @@ fn an_entity_must_exist_and_have_no_body_yet() {
         assert_eq!(d3::add_body(sim, floor, &BodyDef::default()), Err(PhysicsError::NoSuchEntity(floor)));
     });
 }
+
+#[test]
+fn a_static_body_or_a_part_is_refused_for_what_it_is() {
+    use PhysicsError::{NoBody, PartOfBody, StaticBody};
+
+    let mut rig = Rig::new();
+    let (floor, body) = (rig.floor(), rig.add(BodyDef::default()));
+    let (part, spare) = (rig.attach(body, Default::default()), rig.spawn());
+    rig.edit(|sim| {
+        for (entity, why) in [(floor, StaticBody(floor)), (part, PartOfBody(part)), (spare, NoBody(spare))] {
+            assert_eq!(d3::move_character(sim, entity, &Default::default(), Vec3::X), Err(why));
+        }
+        assert_eq!(d3::attach(sim, part, spare, &Default::default()), Err(PartOfBody(part)));
+        assert_eq!(d3::add_joint(sim, spare, [body, part], &Default::default()), Err(PartOfBody(part)));
+    });
+}
