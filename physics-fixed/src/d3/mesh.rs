@@ -8,6 +8,7 @@ use crate::error::{MeshError, PhysicsError};
 use crate::format::{MAX_REACH, Units};
 use crate::material::{Layers, Material};
 use crate::solid::geometry::{Triangle, V3};
+use crate::solid::level::is_mesh;
 use crate::solid::local::Turn;
 use crate::solid::{Collider, Facet, Scenery, Settings, Shape};
 
@@ -43,9 +44,7 @@ pub fn add_mesh(stage: &mut Stage, entity: Entity, def: &MeshDef) -> Result<(), 
     def.material.check(&units)?;
     def.check(entity, &units).map_err(PhysicsError::Mesh)?;
 
-    let is_live = |facet: &&Facet| {
-        stage.get::<Scenery>(facet.mesh).is_some_and(|scenery| scenery.collider.shape == Shape::Mesh)
-    };
+    let is_live = |facet: &&Facet| is_mesh(stage, facet.mesh);
     let mut facets: Vec<Facet> = stage.list::<Facet>().iter().filter(is_live).copied().collect();
     facets.extend(def.triangles.iter().map(|indices| def.facet(entity, &units, indices)));
     stage.set_list(&facets);
@@ -57,10 +56,8 @@ pub fn add_mesh(stage: &mut Stage, entity: Entity, def: &MeshDef) -> Result<(), 
 
 /// The corners in the world of each triangle of a mesh, for drawing it.
 pub fn mesh_triangles(world: &World, mesh: Entity) -> impl Iterator<Item = [Vec3; 3]> {
-    let (units, scenery) = (
-        Settings::units_of(world),
-        world.get::<Scenery>(mesh).filter(|scenery| scenery.collider.shape == Shape::Mesh),
-    );
+    let (units, scenery) =
+        (Settings::units_of(world), world.get::<Scenery>(mesh).filter(|_| is_mesh(world, mesh)));
     scenery.into_iter().flat_map(move |scenery| {
         let axes = Turn::new(scenery.rotation).axes();
         let place = move |corner: [i32; 3]| scenery.position + units.lengths_fx(V3::from(corner).over(&axes));

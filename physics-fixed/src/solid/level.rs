@@ -87,6 +87,13 @@ pub(crate) fn rough_reach_of(world: &World, collider: Entity, shape: &Shape) -> 
     }
 }
 
+/// Whether the facets that name `entity` count. Those of a removed mesh stay listed until the next is added, and
+/// the entity may since have become a hull, whose shape is [`Shape::Mesh`] too.
+pub(crate) fn is_mesh(world: &World, entity: Entity) -> bool {
+    world.get::<Scenery>(entity).is_some_and(|scenery| scenery.collider.shape == Shape::Mesh)
+        && !world.has::<Hull>(entity)
+}
+
 /// Visits the pieces of the level whose centre and rough reach pass `is_near`.
 pub(crate) fn visit_pieces(
     world: &World,
@@ -107,9 +114,7 @@ pub(crate) fn visit_pieces(
     let mut first = 0;
     for facets in world.list::<Facet>().chunk_by(|first, second| first.mesh == second.mesh) {
         let entity = facets[0].mesh;
-        if let Some(row) =
-            scenery.row_of(entity).filter(|&row| columns::at(scenery, row).collider.shape == Shape::Mesh)
-        {
+        if let Some(row) = scenery.row_of(entity).filter(|_| is_mesh(world, entity)) {
             let Scenery { position, rotation, collider } = columns::at(scenery, row);
             let axes = Turn::new(*rotation).axes();
             for ((centre, corners), facet) in facets.iter().map(|facet| facet.placed(&axes)).zip(first..) {

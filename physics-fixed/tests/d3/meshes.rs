@@ -141,3 +141,21 @@ fn a_mesh_is_where_its_pose_puts_it_and_is_solid_from_both_sides() {
     };
     assert_close(corners[1], v(10, 2, -2), 1e-5);
 }
+
+#[test]
+fn a_removed_mesh_stays_away_when_its_entity_becomes_a_hull() {
+    let mut rig = Rig::new();
+    let vertices = &[v(10, 0, -1), v(12, 0, -1), v(11, 0, 1)];
+    let entity = rig.add_mesh(&d3::MeshDef { vertices, triangles: &[[0, 1, 2]], ..Default::default() });
+    let is_there =
+        |world: &World| d3::Space::of(world).cast_ray(v(11, 1, 0), v(0, -2, 0), Default::default()).is_some();
+    assert!(is_there(rig.world()));
+    let hull = d3::Hull::new(&[Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z]).unwrap();
+    let def = d3::BodyDef::of_hull(retick_physics::BodyKind::Static, Vec3::ZERO, hull);
+    rig.edit(|sim| {
+        d3::remove_body(sim, entity);
+        d3::add_body(sim, entity, &def).unwrap();
+    });
+    assert!(!is_there(rig.world()));
+    assert_eq!(d3::mesh_triangles(rig.world(), entity).count(), 0);
+}
