@@ -22,6 +22,7 @@ pub(crate) struct Link {
 
 #[derive(Default)]
 pub(crate) struct Colouring {
+    /// For each slot, a bit for each colour that its body has.
     taken: Vec<u64>,
     /// First each constraint's group, then its place.
     places: Vec<u32>,
@@ -55,9 +56,11 @@ impl Colouring {
         let mut colours = 0;
         for link in links {
             let [a, b] = link.bodies.map(|slot| slot as usize);
+            // The lowest colour that neither body has yet.
             let colour = ((self.taken[a] | self.taken[b]).trailing_ones() as usize).min(CROWDED);
             self.taken[a] |= 1 << colour;
             self.taken[b] |= 1 << colour;
+            // Nothing pushes an immovable body, so it uses up no colour.
             self.taken[IMMOVABLE as usize] = 0;
             // Crowded constraints share bodies, so they must keep their order.
             let group = usize::from(!link.costly && colour != CROWDED);
@@ -67,6 +70,8 @@ impl Colouring {
         }
 
         let spacing = |colour: usize| if colour == CROWDED { WIDTH as u32 } else { 1 };
+        // Counts become first places. Each colour begins a new batch, as two colours may share a
+        // body.
         let mut end = 0;
         for (colour, group) in groups[..colours].iter_mut().enumerate() {
             let [costly, cheap] = *group;

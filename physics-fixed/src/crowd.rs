@@ -84,6 +84,7 @@ impl<const D: usize> Crowd<D> {
         self.next.clear();
         for ((entity, collider), row) in world.iter::<C>().zip(0..) {
             let (body, reach) = collider.extent(world, entity);
+            // Room is left for the two steps that are added below, against rounding.
             let steps = (reach.raw() >> (32 - BOX_BITS + units.scale_bits)).clamp(0, (EVERYWHERE - 2).into());
             let held = bodies.row_near(body, &mut cursor).map(|body| &mut self.bodies[body]);
             self.next.push(held.map_or(END, |(reach, first)| {
@@ -104,12 +105,14 @@ impl<const D: usize> Crowd<D> {
             if is_inside && !C::is_stretched(&column.rows()[row]) {
                 Aabb { min: at, max: at }.grown(reach)
             } else {
+                // Its reach cannot be trusted, so every query is offered it.
                 Aabb { min: [0; D], max: [0; D] }.grown(EVERYWHERE)
             }
         };
         self.written.clear();
         self.watch.look(column, |rows| self.written.push(rows));
         let written: usize = self.written.iter().map(ExactSizeIterator::len).sum();
+        // When most have moved, filing all anew is cheaper than moving each from bin to bin.
         if self.bins.boxes().len() != self.bodies.len() || written > self.bodies.len() / 2 {
             let boxes = self.bins.boxes_mut();
             boxes.clear();

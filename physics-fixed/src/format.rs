@@ -69,6 +69,8 @@ pub(crate) fn share_of_first(first_mass: u64, second_mass: u64) -> i32 {
     if first_mass == 0 || second_mass == 0 {
         return if first_mass == 0 { 0 } else { ONE };
     }
+    // A raw mass is under 2^62, so the sum fits. It is cut to 33 bits, so that the shift below
+    // fits too.
     let total = first_mass + second_mass;
     let excess = 31_u32.saturating_sub(total.leading_zeros());
     let (second, total) = (second_mass >> excess, total >> excess);
@@ -142,6 +144,7 @@ impl Units {
     pub fn new(units_per_metre: u16, substeps: u8, tick_rate: u16, ranges: Ranges) -> Self {
         let (substeps, tick_rate) = (i32::from(substeps.clamp(1, 8)), i32::from(tick_rate.max(1)));
         let substep_rate = substeps * tick_rate;
+        // Half as much again makes the logarithm pick the nearest power of two.
         Self {
             scale_bits: (u32::from(units_per_metre.clamp(1, 256)) * 3 / 2).ilog2(),
             ranges,
@@ -157,6 +160,7 @@ impl Units {
     #[inline(always)]
     fn narrow(&self, value: i64, bits: u32, limit: i32) -> i32 {
         let shift = 32 - bits + self.scale_bits;
+        // Clamped first, so that rounding cannot overflow.
         let limit = i64::from(limit) << shift;
         round_shift(value.max(-limit).min(limit), shift) as i32
     }
@@ -194,6 +198,8 @@ impl Units {
     #[inline]
     pub fn damping(&self, rate: Fx) -> i32 {
         let per_tick = if rate > Fx::ZERO { rate / Fx::from_int(self.tick_rate) } else { return 0 };
+        // The implicit form, `v / (1 + rate * dt)`, which never reverses a velocity however great
+        // the rate.
         ((per_tick / (Fx::ONE + per_tick)).raw() >> 2).min(ONE.into()) as i32
     }
 

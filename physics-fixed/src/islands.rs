@@ -18,6 +18,7 @@ impl Islands {
 
     pub fn join(&mut self, a: u32, b: u32) {
         let (a, b) = (self.root(a), self.root(b));
+        // The lower index is the root, so the order of the joins does not decide which that is.
         self.parents[a.max(b)] = a.min(b) as u32;
         self.flags[a.min(b)] |= self.flags[a.max(b)];
     }
@@ -35,6 +36,7 @@ impl Islands {
     fn root(&mut self, body: u32) -> usize {
         let mut at = body as usize;
         while self.parents[at] as usize != at {
+            // Halving the path on the way keeps later searches short.
             self.parents[at] = self.parents[self.parents[at] as usize];
             at = self.parents[at] as usize;
         }

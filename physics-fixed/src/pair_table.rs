@@ -14,6 +14,7 @@ impl PairTable {
     #[inline]
     pub fn rebuild(&mut self, len: usize, pair_at: impl Fn(usize) -> [Entity; 2]) {
         self.slots.clear();
+        // At most a quarter full, so every probe ends at an empty slot.
         self.slots.resize((4 * len).next_power_of_two(), 0);
         for place in 0..len {
             if let Err(slot) = self.probe(pair_at(place), &pair_at) {
@@ -30,6 +31,7 @@ impl PairTable {
 
     #[inline]
     fn probe(&self, pair: [Entity; 2], pair_at: &impl Fn(usize) -> [Entity; 2]) -> Result<usize, usize> {
+        // The rotation tells `[a, b]` from `[b, a]`. The product's high half is the better mixed.
         let mixed = (pair[0].bits() ^ pair[1].bits().rotate_left(23)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let mut slot = (mixed >> 32) as usize;
         loop {

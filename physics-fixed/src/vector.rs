@@ -28,6 +28,7 @@ pub(crate) const fn mul(value: i64, ratio: i64) -> i64 {
 /// `value / ratio`, or the ratio of two lengths. Dividing by zero gives zero.
 #[inline]
 pub(crate) fn div(value: i64, by: i64) -> i64 {
+    // The usual case fits 64 bits, whose division is far cheaper.
     if value.unsigned_abs() < 1 << 32 {
         return (value << 30).checked_div(by).unwrap_or(0);
     }
@@ -171,6 +172,7 @@ impl V3 {
 
     #[inline]
     pub fn length(self) -> i64 {
+        // Under this the sum of the squares fits 64 bits.
         if self.taxicab() < 1 << 31 {
             root(self.wide_dot(self))
         } else {
@@ -182,6 +184,7 @@ impl V3 {
     #[inline]
     pub fn perpendicular(self) -> Self {
         let [x, y, z] = self.0;
+        // The greater of x and z is kept, so that the result is never short.
         let across = if x.abs() > z.abs() { Self([-y, x, 0]) } else { Self([0, -z, y]) };
         across.split().map_or(Self::X, |split| split.0)
     }

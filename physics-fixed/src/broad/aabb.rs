@@ -83,6 +83,7 @@ impl<const D: usize> Aabb<D> {
                 return false;
             }
         }
+        // The axes across the path, which dismiss what lies beside a diagonal one.
         let wide = |a: i64, b: i64| i128::from(a) * i128::from(b);
         (0..D).all(|a| {
             let b = (a + 1) % D;

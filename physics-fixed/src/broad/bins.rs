@@ -133,6 +133,7 @@ impl<const D: usize> Bins<D> {
             let level = levels.trailing_zeros();
             levels &= levels - 1;
             let path = Path::new(probe, travel, level);
+            // More cells than boxes: looking at each box is cheaper.
             if path.most_cells() > self.boxes.len() as u64 {
                 for (aabb, id) in self.boxes.iter().zip(0..) {
                     if self.cell_of(aabb).is_some_and(|cell| cell.0 == level) && test(aabb) {
@@ -174,6 +175,8 @@ struct Path<const D: usize> {
 impl<const D: usize> Path<D> {
     #[inline(always)]
     fn new(probe: &Aabb<D>, travel: [i64; D], level: u32) -> Self {
+        // A box is filed by its lowest corner, which lies up to a cell's side before what it
+        // meets.
         let side = if level == 31 { 1 << 32 } else { 1_i64 << level };
         let major = (0..D).max_by_key(|&axis| travel[axis].abs()).unwrap_or(0);
         Self {

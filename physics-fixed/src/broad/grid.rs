@@ -37,6 +37,7 @@ impl<const D: usize> Scanner<'_, D> {
                 self.drain();
             }
             let bits = self.columns.overlaps::<L>(first as usize, probe);
+            // Always written, and kept only if something was met.
             self.hits[self.len] = Hit { probe: id, first, bits };
             self.len += usize::from(bits != 0);
             first += WIDTH as u32;
@@ -91,6 +92,7 @@ impl<const D: usize> Scanner<'_, D> {
         let (offsets, rows) = layout.rows_ahead();
         for (at, &key) in keys.iter().enumerate() {
             let (id, aabb) = (self.columns.id(at), self.columns.get(at));
+            // The rest of its own cell and the next, then three cells in each row ahead.
             self.scan_keys::<L>(starts, at as u32 + 1, key + 2, id, &aabb);
             for offset in &offsets[..rows] {
                 let first = key.wrapping_add(offset.wrapping_sub(1)) & layout.key_mask;
@@ -102,9 +104,11 @@ impl<const D: usize> Scanner<'_, D> {
     /// Tests a box of any size against the grid, a row of cells at a time.
     #[inline(always)]
     fn probe<L: Lanes>(&mut self, layout: &Layout<D>, starts: &[u32], id: u32, aabb: &Aabb<D>) {
+        // Boxes are filed by their lowest corner, so those of the cell before can reach in.
         let (low, high) = (layout.cell(aabb.min).map(|cell| cell.saturating_sub(1)), layout.cell(aabb.max));
         let counts: [u32; D] = from_fn(|axis| high[axis] - low[axis] + 1);
         let rows = counts[1..].iter().fold(1_u32, |rows, &count| rows.saturating_mul(count));
+        // More to look up than there are boxes: test them all.
         if rows.saturating_mul(counts[0].max(WIDTH as u32)) >= self.all().end {
             return self.scan::<L>(self.all(), id, aabb);
         }
@@ -134,6 +138,7 @@ impl<const D: usize> Layout<D> {
     #[inline(always)]
     fn new(boxes: &[Aabb<D>], ids: &[u32], bounds: &Aabb<D>) -> Self {
         // A sample is enough: the layout decides only how fast the pairs are found.
+        debug_assert!(ids.len() > FEW);
         let sample = || ids.iter().step_by(ids.len() / 32).map(|&id| u64::from(boxes[id as usize].extent()));
         let typical = 2 * sample().sum::<u64>() / sample().count() as u64;
         let longest = sample().filter(|&extent| extent <= typical).max().unwrap_or(0);
@@ -145,6 +150,7 @@ impl<const D: usize> Layout<D> {
         for axis in 1..D {
             let cells = u64::from(bounds.max[axis - 1].abs_diff(bounds.min[axis - 1])) / side + 3;
             let cap = 3 << (keys.ilog2() / D as u32);
+            // Odd, so that rows do not fall on the same keys as the grid wraps.
             strides[axis] = (cells.min(cap) as u32 | 1).wrapping_mul(strides[axis - 1]);
         }
         Self {
@@ -215,6 +221,7 @@ impl<const D: usize> Grid<D> {
             let (starts, sorted_keys) = (&mut self.starts[..], &mut self.sorted_keys[..]);
             let mut columns = Columns::new(&mut self.words, len);
             for (&key, &id) in self.keys.iter().zip(&self.ids) {
+                // The key of a large box is out of range, which leaves it out.
                 if let Some(start) = starts.get_mut(key as usize) {
                     *start -= 1;
                     columns.set(*start as usize, &boxes[id as usize], id);

@@ -88,6 +88,7 @@ impl<const D: usize> BroadPhase<D> {
             backend.run_narrow(Find { broad: self, boxes, level });
         }
         thin_out(&mut self.found);
+        // A scene that has barely moved finds the same pairs in the same order, and needs no sort.
         if self.found != self.found_before {
             self.sort(boxes.len());
             self.found_before.clone_from(&self.found);
@@ -106,6 +107,7 @@ impl<const D: usize> BroadPhase<D> {
         if self.found.len() <= 32 {
             self.pairs.sort_unstable();
         } else {
+            // A counting sort by the first box. Each then has only a few pairs to order.
             self.ends.clear();
             self.ends.resize(boxes + 1, 0);
             for pair in &self.found {

@@ -27,6 +27,7 @@ impl<const D: usize> Sieve<D> {
             if (1..D).map(|axis| u64::from(count(axis))).product::<u64>() > MAX_MARKS {
                 return self.rows.fill(u64::MAX);
             }
+            // The rotation wraps the run of cells as `passes` wraps a cell.
             let marks = (u64::MAX >> (64 - count(0).min(64))).rotate_left(low[0] as u32);
             let mut cell = low;
             'rows: loop {

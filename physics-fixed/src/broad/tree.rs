@@ -51,6 +51,7 @@ impl<const D: usize> Tree<D> {
             if !test(&node.aabb) {
                 at = node.skip as usize;
             } else if node.skip as usize == at {
+                // Nodes are in depth-first order, so a leaf is one that skips to the very next.
                 visit(node.id, &node.aabb)?;
             }
         }
@@ -82,6 +83,7 @@ fn build<const D: usize>(nodes: &mut Vec<Node<D>>, leaves: &mut [(Aabb<D>, u32)]
     let at = nodes.len();
     nodes.push(Node { aabb: leaves[0].0, skip: 0, id: leaves[0].1 });
     if leaves.len() > 1 {
+        // Halved first, as the sum may not fit.
         let centre = |aabb: &Aabb<D>, axis: usize| (aabb.min[axis] >> 1) + (aabb.max[axis] >> 1);
         let spread = leaves.iter().fold(Aabb::<D>::EMPTY, |spread, (aabb, _)| {
             let point = std::array::from_fn(|axis| centre(aabb, axis));

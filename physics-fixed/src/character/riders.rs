@@ -90,6 +90,8 @@ pub(crate) fn after_step<P: Pose>(stage: &mut Stage) {
     }
     stage.with_scratch(|stage, Riders(riders)| {
         list::<P>(stage, riders);
+        // First each goes with the bodies alone, which gives it a course for the others to make
+        // way for.
         for index in 0..riders.len() {
             let alone = carried::<P>(stage, riders, index, Company::FirmOnly);
             put::<P>(stage, &mut riders[index], alone);

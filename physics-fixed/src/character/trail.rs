@@ -63,6 +63,7 @@ fn enrol<P: Pose>(stage: &mut Stage, Roster(known, changes, _): &mut Roster<P>) 
     changes.clear();
     changes.extend(stage.column::<Trail<P>>().entities().iter().filter(|&&body| !is_kinematic(body)));
     changes.extend(P::kinematic_bodies(stage).filter(|&body| !stage.has::<Trail<P>>(body)));
+    // Changes give the trails a new version, so it is noted only by a pass that finds none.
     *known = versions.filter(|_| changes.is_empty());
     for &body in &*changes {
         if stage.remove::<Trail<P>>(body).is_none()

@@ -97,6 +97,7 @@ pub(crate) fn move_body<P: Pose>(
     let (is_rising, crushed_by) = (gait.rise(motion) > Fx::ZERO, trip.crushed_by);
     let walker =
         Walker { at, gait, ground, is_rising, carried: Vec3::ZERO, crushed_by, unreported_crush: None };
+    // Only if it differs, so that a character at rest costs nothing to save.
     if held != Some(walker) {
         stage.insert(body, walker);
     }

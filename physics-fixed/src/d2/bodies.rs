@@ -97,6 +97,8 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
     stage.register::<Scenery>();
     retick::columns::leave_in_pages::<Scenery>(stage);
     stage.register::<Joint>();
+    // These are the stores of rules 1. Those of the live engine are additions, so that stored
+    // worlds still load.
     stage.register::<JointLoad>();
     stage.register_list::<Bond>();
     stage.register_list::<Contact>();
@@ -239,6 +241,7 @@ pub fn add_chain(stage: &mut Stage, entity: Entity, def: &ChainDef) -> Result<()
         let (collider, part_of) = (Collider { shape, ..def.collider }, (index > 0).then_some(entity));
         Scenery { position, rotation: Rot2::IDENTITY, collider, part_of }
     });
+    // All are checked before any is added, so that an error changes nothing.
     for scenery in segments.clone() {
         check_position(scenery.position, &units)?;
         checked_spread(&scenery.collider, &units)?;

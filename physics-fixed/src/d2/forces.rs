@@ -69,10 +69,12 @@ pub fn explode(stage: &mut Stage, explosion: &Explosion) -> Result<(), PhysicsEr
         Space::in_tick(stage, |space| {
             space.overlap(&blast, Transform2::from_position(centre), filter, hits)
         })?;
+        // One impulse for each body, at its deepest collider.
         hits.sort_unstable_by_key(|hit| (hit.body, hit.distance, hit.collider));
         hits.dedup_by_key(|hit| hit.body);
         for hit in hits.iter() {
             let (closeness, inside) = ((-hit.distance / radius).min(Fx::ONE), -hit.distance > radius);
+            // From inside a body the nearest surface says nothing of where it should go.
             let outward =
                 centre_of(stage, hit.body).filter(|_| inside).and_then(|own| (own - centre).try_normalize());
             apply_impulse_at(

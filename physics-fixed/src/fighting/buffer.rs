@@ -139,6 +139,8 @@ impl InputBuffer {
         let mut holds = self.holds.iter().take_while(recent).enumerate();
         let mut steps = motion.directions.iter().map(|step| step.seen(facing));
         let Some(first) = steps.next() else { return false };
+        // Holds are newest first, so the motion is matched from its end. `any` uses up the holds
+        // that it passes.
         steps.rev().all(|step| holds.any(|(_, hold)| hold.direction == step))
             && holds.any(|(place, hold)| match motion.charge_ticks {
                 0 => hold.direction == first,

@@ -11,6 +11,7 @@ const SLACK: i64 = SLOP as i64 / 2;
 #[inline(always)]
 pub(super) fn manifold([a, b]: &[Hull; 2], approach: &Approach, out: &mut Manifold) -> bool {
     let (offset, mut moved) = (Local::from(approach.offset), Local::ZERO);
+    // At most twice: where they are, and then where they first touch.
     let mut found = loop {
         match collide(a, b, offset - moved, approach.margin) {
             Some(found) => break found,

@@ -234,6 +234,7 @@ impl<'a> Space<'a> {
     pub(crate) fn separation(&self, target: &Target, probe: &Probe) -> Option<Hit> {
         let placed = Probe::new(&target.collider.shape, target.pose, &self.units).ok()?;
         let offset = Local::from_length(probe.position - placed.position, &self.units);
+        // No two shapes meet from further off, and a local length could not hold much more.
         if offset.max_part() > 1001 << LENGTH_BITS {
             return None;
         }
@@ -341,6 +342,7 @@ impl<'a> Space<'a> {
                 row,
             ))
         };
+        // Boxes end at the world's edge, so a query from beyond it looks at every collider.
         let inside = probe.position.abs().max_element().raw() <= units.world_limit();
         let coarse = |length: Fx| length.raw() >> (32 - BOX_BITS + units.scale_bits);
         let at = probe.position.to_array().map(|part| units.coarse(part));

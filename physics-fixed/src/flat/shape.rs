@@ -216,11 +216,13 @@ fn trace_polygon(
     if points.len() < 3 {
         return Err(PhysicsError::Degenerate(CORNER_COUNT));
     }
+    // Hulls run anticlockwise.
     if (points[1] - points[0]).cross(points[2] - points[1]) < Fx::ZERO {
         points.reverse();
     }
     let outline = trace(&points, radius, 0, units, out)?;
     let corners = &out[..points.len()];
+    // Every other corner must lie behind every edge, which also refuses a star that winds twice.
     for (edge, Corner { point, normal }) in corners.iter().enumerate() {
         let others = (2..corners.len()).map(|step| corners[(edge + step) % corners.len()].point);
         let depths = others.map(|other| (*point - other).along(*normal));

@@ -98,6 +98,7 @@ impl<S: Dimension, const D: usize> Advance<'_, S, D> {
     ) -> u16 {
         let (units, build) = (&self.units, &self.roster.rows.builds[row]);
         let velocity;
+        // A body with no constraint never entered the solver, and its substeps have a closed form.
         if mover.slot == 0 {
             velocity = Motion {
                 linear: per_axis::<S, _>(|axis| {
@@ -111,11 +112,13 @@ impl<S: Dimension, const D: usize> Advance<'_, S, D> {
         } else {
             [velocity, mover.gain] = self.solved.outcome(mover.slot);
         }
+        // From here `gain` is a sum over the substeps, so the limit is one too.
         let limit = build.swept_speed.saturating_mul(units.substeps);
         if is_faster(mover.gain.linear, limit) || (!build.is_ball && is_faster(mover.gain.spin, limit)) {
             mover.is_fast = true;
             fast.push(row as u32);
         }
+        // A Q18 speed over a Q20 rim gives radians a second in Q32: 32 - 18 + 20 = 34.
         let spin_shift = 34 - u32::from(mover.rim_bits);
         let mut angular =
             Vec3::from(per_spin::<S, _>(|axis| Fx::from_raw(i64::from(velocity.spin[axis]) << spin_shift)));
@@ -138,11 +141,13 @@ impl<S: Dimension, const D: usize> Advance<'_, S, D> {
         }
         mover.put::<S>(body, build, wobble, units);
         mover.digest = pose_digest::<S>(body);
+        // A kinematic body keeps the velocity that the game gave it, and never sleeps.
         if !mover.yields {
             return 0;
         }
         let mut velocities = [per_axis::<S, _>(|axis| units.speed_fx(velocity.linear[axis])).into(), angular];
         let mut sleep_speed = SLEEP_SPEED;
+        // The step ran on the world's time, and a body holds its velocity on its own.
         if let Some(pace) = pace {
             velocities = velocities.map(|velocity| velocity / pace);
             sleep_speed = (Fx::from_int(SLEEP_SPEED) * pace.min(Fx::ONE)).floor_int();
@@ -155,6 +160,7 @@ impl<S: Dimension, const D: usize> Advance<'_, S, D> {
             && build.can_sleep
             && slow(&velocity, sleep_speed)
             && slow(&mover.gain, 2 * units.substeps * sleep_speed);
+        // A dozing body reaches the full count at once, and so can sleep after its first step.
         let still_ticks =
             if still { (body.still_ticks().min(DOZING) + 1).min(units.ticks_to_sleep()) } else { 0 };
         body.set_still_ticks(still_ticks);

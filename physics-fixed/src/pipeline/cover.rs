@@ -23,6 +23,7 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
         let (bodies, builds) = (world.column::<S::Body>().rows(), &roster.rows.builds);
         boxes.clear();
         let proxies = movers.proxies();
+        // The usual case: each body has one collider, and all took part.
         if proxies.len() == builds.len()
             && proxies.iter().zip(0..).fold(true, |all, (proxy, row)| all & (proxy.row == row))
         {

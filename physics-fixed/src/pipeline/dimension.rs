@@ -305,6 +305,7 @@ pub(crate) fn per_spin<S: Dimension, T: Default>(value: impl Fn(usize) -> T) -> 
 /// Folds a value's encoding, which is the same on every platform, into `seed`.
 pub(crate) fn digest<T: State>(seed: u64, value: &T) -> u64 {
     const { assert!(T::SIZE <= 1024) };
+    // Zeroed, since the last word may reach past the value.
     let mut bytes = [0; 1024];
     value.encode(&mut bytes);
     let words = bytes[..T::SIZE.next_multiple_of(8)].as_chunks().0;

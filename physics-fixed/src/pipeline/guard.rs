@@ -85,6 +85,8 @@ impl<S: Dimension> Pools<S> {
 impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
     /// `fast` are the rows of the bodies that went far, and `pairs` are this step's.
     pub fn run(&mut self, column: &mut Column<S::Body>, fast: &mut Vec<u32>, pairs: &[Pair]) {
+        // Bodies first and the level last: one that is carried along by another must still stay in
+        // the level.
         for pair in pairs.iter().filter(|pair| pair.level_leaf().is_none()) {
             let [a, b] = [pair.a, pair.b].map(|index| self.movers.proxies()[index as usize]);
             if (self.movers.list[a.row as usize].is_fast | self.movers.list[b.row as usize].is_fast)
@@ -129,6 +131,8 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
             + turning(a, rows[0])
             + turning(b, rows[1]);
         let solid = !(pieces[0].sensor | pieces[1].sensor | pieces[0].one_way | pieces[1].one_way);
+        // Both sides are Q20 lengths times the substep rate. The two moved on each other by less
+        // than their thickness.
         if speed * 4 < thickness * i64::from(units.substep_rate)
             || !solid
             || !pieces[0].meets(pieces[1])
@@ -136,6 +140,7 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
         {
             return None;
         }
+        // What no contact can move counts as heavier than anything.
         let weight = |mover: &Mover, row: usize| {
             if mover.yields { self.roster.rows.builds[row].mass } else { u64::MAX }
         };
@@ -149,6 +154,7 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
         let allowed = (thickness / 2).max(SLOP.into());
         let (time, _) =
             self.pools.stop(pieces[0], [&light, &heavy], apart, [allowed, thickness.max(allowed)])?;
+        // For the rest of the step the light one rides the heavy one, turning included.
         let arm = light.centre_at(time) - apart - heavy.centre_at(time);
         let swung = S::rotate(
             S::turned(S::UNTURNED, heavy.angle.shrunk(8).times(UNIT - time).map(|part| part << 8)),
@@ -195,6 +201,7 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
         let allowed = (thickness / 2).clamp((SLOP / 10).into(), (MARGIN / 2).into());
         let (time, normal) =
             self.pools.stop(piece, [&flight, &fixed], apart, [allowed, thickness.max(allowed)])?;
+        // A one-way platform stops only what came from outside, within 60 degrees of its top.
         if fixture.piece.one_way {
             let inside = Sweep { flights: [&flight, &fixed], between: apart, pool: &mut self.pools.0[0] }
                 .separation(0)
@@ -211,6 +218,7 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
         let (mover, build, body) =
             (&mut self.movers.list[row], &self.roster.rows.builds[row], column.row_mut(row));
         debug_assert!(mover.activity == Activity::Awake);
+        // `carried` is a Q20 length, and becomes a sum of Q18 speeds over the substeps.
         let sums = V3::from(mover.gain.linear).times(time)
             + carried.map(|part| (part * i64::from(self.units.substep_rate)) >> 2);
         mover.gain.linear = per_axis::<S, _>(|axis| {

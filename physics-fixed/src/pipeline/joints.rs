@@ -131,6 +131,7 @@ impl<S: Dimension> Joints<S> {
         self.known.truncate(world.column::<S::Joint>().rows().len());
         self.whole.clear();
         self.apart.pairs.clear();
+        // A joint that is as it was keeps its blueprint and its plan.
         let (mut cursor, plain) = (0, S::JointOptions::default());
         for (row, (entity, joint)) in world.iter::<S::Joint>().enumerate() {
             let options = all_options.get(entity).unwrap_or(&plain);
@@ -145,6 +146,8 @@ impl<S: Dimension> Joints<S> {
                 let (row, mut position, mut turn) = (bodies.row_of(joined[side]), Vec3::ZERO, S::UNTURNED);
                 if row.is_none() {
                     (_, position, turn) = S::scenery(world, joined[side])?;
+                    // A static body has no row whose pose could be sealed later, so moving it must
+                    // change this.
                     seal = digest(seal, &(position, turn));
                 }
                 let centre = row.map_or([0; 3], |row| roster.rows.builds[row].centre);
@@ -248,6 +251,7 @@ impl<S: Dimension> Joints<S> {
             if let (None, false, Some(row)) = (blueprint.pin, blueprint.radial, linkage.ends[0].row) {
                 // A slide pushes its first body from wherever the second has got to.
                 let (arms, gap) = linkage.measure::<S, D>(movers, units).1;
+                // A quarter is added below, for what it slides within the step.
                 let reach = (arms[0] + gap).length();
                 movers.list[row as usize].join::<S>(
                     &bodies[row as usize],
@@ -297,6 +301,8 @@ impl<S: Dimension> Joints<S> {
             if load_scale == Fx::ONE && load.rim_bits == known.plan.rim_bits {
                 solver.set_joint(at, &known.plan, &stance, &load.impulses);
             } else {
+                // Turning impulses are in terms of a rim, so they are converted when that has
+                // changed.
                 let regear = Fx::from_raw(1 << (32 + load.rim_bits.min(30) - known.plan.rim_bits));
                 solver.set_joint(
                     at,
@@ -336,6 +342,7 @@ impl<S: Dimension> Joints<S> {
             *load = Load { impulses, mass: known.plan.mass, rim_bits: known.plan.rim_bits, seal: 0 };
             too_much |= linkage.is_fragile && known.gives_way(load, units);
         }
+        // A second pass, as the first has the stage borrowed for its loads.
         for linkage in self.live.iter().map(|&place| &self.whole[place as usize]).take_while(|_| too_much) {
             let (known, load) = (
                 &self.known[linkage.row as usize],
@@ -402,6 +409,8 @@ impl Linkage {
                 .map_or((end.position, end.turn, [0; 3]), |mover| (mover.position, mover.turn, mover.centre));
             (position, turn, V3::from(centre), S::rotate(turn, end.anchor.into()))
         };
+        // The gap is held to 1,000 m, so that it fits a word even if a game has torn the bodies
+        // apart.
         let (a, b, most) = (place(&self.ends[0]), place(&self.ends[1]), 2 * i64::from(MAX_REACH));
         let gap = per_axis::<S, _>(|axis| {
             let between = i64::from(units.length(Fx::from_raw(b.0.0[axis] - a.0.0[axis])));

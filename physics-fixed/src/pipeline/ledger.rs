@@ -25,6 +25,7 @@ pub(super) struct Note {
 /// Stands for two pieces, and the poses of their bodies.
 #[inline(always)]
 pub(super) fn seal(pieces: [u32; 2], poses: [u32; 2]) -> u32 {
+    // The rotation keeps two alike changes from cancelling each other.
     (pieces[0] ^ poses[0]).wrapping_add((pieces[1] ^ poses[1]).rotate_left(13))
 }
 
@@ -49,6 +50,7 @@ impl<C: Contact> Ledger<C> {
         self.claimed.clear();
         self.claimed.resize(held.len(), false);
         self.contacts.clear();
+        // The blank first entry fills the lanes that a batch of the solver has to spare.
         self.contacts.push(C::zeroed());
         self.ties.clear();
         self.ties.push(Tie::zeroed());
@@ -74,6 +76,7 @@ impl<C: Contact> Ledger<C> {
 
     #[inline]
     fn search(&mut self, held: &[C], pair: [Entity; 2]) -> Option<usize> {
+        // The table is built at the first miss, so a step whose pairs come as before needs none.
         if !std::mem::replace(&mut self.is_indexed, true) {
             self.table.rebuild(held.len(), |place| held[place].head().pair());
         }
@@ -88,8 +91,11 @@ impl<C: Contact> Ledger<C> {
         speed: impl Fn(i32) -> Fx,
         events: &mut Vec<(u32, ContactEvent)>,
     ) {
+        debug_assert!(self.contacts.len() == self.ties.len() && self.contacts.len() == self.notes.len());
         let mut start = 1;
         while start < self.contacts.len() {
+            // A pair has several contacts only on a mesh. It touches if any does, and has one
+            // event.
             let (first, mut end, mut closing) = (*self.contacts[start].head(), start, None);
             while let Some(contact) =
                 self.contacts.get_mut(end).filter(|contact| contact.head().colliders == first.colliders)

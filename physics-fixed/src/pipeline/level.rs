@@ -39,6 +39,8 @@ pub(crate) struct Level<S: Dimension, const D: usize> {
 pub(super) fn box_around<const D: usize>(position: V3, centre: V3, half: V3, units: &Units) -> Aabb<D> {
     let cell = |axis: usize| (position.0[axis] >> (32 - BOX_BITS + units.scale_bits)) as i32;
     let steps = |length: i64| (length >> (LENGTH_BITS - BOX_BITS)) as i32;
+    // Both terms are rounded down, which can lose a step between them: the upper bound adds it
+    // back.
     Aabb {
         min: std::array::from_fn(|axis| cell(axis) + steps(centre.0[axis] - half.0[axis])),
         max: std::array::from_fn(|axis| cell(axis) + steps(centre.0[axis] + half.0[axis]) + 1),
@@ -69,8 +71,10 @@ impl<S: Dimension, const D: usize> Level<S, D> {
         });
         trim(&mut self.fixtures);
         trim(&mut self.pool);
+        // `find` searches in this order, and the leaves' order is that of a body's contacts.
         self.fixtures.sort_unstable_by_key(|fixture| (fixture.row, fixture.facet));
         let aabb = |Fixture { piece, position, .. }: &Fixture<S>| {
+            // Each box of a pair has half of the margin.
             let half = V3::from(piece.core[1]).map(|part| part + i64::from(piece.radius + MARGIN / 2));
             box_around(*position, piece.core[0].into(), half, units)
         };

@@ -5,6 +5,7 @@
 pub(super) fn merge<T: Copy, K: Ord>(items: &mut Vec<T>, fresh: &[T], key: impl Fn(&T) -> K) {
     let mut end = items.len();
     items.extend_from_slice(fresh);
+    // From the back, so that each old item moves once.
     for (before, item) in fresh.iter().enumerate().rev() {
         let own = key(item);
         // A first guess at the share that lies after it makes the search short when many are fresh.

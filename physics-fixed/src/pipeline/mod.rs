@@ -54,6 +54,8 @@ pub(crate) fn register<S: Dimension, const D: usize, const A: usize>(stage: &mut
 }
 
 pub(crate) fn step<S: Dimension, const D: usize, const A: usize>(stage: &mut Stage) {
+    // While the world's clock stands still nothing moves, and the last step's events must not be
+    // heard twice.
     if stage.pace() <= Fx::ZERO {
         stage.set_list::<Heard<D>>(&[]);
         stage.set_list::<Broken<D>>(&[]);

@@ -101,6 +101,7 @@ pub(super) fn pose_digest<S: Dimension>(body: &S::Body) -> u32 {
     const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
     let (position, rotation) = (body.position().to_array().map(Fx::raw), body.rotation_words());
     let words = position[..S::AXES].iter().chain(&rotation[..2 * S::AXES - 2]);
+    // Each word has its own odd factor, so moves along two axes do not cancel.
     let sum = words.zip(1..).fold(0_u64, |sum, (&word, power)| {
         sum.wrapping_add((word as u64).wrapping_mul(ODD.wrapping_pow(power)))
     });
@@ -160,6 +161,7 @@ impl Mover {
     /// The sum of its velocities over the substeps, if it meets nothing.
     #[inline(always)]
     pub fn free_sum<S: Dimension>(&self, substeps: i32) -> Motion {
+        // A substep accelerates before it moves, so the nth has n gains.
         let sum = |speed: i32, gain: i32| speed * substeps + gain * (substeps * (substeps + 1) / 2);
         Motion {
             linear: per_axis::<S, _>(|axis| sum(self.velocity.linear[axis], self.gain.linear[axis])),
@@ -177,6 +179,8 @@ impl Mover {
         if !build.is_ball && is_faster(self.velocity.spin, build.swept_speed) {
             let arc = i64::from(units.travel(V3::from(self.velocity.spin).length() as i32))
                 * i64::from(units.substeps);
+            // However far it turns, its surface comes out by no more than its extent less its
+            // thickness.
             self.sway = ((arc * i64::from(build.extent)) >> build.rim_bits)
                 .min((build.extent - build.thickness).max(0).into()) as i32;
         }
@@ -214,6 +218,7 @@ impl Mover {
         }
         let wider = rim_bits.saturating_sub(self.rim_bits.into());
         if wider > 0 || (!self.is_jointed && S::TOP_TURNS[0] != S::TOP_TURNS[1]) {
+            // The same spin is twice the speed on a rim of twice the radius.
             self.rim_bits += wider as u8;
             let most = i64::from(top_spin(S::TOP_TURNS[1], self.rim_bits.into(), units));
             let widen =
@@ -248,6 +253,7 @@ impl<const D: usize> Movers<D> {
     /// Decides which bodies are awake, and at what pace.
     pub fn classify<S: Dimension>(&mut self, stage: &Stage, builds: &[Build], sleep: bool) {
         let column = stage.column::<S::Body>();
+        debug_assert_eq!(builds.len(), column.iter().len());
         stage.frozen_rows::<S::Body>(&mut self.frozen);
         self.activities.clear();
         self.activities
@@ -328,6 +334,8 @@ impl<const D: usize> Movers<D> {
         self.boxes.resize(roster.rows.pieces.len(), Aabb::EMPTY);
         (self.proxy_count, self.any_swept) = (0, false);
         let thrusts = world.list::<Thrust<D>>();
+        // The usual case takes one pass. Otherwise forces must be in, and then the sieve, before
+        // any box is made.
         if self.activities.is_empty() && thrusts.is_empty() {
             for (row, (body, build)) in bodies.iter().zip(builds).enumerate() {
                 self.read::<S>(row, body, build, units);
@@ -372,6 +380,7 @@ impl<const D: usize> Movers<D> {
             linear: per_axis::<S, _>(|axis| units.speed(linear[axis])),
             spin: per_spin::<S, _>(|axis| spin_of(angular[axis], build)),
         };
+        // Most bodies need nothing more, so the rest is kept out of line.
         let plain = pace.is_none() && build.is_plain && body.still_ticks() != DOZING;
         if !plain
             || is_faster(mover.velocity.linear, units.top_speed)
@@ -459,6 +468,7 @@ impl<const D: usize> Movers<D> {
         let mut len = 0;
         for at in 0..pairs.len() {
             let pair = pairs[at];
+            // A pair with the level has no second course, and always stays.
             let stays = self.courses.get(pair.b as usize).is_none_or(|b| {
                 let a = &self.courses[pair.a as usize];
                 (0..D).fold(a.layers.meets(b.layers) | (a.is_grouped & b.is_grouped), |near, axis| {
@@ -467,6 +477,7 @@ impl<const D: usize> Movers<D> {
                         & (b.aabb.min[axis] <= a.aabb.max[axis] + travel.max(0))
                 })
             });
+            // Written whether it stays or not, since a branch here could not be predicted.
             pairs[len] = pair;
             len += usize::from(stays);
         }
@@ -500,6 +511,8 @@ impl<const D: usize> Movers<D> {
             );
         }
         self.present.truncate(len);
+        // The sieve knows only the usual reach, so larger bodies always take part. Rows must stay
+        // in order.
         if !roster.outsized.is_empty() {
             self.present.extend_from_slice(&roster.outsized);
             self.present.sort_unstable();
@@ -534,6 +547,7 @@ fn enter<S: Dimension, const D: usize>(
 ) -> u32 {
     let (build, rim_bits) = (&roster.rows.builds[row], u32::from(mover.rim_bits));
     let mut own = build.agility;
+    // A joint has widened the rim, and agility goes with the rim's square.
     if rim_bits != build.rim_bits {
         let (wider, most) =
             (2 * (rim_bits - build.rim_bits).min(15), most_agility(rim_bits, 3 << (rim_bits - 1)));
@@ -549,6 +563,7 @@ fn enter<S: Dimension, const D: usize>(
         }
         if build.locks[1][axis] {
             (limits.spin[axis], agility[0][axis]) = (0, 0);
+            // The products are xy, xz and yz, so only the one at `2 - axis` lacks this axis.
             (0..3).filter(|&product| product != 2 - axis).for_each(|product| agility[1][product] = 0);
         }
     }
@@ -565,6 +580,7 @@ fn enter<S: Dimension, const D: usize>(
 /// An angular velocity as a rim speed. Past twice the body's limit it is clamped.
 #[inline(always)]
 fn spin_of(angular_velocity: Fx, build: &Build) -> i32 {
+    // Q32 radians a second times a Q20 rim give a Q18 speed: 32 + 20 - 18 = 34.
     let shift = 34 - build.rim_bits;
     let limit = i64::from(2 * build.top_spin) << shift;
     round_shift(angular_velocity.raw().max(-limit).min(limit), shift) as i32
@@ -584,6 +600,7 @@ fn adjusted<S: Dimension>(body: &S::Body, build: &Build, pace: Fx, units: &Units
             (Fx::from_int(value) * factor).round_int().clamp(-limit, limit)
         };
         (linear, angular) = (linear * pace, angular * pace);
+        // An acceleration has time in it twice.
         gravity = gravity.map(|part| times(part, pace * pace, (64 << SPEED_BITS) / units.substeps));
         damping = damping.map(|loss| times(loss, pace, ONE));
     }

@@ -105,6 +105,8 @@ impl<'a, S: Dimension, const D: usize> Scene<'a, S, D> {
     /// Whether the two can have a contact that this step must look at.
     #[inline(always)]
     pub fn can_meet(&self, a: &Side<S>, b: &Side<S>) -> bool {
+        // Two that cannot be pushed matter only if one is awake and the other dynamic, with no
+        // dormant contact yet.
         let looked_at = if a.mover.yields | b.mover.yields {
             true
         } else {
@@ -166,6 +168,7 @@ impl<'a, S: Dimension, const D: usize> Scene<'a, S, D> {
     #[inline(always)]
     fn most_wear(&self, a: &Side<S>, b: &Side<S>) -> i32 {
         let size = if b.row == LEVEL { a.piece.thickness } else { a.piece.thickness.min(b.piece.thickness) };
+        // From a Q20 length to a sum of Q18 speeds over substeps, which is what wear is held as.
         ((i64::from((size / 8).clamp(SLOP / 10, MARGIN / 2)) * i64::from(self.units.substep_rate)) >> 2)
             .min((WORN - 1).into()) as i32
     }
@@ -179,6 +182,8 @@ impl<'a, S: Dimension, const D: usize> Scene<'a, S, D> {
             || (b.piece.one_way && !from_above(b, -manifold.normal));
         let closing =
             (V3::from(a.mover.velocity.linear) - b.mover.velocity.linear.into()).dot(manifold.normal);
+        // Once solid it stays so. Once passing it must come clear. A new one may be as deep as its
+        // speed explains.
         let deepest = match held {
             Some(held) if held.is_solid() => i64::MAX,
             Some(_) => SLOP.into(),
@@ -234,6 +239,7 @@ impl<S: Dimension> Narrow<S> {
         self.turned.places.resize(scene.movers.proxies().len(), 0);
         self.turned.shapes.clear();
         self.turned.pool.clear();
+        // Pairs are sorted, so those of one proxy with the level come together, after its others.
         let mut rest = pairs;
         while let [pair, after @ ..] = rest {
             let a = scene.moving_side(pair.a);
@@ -257,6 +263,7 @@ impl<S: Dimension> Narrow<S> {
     #[inline(always)]
     fn meet<const D: usize>(&mut self, scene: &Scene<S, D>, a: &Side<S>, b: &Side<S>) {
         let run = self.ledger.find(scene.held, [a.piece.entity, b.piece.entity]);
+        // The bounds on its wear and its points are checked since a snapshot may hold any words.
         if let [held] = &scene.held[run.clone()]
             && let most = scene.most_wear(a, b)
             && (0..most).contains(&held.words()[Layout::<D>::WEAR])
@@ -281,6 +288,8 @@ impl<S: Dimension> Narrow<S> {
     ) {
         let (mut approach, pool) = (scene.approach(a, b), &scene.roster.rows.pool);
         let between = approach.offset;
+        // Bounding spheres dismiss a pair before either shape is turned. They are about the
+        // shapes' own origins.
         if S::AXES == 2 || (a.piece.origin == [0; 3] && b.piece.origin == [0; 3]) {
             let reach = i64::from(a.piece.reach)
                 + i64::from(b.piece.reach)
@@ -326,6 +335,8 @@ impl<S: Dimension> Narrow<S> {
         self.approaches.iter_mut().for_each(|(_, approach)| approach.offset = approach.offset - origin);
         let pieces = |leaf: u32| (scene.level.view(leaf), scene.level.fixtures[leaf as usize].row);
         S::meet_level(body, &self.approaches, pieces, &mut self.seams, &mut found);
+        // The triangles of one mesh have consecutive leaves, so this keeps a pair's contacts
+        // together.
         found.sort_unstable_by_key(|&(leaf, _)| leaf);
         for (leaf, manifold) in found.drain(..) {
             let b = scene.level_side(leaf);
@@ -345,6 +356,7 @@ impl<S: Dimension> Narrow<S> {
         [origin, between]: [V3; 2],
         run: Range<usize>,
     ) {
+        debug_assert!(manifold.count <= Layout::<D>::POINTS);
         let (olds, contact) = (&scene.held[run.clone()], self.ledger.contacts.push_mut(S::Contact::zeroed()));
         self.ledger.claimed[run].fill(true);
         let mut flags = olds.first().map_or(0, |old| old.head().flags & Head::TOUCHING);
@@ -373,9 +385,13 @@ impl<S: Dimension> Narrow<S> {
         if D == 3 && manifold.count > 1 {
             words[Layout::<D>::SPREAD] = manifold.spread() as i32;
         }
+        // A one-way contact is judged anew on each tick, and a foreseen one has the geometry of
+        // another moment.
         if one_way || manifold.moved != V3::ZERO {
             words[Layout::<D>::WEAR] = WORN;
         }
+        // Impulses are handed on only from a contact whose normal was within 29 degrees of this
+        // one.
         let agreement =
             |old: &&S::Contact| vector::<D>(old.words(), Layout::<D>::NORMAL).dot(manifold.normal);
         if let Some(old) = olds
@@ -402,9 +418,12 @@ impl<S: Dimension> Narrow<S> {
             touches: touches && head.is_solid(),
         });
         let tie = self.ledger.ties.push_mut(Tie::zeroed());
+        // Only one of the two can be asleep, or `can_meet` would have refused them.
         if a.mover.activity == Activity::Asleep || b.mover.activity == Activity::Asleep {
             self.disturbed.push(if a.mover.activity == Activity::Asleep { a.row } else { b.row });
         }
+        // Left with no points, it does not reach the solver. Nothing then updates its gaps, so it
+        // is not kept.
         if !head.is_solid() || a.mass | b.mass == 0 {
             words[Layout::<D>::WEAR] = WORN;
             return;

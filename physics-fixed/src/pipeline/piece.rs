@@ -73,11 +73,13 @@ impl<S: Dimension> Piece<S> {
             per_axis::<S, _>(|axis| S::reach(view, [V3::X, V3::Y, V3::Z][axis].signed(sign)) - radius)
         });
         let centre = form.origin + V3(per_axis::<S, _>(|axis| (high[axis] - low[axis]) / 2));
+        // The 2 covers the rounding of both halvings.
         let half = V3(per_axis::<S, _>(|axis| (high[axis] + low[axis]) / 2 + 2));
         let ratio = |value: Fx, most: i64| {
             (value.raw() >> (32 - RESPONSE_BITS)).clamp(0, most << RESPONSE_BITS) as i32
         };
         let (rolling, conveyor) = extras.surface.unwrap_or_default();
+        // The digest takes in the units too, since a contact's words are in their terms.
         let plain = extras.group.is_none() && extras.surface.is_none();
         let all = if plain { form.digest } else { digest(form.digest, &(extras.group, extras.surface)) };
         Self {

@@ -38,6 +38,7 @@ impl Terms {
             substep_rate,
             scale_bits,
         };
+        // The first body comes last, so that its clock is the joint's if both have one.
         for side in [1, 0] {
             let Some(row) = rows[side].map(|row| row as usize) else { continue };
             let (mover, build) = (&movers.list[row], &roster.rows.builds[row]);
@@ -66,12 +67,16 @@ impl Terms {
 #[inline(never)]
 pub(super) fn plan<S: Dimension>(blueprint: &Blueprint, terms: &Terms, units: &Units, pace: &Pace) -> Plan {
     let share = share_of_first(terms.masses[0], terms.masses[1]);
+    // The reduced mass is either mass times its share. The lighter has the larger share, and so
+    // the more exact.
     let (lighter, part) =
         if share >= ONE / 2 { (terms.masses[0], share) } else { (terms.masses[1], ONE - share) };
     let (mass, rim_bits) =
         (Fx::from_raw(lighter as i64) * Fx::from_raw(i64::from(part) << 2), terms.rim_bits(share));
     let impulse = |force: Fx| {
+        // As the speed that it gives the reduced mass in a substep.
         let speed = force / mass * terms.pace * terms.pace / units.substep_rate;
+        // One under the clamp, since the solver takes the clamp itself to mean no bound.
         (speed.raw() >> (14 + units.scale_bits)).clamp(0, (IMPULSE_CLAMP - 1).into()) as i32
     };
     let pull = |hertz: Fx, damping_ratio: Fx| {

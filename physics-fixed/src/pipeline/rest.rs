@@ -93,6 +93,7 @@ impl Rest {
         if source.is_none() || source != self.source || !disturbed.is_empty() || !unchanged() {
             self.search(stage, derived, movers, disturbed);
             let released = self.release::<S, D>(stage, movers);
+            // A release has changed the list, so the next call must search again.
             self.source = source.filter(|_| !released);
         }
     }
@@ -116,6 +117,7 @@ impl Rest {
             let (rows, rests) = derived.inspect(world, movers, contact.head());
             self.ends.push(rests.then_some(rows));
             match rows.map(sleeper) {
+                // A collider may be gone, so its body is found from what the contact noted of it.
                 _ if !rests => {
                     let rows = owners.map(|body| Some(world.column::<S::Body>().row_of(body?)? as u32));
                     rows.into_iter().filter_map(sleeper).for_each(|row| self.islands.flag(row));
@@ -150,6 +152,7 @@ impl Rest {
         for ends in &mut self.ends {
             *ends = ends.filter(|rows| !rows.iter().flatten().any(|&row| self.islands.is_flagged(row)));
         }
+        debug_assert_eq!(self.ends.len(), stage.list::<Dormant<S::Contact>>().len());
         let released = self.ends.contains(&None);
         if released {
             stage.with_scratch(|stage, woken: &mut Vec<S::Contact>| {
@@ -159,6 +162,8 @@ impl Rest {
                         dormant.extract_if(.., |_| ends.next() == Some(&None)).map(|contact| contact.0),
                     );
                 });
+                // As last tick's contacts they hand on their impulses, so a stack does not sag as
+                // it wakes.
                 stage.edit_list(|live| live.append(woken));
             });
         }

@@ -98,6 +98,7 @@ impl<S: Dimension> Roster<S> {
     pub fn refresh(&mut self, world: &World, settings: &Settings) {
         let source = (S::roster_versions(world), settings.units, settings.gravity);
         if source.0.is_none() || source != self.source {
+            // Every row is in terms of the units and the gravity, so none can be kept.
             if (source.1, source.2) != (self.source.1, self.source.2) {
                 self.rows.truncate(0);
                 self.generation += 1;
@@ -152,6 +153,8 @@ impl<S: Dimension> Roster<S> {
             }));
             let source = S::body_source(world, entity, &mut cursors[1])
                 .map(|source| (source, locks.get(entity).copied().unwrap_or_default()));
+            // Rows stay in place up to the first that differs. From there each is copied from the
+            // tail, or made anew.
             if in_tail.is_none() && self.rows.holds(row, entity, &source, &self.wanted) {
                 continue;
             }
@@ -181,6 +184,7 @@ impl<S: Dimension> Roster<S> {
     fn summarise(&mut self) {
         let builds = &self.rows.builds;
         let reaches = || builds.iter().map(|build| i64::from(build.coarse_reach));
+        // Twice the mean: a few large bodies must not coarsen the sieve for all the rest.
         let limit = 2 * reaches().sum::<i64>() / builds.len().max(1) as i64;
         self.usual_reach = reaches().filter(|&reach| reach <= limit).max().unwrap_or(0) as i32;
         self.outsized.clear();
@@ -227,6 +231,7 @@ impl<S: Dimension> Rows<S> {
     /// Keeps the rows before `row`, and leaves the others in `tail`. Returns where they begin there.
     fn split_into(&mut self, row: usize, tail: &mut Self) -> usize {
         tail.truncate(0);
+        // Whichever part is the smaller is copied.
         if row < self.builds.len() / 2 {
             swap(self, tail);
             (0..row).for_each(|kept| self.copy(tail, kept));
@@ -288,6 +293,7 @@ impl<S: Dimension> Rows<S> {
     fn measure(&self, range: Range<u32>, heft: Option<&Heft>, units: &Units) -> Build {
         let pieces = &self.pieces[range.start as usize..range.end as usize];
         let centre = heft.map(|heft| V3(per_axis::<S, _>(|axis| units.length(heft.centre[axis]).into())));
+        // A game may have written any centre, and one that is out of range counts as none.
         let centre = centre.filter(|centre| centre.length() <= i64::from(MAX_REACH)).unwrap_or_default();
         let (mut reach, mut extent, mut thickness) = (0, i64::from(MIN_SIZE), MAX_REACH);
         for piece in pieces {
@@ -310,6 +316,7 @@ impl<S: Dimension> Rows<S> {
             gravity: [0; 3],
             rim_bits,
             top_spin: top_spin(S::TOP_TURNS[0], rim_bits, units),
+            // From a Q20 length in a tick to a Q18 speed.
             swept_speed: ((swept_travel * i64::from(units.tick_rate)) >> 2).min(i32::MAX.into()) as i32,
             coarse_reach: ((reach + i64::from(MARGIN / 2)) >> (LENGTH_BITS - BOX_BITS)) as i32 + 1,
             kind,
@@ -336,6 +343,7 @@ pub(super) fn rim_bits_for(reach: i64) -> u32 {
 /// The rim speed of `turn` 128ths of a radian in a tick, or the top speed.
 #[inline]
 pub(super) fn top_spin(turn: i64, rim_bits: u32, units: &Units) -> i32 {
+    // The shift is 7 for the 128ths, and 2 from a Q20 rim to a Q18 speed.
     (((i64::from(units.tick_rate) * turn).saturating_mul(1 << rim_bits)) >> 9).min(TOP_SPEED.into()) as i32
 }
 
@@ -346,6 +354,7 @@ pub(super) fn most_agility(rim_bits: u32, reach: i64) -> i32 {
 
 fn agility(rim_bits: u32, gyration: i64) -> i32 {
     let ratio = (1 << (rim_bits + AGILITY_BITS)) / gyration;
+    // Q12.20 ends at 2,048.
     (ratio.saturating_mul(ratio) >> AGILITY_BITS).min(1700 << AGILITY_BITS) as i32
 }
 

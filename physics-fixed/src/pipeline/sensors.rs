@@ -152,6 +152,7 @@ impl<S: Dimension, const D: usize> Sensors<S, D> {
         for &sensor in &roster.sensors {
             level.tree.overlapping(&survey.bounds(sensor[0]), |leaf| found.push([sensor, [LEVEL, leaf]]));
         }
+        // The trees visit in no promised order, and two sensors find each other twice.
         found.sort_unstable();
         found.dedup();
     }
@@ -168,6 +169,7 @@ fn overlaps<S: Dimension, const D: usize>(
     let mut sweep =
         Sweep { flights: [&a, &b], between: between::<S>(a.position, b.position, survey.units), pool };
     let (distance, normal) = sweep.separation(UNIT);
+    // Only two that moved by as much as they are now apart can have crossed.
     let could_have = distance <= (b.travel - a.travel).dot(normal) + a.arc() + b.arc();
     if distance <= 0 || was_inside || !could_have {
         return distance <= 0;

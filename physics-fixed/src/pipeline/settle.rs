@@ -36,6 +36,7 @@ impl<C: Contact> Settling<C> {
         claimed: &[bool],
         events: &mut Vec<(u32, ContactEvent)>,
     ) {
+        debug_assert_eq!(claimed.len(), stage.list::<C>().len());
         let held = stage.list::<C>();
         for (place, _) in claimed.iter().enumerate().filter(|(_, claimed)| !**claimed) {
             let head = held[place].head();
@@ -50,6 +51,7 @@ impl<C: Contact> Settling<C> {
             }
             let is_at_rest = |&row: &u32| movers.activity(row as usize) != Activity::Awake;
             self.unsupported.extend(rows.into_iter().flatten().filter(is_at_rest));
+            // A pair has one event, however many contacts it had.
             if head.flags & Head::TOUCHING != 0
                 && (place == 0 || held[place - 1].head().colliders != head.colliders)
             {
@@ -75,6 +77,8 @@ impl<C: Contact> Settling<C> {
         islands.reset(movers.list.len());
         let contacts =
             ledger.notes[1..].iter().map(|note| note.rows.map(|row| (row != LEVEL).then_some(row)));
+        // A flag keeps an island awake. What cannot be pushed joins no island, but flags one if it
+        // moves.
         for rows in contacts.chain(joints.live_rows()) {
             let [Some(a), Some(b)] = rows else { continue };
             let (first, second) = (&movers.list[a as usize], &movers.list[b as usize]);

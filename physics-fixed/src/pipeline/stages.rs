@@ -62,6 +62,7 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
         if self.pace.0 != settings.units {
             self.pace = (settings.units, Pace::new(&settings.units));
         }
+        // The threshold is in metres a second whatever the game's units, hence the default ones.
         self.pace.1.bounce_speed = Units::default().speed(settings.bounce_threshold * stage.pace()).max(0);
     }
 
@@ -72,6 +73,7 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
         movers.classify::<S>(stage, &roster.rows.builds, settings.sleep);
         narrow.disturbed.clear();
         joints.find_disturbed::<D, A>(stage, roster, movers, &mut narrow.disturbed);
+        // Each further round wakes at least one island, so this ends.
         loop {
             rest.wake(stage, &rest::Derived { roster, level, joints }, movers, &narrow.disturbed);
             movers.gather(stage, roster, units);
@@ -155,6 +157,7 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
 
     /// Pairs that are gone come first, then the others in the order of their bodies.
     fn announce(&mut self, stage: &mut Stage) {
+        // Adding one wraps `LEVEL` round to the front.
         self.events
             .sort_unstable_by_key(|(row, event)| (row.wrapping_add(1), event.a, event.b, event.sensor));
         self.heard.clear();

@@ -60,6 +60,7 @@ impl<const D: usize, const A: usize> Load<D, A> {
         let force = |impulse: Option<&i32>| {
             impulse.map_or(Fx::ZERO, |&impulse| units.speed_fx(impulse) * units.substep_rate * self.mass)
         };
+        // The rim is bounded since a snapshot may hold any.
         let rim = units.length_fx(1 << self.rim_bits.min(30));
         [
             [0, 1, 2].map(|at| force(self.impulses.force.get(at))).into(),

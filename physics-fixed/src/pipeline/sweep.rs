@@ -112,6 +112,7 @@ impl<'a, S: Dimension> Flight<'a, S> {
         if self.angle == V3::ZERO {
             return 0;
         }
+        // Q16, so that its product with a radius fits.
         let angle = self.angle.shrunk(14);
         (angle.length() * if S::AXES == 3 { self.radius_about(angle) } else { self.radius }) >> 16
     }
@@ -165,15 +166,19 @@ impl<S: Dimension> Sweep<'_, '_, S> {
     /// The gap along one direction is never more than the distance, and sags below the chord between two times by
     /// no more than the shapes' bend allows. So each step takes the time that this proves to be clear.
     pub fn first_below(&mut self, floor: i64, tolerance: i64, start: (i64, V3)) -> Meeting {
+        debug_assert!(start.0 > floor);
         let ([a, b], mut time, (mut distance, mut normal)) = (self.flights, 0, start);
         let each_arc = [a.arc(), b.arc()];
         let arcs = each_arc[0] + each_arc[1];
         for _ in 0..MAX_STEPS {
             let (room, left) = (distance - floor, UNIT - time);
+            // Even closing at their most for the rest of the step, they stay clear.
             if room > mul((a.travel - b.travel).dot(normal) + arcs, left).max(0) {
                 return Meeting::Never;
             }
             let bend = a.bend(normal, each_arc[0]) + b.bend(normal, each_arc[1]);
+            // Over a window the gap sags by at most `bend * window^2 / 8`. This holds that to half
+            // the room.
             let window = if bend <= 4 * room { left } else { left.min(root(div(4 * room, bend) << 30)) };
             let lowest = distance - mul(mul(bend.min(1 << 32), window), window) / 8 - floor;
             let end = self.look(time + window, |[a, b], offset| {

@@ -100,8 +100,10 @@ fn faces_of(points: &[V3]) -> Vec<u32> {
         let Some((along, _)) = (b - a).split() else { continue };
         let Some((normal, _)) = along.cross(c - a).split().filter(|across| across.1 > FLAT) else { continue };
         let heights = points.iter().map(|&point| normal.dot(point - a));
+        // All on one side, but not all in the plane.
         if heights.clone().all(|height| height <= FLAT) != heights.clone().all(|height| height >= -FLAT) {
             let face = heights.rev().fold(0, |bits, height| bits << 1 | u32::from(height.abs() <= FLAT));
+            // Many threes find one face, some only a part of it. The largest is kept.
             if faces.iter().all(|known| face & !known != 0) {
                 faces.retain(|known| known & !face != 0);
                 faces.push(face);

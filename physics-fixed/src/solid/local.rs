@@ -84,6 +84,7 @@ impl Turn {
                 rotation.to_array().map(|part| round_shift(part.raw().clamp(-5 << 30, 5 << 30), 2));
             Self { vector: V3([x, y, z]), scalar }
         };
+        // What a step wrote is of unit length to a few bits, and needs no root.
         let turn = narrow(rotation);
         if (turn.square() - UNIT).abs() <= 16 { turn } else { narrow(rotation.normalize()) }
     }

@@ -216,6 +216,8 @@ impl<'a> Space<'a> {
         hits.clear();
         self.within(probe, Fx::ZERO, filter, |_, hit| hits.push(hit));
         let (scenery, colliders) = (self.world.column::<Scenery>(), self.world.column::<Collider>());
+        // The level has no row among the colliders, so it sorts first. The point and the normal
+        // settle ties in a mesh.
         hits.sort_unstable_by_key(|hit| {
             (
                 colliders.row_of(hit.collider),

@@ -59,6 +59,7 @@ impl<const D: usize> Bodies<D> {
                 .into_iter()
                 .for_each(|quads| quads.resize(room, [0; 4]));
         }
+        // Slot 0 is never handed out, and keeps the zeros that it was made with.
         self.len = D - 1;
     }
 
@@ -70,6 +71,7 @@ impl<const D: usize> Bodies<D> {
     /// Returns the body's slot.
     #[inline(always)]
     pub fn add(&mut self, body: &Entrant) -> u32 {
+        debug_assert!((1..=30).contains(&body.rim_bits));
         let slot = self.len;
         self.len += D - 1;
         Self::put(&mut self.velocities, slot, body.velocity);
@@ -144,6 +146,8 @@ impl<const D: usize> Bodies<D> {
     #[inline(always)]
     pub(super) fn end_contacts(&mut self, moves: bool) {
         self.sweep(|[velocity, push, travel], most| {
+            // The push gets the unclamped change, so that it stays the sum of the contacts'
+            // impulses.
             let kept = velocity.min(most).max(-most);
             [kept, push + velocity, if moves { travel.wrapping_add(kept) } else { travel }]
         });

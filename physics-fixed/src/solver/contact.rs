@@ -155,6 +155,7 @@ impl<const D: usize, const A: usize> Batch<D, A> {
         let [a, b, share, count] = L::gather(ties, &tie_sources);
         let [friction, restitution, rolling, has_belt] = L::gather(&ties[1..], &tie_sources);
         self.slots = bytemuck::cast([a.to_array(), b.to_array()]);
+        // The batch does the work that its most demanding lane needs.
         self.points = 1;
         for more in 1..Layout::<D>::POINTS {
             self.points += usize::from(count.greater(L::splat(more as i32)).bits() != 0);
@@ -194,6 +195,7 @@ impl<const D: usize, const A: usize> Batch<D, A> {
         let (normal, offset) =
             (Vector::<L, D>::of(&words[Layout::<D>::NORMAL..]), Vector::of(&words[Layout::<D>::OFFSET..]));
         let (zero, share, parting) = (L::splat(0), L::load(&self.share), pair.relative().dot(normal));
+        // A share of 0 or 1 means that one body is immovable, which gets the stiffer spring.
         let both_move = share.greater(zero).and(L::splat(ONE).greater(share));
         let (contact, ground) = (Softness::CONTACT, Softness::GROUND);
         let mass_scale = both_move.select(L::splat(contact.mass_scale), L::splat(ground.mass_scale));
@@ -203,6 +205,7 @@ impl<const D: usize, const A: usize> Batch<D, A> {
                 count.greater(L::splat(at as i32)).select(least.min(words[Layout::<D>::GAPS + at]), least);
         }
         let (mut sum, mut close) = (Vector::zero(), zero);
+        // Points are solved in blocks of two, so an odd one gets a partner of no mass.
         for at in 0..if self.points == 1 { 1 } else { self.points.next_multiple_of(2) } {
             let (point, gap) = (&mut self.blocks[at / 2].points[at % 2], words[Layout::<D>::GAPS + at]);
             let (arm, exists) =
@@ -223,6 +226,7 @@ impl<const D: usize, const A: usize> Batch<D, A> {
             point.pushed = Row::default();
             fastest = fastest.max(speed.abs());
             let counts = exists.and((least + L::splat(pace.slop_gap)).greater(gap));
+            // A set mask is -1, so subtracting it counts.
             (sum, close) = (sum + arm.and(counts), close - counts);
             if at % 2 == 1 {
                 self.blocks[at / 2].couple(mass_scale);
@@ -258,6 +262,7 @@ impl<const D: usize, const A: usize> Batch<D, A> {
             let turning = each!(side in 2 => Vector::<L, D>::of(&pair.spins[side].0).cross::<D>(inertias[side].in_rims(arms[side])));
             let sliding = pair.relative() + turning[1] - turning[0] + belt;
             let aside = normal.cross::<D>((held - sliding.mul::<2>(L::splat(1))).direction());
+            // With no sliding to go by, any axis that is not near the normal will do.
             let any = Vector::axis(1).or_else(normal.0[0].abs().greater(L::splat(ONE / 2)), Vector::axis(0));
             let second =
                 aside.or_else(aside.greatest().greater(L::splat(1 << 14)), normal.cross(any)).direction();
@@ -371,6 +376,7 @@ impl<const D: usize, const A: usize> Batch<D, A> {
             .copy_from_slice(&Vector::blend::<30, D>(self.frame(), sliding).and(stays).0);
         words[Layout::<D>::TURNING..][..A].copy_from_slice(&Vector::<L, A>::of(&turning).and(stays).0);
         let (moved, most) = (Pair::<L, D, A>::gather(travels, &self.slots), L::splat(1 << 28));
+        // Four terms of at most 2^28 each, so the wear cannot overflow.
         let turned = moved.spins[0].greatest().min(most) + moved.spins[1].greatest().min(most);
         words[Layout::<D>::WEAR] =
             words[Layout::<D>::WEAR].min(most) + moved.relative().greatest().min(most) + turned;

@@ -62,6 +62,7 @@ impl<const A: usize> Freedom<A> {
 
     #[inline(always)]
     pub fn set(&mut self, lane: usize, rules: &Rules, value: i32, held: [i32; 3]) {
+        // The first lane to use it in this step clears what the other lanes held before.
         if !self.is_used() {
             (self.first_value, self.spring, self.motor, self.limits, self.impulses) = Zeroable::zeroed();
         }
@@ -161,6 +162,8 @@ impl<const A: usize> Freedom<A> {
         }
         if self.uses[2] {
             let ([min, max, most], held) = (Vector::<L, 3>::load(&self.limits).0, L::load(&self.impulses[2]));
+            // Short of a limit it may close the rest in one substep. Past it, or locked, it is
+            // pulled back softly.
             let [lower, upper] = each!(end in 2 => {
                 let error = value - [min, max][end];
                 let clear = (if end == 0 { error.greater(zero) } else { zero.greater(error) }).and(max.greater(min));
@@ -168,6 +171,7 @@ impl<const A: usize> Freedom<A> {
                 let rigid = held - bias.mul::<28>(mass) + left;
                 if pulls { rigid.mul::<30>(clear.select(L::splat(ONE), L::splat(pace.joint.mass_scale))) } else { rigid }
             });
+            // Each end pushes only inward.
             let impulse = (lower.max(zero) + upper.min(zero)).within(most);
             impulse.store(&mut self.impulses[2]);
             left = left + held - impulse;

@@ -224,6 +224,8 @@ impl<const D: usize, const A: usize> Batch<D, A> {
         gap: Vector<L, D>,
         agility: &[Matrix<L, A>; 2],
     ) {
+        // The identity is what the masses give, as their shares add up to one. Only the lower
+        // triangle is filled.
         let mut give = Matrix(
             each!(at in D => Vector::<L, D>(each!(part in D => L::splat(i32::from(at == part) << 20)))),
         );
@@ -361,6 +363,8 @@ impl<const D: usize, const A: usize> Batch<D, A> {
             let rigid = held - Matrix::load(&self.pin_mass).apply::<30>(speed);
             let mass_scale = soft.select(L::load(&self.given.pin[2]), L::splat(ONE));
             let (mut impulse, most) = (rigid.mul::<30>(mass_scale), L::load(&self.given.pin[4]));
+            // A bound on the force is on its length. Clamping each part alone would favour the
+            // diagonals.
             if self.given.slips {
                 let direction = impulse.direction();
                 let slips = L::round::<30>(impulse.dot(direction))

@@ -46,6 +46,7 @@ impl<const D: usize, const A: usize> Solver<D, A> {
 
     #[inline(always)]
     pub fn add_contact(&mut self, link: Link, contact: u32) {
+        debug_assert!(link.bodies[0] != link.bodies[1] || link.bodies[0] == IMMOVABLE);
         let (links, contacts) = &mut self.links[usize::from(link.bodies[0].min(link.bodies[1]) != IMMOVABLE)];
         links.push(link);
         contacts.push(contact);
@@ -88,6 +89,7 @@ impl<const D: usize, const A: usize> Solver<D, A> {
 
     /// The first of `contacts` and of `ties` must be blank: it fills the lanes that a batch has to spare.
     pub fn solve<C: Contact>(&mut self, backend: Backend, contacts: &mut [C], ties: &mut [Tie], pace: &Pace) {
+        debug_assert_eq!(contacts.len(), ties.len());
         self.batch_contacts();
         self.run(backend, bytemuck::cast_slice_mut(contacts), bytemuck::cast_slice_mut(ties), pace);
     }
@@ -105,6 +107,8 @@ impl<const D: usize, const A: usize> Solver<D, A> {
         if jointed {
             backend.run(FollowJoints(work));
         }
+        // Each substep solves with springs, moves, and then relaxes, which takes back the speed
+        // that the springs added.
         while work.substep < pace.substeps {
             work.substep += 1;
             backend.run(Accelerate(work));

@@ -67,6 +67,7 @@ impl Pull {
     }
 
     fn up_to(speed: i32, softness: Softness, substep_rate: i32) -> Self {
+        // From Q2.30 to Q16.16. It is at least 1, since it divides below.
         let rate = ((i64::from(softness.bias) * i64::from(substep_rate)) >> 14).clamp(1, i32::MAX.into());
         let reach = ((i64::from(speed) << 18) / rate).min(i32::MAX.into());
         Self { rate: rate as i32, reach: reach as i32, mass_scale: softness.mass_scale }

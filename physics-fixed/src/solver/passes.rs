@@ -41,6 +41,7 @@ impl<L: Lanes> Wish<L> {
 fn allowance<L: Lanes>(gap: L) -> L {
     const { assert!(SPEED_BITS == GAP_BITS + 2) };
     let gap = gap.max(L::splat(0)).min(L::splat(MOST_SPEED << GAP_BITS));
+    // Times four, from Q16 to Q18: lanes have no shift.
     (gap + gap) + (gap + gap)
 }
 
@@ -50,10 +51,12 @@ impl<const A: usize> Point<A> {
     fn wish<L: Lanes>(&self, rule: Rule, speed: L, [bias, mass_scale, restitution]: [L; 3]) -> Wish<L> {
         let (gap, mass, held, zero) =
             (L::load(&self.gap), L::load(&self.axis.mass), L::load(&self.axis.impulse), L::splat(0));
+        // The whole impulse stays between 0 and its most: a contact never pulls.
         let (least, most) = (held.negated(), L::load(&self.axis.most) - held);
         match rule {
             Rule::Soft => {
                 let push = gap.min(zero).mul_up::<28>(bias).max(L::splat(-PUSH_SPEED));
+                // A point that is still apart is rigid. Only overlap is a spring.
                 let scale = gap.greater(zero).select(L::splat(ONE), mass_scale);
                 let released = held.times(L::splat(ONE) - scale);
                 let excess = L::round_up::<30>(
@@ -181,6 +184,7 @@ impl<const D: usize, const A: usize> Batch<D, A> {
                 .store(&mut point.pushed);
             load = load + impulse;
         }
+        // Friction is at most 4, so this keeps its limit within `MOST_SPEED`.
         let load = load.min(L::splat((MOST_SPEED / 4) << SPEED_BITS));
         if self.twists() {
             self.grips[A - 1].grip(&mut pair, L::splat(0), load.mul_up::<24>(L::load(&self.twisting)));

@@ -42,6 +42,8 @@ struct Press {
 impl<P: Pose> Figure<'_, P> {
     /// Takes the character through the scene's motion, and out of whatever was put on it.
     pub fn carry(&self, trip: &mut Trip) {
+        // Nothing moves by more than a third of its thickness in a slice, so nothing passes
+        // through it.
         let slices = (self.scene.travel * 3 / self.thickness).ceil_int().clamp(1, MAX_SLICES);
         let start = trip.position;
         for slice in 0..slices {
@@ -68,6 +70,8 @@ impl<P: Pose> Figure<'_, P> {
         let mut culprit = None::<Press>;
         // The deepest goes first. The corner of a tile is never deeper than the floor that it is part of.
         while let Some(press) = self.deepest(slice, at, room) {
+            // What moves is blamed for a crush ahead of the wall that it presses the character
+            // against.
             let blamed = *culprit.insert(culprit.filter(|held| held.moves || !press.moves).unwrap_or(press));
             let least = press.normal.dot(at - wanted) + press.depth;
             if self.gait.is_gentle(press.normal) {

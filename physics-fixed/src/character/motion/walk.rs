@@ -60,6 +60,7 @@ impl<P: Pose> Figure<'_, P> {
         let (gait, whole) = (&self.gait, stride.run.length());
         // Short enough that the steepest ground cannot drop out of reach within one.
         let followed = (gait.snap_distance * gait.min_rise).clamp(self.thickness / 4, self.thickness);
+        // Casts that get nowhere are counted, so that a corner cannot use up the whole walk's.
         let (longest, mut stalls) = (followed.max(whole / MAX_STRIDES), 0);
         for _ in 0..CASTS_PER_STRIDE * ((whole / longest).floor_int() + 1) {
             let Some(ground) = trip.ground else { return stride.left };
@@ -132,6 +133,7 @@ impl<P: Pose> Figure<'_, P> {
                 .filter(|&drop| drop > self.skin)
                 .map(|drop| highest - drop)
         };
+        // The full height is tried first, as it needs no measuring.
         let stepped =
             (gait.step_height > Fx::ZERO).then(|| attempt(highest).or_else(|| attempt(measured()?)));
         let Some((landing, share)) = stepped.flatten() else { return false };

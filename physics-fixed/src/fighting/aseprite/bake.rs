@@ -95,6 +95,7 @@ pub fn bake<E>(
         let Attack { kind, frames, boxes, box_frames, .. } = attack;
         Ok(Attack { kind, frames, boxes, box_frames, effect })
     };
+    // `Export::check` has made sure that a tag shows a frame, so there is a first push box.
     let written = Written {
         frames: shown.last().map_or(0, |frame| frame.ticks.1),
         push: pushes[0].rect,
@@ -120,6 +121,7 @@ fn timeline<'a>(export: &'a Export, tag: &Tag, def: &'a BakeDef) -> Result<Vec<S
     let mut elapsed = 0;
     let show = |picture: u16| {
         let milliseconds = u32::from(export.frames[usize::from(picture)].duration);
+        // Two 16-bit factors and 500 fit 32 bits.
         let ticks = ((milliseconds * u32::from(def.tick_rate) + 500) / 1000).max(1);
         let last =
             u16::try_from(u32::from(elapsed) + ticks).map_err(|_| SheetError::TooLong(tag.name.clone()))?;

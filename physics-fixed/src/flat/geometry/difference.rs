@@ -49,6 +49,8 @@ impl<'a> Difference<'a> {
         let count = (a_left + b_left).max(1);
         let mut made =
             Self { first, second, corners: Default::default(), sources: Default::default(), count };
+        // Both hulls' edges are in order of direction, so merging them walks around the
+        // difference.
         for corner in 0..count {
             let (own, other) = (first.corners[a], second.corners[b].opposite());
             let of_first = b_left == 0 || (a_left > 0 && !comes_before(other.normal, own.normal));

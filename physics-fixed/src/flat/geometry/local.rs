@@ -51,6 +51,7 @@ impl Local {
     /// From any value: one that is not of unit length is normalised.
     #[inline]
     pub fn from_rotation(rotation: Rot2) -> Self {
+        // Held to 1.25, so that the squares below fit.
         let part = |value: Fx| value.raw().clamp(-5 << 30, 5 << 30) / 4;
         let turn = Self::new(part(rotation.cos), part(rotation.sin));
         if (turn.dot(turn) - (1 << 60)).abs() < 1 << 36 { turn } else { Self::from_stray_rotation(rotation) }

@@ -121,6 +121,7 @@ fn polygons(a: &Hull, b: &Hull, offset: Local, margin: i64) -> Option<Manifold> 
         return None;
     }
     let rounded_apart = reach > margin && a_height.max(b_height) > -TOLERANCE;
+    // The first hull wins near ties, so that the reference edge does not flip from tick to tick.
     if b_height > a_height + TOLERANCE {
         Some(against_edge(b, b_edge, a, -offset, rounded_apart, margin)?.flipped(offset))
     } else {

@@ -34,6 +34,7 @@ impl Dirt {
     /// Its place in `entities`, or else the slot that it would take.
     #[inline]
     pub fn find(&self, entity: Entity) -> Result<usize, usize> {
+        // At most an eighth of the slots are taken, so the probe ends.
         let mut slot = entity.bits() as usize;
         loop {
             slot &= self.slots.len() - 1;
@@ -112,6 +113,8 @@ impl Dirt {
         while !self.is_everywhere {
             let alike = old.iter().zip(new).take_while(|(old, new)| old.same(new)).count();
             (old, new) = (&old[alike..], &new[alike..]);
+            // Drop an item from one list. Any choice is right, as its ends are marked; a good one
+            // marks fewer.
             let list = match (old.first().map(&ends), new.first().map(&ends)) {
                 (None, None) => return differ,
                 (Some(_), None) => &mut old,

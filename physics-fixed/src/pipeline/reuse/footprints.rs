@@ -38,6 +38,7 @@ impl<const D: usize> Footprints<D> {
     pub fn edit(&mut self, edit: impl FnOnce(&mut Vec<Aabb<D>>)) {
         edit(self.bins.boxes_mut());
         let (boxes, extent) = (self.bins.boxes(), self.bins.sampled_extents()[7]);
+        // The second longest of the sample and a quarter more, so that few boxes are outsized.
         let usual = extent.saturating_add(extent / 4).clamp(1, 1 << 30);
         (self.usual_extent, self.cell_bits, self.scans) = (usual, usual.ilog2(), 0);
         self.outsized.clear();
@@ -77,12 +78,15 @@ impl<const D: usize> Footprints<D> {
             return self.bins.overlapping(probe, visit);
         }
         self.scans += 1;
+        // Cells wrap, and the last word has spare lanes, so each candidate is tested in full.
         let mut offer = |row: u32| {
             if self.bins.boxes().get(row as usize).is_some_and(|aabb| aabb.overlaps(probe)) {
                 visit(row);
             }
         };
         self.outsized.iter().for_each(|&row| offer(row));
+        // A box of usual size that meets the probe has its lowest corner no further back than
+        // this.
         let low = probe.min.map(|at| (i64::from(at) - i64::from(self.usual_extent)) >> self.cell_bits);
         let widths: [u64; D] = from_fn(|axis| {
             (i64::from(probe.max[axis] >> self.cell_bits) - low[axis]).clamp(0, 127) as u64 * LOWS

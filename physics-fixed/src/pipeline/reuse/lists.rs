@@ -49,6 +49,8 @@ impl<T: State, const N: usize> Shelf<T, N> {
         if hold.0.is_some_and(|held| is_it(&self.contents[held])) {
             return;
         }
+        // Its own content is overwritten if no other memo holds it, and otherwise any that none
+        // does.
         let own = hold.0.filter(|&held| self.contents[held].holders == 1);
         self.release(hold);
         let place = self.contents.iter().position(is_it).unwrap_or_else(|| {
@@ -81,6 +83,7 @@ impl<T: State, const N: usize> Shelf<T, N> {
         if dirt.mark_unlike::<S, T, N>(stage, [held.rows(), stage.list()], ends) {
             self.keep(stage, hold);
         } else {
+            // Alike but for its version. Taking the memo's spares the next comparison.
             columns::restore_list(stage, store, held);
         }
     }
@@ -126,6 +129,7 @@ impl<T: State, const N: usize> Shelf<T, N> {
         let held = &contents[hold.0.expect("a memo holds its lists")].rows;
         let are_same =
             || places.iter().zip(fresh).all(|(&place, item)| held.rows()[place as usize].same(item));
+        // The dirt did just what it did before, so the held list serves as it is.
         if places.len() == fresh.len() && (keys_hold || fresh.is_empty()) && are_same() {
             return columns::restore_list(stage, *store, held);
         }

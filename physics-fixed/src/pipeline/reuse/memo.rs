@@ -137,6 +137,7 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
 
     /// The memo of the step that is about to run. Those that will never be wanted again are freed.
     pub fn find(&mut self, tick: Tick, reruns: Reruns) -> Option<usize> {
+        // A game may step several times in a tick, so the steps of one run of it are counted.
         let steps_before = if self.asked.0 == reruns.run { self.asked.1.1 + 1 } else { 0 };
         self.asked = (reruns.run, (tick, steps_before));
         for place in 0..self.all.len() {
@@ -152,6 +153,7 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
         if self.all.len() < MOST_MEMOS && self.all.iter().all(|memo| memo.key.is_some()) {
             self.all.push(Memo::new(world));
         }
+        // A free one, or else the one furthest from this tick.
         let distance =
             |memo: &Memo<D>| memo.key.map_or(u32::MAX, |(tick, _)| tick.0.abs_diff(world.tick().0));
         let place = (0..self.all.len()).max_by_key(|&place| distance(&self.all[place])).unwrap_or(0);

@@ -57,6 +57,7 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
             Reuse::Checked | Reuse::Planted => true,
             _ => false,
         };
+        // A node that never predicts never makes a memo.
         if is_wanted && (self.reuse.is_some() || stage.tick() > reruns.settled) {
             self.run_with_memo(stage, level, settings, reruns);
         } else {
@@ -66,6 +67,7 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
             }
             self.whole.run(stage, level, settings);
         }
+        // Last, since a memo's rows must be those that its step read.
         joints::remove_broken::<S, D, A>(stage);
     }
 
@@ -81,6 +83,7 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
         let (memos, rerun) =
             &mut **reuse.get_or_insert_with(|| Box::new((Memos::new::<A>(stage), Rerun::new(stage))));
         let terms = memos.terms(stage, level, settings);
+        // A settled tick never runs again: it may use its memo, but need not leave one.
         let (is_checked, is_kept) = (reruns.reuse != Reuse::On, stage.tick() > reruns.settled);
         let earlier = memos.find(stage.tick(), reruns);
         if let Some(memo) = earlier.filter(|&memo| memos.all[memo].terms == Some(terms))

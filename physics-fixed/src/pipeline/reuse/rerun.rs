@@ -56,15 +56,19 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
         most_work: usize,
         is_kept: bool,
     ) -> Option<usize> {
+        // Taken, so that the memo counts as spoilt on every early return.
         let settings = &open.memo.terms.take()?;
         self.spread.compare(stage, &mut open, most_work)?;
         let mut work = 0;
+        // Each round counts at least 1, so this runs once even with no dirt.
         while work == 0 || !self.spread.has_stopped() {
             work += self
                 .spread
                 .spread(stage, &mut open, &settings.settings.units, most_work.checked_sub(work)?)?
                 .max(1);
             self.step_dirt(stage, level, &mut open, &settings.settings);
+            // A moving sensor has appeared, and the memo's boxes do not say where the clean bodies
+            // went.
             if !open.memo.covers_paths && !self.part.roster.sensors.is_empty() {
                 return None;
             }
@@ -109,6 +113,8 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
         excerpt.select(stage, dormant.store, dormant.sorted_places());
         excerpt.select(stage, overlaps.store, overlaps.sorted_places());
         let stores = [*body, *load, *joint, *part, contacts.store, dormant.store, overlaps.store];
+        // For this one step the stage holds the dirty rows alone. The second exchange puts the
+        // world back.
         stores.iter().for_each(|&store| excerpt.exchange(stage, store));
         self.part.run(stage, level, settings);
         self.part.cover(stage, level, open.memo.covers_paths, &mut self.boxes);
@@ -140,6 +146,7 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
         all.clear();
         let clean = memo.events.rows().iter().enumerate().filter(|(_, heard)| is_clean(heard));
         all.extend(clean.map(|(place, heard)| (place < memo.partings, heard.0)));
+        // The order that a full step's `announce` gives them.
         merge(all, fresh, |&(is_gone, event)| {
             (if is_gone { None } else { row_of::<S>(stage, event.a) }, event.a, event.b, event.sensor)
         });

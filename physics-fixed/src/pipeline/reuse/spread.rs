@@ -54,6 +54,8 @@ impl<const D: usize> Spread<D> {
                 dirt.goes_on()
             });
         }
+        // A part or a joint that has changed also dirties the bodies that it had. Its new ones
+        // come by spreading.
         before.compare(stage, stores.part, |world, part| {
             dirt.mark::<S>(world, part);
             before.get::<S::Part>(part).inspect(|old| dirt.mark::<S>(world, S::body_of(old)));
@@ -155,10 +157,13 @@ impl<const D: usize> Spread<D> {
             self.mark_within::<S>(world, memo, &aabb);
         }
         loop {
+            debug_assert!(self.cleared.len() <= self.dirt.entities.len());
+            // A contact between two dirty bodies is listed from both of its ends.
             let work = self.dirt.entities.len() + stores.contacts.places.len() / 2;
             if work > most_work || self.dirt.is_everywhere {
                 return None;
             }
+            // The dirt is its own queue: `cleared` has an entry for each that has had its turn.
             let Some(&entity) = self.dirt.entities.get(self.cleared.len()) else { return Some(work) };
             let dirt = &mut self.dirt;
             stores.contacts.follow(&memo.read.contacts, entity, |ends| dirt.mark_ends::<S>(world, &ends));
@@ -194,6 +199,7 @@ impl<const D: usize> Spread<D> {
                 corner[axis].saturating_add(units.coarse(to[axis]).saturating_sub(units.coarse(from[axis])))
             })
         };
+        // Its old box, moved as far as the body was. `check_box` makes up for a wrong guess.
         let mut likely = Aabb { min: moved(was.min), max: moved(was.max) }.grown(LEEWAY);
         if likely.overlaps(&was) {
             likely = likely.union(&was);

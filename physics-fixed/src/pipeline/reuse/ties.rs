@@ -26,6 +26,7 @@ impl<const N: usize> Ties<N> {
         }
         self.ends.clear();
         items.for_each(|ends| self.ends.extend(ends.map(|end| (end, END))));
+        // Even with no items this gives one head, which marks the table as built.
         self.heads.resize(self.ends.len().next_power_of_two(), END);
         let mask = self.heads.len() - 1;
         for ((entity, next), end) in self.ends.iter_mut().zip(0..) {

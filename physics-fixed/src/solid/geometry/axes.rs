@@ -33,6 +33,7 @@ pub(super) fn cuboids(a: &Cuboid, b: &Cuboid, offset: V3, Search { enough, face_
         return best;
     }
 
+    // Edges give one point where a face gives several, so they must win by a margin.
     let mut bar = best.distance + face_bias;
     for (i, i1, i2) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
         for (j, j1, j2) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {

@@ -141,6 +141,7 @@ impl Manifold {
         };
         let mut outline = Outline::<N>::of::<FACE>(a, -offset, up);
         for (side, corner) in sides.iter().zip(corners).take(count) {
+            // With slack, so that the corners of two equal faces are not clipped by rounding.
             outline.clip(*side, side.dot(corner) + SLACK);
         }
         let level = up.dot(corners[0]);
@@ -209,6 +210,7 @@ impl Manifold {
         let deepest = all.iter().map(|point| point.gap).min().unwrap_or(0);
         let centre =
             all.iter().fold(V3::ZERO, |sum, point| sum + point.arms[0]).map(|sum| sum / all.len() as i64);
+        // Of those about as deep, the outermost, so that rounding does not choose.
         let first = best(&|point| {
             if point.gap <= deepest + SLACK / 2 { (point.arms[0] - centre).square() } else { -1 }
         });

@@ -124,6 +124,7 @@ pub(crate) fn smooth<'a>(
         patch.on_face =
             piece(patch.piece).face_toward::<4>(-normal).is_some_and(|face| face.normal == -normal);
     }
+    // Nearest first, faces winning near ties, since a patch can be hidden only by an earlier one.
     patches.sort_unstable_by_key(|patch| {
         (patch.manifold.gap() - if patch.on_face { SLACK / 2 } else { 0 }, patch.piece)
     });
