@@ -4,7 +4,8 @@ use retick::Column;
 use retick::math::{Fx, Vec3};
 
 use super::dimension::{DOZING, Dimension, Kinetic, per_axis, per_spin};
-use super::movers::{Mover, Movers, is_faster, pose_digest};
+use super::mover::{Mover, is_faster, pose_digest};
+use super::movers::Movers;
 use super::roster::{Build, Roster};
 use crate::format::{SLEEP_SPEED, Units, round_shift};
 use crate::solver::{Bodies, Motion};

@@ -2,7 +2,8 @@
 
 use retick::{Entity, Stage};
 
-use super::dimension::{Dimension, Kinetic, Versions, versions};
+use super::changes::{Versions, versions};
+use super::dimension::{Dimension, Kinetic};
 use super::joints;
 use super::state::{Bond, Load};
 

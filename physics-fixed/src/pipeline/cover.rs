@@ -4,7 +4,7 @@ use retick::World;
 
 use super::dimension::{Dimension, Kinetic, per_axis};
 use super::level::Level;
-use super::movers::loose_box;
+use super::mover::loose_box;
 use super::sensors::Survey;
 use super::stages::Step;
 use crate::broad::Aabb;

@@ -2,8 +2,9 @@
 
 use retick::columns::StoreId;
 use retick::math::{Fx, Quat, Vec3};
-use retick::{Entity, State, Version, World};
+use retick::{Entity, State, World};
 
+use super::changes::Versions;
 use crate::format::Units;
 use crate::joint::{Flex, Limits, Motor, Spring};
 use crate::lanes::Quad;
@@ -14,15 +15,7 @@ use crate::vector::V3;
 /// A rotation in Q2.30: a cosine and a sine, or a quaternion.
 pub(crate) type Turn = Quad;
 
-/// The versions of the stores that something was derived from, or none if one was written in this tick.
-pub(crate) type Versions = Option<[Option<Version>; 10]>;
-
-/// Collects [`Versions`].
-#[inline(always)]
-pub(crate) fn versions<const N: usize>(each: [Option<Version>; N]) -> Versions {
-    each.iter().all(Option::is_some).then(|| std::array::from_fn(|at| each.get(at).copied().flatten()))
-}
-
+/// A dimension's settings, as a step reads them.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Settings {
     pub units: Units,
@@ -300,41 +293,6 @@ pub(crate) fn per_axis<S: Dimension, T: Default>(value: impl Fn(usize) -> T) -> 
 #[inline(always)]
 pub(crate) fn per_spin<S: Dimension, T: Default>(value: impl Fn(usize) -> T) -> [T; 3] {
     if S::AXES == 3 { [value(0), value(1), value(2)] } else { [T::default(), T::default(), value(2)] }
-}
-
-/// Folds a value's encoding, which is the same on every platform, into `seed`.
-pub(crate) fn digest<T: State>(seed: u64, value: &T) -> u64 {
-    const { assert!(T::SIZE <= 1024) };
-    // Zeroed, since the last word may reach past the value.
-    let mut bytes = [0; 1024];
-    value.encode(&mut bytes);
-    let words = bytes[..T::SIZE.next_multiple_of(8)].as_chunks().0;
-    words.iter().fold(seed, |hash, word| retick::mix(hash, u64::from_le_bytes(*word)))
-}
-
-/// Folds into `seed` each `T` whose entity has a `With`.
-pub(crate) fn digest_with<T: State, With: State>(seed: u64, world: &World) -> u64 {
-    let rows = world.iter::<T>().filter(|&(entity, _)| world.has::<With>(entity));
-    rows.fold(seed, |hash, (entity, value)| digest(retick::mix(hash, entity.bits()), value))
-}
-
-/// Tells when the further components of static colliders change.
-#[derive(Default)]
-pub(crate) struct Furnishings(Versions, u64);
-
-impl Furnishings {
-    pub fn digest(&self) -> u64 {
-        self.1
-    }
-
-    #[inline]
-    pub fn changed(&mut self, versions: Versions, digest: impl FnOnce() -> u64) -> bool {
-        let (stale, before) = (versions.is_none() || versions != self.0, self.1);
-        if stale {
-            *self = Self(versions, digest());
-        }
-        self.1 != before
-    }
 }
 
 impl Freedom {

@@ -7,9 +7,10 @@ use retick::Column;
 use retick::math::Fx;
 
 use super::dimension::{Dimension, Kinetic, per_axis};
-use super::joints::Apart;
 use super::level::{Fixture, Level};
-use super::movers::{Activity, Mover, Movers, loose_box, swept};
+use super::mover::{Activity, Mover, loose_box, swept};
+use super::movers::Movers;
+use super::no_collide::Apart;
 use super::piece::Piece;
 use super::roster::Roster;
 use super::sweep::{Flight, Meeting, Sweep};

@@ -3,37 +3,20 @@
 use retick::math::{Fx, Vec3};
 use retick::{Entity, Stage, State, World};
 
-use super::dimension::{Blueprint, Dimension, Freedom, Turn, Versions, digest, per_axis, versions};
+use super::changes::{Versions, digest, versions};
+use super::dimension::{Blueprint, Dimension, Freedom, Turn, per_axis};
 use super::ledger::seal;
-use super::movers::{Activity, Mover, Movers, pose_digest};
+use super::mover::{Activity, Mover, pose_digest};
+use super::movers::Movers;
+use super::no_collide::Apart;
 use super::plan::{Terms, plan};
 use super::roster::{Roster, rim_bits_for};
 use super::state::{Broken, Load};
 use crate::colour::{IMMOVABLE, Link};
 use crate::format::{MAX_REACH, SPEED_CLAMP, Units};
 use crate::joint::JointBreak;
-use crate::pair_table::PairTable;
 use crate::solver::{Impulses, Pace, Plan, Solver, Stance};
 use crate::vector::V3;
-
-/// The pairs of bodies that a joint keeps from colliding.
-#[derive(Default)]
-pub(super) struct Apart {
-    pairs: Vec<[Entity; 2]>,
-    table: PairTable,
-}
-
-#[inline(always)]
-fn ordered([a, b]: [Entity; 2]) -> [Entity; 2] {
-    if a.bits() < b.bits() { [a, b] } else { [b, a] }
-}
-
-impl Apart {
-    #[inline(always)]
-    pub fn holds(&self, bodies: [Entity; 2]) -> bool {
-        !self.pairs.is_empty() && self.table.find(ordered(bodies), |place| self.pairs[place]).is_some()
-    }
-}
 
 /// One body of a joint.
 #[derive(Clone, Copy)]
@@ -130,7 +113,7 @@ impl<S: Dimension> Joints<S> {
             (world.column::<S::Body>(), world.column::<S::JointOptions>(), world.column::<Load<D, A>>());
         self.known.truncate(world.column::<S::Joint>().rows().len());
         self.whole.clear();
-        self.apart.pairs.clear();
+        self.apart.clear();
         // A joint that is as it was keeps its blueprint and its plan.
         let (mut cursor, plain) = (0, S::JointOptions::default());
         for (row, (entity, joint)) in world.iter::<S::Joint>().enumerate() {
@@ -174,10 +157,12 @@ impl<S: Dimension> Joints<S> {
                     digest: seal as u32,
                     is_fragile,
                 });
-                self.apart.pairs.extend((!blueprint.collide).then(|| ordered(joined)));
+                if !blueprint.collide {
+                    self.apart.add(joined);
+                }
             }
         }
-        self.apart.table.rebuild(self.apart.pairs.len(), |place| self.apart.pairs[place]);
+        self.apart.index();
     }
 
     /// The rows of the bodies of each joint that has both, with none for a static body.

@@ -2,7 +2,8 @@
 
 use retick::{Entity, World};
 
-use super::dimension::{Dimension, Furnishings, Placed, Turn, Versions, per_axis};
+use super::changes::{Furnishings, Versions};
+use super::dimension::{Dimension, Placed, Turn, per_axis};
 use super::piece::{Extras, Piece};
 use crate::broad::{Aabb, Tree, trim};
 use crate::format::{BOX_BITS, LENGTH_BITS, MARGIN, Units};

@@ -5,6 +5,7 @@
 
 mod advance;
 mod bonds;
+mod changes;
 mod cover;
 mod dimension;
 mod guard;
@@ -12,8 +13,10 @@ mod joints;
 mod ledger;
 mod level;
 mod merge;
+mod mover;
 mod movers;
 mod narrow;
+mod no_collide;
 mod piece;
 mod plan;
 mod rest;
@@ -26,6 +29,7 @@ mod stages;
 mod state;
 mod sweep;
 
+pub(crate) use changes::{Furnishings, Versions, digest, digest_with, versions};
 pub(crate) use dimension::*;
 pub(crate) use level::Level;
 use retick::math::{Fx, Vec3};

@@ -9,10 +9,11 @@ use bytemuck::Zeroable;
 use retick::math::Fx;
 
 use super::dimension::{Approach, Dimension, Manifold, Turn, per_axis};
-use super::joints::Apart;
 use super::ledger::{LEVEL, Ledger, Note, seal};
 use super::level::Level;
-use super::movers::{Activity, Mover, Movers};
+use super::mover::{Activity, Mover};
+use super::movers::Movers;
+use super::no_collide::Apart;
 use super::piece::{Piece, far_travel};
 use super::rest::Rest;
 use super::roster::Roster;

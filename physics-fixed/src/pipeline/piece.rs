@@ -3,7 +3,8 @@
 use retick::math::{Fx, Vec3};
 use retick::{Entity, World};
 
-use super::dimension::{Dimension, Form, Size, digest, per_axis};
+use super::changes::digest;
+use super::dimension::{Dimension, Form, Size, per_axis};
 use crate::format::{LENGTH_BITS, MARGIN, RESPONSE_BITS, TOP_SPEED, Units, root};
 use crate::material::{Group, Layers};
 use crate::vector::{V3, mul};

@@ -6,7 +6,8 @@ use std::ops::Range;
 use retick::math::{Quat, Vec3};
 use retick::{Entity, World};
 
-use super::dimension::{Dimension, Heft, Settings, Versions, per_axis, per_spin};
+use super::changes::Versions;
+use super::dimension::{Dimension, Heft, Settings, per_axis, per_spin};
 use super::piece::{Extras, Piece, far_travel};
 use crate::format::{AGILITY_BITS, BOX_BITS, LENGTH_BITS, MARGIN, MAX_REACH, MIN_SIZE, TOP_SPEED, Units};
 use crate::material::{BodyKind, Locks, MASSES};

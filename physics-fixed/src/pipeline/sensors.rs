@@ -6,10 +6,11 @@ use retick::{Entity, World};
 
 use super::dimension::Dimension;
 use super::guard::between;
-use super::joints::Apart;
 use super::ledger::{LEVEL, event};
 use super::level::Level;
-use super::movers::{Activity, Mover, Movers, loose_box, swept};
+use super::mover::{Activity, Mover, loose_box, swept};
+use super::movers::Movers;
+use super::no_collide::Apart;
 use super::piece::Piece;
 use super::roster::Roster;
 use super::state::Overlap;

@@ -1,7 +1,7 @@
 //! When two shapes that move and turn first come within a distance of each other.
 
 use super::dimension::{Dimension, Turn};
-use super::movers::Mover;
+use super::mover::Mover;
 use super::piece::Piece;
 use super::roster::Build;
 use crate::format::{Units, root};
