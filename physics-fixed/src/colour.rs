@@ -13,7 +13,7 @@ pub(crate) const IMMOVABLE: u32 = 0;
 
 /// What colouring needs to know of a constraint.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Link {
+pub(crate) struct ConstraintLink {
     /// The slots of the two bodies, or [`IMMOVABLE`].
     pub bodies: [u32; 2],
     /// Costly constraints are packed together, so that the other batches can skip work.
@@ -27,13 +27,13 @@ pub(crate) struct Colouring {
     /// First each constraint's group, then its place.
     places: Vec<u32>,
     /// What `places` was made from. Stacks keep their links from step to step.
-    links: Vec<Link>,
+    links: Vec<ConstraintLink>,
     batches: usize,
 }
 
 impl Colouring {
     /// Returns the number of batches, and for each link its place: `batch * WIDTH + lane`.
-    pub fn assign(&mut self, slots: usize, links: &[Link]) -> (usize, &[u32]) {
+    pub fn assign(&mut self, slots: usize, links: &[ConstraintLink]) -> (usize, &[u32]) {
         if self.links != links {
             self.links.clear();
             self.links.extend_from_slice(links);
@@ -48,7 +48,7 @@ impl Colouring {
         self.places[link] as usize
     }
 
-    fn place(&mut self, slots: usize, links: &[Link]) -> usize {
+    fn place(&mut self, slots: usize, links: &[ConstraintLink]) -> usize {
         self.taken.clear();
         self.taken.resize(slots, 0);
         self.places.clear();
@@ -98,9 +98,9 @@ mod tests {
         let mut dice = Dice::new(3);
         let link = |index: u32| {
             let hub = if index.is_multiple_of(4) { 1 } else { IMMOVABLE };
-            Link { bodies: [hub, 2 + dice.below(98)], costly: dice.below(2) == 0 }
+            ConstraintLink { bodies: [hub, 2 + dice.below(98)], costly: dice.below(2) == 0 }
         };
-        let links: Vec<Link> = (0..800).map(link).collect();
+        let links: Vec<ConstraintLink> = (0..800).map(link).collect();
         let mut colouring = Colouring::default();
         let (batches, places) = colouring.assign(100, &links);
         for (index, (link, place)) in links.iter().zip(places).enumerate() {

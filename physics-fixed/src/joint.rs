@@ -122,14 +122,14 @@ impl Flex {
 
 /// The one freedom of a kind of joint.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Play {
+pub(crate) enum FreedomKind {
     Angle,
     Distance,
     Slide,
     None,
 }
 
-impl Play {
+impl FreedomKind {
     /// Checks what acts on the freedom. `reach` is 500 m in the game's units.
     pub fn check(
         self,
@@ -165,15 +165,15 @@ impl Play {
 }
 
 impl<V: Copy, W: Copy, X> JointOptionsOf<V, W, X> {
-    pub(crate) fn check(&self, play: Play) -> Result<(), PhysicsError> {
+    pub(crate) fn check(&self, freedom: FreedomKind) -> Result<(), PhysicsError> {
         PhysicsError::require(
-            self.axle.is_none() || play == Play::Slide,
+            self.axle.is_none() || freedom == FreedomKind::Slide,
             "a joint's axle",
             "None unless it is prismatic",
         )?;
         let rigid = self.linear_flex.or(self.angular_flex).is_none() && self.drive.is_none();
         PhysicsError::require(
-            rigid || play == Play::None,
+            rigid || freedom == FreedomKind::None,
             "a joint's flex or drive",
             "None unless it is a weld",
         )?;

@@ -7,7 +7,6 @@
 mod broad;
 mod character;
 mod colour;
-mod crowd;
 pub mod d2;
 pub mod d3;
 #[cfg(test)]
@@ -22,6 +21,7 @@ mod islands;
 mod joint;
 mod lanes;
 mod material;
+mod moving_index;
 mod pair_table;
 mod pipeline;
 mod rules;

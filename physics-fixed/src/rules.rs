@@ -5,13 +5,13 @@ use retick::World;
 use crate::format::{Ranges, SLOP};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Rules {
+pub(crate) enum EngineRules {
     /// Those of stored files from release 0.1.0, which `rules1` keeps.
     One,
     Live,
 }
 
-impl Rules {
+impl EngineRules {
     #[inline]
     pub fn of(world: &World) -> Self {
         if world.engine_rules() == 1 { Self::One } else { Self::Live }

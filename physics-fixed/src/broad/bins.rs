@@ -132,7 +132,7 @@ impl<const D: usize> Bins<D> {
         while levels != 0 {
             let level = levels.trailing_zeros();
             levels &= levels - 1;
-            let path = Path::new(probe, travel, level);
+            let path = CellPath::new(probe, travel, level);
             // More cells than boxes: looking at each box is cheaper.
             if path.most_cells() > self.boxes.len() as u64 {
                 for (aabb, id) in self.boxes.iter().zip(0..) {
@@ -163,7 +163,7 @@ fn level_for(extent: u32) -> u32 {
 }
 
 /// Where the lowest corner of a box of one level can be, if a moving probe meets it.
-struct Path<const D: usize> {
+struct CellPath<const D: usize> {
     low: [i64; D],
     high: [i64; D],
     travel: [i64; D],
@@ -172,7 +172,7 @@ struct Path<const D: usize> {
     major: usize,
 }
 
-impl<const D: usize> Path<D> {
+impl<const D: usize> CellPath<D> {
     #[inline(always)]
     fn new(probe: &Aabb<D>, travel: [i64; D], level: u32) -> Self {
         // A box is filed by its lowest corner, which lies up to a cell's side before what it

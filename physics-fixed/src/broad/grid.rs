@@ -12,7 +12,7 @@ const FEW: usize = 64;
 
 /// A probe met the boxes marked in `bits`, counting from `first`.
 #[derive(Clone, Copy, Default)]
-struct Hit {
+struct ScanHit {
     probe: u32,
     first: u32,
     bits: u8,
@@ -22,7 +22,7 @@ struct Hit {
 /// a branch and unpacked later.
 struct Scanner<'a, const D: usize> {
     columns: Columns<'a, D>,
-    hits: &'a mut [Hit; 32],
+    hits: &'a mut [ScanHit; 32],
     len: usize,
     pairs: &'a mut Vec<Pair>,
 }
@@ -38,7 +38,7 @@ impl<const D: usize> Scanner<'_, D> {
             }
             let bits = self.columns.overlaps::<L>(first as usize, probe);
             // Always written, and kept only if something was met.
-            self.hits[self.len] = Hit { probe: id, first, bits };
+            self.hits[self.len] = ScanHit { probe: id, first, bits };
             self.len += usize::from(bits != 0);
             first += WIDTH as u32;
             if first >= range.end {
@@ -54,7 +54,7 @@ impl<const D: usize> Scanner<'_, D> {
 
     #[inline(always)]
     fn drain(&mut self) {
-        for &Hit { probe, first, mut bits } in &self.hits[..self.len] {
+        for &ScanHit { probe, first, mut bits } in &self.hits[..self.len] {
             while bits != 0 {
                 let other = self.columns.id((first + bits.trailing_zeros()) as usize);
                 if other != probe {
@@ -88,7 +88,7 @@ impl<const D: usize> Scanner<'_, D> {
 
     /// Pairs the boxes in the grid, whose keys are `keys`.
     #[inline(always)]
-    fn pair_neighbours<L: Lanes>(&mut self, layout: &Layout<D>, starts: &[u32], keys: &[u32]) {
+    fn pair_neighbours<L: Lanes>(&mut self, layout: &GridLayout<D>, starts: &[u32], keys: &[u32]) {
         let (offsets, rows) = layout.rows_ahead();
         for (at, &key) in keys.iter().enumerate() {
             let (id, aabb) = (self.columns.id(at), self.columns.get(at));
@@ -103,7 +103,7 @@ impl<const D: usize> Scanner<'_, D> {
 
     /// Tests a box of any size against the grid, a row of cells at a time.
     #[inline(always)]
-    fn probe<L: Lanes>(&mut self, layout: &Layout<D>, starts: &[u32], id: u32, aabb: &Aabb<D>) {
+    fn probe<L: Lanes>(&mut self, layout: &GridLayout<D>, starts: &[u32], id: u32, aabb: &Aabb<D>) {
         // Boxes are filed by their lowest corner, so those of the cell before can reach in.
         let (low, high) = (layout.cell(aabb.min).map(|cell| cell.saturating_sub(1)), layout.cell(aabb.max));
         let counts: [u32; D] = from_fn(|axis| high[axis] - low[axis] + 1);
@@ -125,7 +125,7 @@ impl<const D: usize> Scanner<'_, D> {
 }
 
 /// Maps a point to a cell and a cell to a key. Cells along the first axis have consecutive keys.
-struct Layout<const D: usize> {
+struct GridLayout<const D: usize> {
     origin: [i32; D],
     /// No box in the grid is longer than this, and no cell is shorter.
     side: u32,
@@ -134,7 +134,7 @@ struct Layout<const D: usize> {
     key_mask: u32,
 }
 
-impl<const D: usize> Layout<D> {
+impl<const D: usize> GridLayout<D> {
     #[inline(always)]
     fn new(boxes: &[Aabb<D>], ids: &[u32], bounds: &Aabb<D>) -> Self {
         // A sample is enough: the layout decides only how fast the pairs are found.
@@ -185,9 +185,9 @@ impl<const D: usize> Layout<D> {
 }
 
 #[derive(Default)]
-pub(super) struct Grid<const D: usize> {
+pub(super) struct PairGrid<const D: usize> {
     words: Vec<i32>,
-    hits: [Hit; 32],
+    hits: [ScanHit; 32],
     /// The boxes still to pair, and those too large for the present grid.
     ids: Vec<u32>,
     large: Vec<u32>,
@@ -198,7 +198,7 @@ pub(super) struct Grid<const D: usize> {
     starts: Vec<u32>,
 }
 
-impl<const D: usize> Grid<D> {
+impl<const D: usize> PairGrid<D> {
     /// The key of a box that is too large for the grid.
     const LARGE: u32 = u32::MAX;
 
@@ -215,7 +215,7 @@ impl<const D: usize> Grid<D> {
         self.ids.extend(0..boxes.len() as u32);
         // Each round pairs the boxes of one size with all others, and leaves the larger ones to the next.
         while self.ids.len() > FEW {
-            let layout = Layout::new(boxes, &self.ids, bounds);
+            let layout = GridLayout::new(boxes, &self.ids, bounds);
             let len = self.count(boxes, &layout);
             self.sorted_keys.resize(len, 0);
             let (starts, sorted_keys) = (&mut self.starts[..], &mut self.sorted_keys[..]);
@@ -250,7 +250,7 @@ impl<const D: usize> Grid<D> {
 
     /// Gives each box its key, leaves in `starts` where each key's boxes will end, and returns how many fit.
     #[inline(always)]
-    fn count(&mut self, boxes: &[Aabb<D>], layout: &Layout<D>) -> usize {
+    fn count(&mut self, boxes: &[Aabb<D>], layout: &GridLayout<D>) -> usize {
         self.large.clear();
         self.starts.clear();
         self.starts.resize(layout.key_mask as usize + 2, 0);

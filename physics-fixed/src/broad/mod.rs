@@ -60,7 +60,7 @@ impl<const D: usize> Nearby<D> {
 
 #[derive(Default)]
 pub(crate) struct BroadPhase<const D: usize> {
-    grid: grid::Grid<D>,
+    grid: grid::PairGrid<D>,
     nearby: Nearby<D>,
     found: Vec<Pair>,
     /// What `pairs` was sorted from.

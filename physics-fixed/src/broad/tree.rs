@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::aabb::Aabb;
 
 #[derive(Clone, Copy)]
-struct Node<const D: usize> {
+struct TreeNode<const D: usize> {
     aabb: Aabb<D>,
     /// The node after this one's descendants. A leaf has none.
     skip: u32,
@@ -14,7 +14,7 @@ struct Node<const D: usize> {
 
 #[derive(Default)]
 pub(crate) struct Tree<const D: usize> {
-    nodes: Vec<Node<D>>,
+    nodes: Vec<TreeNode<D>>,
     leaves: Vec<(Aabb<D>, u32)>,
     /// Counts the builds, so that what was derived from an earlier one is noticed.
     generation: u64,
@@ -79,9 +79,9 @@ pub(crate) fn trim<T>(items: &mut Vec<T>) {
 }
 
 /// Splits at the median of the axis on which the centres are most spread.
-fn build<const D: usize>(nodes: &mut Vec<Node<D>>, leaves: &mut [(Aabb<D>, u32)]) {
+fn build<const D: usize>(nodes: &mut Vec<TreeNode<D>>, leaves: &mut [(Aabb<D>, u32)]) {
     let at = nodes.len();
-    nodes.push(Node { aabb: leaves[0].0, skip: 0, id: leaves[0].1 });
+    nodes.push(TreeNode { aabb: leaves[0].0, skip: 0, id: leaves[0].1 });
     if leaves.len() > 1 {
         // Halved first, as the sum may not fit.
         let centre = |aabb: &Aabb<D>, axis: usize| (aabb.min[axis] >> 1) + (aabb.max[axis] >> 1);

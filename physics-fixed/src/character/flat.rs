@@ -3,7 +3,7 @@
 use retick::math::{Fx, Transform2, Vec2, Vec3};
 use retick::{Entity, Stage, Version, World};
 
-use super::shapes::{Gap, Label, Piece, Pose, Shapes, Sides, Tester};
+use super::shapes::{BodyPose, Label, Piece, PieceGap, Shapes, Sides, Tester};
 use crate::error::PhysicsError;
 use crate::filter::Filter;
 use crate::flat::query::{Path, Probe, Target};
@@ -15,7 +15,7 @@ fn lifted(vector: Vec2) -> Vec3 {
     vector.extend(Fx::ZERO)
 }
 
-impl Pose for Transform2 {
+impl BodyPose for Transform2 {
     const SKIN: i32 = 2 * SLOP;
     const HAS_DEPTH: bool = false;
 
@@ -105,27 +105,27 @@ impl Pose for Transform2 {
             let (held, collider) = found.ok_or(PhysicsError::NoBody(body))?;
             let probe = Probe::new(&collider.shape, held.transform(), &space.units)?;
             let filter = Filter { mask: collider.layers.mask, ignore: Some(body), ..Filter::default() };
-            Ok(work(space.world, &Around { space, collider, probe, filter }))
+            Ok(work(space.world, &NearbyShapes { space, collider, probe, filter }))
         })
     }
 }
 
-struct Around<'a> {
+struct NearbyShapes<'a> {
     space: &'a Space<'a>,
     collider: &'a Collider,
     probe: Probe,
     filter: Filter,
 }
 
-impl Around<'_> {
+impl NearbyShapes<'_> {
     fn offer(&self, target: &Target, visit: &mut dyn FnMut(&dyn Piece<Transform2>)) {
         if target.collider.layers.meets(self.collider.layers) {
-            visit(&Met { around: self, target });
+            visit(&NearbyPiece { nearby: self, target });
         }
     }
 }
 
-impl Shapes<Transform2> for Around<'_> {
+impl Shapes<Transform2> for NearbyShapes<'_> {
     fn thickness(&self) -> Fx {
         self.space.units.length_fx(self.probe.hull().thickness() as i32)
     }
@@ -158,24 +158,24 @@ impl Shapes<Transform2> for Around<'_> {
     }
 }
 
-struct Met<'a> {
-    around: &'a Around<'a>,
+struct NearbyPiece<'a> {
+    nearby: &'a NearbyShapes<'a>,
     target: &'a Target<'a>,
 }
 
-impl Met<'_> {
+impl NearbyPiece<'_> {
     fn at(&self, pose: Option<Transform2>) -> Target<'_> {
         Target { pose: pose.unwrap_or(self.target.pose), ..*self.target }
     }
 
     fn hit(&self, pose: Option<Transform2>, tester: Tester, at: Vec3) -> Option<Hit> {
-        let mut probe = if tester == Tester::Point { Probe::point(Vec2::ZERO) } else { self.around.probe };
+        let mut probe = if tester == Tester::Point { Probe::point(Vec2::ZERO) } else { self.nearby.probe };
         probe.position = at.truncate();
-        self.around.space.separation(&self.at(pose), &probe)
+        self.nearby.space.separation(&self.at(pose), &probe)
     }
 }
 
-impl Piece<Transform2> for Met<'_> {
+impl Piece<Transform2> for NearbyPiece<'_> {
     fn label(&self) -> Label {
         let &Target { entity, body, rank: (moves, row), .. } = self.target;
         Label { collider: entity, body, rank: (moves, row, 0) }
@@ -185,8 +185,8 @@ impl Piece<Transform2> for Met<'_> {
         self.target.collider.shape.rough_reach()
     }
 
-    fn gap(&self, pose: Option<Transform2>, tester: Tester, at: Vec3) -> Option<Gap> {
-        self.hit(pose, tester, at).map(|hit| Gap { distance: hit.distance, normal: lifted(hit.normal) })
+    fn gap(&self, pose: Option<Transform2>, tester: Tester, at: Vec3) -> Option<PieceGap> {
+        self.hit(pose, tester, at).map(|hit| PieceGap { distance: hit.distance, normal: lifted(hit.normal) })
     }
 
     fn nearest(&self, pose: Option<Transform2>, tester: Tester, at: Vec3) -> Option<Vec3> {
@@ -202,12 +202,12 @@ impl Piece<Transform2> for Met<'_> {
     }
 
     fn has_face(&self, pose: Option<Transform2>, normal: Vec3) -> bool {
-        let placed = Probe::new(&self.target.collider.shape, self.at(pose).pose, &self.around.space.units);
+        let placed = Probe::new(&self.target.collider.shape, self.at(pose).pose, &self.nearby.space.units);
         let is_along = |face: Vec2| face.is_within(normal.truncate(), Fx::from_ratio(1, 10_000));
         placed.is_ok_and(|placed| placed.hull().corners.iter().any(|it| is_along(it.normal.to_direction())))
     }
 
     fn is_alike(&self) -> bool {
-        self.target.collider.shape == self.around.collider.shape
+        self.target.collider.shape == self.nearby.collider.shape
     }
 }

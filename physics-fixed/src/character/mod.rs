@@ -20,5 +20,5 @@ mod world;
 
 pub(crate) use motion::{Gait, Trip};
 pub(crate) use riders::{after_step, before_step};
-pub(crate) use shapes::Touch;
+pub(crate) use shapes::CharacterHit;
 pub(crate) use world::{crushed_by, declare, move_body, move_unbodied};

@@ -3,9 +3,9 @@
 use retick::math::{Fx, Vec3};
 use retick::{Entity, Stage};
 
-use super::motion::{Figure, Trip};
-use super::scene::{Moment, Role, Scene};
-use super::shapes::Pose;
+use super::motion::{CharacterMover, Trip};
+use super::scene::{BodyRole, CharacterScene, ShownMotion};
+use super::shapes::BodyPose;
 use super::trail::{self, Trail};
 use super::world::{Walker, catch_up, crushed_by, role_in};
 use crate::material::BodyKind;
@@ -30,9 +30,9 @@ struct Riders(Vec<Rider>);
 
 /// The characters that go ahead of a dynamic body during this step, and where each was put for that.
 #[derive(Default)]
-struct Forerunners(Vec<(Entity, Vec3)>);
+struct MovedAhead(Vec<(Entity, Vec3)>);
 
-fn list<P: Pose>(stage: &Stage, riders: &mut Vec<Rider>) {
+fn list<P: BodyPose>(stage: &Stage, riders: &mut Vec<Rider>) {
     riders.clear();
     for &body in stage.column::<Walker<P>>().entities() {
         if let Some(from) = P::of(stage, body).map(P::position)
@@ -44,11 +44,11 @@ fn list<P: Pose>(stage: &Stage, riders: &mut Vec<Rider>) {
     }
 }
 
-pub(crate) fn before_step<P: Pose>(stage: &mut Stage) {
+pub(crate) fn before_step<P: BodyPose>(stage: &mut Stage) {
     if !stage.column::<Walker<P>>().entities().is_empty() {
         stage.with_scratch(|stage, Riders(riders)| {
             list::<P>(stage, riders);
-            stage.with_scratch(|stage, Forerunners(ahead)| {
+            stage.with_scratch(|stage, MovedAhead(ahead)| {
                 ahead.clear();
                 ahead.extend(riders.iter().filter_map(|it| Some((it.body, clear_the_way::<P>(stage, it)?))));
             });
@@ -59,7 +59,7 @@ pub(crate) fn before_step<P: Pose>(stage: &mut Stage) {
 
 /// To the solver a character is immovable, so it would stop a dynamic body that rises under it. It goes first,
 /// and has that speed for the step, or the contact would still cap the body's.
-fn clear_the_way<P: Pose>(stage: &mut Stage, &Rider { body, from, .. }: &Rider) -> Option<Vec3> {
+fn clear_the_way<P: BodyPose>(stage: &mut Stage, &Rider { body, from, .. }: &Rider) -> Option<Vec3> {
     let mut walker = *stage.get::<Walker<P>>(body)?;
     let is_loose = |body| P::kind_of(stage, body) == Some(BodyKind::Dynamic) && !stage.is_frozen(body);
     let ground = walker.ground.as_mut().filter(|ground| is_loose(ground.body))?;
@@ -67,7 +67,8 @@ fn clear_the_way<P: Pose>(stage: &mut Stage, &Rider { body, from, .. }: &Rider) 
     let rise = P::velocity_at(stage, ground.body, ground.foothold[1]).dot(ground.normal) * seconds;
     let (gait, way) = (walker.gait, (rise > Fx::ZERO).then(|| ground.normal * rise)?);
     let to = P::with_shapes(stage, body, |world, shapes| {
-        Figure::new(Scene::new(world, shapes, &|_| Role::Thing), gait, true).advance(from, way)
+        CharacterMover::new(CharacterScene::new(world, shapes, &|_| BodyRole::Thing), gait, true)
+            .advance(from, way)
     });
     let shift = to.ok()? - from;
     ground.foothold[1] += shift;
@@ -77,8 +78,8 @@ fn clear_the_way<P: Pose>(stage: &mut Stage, &Rider { body, from, .. }: &Rider) 
     stage.insert(body, Walker { at, carried: walker.carried + shift, ..walker }).then_some(from + shift)
 }
 
-pub(crate) fn after_step<P: Pose>(stage: &mut Stage) {
-    stage.with_scratch(|stage, Forerunners(ahead)| {
+pub(crate) fn after_step<P: BodyPose>(stage: &mut Stage) {
+    stage.with_scratch(|stage, MovedAhead(ahead)| {
         for (body, position) in ahead.drain(..) {
             P::set_velocity(stage, body, Vec3::ZERO);
             P::place(stage, body, position);
@@ -93,7 +94,7 @@ pub(crate) fn after_step<P: Pose>(stage: &mut Stage) {
         // First each goes with the bodies alone, which gives it a course for the others to make
         // way for.
         for index in 0..riders.len() {
-            let alone = carried::<P>(stage, riders, index, Company::FirmOnly);
+            let alone = carried::<P>(stage, riders, index, Counted::FirmOnly);
             put::<P>(stage, &mut riders[index], alone);
         }
         let may_overlap =
@@ -112,20 +113,20 @@ pub(crate) fn after_step<P: Pose>(stage: &mut Stage) {
 
 /// Which other riders count.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Company {
+enum Counted {
     All,
     FirmOnly,
 }
 
 /// Lets each character make way for the courses that the others have so far. Says whether anything changed.
-fn make_way<P: Pose>(stage: &mut Stage, riders: &mut [Rider]) -> bool {
+fn make_way<P: BodyPose>(stage: &mut Stage, riders: &mut [Rider]) -> bool {
     let mut changed = false;
     for index in 0..riders.len() {
-        let (before, mut next) = (riders[index], carried::<P>(stage, riders, index, Company::All));
+        let (before, mut next) = (riders[index], carried::<P>(stage, riders, index, Counted::All));
         if next.crushed_by.is_some() {
             next = match before.is_firm {
                 true => Rider { crushed_by: next.crushed_by, ..before },
-                false => Rider { is_firm: true, ..carried::<P>(stage, riders, index, Company::FirmOnly) },
+                false => Rider { is_firm: true, ..carried::<P>(stage, riders, index, Counted::FirmOnly) },
             };
         }
         changed |= (next.to, next.is_firm) != (before.to, before.is_firm);
@@ -135,37 +136,38 @@ fn make_way<P: Pose>(stage: &mut Stage, riders: &mut [Rider]) -> bool {
 }
 
 /// Where the step takes one rider.
-fn carried<P: Pose>(stage: &mut Stage, riders: &[Rider], index: usize, company: Company) -> Rider {
+fn carried<P: BodyPose>(stage: &mut Stage, riders: &[Rider], index: usize, counted: Counted) -> Rider {
     let rider = riders[index];
     let Some(&walker) = stage.get::<Walker<P>>(rider.body) else { return rider };
     let found = P::with_shapes(stage, rider.body, |world, shapes| {
         let yields =
-            |body| company == Company::FirmOnly && riders.iter().any(|it| it.body == body && !it.is_firm);
+            |body| counted == Counted::FirmOnly && riders.iter().any(|it| it.body == body && !it.is_firm);
         let role_of = |body| match role_in::<P>(world, body) {
-            Role::Character if yields(body) => Role::Yielding,
+            BodyRole::Character if yields(body) => BodyRole::Yielding,
             role => role,
         };
         let (scene, mut trip) =
-            (Scene::new(world, shapes, &role_of), Trip { position: rider.from, ..Trip::default() });
+            (CharacterScene::new(world, shapes, &role_of), Trip { position: rider.from, ..Trip::default() });
         let ground = walker.ground_at(rider.from, shapes.thickness());
         let rode =
-            catch_up(scene, &mut trip, (walker.gait, ground.as_ref()), (Moment::Latest, Fx::ZERO)).stood;
+            catch_up(scene, &mut trip, (walker.gait, ground.as_ref()), (ShownMotion::Latest, Fx::ZERO)).stood;
         Rider { to: trip.position, crushed_by: trip.crushed_by, rode, ..rider }
     });
     found.unwrap_or(rider)
 }
 
 /// What overlaps a rider where it is now.
-fn intruder<P: Pose>(stage: &mut Stage, rider: &Rider) -> Option<Entity> {
+fn intruder<P: BodyPose>(stage: &mut Stage, rider: &Rider) -> Option<Entity> {
     let gait = stage.get::<Walker<P>>(rider.body)?.gait;
     let found = P::with_shapes(stage, rider.body, |world, shapes| {
-        Figure::new(Scene::new(world, shapes, &|_| Role::Thing), gait, false).intruder(rider.to)
+        CharacterMover::new(CharacterScene::new(world, shapes, &|_| BodyRole::Thing), gait, false)
+            .intruder(rider.to)
     });
     found.ok()?
 }
 
 /// Gives a rider a course that the others can see.
-fn put<P: Pose>(stage: &mut Stage, rider: &mut Rider, next: Rider) {
+fn put<P: BodyPose>(stage: &mut Stage, rider: &mut Rider, next: Rider) {
     if core::mem::replace(rider, next).to != next.to {
         P::place(stage, next.body, next.to);
         if let Some((now, trail)) = P::of(stage, next.body).zip(stage.get_mut::<Trail<P>>(next.body)) {
@@ -175,7 +177,7 @@ fn put<P: Pose>(stage: &mut Stage, rider: &mut Rider, next: Rider) {
 }
 
 /// Finds the ground again where anything moved, and notes what the step did.
-fn remember<P: Pose>(stage: &mut Stage, rider: &Rider) -> Option<()> {
+fn remember<P: BodyPose>(stage: &mut Stage, rider: &Rider) -> Option<()> {
     let held = *stage.get::<Walker<P>>(rider.body)?;
     let (mut ground, mut to) = (held.ground.filter(|_| rider.rode), rider.to);
     let is_left =
@@ -183,10 +185,11 @@ fn remember<P: Pose>(stage: &mut Stage, rider: &Rider) -> Option<()> {
     if !held.is_rising && (to != rider.from || ground.is_some_and(is_left)) {
         let found = P::with_shapes(stage, rider.body, |world, shapes| {
             let role_of = |body| role_in::<P>(world, body);
-            let figure = Figure::new(Scene::new(world, shapes, &role_of), held.gait, rider.rode);
+            let mover =
+                CharacterMover::new(CharacterScene::new(world, shapes, &role_of), held.gait, rider.rode);
             let mut trip = Trip { position: to, ..Trip::default() };
-            figure.find_ground(&mut trip, figure.snap_distance());
-            (figure.footing(&trip, ground.as_ref()), trip.position)
+            mover.find_ground(&mut trip, mover.snap_distance());
+            (mover.footing(&trip, ground.as_ref()), trip.position)
         });
         (ground, to) = found.ok()?;
         put::<P>(stage, &mut { *rider }, Rider { to, ..*rider });

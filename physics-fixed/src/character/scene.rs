@@ -3,18 +3,18 @@
 use retick::math::{Fx, Vec3};
 use retick::{Entity, List, World};
 
-use super::shapes::{Gap, Label, Piece, Pose, Shapes, Sides, Tester};
+use super::shapes::{BodyPose, Label, Piece, PieceGap, Shapes, Sides, Tester};
 use super::trail::{Trail, longest_move};
 use crate::format::LENGTH_BITS;
 use crate::material::BodyKind;
-use crate::solid::Ground;
+use crate::obstacle::Ground;
 
 /// Any further moving bodies within a character's reach count as having been placed where they are.
 const MAX_COURSES: usize = 32;
 
 /// Which motion of kinematic bodies a scene shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Moment {
+pub(super) enum ShownMotion {
     /// None: they are where the last step left them, as the next will account for moves by hand.
     AtLastStep,
     /// Their latest: by hand since the last step, or else through it.
@@ -23,18 +23,18 @@ pub(super) enum Moment {
 
 /// How a scene is to treat another body.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum BodyRole {
     Thing,
     Character,
     /// A character that is left out, as it will make way.
     Yielding,
 }
 
-pub(super) struct Scene<'a, P> {
+pub(super) struct CharacterScene<'a, P> {
     pub world: &'a World,
     pub shapes: &'a dyn Shapes<P>,
     pub metre: Fx,
-    role_of: &'a dyn Fn(Entity) -> Role,
+    role_of: &'a dyn Fn(Entity) -> BodyRole,
     courses: List<(Entity, [P; 2]), MAX_COURSES>,
     ride: Option<Ride<P>>,
     /// No less than how far anything moves against the character.
@@ -52,7 +52,7 @@ struct Ride<P> {
 }
 
 /// A piece in a scene.
-pub(super) struct Solid<'a, P> {
+pub(super) struct Obstacle<'a, P> {
     piece: &'a dyn Piece<P>,
     pub label: Label,
     course: Option<[P; 2]>,
@@ -60,7 +60,7 @@ pub(super) struct Solid<'a, P> {
     metre: Fx,
 }
 
-fn pose_at<P: Pose>([from, to]: [P; 2], time: Fx) -> P {
+fn pose_at<P: BodyPose>([from, to]: [P; 2], time: Fx) -> P {
     match time {
         _ if time == Fx::ZERO => from,
         _ if time == Fx::ONE || from == to => to,
@@ -68,35 +68,38 @@ fn pose_at<P: Pose>([from, to]: [P; 2], time: Fx) -> P {
     }
 }
 
-impl<'a, P: Pose> Scene<'a, P> {
+impl<'a, P: BodyPose> CharacterScene<'a, P> {
     /// With everything where it is.
-    pub fn new(world: &'a World, shapes: &'a dyn Shapes<P>, role_of: &'a dyn Fn(Entity) -> Role) -> Self {
+    pub fn new(world: &'a World, shapes: &'a dyn Shapes<P>, role_of: &'a dyn Fn(Entity) -> BodyRole) -> Self {
         let metre = P::units(world).length_fx(1 << LENGTH_BITS);
         Self { world, shapes, metre, role_of, courses: List::new(), ride: None, travel: Fx::ZERO }
     }
 
-    fn course_of(&self, body: Entity, trail: &Trail<P>, moment: Moment) -> Option<[P; 2]> {
+    fn course_of(&self, body: Entity, trail: &Trail<P>, shown_motion: ShownMotion) -> Option<[P; 2]> {
         let now = P::of(self.world, body)?;
         if now == trail.after {
-            return (moment == Moment::Latest && trail.before != now).then_some([trail.before, now]);
+            return (shown_motion == ShownMotion::Latest && trail.before != now)
+                .then_some([trail.before, now]);
         }
-        let is_placed = (self.role_of)(body) != Role::Thing || trail.jumps_to(self.world, body, now);
-        (!is_placed).then_some([trail.after, if moment == Moment::Latest { now } else { trail.after }])
+        let is_placed = (self.role_of)(body) != BodyRole::Thing || trail.jumps_to(self.world, body, now);
+        (!is_placed)
+            .then_some([trail.after, if shown_motion == ShownMotion::Latest { now } else { trail.after }])
     }
 
     /// Whether a piece is the body that follows another character about. That one has steered clear of this
     /// character already, by a way that need not have been straight.
     fn is_follower(&self, piece: &dyn Piece<P>) -> bool {
-        piece.is_alike() && (self.role_of)(piece.label().body) == Role::Thing
+        piece.is_alike() && (self.role_of)(piece.label().body) == BodyRole::Thing
     }
 
     /// Follows `ground`, unless it has gone or jumped, and says whether it does.
-    pub fn ride(&mut self, ground: &Ground, moment: Moment) -> bool {
+    pub fn ride(&mut self, ground: &Ground, shown_motion: ShownMotion) -> bool {
         let Ground { body, foothold: [own, was], .. } = *ground;
         let (Some(now), trail) = (P::of(self.world, body), self.world.get::<Trail<P>>(body)) else {
             return false;
         };
-        let mut course = trail.and_then(|trail| self.course_of(body, trail, moment)).unwrap_or([now; 2]);
+        let mut course =
+            trail.and_then(|trail| self.course_of(body, trail, shown_motion)).unwrap_or([now; 2]);
         if course != [now; 2] {
             self.shapes.visit_body(body, &mut |piece| {
                 course = if self.is_follower(piece) { [now; 2] } else { course }
@@ -123,28 +126,29 @@ impl<'a, P: Pose> Scene<'a, P> {
     }
 
     /// Takes in the courses of the bodies that can reach a character who stays within `range` of `at`.
-    pub fn gather(&mut self, at: Vec3, range: Fx, moment: Moment) {
+    pub fn gather(&mut self, at: Vec3, range: Fx, shown_motion: ShownMotion) {
         let range = range + self.travel + self.shapes.reach() + self.metre / 16;
-        let pushed = self.gather_within(at, range, moment);
+        let pushed = self.gather_within(at, range, shown_motion);
         // A push can take it into the way of others.
         if pushed > Fx::ZERO {
-            self.travel = self.gather_within(at, range + pushed, moment) + self.travel;
+            self.travel = self.gather_within(at, range + pushed, shown_motion) + self.travel;
         }
     }
 
     /// Returns how far the fastest of them moves near the character.
-    fn gather_within(&mut self, at: Vec3, range: Fx, moment: Moment) -> Fx {
+    fn gather_within(&mut self, at: Vec3, range: Fx, shown_motion: ShownMotion) -> Fx {
         self.courses.clear();
         let mut fastest = Fx::ZERO;
         for (body, trail) in self.world.iter::<Trail<P>>() {
-            let Some([from, to]) = self.course_of(body, trail, moment) else { continue };
+            let Some([from, to]) = self.course_of(body, trail, shown_motion) else { continue };
             let (way, distance) = (from.position().distance(to.position()), from.position().distance(at));
             let mut is_near = false;
             self.shapes.visit_body(body, &mut |piece| {
                 is_near |= distance <= piece.reach() + way + range && !self.is_follower(piece);
             });
             // A body that is shown where it no longer is must be hidden where it is, too.
-            let is_near = is_near || moment == Moment::AtLastStep && self.is_near_now(body, at, range);
+            let is_near =
+                is_near || shown_motion == ShownMotion::AtLastStep && self.is_near_now(body, at, range);
             if is_near && self.courses.push((body, [from, to])).is_ok() {
                 fastest = fastest.max(way + from.turn_to(to) * (distance + range));
             }
@@ -173,12 +177,12 @@ impl<'a, P: Pose> Scene<'a, P> {
     }
 
     /// Visits at least the pieces that the character comes within `margin` of on its way, at any time.
-    pub fn visit(&self, from: Vec3, way: Vec3, margin: Fx, mut visit: impl FnMut(&Solid<P>)) {
+    pub fn visit(&self, from: Vec3, way: Vec3, margin: Fx, mut visit: impl FnMut(&Obstacle<P>)) {
         let (ground, lag) = self.ride.map_or((None, Vec3::ZERO), |ride| (Some(ride.body), ride.lag));
         let mut offer = |piece: &dyn Piece<P>, label: Label, course| {
-            if !label.rank.0 || (self.role_of)(label.body) != Role::Yielding {
+            if !label.rank.0 || (self.role_of)(label.body) != BodyRole::Yielding {
                 let lag = if Some(label.body) == ground { lag } else { Vec3::ZERO };
-                visit(&Solid { piece, label, course, lag, metre: self.metre });
+                visit(&Obstacle { piece, label, course, lag, metre: self.metre });
             }
         };
         let margin = if lag == Vec3::ZERO { margin } else { margin + lag.length() };
@@ -194,17 +198,18 @@ impl<'a, P: Pose> Scene<'a, P> {
     }
 
     /// Whether it is a dynamic body, which gives way to a character rather than pushing it.
-    pub fn is_loose(&self, solid: &Solid<P>) -> bool {
-        solid.label.rank.0 && P::kind_of(self.world, solid.label.body) == Some(BodyKind::Dynamic)
+    pub fn is_loose(&self, obstacle: &Obstacle<P>) -> bool {
+        obstacle.label.rank.0 && P::kind_of(self.world, obstacle.label.body) == Some(BodyKind::Dynamic)
     }
 
     /// Whether it is another character, as far as can be told: one need not have told the world that it is.
-    pub fn is_character(&self, solid: &Solid<P>) -> bool {
-        solid.label.rank.0 && ((self.role_of)(solid.label.body) != Role::Thing || solid.piece.is_alike())
+    pub fn is_character(&self, obstacle: &Obstacle<P>) -> bool {
+        obstacle.label.rank.0
+            && ((self.role_of)(obstacle.label.body) != BodyRole::Thing || obstacle.piece.is_alike())
     }
 }
 
-impl<P: Pose> Solid<'_, P> {
+impl<P: BodyPose> Obstacle<'_, P> {
     pub fn moves(&self) -> bool {
         self.lag != Vec3::ZERO || self.course.is_some_and(|[from, to]| from != to)
     }
@@ -213,9 +218,11 @@ impl<P: Pose> Solid<'_, P> {
         (self.course.map(|course| pose_at(course, time)), self.lag * (Fx::ONE - time))
     }
 
-    pub fn gap(&self, tester: Tester, at: Vec3, time: Fx) -> Gap {
+    pub fn gap(&self, tester: Tester, at: Vec3, time: Fx) -> PieceGap {
         let (pose, shift) = self.placed(time);
-        self.piece.gap(pose, tester, at - shift).unwrap_or(Gap { distance: self.metre, normal: Vec3::ZERO })
+        self.piece
+            .gap(pose, tester, at - shift)
+            .unwrap_or(PieceGap { distance: self.metre, normal: Vec3::ZERO })
     }
 
     pub fn nearest(&self, tester: Tester, at: Vec3, time: Fx) -> Vec3 {

@@ -8,7 +8,7 @@ use crate::format::Units;
 use crate::material::BodyKind;
 
 /// The pose of a body. Its type stands for its dimension, so this is also the way to that dimension's bodies.
-pub(crate) trait Pose: State + PartialEq {
+pub(crate) trait BodyPose: State + PartialEq {
     /// How far a character keeps from what it touches, as a local length.
     const SKIN: i32;
     /// Whether it can move along z.
@@ -65,7 +65,7 @@ pub(crate) trait Piece<P> {
     /// No less than how far it reaches from its body's position.
     fn reach(&self) -> Fx;
     /// `None` if the two are over 1,000 m apart, or the shape is out of range.
-    fn gap(&self, pose: Option<P>, tester: Tester, at: Vec3) -> Option<Gap>;
+    fn gap(&self, pose: Option<P>, tester: Tester, at: Vec3) -> Option<PieceGap>;
     /// Its point that is nearest to the tester.
     fn nearest(&self, pose: Option<P>, tester: Tester, at: Vec3) -> Option<Vec3>;
     fn sides(&self, pose: Option<P>) -> Sides;
@@ -91,7 +91,7 @@ pub(crate) enum Tester {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Gap {
+pub(crate) struct PieceGap {
     /// Negative in overlap. It is convex in the tester's position, which casts rely on.
     pub distance: Fx,
     /// Out of the piece.
@@ -110,7 +110,7 @@ pub(crate) enum Sides {
 
 /// Where a character met something.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Touch {
+pub(crate) struct CharacterHit {
     pub label: Label,
     pub point: Vec3,
     pub normal: Vec3,

@@ -3,7 +3,7 @@
 use retick::math::{Fx, Quat, Transform3, Vec3};
 use retick::{Entity, Stage, Version, World};
 
-use super::shapes::{Gap, Label, Piece, Pose, Shapes, Sides, Tester};
+use super::shapes::{BodyPose, Label, Piece, PieceGap, Shapes, Sides, Tester};
 use crate::error::PhysicsError;
 use crate::filter::Filter;
 use crate::format::{MAX_REACH, SLOP, Units};
@@ -12,7 +12,7 @@ use crate::solid::geometry::{self, Convex, V3};
 use crate::solid::query::Probe;
 use crate::solid::{self, Body, Collider, Dynamics, OneWay, Part, Settings, Shape, Space, level};
 
-impl Pose for Transform3 {
+impl BodyPose for Transform3 {
     const SKIN: i32 = SLOP;
     const HAS_DEPTH: bool = true;
 
@@ -100,13 +100,13 @@ impl Pose for Transform3 {
             let found = space.world.get::<Body>(body).zip(space.world.get::<Collider>(body));
             let (held, collider) = found.ok_or(PhysicsError::NoBody(body))?;
             let filter = Filter { mask: collider.layers.mask, ignore: Some(body), ..Filter::default() };
-            let around = Around::new(space, &collider.shape, held.rotation, filter)?;
-            Ok(work(space.world, &Around { layers: Some(collider.layers), ..around }))
+            let nearby = NearbyShapes::new(space, &collider.shape, held.rotation, filter)?;
+            Ok(work(space.world, &NearbyShapes { layers: Some(collider.layers), ..nearby }))
         })
     }
 }
 
-pub(super) struct Around<'a> {
+pub(super) struct NearbyShapes<'a> {
     space: &'a Space<'a>,
     shape: &'a Shape,
     convex: Convex,
@@ -115,7 +115,7 @@ pub(super) struct Around<'a> {
     layers: Option<Layers>,
 }
 
-impl<'a> Around<'a> {
+impl<'a> NearbyShapes<'a> {
     pub fn new(
         space: &'a Space<'a>,
         shape: &'a Shape,
@@ -128,12 +128,12 @@ impl<'a> Around<'a> {
 
     fn offer(&self, piece: &level::Piece, visit: &mut dyn FnMut(&dyn Piece<Transform3>)) {
         if self.layers.is_none_or(|own| own.meets(piece.layers)) {
-            visit(&Met { around: self, piece });
+            visit(&NearbyPiece { nearby: self, piece });
         }
     }
 }
 
-impl Shapes<Transform3> for Around<'_> {
+impl Shapes<Transform3> for NearbyShapes<'_> {
     fn thickness(&self) -> Fx {
         let upright = self.shape.convex(&self.space.units, Quat::IDENTITY);
         upright.map_or(Fx::ZERO, |convex| self.space.units.lengths_fx(convex.extents()).min_element())
@@ -171,26 +171,26 @@ impl Shapes<Transform3> for Around<'_> {
     }
 }
 
-struct Met<'a> {
-    around: &'a Around<'a>,
+struct NearbyPiece<'a> {
+    nearby: &'a NearbyShapes<'a>,
     piece: &'a level::Piece,
 }
 
-impl Met<'_> {
+impl NearbyPiece<'_> {
     fn shape(&self) -> Option<&Shape> {
-        self.around.space.world.get::<Collider>(self.piece.entity).map(|collider| &collider.shape)
+        self.nearby.space.world.get::<Collider>(self.piece.entity).map(|collider| &collider.shape)
     }
 
     /// Where it would be if its body had that pose.
     fn placed(&self, body: Option<Transform3>) -> Option<Transform3> {
         body.map(|body| {
-            self.around.space.world.get::<Part>(self.piece.entity).map_or(body, |part| body * part.placement)
+            self.nearby.space.world.get::<Part>(self.piece.entity).map_or(body, |part| body * part.placement)
         })
     }
 
     /// Its shape if it had that pose.
     fn turned(&self, pose: Transform3) -> Option<Convex> {
-        let space = self.around.space;
+        let space = self.nearby.space;
         level::convex_of(space.world, self.piece.entity, self.shape()?, &space.units, pose.rotation)
     }
 
@@ -202,32 +202,32 @@ impl Met<'_> {
         at: Vec3,
         read: impl FnOnce(&Convex, &Convex, V3, &geometry::Gap) -> R,
     ) -> Option<R> {
-        let (units, pose) = (&self.around.space.units, self.placed(pose));
+        let (units, pose) = (&self.nearby.space.units, self.placed(pose));
         let offset = units.lengths(pose.map_or(self.piece.position, |pose| pose.position) - at);
         if offset.0.iter().any(|part| part.abs() > 2 * i64::from(MAX_REACH)) {
             return None;
         }
         let (turned, point) = (pose.and_then(|pose| self.turned(pose)), Convex::ball(0));
-        let own = if tester == Tester::Point { &point } else { &self.around.convex };
+        let own = if tester == Tester::Point { &point } else { &self.nearby.convex };
         let other = turned.as_ref().unwrap_or(&self.piece.convex);
         Some(read(own, other, offset, &geometry::Gap::between(own, other, offset)))
     }
 }
 
-impl Piece<Transform3> for Met<'_> {
+impl Piece<Transform3> for NearbyPiece<'_> {
     fn label(&self) -> Label {
         Label { collider: self.piece.entity, body: self.piece.body, rank: self.piece.rank() }
     }
 
     fn reach(&self) -> Fx {
-        let (world, collider) = (self.around.space.world, self.piece.entity);
+        let (world, collider) = (self.nearby.space.world, self.piece.entity);
         let arm = world.get::<Part>(collider).map_or(Fx::ZERO, |part| part.placement.position.length());
         self.shape().map_or(Fx::ZERO, |shape| arm + level::rough_reach_of(world, collider, shape))
     }
 
-    fn gap(&self, pose: Option<Transform3>, tester: Tester, at: Vec3) -> Option<Gap> {
-        let metre = self.around.space.units.metre();
-        self.measure(pose, tester, at, |_, _, _, gap| Gap {
+    fn gap(&self, pose: Option<Transform3>, tester: Tester, at: Vec3) -> Option<PieceGap> {
+        let metre = self.nearby.space.units.metre();
+        self.measure(pose, tester, at, |_, _, _, gap| PieceGap {
             distance: geometry::to_fx(gap.distance) * metre,
             normal: -gap.normal.to_direction(),
         })
@@ -238,12 +238,12 @@ impl Piece<Transform3> for Met<'_> {
             let manifold = geometry::Manifold::new(own, other, offset, gap, geometry::METRE / 256);
             let arm =
                 manifold.points().iter().min_by_key(|point| point.gap).map_or(-offset, |point| point.arms[1]);
-            at + self.around.space.units.lengths_fx(offset + arm)
+            at + self.nearby.space.units.lengths_fx(offset + arm)
         })
     }
 
     fn sides(&self, pose: Option<Transform3>) -> Sides {
-        let (world, collider) = (self.around.space.world, self.piece.entity);
+        let (world, collider) = (self.nearby.space.world, self.piece.entity);
         let now = || {
             Transform3::of(world, collider).or_else(|| self.placed(Transform3::of(world, self.piece.body)))
         };
@@ -257,6 +257,6 @@ impl Piece<Transform3> for Met<'_> {
     }
 
     fn is_alike(&self) -> bool {
-        self.shape() == Some(self.around.shape)
+        self.shape() == Some(self.nearby.shape)
     }
 }

@@ -3,7 +3,7 @@
 use retick::math::Fx;
 use retick::{Entity, Stage, State, Version, World};
 
-use super::shapes::Pose;
+use super::shapes::BodyPose;
 use crate::format::LENGTH_BITS;
 use crate::material::BodyKind;
 
@@ -27,11 +27,11 @@ pub(super) struct Trail<P> {
 }
 
 /// The longest move by hand in one tick that characters follow.
-pub(super) fn longest_move<P: Pose>(world: &World) -> Fx {
+pub(super) fn longest_move<P: BodyPose>(world: &World) -> Fx {
     P::units(world).length_fx(1 << LENGTH_BITS) * (world.tick_seconds() * JUMP_SPEED).max(Fx::ONE)
 }
 
-impl<P: Pose> Trail<P> {
+impl<P: BodyPose> Trail<P> {
     pub fn resting(world: &World, body: Entity, pose: P) -> Self {
         Self { before: pose, after: pose, teleports: world.teleports(body), jumped: false }
     }
@@ -46,15 +46,15 @@ impl<P: Pose> Trail<P> {
 }
 
 /// The versions for which the kinematic bodies, and only they, are known to have trails.
-struct Roster<P>(Option<(Version, Version)>, Vec<Entity>, core::marker::PhantomData<P>);
+struct TrailedBodies<P>(Option<(Version, Version)>, Vec<Entity>, core::marker::PhantomData<P>);
 
-impl<P> Default for Roster<P> {
+impl<P> Default for TrailedBodies<P> {
     fn default() -> Self {
         Self(None, Vec::new(), core::marker::PhantomData)
     }
 }
 
-fn enrol<P: Pose>(stage: &mut Stage, Roster(known, changes, _): &mut Roster<P>) {
+fn enrol<P: BodyPose>(stage: &mut Stage, TrailedBodies(known, changes, _): &mut TrailedBodies<P>) {
     let versions = P::kinds_version(stage).zip(stage.column::<Trail<P>>().entities_version());
     if versions.is_some() && versions == *known {
         return;
@@ -75,7 +75,7 @@ fn enrol<P: Pose>(stage: &mut Stage, Roster(known, changes, _): &mut Roster<P>) 
 }
 
 /// Writes only the trails that change, so that a body at rest costs nothing to save.
-fn update<P: Pose>(stage: &mut Stage, next: impl Fn(&World, Entity, Trail<P>, P) -> Trail<P>) {
+fn update<P: BodyPose>(stage: &mut Stage, next: impl Fn(&World, Entity, Trail<P>, P) -> Trail<P>) {
     for row in 0..stage.column::<Trail<P>>().entities().len() {
         let body = stage.column::<Trail<P>>().entities()[row];
         if let Some((&trail, now)) = stage.get::<Trail<P>>(body).zip(P::of(stage, body))
@@ -88,7 +88,7 @@ fn update<P: Pose>(stage: &mut Stage, next: impl Fn(&World, Entity, Trail<P>, P)
 }
 
 /// Starts each course where the last step left the body, unless it has jumped or `moves_itself`.
-pub(super) fn open<P: Pose>(stage: &mut Stage, moves_itself: impl Fn(&World, Entity) -> bool) {
+pub(super) fn open<P: BodyPose>(stage: &mut Stage, moves_itself: impl Fn(&World, Entity) -> bool) {
     stage.with_scratch(enrol::<P>);
     update(stage, |world, body, trail: Trail<P>, now| {
         let jumped = trail.jumps_to(world, body, now);
@@ -98,6 +98,6 @@ pub(super) fn open<P: Pose>(stage: &mut Stage, moves_itself: impl Fn(&World, Ent
 }
 
 /// Ends each course where the step has left the body.
-pub(super) fn close<P: Pose>(stage: &mut Stage) {
+pub(super) fn close<P: BodyPose>(stage: &mut Stage) {
     update(stage, |_, _, trail: Trail<P>, now| Trail { before: trail.after, after: now, ..trail });
 }

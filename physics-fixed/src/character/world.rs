@@ -3,10 +3,10 @@
 use retick::math::{Fx, Quat, Transform3, Vec3};
 use retick::{Entity, Stage, State, World};
 
-use super::motion::{Figure, Gait, Trip};
-use super::scene::{Moment, Role, Scene};
-use super::shapes::{Pose, Touch};
-use super::solid::Around;
+use super::motion::{CharacterMover, Gait, Trip};
+use super::scene::{BodyRole, CharacterScene, ShownMotion};
+use super::shapes::{BodyPose, CharacterHit};
+use super::solid::NearbyShapes;
 use super::trail::Trail;
 use crate::error::PhysicsError;
 use crate::filter::Filter;
@@ -30,45 +30,45 @@ pub(super) struct Walker<P> {
     pub unreported_crush: Option<Entity>,
 }
 
-impl<P: Pose> Walker<P> {
+impl<P: BodyPose> Walker<P> {
     /// Its ground, unless the game has moved it away from there.
     pub fn ground_at(&self, position: Vec3, thickness: Fx) -> Option<Ground> {
         self.ground.filter(|_| position.is_within(self.at.position(), thickness))
     }
 }
 
-pub(crate) fn declare<P: Pose>(stage: &mut Stage) {
+pub(crate) fn declare<P: BodyPose>(stage: &mut Stage) {
     stage.declare_additions(|stage| {
         stage.register::<Trail<P>>();
         stage.register::<Walker<P>>();
     });
 }
 
-pub(crate) fn crushed_by<P: Pose>(world: &World, body: Entity) -> Option<Entity> {
+pub(crate) fn crushed_by<P: BodyPose>(world: &World, body: Entity) -> Option<Entity> {
     world.get::<Walker<P>>(body)?.crushed_by
 }
 
-pub(super) fn role_in<P: Pose>(world: &World, body: Entity) -> Role {
-    if world.has::<Walker<P>>(body) { Role::Character } else { Role::Thing }
+pub(super) fn role_in<P: BodyPose>(world: &World, body: Entity) -> BodyRole {
+    if world.has::<Walker<P>>(body) { BodyRole::Character } else { BodyRole::Thing }
 }
 
 /// Takes a character through what has moved around it, and leaves it in a scene at rest, ready to go `range`.
-pub(super) fn catch_up<'a, P: Pose>(
-    mut scene: Scene<'a, P>,
+pub(super) fn catch_up<'a, P: BodyPose>(
+    mut scene: CharacterScene<'a, P>,
     trip: &mut Trip,
     (gait, ground): (Gait, Option<&Ground>),
-    (moment, range): (Moment, Fx),
-) -> Figure<'a, P> {
-    let stood = ground.is_some_and(|ground| scene.ride(ground, moment));
-    scene.gather(trip.position, range, moment);
-    let mut figure = Figure::new(scene, gait, stood);
-    figure.carry(trip);
-    figure.scene.finish();
-    figure
+    (shown_motion, range): (ShownMotion, Fx),
+) -> CharacterMover<'a, P> {
+    let stood = ground.is_some_and(|ground| scene.ride(ground, shown_motion));
+    scene.gather(trip.position, range, shown_motion);
+    let mut mover = CharacterMover::new(scene, gait, stood);
+    mover.carry(trip);
+    mover.scene.finish();
+    mover
 }
 
 /// Moves a body as a character. Returns the trip, and how far it has gone since its last move.
-pub(crate) fn move_body<P: Pose>(
+pub(crate) fn move_body<P: BodyPose>(
     stage: &mut Stage,
     body: Entity,
     gait: Gait,
@@ -80,12 +80,14 @@ pub(crate) fn move_body<P: Pose>(
     let (mut trip, ground) = P::with_shapes(stage, body, |world, shapes| {
         let (role_of, mut trip) =
             (|other| role_in::<P>(world, other), Trip { position: from, ..Trip::default() });
-        let (scene, stood_on) =
-            (Scene::new(world, shapes, &role_of), held.and_then(|it| it.ground_at(from, shapes.thickness())));
+        let (scene, stood_on) = (
+            CharacterScene::new(world, shapes, &role_of),
+            held.and_then(|it| it.ground_at(from, shapes.thickness())),
+        );
         let range = motion.length() + gait.vertical_reach();
-        let figure = catch_up(scene, &mut trip, (gait, stood_on.as_ref()), (Moment::AtLastStep, range));
-        figure.travel(&mut trip, motion, &mut |_| {});
-        (trip, figure.footing(&trip, stood_on.as_ref()))
+        let mover = catch_up(scene, &mut trip, (gait, stood_on.as_ref()), (ShownMotion::AtLastStep, range));
+        mover.travel(&mut trip, motion, &mut |_| {});
+        (trip, mover.footing(&trip, stood_on.as_ref()))
     })?;
     if is_frozen {
         return Ok((Trip { position: from, ground: trip.ground, ..Trip::default() }, Vec3::ZERO));
@@ -109,7 +111,7 @@ pub(crate) fn move_body<P: Pose>(
 }
 
 /// Brings a dynamic body that is in the way up to the character's speed, as far as `force` allows.
-fn push<P: Pose>(stage: &mut Stage, wall: &Touch, away: Vec3, motion: Vec3, force: Fx) {
+fn push<P: BodyPose>(stage: &mut Stage, wall: &CharacterHit, away: Vec3, motion: Vec3, force: Fx) {
     let (body, rate) = (wall.label.body, Fx::from_int(stage.tick_rate().into()));
     if P::kind_of(stage, body) == Some(BodyKind::Dynamic) && !stage.is_frozen(body) {
         let lag = (motion * rate - P::velocity_at(stage, body, wall.point)).dot(away);
@@ -126,19 +128,19 @@ pub(crate) fn move_unbodied(
     (shape, gait, filter): (&Shape, Gait, Filter),
     character: &mut Character,
     seconds: Fx,
-    on_hit: &mut dyn FnMut(&Touch),
+    on_hit: &mut dyn FnMut(&CharacterHit),
 ) -> Result<Trip, PhysicsError> {
-    let (world, shapes) = (space.world, Around::new(space, shape, Quat::IDENTITY, filter)?);
+    let (world, shapes) = (space.world, NearbyShapes::new(space, shape, Quat::IDENTITY, filter)?);
     let (role_of, Character { position, velocity, ground }) =
         (|body| role_in::<Transform3>(world, body), *character);
     let (scene, mut trip) =
-        (Scene::new(world, &shapes, &role_of), Trip { position, velocity, ..Trip::default() });
-    let figure = catch_up(scene, &mut trip, (gait, ground.as_ref()), (Moment::Latest, Fx::ZERO));
-    figure.travel(&mut trip, velocity * seconds, on_hit);
+        (CharacterScene::new(world, &shapes, &role_of), Trip { position, velocity, ..Trip::default() });
+    let mover = catch_up(scene, &mut trip, (gait, ground.as_ref()), (ShownMotion::Latest, Fx::ZERO));
+    mover.travel(&mut trip, velocity * seconds, on_hit);
     trip.position = space.units.inside(trip.position);
     // While no time passes it keeps its velocity, so that a jump or a launch survives hit-stop.
     let velocity = if seconds == Fx::ZERO { velocity } else { trip.velocity };
     *character =
-        Character { position: trip.position, velocity, ground: figure.footing(&trip, ground.as_ref()) };
+        Character { position: trip.position, velocity, ground: mover.footing(&trip, ground.as_ref()) };
     Ok(trip)
 }

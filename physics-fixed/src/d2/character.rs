@@ -4,10 +4,10 @@ use retick::math::{Fx, Transform2, Vec2};
 use retick::{Entity, Stage, World};
 
 use super::bodies::missing_body;
-use crate::character::{self, Gait, Touch};
+use crate::character::{self, CharacterHit, Gait};
 use crate::error::PhysicsError;
 use crate::flat::{Body, Controller, Hit, Moved};
-use crate::rules::Rules;
+use crate::rules::EngineRules;
 use crate::rules1;
 
 /// Moves a kinematic body by as much of `translation` as is free. Call it before [`step`](super::step).
@@ -27,7 +27,7 @@ pub fn move_character(
     if !stage.has::<Body>(entity) {
         return Err(missing_body(stage, entity));
     }
-    if Rules::of(stage) == Rules::One {
+    if EngineRules::of(stage) == EngineRules::One {
         return rules1::flat::move_character(stage, entity, controller, translation);
     }
     controller.check()?;
@@ -44,7 +44,7 @@ pub fn crushed_by(world: &World, character: Entity) -> Option<Entity> {
     character::crushed_by::<Transform2>(world, character)
 }
 
-fn hit(Touch { label, point, normal, distance }: Touch) -> Hit {
+fn hit(CharacterHit { label, point, normal, distance }: CharacterHit) -> Hit {
     Hit {
         collider: label.collider,
         body: label.body,

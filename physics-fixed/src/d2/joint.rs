@@ -13,7 +13,7 @@ use crate::format::MAX_REACH;
 use crate::joint::{Flex, JointBreak, Limits, Motor, Spring};
 use crate::material::BodyKind;
 use crate::pipeline::{self, Broken, Load};
-use crate::rules::Rules;
+use crate::rules::EngineRules;
 use crate::rules1;
 
 /// A new joint, described in the world as the bodies stand now.
@@ -103,8 +103,8 @@ pub fn add_joint(
         "a prismatic joint's axis",
         "other than zero",
     )?;
-    def.kind.play().check(def.limits, def.motor, def.spring, reach)?;
-    def.options.check(def.kind.play())?;
+    def.kind.freedom().check(def.limits, def.motor, def.spring, reach)?;
+    def.options.check(def.kind.freedom())?;
 
     let JointDef { mut kind, mut limits, motor, spring, collide, .. } = *def;
     if let JointKind::Prismatic { axis } = &mut kind {
@@ -115,9 +115,9 @@ pub fn add_joint(
     }
     let reference = a.rotation.inverse() * b.rotation;
     stage.insert(entity, Joint { bodies, kind, anchors, limits, motor, spring, collide, reference });
-    match Rules::of(stage) {
-        Rules::One => rules1::flat::join(stage, entity, bodies),
-        Rules::Live => pipeline::join::<Flat, 2, 1>(
+    match EngineRules::of(stage) {
+        EngineRules::One => rules1::flat::join(stage, entity, bodies),
+        EngineRules::Live => pipeline::join::<Flat, 2, 1>(
             stage,
             entity,
             bodies,

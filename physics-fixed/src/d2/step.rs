@@ -9,7 +9,7 @@ use crate::events::ContactEvent;
 use crate::flat::{Dynamics, Flat};
 use crate::lanes::Backend;
 use crate::pipeline::{self, Heard};
-use crate::rules::Rules;
+use crate::rules::EngineRules;
 use crate::rules1;
 
 /// Advances every body by one tick of its clock. Call it once in `Game::tick`.
@@ -19,9 +19,9 @@ pub fn step(stage: &mut Stage) {
     if !stage.require_setup::<Dynamics>("d2::setup") {
         return;
     }
-    match Rules::of(stage) {
-        Rules::One => rules1::flat::step(stage),
-        Rules::Live => {
+    match EngineRules::of(stage) {
+        EngineRules::One => rules1::flat::step(stage),
+        EngineRules::Live => {
             character::before_step::<Transform2>(stage);
             pipeline::step::<Flat, 2, 1>(stage);
             character::after_step::<Transform2>(stage);
@@ -31,9 +31,9 @@ pub fn step(stage: &mut Stage) {
 
 /// What began and ceased to touch in the last step, in an order that every node agrees on.
 pub fn events(world: &World) -> &[ContactEvent] {
-    match Rules::of(world) {
-        Rules::One => world.list(),
-        Rules::Live => Heard::<2>::peel_slice(world.list()),
+    match EngineRules::of(world) {
+        EngineRules::One => world.list(),
+        EngineRules::Live => Heard::<2>::peel_slice(world.list()),
     }
 }
 

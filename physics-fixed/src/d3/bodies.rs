@@ -9,7 +9,7 @@ use crate::format::{MAX_REACH, TOP_SPEED, Units};
 use crate::material::BodyKind;
 use crate::pipeline::{self, DOZING};
 use crate::rules1::solid::Contact;
-use crate::solid::mass::{self, Spread};
+use crate::solid::mass::{self, MassSpread};
 use crate::solid::{
     Body, Collider, ControllerOptions, Dynamics, Facet, Hull, Inertia, Joint, OneWay, Part, Scenery,
     Settings, Shape, Solid, Surface, body_of, transform_of,
@@ -266,8 +266,8 @@ pub fn attach(stage: &mut Stage, body: Entity, part: Entity, def: &PartDef) -> R
             .or_else(|| mass::plain_inertia(stage, body, &units))
             .unwrap_or_default();
         let mass = dynamics.mass + weighed.mass;
-        let both = Spread::of(&held, &units)
-            .with(Spread::of(&weighed.inertia.placed(placement), &units), weighed.mass / mass);
+        let both = MassSpread::of(&held, &units)
+            .with(MassSpread::of(&weighed.inertia.placed(placement), &units), weighed.mass / mass);
         stage.insert(body, Dynamics { mass, ..dynamics });
         stage.insert(body, both.inertia(&units));
     }

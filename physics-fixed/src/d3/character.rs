@@ -4,10 +4,10 @@ use retick::math::{Fx, Transform3, Vec3};
 use retick::{Entity, Stage, World};
 
 use super::bodies::missing_body;
-use crate::character::{self, Gait, Touch, Trip};
+use crate::character::{self, CharacterHit, Gait, Trip};
 use crate::error::PhysicsError;
 use crate::filter::Filter;
-use crate::rules::Rules;
+use crate::rules::EngineRules;
 use crate::rules1;
 use crate::solid::{Body, Character, Controller, ControllerOptions, Hit, Moved, Space};
 
@@ -56,7 +56,7 @@ impl Space<'_> {
         filter: Filter,
         mut on_hit: impl FnMut(&Hit),
     ) -> Result<Moved, PhysicsError> {
-        if Rules::of(self.world) == Rules::One {
+        if EngineRules::of(self.world) == EngineRules::One {
             return rules1::solid::move_character(self, controller, character, seconds, filter, on_hit)
                 .map(|()| Moved::default());
         }
@@ -84,6 +84,6 @@ fn moved(trip: &Trip, translation: Vec3) -> Moved {
     Moved { translation, ground, wall, ceiling, crushed_by: trip.crushed_by }
 }
 
-fn hit(Touch { label, point, normal, distance }: Touch) -> Hit {
+fn hit(CharacterHit { label, point, normal, distance }: CharacterHit) -> Hit {
     Hit { collider: label.collider, body: label.body, point, normal, distance }
 }

@@ -99,8 +99,8 @@ pub fn add_joint(
         "an anchor",
         "within 500 m of its body",
     )?;
-    def.kind.play().check(def.limits, def.motor, def.spring, reach)?;
-    def.options.check(def.kind.play())?;
+    def.kind.freedom().check(def.limits, def.motor, def.spring, reach)?;
+    def.options.check(def.kind.freedom())?;
 
     let JointDef { mut kind, mut limits, motor, spring, collide, mut options, .. } = *def;
     for axis in kind.axis_mut().into_iter().chain(options.axle.as_mut().map(|axle| &mut axle.axis)) {

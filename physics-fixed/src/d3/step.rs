@@ -8,7 +8,7 @@ use crate::character;
 use crate::events::ContactEvent;
 use crate::lanes::Backend;
 use crate::pipeline::{self, Heard};
-use crate::rules::Rules;
+use crate::rules::EngineRules;
 use crate::rules1;
 use crate::solid::{Dynamics, Solid};
 
@@ -19,9 +19,9 @@ pub fn step(stage: &mut Stage) {
     if !stage.require_setup::<Dynamics>("d3::setup") {
         return;
     }
-    match Rules::of(stage) {
-        Rules::One => rules1::solid::step(stage),
-        Rules::Live => {
+    match EngineRules::of(stage) {
+        EngineRules::One => rules1::solid::step(stage),
+        EngineRules::Live => {
             character::before_step::<Transform3>(stage);
             pipeline::step::<Solid, 3, 3>(stage);
             character::after_step::<Transform3>(stage);
@@ -31,9 +31,9 @@ pub fn step(stage: &mut Stage) {
 
 /// What began and ceased to touch in the last step, in an order that every node agrees on.
 pub fn events(world: &World) -> &[ContactEvent] {
-    match Rules::of(world) {
-        Rules::One => world.list(),
-        Rules::Live => Heard::<3>::peel_slice(world.list()),
+    match EngineRules::of(world) {
+        EngineRules::One => world.list(),
+        EngineRules::Live => Heard::<3>::peel_slice(world.list()),
     }
 }
 

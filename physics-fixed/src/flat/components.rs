@@ -8,7 +8,7 @@ use super::Shape;
 use crate::error::PhysicsError;
 use crate::format::Units;
 use crate::material::{BodyKind, Layers, MASSES, Material, SurfaceOf};
-use crate::rules::Rules;
+use crate::rules::EngineRules;
 
 /// The world's resource of physics settings. A game may change `gravity` and `sleep` at any time.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) fn units(&self, world: &World) -> Units {
-        Units::new(self.units_per_metre, self.substeps, world.tick_rate(), Rules::of(world).ranges())
+        Units::new(self.units_per_metre, self.substeps, world.tick_rate(), EngineRules::of(world).ranges())
     }
 
     pub(crate) fn units_of(world: &World) -> Units {

@@ -5,14 +5,14 @@ use retick::math::{Fx, Quat, Rot2, Vec2, Vec3};
 use retick::{Entity, World};
 
 use super::components::{Body, Collider, Dynamics, Part, Scenery, Settings, Surface};
-use super::geometry::{Corner, Difference, Form as Kind, Hull, Local, MAX_OUTLINE, Outline};
+use super::geometry::{Corner, Form as Kind, Hull, Local, MAX_OUTLINE, MinkowskiDifference, Outline};
 use super::joint::{Joint, JointOptions};
 use super::meeting;
 use crate::format::{ONE, Units};
 use crate::material::{Group, Locks};
 use crate::pipeline::{
-    self, Approach, Blueprint, Dimension, Form, Frames, Heft, Kinetic, Manifold, Placed, Size, Turn,
-    Versions, digest, digest_with, versions,
+    self, Approach, Blueprint, BodyDynamics, ColliderForm, Dimension, JointFrames, Kinetic, Manifold, Placed,
+    ShapeSize, Turn, Versions, digest, digest_with, versions,
 };
 use crate::solver::contact;
 use crate::vector::V3;
@@ -104,7 +104,12 @@ impl Kinetic for Body {
     }
 }
 
-fn form(collider: &Collider, rotation: Rot2, units: &Units, pool: &mut Vec<Corner>) -> Option<Form<Flat>> {
+fn form(
+    collider: &Collider,
+    rotation: Rot2,
+    units: &Units,
+    pool: &mut Vec<Corner>,
+) -> Option<ColliderForm<Flat>> {
     let mut corners = [Corner::default(); MAX_OUTLINE];
     let shape = collider.shape.outline(units, &mut corners).ok()?.turn_into(
         &corners,
@@ -112,7 +117,15 @@ fn form(collider: &Collider, rotation: Rot2, units: &Units, pool: &mut Vec<Corne
         pool,
     );
     let Collider { material, layers, sensor, one_way, .. } = *collider;
-    Some(Form { shape, origin: V3::ZERO, material, layers, sensor, one_way, digest: digest(0, collider) })
+    Some(ColliderForm {
+        shape,
+        origin: V3::ZERO,
+        material,
+        layers,
+        sensor,
+        one_way,
+        digest: digest(0, collider),
+    })
 }
 
 impl Dimension for Flat {
@@ -134,9 +147,9 @@ impl Dimension for Flat {
     type Seams = ();
 
     #[inline]
-    fn settings(world: &World) -> pipeline::Settings {
+    fn settings(world: &World) -> pipeline::StepSettings {
         let settings @ Settings { gravity, sleep, bounce_threshold, .. } = world.resource();
-        pipeline::Settings {
+        pipeline::StepSettings {
             units: settings.units(world),
             gravity: gravity.extend(Fx::ZERO),
             sleep,
@@ -145,7 +158,7 @@ impl Dimension for Flat {
     }
 
     #[inline]
-    fn roster_versions(world: &World) -> Versions {
+    fn body_table_versions(world: &World) -> Versions {
         versions([
             world.column::<Body>().entities_version(),
             world.column::<Dynamics>().version(),
@@ -177,11 +190,11 @@ impl Dimension for Flat {
     }
 
     #[inline]
-    fn furnishing_versions(world: &World) -> Versions {
+    fn level_extra_versions(world: &World) -> Versions {
         versions([world.column::<Group>().version(), world.column::<Surface>().version()])
     }
 
-    fn furnishing_digest(world: &World) -> u64 {
+    fn level_extra_digest(world: &World) -> u64 {
         digest_with::<Group, Scenery>(digest_with::<Surface, Scenery>(0, world), world)
     }
 
@@ -206,11 +219,11 @@ impl Dimension for Flat {
         Some(column.rows()[column.row_near(collider, cursor)?])
     }
 
-    fn heft(dynamics: &Dynamics, _: Option<&Outline>, _: &Units) -> Heft {
+    fn dynamics(dynamics: &Dynamics, _: Option<&Outline>, _: &Units) -> BodyDynamics {
         let Dynamics { kind, lock_rotation, can_sleep, mass, gravity_scale, .. } = *dynamics;
         let (centre, gyration) = (dynamics.centre_of_mass.extend(Fx::ZERO), Vec3::splat(dynamics.gyration));
         let damping = [dynamics.linear_damping, dynamics.angular_damping];
-        Heft {
+        BodyDynamics {
             kind,
             can_sleep,
             lock_rotation,
@@ -229,7 +242,7 @@ impl Dimension for Flat {
         collider: &Collider,
         units: &Units,
         pool: &mut Vec<Corner>,
-    ) -> Option<Form<Self>> {
+    ) -> Option<ColliderForm<Self>> {
         form(collider, Rot2::IDENTITY, units, pool)
     }
 
@@ -316,9 +329,9 @@ impl Dimension for Flat {
         Outline { first: pool.len() as u32 - 1, radius: 0, count: 1, form: Kind::Ball }
     }
 
-    fn size(hull: Hull) -> Size {
+    fn size(hull: Hull) -> ShapeSize {
         let middle = hull.middle();
-        Size {
+        ShapeSize {
             middle: middle.into(),
             thickness: hull.thickness(),
             radius: hull.radius,
@@ -355,7 +368,7 @@ impl Dimension for Flat {
             let touch = b.nearest(centre.point - offset);
             (touch.distance - a.radius, (-touch.normal).into())
         } else {
-            let meeting = Difference::new(a, b).separation(offset);
+            let meeting = MinkowskiDifference::new(a, b).separation(offset);
             (meeting.distance, meeting.normal.into())
         }
     }
@@ -385,7 +398,7 @@ impl Dimension for Flat {
     }
 
     #[inline(always)]
-    fn frames(joint: &Joint, _: &JointOptions, turns: [Turn; 2], angles: bool) -> Frames {
+    fn frames(joint: &Joint, _: &JointOptions, turns: [Turn; 2], angles: bool) -> JointFrames {
         joint.frames(turns.map(Local::of_turn), angles)
     }
 }

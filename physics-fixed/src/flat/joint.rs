@@ -4,8 +4,8 @@ use retick::math::{Fx, Rot2, Vec2};
 use retick::{Entity, State};
 
 use super::geometry::Local;
-use crate::joint::{DriveOf, JointOptionsOf, Limits, Motor, Play, ReactionOf, Spring};
-use crate::pipeline::{Blueprint, Frames, Freedom, Pin};
+use crate::joint::{DriveOf, FreedomKind, JointOptionsOf, Limits, Motor, ReactionOf, Spring};
+use crate::pipeline::{Blueprint, Freedom, JointFrames, Pin};
 
 /// What a joint leaves free. Its [`Limits`], [`Motor`] and [`Spring`] act on that one freedom.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,12 +63,12 @@ pub struct Joint {
 }
 
 impl JointKind {
-    pub(crate) fn play(self) -> Play {
+    pub(crate) fn freedom(self) -> FreedomKind {
         match self {
-            Self::Revolute => Play::Angle,
-            Self::Distance => Play::Distance,
-            Self::Prismatic { .. } => Play::Slide,
-            Self::Weld => Play::None,
+            Self::Revolute => FreedomKind::Angle,
+            Self::Distance => FreedomKind::Distance,
+            Self::Prismatic { .. } => FreedomKind::Slide,
+            Self::Weld => FreedomKind::None,
         }
     }
 }
@@ -104,8 +104,8 @@ impl Joint {
     }
 
     #[inline(always)]
-    pub(super) fn frames(&self, [first, second]: [Local; 2], needs_angle: bool) -> Frames {
-        let mut frames = Frames::default();
+    pub(super) fn frames(&self, [first, second]: [Local; 2], needs_angle: bool) -> JointFrames {
+        let mut frames = JointFrames::default();
         if let JointKind::Prismatic { axis } = self.kind {
             let axis = Local::from_rotation(Rot2 { cos: axis.x, sin: axis.y }).rotated(first);
             (frames.slides[0], frames.slides[1]) = (axis.into(), axis.perp().into());

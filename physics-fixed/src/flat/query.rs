@@ -6,13 +6,13 @@ use retick::math::{Fx, Transform2, Vec2};
 use retick::{Entity, Stage, Version, World, columns};
 
 use super::components::Part;
-use super::geometry::{Corner, Difference, Hull, Local, MAX_OUTLINE, Outline};
+use super::geometry::{Corner, Hull, Local, MAX_OUTLINE, MinkowskiDifference, Outline};
 use super::level_tree::LevelTree;
 use super::{Body, Collider, Scenery, Settings, Shape};
-use crate::crowd::{Crowd, Member};
 use crate::error::PhysicsError;
 use crate::filter::Filter;
 use crate::format::{BOX_BITS, LENGTH_BITS, Units};
+use crate::moving_index::{MovingCollider, MovingIndex};
 
 /// Where a query met a collider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ pub struct LevelIndex(LevelTree);
 pub struct Space<'a> {
     pub(crate) world: &'a World,
     level: Option<&'a LevelTree>,
-    crowd: Option<&'a Crowd<2>>,
+    moving_index: Option<&'a MovingIndex<2>>,
     pub(crate) units: Units,
 }
 
@@ -113,7 +113,7 @@ impl Probe {
 impl<'a> Space<'a> {
     /// Queries `world` by looking at each collider in turn. It needs no step to have run.
     pub fn of(world: &'a World) -> Self {
-        Self { world, level: None, crowd: None, units: Settings::units_of(world) }
+        Self { world, level: None, moving_index: None, units: Settings::units_of(world) }
     }
 
     /// Queries `world` through `index`, which is rebuilt only when the level has changed.
@@ -127,10 +127,12 @@ impl<'a> Space<'a> {
     }
 
     pub(crate) fn in_stage<R>(stage: &mut Stage, ask: impl FnOnce(&Stage, &Space) -> R) -> R {
-        stage.with_scratch(|stage, crowd: &mut Crowd<2>| {
-            let is_filed = crowd.refresh::<Collider>(stage, &Settings::units_of(stage));
-            let crowd = is_filed.then_some(&*crowd);
-            stage.with_scratch(|stage, level| ask(stage, &Space { crowd, ..Space::with_level(stage, level) }))
+        stage.with_scratch(|stage, moving_index: &mut MovingIndex<2>| {
+            let is_filed = moving_index.refresh::<Collider>(stage, &Settings::units_of(stage));
+            let moving_index = is_filed.then_some(&*moving_index);
+            stage.with_scratch(|stage, level| {
+                ask(stage, &Space { moving_index, ..Space::with_level(stage, level) })
+            })
         })
     }
 
@@ -238,7 +240,7 @@ impl<'a> Space<'a> {
         if offset.max_part() > 1001 << LENGTH_BITS {
             return None;
         }
-        let meeting = Difference::new(placed.hull(), probe.hull()).separation(offset);
+        let meeting = MinkowskiDifference::new(placed.hull(), probe.hull()).separation(offset);
         Some(self.hit(
             target,
             meeting.point,
@@ -260,7 +262,7 @@ impl<'a> Space<'a> {
             return None;
         }
         let (offset, difference) =
-            (Local::from_length(offset, units), Difference::new(placed.hull(), probe.hull()));
+            (Local::from_length(offset, units), MinkowskiDifference::new(placed.hull(), probe.hull()));
         let start = difference.separation(offset);
         if start.distance <= i64::from(skin) {
             return Some(self.hit(
@@ -369,14 +371,14 @@ impl<'a> Space<'a> {
                 offer(Target { entity, body: bodies.entities()[body], collider, pose, rank: (true, row) });
             }
         };
-        match self.crowd.filter(|_| inside) {
-            Some(crowd) => crowd.along(&around, travel, offer_moving),
+        match self.moving_index.filter(|_| inside) {
+            Some(moving_index) => moving_index.along(&around, travel, offer_moving),
             None => (0..colliders.rows().len()).for_each(offer_moving),
         }
     }
 }
 
-impl Member for Collider {
+impl MovingCollider for Collider {
     type Body = Body;
 
     fn sources(stage: &mut Stage) -> [Option<Version>; 2] {

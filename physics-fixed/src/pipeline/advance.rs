@@ -3,12 +3,12 @@
 use retick::Column;
 use retick::math::{Fx, Vec3};
 
+use super::body_table::{BodySpec, BodyTable};
 use super::dimension::{DOZING, Dimension, Kinetic, per_axis, per_spin};
 use super::mover::{Mover, is_faster, pose_digest};
 use super::movers::Movers;
-use super::roster::{Build, Roster};
 use crate::format::{SLEEP_SPEED, Units, round_shift};
-use crate::solver::{Bodies, Motion};
+use crate::solver::{Bodies, BodyMotion};
 use crate::vector::V3;
 
 /// What came of moving the bodies.
@@ -22,7 +22,7 @@ pub(super) struct Advanced {
 
 pub(super) struct Advance<'a, S: Dimension, const D: usize> {
     pub units: Units,
-    pub roster: &'a Roster<S>,
+    pub body_table: &'a BodyTable<S>,
     pub solved: &'a Bodies<D>,
     pub sleep: bool,
 }
@@ -44,16 +44,16 @@ impl Mover {
 
     /// Puts `body` where the step has taken it, with `wobble` added to its turn.
     #[inline(always)]
-    pub fn put<S: Dimension>(&self, body: &mut S::Body, build: &Build, wobble: V3, units: &Units) {
+    pub fn put<S: Dimension>(&self, body: &mut S::Body, spec: &BodySpec, wobble: V3, units: &Units) {
         // The position is inside the world, so the sum is far from overflowing.
         let mut position =
             per_axis::<S, _>(|axis| self.position.0[axis] + units.travel_fx(self.gain.linear[axis]).raw());
         if self.gain.spin != [0; 3] {
-            let first = if build.is_ball && !self.is_jointed { body.turn() } else { self.turn };
+            let first = if spec.is_ball && !self.is_jointed { body.turn() } else { self.turn };
             let turn = S::turned(first, self.angle::<S>(units) + wobble);
             body.set_turn(turn);
-            if build.has_centre {
-                let shift = V3::from(self.centre) - S::rotate(turn, build.centre.into());
+            if spec.has_centre {
+                let shift = V3::from(self.centre) - S::rotate(turn, spec.centre.into());
                 position =
                     per_axis::<S, _>(|axis| position[axis] + units.length_fx(shift.0[axis] as i32).raw());
             }
@@ -97,11 +97,11 @@ impl<S: Dimension, const D: usize> Advance<'_, S, D> {
         pace: Option<Fx>,
         fast: &mut Vec<u32>,
     ) -> u16 {
-        let (units, build) = (&self.units, &self.roster.rows.builds[row]);
+        let (units, spec) = (&self.units, &self.body_table.rows.specs[row]);
         let velocity;
         // A body with no constraint never entered the solver, and its substeps have a closed form.
         if mover.slot == 0 {
-            velocity = Motion {
+            velocity = BodyMotion {
                 linear: per_axis::<S, _>(|axis| {
                     mover.velocity.linear[axis] + mover.gain.linear[axis] * units.substeps
                 }),
@@ -114,8 +114,8 @@ impl<S: Dimension, const D: usize> Advance<'_, S, D> {
             [velocity, mover.gain] = self.solved.outcome(mover.slot);
         }
         // From here `gain` is a sum over the substeps, so the limit is one too.
-        let limit = build.swept_speed.saturating_mul(units.substeps);
-        if is_faster(mover.gain.linear, limit) || (!build.is_ball && is_faster(mover.gain.spin, limit)) {
+        let limit = spec.swept_speed.saturating_mul(units.substeps);
+        if is_faster(mover.gain.linear, limit) || (!spec.is_ball && is_faster(mover.gain.spin, limit)) {
             mover.is_fast = true;
             fast.push(row as u32);
         }
@@ -126,21 +126,21 @@ impl<S: Dimension, const D: usize> Advance<'_, S, D> {
         let mut wobble = V3::ZERO;
         // Beside a contact, the wobble of a slow spin is too small to be worth its cost.
         if S::AXES == 3
-            && build.is_lopsided
-            && build.locks[1] == [false; 3]
+            && spec.is_lopsided
+            && spec.locks[1] == [false; 3]
             && (mover.slot == 0 || angular.abs().max_element() > Fx::ONE)
         {
             let wobbled = S::wobble(
                 mover.turn,
-                self.roster.axes_of(row),
-                build.agility,
+                self.body_table.axes_of(row),
+                spec.agility,
                 mover.angle::<S>(units),
                 angular,
                 units,
             );
             (wobble, angular) = wobbled.unwrap_or((wobble, angular));
         }
-        mover.put::<S>(body, build, wobble, units);
+        mover.put::<S>(body, spec, wobble, units);
         mover.digest = pose_digest::<S>(body);
         // A kinematic body keeps the velocity that the game gave it, and never sleeps.
         if !mover.yields {
@@ -154,11 +154,12 @@ impl<S: Dimension, const D: usize> Advance<'_, S, D> {
             sleep_speed = (Fx::from_int(SLEEP_SPEED) * pace.min(Fx::ONE)).floor_int();
         }
         body.set_velocities(velocities);
-        let slow =
-            |motion: &Motion, speed: i32| !is_faster(motion.linear, speed) && !is_faster(motion.spin, speed);
+        let slow = |motion: &BodyMotion, speed: i32| {
+            !is_faster(motion.linear, speed) && !is_faster(motion.spin, speed)
+        };
         // The travel counts too, as a body that is being pushed out of another has no velocity.
         let still = self.sleep
-            && build.can_sleep
+            && spec.can_sleep
             && slow(&velocity, sleep_speed)
             && slow(&mover.gain, 2 * units.substeps * sleep_speed);
         // A dozing body reaches the full count at once, and so can sleep after its first step.

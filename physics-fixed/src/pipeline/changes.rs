@@ -29,9 +29,9 @@ pub(crate) fn digest_with<T: State, With: State>(seed: u64, world: &World) -> u6
 
 /// Tells when the further components of static colliders change.
 #[derive(Default)]
-pub(crate) struct Furnishings(Versions, u64);
+pub(crate) struct LevelExtras(Versions, u64);
 
-impl Furnishings {
+impl LevelExtras {
     pub fn digest(&self) -> u64 {
         self.1
     }

@@ -3,9 +3,9 @@
 use retick::World;
 
 use super::dimension::{Dimension, Kinetic, per_axis};
-use super::level::Level;
+use super::level::StepLevel;
 use super::mover::loose_box;
-use super::sensors::Survey;
+use super::sensors::SensorInput;
 use super::stages::Step;
 use crate::broad::Aabb;
 use crate::vector::V3;
@@ -15,35 +15,35 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
     pub(super) fn cover(
         &self,
         world: &World,
-        level: &Level<S, D>,
+        level: &StepLevel<S, D>,
         with_paths: bool,
         boxes: &mut Vec<Aabb<D>>,
     ) {
-        let Self { roster, movers, pace: (units, _), .. } = self;
-        let (bodies, builds) = (world.column::<S::Body>().rows(), &roster.rows.builds);
+        let Self { body_table, movers, constants: (units, _), .. } = self;
+        let (bodies, specs) = (world.column::<S::Body>().rows(), &body_table.rows.specs);
         boxes.clear();
         let proxies = movers.proxies();
         // The usual case: each body has one collider, and all took part.
-        if proxies.len() == builds.len()
+        if proxies.len() == specs.len()
             && proxies.iter().zip(0..).fold(true, |all, (proxy, row)| all & (proxy.row == row))
         {
             boxes.extend_from_slice(movers.boxes());
         } else {
-            boxes.resize(builds.len(), Aabb::EMPTY);
+            boxes.resize(specs.len(), Aabb::EMPTY);
             for (proxy, aabb) in proxies.iter().zip(movers.boxes()) {
                 boxes[proxy.row as usize] = boxes[proxy.row as usize].union(aabb);
             }
             // One at rest that was far from all that moved got no proxy.
-            for ((aabb, body), build) in
-                boxes.iter_mut().zip(bodies).zip(builds).filter(|((aabb, _), _)| aabb.is_empty())
+            for ((aabb, body), spec) in
+                boxes.iter_mut().zip(bodies).zip(specs).filter(|((aabb, _), _)| aabb.is_empty())
             {
                 let position = V3(per_axis::<S, _>(|axis| units.confine(body.position()[axis]).raw()));
-                *aabb = loose_box(position, build.coarse_reach, units);
+                *aabb = loose_box(position, spec.coarse_reach, units);
             }
         }
         if with_paths {
-            let survey = Survey { world, units, roster, level, movers, apart: &self.joints.apart };
-            boxes.iter_mut().zip(0..).for_each(|(aabb, row)| *aabb = aabb.union(&survey.bounds(row)));
+            let input = SensorInput { world, units, body_table, level, movers, apart: &self.joints.apart };
+            boxes.iter_mut().zip(0..).for_each(|(aabb, row)| *aabb = aabb.union(&input.bounds(row)));
         }
     }
 }

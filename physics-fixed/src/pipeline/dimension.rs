@@ -9,7 +9,7 @@ use crate::format::Units;
 use crate::joint::{Flex, Limits, Motor, Spring};
 use crate::lanes::Quad;
 use crate::material::{BodyKind, Layers, Material};
-use crate::solver::Contact;
+use crate::solver::StoredContact;
 use crate::vector::V3;
 
 /// A rotation in Q2.30: a cosine and a sine, or a quaternion.
@@ -17,7 +17,7 @@ pub(crate) type Turn = Quad;
 
 /// A dimension's settings, as a step reads them.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Settings {
+pub(crate) struct StepSettings {
     pub units: Units,
     pub gravity: Vec3,
     pub sleep: bool,
@@ -25,7 +25,7 @@ pub(crate) struct Settings {
 }
 
 /// How a body answers to forces, in the game's units.
-pub(crate) struct Heft {
+pub(crate) struct BodyDynamics {
     pub kind: BodyKind,
     pub can_sleep: bool,
     pub lock_rotation: bool,
@@ -39,7 +39,7 @@ pub(crate) struct Heft {
 }
 
 /// A collider in integer form.
-pub(crate) struct Form<S: Dimension> {
+pub(crate) struct ColliderForm<S: Dimension> {
     pub shape: S::Shape,
     /// Where the shape's origin is in its body.
     pub origin: V3,
@@ -52,7 +52,7 @@ pub(crate) struct Form<S: Dimension> {
 }
 
 /// What a shape measures, about its origin.
-pub(crate) struct Size {
+pub(crate) struct ShapeSize {
     /// A point well inside it, and how far its surface is from there at least.
     pub middle: V3,
     pub thickness: i64,
@@ -64,7 +64,7 @@ pub(crate) struct Size {
 
 /// A static collider or one triangle of a mesh, turned as in the world.
 pub(crate) struct Placed<S: Dimension> {
-    pub form: Form<S>,
+    pub form: ColliderForm<S>,
     pub entity: Entity,
     pub body: Entity,
     /// Its entity's row among the scenery, and its place among that entity's triangles.
@@ -113,7 +113,7 @@ pub(crate) struct Pin {
     pub drive: Option<(Vec3, Fx)>,
 }
 
-/// Any joint, as its freedoms. See [`Plan`](crate::solver::Plan).
+/// Any joint, as its freedoms. See [`JointPlan`](crate::solver::JointPlan).
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Blueprint {
     pub anchors: [Vec3; 2],
@@ -129,7 +129,7 @@ pub(crate) struct Blueprint {
 
 /// The axes of a joint's freedoms in the world, and the angle of each turn in Q30.
 #[derive(Default)]
-pub(crate) struct Frames {
+pub(crate) struct JointFrames {
     pub slides: [V3; 3],
     pub turns: [V3; 3],
     pub second_axis: V3,
@@ -165,11 +165,11 @@ pub(crate) trait Dimension: Default + Send + Sync + Sized + 'static {
     const UNTURNED: Turn;
 
     type Body: Kinetic;
-    type Contact: Contact;
+    type Contact: StoredContact;
     type Part: State;
     type Joint: State;
     type JointOptions: State + Default;
-    /// All that a [`Heft`] and a [`Form`] are made from, to tell when they change.
+    /// All that a [`BodyDynamics`] and a [`ColliderForm`] are made from, to tell when they change.
     type BodySource: Copy + PartialEq + Send + Sync;
     type ColliderSource: Copy + PartialEq + Send + Sync;
     /// A shape, whose corners may lie in a pool.
@@ -182,24 +182,24 @@ pub(crate) trait Dimension: Default + Send + Sync + Sized + 'static {
 
     // The world.
 
-    fn settings(world: &World) -> Settings;
-    fn roster_versions(world: &World) -> Versions;
+    fn settings(world: &World) -> StepSettings;
+    fn body_table_versions(world: &World) -> Versions;
     /// The components that a moving body is built from, beside its [`Part`](Self::Part)s.
     fn source_stores(world: &World) -> Vec<Option<StoreId>>;
     fn scenery_versions(world: &World) -> Versions;
     /// The stores that those are the versions of.
     fn scenery_stores(world: &World) -> Vec<Option<StoreId>>;
     /// Of the further components that a static collider can have. Moving bodies share their stores.
-    fn furnishing_versions(world: &World) -> Versions;
+    fn level_extra_versions(world: &World) -> Versions;
     /// Stands for those that static colliders do have.
-    fn furnishing_digest(world: &World) -> u64;
+    fn level_extra_digest(world: &World) -> u64;
     /// Each further collider of a moving body, with that body.
     fn parts(world: &World) -> impl Iterator<Item = [Entity; 2]>;
     fn body_of(part: &Self::Part) -> Entity;
     fn body_source(world: &World, body: Entity, cursor: &mut usize) -> Option<Self::BodySource>;
     fn collider_source(world: &World, collider: Entity, cursor: &mut usize) -> Option<Self::ColliderSource>;
     /// `first` is the body's first shape.
-    fn heft(source: &Self::BodySource, first: Option<&Self::Shape>, units: &Units) -> Heft;
+    fn dynamics(source: &Self::BodySource, first: Option<&Self::Shape>, units: &Units) -> BodyDynamics;
     /// None for a shape that is out of range.
     fn form(
         world: &World,
@@ -207,7 +207,7 @@ pub(crate) trait Dimension: Default + Send + Sync + Sized + 'static {
         source: &Self::ColliderSource,
         units: &Units,
         pool: &mut Vec<Self::Corner>,
-    ) -> Option<Form<Self>>;
+    ) -> Option<ColliderForm<Self>>;
     fn visit_level(
         world: &World,
         units: &Units,
@@ -251,7 +251,7 @@ pub(crate) trait Dimension: Default + Send + Sync + Sized + 'static {
         out: &mut Vec<Self::Corner>,
     ) -> Self::Shape;
     fn point(pool: &mut Vec<Self::Corner>) -> Self::Shape;
-    fn size(shape: Self::View<'_>) -> Size;
+    fn size(shape: Self::View<'_>) -> ShapeSize;
     /// How far the surface is from `point` at most.
     fn reach_from(shape: Self::View<'_>, point: V3) -> i64;
     /// How far it reaches from its origin along `direction`.
@@ -280,7 +280,12 @@ pub(crate) trait Dimension: Default + Send + Sync + Sized + 'static {
     fn joined(joint: &Self::Joint) -> [Entity; 2];
     fn blueprint(joint: &Self::Joint, options: &Self::JointOptions) -> Blueprint;
     /// `angles` says whether those are wanted.
-    fn frames(joint: &Self::Joint, options: &Self::JointOptions, turns: [Turn; 2], angles: bool) -> Frames;
+    fn frames(
+        joint: &Self::Joint,
+        options: &Self::JointOptions,
+        turns: [Turn; 2],
+        angles: bool,
+    ) -> JointFrames;
 }
 
 /// One value for each axis of motion, and 0 for the one that the plane lacks.

@@ -6,14 +6,14 @@
 use retick::Column;
 use retick::math::Fx;
 
+use super::body_table::BodyTable;
 use super::dimension::{Dimension, Kinetic, per_axis};
-use super::level::{Fixture, Level};
+use super::level::{Fixture, StepLevel};
 use super::mover::{Activity, Mover, loose_box, swept};
 use super::movers::Movers;
-use super::no_collide::Apart;
+use super::no_collide::NoCollidePairs;
 use super::piece::Piece;
-use super::roster::Roster;
-use super::sweep::{Flight, Meeting, Sweep};
+use super::sweep::{Sweep, SweepOutcome, Trajectory};
 use crate::broad::Pair;
 use crate::format::{MARGIN, SLOP, Units};
 use crate::vector::{UNIT, V3};
@@ -22,11 +22,11 @@ use crate::vector::{UNIT, V3};
 #[derive(Default)]
 pub(super) struct Pools<S: Dimension>([Vec<S::Corner>; 2]);
 
-pub(super) struct Guard<'a, S: Dimension, const D: usize> {
+pub(super) struct TunnelGuard<'a, S: Dimension, const D: usize> {
     pub units: &'a Units,
-    pub roster: &'a Roster<S>,
-    pub level: &'a Level<S, D>,
-    pub apart: &'a Apart,
+    pub body_table: &'a BodyTable<S>,
+    pub level: &'a StepLevel<S, D>,
+    pub apart: &'a NoCollidePairs,
     pub movers: &'a mut Movers<D>,
     pub pools: &'a mut Pools<S>,
 }
@@ -43,20 +43,20 @@ impl<S: Dimension> Pools<S> {
     fn stop(
         &mut self,
         piece: &Piece<S>,
-        flights: [&Flight<S>; 2],
+        trajectories: [&Trajectory<S>; 2],
         between: V3,
         [allowed, deepest]: [i64; 2],
     ) -> Option<(i64, V3)> {
         let [pool, core_pool] = &mut self.0;
-        let mut sweep = Sweep { flights, between, pool };
+        let mut sweep = Sweep { trajectories, between, pool };
         let start = sweep.separation(0);
         let floor = start.0.min(0) - allowed;
         if floor >= -deepest {
             match sweep.first_below(floor, allowed / 2, start) {
-                Meeting::Never => return None,
-                Meeting::At(time, normal) => return Some((time, normal)),
+                SweepOutcome::Never => return None,
+                SweepOutcome::At(time, normal) => return Some((time, normal)),
                 // A search that gave up is most often a graze, which must not cost the body its way.
-                Meeting::Unknown(time) => {
+                SweepOutcome::Unknown(time) => {
                     let (distance, normal) = sweep.separation(UNIT);
                     if distance < floor {
                         return Some((time, normal));
@@ -66,24 +66,25 @@ impl<S: Dimension> Pools<S> {
         }
         core_pool.clear();
         let ball = S::point(core_pool);
-        let core = flights[0].core(piece.middle.into(), &ball, core_pool);
-        let mut sweep = Sweep { flights: [&core, flights[1]], between, pool };
+        let core = trajectories[0].core(piece.middle.into(), &ball, core_pool);
+        let mut sweep = Sweep { trajectories: [&core, trajectories[1]], between, pool };
         let start = sweep.separation(0);
         // Halving the room on every tick would in the end leave none.
-        if (1..i64::from(SLOP / 50)).contains(&start.0) && (core.travel - flights[1].travel).dot(start.1) > 0
+        if (1..i64::from(SLOP / 50)).contains(&start.0)
+            && (core.travel - trajectories[1].travel).dot(start.1) > 0
         {
             return Some((0, start.1));
         }
         let floor = (i64::from(piece.thickness) / 4).min(start.0 / 2);
         match (start.0 > 0).then(|| sweep.first_below(floor, floor / 2, start))? {
-            Meeting::Never => None,
-            Meeting::At(time, normal) => Some((time, normal)),
-            Meeting::Unknown(time) => Some((time, start.1)),
+            SweepOutcome::Never => None,
+            SweepOutcome::At(time, normal) => Some((time, normal)),
+            SweepOutcome::Unknown(time) => Some((time, start.1)),
         }
     }
 }
 
-impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
+impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
     /// `fast` are the rows of the bodies that went far, and `pairs` are this step's.
     pub fn run(&mut self, column: &mut Column<S::Body>, fast: &mut Vec<u32>, pairs: &[Pair]) {
         // Bodies first and the level last: one that is carried along by another must still stay in
@@ -93,7 +94,7 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
             if (self.movers.list[a.row as usize].is_fast | self.movers.list[b.row as usize].is_fast)
                 && a.row != b.row
             {
-                let pieces = [a, b].map(|proxy| &self.roster.rows.pieces[proxy.piece as usize]);
+                let pieces = [a, b].map(|proxy| &self.body_table.rows.pieces[proxy.piece as usize]);
                 fast.extend(self.keep_apart(column, [a.row as usize, b.row as usize], pieces));
             }
         }
@@ -104,12 +105,12 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
         }
     }
 
-    fn flight(&self, row: usize, piece: &'a Piece<S>) -> Flight<'a, S> {
-        Flight::of(
+    fn trajectory(&self, row: usize, piece: &'a Piece<S>) -> Trajectory<'a, S> {
+        Trajectory::of(
             piece,
-            &self.roster.rows.pool,
+            &self.body_table.rows.pool,
             &self.movers.list[row],
-            &self.roster.rows.builds[row],
+            &self.body_table.rows.specs[row],
             self.units,
         )
     }
@@ -126,7 +127,11 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
         let (a, b, units) = (&self.movers.list[rows[0]], &self.movers.list[rows[1]], self.units);
         let thickness = i64::from(pieces[0].thickness) + i64::from(pieces[1].thickness);
         let turning = |mover: &Mover, row: usize| {
-            if self.roster.rows.builds[row].is_ball { 0 } else { V3::from(mover.gain.spin).taxicab() * 3 / 2 }
+            if self.body_table.rows.specs[row].is_ball {
+                0
+            } else {
+                V3::from(mover.gain.spin).taxicab() * 3 / 2
+            }
         };
         let speed = (V3::from(a.gain.linear) - b.gain.linear.into()).taxicab()
             + turning(a, rows[0])
@@ -143,14 +148,14 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
         }
         // What no contact can move counts as heavier than anything.
         let weight = |mover: &Mover, row: usize| {
-            if mover.yields { self.roster.rows.builds[row].mass } else { u64::MAX }
+            if mover.yields { self.body_table.rows.specs[row].mass } else { u64::MAX }
         };
         match [weight(a, rows[0]), weight(b, rows[1])] {
             [u64::MAX, u64::MAX] => return None,
             [first, second] if second < first => (rows.reverse(), pieces.reverse()).0,
             _ => {}
         }
-        let [light, heavy] = [0, 1].map(|side| self.flight(rows[side], pieces[side]));
+        let [light, heavy] = [0, 1].map(|side| self.trajectory(rows[side], pieces[side]));
         let apart = between::<S>(light.position, heavy.position, units);
         let allowed = (thickness / 2).max(SLOP.into());
         let (time, _) =
@@ -167,14 +172,14 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
 
     fn keep_in_level(&mut self, column: &mut Column<S::Body>, row: usize) {
         let (mover, units, level) = (&self.movers.list[row], self.units, self.level);
-        let build = &self.roster.rows.builds[row];
+        let spec = &self.body_table.rows.specs[row];
         // A body turns about its centre of mass, which swings its origin too.
-        let reach = if build.has_centre { 3 * build.coarse_reach } else { build.coarse_reach };
+        let reach = if spec.has_centre { 3 * spec.coarse_reach } else { spec.coarse_reach };
         let (bounds, mut earliest) =
             (swept(loose_box(mover.position, reach, units), mover.path::<S>(units).words()), UNIT);
         level.tree.overlapping(&bounds, |leaf| {
             let fixture = &level.fixtures[leaf as usize];
-            for piece in self.roster.pieces_of(row) {
+            for piece in self.body_table.pieces_of(row) {
                 if !(piece.sensor | fixture.piece.sensor)
                     && piece.meets(&fixture.piece)
                     && !self.apart.holds([piece.body, fixture.piece.body])
@@ -189,11 +194,11 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
     }
 
     fn stop_at(&mut self, row: usize, piece: &'a Piece<S>, fixture: &Fixture<S>) -> Option<i64> {
-        let (flight, fixed) = (
-            self.flight(row, piece),
-            Flight::fixed(&fixture.piece.shape, &self.level.pool, fixture.position),
+        let (trajectory, fixed) = (
+            self.trajectory(row, piece),
+            Trajectory::fixed(&fixture.piece.shape, &self.level.pool, fixture.position),
         );
-        let apart = between::<S>(flight.position, fixture.position, self.units);
+        let apart = between::<S>(trajectory.position, fixture.position, self.units);
         let middle = S::rotate(self.movers.list[row].turn, V3::from(piece.origin) + piece.middle.into());
         if piece.one_way || S::is_behind(S::view(&fixture.piece.shape, &self.level.pool), middle - apart) {
             return None;
@@ -201,13 +206,14 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
         let thickness = i64::from(piece.thickness) + i64::from(fixture.piece.thickness);
         let allowed = (thickness / 2).clamp((SLOP / 10).into(), (MARGIN / 2).into());
         let (time, normal) =
-            self.pools.stop(piece, [&flight, &fixed], apart, [allowed, thickness.max(allowed)])?;
+            self.pools.stop(piece, [&trajectory, &fixed], apart, [allowed, thickness.max(allowed)])?;
         // A one-way platform stops only what came from outside, within 60 degrees of its top.
         if fixture.piece.one_way {
-            let inside = Sweep { flights: [&flight, &fixed], between: apart, pool: &mut self.pools.0[0] }
-                .separation(0)
-                .0
-                < -i64::from(MARGIN);
+            let inside =
+                Sweep { trajectories: [&trajectory, &fixed], between: apart, pool: &mut self.pools.0[0] }
+                    .separation(0)
+                    .0
+                    < -i64::from(MARGIN);
             return (!inside && S::axes(fixture.turn)[1].dot(-normal) > UNIT / 2).then_some(time);
         }
         Some(time)
@@ -216,21 +222,21 @@ impl<'a, S: Dimension, const D: usize> Guard<'a, S, D> {
     /// Ends a body's own motion at `time`, and then moves it by `carried`. It keeps its velocity, which the next
     /// tick's contact deals with. Its digest stays that of the pose which the solver gave it, so no contact is kept.
     fn cut_short(&mut self, column: &mut Column<S::Body>, row: usize, time: i64, carried: V3) {
-        let (mover, build, body) =
-            (&mut self.movers.list[row], &self.roster.rows.builds[row], column.row_mut(row));
+        let (mover, spec, body) =
+            (&mut self.movers.list[row], &self.body_table.rows.specs[row], column.row_mut(row));
         debug_assert!(mover.activity == Activity::Awake);
         // `carried` is a Q20 length, and becomes a sum of Q18 speeds over the substeps.
         let sums = V3::from(mover.gain.linear).times(time)
             + carried.map(|part| (part * i64::from(self.units.substep_rate)) >> 2);
         mover.gain.linear = per_axis::<S, _>(|axis| {
-            if build.locks[0][axis] { 0 } else { sums.0[axis].clamp(-1 << 30, 1 << 30) as i32 }
+            if spec.locks[0][axis] { 0 } else { sums.0[axis].clamp(-1 << 30, 1 << 30) as i32 }
         });
         // A ball has been turned already, and its turn makes no difference to where it stops.
-        if mover.gain.spin != [0; 3] && !build.is_ball {
+        if mover.gain.spin != [0; 3] && !spec.is_ball {
             body.set_turn(mover.turn);
         }
-        mover.gain.spin = if build.is_ball { [0; 3] } else { V3::from(mover.gain.spin).times(time).words() };
-        mover.put::<S>(body, build, V3::ZERO, self.units);
+        mover.gain.spin = if spec.is_ball { [0; 3] } else { V3::from(mover.gain.spin).times(time).words() };
+        mover.put::<S>(body, spec, V3::ZERO, self.units);
         body.set_still_ticks(0);
     }
 }

@@ -3,24 +3,24 @@
 use retick::math::{Fx, Vec3};
 use retick::{Entity, Stage, State, World};
 
+use super::body_table::{BodyTable, rim_bits_for};
 use super::changes::{Versions, digest, versions};
 use super::dimension::{Blueprint, Dimension, Freedom, Turn, per_axis};
-use super::ledger::seal;
 use super::mover::{Activity, Mover, pose_digest};
 use super::movers::Movers;
-use super::no_collide::Apart;
-use super::plan::{Terms, plan};
-use super::roster::{Roster, rim_bits_for};
+use super::no_collide::NoCollidePairs;
+use super::plan::{PlanInputs, plan};
 use super::state::{Broken, Load};
-use crate::colour::{IMMOVABLE, Link};
+use super::tracker::seal;
+use crate::colour::{ConstraintLink, IMMOVABLE};
 use crate::format::{MAX_REACH, SPEED_CLAMP, Units};
 use crate::joint::JointBreak;
-use crate::solver::{Impulses, Pace, Plan, Solver, Stance};
+use crate::solver::{Impulses, JointPlan, JointStance, Solver, StepConstants};
 use crate::vector::V3;
 
 /// One body of a joint.
 #[derive(Clone, Copy)]
-struct End {
+struct JointEnd {
     /// None for a static body, whose pose is then here.
     row: Option<u32>,
     position: V3,
@@ -32,7 +32,7 @@ struct End {
 
 /// What a step reads of a joint whose bodies both exist.
 struct Linkage {
-    ends: [End; 2],
+    ends: [JointEnd; 2],
     /// Its row among the joints, and among the loads.
     row: u32,
     load: u32,
@@ -42,9 +42,9 @@ struct Linkage {
 }
 
 /// A joint as it was last seen in its row, and what has been worked out from that.
-struct Known<S: Dimension> {
-    terms: Option<Terms>,
-    plan: Plan,
+struct CachedJoint<S: Dimension> {
+    terms: Option<PlanInputs>,
+    plan: JointPlan,
     /// Whether anything acts on a turn, and whether that needs its angle.
     turns: bool,
     needs_angles: bool,
@@ -57,21 +57,21 @@ struct Known<S: Dimension> {
 #[derive(Default)]
 pub(super) struct Joints<S: Dimension> {
     source: (Versions, [u64; 2]),
-    known: Vec<Known<S>>,
+    known: Vec<CachedJoint<S>>,
     whole: Vec<Linkage>,
-    pub apart: Apart,
+    pub apart: NoCollidePairs,
     /// The places in `whole` of those that can move a body in this step.
     live: Vec<u32>,
-    links: Vec<Link>,
+    links: Vec<ConstraintLink>,
     pub broken: Vec<JointBreak>,
 }
 
-impl<S: Dimension> Known<S> {
+impl<S: Dimension> CachedJoint<S> {
     fn new(joint: &S::Joint, options: &S::JointOptions) -> Self {
         let blueprint = S::blueprint(joint, options);
         Self {
             terms: None,
-            plan: Plan::default(),
+            plan: JointPlan::default(),
             turns: blueprint.turns != [Freedom::default(); 3],
             needs_angles: blueprint.turns.iter().any(|turn| turn.spring.is_some() || turn.limits.is_some()),
             digest: digest(digest(0, joint), options) as u32,
@@ -83,12 +83,12 @@ impl<S: Dimension> Known<S> {
 }
 
 impl<S: Dimension> Joints<S> {
-    /// `generations` are those of the roster and the level.
+    /// `generations` are those of the body table and the level.
     #[inline]
     pub fn refresh<const D: usize, const A: usize>(
         &mut self,
         world: &World,
-        roster: &Roster<S>,
+        body_table: &BodyTable<S>,
         generations: [u64; 2],
         units: &Units,
     ) {
@@ -104,11 +104,16 @@ impl<S: Dimension> Joints<S> {
         let source = (versions(each), generations);
         if source.0.is_none() || source != self.source {
             self.source = source;
-            self.rebuild::<D, A>(world, roster, units);
+            self.rebuild::<D, A>(world, body_table, units);
         }
     }
 
-    fn rebuild<const D: usize, const A: usize>(&mut self, world: &World, roster: &Roster<S>, units: &Units) {
+    fn rebuild<const D: usize, const A: usize>(
+        &mut self,
+        world: &World,
+        body_table: &BodyTable<S>,
+        units: &Units,
+    ) {
         let (bodies, all_options, loads) =
             (world.column::<S::Body>(), world.column::<S::JointOptions>(), world.column::<Load<D, A>>());
         self.known.truncate(world.column::<S::Joint>().rows().len());
@@ -120,10 +125,10 @@ impl<S: Dimension> Joints<S> {
             let options = all_options.get(entity).unwrap_or(&plain);
             match self.known.get_mut(row) {
                 Some(known) if known.joint.same(joint) && known.options.same(options) => {}
-                Some(known) => *known = Known::new(joint, options),
-                None => self.known.push(Known::new(joint, options)),
+                Some(known) => *known = CachedJoint::new(joint, options),
+                None => self.known.push(CachedJoint::new(joint, options)),
             }
-            let (Known { blueprint, digest: own, .. }, joined) = (&self.known[row], S::joined(joint));
+            let (CachedJoint { blueprint, digest: own, .. }, joined) = (&self.known[row], S::joined(joint));
             let mut seal = u64::from(*own);
             let ends = [0, 1].map(|side| {
                 let (row, mut position, mut turn) = (bodies.row_of(joined[side]), Vec3::ZERO, S::UNTURNED);
@@ -133,12 +138,12 @@ impl<S: Dimension> Joints<S> {
                     // change this.
                     seal = digest(seal, &(position, turn));
                 }
-                let centre = row.map_or([0; 3], |row| roster.rows.builds[row].centre);
+                let centre = row.map_or([0; 3], |row| body_table.rows.specs[row].centre);
                 let anchor = per_axis::<S, _>(|axis| {
                     units.length(blueprint.anchors[side][axis]).clamp(-MAX_REACH, MAX_REACH) - centre[axis]
                 });
                 let position = V3(per_axis::<S, _>(|axis| units.confine(position[axis]).raw()));
-                Some(End {
+                Some(JointEnd {
                     row: row.map(|row| row as u32),
                     position,
                     turn,
@@ -174,7 +179,7 @@ impl<S: Dimension> Joints<S> {
     pub fn find_disturbed<const D: usize, const A: usize>(
         &self,
         world: &World,
-        roster: &Roster<S>,
+        body_table: &BodyTable<S>,
         movers: &Movers<D>,
         disturbed: &mut Vec<u32>,
     ) {
@@ -183,7 +188,7 @@ impl<S: Dimension> Joints<S> {
             let rows = || linkage.ends.iter().filter_map(|end| end.row);
             let mut sleepers =
                 rows().filter(|&row| movers.activity(row as usize) == Activity::Asleep).peekable();
-            let stirs = |row: u32| movers.stirs_in::<S>(bodies, roster, row as usize);
+            let stirs = |row: u32| movers.stirs_in::<S>(bodies, body_table, row as usize);
             if sleepers.peek().is_some()
                 && (rows().any(stirs) || linkage.seal::<S>(bodies) != loads[linkage.load as usize].seal)
             {
@@ -212,17 +217,17 @@ impl<S: Dimension> Joints<S> {
     fn find_live<const D: usize>(
         &mut self,
         world: &World,
-        roster: &Roster<S>,
+        body_table: &BodyTable<S>,
         movers: &mut Movers<D>,
         units: &Units,
     ) {
-        let (bodies, builds) = (world.column::<S::Body>().rows(), &roster.rows.builds);
+        let (bodies, specs) = (world.column::<S::Body>().rows(), &body_table.rows.specs);
         for (linkage, place) in self.whole.iter().zip(0..) {
             let rows = || linkage.ends.iter().filter_map(|end| Some((end.row? as usize, end.rim_bits)));
             if !movers.activities.is_empty() {
                 for (row, _) in rows().filter(|&(row, _)| movers.activities[row] != Activity::Awake) {
                     movers.list[row] =
-                        Mover::at_rest::<S>(&bodies[row], &builds[row], movers.activities[row], units);
+                        Mover::at_rest::<S>(&bodies[row], &specs[row], movers.activities[row], units);
                 }
             }
             if !rows().any(|(row, _)| movers.list[row].yields) {
@@ -230,7 +235,7 @@ impl<S: Dimension> Joints<S> {
             }
             self.live.push(place);
             for (row, rim_bits) in rows() {
-                movers.list[row].join::<S>(&bodies[row], &builds[row], rim_bits, units);
+                movers.list[row].join::<S>(&bodies[row], &specs[row], rim_bits, units);
             }
             let blueprint = &self.known[linkage.row as usize].blueprint;
             if let (None, false, Some(row)) = (blueprint.pin, blueprint.radial, linkage.ends[0].row) {
@@ -240,7 +245,7 @@ impl<S: Dimension> Joints<S> {
                 let reach = (arms[0] + gap).length();
                 movers.list[row as usize].join::<S>(
                     &bodies[row as usize],
-                    &builds[row as usize],
+                    &specs[row as usize],
                     rim_bits_for(reach + reach / 4),
                     units,
                 );
@@ -253,34 +258,35 @@ impl<S: Dimension> Joints<S> {
     pub fn prepare<const D: usize, const A: usize>(
         &mut self,
         world: &World,
-        roster: &Roster<S>,
+        body_table: &BodyTable<S>,
         movers: &mut Movers<D>,
         solver: &mut Solver<D, A>,
-        (units, pace): (&Units, &Pace),
+        (units, constants): (&Units, &StepConstants),
         load_scale: Fx,
     ) {
         self.live.clear();
         if self.whole.is_empty() {
             return;
         }
-        self.find_live(world, roster, movers, units);
+        self.find_live(world, body_table, movers, units);
         self.links.clear();
         for linkage in self.live.iter().map(|&place| &self.whole[place as usize]) {
             let bodies = [0, 1].map(|side| {
                 let Some(row) = linkage.ends[side].row else { return IMMOVABLE };
-                let slot = movers.slot(row as usize, roster, &mut solver.bodies, units);
+                let slot = movers.slot(row as usize, body_table, &mut solver.bodies, units);
                 if movers.list[row as usize].yields { slot } else { IMMOVABLE }
             });
             let known = &self.known[linkage.row as usize];
-            self.links.push(Link { bodies, costly: known.turns || known.blueprint.pin.is_none() });
+            self.links.push(ConstraintLink { bodies, costly: known.turns || known.blueprint.pin.is_none() });
         }
         solver.link_joints(&self.links);
         let loads = world.column::<Load<D, A>>().rows();
         for (at, linkage) in self.live.iter().map(|&place| &self.whole[place as usize]).enumerate() {
             let (known, load) = (&mut self.known[linkage.row as usize], &loads[linkage.load as usize]);
-            let terms = Terms::new(linkage.ends.map(|end| end.row), movers, roster, units);
+            let terms = PlanInputs::new(linkage.ends.map(|end| end.row), movers, body_table, units);
             if known.terms != Some(terms) {
-                (known.terms, known.plan) = (Some(terms), plan::<S>(&known.blueprint, &terms, units, pace));
+                (known.terms, known.plan) =
+                    (Some(terms), plan::<S>(&known.blueprint, &terms, units, constants));
             }
             let stance = linkage.stance(known, movers, units);
             if load_scale == Fx::ONE && load.rim_bits == known.plan.rim_bits {
@@ -363,7 +369,7 @@ pub(super) fn remove_broken<S: Dimension, const D: usize, const A: usize>(stage:
     }
 }
 
-impl<S: Dimension> Known<S> {
+impl<S: Dimension> CachedJoint<S> {
     fn gives_way<const D: usize, const A: usize>(&self, load: &Load<D, A>, units: &Units) -> bool {
         load.reaction(units)
             .iter()
@@ -388,7 +394,7 @@ impl Linkage {
         movers: &Movers<D>,
         units: &Units,
     ) -> ([Turn; 2], ([V3; 2], V3)) {
-        let place = |end: &End| {
+        let place = |end: &JointEnd| {
             let mover = end.row.map(|row| &movers.list[row as usize]);
             let (position, turn, centre) = mover
                 .map_or((end.position, end.turn, [0; 3]), |mover| (mover.position, mover.turn, mover.centre));
@@ -407,17 +413,17 @@ impl Linkage {
     #[inline(always)]
     fn stance<S: Dimension, const D: usize>(
         &self,
-        known: &Known<S>,
+        known: &CachedJoint<S>,
         movers: &Movers<D>,
         units: &Units,
-    ) -> Stance {
+    ) -> JointStance {
         let (turns, (arms, gap)) = self.measure::<S, D>(movers, units);
         let slot = |side: usize| self.ends[side].row.map_or(0, |row| movers.list[row as usize].slot);
-        let mut stance = Stance {
+        let mut stance = JointStance {
             slots: [slot(0), slot(1)],
             arms: [arms[0].words(), arms[1].words()],
             gap: gap.words(),
-            ..Stance::default()
+            ..JointStance::default()
         };
         if known.plan.drive != [0; 3] {
             stance.drive = S::rotate(turns[0], known.plan.drive.into()).words();

@@ -2,7 +2,7 @@
 
 use retick::{Entity, World};
 
-use super::changes::{Furnishings, Versions};
+use super::changes::{LevelExtras, Versions};
 use super::dimension::{Dimension, Placed, Turn, per_axis};
 use super::piece::{Extras, Piece};
 use crate::broad::{Aabb, Tree, trim};
@@ -21,9 +21,9 @@ pub(crate) struct Fixture<S: Dimension> {
 }
 
 #[derive(Default)]
-pub(crate) struct Level<S: Dimension, const D: usize> {
+pub(crate) struct StepLevel<S: Dimension, const D: usize> {
     source: (Versions, Units),
-    pub furnishings: Furnishings,
+    pub extras: LevelExtras,
     /// Counts the builds.
     pub generation: u64,
     /// One for each leaf of the tree, in order of row and then of facet.
@@ -48,13 +48,13 @@ pub(super) fn box_around<const D: usize>(position: V3, centre: V3, half: V3, uni
     }
 }
 
-impl<S: Dimension, const D: usize> Level<S, D> {
+impl<S: Dimension, const D: usize> StepLevel<S, D> {
     #[inline]
     pub fn refresh(&mut self, world: &World, units: &Units) {
         let source = (S::scenery_versions(world), *units);
-        let refurnished =
-            self.furnishings.changed(S::furnishing_versions(world), || S::furnishing_digest(world));
-        if refurnished || source.0.is_none() || source != self.source {
+        let extras_changed =
+            self.extras.changed(S::level_extra_versions(world), || S::level_extra_digest(world));
+        if extras_changed || source.0.is_none() || source != self.source {
             self.source = source;
             self.rebuild(world, units);
         }

@@ -4,13 +4,13 @@
 //! on what it was derived from, so no result depends on that either.
 
 mod advance;
+mod body_table;
 mod bonds;
 mod changes;
 mod cover;
 mod dimension;
 mod guard;
 mod joints;
-mod ledger;
 mod level;
 mod merge;
 mod mover;
@@ -21,17 +21,17 @@ mod piece;
 mod plan;
 mod rest;
 mod reuse;
-mod roster;
 mod sensors;
 mod settle;
 mod sharing;
 mod stages;
 mod state;
 mod sweep;
+mod tracker;
 
-pub(crate) use changes::{Furnishings, Versions, digest, digest_with, versions};
+pub(crate) use changes::{LevelExtras, Versions, digest, digest_with, versions};
 pub(crate) use dimension::*;
-pub(crate) use level::Level;
+pub(crate) use level::StepLevel;
 use retick::math::{Fx, Vec3};
 use retick::{Entity, Stage};
 pub(crate) use sharing::share;
@@ -64,7 +64,7 @@ pub(crate) fn step<S: Dimension, const D: usize, const A: usize>(stage: &mut Sta
         stage.set_list::<Heard<D>>(&[]);
         stage.set_list::<Broken<D>>(&[]);
     } else {
-        stage.with_scratch(|stage, level: &mut Level<S, D>| {
+        stage.with_scratch(|stage, level: &mut StepLevel<S, D>| {
             stage.with_scratch(|stage, stepper: &mut Stepper<S, D, A>| stepper.run(stage, level));
         });
     }

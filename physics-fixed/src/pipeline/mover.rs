@@ -2,13 +2,13 @@
 
 use retick::math::Fx;
 
+use super::body_table::{BodySpec, top_spin};
 use super::dimension::{Dimension, Kinetic, Turn, per_axis, per_spin};
 use super::level::box_around;
 use super::piece::Piece;
-use super::roster::{Build, top_spin};
 use crate::broad::Aabb;
 use crate::format::{BOX_BITS, LENGTH_BITS, MARGIN, UNIT_BITS, Units};
-use crate::solver::Motion;
+use crate::solver::BodyMotion;
 use crate::vector::V3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,9 +28,9 @@ pub(super) struct Mover {
     pub turn: Turn,
     /// The centre of mass, turned.
     pub centre: [i32; 3],
-    pub velocity: Motion,
+    pub velocity: BodyMotion,
     /// What gravity and forces add in a substep. After the solver, the sum of its velocities over the substeps.
-    pub gain: Motion,
+    pub gain: BodyMotion,
     /// If it is swept: where it would go if it met nothing, and how far turning can bring its surface toward anything.
     pub travel: [i32; 3],
     pub sway: i32,
@@ -38,7 +38,7 @@ pub(super) struct Mover {
     pub slot: u32,
     /// Stands for its pose: as the step began, and then as it ends.
     pub digest: u32,
-    /// Its build's, unless a joint has widened it.
+    /// Its spec's, unless a joint has widened it.
     pub rim_bits: u8,
     pub activity: Activity,
     /// Whether it is awake and dynamic.
@@ -77,8 +77,8 @@ impl Mover {
         position: V3::ZERO,
         turn: [0; 4],
         centre: [0; 3],
-        velocity: Motion::NONE,
-        gain: Motion::NONE,
+        velocity: BodyMotion::NONE,
+        gain: BodyMotion::NONE,
         travel: [0; 3],
         sway: 0,
         slot: 0,
@@ -93,14 +93,14 @@ impl Mover {
 
     /// A body that does not move in this step.
     #[inline(always)]
-    pub fn at_rest<S: Dimension>(body: &S::Body, build: &Build, activity: Activity, units: &Units) -> Self {
-        let (position, turn) = (body.position(), if build.is_ball { S::UNTURNED } else { body.turn() });
+    pub fn at_rest<S: Dimension>(body: &S::Body, spec: &BodySpec, activity: Activity, units: &Units) -> Self {
+        let (position, turn) = (body.position(), if spec.is_ball { S::UNTURNED } else { body.turn() });
         Self {
             position: V3(per_axis::<S, _>(|axis| units.confine(position[axis]).raw())),
             turn,
-            centre: if build.has_centre { S::rotate(turn, build.centre.into()).words() } else { [0; 3] },
+            centre: if spec.has_centre { S::rotate(turn, spec.centre.into()).words() } else { [0; 3] },
             digest: pose_digest::<S>(body),
-            rim_bits: build.rim_bits as u8,
+            rim_bits: spec.rim_bits as u8,
             activity,
             ..Self::STILL
         }
@@ -109,34 +109,34 @@ impl Mover {
     /// Whether it wakes what it touches.
     #[inline(always)]
     pub fn stirs(&self) -> bool {
-        self.yields || self.velocity != Motion::default()
+        self.yields || self.velocity != BodyMotion::default()
     }
 
     /// The sum of its velocities over the substeps, if it meets nothing.
     #[inline(always)]
-    pub fn free_sum<S: Dimension>(&self, substeps: i32) -> Motion {
+    pub fn free_sum<S: Dimension>(&self, substeps: i32) -> BodyMotion {
         // A substep accelerates before it moves, so the nth has n gains.
         let sum = |speed: i32, gain: i32| speed * substeps + gain * (substeps * (substeps + 1) / 2);
-        Motion {
+        BodyMotion {
             linear: per_axis::<S, _>(|axis| sum(self.velocity.linear[axis], self.gain.linear[axis])),
             spin: per_spin::<S, _>(|axis| sum(self.velocity.spin[axis], self.gain.spin[axis])),
         }
     }
 
     #[inline(always)]
-    pub fn plan_sweep<S: Dimension>(&mut self, build: &Build, units: &Units) {
-        self.is_swept = is_faster(self.velocity.linear, build.swept_speed);
+    pub fn plan_sweep<S: Dimension>(&mut self, spec: &BodySpec, units: &Units) {
+        self.is_swept = is_faster(self.velocity.linear, spec.swept_speed);
         if self.is_swept {
             let sum = self.free_sum::<S>(units.substeps);
             self.travel = per_axis::<S, _>(|axis| units.travel(sum.linear[axis]));
         }
-        if !build.is_ball && is_faster(self.velocity.spin, build.swept_speed) {
+        if !spec.is_ball && is_faster(self.velocity.spin, spec.swept_speed) {
             let arc = i64::from(units.travel(V3::from(self.velocity.spin).length() as i32))
                 * i64::from(units.substeps);
             // However far it turns, its surface comes out by no more than its extent less its
             // thickness.
-            self.sway = ((arc * i64::from(build.extent)) >> build.rim_bits)
-                .min((build.extent - build.thickness).max(0).into()) as i32;
+            self.sway = ((arc * i64::from(spec.extent)) >> spec.rim_bits)
+                .min((spec.extent - spec.thickness).max(0).into()) as i32;
         }
     }
 
@@ -166,8 +166,8 @@ impl Mover {
 
     /// Makes the rim wide enough for a joint's anchor, and holds the spin to what a joint can follow.
     #[inline(always)]
-    pub fn join<S: Dimension>(&mut self, body: &S::Body, build: &Build, rim_bits: u32, units: &Units) {
-        if !self.is_jointed && build.is_ball {
+    pub fn join<S: Dimension>(&mut self, body: &S::Body, spec: &BodySpec, rim_bits: u32, units: &Units) {
+        if !self.is_jointed && spec.is_ball {
             self.turn = body.turn();
         }
         let wider = rim_bits.saturating_sub(self.rim_bits.into());

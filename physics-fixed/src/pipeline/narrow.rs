@@ -8,25 +8,25 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use retick::math::Fx;
 
+use super::body_table::BodyTable;
 use super::dimension::{Approach, Dimension, Manifold, Turn, per_axis};
-use super::ledger::{LEVEL, Ledger, Note, seal};
-use super::level::Level;
+use super::level::StepLevel;
 use super::mover::{Activity, Mover};
 use super::movers::Movers;
-use super::no_collide::Apart;
+use super::no_collide::NoCollidePairs;
 use super::piece::{Piece, far_travel};
-use super::rest::Rest;
-use super::roster::Roster;
+use super::rest::Dormancy;
+use super::tracker::{ContactNote, ContactTracker, LEVEL, seal};
 use crate::broad::Pair;
 use crate::format::{IMPULSE_CLAMP, MARGIN, ONE, SLOP, SPEED_CLAMP, Units, root, share_of_first};
-use crate::solver::{Contact, Head, Layout, Tie};
+use crate::solver::{ContactLayout, ContactSetup, Head, StoredContact};
 use crate::vector::V3;
 
 /// The wear of a contact that is not to be kept.
 const WORN: i32 = 1 << 28;
 
 /// One collider of a pair.
-pub(super) struct Side<'a, S: Dimension> {
+pub(super) struct PairSide<'a, S: Dimension> {
     pub piece: &'a Piece<S>,
     pub mover: &'a Mover,
     pub row: u32,
@@ -49,7 +49,7 @@ pub(super) struct Turned<S: Dimension> {
 
 #[derive(Default)]
 pub(super) struct Narrow<S: Dimension> {
-    pub ledger: Ledger<S::Contact>,
+    pub tracker: ContactTracker<S::Contact>,
     /// The rows of the sleeping bodies that something has reached.
     pub disturbed: Vec<u32>,
     turned: Turned<S>,
@@ -59,14 +59,14 @@ pub(super) struct Narrow<S: Dimension> {
 }
 
 /// All that the narrow phase reads.
-pub(super) struct Scene<'a, S: Dimension, const D: usize> {
+pub(super) struct NarrowInput<'a, S: Dimension, const D: usize> {
     pub units: &'a Units,
     pub pace: Fx,
-    pub roster: &'a Roster<S>,
-    pub level: &'a Level<S, D>,
+    pub body_table: &'a BodyTable<S>,
+    pub level: &'a StepLevel<S, D>,
     pub movers: &'a Movers<D>,
-    pub apart: &'a Apart,
-    pub rest: &'a Rest,
+    pub apart: &'a NoCollidePairs,
+    pub rest: &'a Dormancy,
     /// Last tick's contacts.
     pub held: &'a [S::Contact],
 }
@@ -74,14 +74,14 @@ pub(super) struct Scene<'a, S: Dimension, const D: usize> {
 /// The mover of every piece of the level.
 static STILL: Mover = Mover::STILL;
 
-impl<'a, S: Dimension, const D: usize> Scene<'a, S, D> {
+impl<'a, S: Dimension, const D: usize> NarrowInput<'a, S, D> {
     #[inline(always)]
-    pub fn moving_side(&self, index: u32) -> Side<'a, S> {
+    pub fn moving_side(&self, index: u32) -> PairSide<'a, S> {
         let proxy = self.movers.proxies()[index as usize];
         let (mover, mass) =
-            (&self.movers.list[proxy.row as usize], self.roster.rows.builds[proxy.row as usize].mass);
-        let piece = &self.roster.rows.pieces[proxy.piece as usize];
-        Side {
+            (&self.movers.list[proxy.row as usize], self.body_table.rows.specs[proxy.row as usize].mass);
+        let piece = &self.body_table.rows.pieces[proxy.piece as usize];
+        PairSide {
             piece,
             mover,
             row: proxy.row,
@@ -92,8 +92,8 @@ impl<'a, S: Dimension, const D: usize> Scene<'a, S, D> {
     }
 
     #[inline(always)]
-    fn level_side(&self, leaf: u32) -> Side<'a, S> {
-        Side {
+    fn level_side(&self, leaf: u32) -> PairSide<'a, S> {
+        PairSide {
             piece: &self.level.fixtures[leaf as usize].piece,
             mover: &STILL,
             row: LEVEL,
@@ -105,14 +105,15 @@ impl<'a, S: Dimension, const D: usize> Scene<'a, S, D> {
 
     /// Whether the two can have a contact that this step must look at.
     #[inline(always)]
-    pub fn can_meet(&self, a: &Side<S>, b: &Side<S>) -> bool {
+    pub fn can_meet(&self, a: &PairSide<S>, b: &PairSide<S>) -> bool {
         // Two that cannot be pushed matter only if one is awake and the other dynamic, with no
         // dormant contact yet.
         let looked_at = if a.mover.yields | b.mover.yields {
             true
         } else {
-            let pushes =
-                |own: &Side<S>, other: &Side<S>| own.mover.activity == Activity::Awake && other.is_dynamic;
+            let pushes = |own: &PairSide<S>, other: &PairSide<S>| {
+                own.mover.activity == Activity::Awake && other.is_dynamic
+            };
             (pushes(a, b) || pushes(b, a)) && !self.rest.holds([a.piece.entity, b.piece.entity])
         };
         looked_at
@@ -124,7 +125,7 @@ impl<'a, S: Dimension, const D: usize> Scene<'a, S, D> {
 
     /// From the first body's origin to the second's.
     #[inline(always)]
-    fn between(&self, a: &Side<S>, b: &Side<S>) -> V3 {
+    fn between(&self, a: &PairSide<S>, b: &PairSide<S>) -> V3 {
         let to =
             if b.row == LEVEL { self.level.fixtures[b.index as usize].position } else { b.mover.position };
         V3(per_axis::<S, _>(|axis| {
@@ -133,7 +134,7 @@ impl<'a, S: Dimension, const D: usize> Scene<'a, S, D> {
     }
 
     #[inline(always)]
-    fn approach(&self, a: &Side<S>, b: &Side<S>) -> Approach {
+    fn approach(&self, a: &PairSide<S>, b: &PairSide<S>) -> Approach {
         let (a_mover, b_mover) = (a.mover, b.mover);
         let mut travel = V3::ZERO;
         if a_mover.is_swept | b_mover.is_swept {
@@ -161,13 +162,13 @@ impl<'a, S: Dimension, const D: usize> Scene<'a, S, D> {
         }
     }
 
-    fn turn_of(&self, side: &Side<S>) -> Turn {
+    fn turn_of(&self, side: &PairSide<S>) -> Turn {
         if side.row == LEVEL { self.level.fixtures[side.index as usize].turn } else { side.mover.turn }
     }
 
     /// How much wear a contact takes before its geometry is found anew: 1 cm, and less between small things.
     #[inline(always)]
-    fn most_wear(&self, a: &Side<S>, b: &Side<S>) -> i32 {
+    fn most_wear(&self, a: &PairSide<S>, b: &PairSide<S>) -> i32 {
         let size = if b.row == LEVEL { a.piece.thickness } else { a.piece.thickness.min(b.piece.thickness) };
         // From a Q20 length to a sum of Q18 speeds over substeps, which is what wear is held as.
         ((i64::from((size / 8).clamp(SLOP / 10, MARGIN / 2)) * i64::from(self.units.substep_rate)) >> 2)
@@ -176,9 +177,15 @@ impl<'a, S: Dimension, const D: usize> Scene<'a, S, D> {
 
     /// A one-way platform holds what lands on top, and lets through whatever is inside it already.
     #[cold]
-    fn passes_through(&self, a: &Side<S>, b: &Side<S>, manifold: &Manifold, held: Option<&Head>) -> bool {
+    fn passes_through(
+        &self,
+        a: &PairSide<S>,
+        b: &PairSide<S>,
+        manifold: &Manifold,
+        held: Option<&Head>,
+    ) -> bool {
         let from_above =
-            |side: &Side<S>, normal: V3| S::axes(self.turn_of(side))[1].dot(normal) > i64::from(ONE / 2);
+            |side: &PairSide<S>, normal: V3| S::axes(self.turn_of(side))[1].dot(normal) > i64::from(ONE / 2);
         let wrong_side = (a.piece.one_way && !from_above(a, manifold.normal))
             || (b.piece.one_way && !from_above(b, -manifold.normal));
         let closing =
@@ -214,7 +221,7 @@ impl Manifold {
 
 impl<S: Dimension> Turned<S> {
     #[inline(always)]
-    fn place_of(&mut self, side: &Side<S>, pool: &[S::Corner]) -> usize {
+    fn place_of(&mut self, side: &PairSide<S>, pool: &[S::Corner]) -> usize {
         let place = &mut self.places[side.index as usize];
         if *place == 0 {
             let (piece, turn) = (side.piece, side.mover.turn);
@@ -232,9 +239,9 @@ impl<S: Dimension> Turned<S> {
 }
 
 impl<S: Dimension> Narrow<S> {
-    /// Fills the ledger, and lists the sleeping bodies that were disturbed.
-    pub fn collide<const D: usize>(&mut self, scene: &Scene<S, D>, pairs: &[Pair]) {
-        self.ledger.open(scene.held);
+    /// Fills the tracker, and lists the sleeping bodies that were disturbed.
+    pub fn collide<const D: usize>(&mut self, scene: &NarrowInput<S, D>, pairs: &[Pair]) {
+        self.tracker.open(scene.held);
         self.disturbed.clear();
         self.turned.places.clear();
         self.turned.places.resize(scene.movers.proxies().len(), 0);
@@ -262,19 +269,19 @@ impl<S: Dimension> Narrow<S> {
     }
 
     #[inline(always)]
-    fn meet<const D: usize>(&mut self, scene: &Scene<S, D>, a: &Side<S>, b: &Side<S>) {
-        let run = self.ledger.find(scene.held, [a.piece.entity, b.piece.entity]);
+    fn meet<const D: usize>(&mut self, scene: &NarrowInput<S, D>, a: &PairSide<S>, b: &PairSide<S>) {
+        let run = self.tracker.find(scene.held, [a.piece.entity, b.piece.entity]);
         // The bounds on its wear and its points are checked since a snapshot may hold any words.
         if let [held] = &scene.held[run.clone()]
             && let most = scene.most_wear(a, b)
-            && (0..most).contains(&held.words()[Layout::<D>::WEAR])
+            && (0..most).contains(&held.words()[ContactLayout::<D>::WEAR])
             && held.head().seal == seal([a.piece.digest, b.piece.digest], [a.mover.digest, b.mover.digest])
-            && (1..=Layout::<D>::POINTS as u32).contains(&held.head().points)
+            && (1..=ContactLayout::<D>::POINTS as u32).contains(&held.head().points)
         {
-            self.ledger.claimed[run.start] = true;
+            self.tracker.claimed[run.start] = true;
             // Rounding adds up in the gaps, so even a contact at rest wears out in time.
-            self.ledger.contacts.push_mut(*held).words_mut()[Layout::<D>::WEAR] += most / 128 + 1;
-            return self.tie(scene, a, b);
+            self.tracker.contacts.push_mut(*held).words_mut()[ContactLayout::<D>::WEAR] += most / 128 + 1;
+            return self.set_up(scene, a, b);
         }
         self.meet_anew(scene, a, b, run);
     }
@@ -282,12 +289,12 @@ impl<S: Dimension> Narrow<S> {
     #[inline(never)]
     fn meet_anew<const D: usize>(
         &mut self,
-        scene: &Scene<S, D>,
-        a: &Side<S>,
-        b: &Side<S>,
+        scene: &NarrowInput<S, D>,
+        a: &PairSide<S>,
+        b: &PairSide<S>,
         run: Range<usize>,
     ) {
-        let (mut approach, pool) = (scene.approach(a, b), &scene.roster.rows.pool);
+        let (mut approach, pool) = (scene.approach(a, b), &scene.body_table.rows.pool);
         let between = approach.offset;
         // Bounding spheres dismiss a pair before either shape is turned. They are about the
         // shapes' own origins.
@@ -315,7 +322,7 @@ impl<S: Dimension> Narrow<S> {
 
     /// Meets several pieces of the level as one surface. Such contacts are always found anew.
     #[inline(never)]
-    fn meet_level<const D: usize>(&mut self, scene: &Scene<S, D>, a: &Side<S>, pairs: &[Pair]) {
+    fn meet_level<const D: usize>(&mut self, scene: &NarrowInput<S, D>, a: &PairSide<S>, pairs: &[Pair]) {
         let sides = pairs
             .iter()
             .filter_map(|pair| Some(scene.level_side(pair.level_leaf()?)))
@@ -331,7 +338,7 @@ impl<S: Dimension> Narrow<S> {
         if self.approaches.is_empty() {
             return;
         }
-        let place = self.turned.place_of(a, &scene.roster.rows.pool);
+        let place = self.turned.place_of(a, &scene.body_table.rows.pool);
         let ((body, origin), mut found) = (self.turned.get(place), std::mem::take(&mut self.found));
         self.approaches.iter_mut().for_each(|(_, approach)| approach.offset = approach.offset - origin);
         let pieces = |leaf: u32| (scene.level.view(leaf), scene.level.fixtures[leaf as usize].row);
@@ -341,7 +348,7 @@ impl<S: Dimension> Narrow<S> {
         found.sort_unstable_by_key(|&(leaf, _)| leaf);
         for (leaf, manifold) in found.drain(..) {
             let b = scene.level_side(leaf);
-            let run = self.ledger.find(scene.held, [a.piece.entity, b.piece.entity]);
+            let run = self.tracker.find(scene.held, [a.piece.entity, b.piece.entity]);
             self.record(scene, [a, &b], &manifold, [origin, scene.between(a, &b)], run);
         }
         self.found = found;
@@ -351,18 +358,19 @@ impl<S: Dimension> Narrow<S> {
     #[inline(always)]
     fn record<const D: usize>(
         &mut self,
-        scene: &Scene<S, D>,
-        [a, b]: [&Side<S>; 2],
+        scene: &NarrowInput<S, D>,
+        [a, b]: [&PairSide<S>; 2],
         manifold: &Manifold,
         [origin, between]: [V3; 2],
         run: Range<usize>,
     ) {
-        debug_assert!(manifold.count <= Layout::<D>::POINTS);
-        let (olds, contact) = (&scene.held[run.clone()], self.ledger.contacts.push_mut(S::Contact::zeroed()));
-        self.ledger.claimed[run].fill(true);
+        debug_assert!(manifold.count <= ContactLayout::<D>::POINTS);
+        let (olds, contact) =
+            (&scene.held[run.clone()], self.tracker.contacts.push_mut(S::Contact::zeroed()));
+        self.tracker.claimed[run].fill(true);
         let mut flags = olds.first().map_or(0, |old| old.head().flags & Head::TOUCHING);
         let one_way = a.piece.one_way | b.piece.one_way;
-        if one_way && scene.passes_through(a, b, manifold, olds.first().map(Contact::head)) {
+        if one_way && scene.passes_through(a, b, manifold, olds.first().map(StoredContact::head)) {
             flags |= Head::PASSING;
         }
         let facet = if b.row == LEVEL { scene.level.fixtures[b.index as usize].facet } else { 0 };
@@ -371,30 +379,30 @@ impl<S: Dimension> Narrow<S> {
         let (words, centre) = (contact.words_mut(), V3::from(a.mover.centre));
         let mut put =
             |at: usize, vector: V3| (0..D).for_each(|axis| words[at + axis] = vector.0[axis] as i32);
-        put(Layout::<D>::NORMAL, manifold.normal);
+        put(ContactLayout::<D>::NORMAL, manifold.normal);
         if b.row != LEVEL {
-            put(Layout::<D>::OFFSET, between - manifold.moved + b.mover.centre.into() - centre);
+            put(ContactLayout::<D>::OFFSET, between - manifold.moved + b.mover.centre.into() - centre);
         }
-        let points = &manifold.points[..manifold.count.min(Layout::<D>::POINTS)];
+        let points = &manifold.points[..manifold.count.min(ContactLayout::<D>::POINTS)];
         points
             .iter()
             .enumerate()
-            .for_each(|(at, point)| put(Layout::<D>::ARMS + at * D, point.0 + origin - centre));
-        for (word, point) in words[Layout::<D>::GAPS..].iter_mut().zip(points) {
+            .for_each(|(at, point)| put(ContactLayout::<D>::ARMS + at * D, point.0 + origin - centre));
+        for (word, point) in words[ContactLayout::<D>::GAPS..].iter_mut().zip(points) {
             *word = scene.units.gap(point.1.clamp(-1 << 30, 1 << 30) as i32);
         }
         if D == 3 && manifold.count > 1 {
-            words[Layout::<D>::SPREAD] = manifold.spread() as i32;
+            words[ContactLayout::<D>::SPREAD] = manifold.spread() as i32;
         }
         // A one-way contact is judged anew on each tick, and a foreseen one has the geometry of
         // another moment.
         if one_way || manifold.moved != V3::ZERO {
-            words[Layout::<D>::WEAR] = WORN;
+            words[ContactLayout::<D>::WEAR] = WORN;
         }
         // Impulses are handed on only from a contact whose normal was within 29 degrees of this
         // one.
         let agreement =
-            |old: &&S::Contact| vector::<D>(old.words(), Layout::<D>::NORMAL).dot(manifold.normal);
+            |old: &&S::Contact| vector::<D>(old.words(), ContactLayout::<D>::NORMAL).dot(manifold.normal);
         if let Some(old) = olds
             .iter()
             .max_by_key(agreement)
@@ -402,23 +410,23 @@ impl<S: Dimension> Narrow<S> {
         {
             hand_over::<D>(old.words(), old.head().points as usize, words, points.len());
         }
-        self.tie(scene, a, b);
+        self.set_up(scene, a, b);
     }
 
     /// Adds what the solver needs to know of the last contact.
     #[inline(always)]
-    fn tie<const D: usize>(&mut self, scene: &Scene<S, D>, a: &Side<S>, b: &Side<S>) {
-        let contact = self.ledger.contacts.last_mut().expect("one was just added");
+    fn set_up<const D: usize>(&mut self, scene: &NarrowInput<S, D>, a: &PairSide<S>, b: &PairSide<S>) {
+        let contact = self.tracker.contacts.last_mut().expect("one was just added");
         let (head, words) = (*contact.head(), contact.words_mut());
-        let gaps = words[Layout::<D>::GAPS..][..Layout::<D>::POINTS].iter().zip(0..);
+        let gaps = words[ContactLayout::<D>::GAPS..][..ContactLayout::<D>::POINTS].iter().zip(0..);
         let touches =
             gaps.fold(false, |any, (&gap, at)| any | ((at < head.points) & (gap <= scene.units.gap(SLOP))));
-        self.ledger.notes.push(Note {
+        self.tracker.notes.push(ContactNote {
             rows: [a.row, b.row],
             digests: [a.piece.digest, b.piece.digest],
             touches: touches && head.is_solid(),
         });
-        let tie = self.ledger.ties.push_mut(Tie::zeroed());
+        let setup = self.tracker.setups.push_mut(ContactSetup::zeroed());
         // Only one of the two can be asleep, or `can_meet` would have refused them.
         if a.mover.activity == Activity::Asleep || b.mover.activity == Activity::Asleep {
             self.disturbed.push(if a.mover.activity == Activity::Asleep { a.row } else { b.row });
@@ -426,16 +434,16 @@ impl<S: Dimension> Narrow<S> {
         // Left with no points, it does not reach the solver. Nothing then updates its gaps, so it
         // is not kept.
         if !head.is_solid() || a.mass | b.mass == 0 {
-            words[Layout::<D>::WEAR] = WORN;
+            words[ContactLayout::<D>::WEAR] = WORN;
             return;
         }
-        (tie.share, tie.points) = (share_of_first(a.mass, b.mass), head.points as i32);
-        (tie.friction, tie.restitution) =
+        (setup.share, setup.points) = (share_of_first(a.mass, b.mass), head.points as i32);
+        (setup.friction, setup.restitution) =
             (a.piece.friction_with(b.piece), a.piece.restitution.max(b.piece.restitution));
-        tie.rolling = a.piece.rolling_with(b.piece);
+        setup.rolling = a.piece.rolling_with(b.piece);
         if a.piece.has_belt | b.piece.has_belt {
-            let normal = vector::<D>(words, Layout::<D>::NORMAL);
-            let belt = |side: &Side<S>, outward: V3| {
+            let normal = vector::<D>(words, ContactLayout::<D>::NORMAL);
+            let belt = |side: &PairSide<S>, outward: V3| {
                 S::belt(side.piece.conveyor.into(), scene.turn_of(side), outward)
             };
             let paced = |part: i64| {
@@ -445,7 +453,7 @@ impl<S: Dimension> Narrow<S> {
                     >> 16
             };
             let [x, y, z] = (belt(b, -normal) - belt(a, normal)).map(paced).words();
-            (tie.has_belt, tie.belt) = (-1, [x, y, z, 0]);
+            (setup.has_belt, setup.belt) = (-1, [x, y, z, 0]);
         }
     }
 }
@@ -458,16 +466,16 @@ fn vector<const D: usize>(words: &[i32], at: usize) -> V3 {
 /// Each old point hands its impulse to the nearest new one, so that none is lost when a manifold changes form.
 #[inline(always)]
 fn hand_over<const D: usize>(old: &[i32], old_points: usize, new: &mut [i32], points: usize) {
-    let arm = |words: &[i32], at: usize| vector::<D>(words, Layout::<D>::ARMS + at * D);
-    for from in 0..old_points.min(Layout::<D>::POINTS) {
+    let arm = |words: &[i32], at: usize| vector::<D>(words, ContactLayout::<D>::ARMS + at * D);
+    for from in 0..old_points.min(ContactLayout::<D>::POINTS) {
         let nearest = if points == 1 {
             0
         } else {
             (0..points).min_by_key(|&to| (arm(new, to) - arm(old, from)).taxicab()).unwrap_or(0)
         };
-        let held = &mut new[Layout::<D>::PUSHES + nearest];
-        *held = held.saturating_add(old[Layout::<D>::PUSHES + from]).clamp(0, IMPULSE_CLAMP);
+        let held = &mut new[ContactLayout::<D>::PUSHES + nearest];
+        *held = held.saturating_add(old[ContactLayout::<D>::PUSHES + from]).clamp(0, IMPULSE_CLAMP);
     }
-    let loads = Layout::<D>::FRICTION..Layout::<D>::WEAR;
+    let loads = ContactLayout::<D>::FRICTION..ContactLayout::<D>::WEAR;
     new[loads.clone()].copy_from_slice(&old[loads]);
 }

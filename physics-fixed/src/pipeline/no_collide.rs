@@ -5,7 +5,7 @@ use retick::Entity;
 use crate::pair_table::PairTable;
 
 #[derive(Default)]
-pub(super) struct Apart {
+pub(super) struct NoCollidePairs {
     pairs: Vec<[Entity; 2]>,
     table: PairTable,
 }
@@ -15,7 +15,7 @@ fn ordered([a, b]: [Entity; 2]) -> [Entity; 2] {
     if a.bits() < b.bits() { [a, b] } else { [b, a] }
 }
 
-impl Apart {
+impl NoCollidePairs {
     pub fn clear(&mut self) {
         self.pairs.clear();
     }

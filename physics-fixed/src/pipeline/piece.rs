@@ -4,7 +4,7 @@ use retick::math::{Fx, Vec3};
 use retick::{Entity, World};
 
 use super::changes::digest;
-use super::dimension::{Dimension, Form, Size, per_axis};
+use super::dimension::{ColliderForm, Dimension, ShapeSize, per_axis};
 use crate::format::{LENGTH_BITS, MARGIN, RESPONSE_BITS, TOP_SPEED, Units, root};
 use crate::material::{Group, Layers};
 use crate::vector::{V3, mul};
@@ -48,7 +48,7 @@ pub(crate) struct Piece<S: Dimension> {
     pub restitution: i32,
     pub rolling: i32,
     pub conveyor: [i32; 3],
-    /// As in a [`Size`], and how far it reaches from its origin.
+    /// As in a [`ShapeSize`], and how far it reaches from its origin.
     pub thickness: i32,
     pub radius: i32,
     pub reach: i32,
@@ -63,13 +63,13 @@ pub(crate) struct Piece<S: Dimension> {
 impl<S: Dimension> Piece<S> {
     pub(super) fn new(
         [entity, body]: [Entity; 2],
-        form: Form<S>,
+        form: ColliderForm<S>,
         extras: &Extras,
         pool: &[S::Corner],
         units: &Units,
     ) -> Self {
         let view = S::view(&form.shape, pool);
-        let Size { middle, thickness, radius, is_ball } = S::size(view);
+        let ShapeSize { middle, thickness, radius, is_ball } = S::size(view);
         let [low, high] = [-1, 1].map(|sign| {
             per_axis::<S, _>(|axis| S::reach(view, [V3::X, V3::Y, V3::Z][axis].signed(sign)) - radius)
         });

@@ -2,15 +2,15 @@
 
 use retick::math::Fx;
 
+use super::body_table::BodyTable;
 use super::dimension::{Blueprint, Dimension, Freedom, per_axis};
 use super::movers::Movers;
-use super::roster::Roster;
 use crate::format::{IMPULSE_CLAMP, LENGTH_BITS, MAX_REACH, ONE, Softness, TOP_SPEED, Units, share_of_first};
-use crate::solver::{Pace, Plan, Pull, Rules};
+use crate::solver::{FreedomRules, JointPlan, Pull, StepConstants};
 
-/// All that a [`Plan`] depends on beside its joint.
+/// All that a [`JointPlan`] depends on beside its joint.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Terms {
+pub(super) struct PlanInputs {
     masses: [u64; 2],
     pace: Fx,
     /// Of each body that moves, and otherwise 0.
@@ -21,12 +21,12 @@ pub(super) struct Terms {
     scale_bits: u32,
 }
 
-impl Terms {
+impl PlanInputs {
     #[inline(always)]
     pub fn new<S: Dimension, const D: usize>(
         rows: [Option<u32>; 2],
         movers: &Movers<D>,
-        roster: &Roster<S>,
+        body_table: &BodyTable<S>,
         units: &Units,
     ) -> Self {
         let (substep_rate, scale_bits) = (units.substep_rate, units.scale_bits);
@@ -41,10 +41,10 @@ impl Terms {
         // The first body comes last, so that its clock is the joint's if both have one.
         for side in [1, 0] {
             let Some(row) = rows[side].map(|row| row as usize) else { continue };
-            let (mover, build) = (&movers.list[row], &roster.rows.builds[row]);
+            let (mover, spec) = (&movers.list[row], &body_table.rows.specs[row]);
             terms.rim_bits[side] = if mover.slot == 0 { 0 } else { mover.rim_bits };
             if mover.yields {
-                (terms.masses[side], terms.turns[side]) = (build.mass, build.agility[2] != 0);
+                (terms.masses[side], terms.turns[side]) = (spec.mass, spec.agility[2] != 0);
                 terms.pace = movers.pace(row).unwrap_or(terms.pace);
             }
         }
@@ -65,7 +65,12 @@ impl Terms {
 }
 
 #[inline(never)]
-pub(super) fn plan<S: Dimension>(blueprint: &Blueprint, terms: &Terms, units: &Units, pace: &Pace) -> Plan {
+pub(super) fn plan<S: Dimension>(
+    blueprint: &Blueprint,
+    terms: &PlanInputs,
+    units: &Units,
+    constants: &StepConstants,
+) -> JointPlan {
     let share = share_of_first(terms.masses[0], terms.masses[1]);
     // The reduced mass is either mass times its share. The lighter has the larger share, and so
     // the more exact.
@@ -88,7 +93,7 @@ pub(super) fn plan<S: Dimension>(blueprint: &Blueprint, terms: &Terms, units: &U
     // `unit` is the length that one of the freedom's own units stands for.
     let rules = |freedom: &Freedom, unit: Fx| {
         let length = |value: Fx| units.length(value * unit).clamp(-2 * MAX_REACH, 2 * MAX_REACH);
-        Rules {
+        FreedomRules {
             spring: freedom.spring.map(|(spring, most)| {
                 (
                     length(spring.rest),
@@ -102,7 +107,7 @@ pub(super) fn plan<S: Dimension>(blueprint: &Blueprint, terms: &Terms, units: &U
     };
     let drive = blueprint.pin.and_then(|pin| pin.drive);
     let pin = blueprint.pin.map(|pin| {
-        let rigid = if drive.is_some() { Pull::NONE } else { pace.joint };
+        let rigid = if drive.is_some() { Pull::NONE } else { constants.joint };
         let most = drive.map_or(IMPULSE_CLAMP, |drive| impulse(drive.1));
         (
             pin.flex.map_or(rigid, |flex| pull(flex.hertz, flex.damping_ratio)),
@@ -110,7 +115,7 @@ pub(super) fn plan<S: Dimension>(blueprint: &Blueprint, terms: &Terms, units: &U
             most,
         )
     });
-    Plan {
+    JointPlan {
         pin,
         drive: drive.map_or([0; 3], |drive| per_axis::<S, _>(|axis| speed(drive.0[axis]))),
         slides: blueprint.slides.each_ref().map(|slide| rules(slide, Fx::ONE)),

@@ -4,22 +4,22 @@
 
 use retick::{Entity, Stage, Version, World};
 
+use super::body_table::BodyTable;
 use super::dimension::{Dimension, Kinetic};
 use super::joints::Joints;
-use super::ledger::seal;
-use super::level::Level;
+use super::level::StepLevel;
 use super::mover::{Activity, pose_digest};
 use super::movers::Movers;
-use super::roster::Roster;
 use super::state::Dormant;
+use super::tracker::seal;
 use crate::islands::Islands;
 use crate::pair_table::PairTable;
-use crate::solver::{Contact, Head};
+use crate::solver::{Head, StoredContact};
 
 /// What the rest of the step has derived from the world.
 pub(super) struct Derived<'a, S: Dimension, const D: usize> {
-    pub roster: &'a Roster<S>,
-    pub level: &'a Level<S, D>,
+    pub body_table: &'a BodyTable<S>,
+    pub level: &'a StepLevel<S, D>,
     pub joints: &'a Joints<S>,
 }
 
@@ -27,7 +27,7 @@ pub(super) struct Derived<'a, S: Dimension, const D: usize> {
 type Stamp = (Activity, Option<u32>);
 
 #[derive(Default)]
-pub(super) struct Rest {
+pub(super) struct Dormancy {
     /// While these and the stamps of the watched rows hold, a search would find nothing to wake.
     source: Option<(Version, [u64; 2])>,
     watched: Vec<(u32, Stamp)>,
@@ -45,14 +45,14 @@ impl<S: Dimension, const D: usize> Derived<'_, S, D> {
     fn stamp(&self, bodies: &[S::Body], movers: &Movers<D>, row: usize) -> Stamp {
         (
             movers.activity(row),
-            (!movers.stirs_in(bodies, self.roster, row)).then(|| pose_digest::<S>(&bodies[row])),
+            (!movers.stirs_in(bodies, self.body_table, row)).then(|| pose_digest::<S>(&bodies[row])),
         )
     }
 
     /// The row of each collider's body, and whether both are at rest as the contact's seal has them.
     pub fn inspect(&self, world: &World, movers: &Movers<D>, head: &Head) -> ([Option<u32>; 2], bool) {
         let bodies = world.column::<S::Body>().rows();
-        let [a, b] = head.pair().map(|collider| match self.roster.find(world, collider) {
+        let [a, b] = head.pair().map(|collider| match self.body_table.find(world, collider) {
             Some((row, piece)) => {
                 (Some(row as u32), self.stamp(bodies, movers, row).1.map(|pose| (piece.digest, pose)))
             }
@@ -66,7 +66,7 @@ impl<S: Dimension, const D: usize> Derived<'_, S, D> {
     }
 }
 
-impl Rest {
+impl Dormancy {
     /// Whether these two colliders have a dormant contact.
     #[inline]
     pub fn holds(&self, pair: [Entity; 2]) -> bool {
@@ -86,7 +86,7 @@ impl Rest {
             self.source = None;
             return self.pairs.clear();
         }
-        let generations = [derived.roster.generation, derived.level.generation];
+        let generations = [derived.body_table.generation, derived.level.generation];
         let source = stage.list_version::<Dormant<S::Contact>>().map(|version| (version, generations));
         let bodies = stage.column::<S::Body>().rows();
         let unchanged =

@@ -4,47 +4,47 @@
 use retick::math::Fx;
 use retick::{Entity, World};
 
+use super::body_table::BodyTable;
 use super::dimension::Dimension;
 use super::guard::between;
-use super::ledger::{LEVEL, event};
-use super::level::Level;
+use super::level::StepLevel;
 use super::mover::{Activity, Mover, loose_box, swept};
 use super::movers::Movers;
-use super::no_collide::Apart;
+use super::no_collide::NoCollidePairs;
 use super::piece::Piece;
-use super::roster::Roster;
 use super::state::Overlap;
-use super::sweep::{Flight, Meeting, Sweep};
+use super::sweep::{Sweep, SweepOutcome, Trajectory};
+use super::tracker::{LEVEL, event};
 use crate::broad::{Aabb, Tree};
 use crate::events::ContactEvent;
 use crate::format::{SLOP, Units};
 use crate::pair_table::PairTable;
 use crate::vector::UNIT;
 
-pub(super) struct Survey<'a, S: Dimension, const D: usize> {
+pub(super) struct SensorInput<'a, S: Dimension, const D: usize> {
     pub world: &'a World,
     pub units: &'a Units,
-    pub roster: &'a Roster<S>,
-    pub level: &'a Level<S, D>,
+    pub body_table: &'a BodyTable<S>,
+    pub level: &'a StepLevel<S, D>,
     pub movers: &'a Movers<D>,
-    pub apart: &'a Apart,
+    pub apart: &'a NoCollidePairs,
 }
 
 /// A row and a piece, or [`LEVEL`] and a leaf.
-type Member = [u32; 2];
+type PieceId = [u32; 2];
 
 #[derive(Default)]
 pub(super) struct Sensors<S: Dimension, const D: usize> {
     /// Of the sensors that move.
     tree: Tree<D>,
-    candidates: Vec<[Member; 2]>,
+    candidates: Vec<[PieceId; 2]>,
     table: PairTable,
     stays: Vec<bool>,
     pool: Vec<S::Corner>,
     pub overlaps: Vec<Overlap<D>>,
 }
 
-impl<'a, S: Dimension, const D: usize> Survey<'a, S, D> {
+impl<'a, S: Dimension, const D: usize> SensorInput<'a, S, D> {
     #[inline]
     fn mover(&self, row: u32) -> Mover {
         let (row, activity) = (row as usize, self.movers.activity(row as usize));
@@ -53,7 +53,7 @@ impl<'a, S: Dimension, const D: usize> Survey<'a, S, D> {
         }
         Mover::at_rest::<S>(
             &self.world.column().rows()[row],
-            &self.roster.rows.builds[row],
+            &self.body_table.rows.specs[row],
             activity,
             self.units,
         )
@@ -62,32 +62,32 @@ impl<'a, S: Dimension, const D: usize> Survey<'a, S, D> {
     /// A box around all that a body covered in this step.
     #[inline]
     pub fn bounds(&self, row: u32) -> Aabb<D> {
-        let (mover, build) = (self.mover(row), &self.roster.rows.builds[row as usize]);
-        let reach = if build.has_centre { 3 * build.coarse_reach } else { build.coarse_reach };
+        let (mover, spec) = (self.mover(row), &self.body_table.rows.specs[row as usize]);
+        let reach = if spec.has_centre { 3 * spec.coarse_reach } else { spec.coarse_reach };
         swept(loose_box(mover.position, reach, self.units), mover.path::<S>(self.units).words())
     }
 
-    fn piece(&self, [row, index]: Member) -> &'a Piece<S> {
+    fn piece(&self, [row, index]: PieceId) -> &'a Piece<S> {
         if row == LEVEL {
             &self.level.fixtures[index as usize].piece
         } else {
-            &self.roster.rows.pieces[index as usize]
+            &self.body_table.rows.pieces[index as usize]
         }
     }
 
-    fn flight(&self, member @ [row, index]: Member) -> Flight<'a, S> {
+    fn trajectory(&self, member @ [row, index]: PieceId) -> Trajectory<'a, S> {
         if row == LEVEL {
-            return Flight::fixed(
+            return Trajectory::fixed(
                 &self.piece(member).shape,
                 &self.level.pool,
                 self.level.fixtures[index as usize].position,
             );
         }
-        Flight::of(
+        Trajectory::of(
             self.piece(member),
-            &self.roster.rows.pool,
+            &self.body_table.rows.pool,
             &self.mover(row),
-            &self.roster.rows.builds[row as usize],
+            &self.body_table.rows.specs[row as usize],
             self.units,
         )
     }
@@ -96,28 +96,28 @@ impl<'a, S: Dimension, const D: usize> Survey<'a, S, D> {
 impl<S: Dimension, const D: usize> Sensors<S, D> {
     /// Lists the overlaps, and reports those that began or ended, each with its first row.
     #[inline]
-    pub fn update(&mut self, survey: &Survey<S, D>, events: &mut Vec<(u32, ContactEvent)>) {
-        let held = survey.world.list::<Overlap<D>>();
+    pub fn update(&mut self, input: &SensorInput<S, D>, events: &mut Vec<(u32, ContactEvent)>) {
+        let held = input.world.list::<Overlap<D>>();
         self.overlaps.clear();
-        if held.is_empty() && survey.level.sensors.is_empty() && survey.roster.sensors.is_empty() {
+        if held.is_empty() && input.level.sensors.is_empty() && input.body_table.sensors.is_empty() {
             return;
         }
-        self.find_candidates(survey);
+        self.find_candidates(input);
         self.table.rebuild(held.len(), |place| held[place].0);
         self.stays.clear();
         self.stays.resize(held.len(), false);
         for &members in &self.candidates {
-            let [a, b] = members.map(|member| survey.piece(member));
+            let [a, b] = members.map(|member| input.piece(member));
             let pair: [Entity; 2] = [a.entity, b.entity];
             // A mesh is one collider, however many of its triangles are met.
             if self.overlaps.last() == Some(&Overlap(pair))
                 || !a.meets(b)
-                || survey.apart.holds([a.body, b.body])
+                || input.apart.holds([a.body, b.body])
             {
                 continue;
             }
             let was = self.table.find(pair, |place| held[place].0);
-            if overlaps(survey, members, was.is_some(), &mut self.pool) {
+            if overlaps(input, members, was.is_some(), &mut self.pool) {
                 self.overlaps.push(Overlap(pair));
                 match was {
                     Some(place) => self.stays[place] = true,
@@ -134,24 +134,26 @@ impl<S: Dimension, const D: usize> Sensors<S, D> {
     }
 
     /// The pairs that have a sensor and whose boxes overlap, each with the older moving one first, in order.
-    fn find_candidates(&mut self, survey: &Survey<S, D>) {
-        let (roster, level, found) = (survey.roster, survey.level, &mut self.candidates);
+    fn find_candidates(&mut self, input: &SensorInput<S, D>) {
+        let (body_table, level, found) = (input.body_table, input.level, &mut self.candidates);
         found.clear();
-        self.tree.rebuild(roster.sensors.iter().map(|&[row, _]| survey.bounds(row)));
-        for (build, row) in roster.rows.builds.iter().zip(0..) {
-            let bounds = survey.bounds(row);
-            let mut offer = |other: Member| {
+        self.tree.rebuild(body_table.sensors.iter().map(|&[row, _]| input.bounds(row)));
+        for (spec, row) in body_table.rows.specs.iter().zip(0..) {
+            let bounds = input.bounds(row);
+            let mut offer = |other: PieceId| {
                 found.extend(
-                    build.pieces.clone().map(|piece| [[row, piece].min(other), [row, piece].max(other)]),
+                    spec.pieces.clone().map(|piece| [[row, piece].min(other), [row, piece].max(other)]),
                 )
             };
             level.sensor_tree.overlapping(&bounds, |sensor| offer([LEVEL, level.sensors[sensor as usize]]));
             self.tree.overlapping(&bounds, |sensor| {
-                Some(roster.sensors[sensor as usize]).filter(|other| other[0] != row).map_or((), &mut offer)
+                Some(body_table.sensors[sensor as usize])
+                    .filter(|other| other[0] != row)
+                    .map_or((), &mut offer)
             });
         }
-        for &sensor in &roster.sensors {
-            level.tree.overlapping(&survey.bounds(sensor[0]), |leaf| found.push([sensor, [LEVEL, leaf]]));
+        for &sensor in &body_table.sensors {
+            level.tree.overlapping(&input.bounds(sensor[0]), |leaf| found.push([sensor, [LEVEL, leaf]]));
         }
         // The trees visit in no promised order, and two sensors find each other twice.
         found.sort_unstable();
@@ -161,14 +163,14 @@ impl<S: Dimension, const D: usize> Sensors<S, D> {
 
 /// Whether two overlap at the end of the step, or else came from outside and crossed each other during it.
 fn overlaps<S: Dimension, const D: usize>(
-    survey: &Survey<S, D>,
-    members: [Member; 2],
+    input: &SensorInput<S, D>,
+    members: [PieceId; 2],
     was_inside: bool,
     pool: &mut Vec<S::Corner>,
 ) -> bool {
-    let [a, b] = members.map(|member| survey.flight(member));
+    let [a, b] = members.map(|member| input.trajectory(member));
     let mut sweep =
-        Sweep { flights: [&a, &b], between: between::<S>(a.position, b.position, survey.units), pool };
+        Sweep { trajectories: [&a, &b], between: between::<S>(a.position, b.position, input.units), pool };
     let (distance, normal) = sweep.separation(UNIT);
     // Only two that moved by as much as they are now apart can have crossed.
     let could_have = distance <= (b.travel - a.travel).dot(normal) + a.arc() + b.arc();
@@ -176,5 +178,5 @@ fn overlaps<S: Dimension, const D: usize>(
         return distance <= 0;
     }
     let (start, tolerance) = (sweep.separation(0), i64::from(SLOP / 10));
-    start.0 <= 0 || matches!(sweep.first_below(-tolerance, tolerance, start), Meeting::At(..))
+    start.0 <= 0 || matches!(sweep.first_below(-tolerance, tolerance, start), SweepOutcome::At(..))
 }

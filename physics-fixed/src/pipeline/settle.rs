@@ -5,16 +5,16 @@ use retick::{Entity, Stage, World};
 use super::bonds::wake;
 use super::dimension::{Dimension, Kinetic};
 use super::joints::Joints;
-use super::ledger::{LEVEL, Ledger, event};
 use super::merge::merge;
 use super::mover::Activity;
 use super::movers::Movers;
 use super::rest::Derived;
 use super::state::Dormant;
+use super::tracker::{ContactTracker, LEVEL, event};
 use crate::events::ContactEvent;
 use crate::format::Units;
 use crate::islands::Islands;
-use crate::solver::{Contact, Head};
+use crate::solver::{Head, StoredContact};
 
 #[derive(Default)]
 pub(super) struct Settling<C> {
@@ -26,7 +26,7 @@ pub(super) struct Settling<C> {
     unsupported: Vec<u32>,
 }
 
-impl<C: Contact> Settling<C> {
+impl<C: StoredContact> Settling<C> {
     /// Deals with last tick's contacts that are not `claimed`. One stays if both its colliders have come to rest.
     #[inline]
     pub fn part<S: Dimension<Contact = C>, const D: usize>(
@@ -65,19 +65,19 @@ impl<C: Contact> Settling<C> {
         }
     }
 
-    /// Puts to sleep each island in which every body has been still for long enough, and takes its contacts from `ledger`.
+    /// Puts to sleep each island in which every body has been still for long enough, and takes its contacts from `tracker`.
     pub fn fall_asleep<S: Dimension<Contact = C>, const D: usize, const A: usize>(
         &mut self,
         stage: &mut Stage,
         joints: &Joints<S>,
         movers: &Movers<D>,
-        ledger: &mut Ledger<C>,
+        tracker: &mut ContactTracker<C>,
         units: &Units,
     ) {
         let (column, islands) = (stage.column_mut::<S::Body>(), &mut self.islands);
         islands.reset(movers.list.len());
         let contacts =
-            ledger.notes[1..].iter().map(|note| note.rows.map(|row| (row != LEVEL).then_some(row)));
+            tracker.notes[1..].iter().map(|note| note.rows.map(|row| (row != LEVEL).then_some(row)));
         // A flag keeps an island awake. What cannot be pushed joins no island, but flags one if it
         // moves.
         for rows in contacts.chain(joints.live_rows()) {
@@ -104,12 +104,12 @@ impl<C: Contact> Settling<C> {
         }
         if !self.fell.is_empty() {
             let (fell, mut notes) =
-                (|row: u32| self.fell.get(row as usize) == Some(&true), ledger.notes[1..].iter());
-            let resting = ledger
+                (|row: u32| self.fell.get(row as usize) == Some(&true), tracker.notes[1..].iter());
+            let resting = tracker
                 .contacts
                 .extract_if(1.., |_| notes.next().is_some_and(|note| note.rows.into_iter().any(fell)));
             let rows =
-                ledger.notes[1..].iter().map(|note| note.rows).filter(|rows| rows.iter().copied().any(fell));
+                tracker.notes[1..].iter().map(|note| note.rows).filter(|rows| rows.iter().copied().any(fell));
             self.dormant.extend(
                 resting
                     .zip(rows)

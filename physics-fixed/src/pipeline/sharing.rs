@@ -10,7 +10,7 @@ use crate::format::{ONE, UNIT_BITS};
 use crate::material::BodyKind;
 use crate::vector::V3;
 
-/// `reads` are the dimension's settings, and the components that a [`Heft`](super::Heft) is made from.
+/// `reads` are the dimension's settings, and the components that a [`BodyDynamics`](super::BodyDynamics) is made from.
 pub(crate) fn share<S: Dimension>(stage: &mut Stage, reads: &[TypeId]) {
     columns::coast::<S::Body>(stage, coast::<S>, reads);
     columns::tie(stage, tie_joints::<S>);
@@ -35,14 +35,15 @@ fn coast<S: Dimension>(world: &World, entity: Entity, body: &S::Body) -> S::Body
     let units = &settings.units;
     let source =
         S::body_source(world, entity, &mut 0).filter(|_| !body.sleeps() && world.pace_of(entity) > Fx::ZERO);
-    let Some(heft) =
-        source.map(|source| S::heft(&source, None, units)).filter(|heft| heft.kind != BodyKind::Static)
+    let Some(dynamics) = source
+        .map(|source| S::dynamics(&source, None, units))
+        .filter(|dynamics| dynamics.kind != BodyKind::Static)
     else {
         return next;
     };
-    let (is_dynamic, [linear, angular]) = (heft.kind == BodyKind::Dynamic, body.velocities());
-    let gravity = if is_dynamic { settings.gravity * heft.gravity_scale } else { Vec3::ZERO };
-    let kept = i64::from(ONE - if is_dynamic { units.damping(heft.damping[0]) } else { 0 });
+    let (is_dynamic, [linear, angular]) = (dynamics.kind == BodyKind::Dynamic, body.velocities());
+    let gravity = if is_dynamic { settings.gravity * dynamics.gravity_scale } else { Vec3::ZERO };
+    let kept = i64::from(ONE - if is_dynamic { units.damping(dynamics.damping[0]) } else { 0 });
     let speed =
         per_axis::<S, _>(|axis| (i64::from(units.speed(linear[axis])) * kept / (1 << UNIT_BITS)) as i32);
     let gain =

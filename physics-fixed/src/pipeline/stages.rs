@@ -4,26 +4,26 @@ use bytemuck::TransparentWrapper;
 use retick::math::Fx;
 use retick::{Stage, World};
 
-use super::dimension::{Dimension, Settings};
-use super::ledger::LEVEL;
-use super::level::Level;
+use super::dimension::{Dimension, StepSettings};
+use super::level::StepLevel;
 use super::state::{Broken, Heard};
-use super::{advance, guard, joints, movers, narrow, rest, roster, sensors, settle};
+use super::tracker::LEVEL;
+use super::{advance, body_table, guard, joints, movers, narrow, rest, sensors, settle};
 use crate::broad::BroadPhase;
-use crate::colour::{IMMOVABLE, Link};
+use crate::colour::{ConstraintLink, IMMOVABLE};
 use crate::events::ContactEvent;
 use crate::format::{IMPULSE_CLAMP, Units};
 use crate::lanes::Backend;
-use crate::solver::{Contact, Layout, Pace, Solver};
+use crate::solver::{ContactLayout, Solver, StepConstants, StoredContact};
 
 #[derive(Default)]
 pub(super) struct Step<S: Dimension, const D: usize, const A: usize> {
     pub backend: Backend,
-    pub pace: (Units, Pace),
-    pub roster: roster::Roster<S>,
+    pub constants: (Units, StepConstants),
+    pub body_table: body_table::BodyTable<S>,
     pub joints: joints::Joints<S>,
     pub movers: movers::Movers<D>,
-    pub rest: rest::Rest,
+    pub rest: rest::Dormancy,
     pub broad: BroadPhase<D>,
     pub narrow: narrow::Narrow<S>,
     pub solver: Solver<D, A>,
@@ -40,7 +40,7 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
     /// It may be run on some of the bodies alone, so a store that it comes to read or write must be
     /// made known to `reuse` too.
     #[inline(never)]
-    pub fn run(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings) {
+    pub fn run(&mut self, stage: &mut Stage, level: &StepLevel<S, D>, settings: &StepSettings) {
         self.derive(stage, level, settings);
         self.find_contacts(stage, level, settings);
         self.solve(stage, settings);
@@ -51,80 +51,88 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
     }
 
     /// Brings what is kept of the world up to date with it.
-    fn derive(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings) {
-        self.roster.refresh(stage, settings);
+    fn derive(&mut self, stage: &mut Stage, level: &StepLevel<S, D>, settings: &StepSettings) {
+        self.body_table.refresh(stage, settings);
         self.joints.refresh::<D, A>(
             stage,
-            &self.roster,
-            [self.roster.generation, level.generation],
+            &self.body_table,
+            [self.body_table.generation, level.generation],
             &settings.units,
         );
-        if self.pace.0 != settings.units {
-            self.pace = (settings.units, Pace::new(&settings.units));
+        if self.constants.0 != settings.units {
+            self.constants = (settings.units, StepConstants::new(&settings.units));
         }
         // The threshold is in metres a second whatever the game's units, hence the default ones.
-        self.pace.1.bounce_speed = Units::default().speed(settings.bounce_threshold * stage.pace()).max(0);
+        self.constants.1.bounce_speed =
+            Units::default().speed(settings.bounce_threshold * stage.pace()).max(0);
     }
 
     /// Waking is rare, and what wakes must take part in this very step, so then the search begins again.
-    fn find_contacts(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings) {
-        let Self { roster, joints, movers, rest, narrow, .. } = self;
+    fn find_contacts(&mut self, stage: &mut Stage, level: &StepLevel<S, D>, settings: &StepSettings) {
+        let Self { body_table, joints, movers, rest, narrow, .. } = self;
         let units = &settings.units;
-        movers.classify::<S>(stage, &roster.rows.builds, settings.sleep);
+        movers.classify::<S>(stage, &body_table.rows.specs, settings.sleep);
         narrow.disturbed.clear();
-        joints.find_disturbed::<D, A>(stage, roster, movers, &mut narrow.disturbed);
+        joints.find_disturbed::<D, A>(stage, body_table, movers, &mut narrow.disturbed);
         // Each further round wakes at least one island, so this ends.
         loop {
-            rest.wake(stage, &rest::Derived { roster, level, joints }, movers, &narrow.disturbed);
-            movers.gather(stage, roster, units);
+            rest.wake(stage, &rest::Derived { body_table, level, joints }, movers, &narrow.disturbed);
+            movers.gather(stage, body_table, units);
             let pairs = self
                 .broad
                 .find_some(self.backend, movers.boxes(), &level.tree, |pairs| movers.thin_out(pairs));
             let (pace, apart, held) = (stage.pace(), &joints.apart, stage.list());
-            narrow.collide(&narrow::Scene { units, pace, roster, level, movers, apart, rest, held }, pairs);
+            narrow.collide(
+                &narrow::NarrowInput { units, pace, body_table, level, movers, apart, rest, held },
+                pairs,
+            );
             if narrow.disturbed.is_empty() {
                 return;
             }
         }
     }
 
-    fn solve(&mut self, stage: &mut Stage, settings: &Settings) {
-        let Self { roster, joints, movers, solver, narrow: narrow::Narrow { ledger, .. }, .. } = self;
+    fn solve(&mut self, stage: &mut Stage, settings: &StepSettings) {
+        let Self { body_table, joints, movers, solver, narrow: narrow::Narrow { tracker, .. }, .. } = self;
         // Impulses are kept as at a pace of 1, so that a stack does not jump when the world's clock changes.
         let (units, load_scale) = (&settings.units, stage.pace() * stage.pace());
-        solver.clear(roster.rows.builds.len());
-        joints.prepare(stage, roster, movers, solver, (units, &self.pace.1), load_scale);
-        for ((tie, note), contact) in
-            ledger.ties.iter_mut().zip(&ledger.notes).zip(0..).filter(|((tie, _), _)| tie.points != 0)
+        solver.clear(body_table.rows.specs.len());
+        joints.prepare(stage, body_table, movers, solver, (units, &self.constants.1), load_scale);
+        for ((setup, note), contact) in
+            tracker.setups.iter_mut().zip(&tracker.notes).zip(0..).filter(|((setup, _), _)| setup.points != 0)
         {
             let mut bodies = [IMMOVABLE; 2];
             for side in (0..2).filter(|&side| note.rows[side] != LEVEL) {
-                tie.slots[side] = movers.slot(note.rows[side] as usize, roster, &mut solver.bodies, units);
+                setup.slots[side] =
+                    movers.slot(note.rows[side] as usize, body_table, &mut solver.bodies, units);
                 bodies[side] =
-                    if movers.list[note.rows[side] as usize].yields { tie.slots[side] } else { IMMOVABLE };
+                    if movers.list[note.rows[side] as usize].yields { setup.slots[side] } else { IMMOVABLE };
             }
-            solver.add_contact(Link { bodies, costly: tie.points > if D == 2 { 1 } else { 2 } }, contact);
+            solver.add_contact(
+                ConstraintLink { bodies, costly: setup.points > if D == 2 { 1 } else { 2 } },
+                contact,
+            );
         }
-        scale_impulses::<D>(&mut ledger.contacts, load_scale);
-        solver.solve(self.backend, &mut ledger.contacts, &mut ledger.ties, &self.pace.1);
+        scale_impulses::<D>(&mut tracker.contacts, load_scale);
+        solver.solve(self.backend, &mut tracker.contacts, &mut tracker.setups, &self.constants.1);
         if load_scale != Fx::ONE {
-            scale_impulses::<D>(&mut ledger.contacts, load_scale.recip());
+            scale_impulses::<D>(&mut tracker.contacts, load_scale.recip());
         }
         joints.store(stage, solver, units, load_scale);
     }
 
-    fn move_bodies(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings) {
-        let Self { roster, movers, advanced, pools, .. } = self;
+    fn move_bodies(&mut self, stage: &mut Stage, level: &StepLevel<S, D>, settings: &StepSettings) {
+        let Self { body_table, movers, advanced, pools, .. } = self;
         if movers.awake_count() == 0 {
             advanced.any_drowsy = false;
             return;
         }
         let (column, units) = (stage.column_mut::<S::Body>(), &settings.units);
-        advance::Advance { units: *units, roster, solved: &self.solver.bodies, sleep: settings.sleep }
+        advance::Advance { units: *units, body_table, solved: &self.solver.bodies, sleep: settings.sleep }
             .all(column, movers, advanced);
         if !advanced.fast.is_empty() {
             let apart = &self.joints.apart;
-            guard::Guard { units, roster, level, apart, movers, pools }.run(
+            guard::TunnelGuard { units, body_table, level, apart, movers, pools }.run(
                 column,
                 &mut advanced.fast,
                 self.broad.pairs(),
@@ -133,26 +141,26 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
     }
 
     /// Finds which contacts and overlaps began or ended.
-    fn report(&mut self, world: &World, level: &Level<S, D>, units: &Units) {
-        let Self { roster, movers, events, .. } = self;
+    fn report(&mut self, world: &World, level: &StepLevel<S, D>, units: &Units) {
+        let Self { body_table, movers, events, .. } = self;
         events.clear();
         let pose = |row: u32| movers.list.get(row as usize).map_or(0, |mover| mover.digest);
-        self.narrow.ledger.close(pose, |closing| units.speed_fx(closing) / world.pace(), events);
+        self.narrow.tracker.close(pose, |closing| units.speed_fx(closing) / world.pace(), events);
         self.sensors.update(
-            &sensors::Survey { world, units, roster, level, movers, apart: &self.joints.apart },
+            &sensors::SensorInput { world, units, body_table, level, movers, apart: &self.joints.apart },
             events,
         );
     }
 
     /// Puts still islands to sleep, and saves the contacts.
-    fn settle(&mut self, stage: &mut Stage, level: &Level<S, D>, units: &Units) {
-        let derived = &rest::Derived { roster: &self.roster, level, joints: &self.joints };
-        let (ledger, movers) = (&mut self.narrow.ledger, &self.movers);
-        self.settling.part(stage, derived, movers, &ledger.claimed, &mut self.events);
+    fn settle(&mut self, stage: &mut Stage, level: &StepLevel<S, D>, units: &Units) {
+        let derived = &rest::Derived { body_table: &self.body_table, level, joints: &self.joints };
+        let (tracker, movers) = (&mut self.narrow.tracker, &self.movers);
+        self.settling.part(stage, derived, movers, &tracker.claimed, &mut self.events);
         if self.advanced.any_drowsy {
-            self.settling.fall_asleep::<S, D, A>(stage, &self.joints, movers, ledger, units);
+            self.settling.fall_asleep::<S, D, A>(stage, &self.joints, movers, tracker, units);
         }
-        self.settling.save(stage, &ledger.contacts[1..]);
+        self.settling.save(stage, &tracker.contacts[1..]);
     }
 
     /// Pairs that are gone come first, then the others in the order of their bodies.
@@ -169,9 +177,9 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
 }
 
 #[inline]
-fn scale_impulses<const D: usize>(contacts: &mut [impl Contact], factor: Fx) {
+fn scale_impulses<const D: usize>(contacts: &mut [impl StoredContact], factor: Fx) {
     for contact in contacts.iter_mut().take_while(|_| factor != Fx::ONE) {
-        for impulse in &mut contact.words_mut()[Layout::<D>::PUSHES..Layout::<D>::WEAR] {
+        for impulse in &mut contact.words_mut()[ContactLayout::<D>::PUSHES..ContactLayout::<D>::WEAR] {
             *impulse = (Fx::from_int(*impulse) * factor).round_int().clamp(-IMPULSE_CLAMP, IMPULSE_CLAMP);
         }
     }

@@ -1,9 +1,9 @@
 //! When two shapes that move and turn first come within a distance of each other.
 
+use super::body_table::BodySpec;
 use super::dimension::{Dimension, Turn};
 use super::mover::Mover;
 use super::piece::Piece;
-use super::roster::Build;
 use crate::format::{Units, root};
 use crate::vector::{UNIT, V3, div, mul};
 
@@ -11,7 +11,7 @@ use crate::vector::{UNIT, V3, div, mul};
 const MAX_STEPS: usize = 24;
 
 /// A shape on its way through a step. Times are parts of the step, in Q30.
-pub(super) struct Flight<'a, S: Dimension> {
+pub(super) struct Trajectory<'a, S: Dimension> {
     shape: &'a S::Shape,
     pool: &'a [S::Corner],
     /// The raw `Fx` of its body's origin, and the centre of mass from there, as the step began.
@@ -27,7 +27,7 @@ pub(super) struct Flight<'a, S: Dimension> {
 }
 
 /// How a sweep ends.
-pub(super) enum Meeting {
+pub(super) enum SweepOutcome {
     Never,
     /// The time, and the direction from the first to the second.
     At(i64, V3),
@@ -35,7 +35,7 @@ pub(super) enum Meeting {
     Unknown(i64),
 }
 
-impl<'a, S: Dimension> Flight<'a, S> {
+impl<'a, S: Dimension> Trajectory<'a, S> {
     /// A shape of the level.
     pub fn fixed(shape: &'a S::Shape, pool: &'a [S::Corner], position: V3) -> Self {
         Self {
@@ -57,7 +57,7 @@ impl<'a, S: Dimension> Flight<'a, S> {
         piece: &'a Piece<S>,
         pool: &'a [S::Corner],
         mover: &Mover,
-        build: &Build,
+        spec: &BodySpec,
         units: &Units,
     ) -> Self {
         Self {
@@ -66,20 +66,20 @@ impl<'a, S: Dimension> Flight<'a, S> {
             position: mover.position,
             centre: mover.centre.into(),
             turn: mover.turn,
-            arm: V3::from(piece.origin) - build.centre.into(),
+            arm: V3::from(piece.origin) - spec.centre.into(),
             travel: mover.path::<S>(units),
-            angle: if build.is_ball { V3::ZERO } else { mover.angle::<S>(units) },
-            radius: build.extent.into(),
+            angle: if spec.is_ball { V3::ZERO } else { mover.angle::<S>(units) },
+            radius: spec.extent.into(),
         }
     }
 
     /// A ball at `middle` of this shape, on a straight path between where that begins and ends.
-    pub fn core<'b>(&self, middle: V3, ball: &'b S::Shape, pool: &'b [S::Corner]) -> Flight<'b, S> {
+    pub fn core<'b>(&self, middle: V3, ball: &'b S::Shape, pool: &'b [S::Corner]) -> Trajectory<'b, S> {
         let [from, to] = [self.turn, self.turn_at(UNIT)].map(|turn| S::rotate(turn, self.arm + middle));
-        Flight {
+        Trajectory {
             centre: self.centre + from,
             travel: self.travel + to - from,
-            ..Flight::fixed(ball, pool, self.position)
+            ..Trajectory::fixed(ball, pool, self.position)
         }
     }
 
@@ -141,7 +141,7 @@ impl<'a, S: Dimension> Flight<'a, S> {
 
 /// Two flights, with room for their shapes.
 pub(super) struct Sweep<'a, 'b, S: Dimension> {
-    pub flights: [&'a Flight<'a, S>; 2],
+    pub trajectories: [&'a Trajectory<'a, S>; 2],
     /// Between the origins of their bodies, as the step began.
     pub between: V3,
     pub pool: &'b mut Vec<S::Corner>,
@@ -151,7 +151,7 @@ impl<S: Dimension> Sweep<'_, '_, S> {
     #[inline]
     fn look<R>(&mut self, time: i64, ask: impl FnOnce([S::View<'_>; 2], V3) -> R) -> R {
         self.pool.clear();
-        let (a, b) = (self.flights[0].at(time, self.pool), self.flights[1].at(time, self.pool));
+        let (a, b) = (self.trajectories[0].at(time, self.pool), self.trajectories[1].at(time, self.pool));
         ask([S::view(&a.0, self.pool), S::view(&b.0, self.pool)], self.between + b.1 - a.1)
     }
 
@@ -165,16 +165,16 @@ impl<S: Dimension> Sweep<'_, '_, S> {
     ///
     /// The gap along one direction is never more than the distance, and sags below the chord between two times by
     /// no more than the shapes' bend allows. So each step takes the time that this proves to be clear.
-    pub fn first_below(&mut self, floor: i64, tolerance: i64, start: (i64, V3)) -> Meeting {
+    pub fn first_below(&mut self, floor: i64, tolerance: i64, start: (i64, V3)) -> SweepOutcome {
         debug_assert!(start.0 > floor);
-        let ([a, b], mut time, (mut distance, mut normal)) = (self.flights, 0, start);
+        let ([a, b], mut time, (mut distance, mut normal)) = (self.trajectories, 0, start);
         let each_arc = [a.arc(), b.arc()];
         let arcs = each_arc[0] + each_arc[1];
         for _ in 0..MAX_STEPS {
             let (room, left) = (distance - floor, UNIT - time);
             // Even closing at their most for the rest of the step, they stay clear.
             if room > mul((a.travel - b.travel).dot(normal) + arcs, left).max(0) {
-                return Meeting::Never;
+                return SweepOutcome::Never;
             }
             let bend = a.bend(normal, each_arc[0]) + b.bend(normal, each_arc[1]);
             // Over a window the gap sags by at most `bend * window^2 / 8`. This holds that to half
@@ -187,13 +187,13 @@ impl<S: Dimension> Sweep<'_, '_, S> {
             let clear = distance - end <= lowest;
             time += if clear { window } else { mul(window, div(lowest.max(0), distance - end)) };
             if time >= UNIT {
-                return Meeting::Never;
+                return SweepOutcome::Never;
             }
             (distance, normal) = self.separation(time);
             if distance - floor <= tolerance {
-                return Meeting::At(time, normal);
+                return SweepOutcome::At(time, normal);
             }
         }
-        Meeting::Unknown(time)
+        SweepOutcome::Unknown(time)
     }
 }

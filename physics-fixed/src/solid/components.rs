@@ -6,7 +6,7 @@ use retick::{Entity, State, World};
 use super::Shape;
 use crate::format::Units;
 use crate::material::{BodyKind, Layers, Material, SurfaceOf};
-use crate::rules::Rules;
+use crate::rules::EngineRules;
 
 /// A resource. A game may change `gravity` and `sleep` on any tick.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +39,12 @@ impl Settings {
     #[inline]
     pub(crate) fn units_of(world: &World) -> Units {
         let settings = world.resource::<Self>();
-        Units::new(settings.units_per_metre, settings.substeps, world.tick_rate(), Rules::of(world).ranges())
+        Units::new(
+            settings.units_per_metre,
+            settings.substeps,
+            world.tick_rate(),
+            EngineRules::of(world).ranges(),
+        )
     }
 }
 

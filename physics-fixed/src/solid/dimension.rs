@@ -15,8 +15,8 @@ use super::{mass, meeting, wobble};
 use crate::format::{ONE, Units};
 use crate::material::{Group, Locks};
 use crate::pipeline::{
-    self, Approach, Blueprint, Dimension, Form, Frames, Heft, Kinetic, Manifold, Placed, Size, Turn,
-    Versions, digest, digest_with, versions,
+    self, Approach, Blueprint, BodyDynamics, ColliderForm, Dimension, JointFrames, Kinetic, Manifold, Placed,
+    ShapeSize, Turn, Versions, digest, digest_with, versions,
 };
 use crate::solver::contact;
 use crate::vector::{V3, mul};
@@ -82,9 +82,9 @@ impl Kinetic for Body {
     }
 }
 
-fn form(collider: &Collider, shape: Convex, origin: V3, digest: u64) -> Form<Solid> {
+fn form(collider: &Collider, shape: Convex, origin: V3, digest: u64) -> ColliderForm<Solid> {
     let Collider { material, layers, sensor, .. } = *collider;
-    Form { shape, origin, material, layers, sensor, one_way: false, digest }
+    ColliderForm { shape, origin, material, layers, sensor, one_way: false, digest }
 }
 
 /// Stands for the hull and the placement that a collider has.
@@ -113,13 +113,13 @@ impl Dimension for Solid {
     type Seams = Vec<Patch>;
 
     #[inline]
-    fn settings(world: &World) -> pipeline::Settings {
+    fn settings(world: &World) -> pipeline::StepSettings {
         let Settings { gravity, sleep, bounce_threshold, .. } = world.resource();
-        pipeline::Settings { units: Settings::units_of(world), gravity, sleep, bounce_threshold }
+        pipeline::StepSettings { units: Settings::units_of(world), gravity, sleep, bounce_threshold }
     }
 
     #[inline]
-    fn roster_versions(world: &World) -> Versions {
+    fn body_table_versions(world: &World) -> Versions {
         versions([
             world.column::<Body>().entities_version(),
             world.column::<Dynamics>().version(),
@@ -155,12 +155,12 @@ impl Dimension for Solid {
     }
 
     #[inline]
-    fn furnishing_versions(world: &World) -> Versions {
+    fn level_extra_versions(world: &World) -> Versions {
         let [hulls, parts] = form_versions(world);
         versions([world.column::<Group>().version(), world.column::<Surface>().version(), hulls, parts])
     }
 
-    fn furnishing_digest(world: &World) -> u64 {
+    fn level_extra_digest(world: &World) -> u64 {
         digest_with::<Group, Scenery>(digest_with::<Surface, Scenery>(form_digest(world), world), world)
     }
 
@@ -185,12 +185,16 @@ impl Dimension for Solid {
         Some((column.rows()[column.row_near(collider, cursor)?], further_digest(world, collider)))
     }
 
-    fn heft((dynamics, inertia): &Self::BodySource, first: Option<&Convex>, units: &Units) -> Heft {
+    fn dynamics(
+        (dynamics, inertia): &Self::BodySource,
+        first: Option<&Convex>,
+        units: &Units,
+    ) -> BodyDynamics {
         let Dynamics { kind, lock_rotation, can_sleep, mass, gravity_scale, .. } = *dynamics;
         let Inertia { centre, gyration, axes } =
             inertia.or_else(|| Some(mass::inertia_of(first?, units))).unwrap_or_default();
         let damping = [dynamics.linear_damping, dynamics.angular_damping];
-        Heft {
+        BodyDynamics {
             kind,
             can_sleep,
             lock_rotation,
@@ -209,7 +213,7 @@ impl Dimension for Solid {
         (collider, further): &Self::ColliderSource,
         units: &Units,
         _: &mut Vec<()>,
-    ) -> Option<Form<Self>> {
+    ) -> Option<ColliderForm<Self>> {
         let placement = world.get::<Part>(entity).map_or(Transform3::IDENTITY, |part| part.placement);
         let shape = convex_of(world, entity, &collider.shape, units, placement.rotation)?;
         let origin = units.lengths(placement.position).clamped(V3::from([crate::format::MAX_REACH; 3]));
@@ -314,9 +318,9 @@ impl Dimension for Solid {
         Convex::ball(0)
     }
 
-    fn size(shape: &Convex) -> Size {
+    fn size(shape: &Convex) -> ShapeSize {
         let middle = if let Core::Hull(hull) = &shape.core { hull.middle() } else { V3::ZERO };
-        Size {
+        ShapeSize {
             middle,
             thickness: shape.radii().0,
             radius: shape.radius,
@@ -367,7 +371,7 @@ impl Dimension for Solid {
         joint.blueprint(options)
     }
 
-    fn frames(joint: &Joint, options: &JointOptions, turns: [Turn; 2], _: bool) -> Frames {
+    fn frames(joint: &Joint, options: &JointOptions, turns: [Turn; 2], _: bool) -> JointFrames {
         joint.frames(options, turns.map(|turn| Rotor::of(turn).to_quat()))
     }
 }

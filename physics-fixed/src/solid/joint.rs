@@ -3,8 +3,8 @@
 use retick::math::{Fx, Quat, Vec3};
 use retick::{Entity, State};
 
-use crate::joint::{DriveOf, JointOptionsOf, Limits, Motor, Play, ReactionOf, Spring};
-use crate::pipeline::{Blueprint, Frames, Freedom, Pin};
+use crate::joint::{DriveOf, FreedomKind, JointOptionsOf, Limits, Motor, ReactionOf, Spring};
+use crate::pipeline::{Blueprint, Freedom, JointFrames, Pin};
 use crate::vector::V3;
 
 /// What a joint leaves free. Its [`Limits`], [`Motor`] and [`Spring`] act on that freedom. Angles are 0 as it is made.
@@ -85,12 +85,12 @@ pub struct Joint {
 }
 
 impl JointKind {
-    pub(crate) fn play(self) -> Play {
+    pub(crate) fn freedom(self) -> FreedomKind {
         match self {
-            Self::Ball | Self::Cone { .. } | Self::Revolute { .. } => Play::Angle,
-            Self::Distance => Play::Distance,
-            Self::Prismatic { .. } => Play::Slide,
-            Self::Weld => Play::None,
+            Self::Ball | Self::Cone { .. } | Self::Revolute { .. } => FreedomKind::Angle,
+            Self::Distance => FreedomKind::Distance,
+            Self::Prismatic { .. } => FreedomKind::Slide,
+            Self::Weld => FreedomKind::None,
         }
     }
 
@@ -163,7 +163,7 @@ impl Joint {
         }
     }
 
-    pub(super) fn frames(&self, options: &JointOptions, [first, second]: [Quat; 2]) -> Frames {
+    pub(super) fn frames(&self, options: &JointOptions, [first, second]: [Quat; 2]) -> JointFrames {
         let own = frame_of(
             { self.kind }
                 .axis_mut()
@@ -194,7 +194,7 @@ impl Joint {
             (angles.y, angles.z) = (swing * about.dot(turns[1]), swing * about.dot(turns[2]));
         }
         let narrow = V3::from_direction;
-        Frames {
+        JointFrames {
             slides: slides.map(narrow),
             turns: turns.map(narrow),
             second_axis: narrow(second_axis),

@@ -10,7 +10,7 @@ use super::{Collider, Hull, Part, Scenery, Shape};
 use crate::broad::{Aabb, Tree};
 use crate::format::Units;
 use crate::material::{Layers, Surface};
-use crate::pipeline::{Furnishings, digest_with, versions};
+use crate::pipeline::{LevelExtras, digest_with, versions};
 
 /// A collider, or one triangle of a mesh, where it is in the world.
 pub(crate) struct Piece {
@@ -145,7 +145,7 @@ pub(super) fn form_digest(world: &World) -> u64 {
 
 #[derive(Default)]
 pub(crate) struct Level {
-    furnishings: Furnishings,
+    extras: LevelExtras,
     /// One for each leaf of the tree.
     pub pieces: Vec<Piece>,
     pub tree: Tree<3>,
@@ -154,10 +154,10 @@ pub(crate) struct Level {
 
 impl Level {
     pub fn refresh(&mut self, world: &World, units: &Units) {
-        let refurnished = self.furnishings.changed(versions(form_versions(world)), || form_digest(world));
+        let extras_changed = self.extras.changed(versions(form_versions(world)), || form_digest(world));
         let versions = world.column::<Scenery>().version().zip(world.list_version::<Facet>());
         let source = versions.map(|(scenery, facets)| (scenery, facets, units.scale_bits));
-        if refurnished || source.is_none() || source != self.built_from {
+        if extras_changed || source.is_none() || source != self.built_from {
             self.built_from = source;
             self.pieces.clear();
             visit_pieces(world, units, |_, _| true, |piece| self.pieces.push(piece));

@@ -24,12 +24,12 @@ fn sum(terms: &[(Matrix, Fx)]) -> Matrix {
 
 /// In metres: the centre of a mass, and the mean of the products of its parts' offsets from there.
 #[derive(Clone, Copy)]
-pub(crate) struct Spread {
+pub(crate) struct MassSpread {
     centre: Vec3,
     products: Matrix,
 }
 
-impl Spread {
+impl MassSpread {
     pub fn of(inertia: &Inertia, units: &Units) -> Self {
         let (squares, axes) =
             (units.in_metres(inertia.gyration).map(|part| part * part), inertia.axes.to_axes());
@@ -156,7 +156,7 @@ fn fill(hull: &Hull, units: &Units) -> (Fx, Inertia) {
     }
     let (centre, size) = (first / volume, reach * units.metre());
     let own =
-        Spread { centre, products: sum(&[(second, volume.recip()), (outer(centre, centre), -Fx::ONE)]) }
+        MassSpread { centre, products: sum(&[(second, volume.recip()), (outer(centre, centre), -Fx::ONE)]) }
             .inertia(&Units::default());
     (
         volume * size * size * size,

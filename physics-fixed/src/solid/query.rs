@@ -8,10 +8,10 @@ use retick::{Entity, Stage, Version, World};
 use super::geometry::{Convex, Gap, METRE, Manifold, V3, cast_from_afar, to_fx};
 use super::level::{Level, Piece, convex_of, rough_reach_of, visit_pieces};
 use super::{Body, Collider, Part, Scenery, Settings, Shape, body_of};
-use crate::crowd::{Crowd, Member};
 use crate::error::PhysicsError;
 use crate::filter::Filter;
 use crate::format::{BOX_BITS, MAX_REACH, Units};
+use crate::moving_index::{MovingCollider, MovingIndex};
 
 /// What a query found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ pub struct Space<'a> {
     pub(crate) world: &'a World,
     pub(crate) units: Units,
     level: Option<&'a Level>,
-    crowd: Option<&'a Crowd<3>>,
+    moving_index: Option<&'a MovingIndex<3>>,
 }
 
 /// What a query is made with.
@@ -101,7 +101,7 @@ pub fn cast_ray_at(
 impl<'a> Space<'a> {
     /// Looks at every collider and triangle in turn.
     pub fn of(world: &'a World) -> Self {
-        Self { world, units: Settings::units_of(world), level: None, crowd: None }
+        Self { world, units: Settings::units_of(world), level: None, moving_index: None }
     }
 
     /// Looks through `index`, which is built again only when the level changes.
@@ -111,10 +111,10 @@ impl<'a> Space<'a> {
 
     /// Looks through this runner's index of the level, and one of the moving bodies.
     pub fn in_tick<R>(stage: &mut Stage, ask: impl FnOnce(&Space) -> R) -> R {
-        stage.with_scratch(|stage, crowd: &mut Crowd<3>| {
-            let is_filed = crowd.refresh::<Collider>(stage, &Settings::units_of(stage));
-            let crowd = is_filed.then_some(&*crowd);
-            stage.with_scratch(|stage, level| ask(&Space { crowd, ..Space::of(stage).through(level) }))
+        stage.with_scratch(|stage, moving_index: &mut MovingIndex<3>| {
+            let is_filed = moving_index.refresh::<Collider>(stage, &Settings::units_of(stage));
+            let moving_index = is_filed.then_some(&*moving_index);
+            stage.with_scratch(|stage, level| ask(&Space { moving_index, ..Space::of(stage).through(level) }))
         })
     }
 
@@ -333,14 +333,14 @@ impl<'a> Space<'a> {
                 });
             }
         };
-        match self.crowd.filter(|_| inside) {
-            Some(crowd) => crowd.along(&around, travel, offer_moving),
+        match self.moving_index.filter(|_| inside) {
+            Some(moving_index) => moving_index.along(&around, travel, offer_moving),
             None => (0..colliders.rows().len()).for_each(offer_moving),
         }
     }
 }
 
-impl Member for Collider {
+impl MovingCollider for Collider {
     type Body = Body;
 
     fn sources(stage: &mut Stage) -> [Option<Version>; 2] {

@@ -8,22 +8,22 @@ use crate::lanes::{Lanes, Quad, Row, WIDTH};
 ///
 /// A spin is the speed of a rim whose radius is a power of two near the body's reach, so that levers have no unit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Motion {
+pub(crate) struct BodyMotion {
     pub linear: [i32; 3],
     pub spin: [i32; 3],
 }
 
-impl Motion {
+impl BodyMotion {
     pub const NONE: Self = Self { linear: [0; 3], spin: [0; 3] };
 }
 
 /// A body as it enters the solver.
-pub(crate) struct Entrant {
-    pub velocity: Motion,
+pub(crate) struct NewBody {
+    pub velocity: BodyMotion,
     /// What a substep adds to the velocity.
-    pub gain: Motion,
+    pub gain: BodyMotion,
     /// The most of each part of the velocity, which is 0 along a locked axis.
-    pub limits: Motion,
+    pub limits: BodyMotion,
     /// The square of the rim over the radius of gyration, about the world's axes: xx, yy, zz, then xy, xz, yz.
     pub agility: [[i32; 3]; 2],
     /// The rim's radius is 2 to this power, as a local length.
@@ -70,12 +70,12 @@ impl<const D: usize> Bodies<D> {
 
     /// Returns the body's slot.
     #[inline(always)]
-    pub fn add(&mut self, body: &Entrant) -> u32 {
+    pub fn add(&mut self, body: &NewBody) -> u32 {
         debug_assert!((1..=30).contains(&body.rim_bits));
         let slot = self.len;
         self.len += D - 1;
         Self::put(&mut self.velocities, slot, body.velocity);
-        Self::put(&mut self.travels, slot, Motion::default());
+        Self::put(&mut self.travels, slot, BodyMotion::default());
         Self::put(&mut self.pushes, slot, body.gain);
         Self::put(&mut self.limits, slot, body.limits);
         let ([[xx, yy, zz], [xy, xz, yz]], per_rim) = (body.agility, 1 << (31 - body.rim_bits));
@@ -88,7 +88,7 @@ impl<const D: usize> Bodies<D> {
     }
 
     #[inline(always)]
-    fn put(quads: &mut [Quad], slot: usize, Motion { linear, spin }: Motion) {
+    fn put(quads: &mut [Quad], slot: usize, BodyMotion { linear, spin }: BodyMotion) {
         quads[slot] = [linear[0], linear[1], if D == 2 { spin[2] } else { linear[2] }, 0];
         if D == 3 {
             quads[slot + 1] = [spin[0], spin[1], spin[2], 0];
@@ -97,13 +97,13 @@ impl<const D: usize> Bodies<D> {
 
     /// The velocity that the body in `slot` ends with, and the sum of its velocities over the substeps.
     #[inline(always)]
-    pub fn outcome(&self, slot: u32) -> [Motion; 2] {
+    pub fn outcome(&self, slot: u32) -> [BodyMotion; 2] {
         let get = |quads: &[Quad]| {
             let ([x, y, z, _], [a, b, c, _]) = (quads[slot as usize], quads[slot as usize + D - 2]);
             if D == 2 {
-                Motion { linear: [x, y, 0], spin: [0, 0, z] }
+                BodyMotion { linear: [x, y, 0], spin: [0, 0, z] }
             } else {
-                Motion { linear: [x, y, z], spin: [a, b, c] }
+                BodyMotion { linear: [x, y, z], spin: [a, b, c] }
             }
         };
         [get(&self.velocities), get(&self.travels)]
@@ -163,12 +163,12 @@ impl<const D: usize> Bodies<D> {
 pub(super) type Slots = [[u32; WIDTH]; 2];
 
 /// The motions of each lane's two bodies, while a pass works on them.
-pub(super) struct Pair<L, const D: usize, const A: usize> {
+pub(super) struct BodyPair<L, const D: usize, const A: usize> {
     linear: [Vector<L, D>; 2],
     pub spins: [Vector<L, A>; 2],
 }
 
-impl<L: Lanes, const D: usize, const A: usize> Pair<L, D, A> {
+impl<L: Lanes, const D: usize, const A: usize> BodyPair<L, D, A> {
     #[inline(always)]
     pub fn gather(quads: &[Quad], slots: &Slots) -> Self {
         let words = each!(side in 2 => L::gather(quads, &slots[side]));
@@ -223,7 +223,7 @@ impl<L: Lanes, const D: usize, const A: usize> Pair<L, D, A> {
 
 /// How one body of each lane answers to a constraint.
 #[derive(Clone, Copy)]
-pub(super) struct Inertia<L, const A: usize> {
+pub(super) struct InertiaLanes<L, const A: usize> {
     /// Times the body's share.
     pub agility: Matrix<L, A>,
     /// 2^31 over the rim, and 0 for slot 0.
@@ -234,7 +234,7 @@ pub(super) struct Inertia<L, const A: usize> {
     pub leans: L,
 }
 
-impl<L: Lanes, const A: usize> Inertia<L, A> {
+impl<L: Lanes, const A: usize> InertiaLanes<L, A> {
     #[inline(always)]
     pub fn gather(inertias: &[Quad], slots: &Slots, share: L) -> [Self; 2] {
         each!(side in 2 => {

@@ -4,16 +4,16 @@
 
 use bytemuck::Zeroable;
 
-use super::bodies::{Bodies, Inertia, Pair, Slots};
-use super::pace::{MOST_RESPONSE, MOST_SPEED, Pace};
-use super::record::{Layout, Tie};
+use super::bodies::{Bodies, BodyPair, InertiaLanes, Slots};
+use super::constants::{MOST_RESPONSE, MOST_SPEED, StepConstants};
+use super::record::{ContactLayout, ContactSetup};
 use super::vector::{Vector, each};
 use crate::format::{ONE, SPEED_BITS, Softness};
 use crate::lanes::{Lanes, Quad, Row, WIDTH};
 
 /// One direction in which a contact pushes, at one place.
 #[derive(Clone, Copy, Zeroable)]
-pub(super) struct Axis<const A: usize> {
+pub(super) struct ContactAxis<const A: usize> {
     /// What each body's spin adds to the speed of parting.
     pub levers: [[Row; A]; 2],
     /// What an impulse adds to each body's spin, in Q12.20.
@@ -26,8 +26,8 @@ pub(super) struct Axis<const A: usize> {
 }
 
 #[derive(Clone, Copy, Zeroable)]
-pub(super) struct Point<const A: usize> {
-    pub axis: Axis<A>,
+pub(super) struct ContactPoint<const A: usize> {
+    pub axis: ContactAxis<A>,
     pub first_gap: Row,
     pub gap: Row,
     /// The speed of parting before the step.
@@ -39,7 +39,7 @@ pub(super) struct Point<const A: usize> {
 /// Two points that are solved as one, or the first would tip a flat landing over. Of four, those across from each other.
 #[derive(Clone, Copy, Zeroable)]
 pub(super) struct Block<const A: usize> {
-    pub points: [Point<A>; 2],
+    pub points: [ContactPoint<A>; 2],
     /// Rigid, then soft. In Q8.24: what an impulse at the other point takes from the first and from the second,
     /// and one over what the two leave of an impulse between them.
     pub couplings: [[Row; 3]; 2],
@@ -47,7 +47,7 @@ pub(super) struct Block<const A: usize> {
 
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
-pub(super) struct Batch<const D: usize, const A: usize> {
+pub(super) struct ContactBatch<const D: usize, const A: usize> {
     /// Each lane's contact, or 0.
     pub members: [u32; WIDTH],
     pub slots: Slots,
@@ -63,23 +63,23 @@ pub(super) struct Batch<const D: usize, const A: usize> {
     pub bias: Row,
     pub mass_scale: Row,
     /// Along each tangent, and in three dimensions then against twisting.
-    pub grips: [Axis<A>; A],
+    pub grips: [ContactAxis<A>; A],
     /// The speed of a conveyor along each tangent.
     pub belts: [Row; A],
     /// The most impulse against twisting and against rolling, for a unit of load, in Q8.24.
     pub twisting: Row,
     pub rolling: Row,
     pub blocks: [Block<A>; A],
-    pub rollers: [Axis<A>; A],
+    pub rollers: [ContactAxis<A>; A],
 }
 
-impl<const A: usize> Axis<A> {
+impl<const A: usize> ContactAxis<A> {
     /// `linear` is what the masses alone add to one over `mass`, in Q12.20.
     #[inline(always)]
     fn set<L: Lanes>(
         &mut self,
         levers: [Vector<L, A>; 2],
-        inertias: &[Inertia<L, A>; 2],
+        inertias: &[InertiaLanes<L, A>; 2],
         linear: i32,
         exists: L,
         impulse: L,
@@ -123,15 +123,15 @@ impl<const A: usize> Block<A> {
 fn levers<L: Lanes, const D: usize, const A: usize>(
     direction: Vector<L, D>,
     arms: [Vector<L, D>; 2],
-    inertias: &[Inertia<L, A>; 2],
+    inertias: &[InertiaLanes<L, A>; 2],
 ) -> [Vector<L, A>; 2] {
     [inertias[0].in_rims(direction.cross(arms[0])), inertias[1].in_rims(arms[1].cross(direction))]
 }
 
 /// The most words of a contact.
-const WORDS: usize = Layout::<3>::WORDS;
+const WORDS: usize = ContactLayout::<3>::WORDS;
 
-impl<const D: usize, const A: usize> Batch<D, A> {
+impl<const D: usize, const A: usize> ContactBatch<D, A> {
     /// Where each lane's item begins in an array of items of `quads` each.
     #[inline(always)]
     fn sources(&self, quads: usize) -> [u32; WIDTH] {
@@ -143,21 +143,22 @@ impl<const D: usize, const A: usize> Batch<D, A> {
     pub fn prepare<L: Lanes>(
         &mut self,
         records: &[Quad],
-        ties: &[Quad],
+        setups: &[Quad],
         bodies: &mut Bodies<D>,
-        pace: &Pace,
+        constants: &StepConstants,
     ) {
         let (mut words, zero) = ([L::splat(0); WORDS], L::splat(0));
-        let (sources, tie_sources) = (self.sources(Layout::<D>::QUADS), self.sources(Tie::QUADS as usize));
-        for (at, quad) in words[..Layout::<D>::WORDS].as_chunks_mut().0.iter_mut().enumerate() {
-            *quad = L::gather(&records[Layout::<D>::HEAD_QUADS + at..], &sources);
+        let (sources, setup_sources) =
+            (self.sources(ContactLayout::<D>::QUADS), self.sources(ContactSetup::QUADS as usize));
+        for (at, quad) in words[..ContactLayout::<D>::WORDS].as_chunks_mut().0.iter_mut().enumerate() {
+            *quad = L::gather(&records[ContactLayout::<D>::HEAD_QUADS + at..], &sources);
         }
-        let [a, b, share, count] = L::gather(ties, &tie_sources);
-        let [friction, restitution, rolling, has_belt] = L::gather(&ties[1..], &tie_sources);
+        let [a, b, share, count] = L::gather(setups, &setup_sources);
+        let [friction, restitution, rolling, has_belt] = L::gather(&setups[1..], &setup_sources);
         self.slots = bytemuck::cast([a.to_array(), b.to_array()]);
         // The batch does the work that its most demanding lane needs.
         self.points = 1;
-        for more in 1..Layout::<D>::POINTS {
+        for more in 1..ContactLayout::<D>::POINTS {
             self.points += usize::from(count.greater(L::splat(more as i32)).bits() != 0);
         }
         (self.bounces, self.rolls) =
@@ -168,13 +169,13 @@ impl<const D: usize, const A: usize> Batch<D, A> {
         let belt = if has_belt.bits() == 0 {
             Vector::zero()
         } else {
-            Vector::of(&L::gather(&ties[2..], &tie_sources))
+            Vector::of(&L::gather(&setups[2..], &setup_sources))
         };
         let (inertias, pair) = (
-            Inertia::gather(&bodies.inertias, &self.slots, share),
-            Pair::gather(&bodies.velocities, &self.slots),
+            InertiaLanes::gather(&bodies.inertias, &self.slots, share),
+            BodyPair::gather(&bodies.velocities, &self.slots),
         );
-        let centre = self.prepare_points(&words, count, &inertias, &pair, pace);
+        let centre = self.prepare_points(&words, count, &inertias, &pair, constants);
         self.prepare_friction(&words, centre, belt, &inertias, &pair);
         if (D == 3 && self.points > 1) || self.rolls {
             self.prepare_turning(&words, count, rolling, &inertias);
@@ -188,30 +189,34 @@ impl<const D: usize, const A: usize> Batch<D, A> {
         &mut self,
         words: &[L; WORDS],
         count: L,
-        inertias: &[Inertia<L, A>; 2],
-        pair: &Pair<L, D, A>,
-        pace: &Pace,
+        inertias: &[InertiaLanes<L, A>; 2],
+        pair: &BodyPair<L, D, A>,
+        constants: &StepConstants,
     ) -> [Vector<L, D>; 2] {
-        let (normal, offset) =
-            (Vector::<L, D>::of(&words[Layout::<D>::NORMAL..]), Vector::of(&words[Layout::<D>::OFFSET..]));
+        let (normal, offset) = (
+            Vector::<L, D>::of(&words[ContactLayout::<D>::NORMAL..]),
+            Vector::of(&words[ContactLayout::<D>::OFFSET..]),
+        );
         let (zero, share, parting) = (L::splat(0), L::load(&self.share), pair.relative().dot(normal));
         // A share of 0 or 1 means that one body is immovable, which gets the stiffer spring.
         let both_move = share.greater(zero).and(L::splat(ONE).greater(share));
         let (contact, ground) = (Softness::CONTACT, Softness::GROUND);
         let mass_scale = both_move.select(L::splat(contact.mass_scale), L::splat(ground.mass_scale));
-        let (mut least, mut fastest) = (words[Layout::<D>::GAPS], zero);
+        let (mut least, mut fastest) = (words[ContactLayout::<D>::GAPS], zero);
         for at in 1..self.points {
-            least =
-                count.greater(L::splat(at as i32)).select(least.min(words[Layout::<D>::GAPS + at]), least);
+            least = count
+                .greater(L::splat(at as i32))
+                .select(least.min(words[ContactLayout::<D>::GAPS + at]), least);
         }
         let (mut sum, mut close) = (Vector::zero(), zero);
         // Points are solved in blocks of two, so an odd one gets a partner of no mass.
         for at in 0..if self.points == 1 { 1 } else { self.points.next_multiple_of(2) } {
-            let (point, gap) = (&mut self.blocks[at / 2].points[at % 2], words[Layout::<D>::GAPS + at]);
+            let (point, gap) =
+                (&mut self.blocks[at / 2].points[at % 2], words[ContactLayout::<D>::GAPS + at]);
             let (arm, exists) =
-                (Vector::of(&words[Layout::<D>::ARMS + at * D..]), count.greater(L::splat(at as i32)));
+                (Vector::of(&words[ContactLayout::<D>::ARMS + at * D..]), count.greater(L::splat(at as i32)));
             let [a, b] = levers(normal, [arm, arm - offset], inertias);
-            let impulse = words[Layout::<D>::PUSHES + at].max(zero);
+            let impulse = words[ContactLayout::<D>::PUSHES + at].max(zero);
             point.axis.set(
                 [a.and(inertias[0].leans), b.and(inertias[1].leans)],
                 inertias,
@@ -225,7 +230,7 @@ impl<const D: usize, const A: usize> Batch<D, A> {
             gap.store(&mut point.gap);
             point.pushed = Row::default();
             fastest = fastest.max(speed.abs());
-            let counts = exists.and((least + L::splat(pace.slop_gap)).greater(gap));
+            let counts = exists.and((least + L::splat(constants.slop_gap)).greater(gap));
             // A set mask is -1, so subtracting it counts.
             (sum, close) = (sum + arm.and(counts), close - counts);
             if at % 2 == 1 {
@@ -234,7 +239,7 @@ impl<const D: usize, const A: usize> Batch<D, A> {
         }
         // What bounces parts by itself, and pushing it apart as well would add energy.
         let lively =
-            fastest.greater(L::splat(pace.bounce_speed)).and(L::load(&self.restitution).greater(zero));
+            fastest.greater(L::splat(constants.bounce_speed)).and(L::load(&self.restitution).greater(zero));
         lively
             .select(zero, both_move.select(L::splat(contact.bias), L::splat(ground.bias)))
             .store(&mut self.bias);
@@ -250,11 +255,11 @@ impl<const D: usize, const A: usize> Batch<D, A> {
         words: &[L; WORDS],
         arms: [Vector<L, D>; 2],
         belt: Vector<L, D>,
-        inertias: &[Inertia<L, A>; 2],
-        pair: &Pair<L, D, A>,
+        inertias: &[InertiaLanes<L, A>; 2],
+        pair: &BodyPair<L, D, A>,
     ) {
         let (normal, held) =
-            (Vector::<L, D>::load(&self.frame[0]), Vector::of(&words[Layout::<D>::FRICTION..]));
+            (Vector::<L, D>::load(&self.frame[0]), Vector::of(&words[ContactLayout::<D>::FRICTION..]));
         if D == 2 {
             normal.perp().store(&mut self.frame[1]);
         } else {
@@ -289,16 +294,17 @@ impl<const D: usize, const A: usize> Batch<D, A> {
         words: &[L; WORDS],
         count: L,
         rolling: L,
-        inertias: &[Inertia<L, A>; 2],
+        inertias: &[InertiaLanes<L, A>; 2],
     ) {
         let (per_rim, held) = (
             inertias[0].per_rim.max(inertias[1].per_rim),
-            Vector::<L, A>::of(&words[Layout::<D>::TURNING..]),
+            Vector::<L, A>::of(&words[ContactLayout::<D>::TURNING..]),
         );
         let parts =
             [inertias[0].per_rim.ratio::<30>(per_rim).negated(), inertias[1].per_rim.ratio::<30>(per_rim)];
         let most = L::splat(2 * (ONE - 1)).ratio::<1>(per_rim);
-        let spread = if D == 3 { words[Layout::<D>::SPREAD].max(L::splat(0)).min(most) } else { L::splat(0) };
+        let spread =
+            if D == 3 { words[ContactLayout::<D>::SPREAD].max(L::splat(0)).min(most) } else { L::splat(0) };
         spread.mul_up::<7>(per_rim).mul_up::<24>(L::load(&self.friction)).store(&mut self.twisting);
         rolling.min(most).mul_up::<7>(per_rim).store(&mut self.rolling);
         for at in usize::from(D == 2)..if self.rolls { D } else { 1 } {
@@ -331,7 +337,7 @@ impl<const D: usize, const A: usize> Batch<D, A> {
 
     #[inline(always)]
     fn warm_start<L: Lanes>(&self, pushes: &mut [Quad]) {
-        let (mut pair, mut held) = (Pair::<L, D, A>::gather(pushes, &self.slots), Vector::<L, D>::zero());
+        let (mut pair, mut held) = (BodyPair::<L, D, A>::gather(pushes, &self.slots), Vector::<L, D>::zero());
         for at in 0..self.points {
             let axis = &self.blocks[at / 2].points[at % 2].axis;
             pair.turn(&axis.responses, L::load(&axis.impulse));
@@ -349,19 +355,21 @@ impl<const D: usize, const A: usize> Batch<D, A> {
         pair.scatter(Vector::blend::<30, D>(self.frame(), held), L::load(&self.share), pushes, &self.slots);
     }
 
-    /// Writes the gaps, the impulses and the wear back to each contact, and the outcome to its tie.
+    /// Writes the gaps, the impulses and the wear back to each contact, and the outcome to its setup.
     #[inline(always)]
-    pub fn finish<L: Lanes>(&self, records: &mut [Quad], ties: &mut [Quad], travels: &[Quad]) {
+    pub fn finish<L: Lanes>(&self, records: &mut [Quad], setups: &mut [Quad], travels: &[Quad]) {
         let (mut words, zero, sources) =
-            ([L::splat(0); WORDS], L::splat(0), self.sources(Layout::<D>::QUADS));
-        let (records, wear_quad) = (&mut records[Layout::<D>::HEAD_QUADS..], Layout::<D>::WEAR / 4);
+            ([L::splat(0); WORDS], L::splat(0), self.sources(ContactLayout::<D>::QUADS));
+        let (records, wear_quad) =
+            (&mut records[ContactLayout::<D>::HEAD_QUADS..], ContactLayout::<D>::WEAR / 4);
         words.as_chunks_mut().0[wear_quad] = L::gather(&records[wear_quad..], &sources);
         // A contact that bounced is parting, so its impulses would be a poor start for the next tick.
         let (stays, mut speed, mut pushed) = (L::load(&self.bias).greater(zero), zero, zero);
         for at in 0..self.points {
             let point = &self.blocks[at / 2].points[at % 2];
-            words[Layout::<D>::GAPS + at] = L::load(&point.gap).and(L::load(&point.axis.mass).greater(zero));
-            words[Layout::<D>::PUSHES + at] = L::load(&point.axis.impulse).and(stays);
+            words[ContactLayout::<D>::GAPS + at] =
+                L::load(&point.gap).and(L::load(&point.axis.mass).greater(zero));
+            words[ContactLayout::<D>::PUSHES + at] = L::load(&point.axis.impulse).and(stays);
             (speed, pushed) = (speed.min(L::load(&point.first_speed)), pushed.or(L::load(&point.pushed)));
         }
         let (mut sliding, mut turning) = (Vector::<L, D>::zero(), Vector::<L, D>::zero());
@@ -372,17 +380,21 @@ impl<const D: usize, const A: usize> Batch<D, A> {
         turning.0[0] = if self.twists() { L::load(&self.grips[A - 1].impulse) } else { zero };
         let turning =
             if D == 2 { [turning.0[1]; D] } else { Vector::blend::<30, D>(self.frame(), turning).0 };
-        words[Layout::<D>::FRICTION..][..D]
+        words[ContactLayout::<D>::FRICTION..][..D]
             .copy_from_slice(&Vector::blend::<30, D>(self.frame(), sliding).and(stays).0);
-        words[Layout::<D>::TURNING..][..A].copy_from_slice(&Vector::<L, A>::of(&turning).and(stays).0);
-        let (moved, most) = (Pair::<L, D, A>::gather(travels, &self.slots), L::splat(1 << 28));
+        words[ContactLayout::<D>::TURNING..][..A].copy_from_slice(&Vector::<L, A>::of(&turning).and(stays).0);
+        let (moved, most) = (BodyPair::<L, D, A>::gather(travels, &self.slots), L::splat(1 << 28));
         // Four terms of at most 2^28 each, so the wear cannot overflow.
         let turned = moved.spins[0].greatest().min(most) + moved.spins[1].greatest().min(most);
-        words[Layout::<D>::WEAR] =
-            words[Layout::<D>::WEAR].min(most) + moved.relative().greatest().min(most) + turned;
-        for (at, quad) in words[..Layout::<D>::NORMAL].as_chunks().0.iter().enumerate() {
+        words[ContactLayout::<D>::WEAR] =
+            words[ContactLayout::<D>::WEAR].min(most) + moved.relative().greatest().min(most) + turned;
+        for (at, quad) in words[..ContactLayout::<D>::NORMAL].as_chunks().0.iter().enumerate() {
             L::scatter(*quad, &mut records[at..], &sources);
         }
-        L::scatter([speed.negated(), pushed, zero, zero], &mut ties[3..], &self.sources(Tie::QUADS as usize));
+        L::scatter(
+            [speed.negated(), pushed, zero, zero],
+            &mut setups[3..],
+            &self.sources(ContactSetup::QUADS as usize),
+        );
     }
 }

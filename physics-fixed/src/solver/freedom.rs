@@ -4,15 +4,15 @@
 
 use bytemuck::Zeroable;
 
-use super::bodies::Pair;
-use super::pace::{MOST_RESPONSE, MOST_SPEED, Pace, Pull};
+use super::bodies::BodyPair;
+use super::constants::{MOST_RESPONSE, MOST_SPEED, Pull, StepConstants};
 use super::vector::{Matrix, Vector, each};
 use crate::format::{IMPULSE_CLAMP, ONE, SPEED_BITS};
 use crate::lanes::{Lanes, Row};
 
 /// What acts on a freedom. Values are lengths, and `most` is the impulse of a substep. The default leaves it free.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Rules {
+pub(crate) struct FreedomRules {
     /// The value at rest, the spring, and the most.
     pub spring: Option<(i32, Pull, i32)>,
     /// The speed and the most.
@@ -21,7 +21,7 @@ pub(crate) struct Rules {
     pub limits: Option<[i32; 2]>,
 }
 
-impl Rules {
+impl FreedomRules {
     #[inline(always)]
     pub fn is_free(&self) -> bool {
         self.spring.is_none() && self.motor.is_none() && self.limits.is_none()
@@ -30,7 +30,7 @@ impl Rules {
 
 /// A lane that lacks the spring, the motor or the limits has 0 for the most impulse of that.
 #[derive(Clone, Copy, Zeroable)]
-pub(super) struct Freedom<const A: usize> {
+pub(super) struct FreedomLanes<const A: usize> {
     /// Whether any lane has a spring, a motor, and limits.
     pub uses: [bool; 3],
     /// Both in Q12.20.
@@ -54,14 +54,14 @@ pub(super) fn put<const N: usize>(rows: &mut [Row; N], lane: usize, words: [i32;
     rows.iter_mut().zip(words).for_each(|(row, word)| row.0[lane] = word);
 }
 
-impl<const A: usize> Freedom<A> {
+impl<const A: usize> FreedomLanes<A> {
     #[inline(always)]
     pub fn is_used(&self) -> bool {
         self.uses != [false; 3]
     }
 
     #[inline(always)]
-    pub fn set(&mut self, lane: usize, rules: &Rules, value: i32, held: [i32; 3]) {
+    pub fn set(&mut self, lane: usize, rules: &FreedomRules, value: i32, held: [i32; 3]) {
         // The first lane to use it in this step clears what the other lanes held before.
         if !self.is_used() {
             (self.first_value, self.spring, self.motor, self.limits, self.impulses) = Zeroable::zeroed();
@@ -117,7 +117,7 @@ impl<const A: usize> Freedom<A> {
     }
 
     #[inline(always)]
-    fn spin_up<L: Lanes, const D: usize>(&self, pair: &mut Pair<L, D, A>, impulse: L) {
+    fn spin_up<L: Lanes, const D: usize>(&self, pair: &mut BodyPair<L, D, A>, impulse: L) {
         for (side, responses) in self.responses.iter().enumerate() {
             let gain = each!(at in A => L::round_within::<20>(L::load(&responses[at]).times(impulse), MOST_SPEED << SPEED_BITS));
             pair.spin_up(side, Vector(gain));
@@ -125,7 +125,7 @@ impl<const A: usize> Freedom<A> {
     }
 
     #[inline(always)]
-    pub fn warm_start<L: Lanes, const D: usize>(&self, pair: &mut Pair<L, D, A>) -> L {
+    pub fn warm_start<L: Lanes, const D: usize>(&self, pair: &mut BodyPair<L, D, A>) -> L {
         self.spin_up(pair, self.impulse());
         self.impulse()
     }
@@ -135,9 +135,9 @@ impl<const A: usize> Freedom<A> {
     #[inline(always)]
     pub fn solve<L: Lanes, const D: usize>(
         &mut self,
-        pair: &mut Pair<L, D, A>,
+        pair: &mut BodyPair<L, D, A>,
         speed: L,
-        pace: &Pace,
+        constants: &StepConstants,
         pulls: bool,
     ) -> L {
         let (mass, value, zero) = (L::load(&self.mass), L::load(&self.value), L::splat(0));
@@ -167,9 +167,9 @@ impl<const A: usize> Freedom<A> {
             let [lower, upper] = each!(end in 2 => {
                 let error = value - [min, max][end];
                 let clear = (if end == 0 { error.greater(zero) } else { zero.greater(error) }).and(max.greater(min));
-                let bias = clear.select(pace.closing.speed(error), if pulls { pace.joint.speed(error) } else { zero });
+                let bias = clear.select(constants.closing.speed(error), if pulls { constants.joint.speed(error) } else { zero });
                 let rigid = held - bias.mul::<28>(mass) + left;
-                if pulls { rigid.mul::<30>(clear.select(L::splat(ONE), L::splat(pace.joint.mass_scale))) } else { rigid }
+                if pulls { rigid.mul::<30>(clear.select(L::splat(ONE), L::splat(constants.joint.mass_scale))) } else { rigid }
             });
             // Each end pushes only inward.
             let impulse = (lower.max(zero) + upper.min(zero)).within(most);

@@ -5,21 +5,21 @@ use bytemuck::Zeroable;
 use retick::State;
 use retick::math::Fx;
 
-use super::bodies::{Inertia, Pair, Slots};
-use super::freedom::{Freedom, Rules, put};
-use super::pace::{MOST_SPEED, Pace, Pull};
+use super::bodies::{BodyPair, InertiaLanes, Slots};
+use super::constants::{MOST_SPEED, Pull, StepConstants};
+use super::freedom::{FreedomLanes, FreedomRules, put};
 use super::vector::{Matrix, Rotor, Vector, each};
 use crate::format::{IMPULSE_CLAMP, ONE, SPEED_BITS};
 use crate::lanes::{Lanes, Quad, Row};
 
 /// What holds a joint's freedoms. It lasts until the joint or one of its bodies changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Plan {
+pub(crate) struct JointPlan {
     /// The spring of a pin, whether it stays soft when the solver relaxes, and its most impulse.
     pub pin: Option<(Pull, bool, i32)>,
-    pub slides: [Rules; 3],
+    pub slides: [FreedomRules; 3],
     /// In two dimensions only the first counts.
-    pub turns: [Rules; 3],
+    pub turns: [FreedomRules; 3],
     /// Whether the first slide runs from one anchor to the other.
     pub radial: bool,
     /// Whether the last two turns measure how far the second body's axis has left the first's.
@@ -35,7 +35,7 @@ pub(crate) struct Plan {
 
 /// Where a joint stands as a step begins, along the world's axes.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Stance {
+pub(crate) struct JointStance {
     pub slots: [u32; 2],
     /// From each centre to its anchor, and from the first anchor to the second.
     pub arms: [[i32; 3]; 2],
@@ -66,7 +66,7 @@ impl<const D: usize, const A: usize> Impulses<D, A> {
 }
 
 #[derive(Clone, Copy, Zeroable)]
-struct Setting<const D: usize> {
+struct JointInputs<const D: usize> {
     slots: Slots,
     pins: bool,
     /// Whether any pin has a bound on its force.
@@ -87,8 +87,8 @@ struct Setting<const D: usize> {
 }
 
 #[derive(Clone, Copy, Zeroable)]
-pub(super) struct Batch<const D: usize, const A: usize> {
-    given: Setting<D>,
+pub(super) struct JointBatch<const D: usize, const A: usize> {
+    given: JointInputs<D>,
     agility: [[[Row; A]; A]; 2],
     per_rim: [Row; 2],
     /// The longest lever of each body.
@@ -100,12 +100,12 @@ pub(super) struct Batch<const D: usize, const A: usize> {
     pin_responses: [[[Row; A]; 2]; D],
     pin_mass: [[Row; D]; D],
     pin_bias: [Row; D],
-    turns: [Freedom<A>; A],
+    turns: [FreedomLanes<A>; A],
     /// As the step began, and now.
     turn_axes: [[[Row; A]; A]; 2],
     slide_axes: [[[Row; D]; D]; 2],
     second_axis: [Row; A],
-    slides: [Freedom<A>; D],
+    slides: [FreedomLanes<A>; D],
     /// What the joint does to its second body in a substep: a push, and a turn on the joint's rim.
     force: [Row; D],
     torque: [Row; A],
@@ -116,14 +116,14 @@ fn first<const N: usize>(parts: [i32; 3]) -> [i32; N] {
     each!(at in N => parts[at])
 }
 
-impl<const D: usize, const A: usize> Batch<D, A> {
+impl<const D: usize, const A: usize> JointBatch<D, A> {
     pub fn clear(&mut self) {
         self.given = Zeroable::zeroed();
         self.turns.iter_mut().chain(&mut self.slides).for_each(|freedom| freedom.uses = [false; 3]);
     }
 
     #[inline(always)]
-    pub fn set(&mut self, lane: usize, plan: &Plan, stance: &Stance, held: &Impulses<D, A>) {
+    pub fn set(&mut self, lane: usize, plan: &JointPlan, stance: &JointStance, held: &Impulses<D, A>) {
         let given = &mut self.given;
         [given.slots[0][lane], given.slots[1][lane]] = stance.slots;
         (given.share.0[lane], given.rim.0[lane]) = (plan.share, 1 << plan.rim_bits);
@@ -174,8 +174,8 @@ impl<const D: usize, const A: usize> Batch<D, A> {
 
     #[inline(always)]
     pub fn prepare<L: Lanes>(&mut self, inertias: &[Quad]) {
-        let inertias = Inertia::<L, A>::gather(inertias, &self.given.slots, L::load(&self.given.share));
-        for (side, Inertia { agility, per_rim, reach, .. }) in inertias.into_iter().enumerate() {
+        let inertias = InertiaLanes::<L, A>::gather(inertias, &self.given.slots, L::load(&self.given.share));
+        for (side, InertiaLanes { agility, per_rim, reach, .. }) in inertias.into_iter().enumerate() {
             agility.store(&mut self.agility[side]);
             per_rim.store(&mut self.per_rim[side]);
             reach.store(&mut self.reach[side]);
@@ -191,9 +191,9 @@ impl<const D: usize, const A: usize> Batch<D, A> {
 
     /// Brings the geometry up to date with how far the bodies have moved.
     #[inline(always)]
-    pub fn follow<L: Lanes>(&mut self, travels: &[Quad], pace: &Pace) {
+    pub fn follow<L: Lanes>(&mut self, travels: &[Quad], constants: &StepConstants) {
         let (moved, seconds) =
-            (Pair::<L, D, A>::gather(travels, &self.given.slots), L::splat(pace.substep_seconds));
+            (BodyPair::<L, D, A>::gather(travels, &self.given.slots), L::splat(constants.substep_seconds));
         let arcs = each!(side in 2 => moved.spins[side].mul::<28>(seconds));
         let rotors = each!(side in 2 => Rotor::new(arcs[side], L::load(&self.per_rim[side])));
         let first_arms = each!(side in 2 => Vector::<L, D>::load(&self.given.arms[side]));
@@ -308,7 +308,7 @@ impl<const D: usize, const A: usize> Batch<D, A> {
     }
 
     #[inline(always)]
-    fn push_pin<L: Lanes>(&self, pair: &mut Pair<L, D, A>, impulse: Vector<L, D>) {
+    fn push_pin<L: Lanes>(&self, pair: &mut BodyPair<L, D, A>, impulse: Vector<L, D>) {
         for side in 0..2 {
             let gain = each!(part in A => {
                 let responses = Vector(each!(at in D => L::load(&self.pin_responses[at][side][part])));
@@ -321,7 +321,8 @@ impl<const D: usize, const A: usize> Batch<D, A> {
     /// Joints apply their whole impulse anew in each substep, as their levers have turned.
     #[inline(always)]
     pub fn warm_start<L: Lanes>(&self, velocities: &mut [Quad]) {
-        let (mut pair, mut push) = (Pair::<L, D, A>::gather(velocities, &self.given.slots), Vector::zero());
+        let (mut pair, mut push) =
+            (BodyPair::<L, D, A>::gather(velocities, &self.given.slots), Vector::zero());
         for turn in &self.turns {
             if turn.is_used() {
                 turn.warm_start(&mut pair);
@@ -341,18 +342,19 @@ impl<const D: usize, const A: usize> Batch<D, A> {
 
     /// With `pulls`, also draws each joint back toward where it should be. What holds hardest comes last.
     #[inline(always)]
-    pub fn solve<L: Lanes>(&mut self, velocities: &mut [Quad], pace: &Pace, pulls: bool) {
-        let (mut pair, mut push) = (Pair::<L, D, A>::gather(velocities, &self.given.slots), Vector::zero());
+    pub fn solve<L: Lanes>(&mut self, velocities: &mut [Quad], constants: &StepConstants, pulls: bool) {
+        let (mut pair, mut push) =
+            (BodyPair::<L, D, A>::gather(velocities, &self.given.slots), Vector::zero());
         for turn in &mut self.turns {
             if turn.is_used() {
-                turn.solve(&mut pair, L::splat(0), pace, pulls);
+                turn.solve(&mut pair, L::splat(0), constants, pulls);
             }
         }
         for (slide, axis) in self.slides.iter_mut().zip(&self.slide_axes[1]) {
             if slide.is_used() {
                 let axis = Vector::load(axis);
                 let speed = L::round::<30>(pair.relative().dot(axis));
-                push = push + axis.mul::<30>(slide.solve(&mut pair, speed, pace, pulls));
+                push = push + axis.mul::<30>(slide.solve(&mut pair, speed, constants, pulls));
             }
         }
         if self.given.pins {

@@ -3,33 +3,33 @@
 //! A lane's result never depends on the other lanes of its batch. A batch skips only work that would change nothing.
 
 mod bodies;
+mod constants;
 mod contact;
 mod freedom;
 mod joint;
-mod pace;
 mod passes;
 mod record;
 mod vector;
 
-pub(crate) use bodies::{Bodies, Entrant, Motion};
+pub(crate) use bodies::{Bodies, BodyMotion, NewBody};
 use bytemuck::Zeroable;
-pub(crate) use freedom::Rules;
-pub(crate) use joint::{Impulses, Plan, Stance};
-pub(crate) use pace::{Pace, Pull};
-pub(crate) use record::{Contact, Head, Layout, Tie, contact};
+pub(crate) use constants::{Pull, StepConstants};
+pub(crate) use freedom::FreedomRules;
+pub(crate) use joint::{Impulses, JointPlan, JointStance};
+pub(crate) use record::{ContactLayout, ContactSetup, Head, StoredContact, contact};
 
-use crate::colour::{Colouring, IMMOVABLE, Link};
+use crate::colour::{Colouring, ConstraintLink, IMMOVABLE};
 use crate::lanes::{Backend, Kernel, Lanes, Quad, WIDTH};
 
 #[derive(Default)]
 pub(crate) struct Solver<const D: usize, const A: usize> {
     pub bodies: Bodies<D>,
     /// Those against an immovable body and then the rest, each with its contact.
-    links: [(Vec<Link>, Vec<u32>); 2],
+    links: [(Vec<ConstraintLink>, Vec<u32>); 2],
     colourings: [Colouring; 2],
     /// Only the first `counts` of each are of this step.
-    contacts: Vec<contact::Batch<D, A>>,
-    joints: Vec<joint::Batch<D, A>>,
+    contacts: Vec<contact::ContactBatch<D, A>>,
+    joints: Vec<joint::JointBatch<D, A>>,
     counts: [usize; 2],
 }
 
@@ -45,7 +45,7 @@ impl<const D: usize, const A: usize> Solver<D, A> {
     }
 
     #[inline(always)]
-    pub fn add_contact(&mut self, link: Link, contact: u32) {
+    pub fn add_contact(&mut self, link: ConstraintLink, contact: u32) {
         debug_assert!(link.bodies[0] != link.bodies[1] || link.bodies[0] == IMMOVABLE);
         let (links, contacts) = &mut self.links[usize::from(link.bodies[0].min(link.bodies[1]) != IMMOVABLE)];
         links.push(link);
@@ -53,14 +53,14 @@ impl<const D: usize, const A: usize> Solver<D, A> {
     }
 
     /// Makes room for a joint for each link, which [`Solver::set_joint`] must then give.
-    pub fn link_joints(&mut self, links: &[Link]) {
+    pub fn link_joints(&mut self, links: &[ConstraintLink]) {
         self.counts[1] = self.colourings[1].assign(self.bodies.slots(), links).0;
         self.joints.resize(self.joints.len().max(self.counts[1]), Zeroable::zeroed());
-        self.joints[..self.counts[1]].iter_mut().for_each(joint::Batch::clear);
+        self.joints[..self.counts[1]].iter_mut().for_each(joint::JointBatch::clear);
     }
 
     #[inline(always)]
-    pub fn set_joint(&mut self, joint: usize, plan: &Plan, stance: &Stance, held: &Impulses<D, A>) {
+    pub fn set_joint(&mut self, joint: usize, plan: &JointPlan, stance: &JointStance, held: &Impulses<D, A>) {
         let place = self.colourings[1].place_of(joint);
         self.joints[place / WIDTH].set(place % WIDTH, plan, stance, held);
     }
@@ -87,20 +87,40 @@ impl<const D: usize, const A: usize> Solver<D, A> {
         }
     }
 
-    /// The first of `contacts` and of `ties` must be blank: it fills the lanes that a batch has to spare.
-    pub fn solve<C: Contact>(&mut self, backend: Backend, contacts: &mut [C], ties: &mut [Tie], pace: &Pace) {
-        debug_assert_eq!(contacts.len(), ties.len());
+    /// The first of `contacts` and of `setups` must be blank: it fills the lanes that a batch has to spare.
+    pub fn solve<C: StoredContact>(
+        &mut self,
+        backend: Backend,
+        contacts: &mut [C],
+        setups: &mut [ContactSetup],
+        constants: &StepConstants,
+    ) {
+        debug_assert_eq!(contacts.len(), setups.len());
         self.batch_contacts();
-        self.run(backend, bytemuck::cast_slice_mut(contacts), bytemuck::cast_slice_mut(ties), pace);
+        self.run(backend, bytemuck::cast_slice_mut(contacts), bytemuck::cast_slice_mut(setups), constants);
     }
 
-    fn run(&mut self, backend: Backend, records: &mut [Quad], ties: &mut [Quad], pace: &Pace) {
+    fn run(
+        &mut self,
+        backend: Backend,
+        records: &mut [Quad],
+        setups: &mut [Quad],
+        constants: &StepConstants,
+    ) {
         if self.counts == [0; 2] {
             return;
         }
         let (contacts, joints) = (&mut self.contacts[..self.counts[0]], &mut self.joints[..self.counts[1]]);
         let (work, jointed) = (
-            &mut Work { bodies: &mut self.bodies, contacts, joints, records, ties, pace, substep: 0 },
+            &mut KernelData {
+                bodies: &mut self.bodies,
+                contacts,
+                joints,
+                records,
+                setups,
+                constants,
+                substep: 0,
+            },
             self.counts[1] > 0,
         );
         backend.run(Prepare(work));
@@ -109,7 +129,7 @@ impl<const D: usize, const A: usize> Solver<D, A> {
         }
         // Each substep solves with springs, moves, and then relaxes, which takes back the speed
         // that the springs added.
-        while work.substep < pace.substeps {
+        while work.substep < constants.substeps {
             work.substep += 1;
             backend.run(Accelerate(work));
             if jointed {
@@ -126,13 +146,13 @@ impl<const D: usize, const A: usize> Solver<D, A> {
     }
 }
 
-struct Work<'a, const D: usize, const A: usize> {
+struct KernelData<'a, const D: usize, const A: usize> {
     bodies: &'a mut Bodies<D>,
-    contacts: &'a mut [contact::Batch<D, A>],
-    joints: &'a mut [joint::Batch<D, A>],
+    contacts: &'a mut [contact::ContactBatch<D, A>],
+    joints: &'a mut [joint::JointBatch<D, A>],
     records: &'a mut [Quad],
-    ties: &'a mut [Quad],
-    pace: &'a Pace,
+    setups: &'a mut [Quad],
+    constants: &'a StepConstants,
     /// From 1.
     substep: i32,
 }
@@ -140,7 +160,7 @@ struct Work<'a, const D: usize, const A: usize> {
 /// Each stage is a kernel of its own, as one function that held them all would be very slow to compile.
 macro_rules! stages {
     ($($name:ident($work:ident) $body:block)*) => {$(
-        struct $name<'a, 'b, const D: usize, const A: usize>(&'a mut Work<'b, D, A>);
+        struct $name<'a, 'b, const D: usize, const A: usize>(&'a mut KernelData<'b, D, A>);
 
         impl<const D: usize, const A: usize> Kernel for $name<'_, '_, D, A> {
             #[inline(always)]
@@ -155,7 +175,7 @@ macro_rules! stages {
 stages! {
     Prepare(work) {
         for batch in work.contacts.iter_mut() {
-            batch.prepare::<L>(work.records, work.ties, work.bodies, work.pace);
+            batch.prepare::<L>(work.records, work.setups, work.bodies, work.constants);
         }
         for batch in work.joints.iter_mut() {
             batch.prepare::<L>(&work.bodies.inertias);
@@ -163,7 +183,7 @@ stages! {
     }
     FollowJoints(work) {
         for batch in work.joints.iter_mut() {
-            batch.follow::<L>(&work.bodies.travels, work.pace);
+            batch.follow::<L>(&work.bodies.travels, work.constants);
         }
     }
     Accelerate(work) {
@@ -174,7 +194,7 @@ stages! {
     }
     SolveJoints(work) {
         for batch in work.joints.iter_mut() {
-            batch.solve::<L>(&mut work.bodies.velocities, work.pace, true);
+            batch.solve::<L>(&mut work.bodies.velocities, work.constants, true);
         }
     }
     SolveAndMove(work) {
@@ -186,12 +206,12 @@ stages! {
     }
     RelaxJoints(work) {
         for batch in work.joints.iter_mut() {
-            batch.solve::<L>(&mut work.bodies.velocities, work.pace, false);
+            batch.solve::<L>(&mut work.bodies.velocities, work.constants, false);
         }
     }
     Relax(work) {
         // Slowing a body for a gap that it has yet to cross would take from its bounce in the next tick.
-        let reach = if work.substep == work.pace.substeps { work.pace.slop_gap } else { i32::MAX };
+        let reach = if work.substep == work.constants.substeps { work.constants.slop_gap } else { i32::MAX };
         work.bodies.begin_contacts();
         for batch in work.contacts.iter_mut() {
             batch.relax::<L>(work.bodies, reach);
@@ -203,13 +223,13 @@ stages! {
         for pass in 0..2 {
             for batch in work.contacts.iter_mut().filter(|batch| batch.bounces) {
                 if pass == 0 {
-                    batch.allow_bounce::<L>(work.pace);
+                    batch.allow_bounce::<L>(work.constants);
                 }
                 batch.bounce::<L>(&mut work.bodies.velocities);
             }
         }
         for batch in work.contacts.iter_mut() {
-            batch.finish::<L>(work.records, work.ties, &work.bodies.travels);
+            batch.finish::<L>(work.records, work.setups, &work.bodies.travels);
         }
         for batch in work.joints.iter_mut() {
             batch.finish::<L>();

@@ -3,15 +3,15 @@
 use bytemuck::{Pod, Zeroable};
 use retick::{Entity, State};
 
-/// Two colliders within the margin of each other. [`Layout`] gives the meaning of its words.
-pub(crate) trait Contact: State + Pod + Default {
+/// Two colliders within the margin of each other. [`ContactLayout`] gives the meaning of its words.
+pub(crate) trait StoredContact: State + Pod + Default {
     fn head(&self) -> &Head;
     fn head_mut(&mut self) -> &mut Head;
     fn words(&self) -> &[i32];
     fn words_mut(&mut self) -> &mut [i32];
 }
 
-/// Declares the [`Contact`] of a dimension.
+/// Declares the [`StoredContact`] of a dimension.
 macro_rules! contact {
     ($name:ident, $dimension:literal) => {
         #[derive(retick::State, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -19,7 +19,7 @@ macro_rules! contact {
         #[repr(C)]
         pub(crate) struct $name {
             head: $crate::solver::Head,
-            words: [i32; $crate::solver::Layout::<$dimension>::WORDS],
+            words: [i32; $crate::solver::ContactLayout::<$dimension>::WORDS],
         }
 
         impl Default for $name {
@@ -28,7 +28,7 @@ macro_rules! contact {
             }
         }
 
-        impl $crate::solver::Contact for $name {
+        impl $crate::solver::StoredContact for $name {
             #[inline(always)]
             fn head(&self) -> &$crate::solver::Head {
                 &self.head
@@ -84,9 +84,9 @@ impl Head {
 }
 
 /// Where each thing begins among a contact's words. Vectors are along the world's axes.
-pub(crate) struct Layout<const D: usize>;
+pub(crate) struct ContactLayout<const D: usize>;
 
-impl<const D: usize> Layout<D> {
+impl<const D: usize> ContactLayout<D> {
     /// The most points of a manifold.
     pub const POINTS: usize = 2 * (D - 1);
     /// The separation of each point.
@@ -114,7 +114,7 @@ impl<const D: usize> Layout<D> {
 /// What the solver needs of a contact beyond its record. It holds for one step.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Tie {
+pub(crate) struct ContactSetup {
     pub slots: [u32; 2],
     /// The part of an impulse that moves the first body.
     pub share: i32,
@@ -133,6 +133,6 @@ pub(crate) struct Tie {
     pub spare: [i32; 2],
 }
 
-impl Tie {
+impl ContactSetup {
     pub(super) const QUADS: u32 = 4;
 }

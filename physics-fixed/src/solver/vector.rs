@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Sub};
 
-use super::pace::MOST_RESPONSE;
+use super::constants::MOST_RESPONSE;
 use crate::format::ONE;
 use crate::lanes::{Lanes, Row};
 

@@ -86,7 +86,7 @@ fn tangled(mut imports: Imports) -> Vec<String> {
 fn no_import_runs_in_a_circle_and_a_planted_one_is_found() {
     let [mut files, folders] = imports();
     assert_eq!([tangled(files.clone()), tangled(folders)], [[""; 0]; 2]);
-    files.get_mut("crate::solver::pace").unwrap().insert("crate::pipeline::narrow".into());
+    files.get_mut("crate::solver::constants").unwrap().insert("crate::pipeline::narrow".into());
     assert!(tangled(files).contains(&"crate::pipeline::narrow".into()));
 }
 

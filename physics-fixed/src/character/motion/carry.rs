@@ -4,9 +4,9 @@ use retick::Entity;
 use retick::math::{Fx, Vec3};
 
 use super::planes::{MAX_PLANES, Planes};
-use super::{Figure, Trip};
-use crate::character::scene::Solid;
-use crate::character::shapes::{Gap, Label, Pose, Sides, Tester};
+use super::{CharacterMover, Trip};
+use crate::character::scene::Obstacle;
+use crate::character::shapes::{BodyPose, Label, PieceGap, Sides, Tester};
 
 /// Enough for the top speed against a character of 20 cm.
 const MAX_SLICES: i32 = 1024;
@@ -14,7 +14,7 @@ const MAX_ESCAPE_STEPS: usize = 16;
 
 /// What a free place must offer. Each is tried if the one before cannot be had.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Room {
+enum Clearance {
     /// It keeps its skin from what pushes it.
     Ample,
     /// It is inside nothing.
@@ -25,7 +25,7 @@ enum Room {
 
 /// A part of the scene's time, and where the character is when it begins.
 #[derive(Clone, Copy)]
-struct Slice {
+struct TimeSlice {
     from: Vec3,
     times: [Fx; 2],
 }
@@ -39,7 +39,7 @@ struct Press {
     normal: Vec3,
 }
 
-impl<P: Pose> Figure<'_, P> {
+impl<P: BodyPose> CharacterMover<'_, P> {
     /// Takes the character through the scene's motion, and out of whatever was put on it.
     pub fn carry(&self, trip: &mut Trip) {
         // Nothing moves by more than a third of its thickness in a slice, so nothing passes
@@ -49,8 +49,11 @@ impl<P: Pose> Figure<'_, P> {
         for slice in 0..slices {
             let times = [slice, slice + 1].map(|count| Fx::from_ratio(count.into(), slices.into()));
             let wanted = trip.position + self.scene.foothold(times[1]) - self.scene.foothold(times[0]);
-            let settle = |room| self.settle(Slice { from: trip.position, times }, wanted, room);
-            match settle(Room::Ample).or_else(|_| settle(Room::Bare)).or_else(|_| settle(Room::Forced)) {
+            let settle = |clearance| self.settle(TimeSlice { from: trip.position, times }, wanted, clearance);
+            match settle(Clearance::Ample)
+                .or_else(|_| settle(Clearance::Bare))
+                .or_else(|_| settle(Clearance::Forced))
+            {
                 Ok(position) => trip.position = position,
                 Err(crusher) => {
                     let began_inside = self.overlap(start, Fx::ZERO).is_some();
@@ -65,11 +68,11 @@ impl<P: Pose> Figure<'_, P> {
     }
 
     /// The free place nearest to `wanted` at the end of a slice, or the body that leaves none.
-    fn settle(&self, slice: Slice, wanted: Vec3, room: Room) -> Result<Vec3, Entity> {
+    fn settle(&self, slice: TimeSlice, wanted: Vec3, clearance: Clearance) -> Result<Vec3, Entity> {
         let (mut at, mut planes, mut lift) = (wanted, Planes::default(), Fx::ZERO);
         let mut culprit = None::<Press>;
         // The deepest goes first. The corner of a tile is never deeper than the floor that it is part of.
-        while let Some(press) = self.deepest(slice, at, room) {
+        while let Some(press) = self.deepest(slice, at, clearance) {
             // What moves is blamed for a crush ahead of the wall that it presses the character
             // against.
             let blamed = *culprit.insert(culprit.filter(|held| held.moves || !press.moves).unwrap_or(press));
@@ -88,10 +91,10 @@ impl<P: Pose> Figure<'_, P> {
         Ok(at)
     }
 
-    fn deepest(&self, slice: Slice, at: Vec3, room: Room) -> Option<Press> {
+    fn deepest(&self, slice: TimeSlice, at: Vec3, clearance: Clearance) -> Option<Press> {
         let mut deepest = None::<Press>;
-        self.scene.visit(at, Vec3::ZERO, self.skin, |solid| {
-            if let Some(press) = self.press(solid, slice, at, room)
+        self.scene.visit(at, Vec3::ZERO, self.skin, |obstacle| {
+            if let Some(press) = self.press(obstacle, slice, at, clearance)
                 && deepest.is_none_or(|held| (held.depth, press.label.rank) < (press.depth, held.label.rank))
             {
                 deepest = Some(press);
@@ -101,20 +104,26 @@ impl<P: Pose> Figure<'_, P> {
     }
 
     /// How a piece presses on the character, if that ends the slice `at` this place.
-    fn press(&self, solid: &Solid<P>, Slice { from, times }: Slice, at: Vec3, room: Room) -> Option<Press> {
-        let (end, moves) = (solid.gap(Tester::Character, at, times[1]), solid.moves());
-        let keeps_skin = moves && room == Room::Ample;
+    fn press(
+        &self,
+        obstacle: &Obstacle<P>,
+        TimeSlice { from, times }: TimeSlice,
+        at: Vec3,
+        clearance: Clearance,
+    ) -> Option<Press> {
+        let (end, moves) = (obstacle.gap(Tester::Character, at, times[1]), obstacle.moves());
+        let keeps_skin = moves && clearance == Clearance::Ample;
         let inside = -self.tolerance * 2;
         if end.distance >= if keeps_skin { self.skin } else { inside } {
             return None;
         }
-        let start = solid.gap(Tester::Character, from, times[0]);
+        let start = obstacle.gap(Tester::Character, from, times[0]);
         let (is_loose, is_one_way) =
-            (self.scene.is_loose(solid), matches!(solid.sides(times[1]), Sides::Top(_)));
+            (self.scene.is_loose(obstacle), matches!(obstacle.sides(times[1]), Sides::Top(_)));
         // A dynamic body may be a little inside, as its contacts are soft, and so may a one-way platform.
         let least = if is_loose || is_one_way { start.distance.min(Fx::ZERO) } else { Fx::ZERO };
-        let kept = match room {
-            Room::Ample if start.distance < least + inside => self.skin,
+        let kept = match clearance {
+            Clearance::Ample if start.distance < least + inside => self.skin,
             _ if keeps_skin => start.distance.clamp(least, self.skin),
             _ => least,
         };
@@ -122,13 +131,13 @@ impl<P: Pose> Figure<'_, P> {
         // One that it is already on top of holds it, though it may be nearer to a side by the end.
         let met = if is_one_way { (from, start) } else { (at, end) };
         let presses = end.distance < kept + slack
-            && (room != Room::Forced || !is_loose && !is_one_way)
-            && self.is_solid(solid, [(from, start), met], times[0]);
-        let Gap { distance, normal } = match is_one_way && end.normal.dot(start.normal) < Fx::HALF {
-            true => Gap { normal: start.normal, ..end },
+            && (clearance != Clearance::Forced || !is_loose && !is_one_way)
+            && self.is_solid(obstacle, [(from, start), met], times[0]);
+        let PieceGap { distance, normal } = match is_one_way && end.normal.dot(start.normal) < Fx::HALF {
+            true => PieceGap { normal: start.normal, ..end },
             false => end,
         };
-        presses.then_some(Press { label: solid.label, moves, depth: kept - distance, normal })
+        presses.then_some(Press { label: obstacle.label, moves, depth: kept - distance, normal })
     }
 
     /// The body that is deepest in the character at that place, of those that can crush it.
@@ -137,7 +146,7 @@ impl<P: Pose> Figure<'_, P> {
     }
 
     fn overlap(&self, at: Vec3, time: Fx) -> Option<Press> {
-        self.deepest(Slice { from: at, times: [time; 2] }, at, Room::Forced)
+        self.deepest(TimeSlice { from: at, times: [time; 2] }, at, Clearance::Forced)
     }
 
     /// The nearest way out of a deep overlap that goes through nothing else.
@@ -145,8 +154,8 @@ impl<P: Pose> Figure<'_, P> {
         let Some(press) = self.overlap(from, Fx::ONE) else { return Some(from) };
         let (up, reach) = (self.gait.up, self.scene.shapes.reach());
         let mut is_character = false;
-        self.scene.visit(from, Vec3::ZERO, Fx::ZERO, |solid| {
-            is_character |= solid.label == press.label && self.scene.is_character(solid);
+        self.scene.visit(from, Vec3::ZERO, Fx::ZERO, |obstacle| {
+            is_character |= obstacle.label == press.label && self.scene.is_character(obstacle);
         });
         let mut ways = retick::List::<(Vec3, Fx), 8>::new();
         let mut offer = |direction: Vec3, range| _ = ways.push((direction.normalize(), range));
@@ -168,10 +177,11 @@ impl<P: Pose> Figure<'_, P> {
     }
 
     fn exit_along(&self, from: Vec3, direction: Vec3, range: Fx) -> Option<Vec3> {
-        let is_shared = |solid: &Solid<P>| {
-            self.scene.is_character(solid) && solid.gap(Tester::Character, from, Fx::ONE).distance < Fx::ZERO
+        let is_shared = |obstacle: &Obstacle<P>| {
+            self.scene.is_character(obstacle)
+                && obstacle.gap(Tester::Character, from, Fx::ONE).distance < Fx::ZERO
         };
-        let stop = self.cast_where(from, direction * range, |solid, _| !is_shared(solid));
+        let stop = self.cast_where(from, direction * range, |obstacle, _| !is_shared(obstacle));
         let (range, mut gone) = (stop.map_or(range, |stop| stop.touch.distance), Fx::ZERO);
         for _ in 0..MAX_ESCAPE_STEPS {
             match self.overlap(from + direction * gone, Fx::ONE) {

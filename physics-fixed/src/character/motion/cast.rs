@@ -2,10 +2,10 @@
 
 use retick::math::{Fx, Vec3};
 
-use super::Figure;
+use super::CharacterMover;
 use super::planes::GRAZING;
-use crate::character::scene::Solid;
-use crate::character::shapes::{Gap, Pose, Tester, Touch};
+use crate::character::scene::Obstacle;
+use crate::character::shapes::{BodyPose, CharacterHit, PieceGap, Tester};
 
 /// A cast looks this many skins past its end, so that a slow move also stops a skin short.
 const LOOK_AHEAD_SKINS: i32 = 8;
@@ -15,7 +15,7 @@ const MAX_NEWTON_STEPS: usize = 24;
 /// What stops a cast.
 #[derive(Clone, Copy)]
 pub struct Stop {
-    pub touch: Touch,
+    pub touch: CharacterHit,
     /// Where the character stops.
     pub position: Vec3,
     /// How much of the motion that is, from 0 to 1.
@@ -31,7 +31,7 @@ struct Ray {
     direction: Vec3,
 }
 
-impl<P: Pose> Figure<'_, P> {
+impl<P: BodyPose> CharacterMover<'_, P> {
     pub(super) fn cast(&self, from: Vec3, motion: Vec3) -> Option<Stop> {
         self.cast_where(from, motion, |_, _| true)
     }
@@ -49,26 +49,26 @@ impl<P: Pose> Figure<'_, P> {
         &self,
         from: Vec3,
         motion: Vec3,
-        counts: impl Fn(&Solid<P>, Vec3) -> bool,
+        counts: impl Fn(&Obstacle<P>, Vec3) -> bool,
     ) -> Option<Stop> {
         let (direction, length) = (motion.try_normalize()?, motion.length());
         let (ray, range) =
             (Ray { tester: Tester::Character, from, direction }, length + self.skin * LOOK_AHEAD_SKINS);
-        let mut first: Option<(Fx, Touch, Fx)> = None;
-        self.scene.visit(from, direction * range, Fx::ZERO, |solid| {
-            let start = solid.gap(Tester::Character, from, Fx::ONE);
+        let mut first: Option<(Fx, CharacterHit, Fx)> = None;
+        self.scene.visit(from, direction * range, Fx::ZERO, |obstacle| {
+            let start = obstacle.gap(Tester::Character, from, Fx::ONE);
             let inside = start.distance.min(Fx::ZERO) - self.tolerance;
-            let Some((entry, gap)) = self.approach(solid, ray, start, inside, range) else { return };
+            let Some((entry, gap)) = self.approach(obstacle, ray, start, inside, range) else { return };
             let at = from + direction * entry;
-            if first.is_none_or(|(held, touch, _)| (entry, solid.label.rank) < (held, touch.label.rank))
+            if first.is_none_or(|(held, touch, _)| (entry, obstacle.label.rank) < (held, touch.label.rank))
                 && gap.normal.dot(direction) < -GRAZING * 2
-                && counts(solid, gap.normal)
-                && self.is_solid(solid, [(from, start), (at, gap)], Fx::ONE)
+                && counts(obstacle, gap.normal)
+                && self.is_solid(obstacle, [(from, start), (at, gap)], Fx::ONE)
             {
                 let distance =
-                    self.approach(solid, ray, start, self.skin, entry).map_or(entry, |found| found.0);
-                let point = solid.nearest(Tester::Character, at, Fx::ONE);
-                let touch = Touch { label: solid.label, point, normal: gap.normal, distance };
+                    self.approach(obstacle, ray, start, self.skin, entry).map_or(entry, |found| found.0);
+                let point = obstacle.nearest(Tester::Character, at, Fx::ONE);
+                let touch = CharacterHit { label: obstacle.label, point, normal: gap.normal, distance };
                 first = Some((entry, touch, start.distance.min(self.skin)));
             }
         });
@@ -80,9 +80,9 @@ impl<P: Pose> Figure<'_, P> {
     /// How far a point goes before it is half a skin from anything.
     pub(super) fn cast_point(&self, from: Vec3, direction: Vec3, range: Fx) -> Option<Fx> {
         let (ray, mut least) = (Ray { tester: Tester::Point, from, direction }, None);
-        self.scene.visit(from, direction * range, self.skin, |solid| {
-            let start = solid.gap(Tester::Point, from, Fx::ONE);
-            if let Some((distance, _)) = self.approach(solid, ray, start, self.skin / 2, range) {
+        self.scene.visit(from, direction * range, self.skin, |obstacle| {
+            let start = obstacle.gap(Tester::Point, from, Fx::ONE);
+            if let Some((distance, _)) = self.approach(obstacle, ray, start, self.skin / 2, range) {
                 least = Some(least.map_or(distance, |least: Fx| least.min(distance)));
             }
         });
@@ -91,7 +91,14 @@ impl<P: Pose> Figure<'_, P> {
 
     /// How far along the ray the gap first falls to `level`, and that gap. It is convex along the ray, so
     /// Newton's steps never pass that place.
-    fn approach(&self, solid: &Solid<P>, ray: Ray, start: Gap, level: Fx, range: Fx) -> Option<(Fx, Gap)> {
+    fn approach(
+        &self,
+        obstacle: &Obstacle<P>,
+        ray: Ray,
+        start: PieceGap,
+        level: Fx,
+        range: Fx,
+    ) -> Option<(Fx, PieceGap)> {
         let (mut gone, mut gap) = (Fx::ZERO, start);
         for _ in 0..MAX_NEWTON_STEPS {
             if gap.distance <= level + self.precision {
@@ -102,7 +109,7 @@ impl<P: Pose> Figure<'_, P> {
             if closing <= Fx::ZERO || gone > range {
                 return None;
             }
-            gap = solid.gap(ray.tester, ray.from + ray.direction * gone, Fx::ONE);
+            gap = obstacle.gap(ray.tester, ray.from + ray.direction * gone, Fx::ONE);
         }
         (gap.distance <= self.skin).then_some((gone, gap))
     }

@@ -4,13 +4,13 @@ use retick::math::{Fx, Vec3};
 
 use super::cast::Stop;
 use super::planes::{MAX_PLANES, Planes};
-use super::{Figure, Trip};
-use crate::character::shapes::{Gap, Pose, Tester, Touch};
+use super::{CharacterMover, Trip};
+use crate::character::shapes::{BodyPose, CharacterHit, PieceGap, Tester};
 
 /// The least upward part of the normal with which a round foot still rests on an edge.
 const EDGE_HOLD: Fx = Fx::from_ratio(1, 100);
 
-impl<P: Pose> Figure<'_, P> {
+impl<P: BodyPose> CharacterMover<'_, P> {
     /// Puts the character on the ground within `reach` below it, or leaves it where it is, in the air.
     pub fn find_ground(&self, trip: &mut Trip, reach: Fx) -> Option<Stop> {
         let landing = self.descend(trip.position, reach + self.skin / 2);
@@ -43,7 +43,8 @@ impl<P: Pose> Figure<'_, P> {
 
     /// The ground that a falling character has found at `stop`, if any. If not, `sides` gains its plane.
     pub(super) fn support(&self, stop: Stop, sides: &mut Planes) -> Option<Stop> {
-        let (gait, held) = (&self.gait, |normal| Stop { touch: Touch { normal, ..stop.touch }, ..stop });
+        let (gait, held) =
+            (&self.gait, |normal| Stop { touch: CharacterHit { normal, ..stop.touch }, ..stop });
         if gait.is_gentle(stop.touch.normal) {
             return Some(stop);
         }
@@ -60,13 +61,13 @@ impl<P: Pose> Figure<'_, P> {
     }
 
     /// The normal of the gentle ground just above a steep touch, which is then the edge of a ledge.
-    fn ledge(&self, touch: &Touch) -> Option<Vec3> {
+    fn ledge(&self, touch: &CharacterHit) -> Option<Vec3> {
         if self.gait.rise(touch.normal) < EDGE_HOLD {
             return None;
         }
-        let (above, mut nearest) = (touch.point + self.gait.up * self.skin, None::<(Gap, _)>);
-        self.scene.visit(above, Vec3::ZERO, self.skin, |solid| {
-            let (gap, rank) = (solid.gap(Tester::Point, above, Fx::ONE), solid.label.rank);
+        let (above, mut nearest) = (touch.point + self.gait.up * self.skin, None::<(PieceGap, _)>);
+        self.scene.visit(above, Vec3::ZERO, self.skin, |obstacle| {
+            let (gap, rank) = (obstacle.gap(Tester::Point, above, Fx::ONE), obstacle.label.rank);
             if nearest.is_none_or(|(held, held_rank)| (gap.distance, rank) < (held.distance, held_rank)) {
                 nearest = Some((gap, rank));
             }

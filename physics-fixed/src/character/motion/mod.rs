@@ -13,9 +13,9 @@ mod walk;
 use retick::math::{Fx, Vec3};
 use retick::{Entity, State};
 
-use super::scene::Scene;
-use super::shapes::{Pose, Touch};
-use crate::solid::Ground;
+use super::scene::CharacterScene;
+use super::shapes::{BodyPose, CharacterHit};
+use crate::obstacle::Ground;
 
 /// What a character can walk on.
 #[derive(State, Clone, Copy, PartialEq)]
@@ -66,15 +66,15 @@ pub(crate) struct Trip {
     /// What is left of the velocity that it began with.
     pub velocity: Vec3,
     /// Its normal is always gentle: on an edge it is the ledge's, and in a notch that of the sides together.
-    pub ground: Option<Touch>,
-    pub wall: Option<Touch>,
-    pub ceiling: Option<Touch>,
+    pub ground: Option<CharacterHit>,
+    pub wall: Option<CharacterHit>,
+    pub ceiling: Option<CharacterHit>,
     pub crushed_by: Option<Entity>,
 }
 
 /// A character in its scene.
-pub(super) struct Figure<'a, P> {
-    pub scene: Scene<'a, P>,
+pub(super) struct CharacterMover<'a, P> {
+    pub scene: CharacterScene<'a, P>,
     gait: Gait,
     /// Whether it stood on something when the move began.
     pub stood: bool,
@@ -87,8 +87,8 @@ pub(super) struct Figure<'a, P> {
     thickness: Fx,
 }
 
-impl<'a, P: Pose> Figure<'a, P> {
-    pub fn new(scene: Scene<'a, P>, gait: Gait, stood: bool) -> Self {
+impl<'a, P: BodyPose> CharacterMover<'a, P> {
+    pub fn new(scene: CharacterScene<'a, P>, gait: Gait, stood: bool) -> Self {
         let (skin, metre) = (P::units(scene.world).length_fx(P::SKIN), scene.metre);
         let thickness = scene.shapes.thickness().max(skin);
         Self { scene, gait, stood, skin, tolerance: metre / 10_000, precision: metre / 131_072, thickness }
@@ -96,7 +96,7 @@ impl<'a, P: Pose> Figure<'a, P> {
 
     /// What to remember of the ground, in order to ride it.
     pub fn footing(&self, trip: &Trip, earlier: Option<&Ground>) -> Option<Ground> {
-        let Touch { label, normal, .. } = trip.ground?;
+        let CharacterHit { label, normal, .. } = trip.ground?;
         let (pose, up) = (self.scene.pose_of(label.body)?, self.gait.up);
         // A foothold that is still under it is kept, so that rounding cannot add up to a creep.
         let is_under = |own: &Vec3| {

@@ -2,51 +2,51 @@
 
 use retick::math::{Fx, Vec3};
 
-use super::Figure;
-use crate::character::scene::Solid;
-use crate::character::shapes::{Gap, Pose, Sides, Tester};
+use super::CharacterMover;
+use crate::character::scene::Obstacle;
+use crate::character::shapes::{BodyPose, PieceGap, Sides, Tester};
 
 /// A one-way platform is solid where its normal is within 60 degrees of its up.
 const LEAST_TOP: Fx = Fx::HALF;
 
-impl<P: Pose> Figure<'_, P> {
+impl<P: BodyPose> CharacterMover<'_, P> {
     /// Judges a meeting by where the character came from and where it meets the piece, each with its gap.
     /// Both are relative to the piece, so it does not matter which of the two moved.
     pub(super) fn is_solid(
         &self,
-        solid: &Solid<P>,
-        [(from, start), (at, gap)]: [(Vec3, Gap); 2],
+        obstacle: &Obstacle<P>,
+        [(from, start), (at, gap)]: [(Vec3, PieceGap); 2],
         time: Fx,
     ) -> bool {
-        match solid.sides(time) {
+        match obstacle.sides(time) {
             Sides::All => true,
             Sides::Front(front) => gap.normal.dot(front) > Fx::ZERO,
             Sides::Top(up) => {
                 !self.gait.drop_through
                     && !self.is_passing(start)
                     && gap.normal.dot(up) > LEAST_TOP
-                    && !self.is_seam(solid, from, at, gap.normal, time)
+                    && !self.is_seam(obstacle, from, at, gap.normal, time)
             }
         }
     }
 
-    fn is_passing(&self, gap: Gap) -> bool {
+    fn is_passing(&self, gap: PieceGap) -> bool {
         gap.distance < -self.skin / 2
     }
 
     /// Whether it meets the inside of one-way ground: a face that another piece covers, or a corner that adjoins
     /// a piece through which it is already passing.
-    fn is_seam(&self, solid: &Solid<P>, from: Vec3, at: Vec3, normal: Vec3, time: Fx) -> bool {
-        let point = solid.nearest(Tester::Character, at, time);
-        let is_face = solid.has_face(normal, time);
+    fn is_seam(&self, obstacle: &Obstacle<P>, from: Vec3, at: Vec3, normal: Vec3, time: Fx) -> bool {
+        let point = obstacle.nearest(Tester::Character, at, time);
+        let is_face = obstacle.has_face(normal, time);
         // Ground that it stands on stays ground, or it would fall through a floor under a one-way block.
         if is_face && self.stood {
             return false;
         }
-        let covers = |other: &Solid<P>| {
+        let covers = |other: &Obstacle<P>| {
             other.gap(Tester::Point, point + normal * self.skin, time).distance < self.tolerance
         };
-        let adjoins = |other: &Solid<P>| {
+        let adjoins = |other: &Obstacle<P>| {
             other.gap(Tester::Point, point, time).distance < self.skin / 2
                 && [from, at]
                     .into_iter()
@@ -54,7 +54,7 @@ impl<P: Pose> Figure<'_, P> {
         };
         let mut is_seam = false;
         self.scene.visit(at, Vec3::ZERO, self.skin * 2, |other| {
-            is_seam |= other.label != solid.label
+            is_seam |= other.label != obstacle.label
                 && matches!(other.sides(time), Sides::Top(_))
                 && if is_face { covers(other) } else { adjoins(other) };
         });

@@ -4,8 +4,8 @@ use retick::math::{Fx, Vec3};
 
 use super::cast::Stop;
 use super::planes::{MAX_PLANES, Planes};
-use super::{Figure, Trip};
-use crate::character::shapes::{Pose, Touch};
+use super::{CharacterMover, Trip};
+use crate::character::shapes::{BodyPose, CharacterHit};
 
 /// A longer walk takes longer strides.
 const MAX_STRIDES: i32 = 128;
@@ -27,9 +27,9 @@ struct Stride {
     walls: Planes,
 }
 
-impl<P: Pose> Figure<'_, P> {
+impl<P: BodyPose> CharacterMover<'_, P> {
     /// Moves by as much of `motion` as is free, and tells `on_hit` of what it runs into.
-    pub fn travel(&self, trip: &mut Trip, motion: Vec3, on_hit: &mut dyn FnMut(&Touch)) {
+    pub fn travel(&self, trip: &mut Trip, motion: Vec3, on_hit: &mut dyn FnMut(&CharacterHit)) {
         let (gait, motion) = (&self.gait, motion.clamp_length(self.scene.metre * MAX_METRES));
         let (run, may_land) = (gait.level(motion), gait.up != Vec3::ZERO && gait.rise(motion) <= Fx::ZERO);
         trip.ground = None;
@@ -56,7 +56,7 @@ impl<P: Pose> Figure<'_, P> {
     }
 
     /// Covers the level distance over any ground. Returns how much of the move is left if it leaves the ground.
-    fn walk(&self, trip: &mut Trip, mut stride: Stride, on_hit: &mut dyn FnMut(&Touch)) -> Fx {
+    fn walk(&self, trip: &mut Trip, mut stride: Stride, on_hit: &mut dyn FnMut(&CharacterHit)) -> Fx {
         let (gait, whole) = (&self.gait, stride.run.length());
         // Short enough that the steepest ground cannot drop out of reach within one.
         let followed = (gait.snap_distance * gait.min_rise).clamp(self.thickness / 4, self.thickness);
@@ -114,7 +114,13 @@ impl<P: Pose> Figure<'_, P> {
     }
 
     /// Goes up, a little across and down, if that ends on ground that is at most a step above `ground`.
-    fn step_over(&self, trip: &mut Trip, stride: &mut Stride, ground: &Touch, riser: &Touch) -> bool {
+    fn step_over(
+        &self,
+        trip: &mut Trip,
+        stride: &mut Stride,
+        ground: &CharacterHit,
+        riser: &CharacterHit,
+    ) -> bool {
         let gait = &self.gait;
         let ahead = -gait.level(riser.normal).normalize();
         let uphill = gait.rise(gait.onto(ground.normal, ahead * self.thickness)).max(Fx::ZERO);
@@ -168,7 +174,13 @@ impl<P: Pose> Figure<'_, P> {
     }
 
     /// Slides along what it meets. Returns how much of the move is left if it lands.
-    fn fly(&self, trip: &mut Trip, mut motion: Vec3, mut left: Fx, on_hit: &mut dyn FnMut(&Touch)) -> Fx {
+    fn fly(
+        &self,
+        trip: &mut Trip,
+        mut motion: Vec3,
+        mut left: Fx,
+        on_hit: &mut dyn FnMut(&CharacterHit),
+    ) -> Fx {
         let (gait, mut sides, mut stalls) = (&self.gait, Planes::default(), 0);
         let is_rising = gait.rise(motion) > Fx::ZERO;
         for _ in 0..CASTS_PER_STRIDE {
@@ -206,7 +218,7 @@ impl<P: Pose> Figure<'_, P> {
         Fx::ZERO
     }
 
-    fn note_obstacle(&self, trip: &mut Trip, touch: &Touch, motion: Vec3) {
+    fn note_obstacle(&self, trip: &mut Trip, touch: &CharacterHit, motion: Vec3) {
         let (gait, facing_up) = (&self.gait, self.gait.rise(touch.normal));
         if gait.rise(motion) > Fx::ZERO && facing_up < Fx::from_ratio(-1, 10) {
             trip.ceiling.get_or_insert(*touch);

@@ -3,12 +3,12 @@
 //! The second hull overlaps the first exactly when its offset lies in the difference. Nothing iterates
 //! toward an answer, so nothing can fail to converge.
 
-use super::hull::Touch;
+use super::hull::SurfacePoint;
 use super::{Corner, Hull, Local, MAX_OUTLINE};
 
 /// How two hulls meet, seen from the first one's origin.
 #[derive(Clone, Copy)]
-pub struct Meeting {
+pub struct HullHit {
     /// Between the surfaces, or along a cast.
     pub distance: i64,
     /// From the first hull to the second.
@@ -17,7 +17,7 @@ pub struct Meeting {
     pub point: Local,
 }
 
-pub struct Difference<'a> {
+pub struct MinkowskiDifference<'a> {
     first: Hull<'a>,
     second: Hull<'a>,
     corners: [Corner; 2 * MAX_OUTLINE],
@@ -42,7 +42,7 @@ fn first_edge(hull: &Hull, sign: i64) -> (usize, usize) {
     (first, if count > 1 { count } else { 0 })
 }
 
-impl<'a> Difference<'a> {
+impl<'a> MinkowskiDifference<'a> {
     #[inline]
     pub fn new(first: Hull<'a>, second: Hull<'a>) -> Self {
         let ((mut a, mut a_left), (mut b, mut b_left)) = (first_edge(&first, 1), first_edge(&second, -1));
@@ -71,26 +71,30 @@ impl<'a> Difference<'a> {
     }
 
     /// The distance between the two with the second at `offset`. It is negative when they overlap.
-    pub fn separation(&self, offset: Local) -> Meeting {
+    pub fn separation(&self, offset: Local) -> HullHit {
         let touch = self.hull(0).nearest(offset);
         self.meeting(touch, offset - touch.normal.times(touch.distance))
     }
 
     /// Where the second, moving from `offset`, first comes within `skin` of the first. It must start further off.
-    pub fn cast(&self, offset: Local, direction: Local, length: i64, skin: i64) -> Option<Meeting> {
+    pub fn cast(&self, offset: Local, direction: Local, length: i64, skin: i64) -> Option<HullHit> {
         let touch = self.hull(skin).ray(offset, direction, length)?;
         Some(self.meeting(touch, offset + direction.times(touch.distance) - touch.normal.times(skin)))
     }
 
     /// `touching` is an offset at which the surfaces meet.
-    fn meeting(&self, Touch { distance, normal, corner, on_edge }: Touch, touching: Local) -> Meeting {
+    fn meeting(
+        &self,
+        SurfacePoint { distance, normal, corner, on_edge }: SurfacePoint,
+        touching: Local,
+    ) -> HullHit {
         let (a, b, of_first) = self.sources[corner];
         let point = if on_edge && of_first {
             touching + self.second.corners[usize::from(b)].point - normal.times(self.second.radius)
         } else {
             self.first.corners[usize::from(a)].point + normal.times(self.first.radius)
         };
-        Meeting { distance, normal, point }
+        HullHit { distance, normal, point }
     }
 }
 
@@ -104,6 +108,8 @@ pub fn first_touch(first: &Hull, second: &Hull, offset: Local, direction: Local,
     match (first.corners, second.corners) {
         (_, [centre]) => grown(first, centre.point + offset, direction),
         ([centre], _) => grown(second, centre.point - offset, -direction),
-        _ => Difference::new(*first, *second).cast(offset, direction, length, 0).map(|hit| hit.distance),
+        _ => MinkowskiDifference::new(*first, *second)
+            .cast(offset, direction, length, 0)
+            .map(|hit| hit.distance),
     }
 }

@@ -91,7 +91,7 @@ pub struct Hull<'a> {
 
 /// A place on the surface of a hull.
 #[derive(Clone, Copy)]
-pub struct Touch {
+pub struct SurfacePoint {
     /// From a point, negative inside; or along a ray.
     pub distance: i64,
     /// Outward.
@@ -176,12 +176,12 @@ impl<'a> Hull<'a> {
 
     /// The place on the surface that is nearest to `point`.
     #[inline]
-    pub fn nearest(&self, point: Local) -> Touch {
+    pub fn nearest(&self, point: Local) -> SurfacePoint {
         let count = self.corners.len();
         let at_corner = |corner: usize| {
             let (distance, normal) = (point - self.corners[corner].point).split();
             let normal = if distance == 0 && count > 1 { self.corners[corner].normal } else { normal };
-            Touch { distance: distance - self.radius, normal, corner, on_edge: false }
+            SurfacePoint { distance: distance - self.radius, normal, corner, on_edge: false }
         };
         if count == 1 {
             return at_corner(0);
@@ -207,11 +207,16 @@ impl<'a> Hull<'a> {
             }
         }
         let Corner { point: start, normal } = self.corners[edge];
-        Touch { distance: (point - start).along(normal) - self.radius, normal, corner: edge, on_edge: true }
+        SurfacePoint {
+            distance: (point - start).along(normal) - self.radius,
+            normal,
+            corner: edge,
+            on_edge: true,
+        }
     }
 
     /// Where a ray from outside enters the hull, within `length`.
-    pub fn ray(&self, origin: Local, direction: Local, length: i64) -> Option<Touch> {
+    pub fn ray(&self, origin: Local, direction: Local, length: i64) -> Option<SurfacePoint> {
         let edges = if self.corners.len() > 1 { 0..self.corners.len() } else { 0..0 };
         let on_edge = edges.into_iter().find_map(|edge| self.ray_at_edge(edge, origin, direction));
         let corners = if self.radius > 0 { 0..self.corners.len() } else { 0..0 };
@@ -222,11 +227,11 @@ impl<'a> Hull<'a> {
         };
         // Rounding may put an origin that is just outside just inside.
         let hit = on_edge.or_else(on_corner).filter(|hit| (-4..=length).contains(&hit.distance))?;
-        Some(Touch { distance: hit.distance.max(0), ..hit })
+        Some(SurfacePoint { distance: hit.distance.max(0), ..hit })
     }
 
     #[inline]
-    fn ray_at_edge(&self, edge: usize, origin: Local, direction: Local) -> Option<Touch> {
+    fn ray_at_edge(&self, edge: usize, origin: Local, direction: Local) -> Option<SurfacePoint> {
         let normal = self.corners[edge].normal;
         let closing = -normal.along(direction);
         if closing <= 0 {
@@ -240,11 +245,11 @@ impl<'a> Hull<'a> {
         }
         let (from, to) = (start.along(direction), end.along(direction));
         let distance = (-start.dot(normal) / closing).clamp(from.min(to), from.max(to));
-        Some(Touch { distance, normal, corner: edge, on_edge: true })
+        Some(SurfacePoint { distance, normal, corner: edge, on_edge: true })
     }
 
     #[inline]
-    fn ray_at_corner(&self, corner: usize, origin: Local, direction: Local) -> Option<Touch> {
+    fn ray_at_corner(&self, corner: usize, origin: Local, direction: Local) -> Option<SurfacePoint> {
         let centre = self.corners[corner].point - origin;
         let aside = centre.along(direction.perp());
         if aside.abs() > self.radius {
@@ -253,6 +258,6 @@ impl<'a> Hull<'a> {
         let short = root(self.radius * self.radius - aside * aside);
         let normal = Local::new((-short << UNIT_BITS) / self.radius, (-aside << UNIT_BITS) / self.radius);
         let normal = normal.split().1.rotated(direction);
-        Some(Touch { distance: centre.along(direction) - short, normal, corner, on_edge: false })
+        Some(SurfacePoint { distance: centre.along(direction) - short, normal, corner, on_edge: false })
     }
 }

@@ -7,7 +7,7 @@ mod local;
 mod manifold;
 
 pub(crate) use chain::collide;
-pub(crate) use difference::{Difference, first_touch};
+pub(crate) use difference::{MinkowskiDifference, first_touch};
 pub(crate) use hull::{Corner, Form, Hull, MAX_OUTLINE, Outline};
 pub(crate) use local::Local;
 pub(crate) use manifold::{Manifold, Point, flush};

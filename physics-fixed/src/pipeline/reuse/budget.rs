@@ -15,20 +15,20 @@ const DIRTY_COST: usize = 2;
 /// A failed trial costs some three steps, which this makes a hundredth.
 const PAUSE_STEPS: u32 = 300;
 
-pub(super) struct Budget {
+pub(super) struct ReuseBudget {
     credit: i32,
     paused_steps: u32,
     /// The last tick of a rollback in which the dirt has proved too much.
     failed_at: Option<Tick>,
 }
 
-impl Default for Budget {
+impl Default for ReuseBudget {
     fn default() -> Self {
         Self { credit: MOST_CREDIT, paused_steps: 0, failed_at: None }
     }
 }
 
-impl Budget {
+impl ReuseBudget {
     /// The most work that is better stepped apart, of the `work` of a full step.
     pub fn most_dirty_work(work: usize) -> usize {
         work * (100 - MEMO_COST as usize) / (100 * DIRTY_COST)

@@ -4,23 +4,23 @@ use retick::columns::{self, StoreId};
 use retick::{Column, Entity, Stage, State, World};
 
 use super::dirt::Dirt;
-use super::ties::Ties;
+use super::index::EntityIndex;
 use crate::pipeline::dimension::Dimension;
 use crate::pipeline::merge::merge;
 
 /// A memo's hold on one content of a list.
 #[derive(Default)]
-pub(super) struct Hold(Option<usize>);
+pub(super) struct ListHandle(Option<usize>);
 
 struct Content<T, const N: usize> {
     rows: Column<T>,
-    ties: Ties<N>,
+    index: EntityIndex<N>,
     holders: u32,
 }
 
 /// The contents that one list has in the memos. What one step writes the next one reads, and a list of sleepers'
 /// contacts is the same for many, so those are held once.
-pub(super) struct Shelf<T, const N: usize> {
+pub(super) struct ListCache<T, const N: usize> {
     pub store: StoreId,
     contents: Vec<Content<T, N>>,
     /// The entities that an item ties together.
@@ -30,20 +30,20 @@ pub(super) struct Shelf<T, const N: usize> {
     clean: Vec<T>,
 }
 
-impl<T: State, const N: usize> Shelf<T, N> {
+impl<T: State, const N: usize> ListCache<T, N> {
     pub fn new(world: &World, ends: fn(&T) -> [Entity; N]) -> Self {
         let store = StoreId::list::<T>(world).expect("the physics is set up");
         Self { store, contents: Vec::new(), ends, places: Vec::new(), clean: Vec::new() }
     }
 
     #[inline]
-    pub fn release(&mut self, hold: &mut Hold) {
+    pub fn release(&mut self, hold: &mut ListHandle) {
         hold.0.take().inspect(|&held| self.contents[held].holders -= 1);
     }
 
     /// Moves `hold` to what the list is now.
     #[inline]
-    pub fn keep(&mut self, stage: &mut Stage, hold: &mut Hold) {
+    pub fn keep(&mut self, stage: &mut Stage, hold: &mut ListHandle) {
         let list = columns::sealed_list::<T>(stage, self.store);
         let is_it = |content: &Content<T, N>| content.rows.version() == list.version();
         if hold.0.is_some_and(|held| is_it(&self.contents[held])) {
@@ -56,24 +56,28 @@ impl<T: State, const N: usize> Shelf<T, N> {
         let place = self.contents.iter().position(is_it).unwrap_or_else(|| {
             let place = own.or_else(|| self.contents.iter().position(|content| content.holders == 0));
             let place = place.unwrap_or_else(|| {
-                self.contents.push(Content { rows: Column::default(), ties: Ties::default(), holders: 0 });
+                self.contents.push(Content {
+                    rows: Column::default(),
+                    index: EntityIndex::default(),
+                    holders: 0,
+                });
                 self.contents.len() - 1
             });
             columns::copy(&mut self.contents[place].rows, list);
-            self.contents[place].ties.forget();
+            self.contents[place].index.forget();
             place
         });
         self.contents[place].holders += 1;
         hold.0 = Some(place);
     }
 
-    fn content(&mut self, hold: &Hold) -> &mut Content<T, N> {
+    fn content(&mut self, hold: &ListHandle) -> &mut Content<T, N> {
         &mut self.contents[hold.0.expect("a memo holds its lists")]
     }
 
     /// Marks what differs between the list and `hold`, which then moves to the list.
     #[inline]
-    pub fn compare<S: Dimension>(&mut self, stage: &mut Stage, hold: &mut Hold, dirt: &mut Dirt) {
+    pub fn compare<S: Dimension>(&mut self, stage: &mut Stage, hold: &mut ListHandle, dirt: &mut Dirt) {
         self.places.clear();
         let (store, ends) = (self.store, self.ends);
         let held = &self.content(hold).rows;
@@ -90,11 +94,11 @@ impl<T: State, const N: usize> Shelf<T, N> {
 
     /// Visits the ends of each held item that has `entity`, and notes its place.
     #[inline]
-    pub fn follow(&mut self, hold: &Hold, entity: Entity, mut visit: impl FnMut([Entity; N])) {
-        let Content { rows, ties, .. } = &mut self.contents[hold.0.expect("a memo holds its lists")];
+    pub fn follow(&mut self, hold: &ListHandle, entity: Entity, mut visit: impl FnMut([Entity; N])) {
+        let Content { rows, index, .. } = &mut self.contents[hold.0.expect("a memo holds its lists")];
         if !rows.rows().is_empty() {
-            ties.build(rows.rows().iter().map(self.ends));
-            ties.holding(entity, |place, ends| {
+            index.build(rows.rows().iter().map(self.ends));
+            index.holding(entity, |place, ends| {
                 self.places.push(place);
                 visit(ends);
             });
@@ -115,7 +119,7 @@ impl<T: State, const N: usize> Shelf<T, N> {
     pub fn splice<K: Ord>(
         &mut self,
         stage: &mut Stage,
-        (hold, dirt): (&Hold, &Dirt),
+        (hold, dirt): (&ListHandle, &Dirt),
         fresh: &[T],
         keys_hold: bool,
         key: impl Fn(&World, &T) -> K,

@@ -5,14 +5,14 @@ use retick::math::Fx;
 use retick::{Column, Entity, Stage, Tick, World};
 
 use super::footprints::Footprints;
-use super::lists::{Hold, Shelf};
+use super::lists::{ListCache, ListHandle};
 use crate::joint::JointBreak;
-use crate::pipeline::dimension::{Dimension, Settings};
-use crate::pipeline::ledger::LEVEL;
-use crate::pipeline::level::Level;
+use crate::pipeline::dimension::{Dimension, StepSettings};
+use crate::pipeline::level::StepLevel;
 use crate::pipeline::stages::Step;
 use crate::pipeline::state::{Broken, Dormant, Heard, Load, Overlap, Thrust};
-use crate::solver::Contact;
+use crate::pipeline::tracker::LEVEL;
+use crate::solver::StoredContact;
 
 /// More than any session predicts, even with a few steps to a tick.
 const MOST_MEMOS: usize = 256;
@@ -21,8 +21,8 @@ const RESTING_PER_AWAKE: usize = 16;
 
 /// What every body's step depends on.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Terms {
-    pub settings: Settings,
+pub(super) struct GlobalInputs {
+    pub settings: StepSettings,
     pub pace: Fx,
     /// Stands for the level, which a rollback may take apart and build again as it was.
     pub level: u64,
@@ -30,21 +30,21 @@ pub(super) struct Terms {
 
 /// The holds on the live contacts, the dormant ones and the overlaps.
 #[derive(Default)]
-pub(super) struct Holds {
-    pub contacts: Hold,
-    pub dormant: Hold,
-    pub overlaps: Hold,
+pub(super) struct ListHandles {
+    pub contacts: ListHandle,
+    pub dormant: ListHandle,
+    pub overlaps: ListHandle,
 }
 
 pub(super) struct Memo<const D: usize> {
     /// Its tick, and which step of that tick it is. None if it is free.
     key: Option<(Tick, u32)>,
-    pub terms: Option<Terms>,
+    pub terms: Option<GlobalInputs>,
     /// The components that the step read, and those that it wrote.
     pub before: Excerpt,
     pub after: Excerpt,
-    pub read: Holds,
-    pub written: Holds,
+    pub read: ListHandles,
+    pub written: ListHandles,
     pub thrusts: Vec<Thrust<D>>,
     pub paces: Vec<(Entity, Fx)>,
     /// One for each body, or none if none was frozen.
@@ -70,9 +70,9 @@ pub(super) struct Stores<S: Dimension, const D: usize> {
     pub events: StoreId,
     /// The other components.
     pub sources: Vec<StoreId>,
-    pub contacts: Shelf<S::Contact, 2>,
-    pub dormant: Shelf<Dormant<S::Contact>, 4>,
-    pub overlaps: Shelf<Overlap<D>, 2>,
+    pub contacts: ListCache<S::Contact, 2>,
+    pub dormant: ListCache<Dormant<S::Contact>, 4>,
+    pub overlaps: ListCache<Overlap<D>, 2>,
     pub pool: PagePool,
 }
 
@@ -89,7 +89,7 @@ pub(super) struct Memos<S: Dimension, const D: usize> {
 }
 
 /// One memo, with what is needed to change it.
-pub(super) struct Open<'a, S: Dimension, const D: usize> {
+pub(super) struct OpenMemo<'a, S: Dimension, const D: usize> {
     pub memo: &'a mut Memo<D>,
     pub stores: &'a mut Stores<S, D>,
     previous: Option<&'a Memo<D>>,
@@ -106,12 +106,12 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
             part: declared(StoreId::component::<S::Part>(world)),
             events: declared(StoreId::list::<Heard<D>>(world)),
             sources: S::source_stores(world).into_iter().chain([options]).map(declared).collect(),
-            contacts: Shelf::new(world, |contact: &S::Contact| contact.head().pair()),
-            dormant: Shelf::new(world, |Dormant(contact, bodies): &Dormant<S::Contact>| {
+            contacts: ListCache::new(world, |contact: &S::Contact| contact.head().pair()),
+            dormant: ListCache::new(world, |Dormant(contact, bodies): &Dormant<S::Contact>| {
                 let [a, b] = contact.head().pair();
                 [a, b, bodies[0].unwrap_or(a), bodies[1].unwrap_or(b)]
             }),
-            overlaps: Shelf::new(world, |overlap| overlap.0),
+            overlaps: ListCache::new(world, |overlap| overlap.0),
             pool: PagePool::new(world),
         };
         let scenery =
@@ -126,13 +126,13 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
         }
     }
 
-    pub fn terms(&mut self, stage: &Stage, level: &Level<S, D>, settings: &Settings) -> Terms {
+    pub fn terms(&mut self, stage: &Stage, level: &StepLevel<S, D>, settings: &StepSettings) -> GlobalInputs {
         self.level.take_if(|known| known.0 != level.generation);
         let (_, digest) = *self.level.get_or_insert_with(|| {
             let hashes = self.scenery.iter_mut().map(|(store, hasher)| hasher.hash(stage, *store));
-            (level.generation, hashes.fold(level.furnishings.digest(), retick::mix))
+            (level.generation, hashes.fold(level.extras.digest(), retick::mix))
         });
-        Terms { settings: *settings, pace: stage.pace(), level: digest }
+        GlobalInputs { settings: *settings, pace: stage.pace(), level: digest }
     }
 
     /// The memo of the step that is about to run. Those that will never be wanted again are freed.
@@ -161,7 +161,7 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
         place
     }
 
-    pub fn open(&mut self, place: usize) -> Open<'_, S, D> {
+    pub fn open(&mut self, place: usize) -> OpenMemo<'_, S, D> {
         let latest = std::mem::replace(&mut self.latest, place);
         let (memo, previous) = if latest == place {
             (&mut self.all[place], None)
@@ -169,7 +169,7 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
             let [memo, previous] = self.all.get_disjoint_mut([place, latest]).expect("they are two memos");
             (memo, Some(&*previous))
         };
-        Open { memo, stores: &mut self.stores, previous }
+        OpenMemo { memo, stores: &mut self.stores, previous }
     }
 
     pub fn forget(&mut self, place: usize) {
@@ -194,8 +194,8 @@ impl<const D: usize> Memo<D> {
             terms: None,
             before: Excerpt::new(world),
             after: Excerpt::new(world),
-            read: Holds::default(),
-            written: Holds::default(),
+            read: ListHandles::default(),
+            written: ListHandles::default(),
             thrusts: Vec::new(),
             paces: Vec::new(),
             frozen: Vec::new(),
@@ -210,16 +210,16 @@ impl<const D: usize> Memo<D> {
 }
 
 impl<S: Dimension, const D: usize> Stores<S, D> {
-    fn keep_lists(&mut self, stage: &mut Stage, holds: &mut Holds) {
+    fn keep_lists(&mut self, stage: &mut Stage, holds: &mut ListHandles) {
         self.contacts.keep(stage, &mut holds.contacts);
         self.dormant.keep(stage, &mut holds.dormant);
         self.overlaps.keep(stage, &mut holds.overlaps);
     }
 }
 
-impl<S: Dimension, const D: usize> Open<'_, S, D> {
+impl<S: Dimension, const D: usize> OpenMemo<'_, S, D> {
     /// Before a full step.
-    pub fn record_inputs(&mut self, stage: &mut Stage, terms: Terms) {
+    pub fn record_inputs(&mut self, stage: &mut Stage, terms: GlobalInputs) {
         let memo = &mut *self.memo;
         memo.terms = Some(terms);
         memo.thrusts.clear();
@@ -235,11 +235,11 @@ impl<S: Dimension, const D: usize> Open<'_, S, D> {
     pub fn record_outputs<const A: usize>(
         &mut self,
         stage: &mut Stage,
-        level: &Level<S, D>,
+        level: &StepLevel<S, D>,
         step: &Step<S, D, A>,
     ) {
         let memo = &mut *self.memo;
-        memo.covers_paths = !step.roster.sensors.is_empty();
+        memo.covers_paths = !step.body_table.sensors.is_empty();
         memo.footprints.edit(|boxes| step.cover(stage, level, memo.covers_paths, boxes));
         columns::copy(&mut memo.events, columns::sealed_list(stage, self.stores.events));
         memo.partings = step.events.partition_point(|&(row, _)| row == LEVEL);

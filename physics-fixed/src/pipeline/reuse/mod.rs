@@ -15,22 +15,22 @@
 mod budget;
 mod dirt;
 mod footprints;
+mod index;
 mod lists;
 mod memo;
 mod rerun;
 mod spread;
-mod ties;
 
 use retick::columns::{self, Reruns};
 use retick::{Reuse, Stage};
 
-use self::budget::Budget;
+use self::budget::ReuseBudget;
 use self::memo::Memos;
 use self::rerun::Rerun;
 use super::bonds::Bonds;
-use super::dimension::{Dimension, Settings};
+use super::dimension::{Dimension, StepSettings};
 use super::joints;
-use super::level::Level;
+use super::level::StepLevel;
 use super::stages::Step;
 use super::state::Load;
 
@@ -44,11 +44,11 @@ pub(super) struct Stepper<S: Dimension, const D: usize, const A: usize> {
     bonds: Bonds<D>,
     /// None until a step is worth remembering.
     reuse: Option<Box<(Memos<S, D>, Rerun<S, D, A>)>>,
-    budget: Budget,
+    budget: ReuseBudget,
 }
 
 impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
-    pub fn run(&mut self, stage: &mut Stage, level: &mut Level<S, D>) {
+    pub fn run(&mut self, stage: &mut Stage, level: &mut StepLevel<S, D>) {
         let (settings, reruns) = (&S::settings(stage), Reruns::of(stage));
         level.refresh(stage, &settings.units);
         self.bonds.refresh::<S, A>(stage, level.generation);
@@ -78,7 +78,13 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
     }
 
     #[inline(never)]
-    fn run_with_memo(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings, reruns: Reruns) {
+    fn run_with_memo(
+        &mut self,
+        stage: &mut Stage,
+        level: &StepLevel<S, D>,
+        settings: &StepSettings,
+        reruns: Reruns,
+    ) {
         let Self { whole, reuse, budget, .. } = self;
         let (memos, rerun) =
             &mut **reuse.get_or_insert_with(|| Box::new((Memos::new::<A>(stage), Rerun::new(stage))));
@@ -90,7 +96,7 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
             && (is_checked || budget.allows_attempt(stage.tick()))
         {
             let work = memos.all[memo].work;
-            let most_work = if is_checked { usize::MAX } else { Budget::most_dirty_work(work) };
+            let most_work = if is_checked { usize::MAX } else { ReuseBudget::most_dirty_work(work) };
             (rerun.part.backend, rerun.spread.ignores_boxes) =
                 (whole.backend, reruns.reuse == Reuse::Planted);
             let mut in_part =

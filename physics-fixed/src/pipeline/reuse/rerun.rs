@@ -4,23 +4,23 @@ use bytemuck::TransparentWrapper;
 use retick::columns::{self, Excerpt, StoreId};
 use retick::{Entity, Stage, World};
 
-use super::memo::{Memo, Open, Stores};
-use super::spread::Spread;
+use super::memo::{Memo, OpenMemo, Stores};
+use super::spread::DirtSpread;
 use crate::broad::Aabb;
 use crate::events::ContactEvent;
 use crate::joint::JointBreak;
-use crate::pipeline::dimension::{Dimension, Settings};
-use crate::pipeline::ledger::LEVEL;
-use crate::pipeline::level::Level;
+use crate::pipeline::dimension::{Dimension, StepSettings};
+use crate::pipeline::level::StepLevel;
 use crate::pipeline::merge::merge;
 use crate::pipeline::stages::Step;
 use crate::pipeline::state::{Broken, Dormant, Heard, Overlap};
-use crate::solver::Contact;
+use crate::pipeline::tracker::LEVEL;
+use crate::solver::StoredContact;
 
 pub(super) struct Rerun<S: Dimension, const D: usize, const A: usize> {
     /// A pipeline of its own, so that what the other has derived from the whole world stays.
     pub part: Step<S, D, A>,
-    pub spread: Spread<D>,
+    pub spread: DirtSpread<D>,
     /// The dirty rows of the stores that a step goes through.
     excerpt: Excerpt,
     /// The row and the box of each dirty body.
@@ -51,8 +51,8 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
     pub fn run(
         &mut self,
         stage: &mut Stage,
-        level: &Level<S, D>,
-        mut open: Open<S, D>,
+        level: &StepLevel<S, D>,
+        mut open: OpenMemo<S, D>,
         most_work: usize,
         is_kept: bool,
     ) -> Option<usize> {
@@ -69,7 +69,7 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
             self.step_dirt(stage, level, &mut open, &settings.settings);
             // A moving sensor has appeared, and the memo's boxes do not say where the clean bodies
             // went.
-            if !open.memo.covers_paths && !self.part.roster.sensors.is_empty() {
+            if !open.memo.covers_paths && !self.part.body_table.sensors.is_empty() {
                 return None;
             }
             for ((entity, _), aabb) in self.excerpt.iter::<S::Body>().zip(&self.boxes) {
@@ -99,9 +99,9 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
     fn step_dirt(
         &mut self,
         stage: &mut Stage,
-        level: &Level<S, D>,
-        open: &mut Open<S, D>,
-        settings: &Settings,
+        level: &StepLevel<S, D>,
+        open: &mut OpenMemo<S, D>,
+        settings: &StepSettings,
     ) {
         let Stores { body, load, joint, part, contacts, dormant, overlaps, .. } = &mut *open.stores;
         let (excerpt, dirty) = (&mut self.excerpt, &self.spread.dirt.entities);
@@ -121,7 +121,7 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
         stores.iter().for_each(|&store| excerpt.exchange(stage, store));
     }
 
-    fn splice_state(&mut self, stage: &mut Stage, open: &mut Open<S, D>) {
+    fn splice_state(&mut self, stage: &mut Stage, open: &mut OpenMemo<S, D>) {
         let (Memo { after, written, .. }, stores) = (&mut *open.memo, &mut *open.stores);
         for store in [stores.body, stores.load] {
             after.restore(stage, store, &self.excerpt, &mut stores.pool);

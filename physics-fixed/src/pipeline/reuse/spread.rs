@@ -5,8 +5,8 @@ use retick::math::Fx;
 use retick::{Entity, Stage, Version, World};
 
 use super::dirt::Dirt;
-use super::memo::{Memo, Open};
-use super::ties::Ties;
+use super::index::EntityIndex;
+use super::memo::{Memo, OpenMemo};
 use crate::broad::Aabb;
 use crate::format::Units;
 use crate::pipeline::dimension::{Dimension, Kinetic};
@@ -16,14 +16,14 @@ use crate::pipeline::state::Thrust;
 const LEEWAY: i32 = 2;
 
 #[derive(Default)]
-pub(super) struct Spread<const D: usize> {
+pub(super) struct DirtSpread<const D: usize> {
     pub dirt: Dirt,
     /// For each entity from which dirt has spread, a box in which no body is clean.
     cleared: Vec<Aabb<D>>,
     /// Whether the bodies are in the rows that they had.
     pub rows_hold: bool,
     /// From each joint and each part to its bodies, and the versions of those two components.
-    links: Ties<2>,
+    links: EntityIndex<2>,
     linked: [Option<Version>; 2],
     frozen: Vec<bool>,
     paces: Vec<(Entity, Fx)>,
@@ -35,13 +35,13 @@ pub(super) struct Spread<const D: usize> {
     pub ignores_boxes: bool,
 }
 
-impl<const D: usize> Spread<D> {
+impl<const D: usize> DirtSpread<D> {
     /// Marks all that the step would read otherwise than the memo did, unless that is more than `most` entities.
     /// The memo's lists and rows become the world's.
     pub fn compare<S: Dimension>(
         &mut self,
         stage: &mut Stage,
-        open: &mut Open<S, D>,
+        open: &mut OpenMemo<S, D>,
         most: usize,
     ) -> Option<()> {
         let (memo, stores, dirt) = (&mut *open.memo, &mut *open.stores, &mut self.dirt);
@@ -148,7 +148,7 @@ impl<const D: usize> Spread<D> {
     pub fn spread<S: Dimension>(
         &mut self,
         world: &World,
-        open: &mut Open<S, D>,
+        open: &mut OpenMemo<S, D>,
         units: &Units,
         most_work: usize,
     ) -> Option<usize> {

@@ -26,12 +26,12 @@ pub(crate) struct Manifold {
 }
 
 /// A polygon or a segment that is being clipped.
-struct Outline<const N: usize> {
+struct ClipPolygon<const N: usize> {
     corners: [V3; N],
     count: usize,
 }
 
-impl<const N: usize> Outline<N> {
+impl<const N: usize> ClipPolygon<N> {
     /// What `shape`, with its centre at `centre`, turns toward a face with this normal.
     #[inline]
     fn of<const FACE: usize>(shape: &Convex, centre: V3, normal: V3) -> Self {
@@ -139,7 +139,7 @@ impl Manifold {
         let Some(Face { normal: up, corners, sides, count }) = b.face_toward::<FACE>(-normal) else {
             return Self::default();
         };
-        let mut outline = Outline::<N>::of::<FACE>(a, -offset, up);
+        let mut outline = ClipPolygon::<N>::of::<FACE>(a, -offset, up);
         for (side, corner) in sides.iter().zip(corners).take(count) {
             // With slack, so that the corners of two equal faces are not clipped by rounding.
             outline.clip(*side, side.dot(corner) + SLACK);

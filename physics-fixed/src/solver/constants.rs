@@ -14,7 +14,7 @@ pub(super) const MOST_RESPONSE: i32 = 2000 << 20;
 
 /// What the time step makes of the solver's constants.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Pace {
+pub(crate) struct StepConstants {
     pub(super) substeps: i32,
     /// In Q2.30.
     pub(super) substep_seconds: i32,
@@ -27,7 +27,7 @@ pub(crate) struct Pace {
     pub(super) closing: Pull,
 }
 
-impl Pace {
+impl StepConstants {
     pub fn new(units: &Units) -> Self {
         Self {
             substeps: units.substeps,

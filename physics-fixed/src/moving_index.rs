@@ -19,7 +19,7 @@ const END: u32 = u32::MAX;
 const EVERYWHERE: i32 = (1 << 30) - 1;
 
 /// A dimension's moving collider.
-pub(crate) trait Member: State {
+pub(crate) trait MovingCollider: State {
     type Body: Kinetic;
 
     /// The versions of the other components that [`extent`](Self::extent) reads.
@@ -36,7 +36,7 @@ pub(crate) trait Member: State {
 type Source = ([Option<Version>; 4], u32);
 
 #[derive(Default)]
-pub(crate) struct Crowd<const D: usize> {
+pub(crate) struct MovingIndex<const D: usize> {
     /// What the last query saw, and what the rest was built from.
     seen: Source,
     source: Option<Source>,
@@ -51,15 +51,15 @@ pub(crate) struct Crowd<const D: usize> {
     written: Vec<std::ops::Range<usize>>,
 }
 
-impl<const D: usize> Crowd<D> {
+impl<const D: usize> MovingIndex<D> {
     /// Brings it up to date, and says whether it did: not if looking at each collider is cheaper.
     #[inline]
-    pub fn refresh<C: Member>(&mut self, stage: &mut Stage, units: &Units) -> bool {
+    pub fn refresh<C: MovingCollider>(&mut self, stage: &mut Stage, units: &Units) -> bool {
         columns::flatten::<C::Body>(stage);
         stage.column::<C>().iter().len() >= FEWEST_COLLIDERS && self.follow::<C>(stage, units)
     }
 
-    fn follow<C: Member>(&mut self, stage: &mut Stage, units: &Units) -> bool {
+    fn follow<C: MovingCollider>(&mut self, stage: &mut Stage, units: &Units) -> bool {
         let [first, second] = C::sources(stage);
         let (poses, colliders) = (Some(stage.version_now::<C::Body>()), Some(stage.version_now::<C>()));
         let source =
@@ -77,7 +77,7 @@ impl<const D: usize> Crowd<D> {
         true
     }
 
-    fn rebuild<C: Member>(&mut self, world: &World, units: &Units) {
+    fn rebuild<C: MovingCollider>(&mut self, world: &World, units: &Units) {
         let (bodies, mut cursor) = (world.column::<C::Body>(), 0);
         self.bodies.clear();
         self.bodies.resize(bodies.iter().len(), (0, END));
@@ -96,7 +96,7 @@ impl<const D: usize> Crowd<D> {
         self.poses = None;
     }
 
-    fn place<C: Member>(&mut self, world: &World, units: &Units) {
+    fn place<C: MovingCollider>(&mut self, world: &World, units: &Units) {
         let column = world.column::<C::Body>();
         let aabb = |row: usize| {
             let (position, reach) = (column.rows()[row].position(), self.bodies[row].0);

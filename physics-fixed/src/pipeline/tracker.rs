@@ -8,14 +8,14 @@ use retick::math::Fx;
 
 use crate::events::{ContactEvent, ContactPhase};
 use crate::pair_table::PairTable;
-use crate::solver::{Contact, Head, Tie};
+use crate::solver::{ContactSetup, Head, StoredContact};
 
 /// Stands for the level among rows of bodies.
 pub(super) const LEVEL: u32 = u32::MAX;
 
 /// What this step knows of a contact beyond what the solver needs.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Note {
+pub(super) struct ContactNote {
     pub rows: [u32; 2],
     /// Of the two pieces.
     pub digests: [u32; 2],
@@ -31,7 +31,7 @@ pub(super) fn seal(pieces: [u32; 2], poses: [u32; 2]) -> u32 {
 
 /// The contacts of one pair of colliders are always next to each other.
 #[derive(Default)]
-pub(super) struct Ledger<C> {
+pub(super) struct ContactTracker<C> {
     table: PairTable,
     is_indexed: bool,
     /// The place after the last one that was found.
@@ -40,11 +40,11 @@ pub(super) struct Ledger<C> {
     pub claimed: Vec<bool>,
     /// This tick's, after a blank one. They are flagged as touching or not as they were last tick.
     pub contacts: Vec<C>,
-    pub ties: Vec<Tie>,
-    pub notes: Vec<Note>,
+    pub setups: Vec<ContactSetup>,
+    pub notes: Vec<ContactNote>,
 }
 
-impl<C: Contact> Ledger<C> {
+impl<C: StoredContact> ContactTracker<C> {
     pub fn open(&mut self, held: &[C]) {
         (self.is_indexed, self.cursor) = (false, 0);
         self.claimed.clear();
@@ -52,10 +52,10 @@ impl<C: Contact> Ledger<C> {
         self.contacts.clear();
         // The blank first entry fills the lanes that a batch of the solver has to spare.
         self.contacts.push(C::zeroed());
-        self.ties.clear();
-        self.ties.push(Tie::zeroed());
+        self.setups.clear();
+        self.setups.push(ContactSetup::zeroed());
         self.notes.clear();
-        self.notes.push(Note::default());
+        self.notes.push(ContactNote::default());
     }
 
     /// Where last tick's contacts of these two colliders are.
@@ -91,7 +91,7 @@ impl<C: Contact> Ledger<C> {
         speed: impl Fn(i32) -> Fx,
         events: &mut Vec<(u32, ContactEvent)>,
     ) {
-        debug_assert!(self.contacts.len() == self.ties.len() && self.contacts.len() == self.notes.len());
+        debug_assert!(self.contacts.len() == self.setups.len() && self.contacts.len() == self.notes.len());
         let mut start = 1;
         while start < self.contacts.len() {
             // A pair has several contacts only on a mesh. It touches if any does, and has one
@@ -100,10 +100,10 @@ impl<C: Contact> Ledger<C> {
             while let Some(contact) =
                 self.contacts.get_mut(end).filter(|contact| contact.head().colliders == first.colliders)
             {
-                let (note, tie) = (&self.notes[end], &self.ties[end]);
+                let (note, setup) = (&self.notes[end], &self.setups[end]);
                 contact.head_mut().seal = seal(note.digests, [pose(note.rows[0]), pose(note.rows[1])]);
-                if note.touches || tie.pushed != 0 {
-                    closing = closing.max(Some(tie.closing));
+                if note.touches || setup.pushed != 0 {
+                    closing = closing.max(Some(setup.closing));
                 }
                 end += 1;
             }

@@ -6,14 +6,14 @@ const END: u32 = u32::MAX;
 
 /// A hash table of chains. The ends of an item are side by side.
 #[derive(Default)]
-pub(super) struct Ties<const N: usize> {
+pub(super) struct EntityIndex<const N: usize> {
     /// Empty until it is built.
     heads: Vec<u32>,
     /// The entity of each end, and the next end in its chain.
     ends: Vec<(Entity, u32)>,
 }
 
-impl<const N: usize> Ties<N> {
+impl<const N: usize> EntityIndex<N> {
     pub fn forget(&mut self) {
         self.heads.clear();
     }

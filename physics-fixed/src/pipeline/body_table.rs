@@ -7,7 +7,7 @@ use retick::math::{Quat, Vec3};
 use retick::{Entity, World};
 
 use super::changes::Versions;
-use super::dimension::{Dimension, Heft, Settings, per_axis, per_spin};
+use super::dimension::{BodyDynamics, Dimension, StepSettings, per_axis, per_spin};
 use super::piece::{Extras, Piece, far_travel};
 use crate::format::{AGILITY_BITS, BOX_BITS, LENGTH_BITS, MARGIN, MAX_REACH, MIN_SIZE, TOP_SPEED, Units};
 use crate::material::{BodyKind, Locks, MASSES};
@@ -18,7 +18,7 @@ const SLIMMEST: i64 = 30;
 
 /// One row of the bodies.
 #[derive(Clone)]
-pub(super) struct Build {
+pub(super) struct BodySpec {
     /// The raw `Fx`, or 0 unless the body is dynamic.
     pub mass: u64,
     pub pieces: Range<u32>,
@@ -52,7 +52,7 @@ pub(super) struct Build {
     pub agility: [i32; 3],
 }
 
-/// What a [`Build`] was made from.
+/// What a [`BodySpec`] was made from.
 struct Origin<S: Dimension> {
     entity: Entity,
     source: Option<(S::BodySource, Locks)>,
@@ -66,7 +66,7 @@ type ColliderOrigin<S> = (Entity, <S as Dimension>::ColliderSource, Extras);
 
 #[derive(Default)]
 pub(super) struct Rows<S: Dimension> {
-    pub builds: Vec<Build>,
+    pub specs: Vec<BodySpec>,
     /// Grouped by body.
     pub pieces: Vec<Piece<S>>,
     pub pool: Vec<S::Corner>,
@@ -75,7 +75,7 @@ pub(super) struct Rows<S: Dimension> {
 }
 
 #[derive(Default)]
-pub(super) struct Roster<S: Dimension> {
+pub(super) struct BodyTable<S: Dimension> {
     source: (Versions, Units, Vec3),
     /// Counts the changes.
     pub generation: u64,
@@ -94,10 +94,10 @@ pub(super) struct Roster<S: Dimension> {
     wanted: Vec<ColliderOrigin<S>>,
 }
 
-impl<S: Dimension> Roster<S> {
+impl<S: Dimension> BodyTable<S> {
     #[inline]
-    pub fn refresh(&mut self, world: &World, settings: &Settings) {
-        let source = (S::roster_versions(world), settings.units, settings.gravity);
+    pub fn refresh(&mut self, world: &World, settings: &StepSettings) {
+        let source = (S::body_table_versions(world), settings.units, settings.gravity);
         if source.0.is_none() || source != self.source {
             // Every row is in terms of the units and the gravity, so none can be kept.
             if (source.1, source.2) != (self.source.1, self.source.2) {
@@ -120,7 +120,7 @@ impl<S: Dimension> Roster<S> {
 
     #[inline(always)]
     pub fn pieces_of(&self, row: usize) -> &[Piece<S>] {
-        let Range { start, end } = self.rows.builds[row].pieces;
+        let Range { start, end } = self.rows.specs[row].pieces;
         &self.rows.pieces[start as usize..end as usize]
     }
 
@@ -130,7 +130,7 @@ impl<S: Dimension> Roster<S> {
         self.rows.origins[row].axes
     }
 
-    fn update(&mut self, world: &World, settings: &Settings) {
+    fn update(&mut self, world: &World, settings: &StepSettings) {
         let (bodies, locks) = (world.column::<S::Body>(), world.column::<Locks>());
         self.parts.clear();
         self.parts.extend(
@@ -175,7 +175,7 @@ impl<S: Dimension> Roster<S> {
                 self.rows.add(world, entity, source, &self.wanted, settings);
             }
         }
-        if in_tail.is_some() || self.rows.builds.len() != bodies.entities().len() {
+        if in_tail.is_some() || self.rows.specs.len() != bodies.entities().len() {
             self.rows.truncate(bodies.entities().len());
             self.generation += 1;
         }
@@ -183,18 +183,17 @@ impl<S: Dimension> Roster<S> {
     }
 
     fn summarise(&mut self) {
-        let builds = &self.rows.builds;
-        let reaches = || builds.iter().map(|build| i64::from(build.coarse_reach));
+        let specs = &self.rows.specs;
+        let reaches = || specs.iter().map(|spec| i64::from(spec.coarse_reach));
         // Twice the mean: a few large bodies must not coarsen the sieve for all the rest.
-        let limit = 2 * reaches().sum::<i64>() / builds.len().max(1) as i64;
+        let limit = 2 * reaches().sum::<i64>() / specs.len().max(1) as i64;
         self.usual_reach = reaches().filter(|&reach| reach <= limit).max().unwrap_or(0) as i32;
         self.outsized.clear();
         self.outsized.extend(reaches().zip(0..).filter(|&(reach, _)| reach > limit).map(|(_, row)| row));
         self.sensors.clear();
-        for (build, row) in builds.iter().zip(0..) {
+        for (spec, row) in specs.iter().zip(0..) {
             self.sensors.extend(
-                build
-                    .pieces
+                spec.pieces
                     .clone()
                     .filter(|&piece| self.rows.pieces[piece as usize].sensor)
                     .map(|piece| [row, piece]),
@@ -222,9 +221,9 @@ impl<S: Dimension> Rows<S> {
     }
 
     fn truncate(&mut self, len: usize) {
-        self.builds.truncate(len);
+        self.specs.truncate(len);
         self.origins.truncate(len);
-        self.pieces.truncate(self.builds.last().map_or(0, |last| last.pieces.end as usize));
+        self.pieces.truncate(self.specs.last().map_or(0, |last| last.pieces.end as usize));
         self.colliders.truncate(self.origins.last().map_or(0, |last| last.colliders.end as usize));
         self.pool.truncate(self.origins.last().map_or(0, |last| last.pool_end));
     }
@@ -233,26 +232,26 @@ impl<S: Dimension> Rows<S> {
     fn split_into(&mut self, row: usize, tail: &mut Self) -> usize {
         tail.truncate(0);
         // Whichever part is the smaller is copied.
-        if row < self.builds.len() / 2 {
+        if row < self.specs.len() / 2 {
             swap(self, tail);
             (0..row).for_each(|kept| self.copy(tail, kept));
             return row;
         }
-        (row..self.builds.len()).for_each(|moved| tail.copy(self, moved));
+        (row..self.specs.len()).for_each(|moved| tail.copy(self, moved));
         self.truncate(row);
         0
     }
 
     fn copy(&mut self, from: &Self, row: usize) {
-        let (build, origin) = (&from.builds[row], &from.origins[row]);
+        let (spec, origin) = (&from.specs[row], &from.origins[row]);
         let firsts = [self.pieces.len() as u32, self.colliders.len() as u32];
         self.pieces.extend(
-            build.pieces.clone().map(|piece| from.pieces[piece as usize].moved(&from.pool, &mut self.pool)),
+            spec.pieces.clone().map(|piece| from.pieces[piece as usize].moved(&from.pool, &mut self.pool)),
         );
         self.colliders.extend_from_slice(
             &from.colliders[origin.colliders.start as usize..origin.colliders.end as usize],
         );
-        self.builds.push(Build { pieces: firsts[0]..self.pieces.len() as u32, ..*build });
+        self.specs.push(BodySpec { pieces: firsts[0]..self.pieces.len() as u32, ..*spec });
         self.origins.push(Origin {
             colliders: firsts[1]..self.colliders.len() as u32,
             pool_end: self.pool.len(),
@@ -266,7 +265,7 @@ impl<S: Dimension> Rows<S> {
         entity: Entity,
         source: Option<(S::BodySource, Locks)>,
         colliders: &[ColliderOrigin<S>],
-        settings: &Settings,
+        settings: &StepSettings,
     ) {
         let (units, firsts) = (&settings.units, [self.pieces.len() as u32, self.colliders.len() as u32]);
         for (collider, source, extras) in colliders {
@@ -276,24 +275,32 @@ impl<S: Dimension> Rows<S> {
         }
         self.colliders.extend_from_slice(colliders);
         let first = self.pieces.get(firsts[0] as usize).map(|piece| &piece.shape);
-        let heft = source.map(|(source, locks)| (S::heft(&source, first, units), locks));
-        let mut build =
-            self.measure(firsts[0]..self.pieces.len() as u32, heft.as_ref().map(|heft| &heft.0), units);
+        let dynamics = source.map(|(source, locks)| (S::dynamics(&source, first, units), locks));
+        let mut spec = self.measure(
+            firsts[0]..self.pieces.len() as u32,
+            dynamics.as_ref().map(|dynamics| &dynamics.0),
+            units,
+        );
         // A contact's arms are from the centre of mass, so moving that changes the contact.
-        let moved = build.centre.iter().fold(build.kind as u64, |hash, &part| retick::mix(hash, part as u64));
+        let moved = spec.centre.iter().fold(spec.kind as u64, |hash, &part| retick::mix(hash, part as u64));
         self.pieces[firsts[0] as usize..].iter_mut().for_each(|piece| piece.digest ^= moved as u32);
-        if let Some((heft, locks)) = heft.as_ref().filter(|heft| heft.0.kind == BodyKind::Dynamic) {
-            build.weigh::<S>(heft, locks, settings);
+        if let Some((dynamics, locks)) =
+            dynamics.as_ref().filter(|dynamics| dynamics.0.kind == BodyKind::Dynamic)
+        {
+            spec.weigh::<S>(dynamics, locks, settings);
         }
-        self.builds.push(build);
-        let (colliders, axes) =
-            (firsts[1]..self.colliders.len() as u32, heft.map_or(Quat::IDENTITY, |heft| heft.0.axes));
+        self.specs.push(spec);
+        let (colliders, axes) = (
+            firsts[1]..self.colliders.len() as u32,
+            dynamics.map_or(Quat::IDENTITY, |dynamics| dynamics.0.axes),
+        );
         self.origins.push(Origin { entity, source, colliders, axes, pool_end: self.pool.len() });
     }
 
-    fn measure(&self, range: Range<u32>, heft: Option<&Heft>, units: &Units) -> Build {
+    fn measure(&self, range: Range<u32>, dynamics: Option<&BodyDynamics>, units: &Units) -> BodySpec {
         let pieces = &self.pieces[range.start as usize..range.end as usize];
-        let centre = heft.map(|heft| V3(per_axis::<S, _>(|axis| units.length(heft.centre[axis]).into())));
+        let centre =
+            dynamics.map(|dynamics| V3(per_axis::<S, _>(|axis| units.length(dynamics.centre[axis]).into())));
         // A game may have written any centre, and one that is out of range counts as none.
         let centre = centre.filter(|centre| centre.length() <= i64::from(MAX_REACH)).unwrap_or_default();
         let (mut reach, mut extent, mut thickness) = (0, i64::from(MIN_SIZE), MAX_REACH);
@@ -306,11 +313,12 @@ impl<S: Dimension> Rows<S> {
                 (reach.max(from(V3::ZERO)), extent.max(from(centre)).min(2 * i64::from(MAX_REACH)));
             thickness = thickness.min(piece.thickness);
         }
-        let (rim_bits, kind) = (rim_bits_for(extent), heft.map_or(BodyKind::Static, |heft| heft.kind));
+        let (rim_bits, kind) =
+            (rim_bits_for(extent), dynamics.map_or(BodyKind::Static, |dynamics| dynamics.kind));
         let is_round =
             |piece: &Piece<S>| piece.is_ball && piece.origin == [0; 3] && !piece.has_belt && !piece.one_way;
         let swept_travel = far_travel(thickness);
-        Build {
+        BodySpec {
             mass: 0,
             pieces: range,
             centre: centre.words(),
@@ -359,24 +367,24 @@ fn agility(rim_bits: u32, gyration: i64) -> i32 {
     (ratio.saturating_mul(ratio) >> AGILITY_BITS).min(1700 << AGILITY_BITS) as i32
 }
 
-impl Build {
-    fn weigh<S: Dimension>(&mut self, heft: &Heft, locks: &Locks, settings: &Settings) {
+impl BodySpec {
+    fn weigh<S: Dimension>(&mut self, dynamics: &BodyDynamics, locks: &Locks, settings: &StepSettings) {
         let units = &settings.units;
-        self.mass = heft.mass.clamp(*MASSES.start(), *MASSES.end()).raw() as u64;
-        self.can_sleep = heft.can_sleep;
+        self.mass = dynamics.mass.clamp(*MASSES.start(), *MASSES.end()).raw() as u64;
+        self.can_sleep = dynamics.can_sleep;
         self.locks = [
             per_axis::<S, _>(|axis| [locks.x, locks.y, locks.z][axis]),
             per_spin::<S, _>(|axis| [locks.turn_x, locks.turn_y, locks.turn_z][axis]),
         ];
-        let gravity = settings.gravity * heft.gravity_scale;
+        let gravity = settings.gravity * dynamics.gravity_scale;
         self.gravity =
             per_axis::<S, _>(|axis| if self.locks[0][axis] { 0 } else { units.acceleration(gravity[axis]) });
-        self.damping = heft.damping.map(|rate| units.damping(rate));
+        self.damping = dynamics.damping.map(|rate| units.damping(rate));
         self.is_plain = self.damping == [0; 2] && self.locks == [[false; 3]; 2];
-        if !heft.lock_rotation {
+        if !dynamics.lock_rotation {
             let most = most_agility(self.rim_bits, self.extent.into());
             self.agility = per_spin::<S, _>(|axis| {
-                agility(self.rim_bits, units.length(heft.gyration[axis]).max(1).into()).clamp(1, most)
+                agility(self.rim_bits, units.length(dynamics.gyration[axis]).max(1).into()).clamp(1, most)
             });
             self.is_lopsided = S::AXES == 3 && self.agility != [self.agility[0]; 3];
         }
