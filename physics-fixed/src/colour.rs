@@ -13,7 +13,7 @@ pub(crate) const IMMOVABLE: u32 = 0;
 
 /// What colouring needs to know of a constraint.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Link {
+pub(crate) struct ConstraintLink {
     /// The slots of the two bodies, or [`IMMOVABLE`].
     pub bodies: [u32; 2],
     /// Costly constraints are packed together, so that the other batches can skip work.
@@ -22,17 +22,18 @@ pub(crate) struct Link {
 
 #[derive(Default)]
 pub(crate) struct Colouring {
+    /// For each slot, a bit for each colour that its body has.
     taken: Vec<u64>,
     /// First each constraint's group, then its place.
     places: Vec<u32>,
     /// What `places` was made from. Stacks keep their links from step to step.
-    links: Vec<Link>,
+    links: Vec<ConstraintLink>,
     batches: usize,
 }
 
 impl Colouring {
     /// Returns the number of batches, and for each link its place: `batch * WIDTH + lane`.
-    pub fn assign(&mut self, slots: usize, links: &[Link]) -> (usize, &[u32]) {
+    pub fn assign(&mut self, slots: usize, links: &[ConstraintLink]) -> (usize, &[u32]) {
         if self.links != links {
             self.links.clear();
             self.links.extend_from_slice(links);
@@ -47,7 +48,7 @@ impl Colouring {
         self.places[link] as usize
     }
 
-    fn place(&mut self, slots: usize, links: &[Link]) -> usize {
+    fn place(&mut self, slots: usize, links: &[ConstraintLink]) -> usize {
         self.taken.clear();
         self.taken.resize(slots, 0);
         self.places.clear();
@@ -55,9 +56,11 @@ impl Colouring {
         let mut colours = 0;
         for link in links {
             let [a, b] = link.bodies.map(|slot| slot as usize);
+            // The lowest colour that neither body has yet.
             let colour = ((self.taken[a] | self.taken[b]).trailing_ones() as usize).min(CROWDED);
             self.taken[a] |= 1 << colour;
             self.taken[b] |= 1 << colour;
+            // Nothing pushes an immovable body, so it uses up no colour.
             self.taken[IMMOVABLE as usize] = 0;
             // Crowded constraints share bodies, so they must keep their order.
             let group = usize::from(!link.costly && colour != CROWDED);
@@ -67,6 +70,8 @@ impl Colouring {
         }
 
         let spacing = |colour: usize| if colour == CROWDED { WIDTH as u32 } else { 1 };
+        // Counts become first places. Each colour begins a new batch, as two colours may share a
+        // body.
         let mut end = 0;
         for (colour, group) in groups[..colours].iter_mut().enumerate() {
             let [costly, cheap] = *group;
@@ -93,9 +98,9 @@ mod tests {
         let mut dice = Dice::new(3);
         let link = |index: u32| {
             let hub = if index.is_multiple_of(4) { 1 } else { IMMOVABLE };
-            Link { bodies: [hub, 2 + dice.below(98)], costly: dice.below(2) == 0 }
+            ConstraintLink { bodies: [hub, 2 + dice.below(98)], costly: dice.below(2) == 0 }
         };
-        let links: Vec<Link> = (0..800).map(link).collect();
+        let links: Vec<ConstraintLink> = (0..800).map(link).collect();
         let mut colouring = Colouring::default();
         let (batches, places) = colouring.assign(100, &links);
         for (index, (link, place)) in links.iter().zip(places).enumerate() {

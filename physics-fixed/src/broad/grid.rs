@@ -12,7 +12,7 @@ const FEW: usize = 64;
 
 /// A probe met the boxes marked in `bits`, counting from `first`.
 #[derive(Clone, Copy, Default)]
-struct Hit {
+struct ScanHit {
     probe: u32,
     first: u32,
     bits: u8,
@@ -22,7 +22,7 @@ struct Hit {
 /// a branch and unpacked later.
 struct Scanner<'a, const D: usize> {
     columns: Columns<'a, D>,
-    hits: &'a mut [Hit; 32],
+    hits: &'a mut [ScanHit; 32],
     len: usize,
     pairs: &'a mut Vec<Pair>,
 }
@@ -37,7 +37,8 @@ impl<const D: usize> Scanner<'_, D> {
                 self.drain();
             }
             let bits = self.columns.overlaps::<L>(first as usize, probe);
-            self.hits[self.len] = Hit { probe: id, first, bits };
+            // Always written, and kept only if something was met.
+            self.hits[self.len] = ScanHit { probe: id, first, bits };
             self.len += usize::from(bits != 0);
             first += WIDTH as u32;
             if first >= range.end {
@@ -53,7 +54,7 @@ impl<const D: usize> Scanner<'_, D> {
 
     #[inline(always)]
     fn drain(&mut self) {
-        for &Hit { probe, first, mut bits } in &self.hits[..self.len] {
+        for &ScanHit { probe, first, mut bits } in &self.hits[..self.len] {
             while bits != 0 {
                 let other = self.columns.id((first + bits.trailing_zeros()) as usize);
                 if other != probe {
@@ -87,10 +88,11 @@ impl<const D: usize> Scanner<'_, D> {
 
     /// Pairs the boxes in the grid, whose keys are `keys`.
     #[inline(always)]
-    fn pair_neighbours<L: Lanes>(&mut self, layout: &Layout<D>, starts: &[u32], keys: &[u32]) {
+    fn pair_neighbours<L: Lanes>(&mut self, layout: &GridLayout<D>, starts: &[u32], keys: &[u32]) {
         let (offsets, rows) = layout.rows_ahead();
         for (at, &key) in keys.iter().enumerate() {
             let (id, aabb) = (self.columns.id(at), self.columns.get(at));
+            // The rest of its own cell and the next, then three cells in each row ahead.
             self.scan_keys::<L>(starts, at as u32 + 1, key + 2, id, &aabb);
             for offset in &offsets[..rows] {
                 let first = key.wrapping_add(offset.wrapping_sub(1)) & layout.key_mask;
@@ -101,10 +103,12 @@ impl<const D: usize> Scanner<'_, D> {
 
     /// Tests a box of any size against the grid, a row of cells at a time.
     #[inline(always)]
-    fn probe<L: Lanes>(&mut self, layout: &Layout<D>, starts: &[u32], id: u32, aabb: &Aabb<D>) {
+    fn probe<L: Lanes>(&mut self, layout: &GridLayout<D>, starts: &[u32], id: u32, aabb: &Aabb<D>) {
+        // Boxes are filed by their lowest corner, so those of the cell before can reach in.
         let (low, high) = (layout.cell(aabb.min).map(|cell| cell.saturating_sub(1)), layout.cell(aabb.max));
         let counts: [u32; D] = from_fn(|axis| high[axis] - low[axis] + 1);
         let rows = counts[1..].iter().fold(1_u32, |rows, &count| rows.saturating_mul(count));
+        // More to look up than there are boxes: test them all.
         if rows.saturating_mul(counts[0].max(WIDTH as u32)) >= self.all().end {
             return self.scan::<L>(self.all(), id, aabb);
         }
@@ -121,7 +125,7 @@ impl<const D: usize> Scanner<'_, D> {
 }
 
 /// Maps a point to a cell and a cell to a key. Cells along the first axis have consecutive keys.
-struct Layout<const D: usize> {
+struct GridLayout<const D: usize> {
     origin: [i32; D],
     /// No box in the grid is longer than this, and no cell is shorter.
     side: u32,
@@ -130,10 +134,11 @@ struct Layout<const D: usize> {
     key_mask: u32,
 }
 
-impl<const D: usize> Layout<D> {
+impl<const D: usize> GridLayout<D> {
     #[inline(always)]
     fn new(boxes: &[Aabb<D>], ids: &[u32], bounds: &Aabb<D>) -> Self {
         // A sample is enough: the layout decides only how fast the pairs are found.
+        debug_assert!(ids.len() > FEW);
         let sample = || ids.iter().step_by(ids.len() / 32).map(|&id| u64::from(boxes[id as usize].extent()));
         let typical = 2 * sample().sum::<u64>() / sample().count() as u64;
         let longest = sample().filter(|&extent| extent <= typical).max().unwrap_or(0);
@@ -145,6 +150,7 @@ impl<const D: usize> Layout<D> {
         for axis in 1..D {
             let cells = u64::from(bounds.max[axis - 1].abs_diff(bounds.min[axis - 1])) / side + 3;
             let cap = 3 << (keys.ilog2() / D as u32);
+            // Odd, so that rows do not fall on the same keys as the grid wraps.
             strides[axis] = (cells.min(cap) as u32 | 1).wrapping_mul(strides[axis - 1]);
         }
         Self {
@@ -179,9 +185,9 @@ impl<const D: usize> Layout<D> {
 }
 
 #[derive(Default)]
-pub(super) struct Grid<const D: usize> {
+pub(super) struct PairGrid<const D: usize> {
     words: Vec<i32>,
-    hits: [Hit; 32],
+    hits: [ScanHit; 32],
     /// The boxes still to pair, and those too large for the present grid.
     ids: Vec<u32>,
     large: Vec<u32>,
@@ -192,7 +198,7 @@ pub(super) struct Grid<const D: usize> {
     starts: Vec<u32>,
 }
 
-impl<const D: usize> Grid<D> {
+impl<const D: usize> PairGrid<D> {
     /// The key of a box that is too large for the grid.
     const LARGE: u32 = u32::MAX;
 
@@ -209,12 +215,13 @@ impl<const D: usize> Grid<D> {
         self.ids.extend(0..boxes.len() as u32);
         // Each round pairs the boxes of one size with all others, and leaves the larger ones to the next.
         while self.ids.len() > FEW {
-            let layout = Layout::new(boxes, &self.ids, bounds);
+            let layout = GridLayout::new(boxes, &self.ids, bounds);
             let len = self.count(boxes, &layout);
             self.sorted_keys.resize(len, 0);
             let (starts, sorted_keys) = (&mut self.starts[..], &mut self.sorted_keys[..]);
             let mut columns = Columns::new(&mut self.words, len);
             for (&key, &id) in self.keys.iter().zip(&self.ids) {
+                // The key of a large box is out of range, which leaves it out.
                 if let Some(start) = starts.get_mut(key as usize) {
                     *start -= 1;
                     columns.set(*start as usize, &boxes[id as usize], id);
@@ -243,7 +250,7 @@ impl<const D: usize> Grid<D> {
 
     /// Gives each box its key, leaves in `starts` where each key's boxes will end, and returns how many fit.
     #[inline(always)]
-    fn count(&mut self, boxes: &[Aabb<D>], layout: &Layout<D>) -> usize {
+    fn count(&mut self, boxes: &[Aabb<D>], layout: &GridLayout<D>) -> usize {
         self.large.clear();
         self.starts.clear();
         self.starts.resize(layout.key_mask as usize + 2, 0);

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::aabb::Aabb;
 
 #[derive(Clone, Copy)]
-struct Node<const D: usize> {
+struct TreeNode<const D: usize> {
     aabb: Aabb<D>,
     /// The node after this one's descendants. A leaf has none.
     skip: u32,
@@ -14,7 +14,7 @@ struct Node<const D: usize> {
 
 #[derive(Default)]
 pub(crate) struct Tree<const D: usize> {
-    nodes: Vec<Node<D>>,
+    nodes: Vec<TreeNode<D>>,
     leaves: Vec<(Aabb<D>, u32)>,
     /// Counts the builds, so that what was derived from an earlier one is noticed.
     generation: u64,
@@ -51,6 +51,7 @@ impl<const D: usize> Tree<D> {
             if !test(&node.aabb) {
                 at = node.skip as usize;
             } else if node.skip as usize == at {
+                // Nodes are in depth-first order, so a leaf is one that skips to the very next.
                 visit(node.id, &node.aabb)?;
             }
         }
@@ -78,10 +79,11 @@ pub(crate) fn trim<T>(items: &mut Vec<T>) {
 }
 
 /// Splits at the median of the axis on which the centres are most spread.
-fn build<const D: usize>(nodes: &mut Vec<Node<D>>, leaves: &mut [(Aabb<D>, u32)]) {
+fn build<const D: usize>(nodes: &mut Vec<TreeNode<D>>, leaves: &mut [(Aabb<D>, u32)]) {
     let at = nodes.len();
-    nodes.push(Node { aabb: leaves[0].0, skip: 0, id: leaves[0].1 });
+    nodes.push(TreeNode { aabb: leaves[0].0, skip: 0, id: leaves[0].1 });
     if leaves.len() > 1 {
+        // Halved first, as the sum may not fit.
         let centre = |aabb: &Aabb<D>, axis: usize| (aabb.min[axis] >> 1) + (aabb.max[axis] >> 1);
         let spread = leaves.iter().fold(Aabb::<D>::EMPTY, |spread, (aabb, _)| {
             let point = std::array::from_fn(|axis| centre(aabb, axis));

@@ -81,6 +81,9 @@ impl BodyDef {
 }
 
 /// Declares the physics' stores and takes its settings. Call it in `Game::setup`, before adding a body.
+///
+/// # Errors
+/// If a setting is out of range.
 pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> {
     Units::check(settings.units_per_metre, settings.substeps)?;
     let strongest = settings.units(stage).speed_fx(TOP_SPEED) * Fx::from_ratio(5, 2);
@@ -94,6 +97,8 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
     stage.register::<Scenery>();
     retick::columns::leave_in_pages::<Scenery>(stage);
     stage.register::<Joint>();
+    // These are the stores of rules 1. Those of the live engine are additions, so that stored
+    // worlds still load.
     stage.register::<JointLoad>();
     stage.register_list::<Bond>();
     stage.register_list::<Contact>();
@@ -113,6 +118,10 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
 }
 
 /// Makes `entity` a body. One that moves gets a [`Body`], [`Dynamics`] and a [`Collider`]; a static one, [`Scenery`].
+///
+/// # Errors
+/// If [`setup`] has not been called, the entity is gone or is a body or a collider already, a field
+/// is out of range, the shape is degenerate, or a dynamic body would have no mass.
 pub fn add_body(stage: &mut Stage, entity: Entity, def: &BodyDef) -> Result<(), PhysicsError> {
     let units = Settings::units_of(stage);
     check_unused(stage, entity)?;
@@ -149,6 +158,10 @@ pub fn add_body(stage: &mut Stage, entity: Entity, def: &BodyDef) -> Result<(), 
 /// Makes `part` one more collider of `body`, and its child. A solid part adds its mass to the body's.
 ///
 /// Despawning the part takes the collider away and leaves the body's [`Dynamics`] as they are.
+///
+/// # Errors
+/// If [`setup`] has not been called, `body` is no body, `part` is gone or is a body or a collider
+/// already, or the part is degenerate or out of range.
 pub fn attach(
     stage: &mut Stage,
     body: Entity,
@@ -164,7 +177,7 @@ pub fn attach(
             Scenery { collider: *collider, part_of: scenery.part_of.or(Some(body)), ..scenery },
         );
     } else {
-        let mut dynamics = *stage.get::<Dynamics>(body).ok_or(PhysicsError::NoBody(body))?;
+        let mut dynamics = *stage.get::<Dynamics>(body).ok_or_else(|| missing_body(stage, body))?;
         if !collider.sensor {
             let held = MassSpread {
                 mass: dynamics.mass,
@@ -203,6 +216,10 @@ pub struct ChainDef<'a> {
 /// Makes `entity` a static body at the origin whose colliders are a chain.
 ///
 /// The entity holds the first segment, and each further one is a child of the prefab `retick.chain`.
+///
+/// # Errors
+/// If [`setup`] has not been called, the entity is gone or is a body or a collider already, there
+/// are too few points, or a segment or the material is out of range.
 pub fn add_chain(stage: &mut Stage, entity: Entity, def: &ChainDef) -> Result<(), PhysicsError> {
     let (units, count) = (Settings::units_of(stage), def.points.len() as isize);
     check_unused(stage, entity)?;
@@ -224,6 +241,7 @@ pub fn add_chain(stage: &mut Stage, entity: Entity, def: &ChainDef) -> Result<()
         let (collider, part_of) = (Collider { shape, ..def.collider }, (index > 0).then_some(entity));
         Scenery { position, rotation: Rot2::IDENTITY, collider, part_of }
     });
+    // All are checked before any is added, so that an error changes nothing.
     for scenery in segments.clone() {
         check_position(scenery.position, &units)?;
         checked_spread(&scenery.collider, &units)?;
@@ -277,4 +295,15 @@ fn checked_spread(collider: &Collider, units: &Units) -> Result<MassSpread, Phys
     let mut corners = [Corner::default(); MAX_OUTLINE];
     let outline = collider.shape.outline(units, &mut corners)?;
     Ok(MassSpread::of(&outline.hull(&corners), collider.material.density, units))
+}
+
+/// Why `entity` will not do for a call that found no body there, or none that moves.
+pub(super) fn missing_body(world: &World, entity: Entity) -> PhysicsError {
+    if world.has::<Scenery>(entity) {
+        PhysicsError::StaticBody(entity)
+    } else if world.has::<Part>(entity) {
+        PhysicsError::PartOfBody(entity)
+    } else {
+        PhysicsError::NoBody(entity)
+    }
 }

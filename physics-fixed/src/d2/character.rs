@@ -3,10 +3,11 @@
 use retick::math::{Fx, Transform2, Vec2};
 use retick::{Entity, Stage, World};
 
-use crate::character::{self, Gait, Touch};
+use super::bodies::missing_body;
+use crate::character::{self, CharacterHit, Gait};
 use crate::error::PhysicsError;
-use crate::flat::{Controller, Hit, Moved};
-use crate::rules::Rules;
+use crate::flat::{Body, Controller, Hit, Moved};
+use crate::rules::EngineRules;
 use crate::rules1;
 
 /// Moves a kinematic body by as much of `translation` as is free. Call it before [`step`](super::step).
@@ -16,14 +17,17 @@ use crate::rules1;
 /// push it. On a stopped clock it asks for no move, and a frozen character only reports its ground.
 ///
 /// # Errors
-/// If the entity has no moving body, or its shape or the controller is out of range.
+/// If the entity has no body, is static or is a part, or if its shape or the controller is out of range.
 pub fn move_character(
     stage: &mut Stage,
     entity: Entity,
     controller: &Controller,
     translation: Vec2,
 ) -> Result<Moved, PhysicsError> {
-    if Rules::of(stage) == Rules::One {
+    if !stage.has::<Body>(entity) {
+        return Err(missing_body(stage, entity));
+    }
+    if EngineRules::of(stage) == EngineRules::One {
         return rules1::flat::move_character(stage, entity, controller, translation);
     }
     controller.check()?;
@@ -40,7 +44,7 @@ pub fn crushed_by(world: &World, character: Entity) -> Option<Entity> {
     character::crushed_by::<Transform2>(world, character)
 }
 
-fn hit(Touch { label, point, normal, distance }: Touch) -> Hit {
+fn hit(CharacterHit { label, point, normal, distance }: CharacterHit) -> Hit {
     Hit {
         collider: label.collider,
         body: label.body,

@@ -4,6 +4,7 @@ use bytemuck::TransparentWrapper;
 use retick::math::Vec2;
 use retick::{Entity, Stage, World};
 
+use super::bodies::missing_body;
 use crate::error::PhysicsError;
 use crate::flat::{
     Axle, Drive, Dynamics, Flat, Joint, JointKind, JointOptions, Reaction, Settings, transform_of,
@@ -12,7 +13,7 @@ use crate::format::MAX_REACH;
 use crate::joint::{Flex, JointBreak, Limits, Motor, Spring};
 use crate::material::BodyKind;
 use crate::pipeline::{self, Broken, Load};
-use crate::rules::Rules;
+use crate::rules::EngineRules;
 use crate::rules1;
 
 /// A new joint, described in the world as the bodies stand now.
@@ -67,6 +68,10 @@ impl JointDef {
 }
 
 /// Makes `entity` a joint between two bodies. They are then culled together by a prediction area.
+///
+/// # Errors
+/// If the entity is gone or is a joint already, `bodies` are not two bodies of which one or both
+/// are dynamic, or a field is out of range or does not suit the kind of joint.
 pub fn add_joint(
     stage: &mut Stage,
     entity: Entity,
@@ -79,7 +84,7 @@ pub fn add_joint(
     if stage.has::<Joint>(entity) {
         return Err(PhysicsError::AlreadyAdded(entity));
     }
-    let [a, b] = bodies.map(|body| transform_of(stage, body).ok_or(PhysicsError::NoBody(body)));
+    let [a, b] = bodies.map(|body| transform_of(stage, body).ok_or_else(|| missing_body(stage, body)));
     let (a, b) = (a?, b?);
     let dynamic =
         |body: &Entity| stage.get::<Dynamics>(*body).is_some_and(|held| held.kind == BodyKind::Dynamic);
@@ -98,8 +103,8 @@ pub fn add_joint(
         "a prismatic joint's axis",
         "other than zero",
     )?;
-    def.kind.play().check(def.limits, def.motor, def.spring, reach)?;
-    def.options.check(def.kind.play())?;
+    def.kind.freedom().check(def.limits, def.motor, def.spring, reach)?;
+    def.options.check(def.kind.freedom())?;
 
     let JointDef { mut kind, mut limits, motor, spring, collide, .. } = *def;
     if let JointKind::Prismatic { axis } = &mut kind {
@@ -110,9 +115,9 @@ pub fn add_joint(
     }
     let reference = a.rotation.inverse() * b.rotation;
     stage.insert(entity, Joint { bodies, kind, anchors, limits, motor, spring, collide, reference });
-    match Rules::of(stage) {
-        Rules::One => rules1::flat::join(stage, entity, bodies),
-        Rules::Live => pipeline::join::<Flat, 2, 1>(
+    match EngineRules::of(stage) {
+        EngineRules::One => rules1::flat::join(stage, entity, bodies),
+        EngineRules::Live => pipeline::join::<Flat, 2, 1>(
             stage,
             entity,
             bodies,

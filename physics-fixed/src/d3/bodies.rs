@@ -9,7 +9,7 @@ use crate::format::{MAX_REACH, TOP_SPEED, Units};
 use crate::material::BodyKind;
 use crate::pipeline::{self, DOZING};
 use crate::rules1::solid::Contact;
-use crate::solid::mass::{self, Spread};
+use crate::solid::mass::{self, MassSpread};
 use crate::solid::{
     Body, Collider, ControllerOptions, Dynamics, Facet, Hull, Inertia, Joint, OneWay, Part, Scenery,
     Settings, Shape, Solid, Surface, body_of, transform_of,
@@ -102,6 +102,9 @@ impl BodyDef {
 }
 
 /// Declares the components of 3D physics. Call it in `Game::setup`, before adding bodies.
+///
+/// # Errors
+/// If a setting is out of range.
 pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> {
     Units::check(settings.units_per_metre, settings.substeps)?;
     PhysicsError::require(settings.bounce_threshold >= Fx::ZERO, "bounce_threshold", "0 or more")?;
@@ -193,6 +196,10 @@ impl Weighed {
 }
 
 /// Makes `entity` a body. One that moves gets a [`Body`], [`Dynamics`] and a [`Collider`]; a static one, [`Scenery`].
+///
+/// # Errors
+/// If [`setup`] has not been called, the entity is gone or is a body or a collider already, a field
+/// is out of range, the shape is degenerate, or a dynamic body would have no mass.
 pub fn add_body(stage: &mut Stage, entity: Entity, def: &BodyDef) -> Result<(), PhysicsError> {
     let (units, &BodyDef { position, rotation, velocity, angular_velocity, .. }) =
         (Settings::units_of(stage), def);
@@ -236,10 +243,14 @@ impl PartDef {
 /// Makes `part` one more collider of `body`, and its child. A solid part adds its mass to the body's.
 ///
 /// Despawning the part takes the collider away, and leaves the body's [`Dynamics`] and [`Inertia`] as they are.
+///
+/// # Errors
+/// If [`setup`] has not been called, `body` is no body, `part` is gone or is a body or a collider
+/// already, or the part is degenerate or out of range.
 pub fn attach(stage: &mut Stage, body: Entity, part: Entity, def: &PartDef) -> Result<(), PhysicsError> {
     let (units, placement) = (Settings::units_of(stage), def.placement);
     check_place(stage, part, Vec3::ZERO, placement.rotation)?;
-    let pose = transform_of(stage, body).ok_or(PhysicsError::NoBody(body))?;
+    let pose = transform_of(stage, body).ok_or_else(|| missing_body(stage, body))?;
     let weighed = Weighed::new(def.collider, def.hull, &units)?;
     PhysicsError::require(
         units.length(placement.position.length()) <= MAX_REACH,
@@ -255,8 +266,8 @@ pub fn attach(stage: &mut Stage, body: Entity, part: Entity, def: &PartDef) -> R
             .or_else(|| mass::plain_inertia(stage, body, &units))
             .unwrap_or_default();
         let mass = dynamics.mass + weighed.mass;
-        let both = Spread::of(&held, &units)
-            .with(Spread::of(&weighed.inertia.placed(placement), &units), weighed.mass / mass);
+        let both = MassSpread::of(&held, &units)
+            .with(MassSpread::of(&weighed.inertia.placed(placement), &units), weighed.mass / mass);
         stage.insert(body, Dynamics { mass, ..dynamics });
         stage.insert(body, both.inertia(&units));
     }
@@ -283,4 +294,15 @@ pub fn remove_body(stage: &mut Stage, body: Entity) {
     stage.remove::<Body>(body);
     stage.remove::<Dynamics>(body);
     stage.remove::<Inertia>(body);
+}
+
+/// Why `entity` will not do for a call that found no body there, or none that moves.
+pub(super) fn missing_body(world: &World, entity: Entity) -> PhysicsError {
+    if world.has::<Scenery>(entity) {
+        PhysicsError::StaticBody(entity)
+    } else if world.has::<Part>(entity) {
+        PhysicsError::PartOfBody(entity)
+    } else {
+        PhysicsError::NoBody(entity)
+    }
 }

@@ -4,6 +4,7 @@ use bytemuck::TransparentWrapper;
 use retick::math::{Fx, Vec3};
 use retick::{Entity, Stage, World};
 
+use super::bodies::missing_body;
 use crate::error::PhysicsError;
 use crate::format::MAX_REACH;
 use crate::joint::{Flex, JointBreak, Limits, Motor, Spring};
@@ -68,6 +69,10 @@ impl JointDef {
 }
 
 /// Makes `entity` a joint between two bodies. They are then culled together by a prediction area.
+///
+/// # Errors
+/// If the entity is gone or is a joint already, `bodies` are not two bodies of which one or both
+/// are dynamic, or a field is out of range or does not suit the kind of joint.
 pub fn add_joint(
     stage: &mut Stage,
     entity: Entity,
@@ -80,7 +85,7 @@ pub fn add_joint(
     if stage.has::<Joint>(entity) {
         return Err(PhysicsError::AlreadyAdded(entity));
     }
-    let [a, b] = bodies.map(|body| transform_of(stage, body).ok_or(PhysicsError::NoBody(body)));
+    let [a, b] = bodies.map(|body| transform_of(stage, body).ok_or_else(|| missing_body(stage, body)));
     let (a, b) = (a?, b?);
     let dynamic =
         |body: &Entity| stage.get::<Dynamics>(*body).is_some_and(|held| held.kind == BodyKind::Dynamic);
@@ -94,8 +99,8 @@ pub fn add_joint(
         "an anchor",
         "within 500 m of its body",
     )?;
-    def.kind.play().check(def.limits, def.motor, def.spring, reach)?;
-    def.options.check(def.kind.play())?;
+    def.kind.freedom().check(def.limits, def.motor, def.spring, reach)?;
+    def.options.check(def.kind.freedom())?;
 
     let JointDef { mut kind, mut limits, motor, spring, collide, mut options, .. } = *def;
     for axis in kind.axis_mut().into_iter().chain(options.axle.as_mut().map(|axle| &mut axle.axis)) {

@@ -48,6 +48,10 @@ impl Motion {
 
     /// A motion written in [number-pad digits](Direction), whose first direction was last held at most
     /// `within_ticks` ago. Stray directions in between are forgiven.
+    ///
+    /// # Errors
+    /// If a character is not a digit from 1 to 9, or there are none or over
+    /// [`Motion::MAX_DIRECTIONS`].
     pub fn new(digits: &str, within_ticks: u8) -> Result<Self, DataError> {
         let wrong_length = DataError::MotionLength(digits.chars().count());
         let mut directions = List::new();
@@ -135,6 +139,8 @@ impl InputBuffer {
         let mut holds = self.holds.iter().take_while(recent).enumerate();
         let mut steps = motion.directions.iter().map(|step| step.seen(facing));
         let Some(first) = steps.next() else { return false };
+        // Holds are newest first, so the motion is matched from its end. `any` uses up the holds
+        // that it passes.
         steps.rev().all(|step| holds.any(|(_, hold)| hold.direction == step))
             && holds.any(|(place, hold)| match motion.charge_ticks {
                 0 => hold.direction == first,

@@ -2,7 +2,8 @@
 
 use retick::{Entity, World};
 
-use super::dimension::{Dimension, Furnishings, Placed, Turn, Versions, per_axis};
+use super::changes::{LevelExtras, Versions};
+use super::dimension::{Dimension, Placed, Turn, per_axis};
 use super::piece::{Extras, Piece};
 use crate::broad::{Aabb, Tree, trim};
 use crate::format::{BOX_BITS, LENGTH_BITS, MARGIN, Units};
@@ -20,9 +21,9 @@ pub(crate) struct Fixture<S: Dimension> {
 }
 
 #[derive(Default)]
-pub(crate) struct Level<S: Dimension, const D: usize> {
+pub(crate) struct StepLevel<S: Dimension, const D: usize> {
     source: (Versions, Units),
-    pub furnishings: Furnishings,
+    pub extras: LevelExtras,
     /// Counts the builds.
     pub generation: u64,
     /// One for each leaf of the tree, in order of row and then of facet.
@@ -39,19 +40,21 @@ pub(crate) struct Level<S: Dimension, const D: usize> {
 pub(super) fn box_around<const D: usize>(position: V3, centre: V3, half: V3, units: &Units) -> Aabb<D> {
     let cell = |axis: usize| (position.0[axis] >> (32 - BOX_BITS + units.scale_bits)) as i32;
     let steps = |length: i64| (length >> (LENGTH_BITS - BOX_BITS)) as i32;
+    // Both terms are rounded down, which can lose a step between them: the upper bound adds it
+    // back.
     Aabb {
         min: std::array::from_fn(|axis| cell(axis) + steps(centre.0[axis] - half.0[axis])),
         max: std::array::from_fn(|axis| cell(axis) + steps(centre.0[axis] + half.0[axis]) + 1),
     }
 }
 
-impl<S: Dimension, const D: usize> Level<S, D> {
+impl<S: Dimension, const D: usize> StepLevel<S, D> {
     #[inline]
     pub fn refresh(&mut self, world: &World, units: &Units) {
         let source = (S::scenery_versions(world), *units);
-        let refurnished =
-            self.furnishings.changed(S::furnishing_versions(world), || S::furnishing_digest(world));
-        if refurnished || source.0.is_none() || source != self.source {
+        let extras_changed =
+            self.extras.changed(S::level_extra_versions(world), || S::level_extra_digest(world));
+        if extras_changed || source.0.is_none() || source != self.source {
             self.source = source;
             self.rebuild(world, units);
         }
@@ -69,8 +72,10 @@ impl<S: Dimension, const D: usize> Level<S, D> {
         });
         trim(&mut self.fixtures);
         trim(&mut self.pool);
+        // `find` searches in this order, and the leaves' order is that of a body's contacts.
         self.fixtures.sort_unstable_by_key(|fixture| (fixture.row, fixture.facet));
         let aabb = |Fixture { piece, position, .. }: &Fixture<S>| {
+            // Each box of a pair has half of the margin.
             let half = V3::from(piece.core[1]).map(|part| part + i64::from(piece.radius + MARGIN / 2));
             box_around(*position, piece.core[0].into(), half, units)
         };

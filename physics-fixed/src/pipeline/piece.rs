@@ -3,7 +3,8 @@
 use retick::math::{Fx, Vec3};
 use retick::{Entity, World};
 
-use super::dimension::{Dimension, Form, Size, digest, per_axis};
+use super::changes::digest;
+use super::dimension::{ColliderForm, Dimension, ShapeSize, per_axis};
 use crate::format::{LENGTH_BITS, MARGIN, RESPONSE_BITS, TOP_SPEED, Units, root};
 use crate::material::{Group, Layers};
 use crate::vector::{V3, mul};
@@ -47,7 +48,7 @@ pub(crate) struct Piece<S: Dimension> {
     pub restitution: i32,
     pub rolling: i32,
     pub conveyor: [i32; 3],
-    /// As in a [`Size`], and how far it reaches from its origin.
+    /// As in a [`ShapeSize`], and how far it reaches from its origin.
     pub thickness: i32,
     pub radius: i32,
     pub reach: i32,
@@ -62,22 +63,24 @@ pub(crate) struct Piece<S: Dimension> {
 impl<S: Dimension> Piece<S> {
     pub(super) fn new(
         [entity, body]: [Entity; 2],
-        form: Form<S>,
+        form: ColliderForm<S>,
         extras: &Extras,
         pool: &[S::Corner],
         units: &Units,
     ) -> Self {
         let view = S::view(&form.shape, pool);
-        let Size { middle, thickness, radius, is_ball } = S::size(view);
+        let ShapeSize { middle, thickness, radius, is_ball } = S::size(view);
         let [low, high] = [-1, 1].map(|sign| {
             per_axis::<S, _>(|axis| S::reach(view, [V3::X, V3::Y, V3::Z][axis].signed(sign)) - radius)
         });
         let centre = form.origin + V3(per_axis::<S, _>(|axis| (high[axis] - low[axis]) / 2));
+        // The 2 covers the rounding of both halvings.
         let half = V3(per_axis::<S, _>(|axis| (high[axis] + low[axis]) / 2 + 2));
         let ratio = |value: Fx, most: i64| {
             (value.raw() >> (32 - RESPONSE_BITS)).clamp(0, most << RESPONSE_BITS) as i32
         };
         let (rolling, conveyor) = extras.surface.unwrap_or_default();
+        // The digest takes in the units too, since a contact's words are in their terms.
         let plain = extras.group.is_none() && extras.surface.is_none();
         let all = if plain { form.digest } else { digest(form.digest, &(extras.group, extras.surface)) };
         Self {

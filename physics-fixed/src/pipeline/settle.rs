@@ -5,15 +5,16 @@ use retick::{Entity, Stage, World};
 use super::bonds::wake;
 use super::dimension::{Dimension, Kinetic};
 use super::joints::Joints;
-use super::ledger::{LEVEL, Ledger, event};
 use super::merge::merge;
-use super::movers::{Activity, Movers};
+use super::mover::Activity;
+use super::movers::Movers;
 use super::rest::Derived;
 use super::state::Dormant;
+use super::tracker::{ContactTracker, LEVEL, event};
 use crate::events::ContactEvent;
 use crate::format::Units;
 use crate::islands::Islands;
-use crate::solver::{Contact, Head};
+use crate::solver::{Head, StoredContact};
 
 #[derive(Default)]
 pub(super) struct Settling<C> {
@@ -25,7 +26,7 @@ pub(super) struct Settling<C> {
     unsupported: Vec<u32>,
 }
 
-impl<C: Contact> Settling<C> {
+impl<C: StoredContact> Settling<C> {
     /// Deals with last tick's contacts that are not `claimed`. One stays if both its colliders have come to rest.
     #[inline]
     pub fn part<S: Dimension<Contact = C>, const D: usize>(
@@ -36,6 +37,7 @@ impl<C: Contact> Settling<C> {
         claimed: &[bool],
         events: &mut Vec<(u32, ContactEvent)>,
     ) {
+        debug_assert_eq!(claimed.len(), stage.list::<C>().len());
         let held = stage.list::<C>();
         for (place, _) in claimed.iter().enumerate().filter(|(_, claimed)| !**claimed) {
             let head = held[place].head();
@@ -50,6 +52,7 @@ impl<C: Contact> Settling<C> {
             }
             let is_at_rest = |&row: &u32| movers.activity(row as usize) != Activity::Awake;
             self.unsupported.extend(rows.into_iter().flatten().filter(is_at_rest));
+            // A pair has one event, however many contacts it had.
             if head.flags & Head::TOUCHING != 0
                 && (place == 0 || held[place - 1].head().colliders != head.colliders)
             {
@@ -62,19 +65,21 @@ impl<C: Contact> Settling<C> {
         }
     }
 
-    /// Puts to sleep each island in which every body has been still for long enough, and takes its contacts from `ledger`.
+    /// Puts to sleep each island in which every body has been still for long enough, and takes its contacts from `tracker`.
     pub fn fall_asleep<S: Dimension<Contact = C>, const D: usize, const A: usize>(
         &mut self,
         stage: &mut Stage,
         joints: &Joints<S>,
         movers: &Movers<D>,
-        ledger: &mut Ledger<C>,
+        tracker: &mut ContactTracker<C>,
         units: &Units,
     ) {
         let (column, islands) = (stage.column_mut::<S::Body>(), &mut self.islands);
         islands.reset(movers.list.len());
         let contacts =
-            ledger.notes[1..].iter().map(|note| note.rows.map(|row| (row != LEVEL).then_some(row)));
+            tracker.notes[1..].iter().map(|note| note.rows.map(|row| (row != LEVEL).then_some(row)));
+        // A flag keeps an island awake. What cannot be pushed joins no island, but flags one if it
+        // moves.
         for rows in contacts.chain(joints.live_rows()) {
             let [Some(a), Some(b)] = rows else { continue };
             let (first, second) = (&movers.list[a as usize], &movers.list[b as usize]);
@@ -99,12 +104,12 @@ impl<C: Contact> Settling<C> {
         }
         if !self.fell.is_empty() {
             let (fell, mut notes) =
-                (|row: u32| self.fell.get(row as usize) == Some(&true), ledger.notes[1..].iter());
-            let resting = ledger
+                (|row: u32| self.fell.get(row as usize) == Some(&true), tracker.notes[1..].iter());
+            let resting = tracker
                 .contacts
                 .extract_if(1.., |_| notes.next().is_some_and(|note| note.rows.into_iter().any(fell)));
             let rows =
-                ledger.notes[1..].iter().map(|note| note.rows).filter(|rows| rows.iter().copied().any(fell));
+                tracker.notes[1..].iter().map(|note| note.rows).filter(|rows| rows.iter().copied().any(fell));
             self.dormant.extend(
                 resting
                     .zip(rows)

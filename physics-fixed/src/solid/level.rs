@@ -10,7 +10,7 @@ use super::{Collider, Hull, Part, Scenery, Shape};
 use crate::broad::{Aabb, Tree};
 use crate::format::Units;
 use crate::material::{Layers, Surface};
-use crate::pipeline::{Furnishings, digest_with, versions};
+use crate::pipeline::{LevelExtras, digest_with, versions};
 
 /// A collider, or one triangle of a mesh, where it is in the world.
 pub(crate) struct Piece {
@@ -87,6 +87,13 @@ pub(crate) fn rough_reach_of(world: &World, collider: Entity, shape: &Shape) -> 
     }
 }
 
+/// Whether the facets that name `entity` count. Those of a removed mesh stay listed until the next is added, and
+/// the entity may since have become a hull, whose shape is [`Shape::Mesh`] too.
+pub(crate) fn is_mesh(world: &World, entity: Entity) -> bool {
+    world.get::<Scenery>(entity).is_some_and(|scenery| scenery.collider.shape == Shape::Mesh)
+        && !world.has::<Hull>(entity)
+}
+
 /// Visits the pieces of the level whose centre and rough reach pass `is_near`.
 pub(crate) fn visit_pieces(
     world: &World,
@@ -107,9 +114,7 @@ pub(crate) fn visit_pieces(
     let mut first = 0;
     for facets in world.list::<Facet>().chunk_by(|first, second| first.mesh == second.mesh) {
         let entity = facets[0].mesh;
-        if let Some(row) =
-            scenery.row_of(entity).filter(|&row| columns::at(scenery, row).collider.shape == Shape::Mesh)
-        {
+        if let Some(row) = scenery.row_of(entity).filter(|_| is_mesh(world, entity)) {
             let Scenery { position, rotation, collider } = columns::at(scenery, row);
             let axes = Turn::new(*rotation).axes();
             for ((centre, corners), facet) in facets.iter().map(|facet| facet.placed(&axes)).zip(first..) {
@@ -140,7 +145,7 @@ pub(super) fn form_digest(world: &World) -> u64 {
 
 #[derive(Default)]
 pub(crate) struct Level {
-    furnishings: Furnishings,
+    extras: LevelExtras,
     /// One for each leaf of the tree.
     pub pieces: Vec<Piece>,
     pub tree: Tree<3>,
@@ -149,10 +154,10 @@ pub(crate) struct Level {
 
 impl Level {
     pub fn refresh(&mut self, world: &World, units: &Units) {
-        let refurnished = self.furnishings.changed(versions(form_versions(world)), || form_digest(world));
+        let extras_changed = self.extras.changed(versions(form_versions(world)), || form_digest(world));
         let versions = world.column::<Scenery>().version().zip(world.list_version::<Facet>());
         let source = versions.map(|(scenery, facets)| (scenery, facets, units.scale_bits));
-        if refurnished || source.is_none() || source != self.built_from {
+        if extras_changed || source.is_none() || source != self.built_from {
             self.built_from = source;
             self.pieces.clear();
             visit_pieces(world, units, |_, _| true, |piece| self.pieces.push(piece));

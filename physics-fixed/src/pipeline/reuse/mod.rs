@@ -15,22 +15,22 @@
 mod budget;
 mod dirt;
 mod footprints;
+mod index;
 mod lists;
 mod memo;
 mod rerun;
 mod spread;
-mod ties;
 
 use retick::columns::{self, Reruns};
 use retick::{Reuse, Stage};
 
-use self::budget::Budget;
+use self::budget::ReuseBudget;
 use self::memo::Memos;
 use self::rerun::Rerun;
 use super::bonds::Bonds;
-use super::dimension::{Dimension, Settings};
+use super::dimension::{Dimension, StepSettings};
 use super::joints;
-use super::level::Level;
+use super::level::StepLevel;
 use super::stages::Step;
 use super::state::Load;
 
@@ -44,11 +44,11 @@ pub(super) struct Stepper<S: Dimension, const D: usize, const A: usize> {
     bonds: Bonds<D>,
     /// None until a step is worth remembering.
     reuse: Option<Box<(Memos<S, D>, Rerun<S, D, A>)>>,
-    budget: Budget,
+    budget: ReuseBudget,
 }
 
 impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
-    pub fn run(&mut self, stage: &mut Stage, level: &mut Level<S, D>) {
+    pub fn run(&mut self, stage: &mut Stage, level: &mut StepLevel<S, D>) {
         let (settings, reruns) = (&S::settings(stage), Reruns::of(stage));
         level.refresh(stage, &settings.units);
         self.bonds.refresh::<S, A>(stage, level.generation);
@@ -57,6 +57,7 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
             Reuse::Checked | Reuse::Planted => true,
             _ => false,
         };
+        // A node that never predicts never makes a memo.
         if is_wanted && (self.reuse.is_some() || stage.tick() > reruns.settled) {
             self.run_with_memo(stage, level, settings, reruns);
         } else {
@@ -66,6 +67,7 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
             }
             self.whole.run(stage, level, settings);
         }
+        // Last, since a memo's rows must be those that its step read.
         joints::remove_broken::<S, D, A>(stage);
     }
 
@@ -76,18 +78,25 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
     }
 
     #[inline(never)]
-    fn run_with_memo(&mut self, stage: &mut Stage, level: &Level<S, D>, settings: &Settings, reruns: Reruns) {
+    fn run_with_memo(
+        &mut self,
+        stage: &mut Stage,
+        level: &StepLevel<S, D>,
+        settings: &StepSettings,
+        reruns: Reruns,
+    ) {
         let Self { whole, reuse, budget, .. } = self;
         let (memos, rerun) =
             &mut **reuse.get_or_insert_with(|| Box::new((Memos::new::<A>(stage), Rerun::new(stage))));
         let terms = memos.terms(stage, level, settings);
+        // A settled tick never runs again: it may use its memo, but need not leave one.
         let (is_checked, is_kept) = (reruns.reuse != Reuse::On, stage.tick() > reruns.settled);
         let earlier = memos.find(stage.tick(), reruns);
         if let Some(memo) = earlier.filter(|&memo| memos.all[memo].terms == Some(terms))
             && (is_checked || budget.allows_attempt(stage.tick()))
         {
             let work = memos.all[memo].work;
-            let most_work = if is_checked { usize::MAX } else { Budget::most_dirty_work(work) };
+            let most_work = if is_checked { usize::MAX } else { ReuseBudget::most_dirty_work(work) };
             (rerun.part.backend, rerun.spread.ignores_boxes) =
                 (whole.backend, reruns.reuse == Reuse::Planted);
             let mut in_part =

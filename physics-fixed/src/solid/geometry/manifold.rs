@@ -26,12 +26,12 @@ pub(crate) struct Manifold {
 }
 
 /// A polygon or a segment that is being clipped.
-struct Outline<const N: usize> {
+struct ClipPolygon<const N: usize> {
     corners: [V3; N],
     count: usize,
 }
 
-impl<const N: usize> Outline<N> {
+impl<const N: usize> ClipPolygon<N> {
     /// What `shape`, with its centre at `centre`, turns toward a face with this normal.
     #[inline]
     fn of<const FACE: usize>(shape: &Convex, centre: V3, normal: V3) -> Self {
@@ -139,8 +139,9 @@ impl Manifold {
         let Some(Face { normal: up, corners, sides, count }) = b.face_toward::<FACE>(-normal) else {
             return Self::default();
         };
-        let mut outline = Outline::<N>::of::<FACE>(a, -offset, up);
+        let mut outline = ClipPolygon::<N>::of::<FACE>(a, -offset, up);
         for (side, corner) in sides.iter().zip(corners).take(count) {
+            // With slack, so that the corners of two equal faces are not clipped by rounding.
             outline.clip(*side, side.dot(corner) + SLACK);
         }
         let level = up.dot(corners[0]);
@@ -209,6 +210,7 @@ impl Manifold {
         let deepest = all.iter().map(|point| point.gap).min().unwrap_or(0);
         let centre =
             all.iter().fold(V3::ZERO, |sum, point| sum + point.arms[0]).map(|sum| sum / all.len() as i64);
+        // Of those about as deep, the outermost, so that rounding does not choose.
         let first = best(&|point| {
             if point.gap <= deepest + SLACK / 2 { (point.arms[0] - centre).square() } else { -1 }
         });

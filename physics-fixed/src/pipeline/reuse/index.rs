@@ -6,14 +6,14 @@ const END: u32 = u32::MAX;
 
 /// A hash table of chains. The ends of an item are side by side.
 #[derive(Default)]
-pub(super) struct Ties<const N: usize> {
+pub(super) struct EntityIndex<const N: usize> {
     /// Empty until it is built.
     heads: Vec<u32>,
     /// The entity of each end, and the next end in its chain.
     ends: Vec<(Entity, u32)>,
 }
 
-impl<const N: usize> Ties<N> {
+impl<const N: usize> EntityIndex<N> {
     pub fn forget(&mut self) {
         self.heads.clear();
     }
@@ -26,6 +26,7 @@ impl<const N: usize> Ties<N> {
         }
         self.ends.clear();
         items.for_each(|ends| self.ends.extend(ends.map(|end| (end, END))));
+        // Even with no items this gives one head, which marks the table as built.
         self.heads.resize(self.ends.len().next_power_of_two(), END);
         let mask = self.heads.len() - 1;
         for ((entity, next), end) in self.ends.iter_mut().zip(0..) {
