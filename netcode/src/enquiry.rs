@@ -1,6 +1,5 @@
 //! Asking a host for the terms of its match, knowing only its address and a credential.
 
-use core::fmt;
 use core::time::Duration;
 use std::io;
 
@@ -55,34 +54,25 @@ pub struct Invitation<G: Game, A> {
 }
 
 /// Why an enquiry gave no invitation.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum EnquiryError {
     /// The transport failed. The enquiry can go on.
+    #[error("the transport failed: {0}")]
     Transport(io::Error),
     /// It has no secret and no token, and the host is beyond loopback.
+    #[error("{}", crate::SessionError::Unsecured)]
     Unsecured,
     /// The host turned it down.
+    #[error("{0}")]
     Refused(Refusal),
     /// The host's terms are out of range, or its config has other fields.
+    #[error("the host's terms cannot be played by this build: use one build")]
     BadTerms,
     /// The host did not answer in time.
+    #[error("the host did not answer: check its address")]
     TimedOut,
 }
-
-impl fmt::Display for EnquiryError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Transport(error) => write!(f, "the transport failed: {error}"),
-            Self::Unsecured => crate::SessionError::Unsecured.fmt(f),
-            Self::Refused(refusal) => refusal.fmt(f),
-            Self::BadTerms => f.write_str("the host's terms cannot be played by this build: use one build"),
-            Self::TimedOut => f.write_str("the host did not answer: check its address"),
-        }
-    }
-}
-
-impl core::error::Error for EnquiryError {}
 
 impl<A> Connected<A> for Connection<A> {
     fn connection(&self) -> &Self {

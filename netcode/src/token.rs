@@ -212,27 +212,16 @@ impl fmt::Debug for Token {
 }
 
 /// Why a text is not a secret or a token. It never repeats the text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ParseError {
     /// It is not 64 hexadecimal digits.
+    #[error("a secret is 64 hexadecimal digits: make one with `openssl rand -hex 32`")]
     NotASecret,
     /// It does not begin as a token does.
+    #[error("a token begins with {TOKEN_PREFIX}")]
     NotAToken,
     /// It is cut short or altered.
+    #[error("the token is cut short or altered: copy it again")]
     DamagedToken,
 }
-
-impl fmt::Display for ParseError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotASecret => {
-                f.write_str("a secret is 64 hexadecimal digits: make one with `openssl rand -hex 32`")
-            }
-            Self::NotAToken => write!(f, "a token begins with {TOKEN_PREFIX}"),
-            Self::DamagedToken => f.write_str("the token is cut short or altered: copy it again"),
-        }
-    }
-}
-
-impl core::error::Error for ParseError {}

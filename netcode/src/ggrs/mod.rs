@@ -30,7 +30,6 @@ mod outbox;
 mod sessions;
 mod worlds;
 
-use core::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ggrs::GgrsError;
@@ -236,26 +235,17 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
 }
 
 /// Why an [`Adapter`] could not advance.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum AdapterError {
     /// A sync test failed, or a spectator fell too far behind.
+    #[error("ggrs: {0}")]
     Ggrs(GgrsError),
     /// The game broke a rule of the engine. No further tick runs.
+    #[error("{0}")]
     Game(Misuse),
     /// ggrs failed an assertion, as it does when peers have different last inputs of one that vanished.
     /// No further tick runs.
+    #[error("ggrs failed an assertion and cannot go on: the match has no result")]
     Broken,
 }
-
-impl fmt::Display for AdapterError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Ggrs(error) => write!(f, "ggrs: {error}"),
-            Self::Game(misuse) => misuse.fmt(f),
-            Self::Broken => f.write_str("ggrs failed an assertion and cannot go on: the match has no result"),
-        }
-    }
-}
-
-impl core::error::Error for AdapterError {}

@@ -1,7 +1,5 @@
 //! This session's commands, from the call that makes a key to its one verdict.
 
-use core::fmt;
-
 use retick::engine::VERDICTS_KEPT;
 use retick::{Game, Order, Player, PredictionKey, Verdict, World};
 
@@ -11,41 +9,25 @@ use crate::protocol::runs::COMMAND_BYTES_PER_INPUT;
 use crate::protocol::values::{order_bytes, trimmed_len};
 
 /// Why a command was not queued. Those queued before it are unaffected.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum CommandError {
     /// The session is still connecting, or has ended.
+    #[error("the session is not playing: wait for Event::Started")]
     NotPlaying,
     /// The seat is not one of this session's.
+    #[error("{0} is not a seat of this session")]
     NotLocal(Player),
     /// The command takes this many bytes, past [`MAX_COMMAND_BYTES`].
+    #[error("the command takes {0} bytes: keep it to {MAX_COMMAND_BYTES}")]
     TooLarge(usize),
     /// [`MAX_COMMANDS_IN_FLIGHT`] commands of the seat still wait for their verdicts.
+    #[error("{MAX_COMMANDS_IN_FLIGHT} commands are waiting for their verdicts: try again after one")]
     TooManyInFlight,
     /// The key to depend on is not among the seat's latest 64.
+    #[error("a command can depend only on one of its seat's latest 64 keys")]
     UnknownKey,
 }
-
-impl fmt::Display for CommandError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotPlaying => f.write_str("the session is not playing: wait for Event::Started"),
-            Self::NotLocal(player) => write!(f, "{player} is not a seat of this session"),
-            Self::TooLarge(bytes) => {
-                write!(f, "the command takes {bytes} bytes: keep it to {MAX_COMMAND_BYTES}")
-            }
-            Self::TooManyInFlight => {
-                write!(
-                    f,
-                    "{MAX_COMMANDS_IN_FLIGHT} commands are waiting for their verdicts: try again after one"
-                )
-            }
-            Self::UnknownKey => f.write_str("a command can depend only on one of its seat's latest 64 keys"),
-        }
-    }
-}
-
-impl core::error::Error for CommandError {}
 
 /// Issues commands from the closure of [`update_with`](crate::Session::update_with). They are the commands of
 /// the player whose input is being read, and ride that very input.

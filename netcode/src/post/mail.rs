@@ -1,6 +1,5 @@
 //! The game's messages that this node has lately sent or passed on, and which ones it has delivered.
 
-use core::fmt;
 use core::time::Duration;
 use std::collections::{BTreeMap, VecDeque};
 
@@ -14,35 +13,22 @@ use crate::protocol::post::Envelope;
 const PROCESSES_KNOWN: usize = 32;
 
 /// Why a message was not sent. Those sent before it are unaffected.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum MessageError {
     /// The session has no seat yet, only watches, or has ended.
+    #[error("only a node that is in a match or its lobby can send messages")]
     NotInMatch,
     /// Nobody else has that seat, or there is no other node that hosts.
+    #[error("no other node has the seat of {0}")]
     NoSuchPlayer(Player),
     /// The message has this many bytes, past [`MAX_MESSAGE_BYTES`].
+    #[error("the message has {0} bytes: keep it to {MAX_MESSAGE_BYTES}")]
     TooLarge(usize),
     /// This node has used up its [`MESSAGE_BYTES_PER_SECOND`].
+    #[error("messages may take {MESSAGE_BYTES_PER_SECOND} bytes a second: try again later")]
     TooFast,
 }
-
-impl fmt::Display for MessageError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotInMatch => f.write_str("only a node that is in a match or its lobby can send messages"),
-            Self::NoSuchPlayer(player) => write!(f, "no other node has the seat of {player}"),
-            Self::TooLarge(bytes) => {
-                write!(f, "the message has {bytes} bytes: keep it to {MAX_MESSAGE_BYTES}")
-            }
-            Self::TooFast => {
-                write!(f, "messages may take {MESSAGE_BYTES_PER_SECOND} bytes a second: try again later")
-            }
-        }
-    }
-}
-
-impl core::error::Error for MessageError {}
 
 pub(crate) struct Letter {
     pub envelope: Envelope,

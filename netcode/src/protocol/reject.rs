@@ -1,27 +1,17 @@
 //! Why a datagram was dropped.
 
-use core::fmt;
-
 macro_rules! reasons {
     ($($name:ident: $text:literal,)*) => {
         /// Why a datagram was dropped. [`Session::rejections`](crate::Session::rejections) counts each
         /// reason, and the `log` crate gets every case at the debug level.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, thiserror::Error)]
         #[non_exhaustive]
         pub enum Reject {
-            $(#[doc = concat!("The datagram ", $text, ".")] $name,)*
+            $(#[doc = concat!("The datagram ", $text, ".")] #[error("the datagram {}", $text)] $name,)*
         }
 
         impl Reject {
             const ALL: &[Self] = &[$(Self::$name),*];
-        }
-
-        impl fmt::Display for Reject {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(match self {
-                    $(Self::$name => concat!("the datagram ", $text),)*
-                })
-            }
         }
     };
 }
@@ -47,8 +37,6 @@ reasons! {
     BadWorld: "carries a world that is inconsistent, or not of its hash",
     OutOfTurn: "answers something that was not asked",
 }
-
-impl core::error::Error for Reject {}
 
 #[inline]
 pub(crate) fn require(holds: bool, otherwise: Reject) -> Result<(), Reject> {

@@ -1,6 +1,5 @@
 //! What two nodes must agree on before they connect, and the refusal that names what differs.
 
-use core::fmt;
 use core::time::Duration;
 
 use retick::{Game, List, ManyPlayers, Player, Players, State, Tick, World, mix};
@@ -25,10 +24,11 @@ pub(crate) struct Terms {
 }
 
 /// Why two nodes did not connect.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {
     /// They speak other versions of the protocol.
+    #[error("the other node speaks protocol {theirs}, this build speaks {ours}: use one Retick release")]
     Protocol {
         /// The version of this build.
         ours: u16,
@@ -36,6 +36,7 @@ pub enum Refusal {
         theirs: u16,
     },
     /// They run other games, or other rules of one game.
+    #[error("the other node runs {theirs}, this build runs {ours}")]
     Game {
         /// The name and rules version of this build.
         ours: String,
@@ -43,10 +44,13 @@ pub enum Refusal {
         theirs: String,
     },
     /// The game's data files differ.
+    #[error("the other node loaded other game data: use the same data files")]
     Data,
     /// The components, inputs or commands have other fields.
+    #[error("the other node's components, inputs or commands have other fields: use one build")]
     Layout,
     /// The tick rates differ.
+    #[error("the other node runs {theirs} ticks a second, this one {ours}")]
     TickRate {
         /// That of this node.
         ours: u16,
@@ -54,6 +58,7 @@ pub enum Refusal {
         theirs: u16,
     },
     /// The numbers of seats differ.
+    #[error("the other node's match has {theirs} seats, this one's has {ours}")]
     Seats {
         /// That of this node.
         ours: u16,
@@ -61,87 +66,55 @@ pub enum Refusal {
         theirs: u16,
     },
     /// The configs differ.
+    #[error("the other node has another config: give both the same one")]
     Config,
     /// All of the above agree, yet `setup` built other worlds.
+    #[error("setup built another world on the other node: it is not deterministic")]
     StartingWorld,
     /// The peers list other seats as taken at the start, or as belonging together.
+    #[error("the other peer lists other seats as local, remote or vacant")]
     Roster,
     /// Someone else has this seat.
+    #[error("the seat of {0} is taken")]
     SeatTaken(Player),
     /// There is no room for another player or spectator.
+    #[error("the match is full")]
     Full,
     /// The other node does not take this kind of session: a client dialled a peer, say.
+    #[error("the other node does not take this kind of session")]
     Topology,
     /// The nodes have other secrets, or only one has any, or the token was made with another.
+    #[error("the nodes do not share a secret: give both the same one, or a token made with it")]
     Secret,
     /// The token is past its time.
+    #[error("the token has expired: ask for a new one")]
     TokenExpired,
     /// The other node admits the tokens of another match, or none.
+    #[error("the token is for another match")]
     TokenForOtherMatch,
     /// The token does not grant the seats that were asked for.
+    #[error("the token does not grant the seats that were asked for")]
     TokenForOtherSeats,
     /// Another process is connected with this token.
+    #[error("another process is connected with this token")]
     TokenInUse,
     /// The token's holder was kicked.
+    #[error("the token's holder was kicked: ask for a new one")]
     TokenRevoked,
     /// A spectator's secret was shown for a seat.
+    #[error("a spectator's secret takes no seat")]
     SpectatorSecret,
     /// A node beyond loopback dialled this one, which has no secret and is not built
     /// [`insecure`](crate::SessionBuilder::insecure).
+    #[error("a node beyond loopback dialled a session with no secret: add .secret(secret), or .insecure()")]
     Unsecured,
     /// The world takes more than [`MAX_WORLD_BYTES_ON_WIRE`](crate::limits::MAX_WORLD_BYTES_ON_WIRE).
+    #[error("the world is too large to be sent")]
     WorldTooLarge,
     /// Peers that start a match together were given other saved worlds to start from.
+    #[error("the other peer starts from another saved world: give both the same one")]
     SavedWorld,
 }
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Protocol { ours, theirs } => {
-                write!(
-                    f,
-                    "the other node speaks protocol {theirs}, this build speaks {ours}: use one Retick release"
-                )
-            }
-            Self::Game { ours, theirs } => write!(f, "the other node runs {theirs}, this build runs {ours}"),
-            Self::Data => f.write_str("the other node loaded other game data: use the same data files"),
-            Self::Layout => f.write_str(
-                "the other node's components, inputs or commands have other fields: use one build",
-            ),
-            Self::TickRate { ours, theirs } => {
-                write!(f, "the other node runs {theirs} ticks a second, this one {ours}")
-            }
-            Self::Seats { ours, theirs } => {
-                write!(f, "the other node's match has {theirs} seats, this one's has {ours}")
-            }
-            Self::Config => f.write_str("the other node has another config: give both the same one"),
-            Self::StartingWorld => {
-                f.write_str("setup built another world on the other node: it is not deterministic")
-            }
-            Self::Roster => f.write_str("the other peer lists other seats as local, remote or vacant"),
-            Self::SeatTaken(player) => write!(f, "the seat of {player} is taken"),
-            Self::Full => f.write_str("the match is full"),
-            Self::Topology => f.write_str("the other node does not take this kind of session"),
-            Self::Secret => f.write_str(
-                "the nodes do not share a secret: give both the same one, or a token made with it",
-            ),
-            Self::TokenExpired => f.write_str("the token has expired: ask for a new one"),
-            Self::TokenForOtherMatch => f.write_str("the token is for another match"),
-            Self::TokenForOtherSeats => f.write_str("the token does not grant the seats that were asked for"),
-            Self::TokenInUse => f.write_str("another process is connected with this token"),
-            Self::TokenRevoked => f.write_str("the token's holder was kicked: ask for a new one"),
-            Self::SpectatorSecret => f.write_str("a spectator's secret takes no seat"),
-            Self::Unsecured => f.write_str(
-                "a node beyond loopback dialled a session with no secret: add .secret(secret), or .insecure()",
-            ),
-            Self::WorldTooLarge => f.write_str("the world is too large to be sent"),
-            Self::SavedWorld => f.write_str("the other peer starts from another saved world: give both the same one"),
-        }
-    }
-}
-
-impl core::error::Error for Refusal {}
 
 /// A refusal that the terms alone do not explain.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,5 @@
 //! What only a session with no network can do: play a replay, pause, step, seek, save and restore.
 
-use core::fmt;
-
 use retick::math::Fx;
 use retick::{Game, Player, Tick, TuningError, World};
 
@@ -13,14 +11,17 @@ use crate::timeline::Takes;
 use crate::transport::Address;
 
 /// Why an offline session or a replay did not do as it was asked. Nothing has changed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ControlError {
     /// Only a replay can do that.
+    #[error("this session is not a replay: build it with Session::replay")]
     NotAReplay,
     /// The match has no such seat.
+    #[error("the match has no seat for {0}")]
     NoSuchSeat(Player),
     /// The world is of another game.
+    #[error("the world is of {theirs}, this session runs {ours}")]
     OtherGame {
         /// The name in this game's id.
         ours: String,
@@ -28,14 +29,19 @@ pub enum ControlError {
         theirs: String,
     },
     /// The world is of a build in which a component or a field is elsewhere or missing. The text names it.
+    #[error("the world is of a build with other fields: {0}")]
     OtherField(String),
     /// The world is of a match with other components, seats or tick rate.
+    #[error("the world is of a match with other components, seats or tick rate")]
     OtherMatch,
     /// The session has ended, or is of a kind that has a network.
+    #[error("only an offline session or a replay that has not ended can do that")]
     NotOffline,
     /// The replay could not be run that far.
+    #[error("{0}")]
     Replay(ReplayError),
     /// The game did not take the tuning data.
+    #[error("{0}")]
     Tuning(TuningError),
 }
 
@@ -48,29 +54,6 @@ impl ControlError {
         }
     }
 }
-
-impl fmt::Display for ControlError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotAReplay => f.write_str("this session is not a replay: build it with Session::replay"),
-            Self::NoSuchSeat(player) => write!(f, "the match has no seat for {player}"),
-            Self::OtherGame { ours, theirs } => {
-                write!(f, "the world is of {theirs}, this session runs {ours}")
-            }
-            Self::OtherField(change) => write!(f, "the world is of a build with other fields: {change}"),
-            Self::OtherMatch => {
-                f.write_str("the world is of a match with other components, seats or tick rate")
-            }
-            Self::NotOffline => {
-                f.write_str("only an offline session or a replay that has not ended can do that")
-            }
-            Self::Replay(error) => error.fmt(f),
-            Self::Tuning(error) => error.fmt(f),
-        }
-    }
-}
-
-impl core::error::Error for ControlError {}
 
 impl<G: Game, A: Address> Session<G, A> {
     pub(crate) fn takes(&self) -> &Takes<G> {

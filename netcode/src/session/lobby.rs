@@ -1,7 +1,5 @@
 //! What this node's players put on their cards, and the lobby that those make up.
 
-use core::fmt;
-
 use retick::{Game, Player, PlayerData, State};
 
 use super::Session;
@@ -25,25 +23,16 @@ pub struct Guest {
 }
 
 /// Why a player's data was not changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum PlayerDataError {
     /// The seat is not one of this session's.
+    #[error("{0} is not a seat of this session")]
     NotLocal(Player),
     /// The data takes too many bytes.
+    #[error("{0}")]
     TooLarge(retick::DataTooLarge),
 }
-
-impl fmt::Display for PlayerDataError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotLocal(player) => write!(f, "{player} is not a seat of this session"),
-            Self::TooLarge(error) => error.fmt(f),
-        }
-    }
-}
-
-impl core::error::Error for PlayerDataError {}
 
 /// What the game has asked for. Among peers and on a server it goes straight onto the board; a client
 /// sends it to its server, and sees it come back.

@@ -3,7 +3,6 @@
 //! A node that pauses names a tick a little ahead on its card, and gives no input past it. So nobody can
 //! verify a later one, and that is all the agreement it takes. Under a server, the server names the tick.
 
-use core::fmt;
 use core::time::Duration;
 use std::collections::BTreeMap;
 
@@ -21,27 +20,16 @@ const NOTICE_TICKS: u32 = 4;
 const PEERS_SLACK: Duration = Duration::from_secs(2);
 
 /// Why a match was not paused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum PauseError {
     /// The session is not playing.
+    #[error("only a session that is playing can pause")]
     NotPlaying,
     /// The match has no [`pause_limit`](crate::SessionBuilder::pause_limit), or this node has used it up.
+    #[error("this node has no time left to pause for: the host's .pause_limit(time) grants it")]
     NoTimeLeft,
 }
-
-impl fmt::Display for PauseError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::NotPlaying => "only a session that is playing can pause",
-            Self::NoTimeLeft => {
-                "this node has no time left to pause for: the host's .pause_limit(time) grants it"
-            }
-        })
-    }
-}
-
-impl core::error::Error for PauseError {}
 
 #[derive(Default)]
 pub(super) struct Pauses {
