@@ -162,6 +162,7 @@ impl<G: Game, A: Address> Enquiry<G, A> {
         let Reply { particulars, configs: [founding_config, config], addresses } = reply;
         let Particulars { tick_rate, seats, seed, players, place, house } = particulars;
         let address = |(seat, bytes): (u8, Vec<u8>)| match house.seats.contains(retick::Player(seat)) {
+            // A host does not know the address by which others reach it.
             true => Some(self.host.clone()),
             false => transport.read_address(&bytes, &self.host),
         };

@@ -10,6 +10,7 @@ use retick::{Tick, fx};
 pub(crate) fn in_ticks(time: Duration, tick_rate: u16) -> Fx {
     // 2^32 / 10^9 is 2^23 / 5^9, which keeps the product within 64 bits.
     let fraction = ((u64::from(time.subsec_nanos()) * u64::from(tick_rate)) << 23) / 1_953_125;
+    // 2^23 s is 97 days, longer than a session, and at 240 ticks a second still fits an `Fx`.
     Fx::from_raw(((time.as_secs().min(1 << 23) * u64::from(tick_rate)) << 32) as i64 + fraction as i64)
 }
 
@@ -79,6 +80,7 @@ impl Pacer {
 
     #[inline]
     pub fn ticked(&mut self) {
+        debug_assert!(self.is_due());
         self.due -= Fx::ONE;
     }
 

@@ -82,6 +82,9 @@ pub struct Token {
 
 impl Secret {
     /// A new secret from the operating system's generator.
+    ///
+    /// # Panics
+    /// If the operating system gives no random bytes.
     #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
     pub fn generate() -> Self {
         Self::from_bytes(crate::transport::system_entropy())

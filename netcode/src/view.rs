@@ -44,6 +44,7 @@ pub(crate) struct Display {
 impl Display {
     /// A jump is eased to a twentieth over `ease_ticks`.
     pub fn new(ease_ticks: Fx, tick_rate: u16) -> Self {
+        // e^-3 is about a twentieth.
         let (progress, keep_per_tick_ln) = (Fx::ONE, fx!(-3) / ease_ticks.max(fx!(0.01)));
         Self {
             showing: Showing::Head,

@@ -52,6 +52,7 @@ impl Access {
     pub fn own_pass(&self, intent: Intent) -> (Pass, Option<Key>) {
         let is_spectator = matches!(intent, Intent::Spectator { .. });
         let pass = match (&self.credentials.token, &self.credentials.secret) {
+            // The next host may have had only a token, and so cannot check the first credential.
             _ if self.heir.is_some() => Pass::Heir { is_spectator },
             (Some(token), _) => return (Pass::Token(token.claims()), Some(token.link_key())),
             (None, None) => Pass::None,
@@ -114,6 +115,7 @@ impl Access {
 #[derive(Default)]
 struct Revoked {
     /// The soonest to expire first.
+    /// Each is its expiry, its id and a hash of its seats.
     tokens: BTreeSet<(u64, u64, u64)>,
     /// Every token that expires before this is void, which is how one can be forgotten and stay dead.
     void_before_unix_s: u64,
@@ -129,6 +131,7 @@ impl Revoked {
     }
 
     fn contains(&self, claims: Claims) -> bool {
+        // The bound saturates, and must still cover a token that never expires.
         claims.expires_at_unix_s.min(u64::MAX - 1) < self.void_before_unix_s
             || self.tokens.contains(&Self::entry(claims))
     }

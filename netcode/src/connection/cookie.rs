@@ -46,6 +46,7 @@ impl Cookies {
     fn made_at(&self, issued_ms: u64, address: &impl Hash, nonce: u64) -> Cookie {
         let mut absorb = Absorb(self.key.begin_mac(Purpose::Cookie));
         (issued_ms, nonce, address).hash(&mut absorb);
+        // A tag of 0 stands for no cookie.
         Cookie { issued_ms, tag: absorb.finish().max(1) }
     }
 

@@ -27,6 +27,7 @@ pub(crate) enum Pace {
 pub(super) struct Flow {
     pace: Pace,
     rate: u32,
+    /// When the bytes sent so far will have left, at the present rate.
     sent_until: Duration,
     round: Round,
     shortest_trip: Duration,
@@ -69,6 +70,7 @@ impl Flow {
         let is_queued = timing.round_trip() > self.shortest_trip + QUEUE_DELAY + 2 * timing.jitter();
         // A rate that was not used has shown nothing.
         let was_used = u128::from(bytes) * 2000 >= u128::from(self.rate) * length.as_millis();
+        // The rate rises by half if at least half of it was used and at most an eighth was repeats.
         let is_clear = was_used && !is_queued && repeated_bytes * 8 <= bytes;
         self.rate = if is_clear { self.rate / 2 * 3 } else { self.rate / 2 }.clamp(USUAL_RATE, MAX_RATE);
     }

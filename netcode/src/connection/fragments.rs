@@ -12,6 +12,7 @@ struct Partial {
     first: u64,
     count: u8,
     missing: u8,
+    /// A bit for each fragment that has come.
     held: [u64; 4],
     bytes: Vec<u8>,
 }
@@ -26,11 +27,13 @@ impl Assembler {
     /// says so.
     pub fn add(&mut self, number: u64, fragment: Fragment, packet: &mut Vec<u8>) -> Result<bool, Reject> {
         let Fragment { index, count, bytes } = fragment;
+        // A packet's fragments have consecutive numbers, so the first one names it.
         let first = number.checked_sub(index.into()).ok_or(Reject::OutOfRange)?;
         let Some(partial) = self.partial(first, count) else { return Ok(false) };
         let (word, bit) = (usize::from(index / 64), 1 << (index % 64));
         require(partial.count == count && partial.held[word] & bit == 0, Reject::OutOfRange)?;
         partial.held[word] |= bit;
+        debug_assert!(partial.missing > 0, "each index below the count comes once");
         partial.missing -= 1;
         let start = usize::from(index) * FRAGMENT_BYTES;
         if partial.bytes.len() < start + bytes.len() {

@@ -87,8 +87,10 @@ impl Lane {
         if self.sent == 0 || now >= self.round_began + patience {
             (self.sent, self.round_began) = (0, now);
         }
+        debug_assert!(self.sent <= self.unacknowledged.len());
         let first = self.first + self.sent as u64;
         room.clear();
+        // An item's length takes two bytes at most.
         while let Some(item) =
             self.unacknowledged.get(self.sent).filter(|it| room.len() + it.len() + 2 <= BUNDLE_BYTES)
         {
@@ -112,6 +114,7 @@ impl Lane {
             self.sent = self.sent.saturating_sub(acknowledged as usize);
         }
         self.owes_acknowledgement |= !bundle.bytes.is_empty();
+        // A bundle that starts past a gap is skipped whole. It comes again with what was lost.
         let known = self.awaited.checked_sub(bundle.first).map_or(usize::MAX, |known| known as usize);
         let new = bundle.items().skip(known).take_while(|item| self.budget.spend(item.len(), now));
         let items: Vec<_> = new.map(|item| Item::new(item.to_vec())).collect();

@@ -76,6 +76,8 @@ struct Allowance {
 
 impl Allowance {
     fn of(intent: Intent) -> Self {
+        // Only a peer or a host has a reason to send a world. 8 KiB holds a list of hashes or a
+        // finding.
         let (fragments, message_bytes, voices) = match intent {
             Intent::Peer(_) => (u8::MAX, MAX_WORLD_BYTES_ON_WIRE, MAX_PEER_SEATS),
             Intent::Host { .. } => (u8::MAX, MAX_WORLD_BYTES_ON_WIRE, u8::MAX),

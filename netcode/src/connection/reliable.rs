@@ -53,6 +53,7 @@ impl Sender {
         let (count, sent) = (message.len().div_ceil(CHUNK_BYTES).max(1), self.is_acknowledged.len());
         self.waiting_since.get_or_insert(now);
         while self.in_flight.pop_front_if(|(_, index)| self.is_acknowledged[*index]).is_some() {}
+        debug_assert!(self.first_missing <= sent && sent <= count);
         let has_new = sent < count.min(self.first_missing + WINDOW_CHUNKS);
         let repeat =
             self.in_flight.pop_front_if(|(at, _)| Some(*at) <= if has_new { lost } else { doubtful });
@@ -66,6 +67,7 @@ impl Sender {
     pub fn take_acknowledgement(&mut self, acknowledgement: Acknowledgement) -> Result<(), Reject> {
         let Acknowledgement { message, first_missing, held } = acknowledgement;
         let sent = self.is_acknowledged.len();
+        // The other end awaits the next message, so it has all of this one.
         if message == self.number + 1 && sent > 0 {
             self.queue.pop_front();
             *self = Self { queue: core::mem::take(&mut self.queue), number: message, ..Self::default() };
@@ -111,6 +113,7 @@ impl Receiver {
         require(message <= self.number, Reject::OutOfTurn)?;
         let offset = index.checked_sub(self.first_missing).filter(|_| message == self.number);
         require(offset.is_none_or(|offset| offset < WINDOW_CHUNKS), Reject::OverAllowance)?;
+        // Even for a chunk that has come before, whose acknowledgement may have been lost.
         self.owes_acknowledgement = true;
         let Some(offset) = offset else { return Ok(None) };
         self.early.resize(self.early.len().max(offset + 1), None);

@@ -77,6 +77,7 @@ impl Timing {
     #[inline]
     pub fn are_stamps_due(&self) -> bool {
         let next = self.packets.wrapping_add(1);
+        // The first packets all have them, so that a new link is measured soon.
         next.is_multiple_of(PACKETS_PER_STAMP) || next < PACKETS_PER_STAMP
     }
 
@@ -93,6 +94,7 @@ impl Timing {
             self.to_echo.take().map(|(theirs, at)| (theirs, now - at)).filter(|echo| echo.1 < MAX_HOLD);
         let (due, received) = core::mem::take(&mut self.tally);
         let (due, lost) = (i64::from(due), i64::from(due) - i64::from(received));
+        // A running mean, in which the past counts for 48 datagrams.
         self.loss_in = ((self.loss_in * 48 + (lost << 16)) / (48 + due)).clamp(0, 1 << 16);
         Stamps {
             sent_ms: stamp(now),
@@ -117,6 +119,7 @@ impl Timing {
             error = error.min(20_000 + 4 * self.jitter_us);
             self.jitter_us += (error.abs() - self.jitter_us) / 8;
         }
+        // A plain mean of the first eight samples. After that, each counts for an eighth.
         self.samples = (self.samples + 1).min(8);
         self.round_trip_us += error / self.samples;
     }

@@ -29,6 +29,7 @@ impl ReplayWindow {
         debug_assert!(number >= self.oldest());
         let place = |number: u64| ((number % SIZE / 64) as usize, 1 << (number % 64));
         let advance = number.saturating_sub(self.newest);
+        // The numbers that enter the window take over the bits of those that leave it.
         for (word, bit) in (0..advance.min(SIZE)).map(|back| place(number - back)) {
             self.seen[word] &= !bit;
         }

@@ -90,6 +90,7 @@ impl Dispute {
             let mut delta = Vec::new();
             world.inspect(|world| DeltaCodec::default().encode(world, &timeline.start, &mut delta));
             let evidence = |delta| Message::<G>::encode(&Message::Evidence { tick: self.tick, delta });
+            // A world that is too large is left out, and the other end reports no fields.
             Some(evidence(&delta))
                 .filter(|sent| sent.len() <= MAX_WORLD_BYTES_ON_WIRE)
                 .unwrap_or_else(|| evidence(&[]))

@@ -93,6 +93,7 @@ impl Watch {
     pub fn false_claim<G: Game>(&mut self, timeline: &Timeline<G>) -> Option<Claim> {
         let mut found = None;
         while let Some(claim) = self.claims.pop_front_if(|claim| claim.tick <= timeline.settled()) {
+            // A tick that has left the log, or lies before a repair, proves nothing.
             let Some(ours) = timeline.hashes(claim.tick) else { continue };
             if claim.hash == if claim.is_chain { ours.chain } else { ours.world } as u32 {
                 self.agreed_through = claim.tick;

@@ -49,6 +49,7 @@ pub(super) struct Election {
     majority_since: Option<Duration>,
 }
 
+/// The greater is the better: a voter, then the later epoch, the longer log and the lower seat.
 fn rank(claim: HeirIntent) -> impl Ord {
     (claim.may_vote, claim.epoch, claim.last, Reverse(claim.seats.lowest()))
 }
@@ -127,11 +128,13 @@ impl Election {
             2 * votes.intersection(roster).len() > roster.len()
         };
         let mut rosters = timeline.open_rosters().filter(|roster| !roster.is_empty()).peekable();
+        // A host that said goodbye does not count, so the log must reach all that it verified.
         let has_majority = self.claim.may_vote
             && Some(self.claim.last) >= self.vacancy.ceded_at
             && rosters.peek().is_some()
             && rosters.all(is_majority_of);
         self.majority_since = self.majority_since.or(Some(clock.now())).filter(|_| has_majority);
+        // With a majority, it still gives the rest a moment to follow.
         let has_waited =
             |since| self.rivals(board).without(following).is_empty() || clock.now() >= since + self.grace();
         self.majority_since.is_some_and(has_waited) && timeline.settled() == timeline.log().last()

@@ -44,6 +44,8 @@ impl Lead {
     pub fn sample(&mut self, tick: Tick, slack: Fx) {
         let error = moment(tick) - self.sent_at[tick.0 as usize % RING_TICKS] - slack - self.offset;
         self.outliers = if error.abs() > OUTLIER_TICKS + self.spread * 2 { self.outliers + 1 } else { 0 };
+        // A running mean of about 25 samples. Four outliers in a row mean that the link has
+        // changed.
         if self.outliers == 0 {
             self.samples = (self.samples + 1).min(24);
             self.offset += error / (self.samples + 1);

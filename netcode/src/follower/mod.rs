@@ -201,6 +201,7 @@ impl<G: Game, A: Address> Follower<G, A> {
             Part::Client { seats, .. } if is_first => {
                 *seats = granted.get().intersection(timeline.start.all_seats());
                 timeline.runner.policies_mut().set_local(*seats);
+                // From here on, only the host's word makes a tick final.
                 if house.migrates {
                     timeline.set_final_through(Tick(0));
                 }
@@ -208,6 +209,7 @@ impl<G: Game, A: Address> Follower<G, A> {
             }
             Part::Client { .. } => Node::Server,
             Part::Spectator { delay_ticks } => {
+                // The host already holds the ticks back by that much.
                 *delay_ticks = delay_ticks.saturating_sub(if is_first { imposed } else { 0 });
                 Node::Host
             }

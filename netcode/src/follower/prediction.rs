@@ -111,6 +111,7 @@ impl<G: Game> Prediction<G> {
 
     /// `due_at` is the clock at which the tick fell due: the wait for an update is part of an input's trip.
     pub fn put_inputs(&mut self, tick: Tick, inputs: &[SeatInput<G::Input>], keys: &mut Keys<G>, due_at: Fx) {
+        // A packet holds consecutive ticks, so those before a gap are given up.
         if tick > self.uplink.newest + 1 {
             self.uplink.first = tick;
         }

@@ -180,6 +180,7 @@ impl<G: Game, A: Address> Follower<G, A> {
             seats,
             // A reign that it never heard of may have had the next epoch, but verified nothing, as a voter
             // would then hold its log. The seat keeps the two apart.
+            // An epoch is a count of reigns times 64, plus the host's seat, which is below 64.
             reign: Reign {
                 epoch: (old.epoch / 64 + 1) * 64 + seats.lowest().map_or(0, |it| it.0.into()),
                 inherited_epoch: epoch,
@@ -196,6 +197,8 @@ impl<G: Game, A: Address> Follower<G, A> {
     /// The host says that it is in office. A client that has chosen it drops what that host does not hold.
     pub fn take_reign(&mut self, reign: Reign, timeline: &mut Timeline<G>, keys: &mut Keys<G>) {
         if self.election.take().is_some() {
+            // Logs of one epoch agree as far as both go. One of another is good only as far as it
+            // is verified.
             self.may_vote &= self.epoch == reign.inherited_epoch;
             timeline.rewind_to(if self.may_vote { reign.inherited } else { timeline.verified() });
             self.upstream.go_on_from(if self.upstream.takes_state() {

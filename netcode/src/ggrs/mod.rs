@@ -70,6 +70,10 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
     /// Runs the game's `setup`. `session` must not have advanced yet, and its handles are the seats.
     ///
     /// ggrs compares nothing when it connects, so every node must be given the same game, config and tick rate.
+    ///
+    /// # Errors
+    /// If the seats, the prediction window or the tick rate are out of range, or the game's input
+    /// or command is too large.
     pub fn new(game: G, config: G::Config, tick_rate: u16, session: S) -> Result<Self, BuildError> {
         let shape = session.shape();
         within("num_players", shape.seats as u64, 1..=Player::MAX_SEATS.into())?;
@@ -110,6 +114,9 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
     ///
     /// `read_input` is called once for each local player and tick. The tick that it is told does not
     /// include ggrs's input delay.
+    ///
+    /// # Errors
+    /// If ggrs fails, or the game misuses the engine. Any but [`AdapterError::Ggrs`] is final.
     pub fn advance(&mut self, read_input: impl FnMut(InputRequest) -> G::Input) -> Result<u32, AdapterError> {
         self.failure.clone().map_or(Ok(()), Err)?;
         if !self.session.is_running() {
@@ -181,11 +188,17 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
     }
 
     /// Like [`Session::command`](crate::Session::command).
+    ///
+    /// # Errors
+    /// If the seat is not local, the command is too large, or too many wait for their verdicts.
     pub fn command(&mut self, player: Player, action: G::Command) -> Result<PredictionKey, CommandError> {
         self.keys.issue(player, None, action)
     }
 
     /// Like [`Session::command_after`](crate::Session::command_after).
+    ///
+    /// # Errors
+    /// As [`command`](Self::command), and if `earlier` is not one of its seat's latest keys.
     pub fn command_after(
         &mut self,
         earlier: PredictionKey,

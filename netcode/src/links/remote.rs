@@ -92,6 +92,7 @@ impl Advantage {
 /// A player's process, as its server sees it.
 pub(crate) struct Client {
     pub seats: Players,
+    /// Tells this process from others on the same seats. It is never 0.
     pub incarnation: u32,
     /// The newest input that has come, and how many ticks early it did.
     pub newest: Option<(Tick, Fx)>,

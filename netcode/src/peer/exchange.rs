@@ -61,6 +61,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             watch.claim(Claim { tick: digest.tick, hash: digest.chain, is_chain: true, side: Side::Peer });
             (member.delay_ticks, member.advantage.theirs) = (digest.delay_ticks, digest.advantage);
         }
+        // It never falls, as packets overtake each other, and never passes what was sent.
         member.acknowledged = member.acknowledged.max(packet.acknowledged.min(self.newest_input()));
         member.wants.clone_from(&packet.wants);
         self.note_heard(member, packet.complete, is_newest && !packet.is_deaf, clock);
@@ -127,6 +128,7 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     /// Whether a generation is that of the seat's present tenure, before or after it was left.
     fn is_same_tenure(&self, seat: Player, generation: u32) -> bool {
+        // Generation 2n - 1 is a seat's nth tenure, and 2n is its end.
         self.membership.tenures().of(seat).generation.div_ceil(2) == generation.div_ceil(2)
     }
 

@@ -124,6 +124,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             let is_present = joining.sponsor == Some(link.node);
             Some((is_present && link.connection.carries_a_message(), height, is_present, link.node))
         });
+        // On equal rosters the present sponsor stays.
         joining.sponsor = offers
             .max_by_key(|&(is_busy, height, is_present, _)| (is_busy, height, is_present))
             .map(|offer| offer.3);

@@ -97,6 +97,7 @@ impl<G: Game> Roster<G> {
     pub fn take_run(&mut self, run: &Run<G>, batch: &Batch, complete: Tick) -> bool {
         let term = self.terms[run.seat.index()];
         let end = if self.seated.contains(run.seat) { Some(Tick(u32::MAX)) } else { term.until };
+        // The bound keeps new inputs from overwriting, in the ring, those that no record has yet.
         let limit = end.filter(|_| term.is_open).unwrap_or(Tick(0)).min(complete + MAX_AHEAD_TICKS);
         self.streams[run.seat.index()].take(run, batch, limit)
     }
@@ -130,6 +131,7 @@ impl<G: Game> Roster<G> {
         let mut report = Report { complete: Some(self.complete_through().0), ..Report::default() };
         for (seat, stream) in self.streams.iter().enumerate() {
             let (term, was, now) = (&mut self.terms[seat], old.0[seat], new.0[seat]);
+            // A new tenure has begun since the last vote.
             if now.generation > was.generation + u32::from(was.is_seated()) {
                 *term = Term { from: proposal, is_open: false, until: None };
             }
@@ -168,6 +170,8 @@ impl<G: Game> Roster<G> {
     pub fn complete_through(&self) -> (Tick, Players) {
         let (mut through, mut waiting_for) = (Tick(u32::MAX), Players::NONE);
         for (seat, (term, stream)) in self.terms.iter().zip(&self.streams).enumerate() {
+            // A seat whose first tick is undecided holds up the proposed tick. One that has left
+            // holds up nothing, once all its inputs are here.
             let known = match term.until {
                 _ if !term.is_open => term.from.back(1),
                 Some(until) if stream.have() >= until => continue,

@@ -138,6 +138,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         let removal = self.membership.removal(self.group_of(player), Departure::Lost);
         if !self.membership.can_go_on_with(&removal) {
             let member = holder.and_then(|id| links[id].member_mut());
+            // It is `false` for one that was asked in an earlier update.
             return Ok(
                 member.is_none_or(|member| member.kicked_at.get_or_insert(clock.now()) == &clock.now())
             );

@@ -84,6 +84,8 @@ impl<G: Game> Stream<G> {
     #[inline]
     pub fn take(&mut self, run: &Run<G>, batch: &Batch, limit: Tick) -> bool {
         let (had, last) = (self.have, batch.last.min(limit));
+        // A batch that starts past a gap is of no use. The sender goes back to what is
+        // acknowledged.
         if batch.after > had || last <= had {
             return false;
         }
@@ -99,6 +101,7 @@ impl<G: Game> Stream<G> {
     fn copy_run(&self, seat: Player, batch: &mut Batch, runs: &mut Runs<G>) {
         let mut previous = self.input(batch.after).copied().unwrap_or_default();
         runs.add_run(batch, seat, previous);
+        // No input changes after `steady_from`.
         for tick in (batch.after.0 + 1..self.steady_from.min(batch.last).0 + 1).map(Tick) {
             if let Some(&input) = self.input(tick).filter(|input| !input.same(&previous)) {
                 runs.add_change(tick, input);
@@ -140,6 +143,7 @@ pub(super) fn copy_batch<G: Game>(
     let Some(after) = acknowledged.filter(has_more) else { return Batch::default() };
     let mut last = of_seats().map(|stream| stream.have).min().unwrap_or(after);
     let most_bytes = last.since(after) as usize * seats.len() * changed_input_bytes::<G::Input>();
+    // Only a batch that might not fit is measured tick by tick.
     if most_bytes > budget_bytes || of_seats().any(|stream| stream.has_extras_after(after)) {
         let (newest, mut bytes) = (core::mem::replace(&mut last, after), 0);
         while last < newest && bytes < budget_bytes {

@@ -2,8 +2,10 @@
 
 use retick::{Game, SeatInput, State, Tick, VIEW_LAG_STEPS, World};
 
+/// Twice the furthest that an input may be ahead, which leaves as much for the past.
 pub(crate) const RING_TICKS: usize = 512;
 
+/// Each slot has its tick, so one that was overwritten reads as missing.
 pub(crate) struct InputRing<I>(Box<[(Tick, SeatInput<I>); RING_TICKS]>);
 
 impl<I: State + Default> InputRing<I> {

@@ -111,6 +111,7 @@ impl Mail {
         let known = self.delivered.entry(envelope.from).or_default();
         let place =
             known.iter().position(|&(process, _)| process == envelope.incarnation).unwrap_or_else(|| {
+                // The process that was first heard longest ago is forgotten.
                 known.rotate_right(1);
                 known[0] = (envelope.incarnation, 0);
                 0

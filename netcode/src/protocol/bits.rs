@@ -21,6 +21,7 @@ impl<'a> BitWriter<'a> {
     /// The low `width` bits of `value`; `width` is at most 32.
     #[inline]
     pub fn bits(&mut self, value: u32, width: u32) {
+        debug_assert!(width <= 32 && self.count < 32, "both fit in `pending`");
         self.pending |= (u64::from(value) & ((1 << width) - 1)) << self.count;
         self.count += width;
         if self.count >= 32 {
@@ -58,6 +59,7 @@ impl<'a> BitWriter<'a> {
         let shifted = u64::from(value) + 1;
         let width = shifted.ilog2();
         if width < 16 {
+            // `width` zeros, a one, and `shifted` without its top bit, in one write.
             self.bits(((shifted << 1 | 1) << width) as u32, 2 * width + 1);
         } else {
             self.large_number(shifted, width);
@@ -167,6 +169,7 @@ impl<'a> BitReader<'a> {
         }
         let width = self.pending.trailing_zeros();
         require(width <= 32, if self.count > 32 { Reject::OutOfRange } else { Reject::Truncated })?;
+        // `pending` is zero above `count`, so the one that was found lies within it.
         self.count -= width + 1;
         self.pending >>= width + 1;
         u32::try_from((1 << width | u64::from(self.bits(width)?)) - 1).or(Err(Reject::OutOfRange))
@@ -197,6 +200,7 @@ impl<'a> BitReader<'a> {
     /// The tick nearest to `near` whose low `width` bits are the next ones.
     #[inline]
     pub fn tick_near(&mut self, near: Tick, width: u32) -> Result<Tick, Reject> {
+        // The two shifts extend the sign of the difference from `width` bits.
         let gap = (self.bits(width)?.wrapping_sub(near.0) << (32 - width)) as i32 >> (32 - width);
         offset(near, gap)
     }
@@ -204,6 +208,7 @@ impl<'a> BitReader<'a> {
     /// Skips to a whole byte, and returns the bytes from there on.
     #[inline]
     pub fn rest(self) -> &'a [u8] {
+        // Whole bytes that were read ahead are given back.
         &self.bytes[self.next - self.count as usize / 8..]
     }
 }

@@ -95,6 +95,7 @@ impl<G: Game> FollowPacket<G> {
         }
         require(!seats.is_empty(), Reject::ForeignSeat)?;
         self.newest = bits.tick_near(verified, NEWEST_BITS)?;
+        // Further ahead, an input could overwrite one that the server's ring still needs.
         require(self.newest <= verified + MAX_AHEAD_TICKS, Reject::OutOfRange)?;
         self.ticks = bits.count(MAX_AHEAD_TICKS.min(self.newest.0) as usize)? as u32;
         for _ in seats {

@@ -152,6 +152,7 @@ impl<G: Game> FrameDecoder<G> {
         let Some(base) = (context.record_at)(baseline).filter(|_| last > held) else { return Ok(None) };
         self.running.clone_from(base);
         let (mut bytes, mut count) = (bits.rest(), 0);
+        // Each record is coded against the one before, so those that are not kept are read too.
         for tick in (baseline.0 + 1..=last.0).map(Tick) {
             read_record(&mut bytes, &mut self.running)?;
             if held < tick && tick <= context.room {

@@ -37,6 +37,7 @@ pub(crate) fn write_record<G: Game>(
 ) {
     let (mut bits, old) = (BitWriter::new(out), before.map(|before| before.0).unwrap_or_default());
     bits.flag(before.is_none());
+    // Each set is written as the seats that have entered or left it.
     for (now, was) in [(company.present, old.present), (company.heard, old.heard)] {
         for seat in now.without(was).union(was.without(now)) {
             bits.flag(true);
@@ -48,6 +49,7 @@ pub(crate) fn write_record<G: Game>(
         let last = before.filter(|_| old.heard.contains(seat)).map(|(_, last)| last.inputs[seat.index()]);
         write_change(&mut bits, &record.inputs[seat.index()], &last.unwrap_or_default());
     }
+    // Other seats' commands are hidden, even where their inputs are not.
     for order in record.commands.iter().filter(|order| own.contains(order.key.player)) {
         bits.flag(true);
         bits.bits(order.key.player.0.into(), 8);

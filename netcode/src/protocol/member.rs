@@ -154,6 +154,8 @@ impl<G: Game> MemberPacket<G> {
             false => bits.tick_near(context.last_head.ok_or(Reject::NoReference)?, HEAD_BITS)?,
         };
         self.complete = bits.tick_from(self.head)?;
+        // 0 is `complete` itself, 1 is none, and any other is one more than the lead over
+        // `complete`.
         self.acknowledged = match bits.count(i32::MAX as usize)? as u32 {
             1 => None,
             code => Some(self.complete + code.saturating_sub(1)),

@@ -150,6 +150,7 @@ impl<G: Game> Runs<G> {
         for run in self.of(batch) {
             let (mut written, mut previous) = (batch.after, &run.base);
             for (tick, input) in run.changes {
+                // A tick whose input is unchanged is one zero bit.
                 bits.zeros(tick.since(written) - 1);
                 write_change(bits, input, previous);
                 (written, previous) = (*tick, input);
@@ -219,6 +220,7 @@ impl<G: Game> Runs<G> {
                     config: read_value(bits, MAX_CONFIG_BYTES)?,
                 }))
             };
+            // The two others are a restart and the player's data.
             let is_allowed = orders <= MAX_COMMANDS_IN_FLIGHT && others <= 2;
             require(is_allowed && self.extras.len() < MAX_EXTRAS, Reject::OverAllowance)?;
             tick.into_iter().zip([extra]).for_each(|(tick, extra)| self.add_extra(tick, extra));

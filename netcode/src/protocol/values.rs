@@ -71,6 +71,7 @@ pub(crate) fn skip_changed<T: State>(bits: &mut BitReader) -> Result<(), Reject>
 
 /// An upper bound on the bytes that a changed input takes.
 pub(crate) const fn changed_input_bytes<I: State>() -> usize {
+    // Each byte has a flag, and so has the whole.
     (SeatInput::<I>::SIZE * 9).div_ceil(8) + 1
 }
 
@@ -110,6 +111,7 @@ pub(crate) fn read_value<T: State>(bits: &mut BitReader, most_bytes: usize) -> R
 /// An order without its seat, which the reader knows from elsewhere.
 pub(crate) fn write_order<C: State>(bits: &mut BitWriter, order: &Order<C>) {
     bits.number(order.key.number);
+    // A command depends only on an earlier one, which leaves 0 to mean none.
     bits.number(order.after.map_or(0, |after| order.key.number.saturating_sub(after)));
     bits.optional(order.action.as_ref(), write_value);
 }

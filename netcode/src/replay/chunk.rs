@@ -90,6 +90,7 @@ pub(super) fn first(file: &[u8]) -> Result<Chunk<'_>, ReplayError> {
     }
     let format: u16 = reader.value().ok_or(ReplayError::CutShort)?;
     let offset = file.len() - reader.0.len();
+    // The checks are seeded with the format, so the header shows which one wrote it.
     match (1..=FORMAT).find_map(|known| read_at(file, known, offset).ok().flatten()) {
         Some(header) if header.format == format && header.kind == HEADER => Ok(header),
         Some(_) => Err(ReplayError::Damaged { offset: 0 }),

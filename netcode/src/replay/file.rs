@@ -70,6 +70,10 @@ impl<G: Game> Stretch<G> {
 impl<G: Game> Replay<G> {
     /// Checks a file, and that it is a replay of `game`. One that a crash cut short is read up to its
     /// last whole chunk.
+    ///
+    /// # Errors
+    /// If the bytes are not a replay, are damaged or in a later format, or end before the first
+    /// world; or if they were recorded with another game, other data or other fields.
     pub fn read(game: &G, bytes: impl Into<Vec<u8>>) -> Result<Self, ReplayError> {
         let bytes = bytes.into();
         let mut chunk = chunk::first(&bytes)?;

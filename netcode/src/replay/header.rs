@@ -56,6 +56,10 @@ fn outline_of_messages<G: Game>() -> Outline {
 
 impl Header {
     /// Reads the start of a replay file.
+    ///
+    /// # Errors
+    /// If the bytes are not a replay or are in a later format, or the header is damaged or cut
+    /// short.
     pub fn read(file: &[u8]) -> Result<Self, ReplayError> {
         Self::from_chunk(chunk::first(file)?)
     }

@@ -64,6 +64,9 @@ impl<G: Game, A: Address> Session<G, A> {
 
 /// A replay that holds just one world, for `retick diff`. `snapshot` is one of a
 /// [`Desync`](crate::Desync)'s, or any other of the session's match.
+///
+/// # Errors
+/// If the snapshot is damaged, or is not one of this game and build.
 pub fn dump<G: Game, A: Address>(session: &Session<G, A>, snapshot: &[u8]) -> Result<Vec<u8>, RestoreError> {
     let (start, mut file) = (session.starting_world(), Vec::new());
     let mut world = start.clone();
@@ -129,6 +132,7 @@ impl<G: Game, W: Write> Recorder<G, W> {
         }
         while self.last.0 < session.verified().tick() {
             let (last, hash) = self.last;
+            // After a repair or a jump, the next record does not follow from what was written.
             let follows = session.hash_at(last) == Some(hash);
             let next = session.record_at(last + 1).zip(session.hash_at(last + 1)).filter(|_| follows);
             let worlds = session.world_at(last).zip(session.world_at(last + 1));

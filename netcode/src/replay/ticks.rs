@@ -45,6 +45,7 @@ impl<G: Game> RunWriter<G> {
 
     /// Writes the run, which ends on `last` with that `hash`, and starts one that needs nothing of it.
     pub fn finish(&mut self, out: &mut Vec<u8>, last: Tick, hash: u64) {
+        debug_assert!((1..=MAX_RUN_TICKS).contains(&(self.ticks as usize)), "a reader takes no other");
         put_varint(out, last.0.into());
         put_varint(out, core::mem::take(&mut self.ticks).into());
         hash.append_to(out);
@@ -89,6 +90,7 @@ impl<'a> Run<'a> {
             record.clear_one_shots();
             left -= quiet_ticks + 1;
         }
+        // The quiet ticks at the end of a run are not written.
         (0..left).for_each(|_| visit(&record));
         Some(())
     }

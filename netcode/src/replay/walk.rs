@@ -40,6 +40,9 @@ impl<G: Game> Walk<'_, G> {
     }
 
     /// The world that was recorded for this tick, if it has a keyframe.
+    ///
+    /// # Errors
+    /// If the keyframe is damaged.
     pub fn stored_world(&self) -> Result<Option<World>, ReplayError> {
         let (take, tick) = (self.take(), self.world.tick());
         if self.replay.keyframe_before(take, tick) != tick {
@@ -49,6 +52,10 @@ impl<G: Game> Walk<'_, G> {
     }
 
     /// Runs the next tick, or takes the next jump. At the end it returns `false`.
+    ///
+    /// # Errors
+    /// If the next world or tuning cannot be loaded, or the game misuses the engine. No hash is
+    /// compared: [`Replay::verify`] does that.
     pub fn step(&mut self) -> Result<bool, ReplayError> {
         if self.take() + 1 == self.replay.takes() && self.world.tick() == self.replay.last_tick() {
             return Ok(false);
@@ -64,11 +71,19 @@ impl<G: Game> Walk<'_, G> {
 
 impl<G: Game> Replay<G> {
     /// Starts running it from its first world.
+    ///
+    /// # Errors
+    /// If `game` has other data, fields or another starting world than the replay, or the first
+    /// world is damaged.
     pub fn walk(&self, game: G) -> Result<Walk<'_, G>, ReplayError> {
         self.begin(self.admit(game)?)
     }
 
     /// Runs all of it and checks every stored hash and keyframe. It returns the last world.
+    ///
+    /// # Errors
+    /// [`ReplayError::Mismatch`] if it plays differently than it was recorded, and any error of
+    /// [`walk`](Self::walk) or [`Walk::step`].
     pub fn verify(&self, game: G) -> Result<World, ReplayError> {
         self.play_through(self.retuned(&game)?.unwrap_or(game)).map(|walk| walk.world)
     }

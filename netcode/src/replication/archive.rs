@@ -67,6 +67,7 @@ impl Archive {
     #[inline]
     pub fn update<G: Game>(&mut self, timeline: &Timeline<G>, [needed, last]: [Tick; 2]) {
         let (log, verified) = (timeline.log(), timeline.verified());
+        // After a jump, or a time with no followers, the log no longer continues what is held.
         if self.entries.is_empty() || !(log.first()..=last).contains(&self.last()) {
             self.restart(timeline, log.first().max(needed.min(verified.back(SPARE_TICKS))));
         } else if self.chain(self.last()) != log.hashes(self.last()).chain {

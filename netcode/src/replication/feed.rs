@@ -133,6 +133,7 @@ impl Feed {
         round_trip_ticks: u32,
         tick_rate: u16,
     ) -> Option<Tick> {
+        // The connection has delivered the full frame, whether or not a request has said so.
         if let Phase::Sending(tick) = self.phase {
             self.baseline = self.baseline.max(Some(tick));
         }

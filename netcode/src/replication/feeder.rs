@@ -39,6 +39,7 @@ struct Deltas {
 
 impl Deltas {
     fn between<G: Game>(&mut self, timeline: &Timeline<G>, baseline: Tick, tick: Tick) -> &[u8] {
+        // The chain, unlike the tick, also changes with a repair.
         if core::mem::replace(&mut self.chain, timeline.log().hashes(tick).chain) != self.chain {
             self.count = 0;
         }
@@ -147,6 +148,7 @@ impl Feeder {
         news: News,
     ) {
         debug_assert!(newest <= Some(self.newest(timeline)));
+        // A server that hides anything must never reach the records and deltas below.
         if self.projection.is_some() {
             return send_glimpses((feed, connection), clock, newest, news);
         }
@@ -202,6 +204,7 @@ impl Feeder {
         clock: &Clock,
         newest: Tick,
     ) {
+        // A full frame is the whole world, hidden parts and all.
         if !connection.is_idle() || self.projection.is_some() {
             return;
         }

@@ -40,6 +40,7 @@ impl Inflow {
             }
         } else if self.early_bytes < MAX_EARLY_BYTES {
             self.early_bytes += if self.early.contains_key(&start) { 0 } else { PIECE_COST_BYTES };
+            // A repeat from the same place can be longer.
             let held = self.early.entry(start).or_default();
             let more = piece.bytes.get(held.len()..).unwrap_or_default();
             self.early_bytes += more.len();
@@ -49,7 +50,9 @@ impl Inflow {
     }
 
     fn append(&mut self, start: u64, bytes: &[u8]) {
+        debug_assert!(start <= self.received);
         let new = bytes.get((self.received - start) as usize..).unwrap_or_default();
+        // Moving only the lesser half keeps the cost constant for each byte.
         if self.taken > self.bytes.len() / 2 {
             self.bytes.drain(..core::mem::take(&mut self.taken));
         }

@@ -65,6 +65,7 @@ impl Outflow {
     /// Lets a tick pass, and says how long its patch may be.
     pub fn allowance(&mut self) -> usize {
         self.credit = (self.credit + self.bytes_per_tick).min(SAVED_TICKS * self.bytes_per_tick);
+        // Half, since every new byte is sent twice.
         usize::try_from(self.credit / 2).unwrap_or(0)
     }
 
@@ -84,6 +85,7 @@ impl Outflow {
         let received =
             place_near(received, self.acknowledged).filter(|&received| received <= self.newest.end);
         self.acknowledged = self.acknowledged.max(received.unwrap_or(0));
+        debug_assert!(self.first <= self.acknowledged && self.acknowledged <= self.released);
         let done = (self.acknowledged - self.first) as usize;
         if done > self.bytes.len() / 2 {
             self.bytes.drain(..done);
@@ -110,10 +112,12 @@ impl Outflow {
         // A burst goes at the budget's pace, unless what has to be sent keeps exceeding that.
         let (waiting, pace) = (self.released - self.newest.end, PIECE_BYTES.max(self.bytes_per_tick as u64));
         let fresh = waiting.min(pace + (waiting / 32).min(MOST_EXTRA_PIECES * PIECE_BYTES));
+        // The last frame's new bytes go once more, ahead of this one's.
         let due = self.newest.start.max(self.acknowledged)..self.newest.end + fresh;
         self.newest = self.newest.end..due.end;
         self.marks.push_back((now, due.end));
         let repeat = self.due_repeat(now, round_trip);
+        // With nothing due, one empty range still makes a frame.
         let starts = (due.start..due.end.max(due.start + 1)).step_by(PIECE_BYTES as usize);
         for range in repeat.into_iter().chain(starts.map(|start| start..due.end.min(start + PIECE_BYTES))) {
             let bytes = &self.bytes[(range.start - self.first) as usize..(range.end - self.first) as usize];
@@ -139,6 +143,7 @@ impl Outflow {
             (*next, *began) = (self.acknowledged, now);
         }
         let repeat = *next..self.overdue.min(*next + PIECE_BYTES);
+        // Overdrawn, a round stops after a few pieces: `u64::MAX` waits for the next.
         *next = if is_overdrawn && repeat.end - self.acknowledged > 4 * PIECE_BYTES {
             u64::MAX
         } else {

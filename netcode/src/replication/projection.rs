@@ -101,7 +101,9 @@ impl Projection {
             // An opening has no events, so it does not matter that the runner's are of another tick by then.
             self.survey.take(world, runner.occurrences());
         }
+        // The seats are the link's, never what a packet claims.
         let vantage = if seats.is_empty() { self.settings.spectators } else { Vantage::Seats(seats) };
+        // No later patch would bring what the last one left stale.
         let allowance = if tick >= stop_at { Allowance::Exact } else { Allowance::Bytes(bytes) };
         self.patch.clear();
         let from = (vantage, self.settings.radius);

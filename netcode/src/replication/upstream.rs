@@ -67,6 +67,7 @@ impl Upstream {
             let (mut next, mut record) = match *company {
                 _ if is_opening => (Company::default(), Record::new(seats)),
                 Some(last) => (last, timeline.log().record(timeline.log().last()).clone()),
+                // Patches of a view that was lost are skipped until the next opening.
                 None => continue,
             };
             let is_taken = glimpse::read_record(bytes, &mut next, &mut record).is_ok_and(|patch| {
@@ -145,6 +146,7 @@ impl Upstream {
     ) -> Result<Option<Claim>, Reject> {
         let taken = timeline.log().last() + span.records.len() as u32;
         if self.takes_state {
+            // The delta leads to the last tick, so it is of no use without room for every record.
             if taken < span.last {
                 return Ok(None);
             }

@@ -136,6 +136,7 @@ impl<G: Game> Server<G> {
             let Some(seat) = &mut self.seats[player.index()] else { continue };
             inputs.for_each(|(tick, &input)| seat.offer(tick, input, confirmed));
         }
+        // The decoder has checked that each is of one of this client's seats.
         for &(tick, order) in &packet.orders {
             self.seats[order.key.player.index()].iter_mut().for_each(|seat| seat.orders.offer(tick, order));
         }
@@ -184,6 +185,7 @@ impl<G: Game> Server<G> {
         if timeline.is_full() {
             return;
         }
+        // A command that is more than a second late expires.
         let (tick, expiry_ticks) = (timeline.log().last() + 1, u32::from(timeline.start.tick_rate()));
         let mut late = Players::NONE;
         if let Some(seat) = timeline.start.server() {

@@ -34,6 +34,8 @@ impl Quorum {
 
     /// The client of `seats` has said, half a round trip ago, that it hears this host.
     pub fn renew(&mut self, seats: Players, round_trip: Duration, clock: &Clock) {
+        // It may last have heard this host `DEAF_AFTER` before it spoke, and its timeout runs from
+        // then.
         let until =
             (clock.earliest_arrival() + self.timeout).saturating_sub(round_trip + DEAF_AFTER + LEASE_MARGIN);
         seats.iter().for_each(|seat| self.leases[seat.index()] = self.leases[seat.index()].max(until));
@@ -58,6 +60,8 @@ impl Quorum {
             let holding = links.clients().filter(|(_, link, _)| link.feed.acknowledged() >= needed);
             let holders =
                 holding.fold(own.union(self.ceded), |holders, (.., client)| holders.union(client.seats));
+            // Where the roster changes, half of the old one must hold the tick, and half of the
+            // new.
             [tick.back(1), tick].iter().all(|&tick| is_half_of(holders, log.record(tick).players))
         };
         (verified.0 + 1..=log.last().0).map(Tick).take_while(is_held).last().unwrap_or(verified)

@@ -113,6 +113,7 @@ impl<G: Game> Seat<G> {
 
     #[inline]
     pub fn offer(&mut self, tick: Tick, input: SeatInput<G::Input>, confirmed: Tick) {
+        // A late input is in no record, but is the best guess for those that are missing after it.
         if tick > confirmed {
             self.inputs.set(tick, input);
         } else if tick > self.last.0 {

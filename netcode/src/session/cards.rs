@@ -32,6 +32,7 @@ impl<G: Game, A: Address> Session<G, A> {
                 let granted = self.board.card(seat).and_then(|old| old.hold);
                 let may_pause =
                     self.status == crate::Status::Playing && self.has_pause_time(seat, Duration::ZERO);
+                // A client only asks for a pause. The server names the tick, and keeps to it.
                 let hold =
                     card.hold.filter(|_| may_pause).map(|_| granted.unwrap_or(self.tick_for_a_pause()));
                 self.board.put(seat, Card { incarnation, hold, ..card }, address);

@@ -78,6 +78,10 @@ impl<G: Game> Session<G, ()> {
     /// Plays a replay from its first tick, and rests on its last. Update it with
     /// [`NoNetwork`](crate::transport::NoNetwork); events and the view are those of any session. If it
     /// plays differently than it was recorded, there is an [`Event::Desync`](crate::Event::Desync).
+    ///
+    /// # Errors
+    /// If `game` has other data, fields or another starting world than the replay, or any of its
+    /// worlds or tunings cannot be loaded.
     pub fn replay(game: G, replay: Replay<G>) -> Result<Self, ReplayError> {
         let game = replay.admit(game)?;
         let (config, header) = (replay.config(&game)?, replay.header());
@@ -120,6 +124,9 @@ impl<G: Game> Session<G, ()> {
 
     /// Goes to a tick of the present take, or to the nearest that it has, and hands every seat back to the recording.
     /// It runs fewer ticks than lie between two keyframes, and their events are not heard.
+    ///
+    /// # Errors
+    /// If the session is not a replay or has ended, or the replay cannot be run that far.
     pub fn seek(&mut self, tick: Tick) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
         let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
@@ -130,6 +137,9 @@ impl<G: Game> Session<G, ()> {
     }
 
     /// Like [`seek`](Self::seek), in another [take](Replay::takes), counted from 0, or in the last.
+    ///
+    /// # Errors
+    /// As [`seek`](Self::seek).
     pub fn seek_in_take(&mut self, take: usize, tick: Tick) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
         let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
@@ -139,6 +149,9 @@ impl<G: Game> Session<G, ()> {
 
     /// Makes a seat of the replay a local one from the next tick on. The other seats keep to their recorded
     /// inputs, and stand still past the end.
+    ///
+    /// # Errors
+    /// If the session is not a replay or has ended, or the match has no such seat.
     pub fn take_control(&mut self, player: Player) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
         let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
@@ -160,6 +173,10 @@ impl<G: Game> Session<G, ()> {
 
     /// Goes on from a saved world, as a training mode does. Commands that wait for their tick expire, and
     /// ticks and key numbers count on from the world's.
+    ///
+    /// # Errors
+    /// If the world is of another game, build or kind of match, or the session has ended or is
+    /// neither offline nor a replay. Nothing changes then.
     pub fn restore(&mut self, saved: &World) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
         self.starting_world().check_replacement(saved).map_err(ControlError::of_other_world)?;

@@ -69,6 +69,7 @@ impl<G: Game, A: Address> Session<G, A> {
             Topology::Follower(follower) => follower.take_full_frame(frame, timeline, &mut self.pacer),
             topology => match topology.upstream_from_mut(node) {
                 Some(upstream) => upstream.take_full_frame(timeline, frame),
+                // A seated peer follows nobody, so this is the repair that it asked for.
                 None => timeline.repair(frame.chain).map(drop),
             },
         };

@@ -65,6 +65,33 @@ use waiting::Standstill;
 /// its [`Transport`](crate::Transport).
 ///
 /// It reads no clock and owns no socket or thread, so it can be another engine's resource.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use retick_minimal::{Minimal, Pad, Rules};
+/// use retick_netcode::{Event, Session, transport::MemoryNetwork};
+///
+/// let network = MemoryNetwork::default(); // or a `Udp` socket for each
+/// let (mut server_socket, mut client_socket) = (network.socket(1), network.socket(2));
+/// let mut server = Session::server(Minimal, Rules::default()).start()?;
+/// let mut client = Session::client(Minimal, Rules::default(), 1_u16).start()?;
+///
+/// for frame in 0..120 {
+///     let now = Duration::from_millis(16 * frame);
+///     server.update(now, &mut server_socket, |_| Pad(0))?;
+///     client.update(now, &mut client_socket, |_| Pad(7))?;
+///     for event in client.take_events() {
+///         if let Event::Joined { player, tick } = event {
+///             println!("{player} plays from tick {}", tick.0);
+///         }
+///     }
+///     // Draw `client.view()` here.
+/// }
+/// let verified = client.verified();
+/// assert_eq!(server.hash_at(verified.tick()), Some(verified.hash()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Session<G: Game, A: Address = SocketAddr> {
     topology: Topology<G, A>,
     timeline: Timeline<G>,
@@ -169,11 +196,18 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Issues a one-shot action, and returns its key at once. It rides the player's next input, is
     /// predicted on that tick, and gets exactly one [`Event::Verdict`]. A server or an offline session
     /// can also issue as [`Player::SERVER`].
+    ///
+    /// # Errors
+    /// If the session is not playing, the seat is not local, the command is too large, or too many
+    /// wait for their verdicts.
     pub fn command(&mut self, player: Player, action: G::Command) -> Result<PredictionKey, CommandError> {
         self.issue(player, None, action)
     }
 
     /// Like [`command`](Self::command), for an action that is rejected unless `earlier` is accepted.
+    ///
+    /// # Errors
+    /// As [`command`](Self::command), and if `earlier` is not one of its seat's latest keys.
     pub fn command_after(
         &mut self,
         earlier: PredictionKey,
@@ -229,6 +263,9 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// Changes the input delay in the middle of a match. No input is lost or repeated: a longer delay
     /// reads several at once, and a shorter one reads none for a while.
+    ///
+    /// # Errors
+    /// If the delay is past [`MAX_INPUT_DELAY_TICKS`](crate::limits::MAX_INPUT_DELAY_TICKS).
     pub fn set_input_delay(&mut self, delay: InputDelay) -> Result<(), BuildError> {
         builder::check_input_delay(delay)?;
         self.delay.set(delay);
@@ -237,6 +274,9 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// Starts a new match on the same links, once the last is [finished](Event::Finished). It takes
     /// effect on one tick everywhere; if several peers ask, the first does.
+    ///
+    /// # Errors
+    /// If the match is not finished, or as [`force_restart`](Self::force_restart).
     pub fn restart(&mut self, config: G::Config) -> Result<(), RestartError> {
         if self.verified().finished_at().is_none() {
             return Err(RestartError::NotFinished);
@@ -245,6 +285,9 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     /// Like [`restart`](Self::restart), but a match that is not finished is abandoned for the new one.
+    ///
+    /// # Errors
+    /// Unless this is a peer, a server or an offline session, and it is playing.
     pub fn force_restart(&mut self, config: G::Config) -> Result<(), RestartError> {
         // Or the second of two peers who ask at the finish would abandon the match of the first.
         let abandons = self.verified().finished_at().is_none();

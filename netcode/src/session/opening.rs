@@ -39,6 +39,7 @@ impl<G: Game, A: Address> Session<G, A> {
 
     fn judge(&mut self, dialler: &Dialler<A>) -> Ruling {
         match (dialler.intent, &self.topology) {
+            // A view has neither the records nor the world that a spectator needs.
             (Intent::Spectator { .. }, _) if self.timeline.is_partial() => {
                 Ruling::Refuse(Objection::Topology)
             }

@@ -139,6 +139,7 @@ impl<G: Game, A: Address> Session<G, A> {
         } else {
             Players::NONE
         };
+        // A peer has gone out of reach, so the others are sent the log again, to pass it on.
         if !detour.without(core::mem::replace(&mut self.detour, detour)).is_empty() {
             let peers = self.links.iter_mut().filter(|(_, link)| link.member().is_some());
             peers.for_each(|(_, link)| link.post.mail = None);
@@ -173,6 +174,7 @@ impl<G: Game, A: Address> Session<G, A> {
             let mut address = Vec::new();
             if let Some(known) = entry.address.as_ref().filter(|_| shares_addresses && !is_senders) {
                 transport.write_address(known, &mut address);
+                // One that is too long is left out whole, as part of an address would name another.
                 address.truncate(if address.len() > crate::limits::MAX_ADDRESS_BYTES {
                     0
                 } else {
@@ -192,6 +194,7 @@ impl<G: Game, A: Address> Session<G, A> {
         let needed = self.links.iter().filter_map(|(_, link)| link.post.mail).min().unwrap_or(u64::MAX);
         self.mail.trim(self.clock.now().saturating_sub(4 * self.settings.timeout), needed);
         let first = self.mail.places().start;
+        // A link whose next message is forgotten could no longer get each once and in order.
         while let Some(id) = self.links.find(|link| link.post.mail.is_some_and(|place| place < first)) {
             let farewell =
                 self.links[id].member().is_none().then_some(Farewell::Dropped { with_majority: true });

@@ -248,6 +248,7 @@ impl<G: Game, A: Address> Session<G, A> {
     ) -> Result<(), Reject> {
         let link = &mut self.links[id];
         let Some(upstream) = self.topology.upstream_from_mut(link.node) else { return Ok(()) };
+        // It is above zero, as the update stops receiving once it is not.
         *deltas_left -= usize::from(upstream.takes_state() && frame.span.is_some());
         upstream.take_frame(&mut self.timeline, frame, is_newest)?.inspect(|&claim| link.watch.claim(claim));
         Ok(())

@@ -39,6 +39,10 @@ type ReadInput<'a, G> = &'a mut dyn FnMut(InputRequest, &mut Commands<G>) -> <G 
 impl<G: Game, A: Address> Session<G, A> {
     /// Receives, rolls back if need be, runs the ticks that are due, and sends. Call it once a frame, at
     /// any rate. `now` is the time since any fixed moment.
+    ///
+    /// # Errors
+    /// After [`SessionError::Transport`] the session can go on. Any other is final, and every later
+    /// update returns it too.
     pub fn update(
         &mut self,
         now: Duration,
@@ -49,6 +53,9 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     /// Like [`update`](Self::update), for a closure that also issues commands.
+    ///
+    /// # Errors
+    /// As [`update`](Self::update).
     pub fn update_with(
         &mut self,
         now: Duration,
@@ -60,6 +67,9 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// Like [`update`](Self::update), but runs no new tick: for a loading screen, or between frames. The
     /// ticks of a longer pause are not made up for.
+    ///
+    /// # Errors
+    /// As [`update`](Self::update).
     pub fn poll(
         &mut self,
         now: Duration,
@@ -78,6 +88,7 @@ impl<G: Game, A: Address> Session<G, A> {
             self.begin(transport);
         }
         self.pass_time(now, read_input.is_some());
+        // An error of the transport waits until the update has been carried out.
         let received = self.receive(transport);
         if self.fault.is_none() && !self.has_said_farewell() {
             self.fault = self.play(read_input).err().map(Fault::Game);
@@ -137,6 +148,7 @@ impl<G: Game, A: Address> Session<G, A> {
         let step = self.act_on_arrivals();
         self.heed(step);
         self.watch_links();
+        // Wrong guesses are mended first, so that no new tick builds on one.
         self.reconcile()?;
         if self.has_post() {
             self.follow_cards(read_input.is_some());
@@ -274,6 +286,7 @@ impl<G: Game, A: Address> Session<G, A> {
             if self.keys.unsent() > unsent {
                 self.display.note_command();
             }
+            // After the closure, since a command that it issued fixes the moment that was aimed at.
             let view_lag = self.display.view_lag(tick, self.settings.most_view_lag);
             self.inputs.iter_mut().for_each(|seat| seat.view_lag = view_lag);
             let (inputs, keys) = (&self.inputs, &mut self.keys);
@@ -367,6 +380,7 @@ impl<G: Game, A: Address> Session<G, A> {
     fn flush(&mut self, transport: &mut impl Transport<Address = A>) -> io::Result<()> {
         let (keeps_to_loopback, mut result) = (self.links.keeps_to_loopback(), Ok(()));
         self.links.flush(|to, datagram| {
+            // Every datagram of a session passes here, handshakes included.
             if keeps_to_loopback && transport.is_exposed(to) {
                 self.fault.get_or_insert(Fault::Unsecured);
                 return;

@@ -76,6 +76,7 @@ impl<E: Copy> Open<E> {
     /// Whether no tick after `verified` could match it any more.
     fn has_lapsed(&self, verified: &World) -> bool {
         let too_old = verified.tick() >= self.tick + DRIFT_TICKS;
+        // A command that has yet to run may do so on any later tick, while its player is present.
         match self.occurrence.key {
             Some(key) if key.number > verified.last_command(key.player) => {
                 too_old && !verified.humans().contains(key.player)
@@ -197,6 +198,7 @@ impl<E: Copy> Ledger<E> {
     pub fn confirm_replacement(&mut self, before: Option<&World>, after: &World) {
         self.events.is_swollen = true;
         let version = |world: &World| world.column::<Prefab>().entities_version();
+        // Equal versions mean the same entities.
         if before.is_some_and(|before| version(before).is_some() && version(before) == version(after)) {
             return;
         }
@@ -245,6 +247,7 @@ impl<E: Copy> Ledger<E> {
         if self.open.is_empty() {
             return;
         }
+        // The matcher holds indices into `open`, which are about to shift.
         self.pass = None;
         let mut all = core::mem::take(&mut self.open);
         all.retain(|open| {

@@ -45,6 +45,7 @@ impl<G: Game> Log<G> {
 
     #[inline]
     fn slot(&self, tick: Tick) -> usize {
+        // The length is a power of two.
         tick.0 as usize & (self.records.len() - 1)
     }
 

@@ -30,6 +30,7 @@ impl Matcher {
         }));
         self.buckets.clear();
         self.buckets.resize((2 * self.candidates.len()).next_power_of_two(), END);
+        // Youngest first, so that the oldest ends up at the head of its chain.
         for index in (0..self.candidates.len()).rev() {
             let bucket = self.bucket(self.candidates[index].identity);
             self.candidates[index].next = core::mem::replace(&mut self.buckets[bucket], index as u32);
@@ -37,6 +38,7 @@ impl Matcher {
     }
 
     fn bucket(&self, identity: u64) -> usize {
+        debug_assert!(self.buckets.len().is_power_of_two());
         identity as usize & (self.buckets.len() - 1)
     }
 
@@ -44,6 +46,7 @@ impl Matcher {
     pub fn take(&mut self, identity: u64) -> Option<usize> {
         let bucket = self.bucket(identity);
         let (mut before, mut index) = (END, self.buckets[bucket]);
+        // `END` is past every candidate, so `get` ends the chain.
         while self.candidates.get(index as usize)?.identity != identity {
             (before, index) = (index, self.candidates[index as usize].next);
         }

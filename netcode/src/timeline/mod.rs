@@ -353,6 +353,7 @@ impl<G: Game> Timeline<G> {
         limit: Tick,
         budget: u32,
     ) -> Result<(), Misuse> {
+        debug_assert!(self.verified <= self.settled && self.settled <= self.head);
         let target = self.log.last().min(limit).min(self.settled + budget);
         let before = (self.verified, self.settled);
         self.verify_through(self.final_through);
@@ -361,6 +362,7 @@ impl<G: Game> Timeline<G> {
             self.settle_next()?;
         }
         let advanced = before.1 < self.settled;
+        // With nothing predicted, soft entities have no error left to correct.
         if self.settled == self.head {
             self.soft.reseed();
         } else if advanced && !self.soft.is_empty() {
@@ -406,6 +408,7 @@ impl<G: Game> Timeline<G> {
 
     #[inline]
     fn guess_slot(&self, tick: Tick) -> usize {
+        // The length is a power of two, and at least the window.
         tick.0 as usize & (self.guesses.len() - 1)
     }
 

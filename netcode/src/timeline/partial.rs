@@ -125,6 +125,7 @@ impl<G: Game> Timeline<G> {
             partial.scope.reckon_from(self.history.world(tick));
         }
         occurrences.clear();
+        // Each patch builds on the last, so all that wait go with one that does not fit.
         if partial.scope.advance(&patch, occurrences).is_none() {
             (partial.is_lost, partial.waiting_bytes) = (true, 0);
             self.given.clear();

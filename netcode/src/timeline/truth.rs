@@ -123,6 +123,7 @@ impl<G: Game> Timeline<G> {
         self.diverge();
         self.ledger.roll_back(self.verified + 1);
         self.unconfirmed.clear();
+        // The game has been told of this world, and will hear only how the repaired one differs.
         self.truth.world.copy_from(self.history.world(self.verified));
         self.truth.is_waiting = false;
         self.install_decoded(chain);

@@ -14,6 +14,7 @@ impl<G: Game> Timeline<G> {
         let guess = &self.guesses[slot];
         let was_foreseen = tick <= self.head && !self.diverged && guess.assumed(self.log.record(tick));
         let is_exact = guess.is_exact;
+        // A tick is given, promoted or run, in that order of preference.
         if let Some(given) = self.given.pop_front() {
             let Some(()) = self.take_given(tick, given) else { return Ok(()) };
             self.rerun_ticks += u32::from(tick <= self.head);
@@ -32,10 +33,12 @@ impl<G: Game> Timeline<G> {
             self.guesses[slot].occurrences.extend(self.runner.occurrences());
         }
         (self.settled, self.head) = (tick, self.head.max(tick));
+        // A repair runs verified ticks again, and those have been told of.
         if tick > self.verified {
             self.note_occurrences(tick, slot, !self.diverged);
             self.verify_through(self.final_through.max(self.truth.final_tick()));
         }
+        // Before the hash, which must be of the world that is kept.
         let chain = self.take_truth_if_due(tick);
         if self.tamper_at.take_if(|at| *at <= tick).is_some() {
             self.diverge();

@@ -92,6 +92,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
     pub(super) fn send_hellos(&mut self) {
         for index in 0..self.dials.len() {
             let (now, dial) = (self.now, &mut self.dials[index]);
+            // An address that has never answered is asked less often.
             let wait = if !dial.was_challenged && now > dial.began + PATIENCE { 3 * REDIAL } else { REDIAL };
             if dial.last_sent.is_some_and(|sent| now < sent + wait) {
                 continue;
@@ -165,6 +166,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         let (now, dial) = (self.now, &mut self.dials[index]);
         let answer = match &mut dial.attempt.as_mut().ok_or(Reject::OutOfTurn)?.exchange {
             Some(exchange) => {
+                // Reading an answer costs arithmetic on the curve, as answering a dialler does.
                 self.handshakes_left = self.handshakes_left.checked_sub(1).ok_or(Reject::OverAllowance)?;
                 Answer::decode(&exchange.read(bytes).ok_or(Reject::Damaged)?)
             }

@@ -54,6 +54,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
     ) -> Result<Arrival<A>, Reject> {
         let same_address = self.table.at(from);
         let known = same_address.map(|id| self[id].connection());
+        // A repeat of the `Hello` that opened this link means that the welcome was lost.
         if let Some(admission) =
             known.and_then(|known| known.admission.as_ref()).filter(|it| it.cookie == cookie)
         {
@@ -66,6 +67,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             self.challenge(from, nonce, cookie);
             return Ok(Arrival::Nothing);
         }
+        // A link that is heard keeps its address. Either way, the dialler asks again.
         if known.is_some_and(|known| !known.is_silent_for(QUIET, self.now)) || self.handshakes_left == 0 {
             return Ok(Arrival::Nothing);
         }
@@ -87,6 +89,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             self.refuse(dialler, objection);
             return Ok(Arrival::Nothing);
         }
+        // An enquirer has yet to learn the config, the seats and the tick rate.
         let compare = if intent == Intent::Enquirer { Terms::difference_of_game } else { Terms::difference };
         Ok(match compare(&self.terms, &terms) {
             Some(refusal) => {

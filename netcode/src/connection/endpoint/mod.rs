@@ -68,6 +68,7 @@ pub(crate) struct Endpoint<A, L> {
     closed: ClosedLinks<A>,
     dials: Vec<Dial<A>>,
     handshakes: Outbox<A>,
+    /// Scratch space for one datagram.
     room: Vec<u8>,
 }
 
@@ -93,6 +94,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
     pub fn seed(&mut self, entropy: [u8; 32]) -> u32 {
         self.draws = Draws::new(entropy);
         (self.cookies, self.table) = (Cookies::new(self.draws.key()), Table::new(self.draws.word()));
+        // 0 stands for no process.
         (self.draws.word() as u32).max(1)
     }
 

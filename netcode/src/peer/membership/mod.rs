@@ -164,6 +164,7 @@ impl Membership {
             };
             let kept = count(|was, now| now.generation == was.generation);
             let ceded = count(|was, now| now.generation == was.generation + 1 && now.is_ceded);
+            // Rule 5: ceded seats are left out of the whole.
             2 * kept > roster.seated().len() - ceded
         })
     }
@@ -178,6 +179,7 @@ impl Membership {
     }
 
     fn agreed_height_with(&self, theirs: &Ballot) -> u32 {
+        // No ballot can vouch for a roster later than its own.
         self.ballot.agreed_height.max(theirs.agreed_height.min(theirs.tenures.height()))
     }
 
@@ -199,6 +201,7 @@ impl Membership {
                 (Ballot { tenures, voters: self.own, report, agreed_height }, false);
             self.candidates.push(tenures);
         }
+        // Votes count only on the very same roster, and a decided report no longer changes.
         if theirs.tenures == tenures && !self.is_decided {
             self.ballot.voters = self.ballot.voters.union(theirs.voters);
             self.ballot.report.absorb(&theirs.report);
@@ -224,6 +227,7 @@ impl Membership {
 
     fn decide(&mut self) -> Result<(), Defeat> {
         let Report { complete, verified, .. } = self.ballot.report;
+        // Rule 6, which a peer that plays on as a minority gives up.
         let needed = if self.minority == Minority::PlayOn { Tick(0) } else { verified };
         if complete < Some(needed) {
             return Err(Defeat::NoMajority);

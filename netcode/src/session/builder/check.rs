@@ -77,6 +77,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             Kind::Peer => 0..=MAX_WINDOW_TICKS,
             _ => 0..=0,
         };
+        // Only a client gets a window from this: the others' range ends at 0.
         if self.kind != Kind::Peer && !self.used.contains(&"window_ticks") {
             self.window_ticks =
                 (in_ticks(CLIENT_WINDOW, self.tick_rate).floor_int() as u32).min(*windows.end());

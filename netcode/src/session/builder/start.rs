@@ -45,6 +45,10 @@ struct Seating {
 impl<G: Game, A: Address> SessionBuilder<G, A> {
     /// Checks the description, runs the game's `setup`, and returns the session. Nothing is sent until
     /// its first update.
+    ///
+    /// # Errors
+    /// If a setting is out of range or means nothing to this kind of session, the seats or the
+    /// credentials do not add up, or the saved world does not fit. The error says what to change.
     pub fn start(mut self) -> Result<Session<G, A>, BuildError> {
         self.check_settings()?;
         self.check_access()?;
@@ -212,6 +216,7 @@ fn restored(start: &World, snapshot: &[u8]) -> Result<World, BuildError> {
     if world.tick().0 > MAX_SAVED_TICK {
         return Err(BuildError::SavedWorld(RestoreError::Inconsistent("a tick too late to go on from")));
     }
+    // A world that was saved with no key would have dice that a client can foresee.
     if let (Some(key), None) = (start.secret(), world.secret()) {
         world.keep_secret(key);
     }

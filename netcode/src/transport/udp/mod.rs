@@ -69,12 +69,18 @@ impl Udp {
     }
 
     /// The address on which it listens.
+    ///
+    /// # Errors
+    /// If the socket is no longer usable.
     pub fn local_addr(&self) -> io::Result<SocketAddr> {
         self.socket.local_addr()
     }
 
     /// How much of [`BUFFER_BYTES`](Self::BUFFER_BYTES) the system granted for receiving. A host of hundreds
     /// of links should check it: Linux caps it at `net.core.rmem_max`, without a word.
+    ///
+    /// # Errors
+    /// If the system does not say.
     pub fn receive_buffer_bytes(&self) -> io::Result<usize> {
         // Linux reports twice what it granted; the other half is for its own bookkeeping.
         let factor = if cfg!(any(target_os = "linux", target_os = "android")) { 2 } else { 1 };
