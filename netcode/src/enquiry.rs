@@ -7,7 +7,7 @@ use retick::{Game, Players};
 
 use crate::connection::{Arrival, Connected, Connection, Credentials, Endpoint};
 use crate::limits::MAX_DATAGRAMS_PER_UPDATE;
-use crate::play::{Clock, Minority};
+use crate::play::{Minority, SessionClock};
 use crate::protocol::invitation::{Particulars, Place, Reply};
 use crate::protocol::terms::{Intent, Refusal, Terms};
 use crate::session::{Session, SessionBuilder};
@@ -20,7 +20,7 @@ pub struct Enquiry<G: Game, A: Address> {
     terms: Terms,
     credentials: Credentials,
     timeout: Duration,
-    clock: Clock,
+    clock: SessionClock,
     /// Made by the first poll.
     endpoint: Option<Endpoint<A, Connection<A>>>,
     game: core::marker::PhantomData<G>,
@@ -89,7 +89,7 @@ impl<G: Game, A: Address> Enquiry<G, A> {
     pub fn new(game: &G, host: A) -> Self {
         let (credentials, endpoint, game_type) = Default::default();
         let (terms, timeout) = (Terms::of_game(game), Duration::from_secs(10));
-        Self { host, terms, credentials, timeout, clock: Clock::new(1), endpoint, game: game_type }
+        Self { host, terms, credentials, timeout, clock: SessionClock::new(1), endpoint, game: game_type }
     }
 
     /// As [`SessionBuilder::secret`]. The invitation passes it on.
@@ -148,7 +148,7 @@ impl<G: Game, A: Address> Enquiry<G, A> {
                 Ok(Some(self.invitation(Reply::decode(&bytes).or(Err(EnquiryError::BadTerms))?, transport)))
             }
             None if self.clock.now() >= self.timeout => {
-                Err(endpoint.rumoured_refusal().map_or(EnquiryError::TimedOut, EnquiryError::Refused))
+                Err(endpoint.unproved_refusal().map_or(EnquiryError::TimedOut, EnquiryError::Refused))
             }
             None => sent.map(|()| None).map_err(EnquiryError::Transport),
         }

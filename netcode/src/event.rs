@@ -294,14 +294,14 @@ impl fmt::Display for EndReason {
 const USUAL_EVENTS: usize = 256;
 
 /// The events that the application has not taken yet.
-pub(crate) struct Events<E> {
+pub(crate) struct EventQueue<E> {
     pub queue: VecDeque<Event<E>>,
     pub dropped: u64,
     /// Whether the queue may have grown to tell of a whole new world, which is not worth keeping room for.
     pub is_swollen: bool,
 }
 
-impl<E> Events<E> {
+impl<E> EventQueue<E> {
     pub fn new() -> Self {
         Self { queue: VecDeque::with_capacity(USUAL_EVENTS), dropped: 0, is_swollen: false }
     }

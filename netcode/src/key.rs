@@ -7,7 +7,7 @@ use zeroize::Zeroizing;
 /// 32 secret bytes that are wiped when they are dropped. They are boxed, so that moving whatever holds
 /// them leaves no copy behind.
 #[derive(Clone, Default)]
-pub(crate) struct Key(Box<Zeroizing<[u8; 32]>>);
+pub(crate) struct CryptoKey(Box<Zeroizing<[u8; 32]>>);
 
 /// The first byte of each message, so that no result can serve for another purpose.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub(crate) enum Purpose {
     Spectators = 5,
 }
 
-impl Key {
+impl CryptoKey {
     pub fn new(bytes: [u8; 32]) -> Self {
         Self(Box::new(Zeroizing::new(bytes)))
     }
@@ -32,7 +32,7 @@ impl Key {
         Blake2sMac256::new(self.bytes().into()).chain_update([purpose as u8])
     }
 
-    pub fn derive(&self, purpose: Purpose, message: &[u8]) -> Key {
+    pub fn derive(&self, purpose: Purpose, message: &[u8]) -> CryptoKey {
         Self::new(self.begin_mac(purpose).chain_update(message).finalize().into_bytes().into())
     }
 }
@@ -43,17 +43,17 @@ pub(crate) fn first_word(bytes: &[u8; 32]) -> u64 {
 
 /// Stretches a session's entropy into values that nobody can guess and that never come twice.
 #[derive(Default)]
-pub(crate) struct Draws {
-    entropy: Key,
+pub(crate) struct RandomStream {
+    entropy: CryptoKey,
     count: u64,
 }
 
-impl Draws {
+impl RandomStream {
     pub fn new(entropy: [u8; 32]) -> Self {
-        Self { entropy: Key::new(entropy), count: 0 }
+        Self { entropy: CryptoKey::new(entropy), count: 0 }
     }
 
-    pub fn key(&mut self) -> Key {
+    pub fn key(&mut self) -> CryptoKey {
         self.count += 1;
         self.entropy.derive(Purpose::Draw, &self.count.to_le_bytes())
     }

@@ -4,29 +4,29 @@ use retick::{Game, Order, Player, Players, Record, SeatInput, Tick, World};
 
 use crate::event::{Desync, Event, Node};
 use crate::pacing::Pacer;
-use crate::play::{Keys, Status};
-use crate::replay::{Cursor, Replay, ReplayError};
+use crate::play::{CommandKeys, Status};
+use crate::replay::{Replay, ReplayCursor, ReplayError};
 use crate::timeline::Timeline;
 
 pub(crate) struct Playback<G: Game> {
     replay: Replay<G>,
-    cursor: Cursor<G>,
+    cursor: ReplayCursor<G>,
     /// Whether the world is still the recorded one, so that the stored hashes apply.
     is_faithful: bool,
     /// The seats that were taken over.
     seats: Players,
     /// What those give to the next tick.
-    own: Option<Own<G>>,
+    own: Option<LocalTick<G>>,
 }
 
-struct Own<G: Game> {
+struct LocalTick<G: Game> {
     inputs: Vec<SeatInput<G::Input>>,
     commands: Vec<Order<G::Command>>,
 }
 
 impl<G: Game> Playback<G> {
     pub fn new(replay: Replay<G>) -> Self {
-        Self { replay, cursor: Cursor::in_take(0), is_faithful: false, seats: Players::NONE, own: None }
+        Self { replay, cursor: ReplayCursor::in_take(0), is_faithful: false, seats: Players::NONE, own: None }
     }
 
     pub fn replay(&self) -> &Replay<G> {
@@ -59,7 +59,7 @@ impl<G: Game> Playback<G> {
 
     /// Has the next seek go to a tick of that take.
     pub fn turn_to(&mut self, take: usize) {
-        (self.cursor, self.is_faithful) = (Cursor::in_take(take.min(self.replay.takes() - 1)), false);
+        (self.cursor, self.is_faithful) = (ReplayCursor::in_take(take.min(self.replay.takes() - 1)), false);
     }
 
     /// The recorded world of `tick`, or of the nearest before it. It is run from the keyframe before it,
@@ -118,8 +118,8 @@ impl<G: Game> Playback<G> {
         (!self.seats.is_empty() && self.own.is_none()).then(|| timeline.head() + 1)
     }
 
-    pub fn put_inputs(&mut self, inputs: &[SeatInput<G::Input>], keys: &mut Keys<G>) {
-        let own = self.own.insert(Own { inputs: inputs.to_vec(), commands: Vec::new() });
+    pub fn put_inputs(&mut self, inputs: &[SeatInput<G::Input>], keys: &mut CommandKeys<G>) {
+        let own = self.own.insert(LocalTick { inputs: inputs.to_vec(), commands: Vec::new() });
         self.seats.iter().for_each(|player| keys.take_for(player, |order| own.commands.push(order)));
     }
 
@@ -147,7 +147,7 @@ impl<G: Game> Playback<G> {
     }
 }
 
-impl<G: Game> Own<G> {
+impl<G: Game> LocalTick<G> {
     fn overwrite(mut self, record: &mut Record<G>, seats: Players) {
         record.players = record.players.union(seats);
         seats.iter().zip(self.inputs).for_each(|(seat, input)| record.inputs[seat.index()] = input);

@@ -24,7 +24,7 @@ use retick::{ManyPlayers, Players, State};
 use twox_hash::XxHash3_64;
 use zeroize::Zeroizing;
 
-use crate::key::{Key, Purpose};
+use crate::key::{CryptoKey, Purpose};
 
 /// How the text of a token begins. The digit is the version of its format.
 const TOKEN_PREFIX: &str = "retick2-";
@@ -35,7 +35,7 @@ const SPECTATOR_PREFIX: &str = "watch-";
 /// Its bytes are wiped when it is dropped.
 #[derive(Clone)]
 pub struct Secret {
-    key: Key,
+    key: CryptoKey,
     is_for_spectators: bool,
 }
 
@@ -77,7 +77,7 @@ impl State for Claims {
 #[derive(Clone)]
 pub struct Token {
     claims: Claims,
-    key: Key,
+    key: CryptoKey,
 }
 
 impl Secret {
@@ -92,7 +92,7 @@ impl Secret {
 
     /// The secret of these bytes, which must come from a cryptographic generator.
     pub fn from_bytes(bytes: [u8; 32]) -> Self {
-        Self { key: Key::new(bytes), is_for_spectators: false }
+        Self { key: CryptoKey::new(bytes), is_for_spectators: false }
     }
 
     /// What to give those who may only watch. Every node with this secret lets its holders in as
@@ -122,15 +122,15 @@ impl Secret {
         to_text(if self.is_for_spectators { SPECTATOR_PREFIX } else { "" }, self.key.bytes())
     }
 
-    pub(crate) fn link_key(&self) -> Key {
+    pub(crate) fn link_key(&self) -> CryptoKey {
         self.key.derive(Purpose::Link, &[])
     }
 
-    pub(crate) fn from_key(key: Key, is_for_spectators: bool) -> Self {
+    pub(crate) fn from_key(key: CryptoKey, is_for_spectators: bool) -> Self {
         Self { key, is_for_spectators }
     }
 
-    pub(crate) fn key(&self) -> &Key {
+    pub(crate) fn key(&self) -> &CryptoKey {
         &self.key
     }
 }
@@ -149,7 +149,7 @@ impl Token {
         to_text(TOKEN_PREFIX, &bytes)
     }
 
-    pub(crate) fn link_key(&self) -> Key {
+    pub(crate) fn link_key(&self) -> CryptoKey {
         self.key.clone()
     }
 }
@@ -183,7 +183,7 @@ impl FromStr for Secret {
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let for_spectators = text.trim().strip_prefix(SPECTATOR_PREFIX);
         let bytes = from_hex(for_spectators.unwrap_or(text.trim())).ok_or(ParseError::NotASecret)?;
-        Ok(Self { key: Key::new(bytes), is_for_spectators: for_spectators.is_some() })
+        Ok(Self { key: CryptoKey::new(bytes), is_for_spectators: for_spectators.is_some() })
     }
 }
 
@@ -195,7 +195,7 @@ impl FromStr for Token {
         let bytes = from_hex::<{ CHECKED_BYTES + 4 }>(digits).ok_or(ParseError::DamagedToken)?;
         match Reader(&bytes).value::<((Claims, [u8; 32]), u32)>() {
             Some(((claims, key), check)) if check == typing_check(&bytes[..CHECKED_BYTES]) => {
-                Ok(Self { claims, key: Key::new(key) })
+                Ok(Self { claims, key: CryptoKey::new(key) })
             }
             _ => Err(ParseError::DamagedToken),
         }

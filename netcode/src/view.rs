@@ -22,7 +22,7 @@ pub(crate) enum Showing {
 }
 
 /// The moments that the view shows, moved on by each update. Reading the view changes none of it.
-pub(crate) struct Display {
+pub(crate) struct ViewClock {
     showing: Showing,
     /// The share of a hidden jump that remains after one tick.
     keep_per_tick_ln: Fx,
@@ -41,7 +41,7 @@ pub(crate) struct Display {
     view_lag: u8,
 }
 
-impl Display {
+impl ViewClock {
     /// A jump is eased to a twentieth over `ease_ticks`.
     pub fn new(ease_ticks: Fx, tick_rate: u16) -> Self {
         // e^-3 is about a twentieth.
@@ -158,7 +158,7 @@ impl Pose {
 /// Relay and culled entities are drawn between verified ticks, a little in the past.
 pub struct View<'a, G: Game> {
     pub(crate) timeline: &'a Timeline<G>,
-    pub(crate) display: &'a Display,
+    pub(crate) display: &'a ViewClock,
 }
 
 impl<G: Game> Clone for View<'_, G> {

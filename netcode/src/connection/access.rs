@@ -3,7 +3,7 @@
 use core::time::Duration;
 use std::collections::BTreeSet;
 
-use crate::key::Key;
+use crate::key::CryptoKey;
 use crate::limits::MAX_REVOKED_TOKENS;
 use crate::protocol::handshake::Pass;
 use crate::protocol::terms::{Intent, Objection};
@@ -19,14 +19,14 @@ pub(crate) struct Credentials {
     pub is_insecure: bool,
 }
 
-pub(super) struct Access {
+pub(super) struct AccessControl {
     credentials: Credentials,
     /// What the nodes of a match know each other by once their host has gone.
     pub heir: Option<Secret>,
     revoked: Revoked,
 }
 
-impl Access {
+impl AccessControl {
     pub fn new(credentials: Credentials) -> Self {
         Self { credentials, heir: None, revoked: Revoked::default() }
     }
@@ -49,7 +49,7 @@ impl Access {
     }
 
     /// What this node shows when it dials with `intent`, and the key that goes with it.
-    pub fn own_pass(&self, intent: Intent) -> (Pass, Option<Key>) {
+    pub fn own_pass(&self, intent: Intent) -> (Pass, Option<CryptoKey>) {
         let is_spectator = matches!(intent, Intent::Spectator { .. });
         let pass = match (&self.credentials.token, &self.credentials.secret) {
             // The next host may have had only a token, and so cannot check the first credential.
@@ -63,7 +63,7 @@ impl Access {
     }
 
     /// The key that a dialler with `pass` must prove. A node that has only a token lets in only heirs.
-    pub fn key_for(&self, pass: Pass) -> Option<Key> {
+    pub fn key_for(&self, pass: Pass) -> Option<CryptoKey> {
         let secret =
             if let Pass::Heir { .. } = pass { &self.heir } else { &self.credentials.secret }.as_ref()?;
         match pass {

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use blake2::Blake2sMac256;
 use blake2::digest::Mac;
 
-use crate::key::{Key, Purpose, first_word};
+use crate::key::{CryptoKey, Purpose, first_word};
 use crate::protocol::handshake::Cookie;
 
 const LIFETIME_MS: u64 = 10_000;
@@ -20,15 +20,15 @@ pub(super) fn is_older_than(cookie: Cookie, time: Duration) -> bool {
 
 #[derive(Default)]
 pub(crate) struct Cookies {
-    key: Key,
+    key: CryptoKey,
     spent: BTreeSet<Cookie>,
     void_before_ms: u64,
 }
 
 /// An address is known only through `Hash`.
-struct Absorb(Blake2sMac256);
+struct MacHasher(Blake2sMac256);
 
-impl Hasher for Absorb {
+impl Hasher for MacHasher {
     fn write(&mut self, bytes: &[u8]) {
         self.0.update(bytes);
     }
@@ -39,12 +39,12 @@ impl Hasher for Absorb {
 }
 
 impl Cookies {
-    pub fn new(key: Key) -> Self {
+    pub fn new(key: CryptoKey) -> Self {
         Self { key, ..Self::default() }
     }
 
     fn made_at(&self, issued_ms: u64, address: &impl Hash, nonce: u64) -> Cookie {
-        let mut absorb = Absorb(self.key.begin_mac(Purpose::Cookie));
+        let mut absorb = MacHasher(self.key.begin_mac(Purpose::Cookie));
         (issued_ms, nonce, address).hash(&mut absorb);
         // A tag of 0 stands for no cookie.
         Cookie { issued_ms, tag: absorb.finish().max(1) }
@@ -83,19 +83,19 @@ mod tests {
 
     #[test]
     fn a_cookie_is_good_for_one_address_nonce_node_and_time() {
-        let (cookies, at) = (Cookies::new(Key::new([1; 32])), Duration::from_secs);
+        let (cookies, at) = (Cookies::new(CryptoKey::new([1; 32])), Duration::from_secs);
         let cookie = cookies.issue(at(5), &"here", 7);
         assert!(cookies.is_good(at(15), &"here", 7, cookie));
         assert!(!cookies.is_good(at(16), &"here", 7, cookie));
         assert!(!cookies.is_good(at(16), &"here", 7, Cookie { issued_ms: 16_000, ..cookie }));
         assert!(!cookies.is_good(at(5), &"there", 7, cookie));
         assert!(!cookies.is_good(at(5), &"here", 8, cookie));
-        assert!(!Cookies::new(Key::new([2; 32])).is_good(at(5), &"here", 7, cookie));
+        assert!(!Cookies::new(CryptoKey::new([2; 32])).is_good(at(5), &"here", 7, cookie));
     }
 
     #[test]
     fn a_spent_cookie_stays_void_when_there_are_too_many_to_keep() {
-        let (mut cookies, end) = (Cookies::new(Key::new([1; 32])), Duration::from_secs(9));
+        let (mut cookies, end) = (Cookies::new(CryptoKey::new([1; 32])), Duration::from_secs(9));
         let all: Vec<_> = (0..9000).map(|ms| cookies.issue(Duration::from_millis(ms), &(), 0)).collect();
         all.iter().for_each(|&cookie| cookies.spend(end, cookie));
         assert_eq!(cookies.spent.len(), MAX_SPENT);

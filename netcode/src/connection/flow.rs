@@ -17,7 +17,7 @@ const MAX_BURST: Duration = Duration::from_millis(34);
 
 /// What the owner of a message knows of the link.
 #[derive(Clone, Copy)]
-pub(crate) enum Pace {
+pub(crate) enum ChunkPace {
     /// It carries at least this many bytes a second.
     AtLeast(u32),
     /// It is struggling, and must be sent no more.
@@ -25,7 +25,7 @@ pub(crate) enum Pace {
 }
 
 pub(super) struct Flow {
-    pace: Pace,
+    pace: ChunkPace,
     rate: u32,
     /// When the bytes sent so far will have left, at the present rate.
     sent_until: Duration,
@@ -43,17 +43,23 @@ struct Round {
 impl Flow {
     pub fn new() -> Self {
         let (sent_until, round) = Default::default();
-        Self { pace: Pace::AtLeast(0), rate: USUAL_RATE, sent_until, round, shortest_trip: Duration::MAX }
+        Self {
+            pace: ChunkPace::AtLeast(0),
+            rate: USUAL_RATE,
+            sent_until,
+            round,
+            shortest_trip: Duration::MAX,
+        }
     }
 
-    pub fn set_pace(&mut self, pace: Pace) {
+    pub fn set_pace(&mut self, pace: ChunkPace) {
         self.pace = pace;
     }
 
     fn bytes_per_second(&self) -> u32 {
         match self.pace {
-            Pace::AtLeast(least) => self.rate.max(least),
-            Pace::Exactly(rate) => rate.max(1),
+            ChunkPace::AtLeast(least) => self.rate.max(least),
+            ChunkPace::Exactly(rate) => rate.max(1),
         }
     }
 

@@ -7,7 +7,7 @@ use crate::protocol::{Reject, require};
 const PARTIALS: usize = 6;
 
 #[derive(Default)]
-struct Partial {
+struct PartialPacket {
     /// The number of the datagram that holds fragment 0.
     first: u64,
     count: u8,
@@ -19,7 +19,7 @@ struct Partial {
 
 #[derive(Default)]
 pub(crate) struct Assembler {
-    partials: Vec<Partial>,
+    partials: Vec<PartialPacket>,
 }
 
 impl Assembler {
@@ -47,12 +47,12 @@ impl Assembler {
     }
 
     /// The packet that starts at `first`, in place of the oldest if it is new; none if it is older still.
-    fn partial(&mut self, first: u64, count: u8) -> Option<&mut Partial> {
+    fn partial(&mut self, first: u64, count: u8) -> Option<&mut PartialPacket> {
         if let Some(known) = self.partials.iter().position(|partial| partial.first == first) {
             return Some(&mut self.partials[known]);
         }
         if self.partials.len() < PARTIALS {
-            self.partials.push(Partial::default());
+            self.partials.push(PartialPacket::default());
         }
         let oldest =
             self.partials.iter_mut().min_by_key(|partial| partial.first).filter(|old| old.first < first)?;

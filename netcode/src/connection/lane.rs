@@ -13,18 +13,18 @@ use crate::protocol::datagram::{BUNDLE_BYTES, Bundle};
 use crate::protocol::{Reject, require};
 
 const MAX_UNACKNOWLEDGED: usize = 64;
-/// What an item counts for in a [`Budget`], besides its bytes.
+/// What an item counts for in a [`ByteBudget`], besides its bytes.
 const ITEM_COST_BYTES: usize = 32;
 
 /// Bytes that may be spent at a steady rate, or at once after a lull of eight seconds.
 #[derive(Clone, Copy)]
-pub(crate) struct Budget {
+pub(crate) struct ByteBudget {
     bytes_per_second: u32,
     /// When all that was spent will have been earned.
     repaid_at: Duration,
 }
 
-impl Budget {
+impl ByteBudget {
     const BURST: Duration = Duration::from_secs(8);
 
     pub fn new(bytes_per_second: u32) -> Self {
@@ -54,11 +54,11 @@ pub(super) struct Lane {
     awaited: u64,
     owes_acknowledgement: bool,
     /// What the other end may send. The rest is not acknowledged, so it comes again.
-    budget: Budget,
+    budget: ByteBudget,
 }
 
 impl Lane {
-    pub fn new(budget: Budget) -> Self {
+    pub fn new(budget: ByteBudget) -> Self {
         let (unacknowledged, first, sent, round_began, awaited, owes_acknowledgement) = Default::default();
         Self { unacknowledged, first, sent, round_began, awaited, owes_acknowledgement, budget }
     }

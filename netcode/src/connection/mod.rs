@@ -25,13 +25,13 @@ use retick::State;
 
 pub(crate) use access::Credentials;
 pub(crate) use endpoint::{Arrival, Connected, Dialler, Endpoint, LinkId};
-pub(crate) use flow::Pace;
-pub(crate) use lane::Budget;
+pub(crate) use flow::ChunkPace;
+pub(crate) use lane::ByteBudget;
 
 use crate::limits::{MAX_PEER_SEATS, MAX_WORLD_BYTES_ON_WIRE, MESSAGE_BYTES_PER_SECOND};
-use crate::protocol::datagram::{self, Body, Farewell, HEADER_BYTES};
+use crate::protocol::datagram::{self, DatagramBody, Farewell, HEADER_BYTES};
 use crate::protocol::handshake::{Cookie, Probe};
-use crate::protocol::packet::{Encode, Opening, Stamps};
+use crate::protocol::packet::{Encode, PacketOpening, Stamps};
 use crate::protocol::post::Post;
 use crate::protocol::terms::Intent;
 use crate::protocol::{Reject, require};
@@ -67,14 +67,14 @@ pub(crate) enum Delivery {
 
 /// The most that the other end may make this one hold.
 #[derive(Clone, Copy)]
-struct Allowance {
+struct LinkAllowance {
     fragments: u8,
     message_bytes: usize,
     /// For how many nodes it may send and pass on cards and the game's messages.
     voices: u8,
 }
 
-impl Allowance {
+impl LinkAllowance {
     fn of(intent: Intent) -> Self {
         // Only a peer or a host has a reason to send a world. 8 KiB holds a list of hashes or a
         // finding.
@@ -90,12 +90,12 @@ impl Allowance {
 
     /// Twice what the messages may take, which leaves room for envelopes and cards.
     fn lane(self) -> Lane {
-        Lane::new(Budget::new(2 * MESSAGE_BYTES_PER_SECOND * u32::from(self.voices)))
+        Lane::new(ByteBudget::new(2 * MESSAGE_BYTES_PER_SECOND * u32::from(self.voices)))
     }
 }
 
 /// How a dialler was let in.
-struct Admission {
+struct AcceptedHello {
     /// The cookie of its `Hello` and the answer, to repeat that if it was lost.
     cookie: Cookie,
     answer: Vec<u8>,
@@ -117,8 +117,8 @@ pub(crate) struct Connection<A> {
     /// Both ends know it, and probes carry it.
     name: u64,
     /// `None` if this end dialled.
-    admission: Option<Admission>,
-    allowance: Allowance,
+    admission: Option<AcceptedHello>,
+    allowance: LinkAllowance,
     sealer: Sealer,
     window: ReplayWindow,
     newest_packet: u64,
@@ -140,7 +140,7 @@ impl<A> Connection<A> {
             address,
             name,
             admission: None,
-            allowance: Allowance::of(theirs),
+            allowance: LinkAllowance::of(theirs),
             sealer: Sealer::new(seal),
             window: ReplayWindow::default(),
             newest_packet: 0,
@@ -152,7 +152,7 @@ impl<A> Connection<A> {
             sender: Sender::default(),
             flow: Flow::new(),
             receiver: Receiver::default(),
-            lane: Allowance::of(theirs).lane(),
+            lane: LinkAllowance::of(theirs).lane(),
         }
     }
 
@@ -222,7 +222,7 @@ impl<A> Connection<A> {
     /// Sends a packet, which is never resent, and returns its length.
     #[inline]
     pub fn send_packet<P: Encode>(&mut self, now: Duration, packet: &P) -> usize {
-        let opening = Opening { stamps: self.timing.stamp_packet(now), kind: P::KIND };
+        let opening = PacketOpening { stamps: self.timing.stamp_packet(now), kind: P::KIND };
         self.sealer.send_packet(|mut bits| {
             opening.encode(&mut bits);
             packet.encode(bits);
@@ -240,7 +240,7 @@ impl<A> Connection<A> {
         self.sender.push(message);
     }
 
-    pub fn set_pace(&mut self, pace: Pace) {
+    pub fn set_pace(&mut self, pace: ChunkPace) {
         self.flow.set_pace(pace);
     }
 
@@ -253,7 +253,7 @@ impl<A> Connection<A> {
             (self.probing.is_owed, self.probing.next) = (false, now + PROBE_EVERY);
         }
         if let Some(acknowledgement) = self.receiver.acknowledgement(room) {
-            self.sealer.send(Body::Acknowledgement(acknowledgement));
+            self.sealer.send(DatagramBody::Acknowledgement(acknowledgement));
         }
         if !self.is_idle() {
             self.send_chunks(now);
@@ -274,7 +274,7 @@ impl<A> Connection<A> {
     #[cold]
     fn send_bundle(&mut self, now: Duration, room: &mut Vec<u8>) {
         if let Some(bundle) = self.lane.bundle(now, self.answered_within(), room) {
-            self.sealer.send(Body::Bundle(bundle));
+            self.sealer.send(DatagramBody::Bundle(bundle));
         }
     }
 
@@ -288,7 +288,7 @@ impl<A> Connection<A> {
             && let Some((chunk, is_repeat)) =
                 self.sender.next_chunk(now, waits.map(|wait| now.checked_sub(wait)))
         {
-            self.flow.count(self.sealer.send(Body::Chunk(chunk)), is_repeat);
+            self.flow.count(self.sealer.send(DatagramBody::Chunk(chunk)), is_repeat);
         }
     }
 
@@ -299,10 +299,11 @@ impl<A> Connection<A> {
         now: Duration,
         datagram: &'a [u8],
         room: &'a mut Vec<u8>,
-    ) -> Result<(u64, Body<'a>), Reject> {
+    ) -> Result<(u64, DatagramBody<'a>), Reject> {
         let header = *datagram.first_chunk().ok_or(Reject::Damaged)?;
         let number = datagram::number_of(header, self.window.oldest());
-        let body = Body::decode(header, self.sealer.seal().open(number, datagram, HEADER_BYTES, room)?)?;
+        let body =
+            DatagramBody::decode(header, self.sealer.seal().open(number, datagram, HEADER_BYTES, room)?)?;
         self.admit(now, number, datagram.len()).map(|()| (number, body))
     }
 
@@ -325,22 +326,22 @@ impl<A> Connection<A> {
     ) -> Result<Delivery, Reject> {
         let (number, body) = self.open(now, datagram, room)?;
         match body {
-            Body::Packet(bytes) => bytes.clone_into(packet),
-            Body::Fragment(fragment) => {
+            DatagramBody::Packet(bytes) => bytes.clone_into(packet),
+            DatagramBody::Fragment(fragment) => {
                 require(fragment.count <= self.allowance.fragments, Reject::OverAllowance)?;
                 if !self.assembler.add(number, fragment, packet)? {
                     return Ok(Delivery::Nothing);
                 }
             }
-            Body::Chunk(chunk) => {
+            DatagramBody::Chunk(chunk) => {
                 let message = self.receiver.take_chunk(chunk, self.allowance.message_bytes)?;
                 return Ok(message.map_or(Delivery::Nothing, Delivery::Message));
             }
-            Body::Acknowledgement(held) => {
+            DatagramBody::Acknowledgement(held) => {
                 return self.sender.take_acknowledgement(held).map(|()| Delivery::Nothing);
             }
-            Body::Bundle(bundle) => return self.lane.take(bundle, now).map(Delivery::Post),
-            Body::Farewell(farewell) => return Ok(Delivery::Farewell(farewell)),
+            DatagramBody::Bundle(bundle) => return self.lane.take(bundle, now).map(Delivery::Post),
+            DatagramBody::Farewell(farewell) => return Ok(Delivery::Farewell(farewell)),
         }
         self.newest_packet = self.newest_packet.max(number);
         Ok(Delivery::Packet { is_newest: self.newest_packet == number })

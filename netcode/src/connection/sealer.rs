@@ -5,7 +5,7 @@ use retick::State;
 use super::outbox::Outbox;
 use super::seal::Seal;
 use crate::protocol::bits::BitWriter;
-use crate::protocol::datagram::{Body, FRAGMENT_BYTES, Fragment, HEADER_BYTES, Kind};
+use crate::protocol::datagram::{DatagramBody, DatagramKind, FRAGMENT_BYTES, Fragment, HEADER_BYTES};
 use crate::protocol::handshake::{Cookie, Handshake, Probe};
 use crate::transport::MAX_DATAGRAM_BYTES;
 
@@ -34,7 +34,7 @@ impl Sealer {
     }
 
     /// Returns the length of the datagram.
-    pub fn send(&mut self, body: Body) -> usize {
+    pub fn send(&mut self, body: DatagramBody) -> usize {
         let (out, _) = self.outbox.draft();
         out.extend_from_slice(&[0; HEADER_BYTES]);
         body.encode(out);
@@ -50,7 +50,7 @@ impl Sealer {
         write(BitWriter::new(out));
         let len = out.len() - start - HEADER_BYTES;
         if HEADER_BYTES + len + Seal::OVERHEAD_BYTES <= MAX_DATAGRAM_BYTES {
-            self.commit(Kind::Packet);
+            self.commit(DatagramKind::Packet);
         } else {
             self.fragment_draft();
         }
@@ -63,13 +63,13 @@ impl Sealer {
         out.truncate(start);
         let count = u8::try_from(packet.len().div_ceil(FRAGMENT_BYTES)).unwrap_or(0);
         for (bytes, index) in packet.chunks(FRAGMENT_BYTES).zip(0..count) {
-            self.send(Body::Fragment(Fragment { index, count, bytes }));
+            self.send(DatagramBody::Fragment(Fragment { index, count, bytes }));
         }
         self.spill = packet;
     }
 
     #[inline]
-    fn commit(&mut self, kind: Kind) -> usize {
+    fn commit(&mut self, kind: DatagramKind) -> usize {
         self.last_number += 1;
         let (out, start) = self.outbox.draft();
         out[start..start + HEADER_BYTES].copy_from_slice(&kind.header(self.last_number));

@@ -7,7 +7,7 @@ use retick::{Game, Tick, World};
 
 use crate::event::{Desync, Node};
 use crate::limits::MAX_WORLD_BYTES_ON_WIRE;
-use crate::protocol::message::{HashList, MAX_HASHES, Message};
+use crate::protocol::message::{HashList, MAX_HASHES, ReliableMessage};
 use crate::timeline::Timeline;
 
 /// The most fields that a report lists.
@@ -15,14 +15,14 @@ const MAX_DIFFERENCES: usize = 64;
 
 /// What this node is to the other end of a link.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Side {
+pub(crate) enum DisputeSide {
     Peer,
     Host,
     Follower,
 }
 
 pub(crate) struct Dispute {
-    side: Side,
+    side: DisputeSide,
     opened_at: Duration,
     /// The first bad tick, or until their hashes come the one at which it was noticed.
     tick: Tick,
@@ -36,16 +36,16 @@ impl Dispute {
     /// Returns it with the message of our recent hashes. Nothing past `last` is ever shown to the other end.
     pub(super) fn open<G: Game>(
         timeline: &Timeline<G>,
-        side: Side,
+        side: DisputeSide,
         [tick, last]: [Tick; 2],
         now: Duration,
     ) -> (Self, Vec<u8>) {
         let held = (last.back(MAX_HASHES - 1).0..=last.0).filter_map(|tick| timeline.hashes(Tick(tick)));
         let hashes: Vec<u32> = held.map(|hashes| hashes.world as u32).collect();
         let ours = HashList { first: (last + 1).back(hashes.len() as u32), hashes };
-        let message = Message::<G>::encode(&Message::Hashes {
+        let message = ReliableMessage::<G>::encode(&ReliableMessage::Hashes {
             list: ours.clone(),
-            from_follower: side == Side::Follower,
+            from_follower: side == DisputeSide::Follower,
         });
         (
             Self { side, opened_at: now, tick, ours, theirs: None, our_world: None, is_reported: false },
@@ -53,7 +53,7 @@ impl Dispute {
         )
     }
 
-    pub fn side(&self) -> Side {
+    pub fn side(&self) -> DisputeSide {
         self.side
     }
 
@@ -85,11 +85,12 @@ impl Dispute {
         (self.tick, self.theirs) = (first_bad.unwrap_or(self.tick), Some(theirs));
         let world = first_bad.and_then(|tick| timeline.settled_world(tick));
         // A host gets no world back to compare it with.
-        self.our_world = world.filter(|_| self.side != Side::Host).cloned();
-        (self.side != Side::Follower).then(|| {
+        self.our_world = world.filter(|_| self.side != DisputeSide::Host).cloned();
+        (self.side != DisputeSide::Follower).then(|| {
             let mut delta = Vec::new();
             world.inspect(|world| DeltaCodec::default().encode(world, &timeline.start, &mut delta));
-            let evidence = |delta| Message::<G>::encode(&Message::Evidence { tick: self.tick, delta });
+            let evidence =
+                |delta| ReliableMessage::<G>::encode(&ReliableMessage::Evidence { tick: self.tick, delta });
             // A world that is too large is left out, and the other end reports no fields.
             Some(evidence(&delta))
                 .filter(|sent| sent.len() <= MAX_WORLD_BYTES_ON_WIRE)

@@ -7,6 +7,6 @@ mod dispute;
 mod vote;
 mod watch;
 
-pub(crate) use dispute::{Dispute, Side};
-pub(crate) use vote::{Stance, winner};
-pub(crate) use watch::{Claim, TRUCE, Watch};
+pub(crate) use dispute::{Dispute, DisputeSide};
+pub(crate) use vote::{PeerHash, winner};
+pub(crate) use watch::{Claim, DesyncWatch, TRUCE};

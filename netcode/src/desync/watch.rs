@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 
 use retick::{Difference, Game, Tick, World};
 
-use super::{Dispute, Side};
+use super::{Dispute, DisputeSide};
 use crate::connection::Connection;
 use crate::event::{Desync, Node};
-use crate::protocol::message::{HashList, Message};
+use crate::protocol::message::{HashList, ReliableMessage};
 use crate::protocol::{Reject, require};
 use crate::timeline::Timeline;
 
@@ -23,10 +23,10 @@ pub(crate) struct Claim {
     pub hash: u32,
     /// Whether `hash` is of the chain, or of that one world.
     pub is_chain: bool,
-    pub side: Side,
+    pub side: DisputeSide,
 }
 
-pub(crate) struct Watch {
+pub(crate) struct DesyncWatch {
     claims: VecDeque<Claim>,
     agreed_through: Tick,
     dispute: Option<Dispute>,
@@ -38,7 +38,7 @@ pub(crate) struct Watch {
     awaits_repair: bool,
 }
 
-impl Watch {
+impl DesyncWatch {
     pub fn new() -> Self {
         let (agreed_through, dispute, apart_from, is_counted, awaits_repair) = Default::default();
         Self {
@@ -73,7 +73,8 @@ impl Watch {
 
     /// A dispute with a peer whose side is known, and has not been counted.
     pub fn uncounted(&self) -> Option<&Dispute> {
-        self.dispute().filter(|open| open.side() == Side::Peer && open.theirs().is_some() && !self.is_counted)
+        self.dispute()
+            .filter(|open| open.side() == DisputeSide::Peer && open.theirs().is_some() && !self.is_counted)
     }
 
     pub fn note_counted(&mut self) {
@@ -100,7 +101,7 @@ impl Watch {
                 self.apart_from.take_if(|from| *from <= claim.tick);
             } else {
                 found = found.or(Some(claim));
-                self.apart_from = self.apart_from.or((claim.side == Side::Peer).then_some(claim.tick));
+                self.apart_from = self.apart_from.or((claim.side == DisputeSide::Peer).then_some(claim.tick));
             }
         }
         found
@@ -112,7 +113,7 @@ impl Watch {
         &mut self,
         connection: &mut Connection<A>,
         timeline: &Timeline<G>,
-        side: Side,
+        side: DisputeSide,
         ticks: [Tick; 2],
         now: Duration,
     ) -> &mut Dispute {
@@ -120,7 +121,7 @@ impl Watch {
             let (dispute, hashes) = Dispute::open(timeline, side, ticks, now);
             connection.send_message(hashes);
             self.is_counted = false;
-            self.apart_from = self.apart_from.or((side == Side::Peer).then_some(dispute.tick()));
+            self.apart_from = self.apart_from.or((side == DisputeSide::Peer).then_some(dispute.tick()));
             dispute
         })
     }
@@ -130,7 +131,7 @@ impl Watch {
         &mut self,
         connection: &mut Connection<A>,
         timeline: &Timeline<G>,
-        (side, last): (Side, Tick),
+        (side, last): (DisputeSide, Tick),
         theirs: HashList,
         now: Duration,
     ) -> Result<(), Reject> {
@@ -152,8 +153,9 @@ impl Watch {
         tick: Tick,
         delta: &[u8],
     ) -> Result<Desync, Reject> {
-        let is_awaited =
-            |open: &&mut Dispute| open.side() != Side::Host && open.theirs().is_some() && !open.is_reported();
+        let is_awaited = |open: &&mut Dispute| {
+            open.side() != DisputeSide::Host && open.theirs().is_some() && !open.is_reported()
+        };
         Ok(self
             .dispute
             .as_mut()
@@ -169,7 +171,7 @@ impl Watch {
         tick: Tick,
         found: Option<Difference>,
     ) -> Result<Desync, Reject> {
-        let is_awaited = |open: &&mut Dispute| open.side() == Side::Host && !open.is_reported();
+        let is_awaited = |open: &&mut Dispute| open.side() == DisputeSide::Host && !open.is_reported();
         let report = self.dispute.as_mut().filter(is_awaited).ok_or(Reject::OutOfTurn)?.report(with);
         Ok(Desync { tick, differences: found.into_iter().collect(), ..report })
     }
@@ -180,14 +182,14 @@ impl Watch {
     }
 
     pub fn ask_for_repair<G: Game, A>(&mut self, connection: &mut Connection<A>) {
-        connection.send_message(Message::<'_, G>::Resync.encode());
-        self.awaits_repair = self.dispute().is_some_and(|open| open.side() == Side::Peer);
+        connection.send_message(ReliableMessage::<'_, G>::Resync.encode());
+        self.awaits_repair = self.dispute().is_some_and(|open| open.side() == DisputeSide::Peer);
     }
 
     /// This node has taken the world of the other end.
     pub fn note_repaired(&mut self) {
         self.claims.clear();
-        self.dispute.take_if(|open| open.side() == Side::Follower);
+        self.dispute.take_if(|open| open.side() == DisputeSide::Follower);
         self.awaits_repair = false;
     }
 
@@ -197,7 +199,7 @@ impl Watch {
         self.dispute.take_if(|open| {
             let is_mended = self.agreed_through > open.tick() || repaired_at > Some(open.opened_at());
             let wait = if open.is_reported() { TRUCE } else { 10 * TRUCE };
-            (open.side() != Side::Peer || is_mended) && now >= open.opened_at() + wait
+            (open.side() != DisputeSide::Peer || is_mended) && now >= open.opened_at() + wait
         });
     }
 }

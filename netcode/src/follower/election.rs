@@ -11,7 +11,7 @@ use retick::{Game, Player, Players, Tick};
 
 use crate::connection::QUIET;
 use crate::links::{Link, Links};
-use crate::play::Clock;
+use crate::play::SessionClock;
 use crate::post::Board;
 use crate::protocol::terms::HeirIntent;
 use crate::timeline::Timeline;
@@ -85,7 +85,7 @@ impl Election {
     }
 
     /// Dials every rival that does not follow this node.
-    pub fn canvass<A: Address>(&self, board: &Board<A>, links: &mut Links<A>) {
+    pub fn dial_rivals<A: Address>(&self, board: &Board<A>, links: &mut Links<A>) {
         let wanted = self.rivals(board).without(followers(links, |_| true));
         links.retain_dials(|seat| seat.is_some_and(|seat| wanted.contains(seat)));
         let is_first_of_its_process = |&seat: &Player| {
@@ -115,7 +115,7 @@ impl Election {
         board: &Board<A>,
         links: &Links<A>,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> bool {
         // One that was accepted twice follows only the first, and says nothing to the second.
         let speaks = |link: &Link<A>| {

@@ -16,7 +16,7 @@ use crate::event::{EndReason, Node};
 use crate::limits::MAX_ROUND_TRIP_TICKS;
 use crate::links::{Links, Remote};
 use crate::pacing::{Pacer, Supply, moment};
-use crate::play::{Clock, Delay, Ending, InputRules, Keys, Status, Timeouts};
+use crate::play::{CommandKeys, Delay, Ending, InputRules, SessionClock, Status, Timeouts};
 use crate::post::Board;
 use crate::protocol::follow::{DEAF_AFTER, FollowPacket, Request};
 use crate::protocol::frame::News;
@@ -24,7 +24,7 @@ use crate::protocol::message::FullFrame;
 use crate::protocol::post::Reign;
 use crate::protocol::terms::{House, Intent};
 use crate::replication::{Feed, Upstream};
-use crate::timeline::{Log, Predictor, Timeline};
+use crate::timeline::{Predictor, RecordLog, Timeline};
 use crate::transport::Address;
 use crate::view::Showing;
 use election::Election;
@@ -34,7 +34,7 @@ pub(crate) use succession::Mandate;
 /// A client starts to play once its records are within its window of the server's, or within this.
 const CAUGHT_UP_TICKS: u32 = 60;
 
-pub(crate) enum Part {
+pub(crate) enum FollowerKind {
     /// `seats` are those that it asked for, until the server has answered.
     Client {
         seats: Players,
@@ -46,7 +46,7 @@ pub(crate) enum Part {
     },
 }
 
-enum Host {
+enum HostLink {
     Dialled,
     Linked(LinkId),
     /// It has gone, and another may take its place by this time. Otherwise this is why the session ends.
@@ -57,8 +57,8 @@ enum Host {
 
 pub(crate) struct Follower<G: Game, A> {
     address: A,
-    host: Host,
-    part: Part,
+    host: HostLink,
+    part: FollowerKind,
     house: House,
     incarnation: u32,
     /// What a host that may be succeeded has said of its reign.
@@ -83,10 +83,10 @@ pub(crate) struct Follower<G: Game, A> {
 }
 
 impl<G: Game, A: Address> Follower<G, A> {
-    pub fn new(address: A, part: Part, timeouts: Timeouts, tick_rate: u16) -> Self {
+    pub fn new(address: A, part: FollowerKind, timeouts: Timeouts, tick_rate: u16) -> Self {
         Self {
             address,
-            host: Host::Dialled,
+            host: HostLink::Dialled,
             part,
             house: House::default(),
             incarnation: 0,
@@ -132,15 +132,15 @@ impl<G: Game, A: Address> Follower<G, A> {
 
     #[inline]
     pub fn seats(&self) -> Players {
-        if let Part::Client { seats, .. } = self.part { seats } else { Players::NONE }
+        if let FollowerKind::Client { seats, .. } = self.part { seats } else { Players::NONE }
     }
 
     #[inline]
     pub fn status(&self) -> Status {
         match self.part {
-            Part::Client { .. } if self.has_played => Status::Playing,
-            Part::Client { .. } if self.house.lobby > 0 => Status::Lobby,
-            Part::Spectator { .. } if self.upstream.is_synced() => Status::Watching,
+            FollowerKind::Client { .. } if self.has_played => Status::Playing,
+            FollowerKind::Client { .. } if self.house.lobby > 0 => Status::Lobby,
+            FollowerKind::Spectator { .. } if self.upstream.is_synced() => Status::Watching,
             _ => Status::Connecting,
         }
     }
@@ -148,9 +148,9 @@ impl<G: Game, A: Address> Follower<G, A> {
     #[inline]
     pub fn showing(&self) -> Showing {
         match self.part {
-            Part::Client { .. } => Showing::ByPolicy,
-            Part::Spectator { .. } if self.upstream.takes_state() => Showing::Past,
-            Part::Spectator { .. } => Showing::Head,
+            FollowerKind::Client { .. } => Showing::ByPolicy,
+            FollowerKind::Spectator { .. } if self.upstream.takes_state() => Showing::Past,
+            FollowerKind::Spectator { .. } => Showing::Head,
         }
     }
 
@@ -174,13 +174,13 @@ impl<G: Game, A: Address> Follower<G, A> {
     }
 
     pub fn is_cut_off(&self) -> bool {
-        matches!(self.host, Host::Sought(..) | Host::Gone(_))
+        matches!(self.host, HostLink::Sought(..) | HostLink::Gone(_))
     }
 
     /// The delay of a spectator that plays its records at its own pace.
     #[inline]
     pub fn paced_delay_ticks(&self) -> Option<u32> {
-        let Part::Spectator { delay_ticks } = self.part else { return None };
+        let FollowerKind::Spectator { delay_ticks } = self.part else { return None };
         Some(delay_ticks).filter(|_| !self.upstream.takes_state())
     }
 
@@ -193,12 +193,12 @@ impl<G: Game, A: Address> Follower<G, A> {
         timeline: &mut Timeline<G>,
     ) {
         let Intent::Host { granted, sends_state, delay_ticks: imposed, house } = theirs else { return };
-        let is_first = matches!(self.host, Host::Dialled);
+        let is_first = matches!(self.host, HostLink::Dialled);
         // Only the first host can hide, and then none follows it.
         let hides = is_first && house.hides;
         let house = House { hides, migrates: house.migrates && !hides, ..house };
         let node = match &mut self.part {
-            Part::Client { seats, .. } if is_first => {
+            FollowerKind::Client { seats, .. } if is_first => {
                 *seats = granted.get().intersection(timeline.start.all_seats());
                 timeline.runner.policies_mut().set_local(*seats);
                 // From here on, only the host's word makes a tick final.
@@ -207,8 +207,8 @@ impl<G: Game, A: Address> Follower<G, A> {
                 }
                 Node::Server
             }
-            Part::Client { .. } => Node::Server,
-            Part::Spectator { delay_ticks } => {
+            FollowerKind::Client { .. } => Node::Server,
+            FollowerKind::Spectator { delay_ticks } => {
                 // The host already holds the ticks back by that much.
                 *delay_ticks = delay_ticks.saturating_sub(if is_first { imposed } else { 0 });
                 Node::Host
@@ -226,8 +226,12 @@ impl<G: Game, A: Address> Follower<G, A> {
         }
         self.house = house;
         self.release_followers(links, timeline);
-        self.host =
-            Host::Linked(links.open(connection, (node, Remote::Host), Feed::default(), timeline.events()));
+        self.host = HostLink::Linked(links.open(
+            connection,
+            (node, Remote::Host),
+            Feed::default(),
+            timeline.events(),
+        ));
     }
 
     /// Takes what a frame says of this client's inputs.
@@ -237,7 +241,7 @@ impl<G: Game, A: Address> Follower<G, A> {
         news: News,
         server: &Connection<A>,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         pacer: &mut Pacer,
     ) {
         let round_trip = server.timing().round_trip();
@@ -254,7 +258,11 @@ impl<G: Game, A: Address> Follower<G, A> {
                 own.acknowledge(tick, slack);
                 self.late_inputs = self.late_inputs.max(late_inputs.unwrap_or(0));
             }
-            (None, News::Clock { tick, pause_ticks }, &Part::Client { seats, rules, window_ticks }) => {
+            (
+                None,
+                News::Clock { tick, pause_ticks },
+                &FollowerKind::Client { seats, rules, window_ticks },
+            ) => {
                 let reach = window_ticks.max(CAUGHT_UP_TICKS) + clock.in_whole_ticks(round_trip);
                 if self.upstream.is_synced()
                     && !seats.is_empty()
@@ -288,7 +296,7 @@ impl<G: Game, A: Address> Follower<G, A> {
 
     /// The timeline goes on from a world of the host's, so a spectator waits out its delay again.
     pub fn note_jump(&mut self, pacer: &mut Pacer) {
-        if let Part::Spectator { delay_ticks } = self.part {
+        if let FollowerKind::Spectator { delay_ticks } = self.part {
             pacer.hold();
             pacer.shift(-moment(Tick(delay_ticks + 2)));
             self.supply.reset();
@@ -302,7 +310,7 @@ impl<G: Game, A: Address> Follower<G, A> {
         board: &Board<A>,
         links: &mut Links<A>,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         stop_at: Tick,
     ) -> Result<(), Ending> {
         self.prediction.iter_mut().for_each(|own| own.forget_confirmed(timeline));
@@ -311,31 +319,31 @@ impl<G: Game, A: Address> Follower<G, A> {
             self.house.lobby = 0;
         }
         match &self.host {
-            Host::Sought(..) => {
+            HostLink::Sought(..) => {
                 self.seek_host(board, links, clock);
                 Ok(())
             }
-            Host::Dialled if clock.now() >= self.timeouts.connect => {
-                Err(links.rumoured_refusal().map_or(EndReason::TimedOut, EndReason::Refused).into())
+            HostLink::Dialled if clock.now() >= self.timeouts.connect => {
+                Err(links.unproved_refusal().map_or(EndReason::TimedOut, EndReason::Refused).into())
             }
-            Host::Dialled => {
+            HostLink::Dialled => {
                 links.dial(&self.address, None);
                 Ok(())
             }
-            &Host::Linked(id) => self.check_round_trip(&links[id].connection, clock),
+            &HostLink::Linked(id) => self.check_round_trip(&links[id].connection, clock),
             // Its own spectators may still lack the last ticks.
-            Host::Gone(reason)
+            HostLink::Gone(reason)
                 if timeline.is_full() || timeline.settled() >= timeline.log().last().min(stop_at) =>
             {
                 Err(Ending::AfterHandover(reason.clone()))
             }
-            Host::Gone(_) => Ok(()),
+            HostLink::Gone(_) => Ok(()),
         }
     }
 
     /// A client holds each input until it comes back in a frame, and has room for only so many.
     #[inline]
-    fn check_round_trip(&mut self, server: &Connection<A>, clock: &Clock) -> Result<(), Ending> {
+    fn check_round_trip(&mut self, server: &Connection<A>, clock: &SessionClock) -> Result<(), Ending> {
         let is_too_slow = !self.seats().is_empty()
             && clock.in_whole_ticks(server.timing().round_trip()) > MAX_ROUND_TRIP_TICKS;
         self.too_slow_since = self.too_slow_since.or(Some(clock.now())).filter(|_| is_too_slow);
@@ -351,11 +359,11 @@ impl<G: Game, A: Address> Follower<G, A> {
         &mut self,
         links: &Links<A>,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         pacer: &mut Pacer,
         (delay, is_paused): (&mut Delay, bool),
     ) -> bool {
-        if let (Some(own), &Host::Linked(id), None) = (&mut self.prediction, &self.host, &self.election) {
+        if let (Some(own), &HostLink::Linked(id), None) = (&mut self.prediction, &self.host, &self.election) {
             own.is_stopped |= is_paused;
             if own.is_stopped {
                 pacer.rest_for(0);
@@ -385,8 +393,8 @@ impl<G: Game, A: Address> Follower<G, A> {
         &mut self,
         tick: Tick,
         inputs: &[SeatInput<G::Input>],
-        keys: &mut Keys<G>,
-        clock: &Clock,
+        keys: &mut CommandKeys<G>,
+        clock: &SessionClock,
         pacer: &Pacer,
     ) {
         let due_at = clock.ticks() - (pacer.ahead() - Fx::ONE).clamp(Fx::ZERO, Fx::ONE);
@@ -394,8 +402,8 @@ impl<G: Game, A: Address> Follower<G, A> {
     }
 
     #[inline]
-    pub fn send(&mut self, links: &mut Links<A>, timeline: &Timeline<G>, clock: &Clock) {
-        let Host::Linked(id) = self.host else { return self.hold_followers(links, clock) };
+    pub fn send(&mut self, links: &mut Links<A>, timeline: &Timeline<G>, clock: &SessionClock) {
+        let HostLink::Linked(id) = self.host else { return self.hold_followers(links, clock) };
         let is_deaf = links[id].connection.is_silent_for(DEAF_AFTER, clock.now());
         if self.election.is_some() {
             // What it holds means nothing to a host until it has dropped what that host lacks.
@@ -413,7 +421,7 @@ impl<G: Game, A: Address> Follower<G, A> {
 }
 
 impl<G: Game, A> Predictor<G> for Follower<G, A> {
-    fn predict(&self, game: &G, log: &Log<G>, tick: Tick, record: &mut Record<G>) -> Players {
+    fn predict(&self, game: &G, log: &RecordLog<G>, tick: Tick, record: &mut Record<G>) -> Players {
         let confirmed = log.record(log.last());
         record.clone_from(confirmed);
         let guessed =

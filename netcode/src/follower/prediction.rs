@@ -9,7 +9,7 @@ use super::lead::Lead;
 use super::uplink::Uplink;
 use crate::connection::Connection;
 use crate::pacing::{Pacer, moment, tick_at};
-use crate::play::{Clock, Delay, InputRules, Keys};
+use crate::play::{CommandKeys, Delay, InputRules, SessionClock};
 use crate::timeline::Timeline;
 
 pub(super) struct Prediction<G: Game> {
@@ -35,7 +35,7 @@ impl<G: Game> Prediction<G> {
         (seats, rules, window_ticks): (Players, InputRules, u32),
         (server, round_trip): (Fx, Duration),
         head: Tick,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Self {
         let mut lead = Lead::new(clock.ticks(), server, clock.in_ticks(round_trip));
         let plays_from = tick_at(lead.deadline(clock.ticks()) + lead.margin(Fx::ONE, 0)).max(head) + 1;
@@ -54,7 +54,7 @@ impl<G: Game> Prediction<G> {
     }
 
     /// Goes on after a pause, from the server's moment as in [`new`](Self::new).
-    pub fn start_again(&mut self, (server, round_trip): (Fx, Duration), clock: &Clock) {
+    pub fn start_again(&mut self, (server, round_trip): (Fx, Duration), clock: &SessionClock) {
         self.lead = Lead::new(clock.ticks(), server, clock.in_ticks(round_trip));
         // The slack of an input from before the pause says nothing of the clock.
         (self.timed_from, self.is_stopped, self.is_starting) = (self.uplink.newest + 1, false, true);
@@ -85,7 +85,7 @@ impl<G: Game> Prediction<G> {
         &mut self,
         server: &Connection<A>,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         pacer: &mut Pacer,
         delay: &mut Delay,
     ) {
@@ -110,7 +110,13 @@ impl<G: Game> Prediction<G> {
     }
 
     /// `due_at` is the clock at which the tick fell due: the wait for an update is part of an input's trip.
-    pub fn put_inputs(&mut self, tick: Tick, inputs: &[SeatInput<G::Input>], keys: &mut Keys<G>, due_at: Fx) {
+    pub fn put_inputs(
+        &mut self,
+        tick: Tick,
+        inputs: &[SeatInput<G::Input>],
+        keys: &mut CommandKeys<G>,
+        due_at: Fx,
+    ) {
         // A packet holds consecutive ticks, so those before a gap are given up.
         if tick > self.uplink.newest + 1 {
             self.uplink.first = tick;

@@ -6,11 +6,11 @@ use core::time::Duration;
 use retick::{Game, Player, Players};
 
 use super::election::{Election, Vacancy};
-use super::{Follower, Host, Part};
+use super::{Follower, FollowerKind, HostLink};
 use crate::connection::Connection;
 use crate::event::{EndReason, Event, Node};
 use crate::links::{Client, Links, Remote};
-use crate::play::{Clock, InputRules, Keys};
+use crate::play::{CommandKeys, InputRules, SessionClock};
 use crate::post::Board;
 use crate::protocol::datagram::Farewell;
 use crate::protocol::frame::{Frame, News, SentFrame};
@@ -37,7 +37,7 @@ impl<G: Game, A: Address> Follower<G, A> {
     /// Whether it has no host that is in office.
     #[inline]
     pub fn is_between_hosts(&self) -> bool {
-        self.election.is_some() || matches!(self.host, Host::Sought(..))
+        self.election.is_some() || matches!(self.host, HostLink::Sought(..))
     }
 
     pub fn is_electing(&self) -> bool {
@@ -54,7 +54,7 @@ impl<G: Game, A: Address> Follower<G, A> {
         (farewell, round_trip): (Option<Farewell>, Duration),
         links: &mut Links<A>,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) {
         let (reason, now) = (end_reason(farewell), clock.now());
         let goes_on = self.house.migrates
@@ -62,13 +62,15 @@ impl<G: Game, A: Address> Follower<G, A> {
             && matches!(reason, EndReason::HostLeft | EndReason::TimedOut | EndReason::NoMajority);
         let deadline = now + self.timeouts.silence + ELECTION;
         self.host = match (&self.part, &mut self.election) {
-            (Part::Spectator { .. }, _) if goes_on => Host::Sought(reason, deadline + self.timeouts.silence),
+            (FollowerKind::Spectator { .. }, _) if goes_on => {
+                HostLink::Sought(reason, deadline + self.timeouts.silence)
+            }
             // The one that it followed has not taken office.
             (_, Some(election)) => {
                 election.deadline = if farewell.is_none() { deadline } else { election.deadline };
-                Host::Sought(EndReason::NoMajority, election.deadline)
+                HostLink::Sought(EndReason::NoMajority, election.deadline)
             }
-            (&Part::Client { seats, .. }, None)
+            (&FollowerKind::Client { seats, .. }, None)
                 if goes_on
                     && self.reign.is_some()
                     && self.house.lobby == 0
@@ -87,21 +89,21 @@ impl<G: Game, A: Address> Follower<G, A> {
                 let vacancy = Vacancy { seats: self.house.seats, ceded_at, round_trip };
                 links.set_intent(Intent::Heir(claim));
                 self.election = Some(Election::new(claim, vacancy, now, deadline));
-                Host::Sought(EndReason::NoMajority, deadline)
+                HostLink::Sought(EndReason::NoMajority, deadline)
             }
-            _ => Host::Gone(reason),
+            _ => HostLink::Gone(reason),
         };
     }
 
     /// Dials whoever may be the next host, until the time is up.
     #[cold]
-    pub(super) fn seek_host(&mut self, board: &Board<A>, links: &mut Links<A>, clock: &Clock) {
-        let Host::Sought(ref reason, deadline) = self.host else { return };
+    pub(super) fn seek_host(&mut self, board: &Board<A>, links: &mut Links<A>, clock: &SessionClock) {
+        let HostLink::Sought(ref reason, deadline) = self.host else { return };
         if clock.now() >= deadline {
             links.retain_dials(|_| false);
-            self.host = Host::Gone(reason.clone());
+            self.host = HostLink::Gone(reason.clone());
         } else if let Some(election) = &self.election {
-            election.canvass(board, links);
+            election.dial_rivals(board, links);
         } else {
             let mut known: Vec<&A> = Vec::new();
             for (seat, _) in board.cards() {
@@ -114,8 +116,13 @@ impl<G: Game, A: Address> Follower<G, A> {
     }
 
     /// What to answer a rival that dials, if it is to follow this node.
-    pub fn judge_heir(&mut self, theirs: HeirIntent, board: &Board<A>, clock: &Clock) -> Option<Intent> {
-        let election = self.election.as_mut().filter(|_| matches!(self.host, Host::Sought(..)))?;
+    pub fn judge_heir(
+        &mut self,
+        theirs: HeirIntent,
+        board: &Board<A>,
+        clock: &SessionClock,
+    ) -> Option<Intent> {
+        let election = self.election.as_mut().filter(|_| matches!(self.host, HostLink::Sought(..)))?;
         election.accepts(theirs, board, clock.now()).then(|| Intent::Host {
             granted: theirs.seats.into(),
             sends_state: self.upstream.takes_state(),
@@ -153,7 +160,7 @@ impl<G: Game, A: Address> Follower<G, A> {
     }
 
     /// Keeps the links to its followers alive.
-    pub(super) fn hold_followers(&self, links: &mut Links<A>, clock: &Clock) {
+    pub(super) fn hold_followers(&self, links: &mut Links<A>, clock: &SessionClock) {
         let frame: SentFrame =
             Frame { news: News::Nothing, is_recovering: false, final_tick: None, span: None, piece: None };
         for (_, link) in links.iter_mut().filter(|(_, link)| link.client().is_some()) {
@@ -167,11 +174,11 @@ impl<G: Game, A: Address> Follower<G, A> {
         board: &Board<A>,
         links: &Links<A>,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Option<Mandate> {
         let (election, old) =
-            (self.election.as_mut().filter(|_| matches!(self.host, Host::Sought(..)))?, self.reign?);
-        let (HeirIntent { epoch, last, .. }, &Part::Client { seats, rules, .. }) =
+            (self.election.as_mut().filter(|_| matches!(self.host, HostLink::Sought(..)))?, self.reign?);
+        let (HeirIntent { epoch, last, .. }, &FollowerKind::Client { seats, rules, .. }) =
             (election.claim(), &self.part)
         else {
             return None;
@@ -195,7 +202,7 @@ impl<G: Game, A: Address> Follower<G, A> {
     }
 
     /// The host says that it is in office. A client that has chosen it drops what that host does not hold.
-    pub fn take_reign(&mut self, reign: Reign, timeline: &mut Timeline<G>, keys: &mut Keys<G>) {
+    pub fn take_reign(&mut self, reign: Reign, timeline: &mut Timeline<G>, keys: &mut CommandKeys<G>) {
         if self.election.take().is_some() {
             // Logs of one epoch agree as far as both go. One of another is good only as far as it
             // is verified.

@@ -26,7 +26,7 @@
 mod checks;
 mod guard;
 mod input;
-mod outbox;
+mod packer;
 mod sessions;
 mod worlds;
 
@@ -41,10 +41,10 @@ pub use input::{COMMANDS_PER_TICK, Config, Packed};
 pub use sessions::GgrsSession;
 
 use crate::limits::{MAX_COMMAND_BYTES, MAX_INPUT_BYTES, MAX_TICK_RATE};
-use crate::play::Keys;
+use crate::play::CommandKeys;
 use crate::session::builder::within;
 use crate::{BuildError, CommandError, EndReason, Event, InputRequest};
-use outbox::Outbox;
+use packer::InputPacker;
 use worlds::Worlds;
 
 /// After this many calls without a new tick, every peer has the last input of a seat that was kicked. At 60
@@ -55,9 +55,9 @@ const STALLS_BEFORE_DISCONNECT: u32 = 30;
 pub struct Adapter<G: Game, S> {
     session: Guard<S>,
     worlds: Worlds<G>,
-    keys: Keys<G>,
+    keys: CommandKeys<G>,
     local: Players,
-    outbox: Outbox<G>,
+    packer: InputPacker<G>,
     /// The tick whose local inputs were read last. They are kept while ggrs waits.
     read_through: Tick,
     /// The calls in a row on which ggrs waited for a peer.
@@ -90,18 +90,18 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
             }
         }
         let (runner, start) = Runner::start(game, config, shape.seats as u16, tick_rate);
-        let (mut worlds, mut keys) = (Worlds::new(runner, &start, &shape), Keys::new());
+        let (mut worlds, mut keys) = (Worlds::new(runner, &start, &shape), CommandKeys::new());
         let local = session.local_players();
         for player in local {
             keys.open(PredictionKey { player, number: 0 });
-            worlds.ledger.own_keys_from(player, 1);
+            worlds.notices.own_keys_from(player, 1);
         }
         Ok(Self {
             session: Guard { session, kicks: Players::NONE },
             worlds,
             keys,
             local,
-            outbox: Outbox::new(local, &shape),
+            packer: InputPacker::new(local, &shape),
             read_through: Tick(0),
             stalls: 0,
             sends_checkpoints: !shape.wants_hashes,
@@ -130,11 +130,11 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
             self.session.poll();
             return Ok(0);
         }
-        self.outbox.acknowledge(self.worlds.verified, self.session.unacknowledged());
+        self.packer.acknowledge(self.worlds.verified, self.session.unacknowledged());
         if self.read_through <= self.worlds.head {
             self.read_inputs(read_input);
         }
-        if self.outbox.is_full() {
+        if self.packer.is_full() {
             self.session.poll();
             return Ok(0);
         }
@@ -155,9 +155,9 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
 
     fn read_inputs(&mut self, mut read_input: impl FnMut(InputRequest) -> G::Input) {
         let (world, tick) = (self.worlds.history.world(self.worlds.head), self.worlds.head + 1);
-        self.local.iter().for_each(|player| self.keys.take_for(player, |order| self.outbox.queue(order)));
+        self.local.iter().for_each(|player| self.keys.take_for(player, |order| self.packer.queue(order)));
         let checkpoint = self.worlds.checks.newest().filter(|_| self.sends_checkpoints);
-        self.outbox.pack(world, |player, packed| {
+        self.packer.pack(world, |player, packed| {
             packed.input =
                 self.worlds.runner.game().sanitize(read_input(InputRequest { player, tick, world }));
             (packed.kicks, packed.checkpoint) = (self.session.kicks, checkpoint);
@@ -167,7 +167,7 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
 
     fn run_requests(&mut self) -> Result<(), AdapterError> {
         // What the peers say can make ggrs assert, and that must not take the application down.
-        let advance = AssertUnwindSafe(|| self.session.advance(&self.outbox.inputs));
+        let advance = AssertUnwindSafe(|| self.session.advance(&self.packer.inputs));
         let Ok(requests) = catch_unwind(advance) else {
             return Err(self.failure.insert(AdapterError::Broken).clone());
         };
@@ -177,13 +177,13 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
 
     fn settle_keys(&mut self) {
         let is_kicked = self.is_kicked();
-        let Worlds { history, ledger, verified, .. } = &mut self.worlds;
-        self.keys.settle(history.world(*verified), &mut ledger.events);
+        let Worlds { history, notices, verified, .. } = &mut self.worlds;
+        self.keys.settle(history.world(*verified), &mut notices.events);
         if is_kicked {
             self.keys.close_all();
-            self.keys.expire_all(&mut ledger.events);
-            ledger.cancel_all();
-            ledger.events.push(Event::Ended(EndReason::Kicked));
+            self.keys.expire_all(&mut notices.events);
+            notices.cancel_all();
+            notices.events.push(Event::Ended(EndReason::Kicked));
         }
     }
 
@@ -210,7 +210,7 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
     /// The notices, verdicts, joins, leaves, desyncs and finish since the last call, in order. Events about the
     /// network are ggrs's own: take them from [`session_mut`](Self::session_mut).
     pub fn take_events(&mut self) -> impl Iterator<Item = Event<G::Event>> + use<'_, G, S> {
-        core::iter::from_fn(|| self.worlds.ledger.events.pop())
+        core::iter::from_fn(|| self.worlds.notices.events.pop())
     }
 
     /// The newest world, which may yet be rolled back.

@@ -15,7 +15,7 @@ pub trait GgrsSession<G: Game>: Driven<G> {}
 impl<G: Game, S: Driven<G>> GgrsSession<G> for S {}
 
 /// What never changes about a session.
-pub struct Shape {
+pub struct SessionShape {
     pub seats: usize,
     pub window_ticks: usize,
     /// Whether ggrs compares the hashes of saved worlds.
@@ -26,7 +26,7 @@ pub struct Shape {
 pub trait Driven<G: Game> {
     type Config: ggrs::Config<Input = Packed<G>, State = ()>;
 
-    fn shape(&self) -> Shape;
+    fn shape(&self) -> SessionShape;
 
     /// It is asked only once the seats are known to fit.
     fn local_players(&self) -> Players;
@@ -59,11 +59,16 @@ type Requests<C> = Result<Vec<GgrsRequest<C>>, GgrsError>;
 impl<G: Game, A: Address> Driven<G> for P2PSession<Config<G, A>> {
     type Config = Config<G, A>;
 
-    fn shape(&self) -> Shape {
+    fn shape(&self) -> SessionShape {
         // In lockstep ggrs saves no world, whatever it was told.
         let wants_hashes = self.desync_detection() != DesyncDetection::Off && !self.in_lockstep_mode();
         let has_peers = !self.remote_player_handles().is_empty();
-        Shape { seats: self.num_players(), window_ticks: self.max_prediction(), wants_hashes, has_peers }
+        SessionShape {
+            seats: self.num_players(),
+            window_ticks: self.max_prediction(),
+            wants_hashes,
+            has_peers,
+        }
     }
 
     fn local_players(&self) -> Players {
@@ -107,8 +112,8 @@ impl<G: Game, A: Address> Driven<G> for P2PSession<Config<G, A>> {
 impl<G: Game, A: Address> Driven<G> for SpectatorSession<Config<G, A>> {
     type Config = Config<G, A>;
 
-    fn shape(&self) -> Shape {
-        Shape { seats: self.num_players(), window_ticks: 0, wants_hashes: false, has_peers: false }
+    fn shape(&self) -> SessionShape {
+        SessionShape { seats: self.num_players(), window_ticks: 0, wants_hashes: false, has_peers: false }
     }
 
     fn local_players(&self) -> Players {
@@ -135,8 +140,8 @@ impl<G: Game, A: Address> Driven<G> for SpectatorSession<Config<G, A>> {
 impl<G: Game, A: Address> Driven<G> for SyncTestSession<Config<G, A>> {
     type Config = Config<G, A>;
 
-    fn shape(&self) -> Shape {
-        Shape {
+    fn shape(&self) -> SessionShape {
+        SessionShape {
             seats: self.num_players(),
             window_ticks: self.max_prediction(),
             wants_hashes: true,

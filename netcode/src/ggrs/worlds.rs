@@ -8,9 +8,9 @@ use retick::{
 
 use super::checks::{Checkpoint, Checks};
 use super::input::Packed;
-use super::sessions::Shape;
+use super::sessions::SessionShape;
 use crate::Event;
-use crate::timeline::Ledger;
+use crate::timeline::NoticeTracker;
 use crate::timeline::verify::announce_changes;
 
 /// Verified worlds kept. It is more than a ggrs spectator runs in one call.
@@ -18,7 +18,7 @@ const HISTORY_TICKS: usize = 64;
 
 pub(super) struct Worlds<G: Game> {
     pub runner: Runner<G>,
-    pub ledger: Ledger<G::Event>,
+    pub notices: NoticeTracker<G::Event>,
     pub history: History,
     pub head: Tick,
     pub verified: Tick,
@@ -38,13 +38,14 @@ struct Notes<G: Game> {
 }
 
 impl<G: Game> Worlds<G> {
-    pub fn new(runner: Runner<G>, start: &World, shape: &Shape) -> Self {
-        let (history, mut ledger) = (History::new(start, HISTORY_TICKS + shape.window_ticks), Ledger::new());
-        ledger.confirm_replacement(None, start);
+    pub fn new(runner: Runner<G>, start: &World, shape: &SessionShape) -> Self {
+        let (history, mut notices) =
+            (History::new(start, HISTORY_TICKS + shape.window_ticks), NoticeTracker::new());
+        notices.confirm_replacement(None, start);
         let notes = |_| Notes { occurrences: Vec::new(), checkpoints: Vec::new(), kicked: Players::NONE };
         Self {
             runner,
-            ledger,
+            notices,
             checks: Checks::new(start),
             notes: (0..history.capacity()).map(notes).collect(),
             history,
@@ -78,7 +79,7 @@ impl<G: Game> Worlds<G> {
                 }
                 GgrsRequest::LoadGameState { frame, .. } => {
                     self.head = Tick(frame as u32);
-                    self.ledger.roll_back(self.head + 1);
+                    self.notices.roll_back(self.head + 1);
                 }
                 GgrsRequest::AdvanceFrame { inputs } => {
                     self.unpack(&inputs);
@@ -90,7 +91,7 @@ impl<G: Game> Worlds<G> {
         while self.verified < confirmed.min(self.head) {
             self.verify_next();
         }
-        self.ledger.cancel_lapsed(self.history.world(self.verified), self.history.world(self.head));
+        self.notices.cancel_lapsed(self.history.world(self.verified), self.history.world(self.head));
         Ok(())
     }
 
@@ -127,20 +128,20 @@ impl<G: Game> Worlds<G> {
         occurrences.clear();
         occurrences.extend(self.runner.occurrences());
         if self.head > confirmed {
-            occurrences.iter().for_each(|&occurrence| self.ledger.predict(self.head, occurrence));
+            occurrences.iter().for_each(|&occurrence| self.notices.predict(self.head, occurrence));
         }
         Ok(())
     }
 
     fn verify_next(&mut self) {
         let (before, tick) = (self.verified, self.verified + 1);
-        announce_changes(&mut self.ledger, self.history.world(before), self.history.world(tick));
+        announce_changes(&mut self.notices, self.history.world(before), self.history.world(tick));
         let notes = &self.notes[self.slot(tick)];
-        notes.occurrences.iter().for_each(|&occurrence| self.ledger.confirm(tick, occurrence));
+        notes.occurrences.iter().for_each(|&occurrence| self.notices.confirm(tick, occurrence));
         self.checks.note(self.history.world(tick));
         for &(player, checkpoint) in &notes.checkpoints {
             if let Some(desync) = self.checks.compare(player, checkpoint) {
-                self.ledger.events.push(Event::Desync(Box::new(desync)));
+                self.notices.events.push(Event::Desync(Box::new(desync)));
             }
         }
         self.verified = tick;

@@ -8,9 +8,9 @@ pub(crate) use remote::{Client, Member, Remote};
 use retick::Players;
 
 use crate::connection::{Connected, Connection, Endpoint, LinkId};
-use crate::desync::Watch;
-use crate::event::{Event, Events, Node};
-use crate::post::Cursor;
+use crate::desync::DesyncWatch;
+use crate::event::{Event, EventQueue, Node};
+use crate::post::PostCursor;
 use crate::protocol::datagram::Farewell;
 use crate::protocol::terms::{Intent, Objection};
 use crate::replication::Feed;
@@ -21,8 +21,8 @@ pub(crate) struct Link<A> {
     pub node: Node,
     pub remote: Remote,
     pub feed: Feed,
-    pub watch: Watch,
-    pub post: Cursor,
+    pub watch: DesyncWatch,
+    pub post: PostCursor,
     /// Whether the game has been told that it is silent.
     pub is_interrupted: bool,
 }
@@ -90,7 +90,7 @@ impl<A: Address> Links<A> {
         connection: Connection<A>,
         (node, remote): (Node, Remote),
         feed: Feed,
-        events: &mut Events<E>,
+        events: &mut EventQueue<E>,
     ) -> LinkId {
         log::info!("connected to {node} at {:?}", connection.address());
         if node != Node::Enquirer {
@@ -101,8 +101,8 @@ impl<A: Address> Links<A> {
             node,
             remote,
             feed,
-            watch: Watch::new(),
-            post: Cursor::default(),
+            watch: DesyncWatch::new(),
+            post: PostCursor::default(),
             is_interrupted: false,
         })
     }
@@ -113,7 +113,7 @@ impl<A: Address> Links<A> {
         &mut self,
         id: LinkId,
         farewell: Option<Farewell>,
-        events: &mut Events<E>,
+        events: &mut EventQueue<E>,
     ) -> Option<Remote> {
         let Link { connection, node, remote, mut watch, .. } = self.remove(id)?;
         log::info!("closed the link to {node}, saying {farewell:?}");

@@ -5,7 +5,7 @@ use core::time::Duration;
 use retick::math::Fx;
 use retick::{Players, Tick, fx};
 
-use crate::protocol::member::Want;
+use crate::protocol::member::RelayRequest;
 use crate::protocol::terms::PeerIntent;
 
 pub(crate) enum Remote {
@@ -39,7 +39,7 @@ pub(crate) struct Member {
     pub is_owed_ballot: bool,
     /// Since when it has been asked to leave.
     pub kicked_at: Option<Duration>,
-    pub wants: Vec<Want>,
+    pub wants: Vec<RelayRequest>,
     pub advantage: Advantage,
 }
 

@@ -2,11 +2,11 @@
 
 use retick::{Game, Player, Players};
 
-use super::{Peer, Phase};
+use super::{Peer, PeerPhase};
 use crate::connection::{Connection, Dialler, QUIET};
 use crate::event::{EndReason, Event, Node};
 use crate::links::{Links, Member, Remote, Ruling};
-use crate::play::Clock;
+use crate::play::SessionClock;
 use crate::protocol::datagram::Farewell;
 use crate::protocol::terms::{Intent, Objection, PeerIntent, Refusal};
 use crate::replication::Feed;
@@ -14,7 +14,7 @@ use crate::timeline::Timeline;
 use crate::transport::Address;
 
 impl<G: Game, A: Address> Peer<G, A> {
-    pub fn judge(&self, dialler: &Dialler<A>, links: &mut Links<A>, clock: &Clock) -> Ruling {
+    pub fn judge(&self, dialler: &Dialler<A>, links: &mut Links<A>, clock: &SessionClock) -> Ruling {
         let Intent::Peer(theirs) = dialler.intent else { return Ruling::Refuse(Objection::Topology) };
         let Some(lowest) = self.lowest_seat_of(theirs) else { return Ruling::Refuse(Objection::Roster) };
         // Whatever a dialler says of itself, it never takes a seat whose process is heard.
@@ -43,7 +43,8 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     /// `None` if it claims no seat, or one that the match does not have.
     fn lowest_seat_of(&self, theirs: PeerIntent) -> Option<Player> {
-        let is_sound = theirs.incarnation != 0 && theirs.seats.without(self.roster.all_seats()).is_empty();
+        let is_sound =
+            theirs.incarnation != 0 && theirs.seats.without(self.seat_table.all_seats()).is_empty();
         theirs.seats.lowest().filter(|_| is_sound)
     }
 
@@ -52,7 +53,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     fn is_open_to(&self, seat: Player, address: &A, theirs: PeerIntent) -> bool {
         let (tenure, known) = (self.membership.tenures().of(seat), &self.whereabouts[seat.index()]);
         // A joiner does not know which seats are free, so it goes by those that it was given an address for.
-        let is_free = if matches!(self.phase, Phase::Joining(_)) {
+        let is_free = if matches!(self.phase, PeerPhase::Joining(_)) {
             known.address.is_none()
         } else {
             !tenure.is_seated()
@@ -65,7 +66,7 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     /// Whether both mean to start a match with the other.
     fn founds_with(&self, theirs: PeerIntent, lowest: Player) -> bool {
-        matches!(self.phase, Phase::Founding)
+        matches!(self.phase, PeerPhase::Founding)
             && self.founders.contains(lowest)
             && !theirs.founders.intersection(self.own).is_empty()
     }
@@ -83,7 +84,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         theirs: Intent,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<(), EndReason> {
         let Intent::Peer(theirs) = theirs else { return Ok(()) };
         let is_another = theirs.seats.intersection(self.own).is_empty();
@@ -99,7 +100,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         }
         self.refusing = self.refusing.without(theirs.seats);
         // Peers that differed in these would take each other's waiting for a hang.
-        if matches!(self.phase, Phase::Founding | Phase::Joining(_)) {
+        if matches!(self.phase, PeerPhase::Founding | PeerPhase::Joining(_)) {
             let house = &mut self.settings.house;
             house.pause_limit_ms = house.pause_limit_ms.max(theirs.pause_limit_ms);
             let lobby = house.lobby.max(theirs.lobby);
@@ -111,7 +112,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             Feed::for_player(false),
             timeline.events(),
         );
-        if matches!(self.phase, Phase::Founding) && theirs.founders == self.founders {
+        if matches!(self.phase, PeerPhase::Founding) && theirs.founders == self.founders {
             self.merge(
                 &self.membership.introduction(theirs.seats, theirs.incarnation),
                 links,
@@ -132,9 +133,9 @@ impl<G: Game, A: Address> Peer<G, A> {
         timeline: &mut Timeline<G>,
     ) -> Result<(), EndReason> {
         let has_found_the_match = match &self.phase {
-            Phase::Founding => false,
-            Phase::Joining(joining) => joining.was_ever_led(),
-            Phase::WarmingUp { .. } | Phase::Playing => true,
+            PeerPhase::Founding => false,
+            PeerPhase::Joining(joining) => joining.was_ever_led(),
+            PeerPhase::WarmingUp { .. } | PeerPhase::Playing => true,
         };
         if !has_found_the_match {
             return Err(EndReason::Refused(refusal));
@@ -146,7 +147,12 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     /// Works out which linked processes hold their seats, and closes the link of any that no longer does.
     /// So a peer that this one has voted to drop hears nothing more from it.
-    pub(super) fn recognise(&mut self, links: &mut Links<A>, timeline: &mut Timeline<G>, clock: &Clock) {
+    pub(super) fn recognise(
+        &mut self,
+        links: &mut Links<A>,
+        timeline: &mut Timeline<G>,
+        clock: &SessionClock,
+    ) {
         let tenures = self.membership.tenures();
         let holds = |member: &Member| tenures.are_held_by(member.seats(), member.intent.incarnation);
         while let Some(dropped) = links.find(|link| link.holder().is_some_and(|member| !holds(member))) {
@@ -179,10 +185,10 @@ impl<G: Game, A: Address> Peer<G, A> {
                     .for_each(|known| known.clone_from(link.connection.address()));
             }
         }
-        let needed = if matches!(self.phase, Phase::Joining(_)) {
-            self.roster.all_seats()
+        let needed = if matches!(self.phase, PeerPhase::Joining(_)) {
+            self.seat_table.all_seats()
         } else {
-            self.roster.seated()
+            self.seat_table.seated()
         };
         let missing = needed.without(linked);
         links.retain_dials(|seat| seat.is_some_and(|seat| missing.contains(seat)));

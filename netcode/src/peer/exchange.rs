@@ -5,18 +5,18 @@ use core::time::Duration;
 use retick::{Game, Player, Players, SeatInput, Tick};
 
 use super::presence::RELAY_AFTER;
-use super::{Peer, Phase};
+use super::{Peer, PeerPhase};
 use crate::connection::LinkId;
-use crate::desync::{Claim, Side};
+use crate::desync::{Claim, DisputeSide};
 use crate::event::EndReason;
 use crate::links::{Link, Links, Member, Remote};
 use crate::pacing::{Pacer, moment};
-use crate::play::{Clock, Ending};
+use crate::play::{Ending, SessionClock};
 use crate::protocol::follow::FollowPacket;
 use crate::protocol::frame::News;
-use crate::protocol::member::{Digest, MemberPacket, Relay, SHORT_HEAD_REACH_TICKS, Vote, Want};
+use crate::protocol::member::{Digest, MemberPacket, Relay, RelayRequest, SHORT_HEAD_REACH_TICKS, Vote};
 use crate::protocol::packet::PACKET_BUDGET_BYTES;
-use crate::protocol::runs::{Batch, Runs};
+use crate::protocol::runs::{InputBatch, Runs};
 use crate::replication::Feeder;
 use crate::timeline::Timeline;
 use crate::transport::Address;
@@ -28,7 +28,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     /// A seat's input of a tick, against which the next ones are coded.
     #[inline]
     pub fn input_at(&self, seat: Player, tick: Tick) -> Option<SeatInput<G::Input>> {
-        self.roster.input(seat, tick)
+        self.seat_table.input(seat, tick)
     }
 
     /// `is_newest` unless a later packet overtook this one.
@@ -39,7 +39,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         packet: &MemberPacket<G>,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        (clock, pacer): (&Clock, &Pacer),
+        (clock, pacer): (&SessionClock, &Pacer),
     ) -> Result<(), Ending> {
         if let Some(vote) = &packet.vote {
             self.take_vote(id, vote, links, timeline, clock)?;
@@ -53,12 +53,17 @@ impl<G: Game, A: Address> Peer<G, A> {
         if !member.holds_seats {
             return Ok(());
         }
-        if is_later && matches!(self.phase, Phase::Playing) {
+        if is_later && matches!(self.phase, PeerPhase::Playing) {
             let ours = moment(timeline.head()) + pacer.progress();
             member.advantage.sample(ours - moment(packet.head + member.delay_ticks));
         }
         if let Some(digest) = packet.digest {
-            watch.claim(Claim { tick: digest.tick, hash: digest.chain, is_chain: true, side: Side::Peer });
+            watch.claim(Claim {
+                tick: digest.tick,
+                hash: digest.chain,
+                is_chain: true,
+                side: DisputeSide::Peer,
+            });
             (member.delay_ticks, member.advantage.theirs) = (digest.delay_ticks, digest.advantage);
         }
         // It never falls, as packets overtake each other, and never passes what was sent.
@@ -77,7 +82,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         vote: &Vote,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<(), EndReason> {
         let Some(member) = links[id].member_mut() else { return Ok(()) };
         if !member.holds_seats
@@ -90,7 +95,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     }
 
     #[inline]
-    fn note_heard(&mut self, member: &Member, complete: Tick, vouches: bool, clock: &Clock) {
+    fn note_heard(&mut self, member: &Member, complete: Tick, vouches: bool, clock: &SessionClock) {
         for seat in member.seats() {
             let presence = &mut self.presence[seat.index()];
             (presence.heard, presence.heard_directly) = (Some(clock.now()), Some(clock.now()));
@@ -102,12 +107,18 @@ impl<G: Game, A: Address> Peer<G, A> {
     }
 
     #[inline]
-    fn take_inputs(&mut self, runs: &Runs<G>, batch: &Batch, timeline: &mut Timeline<G>, clock: &Clock) {
+    fn take_inputs(
+        &mut self,
+        runs: &Runs<G>,
+        batch: &InputBatch,
+        timeline: &mut Timeline<G>,
+        clock: &SessionClock,
+    ) {
         for run in runs.of(batch) {
-            if self.roster.take_run(&run, batch, timeline.log().last()) {
+            if self.seat_table.take_run(&run, batch, timeline.log().last()) {
                 self.presence[run.seat.index()].progressed = clock.now();
                 let (settled, lead) = (timeline.settled(), timeline.head().since(timeline.settled()));
-                if !self.roster.was_foreseen(timeline.runner.game(), run.seat, settled, lead) {
+                if !self.seat_table.was_foreseen(timeline.runner.game(), run.seat, settled, lead) {
                     timeline.doubt();
                 }
             }
@@ -115,7 +126,13 @@ impl<G: Game, A: Address> Peer<G, A> {
     }
 
     #[cold]
-    fn take_relay(&mut self, relay: &Relay, runs: &Runs<G>, timeline: &mut Timeline<G>, clock: &Clock) {
+    fn take_relay(
+        &mut self,
+        relay: &Relay,
+        runs: &Runs<G>,
+        timeline: &mut Timeline<G>,
+        clock: &SessionClock,
+    ) {
         let is_same_tenure = self.is_same_tenure(relay.seat, relay.generation);
         let presence = &mut self.presence[relay.seat.index()];
         if is_same_tenure && presence.asked_at.is_some_and(|at| clock.now() < at + RELAY_WAIT) {
@@ -139,7 +156,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         links: &mut Links<A>,
         feeder: &mut Feeder,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         delay_ticks: u32,
     ) {
         let wanted = self.wanted_seats(links, clock.now());
@@ -147,7 +164,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         for (_, link) in links.iter_mut() {
             let Remote::Peer(member) = &mut link.remote else { continue };
             match &self.phase {
-                Phase::Joining(joining) => {
+                PeerPhase::Joining(joining) => {
                     let mut packet = FollowPacket::<G>::new();
                     packet.reset(joining.upstream.request(joining.sponsor == Some(link.node)));
                     link.connection.send_packet(clock.now(), &packet);
@@ -172,23 +189,24 @@ impl<G: Game, A: Address> Peer<G, A> {
     fn wanted_seats(&self, links: &Links<A>, now: Duration) -> Players {
         let is_wanted = |&seat: &Player| {
             let presence = &self.presence[seat.index()];
-            if !self.roster.seated().contains(seat) {
-                return self.roster.lacks_last_inputs(seat);
+            if !self.seat_table.seated().contains(seat) {
+                return self.seat_table.lacks_last_inputs(seat);
             }
             // Its packets can arrive and bring nothing new, if our acknowledgements do not reach it.
             let is_ahead =
                 |have| links.members().any(|(.., it)| it.seats().contains(seat) && it.head > Some(have));
             presence.heard_directly.is_none_or(|heard| now >= heard + RELAY_AFTER)
-                || now >= presence.progressed + RELAY_AFTER && self.roster.have(seat).is_some_and(is_ahead)
+                || now >= presence.progressed + RELAY_AFTER
+                    && self.seat_table.have(seat).is_some_and(is_ahead)
         };
-        self.roster.all_seats().without(self.own).iter().filter(is_wanted).collect()
+        self.seat_table.all_seats().without(self.own).iter().filter(is_wanted).collect()
     }
 
     #[inline]
     fn fill_packet(&mut self, member: &mut Member, wanted: Players, timeline: &Timeline<G>, now: Duration) {
         let (is_catching_up, packet) = (self.is_catching_up(), &mut self.outgoing);
         packet.clear();
-        let is_shared = member.seen_ballot == Some(self.standing.digest);
+        let is_shared = member.seen_ballot == Some(self.summary.digest);
         if core::mem::take(&mut member.is_owed_ballot) || !is_shared {
             packet.vote = Some(Box::new(Vote { ballot: self.membership.ballot().clone(), is_shared }));
         }
@@ -200,10 +218,10 @@ impl<G: Game, A: Address> Peer<G, A> {
         let is_near =
             member.head.is_some_and(|head| head.0.abs_diff(packet.head.0) < SHORT_HEAD_REACH_TICKS / 2);
         packet.is_head_in_full = packet.is_deaf || member.is_deaf || is_catching_up || !is_near;
-        let have = member.seats().iter().map(|seat| self.roster.have(seat)).min().flatten();
+        let have = member.seats().iter().map(|seat| self.seat_table.have(seat)).min().flatten();
         packet.acknowledged = have.filter(|&have| have >= packet.complete);
         packet.inputs =
-            self.roster.copy_batch(self.own, member.acknowledged, PACKET_BUDGET_BYTES, &mut packet.runs);
+            self.seat_table.copy_batch(self.own, member.acknowledged, PACKET_BUDGET_BYTES, &mut packet.runs);
         if !(wanted.is_empty() && member.wants.is_empty()) {
             self.fill_wants_and_relays(member, wanted, now);
         }
@@ -213,16 +231,16 @@ impl<G: Game, A: Address> Peer<G, A> {
     fn fill_wants_and_relays(&mut self, member: &Member, wanted: Players, now: Duration) {
         for seat in wanted.without(member.seats()) {
             let generation = self.membership.tenures().of(seat).generation;
-            self.outgoing.wants.push(Want { seat, generation, have: self.roster.have(seat) });
+            self.outgoing.wants.push(RelayRequest { seat, generation, have: self.seat_table.have(seat) });
         }
-        for &Want { seat, generation, have } in &member.wants {
+        for &RelayRequest { seat, generation, have } in &member.wants {
             if self.own.contains(seat) || !self.is_same_tenure(seat, generation) {
                 continue;
             }
             let (presence, budget_bytes) =
                 (&self.presence[seat.index()], PACKET_BUDGET_BYTES / member.wants.len());
             let inputs =
-                self.roster.copy_batch(Players::only(seat), have, budget_bytes, &mut self.outgoing.runs);
+                self.seat_table.copy_batch(Players::only(seat), have, budget_bytes, &mut self.outgoing.runs);
             // Only first-hand news is passed on, or two peers could keep a dead one alive between them.
             let silence = presence.heard_directly.map(|heard| now - heard);
             self.outgoing.relays.push(Relay {

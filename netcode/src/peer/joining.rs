@@ -6,12 +6,12 @@ use retick::math::Fx;
 use retick::{Game, Players, Tick};
 
 use super::membership::Membership;
-use super::{Peer, Phase, Standing};
+use super::{MembershipSummary, Peer, PeerPhase};
 use crate::connection::{LinkId, QUIET};
 use crate::event::{EndReason, Node};
 use crate::links::Links;
 use crate::pacing::{Pacer, moment};
-use crate::play::Clock;
+use crate::play::SessionClock;
 use crate::protocol::ballot::Ballot;
 use crate::replication::Upstream;
 use crate::timeline::Timeline;
@@ -44,20 +44,25 @@ impl<G: Game, A: Address> Peer<G, A> {
     }
 
     /// The match has begun without this process.
-    pub(super) fn become_joiner(&mut self, links: &mut Links<A>, timeline: &mut Timeline<G>, clock: &Clock) {
+    pub(super) fn become_joiner(
+        &mut self,
+        links: &mut Links<A>,
+        timeline: &mut Timeline<G>,
+        clock: &SessionClock,
+    ) {
         let (tenures, may_have_counted) = (self.membership.tenures(), !self.lacks_a_founder());
         let generation =
             self.own.lowest().filter(|_| may_have_counted).map(|seat| tenures.of(seat).generation);
-        self.phase = Phase::Joining(Joining {
+        self.phase = PeerPhase::Joining(Joining {
             upstream: Upstream::default(),
             sponsor: None,
             began: clock.now(),
             last_led: None,
             spent_generation: generation.unwrap_or(0),
         });
-        (self.membership, self.standing) =
-            (Membership::outside(self.own, self.settings.minority_now()), Standing::default());
-        self.roster.forget();
+        (self.membership, self.summary) =
+            (Membership::outside(self.own, self.settings.minority_now()), MembershipSummary::default());
+        self.seat_table.forget();
         for member in links.iter_mut().filter_map(|(_, link)| link.member_mut()) {
             (member.holds_seats, member.acknowledged, member.seen_ballot) = (false, None, None);
         }
@@ -72,16 +77,16 @@ impl<G: Game, A: Address> Peer<G, A> {
         id: LinkId,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) {
         let Some(member) = links[id].member_mut() else { return };
         member.is_joining |= !member.holds_seats;
         // It took itself for a founder, as this process does, and has learnt better. This one soon will.
-        if member.holds_seats && matches!(self.phase, Phase::Founding) {
+        if member.holds_seats && matches!(self.phase, PeerPhase::Founding) {
             member.seats().iter().for_each(|seat| self.presence[seat.index()].heard = Some(clock.now()));
         }
         // So the match has begun, even if none of its players can be reached.
-        if matches!(self.phase, Phase::Founding) && self.lacks_a_founder() {
+        if matches!(self.phase, PeerPhase::Founding) && self.lacks_a_founder() {
             self.become_joiner(links, timeline, clock);
         }
     }
@@ -93,10 +98,10 @@ impl<G: Game, A: Address> Peer<G, A> {
         height: u32,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) {
         links[id].member_mut().into_iter().for_each(|member| member.offer = Some((clock.now(), height)));
-        if matches!(self.phase, Phase::Founding) && !self.membership.is_decided() {
+        if matches!(self.phase, PeerPhase::Founding) && !self.membership.is_decided() {
             self.become_joiner(links, timeline, clock);
         }
     }
@@ -104,20 +109,20 @@ impl<G: Game, A: Address> Peer<G, A> {
     /// The stream of frames, if `node` is the sponsor.
     #[inline]
     pub fn upstream_from(&self, node: Node) -> Option<&Upstream> {
-        let Phase::Joining(joining) = &self.phase else { return None };
+        let PeerPhase::Joining(joining) = &self.phase else { return None };
         (joining.sponsor == Some(node)).then_some(&joining.upstream)
     }
 
     #[inline]
     pub fn upstream_from_mut(&mut self, node: Node) -> Option<&mut Upstream> {
-        let Phase::Joining(joining) = &mut self.phase else { return None };
+        let PeerPhase::Joining(joining) = &mut self.phase else { return None };
         (joining.sponsor == Some(node)).then_some(&mut joining.upstream)
     }
 
     /// Follows a peer that offers frames. One that was cut off has an older roster than the majority.
     #[cold]
-    pub(super) fn choose_sponsor(&mut self, links: &Links<A>, clock: &Clock) -> Result<(), EndReason> {
-        let (Phase::Joining(joining), now) = (&mut self.phase, clock.now()) else { return Ok(()) };
+    pub(super) fn choose_sponsor(&mut self, links: &Links<A>, clock: &SessionClock) -> Result<(), EndReason> {
+        let (PeerPhase::Joining(joining), now) = (&mut self.phase, clock.now()) else { return Ok(()) };
         let offers = links.members().filter_map(|(_, link, member)| {
             let (_, height) = member.offer.filter(|&(at, _)| now < at + OFFER_LASTS)?;
             // A world that is half way here is not given up for a roster that is a moment newer.
@@ -131,7 +136,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         joining.last_led = joining.sponsor.map(|_| now).or(joining.last_led);
         let timeouts = self.settings.timeouts;
         if now >= joining.last_led.map_or(joining.began + timeouts.connect, |led| led + timeouts.silence) {
-            return Err(links.rumoured_refusal().map_or(EndReason::TimedOut, EndReason::Refused));
+            return Err(links.unproved_refusal().map_or(EndReason::TimedOut, EndReason::Refused));
         }
         Ok(())
     }
@@ -144,14 +149,14 @@ impl<G: Game, A: Address> Peer<G, A> {
         sender: (Players, u32),
         timeline: &Timeline<G>,
     ) -> bool {
-        let Phase::Joining(joining) = &self.phase else { return false };
+        let PeerPhase::Joining(joining) = &self.phase else { return false };
         let is_seated = joining.upstream.is_synced()
             && ballot.agreed_height > 0
             && ballot.tenures.are_held_by(sender.0, sender.1)
             && ballot.tenures.are_held_by(self.own, self.incarnation)
             && self.own.iter().all(|seat| ballot.tenures.of(seat).generation > joining.spent_generation);
         if is_seated {
-            (self.phase, self.stable) = (Phase::WarmingUp { may_play: false }, timeline.log().last());
+            (self.phase, self.stable) = (PeerPhase::WarmingUp { may_play: false }, timeline.log().last());
         }
         is_seated
     }
@@ -162,14 +167,14 @@ impl<G: Game, A: Address> Peer<G, A> {
         &mut self,
         links: &Links<A>,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         pacer: &mut Pacer,
     ) -> bool {
         // Its keys count on from its predecessor's, whose last commands must have run.
-        if !self.roster.is_veteran()
-            || timeline.settled() < self.roster.ended_through().min(timeline.log().last())
+        if !self.seat_table.is_veteran()
+            || timeline.settled() < self.seat_table.ended_through().min(timeline.log().last())
         {
-            return matches!(self.phase, Phase::WarmingUp { may_play: true });
+            return matches!(self.phase, PeerPhase::WarmingUp { may_play: true });
         }
         let heads = links.iter().filter_map(|(_, link)| {
             let head = link.holder()?.head.filter(|&head| head > Tick(0))?;
@@ -181,8 +186,11 @@ impl<G: Game, A: Address> Peer<G, A> {
         pacer.shift(behind.clamp(Fx::ZERO, moment(Tick(room))) - pacer.ahead());
         // With a short window it cannot get that close, but it is playing all the same.
         let is_present = !timeline.world(timeline.settled()).humans().intersection(self.own).is_empty();
-        self.phase =
-            if behind < Fx::TWO || is_present { Phase::Playing } else { Phase::WarmingUp { may_play: true } };
+        self.phase = if behind < Fx::TWO || is_present {
+            PeerPhase::Playing
+        } else {
+            PeerPhase::WarmingUp { may_play: true }
+        };
         true
     }
 }

@@ -2,11 +2,11 @@
 
 use retick::{Game, Player, PlayerData, Players};
 
-use super::{Peer, Phase};
+use super::{Peer, PeerPhase};
 use crate::connection::QUIET;
 use crate::links::Links;
 use crate::pacing::Pacer;
-use crate::play::{Clock, Minority};
+use crate::play::{Minority, SessionClock};
 use crate::post::Board;
 use crate::protocol::invitation::Place;
 use crate::protocol::post::{Card, Readers, Readiness};
@@ -21,7 +21,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     }
 
     pub fn seated(&self) -> Players {
-        self.roster.seated()
+        self.seat_table.seated()
     }
 
     /// The processes that now have the seats of `audience`.
@@ -31,7 +31,7 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     /// Whether a roster with this peer has been decided, so that all in it know whose its cards are.
     pub fn is_in_a_roster(&self) -> bool {
-        self.roster.is_veteran() && matches!(self.phase, Phase::WarmingUp { .. } | Phase::Playing)
+        self.seat_table.is_veteran() && matches!(self.phase, PeerPhase::WarmingUp { .. } | PeerPhase::Playing)
     }
 
     /// A peer with no roster cannot tell, and sorts its cards out once it has one.
@@ -48,7 +48,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     pub fn learn_address(&mut self, seat: Player, incarnation: u32, address: &A) {
         let group = self.group_of(seat);
         let known = &mut self.whereabouts[seat.index()];
-        if known.incarnation != incarnation && !matches!(self.phase, Phase::Founding) {
+        if known.incarnation != incarnation && !matches!(self.phase, PeerPhase::Founding) {
             (known.address, known.group) = (Some(address.clone()), group.union(Players::only(seat)));
         }
     }
@@ -62,7 +62,11 @@ impl<G: Game, A: Address> Peer<G, A> {
     }
 
     /// The other seats that the next tick waits for, each with whether it is silent.
-    pub fn culprits(&self, timeline: &Timeline<G>, clock: &Clock) -> impl Iterator<Item = (Player, bool)> {
+    pub fn culprits(
+        &self,
+        timeline: &Timeline<G>,
+        clock: &SessionClock,
+    ) -> impl Iterator<Item = (Player, bool)> {
         let (seats, now) = (self.holding_up(timeline).without(self.own), clock.now());
         seats.iter().map(move |seat| (seat, self.presence[seat.index()].is_silent_for(QUIET, now)))
     }
@@ -79,8 +83,8 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     /// A seat for one who enquires from `address`: the one that it had, or the free one that was offered
     /// longest ago, so that those who enquire together get different ones.
-    pub fn offer_place(&mut self, address: &A, clock: &Clock) -> Place {
-        let others = self.roster.all_seats().without(self.own);
+    pub fn offer_place(&mut self, address: &A, clock: &SessionClock) -> Place {
+        let others = self.seat_table.all_seats().without(self.own);
         let had = others.iter().find(|seat| self.whereabouts[seat.index()].address.as_ref() == Some(address));
         let free =
             others.without(self.seated()).iter().min_by_key(|seat| self.whereabouts[seat.index()].offered_at);
@@ -103,13 +107,14 @@ impl<G: Game, A: Address> Peer<G, A> {
         let are_all_set = self.membership.is_decided()
             && self.seated().len() >= usize::from(self.settings.house.lobby)
             && self.seated().iter().all(has_loaded);
-        let has_begun = self.seated().iter().any(|seat| self.roster.have(seat) > Some(timeline.log().last()));
+        let has_begun =
+            self.seated().iter().any(|seat| self.seat_table.have(seat) > Some(timeline.log().last()));
         if self.is_in_a_roster() && (are_all_set || has_begun) {
             self.set_lobby(0, links);
             pacer.hold();
         } else if self.is_in_a_roster() {
             // There is nothing to catch up with.
-            self.phase = Phase::Playing;
+            self.phase = PeerPhase::Playing;
         }
     }
 

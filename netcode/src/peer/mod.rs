@@ -10,7 +10,7 @@ mod joining;
 mod lobby;
 mod membership;
 mod presence;
-mod roster;
+mod seat_table;
 mod seating;
 mod stream;
 
@@ -22,18 +22,18 @@ use retick::{Game, Player, PlayerData, Players, Record, SeatInput, Tick, World};
 use crate::event::EndReason;
 use crate::links::Links;
 use crate::pacing::Pacer;
-use crate::play::{Clock, InputRules, Keys, Minority, Status, Timeouts};
+use crate::play::{CommandKeys, InputRules, Minority, SessionClock, Status, Timeouts};
 use crate::post::Board;
 use crate::protocol::member::MemberPacket;
 use crate::protocol::runs::{Extra, Restart};
 use crate::protocol::terms::{House, Intent, PeerIntent};
-use crate::timeline::{Log, Predictor, Timeline};
+use crate::timeline::{Predictor, RecordLog, Timeline};
 use crate::transport::Address;
 use balance::Balance;
 use joining::Joining;
 use membership::Membership;
 use presence::{Presence, RELAY_AFTER, Whereabouts};
-use roster::Roster;
+use seat_table::SeatTable;
 
 /// How often timeouts and dials are looked at.
 const UPKEEP: Duration = Duration::from_millis(50);
@@ -55,7 +55,7 @@ impl PeerSettings {
     }
 }
 
-enum Phase {
+enum PeerPhase {
     /// Waiting for the first roster to be decided.
     Founding,
     /// The match had begun. This process follows a sponsor, like a spectator, until it is seated.
@@ -69,7 +69,7 @@ enum Phase {
 
 /// What is asked of the membership on every tick, kept from its last change.
 #[derive(Clone, Copy, Default)]
-struct Standing {
+struct MembershipSummary {
     digest: u64,
     is_indispensable: bool,
 }
@@ -78,12 +78,12 @@ pub(crate) struct Peer<G: Game, A> {
     own: Players,
     incarnation: u32,
     settings: PeerSettings,
-    phase: Phase,
+    phase: PeerPhase,
     /// The seats with which this process means to start the match.
     founders: Players,
     membership: Membership,
-    standing: Standing,
-    roster: Roster<G>,
+    summary: MembershipSummary,
+    seat_table: SeatTable<G>,
     /// These two are by seat.
     whereabouts: Vec<Whereabouts<A>>,
     presence: Vec<Presence>,
@@ -127,11 +127,11 @@ impl<G: Game, A: Address> Peer<G, A> {
             own,
             incarnation: 0,
             settings,
-            phase: Phase::Founding,
+            phase: PeerPhase::Founding,
             founders,
             membership: Membership::founding(own, founders, settings.minority_now()),
-            standing: Standing::default(),
-            roster: Roster::founding(seats, founders, rules),
+            summary: MembershipSummary::default(),
+            seat_table: SeatTable::founding(seats, founders, rules),
             whereabouts: addresses.iter().map(whereabouts).collect(),
             presence: vec![Presence::default(); seats.into()],
             refusing: Players::NONE,
@@ -152,7 +152,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     pub fn intent(&self) -> Intent {
         Intent::Peer(PeerIntent {
             seats: self.own,
-            founders: if matches!(self.phase, Phase::Founding) { self.founders } else { Players::NONE },
+            founders: if matches!(self.phase, PeerPhase::Founding) { self.founders } else { Players::NONE },
             incarnation: self.incarnation,
             timeout_ms: self.settings.timeouts.silence.as_millis() as u16,
             lobby: self.settings.house.lobby,
@@ -163,7 +163,7 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     /// Has a match that this peer founds go on from `saved`.
     pub fn start_from(&mut self, saved: &World) {
-        self.roster.start_after(saved.tick());
+        self.seat_table.start_after(saved.tick());
         (self.stable, self.saved_hash) = (saved.tick(), saved.hash());
     }
 
@@ -173,7 +173,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         incarnation: u32,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<(), EndReason> {
         self.incarnation = incarnation;
         links.set_intent(self.intent());
@@ -192,8 +192,8 @@ impl<G: Game, A: Address> Peer<G, A> {
     #[inline]
     pub fn status(&self) -> Status {
         match self.phase {
-            Phase::Playing if self.settings.house.lobby > 0 => Status::Lobby,
-            Phase::Playing | Phase::WarmingUp { may_play: true } => Status::Playing,
+            PeerPhase::Playing if self.settings.house.lobby > 0 => Status::Lobby,
+            PeerPhase::Playing | PeerPhase::WarmingUp { may_play: true } => Status::Playing,
             _ => Status::Connecting,
         }
     }
@@ -205,16 +205,16 @@ impl<G: Game, A: Address> Peer<G, A> {
         board: &Board<A>,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         pacer: &mut Pacer,
     ) -> Result<(), EndReason> {
         match self.phase {
-            Phase::Founding if self.membership.is_decided() => {
-                self.phase = Phase::Playing;
+            PeerPhase::Founding if self.membership.is_decided() => {
+                self.phase = PeerPhase::Playing;
                 links.set_intent(self.intent());
                 pacer.hold();
             }
-            Phase::Joining(_) => self.choose_sponsor(links, clock)?,
+            PeerPhase::Joining(_) => self.choose_sponsor(links, clock)?,
             _ => {}
         }
         if links.members().any(|(.., member)| !member.holds_seats) {
@@ -229,7 +229,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         if self.settings.house.lobby > 0 {
             self.follow_lobby(board, links, timeline, pacer);
         }
-        if self.roster.is_veteran() {
+        if self.seat_table.is_veteran() {
             self.complete_records(timeline);
         }
         Ok(())
@@ -238,21 +238,21 @@ impl<G: Game, A: Address> Peer<G, A> {
     /// Whether ticks are run as their records come, and not as they fall due.
     #[inline]
     pub fn is_catching_up(&self) -> bool {
-        matches!(self.phase, Phase::Joining(_) | Phase::WarmingUp { .. })
+        matches!(self.phase, PeerPhase::Joining(_) | PeerPhase::WarmingUp { .. })
     }
 
     /// Logs the records that have become complete, and tells the timeline how far they are final.
     #[inline]
     fn complete_records(&mut self, timeline: &mut Timeline<G>) {
-        let (through, waiting_for) = self.roster.complete_through();
+        let (through, waiting_for) = self.seat_table.complete_through();
         self.waits_for_others = !waiting_for.without(self.own).is_empty();
         while timeline.log().last() < through.min(timeline.last_with_room()) {
             let tick = timeline.log().last() + 1;
-            timeline.confirm_known(|game, record| _ = self.roster.fill(game, tick, record));
+            timeline.confirm_known(|game, record| _ = self.seat_table.fill(game, tick, record));
         }
         // While a roster is open, so is the question of who has to hold a record.
         if self.membership.is_decided() {
-            let others = self.roster.seated().without(self.own).iter();
+            let others = self.seat_table.seated().without(self.own).iter();
             let held_by_all = others
                 .map(|seat| self.presence[seat.index()].complete)
                 .fold(timeline.log().last(), Tick::min);
@@ -264,7 +264,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     /// A peer without which no roster can go on, such as either of two, need not wait for the others' word.
     #[inline]
     fn release_final_ticks(&self, timeline: &mut Timeline<G>) {
-        timeline.set_final_through(if self.standing.is_indispensable {
+        timeline.set_final_through(if self.summary.is_indispensable {
             timeline.log().last()
         } else {
             self.stable
@@ -277,14 +277,14 @@ impl<G: Game, A: Address> Peer<G, A> {
         &mut self,
         links: &Links<A>,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         pacer: &mut Pacer,
     ) -> bool {
         match self.phase {
             _ if self.settings.house.lobby > 0 => false,
-            Phase::Founding | Phase::Joining(_) => false,
-            Phase::WarmingUp { .. } => self.warm_up(links, timeline, clock, pacer),
-            Phase::Playing => {
+            PeerPhase::Founding | PeerPhase::Joining(_) => false,
+            PeerPhase::WarmingUp { .. } => self.warm_up(links, timeline, clock, pacer),
+            PeerPhase::Playing => {
                 let heard = links
                     .members()
                     .filter(|(_, link, _)| !link.connection.is_silent_for(RELAY_AFTER, clock.now()));
@@ -300,7 +300,7 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     #[inline]
     fn newest_input(&self) -> Option<Tick> {
-        self.roster.have(self.own.lowest()?)
+        self.seat_table.have(self.own.lowest()?)
     }
 
     #[inline]
@@ -309,9 +309,9 @@ impl<G: Game, A: Address> Peer<G, A> {
     }
 
     #[inline]
-    pub fn put_inputs(&mut self, inputs: &[SeatInput<G::Input>], keys: &mut Keys<G>) {
+    pub fn put_inputs(&mut self, inputs: &[SeatInput<G::Input>], keys: &mut CommandKeys<G>) {
         for (seat, &input) in self.own.iter().zip(inputs) {
-            let stream = self.roster.stream_mut(seat);
+            let stream = self.seat_table.stream_mut(seat);
             stream.push(input);
             keys.take_for(seat, |order| stream.attach(Extra::Order(order)));
             if let Some(restart) = self.restart.take() {
@@ -363,8 +363,8 @@ impl<G: Game, A: Address> Peer<G, A> {
 
 impl<G: Game, A> Predictor<G> for Peer<G, A> {
     #[inline]
-    fn predict(&self, game: &G, _: &Log<G>, tick: Tick, record: &mut Record<G>) -> Players {
-        let guessed = self.roster.fill(game, tick, record);
+    fn predict(&self, game: &G, _: &RecordLog<G>, tick: Tick, record: &mut Record<G>) -> Players {
+        let guessed = self.seat_table.fill(game, tick, record);
         // Running `setup` is too dear to do on a guess.
         (record.restart, record.abandons) = (None, false);
         guessed

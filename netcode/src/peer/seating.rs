@@ -4,12 +4,12 @@ use retick::{Game, Player, Players, Tick};
 
 use super::membership::{Defeat, Departure};
 use super::presence::Presence;
-use super::{Peer, Phase, Standing};
+use super::{MembershipSummary, Peer, PeerPhase};
 use crate::connection::{LinkId, QUIET};
 use crate::event::EndReason;
 use crate::links::{Links, Member};
-use crate::play::Clock;
-use crate::protocol::ballot::{Ballot, Report};
+use crate::play::SessionClock;
+use crate::protocol::ballot::{Ballot, VoterReport};
 use crate::protocol::datagram::Farewell;
 use crate::protocol::terms::Refusal;
 use crate::timeline::Timeline;
@@ -27,16 +27,16 @@ impl<G: Game, A: Address> Peer<G, A> {
         ballot: &Ballot,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<(), EndReason> {
         let before = *self.membership.tenures();
         let first_tick = match self.settings.house.lobby {
             0 => first_tick_for_newcomers(links, timeline, clock),
             _ => timeline.log().last() + 1,
         };
-        let merged = self.membership.merge(ballot, |old, new| Report {
+        let merged = self.membership.merge(ballot, |old, new| VoterReport {
             verified: timeline.verified(),
-            ..self.roster.vote(old, new, first_tick)
+            ..self.seat_table.vote(old, new, first_tick)
         });
         let progress = match merged {
             Ok(progress) => progress,
@@ -46,7 +46,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         let tenures = self.membership.tenures();
         if progress.has_decided {
             log::info!("the roster is {:?}", tenures.seated());
-            self.roster.decide(self.membership.ballot(), timeline.log());
+            self.seat_table.decide(self.membership.ballot(), timeline.log());
         }
         for seat in
             tenures.seats_where(|seat, now| now.is_seated() && now.generation != before.of(seat).generation)
@@ -55,7 +55,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             self.presence[seat.index()] =
                 Presence { heard: Some(now), progressed: now, ..Presence::default() };
         }
-        self.standing = Standing {
+        self.summary = MembershipSummary {
             digest: self.membership.ballot().digest(),
             is_indispensable: self.membership.is_indispensable(),
         };
@@ -75,7 +75,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         departure: Departure,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<(), EndReason> {
         self.merge(&self.membership.removal(seats, departure), links, timeline, clock)
     }
@@ -85,9 +85,9 @@ impl<G: Game, A: Address> Peer<G, A> {
         &mut self,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<(), EndReason> {
-        if matches!(self.phase, Phase::Playing | Phase::WarmingUp { may_play: true }) {
+        if matches!(self.phase, PeerPhase::Playing | PeerPhase::WarmingUp { may_play: true }) {
             return Err(EndReason::Dropped);
         }
         // It has not played yet, so it has nothing to lose by asking again.
@@ -102,7 +102,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         farewell: Farewell,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<(), EndReason> {
         let seats = member.seats();
         match farewell {
@@ -129,9 +129,9 @@ impl<G: Game, A: Address> Peer<G, A> {
         player: Player,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<bool, EndReason> {
-        if !self.roster.is_veteran() || !self.roster.seated().without(self.own).contains(player) {
+        if !self.seat_table.is_veteran() || !self.seat_table.seated().without(self.own).contains(player) {
             return Ok(false);
         }
         let holder = links.find(|link| link.holder().is_some_and(|member| member.seats().contains(player)));
@@ -153,7 +153,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         &mut self,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<(), EndReason> {
         let apart = links.members().filter(|(_, link, member)| member.holds_seats && link.watch.is_apart());
         let seats = apart.fold(Players::NONE, |seats, (.., member)| seats.union(member.seats()));
@@ -169,10 +169,10 @@ impl<G: Game, A: Address> Peer<G, A> {
         &mut self,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<(), EndReason> {
         let (now, timeouts, others) =
-            (clock.now(), self.settings.timeouts, self.roster.seated().without(self.own));
+            (clock.now(), self.settings.timeouts, self.seat_table.seated().without(self.own));
         let silent_for = |time| -> Players {
             let is_silent = |presence: &Presence| match presence.heard {
                 Some(_) => presence.is_silent_for(time, now),
@@ -180,16 +180,16 @@ impl<G: Game, A: Address> Peer<G, A> {
             };
             others.iter().filter(|seat| is_silent(&self.presence[seat.index()])).collect()
         };
-        let is_founding = matches!(self.phase, Phase::Founding);
+        let is_founding = matches!(self.phase, PeerPhase::Founding);
         let is_alone = || self.presence.iter().all(|presence| presence.heard.is_none());
         // Those that it hears may all be late comers like itself, with whom it can found nothing.
         if is_founding
             && now >= timeouts.connect
             && (is_alone() || now >= timeouts.connect + 2 * timeouts.silence)
         {
-            return Err(links.rumoured_refusal().map_or(EndReason::TimedOut, EndReason::Refused));
+            return Err(links.unproved_refusal().map_or(EndReason::TimedOut, EndReason::Refused));
         }
-        if 2 * silent_for(QUIET).len() >= self.roster.seated().len() {
+        if 2 * silent_for(QUIET).len() >= self.seat_table.seated().len() {
             self.outnumbered_at = Some(now);
         }
         let overdue = silent_for(timeouts.silence);
@@ -212,7 +212,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         &mut self,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         stalled_ticks: u64,
     ) -> Result<(), EndReason> {
         let timeout = self.settings.timeouts.silence;
@@ -236,7 +236,7 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     /// The seats whose vote, word or input the next tick waits for.
     pub(super) fn holding_up(&self, timeline: &Timeline<G>) -> Players {
-        let seated = self.roster.seated();
+        let seated = self.seat_table.seated();
         if !self.membership.is_decided() {
             seated.without(self.membership.ballot().voters)
         } else if timeline.is_full() {
@@ -246,7 +246,7 @@ impl<G: Game, A: Address> Peer<G, A> {
                 .filter(|seat| self.presence[seat.index()].complete <= self.stable)
                 .collect()
         } else {
-            self.roster.complete_through().1.intersection(seated)
+            self.seat_table.complete_through().1.intersection(seated)
         }
     }
 
@@ -256,10 +256,10 @@ impl<G: Game, A: Address> Peer<G, A> {
         &mut self,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<(), EndReason> {
         let proposal = links.members().filter(|(.., member)| !member.holds_seats).find_map(
-            |(id, _, member)| match member.seats().intersection(self.roster.seated()).lowest() {
+            |(id, _, member)| match member.seats().intersection(self.seat_table.seated()).lowest() {
                 Some(taken) => self.succession(taken, id, links, clock),
                 None => self.admission(id, links, timeline, clock),
             },
@@ -269,7 +269,7 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     /// A fresh process asks for a seat whose holder is silent. So that one has crashed, and need not be
     /// waited for. Its seats are ceded if it cannot have sided with others first.
-    fn succession(&self, seat: Player, id: LinkId, links: &Links<A>, clock: &Clock) -> Option<Ballot> {
+    fn succession(&self, seat: Player, id: LinkId, links: &Links<A>, clock: &SessionClock) -> Option<Ballot> {
         let (link, old) = (&links[id], &self.presence[seat.index()]);
         let is_fresh =
             link.member().is_some_and(|member| member.is_joining || !member.intent.founders.is_empty());
@@ -279,7 +279,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             return None;
         }
         let round_trip = link.connection.timing().round_trip();
-        let is_ceded = self.standing.is_indispensable || old.still_vouches(clock.wall(), round_trip);
+        let is_ceded = self.summary.is_indispensable || old.still_vouches(clock.wall(), round_trip);
         let departure = if is_ceded { Departure::Ceded { verified: Tick(0) } } else { Departure::Lost };
         Some(self.membership.removal(self.group_of(seat), departure))
             .filter(|it| self.membership.can_go_on_with(it))
@@ -291,9 +291,9 @@ impl<G: Game, A: Address> Peer<G, A> {
         id: LinkId,
         links: &Links<A>,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Option<Ballot> {
-        let (link, ended_through) = (&links[id], self.roster.ended_through());
+        let (link, ended_through) = (&links[id], self.seat_table.ended_through());
         let (member, has) = (link.member()?, link.feed.acknowledged()?);
         let reach = CAUGHT_UP_TICKS + clock.in_whole_ticks(link.connection.timing().round_trip());
         // A new tenure overwrites the last, so nobody may still need to know when that ended.
@@ -309,7 +309,7 @@ impl<G: Game, A: Address> Peer<G, A> {
 fn first_tick_for_newcomers<G: Game, A: Address>(
     links: &Links<A>,
     timeline: &Timeline<G>,
-    clock: &Clock,
+    clock: &SessionClock,
 ) -> Tick {
     let trip =
         links.members().map(|(_, link, _)| link.connection.timing().round_trip()).max().unwrap_or_default();

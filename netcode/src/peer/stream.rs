@@ -6,7 +6,7 @@ use retick::{Game, Player, PlayerData, Players, SeatInput, State, Tick};
 
 use crate::limits::MAX_COMMANDS_IN_FLIGHT;
 use crate::play::InputRing;
-use crate::protocol::runs::{Batch, Extra, Run, Runs};
+use crate::protocol::runs::{Extra, InputBatch, InputRun, Runs};
 use crate::protocol::values::{changed_input_bytes, order_bytes};
 
 pub(super) struct Stream<G: Game> {
@@ -82,7 +82,7 @@ impl<G: Game> Stream<G> {
 
     /// Keeps the entries of a run that are next in line, up to `limit`, and says whether there were any.
     #[inline]
-    pub fn take(&mut self, run: &Run<G>, batch: &Batch, limit: Tick) -> bool {
+    pub fn take(&mut self, run: &InputRun<G>, batch: &InputBatch, limit: Tick) -> bool {
         let (had, last) = (self.have, batch.last.min(limit));
         // A batch that starts past a gap is of no use. The sender goes back to what is
         // acknowledged.
@@ -98,7 +98,7 @@ impl<G: Game> Stream<G> {
 
     /// Adds the entries of `batch` to it, as `seat`'s.
     #[inline]
-    fn copy_run(&self, seat: Player, batch: &mut Batch, runs: &mut Runs<G>) {
+    fn copy_run(&self, seat: Player, batch: &mut InputBatch, runs: &mut Runs<G>) {
         let mut previous = self.input(batch.after).copied().unwrap_or_default();
         runs.add_run(batch, seat, previous);
         // No input changes after `steady_from`.
@@ -136,11 +136,11 @@ pub(super) fn copy_batch<G: Game>(
     acknowledged: Option<Tick>,
     budget_bytes: usize,
     runs: &mut Runs<G>,
-) -> Batch {
+) -> InputBatch {
     let of_seats = || seats.iter().map(|seat| &streams[seat.index()]);
     let has_more =
         |&after: &Tick| of_seats().all(|stream| stream.have > after && stream.input(after).is_some());
-    let Some(after) = acknowledged.filter(has_more) else { return Batch::default() };
+    let Some(after) = acknowledged.filter(has_more) else { return InputBatch::default() };
     let mut last = of_seats().map(|stream| stream.have).min().unwrap_or(after);
     let most_bytes = last.since(after) as usize * seats.len() * changed_input_bytes::<G::Input>();
     // Only a batch that might not fit is measured tick by tick.

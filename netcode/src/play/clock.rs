@@ -10,7 +10,7 @@ use crate::pacing::in_ticks;
 /// that everybody else has timed out.
 const LONGEST_GAP: Duration = Duration::from_secs(1);
 
-pub(crate) struct Clock {
+pub(crate) struct SessionClock {
     tick_rate: u16,
     last_given: Option<Duration>,
     now: Duration,
@@ -20,7 +20,7 @@ pub(crate) struct Clock {
     wall: [Duration; 2],
 }
 
-impl Clock {
+impl SessionClock {
     pub fn new(tick_rate: u16) -> Self {
         let (now, ticks, elapsed_ticks, wall) = Default::default();
         Self { tick_rate, last_given: None, now, ticks, elapsed_ticks, wall }

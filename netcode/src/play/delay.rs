@@ -5,7 +5,7 @@ use core::time::Duration;
 use retick::math::Fx;
 use retick::{Tick, fx};
 
-use super::{Clock, InputDelay};
+use super::{InputDelay, SessionClock};
 use crate::limits::MAX_INPUT_DELAY_TICKS;
 use crate::pacing::{moment, tick_at};
 
@@ -50,7 +50,7 @@ impl Delay {
     /// Moves an automatic delay toward what the links need. `trip` gives the longest that an input takes
     /// to be answered.
     #[inline]
-    pub fn tune(&mut self, clock: &Clock, window_ticks: u32, trip: impl FnOnce() -> Option<Duration>) {
+    pub fn tune(&mut self, clock: &SessionClock, window_ticks: u32, trip: impl FnOnce() -> Option<Duration>) {
         if self.setting != InputDelay::Auto || clock.now() < self.tuned_at + TUNING_INTERVAL {
             return;
         }

@@ -3,7 +3,7 @@
 use retick::engine::VERDICTS_KEPT;
 use retick::{Game, Order, Player, PredictionKey, Verdict, World};
 
-use crate::event::{Event, Events};
+use crate::event::{Event, EventQueue};
 use crate::limits::{MAX_COMMAND_BYTES, MAX_COMMANDS_IN_FLIGHT};
 use crate::protocol::runs::COMMAND_BYTES_PER_INPUT;
 use crate::protocol::values::{order_bytes, trimmed_len};
@@ -32,7 +32,7 @@ pub enum CommandError {
 /// Issues commands from the closure of [`update_with`](crate::Session::update_with). They are the commands of
 /// the player whose input is being read, and ride that very input.
 pub struct Commands<'a, G: Game> {
-    pub(crate) keys: &'a mut Keys<G>,
+    pub(crate) keys: &'a mut CommandKeys<G>,
     pub(crate) player: Player,
 }
 
@@ -61,7 +61,7 @@ impl<G: Game> Commands<'_, G> {
     }
 }
 
-pub(crate) struct Keys<G: Game> {
+pub(crate) struct CommandKeys<G: Game> {
     /// The latest key of each seat that may issue commands.
     latest: Vec<PredictionKey>,
     unsent: Vec<Order<G::Command>>,
@@ -69,7 +69,7 @@ pub(crate) struct Keys<G: Game> {
     unsettled: Vec<Order<G::Command>>,
 }
 
-impl<G: Game> Keys<G> {
+impl<G: Game> CommandKeys<G> {
     pub fn new() -> Self {
         Self {
             latest: Vec::new(),
@@ -142,7 +142,7 @@ impl<G: Game> Keys<G> {
 
     /// Tells of each key that the verified world has judged.
     #[inline]
-    pub fn settle(&mut self, verified: &World, events: &mut Events<G::Event>) {
+    pub fn settle(&mut self, verified: &World, events: &mut EventQueue<G::Event>) {
         if self.unsettled.is_empty() {
             return;
         }
@@ -157,7 +157,7 @@ impl<G: Game> Keys<G> {
     }
 
     /// Expires every key, as no tick that could judge one will be verified.
-    pub fn expire_all(&mut self, events: &mut Events<G::Event>) {
+    pub fn expire_all(&mut self, events: &mut EventQueue<G::Event>) {
         self.unsent.clear();
         self.unsettled
             .drain(..)

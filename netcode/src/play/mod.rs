@@ -7,10 +7,10 @@ mod keys;
 mod options;
 mod status;
 
-pub(crate) use clock::Clock;
+pub(crate) use clock::SessionClock;
 pub(crate) use delay::Delay;
 pub(crate) use inputs::{InputRing, InputRules, RING_TICKS};
-pub(crate) use keys::Keys;
+pub(crate) use keys::CommandKeys;
 pub use keys::{CommandError, Commands};
 pub(crate) use options::Timeouts;
 pub use options::{InputDelay, Minority, OnDesync, Replication};

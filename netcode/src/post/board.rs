@@ -6,7 +6,7 @@ use retick::{Player, Tick};
 
 use crate::protocol::post::{Card, Readiness};
 
-pub(crate) struct Entry<A> {
+pub(crate) struct BoardEntry<A> {
     pub card: Card,
     /// Where its process can be dialled.
     pub address: Option<A>,
@@ -16,7 +16,7 @@ pub(crate) struct Entry<A> {
 
 pub(crate) struct Board<A> {
     /// A seat that was left keeps an empty card, so that the links hear of it.
-    entries: BTreeMap<Player, Entry<A>>,
+    entries: BTreeMap<Player, BoardEntry<A>>,
     stamp: u64,
     server: Option<Player>,
 }
@@ -61,7 +61,7 @@ impl<A: PartialEq> Board<A> {
     pub fn put(&mut self, seat: Player, card: Card, address: Option<A>) {
         if self.entries.get(&seat).is_none_or(|old| old.card != card || old.address != address) {
             self.stamp += 1;
-            self.entries.insert(seat, Entry { card, address, stamp: self.stamp });
+            self.entries.insert(seat, BoardEntry { card, address, stamp: self.stamp });
         }
     }
 
@@ -86,7 +86,7 @@ impl<A: PartialEq> Board<A> {
     }
 
     /// The first change after `stamp`.
-    pub fn next_after(&self, stamp: u64) -> Option<(Player, &Entry<A>)> {
+    pub fn next_after(&self, stamp: u64) -> Option<(Player, &BoardEntry<A>)> {
         let later = self.entries.iter().filter(|(_, entry)| entry.stamp > stamp);
         later.min_by_key(|(_, entry)| entry.stamp).map(|(&seat, entry)| (seat, entry))
     }

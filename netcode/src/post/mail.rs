@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use retick::{Player, Players};
 
-use crate::connection::Budget;
+use crate::connection::ByteBudget;
 use crate::limits::{MAX_MESSAGE_BYTES, MAX_MESSAGES_KEPT, MESSAGE_BYTES_PER_SECOND};
 use crate::protocol::post::Envelope;
 
@@ -44,7 +44,7 @@ pub(crate) struct Mail {
     /// The place of the log's first.
     first: u64,
     sent: u32,
-    budget: Budget,
+    budget: ByteBudget,
     /// For the processes that were last heard from each seat, newest first, the number of the last message
     /// that was delivered.
     delivered: BTreeMap<Player, [(u32, u32); PROCESSES_KNOWN]>,
@@ -53,7 +53,7 @@ pub(crate) struct Mail {
 impl Mail {
     pub fn new() -> Self {
         let (log, first, sent, delivered) = Default::default();
-        Self { log, first, sent, budget: Budget::new(MESSAGE_BYTES_PER_SECOND), delivered }
+        Self { log, first, sent, budget: ByteBudget::new(MESSAGE_BYTES_PER_SECOND), delivered }
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! What travels beside the simulation, in every phase of a match: the seats' cards and the game's messages.
 //!
-//! Neither is queued for a link. Each link has a [`Cursor`] into the one board and the one log, and takes
+//! Neither is queued for a link. Each link has a [`PostCursor`] into the one board and the one log, and takes
 //! from there what its lane has room for. So a new link can be told all that the last one may have lost.
 
 mod board;
@@ -12,7 +12,7 @@ pub use mail::MessageError;
 
 /// How much a link has been told.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Cursor {
+pub(crate) struct PostCursor {
     /// The stamp of the last card.
     pub cards: u64,
     /// The place in the log of the next message; `None` until the link is first served.

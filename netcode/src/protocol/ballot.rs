@@ -64,27 +64,27 @@ impl Tenures {
 
 /// The first and last tick of a tenure. `until` counts only once the seat is left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Span {
+pub(crate) struct TenureSpan {
     pub from: Tick,
     pub until: Tick,
 }
 
 /// What a peer knows when it votes, or the highest of what several did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Report {
+pub(crate) struct VoterReport {
     /// For a newcomer, a tick that the voter will not complete until this is decided; for a leaver, the
     /// last input that the voter holds.
-    pub spans: [Span; SEATS],
+    pub spans: [TenureSpan; SEATS],
     /// The last tick whose record the voter has. A newcomer that holds no inputs yet has none.
     pub complete: Option<Tick>,
     /// The last tick that anybody is known to have verified.
     pub verified: Tick,
 }
 
-impl Report {
+impl VoterReport {
     pub fn absorb(&mut self, other: &Self) {
         for (ours, theirs) in self.spans.iter_mut().zip(other.spans) {
-            *ours = Span { from: ours.from.max(theirs.from), until: ours.until.max(theirs.until) };
+            *ours = TenureSpan { from: ours.from.max(theirs.from), until: ours.until.max(theirs.until) };
         }
         self.complete = self.complete.max(other.complete);
         self.verified = self.verified.max(other.verified);
@@ -96,7 +96,7 @@ pub(crate) struct Ballot {
     pub tenures: Tenures,
     /// The seats that have voted on exactly these tenures.
     pub voters: Players,
-    pub report: Report,
+    pub report: VoterReport,
     /// The height of the latest tenures that are known to be decided; 0 until the match is founded.
     pub agreed_height: u32,
 }
@@ -129,16 +129,16 @@ impl Ballot {
     pub fn decode(bits: &mut BitReader, seats: u8) -> Result<Self, Reject> {
         let (voters, agreed_height) = (Players::from_bits(bits.bits(seats.into())?.into()), bits.number()?);
         let (verified, complete) = (bits.tick()?, bits.optional(BitReader::tick)?);
-        let (mut tenures, mut spans) = (Tenures::default(), [Span::default(); SEATS]);
+        let (mut tenures, mut spans) = (Tenures::default(), [TenureSpan::default(); SEATS]);
         for (tenure, span) in tenures.0.iter_mut().zip(&mut spans).take(seats.into()) {
             tenure.generation = bits.count(MAX_GENERATION)? as u32;
-            *span = Span { from: bits.tick()?, until: bits.tick()? };
+            *span = TenureSpan { from: bits.tick()?, until: bits.tick()? };
             if tenure.is_seated() {
                 tenure.incarnation = bits.bits(32)?;
             } else {
                 tenure.is_ceded = bits.flag()?;
             }
         }
-        Ok(Self { tenures, voters, report: Report { spans, complete, verified }, agreed_height })
+        Ok(Self { tenures, voters, report: VoterReport { spans, complete, verified }, agreed_height })
     }
 }

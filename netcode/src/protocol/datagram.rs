@@ -24,13 +24,13 @@ const FAREWELL: u8 = 2;
 const BUNDLE: u8 = 3;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Kind {
+pub(crate) enum DatagramKind {
     Packet = 1,
     Fragment = 2,
     Control = 3,
 }
 
-impl Kind {
+impl DatagramKind {
     #[inline]
     pub fn header(self, number: u64) -> [u8; HEADER_BYTES] {
         ((self as u16) << NUMBER_BITS | number as u16 & NUMBER_MASK).to_be_bytes()
@@ -109,7 +109,7 @@ impl<'a> Bundle<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Body<'a> {
+pub(crate) enum DatagramBody<'a> {
     Packet(&'a [u8]),
     Fragment(Fragment<'a>),
     Chunk(Chunk<'a>),
@@ -118,12 +118,14 @@ pub(crate) enum Body<'a> {
     Bundle(Bundle<'a>),
 }
 
-impl<'a> Body<'a> {
-    pub fn kind(&self) -> Kind {
+impl<'a> DatagramBody<'a> {
+    pub fn kind(&self) -> DatagramKind {
         match self {
-            Self::Packet(_) => Kind::Packet,
-            Self::Fragment(_) => Kind::Fragment,
-            Self::Chunk(_) | Self::Acknowledgement(_) | Self::Farewell(_) | Self::Bundle(_) => Kind::Control,
+            Self::Packet(_) => DatagramKind::Packet,
+            Self::Fragment(_) => DatagramKind::Fragment,
+            Self::Chunk(_) | Self::Acknowledgement(_) | Self::Farewell(_) | Self::Bundle(_) => {
+                DatagramKind::Control
+            }
         }
     }
 
@@ -153,8 +155,8 @@ impl<'a> Body<'a> {
     #[inline]
     pub fn decode(header: [u8; HEADER_BYTES], body: &'a [u8]) -> Result<Self, Reject> {
         match header[0] >> 6 {
-            kind if kind == Kind::Packet as u8 => Ok(Self::Packet(body)),
-            kind if kind == Kind::Fragment as u8 => Self::decode_fragment(body),
+            kind if kind == DatagramKind::Packet as u8 => Ok(Self::Packet(body)),
+            kind if kind == DatagramKind::Fragment as u8 => Self::decode_fragment(body),
             _ => Self::decode_control(&mut Reader(body)),
         }
     }

@@ -4,7 +4,7 @@ use retick::math::Fx;
 use retick::{Game, Record, Tick};
 
 use super::bits::{BitReader, BitWriter};
-use super::glimpse::Piece;
+use super::glimpse::StreamPiece;
 use super::packet::{Encode, PacketKind};
 use super::records::read_record;
 use super::{Reject, require};
@@ -40,7 +40,7 @@ pub(crate) enum News {
 }
 
 /// The ticks after `baseline` up to `last`. `R` is how their records are held.
-pub(crate) struct Span<'a, R> {
+pub(crate) struct FrameSpan<'a, R> {
     pub baseline: Tick,
     pub last: Tick,
     /// With state, the low half of the last world's hash; otherwise, now and then, of the chain.
@@ -56,9 +56,9 @@ pub(crate) struct Frame<'a, R> {
     pub is_recovering: bool,
     /// The last tick that is final, from a host that also sends later ones.
     pub final_tick: Option<Tick>,
-    pub span: Option<Span<'a, R>>,
+    pub span: Option<FrameSpan<'a, R>>,
     /// In place of a span, from a host that sends only what is seen.
-    pub piece: Option<Piece<'a>>,
+    pub piece: Option<StreamPiece<'a>>,
 }
 
 /// A frame as a host sends it: every record is encoded once for all followers.
@@ -132,7 +132,7 @@ impl<G: Game> FrameDecoder<G> {
             (true, None) => (None, None),
             (false, _) => (
                 None,
-                bits.optional(|bits| bits.bits(32))?.map(|offset| Piece { offset, bytes: bits.rest() }),
+                bits.optional(|bits| bits.bits(32))?.map(|offset| StreamPiece { offset, bytes: bits.rest() }),
             ),
         };
         Ok(Frame { news, is_recovering, final_tick, span, piece })
@@ -144,7 +144,7 @@ impl<G: Game> FrameDecoder<G> {
         mut bits: BitReader<'a>,
         held: Tick,
         context: &FrameContext<impl Fn(Tick) -> Option<&'r Record<G>>>,
-    ) -> Result<Option<Span<'a, &'a [Record<G>]>>, Reject> {
+    ) -> Result<Option<FrameSpan<'a, &'a [Record<G>]>>, Reject> {
         let baseline = bits.tick_near(held, BASELINE_BITS)?;
         let last = baseline + (1 + bits.count(MAX_RECORDS as usize - 1)? as u32);
         let hash = bits.optional(|bits| bits.bits(32))?;
@@ -163,7 +163,7 @@ impl<G: Game> FrameDecoder<G> {
                 count += 1;
             }
         }
-        Ok(Some(Span { baseline, last, hash, records: &self.records[..count], delta: bytes }))
+        Ok(Some(FrameSpan { baseline, last, hash, records: &self.records[..count], delta: bytes }))
     }
 }
 

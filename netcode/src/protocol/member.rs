@@ -8,7 +8,7 @@ use retick::{Game, Player, Players, SeatInput, Tick};
 use super::ballot::{Ballot, SEATS};
 use super::bits::{BitReader, BitWriter};
 use super::packet::{Encode, PacketKind};
-use super::runs::{Batch, Runs};
+use super::runs::{InputBatch, Runs};
 use super::{Reject, require};
 use crate::limits::MAX_INPUT_DELAY_TICKS;
 
@@ -40,20 +40,20 @@ pub(crate) struct Digest {
 
 /// A seat whose inputs or news the sender asks to have relayed.
 #[derive(Clone, Copy)]
-pub(crate) struct Want {
+pub(crate) struct RelayRequest {
     pub seat: Player,
     pub generation: u32,
     pub have: Option<Tick>,
 }
 
-/// The answer to a [`Want`].
+/// The answer to a [`RelayRequest`].
 pub(crate) struct Relay {
     pub seat: Player,
     pub generation: u32,
     /// Since the sender last heard that seat itself.
     pub silence: Option<Duration>,
     pub complete: Tick,
-    pub inputs: Batch,
+    pub inputs: InputBatch,
 }
 
 pub(crate) struct MemberPacket<G: Game> {
@@ -71,9 +71,9 @@ pub(crate) struct MemberPacket<G: Game> {
     pub complete: Tick,
     /// The last of the receiver's inputs that the sender has. It is never before `complete`.
     pub acknowledged: Option<Tick>,
-    pub inputs: Batch,
+    pub inputs: InputBatch,
     pub digest: Option<Digest>,
-    pub wants: Vec<Want>,
+    pub wants: Vec<RelayRequest>,
     pub relays: Vec<Relay>,
     pub runs: Runs<G>,
 }
@@ -100,7 +100,7 @@ impl<G: Game> MemberPacket<G> {
             is_head_in_full: false,
             complete: Tick(0),
             acknowledged: None,
-            inputs: Batch::default(),
+            inputs: InputBatch::default(),
             digest: None,
             wants: Vec::new(),
             relays: Vec::new(),
@@ -182,7 +182,11 @@ impl<G: Game> MemberPacket<G> {
         let (mut unwanted, mut unrelayed, head) = (others, others, self.head);
         for _ in 0..bits.count(SEATS)? {
             let (seat, generation) = read_seat(bits, &mut unwanted)?;
-            self.wants.push(Want { seat, generation, have: bits.optional(|bits| bits.tick_from(head))? });
+            self.wants.push(RelayRequest {
+                seat,
+                generation,
+                have: bits.optional(|bits| bits.tick_from(head))?,
+            });
         }
         for _ in 0..bits.count(SEATS)? {
             let (seat, generation) = read_seat(bits, &mut unrelayed)?;

@@ -36,7 +36,7 @@ impl HashList {
     }
 }
 
-pub(crate) enum Message<'a, G: Game> {
+pub(crate) enum ReliableMessage<'a, G: Game> {
     FullFrame(FullFrame<'a, G>),
     Hashes {
         list: HashList,
@@ -66,7 +66,7 @@ enum Opening {
     Finding { tick: Tick, entity: Option<Entity> },
 }
 
-impl<'a, G: Game> Message<'a, G> {
+impl<'a, G: Game> ReliableMessage<'a, G> {
     pub fn encode(&self) -> Vec<u8> {
         let mut out = Vec::new();
         match *self {

@@ -33,13 +33,13 @@ pub(crate) struct Stamps {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Opening {
+pub(crate) struct PacketOpening {
     /// A packet with stamps also has the slow-changing fields of its kind.
     pub stamps: Option<Stamps>,
     pub kind: PacketKind,
 }
 
-impl Opening {
+impl PacketOpening {
     #[inline]
     pub fn encode(self, bits: &mut BitWriter) {
         bits.optional(self.stamps, |bits, stamps| {

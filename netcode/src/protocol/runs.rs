@@ -48,14 +48,14 @@ type Riding<G> = [(Tick, Extra<G>)];
 
 /// The ticks after `after` up to `last`, of one or more seats. The default has none.
 #[derive(Clone, Default)]
-pub(crate) struct Batch {
+pub(crate) struct InputBatch {
     pub after: Tick,
     pub last: Tick,
     runs: Range<usize>,
 }
 
-/// One seat's part of a [`Batch`].
-pub(crate) struct Run<'a, G: Game> {
+/// One seat's part of a [`InputBatch`].
+pub(crate) struct InputRun<'a, G: Game> {
     pub seat: Player,
     /// The input of the batch's `after`, against which the first change is coded.
     pub base: SeatInput<G::Input>,
@@ -102,8 +102,8 @@ impl<G: Game> Runs<G> {
     }
 
     #[inline]
-    pub fn of(&self, batch: &Batch) -> impl Iterator<Item = Run<'_, G>> {
-        self.runs[batch.runs.clone()].iter().map(|run| Run {
+    pub fn of(&self, batch: &InputBatch) -> impl Iterator<Item = InputRun<'_, G>> {
+        self.runs[batch.runs.clone()].iter().map(|run| InputRun {
             seat: run.seat,
             base: run.base,
             changes: &self.changes[run.changes.clone()],
@@ -113,13 +113,13 @@ impl<G: Game> Runs<G> {
 
     /// A batch that has no runs yet.
     #[inline]
-    pub fn begin(&self, after: Tick, last: Tick) -> Batch {
-        Batch { after, last, runs: self.runs.len()..self.runs.len() }
+    pub fn begin(&self, after: Tick, last: Tick) -> InputBatch {
+        InputBatch { after, last, runs: self.runs.len()..self.runs.len() }
     }
 
     /// Adds a run to the batch that was begun last. What follows belongs to it, in the order of ticks.
     #[inline]
-    pub fn add_run(&mut self, batch: &mut Batch, seat: Player, base: SeatInput<G::Input>) {
+    pub fn add_run(&mut self, batch: &mut InputBatch, seat: Player, base: SeatInput<G::Input>) {
         let [changes, extras] = [self.changes.len(), self.extras.len()].map(|end| end..end);
         self.runs.push(Stored { seat, base, changes, extras });
         batch.runs.end = self.runs.len();
@@ -138,7 +138,7 @@ impl<G: Game> Runs<G> {
 
     /// `may_have_extras` says whether the reader expects the flag for them.
     #[inline]
-    pub fn encode(&self, bits: &mut BitWriter, batch: &Batch, head: Tick, may_have_extras: bool) {
+    pub fn encode(&self, bits: &mut BitWriter, batch: &InputBatch, head: Tick, may_have_extras: bool) {
         bits.number(batch.last.since(batch.after));
         if batch.last <= batch.after {
             return;
@@ -167,10 +167,10 @@ impl<G: Game> Runs<G> {
         seats: Players,
         (head, may_have_extras): (Tick, bool),
         input_at: impl Fn(Player, Tick) -> Option<SeatInput<G::Input>>,
-    ) -> Result<Batch, Reject> {
+    ) -> Result<InputBatch, Reject> {
         let count = bits.count(MAX_RUN_TICKS)? as u32;
         if count == 0 {
-            return Ok(Batch::default());
+            return Ok(InputBatch::default());
         }
         let (last, with_extras) = (bits.tick_from(head)?, may_have_extras && bits.flag()?);
         let mut batch = self.begin(Tick(last.0.checked_sub(count).ok_or(Reject::OutOfRange)?), last);
@@ -229,7 +229,7 @@ impl<G: Game> Runs<G> {
     }
 }
 
-impl<G: Game> Run<'_, G> {
+impl<G: Game> InputRun<'_, G> {
     /// Each of its ticks after `after` up to `last`, with its input and what rides it.
     #[inline]
     pub fn entries(
@@ -254,7 +254,7 @@ impl<G: Game> Run<'_, G> {
     }
 
     #[cold]
-    fn encode_with_extras(&self, bits: &mut BitWriter, batch: &Batch) {
+    fn encode_with_extras(&self, bits: &mut BitWriter, batch: &InputBatch) {
         let mut previous = &self.base;
         for (_, input, extras) in self.entries(batch.after, batch.last) {
             write_change(bits, input, core::mem::replace(&mut previous, input));

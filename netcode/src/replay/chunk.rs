@@ -25,7 +25,7 @@ pub(super) const VIEWS: u8 = 9;
 const FRAME_BYTES: usize = 1 + 4 + 4 + 2;
 
 #[derive(Clone, Copy)]
-pub(super) struct Chunk<'a> {
+pub(super) struct FileChunk<'a> {
     /// That of the file.
     pub format: u16,
     pub kind: u8,
@@ -33,7 +33,7 @@ pub(super) struct Chunk<'a> {
     pub payload: &'a [u8],
 }
 
-impl Chunk<'_> {
+impl FileChunk<'_> {
     pub fn intact<T>(&self, read: Option<T>) -> Result<T, ReplayError> {
         read.ok_or(ReplayError::Damaged { offset: self.offset })
     }
@@ -59,7 +59,7 @@ pub(super) fn write(out: &mut Vec<u8>, kind: u8, fill: impl FnOnce(&mut Vec<u8>)
 }
 
 /// The chunk at `offset`, or `None` if the file stops before its end.
-pub(super) fn read_at(file: &[u8], format: u16, offset: usize) -> Result<Option<Chunk<'_>>, ReplayError> {
+pub(super) fn read_at(file: &[u8], format: u16, offset: usize) -> Result<Option<FileChunk<'_>>, ReplayError> {
     let mut reader = Reader(&file[offset..]);
     let Some(((kind, [len, payload_check]), frame_check)) = reader.value::<((u8, [u32; 2]), u16)>() else {
         return Ok(None);
@@ -74,7 +74,7 @@ pub(super) fn read_at(file: &[u8], format: u16, offset: usize) -> Result<Option<
     }
     match reader.take(len as usize) {
         Some(payload) if check(format, payload) == payload_check => {
-            Ok(Some(Chunk { format, kind, offset, payload }))
+            Ok(Some(FileChunk { format, kind, offset, payload }))
         }
         Some(payload) => failed(offset + FRAME_BYTES + payload.len() - 1),
         None => Ok(None),
@@ -82,7 +82,7 @@ pub(super) fn read_at(file: &[u8], format: u16, offset: usize) -> Result<Option<
 }
 
 /// The first chunk, which is the header.
-pub(super) fn first(file: &[u8]) -> Result<Chunk<'_>, ReplayError> {
+pub(super) fn first(file: &[u8]) -> Result<FileChunk<'_>, ReplayError> {
     let mut reader = Reader(file);
     if reader.value() != Some(MAGIC) {
         let is_a_start = !file.is_empty() && MAGIC.starts_with(file);
@@ -99,6 +99,6 @@ pub(super) fn first(file: &[u8]) -> Result<Chunk<'_>, ReplayError> {
     }
 }
 
-pub(super) fn next<'a>(file: &'a [u8], after: Chunk) -> Result<Option<Chunk<'a>>, ReplayError> {
+pub(super) fn next<'a>(file: &'a [u8], after: FileChunk) -> Result<Option<FileChunk<'a>>, ReplayError> {
     read_at(file, after.format, after.offset + FRAME_BYTES + after.payload.len())
 }

@@ -6,12 +6,12 @@ use retick::{Game, Occurrence, Record, Tick, World};
 use super::file::Stretch;
 use super::{Replay, ReplayError, views};
 
-pub(crate) struct Cursor<G: Game> {
+pub(crate) struct ReplayCursor<G: Game> {
     take: usize,
     stretch: Stretch<G>,
 }
 
-impl<G: Game> Cursor<G> {
+impl<G: Game> ReplayCursor<G> {
     /// `take` must be one of the replay's.
     pub fn in_take(take: usize) -> Self {
         Self { take, stretch: Stretch::none() }

@@ -7,22 +7,22 @@ use retick::engine::{Reader, Runner};
 
 use retick::{Game, Record, Tick, TuningError, World};
 
-use super::chunk::{self, Chunk};
-use super::ticks::{Keyframe, Run};
+use super::chunk::{self, FileChunk};
+use super::ticks::{Keyframe, TickRun};
 use super::{Header, ReplayError};
 
 /// Where a chunk is, and the tick that it ends on or holds.
 #[derive(Clone, Copy)]
-struct Place {
+struct ChunkPlace {
     tick: Tick,
     offset: usize,
 }
 
 /// A part of a replay in which ticks only rise.
 struct Take {
-    runs: Vec<Place>,
+    runs: Vec<ChunkPlace>,
     /// Never empty.
-    keyframes: Vec<Place>,
+    keyframes: Vec<ChunkPlace>,
     last_tick: Tick,
     /// The offset of the tuning that it was played with, if the game has any.
     tuning: Option<usize>,
@@ -96,7 +96,7 @@ impl<G: Game> Replay<G> {
 
     /// The [tuning data](Game::tuning) with which a take was played, if the game had any.
     pub fn tuning(&self, take: usize) -> Option<&[u8]> {
-        self.takes.get(take)?.tuning.map(|offset| self.chunk(Place { tick: Tick(0), offset }).payload)
+        self.takes.get(take)?.tuning.map(|offset| self.chunk(ChunkPlace { tick: Tick(0), offset }).payload)
     }
 
     /// The game that the first take was played with, unless that is `game`.
@@ -114,7 +114,7 @@ impl<G: Game> Replay<G> {
     }
 
     /// Is `None` if the chunk does not follow from those before it.
-    fn index(&mut self, Chunk { kind, offset, payload, .. }: Chunk) -> Option<()> {
+    fn index(&mut self, FileChunk { kind, offset, payload, .. }: FileChunk) -> Option<()> {
         match kind {
             chunk::METADATA => {
                 let mut reader = Reader(payload);
@@ -123,17 +123,17 @@ impl<G: Game> Replay<G> {
             }
             chunk::TICKS | chunk::VIEWS => {
                 let take = self.takes.last_mut()?;
-                let run = Run::read(payload).filter(|run| run.after == take.last_tick)?;
+                let run = TickRun::read(payload).filter(|run| run.after == take.last_tick)?;
                 if kind == chunk::VIEWS {
                     run.views().map(drop)?
                 } else {
                     run.records::<G>(self.header.seats, |_| {})?
                 }
                 take.last_tick = run.last;
-                take.runs.push(Place { tick: run.last, offset });
+                take.runs.push(ChunkPlace { tick: run.last, offset });
             }
             chunk::KEYFRAME | chunk::JUMP | chunk::RESTORE => {
-                self.index_keyframe(kind, Place { tick: Keyframe::read(payload)?.tick, offset })?;
+                self.index_keyframe(kind, ChunkPlace { tick: Keyframe::read(payload)?.tick, offset })?;
             }
             chunk::TUNING => self.tuning = Some(offset),
             chunk::END => self.is_complete = true,
@@ -143,7 +143,7 @@ impl<G: Game> Replay<G> {
         Some(())
     }
 
-    fn index_keyframe(&mut self, kind: u8, place: Place) -> Option<()> {
+    fn index_keyframe(&mut self, kind: u8, place: ChunkPlace) -> Option<()> {
         if kind == chunk::RESTORE || kind == chunk::JUMP && self.takes.is_empty() {
             self.takes.push(Take {
                 runs: Vec::new(),
@@ -215,7 +215,7 @@ impl<G: Game> Replay<G> {
         self.check_start(runner.game(), &start).map(|()| (runner, start))
     }
 
-    fn chunk(&self, place: Place) -> Chunk<'_> {
+    fn chunk(&self, place: ChunkPlace) -> FileChunk<'_> {
         chunk::read_at(&self.bytes, self.header.format, place.offset)
             .ok()
             .flatten()
@@ -227,7 +227,7 @@ impl<G: Game> Replay<G> {
         let runs = &self.takes[take].runs;
         let place = runs.get(runs.partition_point(|run| run.tick < tick));
         let Some(chunk) = place.map(|&place| self.chunk(place)) else { return Stretch::none() };
-        let Some(run) = Run::read(chunk.payload).filter(|run| run.after < tick) else {
+        let Some(run) = TickRun::read(chunk.payload).filter(|run| run.after < tick) else {
             return Stretch::none();
         };
         let mut stretch =
@@ -242,7 +242,7 @@ impl<G: Game> Replay<G> {
         stretch
     }
 
-    fn world(&self, keyframe: Place, start: &World) -> Result<World, ReplayError> {
+    fn world(&self, keyframe: ChunkPlace, start: &World) -> Result<World, ReplayError> {
         let chunk = self.chunk(keyframe);
         chunk.intact(Keyframe::read(chunk.payload).and_then(|keyframe| keyframe.world(start)))
     }

@@ -4,7 +4,7 @@ use retick::engine::{ENGINE_RULES, Reader, SecretKey, put_bytes};
 use retick::state::{Outline, OutlineError};
 use retick::{Game, Players, State, World, mix};
 
-use super::chunk::{self, Chunk};
+use super::chunk::{self, FileChunk};
 use super::{FORMAT, ReplayError};
 
 /// What a replay is of. It can be read without the game, to choose one.
@@ -96,7 +96,7 @@ impl Header {
         self.outlines.iter().flatten().for_each(|outline| put_bytes(out, outline));
     }
 
-    pub(super) fn from_chunk(chunk: Chunk) -> Result<Self, ReplayError> {
+    pub(super) fn from_chunk(chunk: FileChunk) -> Result<Self, ReplayError> {
         let read = |reader: &mut Reader| {
             let game = reader.text()?.to_owned();
             let (rules, format) = (reader.value()?, chunk.format);

@@ -27,7 +27,7 @@ mod ticks;
 mod views;
 mod walk;
 
-pub(crate) use cursor::Cursor;
+pub(crate) use cursor::ReplayCursor;
 pub use error::{Mismatch, ReplayError};
 pub use file::Replay;
 pub use header::Header;

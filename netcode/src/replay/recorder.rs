@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use retick::engine::{DeltaCodec, put_bytes};
 use retick::{Game, RestoreError, Tick, World};
 
-use super::ticks::{Keyframe, RunWriter};
+use super::ticks::{Keyframe, TickRunWriter};
 use super::{Header, Replay, chunk, views};
 use crate::Session;
 use crate::transport::Address;
@@ -25,7 +25,7 @@ pub struct Recorder<G: Game, W: Write> {
     keyframe_ticks: u32,
     /// Whole chunks that `out` has yet to take.
     pending: Vec<u8>,
-    run: RunWriter<G>,
+    run: TickRunWriter<G>,
     codec: DeltaCodec,
     /// The last tick recorded, and its hash.
     last: (Tick, u64),
@@ -91,7 +91,7 @@ impl<G: Game, W: Write> Recorder<G, W> {
             failure: None,
             keyframe_ticks: KEYFRAME_TICKS,
             pending: Vec::new(),
-            run: RunWriter::new(session.verified().seats()),
+            run: TickRunWriter::new(session.verified().seats()),
             codec: DeltaCodec::default(),
             last: (Tick(0), 0),
             last_keyframe: Tick(0),

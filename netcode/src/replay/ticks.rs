@@ -11,7 +11,7 @@ const MAX_RUN_TICKS: usize = 1024;
 
 /// Records on their way into a chunk. Each that differs from the one before is written after a count of
 /// the quiet ticks in between, so a held input costs nothing.
-pub(super) struct RunWriter<G: Game> {
+pub(super) struct TickRunWriter<G: Game> {
     pub ticks: u32,
     /// Whether it holds views, and not records.
     pub has_views: bool,
@@ -20,7 +20,7 @@ pub(super) struct RunWriter<G: Game> {
     bytes: Vec<u8>,
 }
 
-impl<G: Game> RunWriter<G> {
+impl<G: Game> TickRunWriter<G> {
     pub fn new(seats: u16) -> Self {
         Self { ticks: 0, has_views: false, quiet_ticks: 0, previous: Record::new(seats), bytes: Vec::new() }
     }
@@ -56,7 +56,7 @@ impl<G: Game> RunWriter<G> {
     }
 }
 
-pub(super) struct Run<'a> {
+pub(super) struct TickRun<'a> {
     /// The tick before its first.
     pub after: Tick,
     pub last: Tick,
@@ -64,7 +64,7 @@ pub(super) struct Run<'a> {
     bytes: &'a [u8],
 }
 
-impl<'a> Run<'a> {
+impl<'a> TickRun<'a> {
     pub fn read(payload: &'a [u8]) -> Option<Self> {
         let mut reader = Reader(payload);
         let last = Tick(reader.count(u32::MAX as usize - 1)? as u32);

@@ -4,7 +4,7 @@ use retick::engine::Runner;
 
 use retick::{Game, Record, Tick, World};
 
-use super::{Cursor, Mismatch, Replay, ReplayError};
+use super::{Mismatch, Replay, ReplayCursor, ReplayError};
 
 /// The most fields that a [`Mismatch`] lists.
 const MAX_DIFFERENCES: usize = 32;
@@ -15,7 +15,7 @@ pub struct Walk<'a, G: Game> {
     runner: Runner<G>,
     start: World,
     world: World,
-    cursor: Cursor<G>,
+    cursor: ReplayCursor<G>,
 }
 
 impl<G: Game> Walk<'_, G> {
@@ -102,7 +102,7 @@ impl<G: Game> Replay<G> {
     fn begin(&self, game: G) -> Result<Walk<'_, G>, ReplayError> {
         let (runner, start) = self.start(game)?;
         let world = self.world_from(0, Tick(0), &start)?.ok_or(ReplayError::CutShort)?;
-        Ok(Walk { replay: self, runner, start, world, cursor: Cursor::in_take(0) })
+        Ok(Walk { replay: self, runner, start, world, cursor: ReplayCursor::in_take(0) })
     }
 
     fn play_through(&self, game: G) -> Result<Walk<'_, G>, ReplayError> {

@@ -19,7 +19,7 @@ const MAX_BYTES: usize = 32 << 20;
 const USUAL_RECORD_BYTES: usize = 64;
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct ArchivedTick {
     /// Where its record ends, among all the bytes that were ever added.
     end: usize,
     chain: u64,
@@ -29,7 +29,7 @@ struct Entry {
 pub(super) struct Archive {
     /// The tick of the first entry. It can be a baseline, so its own record is not held.
     first: Tick,
-    entries: VecDeque<Entry>,
+    entries: VecDeque<ArchivedTick>,
     bytes: Vec<u8>,
     /// How many bytes have been cut from the front.
     cut: usize,
@@ -48,7 +48,7 @@ impl Archive {
     }
 
     #[inline]
-    fn entry(&self, tick: Tick) -> Entry {
+    fn entry(&self, tick: Tick) -> ArchivedTick {
         self.entries[tick.since(self.first) as usize]
     }
 
@@ -75,7 +75,8 @@ impl Archive {
         }
         for tick in (self.last().0 + 1..=last.0).map(Tick) {
             write_record(&mut self.bytes, log.record(tick), log.record(tick.back(1)));
-            self.entries.push_back(Entry { end: self.cut + self.bytes.len(), chain: log.hashes(tick).chain });
+            self.entries
+                .push_back(ArchivedTick { end: self.cut + self.bytes.len(), chain: log.hashes(tick).chain });
         }
         self.trim(needed.min(verified.back(SPARE_TICKS)).max(verified.back(MAX_TICKS)));
     }
@@ -86,7 +87,7 @@ impl Archive {
         let (entries, bytes) =
             (VecDeque::with_capacity(room), Vec::with_capacity(2 * room * USUAL_RECORD_BYTES));
         *self = Self { first, entries, bytes, cut: 0 };
-        self.entries.push_back(Entry { end: 0, chain: timeline.log().hashes(first).chain });
+        self.entries.push_back(ArchivedTick { end: 0, chain: timeline.log().hashes(first).chain });
     }
 
     /// A repair changes the hashes, but no record.

@@ -4,8 +4,8 @@ use core::time::Duration;
 
 use retick::Tick;
 
-use super::health::{Health, Signs};
-use super::projection::Outlook;
+use super::health::{FeedStatus, Health};
+use super::projection::ViewFeed;
 use crate::protocol::follow::Request;
 
 /// However small its frames were, a struggling link may be sent this much a tick.
@@ -14,7 +14,7 @@ const LEAST_RATE_BYTES: i64 = 600;
 const REPAIR_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
-pub(super) enum Phase {
+pub(super) enum FeedPhase {
     /// The follower has asked for nothing yet.
     #[default]
     Waiting,
@@ -24,7 +24,7 @@ pub(super) enum Phase {
     Sending(Tick),
     Deltas(Health),
     /// It is sent only what it sees.
-    Glimpses(Box<Outlook>),
+    Glimpses(Box<ViewFeed>),
     /// The world cannot be sent.
     TooLarge,
 }
@@ -37,7 +37,7 @@ pub(crate) struct Feed {
     is_patient: bool,
     pub(super) is_wanted: bool,
     baseline: Option<Tick>,
-    pub(super) phase: Phase,
+    pub(super) phase: FeedPhase,
     is_recovering: bool,
     owes_repair: bool,
     next_repair: Duration,
@@ -61,8 +61,8 @@ impl Feed {
     pub fn take_request(&mut self, request: Request, is_newest: bool) {
         self.is_wanted = if is_newest { request.wants_frames } else { self.is_wanted };
         self.baseline = self.baseline.max(request.baseline);
-        if let (Phase::Glimpses(outlook), Some(received)) = (&mut self.phase, request.received) {
-            outlook.outflow.acknowledge(received);
+        if let (FeedPhase::Glimpses(view_feed), Some(received)) = (&mut self.phase, request.received) {
+            view_feed.outflow.acknowledge(received);
         }
     }
 
@@ -84,15 +84,15 @@ impl Feed {
     #[inline]
     pub fn is_hopeless(&self) -> bool {
         match &self.phase {
-            Phase::TooLarge => self.is_wanted,
-            Phase::Glimpses(outlook) => outlook.outflow.is_swamped(),
+            FeedPhase::TooLarge => self.is_wanted,
+            FeedPhase::Glimpses(view_feed) => view_feed.outflow.is_swamped(),
             _ => false,
         }
     }
 
     /// The newest tick that the follower has, once it is on deltas.
     pub fn acknowledged(&self) -> Option<Tick> {
-        self.baseline.filter(|_| matches!(self.phase, Phase::Deltas(_) | Phase::Glimpses(_)))
+        self.baseline.filter(|_| matches!(self.phase, FeedPhase::Deltas(_) | FeedPhase::Glimpses(_)))
     }
 
     /// Whether the follower has a world, and has not acknowledged `tick` yet.
@@ -104,7 +104,7 @@ impl Feed {
     #[inline]
     pub fn needs_records_after(&self) -> Option<Tick> {
         self.is_wanted.then(|| match self.phase {
-            Phase::Held(tick, _) | Phase::Sending(tick) => tick,
+            FeedPhase::Held(tick, _) | FeedPhase::Sending(tick) => tick,
             _ => self.baseline.unwrap_or(Tick(u32::MAX)),
         })
     }
@@ -112,12 +112,13 @@ impl Feed {
     /// Whether a repair is asked for, or is made and not yet sent.
     #[inline]
     pub fn has_pending_frame(&self) -> bool {
-        self.owes_repair || matches!(self.phase, Phase::Held(..))
+        self.owes_repair || matches!(self.phase, FeedPhase::Held(..))
     }
 
     /// The tick at which to repair the follower, if it has asked and has waited its turn.
     pub(super) fn take_due_repair(&mut self, now: Duration, newest: Tick) -> Option<Tick> {
-        let is_due = self.owes_repair && now >= self.next_repair && !matches!(self.phase, Phase::Held(..));
+        let is_due =
+            self.owes_repair && now >= self.next_repair && !matches!(self.phase, FeedPhase::Held(..));
         is_due.then(|| {
             (self.owes_repair, self.next_repair) = (false, now + REPAIR_INTERVAL);
             // A later world would make a delayed spectator skip the records that it still has to play.
@@ -134,21 +135,21 @@ impl Feed {
         tick_rate: u16,
     ) -> Option<Tick> {
         // The connection has delivered the full frame, whether or not a request has said so.
-        if let Phase::Sending(tick) = self.phase {
+        if let FeedPhase::Sending(tick) = self.phase {
             self.baseline = self.baseline.max(Some(tick));
         }
         let window_ticks = if self.is_patient { u32::MAX } else { u32::from(tick_rate).max(60) };
         let baseline = self.baseline.filter(|&held| held >= oldest);
-        let signs = baseline.map(|baseline| Signs { newest, baseline, round_trip_ticks, window_ticks });
+        let signs = baseline.map(|baseline| FeedStatus { newest, baseline, round_trip_ticks, window_ticks });
         let health = signs.and_then(|signs| match self.phase {
-            Phase::Deltas(health) => health.check(&signs),
+            FeedPhase::Deltas(health) => health.check(&signs),
             _ => Some(Health::after_full_frame(&signs, self.is_recovering)),
         });
         self.is_recovering = match health {
             Some(health) => matches!(health, Health::OnTrial { .. }),
-            None => self.is_recovering || matches!(self.phase, Phase::Deltas(_)),
+            None => self.is_recovering || matches!(self.phase, FeedPhase::Deltas(_)),
         };
-        self.phase = Phase::Deltas(health?);
+        self.phase = FeedPhase::Deltas(health?);
         baseline
     }
 

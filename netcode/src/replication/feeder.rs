@@ -6,14 +6,14 @@ use retick::engine::DeltaCodec;
 use retick::{Game, Players, Tick};
 
 use super::archive::Archive;
-use super::feed::{Feed, Phase};
+use super::feed::{Feed, FeedPhase};
 use super::projection::Projection;
-use crate::connection::{Connection, Pace};
+use crate::connection::{ChunkPace, Connection};
 use crate::limits::MAX_WORLD_BYTES_ON_WIRE;
-use crate::play::Clock;
-use crate::protocol::frame::{Frame, MAX_RECORDS, News, SentFrame, Span};
-use crate::protocol::glimpse::Piece;
-use crate::protocol::message::{FullFrame, Message};
+use crate::play::SessionClock;
+use crate::protocol::frame::{Frame, FrameSpan, MAX_RECORDS, News, SentFrame};
+use crate::protocol::glimpse::StreamPiece;
+use crate::protocol::message::{FullFrame, ReliableMessage};
 use crate::protocol::packet::{MAX_PACKET_BYTES, PACKET_BUDGET_BYTES};
 use crate::timeline::Timeline;
 
@@ -125,7 +125,7 @@ impl Feeder {
     pub fn prepare<'a, G: Game>(
         &mut self,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         followers: impl Iterator<Item = (&'a mut Feed, Players)>,
     ) {
         if let Some(projection) = &mut self.projection {
@@ -143,7 +143,7 @@ impl Feeder {
         &mut self,
         (feed, connection): (&mut Feed, &mut Connection<A>),
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         newest: Option<Tick>,
         news: News,
     ) {
@@ -174,12 +174,12 @@ impl Feeder {
         &mut self,
         (feed, connection): (&mut Feed, &mut Connection<A>),
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         newest: Tick,
     ) -> Option<Tick> {
         match feed.phase {
-            Phase::Held(..) | Phase::TooLarge => return None,
-            Phase::Sending(_) if !connection.is_idle() => {
+            FeedPhase::Held(..) | FeedPhase::TooLarge => return None,
+            FeedPhase::Sending(_) if !connection.is_idle() => {
                 connection.set_pace(pace(feed, connection, clock));
                 return None;
             }
@@ -201,7 +201,7 @@ impl Feeder {
         &mut self,
         (feed, connection): (&mut Feed, &mut Connection<A>),
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         newest: Tick,
     ) {
         // A full frame is the whole world, hidden parts and all.
@@ -212,12 +212,12 @@ impl Feeder {
             let tick = if self.can_go_on_from(timeline, tick) { tick } else { newest };
             feed.phase = self.hold_full_frame(timeline, tick, true);
         }
-        if let Phase::Held(tick, ref mut message) = feed.phase
+        if let FeedPhase::Held(tick, ref mut message) = feed.phase
             && tick <= newest
         {
             connection.send_message(core::mem::take(message));
             connection.set_pace(pace(feed, connection, clock));
-            (feed.phase, self.full_frames) = (Phase::Sending(tick), self.full_frames + 1);
+            (feed.phase, self.full_frames) = (FeedPhase::Sending(tick), self.full_frames + 1);
         }
     }
 
@@ -228,7 +228,7 @@ impl Feeder {
     /// Encodes the world of `tick`. If that has left the history, it takes the newest, which then has to
     /// wait until it is as old.
     #[cold]
-    fn hold_full_frame<G: Game>(&mut self, timeline: &Timeline<G>, tick: Tick, is_repair: bool) -> Phase {
+    fn hold_full_frame<G: Game>(&mut self, timeline: &Timeline<G>, tick: Tick, is_repair: bool) -> FeedPhase {
         let tick = if self.can_go_on_from(timeline, tick) { tick } else { timeline.verified() };
         let (hashes, record, mut delta) =
             (timeline.log().hashes(tick), timeline.log().record(tick), Vec::new());
@@ -241,11 +241,11 @@ impl Feeder {
             record: record.clone(),
             delta: &delta,
         };
-        match Message::FullFrame(frame).encode() {
-            message if message.len() <= MAX_WORLD_BYTES_ON_WIRE => Phase::Held(tick, message),
+        match ReliableMessage::FullFrame(frame).encode() {
+            message if message.len() <= MAX_WORLD_BYTES_ON_WIRE => FeedPhase::Held(tick, message),
             message => {
                 log::warn!("the world takes {} bytes, which is too large to be sent", message.len());
-                Phase::TooLarge
+                FeedPhase::TooLarge
             }
         }
     }
@@ -258,7 +258,7 @@ impl Feeder {
         timeline: &Timeline<G>,
         with_state: bool,
         [baseline, needed, newest]: [Tick; 3],
-    ) -> Option<Span<'a, &'a [u8]>> {
+    ) -> Option<FrameSpan<'a, &'a [u8]>> {
         let (archive, newest) = (&self.archive, newest.min(baseline + MAX_RECORDS));
         let budget = |last| if last < needed { MAX_PACKET_BYTES / 2 } else { PACKET_BUDGET_BYTES };
         let is_full = |&last: &Tick| !with_state && archive.records(baseline, last).len() >= budget(last);
@@ -274,13 +274,13 @@ impl Feeder {
         };
         let (records, hash) = (archive.records(baseline, last), hash.map(|hash| hash as u32));
         let fits = records.len() + delta.len() + FRAME_OVERHEAD_BYTES <= MAX_PACKET_BYTES;
-        fits.then_some(Span { baseline, last, hash, records, delta })
+        fits.then_some(FrameSpan { baseline, last, hash, records, delta })
     }
 }
 
 fn send_glimpses<A>(
     (feed, connection): (&mut Feed, &mut Connection<A>),
-    clock: &Clock,
+    clock: &SessionClock,
     newest: Option<Tick>,
     news: News,
 ) {
@@ -288,18 +288,18 @@ fn send_glimpses<A>(
     // An acknowledgement rides the follower's next packet, and a piece has two frames in which to arrive.
     let round_trip =
         timing.round_trip() + 2 * timing.jitter() + Duration::from_secs(4) / clock.tick_rate().into();
-    let mut send = |piece: Option<Piece>| {
+    let mut send = |piece: Option<StreamPiece>| {
         let frame: SentFrame = Frame { news, is_recovering: false, final_tick: None, span: None, piece };
         connection.send_packet(now, &frame);
     };
     match &mut feed.phase {
-        Phase::Glimpses(outlook) => outlook.outflow.send(newest, [now, round_trip], send),
+        FeedPhase::Glimpses(view_feed) => view_feed.outflow.send(newest, [now, round_trip], send),
         _ => send(None),
     }
 }
 
-fn pace<A>(feed: &Feed, connection: &Connection<A>, clock: &Clock) -> Pace {
+fn pace<A>(feed: &Feed, connection: &Connection<A>, clock: &SessionClock) -> ChunkPace {
     let healthy = u32::try_from(feed.healthy_bytes() * i64::from(clock.tick_rate())).unwrap_or(u32::MAX);
     let is_struggling = feed.is_recovering() && connection.timing().loss_out_percent() > HEAVY_LOSS_PERCENT;
-    if is_struggling { Pace::Exactly(healthy) } else { Pace::AtLeast(healthy) }
+    if is_struggling { ChunkPace::Exactly(healthy) } else { ChunkPace::AtLeast(healthy) }
 }

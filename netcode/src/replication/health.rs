@@ -11,7 +11,7 @@ const ACKS_TO_RECOVER: u32 = 6;
 const TRIAL_SLACK_TICKS: u32 = 16;
 
 /// What a feed knows on one tick.
-pub(super) struct Signs {
+pub(super) struct FeedStatus {
     /// The newest tick that can be sent.
     pub newest: Tick,
     /// The newest that the follower has acknowledged.
@@ -31,7 +31,7 @@ pub(super) enum Health {
 
 impl Health {
     /// The state after a full frame has been acknowledged, which alone is no sign of health.
-    pub fn after_full_frame(signs: &Signs, recovering: bool) -> Self {
+    pub fn after_full_frame(signs: &FeedStatus, recovering: bool) -> Self {
         let first_ack_by = signs.newest + signs.round_trip_ticks + TRIAL_SLACK_TICKS;
         if recovering {
             Self::OnTrial { deadline: first_ack_by, baseline: signs.baseline, acks: 0 }
@@ -42,7 +42,7 @@ impl Health {
 
     /// The state after this tick, or `None` if a full frame is needed.
     #[inline]
-    pub fn check(self, signs: &Signs) -> Option<Self> {
+    pub fn check(self, signs: &FeedStatus) -> Option<Self> {
         let fresh = Self::Watching { from: signs.newest, baseline: signs.baseline };
         match self {
             Self::Watching { from, baseline } => {

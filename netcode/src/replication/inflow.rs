@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use retick::engine::Reader;
 
 use crate::limits::MAX_WORLD_BYTES_ON_WIRE;
-use crate::protocol::glimpse::{Piece, place_near};
+use crate::protocol::glimpse::{StreamPiece, place_near};
 use crate::protocol::{Reject, require};
 
 /// The most that is kept of what has come ahead of a gap. The rest is sent again.
@@ -28,7 +28,7 @@ impl Inflow {
         self.received as u32
     }
 
-    pub fn take(&mut self, piece: Piece) -> Result<(), Reject> {
+    pub fn take(&mut self, piece: StreamPiece) -> Result<(), Reject> {
         let start = place_near(piece.offset, self.received).ok_or(Reject::OutOfRange)?;
         require(self.bytes.len() - self.taken <= 2 * MAX_WORLD_BYTES_ON_WIRE, Reject::OverAllowance)?;
         if start <= self.received {

@@ -17,4 +17,4 @@ mod upstream;
 pub(crate) use feed::Feed;
 pub(crate) use feeder::Feeder;
 pub(crate) use projection::{Projection, ViewSettings};
-pub(crate) use upstream::{Progress, Upstream};
+pub(crate) use upstream::{Upstream, ViewProgress};

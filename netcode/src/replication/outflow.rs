@@ -11,7 +11,7 @@ use retick::Tick;
 use retick::engine::put_bytes;
 
 use crate::limits::MAX_WORLD_BYTES_ON_WIRE;
-use crate::protocol::glimpse::{Piece, place_near};
+use crate::protocol::glimpse::{StreamPiece, place_near};
 
 /// A piece of this size makes one datagram.
 const PIECE_BYTES: u64 = 1100;
@@ -104,7 +104,7 @@ impl Outflow {
         &mut self,
         newest: Option<Tick>,
         [now, round_trip]: [Duration; 2],
-        mut send: impl FnMut(Option<Piece>),
+        mut send: impl FnMut(Option<StreamPiece>),
     ) {
         while let Some((_, end)) = self.withheld.pop_front_if(|(tick, _)| Some(*tick) <= newest) {
             self.released = end;
@@ -121,7 +121,7 @@ impl Outflow {
         let starts = (due.start..due.end.max(due.start + 1)).step_by(PIECE_BYTES as usize);
         for range in repeat.into_iter().chain(starts.map(|start| start..due.end.min(start + PIECE_BYTES))) {
             let bytes = &self.bytes[(range.start - self.first) as usize..(range.end - self.first) as usize];
-            send((!bytes.is_empty()).then_some(Piece { offset: range.start as u32, bytes }));
+            send((!bytes.is_empty()).then_some(StreamPiece { offset: range.start as u32, bytes }));
             // While no tick runs, no budget is earned either.
             self.spend(if range.is_empty() { 0 } else { DATAGRAM_OVERHEAD_BYTES });
         }

@@ -6,10 +6,10 @@ use retick::engine::visible::{Allowance, Survey, Viewer};
 use retick::math::Fx;
 use retick::{Game, Players, Tick, Vantage, World};
 
-use super::feed::{Feed, Phase};
+use super::feed::{Feed, FeedPhase};
 use super::outflow::Outflow;
 use crate::limits::DEFAULT_VIEW_BUDGET;
-use crate::protocol::glimpse::{self, Company};
+use crate::protocol::glimpse::{self, Participants};
 use crate::timeline::Timeline;
 
 #[derive(Clone, Copy)]
@@ -30,10 +30,10 @@ impl Default for ViewSettings {
 }
 
 /// All that is kept for one follower.
-pub(super) struct Outlook {
+pub(super) struct ViewFeed {
     viewer: Viewer,
     /// What its last glimpse said, unless the next one opens its view.
-    company: Option<Company>,
+    participants: Option<Participants>,
     pub outflow: Outflow,
 }
 
@@ -57,9 +57,9 @@ impl Projection {
         followers: impl Iterator<Item = (&'a mut Feed, Players)>,
     ) {
         for (feed, seats) in followers {
-            if let Phase::Glimpses(outlook) = &mut feed.phase {
-                let bytes = outlook.outflow.allowance();
-                self.write_glimpse(timeline, (outlook, seats), bytes, stop_at);
+            if let FeedPhase::Glimpses(view_feed) = &mut feed.phase {
+                let bytes = view_feed.outflow.allowance();
+                self.write_glimpse(timeline, (view_feed, seats), bytes, stop_at);
             }
         }
     }
@@ -73,25 +73,33 @@ impl Projection {
         stop_at: Tick,
     ) -> bool {
         let is_lost = feed.take_due_repair(now, timeline.settled()).is_some();
-        if feed.is_wanted && !matches!(feed.phase, Phase::Glimpses(_)) {
+        if feed.is_wanted && !matches!(feed.phase, FeedPhase::Glimpses(_)) {
             let outflow = Outflow::new(self.settings.bytes_per_second, timeline.start.tick_rate());
-            feed.phase =
-                Phase::Glimpses(Box::new(Outlook { viewer: Viewer::default(), company: None, outflow }));
+            feed.phase = FeedPhase::Glimpses(Box::new(ViewFeed {
+                viewer: Viewer::default(),
+                participants: None,
+                outflow,
+            }));
         }
-        let Phase::Glimpses(outlook) = &mut feed.phase else { return false };
-        if !is_lost && outlook.company.is_some() {
+        let FeedPhase::Glimpses(view_feed) = &mut feed.phase else { return false };
+        if !is_lost && view_feed.participants.is_some() {
             return false;
         }
-        (outlook.viewer, outlook.company) = Default::default();
+        (view_feed.viewer, view_feed.participants) = Default::default();
         // Half a second's worth, since nothing can be shown until it has come.
-        self.write_glimpse(timeline, (outlook, seats), self.settings.bytes_per_second as usize / 4, stop_at);
+        self.write_glimpse(
+            timeline,
+            (view_feed, seats),
+            self.settings.bytes_per_second as usize / 4,
+            stop_at,
+        );
         true
     }
 
     fn write_glimpse<G: Game>(
         &mut self,
         timeline: &Timeline<G>,
-        (outlook, seats): (&mut Outlook, Players),
+        (view_feed, seats): (&mut ViewFeed, Players),
         bytes: usize,
         stop_at: Tick,
     ) {
@@ -107,13 +115,15 @@ impl Projection {
         let allowance = if tick >= stop_at { Allowance::Exact } else { Allowance::Bytes(bytes) };
         self.patch.clear();
         let from = (vantage, self.settings.radius);
-        outlook.viewer.patch((&mut self.survey, runner.game()), from, allowance, &mut self.patch);
+        view_feed.viewer.patch((&mut self.survey, runner.game()), from, allowance, &mut self.patch);
 
-        let company = Company { present: log.record(tick).players, heard: outlook.viewer.heard() };
-        let before = outlook.company.replace(company).map(|before| (before, log.record(tick.back(1))));
+        let participants =
+            Participants { present: log.record(tick).players, heard: view_feed.viewer.heard() };
+        let before =
+            view_feed.participants.replace(participants).map(|before| (before, log.record(tick.back(1))));
         self.glimpse.clear();
-        glimpse::write_record((company, log.record(tick)), before, seats, &mut self.glimpse);
+        glimpse::write_record((participants, log.record(tick)), before, seats, &mut self.glimpse);
         self.glimpse.extend_from_slice(&self.patch);
-        outlook.outflow.push(tick, &self.glimpse);
+        view_feed.outflow.push(tick, &self.glimpse);
     }
 }

@@ -3,11 +3,11 @@
 use retick::{Game, Misuse, Record, Tick};
 
 use super::inflow::Inflow;
-use crate::desync::{Claim, Side};
+use crate::desync::{Claim, DisputeSide};
 use crate::event::Event;
 use crate::protocol::follow::Request;
-use crate::protocol::frame::{ReceivedFrame, Span};
-use crate::protocol::glimpse::{self, Company};
+use crate::protocol::frame::{FrameSpan, ReceivedFrame};
+use crate::protocol::glimpse::{self, Participants};
 use crate::protocol::message::FullFrame;
 use crate::protocol::{Reject, require};
 use crate::timeline::Timeline;
@@ -29,12 +29,12 @@ pub(crate) struct Upstream {
 struct Glimpses {
     inflow: Inflow,
     /// What the last one said, unless the next that counts must open the view.
-    company: Option<Company>,
+    participants: Option<Participants>,
 }
 
 /// What came of taking the glimpses that have arrived.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Progress {
+pub(crate) enum ViewProgress {
     Steady,
     /// The timeline goes on from a new view.
     Opened,
@@ -52,20 +52,20 @@ impl Upstream {
     }
 
     /// Confirms a tick for each glimpse that has come whole, while there is room.
-    pub fn unpack<G: Game>(&mut self, timeline: &mut Timeline<G>) -> Progress {
-        let Some(Glimpses { inflow, company }) = self.glimpses.as_deref_mut() else {
-            return Progress::Steady;
+    pub fn unpack<G: Game>(&mut self, timeline: &mut Timeline<G>) -> ViewProgress {
+        let Some(Glimpses { inflow, participants }) = self.glimpses.as_deref_mut() else {
+            return ViewProgress::Steady;
         };
-        if timeline.has_lost_its_view() && company.take().is_some() {
-            return Progress::Lost;
+        if timeline.has_lost_its_view() && participants.take().is_some() {
+            return ViewProgress::Lost;
         }
-        let mut progress = Progress::Steady;
+        let mut progress = ViewProgress::Steady;
         while timeline.has_room_for_a_patch()
             && let Some(bytes) = inflow.next_glimpse()
         {
             let (is_opening, seats) = (glimpse::is_opening(bytes), timeline.start.seats());
-            let (mut next, mut record) = match *company {
-                _ if is_opening => (Company::default(), Record::new(seats)),
+            let (mut next, mut record) = match *participants {
+                _ if is_opening => (Participants::default(), Record::new(seats)),
                 Some(last) => (last, timeline.log().record(timeline.log().last()).clone()),
                 // Patches of a view that was lost are skipped until the next opening.
                 None => continue,
@@ -77,12 +77,12 @@ impl Upstream {
                 timeline.confirm_patch(patch, &record);
                 true
             });
-            *company = is_taken.then_some(next);
+            *participants = is_taken.then_some(next);
             if !is_taken {
-                return Progress::Lost;
+                return ViewProgress::Lost;
             }
             self.baseline = Some(timeline.log().last());
-            progress = if is_opening { Progress::Opened } else { progress };
+            progress = if is_opening { ViewProgress::Opened } else { progress };
         }
         progress
     }
@@ -142,7 +142,7 @@ impl Upstream {
     fn take_span<G: Game>(
         &mut self,
         timeline: &mut Timeline<G>,
-        span: &Span<&[Record<G>]>,
+        span: &FrameSpan<&[Record<G>]>,
     ) -> Result<Option<Claim>, Reject> {
         let taken = timeline.log().last() + span.records.len() as u32;
         if self.takes_state {
@@ -151,7 +151,7 @@ impl Upstream {
                 return Ok(None);
             }
             require(timeline.settled_world(span.baseline).is_some(), Reject::NoBaseline)?;
-            timeline.decode_truth(span.delta, Some(span.baseline), span.last).or(Err(Reject::BadWorld))?;
+            timeline.decode_world(span.delta, Some(span.baseline), span.last).or(Err(Reject::BadWorld))?;
             let hash = timeline.decoded_hash() as u32;
             require(span.hash == Some(hash), Reject::BadWorld)?;
             timeline.overwrite_when_due(None);
@@ -161,7 +161,7 @@ impl Upstream {
         }
         span.records.iter().for_each(|record| timeline.confirm(|_, next| next.clone_from(record)));
         let hash = span.hash.filter(|_| !self.takes_state && taken == span.last);
-        Ok(hash.map(|hash| Claim { tick: span.last, hash, is_chain: true, side: Side::Follower }))
+        Ok(hash.map(|hash| Claim { tick: span.last, hash, is_chain: true, side: DisputeSide::Follower }))
     }
 
     /// With state, acknowledges a delta once it has overwritten its tick, and returns its host's claim.
@@ -169,7 +169,7 @@ impl Upstream {
     pub fn note_applied<G: Game>(&mut self, timeline: &Timeline<G>) -> Option<Claim> {
         let (tick, hash) = self.applying.take_if(|(tick, _)| *tick <= timeline.settled())?;
         self.baseline = Some(tick);
-        Some(Claim { tick, hash, is_chain: false, side: Side::Follower })
+        Some(Claim { tick, hash, is_chain: false, side: DisputeSide::Follower })
     }
 
     /// Takes a full frame whose world is decoded and waits in the timeline.

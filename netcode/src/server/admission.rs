@@ -7,7 +7,7 @@ use super::seat::Seat;
 use crate::connection::{Connection, Dialler, LinkId, QUIET};
 use crate::event::Node;
 use crate::links::{Client, Links, Remote, Ruling};
-use crate::play::Clock;
+use crate::play::SessionClock;
 use crate::protocol::datagram::Farewell;
 use crate::protocol::terms::{Intent, Objection};
 use crate::replication::Feed;
@@ -15,7 +15,7 @@ use crate::timeline::Timeline;
 use crate::transport::Address;
 
 impl<G: Game> Server<G> {
-    pub fn judge<A: Address>(&self, dialler: &Dialler<A>, links: &Links<A>, clock: &Clock) -> Ruling {
+    pub fn judge<A: Address>(&self, dialler: &Dialler<A>, links: &Links<A>, clock: &SessionClock) -> Ruling {
         let Intent::Client { seats: named, any, resume_key, .. } = dialler.intent else {
             return Ruling::Refuse(Objection::Topology);
         };
@@ -84,7 +84,7 @@ impl<G: Game> Server<G> {
         intents: [Intent; 2],
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) {
         let [theirs, Intent::Host { granted, .. }] = intents else { return };
         let (incarnation, resume_key, has_data) = match theirs {

@@ -5,7 +5,7 @@ use retick::{Game, Player, PlayerData, Tick};
 use super::Server;
 use crate::links::{Links, Remote};
 use crate::pacing::Pacer;
-use crate::play::Clock;
+use crate::play::SessionClock;
 use crate::post::Board;
 use crate::protocol::post::{Card, Readiness};
 use crate::transport::Address;
@@ -60,7 +60,7 @@ impl<G: Game> Server<G> {
         &mut self,
         is_paused: bool,
         links: &mut Links<A>,
-        clock: &Clock,
+        clock: &SessionClock,
         pacer: &mut Pacer,
     ) -> bool {
         if core::mem::take(&mut self.is_stopped) || is_paused {
@@ -71,7 +71,7 @@ impl<G: Game> Server<G> {
 }
 
 #[cold]
-fn give_notice<A: Address>(links: &mut Links<A>, clock: &Clock, pacer: &mut Pacer) {
+fn give_notice<A: Address>(links: &mut Links<A>, clock: &SessionClock, pacer: &mut Pacer) {
     let trip = links.clients().map(|(_, link, _)| link.connection.timing().round_trip()).max();
     pacer.rest_for(trip.map_or(0, |trip| clock.in_whole_ticks(trip) + START_MARGIN_TICKS));
     for (_, link) in links.iter_mut() {

@@ -14,7 +14,7 @@ use retick::{Game, Player, Players, Record, SeatInput, Tick, World};
 use crate::event::EndReason;
 use crate::links::{Client, Links, Remote};
 use crate::pacing::{Pacer, moment};
-use crate::play::{Clock, InputRules, Keys, Status};
+use crate::play::{CommandKeys, InputRules, SessionClock, Status};
 use crate::post::Board;
 use crate::protocol::datagram::Farewell;
 use crate::protocol::follow::{FollowPacket, MAX_AHEAD_TICKS};
@@ -23,7 +23,7 @@ use crate::protocol::post::Reign;
 use crate::protocol::runs::Restart;
 use crate::protocol::terms::House;
 use crate::replication::Feeder;
-use crate::timeline::{Log, Predictor, Timeline};
+use crate::timeline::{Predictor, RecordLog, Timeline};
 use crate::transport::Address;
 use quorum::Quorum;
 use seat::{Orders, Seat};
@@ -152,7 +152,7 @@ impl<G: Game> Server<G> {
         board: &Board<A>,
         links: &Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<(), EndReason> {
         if let Some(needed) = self.waits_for {
             self.start_if_ready(needed, board, links);
@@ -166,7 +166,7 @@ impl<G: Game> Server<G> {
     }
 
     #[inline]
-    pub fn put_inputs(&mut self, tick: Tick, inputs: &[SeatInput<G::Input>], keys: &mut Keys<G>) {
+    pub fn put_inputs(&mut self, tick: Tick, inputs: &[SeatInput<G::Input>], keys: &mut CommandKeys<G>) {
         self.sampled = tick;
         for (player, &input) in self.own.iter().zip(inputs) {
             let Some(seat) = &mut self.seats[player.index()] else { continue };
@@ -180,7 +180,7 @@ impl<G: Game> Server<G> {
         &mut self,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
-        keys: &mut Keys<G>,
+        keys: &mut CommandKeys<G>,
     ) {
         if timeline.is_full() {
             return;
@@ -240,7 +240,7 @@ impl<G: Game> Server<G> {
         links: &mut Links<A>,
         feeder: &mut Feeder,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         pacer: &Pacer,
     ) {
         let (tick, pause_ticks) = (timeline.settled(), (-pacer.ahead()).round_int().max(0) as u32);
@@ -273,7 +273,7 @@ impl<G: Game> Server<G> {
 
 /// Only for the view's run-ahead: the inputs that have come early, and the last ones for the rest.
 impl<G: Game> Predictor<G> for Server<G> {
-    fn predict(&self, game: &G, log: &Log<G>, tick: Tick, record: &mut Record<G>) -> Players {
+    fn predict(&self, game: &G, log: &RecordLog<G>, tick: Tick, record: &mut Record<G>) -> Players {
         record.clone_from(log.record(log.last()));
         record.clear_one_shots();
         for player in record.players {

@@ -9,7 +9,7 @@ use core::time::Duration;
 use retick::{Game, Player, Players, Tick};
 
 use crate::links::Links;
-use crate::play::Clock;
+use crate::play::SessionClock;
 use crate::protocol::follow::DEAF_AFTER;
 use crate::protocol::post::Reign;
 use crate::timeline::Timeline;
@@ -33,7 +33,7 @@ impl Quorum {
     }
 
     /// The client of `seats` has said, half a round trip ago, that it hears this host.
-    pub fn renew(&mut self, seats: Players, round_trip: Duration, clock: &Clock) {
+    pub fn renew(&mut self, seats: Players, round_trip: Duration, clock: &SessionClock) {
         // It may last have heard this host `DEAF_AFTER` before it spoke, and its timeout runs from
         // then.
         let until =
@@ -68,7 +68,7 @@ impl Quorum {
     }
 
     /// Whether those who may have chosen another host by now are too few to.
-    pub fn still_holds<G: Game>(&self, own: Players, timeline: &Timeline<G>, clock: &Clock) -> bool {
+    pub fn still_holds<G: Game>(&self, own: Players, timeline: &Timeline<G>, clock: &SessionClock) -> bool {
         let leased = (0..).zip(&self.leases).filter(|&(_, &until)| clock.wall() < until);
         let loyal = own.union(self.ceded).union(leased.map(|(seat, _)| Player(seat)).collect());
         timeline.open_rosters().all(|roster| is_half_of(loyal, roster))

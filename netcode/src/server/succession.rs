@@ -7,7 +7,7 @@ use super::quorum::Quorum;
 use super::seat::Seat;
 use crate::event::EndReason;
 use crate::links::{Link, Links};
-use crate::play::Clock;
+use crate::play::SessionClock;
 use crate::protocol::post::Reign;
 use crate::protocol::terms::{HeirIntent, Intent};
 use crate::timeline::Timeline;
@@ -26,7 +26,7 @@ impl<G: Game> Server<G> {
         (old_host, ceded): (Players, Players),
         links: &Links<A>,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) {
         let (world, record) = (timeline.world(reign.inherited), timeline.log().record(reign.inherited));
         let following = links.clients().fold(Players::NONE, |seats, (.., client)| seats.union(client.seats));
@@ -53,7 +53,7 @@ impl<G: Game> Server<G> {
 
     /// The client of `link` has shown that it hears this server.
     #[inline]
-    pub fn note_heard_by<A>(&mut self, link: &Link<A>, clock: &Clock) {
+    pub fn note_heard_by<A>(&mut self, link: &Link<A>, clock: &SessionClock) {
         if let (Some(quorum), Some(client)) = (&mut self.quorum, link.client()) {
             quorum.renew(client.seats, link.connection.timing().round_trip(), clock);
         }
@@ -64,7 +64,7 @@ impl<G: Game> Server<G> {
         &mut self,
         links: &Links<A>,
         timeline: &mut Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
     ) -> Result<(), EndReason> {
         let Some(quorum) = &self.quorum else { return Ok(()) };
         timeline.set_final_through(quorum.final_tick(self.own, links, timeline));

@@ -58,13 +58,13 @@ impl<G: Game, A: Address> Session<G, A> {
             server.keep_board(&mut self.board, &self.links);
         }
         let (own, Some(speaker)) = (self.topology.seats(), self.speaker()) else { return };
-        let wishes = &mut self.wishes;
+        let own_cards = &mut self.own_cards;
         let server_seat = self.board.server();
         let card = |seat| {
-            let card = wishes.card(seat, speaker, self.incarnation);
+            let card = own_cards.card(seat, speaker, self.incarnation);
             (seat, Card { data: card.data.filter(|_| Some(seat) != server_seat), ..card })
         };
-        let has_news = wishes.published < wishes.version;
+        let has_news = own_cards.published < own_cards.version;
         match &mut self.topology {
             Topology::Peer(peer) if peer.is_in_a_roster() => {
                 self.board.retain(|seat, card| own.contains(seat) || peer.may_be_of_a_member(seat, card));
@@ -92,6 +92,6 @@ impl<G: Game, A: Address> Session<G, A> {
             }
             _ => return,
         }
-        wishes.published = wishes.version;
+        own_cards.published = own_cards.version;
     }
 }

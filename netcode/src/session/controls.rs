@@ -61,7 +61,7 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     pub(crate) fn starts_blank(&self) -> bool {
-        self.timeline.ledger.is_of_views
+        self.timeline.notices.is_of_views
     }
 
     /// Whether a tick was settled without being run.

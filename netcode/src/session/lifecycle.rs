@@ -32,7 +32,7 @@ pub(super) enum Exit {
 impl<G: Game, A: Address> Session<G, A> {
     /// Takes note if a step has found that the session cannot go on. The first reason given stands.
     #[inline]
-    pub(super) fn heed(&mut self, step: Result<(), impl Into<Ending>>) {
+    pub(super) fn end_on_error(&mut self, step: Result<(), impl Into<Ending>>) {
         let Err(ending) = step else { return };
         match (&self.exit, ending.into()) {
             (Exit::Staying, Ending::AfterHandover(reason)) => {
@@ -60,13 +60,13 @@ impl<G: Game, A: Address> Session<G, A> {
     pub(super) fn open_keys(&mut self, player: Player) {
         let number = self.timeline.world(self.timeline.settled()).last_command(player);
         self.keys.open(PredictionKey { player, number });
-        self.timeline.ledger.own_keys_from(player, number.saturating_add(1));
+        self.timeline.notices.own_keys_from(player, number.saturating_add(1));
     }
 
     /// Settles every key and predicted event, as no more ticks will be verified.
     pub(super) fn abandon_predictions(&mut self) {
         self.keys.expire_all(self.timeline.events());
-        self.timeline.ledger.cancel_all();
+        self.timeline.notices.cancel_all();
     }
 
     /// Whether no more ticks are to be played. One that leaves goes on until its last command has run.

@@ -37,7 +37,7 @@ pub enum PlayerDataError {
 /// What the game has asked for. Among peers and on a server it goes straight onto the board; a client
 /// sends it to its server, and sees it come back.
 #[derive(Default)]
-pub(super) struct Wishes {
+pub(super) struct OwnCards {
     pub readiness: Readiness,
     pub hold: Option<retick::Tick>,
     /// For every local seat that has none of its own in `data`.
@@ -52,7 +52,7 @@ pub(super) struct Wishes {
     told_stamp: u64,
 }
 
-impl Wishes {
+impl OwnCards {
     pub fn new(usual_data: Option<PlayerData>, has_card: bool) -> Self {
         Self { usual_data, version: u32::from(has_card || usual_data.is_some()), ..Self::default() }
     }
@@ -89,8 +89,8 @@ impl<G: Game, A: Address> Session<G, A> {
     /// [`Event::AllReady`], and the match starts when each has called [`update`](Self::update) after that.
     pub fn set_ready(&mut self, is_ready: bool) {
         let readiness =
-            if is_ready { self.wishes.readiness.max(Readiness::Ready) } else { Readiness::Present };
-        self.wishes.set_readiness(readiness);
+            if is_ready { self.own_cards.readiness.max(Readiness::Ready) } else { Readiness::Present };
+        self.own_cards.set_readiness(readiness);
     }
 
     /// Changes what a local player brings, in any phase. The lobby shows it at once, and the world holds it
@@ -103,10 +103,10 @@ impl<G: Game, A: Address> Session<G, A> {
             return Err(PlayerDataError::NotLocal(player));
         }
         let data = PlayerData::new(data).map_err(PlayerDataError::TooLarge)?;
-        if self.wishes.card(player, player, 0).data != Some(data) {
-            self.wishes.data.retain(|&(seat, _)| seat != player);
-            self.wishes.data.push((player, data));
-            self.wishes.version += 1;
+        if self.own_cards.card(player, player, 0).data != Some(data) {
+            self.own_cards.data.retain(|&(seat, _)| seat != player);
+            self.own_cards.data.push((player, data));
+            self.own_cards.version += 1;
         }
         Ok(())
     }
@@ -119,20 +119,20 @@ impl<G: Game, A: Address> Session<G, A> {
     /// `has_loaded` if the game has called `update`, and not `poll`.
     #[cold]
     pub(super) fn follow_lobby(&mut self, has_loaded: bool) {
-        let (least, wishes) = (self.topology.house().lobby, &mut self.wishes);
+        let (least, own_cards) = (self.topology.house().lobby, &mut self.own_cards);
         if least == 0 || matches!(self.status, Status::Connecting | Status::Playing) {
             return;
         }
-        if core::mem::replace(&mut wishes.told_stamp, self.board.stamp()) != self.board.stamp() {
+        if core::mem::replace(&mut own_cards.told_stamp, self.board.stamp()) != self.board.stamp() {
             self.timeline.tell(Event::LobbyChanged);
         }
         let are_all_ready = self.board.are_all(Readiness::Ready, least);
-        match (are_all_ready, core::mem::replace(&mut wishes.has_told_all_ready, are_all_ready)) {
+        match (are_all_ready, core::mem::replace(&mut own_cards.has_told_all_ready, are_all_ready)) {
             (true, false) => self.timeline.tell(Event::AllReady),
-            (true, true) if has_loaded && wishes.readiness == Readiness::Ready => {
-                wishes.set_readiness(Readiness::Loaded)
+            (true, true) if has_loaded && own_cards.readiness == Readiness::Ready => {
+                own_cards.set_readiness(Readiness::Loaded)
             }
-            (false, _) => wishes.set_readiness(wishes.readiness.min(Readiness::Ready)),
+            (false, _) => own_cards.set_readiness(own_cards.readiness.min(Readiness::Ready)),
             _ => {}
         }
     }

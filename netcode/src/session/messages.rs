@@ -3,12 +3,12 @@
 use retick::{Difference, Game, Tick};
 
 use super::topology::Topology;
-use super::{Fault, Session, referee};
+use super::{Session, SessionFault, referee};
 use crate::connection::LinkId;
-use crate::desync::Side;
+use crate::desync::DisputeSide;
 use crate::event::{Desync, Event};
 use crate::links::Remote;
-use crate::protocol::message::{FullFrame, HashList, Message};
+use crate::protocol::message::{FullFrame, HashList, ReliableMessage};
 use crate::protocol::{Reject, require};
 use crate::transport::Address;
 
@@ -23,19 +23,22 @@ impl<G: Game, A: Address> Session<G, A> {
         bytes: &[u8],
         deltas_left: &mut usize,
     ) -> Result<(), Reject> {
-        let message = Message::<'_, G>::decode(bytes, self.timeline.start.seats())?;
+        let message = ReliableMessage::<'_, G>::decode(bytes, self.timeline.start.seats())?;
         // Hashes and evidence are of the whole world.
-        require(!self.topology.house().hides || matches!(message, Message::Resync), Reject::OutOfTurn)?;
+        require(
+            !self.topology.house().hides || matches!(message, ReliableMessage::Resync),
+            Reject::OutOfTurn,
+        )?;
         match message {
-            Message::FullFrame(frame) => self.take_full_frame(id, &frame, deltas_left)?,
-            Message::Hashes { list, from_follower } => self.take_hashes(id, list, from_follower)?,
-            Message::Evidence { tick, delta } => self.take_evidence(id, tick, delta)?,
-            Message::Finding { tick, difference } => {
+            ReliableMessage::FullFrame(frame) => self.take_full_frame(id, &frame, deltas_left)?,
+            ReliableMessage::Hashes { list, from_follower } => self.take_hashes(id, list, from_follower)?,
+            ReliableMessage::Evidence { tick, delta } => self.take_evidence(id, tick, delta)?,
+            ReliableMessage::Finding { tick, difference } => {
                 let link = &mut self.links[id];
                 let desync = link.watch.take_finding(link.node, tick, difference)?;
                 self.report(desync);
             }
-            Message::Resync => {
+            ReliableMessage::Resync => {
                 require(
                     !matches!(self.links[id].remote, Remote::Host | Remote::Enquirer),
                     Reject::WrongSender,
@@ -62,7 +65,7 @@ impl<G: Game, A: Address> Session<G, A> {
         require(was_asked || self.topology.upstream_from(node).is_some(), Reject::OutOfTurn)?;
         *deltas_left = deltas_left.saturating_sub(FULL_FRAME_DELTAS);
         let timeline = &mut self.timeline;
-        timeline.decode_truth(frame.delta, None, frame.tick).or(Err(Reject::BadWorld))?;
+        timeline.decode_world(frame.delta, None, frame.tick).or(Err(Reject::BadWorld))?;
         require(timeline.decoded_hash() == frame.hash, Reject::BadWorld)?;
         self.traffic.full_frames_received += 1;
         let taken = match &mut self.topology {
@@ -73,7 +76,7 @@ impl<G: Game, A: Address> Session<G, A> {
                 None => timeline.repair(frame.chain).map(drop),
             },
         };
-        self.fault = taken.err().map(Fault::Game);
+        self.fault = taken.err().map(SessionFault::Game);
         if frame.is_repair || was_asked {
             self.links[id].watch.note_repaired();
         }
@@ -88,14 +91,16 @@ impl<G: Game, A: Address> Session<G, A> {
         let (link, timeline) = (&mut self.links[id], &self.timeline);
         // The link decides what its other end is, or a spectator could stop its host, or have a vote.
         let (side, last) = match &link.remote {
-            Remote::Peer(member) if member.holds_seats && !from_follower => (Side::Peer, timeline.settled()),
-            Remote::Peer(_) if self.topology.upstream_from(link.node).is_some() => {
-                (Side::Follower, timeline.settled())
+            Remote::Peer(member) if member.holds_seats && !from_follower => {
+                (DisputeSide::Peer, timeline.settled())
             }
-            Remote::Host => (Side::Follower, timeline.settled()),
+            Remote::Peer(_) if self.topology.upstream_from(link.node).is_some() => {
+                (DisputeSide::Follower, timeline.settled())
+            }
+            Remote::Host => (DisputeSide::Follower, timeline.settled()),
             // Evidence is a world, which a spectator may have only once it is old enough.
-            Remote::Spectator => (Side::Host, self.audience.newest(timeline, timeline.verified())),
-            Remote::Peer(_) | Remote::Client(_) => (Side::Host, self.feeder.newest(timeline)),
+            Remote::Spectator => (DisputeSide::Host, self.audience.newest(timeline, timeline.verified())),
+            Remote::Peer(_) | Remote::Client(_) => (DisputeSide::Host, self.feeder.newest(timeline)),
             Remote::Enquirer => return Err(Reject::WrongSender),
         };
         link.watch.take_hashes(&mut link.connection, timeline, (side, last), list, self.clock.now())
@@ -104,10 +109,12 @@ impl<G: Game, A: Address> Session<G, A> {
     fn take_evidence(&mut self, id: LinkId, tick: Tick, delta: &[u8]) -> Result<(), Reject> {
         let link = &mut self.links[id];
         let desync = link.watch.take_evidence(&self.timeline.start, link.node, tick, delta)?;
-        if link.watch.dispute().is_some_and(|open| open.side() == Side::Follower) {
+        if link.watch.dispute().is_some_and(|open| open.side() == DisputeSide::Follower) {
             let difference = desync.differences.first().map(from_the_other_side);
-            link.connection
-                .send_message(Message::<G>::encode(&Message::Finding { tick: desync.tick, difference }));
+            link.connection.send_message(ReliableMessage::<G>::encode(&ReliableMessage::Finding {
+                tick: desync.tick,
+                difference,
+            }));
             if self.referee.repairs_followers() {
                 link.watch.ask_for_repair::<G, A>(&mut link.connection);
             }

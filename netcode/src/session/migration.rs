@@ -59,18 +59,18 @@ impl<G: Game, A: Address> Session<G, A> {
         self.feeder.become_provisional();
         self.audience.open(house.spectator_delay_ticks);
         self.board.retain(|seat, _| seat != Player::SERVER && !vacancy.seats.contains(seat));
-        self.renew_wishes();
+        self.renew_own_cards();
         self.links.iter_mut().for_each(|(_, link)| link.post.knows_reign = false);
         self.timeline.tell(Event::HostChanged { host: seats.lowest().unwrap_or(Player::SERVER) });
     }
 
     /// A new host knows of no pause, and is asked again.
-    fn renew_wishes(&mut self) {
+    fn renew_own_cards(&mut self) {
         let holders: Vec<_> = self.board.holds().map(|(seat, _)| seat).collect();
         holders.into_iter().for_each(|seat| self.board.edit(seat, |card| card.hold = None));
         self.pauses.at = None;
-        self.wishes.hold = self.wishes.hold.map(|_| self.tick_for_a_pause());
-        self.wishes.version += 1;
+        self.own_cards.hold = self.own_cards.hold.map(|_| self.tick_for_a_pause());
+        self.own_cards.version += 1;
     }
 
     pub(super) fn take_reign(&mut self, id: LinkId, reign: Reign) -> Result<(), Reject> {
@@ -87,7 +87,7 @@ impl<G: Game, A: Address> Session<G, A> {
         // The key is the endpoint's to keep.
         follower.take_reign(Reign { key: None, ..reign }, &mut self.timeline, &mut self.keys);
         if is_new_host {
-            self.renew_wishes();
+            self.renew_own_cards();
         }
         Ok(())
     }

@@ -43,7 +43,7 @@ pub use update::InputRequest;
 use crate::event::{EndReason, Event, Node};
 use crate::links::Links;
 use crate::pacing::Pacer;
-use crate::play::{Clock, CommandError, Delay, Ending, InputDelay, Keys, Status};
+use crate::play::{CommandError, CommandKeys, Delay, Ending, InputDelay, SessionClock, Status};
 use crate::post::{Board, Mail};
 use crate::protocol::Rejections;
 use crate::protocol::datagram::Farewell;
@@ -51,10 +51,10 @@ use crate::protocol::runs::Restart;
 use crate::replication::Feeder;
 use crate::timeline::Timeline;
 use crate::transport::Address;
-use crate::view::{Display, View};
+use crate::view::{View, ViewClock};
 use audience::Audience;
 use lifecycle::Exit;
-use lobby::Wishes;
+use lobby::OwnCards;
 use pause::Pauses;
 use receive::Inbox;
 use referee::Referee;
@@ -95,18 +95,18 @@ use waiting::Standstill;
 pub struct Session<G: Game, A: Address = SocketAddr> {
     topology: Topology<G, A>,
     timeline: Timeline<G>,
-    display: Display,
-    settings: Settings,
+    view_clock: ViewClock,
+    settings: SessionSettings,
     status: Status,
     /// Whether the game has been told so.
     has_started: bool,
     exit: Exit,
-    fault: Option<Fault>,
+    fault: Option<SessionFault>,
 
-    clock: Clock,
+    clock: SessionClock,
     pacer: Pacer,
     delay: Delay,
-    keys: Keys<G>,
+    keys: CommandKeys<G>,
     /// The local inputs of one tick.
     inputs: Vec<SeatInput<G::Input>>,
     /// When the game last let ticks run, by calling `update`.
@@ -118,13 +118,13 @@ pub struct Session<G: Game, A: Address = SocketAddr> {
     feeder: Feeder,
     audience: Audience,
     referee: Referee,
-    traffic: Traffic,
+    traffic: TrafficCounts,
     /// The clock at which packets were last sent.
     last_sent: Fx,
 
     /// Tells this process from others on the same seats.
     incarnation: u32,
-    wishes: Wishes,
+    own_cards: OwnCards,
     board: Board<A>,
     mail: Mail,
     /// The peers that messages reach only through others.
@@ -135,7 +135,7 @@ pub struct Session<G: Game, A: Address = SocketAddr> {
 
 /// What the shared steps go by.
 #[derive(Clone, Copy)]
-struct Settings {
+struct SessionSettings {
     window_ticks: u32,
     catch_up_ticks: u32,
     timeout: Duration,
@@ -146,14 +146,14 @@ struct Settings {
 
 /// What makes every later update fail.
 #[derive(Clone, Copy)]
-enum Fault {
+enum SessionFault {
     Game(Misuse),
     Unsecured,
     NoAddresses,
 }
 
 #[derive(Default)]
-struct Traffic {
+struct TrafficCounts {
     bytes_sent: u64,
     bytes_received: u64,
     packets_sent: u64,
@@ -170,12 +170,12 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// The oldest event that has not been taken. A loop over this can use the session inside it.
     pub fn next_event(&mut self) -> Option<Event<G::Event>> {
-        self.timeline.ledger.events.pop()
+        self.timeline.notices.events.pop()
     }
 
     /// What to draw.
     pub fn view(&self) -> View<'_, G> {
-        View { timeline: &self.timeline, display: &self.display }
+        View { timeline: &self.timeline, view_clock: &self.view_clock }
     }
 
     /// How far the session has come.
@@ -223,7 +223,7 @@ impl<G: Game, A: Address> Session<G, A> {
         action: G::Command,
     ) -> Result<PredictionKey, CommandError> {
         if self.status == Status::Playing {
-            self.keys.issue(player, after, action).inspect(|_| self.display.note_command())
+            self.keys.issue(player, after, action).inspect(|_| self.view_clock.note_command())
         } else {
             Err(CommandError::NotPlaying)
         }
@@ -308,7 +308,7 @@ impl<G: Game, A: Address> Session<G, A> {
             Topology::Server(server) => Ok(server.kick(player, &mut self.links, &mut self.timeline)),
             Topology::Follower(_) | Topology::Playback(_) => Ok(false),
         };
-        kicked.map_err(|reason| self.heed(Err(reason))).unwrap_or(true)
+        kicked.map_err(|reason| self.end_on_error(Err(reason))).unwrap_or(true)
     }
 
     /// Closes the link of the [`Node::Spectator`] with this number, and says whether there was one.
@@ -321,7 +321,7 @@ impl<G: Game, A: Address> Session<G, A> {
     /// last commands, every tick that it verified and its goodbye, or after two seconds at most. They then
     /// play on without it, however few they are.
     pub fn leave(&mut self) {
-        self.heed(Err(Ending::AfterHandover(EndReason::Left)));
+        self.end_on_error(Err(Ending::AfterHandover(EndReason::Left)));
     }
 
     fn has_ended(&self) -> bool {

@@ -82,7 +82,7 @@ impl<G: Game, A: Address> Session<G, A> {
         match &mut self.topology {
             Topology::Peer(peer) => {
                 let step = peer.connected(connection, theirs, links, timeline, &self.clock);
-                self.heed(step);
+                self.end_on_error(step);
             }
             Topology::Follower(follower) => {
                 follower.connected(connection, theirs, links, timeline);
@@ -100,7 +100,7 @@ impl<G: Game, A: Address> Session<G, A> {
             Topology::Follower(follower) if follower.is_between_hosts() => Ok(()),
             _ => Err(EndReason::Refused(refusal)),
         };
-        self.heed(step);
+        self.end_on_error(step);
     }
 
     /// Closes a link after the other end's farewell, or with one of this end's, or in silence.
@@ -112,7 +112,7 @@ impl<G: Game, A: Address> Session<G, A> {
         match (links.close(id, ours, timeline.events()), &mut self.topology, theirs) {
             (Some(Remote::Peer(member)), Topology::Peer(peer), Some(farewell)) => {
                 let step = peer.take_farewell(&member, farewell, links, timeline, &self.clock);
-                self.heed(step);
+                self.end_on_error(step);
             }
             (Some(Remote::Client(client)), Topology::Server(server), _) => {
                 server.release(&client, matches!(theirs, Some(Farewell::Goodbye { .. })))

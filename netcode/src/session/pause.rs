@@ -60,13 +60,13 @@ impl<G: Game, A: Address> Session<G, A> {
         if self.pause_time_left().is_zero() {
             return Err(PauseError::NoTimeLeft);
         }
-        self.wishes.set_hold(self.wishes.hold.or(Some(self.tick_for_a_pause())));
+        self.own_cards.set_hold(self.own_cards.hold.or(Some(self.tick_for_a_pause())));
         Ok(())
     }
 
     /// Ends this node's pause. The match goes on once no other node pauses it.
     pub fn resume(&mut self) {
-        self.wishes.set_hold(None);
+        self.own_cards.set_hold(None);
     }
 
     /// How long this node may still pause in this match. A restart gives it the whole limit again.
@@ -115,7 +115,7 @@ impl<G: Game, A: Address> Session<G, A> {
         if core::mem::replace(&mut pauses.match_began, began) != began {
             (pauses.own_spent, pauses.spent) = Default::default();
         }
-        pauses.own_spent += self.wishes.hold.map_or(Duration::ZERO, |_| passed);
+        pauses.own_spent += self.own_cards.hold.map_or(Duration::ZERO, |_| passed);
         pauses.holders.drain(..).for_each(|seat| *pauses.spent.entry(seat).or_default() += passed);
         pauses.holders.extend(self.board.holds().map(|(seat, _)| seat));
     }

@@ -3,7 +3,7 @@
 use retick::{Game, Player, Players};
 
 use super::topology::Topology;
-use super::{Fault, Session};
+use super::{Session, SessionFault};
 use crate::connection::LinkId;
 use crate::event::{Event, Message};
 use crate::links::{Link, Remote};
@@ -127,7 +127,7 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Whether this node has ever had a card or a message. One that has not skips all of this.
     #[inline]
     pub(super) fn has_post(&self) -> bool {
-        self.wishes.version > 0 || self.board.stamp() > 0 || !self.mail.is_empty()
+        self.own_cards.version > 0 || self.board.stamp() > 0 || !self.mail.is_empty()
     }
 
     /// Gives each link what it has not been told, as far as its lane has room.
@@ -181,7 +181,7 @@ impl<G: Game, A: Address> Session<G, A> {
                     address.len()
                 });
                 if address.is_empty() && matches!(self.topology, Topology::Server(_)) {
-                    self.fault.get_or_insert(Fault::NoAddresses);
+                    self.fault.get_or_insert(SessionFault::NoAddresses);
                 }
             }
             link.connection.post(&Post::Card { seat, is_senders, card: entry.card, address: &address });

@@ -17,7 +17,7 @@ use crate::protocol::datagram::Farewell;
 use crate::protocol::follow::{FollowContext, FollowPacket};
 use crate::protocol::frame::{FrameContext, FrameDecoder, News, ReceivedFrame};
 use crate::protocol::member::{MemberContext, MemberPacket};
-use crate::protocol::packet::{Opening, PacketKind};
+use crate::protocol::packet::{PacketKind, PacketOpening};
 use crate::protocol::terms::Refusal;
 use crate::timeline::roomy_record;
 use crate::transport::{Address, MAX_DATAGRAM_BYTES, Transport};
@@ -93,7 +93,7 @@ impl<G: Game, A: Address> Session<G, A> {
             self.traffic.bytes_received += len as u64;
             let is_barred = self.links.keeps_to_loopback() && transport.is_exposed(&from);
             let taken = if is_barred {
-                self.bar(inbox, &from)
+                self.refuse_exposed(inbox, &from)
             } else {
                 self.take_datagram(inbox, (&from, len), transport)
             };
@@ -110,7 +110,7 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// A stranger must not be able to fail an update, so this is an event, and comes once.
     #[cold]
-    fn bar(&mut self, inbox: &mut Inbox<G>, from: &A) -> Result<(), Reject> {
+    fn refuse_exposed(&mut self, inbox: &mut Inbox<G>, from: &A) -> Result<(), Reject> {
         if !core::mem::replace(&mut inbox.has_warned_of_exposure, true) && !self.has_ended() {
             log::warn!("{from:?}: {}", Refusal::Unsecured);
             self.timeline.tell(Event::Refused { refusal: Refusal::Unsecured });
@@ -157,9 +157,9 @@ impl<G: Game, A: Address> Session<G, A> {
         id: LinkId,
         bytes: &'a [u8],
         decoders: &'a mut Decoders<G>,
-    ) -> Result<(Opening, Packet<'a, G>), Reject> {
+    ) -> Result<(PacketOpening, Packet<'a, G>), Reject> {
         let (link, timeline, mut bits) = (&self.links[id], &self.timeline, BitReader::new(bytes));
-        let opening = Opening::decode(&mut bits)?;
+        let opening = PacketOpening::decode(&mut bits)?;
         let packet = match (opening.kind, &link.remote, &self.topology) {
             (PacketKind::Member, Remote::Peer(member), Topology::Peer(peer)) => {
                 let (sender, last_head, is_stamped) = (member.seats(), member.head, opening.stamps.is_some());
@@ -199,7 +199,7 @@ impl<G: Game, A: Address> Session<G, A> {
     fn take_packet(
         &mut self,
         (id, is_newest): (LinkId, bool),
-        opening: Opening,
+        opening: PacketOpening,
         packet: &Packet<G>,
         deltas_left: &mut usize,
     ) -> Result<(), Reject> {
@@ -217,7 +217,7 @@ impl<G: Game, A: Address> Session<G, A> {
         match (packet, &mut self.topology) {
             (Packet::Member(member), Topology::Peer(peer)) => {
                 let step = peer.take_packet((id, is_newest), member, links, timeline, (clock, &self.pacer));
-                self.heed(step);
+                self.end_on_error(step);
             }
             (Packet::Follow(_), Topology::Peer(peer)) => peer.take_request(id, links, timeline, clock),
             (Packet::Follow(follow), Topology::Server(server)) => {

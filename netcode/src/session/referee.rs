@@ -5,10 +5,10 @@ use core::time::Duration;
 use retick::{Game, Players};
 
 use crate::connection::LinkId;
-use crate::desync::{Side, Stance, TRUCE, winner};
+use crate::desync::{DisputeSide, PeerHash, TRUCE, winner};
 use crate::event::Node;
 use crate::links::{Link, Links};
-use crate::play::{Clock, OnDesync};
+use crate::play::{OnDesync, SessionClock};
 use crate::timeline::Timeline;
 use crate::transport::Address;
 
@@ -60,7 +60,7 @@ impl Referee {
         &mut self,
         links: &mut Links<A>,
         timeline: &Timeline<G>,
-        clock: &Clock,
+        clock: &SessionClock,
         own: Players,
     ) -> Decision {
         let (now, awaits_repair) = (clock.now(), links.find(|link| link.watch.awaits_repair()).is_some());
@@ -92,7 +92,7 @@ impl Referee {
         own: Players,
         awaits_repair: bool,
     ) -> Decision {
-        if self.policy == OnDesync::Stop && self.has_had_its_say(links, now) {
+        if self.policy == OnDesync::Stop && self.is_ready_to_stop(links, now) {
             return Decision::Stop;
         }
         if self.policy == OnDesync::Resync && !awaits_repair {
@@ -110,9 +110,9 @@ impl Referee {
 
     /// Whether a node that stops at a desync has found one, and has reported it and sent its evidence. A
     /// follower's desync never stops its host.
-    fn has_had_its_say<A: Address>(&mut self, links: &Links<A>, now: Duration) -> bool {
+    fn is_ready_to_stop<A: Address>(&mut self, links: &Links<A>, now: Duration) -> bool {
         let mut disputes = links.iter().filter_map(|(_, link)| {
-            let open = link.watch.dispute().filter(|open| open.side() != Side::Host)?;
+            let open = link.watch.dispute().filter(|open| open.side() != DisputeSide::Host)?;
             Some(open.is_reported() && link.connection.is_idle() || now >= open.opened_at() + TRUCE)
         });
         let is_open = disputes.clone().next().is_some();
@@ -147,18 +147,18 @@ fn count_sides<G: Game, A: Address>(links: &mut Links<A>, now: Duration, own: Pl
     };
     // Past the first bad tick the worlds may agree again, so the sides are those of that tick.
     let (tick, ours) = (first.tick(), first.ours().at(first.tick()));
-    let mut stances: Vec<Stance<Option<LinkId>>> = Vec::new();
-    stances.extend(own.lowest().map(|seat| Stance { seat, hash: ours, source: None }));
+    let mut hashes: Vec<PeerHash<Option<LinkId>>> = Vec::new();
+    hashes.extend(own.lowest().map(|seat| PeerHash { seat, hash: ours, source: None }));
     for (id, link) in links.iter().filter(|(_, link)| link.holder().is_some()) {
         let Node::Peer(seat) = link.node else { continue };
         match link.watch.dispute().and_then(|open| open.theirs()) {
-            Some(theirs) => stances.push(Stance { seat, hash: theirs.at(tick), source: Some(id) }),
-            None if link.watch.agrees_on(tick) => stances.push(Stance { seat, hash: ours, source: None }),
+            Some(theirs) => hashes.push(PeerHash { seat, hash: theirs.at(tick), source: Some(id) }),
+            None if link.watch.agrees_on(tick) => hashes.push(PeerHash { seat, hash: ours, source: None }),
             None if now < first.opened_at() + VOTE_WAIT => return,
             None => {}
         }
     }
-    match winner(&stances).and_then(|winner| winner.source) {
+    match winner(&hashes).and_then(|winner| winner.source) {
         // Its disputes stay uncounted, so that it asks another if this link is lost.
         Some(source) => {
             let link = &mut links[source];

@@ -94,7 +94,7 @@ impl<G: Game, A: Address> Session<G, A> {
             rejected_packets: traffic.rejections.total(),
             full_frames: self.feeder.full_frames() + traffic.full_frames_received,
             recovery_entries: self.feeder.recovery_entries() + self.topology.recovery_entries(),
-            dropped_events: timeline.ledger.events.dropped,
+            dropped_events: timeline.notices.events.dropped,
         }
     }
 

@@ -11,7 +11,7 @@ use crate::protocol::runs::Restart;
 use crate::protocol::terms::House;
 use crate::replication::Upstream;
 use crate::server::Server;
-use crate::timeline::{Log, Predictor, Timeline};
+use crate::timeline::{Predictor, RecordLog, Timeline};
 use crate::transport::Address;
 use crate::view::Showing;
 
@@ -156,7 +156,7 @@ impl<G: Game, A: Address> Topology<G, A> {
 
 impl<G: Game, A> Predictor<G> for Topology<G, A> {
     #[inline]
-    fn predict(&self, game: &G, log: &Log<G>, tick: Tick, record: &mut Record<G>) -> Players {
+    fn predict(&self, game: &G, log: &RecordLog<G>, tick: Tick, record: &mut Record<G>) -> Players {
         match self {
             Self::Peer(peer) => peer.predict(game, log, tick, record),
             Self::Follower(follower) => follower.predict(game, log, tick, record),

@@ -10,7 +10,7 @@ use super::error::SessionError;
 use super::lifecycle::Exit;
 use super::referee::Decision;
 use super::topology::Topology;
-use super::{Fault, Session};
+use super::{Session, SessionFault};
 use crate::event::EndReason;
 use crate::limits::MAX_SESSION_AGE;
 use crate::links::{Link, Remote};
@@ -91,7 +91,7 @@ impl<G: Game, A: Address> Session<G, A> {
         // An error of the transport waits until the update has been carried out.
         let received = self.receive(transport);
         if self.fault.is_none() && !self.has_said_farewell() {
-            self.fault = self.play(read_input).err().map(Fault::Game);
+            self.fault = self.play(read_input).err().map(SessionFault::Game);
         }
         if self.has_post() && self.fault.is_none() && !self.has_said_farewell() {
             self.send_post(transport);
@@ -99,9 +99,9 @@ impl<G: Game, A: Address> Session<G, A> {
         self.end_once_heard();
         let sent = self.flush(transport);
         match self.fault {
-            Some(Fault::Game(misuse)) => Err(SessionError::Game(misuse)),
-            Some(Fault::Unsecured) => Err(SessionError::Unsecured),
-            Some(Fault::NoAddresses) => Err(SessionError::NoAddresses),
+            Some(SessionFault::Game(misuse)) => Err(SessionError::Game(misuse)),
+            Some(SessionFault::Unsecured) => Err(SessionError::Unsecured),
+            Some(SessionFault::NoAddresses) => Err(SessionError::NoAddresses),
             None => received.and(sent).map_err(SessionError::Transport),
         }
     }
@@ -113,12 +113,12 @@ impl<G: Game, A: Address> Session<G, A> {
         match &mut self.topology {
             Topology::Peer(peer) => {
                 let step = peer.start(incarnation, &mut self.links, &mut self.timeline, &self.clock);
-                self.heed(step);
+                self.end_on_error(step);
             }
             Topology::Follower(follower) => follower.start(incarnation, &mut self.links),
             // The others dial, and so show by their addresses whether they mean to leave the machine.
             Topology::Server(_) if self.links.keeps_to_loopback() && transport.listens_beyond_loopback() => {
-                self.fault = Some(Fault::Unsecured);
+                self.fault = Some(SessionFault::Unsecured);
             }
             _ => {}
         }
@@ -130,14 +130,14 @@ impl<G: Game, A: Address> Session<G, A> {
         let (now, elapsed_ticks) = (self.clock.now(), self.clock.elapsed_ticks());
         self.links.begin_update(now, elapsed);
         self.pacer.pass(elapsed_ticks);
-        self.display.fade(&mut self.timeline, elapsed_ticks);
+        self.view_clock.fade(&mut self.timeline, elapsed_ticks);
         if is_playing {
             self.last_played = now;
         } else if now >= self.last_played + LONGEST_FRAME {
             self.pacer.excuse();
         }
         if now >= MAX_SESSION_AGE {
-            self.heed(Err(EndReason::TooOld));
+            self.end_on_error(Err(EndReason::TooOld));
         }
     }
 
@@ -146,7 +146,7 @@ impl<G: Game, A: Address> Session<G, A> {
             self.take_glimpses();
         }
         let step = self.act_on_arrivals();
-        self.heed(step);
+        self.end_on_error(step);
         self.watch_links();
         // Wrong guesses are mended first, so that no new tick builds on one.
         self.reconcile()?;
@@ -284,10 +284,10 @@ impl<G: Game, A: Address> Session<G, A> {
             self.inputs.clear();
             self.inputs.extend(self.topology.seats().iter().map(read));
             if self.keys.unsent() > unsent {
-                self.display.note_command();
+                self.view_clock.note_command();
             }
             // After the closure, since a command that it issued fixes the moment that was aimed at.
-            let view_lag = self.display.view_lag(tick, self.settings.most_view_lag);
+            let view_lag = self.view_clock.view_lag(tick, self.settings.most_view_lag);
             self.inputs.iter_mut().for_each(|seat| seat.view_lag = view_lag);
             let (inputs, keys) = (&self.inputs, &mut self.keys);
             match &mut self.topology {
@@ -320,12 +320,12 @@ impl<G: Game, A: Address> Session<G, A> {
                 }
                 _ => Ok(()),
             };
-        self.display.refresh(
+        self.view_clock.refresh(
             timeline,
             self.topology.showing(),
             [clock.ticks(), clock.elapsed_ticks(), self.pacer.progress()],
         );
-        self.heed(step);
+        self.end_on_error(step);
     }
 
     /// Sends one packet on each link for every tick, or for every tick's worth of time without one.
@@ -382,7 +382,7 @@ impl<G: Game, A: Address> Session<G, A> {
         self.links.flush(|to, datagram| {
             // Every datagram of a session passes here, handshakes included.
             if keeps_to_loopback && transport.is_exposed(to) {
-                self.fault.get_or_insert(Fault::Unsecured);
+                self.fault.get_or_insert(SessionFault::Unsecured);
                 return;
             }
             self.traffic.packets_sent += 1;

@@ -6,8 +6,8 @@ use super::Session;
 use super::topology::Topology;
 use crate::event::EndReason;
 use crate::links::Remote;
-use crate::protocol::message::Message;
-use crate::replication::Progress;
+use crate::protocol::message::ReliableMessage;
+use crate::replication::ViewProgress;
 use crate::transport::Address;
 
 impl<G: Game, A: Address> Session<G, A> {
@@ -26,16 +26,18 @@ impl<G: Game, A: Address> Session<G, A> {
     pub(super) fn take_glimpses(&mut self) {
         let Topology::Follower(follower) = &mut self.topology else { return };
         match follower.upstream_mut().unpack(&mut self.timeline) {
-            Progress::Steady => {}
-            Progress::Opened => {
+            ViewProgress::Steady => {}
+            ViewProgress::Opened => {
                 follower.note_jump(&mut self.pacer);
                 self.traffic.full_frames_received += 1;
             }
-            Progress::Lost if self.referee.repairs_followers() => {
+            ViewProgress::Lost if self.referee.repairs_followers() => {
                 let hosts = self.links.iter_mut().filter(|(_, link)| matches!(link.remote, Remote::Host));
-                hosts.for_each(|(_, link)| link.connection.send_message(Message::<G>::Resync.encode()));
+                hosts.for_each(|(_, link)| {
+                    link.connection.send_message(ReliableMessage::<G>::Resync.encode())
+                });
             }
-            Progress::Lost => self.heed(Err(EndReason::Desync)),
+            ViewProgress::Lost => self.end_on_error(Err(EndReason::Desync)),
         }
     }
 }

@@ -16,7 +16,7 @@ impl Hashes {
     }
 }
 
-pub(crate) struct Log<G: Game> {
+pub(crate) struct RecordLog<G: Game> {
     records: Vec<Record<G>>,
     hashes: Vec<Hashes>,
     first: Tick,
@@ -30,7 +30,7 @@ pub(crate) fn roomy_record<G: Game>(seats: u16) -> Record<G> {
     record
 }
 
-impl<G: Game> Log<G> {
+impl<G: Game> RecordLog<G> {
     /// A log that holds the empty record of tick 0.
     pub fn new(seats: u16, ticks: usize) -> Self {
         let capacity = ticks.next_power_of_two();

@@ -9,13 +9,13 @@
 //! Enough of them must be known to hold it first.
 
 mod ahead;
-mod ledger;
+mod incoming;
 mod log;
 mod matcher;
+mod notices;
 mod partial;
 mod predict;
 mod takes;
-mod truth;
 pub(crate) mod verify;
 
 use std::collections::VecDeque;
@@ -25,21 +25,21 @@ use retick::engine::{Between, Easing, History, Role, Runner, Soft, SoftSettings,
 use retick::math::Fx;
 use retick::{Entity, Game, Misuse, Occurrence, Players, Record, Tick, World};
 
-pub(crate) use ledger::Ledger;
-pub(crate) use log::{Hashes, Log, roomy_record};
-use partial::{Given, Partial};
+use incoming::IncomingWorld;
+pub(crate) use log::{Hashes, RecordLog, roomy_record};
+pub(crate) use notices::NoticeTracker;
+use partial::{Given, PartialView};
 use predict::Guess;
 pub(crate) use predict::Predictor;
 pub(crate) use takes::Takes;
-use truth::Truth;
 
-use crate::event::{Event, Events};
+use crate::event::{Event, EventQueue};
 
 /// Fewer worlds than this are not worth letting go while the ring has room for them.
 const FEWEST_KEPT_TICKS: u32 = 32;
 
 /// The sizes and settings of a timeline.
-pub(crate) struct Dimensions {
+pub(crate) struct TimelineSize {
     pub window_ticks: u32,
     /// Verified worlds kept, besides the window.
     pub history_ticks: u32,
@@ -62,13 +62,13 @@ pub(crate) struct Counts {
 pub(crate) struct Timeline<G: Game> {
     pub runner: Runner<G>,
     pub start: World,
-    pub ledger: Ledger<G::Event>,
+    pub notices: NoticeTracker<G::Event>,
     pub soft: Soft,
     pub easing: Easing,
     pub counts: Counts,
     pub tamper_at: Option<Tick>,
     pub takes: Takes<G>,
-    log: Log<G>,
+    log: RecordLog<G>,
     history: History,
     guesses: Vec<Guess<G>>,
     hasher: WorldHasher,
@@ -93,32 +93,32 @@ pub(crate) struct Timeline<G: Game> {
     doubted: bool,
     /// The predicted ticks that this rollback has run again so far, as verified ones.
     rerun_ticks: u32,
-    truth: Truth,
+    incoming: IncomingWorld,
     /// What blends in the last two worlds, as it was before this update's rollback, while `stashed`.
     before_rollback: Option<[World; 2]>,
     stashed: bool,
     ahead: Option<Box<[World; 2]>>,
     scratch: Record<G>,
-    size: Dimensions,
+    size: TimelineSize,
     /// For each confirmed tick that is not to be run, what settles it.
     given: VecDeque<Given<G::Event>>,
     /// The last tick that a replay gave.
     pub last_given: Tick,
-    partial: Option<Box<Partial<G::Event>>>,
+    partial: Option<Box<PartialView<G::Event>>>,
 }
 
 /// The parts of a timeline that hold worlds.
-struct Worlds {
+struct TimelineWorlds {
     start: World,
     history: History,
     soft: Soft,
     easing: Easing,
     before_rollback: Option<[World; 2]>,
-    truth: Truth,
+    incoming: IncomingWorld,
 }
 
-impl Worlds {
-    fn new(start: World, size: &Dimensions) -> Self {
+impl TimelineWorlds {
+    fn new(start: World, size: &TimelineSize) -> Self {
         let mut history = History::new(&start, (size.history_ticks + size.window_ticks) as usize);
         let easing = Easing::new(&start, size.ease_within.unwrap_or(Fx::ZERO));
         // From here on every copy of the level is a share of the ring's.
@@ -129,28 +129,29 @@ impl Worlds {
             before_rollback: (size.ease_within.is_some() && easing.has_work())
                 .then(|| [start.clone(), start.clone()]),
             easing,
-            truth: Truth::new(&start),
+            incoming: IncomingWorld::new(&start),
             start,
         }
     }
 }
 
 impl<G: Game> Timeline<G> {
-    pub fn new(runner: Runner<G>, start: World, size: Dimensions) -> Self {
-        let (seats, hash, mut ledger) = (start.seats(), start.hash(), Ledger::new());
-        ledger.confirm_replacement(None, &start);
-        let Worlds { start, history, soft, easing, before_rollback, truth } = Worlds::new(start, &size);
+    pub fn new(runner: Runner<G>, start: World, size: TimelineSize) -> Self {
+        let (seats, hash, mut notices) = (start.seats(), start.hash(), NoticeTracker::new());
+        notices.confirm_replacement(None, &start);
+        let TimelineWorlds { start, history, soft, easing, before_rollback, incoming } =
+            TimelineWorlds::new(start, &size);
         let guess = |_| Guess {
             record: log::roomy_record(seats),
             is_exact: false,
             looked_back: false,
             occurrences: Vec::with_capacity(32),
         };
-        let mut log = Log::new(seats, history.capacity() + size.backlog_ticks as usize);
+        let mut log = RecordLog::new(seats, history.capacity() + size.backlog_ticks as usize);
         log.set_hashes(Tick(0), Hashes::default().then(hash));
         Self {
             runner,
-            ledger,
+            notices,
             soft,
             before_rollback,
             easing,
@@ -173,7 +174,7 @@ impl<G: Game> Timeline<G> {
             diverged: false,
             doubted: false,
             rerun_ticks: 0,
-            truth,
+            incoming,
             stashed: false,
             ahead: None,
             scratch: log::roomy_record(seats),
@@ -186,7 +187,7 @@ impl<G: Game> Timeline<G> {
     }
 
     #[inline]
-    pub fn log(&self) -> &Log<G> {
+    pub fn log(&self) -> &RecordLog<G> {
         &self.log
     }
 
@@ -227,8 +228,8 @@ impl<G: Game> Timeline<G> {
         self.log.truncate(tick);
         self.settled = self.settled.min(tick);
         self.unconfirmed.retain(|(at, _)| *at <= self.settled);
-        self.ledger.roll_back(self.settled + 1);
-        self.drop_truth();
+        self.notices.roll_back(self.settled + 1);
+        self.drop_incoming();
         self.soft.reseed();
         (self.head, self.diverged, self.ahead) = (self.settled, false, None);
     }
@@ -253,12 +254,12 @@ impl<G: Game> Timeline<G> {
     }
 
     #[inline]
-    pub fn events(&mut self) -> &mut Events<G::Event> {
-        &mut self.ledger.events
+    pub fn events(&mut self) -> &mut EventQueue<G::Event> {
+        &mut self.notices.events
     }
 
     pub fn tell(&mut self, event: Event<G::Event>) {
-        self.ledger.events.push(event);
+        self.notices.events.push(event);
     }
 
     /// The newest tick that has been run at all.
@@ -329,8 +330,8 @@ impl<G: Game> Timeline<G> {
 
     /// The newest verified world, beside the queue of events.
     #[inline]
-    pub fn verified_with_events(&mut self) -> (&World, &mut Events<G::Event>) {
-        (self.history.world(self.verified), &mut self.ledger.events)
+    pub fn verified_with_events(&mut self) -> (&World, &mut EventQueue<G::Event>) {
+        (self.history.world(self.verified), &mut self.notices.events)
     }
 
     /// Sets `roles` to that of each entity of the head.
@@ -388,7 +389,7 @@ impl<G: Game> Timeline<G> {
     fn cancel_lapsed(&mut self) {
         let [verified, settled, head] =
             [self.verified, self.settled, self.head].map(|at| self.history.world(at));
-        self.ledger.cancel_lapsed_behind(verified, settled, head);
+        self.notices.cancel_lapsed_behind(verified, settled, head);
     }
 
     /// Runs one new tick: settled if its record is there and all before it are settled.
@@ -420,7 +421,7 @@ impl<G: Game> Timeline<G> {
     }
 
     fn begin_rollback(&mut self, first: Tick) {
-        self.ledger.roll_back(first);
+        self.notices.roll_back(first);
         if first <= self.head {
             self.stash_last_two();
         }

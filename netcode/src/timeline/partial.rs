@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use retick::engine::visible::Scope;
 use retick::{Game, Occurrence, Record, Tick, World};
 
-use super::{Hashes, Timeline, Worlds};
+use super::{Hashes, Timeline, TimelineWorlds};
 use crate::event::{Desync, Event, Node};
 use crate::limits::MAX_WORLD_BYTES_ON_WIRE;
 
@@ -16,7 +16,7 @@ pub(super) enum Given<E> {
     World(Box<World>, Vec<Occurrence<E>>),
 }
 
-pub(super) struct Partial<E> {
+pub(super) struct PartialView<E> {
     pub scope: Scope,
     /// Whether a patch did not fit, so that none can until the view is opened again.
     is_lost: bool,
@@ -30,16 +30,16 @@ impl<G: Game> Timeline<G> {
     /// Goes on from a starting world that has nothing in it but the config, and lets go of the one that `setup` built.
     pub fn start_blank(&mut self) {
         let blank = Scope::new::<G::Event>(&self.start).world().clone();
-        self.ledger.forget_start(&self.start, &blank);
+        self.notices.forget_start(&self.start, &blank);
         self.log.set_hashes(Tick(0), Hashes::default().then(blank.hash()));
-        Worlds {
+        TimelineWorlds {
             start: self.start,
             history: self.history,
             soft: self.soft,
             easing: self.easing,
             before_rollback: self.before_rollback,
-            truth: self.truth,
-        } = Worlds::new(blank, &self.size);
+            incoming: self.incoming,
+        } = TimelineWorlds::new(blank, &self.size);
         self.hasher = Default::default();
         self.runner.forget_start(&self.start);
     }
@@ -48,7 +48,7 @@ impl<G: Game> Timeline<G> {
     pub fn become_partial(&mut self) {
         self.start_blank();
         let (scope, told) = (Scope::new::<G::Event>(&self.start), VecDeque::new());
-        self.partial = Some(Box::new(Partial { scope, is_lost: false, waiting_bytes: 0, told }));
+        self.partial = Some(Box::new(PartialView { scope, is_lost: false, waiting_bytes: 0, told }));
     }
 
     #[inline]
@@ -61,7 +61,7 @@ impl<G: Game> Timeline<G> {
     }
 
     pub fn has_room_for_a_patch(&self) -> bool {
-        let has_room = |partial: &Partial<_>| partial.waiting_bytes < MAX_WORLD_BYTES_ON_WIRE;
+        let has_room = |partial: &PartialView<_>| partial.waiting_bytes < MAX_WORLD_BYTES_ON_WIRE;
         self.log.last() < self.last_with_room() && self.partial.as_deref().is_some_and(has_room)
     }
 

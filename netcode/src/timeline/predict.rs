@@ -4,12 +4,12 @@ use retick::engine::Mode;
 
 use retick::{Game, Misuse, Occurrence, Players, Record, Tick, What};
 
-use super::{Log, Timeline};
+use super::{RecordLog, Timeline};
 
 /// Guesses the records of ticks that are not confirmed yet.
 pub(crate) trait Predictor<G: Game> {
     /// Overwrites `record` with the best guess for `tick`, and returns whose inputs are guessed.
-    fn predict(&self, game: &G, log: &Log<G>, tick: Tick, record: &mut Record<G>) -> Players;
+    fn predict(&self, game: &G, log: &RecordLog<G>, tick: Tick, record: &mut Record<G>) -> Players;
 }
 
 /// What one predicted tick assumed, and what came of it.
@@ -89,9 +89,9 @@ impl<G: Game> Timeline<G> {
                 // No rollback repeats what a soft entity did, so its next event is not that one, moved.
                 let is_soft = occurrence.source.is_some_and(|source| self.soft.holds(source));
                 if !again && is_soft && matches!(occurrence.what, What::Event(_)) {
-                    self.ledger.predict_new(tick, occurrence);
+                    self.notices.predict_new(tick, occurrence);
                 } else {
-                    self.ledger.predict(tick, occurrence);
+                    self.notices.predict(tick, occurrence);
                 }
             }
         }
@@ -104,7 +104,7 @@ impl<G: Game> Timeline<G> {
 pub(super) fn guess_record<G: Game>(
     predictor: &dyn Predictor<G>,
     game: &G,
-    log: &Log<G>,
+    log: &RecordLog<G>,
     tick: Tick,
     record: &mut Record<G>,
 ) -> Players {

@@ -4,8 +4,8 @@ use retick::engine::{Mode, tamper};
 
 use retick::{Game, Misuse, Tick, What, World};
 
-use super::ledger::are_alike;
-use super::{Hashes, Ledger, Timeline};
+use super::notices::are_alike;
+use super::{Hashes, NoticeTracker, Timeline};
 use crate::event::Event;
 
 impl<G: Game> Timeline<G> {
@@ -36,10 +36,10 @@ impl<G: Game> Timeline<G> {
         // A repair runs verified ticks again, and those have been told of.
         if tick > self.verified {
             self.note_occurrences(tick, slot, !self.diverged);
-            self.verify_through(self.final_through.max(self.truth.final_tick()));
+            self.verify_through(self.final_through.max(self.incoming.final_tick()));
         }
         // Before the hash, which must be of the world that is kept.
-        let chain = self.take_truth_if_due(tick);
+        let chain = self.take_incoming_if_due(tick);
         if self.tamper_at.take_if(|at| *at <= tick).is_some() {
             self.diverge();
             tamper(self.history.world_mut(tick));
@@ -60,7 +60,7 @@ impl<G: Game> Timeline<G> {
             self.counts.resimulated_ticks += 1;
         } else {
             self.diverged = true;
-            self.ledger.roll_back(tick);
+            self.notices.roll_back(tick);
         }
         Ok(())
     }
@@ -85,7 +85,7 @@ impl<G: Game> Timeline<G> {
         for &occurrence in &self.guesses[slot].occurrences {
             self.unconfirmed.push_back((tick, occurrence));
             if !was_predicted && tick > self.final_through {
-                self.ledger.predict(tick, occurrence);
+                self.notices.predict(tick, occurrence);
             }
         }
     }
@@ -95,9 +95,9 @@ impl<G: Game> Timeline<G> {
     pub(super) fn verify_through(&mut self, last: Tick) {
         while self.verified < last.min(self.settled) {
             let tick = self.verified + 1;
-            announce_changes(&mut self.ledger, self.history.world(self.verified), self.history.world(tick));
+            announce_changes(&mut self.notices, self.history.world(self.verified), self.history.world(tick));
             while let Some((_, occurrence)) = self.unconfirmed.pop_front_if(|(at, _)| *at == tick) {
-                self.ledger.confirm(tick, occurrence);
+                self.notices.confirm(tick, occurrence);
                 if let (What::Disappeared(_), Some(entity)) = (occurrence.what, occurrence.source) {
                     self.runner.policies_mut().set(entity, None);
                 }
@@ -110,8 +110,8 @@ impl<G: Game> Timeline<G> {
 
 /// Tells of the changes to the roster and the match between two verified worlds.
 #[inline]
-pub(crate) fn announce_changes<E: Copy>(ledger: &mut Ledger<E>, before: &World, after: &World) {
-    let (tick, events) = (after.tick(), &mut ledger.events);
+pub(crate) fn announce_changes<E: Copy>(notices: &mut NoticeTracker<E>, before: &World, after: &World) {
+    let (tick, events) = (after.tick(), &mut notices.events);
     let began = |world: &World| world.tick().back(world.match_ticks());
     if began(before) != began(after) {
         events.push(Event::Restarted { tick: began(after) + 1 });
@@ -119,5 +119,5 @@ pub(crate) fn announce_changes<E: Copy>(ledger: &mut Ledger<E>, before: &World, 
     let (were, are) = (before.humans(), after.humans());
     were.without(are).iter().for_each(|player| events.push(Event::Left { player, tick }));
     are.without(were).iter().for_each(|player| events.push(Event::Joined { player, tick }));
-    ledger.announce_finish(after);
+    notices.announce_finish(after);
 }

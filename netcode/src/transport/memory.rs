@@ -10,7 +10,7 @@ use super::Transport;
 const MAX_QUEUED_BYTES: usize = 4 << 20;
 
 #[derive(Debug, Default)]
-struct Inbox {
+struct SocketQueue {
     /// The sender and length of each datagram in `bytes`.
     datagrams: VecDeque<(u16, usize)>,
     bytes: VecDeque<u8>,
@@ -19,7 +19,7 @@ struct Inbox {
 /// Delivers at once and in order, between sockets whose addresses are numbers. For a network that
 /// loses and delays, see `retick-harness`.
 #[derive(Clone, Debug, Default)]
-pub struct MemoryNetwork(Arc<Mutex<BTreeMap<u16, Inbox>>>);
+pub struct MemoryNetwork(Arc<Mutex<BTreeMap<u16, SocketQueue>>>);
 
 /// One end of a [`MemoryNetwork`].
 #[derive(Debug)]
@@ -31,11 +31,11 @@ pub struct MemorySocket {
 impl MemoryNetwork {
     /// A socket at `address`. Whatever was waiting there is dropped.
     pub fn socket(&self, address: u16) -> MemorySocket {
-        self.with_inboxes(|inboxes| inboxes.insert(address, Inbox::default()));
+        self.with_inboxes(|inboxes| inboxes.insert(address, SocketQueue::default()));
         MemorySocket { network: self.clone(), address }
     }
 
-    fn with_inboxes<R>(&self, work: impl FnOnce(&mut BTreeMap<u16, Inbox>) -> R) -> R {
+    fn with_inboxes<R>(&self, work: impl FnOnce(&mut BTreeMap<u16, SocketQueue>) -> R) -> R {
         work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }

@@ -5,7 +5,7 @@ use core::time::Duration;
 use super::REDIAL;
 use crate::connection::{Connection, QUIET};
 use crate::protocol::Reject;
-use crate::protocol::datagram::{Body, Farewell};
+use crate::protocol::datagram::{DatagramBody, Farewell};
 
 /// Long enough for an end that was frozen to wake and ask.
 const LINGER: Duration = Duration::from_secs(60);
@@ -31,7 +31,7 @@ impl<A: PartialEq> ClosedLinks<A> {
     pub fn add(&mut self, now: Duration, mut connection: Connection<A>, farewell: Farewell) {
         (connection.assembler, connection.sender, connection.receiver) = Default::default();
         connection.lane = connection.allowance.lane();
-        (0..COPIES).for_each(|_| _ = connection.sealer.send(Body::Farewell(farewell)));
+        (0..COPIES).for_each(|_| _ = connection.sealer.send(DatagramBody::Farewell(farewell)));
         self.0.push(Closed { connection, farewell, closed_at: now, last_sent: now, is_answered: false });
     }
 
@@ -59,10 +59,10 @@ impl<A: PartialEq> ClosedLinks<A> {
         let closed = self.0.iter_mut().find(|closed| closed.connection.address == *from);
         let closed = closed.ok_or(Reject::Stranger)?;
         let (_, body) = closed.connection.open(now, datagram, room)?;
-        closed.is_answered |= matches!(body, Body::Farewell(_));
+        closed.is_answered |= matches!(body, DatagramBody::Farewell(_));
         if now >= closed.last_sent + REDIAL && !closed.is_answered {
             closed.last_sent = now;
-            closed.connection.sealer.send(Body::Farewell(closed.farewell));
+            closed.connection.sealer.send(DatagramBody::Farewell(closed.farewell));
         }
         Ok(())
     }

@@ -31,7 +31,7 @@ pub(super) struct Dial<A> {
     last_sent: Option<Duration>,
     refused_at: Option<Duration>,
     /// A refusal that nothing vouches for.
-    rumour: Option<Refusal>,
+    unproved_refusal: Option<Refusal>,
 }
 
 /// A `Hello` with a cookie. It is resent as it is, so that nothing is encrypted twice.
@@ -67,7 +67,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
                 began: self.now,
                 last_sent: None,
                 refused_at: None,
-                rumour: None,
+                unproved_refusal: None,
             });
         }
     }
@@ -84,8 +84,8 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
     }
 
     /// The likely reason why a dial has not got through.
-    pub fn rumoured_refusal(&self) -> Option<Refusal> {
-        self.dials.iter().find_map(|dial| dial.rumour.clone())
+    pub fn unproved_refusal(&self) -> Option<Refusal> {
+        self.dials.iter().find_map(|dial| dial.unproved_refusal.clone())
     }
 
     #[cold]
@@ -135,7 +135,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             return require(self.table.at(from).is_some(), Reject::OutOfTurn).map(|()| Arrival::Nothing);
         };
         let dial = &mut self.dials[index];
-        let rumour = match reply {
+        let unproved_refusal = match reply {
             Handshake::Challenge { replaces, cookie } => {
                 if replaces == dial.attempt.as_ref().map_or(0, |attempt| attempt.cookie.tag) {
                     dial.offered = Some(cookie);
@@ -154,9 +154,9 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         };
         // In the clear, knowing the nonce is all the proof there ever is.
         Ok(if self.access.is_open() {
-            Arrival::Refused(self.dials.remove(index).seat, rumour)
-        } else if dial.rumour.replace(rumour.clone()).is_none() {
-            Arrival::Warning(rumour)
+            Arrival::Refused(self.dials.remove(index).seat, unproved_refusal)
+        } else if dial.unproved_refusal.replace(unproved_refusal.clone()).is_none() {
+            Arrival::Warning(unproved_refusal)
         } else {
             Arrival::Nothing
         })
@@ -174,7 +174,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         };
         // An exchange that has read its answer is spent, whatever that says.
         let attempt = dial.attempt.take().ok_or(Reject::OutOfTurn)?;
-        (dial.offered, dial.rumour) = (None, None);
+        (dial.offered, dial.unproved_refusal) = (None, None);
         Ok(match answer.or(Err(Reject::BadValue))? {
             Answer::Welcome { name, intent } => {
                 let seal = match attempt.exchange {

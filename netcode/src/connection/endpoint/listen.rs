@@ -7,7 +7,7 @@ use retick::State;
 use super::{Arrival, Connected, Endpoint, LinkId};
 use crate::connection::noise::Exchange;
 use crate::connection::seal::Seal;
-use crate::connection::{Admission, Connection, QUIET};
+use crate::connection::{AcceptedHello, Connection, QUIET};
 use crate::limits::MAX_HANDSHAKES_PER_UPDATE;
 use crate::protocol::handshake::{Answer, Cookie, Greeting, Handshake, Pass, encoded, prologue};
 use crate::protocol::terms::{Intent, Objection, Terms};
@@ -142,7 +142,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         let connection =
             Connection::new(dialler.address, name, seal, dialler.intent, self.now, GUESSED_ROUND_TRIP);
         Ok(Connection {
-            admission: Some(Admission { cookie: dialler.cookie, answer, token, is_for_watching }),
+            admission: Some(AcceptedHello { cookie: dialler.cookie, answer, token, is_for_watching }),
             ..connection
         })
     }

@@ -11,12 +11,12 @@ use core::time::Duration;
 
 use retick::Player;
 
-use super::access::{Access, Credentials};
+use super::access::{AccessControl, Credentials};
 use super::cookie::Cookies;
 use super::lane::Item;
 use super::outbox::Outbox;
 use super::{Connection, Delivery};
-use crate::key::{Draws, Key};
+use crate::key::{CryptoKey, RandomStream};
 use crate::limits::MAX_HANDSHAKES_PER_UPDATE;
 use crate::protocol::datagram::Farewell;
 use crate::protocol::handshake::{Handshake, is_handshake};
@@ -27,7 +27,7 @@ use crate::transport::{Address, MAX_DATAGRAM_BYTES};
 use closed::ClosedLinks;
 use dial::Dial;
 pub(crate) use listen::Dialler;
-use table::Table;
+use table::LinkTable;
 pub(crate) use table::{Connected, LinkId};
 
 const REDIAL: Duration = Duration::from_millis(100);
@@ -59,12 +59,12 @@ pub(crate) struct Endpoint<A, L> {
     terms: Terms,
     /// What this node says when it dials.
     intent: Intent,
-    access: Access,
-    draws: Draws,
+    access: AccessControl,
+    draws: RandomStream,
     cookies: Cookies,
     /// Of this update's share.
     handshakes_left: usize,
-    table: Table<A, L>,
+    table: LinkTable<A, L>,
     closed: ClosedLinks<A>,
     dials: Vec<Dial<A>>,
     handshakes: Outbox<A>,
@@ -78,11 +78,11 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             now: Duration::ZERO,
             terms,
             intent,
-            access: Access::new(credentials),
-            draws: Draws::default(),
+            access: AccessControl::new(credentials),
+            draws: RandomStream::default(),
             cookies: Cookies::default(),
             handshakes_left: 0,
-            table: Table::new(0),
+            table: LinkTable::new(0),
             closed: ClosedLinks::new(),
             dials: Vec::new(),
             handshakes: Outbox::new(),
@@ -92,8 +92,8 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
 
     /// It must come before anything is sent or received. Returns a number that tells this process from others.
     pub fn seed(&mut self, entropy: [u8; 32]) -> u32 {
-        self.draws = Draws::new(entropy);
-        (self.cookies, self.table) = (Cookies::new(self.draws.key()), Table::new(self.draws.word()));
+        self.draws = RandomStream::new(entropy);
+        (self.cookies, self.table) = (Cookies::new(self.draws.key()), LinkTable::new(self.draws.word()));
         // 0 stands for no process.
         (self.draws.word() as u32).max(1)
     }
@@ -125,7 +125,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
 
     /// From now on this node dials with the key that its host gave it, and lets in others who have it.
     pub fn set_heir_key(&mut self, key: Option<[u8; 32]>, is_for_spectators: bool) {
-        self.access.heir = key.map(|key| Secret::from_key(Key::new(key), is_for_spectators));
+        self.access.heir = key.map(|key| Secret::from_key(CryptoKey::new(key), is_for_spectators));
     }
 
     /// Whether only the game's own machine may be talked to, for want of a secret.

@@ -22,7 +22,7 @@ pub(crate) trait Connected<A> {
     fn connection_mut(&mut self) -> &mut Connection<A>;
 }
 
-pub(super) struct Table<A, L> {
+pub(super) struct LinkTable<A, L> {
     places: Vec<Option<L>>,
     /// Keeps a stranger from choosing addresses that hash alike.
     seed: u64,
@@ -31,9 +31,9 @@ pub(super) struct Table<A, L> {
     address: PhantomData<A>,
 }
 
-struct Mixer(u64);
+struct AddressHasher(u64);
 
-impl Hasher for Mixer {
+impl Hasher for AddressHasher {
     fn write(&mut self, bytes: &[u8]) {
         self.0 = mix(self.0, twox_hash::XxHash3_64::oneshot_with_seed(self.0, bytes));
     }
@@ -47,14 +47,14 @@ fn places_under(index: &BTreeSet<(u64, usize)>, key: u64) -> impl Iterator<Item 
     index.range((key, 0)..=(key, usize::MAX)).map(|&(_, place)| LinkId(place))
 }
 
-impl<A: Address, L: Connected<A>> Table<A, L> {
+impl<A: Address, L: Connected<A>> LinkTable<A, L> {
     pub fn new(seed: u64) -> Self {
         let (by_address, by_name, address) = Default::default();
         Self { places: Vec::new(), seed, by_address, by_name, address }
     }
 
     fn hash(&self, address: &impl Hash) -> u64 {
-        let mut mixer = Mixer(self.seed);
+        let mut mixer = AddressHasher(self.seed);
         address.hash(&mut mixer);
         mixer.finish()
     }

@@ -1,11 +1,11 @@
 //! A build without the feature `snow`: it can be given no secret, so neither type has a value.
 
-use crate::key::Key;
+use crate::key::CryptoKey;
 
 pub(crate) enum Exchange {}
 
 impl Exchange {
-    pub fn new(_: bool, _: &Key, _: &[u8], _: Key) -> Option<Self> {
+    pub fn new(_: bool, _: &CryptoKey, _: &[u8], _: CryptoKey) -> Option<Self> {
         None
     }
 

@@ -8,7 +8,7 @@ use snow::params::{CipherChoice, DHChoice, HashChoice};
 use snow::resolvers::{CryptoResolver, DefaultResolver};
 use snow::{Builder, HandshakeState, StatelessTransportState, types};
 
-use crate::key::Key;
+use crate::key::CryptoKey;
 use crate::transport::MAX_DATAGRAM_BYTES;
 use wiping::{WipedBox, Wiping};
 
@@ -17,7 +17,7 @@ const PATTERN: &str = "Noise_NNpsk0_25519_ChaChaPoly_BLAKE2s";
 const TAG_BYTES: usize = 16;
 
 /// The one random value that a handshake draws: its ephemeral key.
-struct Ephemeral(Option<Key>);
+struct Ephemeral(Option<CryptoKey>);
 
 impl types::Random for Ephemeral {
     fn try_fill_bytes(&mut self, out: &mut [u8]) -> Result<(), snow::Error> {
@@ -28,7 +28,7 @@ impl types::Random for Ephemeral {
 }
 
 /// `snow`'s own primitives, with randomness that was handed in, and keys that are wiped.
-struct Resolver(Key);
+struct Resolver(CryptoKey);
 
 impl CryptoResolver for Resolver {
     fn resolve_rng(&self) -> Option<Box<dyn types::Random>> {
@@ -56,7 +56,7 @@ pub(crate) struct Exchange(WipedBox<HandshakeState>);
 
 impl Exchange {
     /// Both ends must have the same `shared` key and `prologue`. No `ephemeral` may come twice.
-    pub fn new(is_dialler: bool, shared: &Key, prologue: &[u8], ephemeral: Key) -> Option<Self> {
+    pub fn new(is_dialler: bool, shared: &CryptoKey, prologue: &[u8], ephemeral: CryptoKey) -> Option<Self> {
         let builder = Builder::with_resolver(PATTERN.parse().ok()?, Box::new(Resolver(ephemeral)));
         let builder = builder.psk(0, shared.bytes()).ok()?.prologue(prologue).ok()?;
         let state = if is_dialler { builder.build_initiator() } else { builder.build_responder() };

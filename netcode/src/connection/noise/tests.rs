@@ -13,16 +13,16 @@ use crate::token::{Claims, Secret};
 use crate::transport::{MemoryNetwork, MemorySocket};
 use crate::{Session, SessionBuilder, Status, Transport};
 
-type Key = [u8; 32];
+type CryptoKey = [u8; 32];
 
 thread_local! {
-    static USED: RefCell<Vec<(Key, u64)>> = const { RefCell::new(Vec::new()) };
+    static USED: RefCell<Vec<(CryptoKey, u64)>> = const { RefCell::new(Vec::new()) };
 }
 
-struct Watched(Box<dyn Cipher>, Key);
+struct Watched(Box<dyn Cipher>, CryptoKey);
 
 pub fn watched(cipher: Box<dyn Cipher>) -> Box<dyn Cipher> {
-    Box::new(Watched(cipher, Key::default()))
+    Box::new(Watched(cipher, CryptoKey::default()))
 }
 
 impl Cipher for Watched {
@@ -30,7 +30,7 @@ impl Cipher for Watched {
         self.0.name()
     }
 
-    fn set(&mut self, key: &Key) {
+    fn set(&mut self, key: &CryptoKey) {
         self.1 = *key;
         self.0.set(key);
     }
@@ -55,7 +55,7 @@ impl Cipher for Watched {
 struct Lossy {
     socket: MemorySocket,
     sent: u32,
-    fixed_entropy: Option<Key>,
+    fixed_entropy: Option<CryptoKey>,
 }
 
 impl Transport for Lossy {
@@ -70,7 +70,7 @@ impl Transport for Lossy {
         self.socket.receive(buffer)
     }
 
-    fn entropy(&mut self) -> Key {
+    fn entropy(&mut self) -> CryptoKey {
         self.fixed_entropy.unwrap_or_else(|| self.socket.entropy())
     }
 }

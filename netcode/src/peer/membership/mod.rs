@@ -25,7 +25,7 @@ mod tests;
 use retick::{Players, Tick};
 
 use crate::play::Minority;
-use crate::protocol::ballot::{Ballot, Report, Tenure, Tenures};
+use crate::protocol::ballot::{Ballot, Tenure, Tenures, VoterReport};
 
 /// Why a seat is to be left.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ pub(super) enum Defeat {
 
 /// What merging a ballot came to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Progress {
+pub(super) struct MergeOutcome {
     pub has_voted: bool,
     pub has_decided: bool,
 }
@@ -188,8 +188,8 @@ impl Membership {
     pub fn merge(
         &mut self,
         theirs: &Ballot,
-        vote: impl FnOnce(&Tenures, &Tenures) -> Report,
-    ) -> Result<Progress, Defeat> {
+        vote: impl FnOnce(&Tenures, &Tenures) -> VoterReport,
+    ) -> Result<MergeOutcome, Defeat> {
         let (old, tenures) = (self.ballot.tenures, self.ballot.tenures.merged(&theirs.tenures));
         let (agreed_height, has_voted) = (self.agreed_height_with(theirs), tenures != old);
         if has_voted {
@@ -211,7 +211,7 @@ impl Membership {
         if has_decided {
             self.decide()?;
         }
-        Ok(Progress { has_voted, has_decided })
+        Ok(MergeOutcome { has_voted, has_decided })
     }
 
     fn check_may_vote(&self, theirs: &Ballot, tenures: &Tenures) -> Result<(), Defeat> {
@@ -226,7 +226,7 @@ impl Membership {
     }
 
     fn decide(&mut self) -> Result<(), Defeat> {
-        let Report { complete, verified, .. } = self.ballot.report;
+        let VoterReport { complete, verified, .. } = self.ballot.report;
         // Rule 6, which a peer that plays on as a minority gives up.
         let needed = if self.minority == Minority::PlayOn { Tick(0) } else { verified };
         if complete < Some(needed) {

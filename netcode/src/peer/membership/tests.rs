@@ -9,15 +9,15 @@ fn seats(list: &[u8]) -> Players {
     list.iter().copied().map(Player).collect()
 }
 
-fn knows_up_to(tick: u32) -> impl FnOnce(&Tenures, &Tenures) -> Report {
-    move |_, _| Report { complete: Some(Tick(tick)), ..Report::default() }
+fn knows_up_to(tick: u32) -> impl FnOnce(&Tenures, &Tenures) -> VoterReport {
+    move |_, _| VoterReport { complete: Some(Tick(tick)), ..VoterReport::default() }
 }
 
-fn take(member: &mut Membership, ballot: &Ballot) -> Result<Progress, Defeat> {
+fn take(member: &mut Membership, ballot: &Ballot) -> Result<MergeOutcome, Defeat> {
     member.merge(ballot, knows_up_to(100))
 }
 
-fn remove(member: &mut Membership, list: &[u8], departure: Departure) -> Result<Progress, Defeat> {
+fn remove(member: &mut Membership, list: &[u8], departure: Departure) -> Result<MergeOutcome, Defeat> {
     take(member, &member.removal(seats(list), departure))
 }
 

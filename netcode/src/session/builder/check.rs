@@ -5,7 +5,7 @@ use core::time::Duration;
 
 use retick::{DataTooLarge, Game, Player, PlayerData, Players, State};
 
-use super::{Kind, Listed, SessionBuilder};
+use super::{ListedSeat, SessionBuilder, SessionKind};
 use crate::limits::*;
 use crate::pacing::in_ticks;
 use crate::play::{InputDelay, Replication};
@@ -19,7 +19,7 @@ const MAX_CLIENT_WINDOW_TICKS: u32 = 200;
 
 const VIEW_SETTINGS: [&str; 4] = ["view_radius", "view_budget", "spectators_see", "dice_key"];
 
-impl<A> Kind<A> {
+impl<A> SessionKind<A> {
     fn name(&self) -> &'static str {
         match self {
             Self::Offline => "an offline session",
@@ -73,12 +73,12 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         within("run_ahead_ticks", self.run_ahead_ticks, 0..=MAX_RUN_AHEAD_TICKS.into())?;
         within("tick_rate", self.tick_rate, 1..=MAX_TICK_RATE.into())?;
         let windows = match self.kind {
-            Kind::Client(_) => 1..=MAX_CLIENT_WINDOW_TICKS,
-            Kind::Peer => 0..=MAX_WINDOW_TICKS,
+            SessionKind::Client(_) => 1..=MAX_CLIENT_WINDOW_TICKS,
+            SessionKind::Peer => 0..=MAX_WINDOW_TICKS,
             _ => 0..=0,
         };
         // Only a client gets a window from this: the others' range ends at 0.
-        if self.kind != Kind::Peer && !self.used.contains(&"window_ticks") {
+        if self.kind != SessionKind::Peer && !self.used.contains(&"window_ticks") {
             self.window_ticks =
                 (in_ticks(CLIENT_WINDOW, self.tick_rate).floor_int() as u32).min(*windows.end());
         }
@@ -120,7 +120,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         if admits_tokens && secret.is_none() {
             return Err(BuildError::NoSecret);
         }
-        if matches!(self.kind, Kind::Spectator(_)) && !admits_tokens {
+        if matches!(self.kind, SessionKind::Spectator(_)) && !admits_tokens {
             // It has no use for the rest, so it does not keep it.
             *secret = secret.as_ref().map(Secret::for_spectators);
         } else if secret.as_ref().is_some_and(Secret::is_for_spectators) {
@@ -130,19 +130,19 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             return Ok(());
         };
         if self.listed.is_empty() {
-            self.listed.extend(granted.iter().map(|seat| (seat, Listed::Local)));
+            self.listed.extend(granted.iter().map(|seat| (seat, ListedSeat::Local)));
         }
         let fits = self.listed.iter().map(|(seat, _)| *seat).collect::<Players>() == granted
             && self.any_seats == 0
-            && granted.is_empty() == matches!(self.kind, Kind::Spectator(_));
+            && granted.is_empty() == matches!(self.kind, SessionKind::Spectator(_));
         fits.then_some(()).ok_or(BuildError::TokenSeats(granted))
     }
 
     /// The number of seats, and the local ones.
     pub(super) fn check_seats(&mut self) -> Result<(u16, Players), BuildError> {
-        let lists_all = matches!(self.kind, Kind::Offline | Kind::Peer);
+        let lists_all = matches!(self.kind, SessionKind::Offline | SessionKind::Peer);
         let most = G::MAX_SEATS.min(match self.kind {
-            Kind::Peer => MAX_PEER_SEATS.into(),
+            SessionKind::Peer => MAX_PEER_SEATS.into(),
             _ if self.used.contains(&"host_migration") => MAX_MIGRATING_SEATS.into(),
             _ => Players::CAPACITY,
         });
@@ -160,16 +160,21 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
                 return Err(BuildError::SeatTwice(player));
             }
             all.insert(player);
-            local = local.union(if matches!(listed, Listed::Local) {
+            local = local.union(if matches!(listed, ListedSeat::Local) {
                 Players::only(player)
             } else {
                 Players::NONE
             });
         }
-        if matches!(self.kind, Kind::Client(_)) && local.is_empty() && !self.used.contains(&"any_seats") {
+        if matches!(self.kind, SessionKind::Client(_))
+            && local.is_empty()
+            && !self.used.contains(&"any_seats")
+        {
             self.any_seats = 1;
         }
-        if local.is_empty() && self.any_seats == 0 && !matches!(self.kind, Kind::Server | Kind::Spectator(_))
+        if local.is_empty()
+            && self.any_seats == 0
+            && !matches!(self.kind, SessionKind::Server | SessionKind::Spectator(_))
         {
             return Err(BuildError::NoLocalSeat);
         }

@@ -23,7 +23,7 @@ pub(crate) use check::check_input_delay;
 pub(crate) use check::within;
 
 #[derive(Clone, PartialEq)]
-enum Kind<A> {
+enum SessionKind<A> {
     Offline,
     Peer,
     Server,
@@ -31,7 +31,7 @@ enum Kind<A> {
     Spectator(A),
 }
 
-enum Listed<A> {
+enum ListedSeat<A> {
     Local,
     Remote(A),
     Vacant,
@@ -43,8 +43,8 @@ enum Listed<A> {
 pub struct SessionBuilder<G: Game, A> {
     game: G,
     config: G::Config,
-    kind: Kind<A>,
-    listed: Vec<(Player, Listed<A>)>,
+    kind: SessionKind<A>,
+    listed: Vec<(Player, ListedSeat<A>)>,
     /// The methods that were called, so that one which means nothing here is refused.
     used: Vec<&'static str>,
     credentials: Credentials,
@@ -83,7 +83,7 @@ impl<G: Game> Session<G, ()> {
     /// Play on one machine. List each seat with [`local`](SessionBuilder::local), and update it with
     /// [`NoNetwork`](crate::transport::NoNetwork).
     pub fn offline(game: G, config: G::Config) -> SessionBuilder<G, ()> {
-        SessionBuilder::new(game, config, Kind::Offline)
+        SessionBuilder::new(game, config, SessionKind::Offline)
     }
 }
 
@@ -94,27 +94,27 @@ impl<G: Game, A: Address> Session<G, A> {
     /// A process that joins late or comes back after a crash is built the same way, with the config that
     /// the match was founded with: it finds out by itself that the match has begun.
     pub fn peer(game: G, config: G::Config) -> SessionBuilder<G, A> {
-        SessionBuilder::new(game, config, Kind::Peer)
+        SessionBuilder::new(game, config, SessionKind::Peer)
     }
 
     /// The authority of a match of up to 256 seats, which clients join and leave at any time.
     pub fn server(game: G, config: G::Config) -> SessionBuilder<G, A> {
-        SessionBuilder::new(game, config, Kind::Server)
+        SessionBuilder::new(game, config, SessionKind::Server)
     }
 
     /// A player on `server`. It takes the seats listed as [`local`](SessionBuilder::local), or else any free one.
     pub fn client(game: G, config: G::Config, server: A) -> SessionBuilder<G, A> {
-        SessionBuilder::new(game, config, Kind::Client(server))
+        SessionBuilder::new(game, config, SessionKind::Client(server))
     }
 
     /// Watches the match of `host`, which may be any networked session, another spectator included.
     pub fn spectator(game: G, config: G::Config, host: A) -> SessionBuilder<G, A> {
-        SessionBuilder::new(game, config, Kind::Spectator(host))
+        SessionBuilder::new(game, config, SessionKind::Spectator(host))
     }
 }
 
 impl<G: Game, A: Address> SessionBuilder<G, A> {
-    fn new(game: G, config: G::Config, kind: Kind<A>) -> Self {
+    fn new(game: G, config: G::Config, kind: SessionKind<A>) -> Self {
         Self {
             game,
             config,
@@ -162,17 +162,17 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
 
     /// A seat that is played on this machine. There can be several.
     pub fn local(self, seat: u8) -> Self {
-        self.set("local", |this| this.listed.push((Player(seat), Listed::Local)))
+        self.set("local", |this| this.listed.push((Player(seat), ListedSeat::Local)))
     }
 
     /// A seat of the peer at `address`. Seats of one peer have the same address.
     pub fn remote(self, seat: u8, address: A) -> Self {
-        self.set("remote", |this| this.listed.push((Player(seat), Listed::Remote(address))))
+        self.set("remote", |this| this.listed.push((Player(seat), ListedSeat::Remote(address))))
     }
 
     /// A seat that is empty at the start, for someone to join later.
     pub fn vacant(self, seat: u8) -> Self {
-        self.set("vacant", |this| this.listed.push((Player(seat), Listed::Vacant)))
+        self.set("vacant", |this| this.listed.push((Player(seat), ListedSeat::Vacant)))
     }
 
     /// Asks the server for this many seats, whichever are free.

@@ -6,27 +6,27 @@ use retick::engine::{Runner, SecretKey};
 use retick::math::Fx;
 use retick::{Game, Players, RestoreError, World};
 
-use super::{Kind, Listed, SessionBuilder};
-use crate::follower::{Follower, Part};
+use super::{ListedSeat, SessionBuilder, SessionKind};
+use crate::follower::{Follower, FollowerKind};
 use crate::limits::DEFAULT_SPECTATORS;
 use crate::links::Links;
 use crate::pacing::Pacer;
 use crate::peer::{Peer, PeerSettings};
-use crate::play::{Clock, Delay, InputRules, Keys, Replication, Status};
+use crate::play::{CommandKeys, Delay, InputRules, Replication, SessionClock, Status};
 use crate::post::{Board, Mail};
 use crate::protocol::terms::{House, Intent, Terms};
 use crate::replication::{Feeder, Projection};
 use crate::server::Server;
 use crate::session::audience::Audience;
 use crate::session::error::BuildError;
-use crate::session::lobby::Wishes;
+use crate::session::lobby::OwnCards;
 use crate::session::receive::Inbox;
 use crate::session::referee::Referee;
 use crate::session::topology::Topology;
-use crate::session::{Session, Settings};
-use crate::timeline::{Dimensions, Timeline};
+use crate::session::{Session, SessionSettings};
+use crate::timeline::{Timeline, TimelineSize};
 use crate::transport::Address;
-use crate::view::Display;
+use crate::view::ViewClock;
 
 /// Besides its window, a peer keeps at least this many worlds for the ticks that wait for the others' word.
 const UNCONFIRMED_TICKS: u32 = 16;
@@ -54,7 +54,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         self.check_access()?;
         let (seats, local) = self.check_seats()?;
         let (clock, dimensions, audience) =
-            (Clock::new(self.tick_rate), self.dimensions(seats), self.audience());
+            (SessionClock::new(self.tick_rate), self.dimensions(seats), self.audience());
         let (house, player_data) = (self.house(local), self.player_data.and_then(Result::ok));
         let has_card = house.lobby > 0 || house.migrates || self.used.contains(&"introduce_itself");
         let make_topology = self.topology(Seating { seats, local }, house);
@@ -79,8 +79,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             inbox: Some(Box::new(Inbox::new(seats, &topology))),
             topology,
             timeline: Timeline::new(runner, start, dimensions),
-            display: Display::new(clock.in_ticks(self.smoothing.0), self.tick_rate),
-            settings: Settings {
+            view_clock: ViewClock::new(clock.in_ticks(self.smoothing.0), self.tick_rate),
+            settings: SessionSettings {
                 window_ticks: self.window_ticks,
                 catch_up_ticks: self.catch_up_ticks,
                 timeout: self.timeouts.silence,
@@ -95,7 +95,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             clock,
             pacer: Pacer::new(self.catch_up_ticks),
             delay: Delay::new(self.input_delay),
-            keys: Keys::new(),
+            keys: CommandKeys::new(),
             inputs: Vec::new(),
             last_played: Duration::ZERO,
             feeder: Feeder::new(self.stop_at, projection),
@@ -104,7 +104,7 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             traffic: Default::default(),
             last_sent: Fx::MIN,
             incarnation: 0,
-            wishes: Wishes::new(player_data, has_card),
+            own_cards: OwnCards::new(player_data, has_card),
             board,
             mail: Mail::new(),
             detour: Players::NONE,
@@ -146,14 +146,14 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         let mut addresses = vec![None; seats.into()];
         for (seat, listed) in &self.listed {
             addresses[seat.index()] =
-                if let Listed::Remote(address) = listed { Some(address.clone()) } else { None };
+                if let ListedSeat::Remote(address) = listed { Some(address.clone()) } else { None };
         }
         move |rules| match kind {
-            Kind::Offline | Kind::Server => (
+            SessionKind::Offline | SessionKind::Server => (
                 Topology::Server(Server::new(seats, local, rules, sends_state, wait_for as u16, house)),
                 Intent::Host { granted: Players::NONE.into(), sends_state, delay_ticks: 0, house },
             ),
-            Kind::Peer => {
+            SessionKind::Peer => {
                 let peer = Peer::new(
                     local,
                     addresses,
@@ -163,19 +163,19 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
                 let intent = peer.intent();
                 (Topology::Peer(Box::new(peer)), intent)
             }
-            Kind::Client(server) => (
+            SessionKind::Client(server) => (
                 Topology::Follower(Box::new(Follower::new(
                     server,
-                    Part::Client { seats: local, rules, window_ticks },
+                    FollowerKind::Client { seats: local, rules, window_ticks },
                     timeouts,
                     tick_rate,
                 ))),
                 Intent::Client { seats: local.into(), any, resume_key, incarnation: 0, has_data },
             ),
-            Kind::Spectator(host) => (
+            SessionKind::Spectator(host) => (
                 Topology::Follower(Box::new(Follower::new(
                     host,
-                    Part::Spectator { delay_ticks },
+                    FollowerKind::Spectator { delay_ticks },
                     timeouts,
                     tick_rate,
                 ))),
@@ -186,21 +186,22 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
 
     fn audience(&self) -> Audience {
         // A player's machine and line are the server's to spare, not a stranger's to use.
-        let usual = if matches!(self.kind, Kind::Client(_)) { 0 } else { DEFAULT_SPECTATORS };
+        let usual = if matches!(self.kind, SessionKind::Client(_)) { 0 } else { DEFAULT_SPECTATORS };
         Audience::new((self.max_spectators, usual), self.least_spectator_delay_ticks, self.stop_at)
     }
 
-    fn dimensions(&self, seats: u16) -> Dimensions {
+    fn dimensions(&self, seats: u16) -> TimelineSize {
         // A desync's first tick must outlast the exchange that finds it, and a delta's baseline two round trips.
-        let takes_deltas = self.replication == Replication::State || matches!(self.kind, Kind::Spectator(_));
+        let takes_deltas =
+            self.replication == Replication::State || matches!(self.kind, SessionKind::Spectator(_));
         let seconds = if takes_deltas { 4 } else { 2 };
         let usual_ticks = (seconds * u32::from(self.tick_rate)).max(120).max(2 * self.catch_up_ticks + 8);
         let least_ticks = match self.kind {
-            Kind::Peer if seats > 2 => self.window_ticks + UNCONFIRMED_TICKS,
-            Kind::Server if self.used.contains(&"host_migration") => PROVISIONAL_TICKS,
+            SessionKind::Peer if seats > 2 => self.window_ticks + UNCONFIRMED_TICKS,
+            SessionKind::Server if self.used.contains(&"host_migration") => PROVISIONAL_TICKS,
             _ => 0,
         };
-        Dimensions {
+        TimelineSize {
             window_ticks: self.window_ticks,
             history_ticks: self.history_ticks.unwrap_or(usual_ticks).max(least_ticks),
             backlog_ticks: 256 + self.spectator_delay_ticks,

@@ -8,27 +8,27 @@ use std::collections::VecDeque;
 use retick::{Game, Order, Player, Players, State, Tick, World};
 
 use super::input::{COMMANDS_PER_TICK, Packed};
-use super::sessions::Shape;
+use super::sessions::SessionShape;
 use crate::limits::MAX_INPUT_DELAY_TICKS;
 
 /// What 4,096 bytes leave after a header for 64 seats and the framing of 128 inputs, ggrs's most.
 const MESSAGE_BYTES: usize = 2950;
 
 /// What one tick's inputs add to a message.
-struct Load {
+struct TickCost {
     tick: Tick,
     bytes: usize,
     /// The part of `bytes` that is commands.
     command_bytes: usize,
 }
 
-pub(super) struct Outbox<G: Game> {
+pub(super) struct InputPacker<G: Game> {
     /// The latest input of each local seat.
     pub inputs: Vec<(Player, Packed<G>)>,
     /// Orders that no tick has run yet, oldest first, each with the tick on which it was sent.
     orders: VecDeque<(Order<G::Command>, Option<Tick>)>,
     /// The ticks that some peer may not have acknowledged, oldest first.
-    in_flight: VecDeque<Load>,
+    in_flight: VecDeque<TickCost>,
     /// This node's share, by seats, since a spectator's messages carry everybody's commands.
     most_command_bytes: usize,
     window_ticks: u32,
@@ -48,8 +48,8 @@ fn cost<T: State>(before: &T, after: &T) -> usize {
     stretches.map(|stretch| 4 + stretch.len() + stretch.iter().filter(|&&byte| byte == !0).count()).sum()
 }
 
-impl<G: Game> Outbox<G> {
-    pub fn new(local: Players, shape: &Shape) -> Self {
+impl<G: Game> InputPacker<G> {
+    pub fn new(local: Players, shape: &SessionShape) -> Self {
         Self {
             inputs: local.iter().map(|player| (player, Packed::default())).collect(),
             orders: VecDeque::new(),
@@ -94,7 +94,7 @@ impl<G: Game> Outbox<G> {
             self.orders.iter_mut().for_each(|(_, sent)| *sent = None);
         }
         let command_bytes = self.pack_orders(tick);
-        self.in_flight.push_back(Load { tick, bytes: bytes + command_bytes, command_bytes });
+        self.in_flight.push_back(TickCost { tick, bytes: bytes + command_bytes, command_bytes });
     }
 
     /// Takes the oldest orders that there is room for, and always one if none is in flight.

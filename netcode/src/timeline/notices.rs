@@ -3,13 +3,13 @@
 use retick::{Occurrence, Player, PredictionKey, Prefab, Tick, Verdict, What, World, mix};
 
 use super::matcher::Matcher;
-use crate::event::{Certainty, Event, Events, Notice, NoticeId};
+use crate::event::{Certainty, Event, EventQueue, Notice, NoticeId};
 
 /// An event without a key may move this many ticks and still be the same event.
 const DRIFT_TICKS: u32 = 4;
 
 /// A prediction that the view has heard of.
-struct Open<E> {
+struct OpenNotice<E> {
     id: NoticeId,
     tick: Tick,
     occurrence: Occurrence<E>,
@@ -22,7 +22,7 @@ struct Open<E> {
 
 /// What the occurrences of one tick are being matched for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Pass {
+enum MatchPass {
     Predict(Tick),
     Confirm(Tick),
 }
@@ -45,13 +45,13 @@ pub(super) fn are_alike<E>(earlier: &[Occurrence<E>], later: impl Iterator<Item 
     earlier.iter().map(mark).eq(later.map(|occurrence| mark(&occurrence)))
 }
 
-pub(crate) struct Ledger<E> {
-    pub events: Events<E>,
+pub(crate) struct NoticeTracker<E> {
+    pub events: EventQueue<E>,
     /// Oldest first.
-    open: Vec<Open<E>>,
+    open: Vec<OpenNotice<E>>,
     /// The predictions that `pass` may yet take.
     matcher: Matcher,
-    pass: Option<Pass>,
+    pass: Option<MatchPass>,
     next_id: u64,
     /// Whether the verified ticks are this node's own reckoning, which a server's state will overwrite.
     pub awaits_state: bool,
@@ -62,12 +62,12 @@ pub(crate) struct Ledger<E> {
     own_keys: Vec<PredictionKey>,
 }
 
-impl<E: Copy> Open<E> {
-    fn may_match(&self, pass: Pass) -> bool {
+impl<E: Copy> OpenNotice<E> {
+    fn may_match(&self, pass: MatchPass) -> bool {
         let (tick, is_free) = match pass {
-            Pass::Predict(tick) => (tick, !self.standing),
+            MatchPass::Predict(tick) => (tick, !self.standing),
             // A prediction that still stands on a later tick is another event.
-            Pass::Confirm(tick) => (tick, !self.standing || self.tick <= tick),
+            MatchPass::Confirm(tick) => (tick, !self.standing || self.tick <= tick),
         };
         let drifts = matches!(self.occurrence.what, What::Event(_)) && self.occurrence.key.is_none();
         is_free && !self.is_confirmed && (!drifts || self.tick.0.abs_diff(tick.0) <= DRIFT_TICKS)
@@ -93,10 +93,10 @@ impl<E: Copy> Open<E> {
     }
 }
 
-impl<E: Copy> Ledger<E> {
+impl<E: Copy> NoticeTracker<E> {
     pub fn new() -> Self {
         Self {
-            events: Events::new(),
+            events: EventQueue::new(),
             open: Vec::with_capacity(256),
             matcher: Matcher::with_room(256),
             pass: None,
@@ -151,7 +151,7 @@ impl<E: Copy> Ledger<E> {
 
     /// The oldest prediction that `occurrence` is. The occurrences of a tick come one after another, so
     /// the candidates are sorted out once for all of them.
-    fn take_match(&mut self, pass: Pass, occurrence: &Occurrence<E>) -> Option<&mut Open<E>> {
+    fn take_match(&mut self, pass: MatchPass, occurrence: &Occurrence<E>) -> Option<&mut OpenNotice<E>> {
         if occurrence.verified_only || self.open.is_empty() {
             return None;
         }
@@ -164,8 +164,8 @@ impl<E: Copy> Ledger<E> {
 
     /// Takes `occurrence` for one that a rollback undid, or else for a new one.
     pub fn predict(&mut self, tick: Tick, occurrence: Occurrence<E>) {
-        match self.take_match(Pass::Predict(tick), &occurrence) {
-            Some(open) => *open = Open { tick, occurrence, standing: true, ..*open },
+        match self.take_match(MatchPass::Predict(tick), &occurrence) {
+            Some(open) => *open = OpenNotice { tick, occurrence, standing: true, ..*open },
             None => self.predict_new(tick, occurrence),
         }
     }
@@ -173,14 +173,14 @@ impl<E: Copy> Ledger<E> {
     pub fn predict_new(&mut self, tick: Tick, occurrence: Occurrence<E>) {
         if !occurrence.verified_only {
             // One that stands is a candidate for confirming only.
-            self.pass.take_if(|pass| matches!(pass, Pass::Confirm(_)));
+            self.pass.take_if(|pass| matches!(pass, MatchPass::Confirm(_)));
             let id = self.announce(None, Certainty::Predicted, tick, &occurrence);
-            self.open.push(Open { id, tick, occurrence, standing: true, is_confirmed: false });
+            self.open.push(OpenNotice { id, tick, occurrence, standing: true, is_confirmed: false });
         }
     }
 
     pub fn confirm(&mut self, tick: Tick, occurrence: Occurrence<E>) {
-        let id = self.take_match(Pass::Confirm(tick), &occurrence).map(|open| {
+        let id = self.take_match(MatchPass::Confirm(tick), &occurrence).map(|open| {
             open.is_confirmed = true;
             open.id
         });
@@ -243,7 +243,7 @@ impl<E: Copy> Ledger<E> {
     }
 
     #[inline]
-    fn cancel(&mut self, lapsed: impl Fn(&Open<E>) -> bool) {
+    fn cancel(&mut self, lapsed: impl Fn(&OpenNotice<E>) -> bool) {
         if self.open.is_empty() {
             return;
         }

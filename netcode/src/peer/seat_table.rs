@@ -4,14 +4,14 @@ use retick::{Game, Player, Players, Record, SeatInput, State, Tick};
 
 use super::stream::{Stream, copy_batch};
 use crate::play::InputRules;
-use crate::protocol::ballot::{Ballot, Report, SEATS, Span, Tenures};
+use crate::protocol::ballot::{Ballot, SEATS, TenureSpan, Tenures, VoterReport};
 use crate::protocol::follow::MAX_AHEAD_TICKS;
-use crate::protocol::runs::{Batch, Extra, Run, Runs};
-use crate::timeline::Log;
+use crate::protocol::runs::{Extra, InputBatch, InputRun, Runs};
+use crate::timeline::RecordLog;
 
 /// When a seat's player is present, as far as this peer knows.
 #[derive(Clone, Copy)]
-struct Term {
+struct Attendance {
     /// Until `is_open`, only this peer's proposal: it completes nothing from there on.
     from: Tick,
     is_open: bool,
@@ -19,13 +19,13 @@ struct Term {
     until: Option<Tick>,
 }
 
-const VACANT: Term = Term { from: Tick(1), is_open: true, until: Some(Tick(0)) };
-const UNKNOWN: Term = Term { from: Tick(0), is_open: false, until: None };
+const VACANT: Attendance = Attendance { from: Tick(1), is_open: true, until: Some(Tick(0)) };
+const UNKNOWN: Attendance = Attendance { from: Tick(0), is_open: false, until: None };
 
-pub(super) struct Roster<G: Game> {
+pub(super) struct SeatTable<G: Game> {
     rules: InputRules,
     streams: Vec<Stream<G>>,
-    terms: [Term; SEATS],
+    terms: [Attendance; SEATS],
     /// In the roster that this peer last voted on.
     seated: Players,
     /// Whether this peer holds the streams: it is a founder, or has seen its own seats decided.
@@ -34,7 +34,7 @@ pub(super) struct Roster<G: Game> {
     ended_through: Tick,
 }
 
-impl<G: Game> Roster<G> {
+impl<G: Game> SeatTable<G> {
     /// The roster of a match that `founders` start on tick 1.
     pub fn founding(seats: u8, founders: Players, rules: InputRules) -> Self {
         let (streams, mut terms) = ((0..seats).map(|_| Stream::new()).collect(), [VACANT; SEATS]);
@@ -94,7 +94,7 @@ impl<G: Game> Roster<G> {
     /// Keeps what is new in another seat's run, and says whether there was any. Between a seat's leaving
     /// and the decision it takes nothing, so that what this peer reported stays true.
     #[inline]
-    pub fn take_run(&mut self, run: &Run<G>, batch: &Batch, complete: Tick) -> bool {
+    pub fn take_run(&mut self, run: &InputRun<G>, batch: &InputBatch, complete: Tick) -> bool {
         let term = self.terms[run.seat.index()];
         let end = if self.seated.contains(run.seat) { Some(Tick(u32::MAX)) } else { term.until };
         // The bound keeps new inputs from overwriting, in the ring, those that no record has yet.
@@ -110,7 +110,7 @@ impl<G: Game> Roster<G> {
         acknowledged: Option<Tick>,
         budget_bytes: usize,
         runs: &mut Runs<G>,
-    ) -> Batch {
+    ) -> InputBatch {
         let is_held = seats.iter().all(|seat| self.terms[seat.index()].is_open);
         copy_batch(&self.streams, seats, acknowledged.filter(|_| is_held), budget_bytes, runs)
     }
@@ -123,30 +123,30 @@ impl<G: Game> Roster<G> {
 
     /// Holds still whatever a new roster has to decide, and says where it stands. `proposal` is this
     /// peer's first tick for any newcomer.
-    pub fn vote(&mut self, old: &Tenures, new: &Tenures, proposal: Tick) -> Report {
+    pub fn vote(&mut self, old: &Tenures, new: &Tenures, proposal: Tick) -> VoterReport {
         self.seated = new.seated();
         if !self.is_veteran {
-            return Report::default();
+            return VoterReport::default();
         }
-        let mut report = Report { complete: Some(self.complete_through().0), ..Report::default() };
+        let mut report = VoterReport { complete: Some(self.complete_through().0), ..VoterReport::default() };
         for (seat, stream) in self.streams.iter().enumerate() {
             let (term, was, now) = (&mut self.terms[seat], old.0[seat], new.0[seat]);
             // A new tenure has begun since the last vote.
             if now.generation > was.generation + u32::from(was.is_seated()) {
-                *term = Term { from: proposal, is_open: false, until: None };
+                *term = Attendance { from: proposal, is_open: false, until: None };
             }
             // The one peer that held the rest may be leaving now, so a cut not yet reached is open again.
             term.until.take_if(|until| *until > stream.have());
             let has_left = term.is_open && !now.is_seated();
             report.spans[seat] =
-                Span { from: term.from, until: if has_left { stream.have() } else { Tick(0) } };
+                TenureSpan { from: term.from, until: if has_left { stream.have() } else { Tick(0) } };
         }
         report
     }
 
     /// Takes the first and last ticks from a ballot that is decided. They are the highest that any voter
     /// gave, so no record that one of them has completed changes.
-    pub fn decide(&mut self, ballot: &Ballot, log: &Log<G>) {
+    pub fn decide(&mut self, ballot: &Ballot, log: &RecordLog<G>) {
         // A newcomer has every seat's inputs up to its last record.
         let known = if core::mem::replace(&mut self.is_veteran, true) { Tick(0) } else { log.last() };
         self.ended_through = self.ended_through.max(known);
@@ -159,7 +159,7 @@ impl<G: Game> Roster<G> {
                 stream
                     .begin(at, if was_present { log.record(at).inputs[seat] } else { SeatInput::default() });
             }
-            *term = Term { from: span.from, is_open: true, until };
+            *term = Attendance { from: span.from, is_open: true, until };
             self.ended_through =
                 self.ended_through.max(until.filter(|&until| until >= span.from).unwrap_or(Tick(0)));
         }

@@ -9,7 +9,7 @@ use super::{Hashes, Timeline};
 use crate::event::Event;
 
 /// A world from elsewhere, which replaces ours once its tick is verified.
-pub(super) struct Truth {
+pub(super) struct IncomingWorld {
     codec: DeltaCodec,
     decoded: World,
     world: World,
@@ -18,7 +18,7 @@ pub(super) struct Truth {
     chain: Option<u64>,
 }
 
-impl Truth {
+impl IncomingWorld {
     pub fn new(start: &World) -> Self {
         Self {
             codec: DeltaCodec::default(),
@@ -39,7 +39,7 @@ impl Truth {
 impl<G: Game> Timeline<G> {
     /// Reads the world of `tick` from a delta against the verified world of `baseline`, or else the
     /// starting one. Nothing changes until it is taken by one of the calls below.
-    pub fn decode_truth(
+    pub fn decode_world(
         &mut self,
         delta: &[u8],
         baseline: Option<Tick>,
@@ -50,8 +50,8 @@ impl<G: Game> Timeline<G> {
             Some(baseline) => self.history.world(Some(baseline).filter(held).ok_or(RestoreError::Damaged)?),
             None => &self.start,
         };
-        self.truth.codec.decode(delta, base, &mut self.truth.decoded)?;
-        if self.truth.decoded.tick() == tick {
+        self.incoming.codec.decode(delta, base, &mut self.incoming.decoded)?;
+        if self.incoming.decoded.tick() == tick {
             Ok(())
         } else {
             Err(RestoreError::Inconsistent("another tick"))
@@ -60,57 +60,57 @@ impl<G: Game> Timeline<G> {
 
     /// The hash of the world that was decoded last.
     pub fn decoded_hash(&mut self) -> u64 {
-        self.hasher.hash(&self.truth.decoded)
+        self.hasher.hash(&self.incoming.decoded)
     }
 
     /// Whether a repair is waiting for its tick to be verified.
     #[inline]
     pub fn awaits_repair(&self) -> bool {
-        self.truth.is_waiting && self.truth.chain.is_some()
+        self.incoming.is_waiting && self.incoming.chain.is_some()
     }
 
     /// Lets the decoded world overwrite ours when its tick, a later one, is verified.
     pub fn overwrite_when_due(&mut self, chain: Option<u64>) {
-        core::mem::swap(&mut self.truth.world, &mut self.truth.decoded);
-        (self.truth.is_waiting, self.truth.chain) = (true, chain);
-        self.ledger.awaits_state = chain.is_none();
+        core::mem::swap(&mut self.incoming.world, &mut self.incoming.decoded);
+        (self.incoming.is_waiting, self.incoming.chain) = (true, chain);
+        self.notices.awaits_state = chain.is_none();
         if chain.is_none() {
             // Any world that the server has heard of may be the baseline of its next state.
             self.kept_ticks = self.history.capacity() as u32;
         }
     }
 
-    pub(super) fn drop_truth(&mut self) {
-        (self.truth.is_waiting, self.ledger.awaits_state) = (false, false);
+    pub(super) fn drop_incoming(&mut self) {
+        (self.incoming.is_waiting, self.notices.awaits_state) = (false, false);
     }
 
     #[inline]
-    pub(super) fn take_truth_if_due(&mut self, tick: Tick) -> Option<u64> {
-        if !self.truth.is_waiting || self.truth.world.tick() != tick {
+    pub(super) fn take_incoming_if_due(&mut self, tick: Tick) -> Option<u64> {
+        if !self.incoming.is_waiting || self.incoming.world.tick() != tick {
             return None;
         }
-        self.truth.is_waiting = false;
-        if self.hasher.hash(self.history.world(tick)) != self.hasher.hash(&self.truth.world) {
+        self.incoming.is_waiting = false;
+        if self.hasher.hash(self.history.world(tick)) != self.hasher.hash(&self.incoming.world) {
             self.diverge();
             let ours = self.history.world_mut(tick);
             if tick <= self.verified {
-                announce_changes(&mut self.ledger, ours, &self.truth.world);
+                announce_changes(&mut self.notices, ours, &self.incoming.world);
             }
-            self.ledger.confirm_replacement(Some(ours), &self.truth.world);
-            ours.copy_from(&self.truth.world);
+            self.notices.confirm_replacement(Some(ours), &self.incoming.world);
+            ours.copy_from(&self.incoming.world);
         }
-        self.ledger.awaits_state = false;
-        self.ledger.announce_finish(self.history.world(self.verified));
-        let chain = self.truth.chain?;
+        self.notices.awaits_state = false;
+        self.notices.announce_finish(self.history.world(self.verified));
+        let chain = self.incoming.chain?;
         self.oldest = tick;
-        self.ledger.events.push(Event::Repaired { tick });
+        self.notices.events.push(Event::Repaired { tick });
         Some(chain)
     }
 
     /// Takes the decoded world as the truth after a desync. If its tick is settled already, the ticks
     /// since are run again from it. It is refused, with `false`, if their records are gone.
     pub fn repair(&mut self, chain: u64) -> Result<bool, retick::Misuse> {
-        let (tick, reached) = (self.truth.decoded.tick(), self.settled);
+        let (tick, reached) = (self.incoming.decoded.tick(), self.settled);
         if tick > reached {
             self.overwrite_when_due(Some(chain));
             return Ok(true);
@@ -121,18 +121,18 @@ impl<G: Game> Timeline<G> {
         // A node passes on only ticks that are final.
         self.verify_through(tick);
         self.diverge();
-        self.ledger.roll_back(self.verified + 1);
+        self.notices.roll_back(self.verified + 1);
         self.unconfirmed.clear();
         // The game has been told of this world, and will hear only how the repaired one differs.
-        self.truth.world.copy_from(self.history.world(self.verified));
-        self.truth.is_waiting = false;
+        self.incoming.world.copy_from(self.history.world(self.verified));
+        self.incoming.is_waiting = false;
         self.install_decoded(chain);
         while self.settled < self.verified {
             self.settle_next()?;
         }
-        announce_changes(&mut self.ledger, &self.truth.world, self.history.world(self.verified));
-        self.ledger.confirm_replacement(Some(&self.truth.world), self.history.world(self.verified));
-        self.ledger.events.push(Event::Repaired { tick });
+        announce_changes(&mut self.notices, &self.incoming.world, self.history.world(self.verified));
+        self.notices.confirm_replacement(Some(&self.incoming.world), self.history.world(self.verified));
+        self.notices.events.push(Event::Repaired { tick });
         while self.settled < reached {
             self.settle_next()?;
         }
@@ -141,19 +141,19 @@ impl<G: Game> Timeline<G> {
 
     /// Goes on from the decoded world and its record, and settles whatever that skips.
     pub fn jump(&mut self, chain: u64, record: &Record<G>) {
-        let tick = self.truth.decoded.tick();
-        self.ledger.awaits_state = false;
+        let tick = self.incoming.decoded.tick();
+        self.notices.awaits_state = false;
         self.diverge();
-        self.ledger.roll_back(self.verified + 1);
+        self.notices.roll_back(self.verified + 1);
         if tick != self.verified {
-            self.ledger.events.push(Event::Jumped { tick });
+            self.notices.events.push(Event::Jumped { tick });
         }
-        announce_changes(&mut self.ledger, self.history.world(self.verified), &self.truth.decoded);
-        self.ledger.confirm_replacement(Some(self.history.world(self.verified)), &self.truth.decoded);
+        announce_changes(&mut self.notices, self.history.world(self.verified), &self.incoming.decoded);
+        self.notices.confirm_replacement(Some(self.history.world(self.verified)), &self.incoming.decoded);
         self.head = if tick < self.settled { tick } else { self.head.max(tick) };
         self.log.restart_at(tick, record);
         self.unconfirmed.clear();
-        (self.verified, self.truth.is_waiting) = (tick, false);
+        (self.verified, self.incoming.is_waiting) = (tick, false);
         self.install_decoded(chain);
     }
 
@@ -165,14 +165,14 @@ impl<G: Game> Timeline<G> {
     }
 
     pub(super) fn jump_to(&mut self, world: &World, record: &Record<G>) {
-        self.truth.decoded.copy_from(world);
+        self.incoming.decoded.copy_from(world);
         self.jump(0, record);
     }
 
     fn install_decoded(&mut self, chain: u64) {
-        let tick = self.truth.decoded.tick();
-        self.history.world_mut(tick).copy_from(&self.truth.decoded);
-        self.log.set_hashes(tick, Hashes { world: self.hasher.hash(&self.truth.decoded), chain });
+        let tick = self.incoming.decoded.tick();
+        self.history.world_mut(tick).copy_from(&self.incoming.decoded);
+        self.log.set_hashes(tick, Hashes { world: self.hasher.hash(&self.incoming.decoded), chain });
         (self.settled, self.oldest, self.released_before) = (tick, tick, tick);
         self.soft.reseed();
     }
