@@ -8,8 +8,10 @@ use retick::{Game, Players};
 use crate::connection::{Arrival, Connected, Connection, Credentials, Endpoint};
 use crate::limits::MAX_DATAGRAMS_PER_UPDATE;
 use crate::play::{Minority, SessionClock};
+use crate::protocol::intent::Intent;
 use crate::protocol::invitation::{Particulars, Place, Reply};
-use crate::protocol::terms::{Intent, Refusal, Terms};
+use crate::protocol::refusal::Refusal;
+use crate::protocol::terms::Terms;
 use crate::session::{Session, SessionBuilder};
 use crate::transport::{Address, MAX_DATAGRAM_BYTES, Transport};
 

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use retick::{Difference, Entity, Player, PredictionKey, Tick, Verdict, What};
 
 use crate::limits::MAX_QUEUED_EVENTS;
-use crate::protocol::terms::Refusal;
+use crate::protocol::refusal::Refusal;
 
 /// Something that happened in the match or to the session. `E` is the game's event.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -32,7 +32,7 @@ pub use enquiry::{Enquiry, EnquiryError, Invitation};
 pub use event::{Certainty, Desync, EndReason, Event, Message, Node, Notice, NoticeId, Wait};
 pub use play::{CommandError, Commands, InputDelay, Minority, OnDesync, Replication, Status};
 pub use post::MessageError;
-pub use protocol::terms::Refusal;
+pub use protocol::refusal::Refusal;
 pub use protocol::{PROTOCOL_VERSION, Reject};
 pub use retick::{Area, Record, What};
 pub use session::{

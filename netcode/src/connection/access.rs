@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 use crate::key::CryptoKey;
 use crate::limits::MAX_REVOKED_TOKENS;
 use crate::protocol::handshake::Pass;
-use crate::protocol::terms::{Intent, Objection};
+use crate::protocol::intent::Intent;
+use crate::protocol::refusal::Objection;
 use crate::token::{Claims, Secret, Token};
 
 #[derive(Clone, Default)]

@@ -13,7 +13,7 @@ use crate::connection::QUIET;
 use crate::links::{Link, Links};
 use crate::play::SessionClock;
 use crate::post::Board;
-use crate::protocol::terms::HeirIntent;
+use crate::protocol::intent::HeirIntent;
 use crate::timeline::Timeline;
 use crate::transport::Address;
 

@@ -20,9 +20,9 @@ use crate::play::{CommandKeys, Delay, Ending, InputRules, SessionClock, Status, 
 use crate::post::Board;
 use crate::protocol::follow::{DEAF_AFTER, FollowPacket, Request};
 use crate::protocol::frame::News;
+use crate::protocol::intent::{House, Intent};
 use crate::protocol::message::FullFrame;
 use crate::protocol::post::Reign;
-use crate::protocol::terms::{House, Intent};
 use crate::replication::{Feed, Upstream};
 use crate::timeline::{Predictor, RecordLog, Timeline};
 use crate::transport::Address;

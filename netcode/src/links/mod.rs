@@ -12,7 +12,8 @@ use crate::desync::DesyncWatch;
 use crate::event::{Event, EventQueue, Node};
 use crate::post::PostCursor;
 use crate::protocol::datagram::Farewell;
-use crate::protocol::terms::{Intent, Objection};
+use crate::protocol::intent::Intent;
+use crate::protocol::refusal::Objection;
 use crate::replication::Feed;
 use crate::transport::Address;
 

@@ -5,8 +5,8 @@ use core::time::Duration;
 use retick::math::Fx;
 use retick::{Players, Tick, fx};
 
+use crate::protocol::intent::PeerIntent;
 use crate::protocol::member::RelayRequest;
-use crate::protocol::terms::PeerIntent;
 
 pub(crate) enum Remote {
     Peer(Member),

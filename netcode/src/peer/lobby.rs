@@ -8,9 +8,9 @@ use crate::links::Links;
 use crate::pacing::Pacer;
 use crate::play::{Minority, SessionClock};
 use crate::post::Board;
+use crate::protocol::intent::House;
 use crate::protocol::invitation::Place;
 use crate::protocol::post::{Card, Readers, Readiness};
-use crate::protocol::terms::House;
 use crate::timeline::Timeline;
 use crate::transport::Address;
 

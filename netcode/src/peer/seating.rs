@@ -11,7 +11,7 @@ use crate::links::{Links, Member};
 use crate::play::SessionClock;
 use crate::protocol::ballot::{Ballot, VoterReport};
 use crate::protocol::datagram::Farewell;
-use crate::protocol::terms::Refusal;
+use crate::protocol::refusal::Refusal;
 use crate::timeline::Timeline;
 use crate::transport::Address;
 

@@ -7,7 +7,9 @@
 use retick::State;
 use retick::engine::Reader;
 
-use super::terms::{Intent, Objection, Terms};
+use super::intent::Intent;
+use super::refusal::Objection;
+use super::terms::Terms;
 use super::values::field;
 use super::{PROTOCOL_VERSION, Reject, checksum};
 use crate::token::Claims;

@@ -3,7 +3,7 @@
 use retick::engine::{Reader, put_bytes};
 use retick::{ManyPlayers, Player, Players, State};
 
-use super::terms::House;
+use super::intent::House;
 use super::values::field;
 use super::{Reject, require};
 use crate::limits::{MAX_ADDRESS_BYTES, MAX_PEER_SEATS, MAX_TICK_RATE};

@@ -8,8 +8,8 @@ use super::seat::Seat;
 use crate::event::EndReason;
 use crate::links::{Link, Links};
 use crate::play::SessionClock;
+use crate::protocol::intent::{HeirIntent, Intent};
 use crate::protocol::post::Reign;
-use crate::protocol::terms::{HeirIntent, Intent};
 use crate::timeline::Timeline;
 use crate::transport::Address;
 

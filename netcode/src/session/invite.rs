@@ -8,8 +8,8 @@ use crate::connection::Connection;
 use crate::event::Node;
 use crate::limits::MAX_ENQUIRERS;
 use crate::links::{Remote, Ruling};
+use crate::protocol::intent::{House, Intent};
 use crate::protocol::invitation::{Particulars, Place, Reply};
-use crate::protocol::terms::{House, Intent};
 use crate::replication::Feed;
 use crate::transport::{Address, Transport};
 

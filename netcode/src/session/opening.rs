@@ -9,7 +9,8 @@ use crate::event::{EndReason, Event, Node};
 use crate::links::{Link, Remote, Ruling};
 use crate::protocol::Reject;
 use crate::protocol::datagram::Farewell;
-use crate::protocol::terms::{Intent, Objection, Refusal};
+use crate::protocol::intent::Intent;
+use crate::protocol::refusal::{Objection, Refusal};
 use crate::transport::{Address, Transport};
 
 const DROPPED: Farewell = Farewell::Dropped { with_majority: true };

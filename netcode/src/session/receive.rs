@@ -18,7 +18,7 @@ use crate::protocol::follow::{FollowContext, FollowPacket};
 use crate::protocol::frame::{FrameContext, FrameDecoder, News, ReceivedFrame};
 use crate::protocol::member::{MemberContext, MemberPacket};
 use crate::protocol::packet::{PacketKind, PacketOpening};
-use crate::protocol::terms::Refusal;
+use crate::protocol::refusal::Refusal;
 use crate::timeline::roomy_record;
 use crate::transport::{Address, MAX_DATAGRAM_BYTES, Transport};
 

@@ -9,7 +9,7 @@ use crate::connection::Connection;
 use crate::connection::noise::Exchange;
 use crate::connection::seal::Seal;
 use crate::protocol::handshake::{Answer, Cookie, Greeting, Handshake, Pass, encoded, prologue};
-use crate::protocol::terms::Refusal;
+use crate::protocol::refusal::Refusal;
 use crate::protocol::{PROTOCOL_VERSION, Reject, require};
 use crate::transport::Address;
 

@@ -10,7 +10,9 @@ use crate::connection::seal::Seal;
 use crate::connection::{AcceptedHello, Connection, QUIET};
 use crate::limits::MAX_HANDSHAKES_PER_UPDATE;
 use crate::protocol::handshake::{Answer, Cookie, Greeting, Handshake, Pass, encoded, prologue};
-use crate::protocol::terms::{Intent, Objection, Terms};
+use crate::protocol::intent::Intent;
+use crate::protocol::refusal::Objection;
+use crate::protocol::terms::Terms;
 use crate::protocol::{Reject, require};
 use crate::transport::Address;
 
