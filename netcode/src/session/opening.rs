@@ -1,6 +1,6 @@
 //! Opening and closing a session's links, and telling its topology.
 
-use retick::Game;
+use retick::{Game, Player};
 
 use super::Session;
 use super::topology::Topology;
@@ -67,6 +67,14 @@ impl<G: Game, A: Address> Session<G, A> {
                 links[id].post.mail = Some(self.mail.places().end);
             }
             (_, Topology::Server(server)) => {
+                // A seat can change hands within one update, so that it is never seen to be empty.
+                if let [Intent::Client { incarnation, .. }, Intent::Host { granted, .. }] = intents {
+                    let is_new = |&seat: &Player| {
+                        self.board.card(seat).is_none_or(|card| card.incarnation != incarnation)
+                    };
+                    let changed_hands = granted.get().iter().filter(is_new).collect();
+                    self.mail.keep_for(timeline.start.all_seats().without(changed_hands));
+                }
                 server.connected(connection, intents, links, timeline, &self.clock)
             }
             ([Intent::Heir(theirs), _], Topology::Follower(follower)) => {
@@ -94,7 +102,7 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     /// The dial for a host, or for the peer of `seat`, was turned down.
-    pub(super) fn take_refusal(&mut self, seat: Option<retick::Player>, refusal: Refusal) {
+    pub(super) fn take_refusal(&mut self, seat: Option<Player>, refusal: Refusal) {
         let step = match &mut self.topology {
             Topology::Peer(peer) => peer.refused(seat, refusal, &mut self.timeline),
             // It asks every node that it knows of, and most of them are not the one.
