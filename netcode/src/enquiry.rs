@@ -1,6 +1,5 @@
 //! Asking a host for the terms of its match, knowing only its address and a credential.
 
-use core::fmt;
 use core::time::Duration;
 use std::io;
 
@@ -8,9 +7,11 @@ use retick::{Game, Players};
 
 use crate::connection::{Arrival, Connected, Connection, Credentials, Endpoint};
 use crate::limits::MAX_DATAGRAMS_PER_UPDATE;
-use crate::play::{Clock, Minority};
+use crate::play::{Minority, SessionClock};
+use crate::protocol::intent::Intent;
 use crate::protocol::invitation::{Particulars, Place, Reply};
-use crate::protocol::terms::{Intent, Refusal, Terms};
+use crate::protocol::refusal::Refusal;
+use crate::protocol::terms::Terms;
 use crate::session::{Session, SessionBuilder};
 use crate::transport::{Address, MAX_DATAGRAM_BYTES, Transport};
 
@@ -21,7 +22,7 @@ pub struct Enquiry<G: Game, A: Address> {
     terms: Terms,
     credentials: Credentials,
     timeout: Duration,
-    clock: Clock,
+    clock: SessionClock,
     /// Made by the first poll.
     endpoint: Option<Endpoint<A, Connection<A>>>,
     game: core::marker::PhantomData<G>,
@@ -55,34 +56,25 @@ pub struct Invitation<G: Game, A> {
 }
 
 /// Why an enquiry gave no invitation.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum EnquiryError {
     /// The transport failed. The enquiry can go on.
+    #[error("the transport failed: {0}")]
     Transport(io::Error),
     /// It has no secret and no token, and the host is beyond loopback.
+    #[error("{}", crate::SessionError::Unsecured)]
     Unsecured,
     /// The host turned it down.
+    #[error("{0}")]
     Refused(Refusal),
     /// The host's terms are out of range, or its config has other fields.
+    #[error("the host's terms cannot be played by this build: use one build")]
     BadTerms,
     /// The host did not answer in time.
+    #[error("the host did not answer: check its address")]
     TimedOut,
 }
-
-impl fmt::Display for EnquiryError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Transport(error) => write!(f, "the transport failed: {error}"),
-            Self::Unsecured => crate::SessionError::Unsecured.fmt(f),
-            Self::Refused(refusal) => refusal.fmt(f),
-            Self::BadTerms => f.write_str("the host's terms cannot be played by this build: use one build"),
-            Self::TimedOut => f.write_str("the host did not answer: check its address"),
-        }
-    }
-}
-
-impl core::error::Error for EnquiryError {}
 
 impl<A> Connected<A> for Connection<A> {
     fn connection(&self) -> &Self {
@@ -99,7 +91,7 @@ impl<G: Game, A: Address> Enquiry<G, A> {
     pub fn new(game: &G, host: A) -> Self {
         let (credentials, endpoint, game_type) = Default::default();
         let (terms, timeout) = (Terms::of_game(game), Duration::from_secs(10));
-        Self { host, terms, credentials, timeout, clock: Clock::new(1), endpoint, game: game_type }
+        Self { host, terms, credentials, timeout, clock: SessionClock::new(1), endpoint, game: game_type }
     }
 
     /// As [`SessionBuilder::secret`]. The invitation passes it on.
@@ -158,7 +150,7 @@ impl<G: Game, A: Address> Enquiry<G, A> {
                 Ok(Some(self.invitation(Reply::decode(&bytes).or(Err(EnquiryError::BadTerms))?, transport)))
             }
             None if self.clock.now() >= self.timeout => {
-                Err(endpoint.rumoured_refusal().map_or(EnquiryError::TimedOut, EnquiryError::Refused))
+                Err(endpoint.unproved_refusal().map_or(EnquiryError::TimedOut, EnquiryError::Refused))
             }
             None => sent.map(|()| None).map_err(EnquiryError::Transport),
         }
@@ -172,6 +164,7 @@ impl<G: Game, A: Address> Enquiry<G, A> {
         let Reply { particulars, configs: [founding_config, config], addresses } = reply;
         let Particulars { tick_rate, seats, seed, players, place, house } = particulars;
         let address = |(seat, bytes): (u8, Vec<u8>)| match house.seats.contains(retick::Player(seat)) {
+            // A host does not know the address by which others reach it.
             true => Some(self.host.clone()),
             false => transport.read_address(&bytes, &self.host),
         };

@@ -24,7 +24,7 @@ use retick::{ManyPlayers, Players, State};
 use twox_hash::XxHash3_64;
 use zeroize::Zeroizing;
 
-use crate::key::{Key, Purpose};
+use crate::key::{CryptoKey, Purpose};
 
 /// How the text of a token begins. The digit is the version of its format.
 const TOKEN_PREFIX: &str = "retick2-";
@@ -35,7 +35,7 @@ const SPECTATOR_PREFIX: &str = "watch-";
 /// Its bytes are wiped when it is dropped.
 #[derive(Clone)]
 pub struct Secret {
-    key: Key,
+    key: CryptoKey,
     is_for_spectators: bool,
 }
 
@@ -77,11 +77,14 @@ impl State for Claims {
 #[derive(Clone)]
 pub struct Token {
     claims: Claims,
-    key: Key,
+    key: CryptoKey,
 }
 
 impl Secret {
     /// A new secret from the operating system's generator.
+    ///
+    /// # Panics
+    /// If the operating system gives no random bytes.
     #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
     pub fn generate() -> Self {
         Self::from_bytes(crate::transport::system_entropy())
@@ -89,7 +92,7 @@ impl Secret {
 
     /// The secret of these bytes, which must come from a cryptographic generator.
     pub fn from_bytes(bytes: [u8; 32]) -> Self {
-        Self { key: Key::new(bytes), is_for_spectators: false }
+        Self { key: CryptoKey::new(bytes), is_for_spectators: false }
     }
 
     /// What to give those who may only watch. Every node with this secret lets its holders in as
@@ -119,15 +122,15 @@ impl Secret {
         to_text(if self.is_for_spectators { SPECTATOR_PREFIX } else { "" }, self.key.bytes())
     }
 
-    pub(crate) fn link_key(&self) -> Key {
+    pub(crate) fn link_key(&self) -> CryptoKey {
         self.key.derive(Purpose::Link, &[])
     }
 
-    pub(crate) fn from_key(key: Key, is_for_spectators: bool) -> Self {
+    pub(crate) fn from_key(key: CryptoKey, is_for_spectators: bool) -> Self {
         Self { key, is_for_spectators }
     }
 
-    pub(crate) fn key(&self) -> &Key {
+    pub(crate) fn key(&self) -> &CryptoKey {
         &self.key
     }
 }
@@ -146,7 +149,7 @@ impl Token {
         to_text(TOKEN_PREFIX, &bytes)
     }
 
-    pub(crate) fn link_key(&self) -> Key {
+    pub(crate) fn link_key(&self) -> CryptoKey {
         self.key.clone()
     }
 }
@@ -180,7 +183,7 @@ impl FromStr for Secret {
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let for_spectators = text.trim().strip_prefix(SPECTATOR_PREFIX);
         let bytes = from_hex(for_spectators.unwrap_or(text.trim())).ok_or(ParseError::NotASecret)?;
-        Ok(Self { key: Key::new(bytes), is_for_spectators: for_spectators.is_some() })
+        Ok(Self { key: CryptoKey::new(bytes), is_for_spectators: for_spectators.is_some() })
     }
 }
 
@@ -192,7 +195,7 @@ impl FromStr for Token {
         let bytes = from_hex::<{ CHECKED_BYTES + 4 }>(digits).ok_or(ParseError::DamagedToken)?;
         match Reader(&bytes).value::<((Claims, [u8; 32]), u32)>() {
             Some(((claims, key), check)) if check == typing_check(&bytes[..CHECKED_BYTES]) => {
-                Ok(Self { claims, key: Key::new(key) })
+                Ok(Self { claims, key: CryptoKey::new(key) })
             }
             _ => Err(ParseError::DamagedToken),
         }
@@ -212,27 +215,16 @@ impl fmt::Debug for Token {
 }
 
 /// Why a text is not a secret or a token. It never repeats the text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ParseError {
     /// It is not 64 hexadecimal digits.
+    #[error("a secret is 64 hexadecimal digits: make one with `openssl rand -hex 32`")]
     NotASecret,
     /// It does not begin as a token does.
+    #[error("a token begins with {TOKEN_PREFIX}")]
     NotAToken,
     /// It is cut short or altered.
+    #[error("the token is cut short or altered: copy it again")]
     DamagedToken,
 }
-
-impl fmt::Display for ParseError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotASecret => {
-                f.write_str("a secret is 64 hexadecimal digits: make one with `openssl rand -hex 32`")
-            }
-            Self::NotAToken => write!(f, "a token begins with {TOKEN_PREFIX}"),
-            Self::DamagedToken => f.write_str("the token is cut short or altered: copy it again"),
-        }
-    }
-}
-
-impl core::error::Error for ParseError {}

@@ -3,10 +3,11 @@
 use core::time::Duration;
 use std::collections::BTreeSet;
 
-use crate::key::Key;
+use crate::key::CryptoKey;
 use crate::limits::MAX_REVOKED_TOKENS;
 use crate::protocol::handshake::Pass;
-use crate::protocol::terms::{Intent, Objection};
+use crate::protocol::intent::Intent;
+use crate::protocol::refusal::Objection;
 use crate::token::{Claims, Secret, Token};
 
 #[derive(Clone, Default)]
@@ -19,14 +20,14 @@ pub(crate) struct Credentials {
     pub is_insecure: bool,
 }
 
-pub(super) struct Access {
+pub(super) struct AccessControl {
     credentials: Credentials,
     /// What the nodes of a match know each other by once their host has gone.
     pub heir: Option<Secret>,
     revoked: Revoked,
 }
 
-impl Access {
+impl AccessControl {
     pub fn new(credentials: Credentials) -> Self {
         Self { credentials, heir: None, revoked: Revoked::default() }
     }
@@ -49,9 +50,10 @@ impl Access {
     }
 
     /// What this node shows when it dials with `intent`, and the key that goes with it.
-    pub fn own_pass(&self, intent: Intent) -> (Pass, Option<Key>) {
+    pub fn own_pass(&self, intent: Intent) -> (Pass, Option<CryptoKey>) {
         let is_spectator = matches!(intent, Intent::Spectator { .. });
         let pass = match (&self.credentials.token, &self.credentials.secret) {
+            // The next host may have had only a token, and so cannot check the first credential.
             _ if self.heir.is_some() => Pass::Heir { is_spectator },
             (Some(token), _) => return (Pass::Token(token.claims()), Some(token.link_key())),
             (None, None) => Pass::None,
@@ -62,7 +64,7 @@ impl Access {
     }
 
     /// The key that a dialler with `pass` must prove. A node that has only a token lets in only heirs.
-    pub fn key_for(&self, pass: Pass) -> Option<Key> {
+    pub fn key_for(&self, pass: Pass) -> Option<CryptoKey> {
         let secret =
             if let Pass::Heir { .. } = pass { &self.heir } else { &self.credentials.secret }.as_ref()?;
         match pass {
@@ -114,6 +116,7 @@ impl Access {
 #[derive(Default)]
 struct Revoked {
     /// The soonest to expire first.
+    /// Each is its expiry, its id and a hash of its seats.
     tokens: BTreeSet<(u64, u64, u64)>,
     /// Every token that expires before this is void, which is how one can be forgotten and stay dead.
     void_before_unix_s: u64,
@@ -129,6 +132,7 @@ impl Revoked {
     }
 
     fn contains(&self, claims: Claims) -> bool {
+        // The bound saturates, and must still cover a token that never expires.
         claims.expires_at_unix_s.min(u64::MAX - 1) < self.void_before_unix_s
             || self.tokens.contains(&Self::entry(claims))
     }

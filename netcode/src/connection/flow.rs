@@ -17,7 +17,7 @@ const MAX_BURST: Duration = Duration::from_millis(34);
 
 /// What the owner of a message knows of the link.
 #[derive(Clone, Copy)]
-pub(crate) enum Pace {
+pub(crate) enum ChunkPace {
     /// It carries at least this many bytes a second.
     AtLeast(u32),
     /// It is struggling, and must be sent no more.
@@ -25,8 +25,9 @@ pub(crate) enum Pace {
 }
 
 pub(super) struct Flow {
-    pace: Pace,
+    pace: ChunkPace,
     rate: u32,
+    /// When the bytes sent so far will have left, at the present rate.
     sent_until: Duration,
     round: Round,
     shortest_trip: Duration,
@@ -42,17 +43,23 @@ struct Round {
 impl Flow {
     pub fn new() -> Self {
         let (sent_until, round) = Default::default();
-        Self { pace: Pace::AtLeast(0), rate: USUAL_RATE, sent_until, round, shortest_trip: Duration::MAX }
+        Self {
+            pace: ChunkPace::AtLeast(0),
+            rate: USUAL_RATE,
+            sent_until,
+            round,
+            shortest_trip: Duration::MAX,
+        }
     }
 
-    pub fn set_pace(&mut self, pace: Pace) {
+    pub fn set_pace(&mut self, pace: ChunkPace) {
         self.pace = pace;
     }
 
     fn bytes_per_second(&self) -> u32 {
         match self.pace {
-            Pace::AtLeast(least) => self.rate.max(least),
-            Pace::Exactly(rate) => rate.max(1),
+            ChunkPace::AtLeast(least) => self.rate.max(least),
+            ChunkPace::Exactly(rate) => rate.max(1),
         }
     }
 
@@ -69,6 +76,7 @@ impl Flow {
         let is_queued = timing.round_trip() > self.shortest_trip + QUEUE_DELAY + 2 * timing.jitter();
         // A rate that was not used has shown nothing.
         let was_used = u128::from(bytes) * 2000 >= u128::from(self.rate) * length.as_millis();
+        // The rate rises by half if at least half of it was used and at most an eighth was repeats.
         let is_clear = was_used && !is_queued && repeated_bytes * 8 <= bytes;
         self.rate = if is_clear { self.rate / 2 * 3 } else { self.rate / 2 }.clamp(USUAL_RATE, MAX_RATE);
     }

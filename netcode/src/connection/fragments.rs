@@ -7,18 +7,19 @@ use crate::protocol::{Reject, require};
 const PARTIALS: usize = 6;
 
 #[derive(Default)]
-struct Partial {
+struct PartialPacket {
     /// The number of the datagram that holds fragment 0.
     first: u64,
     count: u8,
     missing: u8,
+    /// A bit for each fragment that has come.
     held: [u64; 4],
     bytes: Vec<u8>,
 }
 
 #[derive(Default)]
 pub(crate) struct Assembler {
-    partials: Vec<Partial>,
+    partials: Vec<PartialPacket>,
 }
 
 impl Assembler {
@@ -26,11 +27,13 @@ impl Assembler {
     /// says so.
     pub fn add(&mut self, number: u64, fragment: Fragment, packet: &mut Vec<u8>) -> Result<bool, Reject> {
         let Fragment { index, count, bytes } = fragment;
+        // A packet's fragments have consecutive numbers, so the first one names it.
         let first = number.checked_sub(index.into()).ok_or(Reject::OutOfRange)?;
         let Some(partial) = self.partial(first, count) else { return Ok(false) };
         let (word, bit) = (usize::from(index / 64), 1 << (index % 64));
         require(partial.count == count && partial.held[word] & bit == 0, Reject::OutOfRange)?;
         partial.held[word] |= bit;
+        debug_assert!(partial.missing > 0, "each index below the count comes once");
         partial.missing -= 1;
         let start = usize::from(index) * FRAGMENT_BYTES;
         if partial.bytes.len() < start + bytes.len() {
@@ -44,12 +47,12 @@ impl Assembler {
     }
 
     /// The packet that starts at `first`, in place of the oldest if it is new; none if it is older still.
-    fn partial(&mut self, first: u64, count: u8) -> Option<&mut Partial> {
+    fn partial(&mut self, first: u64, count: u8) -> Option<&mut PartialPacket> {
         if let Some(known) = self.partials.iter().position(|partial| partial.first == first) {
             return Some(&mut self.partials[known]);
         }
         if self.partials.len() < PARTIALS {
-            self.partials.push(Partial::default());
+            self.partials.push(PartialPacket::default());
         }
         let oldest =
             self.partials.iter_mut().min_by_key(|partial| partial.first).filter(|old| old.first < first)?;

@@ -26,11 +26,10 @@
 mod checks;
 mod guard;
 mod input;
-mod outbox;
+mod packer;
 mod sessions;
 mod worlds;
 
-use core::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ggrs::GgrsError;
@@ -42,10 +41,10 @@ pub use input::{COMMANDS_PER_TICK, Config, Packed};
 pub use sessions::GgrsSession;
 
 use crate::limits::{MAX_COMMAND_BYTES, MAX_INPUT_BYTES, MAX_TICK_RATE};
-use crate::play::Keys;
+use crate::play::CommandKeys;
 use crate::session::builder::within;
 use crate::{BuildError, CommandError, EndReason, Event, InputRequest};
-use outbox::Outbox;
+use packer::InputPacker;
 use worlds::Worlds;
 
 /// After this many calls without a new tick, every peer has the last input of a seat that was kicked. At 60
@@ -56,9 +55,9 @@ const STALLS_BEFORE_DISCONNECT: u32 = 30;
 pub struct Adapter<G: Game, S> {
     session: Guard<S>,
     worlds: Worlds<G>,
-    keys: Keys<G>,
+    keys: CommandKeys<G>,
     local: Players,
-    outbox: Outbox<G>,
+    packer: InputPacker<G>,
     /// The tick whose local inputs were read last. They are kept while ggrs waits.
     read_through: Tick,
     /// The calls in a row on which ggrs waited for a peer.
@@ -71,6 +70,10 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
     /// Runs the game's `setup`. `session` must not have advanced yet, and its handles are the seats.
     ///
     /// ggrs compares nothing when it connects, so every node must be given the same game, config and tick rate.
+    ///
+    /// # Errors
+    /// If the seats, the prediction window or the tick rate are out of range, or the game's input
+    /// or command is too large.
     pub fn new(game: G, config: G::Config, tick_rate: u16, session: S) -> Result<Self, BuildError> {
         let shape = session.shape();
         within("num_players", shape.seats as u64, 1..=Player::MAX_SEATS.into())?;
@@ -87,18 +90,18 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
             }
         }
         let (runner, start) = Runner::start(game, config, shape.seats as u16, tick_rate);
-        let (mut worlds, mut keys) = (Worlds::new(runner, &start, &shape), Keys::new());
+        let (mut worlds, mut keys) = (Worlds::new(runner, &start, &shape), CommandKeys::new());
         let local = session.local_players();
         for player in local {
             keys.open(PredictionKey { player, number: 0 });
-            worlds.ledger.own_keys_from(player, 1);
+            worlds.notices.own_keys_from(player, 1);
         }
         Ok(Self {
             session: Guard { session, kicks: Players::NONE },
             worlds,
             keys,
             local,
-            outbox: Outbox::new(local, &shape),
+            packer: InputPacker::new(local, &shape),
             read_through: Tick(0),
             stalls: 0,
             sends_checkpoints: !shape.wants_hashes,
@@ -111,6 +114,9 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
     ///
     /// `read_input` is called once for each local player and tick. The tick that it is told does not
     /// include ggrs's input delay.
+    ///
+    /// # Errors
+    /// If ggrs fails, or the game misuses the engine. Any but [`AdapterError::Ggrs`] is final.
     pub fn advance(&mut self, read_input: impl FnMut(InputRequest) -> G::Input) -> Result<u32, AdapterError> {
         self.failure.clone().map_or(Ok(()), Err)?;
         if !self.session.is_running() {
@@ -124,11 +130,11 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
             self.session.poll();
             return Ok(0);
         }
-        self.outbox.acknowledge(self.worlds.verified, self.session.unacknowledged());
+        self.packer.acknowledge(self.worlds.verified, self.session.unacknowledged());
         if self.read_through <= self.worlds.head {
             self.read_inputs(read_input);
         }
-        if self.outbox.is_full() {
+        if self.packer.is_full() {
             self.session.poll();
             return Ok(0);
         }
@@ -149,9 +155,9 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
 
     fn read_inputs(&mut self, mut read_input: impl FnMut(InputRequest) -> G::Input) {
         let (world, tick) = (self.worlds.history.world(self.worlds.head), self.worlds.head + 1);
-        self.local.iter().for_each(|player| self.keys.take_for(player, |order| self.outbox.queue(order)));
+        self.local.iter().for_each(|player| self.keys.take_for(player, |order| self.packer.queue(order)));
         let checkpoint = self.worlds.checks.newest().filter(|_| self.sends_checkpoints);
-        self.outbox.pack(world, |player, packed| {
+        self.packer.pack(world, |player, packed| {
             packed.input =
                 self.worlds.runner.game().sanitize(read_input(InputRequest { player, tick, world }));
             (packed.kicks, packed.checkpoint) = (self.session.kicks, checkpoint);
@@ -161,7 +167,7 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
 
     fn run_requests(&mut self) -> Result<(), AdapterError> {
         // What the peers say can make ggrs assert, and that must not take the application down.
-        let advance = AssertUnwindSafe(|| self.session.advance(&self.outbox.inputs));
+        let advance = AssertUnwindSafe(|| self.session.advance(&self.packer.inputs));
         let Ok(requests) = catch_unwind(advance) else {
             return Err(self.failure.insert(AdapterError::Broken).clone());
         };
@@ -171,22 +177,28 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
 
     fn settle_keys(&mut self) {
         let is_kicked = self.is_kicked();
-        let Worlds { history, ledger, verified, .. } = &mut self.worlds;
-        self.keys.settle(history.world(*verified), &mut ledger.events);
+        let Worlds { history, notices, verified, .. } = &mut self.worlds;
+        self.keys.settle(history.world(*verified), &mut notices.events);
         if is_kicked {
             self.keys.close_all();
-            self.keys.expire_all(&mut ledger.events);
-            ledger.cancel_all();
-            ledger.events.push(Event::Ended(EndReason::Kicked));
+            self.keys.expire_all(&mut notices.events);
+            notices.cancel_all();
+            notices.events.push(Event::Ended(EndReason::Kicked));
         }
     }
 
     /// Like [`Session::command`](crate::Session::command).
+    ///
+    /// # Errors
+    /// If the seat is not local, the command is too large, or too many wait for their verdicts.
     pub fn command(&mut self, player: Player, action: G::Command) -> Result<PredictionKey, CommandError> {
         self.keys.issue(player, None, action)
     }
 
     /// Like [`Session::command_after`](crate::Session::command_after).
+    ///
+    /// # Errors
+    /// As [`command`](Self::command), and if `earlier` is not one of its seat's latest keys.
     pub fn command_after(
         &mut self,
         earlier: PredictionKey,
@@ -198,7 +210,7 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
     /// The notices, verdicts, joins, leaves, desyncs and finish since the last call, in order. Events about the
     /// network are ggrs's own: take them from [`session_mut`](Self::session_mut).
     pub fn take_events(&mut self) -> impl Iterator<Item = Event<G::Event>> + use<'_, G, S> {
-        core::iter::from_fn(|| self.worlds.ledger.events.pop())
+        core::iter::from_fn(|| self.worlds.notices.events.pop())
     }
 
     /// The newest world, which may yet be rolled back.
@@ -236,26 +248,17 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
 }
 
 /// Why an [`Adapter`] could not advance.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum AdapterError {
     /// A sync test failed, or a spectator fell too far behind.
+    #[error("ggrs: {0}")]
     Ggrs(GgrsError),
     /// The game broke a rule of the engine. No further tick runs.
+    #[error("{0}")]
     Game(Misuse),
     /// ggrs failed an assertion, as it does when peers have different last inputs of one that vanished.
     /// No further tick runs.
+    #[error("ggrs failed an assertion and cannot go on: the match has no result")]
     Broken,
 }
-
-impl fmt::Display for AdapterError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Ggrs(error) => write!(f, "ggrs: {error}"),
-            Self::Game(misuse) => misuse.fmt(f),
-            Self::Broken => f.write_str("ggrs failed an assertion and cannot go on: the match has no result"),
-        }
-    }
-}
-
-impl core::error::Error for AdapterError {}

@@ -5,8 +5,8 @@ use core::time::Duration;
 use retick::math::Fx;
 use retick::{Players, Tick, fx};
 
-use crate::protocol::member::Want;
-use crate::protocol::terms::PeerIntent;
+use crate::protocol::intent::PeerIntent;
+use crate::protocol::member::RelayRequest;
 
 pub(crate) enum Remote {
     Peer(Member),
@@ -39,7 +39,7 @@ pub(crate) struct Member {
     pub is_owed_ballot: bool,
     /// Since when it has been asked to leave.
     pub kicked_at: Option<Duration>,
-    pub wants: Vec<Want>,
+    pub wants: Vec<RelayRequest>,
     pub advantage: Advantage,
 }
 
@@ -92,6 +92,7 @@ impl Advantage {
 /// A player's process, as its server sees it.
 pub(crate) struct Client {
     pub seats: Players,
+    /// Tells this process from others on the same seats. It is never 0.
     pub incarnation: u32,
     /// The newest input that has come, and how many ticks early it did.
     pub newest: Option<(Tick, Fx)>,

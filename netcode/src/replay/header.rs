@@ -4,7 +4,7 @@ use retick::engine::{ENGINE_RULES, Reader, SecretKey, put_bytes};
 use retick::state::{FieldOutline, OutlineError};
 use retick::{Game, Players, State, World, mix};
 
-use super::chunk::{self, Chunk};
+use super::chunk::{self, FileChunk};
 use super::{FORMAT, ReplayError};
 
 /// What a replay is of. It can be read without the game, to choose one.
@@ -56,6 +56,10 @@ fn outline_of_messages<G: Game>() -> FieldOutline {
 
 impl Header {
     /// Reads the start of a replay file.
+    ///
+    /// # Errors
+    /// If the bytes are not a replay or are in a later format, or the header is damaged or cut
+    /// short.
     pub fn read(file: &[u8]) -> Result<Self, ReplayError> {
         Self::from_chunk(chunk::first(file)?)
     }
@@ -92,7 +96,7 @@ impl Header {
         self.outlines.iter().flatten().for_each(|outline| put_bytes(out, outline));
     }
 
-    pub(super) fn from_chunk(chunk: Chunk) -> Result<Self, ReplayError> {
+    pub(super) fn from_chunk(chunk: FileChunk) -> Result<Self, ReplayError> {
         let read = |reader: &mut Reader| {
             let game = reader.text()?.to_owned();
             let (rules, format) = (reader.value()?, chunk.format);

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use retick::engine::{DeltaCodec, put_bytes};
 use retick::{Game, RestoreError, Tick, World};
 
-use super::ticks::{Keyframe, RunWriter};
+use super::ticks::{Keyframe, TickRunWriter};
 use super::{Header, Replay, chunk, views};
 use crate::Session;
 use crate::transport::Address;
@@ -25,7 +25,7 @@ pub struct Recorder<G: Game, W: Write> {
     keyframe_ticks: u32,
     /// Whole chunks that `out` has yet to take.
     pending: Vec<u8>,
-    run: RunWriter<G>,
+    run: TickRunWriter<G>,
     codec: DeltaCodec,
     /// The last tick recorded, and its hash.
     last: (Tick, u64),
@@ -64,6 +64,9 @@ impl<G: Game, A: Address> Session<G, A> {
 
 /// A replay that holds just one world, for `retick diff`. `snapshot` is one of a
 /// [`Desync`](crate::Desync)'s, or any other of the session's match.
+///
+/// # Errors
+/// If the snapshot is damaged, or is not one of this game and build.
 pub fn dump<G: Game, A: Address>(session: &Session<G, A>, snapshot: &[u8]) -> Result<Vec<u8>, RestoreError> {
     let (start, mut file) = (session.starting_world(), Vec::new());
     let mut world = start.clone();
@@ -88,7 +91,7 @@ impl<G: Game, W: Write> Recorder<G, W> {
             failure: None,
             keyframe_ticks: KEYFRAME_TICKS,
             pending: Vec::new(),
-            run: RunWriter::new(session.verified().seats()),
+            run: TickRunWriter::new(session.verified().seats()),
             codec: DeltaCodec::default(),
             last: (Tick(0), 0),
             last_keyframe: Tick(0),
@@ -129,6 +132,7 @@ impl<G: Game, W: Write> Recorder<G, W> {
         }
         while self.last.0 < session.verified().tick() {
             let (last, hash) = self.last;
+            // After a repair or a jump, the next record does not follow from what was written.
             let follows = session.hash_at(last) == Some(hash);
             let next = session.record_at(last + 1).zip(session.hash_at(last + 1)).filter(|_| follows);
             let worlds = session.world_at(last).zip(session.world_at(last + 1));

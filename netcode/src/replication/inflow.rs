@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use retick::engine::Reader;
 
 use crate::limits::MAX_WORLD_BYTES_ON_WIRE;
-use crate::protocol::glimpse::{Piece, place_near};
+use crate::protocol::glimpse::{StreamPiece, place_near};
 use crate::protocol::{Reject, require};
 
 /// The most that is kept of what has come ahead of a gap. The rest is sent again.
@@ -28,7 +28,7 @@ impl Inflow {
         self.received as u32
     }
 
-    pub fn take(&mut self, piece: Piece) -> Result<(), Reject> {
+    pub fn take(&mut self, piece: StreamPiece) -> Result<(), Reject> {
         let start = place_near(piece.offset, self.received).ok_or(Reject::OutOfRange)?;
         require(self.bytes.len() - self.taken <= 2 * MAX_WORLD_BYTES_ON_WIRE, Reject::OverAllowance)?;
         if start <= self.received {
@@ -40,6 +40,7 @@ impl Inflow {
             }
         } else if self.early_bytes < MAX_EARLY_BYTES {
             self.early_bytes += if self.early.contains_key(&start) { 0 } else { PIECE_COST_BYTES };
+            // A repeat from the same place can be longer.
             let held = self.early.entry(start).or_default();
             let more = piece.bytes.get(held.len()..).unwrap_or_default();
             self.early_bytes += more.len();
@@ -49,7 +50,9 @@ impl Inflow {
     }
 
     fn append(&mut self, start: u64, bytes: &[u8]) {
+        debug_assert!(start <= self.received);
         let new = bytes.get((self.received - start) as usize..).unwrap_or_default();
+        // Moving only the lesser half keeps the cost constant for each byte.
         if self.taken > self.bytes.len() / 2 {
             self.bytes.drain(..core::mem::take(&mut self.taken));
         }

@@ -1,7 +1,5 @@
 //! What only a session with no network can do: play a replay, pause, step, seek, save and restore.
 
-use core::fmt;
-
 use retick::math::Fx;
 use retick::{Game, Player, Tick, TuningError, World};
 
@@ -13,14 +11,17 @@ use crate::timeline::Takes;
 use crate::transport::Address;
 
 /// Why an offline session or a replay did not do as it was asked. Nothing has changed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ControlError {
     /// Only a replay can do that.
+    #[error("this session is not a replay: build it with Session::replay")]
     NotAReplay,
     /// The match has no such seat.
+    #[error("the match has no seat for {0}")]
     NoSuchSeat(Player),
     /// The world is of another game.
+    #[error("the world is of {theirs}, this session runs {ours}")]
     OtherGame {
         /// The name in this game's id.
         ours: String,
@@ -28,14 +29,19 @@ pub enum ControlError {
         theirs: String,
     },
     /// The world is of a build in which a component or a field is elsewhere or missing. The text names it.
+    #[error("the world is of a build with other fields: {0}")]
     OtherField(String),
     /// The world is of a match with other components, seats or tick rate.
+    #[error("the world is of a match with other components, seats or tick rate")]
     OtherMatch,
     /// The session has ended, or is of a kind that has a network.
+    #[error("only an offline session or a replay that has not ended can do that")]
     NotOffline,
     /// The replay could not be run that far.
+    #[error("{0}")]
     Replay(ReplayError),
     /// The game did not take the tuning data.
+    #[error("{0}")]
     Tuning(TuningError),
 }
 
@@ -49,36 +55,13 @@ impl ControlError {
     }
 }
 
-impl fmt::Display for ControlError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotAReplay => f.write_str("this session is not a replay: build it with Session::replay"),
-            Self::NoSuchSeat(player) => write!(f, "the match has no seat for {player}"),
-            Self::OtherGame { ours, theirs } => {
-                write!(f, "the world is of {theirs}, this session runs {ours}")
-            }
-            Self::OtherField(change) => write!(f, "the world is of a build with other fields: {change}"),
-            Self::OtherMatch => {
-                f.write_str("the world is of a match with other components, seats or tick rate")
-            }
-            Self::NotOffline => {
-                f.write_str("only an offline session or a replay that has not ended can do that")
-            }
-            Self::Replay(error) => error.fmt(f),
-            Self::Tuning(error) => error.fmt(f),
-        }
-    }
-}
-
-impl core::error::Error for ControlError {}
-
 impl<G: Game, A: Address> Session<G, A> {
     pub(crate) fn takes(&self) -> &Takes<G> {
         &self.timeline.takes
     }
 
     pub(crate) fn starts_blank(&self) -> bool {
-        self.timeline.ledger.is_of_views
+        self.timeline.notices.is_of_views
     }
 
     /// Whether a tick was settled without being run.
@@ -95,6 +78,10 @@ impl<G: Game> Session<G, ()> {
     /// Plays a replay from its first tick, and rests on its last. Update it with
     /// [`NoNetwork`](crate::transport::NoNetwork); events and the view are those of any session. If it
     /// plays differently than it was recorded, there is an [`Event::Desync`](crate::Event::Desync).
+    ///
+    /// # Errors
+    /// If `game` has other data, fields or another starting world than the replay, or any of its
+    /// worlds or tunings cannot be loaded.
     pub fn replay(game: G, replay: Replay<G>) -> Result<Self, ReplayError> {
         let game = replay.admit(game)?;
         let (config, header) = (replay.config(&game)?, replay.header());
@@ -137,6 +124,9 @@ impl<G: Game> Session<G, ()> {
 
     /// Goes to a tick of the present take, or to the nearest that it has, and hands every seat back to the recording.
     /// It runs fewer ticks than lie between two keyframes, and their events are not heard.
+    ///
+    /// # Errors
+    /// If the session is not a replay or has ended, or the replay cannot be run that far.
     pub fn seek(&mut self, tick: Tick) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
         let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
@@ -147,6 +137,9 @@ impl<G: Game> Session<G, ()> {
     }
 
     /// Like [`seek`](Self::seek), in another [take](Replay::takes), counted from 0, or in the last.
+    ///
+    /// # Errors
+    /// As [`seek`](Self::seek).
     pub fn seek_in_take(&mut self, take: usize, tick: Tick) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
         let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
@@ -156,6 +149,9 @@ impl<G: Game> Session<G, ()> {
 
     /// Makes a seat of the replay a local one from the next tick on. The other seats keep to their recorded
     /// inputs, and stand still past the end.
+    ///
+    /// # Errors
+    /// If the session is not a replay or has ended, or the match has no such seat.
     pub fn take_control(&mut self, player: Player) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
         let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
@@ -177,6 +173,10 @@ impl<G: Game> Session<G, ()> {
 
     /// Goes on from a saved world, as a training mode does. Commands that wait for their tick expire, and
     /// ticks and key numbers count on from the world's.
+    ///
+    /// # Errors
+    /// If the world is of another game, build or kind of match, or the session has ended or is
+    /// neither offline nor a replay. Nothing changes then.
     pub fn restore(&mut self, saved: &World) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
         self.starting_world().check_replacement(saved).map_err(ControlError::of_other_world)?;

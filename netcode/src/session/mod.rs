@@ -43,7 +43,7 @@ pub use update::InputRequest;
 use crate::event::{EndReason, Event, Node};
 use crate::links::Links;
 use crate::pacing::Pacer;
-use crate::play::{Clock, CommandError, Delay, Ending, InputDelay, Keys, Status};
+use crate::play::{CommandError, CommandKeys, Delay, Ending, InputDelay, SessionClock, Status};
 use crate::post::{Board, Mail};
 use crate::protocol::Rejections;
 use crate::protocol::datagram::Farewell;
@@ -51,10 +51,10 @@ use crate::protocol::runs::Restart;
 use crate::replication::Feeder;
 use crate::timeline::Timeline;
 use crate::transport::Address;
-use crate::view::{Display, View};
+use crate::view::{View, ViewClock};
 use audience::Audience;
 use lifecycle::Exit;
-use lobby::Wishes;
+use lobby::OwnCards;
 use pause::Pauses;
 use receive::Inbox;
 use referee::Referee;
@@ -65,21 +65,48 @@ use waiting::Standstill;
 /// its [`Transport`](crate::Transport).
 ///
 /// It reads no clock and owns no socket or thread, so it can be another engine's resource.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use retick_minimal::{Minimal, Pad, Rules};
+/// use retick_netcode::{Event, Session, transport::MemoryNetwork};
+///
+/// let network = MemoryNetwork::default(); // or a `Udp` socket for each
+/// let (mut server_socket, mut client_socket) = (network.socket(1), network.socket(2));
+/// let mut server = Session::server(Minimal, Rules::default()).start()?;
+/// let mut client = Session::client(Minimal, Rules::default(), 1_u16).start()?;
+///
+/// for frame in 0..120 {
+///     let now = Duration::from_millis(16 * frame);
+///     server.update(now, &mut server_socket, |_| Pad(0))?;
+///     client.update(now, &mut client_socket, |_| Pad(7))?;
+///     for event in client.take_events() {
+///         if let Event::Joined { player, tick } = event {
+///             println!("{player} plays from tick {}", tick.0);
+///         }
+///     }
+///     // Draw `client.view()` here.
+/// }
+/// let verified = client.verified();
+/// assert_eq!(server.hash_at(verified.tick()), Some(verified.hash()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Session<G: Game, A: Address = SocketAddr> {
     topology: Topology<G, A>,
     timeline: Timeline<G>,
-    display: Display,
-    settings: Settings,
+    view_clock: ViewClock,
+    settings: SessionSettings,
     status: Status,
     /// Whether the game has been told so.
     has_started: bool,
     exit: Exit,
-    fault: Option<Fault>,
+    fault: Option<SessionFault>,
 
-    clock: Clock,
+    clock: SessionClock,
     pacer: Pacer,
     delay: Delay,
-    keys: Keys<G>,
+    keys: CommandKeys<G>,
     /// The local inputs of one tick.
     inputs: Vec<SeatInput<G::Input>>,
     /// When the game last let ticks run, by calling `update`.
@@ -91,13 +118,13 @@ pub struct Session<G: Game, A: Address = SocketAddr> {
     feeder: Feeder,
     audience: Audience,
     referee: Referee,
-    traffic: Traffic,
+    traffic: TrafficCounts,
     /// The clock at which packets were last sent.
     last_sent: Fx,
 
     /// Tells this process from others on the same seats.
     incarnation: u32,
-    wishes: Wishes,
+    own_cards: OwnCards,
     board: Board<A>,
     mail: Mail,
     /// The peers that messages reach only through others.
@@ -108,7 +135,7 @@ pub struct Session<G: Game, A: Address = SocketAddr> {
 
 /// What the shared steps go by.
 #[derive(Clone, Copy)]
-struct Settings {
+struct SessionSettings {
     window_ticks: u32,
     catch_up_ticks: u32,
     timeout: Duration,
@@ -119,14 +146,14 @@ struct Settings {
 
 /// What makes every later update fail.
 #[derive(Clone, Copy)]
-enum Fault {
+enum SessionFault {
     Game(Misuse),
     Unsecured,
     NoAddresses,
 }
 
 #[derive(Default)]
-struct Traffic {
+struct TrafficCounts {
     bytes_sent: u64,
     bytes_received: u64,
     packets_sent: u64,
@@ -143,12 +170,12 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// The oldest event that has not been taken. A loop over this can use the session inside it.
     pub fn next_event(&mut self) -> Option<Event<G::Event>> {
-        self.timeline.ledger.events.pop()
+        self.timeline.notices.events.pop()
     }
 
     /// What to draw.
     pub fn view(&self) -> View<'_, G> {
-        View { timeline: &self.timeline, display: &self.display }
+        View { timeline: &self.timeline, view_clock: &self.view_clock }
     }
 
     /// How far the session has come.
@@ -169,11 +196,18 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Issues a one-shot action, and returns its key at once. It rides the player's next input, is
     /// predicted on that tick, and gets exactly one [`Event::Verdict`]. A server or an offline session
     /// can also issue as [`Player::SERVER`].
+    ///
+    /// # Errors
+    /// If the session is not playing, the seat is not local, the command is too large, or too many
+    /// wait for their verdicts.
     pub fn command(&mut self, player: Player, action: G::Command) -> Result<PredictionKey, CommandError> {
         self.issue(player, None, action)
     }
 
     /// Like [`command`](Self::command), for an action that is rejected unless `earlier` is accepted.
+    ///
+    /// # Errors
+    /// As [`command`](Self::command), and if `earlier` is not one of its seat's latest keys.
     pub fn command_after(
         &mut self,
         earlier: PredictionKey,
@@ -189,7 +223,7 @@ impl<G: Game, A: Address> Session<G, A> {
         action: G::Command,
     ) -> Result<PredictionKey, CommandError> {
         if self.status == Status::Playing {
-            self.keys.issue(player, after, action).inspect(|_| self.display.note_command())
+            self.keys.issue(player, after, action).inspect(|_| self.view_clock.note_command())
         } else {
             Err(CommandError::NotPlaying)
         }
@@ -229,6 +263,9 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// Changes the input delay in the middle of a match. No input is lost or repeated: a longer delay
     /// reads several at once, and a shorter one reads none for a while.
+    ///
+    /// # Errors
+    /// If the delay is past [`MAX_INPUT_DELAY_TICKS`](crate::limits::MAX_INPUT_DELAY_TICKS).
     pub fn set_input_delay(&mut self, delay: InputDelay) -> Result<(), BuildError> {
         builder::check_input_delay(delay)?;
         self.delay.set(delay);
@@ -237,6 +274,9 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// Starts a new match on the same links, once the last is [finished](Event::Finished). It takes
     /// effect on one tick everywhere; if several peers ask, the first does.
+    ///
+    /// # Errors
+    /// If the match is not finished, or as [`force_restart`](Self::force_restart).
     pub fn restart(&mut self, config: G::Config) -> Result<(), RestartError> {
         if self.verified().finished_at().is_none() {
             return Err(RestartError::NotFinished);
@@ -245,6 +285,9 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     /// Like [`restart`](Self::restart), but a match that is not finished is abandoned for the new one.
+    ///
+    /// # Errors
+    /// Unless this is a peer, a server or an offline session, and it is playing.
     pub fn force_restart(&mut self, config: G::Config) -> Result<(), RestartError> {
         // Or the second of two peers who ask at the finish would abandon the match of the first.
         let abandons = self.verified().finished_at().is_none();
@@ -265,7 +308,7 @@ impl<G: Game, A: Address> Session<G, A> {
             Topology::Server(server) => Ok(server.kick(player, &mut self.links, &mut self.timeline)),
             Topology::Follower(_) | Topology::Playback(_) => Ok(false),
         };
-        kicked.map_err(|reason| self.heed(Err(reason))).unwrap_or(true)
+        kicked.map_err(|reason| self.end_on_error(Err(reason))).unwrap_or(true)
     }
 
     /// Closes the link of the [`Node::Spectator`] with this number, and says whether there was one.
@@ -278,7 +321,7 @@ impl<G: Game, A: Address> Session<G, A> {
     /// last commands, every tick that it verified and its goodbye, or after two seconds at most. They then
     /// play on without it, however few they are.
     pub fn leave(&mut self) {
-        self.heed(Err(Ending::AfterHandover(EndReason::Left)));
+        self.end_on_error(Err(Ending::AfterHandover(EndReason::Left)));
     }
 
     fn has_ended(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Opening and closing a session's links, and telling its topology.
 
-use retick::Game;
+use retick::{Game, Player};
 
 use super::Session;
 use super::topology::Topology;
@@ -9,7 +9,8 @@ use crate::event::{EndReason, Event, Node};
 use crate::links::{Link, Remote, Ruling};
 use crate::protocol::Reject;
 use crate::protocol::datagram::Farewell;
-use crate::protocol::terms::{Intent, Objection, Refusal};
+use crate::protocol::intent::Intent;
+use crate::protocol::refusal::{Objection, Refusal};
 use crate::transport::{Address, Transport};
 
 const DROPPED: Farewell = Farewell::Dropped { with_majority: true };
@@ -39,6 +40,7 @@ impl<G: Game, A: Address> Session<G, A> {
 
     fn judge(&mut self, dialler: &Dialler<A>) -> Ruling {
         match (dialler.intent, &self.topology) {
+            // A view has neither the records nor the world that a spectator needs.
             (Intent::Spectator { .. }, _) if self.timeline.is_partial() => {
                 Ruling::Refuse(Objection::Topology)
             }
@@ -65,6 +67,14 @@ impl<G: Game, A: Address> Session<G, A> {
                 links[id].post.mail = Some(self.mail.places().end);
             }
             (_, Topology::Server(server)) => {
+                // A seat can change hands within one update, so that it is never seen to be empty.
+                if let [Intent::Client { incarnation, .. }, Intent::Host { granted, .. }] = intents {
+                    let is_new = |&seat: &Player| {
+                        self.board.card(seat).is_none_or(|card| card.incarnation != incarnation)
+                    };
+                    let changed_hands = granted.get().iter().filter(is_new).collect();
+                    self.mail.keep_for(timeline.start.all_seats().without(changed_hands));
+                }
                 server.connected(connection, intents, links, timeline, &self.clock)
             }
             ([Intent::Heir(theirs), _], Topology::Follower(follower)) => {
@@ -81,7 +91,7 @@ impl<G: Game, A: Address> Session<G, A> {
         match &mut self.topology {
             Topology::Peer(peer) => {
                 let step = peer.connected(connection, theirs, links, timeline, &self.clock);
-                self.heed(step);
+                self.end_on_error(step);
             }
             Topology::Follower(follower) => {
                 follower.connected(connection, theirs, links, timeline);
@@ -92,14 +102,14 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     /// The dial for a host, or for the peer of `seat`, was turned down.
-    pub(super) fn take_refusal(&mut self, seat: Option<retick::Player>, refusal: Refusal) {
+    pub(super) fn take_refusal(&mut self, seat: Option<Player>, refusal: Refusal) {
         let step = match &mut self.topology {
             Topology::Peer(peer) => peer.refused(seat, refusal, &mut self.timeline),
             // It asks every node that it knows of, and most of them are not the one.
             Topology::Follower(follower) if follower.is_between_hosts() => Ok(()),
             _ => Err(EndReason::Refused(refusal)),
         };
-        self.heed(step);
+        self.end_on_error(step);
     }
 
     /// Closes a link after the other end's farewell, or with one of this end's, or in silence.
@@ -111,7 +121,7 @@ impl<G: Game, A: Address> Session<G, A> {
         match (links.close(id, ours, timeline.events()), &mut self.topology, theirs) {
             (Some(Remote::Peer(member)), Topology::Peer(peer), Some(farewell)) => {
                 let step = peer.take_farewell(&member, farewell, links, timeline, &self.clock);
-                self.heed(step);
+                self.end_on_error(step);
             }
             (Some(Remote::Client(client)), Topology::Server(server), _) => {
                 server.release(&client, matches!(theirs, Some(Farewell::Goodbye { .. })))

@@ -3,7 +3,7 @@
 use retick::{Game, Player, Players};
 
 use super::topology::Topology;
-use super::{Fault, Session};
+use super::{Session, SessionFault};
 use crate::connection::LinkId;
 use crate::event::{Event, Message};
 use crate::links::{Link, Remote};
@@ -127,7 +127,7 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Whether this node has ever had a card or a message. One that has not skips all of this.
     #[inline]
     pub(super) fn has_post(&self) -> bool {
-        self.wishes.version > 0 || self.board.stamp() > 0 || !self.mail.is_empty()
+        self.own_cards.version > 0 || self.board.stamp() > 0 || !self.mail.is_empty()
     }
 
     /// Gives each link what it has not been told, as far as its lane has room.
@@ -139,6 +139,7 @@ impl<G: Game, A: Address> Session<G, A> {
         } else {
             Players::NONE
         };
+        // A peer has gone out of reach, so the others are sent the log again, to pass it on.
         if !detour.without(core::mem::replace(&mut self.detour, detour)).is_empty() {
             let peers = self.links.iter_mut().filter(|(_, link)| link.member().is_some());
             peers.for_each(|(_, link)| link.post.mail = None);
@@ -173,13 +174,14 @@ impl<G: Game, A: Address> Session<G, A> {
             let mut address = Vec::new();
             if let Some(known) = entry.address.as_ref().filter(|_| shares_addresses && !is_senders) {
                 transport.write_address(known, &mut address);
+                // One that is too long is left out whole, as part of an address would name another.
                 address.truncate(if address.len() > crate::limits::MAX_ADDRESS_BYTES {
                     0
                 } else {
                     address.len()
                 });
                 if address.is_empty() && matches!(self.topology, Topology::Server(_)) {
-                    self.fault.get_or_insert(Fault::NoAddresses);
+                    self.fault.get_or_insert(SessionFault::NoAddresses);
                 }
             }
             link.connection.post(&Post::Card { seat, is_senders, card: entry.card, address: &address });
@@ -192,6 +194,7 @@ impl<G: Game, A: Address> Session<G, A> {
         let needed = self.links.iter().filter_map(|(_, link)| link.post.mail).min().unwrap_or(u64::MAX);
         self.mail.trim(self.clock.now().saturating_sub(4 * self.settings.timeout), needed);
         let first = self.mail.places().start;
+        // A link whose next message is forgotten could no longer get each once and in order.
         while let Some(id) = self.links.find(|link| link.post.mail.is_some_and(|place| place < first)) {
             let farewell =
                 self.links[id].member().is_none().then_some(Farewell::Dropped { with_majority: true });

@@ -9,7 +9,7 @@ use crate::connection::Connection;
 use crate::connection::noise::Exchange;
 use crate::connection::seal::Seal;
 use crate::protocol::handshake::{Answer, Cookie, Greeting, Handshake, Pass, encoded, prologue};
-use crate::protocol::terms::Refusal;
+use crate::protocol::refusal::Refusal;
 use crate::protocol::{PROTOCOL_VERSION, Reject, require};
 use crate::transport::Address;
 
@@ -31,7 +31,7 @@ pub(super) struct Dial<A> {
     last_sent: Option<Duration>,
     refused_at: Option<Duration>,
     /// A refusal that nothing vouches for.
-    rumour: Option<Refusal>,
+    unproved_refusal: Option<Refusal>,
 }
 
 /// A `Hello` with a cookie. It is resent as it is, so that nothing is encrypted twice.
@@ -67,7 +67,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
                 began: self.now,
                 last_sent: None,
                 refused_at: None,
-                rumour: None,
+                unproved_refusal: None,
             });
         }
     }
@@ -84,14 +84,15 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
     }
 
     /// The likely reason why a dial has not got through.
-    pub fn rumoured_refusal(&self) -> Option<Refusal> {
-        self.dials.iter().find_map(|dial| dial.rumour.clone())
+    pub fn unproved_refusal(&self) -> Option<Refusal> {
+        self.dials.iter().find_map(|dial| dial.unproved_refusal.clone())
     }
 
     #[cold]
     pub(super) fn send_hellos(&mut self) {
         for index in 0..self.dials.len() {
             let (now, dial) = (self.now, &mut self.dials[index]);
+            // An address that has never answered is asked less often.
             let wait = if !dial.was_challenged && now > dial.began + PATIENCE { 3 * REDIAL } else { REDIAL };
             if dial.last_sent.is_some_and(|sent| now < sent + wait) {
                 continue;
@@ -134,7 +135,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             return require(self.table.at(from).is_some(), Reject::OutOfTurn).map(|()| Arrival::Nothing);
         };
         let dial = &mut self.dials[index];
-        let rumour = match reply {
+        let unproved_refusal = match reply {
             Handshake::Challenge { replaces, cookie } => {
                 if replaces == dial.attempt.as_ref().map_or(0, |attempt| attempt.cookie.tag) {
                     dial.offered = Some(cookie);
@@ -153,9 +154,9 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         };
         // In the clear, knowing the nonce is all the proof there ever is.
         Ok(if self.access.is_open() {
-            Arrival::Refused(self.dials.remove(index).seat, rumour)
-        } else if dial.rumour.replace(rumour.clone()).is_none() {
-            Arrival::Warning(rumour)
+            Arrival::Refused(self.dials.remove(index).seat, unproved_refusal)
+        } else if dial.unproved_refusal.replace(unproved_refusal.clone()).is_none() {
+            Arrival::Warning(unproved_refusal)
         } else {
             Arrival::Nothing
         })
@@ -165,6 +166,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         let (now, dial) = (self.now, &mut self.dials[index]);
         let answer = match &mut dial.attempt.as_mut().ok_or(Reject::OutOfTurn)?.exchange {
             Some(exchange) => {
+                // Reading an answer costs arithmetic on the curve, as answering a dialler does.
                 self.handshakes_left = self.handshakes_left.checked_sub(1).ok_or(Reject::OverAllowance)?;
                 Answer::decode(&exchange.read(bytes).ok_or(Reject::Damaged)?)
             }
@@ -172,7 +174,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         };
         // An exchange that has read its answer is spent, whatever that says.
         let attempt = dial.attempt.take().ok_or(Reject::OutOfTurn)?;
-        (dial.offered, dial.rumour) = (None, None);
+        (dial.offered, dial.unproved_refusal) = (None, None);
         Ok(match answer.or(Err(Reject::BadValue))? {
             Answer::Welcome { name, intent } => {
                 let seal = match attempt.exchange {

@@ -7,10 +7,12 @@ use retick::State;
 use super::{Arrival, Connected, Endpoint, LinkId};
 use crate::connection::noise::Exchange;
 use crate::connection::seal::Seal;
-use crate::connection::{Admission, Connection, QUIET};
+use crate::connection::{AcceptedHello, Connection, QUIET};
 use crate::limits::MAX_HANDSHAKES_PER_UPDATE;
 use crate::protocol::handshake::{Answer, Cookie, Greeting, Handshake, Pass, encoded, prologue};
-use crate::protocol::terms::{Intent, Objection, Terms};
+use crate::protocol::intent::Intent;
+use crate::protocol::refusal::Objection;
+use crate::protocol::terms::Terms;
 use crate::protocol::{Reject, require};
 use crate::transport::Address;
 
@@ -54,6 +56,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
     ) -> Result<Arrival<A>, Reject> {
         let same_address = self.table.at(from);
         let known = same_address.map(|id| self[id].connection());
+        // A repeat of the `Hello` that opened this link means that the welcome was lost.
         if let Some(admission) =
             known.and_then(|known| known.admission.as_ref()).filter(|it| it.cookie == cookie)
         {
@@ -66,6 +69,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             self.challenge(from, nonce, cookie);
             return Ok(Arrival::Nothing);
         }
+        // A link that is heard keeps its address. Either way, the dialler asks again.
         if known.is_some_and(|known| !known.is_silent_for(QUIET, self.now)) || self.handshakes_left == 0 {
             return Ok(Arrival::Nothing);
         }
@@ -87,6 +91,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             self.refuse(dialler, objection);
             return Ok(Arrival::Nothing);
         }
+        // An enquirer has yet to learn the config, the seats and the tick rate.
         let compare = if intent == Intent::Enquirer { Terms::difference_of_game } else { Terms::difference };
         Ok(match compare(&self.terms, &terms) {
             Some(refusal) => {
@@ -139,7 +144,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         let connection =
             Connection::new(dialler.address, name, seal, dialler.intent, self.now, GUESSED_ROUND_TRIP);
         Ok(Connection {
-            admission: Some(Admission { cookie: dialler.cookie, answer, token, is_for_watching }),
+            admission: Some(AcceptedHello { cookie: dialler.cookie, answer, token, is_for_watching }),
             ..connection
         })
     }
