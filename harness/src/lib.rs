@@ -16,7 +16,8 @@
     reason = "rates and percentages are floats, and real matches read the clock"
 )]
 
-mod access;
+#[doc(hidden)]
+pub mod access;
 mod chance;
 mod check;
 mod cli;
@@ -38,6 +39,7 @@ mod soak;
 mod subject;
 mod synctest;
 mod table;
+mod text;
 
 pub use check::{Check, EventCounts, Failure, Field, Hash, KeyCounts};
 pub use cli::Harness;

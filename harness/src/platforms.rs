@@ -73,8 +73,7 @@ impl Target {
 
     /// Reads what `platforms --json` printed on any machine.
     pub fn load(file: &Path) -> Result<Vec<Self>, Error> {
-        let text = crate::scenario::decode_text(&std::fs::read(file).map_err(Error::about(file))?);
-        let saved = serde_json::from_str::<Platforms>(text.trim_start_matches('\u{feff}'));
+        let saved = serde_json::from_str::<Platforms>(&crate::text::read(file)?);
         let not_ours = |error| {
             Error::new(format!("this is not the output of `platforms --json`: {error}")).in_file(file)
         };

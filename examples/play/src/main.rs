@@ -1,7 +1,6 @@
 //! A window for the reference games: against bots on a simulated network, over UDP, or from a replay.
 #![expect(clippy::disallowed_types, reason = "a window draws in floats and reads the clock")]
 
-mod access;
 mod company;
 mod meter;
 mod node;

@@ -1,6 +1,6 @@
 //! The command line. Flags that the `retick` command also has are spelt as it spells them.
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
@@ -8,6 +8,7 @@ use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, value_parser};
 use retick::Policy;
 use retick_brawler::Name;
+use retick_harness::access::{Access, resolve};
 use retick_netcode::InputDelay;
 
 pub const MAX_RTT_MS: f64 = 1000.0;
@@ -145,10 +146,10 @@ pub struct Peer {
     #[arg(long, value_name = "N")]
     pub seat: u8,
     /// Every seat's address in order, this one's too [default: 127.0.0.1, ports from 7000]
-    #[arg(long, value_name = "HOST:PORT", value_delimiter = ',', value_parser = address)]
+    #[arg(long, value_name = "HOST:PORT", value_delimiter = ',', value_parser = resolve)]
     pub peers: Vec<SocketAddr>,
     /// Where to listen [default: this seat's address]
-    #[arg(long, value_name = "HOST:PORT", value_parser = address)]
+    #[arg(long, value_name = "HOST:PORT", value_parser = resolve)]
     pub bind: Option<SocketAddr>,
     #[command(flatten)]
     pub admission: Admission,
@@ -157,7 +158,7 @@ pub struct Peer {
 #[derive(Args)]
 pub struct Host {
     /// Where to listen
-    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7000", value_parser = address)]
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7000", value_parser = resolve)]
     pub bind: SocketAddr,
     /// Start once this many players are in, you among them; a lobby needs at least 2
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -172,10 +173,10 @@ pub struct Host {
 #[derive(Args)]
 pub struct Join {
     /// A server or a peer, or with --spectate a spectator too
-    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7000", value_parser = address)]
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7000", value_parser = resolve)]
     pub server: SocketAddr,
     /// Where to listen; port 0 is any free one [default: loopback]
-    #[arg(long, value_name = "HOST:PORT", value_parser = address)]
+    #[arg(long, value_name = "HOST:PORT", value_parser = resolve)]
     pub bind: Option<SocketAddr>,
     /// The seat to take [default: any that is free]
     #[arg(long, value_name = "N")]
@@ -201,6 +202,12 @@ pub struct Admission {
     /// Talk beyond loopback with no secret, so that anybody can join
     #[arg(long)]
     pub insecure: bool,
+}
+
+impl Admission {
+    pub fn access(&self) -> Result<Access, String> {
+        Access::read(self.secret_file.as_deref(), self.match_id, self.insecure)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -281,10 +288,4 @@ fn input_delay(text: &str) -> Result<InputDelay, &'static str> {
         "auto" => Ok(InputDelay::Auto),
         _ => text.parse().map(InputDelay::Fixed).map_err(|_| "give a number of ticks, or `auto`"),
     }
-}
-
-fn address(text: &str) -> Result<SocketAddr, String> {
-    let found =
-        text.trim().to_socket_addrs().map_err(|error| format!("{error}; give one such as 127.0.0.1:7000"))?;
-    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "that name has no address".to_owned())
 }

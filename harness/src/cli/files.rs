@@ -11,7 +11,7 @@ use crate::output::make_folder;
 use crate::platforms::{Platforms, Target};
 use crate::recording::Recording;
 use crate::replays::ReplayFile;
-use crate::{Error, Verification};
+use crate::{Error, Verification, text};
 
 const DEFAULT_PINS: &str = "golden/hashes.txt";
 
@@ -62,14 +62,11 @@ impl Call<'_> {
     }
 
     fn pins(&self) -> Result<Option<String>, Error> {
-        let read = |file: &Path| {
-            std::fs::read(file).map(|bytes| crate::scenario::decode_text(&bytes)).map_err(Error::about(file))
-        };
         match (self.get::<PathBuf>("pins"), self.harness.pins) {
-            (Some(file), _) => read(&file).map(Some),
+            (Some(file), _) => text::read(&file).map(Some),
             (None, Some(built_in)) => Ok(Some(built_in.to_owned())),
             (None, None) => {
-                Path::new(DEFAULT_PINS).exists().then(|| read(Path::new(DEFAULT_PINS))).transpose()
+                Path::new(DEFAULT_PINS).exists().then(|| text::read(Path::new(DEFAULT_PINS))).transpose()
             }
         }
     }

@@ -1,12 +1,13 @@
 //! The commands and their flags.
 
-use std::net::{SocketAddr, ToSocketAddrs};
 use std::ops::Range;
 use std::path::PathBuf;
 
-use clap::{Arg, ArgAction, Command, value_parser};
+use clap::{Arg, ArgAction, Args, Command, value_parser};
 
-use crate::scenario::keys::{Key, LINK_KEYS, TOP_KEYS};
+use crate::Scenario;
+use crate::access::resolve;
+use crate::scenario::keys::{Keys, LINK_KEYS, every_key};
 
 const EXIT_STATUS: &str = "Exit status: 0 when every check holds, 1 when one fails, 2 for a bad call, or a file that cannot be read or written.";
 
@@ -27,17 +28,16 @@ pub(super) fn command() -> Command {
 }
 
 fn simulated() -> [Command; 3] {
-    let every_key = || TOP_KEYS.iter().chain(LINK_KEYS);
     let run = Command::new("run").about("Play one match on the simulated network, in virtual time");
     let synctest = Command::new("synctest")
         .about("Roll back and re-run every tick, and name the first field that differs");
     let soak = Command::new("soak")
         .about("Play many matches, whose seeds pick the topology, settings, policies and faults");
     [
-        recordable(with_scenario(run, every_key()))
+        recordable(with_scenario(run, |_| true))
             .arg(path("report", "FILE.html", "Write a page with plots and any desync"))
             .arg(path("dump", "DIR", "Write the two worlds of the first desync there, for `diff`")),
-        with_scenario(synctest, every_key().filter(|key| OFFLINE_KEYS.contains(&key.name))),
+        with_scenario(synctest, |key| OFFLINE_KEYS.contains(&key)),
         soak.arg(
             option("seeds", "A..B", "The seeds from A up to, but not including, B")
                 .value_parser(seeds)
@@ -59,11 +59,7 @@ fn simulated() -> [Command; 3] {
             option("jobs", "N", "How many threads [default: one for each core]")
                 .value_parser(value_parser!(u16).range(1..)),
         )
-        .args(
-            every_key()
-                .filter(|key| key.name != "seed")
-                .map(|key| flag(key, false).help_heading("Instead of the seed's pick")),
-        ),
+        .args(key_flags("Instead of the seed's pick", |key| key != "seed")),
     ]
 }
 
@@ -100,10 +96,12 @@ fn on_files() -> [Command; 4] {
 
 fn live() -> [Command; 3] {
     let node = |name, about, unused: &[&str]| {
-        let is_used =
-            |key: &&Key| !["topology", "chain_spectators"].iter().chain(unused).any(|name| *name == key.name);
+        let is_used = |key: &str| {
+            let simulated = LINK_KEYS.iter().map(|key| &key.name).chain(&["topology", "chain_spectators"]);
+            !simulated.chain(unused).any(|name| *name == key)
+        };
         let wait = option("wait-s", "S", "Give up after this long without a verified tick");
-        recordable(with_scenario(Command::new(name).about(about), TOP_KEYS.iter().filter(is_used)))
+        recordable(with_scenario(Command::new(name).about(about), is_used))
             .arg(wait.value_parser(value_parser!(u32).range(1..)).default_value("30"))
             .arg(path(
                 "secret-file",
@@ -121,7 +119,7 @@ fn live() -> [Command; 3] {
                     .help("Talk beyond loopback with no secret, so that anybody can join"),
             )
     };
-    let at = |name, help| option(name, "HOST:PORT", help).value_parser(address);
+    let at = |name, help| option(name, "HOST:PORT", help).value_parser(resolve);
     let number = |name, help, least: i64| {
         option(name, "N", help).value_parser(value_parser!(u16).range(least..least + 256))
     };
@@ -174,21 +172,29 @@ fn path(name: &'static str, value: &'static str, help: &'static str) -> Arg {
     option(name, value, help).value_parser(value_parser!(PathBuf))
 }
 
-fn flag(key: &Key, with_default: bool) -> Arg {
-    let flag =
-        Arg::new(key.name).long(key.name.replace('_', "-")).value_name("VALUE").help(key.help(with_default));
-    let flag = if key.name.contains('_') { flag.alias(key.name) } else { flag };
-    if key.is_switch() {
-        flag.num_args(0..=1).default_missing_value("true")
-    } else {
-        flag.allow_negative_numbers(true)
-    }
+/// A flag for each key. [`Keys`] reads them all, so one that the command has no use for is hidden and refused.
+fn key_flags(heading: &'static str, is_used: impl Fn(&str) -> bool) -> Vec<Arg> {
+    let flag = |flag: &Arg| {
+        let (key, flag) = (flag.get_id().to_string(), flag.clone().help_heading(heading));
+        let flag = if key.contains('_') { flag.alias(&key) } else { flag };
+        let refuse = |_: &str| Err::<bool, _>("this command has no use for that key");
+        if is_used(&key) { flag } else { flag.hide(true).value_parser(refuse) }
+    };
+    Keys::augment_args(Command::new("keys")).get_arguments().map(flag).collect()
 }
 
-fn with_scenario<'a>(command: Command, keys: impl Iterator<Item = &'a Key>) -> Command {
+fn with_scenario(command: Command, is_used: impl Fn(&str) -> bool) -> Command {
     let file = Arg::new("scenario").value_name("SCENARIO.toml").value_parser(value_parser!(PathBuf));
-    let flags = keys.map(|key| flag(key, true).help_heading("Scenario keys, which win over the file"));
-    command.arg(file.help("A scenario file")).args(flags)
+    // The default is only told. If clap filled it in, it would win over the file.
+    let tell_default = |flag: Arg| {
+        let key = every_key().find(|key| flag.get_id() == key.name);
+        match (flag.get_help().cloned(), key.and_then(|key| (key.text)(&Scenario::default()))) {
+            (Some(help), Some(default)) => flag.help(format!("{help} [default: {default}]")),
+            _ => flag,
+        }
+    };
+    let flags = key_flags("Scenario keys, which win over the file", is_used);
+    command.arg(file.help("A scenario file")).args(flags.into_iter().map(tell_default))
 }
 
 fn recordable(command: Command) -> Command {
@@ -225,8 +231,7 @@ fn shard(text: &str) -> Result<[usize; 2], &'static str> {
     numbers.filter(|[share, of]| (1..=*of).contains(share)).ok_or("give a share from 1/N to N/N, such as 1/4")
 }
 
-fn address(text: &str) -> Result<SocketAddr, String> {
-    let found =
-        text.trim().to_socket_addrs().map_err(|error| format!("{error}; give one such as 127.0.0.1:7000"))?;
-    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "that name has no address".to_owned())
+#[test]
+fn the_grammar_is_consistent() {
+    command().debug_assert();
 }

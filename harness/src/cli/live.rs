@@ -1,14 +1,11 @@
 //! The commands that play in real time: `peer`, `serve` and `join`.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::time::Duration;
 
-use retick_netcode::token::{ParseError, Token};
-
 use super::{AnyGame, Call};
-use crate::access::Access;
+use crate::access::{Access, client_address};
 use crate::driver::Part;
 use crate::live::Cast;
 use crate::scenario::Topology;
@@ -17,42 +14,9 @@ use crate::{Error, NodeId, Scenario};
 const FIRST_PORT: u16 = 7000;
 
 impl Call<'_> {
-    /// What `parse` makes of the file that `flag` names, or else of `variable`. Neither shows in a list of processes.
-    fn private<T>(
-        &self,
-        flag: &str,
-        variable: &str,
-        parse: fn(&str) -> Result<T, ParseError>,
-    ) -> Result<Option<T>, Error> {
-        let (source, text) = match (self.get::<PathBuf>(flag), std::env::var_os(variable)) {
-            (Some(path), _) => (path.display().to_string(), std::fs::read(path)),
-            (None, Some(text)) => (variable.to_owned(), Ok(text.into_encoded_bytes())),
-            (None, None) => return Ok(None),
-        };
-        let text = text.map_err(|error| Error::new(format!("cannot read {source}: {error}")))?;
-        parse(&String::from_utf8_lossy(&text))
-            .map(Some)
-            .map_err(|error| Error::new(format!("{source}: {error}")))
-    }
-
     fn access(&self) -> Result<Access, Error> {
-        let (secret, match_id) =
-            (self.private("secret-file", "RETICK_SECRET", FromStr::from_str)?, self.get("match-id"));
-        if match_id.is_some() && secret.is_none() {
-            return Err(Error::new("--match-id needs the secret: add --secret-file, or set RETICK_SECRET"));
-        }
-        Ok(Access { secret, token: None, match_id, is_insecure: self.flags.get_flag("insecure") })
-    }
-
-    /// One for each of `count` clients, or none at all.
-    fn tokens(&self, count: u16) -> Result<Vec<Token>, Error> {
-        let parse = |text: &str| text.split_whitespace().map(str::parse).collect::<Result<Vec<_>, _>>();
-        match self.private("token-file", "RETICK_TOKEN", parse)? {
-            Some(tokens) if tokens.len() != usize::from(count) => {
-                Err(Error::new(format!("there are {} tokens, but --clients is {count}", tokens.len())))
-            }
-            tokens => Ok(tokens.unwrap_or_default()),
-        }
+        let (file, is_insecure) = (self.get::<PathBuf>("secret-file"), self.flags.get_flag("insecure"));
+        Access::read(file.as_deref(), self.get("match-id"), is_insecure).map_err(Error::new)
     }
 
     pub(super) fn peer(&self) -> Result<bool, Error> {
@@ -73,7 +37,7 @@ impl Call<'_> {
         let no_seat = || Error::new(format!("--seat must be from 0 to {}", addresses.len() - 1));
         let own = *addresses.get(usize::from(seat)).ok_or_else(no_seat)?;
         let access = self.access()?;
-        addresses.iter().try_for_each(|address| access.check_reach(address))?;
+        addresses.iter().try_for_each(|address| access.check_reach(address)).map_err(Error::new)?;
         let part = Part::Peer { seat, addresses: addresses.into_iter().map(Some).collect(), rejoins: false };
         self.play(game, scenario, vec![(NodeId::Player(seat), part, self.get("bind").unwrap_or(own), access)])
     }
@@ -83,7 +47,7 @@ impl Call<'_> {
         scenario.topology = Topology::Server;
         let part = Part::Server { wait_for: self.get("wait-for").unwrap_or(scenario.players) };
         let (access, bind) = (self.access()?, self.given("bind"));
-        access.check_reach(&bind)?;
+        access.check_reach(&bind).map_err(Error::new)?;
         self.play(game, scenario, vec![(NodeId::Server, part, bind, access)])
     }
 
@@ -93,20 +57,14 @@ impl Call<'_> {
         let (server, count, first_seat) =
             (self.given::<SocketAddr>("server"), self.given::<u16>("clients"), self.get::<u16>("seat"));
         let is_spectating = self.flags.get_flag("spectate");
-        let (access, tokens) = (self.access()?, self.tokens(count)?);
-        let access =
-            |number: u8| Access { token: tokens.get(usize::from(number)).cloned(), ..access.clone() };
-        access(0).check_reach(&server)?;
-        let bind = match (self.get::<SocketAddr>("bind"), server) {
-            (Some(bind), _) if bind.port() != 0 && count > 1 => {
-                return Err(Error::new("with several clients, --bind needs port 0"));
-            }
-            (Some(bind), _) => bind,
-            (None, SocketAddr::V4(_)) if server.ip().is_loopback() => (Ipv4Addr::LOCALHOST, 0).into(),
-            (None, SocketAddr::V6(_)) if server.ip().is_loopback() => (Ipv6Addr::LOCALHOST, 0).into(),
-            (None, SocketAddr::V4(_)) => (Ipv4Addr::UNSPECIFIED, 0).into(),
-            (None, SocketAddr::V6(_)) => (Ipv6Addr::UNSPECIFIED, 0).into(),
-        };
+        let token_file = self.get::<PathBuf>("token-file");
+        let accesses = self.access()?.for_clients(token_file.as_deref(), count.into()).map_err(Error::new)?;
+        let access = |number: u8| accesses[usize::from(number)].clone();
+        accesses[0].check_reach(&server).map_err(Error::new)?;
+        let bind = self.get("bind").unwrap_or(client_address(server));
+        if bind.port() != 0 && count > 1 {
+            return Err(Error::new("with several clients, --bind needs port 0"));
+        }
         if !is_spectating && first_seat.unwrap_or(0) + count > scenario.players {
             let seats = scenario.players;
             return Err(Error::new(format!(

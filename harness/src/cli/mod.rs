@@ -11,7 +11,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::ArgMatches;
+use clap::{ArgMatches, FromArgMatches};
 use retick::Game;
 use serde::Serialize;
 
@@ -20,7 +20,7 @@ use any_game::AnyGame;
 use crate::error::one_of;
 use crate::output::Claims;
 use crate::recording::Recording;
-use crate::scenario::keys::{LINK_KEYS, TOP_KEYS};
+use crate::scenario::keys::Keys;
 use crate::{Error, Scenario, Subject, console};
 
 struct Scene {
@@ -103,10 +103,17 @@ impl Harness {
     pub fn main(&self) -> ExitCode {
         let grammar = grammar::command();
         let flags = if console::IS_BROWSER {
-            grammar.get_matches_from(["retick", "golden", "--json"])
+            grammar.try_get_matches_from(["retick", "golden", "--json"])
         } else {
-            grammar.get_matches()
+            grammar.try_get_matches()
         };
+        let flags = flags.unwrap_or_else(|error| {
+            // No flag has been read, but a script that asked for JSON must still get some.
+            if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
+                print_json_error(error.to_string().trim().trim_start_matches("error: "));
+            }
+            error.exit()
+        });
         let (command, flags) = flags.subcommand().unwrap_or(("", &flags));
         let call = Call { harness: self, flags };
         let result = match command {
@@ -137,6 +144,11 @@ impl Harness {
     }
 }
 
+fn print_json_error(message: &str) {
+    // If this cannot be printed, the status and standard error still say it.
+    _ = console::print_line(&serde_json::json!({ "ok": false, "error": message }).to_string());
+}
+
 impl Call<'_> {
     /// A flag's value, if this command has the flag and it has one.
     fn get<T: Clone + Send + Sync + 'static>(&self, name: &str) -> Option<T> {
@@ -160,28 +172,25 @@ impl Call<'_> {
     }
 
     fn refuse(&self, mut error: Error) -> ExitCode {
+        // Only a scenario has lines.
         error.file = error.file.or(error.line.and(self.get("scenario")));
         eprintln!("error: {error}");
         if self.flags.get_flag("json") {
-            // The status and standard error say it already.
-            _ = console::print_line(
-                &serde_json::json!({ "ok": false, "error": error.to_string() }).to_string(),
-            );
+            print_json_error(&error.to_string());
         }
         ExitCode::from(2)
     }
 
-    fn apply_flags(&self, scenario: &mut Scenario) -> Result<(), Error> {
-        let mut given =
-            TOP_KEYS.iter().chain(LINK_KEYS).filter_map(|key| Some((key, self.get::<String>(key.name)?)));
-        given.try_for_each(|(key, text)| scenario.override_key(key, &text))
+    /// The scenario keys that were given as flags.
+    fn keys(&self) -> Result<Keys, Error> {
+        Keys::from_arg_matches(self.flags).map_err(Error::new)
     }
 
     /// The file's scenario under the flags, and its game.
     fn scenario(&self) -> Result<(Scenario, &dyn AnyGame), Error> {
         let mut scenario =
             self.get::<PathBuf>("scenario").map_or_else(|| Ok(Scenario::default()), Scenario::load)?;
-        self.apply_flags(&mut scenario)?;
+        self.keys()?.apply(&mut scenario);
         let name = scenario.game.get_or_insert_with(|| self.harness.games[0].name()).clone();
         let unknown =
             || scenario.blame("game", format!("`game` must be {}, not `{name}`", self.harness.names()));

@@ -8,7 +8,7 @@ use retick_netcode::limits::MAX_PEER_SEATS;
 use super::Call;
 use crate::output::{check_folder, make_folder};
 use crate::scenario::Topology;
-use crate::scenario::keys::{LINK_KEYS, TOP_KEYS};
+use crate::scenario::keys::every_key;
 use crate::soak::{Soak, SoakFailure, Soaked, all_cores};
 use crate::{Error, Scenario, console};
 
@@ -72,7 +72,7 @@ impl Call<'_> {
     }
 
     pub(super) fn soak(&self) -> Result<bool, Error> {
-        let (flagged, named) = self.scenario()?;
+        let ((flagged, named), keys) = (self.scenario()?, self.keys()?);
         let games = self.harness.games.iter().map(|game| &**game as &dyn Soaked);
         let seats_all = |game: &&dyn Soaked| {
             !self.flags.contains_id("players") || game.players().contains(&flagged.players)
@@ -88,7 +88,7 @@ impl Call<'_> {
         std::panic::set_hook(Box::new(|_| {}));
         let soak = Soak {
             games: if self.flags.contains_id("game") || games.is_empty() { vec![named] } else { games },
-            adjust: &|scenario| self.apply_flags(scenario),
+            adjust: &|scenario| keys.apply(scenario),
             most_shrunk: self.given("shrink"),
             threads: self.get::<u16>("jobs").map_or_else(all_cores, usize::from),
             on_played: &bar,
@@ -118,8 +118,9 @@ impl Call<'_> {
         let program =
             std::env::args_os().next().map_or("retick".into(), |name| name.to_string_lossy().into_owned());
         let Some(folder) = folder else {
-            let flags = TOP_KEYS.iter().chain(LINK_KEYS).filter_map(|key| {
-                Some(format!(" --{} {}", key.name.replace('_', "-"), quoted(&self.get::<String>(key.name)?)))
+            let flags = every_key().filter_map(|key| {
+                let value = self.flags.get_raw(key.name)?.next_back()?.to_string_lossy();
+                Some(format!(" --{} {}", key.name.replace('_', "-"), quoted(&value)))
             });
             return Ok(format!(
                 "{} soak --seeds {}{} --out failures",

@@ -1,20 +1,20 @@
 //! All that decides a simulated match: the session's settings, the network and the faults.
 
 mod fault;
+mod fault_keys;
 mod file;
 pub(crate) mod keys;
-mod setting;
 mod severity;
+mod value;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use retick::Reuse;
-use retick::{Players, Vantage};
+use retick::{Players, Reuse, Vantage};
 use retick_netcode::limits::{DEFAULT_VIEW_BUDGET, MAX_MIGRATING_SEATS, MAX_PEER_SEATS};
 use retick_netcode::{InputDelay, Minority, OnDesync, Replication};
 
 pub use fault::{Fault, FaultKind, NodeId};
-pub(crate) use file::decode_text;
 
 use crate::Error;
 use crate::error::one_of;
@@ -117,9 +117,20 @@ pub struct Scenario {
     lines: Lines,
 }
 
-/// Where a file gave each key, for errors that show only once flags have had their say.
+/// The line on which a file gave each key, for errors that show only once flags have had their say.
+/// A key of a fault goes with that fault's index.
 #[derive(Clone, Debug, Default)]
-struct Lines(Vec<(String, usize)>);
+struct Lines(BTreeMap<(String, Option<usize>), usize>);
+
+impl Lines {
+    fn of(&self, key: &str, fault: Option<usize>) -> Option<usize> {
+        self.0.get(&(key.to_owned(), fault)).copied()
+    }
+
+    fn forget(&mut self, key: &str) {
+        self.0.remove(&(key.to_owned(), None));
+    }
+}
 
 /// How a scenario was laid out is no part of it.
 impl PartialEq for Lines {
@@ -214,19 +225,14 @@ impl Scenario {
         (milliseconds * f64::from(self.tick_rate) / 1000.0).ceil() as u32
     }
 
-    /// Sets a key from a flag, which takes the blame off the file's line.
-    pub(crate) fn override_key(&mut self, key: &keys::Key, text: &str) -> Result<(), Error> {
-        self.lines.0.retain(|(name, _)| name != key.name);
-        key.set(self, text)
-    }
-
     /// An error on the line that gave `key`, if a file did.
     pub(crate) fn blame(&self, key: &str, message: impl std::fmt::Display) -> Error {
-        Error::new(message).on_line(self.lines.0.iter().find(|(name, _)| name == key).map(|entry| entry.1))
+        Error::new(message).on_line(self.lines.of(key, None))
     }
 
     /// Checks the ranges, since fields can be set directly, and what no key decides alone.
     pub(crate) fn validate(&self) -> Result<(), Error> {
+        // The ranges are the reader's. Lines of this text would mean nothing to the caller.
         Self::parse(&self.to_string()).map_err(|error| error.on_line(None))?;
         let refuse = |key: &str, why: &str| Err(self.blame(key, format!("`{key}` {why}")));
         if self.topology == Topology::Peer && self.players > u16::from(MAX_PEER_SEATS) {
@@ -283,19 +289,18 @@ impl Scenario {
     }
 
     fn validate_fault(&self, index: usize, fault: &Fault) -> Result<(), Error> {
+        let blame = |key, message| Error::new(message).on_line(self.lines.of(key, Some(index)));
         if let (NodeId::Spectator(_), FaultKind::Pause { .. } | FaultKind::Restart) = (fault.node, fault.kind)
         {
             let message =
                 format!("`node` must be a player or the server: a spectator cannot {}", fault.kind.name());
-            return Err(self.blame(&format!("node {index}"), message));
+            return Err(blame("node", message));
         }
         for (key, node) in ["node", "toward"].into_iter().zip(fault.nodes()) {
             let is_allowed = |other: &NodeId| key == "node" || *other != fault.node;
             if !self.nodes().filter(is_allowed).any(|known| known == node) {
                 let allowed = one_of(self.nodes().filter(is_allowed));
-                return Err(
-                    self.blame(&format!("{key} {index}"), format!("`{key}` must be {allowed}, not `{node}`"))
-                );
+                return Err(blame(key, format!("`{key}` must be {allowed}, not `{node}`")));
             }
         }
         Ok(())

@@ -104,7 +104,7 @@ pub(crate) struct Soak<'a> {
     /// Each seed picks one.
     pub games: Vec<&'a dyn Soaked>,
     /// Overrides settings that the seed picked, before it picks the faults.
-    pub adjust: &'a (dyn Fn(&mut Scenario) -> Result<(), Error> + Sync),
+    pub adjust: &'a (dyn Fn(&mut Scenario) + Sync),
     /// Failures past this many are kept as they are.
     pub most_shrunk: u64,
     pub threads: usize,
@@ -121,14 +121,8 @@ impl<G: Game> Subject<G> {
     /// # Errors
     /// If a scenario cannot be played, as when no session takes the game.
     pub fn soak(&self, seeds: Range<u64>) -> Result<SoakOutcome, Error> {
-        Soak {
-            games: vec![self],
-            adjust: &|_| Ok(()),
-            most_shrunk: 1,
-            threads: all_cores(),
-            on_played: &|| {},
-        }
-        .run(seeds)
+        Soak { games: vec![self], adjust: &|_| {}, most_shrunk: 1, threads: all_cores(), on_played: &|| {} }
+            .run(seeds)
     }
 }
 
@@ -165,7 +159,7 @@ impl Soak<'_> {
         let game = self.games[(retick::mix(0, seed) % self.games.len() as u64) as usize];
         let mut scenario = pick::settings(seed, game.players());
         scenario.game = Some(game.name());
-        (self.adjust)(&mut scenario)?;
+        (self.adjust)(&mut scenario);
         // An override can rule out another of the picks, as peers do replicating state.
         let mends: [fn(&mut Scenario); 4] = [
             |scenario| scenario.host_migration &= !scenario.hides(),
@@ -180,12 +174,12 @@ impl Soak<'_> {
         for mend in mends {
             if scenario.validate().is_err() {
                 mend(&mut scenario);
-                (self.adjust)(&mut scenario)?;
+                (self.adjust)(&mut scenario);
             }
         }
         if scenario.hides() {
             pick::view(&mut scenario);
-            (self.adjust)(&mut scenario)?;
+            (self.adjust)(&mut scenario);
         }
         faults::add_faults(&mut scenario);
         let first_failure = |outcome: Outcome| outcome.failures.into_iter().next();

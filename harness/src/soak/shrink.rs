@@ -2,7 +2,7 @@
 
 use crate::Scenario;
 use crate::check::{Check, Failure};
-use crate::scenario::keys::{LINK_KEYS, TOP_KEYS};
+use crate::scenario::keys::every_key;
 
 /// The most matches played to shrink one failure.
 const MAX_TRIES: usize = 300;
@@ -49,8 +49,8 @@ fn simpler(scenario: &Scenario, check: Check) -> Vec<Scenario> {
     offer(&|simple| simple.players -= 1);
     offer(&|simple| simple.bodies /= 2);
     let kept = ["game", "players", "bodies", "ticks", "seed", "timeout_ms"];
-    for key in TOP_KEYS.iter().chain(LINK_KEYS).filter(|key| !kept.contains(&key.name)) {
-        offer(&|simple| key.reset(simple));
+    for key in every_key().filter(|key| !kept.contains(&key.name)) {
+        offer(&key.reset);
     }
     for index in 0..scenario.faults.len() {
         offer(&|simple| simple.faults[index].kind.ticks_mut().into_iter().for_each(|ticks| *ticks /= 2));

@@ -17,6 +17,15 @@ pub fn width(text: &str, size: f32) -> f32 {
     text.chars().count() as f32 * LETTER_WIDTH * size
 }
 
+/// `text`, cut short with two dots if at size 1 it would be wider than `most_pixels`.
+pub fn fit(text: &str, most_pixels: f32) -> String {
+    let letters = (most_pixels / LETTER_WIDTH) as usize;
+    if text.chars().count() <= letters {
+        return text.to_owned();
+    }
+    text.chars().take(letters.saturating_sub(2)).chain("..".chars()).take(letters).collect()
+}
+
 /// `at` is the left end of the baseline.
 pub fn left(text: &str, at: Vec2, size: f32, colour: Color) {
     for (at, color) in [(at + size, NIGHT.with_alpha(colour.a * 0.8)), (at, colour)] {
@@ -37,4 +46,12 @@ pub fn right(text: &str, at: Vec2, size: f32, colour: Color) {
 pub fn banner(text: &str, colour: Color) {
     let size = (screen_width() * 0.5 / width(text, 1.0)).floor().clamp(2.0, 6.0);
     centred(text, super::screen() * vec2(0.5, 0.32), size, colour);
+}
+
+#[test]
+fn fitted_text_is_never_wider_than_its_box() {
+    for pixels in 0..100_u8 {
+        assert!(width(&fit("round trip", pixels.into()), 1.0) <= pixels.into());
+    }
+    assert_eq!([70.0, 69.0].map(|pixels| fit("round trip", pixels)), ["round trip", "round t.."]);
 }

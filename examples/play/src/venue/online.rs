@@ -1,13 +1,13 @@
 //! One node over real UDP: a peer, a host, a client or a spectator.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
+use retick_harness::access::client_address;
 use retick_netcode::transport::Udp;
 use retick_netcode::{Enquiry, Session, SessionBuilder, SessionError};
 
 use super::Venue;
-use crate::access::Access;
 use crate::company::Company;
 use crate::node::{self, Hands, Node};
 use crate::options::{Host, Join, Peer, Settings};
@@ -36,7 +36,7 @@ impl<G: Playable> Online<G> {
         let addresses = addresses::<G>(settings, peer)?;
         let no_seat = || format!("--seat must be from 0 to {}", addresses.len() - 1);
         let own = *addresses.get(usize::from(peer.seat)).ok_or_else(no_seat)?;
-        let access = Access::read(&peer.admission)?;
+        let access = peer.admission.access()?;
         addresses.iter().try_for_each(|address| access.check_reach(address))?;
         let builder = Session::peer(G::default(), G::rules(settings.seed, settings.bodies))
             .local(peer.seat)
@@ -63,17 +63,18 @@ impl<G: Playable> Online<G> {
             false => builder.wait_for(host.wait_for),
         };
         let builder = G::Company::introduce(builder, settings.name);
-        let access = Access::read(&host.admission)?;
+        let access = host.admission.access()?;
         access.check_reach(&host.bind)?;
         Self::start(access.grant(builder), settings, listen(host.bind)?, "host")
     }
 
     /// Asks for the match's terms first, and calls `wait` until they have come.
     pub fn join(settings: Settings, join: &Join, mut wait: impl FnMut(Duration)) -> Result<Self, String> {
-        let access = Access::read(&join.admission)?.with_token(join.token_file.as_deref())?;
+        let access = join.admission.access()?.for_clients(join.token_file.as_deref(), 1)?.remove(0);
         access.check_reach(&join.server)?;
-        let mut socket = listen(join.bind.unwrap_or(reaching(join.server)))?;
-        let mut enquiry = access.vouch(Enquiry::new(&G::default(), join.server).timeout(CONNECT_TIMEOUT));
+        let mut socket = listen(join.bind.unwrap_or(client_address(join.server)))?;
+        let mut enquiry =
+            access.grant_enquiry(Enquiry::new(&G::default(), join.server).timeout(CONNECT_TIMEOUT));
         let mut now = Duration::ZERO;
         let terms = loop {
             match enquiry.poll(now, &mut socket).map_err(|error| format!("{}: {error}", join.server))? {
@@ -132,16 +133,6 @@ fn addresses<G: Playable>(settings: &Settings, peer: &Peer) -> Result<Vec<Socket
             Err(format!("--peers lists {listed} seats, but --players is {players}"))
         }
         _ => node::seats::<G>(Some(listed), USUAL_SEATS).map(|_| peer.peers.clone()),
-    }
-}
-
-/// Where to listen so as to reach `server`.
-fn reaching(server: SocketAddr) -> SocketAddr {
-    match server {
-        SocketAddr::V4(_) if server.ip().is_loopback() => (Ipv4Addr::LOCALHOST, 0).into(),
-        SocketAddr::V6(_) if server.ip().is_loopback() => (Ipv6Addr::LOCALHOST, 0).into(),
-        SocketAddr::V4(_) => (Ipv4Addr::UNSPECIFIED, 0).into(),
-        SocketAddr::V6(_) => (Ipv6Addr::UNSPECIFIED, 0).into(),
     }
 }
 

@@ -18,6 +18,9 @@ use crate::venue::{Offline, Online, Playback, Simulated, Venue};
 const BLACKOUT: Duration = Duration::from_secs(1);
 const MAX_AREA_METRES: f64 = 1000.0;
 const SEEK_SECONDS: u32 = 5;
+/// In pixels.
+const STATUS_HEIGHT: f32 = 21.0;
+const STATUS_PADDING: f32 = 10.0;
 
 pub trait Knobs: Venue {
     const KEYS: KeyHelp;
@@ -61,8 +64,20 @@ fn prediction_settings<G: Playable, A: Address>(node: &Node<G, A>) -> String {
     format!("delay {delay_ticks}   policy {policies:?}   area {area}").to_lowercase() + player
 }
 
+/// The strip at the bottom of the window, under the slots of the moves.
+fn status_strip(width: f32) -> Rect {
+    Rect::new((screen_width() - width) / 2.0, screen_height() - STATUS_HEIGHT, width, STATUS_HEIGHT)
+}
+
+/// Draws `line` in a panel that is made to fit it.
 fn status_line(line: &str) {
-    text::centred(line, vec2(screen_width() / 2.0, screen_height() - 8.0), 1.0, INK);
+    let line = text::fit(line, screen_width() - 2.0 * STATUS_PADDING);
+    paint::panel(status_strip(text::width(&line, 1.0) + 2.0 * STATUS_PADDING));
+    status_text(&line);
+}
+
+fn status_text(line: &str) {
+    text::centred(line, vec2(screen_width() / 2.0, screen_height() - 7.0), 1.0, INK);
 }
 
 impl<G: Playable> Knobs for Simulated<G> {
@@ -156,17 +171,14 @@ impl<G: Playable> Knobs for Playback<G> {
     fn draw(&self) {
         let (tick, (first, last)) = (self.tick(), self.ticks().clone().into_inner());
         let share = tick.since(first) as f32 / last.since(first).max(1) as f32;
-        paint::bar(
-            Rect::new(0.0, screen_height() - 21.0, screen_width(), 21.0),
-            share,
-            AMBER.with_alpha(0.35),
-        );
+        paint::bar(status_strip(screen_width()), share, AMBER.with_alpha(0.35));
         let clock = |tick: Tick| {
             let seconds = tick.0 / u32::from(self.node().session.verified().tick_rate());
             format!("{}:{:02}", seconds / 60, seconds % 60)
         };
         let state = if self.is_paused() { "   paused" } else { "" };
-        status_line(&format!(
+        // The bar is its box.
+        status_text(&format!(
             "{} of {}   tick {}   speed {}{state}",
             clock(tick),
             clock(last),

@@ -25,7 +25,7 @@ pub fn draw(venue: &impl Venue) {
     let rect = Rect::new(12.0, 92.0, WIDTH + 2.0 * MARGIN, height);
     paint::panel(rect);
     let mut at = rect.point() + vec2(MARGIN, 20.0);
-    text::left(venue.title(), at, 1.0, AMBER);
+    text::left(&text::fit(venue.title(), WIDTH), at, 1.0, AMBER);
     at.y += 4.0;
     for (name, value, colour) in rows {
         at.y += LINE_HEIGHT;

@@ -86,6 +86,7 @@ fn a_bad_call_exits_2_and_says_what_to_change() {
         ("run --players 17", "from 1 to 16 between peers"),
         ("run --game duel --players 3", "`players` must be 2 in duel"),
         ("run --rtt 5", "--rtt-ms"),
+        ("synctest --rtt-ms 5", "no use for that key"),
         ("soak --seeds 9..3", "such as 0..1000"),
         ("soak --shard 5/4", "from 1/N to N/N"),
         ("peer --seat 2", "--seat must be from 0 to 1"),
@@ -94,6 +95,15 @@ fn a_bad_call_exits_2_and_says_what_to_change() {
     for (line, message) in cases {
         let said = retick(line).text(2);
         assert!(said.contains(message), "{line}: {said}");
+    }
+}
+
+#[test]
+fn a_bad_flag_is_told_of_in_json_too() {
+    for line in ["run --players 0 --json", "--json run --no-such-flag"] {
+        let finished = retick(line);
+        let json: serde_json::Value = serde_json::from_str(&finished.out).unwrap();
+        assert!(finished.status == 2 && json["ok"] == false && json["error"].is_string(), "{json}");
     }
 }
 

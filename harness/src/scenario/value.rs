@@ -1,19 +1,23 @@
-//! Values as text: read the same way from a file and from a flag, and written back as TOML.
+//! How one value is spelt. A file and a flag share it, so `5`, `5.0` and `"5"` are the same in both.
 
 use retick::Reuse;
 use retick_netcode::{InputDelay, Minority, OnDesync, Replication};
+use serde::{Deserialize, Deserializer, de};
 
 use super::{NodeId, Policies, Topology};
 use crate::error::one_of;
 use crate::network::Direction;
 
 /// The least and the most that a number may be.
-pub(super) type Bounds = [f64; 2];
+pub(crate) type Bounds = [f64; 2];
 
 /// For values that are not numbers.
 pub(super) const UNBOUNDED: Bounds = [0.0, f64::INFINITY];
 
-pub(super) trait Value: Sized {
+/// Just under 2^53. Past it a float has lost digits, so only an integer spells a whole number.
+const EXACT_FLOATS: f64 = 9e15;
+
+pub(crate) trait Value: Sized {
     /// Reads text that is already trimmed and in lower case.
     fn read(text: &str, bounds: Bounds) -> Option<Self>;
     fn allowed(bounds: Bounds) -> String;
@@ -21,29 +25,53 @@ pub(super) trait Value: Sized {
     fn write(&self) -> Option<String>;
 }
 
-/// A [`Value`] of any type, in its place.
-pub(super) trait Setting {
-    /// On an error, says what is allowed.
-    fn set(&mut self, text: &str, bounds: Bounds) -> Result<(), String>;
-    fn allowed(&self, bounds: Bounds) -> String;
-    fn text(&self) -> Option<String>;
+/// Whatever a file may have to the right of a `=`, but for an array or a table.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "takes one value, not a list or a table")]
+pub(super) enum Scalar {
+    Whole(u64),
+    Number(f64),
+    Switch(bool),
+    Text(String),
 }
 
-impl<T: Value> Setting for T {
-    fn set(&mut self, text: &str, bounds: Bounds) -> Result<(), String> {
-        *self = parse(text, bounds)?;
-        Ok(())
-    }
-
-    fn allowed(&self, bounds: Bounds) -> String {
-        T::allowed(bounds)
-    }
-
-    fn text(&self) -> Option<String> {
-        self.write()
+impl Scalar {
+    /// As a flag would spell it.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Whole(whole) => whole.to_string(),
+            // With its point, so that a float which has lost digits is not taken for an exact seed.
+            Self::Number(number) if number.abs() >= EXACT_FLOATS => format!("{number:?}"),
+            Self::Number(number) => number.to_string(),
+            Self::Switch(switch) => switch.to_string(),
+            Self::Text(text) => text.clone(),
+        }
     }
 }
 
+/// A value that a file or a flag gave. If it is a number, it is within these bounds.
+#[derive(Clone)]
+pub(crate) struct Given<T, const LEAST: u64 = 0, const MOST: u64 = { u64::MAX }>(pub T);
+
+impl<T: Value, const LEAST: u64, const MOST: u64> Given<T, LEAST, MOST> {
+    const BOUNDS: Bounds = [LEAST as f64, MOST as f64];
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        parse(text, Self::BOUNDS).map(Self)
+    }
+
+    pub fn allowed() -> String {
+        T::allowed(Self::BOUNDS)
+    }
+}
+
+impl<'de, T: Value, const LEAST: u64, const MOST: u64> Deserialize<'de> for Given<T, LEAST, MOST> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&Scalar::deserialize(deserializer)?.text()).map_err(de::Error::custom)
+    }
+}
+
+/// An error is the end of a sentence that begins with the key.
 pub(super) fn parse<T: Value>(text: &str, bounds: Bounds) -> Result<T, String> {
     let text = text.trim();
     T::read(&text.to_lowercase(), bounds)
@@ -69,9 +97,8 @@ macro_rules! whole_numbers {
         impl Value for $whole {
             fn read(text: &str, bounds: Bounds) -> Option<Self> {
                 let number = f64::read(text, bounds)?;
-                // Past 2^53 a float has lost digits, so there only the exact spelling serves.
-                let is_whole = number.fract() == 0.0 && number < 9e15;
-                text.trim_end_matches(".0").parse().ok().or(is_whole.then_some(number as Self))
+                let is_whole = number.fract() == 0.0 && number < EXACT_FLOATS;
+                text.parse().ok().or(is_whole.then_some(number as Self))
             }
 
             fn allowed([least, most]: Bounds) -> String {
@@ -181,6 +208,7 @@ macro_rules! words {
     };
 }
 
+// Most of these are other crates' types, for which serde and clap can derive nothing here.
 words!(Topology: "peer" Peer, "server" Server);
 words!(Replication: "inputs" Inputs, "state" State, "visible" Visible);
 words!(Policies: "game" Game, "full" Full, "relay" Relay, "soft" Soft, "owned" Owned, "mixed" Mixed);
