@@ -60,7 +60,7 @@ fn a_datagram_with_any_one_bit_flipped_is_dropped_and_counted() {
 fn a_datagram_that_is_cut_or_lengthened_is_dropped_and_counted() {
     assert_all_are_dropped(|datagram| {
         let resized = |len| datagram.iter().copied().chain(std::iter::repeat(0)).take(len).collect();
-        (0..datagram.len()).chain([datagram.len() + 1, 1200, 1201, 1400]).map(resized).collect()
+        (0..datagram.len()).chain([datagram.len() + 1, 1152, 1153, 1400]).map(resized).collect()
     });
 }
 

@@ -12,11 +12,11 @@ const NUMBER_BITS: u32 = 14;
 const NUMBER_MASK: u16 = (1 << NUMBER_BITS) - 1;
 
 /// The payload of every fragment but a packet's last.
-pub(crate) const FRAGMENT_BYTES: usize = 1160;
+pub(crate) const FRAGMENT_BYTES: usize = 1132;
 /// The payload of every chunk but a message's last.
-pub(crate) const CHUNK_BYTES: usize = 1150;
+pub(crate) const CHUNK_BYTES: usize = 1112;
 /// The most that the items of one bundle take, with their lengths.
-pub(crate) const BUNDLE_BYTES: usize = 1140;
+pub(crate) const BUNDLE_BYTES: usize = 1112;
 
 const CHUNK: u8 = 0;
 const ACKNOWLEDGEMENT: u8 = 1;

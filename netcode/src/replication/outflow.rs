@@ -14,7 +14,7 @@ use crate::limits::MAX_WORLD_BYTES_ON_WIRE;
 use crate::protocol::glimpse::{StreamPiece, place_near};
 
 /// A piece of this size makes one datagram.
-const PIECE_BYTES: u64 = 1100;
+const PIECE_BYTES: u64 = 1052;
 /// What a datagram takes besides its piece, when it is encrypted.
 const DATAGRAM_OVERHEAD_BYTES: i64 = 32;
 /// A quiet spell saves up the budget of this many ticks.

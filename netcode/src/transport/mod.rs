@@ -13,8 +13,8 @@ pub use memory::{MemoryNetwork, MemorySocket};
 #[cfg(not(target_family = "wasm"))]
 pub use udp::Udp;
 
-/// No datagram is longer, so that none is split on its way.
-pub const MAX_DATAGRAM_BYTES: usize = 1200;
+/// No datagram is longer, so that none is split on its way, even inside a WebRTC data channel.
+pub const MAX_DATAGRAM_BYTES: usize = 1152;
 
 /// What a session needs of an address. Every type with these traits is one.
 pub trait Address: Clone + Eq + Hash + Debug + Send + Sync + 'static {}

@@ -96,9 +96,9 @@ impl Forger {
     /// A whole message, whose opening is its kind and its fields.
     pub fn message(&mut self, opening: &[u8], body: &[u8]) -> Vec<Vec<u8>> {
         let bytes = [opening, &[0; 22][opening.len()..], body].concat();
-        let count = bytes.len().div_ceil(1150) as u64;
+        let count = bytes.len().div_ceil(1112) as u64;
         let datagrams =
-            bytes.chunks(1150).zip(0..).map(|(chunk, index)| self.chunk(count, index, chunk)).collect();
+            bytes.chunks(1112).zip(0..).map(|(chunk, index)| self.chunk(count, index, chunk)).collect();
         self.message += 1;
         datagrams
     }
