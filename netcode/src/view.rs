@@ -146,6 +146,17 @@ impl Pose {
         self.position.truncate()
     }
 
+    /// The position as `[x, y, z]` and the rotation as `[x, y, z, w]`, for an engine with another glam or none.
+    pub fn to_floats(&self) -> ([f32; 3], [f32; 4]) {
+        (self.position.to_array(), self.rotation.to_array())
+    }
+
+    /// The position and the rotation, for any maths library that takes `mint`.
+    #[cfg(feature = "mint")]
+    pub fn to_mint(&self) -> (mint::Vector3<f32>, mint::Quaternion<f32>) {
+        (self.position.to_array().into(), self.rotation.to_array().into())
+    }
+
     /// The turn about z, in radians.
     pub fn angle(&self) -> f32 {
         (self.rotation * glam::Vec3::X).truncate().to_angle()

@@ -62,5 +62,6 @@ pub use crate::joint::{Flex, JointBreak, Limits, Motor, Spring};
 pub use crate::solid::{
     Axle, Body, Character, Collider, Controller, ControllerOptions, Drive, Dynamics, Ground, Hit, Hull,
     Inertia, Joint, JointKind, JointOptions, LevelIndex, Moved, OneWay, Reaction, Scenery, Settings, Shape,
-    Space, Surface, apply_impulse, apply_impulse_at, body_of, cast_ray_at, transform_of, velocity_at,
+    Space, Surface, apply_impulse, apply_impulse_at, body_of, cast_ray_at, placement_of, transform_of,
+    velocity_at,
 };

@@ -24,6 +24,11 @@ pub fn body_of(world: &World, collider: Entity) -> Option<Entity> {
         .or_else(|| transform_of(world, collider).map(|_| collider))
 }
 
+/// Where a collider is in its [body](body_of)'s frame, for drawing it.
+pub fn placement_of(world: &World, collider: Entity) -> Transform3 {
+    world.get::<Part>(collider).map_or(Transform3::IDENTITY, |part| part.placement)
+}
+
 /// Where the centre of mass of a moving body is in the world.
 pub(crate) fn centre_of(world: &World, entity: Entity) -> Option<Vec3> {
     let body = world.get::<Body>(entity)?;

@@ -1,4 +1,4 @@
-//! The edge: conversions to and from floats and glam, for drawing and for reading devices.
+//! The edge: conversions to and from floats, arrays, glam and mint, for drawing and for reading devices.
 #![expect(clippy::disallowed_types, reason = "these conversions are the boundary with floats")]
 
 use super::quat::Quat;
@@ -96,3 +96,41 @@ glam_twin!(
         Transform3::new(Vec3::from_glam(position), Quat::from_glam(rotation))
     }
 );
+
+/// `to_floats` and `from_floats` for an engine with another glam or none, and the same through `mint`.
+macro_rules! array_twin {
+    ($ours:ty, $theirs:ty, $len:literal, $order:literal, $mint:ident) => {
+        impl $ours {
+            #[doc = concat!("For drawing, as `", $order, "`.")]
+            #[inline]
+            pub fn to_floats(self) -> [f32; $len] {
+                self.to_glam().to_array()
+            }
+
+            /// The nearest value to an array, or to what converts to one, as mint's and glam's types do. Not for
+            /// use in a tick.
+            #[inline]
+            pub fn from_floats(floats: impl Into<[f32; $len]>) -> Self {
+                Self::from_glam(<$theirs>::from_array(floats.into()))
+            }
+        }
+
+        #[cfg(feature = "mint")]
+        impl From<$ours> for mint::$mint<f32> {
+            #[inline]
+            fn from(value: $ours) -> Self {
+                value.to_floats().into()
+            }
+        }
+
+        #[cfg(feature = "mint")]
+        impl mint::IntoMint for $ours {
+            type MintType = mint::$mint<f32>;
+        }
+    };
+}
+
+array_twin!(Vec2, glam::Vec2, 2, "[x, y]", Vector2);
+array_twin!(Vec3, glam::Vec3, 3, "[x, y, z]", Vector3);
+array_twin!(Quat, glam::Quat, 4, "[x, y, z, w]", Quaternion);
+array_twin!(Rot2, glam::Quat, 4, "[x, y, z, w]` of a quaternion about `z", Quaternion);
