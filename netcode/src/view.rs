@@ -169,7 +169,7 @@ impl Pose {
 /// Relay and culled entities are drawn between verified ticks, a little in the past.
 pub struct View<'a, G: Game> {
     pub(crate) timeline: &'a Timeline<G>,
-    pub(crate) display: &'a ViewClock,
+    pub(crate) view_clock: &'a ViewClock,
 }
 
 impl<G: Game> Clone for View<'_, G> {
@@ -182,7 +182,7 @@ impl<G: Game> Copy for View<'_, G> {}
 
 impl<'a, G: Game> View<'a, G> {
     fn past(self) -> Option<Between<'a>> {
-        let (past, timeline) = (self.display.past?, self.timeline);
+        let (past, timeline) = (self.view_clock.past?, self.timeline);
         let (before, after) = (tick_at(past), (tick_at(past) + 1).min(timeline.settled()));
         Some(Between {
             from: timeline.world(before),
@@ -192,13 +192,13 @@ impl<'a, G: Game> View<'a, G> {
     }
 
     fn live(self) -> Between<'a> {
-        let (head, progress) = (self.timeline.head(), self.display.progress);
+        let (head, progress) = (self.timeline.head(), self.view_clock.progress);
         let [from, to] = self
             .timeline
             .ahead()
             .map_or_else(|| [head.back(1), head].map(|tick| self.timeline.world(tick)), <[_; 2]>::each_ref);
         let live = Between { from, to, progress };
-        self.past().filter(|_| self.display.showing == Showing::Past).unwrap_or(live)
+        self.past().filter(|_| self.view_clock.showing == Showing::Past).unwrap_or(live)
     }
 
     /// The worlds from which `entity` is drawn.
@@ -270,7 +270,7 @@ impl<'a, G: Game> View<'a, G> {
 
     /// The moment at which Relay entities are drawn, in ticks.
     pub fn relay_time_ticks(self) -> f64 {
-        self.display.past.map_or_else(|| self.time_ticks(), Fx::to_f64)
+        self.view_clock.past.map_or_else(|| self.time_ticks(), Fx::to_f64)
     }
 
     /// The newest predicted world, for what needs no smoothing: a score, a health bar.

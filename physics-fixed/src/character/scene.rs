@@ -7,7 +7,7 @@ use super::shapes::{BodyPose, Label, Piece, PieceGap, Shapes, Sides, Tester};
 use super::trail::{Trail, longest_move};
 use crate::format::LENGTH_BITS;
 use crate::material::BodyKind;
-use crate::obstacle::Ground;
+use crate::solid::Ground;
 
 /// Any further moving bodies within a character's reach count as having been placed where they are.
 const MAX_COURSES: usize = 32;

@@ -51,7 +51,7 @@ pub fn banner(text: &str, colour: Color) {
 #[test]
 fn fitted_text_is_never_wider_than_its_box() {
     for pixels in 0..100_u8 {
-        assert!(width(&fit("round trip", pixels.into()), 1.0) <= pixels.into());
+        assert!(width(&fit("round trip", pixels.into()), 1.0) <= f32::from(pixels));
     }
     assert_eq!([70.0, 69.0].map(|pixels| fit("round trip", pixels)), ["round trip", "round t.."]);
 }

@@ -15,7 +15,7 @@ use retick::{Entity, State};
 
 use super::scene::CharacterScene;
 use super::shapes::{BodyPose, CharacterHit};
-use crate::obstacle::Ground;
+use crate::solid::Ground;
 
 /// What a character can walk on.
 #[derive(State, Clone, Copy, PartialEq)]
