@@ -36,9 +36,13 @@ fn scene(criterion: &mut Criterion, name: &str) {
     });
     // In turn, since saving an unchanged world copies nothing.
     let mut worlds = [&after, &before].into_iter().cycle();
-    group.bench_function("save", |bench| bench.iter(|| worlds.next().map(|world| saved.copy_from(world))));
+    group.bench_function("save", |bench| {
+        bench.iter(|| worlds.next().map(|world| saved.copy_from(world)))
+    });
     let mut hasher = retick::engine::WorldHasher::default();
-    group.bench_function("hash", |bench| bench.iter(|| worlds.next().map(|world| hasher.hash(world))));
+    group.bench_function("hash", |bench| {
+        bench.iter(|| worlds.next().map(|world| hasher.hash(world)))
+    });
     group.bench_function("snapshot", |bench| bench.iter(|| after.snapshot()));
 }
 

@@ -1,4 +1,5 @@
-//! How the cost of a tick grows with what happens in it. Ten times the work should take ten times as long.
+//! How the cost of a tick grows with what happens in it. Ten times the work should take ten times
+//! as long.
 #![expect(clippy::disallowed_types, reason = "a benchmark reads the clock")]
 
 use std::hint::black_box;
@@ -99,7 +100,9 @@ fn balls(sim: &mut Sim<Load>, count: u32) {
 
 fn cast_rays(sim: &mut Sim<Load>, count: u32) {
     for from in (0..count).map(place) {
-        black_box(Space::in_tick(sim, |space| space.cast_ray(from + Vec2::Y, vec2(4, 3), Filter::default())));
+        black_box(Space::in_tick(sim, |space| {
+            space.cast_ray(from + Vec2::Y, vec2(4, 3), Filter::default())
+        }));
     }
     d2::step(sim);
 }

@@ -1,4 +1,5 @@
-//! Criterion benches of Retick's sessions alone, in virtual time: one frame of every peer of a match.
+//! Criterion benches of Retick's sessions alone, in virtual time: one frame of every peer of a
+//! match.
 
 use std::time::Duration;
 

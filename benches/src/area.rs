@@ -1,4 +1,5 @@
-//! What a prediction area saves: a rollback frame of the swarm with about 5% of it inside, beside one with no area.
+//! What a prediction area saves: a rollback frame of the swarm with about 5% of it inside, beside
+//! one with no area.
 
 use std::time::{Duration, Instant};
 
@@ -27,20 +28,21 @@ fn culled_against_whole() -> Figures {
     for _ in 0..ROUNDS {
         areas.iter().zip(&mut fastest).for_each(|(&area, fastest)| lap(&scene, area, fastest));
     }
-    let [culled, whole] =
-        fastest.map(|times| times.iter().sum::<Duration>().as_secs_f64() * 1e6 / times.len() as f64);
+    let [culled, whole] = fastest
+        .map(|times| times.iter().sum::<Duration>().as_secs_f64() * 1e6 / times.len() as f64);
     (culled, vec![("unculled", whole)])
 }
 
-/// As in a session, each frame starts from a newly verified world. Otherwise the area would empty, as
-/// bodies freeze on leaving it and none come in.
+/// As in a session, each frame starts from a newly verified world. Otherwise the area would empty,
+/// as bodies freeze on leaving it and none come in.
 fn lap(scene: &Scene, area: Option<Area>, fastest: &mut [Duration]) {
     let (mut runner, start) = Runner::start(SceneGame::new(scene.clone()), (), 1, 60);
     runner.policies_mut().set_area(Player(0), area);
     let (mut history, record) =
         (History::new(&start, RING), Record { players: Players::first(1), ..Record::new(1) });
-    let mut step =
-        |tick, mode| _ = runner.step(history.prepare(Tick(tick)), &record, mode).expect("the game is sound");
+    let mut step = |tick, mode| {
+        _ = runner.step(history.prepare(Tick(tick)), &record, mode).expect("the game is sound")
+    };
     (1..TIMED.start).for_each(|tick| step(tick, Mode::Verified));
     for (verified, fastest) in TIMED.zip(fastest) {
         step(verified, Mode::Verified);

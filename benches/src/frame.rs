@@ -1,5 +1,6 @@
-//! A player's frame in a real match of four peers, each of whom steers a body of the swarm. Sticks move on every tick,
-//! so every guess is wrong, and every update runs 7 ticks again and one new one.
+//! A player's frame in a real match of four peers, each of whom steers a body of the swarm. Sticks
+//! move on every tick, so every guess is wrong, and every update runs 7 ticks again and one new
+//! one.
 
 use retick::prelude::*;
 use retick::{Reuse, mix};
@@ -36,7 +37,9 @@ fn against_peers(scene: &Scene) -> Figures {
         &[
             ("rapier", &|| Box::new(Guessing { engine: Rapier::new(scene), bodies })),
             #[cfg(feature = "box2d-baseline")]
-            ("box2d", &|| Box::new(Guessing { engine: crate::physics2d::box2d::Box2d::new(scene), bodies })),
+            ("box2d", &|| {
+                Box::new(Guessing { engine: crate::physics2d::box2d::Box2d::new(scene), bodies })
+            }),
         ],
     )
 }
@@ -81,7 +84,8 @@ impl Game for Rink {
         let velocities = [0, 1, 2, 3].map(|seat| velocity_of(sim.input_of(Player(seat))));
         let bodies = sim.column_mut::<Body>();
         if self.has_wind {
-            let wind = velocities.into_iter().fold(Vec2::ZERO, |sum, velocity| sum + velocity / 1000);
+            let wind =
+                velocities.into_iter().fold(Vec2::ZERO, |sum, velocity| sum + velocity / 1000);
             bodies.rows_mut().iter_mut().for_each(|body| body.velocity += wind);
         }
         for (seat, velocity) in (0..).zip(velocities) {
@@ -98,8 +102,9 @@ struct Peer {
 
 impl Node for Peer {
     fn frame(&mut self, frame: u32) {
-        let updated =
-            self.session.update(time_of(frame), &mut self.socket, |it| stick(it.player.0, it.tick.0));
+        let updated = self
+            .session
+            .update(time_of(frame), &mut self.socket, |it| stick(it.player.0, it.tick.0));
         updated.expect("the game and the link are sound");
         for event in self.session.take_events() {
             assert!(!matches!(event, Event::Desync(_) | Event::Ended(_)), "{event:?}");
@@ -119,7 +124,8 @@ impl Node for Peer {
     }
 }
 
-/// A frame of this is one update of the first peer. The others run in between, and leave its caches cold.
+/// A frame of this is one update of the first peer. The others run in between, and leave its caches
+/// cold.
 struct Match {
     peers: Vec<Peer>,
     link: Link,
@@ -130,7 +136,8 @@ impl Match {
         let peer = |seat| {
             let builder = Session::peer(rink.clone(), ()).reuse(reuse).local(seat);
             let others = (0..PLAYERS).filter(|&other| other != seat);
-            let session = others.fold(builder, |builder, other| builder.remote(other, other)).start();
+            let session =
+                others.fold(builder, |builder, other| builder.remote(other, other)).start();
             Peer { session: session.expect("every seat is listed"), socket: Socket::default() }
         };
         Self { peers: (0..PLAYERS).map(peer).collect(), link: Link::new(ROUND_TRIP_MS, 0) }

@@ -1,4 +1,5 @@
-//! Retick beside its peers. Each family of rows is a module with a `measure` function, listed in [`FAMILIES`].
+//! Retick beside its peers. Each family of rows is a module with a `measure` function, listed in
+//! [`FAMILIES`].
 #![expect(clippy::disallowed_types, reason = "benchmarks read the clock, and the peers use floats")]
 
 pub mod area;

@@ -11,7 +11,8 @@ Runs Retick and its peers in turn. A NAME is a row, such as rollback/swarm, or e
 With no NAME, every row runs. Lower is better. Box2D needs `--features box2d`.";
 
 fn main() -> ExitCode {
-    let (options, names): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
+    let (options, names): (Vec<_>, Vec<_>) =
+        std::env::args().skip(1).partition(|word| word.starts_with('-'));
     match options.iter().find(|option| *option != "--json").map(String::as_str) {
         Some("--help" | "-h") => {
             println!("{USAGE}");
@@ -21,7 +22,9 @@ fn main() -> ExitCode {
         None => {}
     }
     let known = Report::names(FAMILIES);
-    if let Some(name) = names.iter().find(|name| !known.iter().any(|row| Report::selects(name, row))) {
+    if let Some(name) =
+        names.iter().find(|name| !known.iter().any(|row| Report::selects(name, row)))
+    {
         return refuse(&format!("no row is named {name}; the rows are {}", known.join(", ")));
     }
     if cfg!(debug_assertions) {

@@ -1,4 +1,5 @@
-//! What a late input costs: a restore, a change to one body's velocity, the 7 old ticks again and a new one.
+//! What a late input costs: a restore, a change to one body's velocity, the 7 old ticks again and a
+//! new one.
 
 use retick::math::{Fx, Vec2};
 use retick::{Reuse, Tick, mix};
@@ -27,7 +28,9 @@ fn against_peers(scene: &Scene) -> Figures {
         &[
             ("rapier", &|| Box::new(Late { engine: Rapier::new(scene), bodies })),
             #[cfg(feature = "box2d-baseline")]
-            ("box2d", &|| Box::new(Late { engine: crate::physics2d::box2d::Box2d::new(scene), bodies })),
+            ("box2d", &|| {
+                Box::new(Late { engine: crate::physics2d::box2d::Box2d::new(scene), bodies })
+            }),
         ],
     )
 }
@@ -60,10 +63,14 @@ struct Late<E> {
 }
 
 impl<E> Late<E> {
-    /// The body that the frame from `tick` changes, and what it adds to its velocity: 1 m/s in some direction.
+    /// The body that the frame from `tick` changes, and what it adds to its velocity: 1 m/s in some
+    /// direction.
     fn change(&self, tick: u32) -> (usize, Vec2) {
         let luck = mix(1, tick.into());
-        ((luck % self.bodies as u64) as usize, Vec2::from_angle(Fx::TAU * Fx::from_raw((luck >> 32) as i64)))
+        (
+            (luck % self.bodies as u64) as usize,
+            Vec2::from_angle(Fx::TAU * Fx::from_raw((luck >> 32) as i64)),
+        )
     }
 }
 
@@ -89,8 +96,9 @@ impl Correct for Retick<SceneGame> {
         for next in tick + 1..=tick + FRAME_TICKS {
             let world = self.history.prepare(Tick(next));
             if next == tick + 1 {
-                let edited =
-                    self.runner.edit(world, |sim| sim.column_mut::<Body>().row_mut(body).velocity += by);
+                let edited = self
+                    .runner
+                    .edit(world, |sim| sim.column_mut::<Body>().row_mut(body).velocity += by);
                 edited.expect("bodies are declared");
             }
             self.runner.step(world, &self.record, MODE).expect("the game is sound");

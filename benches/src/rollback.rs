@@ -79,7 +79,8 @@ impl<G: Game> Engine for Retick<G> {
         self.world.copy_from(self.history.world(Tick(tick)));
     }
 
-    /// Each tick runs in place on a copy of the one before, so that one copy both restores and saves.
+    /// Each tick runs in place on a copy of the one before, so that one copy both restores and
+    /// saves.
     fn frame(&mut self, tick: u32) {
         for tick in tick + 1..=tick + FRAME_TICKS {
             self.runner
@@ -101,21 +102,29 @@ pub enum Work {
 /// Makes an engine with the scene loaded.
 pub type Entrant<'a> = &'a dyn Fn() -> Box<dyn Engine>;
 
-/// Microseconds for `work`, as the mean over [`TIMED`]. The engines take turns for several rounds, and
-/// each tick counts with its fastest round, which leaves out what else the machine was doing.
+/// Microseconds for `work`, as the mean over [`TIMED`]. The engines take turns for several rounds,
+/// and each tick counts with its fastest round, which leaves out what else the machine was doing.
 pub fn race(work: Work, retick: Entrant, peers: &[(&'static str, Entrant)]) -> Figures {
-    let entrants: Vec<Entrant> = [retick].into_iter().chain(peers.iter().map(|peer| peer.1)).collect();
+    let entrants: Vec<Entrant> =
+        [retick].into_iter().chain(peers.iter().map(|peer| peer.1)).collect();
     let mut fastest = vec![vec![Duration::MAX; TIMED.len()]; entrants.len()];
     let started = Instant::now();
     for round in 0..25 {
         if round >= 3 && started.elapsed() > Duration::from_secs(1) {
             break;
         }
-        entrants.iter().zip(&mut fastest).for_each(|(make, fastest)| lap(&mut *make(), work, fastest));
+        entrants
+            .iter()
+            .zip(&mut fastest)
+            .for_each(|(make, fastest)| lap(&mut *make(), work, fastest));
     }
-    let mean =
-        |times: &Vec<Duration>| times.iter().sum::<Duration>().as_secs_f64() * 1e6 / times.len() as f64;
-    (mean(&fastest[0]), peers.iter().zip(&fastest[1..]).map(|(peer, times)| (peer.0, mean(times))).collect())
+    let mean = |times: &Vec<Duration>| {
+        times.iter().sum::<Duration>().as_secs_f64() * 1e6 / times.len() as f64
+    };
+    (
+        mean(&fastest[0]),
+        peers.iter().zip(&fastest[1..]).map(|(peer, times)| (peer.0, mean(times))).collect(),
+    )
 }
 
 /// Brings a new engine to the first timed tick, with every slot of its ring in use.

@@ -1,5 +1,6 @@
-//! The harness from one line, on a game with a planted bug: its result depends on the width of a pointer.
-//! No check on one machine can see that. `platforms` does, and `verify` on the other machine names the field.
+//! The harness from one line, on a game with a planted bug: its result depends on the width of a
+//! pointer. No check on one machine can see that. `platforms` does, and `verify` on the other
+//! machine names the field.
 
 use retick::prelude::*;
 

@@ -1,7 +1,8 @@
-//! Who may play over UDP: a process's secret or token, and the addresses that it may use without one.
+//! Who may play over UDP: a process's secret or token, and the addresses that it may use without
+//! one.
 //!
-//! It is public for the reference games' window, and no stable API. Errors are sentences about the flags that
-//! the two programs share.
+//! It is public for the reference games' window, and no stable API. Errors are sentences about the
+//! flags that the two programs share.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::path::Path;
@@ -36,7 +37,9 @@ impl Access {
     ) -> Result<Self, String> {
         let secret = read_private(secret_file, "RETICK_SECRET", str::parse)?;
         if match_id.is_some() && secret.is_none() {
-            return Err("--match-id needs the secret: add --secret-file, or set RETICK_SECRET".to_owned());
+            return Err(
+                "--match-id needs the secret: add --secret-file, or set RETICK_SECRET".to_owned()
+            );
         }
         Ok(Self { secret, token: None, match_id, is_insecure })
     }
@@ -44,8 +47,9 @@ impl Access {
     /// On the simulated network nobody listens in, so the secret can come from the seed.
     pub(crate) fn simulated(scenario: &Scenario) -> Self {
         let mut chance = Chance::of(&[scenario.seed]);
-        let secret =
-            scenario.encrypted.then(|| Secret::from_bytes(std::array::from_fn(|_| chance.bits() as u8)));
+        let secret = scenario
+            .encrypted
+            .then(|| Secret::from_bytes(std::array::from_fn(|_| chance.bits() as u8)));
         Self { secret, ..Self::default() }
     }
 
@@ -54,12 +58,14 @@ impl Access {
     /// # Errors
     /// If the tokens cannot be read, or are not `count`.
     pub fn for_clients(self, file: Option<&Path>, count: usize) -> Result<Vec<Self>, String> {
-        let parse = |text: &str| text.split_whitespace().map(str::parse).collect::<Result<Vec<Token>, _>>();
+        let parse =
+            |text: &str| text.split_whitespace().map(str::parse).collect::<Result<Vec<Token>, _>>();
         match read_private(file, "RETICK_TOKEN", parse)? {
             None => Ok(vec![self; count]),
-            Some(tokens) if tokens.len() == count => {
-                Ok(tokens.into_iter().map(|token| Self { token: Some(token), ..self.clone() }).collect())
-            }
+            Some(tokens) if tokens.len() == count => Ok(tokens
+                .into_iter()
+                .map(|token| Self { token: Some(token), ..self.clone() })
+                .collect()),
             Some(tokens) => {
                 Err(format!("there are {} tokens: give {count}, one for each client", tokens.len()))
             }
@@ -85,14 +91,20 @@ impl Access {
     }
 
     /// Gives it to an enquiry.
-    pub fn grant_enquiry<G: Game>(&self, enquiry: Enquiry<G, SocketAddr>) -> Enquiry<G, SocketAddr> {
+    pub fn grant_enquiry<G: Game>(
+        &self,
+        enquiry: Enquiry<G, SocketAddr>,
+    ) -> Enquiry<G, SocketAddr> {
         let enquiry = if self.is_insecure { enquiry.insecure() } else { enquiry };
         let enquiry = self.secret.iter().cloned().fold(enquiry, Enquiry::secret);
         self.token.iter().cloned().fold(enquiry, Enquiry::token)
     }
 
     /// Gives it to a session.
-    pub fn grant<G: Game>(self, builder: SessionBuilder<G, SocketAddr>) -> SessionBuilder<G, SocketAddr> {
+    pub fn grant<G: Game>(
+        self,
+        builder: SessionBuilder<G, SocketAddr>,
+    ) -> SessionBuilder<G, SocketAddr> {
         // Read only for tokens, as a browser has no such clock.
         let unix_time = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let builder = if self.is_insecure { builder.insecure() } else { builder };
@@ -102,7 +114,8 @@ impl Access {
     }
 }
 
-/// What `parse` makes of `file`, or else of `variable`. Unlike a flag, neither shows in a list of processes.
+/// What `parse` makes of `file`, or else of `variable`. Unlike a flag, neither shows in a list of
+/// processes.
 fn read_private<T>(
     file: Option<&Path>,
     variable: &str,
@@ -122,12 +135,15 @@ fn read_private<T>(
 /// # Errors
 /// If there is none.
 pub fn resolve(text: &str) -> Result<SocketAddr, String> {
-    let found =
-        text.trim().to_socket_addrs().map_err(|error| format!("{error}; give one such as 127.0.0.1:7000"))?;
+    let found = text
+        .trim()
+        .to_socket_addrs()
+        .map_err(|error| format!("{error}; give one such as 127.0.0.1:7000"))?;
     found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "that name has no address".to_owned())
 }
 
-/// Where a client listens so as to reach `server`: on any free port, and only on loopback if that will do.
+/// Where a client listens so as to reach `server`: on any free port, and only on loopback if that
+/// will do.
 pub fn client_address(server: SocketAddr) -> SocketAddr {
     match server {
         SocketAddr::V4(_) if server.ip().is_loopback() => (Ipv4Addr::LOCALHOST, 0).into(),

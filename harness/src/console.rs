@@ -1,7 +1,10 @@
 //! Standard output, a stopwatch and a progress bar. In a browser, the page supplies the first two.
 
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
-#[expect(unsafe_code, reason = "imports can only be declared this way; both take and give plain numbers")]
+#[expect(
+    unsafe_code,
+    reason = "imports can only be declared this way; both take and give plain numbers"
+)]
 mod platform {
     #[link(wasm_import_module = "retick")]
     unsafe extern "C" {
@@ -49,7 +52,8 @@ mod platform {
 
 pub(crate) use platform::{IS_BROWSER, print_line, timed};
 
-/// Gives the call that counts one of `steps`. It draws on standard error, only on a terminal, until it is dropped.
+/// Gives the call that counts one of `steps`. It draws on standard error, only on a terminal, until
+/// it is dropped.
 #[cfg(not(target_family = "wasm"))]
 pub(crate) fn progress_bar(steps: u64) -> impl Fn() + Sync {
     let bar = indicatif::ProgressBar::new(steps).with_finish(indicatif::ProgressFinish::AndClear);

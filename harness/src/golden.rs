@@ -42,16 +42,25 @@ impl SceneResult {
         }
     }
 
-    /// Plays a scene under each version of the engine's rules that has a pin, or else under the current
-    /// one. The pin of rules 1 has the scene's bare name, and that of rules 2 is `name@2`.
-    pub fn measure_by_rules(name: &str, ticks: u32, play: &dyn Fn(u16) -> u64, pins: &str) -> Vec<Self> {
-        let label = |rules: u16| if rules == 1 { name.to_owned() } else { format!("{name}@{rules}") };
+    /// Plays a scene under each version of the engine's rules that has a pin, or else under the
+    /// current one. The pin of rules 1 has the scene's bare name, and that of rules 2 is `name@2`.
+    pub fn measure_by_rules(
+        name: &str,
+        ticks: u32,
+        play: &dyn Fn(u16) -> u64,
+        pins: &str,
+    ) -> Vec<Self> {
+        let label =
+            |rules: u16| if rules == 1 { name.to_owned() } else { format!("{name}@{rules}") };
         let mut versions: Vec<_> =
             (1..=ENGINE_RULES).filter(|&rules| pin_of(&label(rules), pins).is_some()).collect();
         if versions.is_empty() {
             versions.push(ENGINE_RULES);
         }
-        versions.into_iter().map(|rules| Self::measure(&label(rules), ticks, &|| play(rules), pins)).collect()
+        versions
+            .into_iter()
+            .map(|rules| Self::measure(&label(rules), ticks, &|| play(rules), pins))
+            .collect()
     }
 }
 
@@ -79,13 +88,22 @@ impl fmt::Display for Golden {
                 Some(pinned) => pinned,
                 None => "not pinned",
             };
-            vec![scene.name.clone(), scene.hash.clone(), pinned.to_owned(), scene.ticks_per_s.to_string()]
+            vec![
+                scene.name.clone(),
+                scene.hash.clone(),
+                pinned.to_owned(),
+                scene.ticks_per_s.to_string(),
+            ]
         });
         f.write_str(&crate::table::aligned(&["scene", "hash", "pinned", "ticks/s"], rows))?;
         f.write_str(match (self.ok, self.has_pins()) {
             (true, _) => "ok",
-            (false, true) => "FAILED: results are not as pinned; if that is meant, use --pin DIR --force",
-            (false, false) => "FAILED: nothing is pinned; use --pin golden, or name the pins with --pins",
+            (false, true) => {
+                "FAILED: results are not as pinned; if that is meant, use --pin DIR --force"
+            }
+            (false, false) => {
+                "FAILED: nothing is pinned; use --pin golden, or name the pins with --pins"
+            }
         })
     }
 }
@@ -95,14 +113,16 @@ impl<G: Game> Subject<G> {
     pub(crate) fn golden_scenario(&self) -> Scenario {
         let mut scenario = Scenario::default();
         scenario.players = 4.clamp(*self.players.start(), *self.players.end());
-        (scenario.game, scenario.seed, scenario.ticks, scenario.bodies) = (Some(self.name()), 1, 1200, 40);
+        (scenario.game, scenario.seed, scenario.ticks, scenario.bodies) =
+            (Some(self.name()), 1, 1200, 40);
         scenario
     }
 
     /// One hash over every tick of the bots' offline match.
     pub(crate) fn golden_hash(&self, engine_rules: u16) -> u64 {
         let scenario = &self.golden_scenario();
-        let (game, config, mut hasher) = ((self.game)(), (self.config)(scenario), WorldHasher::default());
+        let (game, config, mut hasher) =
+            ((self.game)(), (self.config)(scenario), WorldHasher::default());
         let (mut runner, mut world) =
             Runner::start_under(engine_rules, game, config, scenario.players, scenario.tick_rate);
         (0..scenario.ticks).fold(0, |chain, _| {

@@ -9,8 +9,8 @@
 //! }
 //! ```
 //!
-//! A [`Subject`] adds bots and a config, and runs the same checks from a `#[test]`. A [`Harness`] puts several
-//! games in one binary. The [`network`] also serves tests that drive sessions by hand.
+//! A [`Subject`] adds bots and a config, and runs the same checks from a `#[test]`. A [`Harness`]
+//! puts several games in one binary. The [`network`] also serves tests that drive sessions by hand.
 #![expect(
     clippy::disallowed_types,
     reason = "rates and percentages are floats, and real matches read the clock"
@@ -52,7 +52,8 @@ pub use soak::{SoakFailure, SoakOutcome};
 pub use subject::Subject;
 pub use synctest::{Cause, SyncOutcome};
 
-/// Runs the command in the program's arguments on `game`, under its default config and with random bots.
+/// Runs the command in the program's arguments on `game`, under its default config and with random
+/// bots.
 pub fn main<G: retick::Game<Config: Default> + Clone>(game: G) -> std::process::ExitCode {
     Harness::new(Subject::new(game)).main()
 }

@@ -61,7 +61,9 @@ impl<G: Game> LiveNode<'_, G> {
         let Self { driver, socket, played } = self;
         driver.update(now, socket);
         // A client that took any seat learns which from the server.
-        if let (NodeId::Player(_), Some(seat)) = (driver.id, driver.session.local_players().lowest()) {
+        if let (NodeId::Player(_), Some(seat)) =
+            (driver.id, driver.session.local_players().lowest())
+        {
             driver.id = NodeId::Player(seat.0);
         }
         let tick = driver.session.verified().tick();
@@ -83,9 +85,10 @@ impl<G: Game> LiveNode<'_, G> {
             Status::Ended(why) => {
                 driver.require(Check::Connection, Err(format!("ended on tick {tick}: {why}")))
             }
-            _ => {
-                driver.require(Check::Progress, Err(format!("gave up waiting for the others on tick {tick}")))
-            }
+            _ => driver.require(
+                Check::Progress,
+                Err(format!("gave up waiting for the others on tick {tick}")),
+            ),
         }
         let mut node = NodeOutcome { connected: driver.is_done(), ..NodeOutcome::new(driver.id) };
         node.add(driver.session.verified(), &stats, &driver.ledger, driver.milestones);
@@ -98,7 +101,9 @@ impl<G: Game> LiveNode<'_, G> {
         node.set_rates(traffic, (ended - began + LINGER).as_secs_f64());
         outcome.nodes.push(node);
         outcome.failures.append(&mut driver.failures);
-        outcome.desyncs.extend(driver.desyncs.iter().flat_map(|desync| Reported::all(driver.id, desync)));
+        outcome
+            .desyncs
+            .extend(driver.desyncs.iter().flat_map(|desync| Reported::all(driver.id, desync)));
     }
 }
 
@@ -110,7 +115,8 @@ impl<G: Game> Subject<G> {
         recording: Option<&Recording>,
     ) -> Result<LiveOutcome, Error> {
         self.admit(scenario)?;
-        let start = |(id, part, address, access)| self.start_live(scenario, id, part, address, access);
+        let start =
+            |(id, part, address, access)| self.start_live(scenario, id, part, address, access);
         let mut nodes = cast.nodes.into_iter().map(start).collect::<Result<Vec<_>, _>>()?;
         // Only now is the file made, and one that cannot be is known before anybody plays.
         let mut tape = Tape::new(recording, scenario);
@@ -155,7 +161,8 @@ impl<G: Game> Subject<G> {
         let socket = Udp::bind(address).map_err(refused)?;
         if id == NodeId::Server {
             eprintln!("listening on {}", socket.local_addr().map_err(refused)?);
-            let (granted, wanted) = (socket.receive_buffer_bytes().map_err(refused)?, Udp::BUFFER_BYTES);
+            let (granted, wanted) =
+                (socket.receive_buffer_bytes().map_err(refused)?, Udp::BUFFER_BYTES);
             if granted < wanted && scenario.players > u16::from(MAX_PEER_SEATS) {
                 eprintln!(
                     "the system grants a receive buffer of {granted} bytes, not {wanted}, so datagrams may be \
@@ -163,6 +170,10 @@ impl<G: Game> Subject<G> {
                 );
             }
         }
-        Ok(LiveNode { driver: Driver::start(self, scenario, id, part, access)?, socket, played: None })
+        Ok(LiveNode {
+            driver: Driver::start(self, scenario, id, part, access)?,
+            socket,
+            played: None,
+        })
     }
 }

@@ -1,5 +1,5 @@
-//! The files that a command writes. It claims them all first, which touches nothing, and makes each only
-//! once it has something to put in it.
+//! The files that a command writes. It claims them all first, which touches nothing, and makes each
+//! only once it has something to put in it.
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
@@ -81,7 +81,8 @@ impl Claims {
 impl Output {
     /// It still refuses a file that has appeared since the claim.
     pub fn create(&self) -> Result<File, Error> {
-        let file = if self.may_replace { File::create(&self.path) } else { File::create_new(&self.path) };
+        let file =
+            if self.may_replace { File::create(&self.path) } else { File::create_new(&self.path) };
         file.map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => Error::new(EXISTS).in_file(&self.path),
             _ => Error::about(&self.path)(error),

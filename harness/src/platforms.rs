@@ -41,7 +41,8 @@ impl Target {
         Self { target, emulated: false, machine: machine.to_owned(), golden }
     }
 
-    /// Has cargo build this same program for `target` and run it, with the runner that cargo is set up with.
+    /// Has cargo build this same program for `target` and run it, with the runner that cargo is set
+    /// up with.
     pub fn build_and_run(target: &str, profile: &str, machine: &str) -> Result<Self, Error> {
         let program = env::current_exe().map_err(Error::new)?;
         let is_example = program.parent().is_some_and(|folder| folder.ends_with("examples"));
@@ -51,8 +52,11 @@ impl Target {
         if let Some(package) = env::var_os("CARGO_MANIFEST_PATH") {
             cargo.arg("--manifest-path").arg(package);
         }
-        let output =
-            cargo.args(["--", "golden", "--json"]).stdin(Stdio::null()).stderr(Stdio::inherit()).output();
+        let output = cargo
+            .args(["--", "golden", "--json"])
+            .stdin(Stdio::null())
+            .stderr(Stdio::inherit())
+            .output();
         let output = output.map_err(|error| Error::new(format!("cannot start cargo: {error}")))?;
         let golden = serde_json::from_slice(&output.stdout).map_err(|_| {
             let runner = format!("CARGO_TARGET_{}_RUNNER", target.to_uppercase().replace(['-', '.'], "_"));
@@ -62,7 +66,8 @@ impl Target {
                 output.status
             ))
         })?;
-        let note = if profile == "release" { String::new() } else { format!(" ({profile} profile)") };
+        let note =
+            if profile == "release" { String::new() } else { format!(" ({profile} profile)") };
         Ok(Self {
             target: target.to_owned(),
             emulated: is_emulated(target),
@@ -75,7 +80,8 @@ impl Target {
     pub fn load(file: &Path) -> Result<Vec<Self>, Error> {
         let saved = serde_json::from_str::<Platforms>(&crate::text::read(file)?);
         let not_ours = |error| {
-            Error::new(format!("this is not the output of `platforms --json`: {error}")).in_file(file)
+            Error::new(format!("this is not the output of `platforms --json`: {error}"))
+                .in_file(file)
         };
         Ok(saved.map_err(not_ours)?.targets)
     }
@@ -114,13 +120,19 @@ impl Platforms {
 
     /// Each hash that is not the first target's.
     fn disagreements(&self) -> Vec<String> {
-        let pairs =
-            self.scenes().into_iter().flat_map(|scene| self.targets.iter().map(move |other| (scene, other)));
-        let differing = pairs.filter(|(scene, other)| other.hash_of(scene) != self.targets[0].hash_of(scene));
+        let pairs = self
+            .scenes()
+            .into_iter()
+            .flat_map(|scene| self.targets.iter().map(move |other| (scene, other)));
+        let differing =
+            pairs.filter(|(scene, other)| other.hash_of(scene) != self.targets[0].hash_of(scene));
         let sentence = |(scene, other): (&str, &Target)| {
             let [ours, theirs] =
                 [other, &self.targets[0]].map(|target| target.hash_of(scene).unwrap_or("nothing"));
-            format!("{scene} gives {ours} on {} but {theirs} on {}", other.target, self.targets[0].target)
+            format!(
+                "{scene} gives {ours} on {} but {theirs} on {}",
+                other.target, self.targets[0].target
+            )
         };
         differing.map(sentence).collect()
     }
@@ -129,8 +141,11 @@ impl Platforms {
 impl fmt::Display for Platforms {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut headings = vec!["ticks/s".to_owned(), "hash".to_owned()];
-        for (number, result @ Target { target, emulated, machine, golden }) in (1..).zip(&self.targets) {
-            let kernel = golden.kernel.as_ref().map(|kernel| format!(", {kernel}")).unwrap_or_default();
+        for (number, result @ Target { target, emulated, machine, golden }) in
+            (1..).zip(&self.targets)
+        {
+            let kernel =
+                golden.kernel.as_ref().map(|kernel| format!(", {kernel}")).unwrap_or_default();
             let notes = [(*emulated, ", emulated"), (result.breaks_a_pin(), ", NOT AS PINNED")]
                 .map(|note| if note.0 { note.1 } else { "" });
             writeln!(f, "[{number}] {target} on {machine}{kernel}{}", notes.concat())?;
@@ -140,7 +155,9 @@ impl fmt::Display for Platforms {
             let hash = self.targets[0].hash_of(scene);
             let speeds = self.targets.iter().map(|target| {
                 match target.golden.scenes.iter().find(|found| found.name == scene) {
-                    Some(found) if Some(found.hash.as_str()) == hash => found.ticks_per_s.to_string(),
+                    Some(found) if Some(found.hash.as_str()) == hash => {
+                        found.ticks_per_s.to_string()
+                    }
                     _ => "DIFFERS".to_owned(),
                 }
             });

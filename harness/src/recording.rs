@@ -40,10 +40,12 @@ impl<'a, G: Game> Tape<'a, G> {
         Self { recording, scenario, recorder: None, result: None }
     }
 
-    /// Call it after each update. The first call makes the file, so a match that cannot start makes none.
+    /// Call it after each update. The first call makes the file, so a match that cannot start makes
+    /// none.
     pub fn follow(&mut self, session: &Session<G>) {
         if let Some(recording) = self.recording.filter(|_| self.result.is_none()) {
-            self.result = self.write(recording, session).map(|is_done| is_done.then_some(())).transpose();
+            self.result =
+                self.write(recording, session).map(|is_done| is_done.then_some(())).transpose();
         }
     }
 
@@ -54,10 +56,15 @@ impl<'a, G: Game> Tape<'a, G> {
             let recorder = self.recorder.insert(recorder.keyframe_ticks(recording.keyframe_ticks));
             recorder.metadata("scenario", self.scenario.to_string().as_bytes());
         }
-        let written = match self.recorder.take_if(|_| session.verified().tick().0 >= self.scenario.ticks) {
-            Some(done) => done.finish(session).map(|_| true),
-            None => self.recorder.iter_mut().try_for_each(|recorder| recorder.pull(session)).map(|()| false),
-        };
+        let written =
+            match self.recorder.take_if(|_| session.verified().tick().0 >= self.scenario.ticks) {
+                Some(done) => done.finish(session).map(|_| true),
+                None => self
+                    .recorder
+                    .iter_mut()
+                    .try_for_each(|recorder| recorder.pull(session))
+                    .map(|()| false),
+            };
         written.map_err(Error::about(&recording.output.path))
     }
 

@@ -23,7 +23,10 @@ impl ReplayFile {
     /// Looks at the first bytes before it reads the rest, which in a foreign file may have no end.
     pub fn open(path: &Path) -> Result<Self, Error> {
         let (mut file, mut bytes) = (File::open(path).map_err(Error::about(path))?, Vec::new());
-        (&mut file).take(replay::MAGIC.len() as u64).read_to_end(&mut bytes).map_err(Error::about(path))?;
+        (&mut file)
+            .take(replay::MAGIC.len() as u64)
+            .read_to_end(&mut bytes)
+            .map_err(Error::about(path))?;
         if bytes == replay::MAGIC {
             file.read_to_end(&mut bytes).map_err(Error::about(path))?;
         }
@@ -99,7 +102,10 @@ impl fmt::Display for Comparison {
         match self.ok {
             true if first == second => write!(f, "ok: they agree up to tick {tick}"),
             true => {
-                write!(f, "ok: they agree up to tick {tick}; one ends on tick {first}, the other on {second}")
+                write!(
+                    f,
+                    "ok: they agree up to tick {tick}; one ends on tick {first}, the other on {second}"
+                )
             }
             false => write!(f, "they first differ on tick {tick}"),
         }?;
@@ -144,11 +150,11 @@ impl<G: Game> Subject<G> {
 
     pub(crate) fn diff(&self, files: [ReplayFile; 2]) -> Result<Comparison, Error> {
         let paths = files.each_ref().map(|file| file.path.clone());
-        let [first, second] =
-            files.map(|file| Replay::read(&(self.game)(), file.bytes).map_err(Error::about(&file.path)));
+        let [first, second] = files
+            .map(|file| Replay::read(&(self.game)(), file.bytes).map_err(Error::about(&file.path)));
         let replays = [first?, second?];
-        let [first, second] =
-            [0, 1].map(|side| replays[side].walk((self.game)()).map_err(Error::about(&paths[side])));
+        let [first, second] = [0, 1]
+            .map(|side| replays[side].walk((self.game)()).map_err(Error::about(&paths[side])));
         let mut pair = Pair { walks: [first?, second?], paths };
         Ok(Comparison {
             last_ticks: replays.each_ref().map(|replay| replay.last_tick().0),
@@ -166,7 +172,8 @@ impl<G: Game> Pair<'_, G> {
     /// Moves on, by at least a tick if `must_step`, to the next tick that both have.
     fn meet(&mut self, mut must_step: bool) -> Result<bool, Error> {
         loop {
-            let [first, second] = self.walks.each_ref().map(|walk| (walk.take(), walk.world().tick()));
+            let [first, second] =
+                self.walks.each_ref().map(|walk| (walk.take(), walk.world().tick()));
             if first == second && !std::mem::take(&mut must_step) {
                 return Ok(true);
             }
@@ -179,9 +186,11 @@ impl<G: Game> Pair<'_, G> {
 
     /// What was recorded counts before what this machine makes of the records.
     fn fields(&self) -> Result<Vec<Field>, Error> {
-        let stored = |side: usize| self.walks[side].stored_world().map_err(Error::about(&self.paths[side]));
+        let stored =
+            |side: usize| self.walks[side].stored_world().map_err(Error::about(&self.paths[side]));
         let stored = [stored(0)?, stored(1)?];
-        let [first, second] = [0, 1].map(|side| stored[side].as_ref().unwrap_or(self.walks[side].world()));
+        let [first, second] =
+            [0, 1].map(|side| stored[side].as_ref().unwrap_or(self.walks[side].world()));
         let differences =
             if first.hash() == second.hash() { Vec::new() } else { first.diff(second, MAX_FIELDS) };
         Ok(Field::all(first.tick(), differences))
@@ -198,10 +207,14 @@ impl<G: Game> Pair<'_, G> {
         loop {
             let [first, second] = &self.walks;
             let (tick, mut desyncs) = (first.world().tick().0, self.fields()?);
-            let records = first.record().zip(second.record()).filter(|(ours, theirs)| ours != theirs);
-            let records = records.map(|(ours, theirs)| [format!("{ours:?}"), format!("{theirs:?}")]);
-            let hashes_differ =
-                first.stored_hash().zip(second.stored_hash()).is_some_and(|(ours, theirs)| ours != theirs);
+            let records =
+                first.record().zip(second.record()).filter(|(ours, theirs)| ours != theirs);
+            let records =
+                records.map(|(ours, theirs)| [format!("{ours:?}"), format!("{theirs:?}")]);
+            let hashes_differ = first
+                .stored_hash()
+                .zip(second.stored_hash())
+                .is_some_and(|(ours, theirs)| ours != theirs);
             // A hash names no field; the next keyframe does.
             while hashes_differ && desyncs.is_empty() && self.meet(true)? {
                 desyncs = self.fields()?;

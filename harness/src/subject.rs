@@ -1,10 +1,13 @@
-//! A game, with what the harness needs to play it: a config, bots and an anchor for the prediction area.
+//! A game, with what the harness needs to play it: a config, bots and an anchor for the prediction
+//! area.
 
 use std::ops::RangeInclusive;
 
 use retick::engine::Runner;
 
-use retick::{Entity, Game, Order, Player, Players, PredictionKey, Record, State, Tick, World, mix};
+use retick::{
+    Entity, Game, Order, Player, Players, PredictionKey, Record, State, Tick, World, mix,
+};
 
 use crate::chance::Chance;
 use crate::{Error, Scenario};
@@ -40,7 +43,8 @@ pub struct Subject<G: Game> {
 }
 
 impl<G: Game> Subject<G> {
-    /// `game` under its default config, played by bots that hold random inputs and give random commands.
+    /// `game` under its default config, played by bots that hold random inputs and give random
+    /// commands.
     pub fn new(game: G) -> Self
     where
         G: Clone,
@@ -49,8 +53,8 @@ impl<G: Game> Subject<G> {
         Self::with_config(move || game.clone(), |_| G::Config::default())
     }
 
-    /// Like [`new`](Self::new), with a function that makes the game for each node, and one that makes
-    /// the config from a scenario's `seed`, `bodies` and so on.
+    /// Like [`new`](Self::new), with a function that makes the game for each node, and one that
+    /// makes the config from a scenario's `seed`, `bodies` and so on.
     pub fn with_config(
         game: impl Fn() -> G + Send + Sync + 'static,
         config: impl Fn(&Scenario) -> G::Config + Send + Sync + 'static,
@@ -66,9 +70,13 @@ impl<G: Game> Subject<G> {
         }
     }
 
-    /// Sets what a player holds on a tick. The bot is given its node's predicted world and the scenario's seed.
+    /// Sets what a player holds on a tick. The bot is given its node's predicted world and the
+    /// scenario's seed.
     #[must_use]
-    pub fn input(self, bot: impl Fn(&World, Player, Tick, u64) -> G::Input + Send + Sync + 'static) -> Self {
+    pub fn input(
+        self,
+        bot: impl Fn(&World, Player, Tick, u64) -> G::Input + Send + Sync + 'static,
+    ) -> Self {
         Self { input: Box::new(bot), ..self }
     }
 
@@ -90,7 +98,10 @@ impl<G: Game> Subject<G> {
     /// Sets what a player's prediction area follows. By default it is the first entity with a
     /// position that they own.
     #[must_use]
-    pub fn anchor(self, anchor: impl Fn(&World, Player) -> Option<Entity> + Send + Sync + 'static) -> Self {
+    pub fn anchor(
+        self,
+        anchor: impl Fn(&World, Player) -> Option<Entity> + Send + Sync + 'static,
+    ) -> Self {
         Self { anchor: Box::new(anchor), ..self }
     }
 
@@ -112,8 +123,10 @@ impl<G: Game> Subject<G> {
             return Err(scenario.blame("game", format!("`game` must be {name}, not `{other}`")));
         }
         if !self.players.contains(&scenario.players) {
-            let allowed = if least == most { least.to_string() } else { format!("from {least} to {most}") };
-            let message = format!("`players` must be {allowed} in {name}, not {}", scenario.players);
+            let allowed =
+                if least == most { least.to_string() } else { format!("from {least} to {most}") };
+            let message =
+                format!("`players` must be {allowed} in {name}, not {}", scenario.players);
             return Err(scenario.blame("players", message));
         }
         scenario.validate()
@@ -127,9 +140,17 @@ impl<G: Game> Subject<G> {
     }
 
     pub(crate) fn start(&self, scenario: &Scenario) -> (Runner<G>, World) {
-        let (runner, start) =
-            Runner::start((self.game)(), (self.config)(scenario), scenario.players, scenario.tick_rate);
-        if scenario.hides() { runner.with_secret(&start, [scenario.dice_key(), 0]) } else { (runner, start) }
+        let (runner, start) = Runner::start(
+            (self.game)(),
+            (self.config)(scenario),
+            scenario.players,
+            scenario.tick_rate,
+        );
+        if scenario.hides() {
+            runner.with_secret(&start, [scenario.dice_key(), 0])
+        } else {
+            (runner, start)
+        }
     }
 
     /// What the bots, all present and with no network between them, make of the tick after `world`.
@@ -146,7 +167,11 @@ impl<G: Game> Subject<G> {
                 (number + 1, Some(number), opener.as_ref().and_then(self.follow_up)),
             ];
             for (number, after, action) in both.into_iter().filter(|order| order.2.is_some()) {
-                record.commands.push(Order { key: PredictionKey { player, number }, after, action });
+                record.commands.push(Order {
+                    key: PredictionKey { player, number },
+                    after,
+                    action,
+                });
             }
         }
         record.restart = world.finished_at().map(|tick| self.next_config(scenario, tick));

@@ -13,7 +13,8 @@ use crate::{Error, Scenario, Subject};
 
 /// How often a tick is also run from a snapshot in a fresh game, as a late joiner would.
 const SNAPSHOT_TICKS: u32 = 16;
-/// How often the window is first run on a wrong guess, so that the rollback has something to correct.
+/// How often the window is first run on a wrong guess, so that the rollback has something to
+/// correct.
 const WRONG_GUESS_TICKS: u32 = 3;
 
 /// What [`Subject::synctest`] found. As JSON it is what `retick synctest --json` prints.
@@ -38,14 +39,15 @@ pub struct SyncOutcome {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Cause {
-    /// A result depends on something outside the world: a field or static that changes, a clock, or the
-    /// order of a hash map.
+    /// A result depends on something outside the world: a field or static that changes, a clock, or
+    /// the order of a hash map.
     Outside,
     /// A result depends on what earlier ticks left in scratch memory.
     Scratch,
     /// Sanitising an input twice gives another input than doing it once.
     Sanitize,
-    /// A physics step that reused an earlier run differs from the full step. That is a fault of the engine.
+    /// A physics step that reused an earlier run differs from the full step. That is a fault of the
+    /// engine.
     Reuse,
     /// The game called the engine wrongly, in the way named.
     Misuse(String),
@@ -77,7 +79,9 @@ impl fmt::Display for SyncOutcome {
                 "a tick gave two results from one world. Look for state outside the world (a field of the game, a \
                  static), a read of a clock, or iteration over a hash map"
             }
-            Some(Cause::Scratch) => "a tick's result depends on what earlier ticks left in scratch memory",
+            Some(Cause::Scratch) => {
+                "a tick's result depends on what earlier ticks left in scratch memory"
+            }
             Some(Cause::Sanitize) => "`sanitize` changes an input that it has already sanitised",
             Some(Cause::Reuse) => {
                 "reusing an earlier run gave another world than the full step. This is a fault of the engine: \
@@ -110,9 +114,10 @@ struct SyncTest<'a, G: Game> {
 }
 
 impl<G: Game> Subject<G> {
-    /// Plays the scenario's bots offline. After every tick it rolls back by the scenario's `window` and
-    /// runs those ticks again; every so often it first runs them on a wrong guess, or also runs one from a
-    /// snapshot, in a fresh game. What the physics reuses of an earlier run is held against a full step.
+    /// Plays the scenario's bots offline. After every tick it rolls back by the scenario's `window`
+    /// and runs those ticks again; every so often it first runs them on a wrong guess, or also runs
+    /// one from a snapshot, in a fresh game. What the physics reuses of an earlier run is held
+    /// against a full step.
     ///
     /// # Errors
     /// If the scenario cannot be played.
@@ -122,16 +127,27 @@ impl<G: Game> Subject<G> {
         runner.set_reuse(if scenario.reuse == Reuse::On { Reuse::Checked } else { scenario.reuse });
         let (window, hasher) = Default::default();
         let mut test = SyncTest { subject: self, scenario, runner, world, window, hasher };
-        let found =
-            test.check_setup().and_then(|()| (0..scenario.ticks).try_for_each(|_| test.check_next_tick()));
+        let found = test
+            .check_setup()
+            .and_then(|()| (0..scenario.ticks).try_for_each(|_| test.check_next_tick()));
         let (cause, desyncs) = found.err().map(|Finding(cause, fields)| (cause, fields)).unzip();
         let (ticks, hash) = (test.world.tick().0, Hash(test.world.hash()));
-        Ok(SyncOutcome { ok: cause.is_none(), ticks, hash, cause, desyncs: desyncs.unwrap_or_default() })
+        Ok(SyncOutcome {
+            ok: cause.is_none(),
+            ticks,
+            hash,
+            cause,
+            desyncs: desyncs.unwrap_or_default(),
+        })
     }
 }
 
 /// Runs a tick, and gives the encoding of its events.
-fn step<G: Game>(runner: &mut Runner<G>, world: &mut World, record: &Record<G>) -> Result<Vec<u8>, Finding> {
+fn step<G: Game>(
+    runner: &mut Runner<G>,
+    world: &mut World,
+    record: &Record<G>,
+) -> Result<Vec<u8>, Finding> {
     let stepped = runner.step(world, record, Mode::Verified);
     stepped.map_err(|misuse| Finding(Cause::Misuse(misuse.to_string()), Vec::new()))?;
     if let Some(found) = &runner.reuse_report().mismatch {
@@ -158,7 +174,11 @@ impl<G: Game> SyncTest<'_, G> {
 
     fn check_next_tick(&mut self) -> Result<(), Finding> {
         let record = self.subject.bots_record(self.scenario, self.runner.game(), &self.world);
-        if !record.inputs.iter().all(|seat| self.runner.game().sanitize(seat.input).same(&seat.input)) {
+        if !record
+            .inputs
+            .iter()
+            .all(|seat| self.runner.game().sanitize(seat.input).same(&seat.input))
+        {
             return Err(Finding(Cause::Sanitize, Vec::new()));
         }
         let before = self.world.clone();
@@ -172,12 +192,17 @@ impl<G: Game> SyncTest<'_, G> {
             self.guess_wrong()?;
         }
         self.check_rollback()?;
-        if self.world.tick().0.is_multiple_of(SNAPSHOT_TICKS) { self.check_snapshot() } else { Ok(()) }
+        if self.world.tick().0.is_multiple_of(SNAPSHOT_TICKS) {
+            self.check_snapshot()
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs the window as if one player, a different one each time, had been silent.
     fn guess_wrong(&mut self) -> Result<(), Finding> {
-        let silent = Player((self.world.tick().0 / WRONG_GUESS_TICKS % u32::from(self.world.seats())) as u8);
+        let silent =
+            Player((self.world.tick().0 / WRONG_GUESS_TICKS % u32::from(self.world.seats())) as u8);
         let mut world = self.window[0].before.clone();
         for done in &self.window {
             let mut record = done.record.clone();
@@ -198,7 +223,8 @@ impl<G: Game> SyncTest<'_, G> {
     }
 
     fn check_snapshot(&mut self) -> Result<(), Finding> {
-        let (index, (mut runner, mut world)) = (self.window.len() - 1, self.subject.start(self.scenario));
+        let (index, (mut runner, mut world)) =
+            (self.window.len() - 1, self.subject.start(self.scenario));
         let restored = world.restore(&self.window[index].before.snapshot());
         restored.map_err(|error| Finding(Cause::Misuse(error.to_string()), Vec::new()))?;
         let events = step(&mut runner, &mut world, &self.window[index].record)?;

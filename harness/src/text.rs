@@ -5,8 +5,9 @@ use std::path::Path;
 
 use crate::Error;
 
-/// Bytes are UTF-8 unless a byte-order mark says UTF-16, which is what `>` writes in Windows PowerShell.
-/// The mark is dropped, and what does not decode becomes U+FFFD, which does no harm in a comment.
+/// Bytes are UTF-8 unless a byte-order mark says UTF-16, which is what `>` writes in Windows
+/// PowerShell. The mark is dropped, and what does not decode becomes U+FFFD, which does no harm in
+/// a comment.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }

@@ -91,7 +91,15 @@ impl<G: Game, A: Address> Enquiry<G, A> {
     pub fn new(game: &G, host: A) -> Self {
         let (credentials, endpoint, game_type) = Default::default();
         let (terms, timeout) = (Terms::of_game(game), Duration::from_secs(10));
-        Self { host, terms, credentials, timeout, clock: SessionClock::new(1), endpoint, game: game_type }
+        Self {
+            host,
+            terms,
+            credentials,
+            timeout,
+            clock: SessionClock::new(1),
+            endpoint,
+            game: game_type,
+        }
     }
 
     /// As [`SessionBuilder::secret`]. The invitation passes it on.
@@ -123,7 +131,8 @@ impl<G: Game, A: Address> Enquiry<G, A> {
         Self { timeout, ..self }
     }
 
-    /// Receives and sends, and gives the invitation once it has come. Use the same transport for the session.
+    /// Receives and sends, and gives the invitation once it has come. Use the same transport for
+    /// the session.
     ///
     /// # Errors
     /// Any but [`EnquiryError::Transport`] is final.
@@ -133,7 +142,8 @@ impl<G: Game, A: Address> Enquiry<G, A> {
         transport: &mut impl Transport<Address = A>,
     ) -> Result<Option<Invitation<G, A>>, EnquiryError> {
         let endpoint = self.endpoint.get_or_insert_with(|| {
-            let mut endpoint = Endpoint::new(self.terms, Intent::Enquirer, self.credentials.clone());
+            let mut endpoint =
+                Endpoint::new(self.terms, Intent::Enquirer, self.credentials.clone());
             endpoint.seed(transport.entropy());
             endpoint.dial(&self.host, None);
             endpoint
@@ -146,12 +156,12 @@ impl<G: Game, A: Address> Enquiry<G, A> {
         let (reply, mut sent) = (receive(endpoint, &self.host, transport), Ok(()));
         endpoint.flush(|to, datagram| sent = transport.send(to, datagram));
         match reply? {
-            Some(bytes) => {
-                Ok(Some(self.invitation(Reply::decode(&bytes).or(Err(EnquiryError::BadTerms))?, transport)))
-            }
-            None if self.clock.now() >= self.timeout => {
-                Err(endpoint.unproved_refusal().map_or(EnquiryError::TimedOut, EnquiryError::Refused))
-            }
+            Some(bytes) => Ok(Some(
+                self.invitation(Reply::decode(&bytes).or(Err(EnquiryError::BadTerms))?, transport),
+            )),
+            None if self.clock.now() >= self.timeout => Err(endpoint
+                .unproved_refusal()
+                .map_or(EnquiryError::TimedOut, EnquiryError::Refused)),
             None => sent.map(|()| None).map_err(EnquiryError::Transport),
         }
     }
@@ -163,11 +173,12 @@ impl<G: Game, A: Address> Enquiry<G, A> {
     ) -> Invitation<G, A> {
         let Reply { particulars, configs: [founding_config, config], addresses } = reply;
         let Particulars { tick_rate, seats, seed, players, place, house } = particulars;
-        let address = |(seat, bytes): (u8, Vec<u8>)| match house.seats.contains(retick::Player(seat)) {
-            // A host does not know the address by which others reach it.
-            true => Some(self.host.clone()),
-            false => transport.read_address(&bytes, &self.host),
-        };
+        let address =
+            |(seat, bytes): (u8, Vec<u8>)| match house.seats.contains(retick::Player(seat)) {
+                // A host does not know the address by which others reach it.
+                true => Some(self.host.clone()),
+                false => transport.read_address(&bytes, &self.host),
+            };
         Invitation {
             config,
             seed,
@@ -194,7 +205,9 @@ fn receive<A: Address>(
 ) -> Result<Option<Vec<u8>>, EnquiryError> {
     let (mut datagram, mut packet) = ([0; MAX_DATAGRAM_BYTES + 1], Vec::new());
     for _ in 0..MAX_DATAGRAMS_PER_UPDATE {
-        let Some((len, from)) = transport.receive(&mut datagram).map_err(EnquiryError::Transport)? else {
+        let Some((len, from)) =
+            transport.receive(&mut datagram).map_err(EnquiryError::Transport)?
+        else {
             break;
         };
         let Some(datagram) = datagram.get(..len).filter(|_| from == *host) else { continue };
@@ -209,8 +222,8 @@ fn receive<A: Address>(
 }
 
 impl<G: Game, A: Address> Invitation<G, A> {
-    /// Describes a session that plays in the match, as a client or as a peer, whichever the host takes.
-    /// With no room, the host refuses it.
+    /// Describes a session that plays in the match, as a client or as a peer, whichever the host
+    /// takes. With no room, the host refuses it.
     pub fn accept(self, game: G) -> SessionBuilder<G, A> {
         let Place::Peer { seat, plays_on_as_minority } = self.particulars.place else {
             return self.complete(Session::client(game, self.founding_config, self.host.clone()));
@@ -223,8 +236,10 @@ impl<G: Game, A: Address> Invitation<G, A> {
                 peer.vacant(other)
             };
         }
-        let (house, minority) =
-            (self.particulars.house, if plays_on_as_minority { Minority::PlayOn } else { Minority::End });
+        let (house, minority) = (
+            self.particulars.house,
+            if plays_on_as_minority { Minority::PlayOn } else { Minority::End },
+        );
         let peer = if house.migrates { peer.host_migration() } else { peer };
         self.complete(peer.minority(minority).introduce_itself())
     }

@@ -49,8 +49,8 @@ pub enum Event<E> {
     },
     /// Somebody in the [lobby](crate::Session::lobby) came, went, readied up or changed their data.
     LobbyChanged,
-    /// Everybody in the lobby is ready. Load now, and [`poll`](crate::Session::poll) meanwhile: the next
-    /// `update` says that this node has loaded.
+    /// Everybody in the lobby is ready. Load now, and [`poll`](crate::Session::poll) meanwhile: the
+    /// next `update` says that this node has loaded.
     AllReady,
     /// Another node sent this one a message.
     Message(Box<Message>),
@@ -173,7 +173,11 @@ impl<E> Notice<E> {
 
     /// The game's event, if this is one and [is news](Self::is_news).
     pub fn news(&self) -> Option<&E> {
-        if let (What::Event(event), true) = (&self.what, self.is_news()) { Some(event) } else { None }
+        if let (What::Event(event), true) = (&self.what, self.is_news()) {
+            Some(event)
+        } else {
+            None
+        }
     }
 }
 
@@ -181,8 +185,8 @@ impl<E> Notice<E> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NoticeId(pub u64);
 
-/// How sure a [`Notice`] is. An id comes as `Predicted` and later once as `Confirmed` or `Cancelled`,
-/// or else just once, as `Unpredicted`.
+/// How sure a [`Notice`] is. An id comes as `Predicted` and later once as `Confirmed` or
+/// `Cancelled`, or else just once, as `Unpredicted`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Certainty {
     /// It happened on a predicted tick.
@@ -280,7 +284,9 @@ impl fmt::Display for EndReason {
             Self::Left => "this node left",
             Self::Kicked => "this node was kicked",
             Self::Dropped => "the others went on without this node",
-            Self::NoMajority => "the majority of the peers is out of reach, so the match has no result",
+            Self::NoMajority => {
+                "the majority of the peers is out of reach, so the match has no result"
+            }
             Self::LinkTooSlow => "the link to the server is too slow for this tick rate",
             Self::TimedOut => "nobody was heard in time",
             Self::HostLeft => "the host left",
@@ -297,7 +303,8 @@ const USUAL_EVENTS: usize = 256;
 pub(crate) struct EventQueue<E> {
     pub queue: VecDeque<Event<E>>,
     pub dropped: u64,
-    /// Whether the queue may have grown to tell of a whole new world, which is not worth keeping room for.
+    /// Whether the queue may have grown to tell of a whole new world, which is not worth keeping
+    /// room for.
     pub is_swollen: bool,
 }
 

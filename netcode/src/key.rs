@@ -4,8 +4,8 @@ use blake2::Blake2sMac256;
 use blake2::digest::{KeyInit, Mac};
 use zeroize::Zeroizing;
 
-/// 32 secret bytes that are wiped when they are dropped. They are boxed, so that moving whatever holds
-/// them leaves no copy behind.
+/// 32 secret bytes that are wiped when they are dropped. They are boxed, so that moving whatever
+/// holds them leaves no copy behind.
 #[derive(Clone, Default)]
 pub(crate) struct CryptoKey(Box<Zeroizing<[u8; 32]>>);
 

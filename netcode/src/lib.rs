@@ -1,7 +1,8 @@
 //! Rollback sessions for Retick: offline, between peers, under a server and for spectators.
 //!
 //! Build a [`Session`], call [`update`](Session::update) once a frame, take its events and draw its
-//! [`View`]. The clock and the [`Transport`] are handed in, so the same code runs over UDP and in a test.
+//! [`View`]. The clock and the [`Transport`] are handed in, so the same code runs over UDP and in a
+//! test.
 
 mod connection;
 mod desync;
@@ -36,8 +37,8 @@ pub use protocol::refusal::Refusal;
 pub use protocol::{PROTOCOL_VERSION, Reject};
 pub use retick::{Area, Record, What};
 pub use session::{
-    BuildError, ControlError, Guest, InputRequest, LinkStats, PauseError, PlayerDataError, RestartError,
-    Session, SessionBuilder, SessionError, Stats,
+    BuildError, ControlError, Guest, InputRequest, LinkStats, PauseError, PlayerDataError,
+    RestartError, Session, SessionBuilder, SessionError, Stats,
 };
 pub use transport::{MAX_DATAGRAM_BYTES, Transport};
 pub use view::{Pose, View};

@@ -4,7 +4,8 @@
 pub const MAX_PEER_SEATS: u8 = 16;
 /// The most seats in a match whose host may be succeeded.
 pub const MAX_MIGRATING_SEATS: u8 = 64;
-/// What a client that is sent only what it sees receives in a second, unless its server is told otherwise.
+/// What a client that is sent only what it sees receives in a second, unless its server is told
+/// otherwise.
 pub const DEFAULT_VIEW_BUDGET: u32 = 30_000;
 /// The most spectators that one node can be built to feed. Each of them can host as many again.
 pub const MAX_SPECTATORS: usize = 1024;
@@ -42,14 +43,15 @@ pub const MAX_RECEIVE_ERRORS_PER_UPDATE: usize = 4096;
 pub const MAX_SESSION_AGE: core::time::Duration = core::time::Duration::from_secs(90 * 86_400);
 /// An update answers this many diallers at most. The others ask again.
 pub const MAX_HANDSHAKES_PER_UPDATE: usize = 32;
-/// A node remembers this many unexpired tokens of kicked players. Past that it forgets the one that expires
-/// first, and refuses every token that expires no later.
+/// A node remembers this many unexpired tokens of kicked players. Past that it forgets the one that
+/// expires first, and refuses every token that expires no later.
 pub const MAX_REVOKED_TOKENS: usize = 1 << 16;
 /// An update that has decoded this many deltas leaves any further datagrams for the next one.
 pub const MAX_DELTAS_PER_UPDATE: usize = 64;
 /// The most bytes in one of the game's messages.
 pub const MAX_MESSAGE_BYTES: usize = 1024;
-/// What one node's messages may take, each counted with 32 bytes more. A lull saves up eight seconds' worth.
+/// What one node's messages may take, each counted with 32 bytes more. A lull saves up eight
+/// seconds' worth.
 pub const MESSAGE_BYTES_PER_SECOND: u32 = 1024;
 /// A link that falls this many messages behind is closed.
 pub const MAX_MESSAGES_KEPT: usize = 16_384;

@@ -11,7 +11,9 @@ pub(crate) fn in_ticks(time: Duration, tick_rate: u16) -> Fx {
     // 2^32 / 10^9 is 2^23 / 5^9, which keeps the product within 64 bits.
     let fraction = ((u64::from(time.subsec_nanos()) * u64::from(tick_rate)) << 23) / 1_953_125;
     // 2^23 s is 97 days, longer than a session, and at 240 ticks a second still fits an `Fx`.
-    Fx::from_raw(((time.as_secs().min(1 << 23) * u64::from(tick_rate)) << 32) as i64 + fraction as i64)
+    Fx::from_raw(
+        ((time.as_secs().min(1 << 23) * u64::from(tick_rate)) << 32) as i64 + fraction as i64,
+    )
 }
 
 /// A tick as a moment that can have a fraction.
@@ -44,7 +46,8 @@ impl Pacer {
     pub const MAX_PACE_CHANGE: Fx = fx!(0.1);
 
     pub fn new(most_ticks_due: u32) -> Self {
-        // Starting mid-tick keeps an application that updates at exactly the tick rate off the boundary.
+        // Starting mid-tick keeps an application that updates at exactly the tick rate off the
+        // boundary.
         Self {
             due: Fx::HALF,
             pause: Fx::ZERO,
@@ -84,8 +87,8 @@ impl Pacer {
         self.due -= Fx::ONE;
     }
 
-    /// The due tick cannot run. It stays due, so a short wait is made up for, but the time beyond it
-    /// is lost.
+    /// The due tick cannot run. It stays due, so a short wait is made up for, but the time beyond
+    /// it is lost.
     #[inline]
     pub fn stall(&mut self) {
         self.stalled = self.stalled.saturating_add(self.drop_arrears());
@@ -99,8 +102,8 @@ impl Pacer {
         lost
     }
 
-    /// The game has chosen to run no ticks for a while, so it does not owe them. Those that were asked
-    /// for one by one, with time standing still, stay due.
+    /// The game has chosen to run no ticks for a while, so it does not owe them. Those that were
+    /// asked for one by one, with time standing still, stay due.
     pub fn excuse(&mut self) {
         if self.pace > Fx::ZERO {
             self.drop_arrears();
@@ -112,8 +115,8 @@ impl Pacer {
         self.stalled.floor_int() as u64
     }
 
-    /// As much of a shift by `ticks` as is of use while only `room` more can run. The rest would count
-    /// as time lost.
+    /// As much of a shift by `ticks` as is of use while only `room` more can run. The rest would
+    /// count as time lost.
     pub fn within(&self, ticks: Fx, room: u32) -> Fx {
         ticks.min((moment(Tick(room + 1)) - self.ahead()).max(Fx::ZERO))
     }

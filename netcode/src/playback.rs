@@ -26,7 +26,13 @@ struct LocalTick<G: Game> {
 
 impl<G: Game> Playback<G> {
     pub fn new(replay: Replay<G>) -> Self {
-        Self { replay, cursor: ReplayCursor::in_take(0), is_faithful: false, seats: Players::NONE, own: None }
+        Self {
+            replay,
+            cursor: ReplayCursor::in_take(0),
+            is_faithful: false,
+            seats: Players::NONE,
+            own: None,
+        }
     }
 
     pub fn replay(&self) -> &Replay<G> {
@@ -59,12 +65,17 @@ impl<G: Game> Playback<G> {
 
     /// Has the next seek go to a tick of that take.
     pub fn turn_to(&mut self, take: usize) {
-        (self.cursor, self.is_faithful) = (ReplayCursor::in_take(take.min(self.replay.takes() - 1)), false);
+        (self.cursor, self.is_faithful) =
+            (ReplayCursor::in_take(take.min(self.replay.takes() - 1)), false);
     }
 
-    /// The recorded world of `tick`, or of the nearest before it. It is run from the keyframe before it,
-    /// or from the present world if that is nearer.
-    pub fn world_at(&mut self, timeline: &mut Timeline<G>, tick: Tick) -> Result<World, ReplayError> {
+    /// The recorded world of `tick`, or of the nearest before it. It is run from the keyframe
+    /// before it, or from the present world if that is nearer.
+    pub fn world_at(
+        &mut self,
+        timeline: &mut Timeline<G>,
+        tick: Tick,
+    ) -> Result<World, ReplayError> {
         let take = self.cursor.take();
         self.replay.tune(take, &mut timeline.runner, &timeline.start)?;
         let keyframe = self.replay.keyframe_before(take, tick);
@@ -72,9 +83,14 @@ impl<G: Game> Playback<G> {
             present if self.is_faithful && (keyframe..=tick).contains(&present) => {
                 timeline.world(present).clone()
             }
-            _ => self.replay.world_from(take, keyframe, &timeline.start)?.ok_or(ReplayError::CutShort)?,
+            _ => self
+                .replay
+                .world_from(take, keyframe, &timeline.start)?
+                .ok_or(ReplayError::CutShort)?,
         };
-        while world.tick() < tick && self.cursor.step(&self.replay, &mut timeline.runner, &mut world)? {}
+        while world.tick() < tick
+            && self.cursor.step(&self.replay, &mut timeline.runner, &mut world)?
+        {}
         Ok(world)
     }
 
@@ -85,7 +101,9 @@ impl<G: Game> Playback<G> {
 
     /// Reports, once, a hash that is not the recorded one.
     pub fn check_hash(&mut self, timeline: &mut Timeline<G>) {
-        let Some((tick, stored)) = self.cursor.stored_hash().filter(|_| self.is_faithful) else { return };
+        let Some((tick, stored)) = self.cursor.stored_hash().filter(|_| self.is_faithful) else {
+            return;
+        };
         if timeline.hashes(tick).is_some_and(|hashes| hashes.world != stored) {
             self.is_faithful = false;
             timeline.tell(Event::Desync(Box::new(Desync {
@@ -120,13 +138,19 @@ impl<G: Game> Playback<G> {
 
     pub fn put_inputs(&mut self, inputs: &[SeatInput<G::Input>], keys: &mut CommandKeys<G>) {
         let own = self.own.insert(LocalTick { inputs: inputs.to_vec(), commands: Vec::new() });
-        self.seats.iter().for_each(|player| keys.take_for(player, |order| own.commands.push(order)));
+        self.seats
+            .iter()
+            .for_each(|player| keys.take_for(player, |order| own.commands.push(order)));
     }
 
     pub fn before_tick(&mut self, timeline: &mut Timeline<G>) {
         self.check_hash(timeline);
         let (head, local, own) = (timeline.head(), self.seats, self.own.take());
-        match self.cursor.view_after(&self.replay, timeline.world(head)).filter(|_| local.is_empty()) {
+        match self
+            .cursor
+            .view_after(&self.replay, timeline.world(head))
+            .filter(|_| local.is_empty())
+        {
             Some(Ok((world, occurrences))) => return timeline.confirm_world(world, occurrences),
             // It rests on the last tick that is whole.
             Some(Err(_)) => return,

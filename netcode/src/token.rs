@@ -1,5 +1,5 @@
-//! Who may join: a [`Secret`] that nodes share, and a [`Token`] that stands in for it for one player.
-//! `docs/security.md` says what they protect.
+//! Who may join: a [`Secret`] that nodes share, and a [`Token`] that stands in for it for one
+//! player. `docs/security.md` says what they protect.
 //!
 //! ```
 //! use retick::{Player, Players};
@@ -30,8 +30,8 @@ use crate::key::{CryptoKey, Purpose};
 const TOKEN_PREFIX: &str = "retick2-";
 const SPECTATOR_PREFIX: &str = "watch-";
 
-/// 32 random bytes that the peers of a match share, or a server and its matchmaker. As text it is 64
-/// hexadecimal digits. A password will not do: a recorded handshake lets anyone test guesses.
+/// 32 random bytes that the peers of a match share, or a server and its matchmaker. As text it is
+/// 64 hexadecimal digits. A password will not do: a recorded handshake lets anyone test guesses.
 /// Its bytes are wiped when it is dropped.
 #[derive(Clone)]
 pub struct Secret {
@@ -46,7 +46,8 @@ pub struct Claims {
     pub match_id: u64,
     /// The seats that its holder plays; none for a spectator.
     pub seats: Players,
-    /// The moment from which it opens no new link, in seconds since 1970. A link that is up stays up.
+    /// The moment from which it opens no new link, in seconds since 1970. A link that is up stays
+    /// up.
     pub expires_at_unix_s: u64,
     /// Tells it from other tokens with the same claims. One token serves one link at a time.
     pub id: u64,
@@ -60,7 +61,8 @@ impl State for Claims {
     const SIZE: usize = StoredClaims::SIZE;
 
     fn encode(&self, out: &mut [u8]) {
-        ((self.match_id, ManyPlayers::from(self.seats)), [self.expires_at_unix_s, self.id]).encode(out);
+        ((self.match_id, ManyPlayers::from(self.seats)), [self.expires_at_unix_s, self.id])
+            .encode(out);
     }
 
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
@@ -73,7 +75,8 @@ impl State for Claims {
     }
 }
 
-/// One player's way into one match: its [`Claims`], and a key that the server can work out from them.
+/// One player's way into one match: its [`Claims`], and a key that the server can work out from
+/// them.
 #[derive(Clone)]
 pub struct Token {
     claims: Claims,
@@ -101,7 +104,9 @@ impl Secret {
     pub fn for_spectators(&self) -> Self {
         match self.is_for_spectators {
             true => self.clone(),
-            false => Self { key: self.key.derive(Purpose::Spectators, &[]), is_for_spectators: true },
+            false => {
+                Self { key: self.key.derive(Purpose::Spectators, &[]), is_for_spectators: true }
+            }
         }
     }
 
@@ -182,7 +187,8 @@ impl FromStr for Secret {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let for_spectators = text.trim().strip_prefix(SPECTATOR_PREFIX);
-        let bytes = from_hex(for_spectators.unwrap_or(text.trim())).ok_or(ParseError::NotASecret)?;
+        let bytes =
+            from_hex(for_spectators.unwrap_or(text.trim())).ok_or(ParseError::NotASecret)?;
         Ok(Self { key: CryptoKey::new(bytes), is_for_spectators: for_spectators.is_some() })
     }
 }

@@ -60,7 +60,8 @@ impl ViewClock {
         }
     }
 
-    /// Fades the jumps that earlier updates hid. A jump hidden after this is shown from its very start.
+    /// Fades the jumps that earlier updates hid. A jump hidden after this is shown from its very
+    /// start.
     #[inline]
     pub fn fade<G: Game>(&self, timeline: &mut Timeline<G>, elapsed_ticks: Fx) {
         if timeline.easing.is_easing() {
@@ -82,7 +83,10 @@ impl ViewClock {
         } else {
             self.roles.clear();
         }
-        if self.roles.is_empty() && self.showing != Showing::Past && timeline.easing.relayed().is_empty() {
+        if self.roles.is_empty()
+            && self.showing != Showing::Past
+            && timeline.easing.relayed().is_empty()
+        {
             (self.past, self.seen) = (None, None);
             return;
         }
@@ -98,16 +102,20 @@ impl ViewClock {
 
     /// Moves the past on at nearly the speed of time, toward what the settled ticks can sustain.
     fn advance_past(&mut self, [oldest, settled]: [Tick; 2], clock: Fx, elapsed_ticks: Fx) -> Fx {
-        // After a snapshot or an outage the old supply says nothing, and making up so much would take seconds.
+        // After a snapshot or an outage the old supply says nothing, and making up so much would
+        // take seconds.
         let most_behind = self.supply.most_behind_ticks() * fx!(1.25);
-        let kept = self.past.filter(|&past| past > moment(oldest) && moment(settled) - past <= most_behind);
+        let kept = self
+            .past
+            .filter(|&past| past > moment(oldest) && moment(settled) - past <= most_behind);
         if kept.is_none() {
             self.supply.reset();
         }
         let target = self.supply.trusted(clock, settled) - fx!(0.25);
         let drifting = kept.map_or(target, |past| past + elapsed_ticks);
-        let past =
-            drifting + ((target - drifting) / self.steering_ticks).clamp(fx!(-0.1), fx!(0.1)) * elapsed_ticks;
+        let past = drifting
+            + ((target - drifting) / self.steering_ticks).clamp(fx!(-0.1), fx!(0.1))
+                * elapsed_ticks;
         *self.past.insert(past.min(moment(settled)).max(Fx::ZERO))
     }
 
@@ -116,7 +124,8 @@ impl ViewClock {
         self.aimed_at = self.aimed_at.or(self.seen);
     }
 
-    /// How far before the start of `tick` Relay entities were last drawn, in steps of at most `most`.
+    /// How far before the start of `tick` Relay entities were last drawn, in steps of at most
+    /// `most`.
     #[inline]
     pub fn view_lag(&mut self, tick: Tick, most: u8) -> u8 {
         let aimed_at = self.aimed_at.take();
@@ -146,7 +155,8 @@ impl Pose {
         self.position.truncate()
     }
 
-    /// The position as `[x, y, z]` and the rotation as `[x, y, z, w]`, for an engine with another glam or none.
+    /// The position as `[x, y, z]` and the rotation as `[x, y, z, w]`, for an engine with another
+    /// glam or none.
     pub fn to_floats(&self) -> ([f32; 3], [f32; 4]) {
         (self.position.to_array(), self.rotation.to_array())
     }
@@ -165,8 +175,8 @@ impl Pose {
 
 /// The world as it should be drawn after the last update.
 ///
-/// Fields marked `#[state(blend)]` are interpolated between ticks, and a rollback's jump is eased out.
-/// Relay and culled entities are drawn between verified ticks, a little in the past.
+/// Fields marked `#[state(blend)]` are interpolated between ticks, and a rollback's jump is eased
+/// out. Relay and culled entities are drawn between verified ticks, a little in the past.
 pub struct View<'a, G: Game> {
     pub(crate) timeline: &'a Timeline<G>,
     pub(crate) view_clock: &'a ViewClock,
@@ -193,10 +203,10 @@ impl<'a, G: Game> View<'a, G> {
 
     fn live(self) -> Between<'a> {
         let (head, progress) = (self.timeline.head(), self.view_clock.progress);
-        let [from, to] = self
-            .timeline
-            .ahead()
-            .map_or_else(|| [head.back(1), head].map(|tick| self.timeline.world(tick)), <[_; 2]>::each_ref);
+        let [from, to] = self.timeline.ahead().map_or_else(
+            || [head.back(1), head].map(|tick| self.timeline.world(tick)),
+            <[_; 2]>::each_ref,
+        );
         let live = Between { from, to, progress };
         self.past().filter(|_| self.view_clock.showing == Showing::Past).unwrap_or(live)
     }
@@ -208,20 +218,24 @@ impl<'a, G: Game> View<'a, G> {
             Some(past) if past.to.contains(entity) => past,
             // It is newer than the past, so it waits where it was spawned.
             Some(past) => {
-                let mut later =
-                    (past.to.tick().0..=live.to.tick().0).map(|tick| self.timeline.world(Tick(tick)));
+                let mut later = (past.to.tick().0..=live.to.tick().0)
+                    .map(|tick| self.timeline.world(Tick(tick)));
                 let first = later.find(|world| world.contains(entity)).unwrap_or(past.to);
                 Between { from: first, to: first, progress: Fx::ONE }
             }
             None if self.timeline.ahead().is_some() => live,
-            None => Between { from: self.timeline.soft.previous_world(entity).unwrap_or(live.from), ..live },
+            None => Between {
+                from: self.timeline.soft.previous_world(entity).unwrap_or(live.from),
+                ..live
+            },
         }
     }
 
     /// The entities to draw, each with its prefab.
     pub fn entities(self) -> impl Iterator<Item = (Entity, Prefab)> {
         let live = self.live().to;
-        let lingering = self.timeline.easing.relayed().iter().filter(move |&&entity| !live.contains(entity));
+        let lingering =
+            self.timeline.easing.relayed().iter().filter(move |&&entity| !live.contains(entity));
         let all = live.iter::<Prefab>().map(|(entity, _)| entity).chain(lingering.copied());
         all.filter_map(move |entity| Some((entity, self.moment_of(entity).to.prefab_of(entity)?)))
     }
@@ -247,7 +261,8 @@ impl<'a, G: Game> View<'a, G> {
         Some(Pose { position: position?.to_glam(), rotation })
     }
 
-    /// The world from which the entity is drawn, for what [`get`](Self::get) cannot read: its owner, its effects.
+    /// The world from which the entity is drawn, for what [`get`](Self::get) cannot read: its
+    /// owner, its effects.
     pub fn world_of(self, entity: Entity) -> &'a World {
         self.moment_of(entity).to
     }

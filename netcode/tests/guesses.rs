@@ -1,4 +1,5 @@
-//! A peer corrects a guess as soon as the input comes, even while another peer holds verification up.
+//! A peer corrects a guess as soon as the input comes, even while another peer holds verification
+//! up.
 
 use std::time::Duration;
 
@@ -57,7 +58,8 @@ fn rollbacks_during_a_hang(guesses_zero: bool, input: fn(u32) -> u32) -> u64 {
         }
         let (head, known) = (first.predicted().tick().0, second.predicted().tick().0);
         let guess = if guesses_zero { 0 } else { input(known) };
-        let expected: u32 = (1..=head).map(|tick| if tick <= known { input(tick) } else { guess }).sum();
+        let expected: u32 =
+            (1..=head).map(|tick| if tick <= known { input(tick) } else { guess }).sum();
         assert_eq!(first.predicted().resource::<u32>(), expected, "frame {frame}");
     }
     peers[0].0.stats().rollbacks - rollbacks_before

@@ -1,4 +1,5 @@
-//! A session with no secret keeps to loopback. The network here is a mock, so nothing leaves the process.
+//! A session with no secret keeps to loopback. The network here is a mock, so nothing leaves the
+//! process.
 
 use std::io;
 use std::time::Duration;
@@ -6,7 +7,9 @@ use std::time::Duration;
 use retick_minimal::{Minimal, Pad, Rules};
 use retick_netcode::token::Secret;
 use retick_netcode::transport::MemoryNetwork;
-use retick_netcode::{Event, Refusal, Reject, Session, SessionBuilder, SessionError, Status, Transport};
+use retick_netcode::{
+    Event, Refusal, Reject, Session, SessionBuilder, SessionError, Status, Transport,
+};
 
 /// Addresses from this one on are beyond loopback.
 const FAR: u16 = 100;
@@ -82,16 +85,23 @@ fn a_dialler_from_beyond_gets_no_answer_and_fails_no_update() {
     assert!(result.is_ok() && host.stats().packets_sent == 0);
     assert!(matches!(host.rejections().collect::<Vec<_>>()[..], [(Reject::Unsecured, 2..)]));
     assert_eq!(
-        host.take_events().filter(|event| *event == Event::Refused { refusal: Refusal::Unsecured }).count(),
+        host.take_events()
+            .filter(|event| *event == Event::Refused { refusal: Refusal::Unsecured })
+            .count(),
         1
     );
 }
 
 #[test]
 fn a_secret_or_the_games_word_lets_it_through() {
-    let ways: [fn(Builder) -> Builder; 2] = [Builder::insecure, |it| it.secret(Secret::from_bytes([1; 32]))];
+    let ways: [fn(Builder) -> Builder; 2] =
+        [Builder::insecure, |it| it.secret(Secret::from_bytes([1; 32]))];
     for allow in ways {
         let nodes = play([(FAR, allow(server())), (FAR + 1, allow(client(FAR)))]);
-        assert!(nodes.iter().all(|(session, result)| result.is_ok() && *session.status() == Status::Playing));
+        assert!(
+            nodes
+                .iter()
+                .all(|(session, result)| result.is_ok() && *session.status() == Status::Playing)
+        );
     }
 }

@@ -19,16 +19,19 @@ fn play(nodes: &mut [&mut Node], frames: Range<u64>) {
 }
 
 fn messages((session, _): &mut Node) -> Vec<Vec<u8>> {
-    let bytes = |event| if let Event::Message(message) = event { Some(message.bytes) } else { None };
+    let bytes =
+        |event| if let Event::Message(message) = event { Some(message.bytes) } else { None };
     session.take_events().filter_map(bytes).collect()
 }
 
 #[test]
 fn a_seat_that_changes_hands_within_an_update_does_not_pass_its_messages_on() {
     let network = MemoryNetwork::default();
-    let client =
-        || (Session::client(Minimal, Rules::default(), 1).local(0).start().unwrap(), network.socket(2));
-    let mut server = (Session::server(Minimal, Rules::default()).start().unwrap(), network.socket(1));
+    let client = || {
+        (Session::client(Minimal, Rules::default(), 1).local(0).start().unwrap(), network.socket(2))
+    };
+    let mut server =
+        (Session::server(Minimal, Rules::default()).start().unwrap(), network.socket(1));
     let mut first = client();
     play(&mut [&mut server, &mut first], 0..60);
     server.0.send_message(Player(0), b"for the first").unwrap();

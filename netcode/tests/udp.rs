@@ -72,7 +72,9 @@ fn a_socket_on_both_families_dials_and_hears_either() {
 #[test]
 fn an_ipv4_sender_has_one_address_whichever_socket_hears_it() {
     let mut sender = Udp::bind("127.0.0.1:0").unwrap();
-    for address in ["127.0.0.1:0", "0.0.0.0:0", "[::]:0"].into_iter().take(2 + usize::from(has_ipv6())) {
+    for address in
+        ["127.0.0.1:0", "0.0.0.0:0", "[::]:0"].into_iter().take(2 + usize::from(has_ipv6()))
+    {
         let mut hearer = Udp::bind(address).unwrap();
         for datagram in [&b"first"[..], b"", &[7; MAX_DATAGRAM_BYTES]] {
             sender.send(&at("127.0.0.1", &hearer), datagram).unwrap();
@@ -100,10 +102,17 @@ fn a_host_on_every_address_answers_from_the_one_that_was_dialled() {
 #[test]
 #[cfg(target_os = "linux")]
 fn datagrams_that_the_system_hands_over_in_one_read_come_out_one_by_one() {
-    let (mut host, sender) = (Udp::bind("0.0.0.0:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let (mut host, sender) =
+        (Udp::bind("0.0.0.0:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
     let (state, contents) = (quinn_udp::UdpSocketState::new((&sender).into()).unwrap(), b"onetwo3");
     let destination = at("127.0.0.1", &host);
-    let batch = quinn_udp::Transmit { destination, ecn: None, contents, segment_size: Some(3), src_ip: None };
+    let batch = quinn_udp::Transmit {
+        destination,
+        ecn: None,
+        contents,
+        segment_size: Some(3),
+        src_ip: None,
+    };
     if state.max_gso_segments() > 1 {
         state.try_send((&sender).into(), &batch).unwrap();
         assert_eq!([(); 3].map(|()| next(&mut host).0), [&b"one"[..], b"two", b"3"]);
@@ -113,7 +122,8 @@ fn datagrams_that_the_system_hands_over_in_one_read_come_out_one_by_one() {
 #[test]
 fn a_destination_that_the_system_refuses_costs_only_its_own_datagrams() {
     for address in ["127.0.0.1:0", "0.0.0.0:0"] {
-        let (mut host, mut friend) = (Udp::bind(address).unwrap(), Udp::bind("127.0.0.1:0").unwrap());
+        let (mut host, mut friend) =
+            (Udp::bind(address).unwrap(), Udp::bind("127.0.0.1:0").unwrap());
         let reachable = friend.local_addr().unwrap();
         host.send(&at("::1", &friend), b"the other family").unwrap();
         host.send(&reachable, &[0; 70_000]).unwrap();
@@ -137,10 +147,14 @@ fn a_socket_that_is_shut_down_is_an_error() {
 
 #[test]
 fn a_host_that_misses_two_frames_loses_nothing_of_its_largest_audience() {
-    let (mut host, mut audience) = (Udp::bind("127.0.0.1:0").unwrap(), Udp::bind("127.0.0.1:0").unwrap());
+    let (mut host, mut audience) =
+        (Udp::bind("127.0.0.1:0").unwrap(), Udp::bind("127.0.0.1:0").unwrap());
     let granted = host.receive_buffer_bytes().unwrap();
     if let Ok(cap) = std::fs::read_to_string("/proc/sys/net/core/rmem_max") {
-        assert!(granted >= Udp::BUFFER_BYTES.min(cap.trim().parse().unwrap()), "{granted} of {cap}");
+        assert!(
+            granted >= Udp::BUFFER_BYTES.min(cap.trim().parse().unwrap()),
+            "{granted} of {cap}"
+        );
     }
     // Under a lower cap, as many fewer.
     let datagrams = 3 * (MAX_SPECTATORS + 64) / (Udp::BUFFER_BYTES / granted).max(1);
@@ -153,6 +167,13 @@ fn only_loopback_is_not_exposed() {
     let socket = Udp::bind("127.0.0.1:0").unwrap();
     let is_exposed = |ip| socket.is_exposed(&at(ip, &socket));
     assert!(!["127.0.0.1", "127.9.9.9", "::1", "::ffff:127.0.0.1"].into_iter().any(is_exposed));
-    assert!(["0.0.0.0", "::", "192.0.2.1", "::ffff:192.0.2.1", "2001:db8::1"].into_iter().all(is_exposed));
-    assert!(!socket.listens_beyond_loopback() && Udp::bind("0.0.0.0:0").unwrap().listens_beyond_loopback());
+    assert!(
+        ["0.0.0.0", "::", "192.0.2.1", "::ffff:192.0.2.1", "2001:db8::1"]
+            .into_iter()
+            .all(is_exposed)
+    );
+    assert!(
+        !socket.listens_beyond_loopback()
+            && Udp::bind("0.0.0.0:0").unwrap().listens_beyond_loopback()
+    );
 }

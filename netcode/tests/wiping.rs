@@ -1,4 +1,5 @@
-//! No key is left in memory that was freed. The allocator looks through every block as it is given back.
+//! No key is left in memory that was freed. The allocator looks through every block as it is given
+//! back.
 #![expect(unsafe_code, reason = "only an allocator sees freed memory")]
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -22,14 +23,16 @@ struct Searching;
 // SAFETY: both calls go to the system's allocator with the layout that they were given.
 unsafe impl GlobalAlloc for Searching {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises are those that `System` needs. Zeroing keeps old contents out.
+        // SAFETY: the caller's promises are those that `System` needs. Zeroing keeps old contents
+        // out.
         unsafe { System.alloc_zeroed(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the block is still allocated, and every byte of it was written when it was.
         let bytes = unsafe { std::slice::from_raw_parts(block, layout.size()) };
-        if KEYS.get().is_some_and(|keys| bytes.array_windows().any(|window| keys.contains(window))) {
+        if KEYS.get().is_some_and(|keys| bytes.array_windows().any(|window| keys.contains(window)))
+        {
             FOUND.fetch_add(1, Ordering::Relaxed);
         }
         // SAFETY: it came from `alloc` with this layout.
@@ -52,7 +55,8 @@ fn derived(key: &[u8; 32], purpose: u8, message: &[u8]) -> [u8; 32] {
 #[test]
 fn a_match_leaves_neither_the_secret_nor_a_key_made_from_it_behind() {
     let bytes: [u8; 32] = std::array::from_fn(|at| retick::mix(1, at as u64) as u8);
-    let claims = Claims { match_id: 1, seats: Players::only(Player(1)), expires_at_unix_s: 60, id: 1 };
+    let claims =
+        Claims { match_id: 1, seats: Players::only(Player(1)), expires_at_unix_s: 60, id: 1 };
     let mut encoded = [0; Claims::SIZE];
     claims.encode(&mut encoded);
     // As `docs/wire.md` has them: the link's key, the token's and the spectators' secret.
@@ -60,7 +64,8 @@ fn a_match_leaves_neither_the_secret_nor_a_key_made_from_it_behind() {
         [bytes, derived(&bytes, 1, &[]), derived(&bytes, 2, &encoded), derived(&bytes, 5, &[])]
     });
 
-    let (secret, network, rules) = (Secret::from_bytes(bytes), MemoryNetwork::default(), Rules::default());
+    let (secret, network, rules) =
+        (Secret::from_bytes(bytes), MemoryNetwork::default(), Rules::default());
     let builders = [
         Session::server(Minimal, rules).secret(secret.clone()).admit_tokens(1, Duration::ZERO),
         Session::client(Minimal, rules, 0).token(secret.issue(claims)),
@@ -75,7 +80,11 @@ fn a_match_leaves_neither_the_secret_nor_a_key_made_from_it_behind() {
             session.update(Duration::from_secs(frame) / 60, socket, |_| Pad(0)).unwrap();
         }
     }
-    assert!(sessions.iter().all(|session| matches!(session.status(), Status::Playing | Status::Watching)));
+    assert!(
+        sessions
+            .iter()
+            .all(|session| matches!(session.status(), Status::Playing | Status::Watching))
+    );
     drop(sessions);
     assert_eq!(FOUND.load(Ordering::Relaxed), 0);
 

@@ -1,7 +1,7 @@
 //! Sorts constraints into batches of lanes in which no body is pushed twice.
 //!
-//! A constraint's colour depends only on the earlier constraints of its own two bodies, and batches run in
-//! order of colour. So an island is solved in the same order whatever else is in the world.
+//! A constraint's colour depends only on the earlier constraints of its own two bodies, and batches
+//! run in order of colour. So an island is solved in the same order whatever else is in the world.
 
 use crate::lanes::WIDTH;
 
@@ -106,7 +106,10 @@ mod tests {
         for (index, (link, place)) in links.iter().zip(places).enumerate() {
             assert!((*place as usize) < batches * WIDTH);
             for (other, other_place) in links.iter().zip(places).take(index) {
-                let shared = link.bodies.iter().any(|body| *body != IMMOVABLE && other.bodies.contains(body));
+                let shared = link
+                    .bodies
+                    .iter()
+                    .any(|body| *body != IMMOVABLE && other.bodies.contains(body));
                 assert!(place != other_place && !(shared && place / 8 == other_place / 8));
             }
         }

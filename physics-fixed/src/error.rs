@@ -48,7 +48,11 @@ pub enum PhysicsError {
 
 impl PhysicsError {
     #[inline]
-    pub(crate) fn require(holds: bool, what: &'static str, allowed: &'static str) -> Result<(), Self> {
+    pub(crate) fn require(
+        holds: bool,
+        what: &'static str,
+        allowed: &'static str,
+    ) -> Result<(), Self> {
         if holds { Ok(()) } else { Err(Self::OutOfRange { what, allowed }) }
     }
 }

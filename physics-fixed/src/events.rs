@@ -31,6 +31,9 @@ pub struct ContactEvent {
 impl ContactEvent {
     /// The collider that `entity` met, if it is one of the two.
     pub fn other(&self, entity: Entity) -> Option<Entity> {
-        [(self.a, self.b), (self.b, self.a)].into_iter().find(|pair| pair.0 == entity).map(|pair| pair.1)
+        [(self.a, self.b), (self.b, self.a)]
+            .into_iter()
+            .find(|pair| pair.0 == entity)
+            .map(|pair| pair.1)
     }
 }

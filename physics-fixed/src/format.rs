@@ -19,7 +19,8 @@ pub(crate) const UNIT_BITS: u32 = 30;
 pub(crate) const SPEED_BITS: u32 = 18;
 pub(crate) const GAP_BITS: u32 = 16;
 pub(crate) const RESPONSE_BITS: u32 = 24;
-/// The response of a rim speed to an impulse is Q12.20: a slim rod turns far more easily than a disc.
+/// The response of a rim speed to an impulse is Q12.20: a slim rod turns far more easily than a
+/// disc.
 pub(crate) const AGILITY_BITS: u32 = 20;
 
 /// 1 in Q2.30.
@@ -45,7 +46,8 @@ pub(crate) const PUSH_SPEED: i32 = 3 << SPEED_BITS;
 /// A body slower than 5 cm/s counts as still.
 pub(crate) const SLEEP_SPEED: i32 = (1 << SPEED_BITS) / 20;
 
-/// Divides by `2^bits`, with ties away from zero so that no direction is favoured. `bits` is at least 1.
+/// Divides by `2^bits`, with ties away from zero so that no direction is favoured. `bits` is at
+/// least 1.
 #[inline(always)]
 pub(crate) const fn round_shift(value: i64, bits: u32) -> i64 {
     (value + (1 << (bits - 1)) + (value >> 63)) >> bits
@@ -100,12 +102,14 @@ impl Softness {
         let stiffness = radians_per_substep.saturating_mul(damping);
         Self {
             bias: (radians_per_substep.saturating_div(damping).raw() >> 2) as i32,
-            mass_scale: (stiffness.saturating_div(stiffness.saturating_add(Fx::ONE)).raw() >> 2) as i32,
+            mass_scale: (stiffness.saturating_div(stiffness.saturating_add(Fx::ONE)).raw() >> 2)
+                as i32,
         }
     }
 }
 
-/// The length scale and the time step: all that converts between a game's `Fx` and the formats here.
+/// The length scale and the time step: all that converts between a game's `Fx` and the formats
+/// here.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Units {
     /// A metre is `2^scale_bits` of the game's units.
@@ -197,7 +201,8 @@ impl Units {
     /// The part of a velocity that damping at this rate takes in a tick, in Q2.30.
     #[inline]
     pub fn damping(&self, rate: Fx) -> i32 {
-        let per_tick = if rate > Fx::ZERO { rate / Fx::from_int(self.tick_rate) } else { return 0 };
+        let per_tick =
+            if rate > Fx::ZERO { rate / Fx::from_int(self.tick_rate) } else { return 0 };
         // The implicit form, `v / (1 + rate * dt)`, which never reverses a velocity however great
         // the rate.
         ((per_tick / (Fx::ONE + per_tick)).raw() >> 2).min(ONE.into()) as i32
@@ -221,17 +226,20 @@ impl Units {
         (self.confine(position).raw() >> (32 - BOX_BITS + self.scale_bits)) as i32
     }
 
-    /// How far a body moves, given the sum of its velocities over the substeps. It is kept to 60 nm.
+    /// How far a body moves, given the sum of its velocities over the substeps. It is kept to 60
+    /// nm.
     #[inline(always)]
     pub fn travel_fx(&self, summed_speed: i32) -> Fx {
-        let metres_q24 = round_shift(i64::from(summed_speed) * self.substep_seconds, SPEED_BITS + 8);
+        let metres_q24 =
+            round_shift(i64::from(summed_speed) * self.substep_seconds, SPEED_BITS + 8);
         Fx::from_raw(metres_q24 << (8 + self.scale_bits))
     }
 
     /// As [`Units::travel_fx`], as a local length.
     #[inline(always)]
     pub fn travel(&self, summed_speed: i32) -> i32 {
-        round_shift(i64::from(summed_speed) * self.substep_seconds, 32 + SPEED_BITS - LENGTH_BITS) as i32
+        round_shift(i64::from(summed_speed) * self.substep_seconds, 32 + SPEED_BITS - LENGTH_BITS)
+            as i32
     }
 
     /// A separation as the solver holds it.

@@ -45,8 +45,8 @@ pub struct Flex {
 
 /// Makes a weld a motor joint, which moves its second body on its first with a bounded force.
 ///
-/// With velocities of zero it is friction, as for a game seen from above. With a [`Flex`] it also draws the anchors
-/// together, as a cursor drags a body.
+/// With velocities of zero it is friction, as for a game seen from above. With a [`Flex`] it also
+/// draws the anchors together, as a cursor drags a body.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DriveOf<V, W> {
     /// Of the second anchor, in the first body's frame.
@@ -147,7 +147,8 @@ impl FreedomKind {
                 return PhysicsError::require(plain, "a weld's limits, motor or spring", "None");
             }
         };
-        let ordered = |Limits { min, max }| min <= max && range.contains(&min) && range.contains(&max);
+        let ordered =
+            |Limits { min, max }| min <= max && range.contains(&min) && range.contains(&max);
         PhysicsError::require(limits.is_none_or(ordered), "a joint's limits", allowed)?;
         PhysicsError::require(
             motor.is_none_or(|motor| motor.max_force >= Fx::ZERO),
@@ -178,8 +179,10 @@ impl<V: Copy, W: Copy, X> JointOptionsOf<V, W, X> {
             "None unless it is a weld",
         )?;
         let most = self.drive.map(|drive| drive.max_force.min(drive.max_torque));
-        let signed =
-            [most, self.break_force, self.break_torque].into_iter().flatten().any(|most| most < Fx::ZERO);
+        let signed = [most, self.break_force, self.break_torque]
+            .into_iter()
+            .flatten()
+            .any(|most| most < Fx::ZERO);
         PhysicsError::require(!signed, "a joint's most or breaking force or torque", "0 or more")?;
         [self.linear_flex, self.angular_flex].into_iter().flatten().try_for_each(Flex::check)
     }

@@ -1,8 +1,10 @@
 //! Deterministic rigid-body physics for Retick, in fixed point and built for rollback.
 //!
-//! All of its state is in the world, so it is saved, hashed, sent and rolled back with the game's own.
+//! All of its state is in the world, so it is saved, hashed, sent and rolled back with the game's
+//! own.
 //!
-//! The `…Def` types and `Filter` will gain fields, so write them with `..Default::default()` or on a constructor.
+//! The `…Def` types and `Filter` will gain fields, so write them with `..Default::default()` or on
+//! a constructor.
 
 mod broad;
 mod character;

@@ -27,7 +27,8 @@ pub enum BodyKind {
 pub struct Material {
     /// 0 to 4. Two colliders use the geometric mean of theirs. The default is 0.6.
     pub friction: Fx,
-    /// 0 to 4: above 1 it is a bumper, which adds energy. Two colliders use the greater of theirs. The default is 0.
+    /// 0 to 4: above 1 it is a bumper, which adds energy. Two colliders use the greater of theirs.
+    /// The default is 0.
     pub restitution: Fx,
     /// Mass per square unit in 2D and per cubic unit in 3D. The default is 1.
     pub density: Fx,
@@ -41,7 +42,11 @@ impl Default for Material {
 
 impl Material {
     pub(crate) fn check(&self, units: &Units) -> Result<(), PhysicsError> {
-        PhysicsError::require((Fx::ZERO..=Fx::from_int(4)).contains(&self.friction), "friction", "0 to 4")?;
+        PhysicsError::require(
+            (Fx::ZERO..=Fx::from_int(4)).contains(&self.friction),
+            "friction",
+            "0 to 4",
+        )?;
         PhysicsError::require(
             (Fx::ZERO..=Fx::from_int(units.ranges.most_restitution)).contains(&self.restitution),
             "restitution",
@@ -63,7 +68,8 @@ pub(crate) struct Surface {
 impl Surface {
     pub fn of(material: &Material) -> Self {
         Self {
-            friction: (material.friction.raw() >> (32 - RESPONSE_BITS)).clamp(0, 4 << RESPONSE_BITS) as i32,
+            friction: (material.friction.raw() >> (32 - RESPONSE_BITS)).clamp(0, 4 << RESPONSE_BITS)
+                as i32,
             restitution: (material.restitution.raw() >> 2).clamp(0, ONE.into()) as i32,
         }
     }
@@ -120,7 +126,8 @@ pub enum Group {
     Together(u32),
 }
 
-/// A component that keeps a dynamic body from moving along, or turning about, some of the world's axes.
+/// A component that keeps a dynamic body from moving along, or turning about, some of the world's
+/// axes.
 ///
 /// In 2D only `x`, `y` and `turn_z` count.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -134,12 +141,15 @@ pub struct Locks {
     pub turn_z: bool,
 }
 
-/// A component that makes a collider resist rolling, or carry things along. It is placed as a [`Group`] is.
+/// A component that makes a collider resist rolling, or carry things along. It is placed as a
+/// [`Group`] is.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SurfaceOf<V> {
-    /// 0 to 1: the part of a round shape's radius by which the load acts against its rolling. A ball stays on a
-    /// slope whose tangent is less than this. Two colliders use the greater of theirs.
+    /// 0 to 1: the part of a round shape's radius by which the load acts against its rolling. A
+    /// ball stays on a slope whose tangent is less than this. Two colliders use the greater of
+    /// theirs.
     pub rolling_resistance: Fx,
-    /// How fast the surface runs: in 2D clockwise around the shape, and in 3D along the collider's own axes.
+    /// How fast the surface runs: in 2D clockwise around the shape, and in 3D along the collider's
+    /// own axes.
     pub conveyor: V,
 }

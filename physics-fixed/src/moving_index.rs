@@ -1,6 +1,7 @@
 //! The moving colliders by where they are, so that a query need not look at each.
 //!
-//! Games move bodies between queries, so each query first looks for the pages of bodies that were written.
+//! Games move bodies between queries, so each query first looks for the pages of bodies that were
+//! written.
 
 use std::array::from_fn;
 
@@ -24,7 +25,8 @@ pub(crate) trait MovingCollider: State {
 
     /// The versions of the other components that [`extent`](Self::extent) reads.
     fn sources(stage: &mut Stage) -> [Option<Version>; 2];
-    /// Its body, and how far from that body's origin it reaches along any axis, however the body is turned.
+    /// Its body, and how far from that body's origin it reaches along any axis, however the body is
+    /// turned.
     fn extent(&self, world: &World, entity: Entity) -> (Entity, Fx);
     /// Whether a game has given a body a rotation that stretches it past that.
     fn is_stretched(_body: &Self::Body) -> bool {
@@ -61,10 +63,14 @@ impl<const D: usize> MovingIndex<D> {
 
     fn follow<C: MovingCollider>(&mut self, stage: &mut Stage, units: &Units) -> bool {
         let [first, second] = C::sources(stage);
-        let (poses, colliders) = (Some(stage.version_now::<C::Body>()), Some(stage.version_now::<C>()));
-        let source =
-            ([stage.column::<C::Body>().entities_version(), colliders, first, second], units.scale_bits);
-        // A game that adds a body after each query would otherwise have all of them filed each time.
+        let (poses, colliders) =
+            (Some(stage.version_now::<C::Body>()), Some(stage.version_now::<C>()));
+        let source = (
+            [stage.column::<C::Body>().entities_version(), colliders, first, second],
+            units.scale_bits,
+        );
+        // A game that adds a body after each query would otherwise have all of them filed each
+        // time.
         if std::mem::replace(&mut self.seen, source) != source && self.source != Some(source) {
             return false;
         }
@@ -85,7 +91,8 @@ impl<const D: usize> MovingIndex<D> {
         for ((entity, collider), row) in world.iter::<C>().zip(0..) {
             let (body, reach) = collider.extent(world, entity);
             // Room is left for the two steps that are added below, against rounding.
-            let steps = (reach.raw() >> (32 - BOX_BITS + units.scale_bits)).clamp(0, (EVERYWHERE - 2).into());
+            let steps = (reach.raw() >> (32 - BOX_BITS + units.scale_bits))
+                .clamp(0, (EVERYWHERE - 2).into());
             let held = bodies.row_near(body, &mut cursor).map(|body| &mut self.bodies[body]);
             self.next.push(held.map_or(END, |(reach, first)| {
                 *reach = (steps as i32 + 2).max(*reach);
@@ -123,7 +130,8 @@ impl<const D: usize> MovingIndex<D> {
         self.bins.file();
     }
 
-    /// Visits, in no promised order, the row of each collider that `around` may meet as it moves by `travel`.
+    /// Visits, in no promised order, the row of each collider that `around` may meet as it moves by
+    /// `travel`.
     #[inline]
     pub fn along(&self, around: &Aabb<D>, travel: [i64; D], mut visit: impl FnMut(usize)) {
         self.bins.along(around, travel, |body| {

@@ -30,9 +30,14 @@ impl PairTable {
     }
 
     #[inline]
-    fn probe(&self, pair: [Entity; 2], pair_at: &impl Fn(usize) -> [Entity; 2]) -> Result<usize, usize> {
+    fn probe(
+        &self,
+        pair: [Entity; 2],
+        pair_at: &impl Fn(usize) -> [Entity; 2],
+    ) -> Result<usize, usize> {
         // The rotation tells `[a, b]` from `[b, a]`. The product's high half is the better mixed.
-        let mixed = (pair[0].bits() ^ pair[1].bits().rotate_left(23)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let mixed =
+            (pair[0].bits() ^ pair[1].bits().rotate_left(23)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let mut slot = (mixed >> 32) as usize;
         loop {
             slot &= self.slots.len() - 1;

@@ -1,6 +1,8 @@
-//! The numbers of the narrow phase: lengths in Q20 and directions in Q30, whose products fit 64 bits.
+//! The numbers of the narrow phase: lengths in Q20 and directions in Q30, whose products fit 64
+//! bits.
 //!
-//! That holds up to 8 km, which no pair of legal shapes spans. Products wrap, so worse input cannot panic.
+//! That holds up to 8 km, which no pair of legal shapes spans. Products wrap, so worse input cannot
+//! panic.
 
 use std::ops::{Add, Neg, Sub};
 
@@ -62,7 +64,11 @@ impl V3 {
 
     #[inline(always)]
     fn zip(self, Self(other): Self, combine: impl Fn(i64, i64) -> i64) -> Self {
-        Self([combine(self.0[0], other[0]), combine(self.0[1], other[1]), combine(self.0[2], other[2])])
+        Self([
+            combine(self.0[0], other[0]),
+            combine(self.0[1], other[1]),
+            combine(self.0[2], other[2]),
+        ])
     }
 
     #[inline]
@@ -112,7 +118,8 @@ impl V3 {
     #[inline(always)]
     pub fn cross(self, Self(b): Self) -> Self {
         let a = self.0;
-        let term = |i: usize, j: usize| a[i].wrapping_mul(b[j]).wrapping_sub(a[j].wrapping_mul(b[i]));
+        let term =
+            |i: usize, j: usize| a[i].wrapping_mul(b[j]).wrapping_sub(a[j].wrapping_mul(b[i]));
         Self([term(1, 2), term(2, 0), term(0, 1)]).shrunk(30)
     }
 
@@ -164,7 +171,8 @@ impl V3 {
         let bits = (self.0[0].unsigned_abs() | self.0[1].unsigned_abs() | self.0[2].unsigned_abs())
             .checked_ilog2()?;
         // With 30 bits in the largest part, a short vector gives as good a direction as a long one.
-        let scaled = if bits > 29 { self.shrunk(bits - 29) } else { self.map(|part| part << (29 - bits)) };
+        let scaled =
+            if bits > 29 { self.shrunk(bits - 29) } else { self.map(|part| part << (29 - bits)) };
         let length = root(scaled.wide_dot(scaled));
         let direction = scaled.times(((1_u64 << 60) / length as u64) as i64);
         Some((direction, if bits >= 29 { length << (bits - 29) } else { round(length, 29 - bits) }))

@@ -1,9 +1,11 @@
-//! The deterministic core of Retick: fixed-point [`math`], [`State`], the [`World`] and the [`Game`] trait.
+//! The deterministic core of Retick: fixed-point [`math`], [`State`], the [`World`] and the
+//! [`Game`] trait.
 //!
-//! A game is a function from a world and inputs to the next world. Sessions in `retick-netcode` run it
-//! offline, between peers or under a server, with the same bits on every platform.
+//! A game is a function from a world and inputs to the next world. Sessions in `retick-netcode` run
+//! it offline, between peers or under a server, with the same bits on every platform.
 
-// Each layer imports only those to its right: abilities, engine, columns → game → world → state → math.
+// Each layer imports only those to its right: abilities, engine, columns → game → world → state →
+// math.
 
 // Lets the derive name this crate from inside it.
 extern crate self as retick;
@@ -37,14 +39,15 @@ pub use state::ids::{
 pub use state::time::{Clock, Timer};
 pub use state::{DataTooLarge, List, PlayerData, State};
 pub use world::{
-    Column, Difference, MAX_WORLD_BYTES, Policy, Privacy, RestoreError, SNAPSHOT_FORMAT, Version, World,
+    Column, Difference, MAX_WORLD_BYTES, Policy, Privacy, RestoreError, SNAPSHOT_FORMAT, Version,
+    World,
 };
 
 /// What nearly every game needs.
 pub mod prelude {
     pub use crate::math::{Fx, Quat, Rot2, Vec2, Vec3, vec2, vec3};
     pub use crate::{
-        Cx, Entity, Game, GameId, List, Player, Players, Policy, PredictionKey, Prefab, Reason, Sim, Stage,
-        State, Tick, Timer, Verdict, World, fx,
+        Cx, Entity, Game, GameId, List, Player, Players, Policy, PredictionKey, Prefab, Reason,
+        Sim, Stage, State, Tick, Timer, Verdict, World, fx,
     };
 }

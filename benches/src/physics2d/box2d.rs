@@ -1,7 +1,7 @@
 //! A scene in Box2D, through the C functions that `boxdd` binds.
 //!
-//! The crate's safe snapshots are validated each time, which triples a rollback frame. These are Box2D's
-//! own, into buffers that are kept.
+//! The crate's safe snapshots are validated each time, which triples a rollback frame. These are
+//! Box2D's own, into buffers that are kept.
 #![expect(unsafe_code, reason = "Box2D is a C library")]
 
 use boxdd_sys::ffi::*;
@@ -67,13 +67,20 @@ impl Box2d {
         require_a_fair_build();
         let gravity = point(0.0, scene.gravity as f32);
         // SAFETY: the definition is a default one that outlives the call.
-        let world =
-            unsafe { b2CreateWorld(&b2WorldDef { gravity, enableSleep: false, ..b2DefaultWorldDef() }) };
+        let world = unsafe {
+            b2CreateWorld(&b2WorldDef { gravity, enableSleep: false, ..b2DefaultWorldDef() })
+        };
         let bodies: Vec<_> = scene.items.iter().map(|item| add(world, item)).collect();
         let those = |is_one: fn(&Item) -> bool| {
-            bodies.iter().zip(&scene.items).filter(|(_, item)| is_one(item)).map(|(&body, _)| body).collect()
+            bodies
+                .iter()
+                .zip(&scene.items)
+                .filter(|(_, item)| is_one(item))
+                .map(|(&body, _)| body)
+                .collect()
         };
-        let (moving, walkers) = (those(|item| item.dynamic), those(|item| item.outline == Outline::Capsule));
+        let (moving, walkers) =
+            (those(|item| item.dynamic), those(|item| item.outline == Outline::Capsule));
         Self { world, moving, walkers, bodies, saved: Default::default() }
     }
 
@@ -86,7 +93,11 @@ impl Box2d {
     /// Where each body is, in the scene's order.
     pub fn positions(&self) -> Vec<[f32; 2]> {
         // SAFETY: no body is ever destroyed.
-        self.bodies.iter().map(|&body| unsafe { b2Body_GetPosition(body) }).map(|at| [at.x, at.y]).collect()
+        self.bodies
+            .iter()
+            .map(|&body| unsafe { b2Body_GetPosition(body) })
+            .map(|at| [at.x, at.y])
+            .collect()
     }
 }
 
@@ -123,8 +134,10 @@ impl Engine for Box2d {
     fn save(&mut self, tick: u32) {
         let (buffer, bytes) = &mut self.saved[tick as usize % RING];
         loop {
-            // SAFETY: the world is alive, and it writes nothing unless the snapshot fits in the buffer.
-            *bytes = unsafe { b2World_Snapshot(self.world, buffer.as_mut_ptr(), buffer.len() as i32) };
+            // SAFETY: the world is alive, and it writes nothing unless the snapshot fits in the
+            // buffer.
+            *bytes =
+                unsafe { b2World_Snapshot(self.world, buffer.as_mut_ptr(), buffer.len() as i32) };
             if *bytes as usize <= buffer.len() {
                 return;
             }
@@ -135,6 +148,9 @@ impl Engine for Box2d {
     fn restore(&mut self, tick: u32) {
         let (buffer, bytes) = &self.saved[tick as usize % RING];
         // SAFETY: the buffer starts with that many bytes of a snapshot of this world.
-        assert!(unsafe { b2World_Restore(self.world, buffer.as_ptr(), *bytes) }, "that tick was saved");
+        assert!(
+            unsafe { b2World_Restore(self.world, buffer.as_ptr(), *bytes) },
+            "that tick was saved"
+        );
     }
 }

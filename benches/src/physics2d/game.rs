@@ -29,7 +29,8 @@ impl SceneGame {
 
 /// Sets up the physics, and adds the bodies of `scene` in their order.
 pub fn load(stage: &mut Stage, scene: &Scene) {
-    let settings = Settings { gravity: vec2(0, scene.gravity), sleep: false, ..Settings::default() };
+    let settings =
+        Settings { gravity: vec2(0, scene.gravity), sleep: false, ..Settings::default() };
     d2::setup(stage, settings).expect("the settings are in range");
     for item in &scene.items {
         let entity = stage.spawn(Prefab::new("item")).id();
@@ -43,7 +44,8 @@ fn body_def(item: &Item) -> BodyDef {
         Outline::Circle => Shape::circle(item.size.x),
         Outline::Capsule => Shape::capsule(item.size.x, item.size.y),
     };
-    let material = Material { friction: item.friction, restitution: item.restitution, density: Fx::ONE };
+    let material =
+        Material { friction: item.friction, restitution: item.restitution, density: Fx::ONE };
     let kind = if item.dynamic { BodyKind::Dynamic } else { BodyKind::Static };
     BodyDef {
         velocity: item.velocity,

@@ -19,7 +19,9 @@ const SCENES: [&str; 4] = ["skirmish", "swarm", "pyramid", "pile"];
 /// Adds the `rollback`, `step` and `snapshot` rows.
 pub fn measure(report: &mut Report) {
     for name in SCENES {
-        report.row(&format!("rollback/{name}"), "us", || against_peers(Work::Frame, &Scene::named(name)));
+        report.row(&format!("rollback/{name}"), "us", || {
+            against_peers(Work::Frame, &Scene::named(name))
+        });
     }
     report.row("rollback/swarm10k", "us", || {
         let scene = Scene::swarm10k();
@@ -27,12 +29,19 @@ pub fn measure(report: &mut Report) {
     });
     report.row("rollback/skirmish-level", "us", || {
         let (small, large) = (Scene::named("skirmish"), Scene::named("skirmish").in_large_level());
-        race(Work::Frame, &|| Box::new(retick(&large)), &[("skirmish", &|| Box::new(retick(&small)))])
+        race(
+            Work::Frame,
+            &|| Box::new(retick(&large)),
+            &[("skirmish", &|| Box::new(retick(&small)))],
+        )
     });
     for name in SCENES {
-        report.row(&format!("step/{name}"), "us", || against_peers(Work::Step, &Scene::named(name)));
+        report
+            .row(&format!("step/{name}"), "us", || against_peers(Work::Step, &Scene::named(name)));
     }
-    report.row("step/swarm-frozen", "us", || race(Work::Step, &|| Box::new(mostly_frozen_swarm()), &[]));
+    report.row("step/swarm-frozen", "us", || {
+        race(Work::Step, &|| Box::new(mostly_frozen_swarm()), &[])
+    });
     report.row("snapshot/swarm", "bytes", || snapshot_bytes(&Scene::named("swarm")));
 }
 
@@ -53,7 +62,8 @@ fn against_peers(work: Work, scene: &Scene) -> Figures {
     )
 }
 
-/// The swarm with only every twentieth body running, so that those are spread among the frozen ones.
+/// The swarm with only every twentieth body running, so that those are spread among the frozen
+/// ones.
 fn mostly_frozen_swarm() -> Retick<SceneGame> {
     let mut engine = retick(&Scene::named("swarm"));
     let bodies = engine.world.column::<retick_physics::d2::Body>().entities();

@@ -52,7 +52,8 @@ impl Rapier {
                 continue;
             }
             let walks = item.outline == Outline::Capsule;
-            let body = RigidBodyBuilder::dynamic().translation(position).linvel(velocity).can_sleep(false);
+            let body =
+                RigidBodyBuilder::dynamic().translation(position).linvel(velocity).can_sleep(false);
             let body = live.bodies.insert(if walks { body.lock_rotations() } else { body });
             live.colliders.insert_with_parent(collider(item), body, &mut live.bodies);
             moving.push(body);

@@ -10,7 +10,8 @@ pub enum Outline {
     Box,
     /// `size.x` is its radius.
     Circle,
-    /// Upright, with half-segment `size.x` and radius `size.y`. It cannot turn, and [walks](walking_speed).
+    /// Upright, with half-segment `size.x` and radius `size.y`. It cannot turn, and
+    /// [walks](walking_speed).
     Capsule,
 }
 
@@ -85,11 +86,13 @@ impl Scene {
         self.items.iter().filter(|item| item.dynamic).count()
     }
 
-    /// Adds 10,000 static tiles, which start just outside the skirmish's walls and lie all around them.
+    /// Adds 10,000 static tiles, which start just outside the skirmish's walls and lie all around
+    /// them.
     #[must_use]
     pub fn in_large_level(mut self) -> Self {
         let tile = Item { size: Vec2::splat(fx!(0.5)), ..self.items[0] };
-        let places = (0..104 * 104).map(|index| vec2(2 * (index % 104) - 103, 2 * (index / 104) - 97));
+        let places =
+            (0..104 * 104).map(|index| vec2(2 * (index % 104) - 103, 2 * (index / 104) - 97));
         let outside = places.filter(|at| at.x.abs() > fx!(12) || (at.y - fx!(6)).abs() > fx!(8));
         self.items.extend(outside.take(10_000).map(|position| Item { position, ..tile }));
         self
@@ -99,7 +102,8 @@ impl Scene {
 impl Item {
     fn parse(line: &str) -> Self {
         let cells: Vec<&str> = line.split(',').collect();
-        let number = |column: usize| cells[column].trim().parse::<Fx>().expect("scenes hold decimals");
+        let number =
+            |column: usize| cells[column].trim().parse::<Fx>().expect("scenes hold decimals");
         let pair = |column: usize| Vec2::new(number(column), number(column + 1));
         Self {
             outline: match cells[0] {

@@ -41,7 +41,9 @@ pub fn shape(ours: &d3::Shape) -> SharedShape {
         d3::Shape::Capsule { half_segment, radius } => {
             SharedShape::capsule_y(half_segment.to_f32(), radius.to_f32())
         }
-        d3::Shape::Cuboid { half } => SharedShape::cuboid(half.x.to_f32(), half.y.to_f32(), half.z.to_f32()),
+        d3::Shape::Cuboid { half } => {
+            SharedShape::cuboid(half.x.to_f32(), half.y.to_f32(), half.z.to_f32())
+        }
         other => panic!("no scene holds a {other:?}"),
     }
 }
@@ -66,7 +68,12 @@ impl Rapier {
             }
         }
         let gravity = Vector::Y * scene.gravity as f32;
-        Self { gravity, pipeline: PhysicsPipeline::new(), live, saved: vec![State::default(); RING] }
+        Self {
+            gravity,
+            pipeline: PhysicsPipeline::new(),
+            live,
+            saved: vec![State::default(); RING],
+        }
     }
 
     /// The position and the velocity of each loose body.

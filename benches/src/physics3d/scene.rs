@@ -20,7 +20,11 @@ fn walls(half: Vec3, material: Material, roofed: bool) -> Vec<BodyDef> {
     let wall = |(axis, side): (usize, i32)| {
         let (mut position, mut extents) = (Vec3::ZERO, half + Vec3::ONE);
         (position[axis], extents[axis]) = ((half[axis] + Fx::HALF) * side, Fx::HALF);
-        BodyDef::new(BodyKind::Static, position, Collider { material, ..Shape::cuboid(extents).into() })
+        BodyDef::new(
+            BodyKind::Static,
+            position,
+            Collider { material, ..Shape::cuboid(extents).into() },
+        )
     };
     sides.into_iter().take(if roofed { 6 } else { 5 }).map(wall).collect()
 }
@@ -32,8 +36,9 @@ impl Scene {
         let (mut bodies, mut draws) = (walls(Vec3::splat(fx!(8.682)), material, true), 0);
         let mut dice = Dice::new(1, 0, &mut draws);
         bodies.extend((0..1000).map(|number| {
-            let position =
-                (vec3(number % 10, number / 10 % 10, number / 100) - Vec3::splat(fx!(4.5))) * fx!(1.7);
+            let position = (vec3(number % 10, number / 10 % 10, number / 100)
+                - Vec3::splat(fx!(4.5)))
+                * fx!(1.7);
             let def = BodyDef::new(
                 BodyKind::Dynamic,
                 position,
@@ -44,9 +49,11 @@ impl Scene {
         Self { gravity: 0, bodies }
     }
 
-    /// 250 boxes and 250 spheres, 0.5 to 1 m across, that fall into a bin and settle about five deep.
+    /// 250 boxes and 250 spheres, 0.5 to 1 m across, that fall into a bin and settle about five
+    /// deep.
     pub fn pile() -> Self {
-        let (mut bodies, mut draws) = (walls(vec3(fx!(4.25), 10, fx!(4.25)), Material::default(), false), 0);
+        let (mut bodies, mut draws) =
+            (walls(vec3(fx!(4.25), 10, fx!(4.25)), Material::default(), false), 0);
         let mut dice = Dice::new(2, 0, &mut draws);
         bodies.extend((0..500).map(|number| {
             let position = vec3(number % 7 - 3, number / 49 - 8, number / 7 % 7 - 3) * fx!(1.15);
@@ -70,7 +77,8 @@ impl Game for Scene {
     }
 
     fn setup(&self, (): &(), sim: &mut Sim<Self>) {
-        let settings = Settings { gravity: vec3(0, self.gravity, 0), sleep: false, ..Settings::default() };
+        let settings =
+            Settings { gravity: vec3(0, self.gravity, 0), sleep: false, ..Settings::default() };
         d3::setup(sim, settings).expect("the settings are in range");
         for def in &self.bodies {
             let entity = sim.spawn(Prefab::new("item")).id();

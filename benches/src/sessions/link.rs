@@ -1,6 +1,7 @@
 //! The network that both libraries are measured on: in memory, with a fixed delay and seeded loss.
 //!
-//! Datagrams move only between frames, so a timed frame does no more than read one [`Mailbag`] and fill another.
+//! Datagrams move only between frames, so a timed frame does no more than read one [`Mailbag`] and
+//! fill another.
 
 use std::collections::VecDeque;
 
@@ -99,7 +100,9 @@ impl Link {
                 }
             });
         }
-        while let Some(flight) = self.flights.pop_front_if(|flight| flight.lands_at_frame <= frame + 1) {
+        while let Some(flight) =
+            self.flights.pop_front_if(|flight| flight.lands_at_frame <= frame + 1)
+        {
             nodes[usize::from(flight.to)].deliver(flight.from, &flight.datagram);
         }
     }

@@ -37,7 +37,9 @@ pub fn measure(report: &mut Report) {
     report.row("wake/2p", "ns per tick", || figures(*two, |score| score.typical_cost));
     report.row("wire/2p", "bytes/s", || figures(*two, |score| score.bytes_per_second));
     report.row("packets/2p", "packets/s", || figures(*two, |score| score.packets_per_second));
-    report.row("stall/2p", "ticks in 600", || figures(race(LOSSY, nanoseconds), |score| score.lost_ticks));
+    report.row("stall/2p", "ticks in 600", || {
+        figures(race(LOSSY, nanoseconds), |score| score.lost_ticks)
+    });
     report.row("server/64", "us", || server::race(server::SHARED));
     report.row("server/200", "us", || server::race(server::VISIBLE));
 }

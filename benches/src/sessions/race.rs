@@ -17,7 +17,8 @@ pub const WARM_UP_FRAMES: u32 = 300;
 pub const MEASURED_FRAMES: u32 = 600;
 /// Each library counts with its best of this many sprints.
 const SPRINTS: usize = 50;
-/// Costs are the median of stretches this long: each has its share of rollbacks, and few are interrupted.
+/// Costs are the median of stretches this long: each has its share of rollbacks, and few are
+/// interrupted.
 const STRETCH_FRAMES: usize = 24;
 
 /// The conditions of a race.
@@ -70,11 +71,15 @@ impl<N: Node> Side<N> {
     pub fn new(course: Course, peer: fn(u8, u8, Vec<Pad>) -> N) -> Self {
         let (_, world) = Runner::start(Minimal, Rules::default(), course.players.into(), 60);
         let script = |seat, seed| {
-            (0..SCRIPT_TICKS as u32).map(|tick| bot::input(&world, Player(seat), Tick(tick), seed)).collect()
+            (0..SCRIPT_TICKS as u32)
+                .map(|tick| bot::input(&world, Player(seat), Tick(tick), seed))
+                .collect()
         };
-        let peers =
-            |seed| (0..course.players).map(|seat| peer(seat, course.players, script(seat, seed))).collect();
-        let matches = (1..=course.matches).map(|seed| (Link::new(course.round_trip_ms, seed), peers(seed)));
+        let peers = |seed| {
+            (0..course.players).map(|seat| peer(seat, course.players, script(seat, seed))).collect()
+        };
+        let matches =
+            (1..=course.matches).map(|seed| (Link::new(course.round_trip_ms, seed), peers(seed)));
         Self { matches: matches.collect(), frames: Vec::new() }
     }
 
@@ -98,7 +103,8 @@ impl<N: Node> Side<N> {
             assert!(self.peers().all(|peer| peer.ticks() > 0), "a peer has not started");
             self.frames.clear();
             for (link, _) in &mut self.matches {
-                (link.loss_percent, link.bytes_sent, link.packets_sent) = (course.loss_percent, 0, 0);
+                (link.loss_percent, link.bytes_sent, link.packets_sent) =
+                    (course.loss_percent, 0, 0);
             }
         }
         let (before, cost) = (self.ticks(), self.frame(frame, meter));
@@ -107,14 +113,16 @@ impl<N: Node> Side<N> {
     }
 
     fn score(mut self) -> Score {
-        let ticks = |frames: &[(f64, u32)]| frames.iter().map(|frame| f64::from(frame.1)).sum::<f64>();
+        let ticks =
+            |frames: &[(f64, u32)]| frames.iter().map(|frame| f64::from(frame.1)).sum::<f64>();
         let per_tick =
             |frames: &[(f64, u32)]| frames.iter().map(|frame| frame.0).sum::<f64>() / ticks(frames);
         let mut stretches: Vec<f64> = self.frames.chunks(STRETCH_FRAMES).map(per_tick).collect();
         stretches.sort_by(f64::total_cmp);
         let (peers, frames) = (self.peers().count() as f64, self.frames.len() as f64);
         let per_second = |count: fn(&Link) -> u64| {
-            self.matches.iter().map(|(link, _)| count(link) as f64).sum::<f64>() / peers * 60.0 / frames
+            self.matches.iter().map(|(link, _)| count(link) as f64).sum::<f64>() / peers * 60.0
+                / frames
         };
         Score {
             typical_cost: stretches[stretches.len() / 2],
@@ -131,11 +139,13 @@ impl<N: Node> Side<N> {
 /// The caches go cold between frames, so a frame costs mostly the fetching of its code and data.
 #[expect(clippy::disallowed_methods, reason = "the race runs in real time")]
 pub fn race(course: Course, meter: Meter) -> [Score; 2] {
-    let (mut ours, mut theirs) = (Side::new(course, RetickPeer::new), Side::new(course, GgrsPeer::new));
+    let (mut ours, mut theirs) =
+        (Side::new(course, RetickPeer::new), Side::new(course, GgrsPeer::new));
     let started = Instant::now();
     // Each has half of every frame, so that each starts from the same wait.
-    let wait =
-        |frame, late: Duration| std::thread::sleep((time_of(frame) + late).saturating_sub(started.elapsed()));
+    let wait = |frame, late: Duration| {
+        std::thread::sleep((time_of(frame) + late).saturating_sub(started.elapsed()))
+    };
     for frame in 0..WARM_UP_FRAMES + MEASURED_FRAMES {
         wait(frame, time_of(0));
         ours.record(course, frame, meter);
@@ -145,12 +155,13 @@ pub fn race(course: Course, meter: Meter) -> [Score; 2] {
     [ours.score(), theirs.score()]
 }
 
-/// Nanoseconds a tick for Retick and for ggrs, with no wait between frames, so that a frame costs what its
-/// work does. ggrs's timers never fire, which spares it its reports and resends.
+/// Nanoseconds a tick for Retick and for ggrs, with no wait between frames, so that a frame costs
+/// what its work does. ggrs's timers never fire, which spares it its reports and resends.
 pub fn sprint(course: Course) -> [f64; 2] {
     fn lap<N: Node>(course: Course, peer: fn(u8, u8, Vec<Pad>) -> N) -> f64 {
         let mut side = Side::new(course, peer);
-        (0..WARM_UP_FRAMES + MEASURED_FRAMES).for_each(|frame| side.record(course, frame, nanoseconds));
+        (0..WARM_UP_FRAMES + MEASURED_FRAMES)
+            .for_each(|frame| side.record(course, frame, nanoseconds));
         let score = side.score();
         assert!(score.lost_ticks < 6.0, "a peer stalled");
         score.typical_cost

@@ -69,14 +69,15 @@ fn median(mut figures: Vec<f64>) -> f64 {
     figures[figures.len() / 2]
 }
 
-/// Microseconds for the median tick. The clients empty the caches, so half of them run before the server
-/// and half before the bare step.
+/// Microseconds for the median tick. The clients empty the caches, so half of them run before the
+/// server and half before the bare step.
 pub fn race(Load { clients: seats, bodies, loss_percent, hides }: Load) -> Figures {
     let (arena, rules) = (Arena::default(), Rules { seed: 1, bodies, knock_outs_to_win: 0 });
     let mut server = Session::server(arena.clone(), rules).seats(seats).wait_for(seats);
     let (mut runner, mut world) = Runner::start(arena.clone(), rules, seats.into(), 60);
     if hides {
-        server = server.replication(Replication::Visible).view_radius(fx!(15)).dice_key(DICE_KEY.into());
+        server =
+            server.replication(Replication::Visible).view_radius(fx!(15)).dice_key(DICE_KEY.into());
         (runner, world) = runner.with_secret(&world, [DICE_KEY, 0]);
     }
     // The clients keep few worlds and predict little, so that all of them fit in one process.
@@ -108,7 +109,10 @@ pub fn race(Load { clients: seats, bodies, loss_percent, hides }: Load) -> Figur
         link.carry(frame, &mut machines);
     }
     assert_eq!(world.players().len(), usize::from(seats), "every client plays");
-    assert!(machines.iter().all(|machine| machine.ticks() + 20 > TIMED.end), "every client keeps up");
+    assert!(
+        machines.iter().all(|machine| machine.ticks() + 20 > TIMED.end),
+        "every client keeps up"
+    );
     assert_eq!(world.hash(), machines[0].session.verified().hash(), "both ran the same match");
     (median(served) / 1e3, vec![("step", median(stepped) / 1e3)])
 }

@@ -8,8 +8,8 @@ use std::hint::black_box;
 use std::rc::Rc;
 
 use ggrs::{
-    GgrsRequest, Message, NonBlockingSocket, P2PSession, PlayerType, PredictRepeatLast, SessionBuilder,
-    SessionState,
+    GgrsRequest, Message, NonBlockingSocket, P2PSession, PlayerType, PredictRepeatLast,
+    SessionBuilder, SessionState,
 };
 use retick::mix;
 use retick_minimal::Pad;
@@ -38,7 +38,9 @@ struct Socket(Rc<RefCell<Mail>>);
 impl NonBlockingSocket<Address> for Socket {
     fn send_to(&mut self, message: &Message, to: &Address) {
         let outbox = &mut self.0.borrow_mut().outbox;
-        outbox.put(*to, |bytes| bincode::serialize_into(bytes, message).expect("a message is plain data"));
+        outbox.put(*to, |bytes| {
+            bincode::serialize_into(bytes, message).expect("a message is plain data")
+        });
     }
 
     fn receive_all_messages(&mut self) -> Vec<(Address, Message)> {
@@ -60,15 +62,23 @@ impl GgrsPeer {
     pub fn new(seat: u8, players: u8, script: Vec<Pad>) -> Self {
         let mail = Rc::<RefCell<Mail>>::default();
         let start = || {
-            let mut builder =
-                SessionBuilder::new().with_num_players(players.into())?.with_max_prediction_window(8);
+            let mut builder = SessionBuilder::new()
+                .with_num_players(players.into())?
+                .with_max_prediction_window(8);
             for other in 0..players {
-                let kind = if other == seat { PlayerType::Local } else { PlayerType::Remote(other) };
+                let kind =
+                    if other == seat { PlayerType::Local } else { PlayerType::Remote(other) };
                 builder = builder.add_player(kind, other.into())?;
             }
             builder.start_p2p_session(Socket(Rc::clone(&mail)))
         };
-        Self { session: start().expect("every seat is listed"), mail, seat: seat.into(), script, tally: 0 }
+        Self {
+            session: start().expect("every seat is listed"),
+            mail,
+            seat: seat.into(),
+            script,
+            tally: 0,
+        }
     }
 
     fn advance(&mut self) {
@@ -76,8 +86,12 @@ impl GgrsPeer {
         self.session.add_local_input(self.seat, input).expect("the seat is local");
         for request in self.session.advance_frame().expect("the session is running") {
             match request {
-                GgrsRequest::SaveGameState { cell, frame } => cell.save(frame, Some(self.tally), None),
-                GgrsRequest::LoadGameState { cell, .. } => self.tally = cell.load().expect("it was saved"),
+                GgrsRequest::SaveGameState { cell, frame } => {
+                    cell.save(frame, Some(self.tally), None)
+                }
+                GgrsRequest::LoadGameState { cell, .. } => {
+                    self.tally = cell.load().expect("it was saved")
+                }
                 GgrsRequest::AdvanceFrame { inputs } => {
                     for (seat, (input, _)) in (0_u64..).zip(inputs) {
                         self.tally = mix(self.tally, seat << 16 | u64::from(input));

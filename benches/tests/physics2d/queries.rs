@@ -29,7 +29,8 @@ struct Both {
 fn random_shape(dice: &mut Dice, spread: Fx) -> Both {
     let (a, b) = (dice.between(fx!(0.1), fx!(2)), dice.between(fx!(0.1), fx!(2)));
     let sides = dice.int(3, 8);
-    let corner = |index: i32| Vec2::from_angle(Fx::TAU * Fx::from_ratio(index.into(), sides.into()));
+    let corner =
+        |index: i32| Vec2::from_angle(Fx::TAU * Fx::from_ratio(index.into(), sides.into()));
     let points: Vec<_> = (0..sides).map(corner).map(|at| Vec2::new(at.x * a, at.y * b)).collect();
     let their_points: Vec<_> = points.iter().copied().map(vector).collect();
     let rounded = Shape::Polygon { radius: fx!(0.25), points: List::from_slice(&points).unwrap() };
@@ -37,18 +38,24 @@ fn random_shape(dice: &mut Dice, spread: Fx) -> Both {
         0 => (Shape::circle(a), SharedShape::ball(float(a))),
         1 => (Shape::rectangle(a, b), SharedShape::cuboid(float(a), float(b))),
         2 => (Shape::capsule(a, b), SharedShape::capsule_y(float(a), float(b))),
-        3 => (Shape::segment(points[0], points[1]), SharedShape::segment(their_points[0], their_points[1])),
+        3 => (
+            Shape::segment(points[0], points[1]),
+            SharedShape::segment(their_points[0], their_points[1]),
+        ),
         4 => (rounded, SharedShape::round_convex_hull(&their_points, 0.25).unwrap()),
         _ => (Shape::polygon(&points).unwrap(), SharedShape::convex_hull(&their_points).unwrap()),
     };
-    let (position, angle) = (dice.direction() * dice.fraction() * spread, dice.between(fx!(-3), fx!(3)));
-    let (pose, their_pose) =
-        (Transform2::new(position, Rot2::from_angle(angle)), Pose::new(vector(position), float(angle)));
+    let (position, angle) =
+        (dice.direction() * dice.fraction() * spread, dice.between(fx!(-3), fx!(3)));
+    let (pose, their_pose) = (
+        Transform2::new(position, Rot2::from_angle(angle)),
+        Pose::new(vector(position), float(angle)),
+    );
     Both { shape, pose, theirs, their_pose }
 }
 
-/// Runs `check` on a world of one shape, a second shape and a translation that passes near the first.
-/// It says whether it met something, which must happen in some cases and not in others.
+/// Runs `check` on a world of one shape, a second shape and a translation that passes near the
+/// first. It says whether it met something, which must happen in some cases and not in others.
 fn for_each_case(spread: Fx, check: impl Fn(&Space, &Both, &Both, Vec2) -> bool) {
     let mut met = 0;
     for seed in 0..CASES {
@@ -64,7 +71,8 @@ fn for_each_case(spread: Fx, check: impl Fn(&Space, &Both, &Both, Vec2) -> bool)
             d2::add_body(sim, entity, &def).unwrap();
         };
         engine.runner.edit(&mut engine.world, add).unwrap();
-        let translation = (dice.direction() * fx!(2) - probe.pose.position) * dice.between(fx!(0.5), fx!(2));
+        let translation =
+            (dice.direction() * fx!(2) - probe.pose.position) * dice.between(fx!(0.5), fx!(2));
         met += u64::from(check(&Space::of(&engine.world), &target, &probe, translation));
     }
     assert!((CASES / 10..CASES * 9 / 10).contains(&met), "{met} cases met something");
@@ -92,7 +100,8 @@ fn ray_casts_agree() {
         match (ours, theirs) {
             (Some(ours), Some(theirs)) => {
                 // Measured along the normal, as a grazing ray magnifies any error.
-                let apart = (float(ours.distance) - theirs.time_of_impact) * ray.dir.dot(vector(ours.normal));
+                let apart = (float(ours.distance) - theirs.time_of_impact)
+                    * ray.dir.dot(vector(ours.normal));
                 assert!(apart.abs() < TOLERANCE, "{ours:?} {theirs:?}");
                 assert!(
                     ours.distance == Fx::ZERO || vector(ours.normal).dot(theirs.normal) > 0.99,
@@ -108,7 +117,8 @@ fn ray_casts_agree() {
 #[test]
 fn shape_casts_agree() {
     for_each_case(fx!(14), |space, target, probe, translation| {
-        let ours = space.cast_shape(&probe.shape, probe.pose, translation, Filter::default()).unwrap();
+        let ours =
+            space.cast_shape(&probe.shape, probe.pose, translation, Filter::default()).unwrap();
         let (direction, options) = (
             vector(translation.normalize()),
             ShapeCastOptions::with_max_time_of_impact(float(translation.length())),
@@ -125,22 +135,29 @@ fn shape_casts_agree() {
         .unwrap();
         match (ours, theirs) {
             (Some(ours), Some(theirs)) => {
-                let apart =
-                    (float(ours.distance) - theirs.time_of_impact) * direction.dot(vector(ours.normal));
+                let apart = (float(ours.distance) - theirs.time_of_impact)
+                    * direction.dot(vector(ours.normal));
                 assert!(apart.abs() < TOLERANCE, "{ours:?} {theirs:?}");
                 // From just outside each shape, since rapier's distances from inside are rough.
                 let (point, out) = (vector(ours.point), vector(ours.normal) * 0.05);
-                let moved = Pose::from_translation(direction * float(ours.distance)) * probe.their_pose;
-                let from_target = target.theirs.distance_to_point(&target.their_pose, point + out, true);
+                let moved =
+                    Pose::from_translation(direction * float(ours.distance)) * probe.their_pose;
+                let from_target =
+                    target.theirs.distance_to_point(&target.their_pose, point + out, true);
                 let from_probe = probe.theirs.distance_to_point(&moved, point - out, true);
                 assert!((from_target - 0.05).abs() < TOLERANCE, "{ours:?} {from_target}");
-                assert!(ours.distance == Fx::ZERO || (from_probe - 0.05).abs() < TOLERANCE, "{ours:?}");
+                assert!(
+                    ours.distance == Fx::ZERO || (from_probe - 0.05).abs() < TOLERANCE,
+                    "{ours:?}"
+                );
             }
             (None, None) => {}
             // Only a graze may be a hit to one and a miss to the other.
             _ => {
-                let distance =
-                    ours.map(|hit| float(hit.distance)).or(theirs.map(|hit| hit.time_of_impact)).unwrap();
+                let distance = ours
+                    .map(|hit| float(hit.distance))
+                    .or(theirs.map(|hit| hit.time_of_impact))
+                    .unwrap();
                 let deepest = (0..50).map(|step| {
                     their_separation(
                         target,
@@ -163,7 +180,8 @@ fn overlaps_and_their_depths_agree() {
         assert!(hits.is_empty() == (theirs > 0.0) || theirs.abs() < TOLERANCE, "{hits:?} {theirs}");
         // Leaving by our depth along our normal must bring the two just clear.
         if let Some(hit) = hits.first() {
-            let clear = their_separation(target, probe, vector(hit.normal) * (0.01 - float(hit.distance)));
+            let clear =
+                their_separation(target, probe, vector(hit.normal) * (0.01 - float(hit.distance)));
             assert!((clear - 0.01).abs() < TOLERANCE, "{hit:?} {clear}");
         }
         !hits.is_empty()

@@ -31,12 +31,16 @@ fn any_shape(dice: &mut Dice, kind: u32) -> Shape {
 }
 
 fn pose(ours: Transform3) -> Pose {
-    Pose::from_parts(vector(ours.position), Rotation::from_array(ours.rotation.to_array().map(Fx::to_f32)))
+    Pose::from_parts(
+        vector(ours.position),
+        Rotation::from_array(ours.rotation.to_array().map(Fx::to_f32)),
+    )
 }
 
 /// The same sphere, capsule, box or crumpled mesh in both engines.
 fn any_target(dice: &mut Dice, kind: u32) -> (World, SharedShape, Pose) {
-    let (mut game, at) = (Sandbox::new(Scene { gravity: 0, bodies: Vec::new() }, (), 1), any_pose(dice, 1));
+    let (mut game, at) =
+        (Sandbox::new(Scene { gravity: 0, bodies: Vec::new() }, (), 1), any_pose(dice, 1));
     let Transform3 { position, rotation } = at;
     let theirs = game.edit(|sim| {
         let entity = sim.spawn(Prefab::new("target")).id();
@@ -50,7 +54,8 @@ fn any_target(dice: &mut Dice, kind: u32) -> (World, SharedShape, Pose) {
             .unwrap();
             return shape(&ours);
         }
-        let vertices: Vec<_> = (0..25).map(|at| vec3(at % 5 - 2, dice.fraction(), at / 5 - 2)).collect();
+        let vertices: Vec<_> =
+            (0..25).map(|at| vec3(at % 5 - 2, dice.fraction(), at / 5 - 2)).collect();
         let triangles: Vec<_> = (0..20)
             .filter(|at| at % 5 != 4)
             .flat_map(|at| [[at, at + 5, at + 1], [at + 1, at + 5, at + 6]])
@@ -58,7 +63,13 @@ fn any_target(dice: &mut Dice, kind: u32) -> (World, SharedShape, Pose) {
         d3::add_mesh(
             sim,
             entity,
-            &MeshDef { vertices: &vertices, triangles: &triangles, position, rotation, ..MeshDef::default() },
+            &MeshDef {
+                vertices: &vertices,
+                triangles: &triangles,
+                position,
+                rotation,
+                ..MeshDef::default()
+            },
         )
         .unwrap();
         SharedShape::trimesh(vertices.into_iter().map(vector).collect(), triangles).unwrap()
@@ -66,7 +77,8 @@ fn any_target(dice: &mut Dice, kind: u32) -> (World, SharedShape, Pose) {
     (game.world, theirs.unwrap(), pose(at))
 }
 
-/// Calls `check` with 400 paths toward each kind of target, and wants a hit from a fair part of them.
+/// Calls `check` with 400 paths toward each kind of target, and wants a hit from a fair part of
+/// them.
 fn for_each_path(
     seed: u64,
     mut check: impl FnMut(&mut Dice, &Space, (&SharedShape, &Pose), Transform3, Vec3) -> bool,
@@ -88,17 +100,23 @@ fn for_each_path(
 
 /// Compares along the normal, as a glancing cast turns any error into a long way along the path.
 fn is_same_hit(ours: Option<Hit>, theirs: Option<(f32, Vector)>, path: Vec3) -> bool {
-    let Some((hit, (share, normal))) = ours.zip(theirs) else { return ours.is_some() == theirs.is_some() };
-    let apart =
-        (hit.distance.to_f32() - share * vector(path).length()) * hit.normal.dot(path.normalize()).to_f32();
+    let Some((hit, (share, normal))) = ours.zip(theirs) else {
+        return ours.is_some() == theirs.is_some();
+    };
+    let apart = (hit.distance.to_f32() - share * vector(path).length())
+        * hit.normal.dot(path.normalize()).to_f32();
     apart.abs() < BOUND && vector(hit.normal).dot(normal) > 0.99
 }
 
 #[test]
 fn rays_agree() {
     for_each_path(1, |_, space, (target, at), from, path| {
-        let theirs =
-            target.cast_ray_and_get_normal(at, &Ray::new(vector(from.position), vector(path)), 1.0, true);
+        let theirs = target.cast_ray_and_get_normal(
+            at,
+            &Ray::new(vector(from.position), vector(path)),
+            1.0,
+            true,
+        );
         let ours = space.cast_ray(from.position, path, Filter::default());
         assert!(
             is_same_hit(ours, theirs.map(|hit| (hit.time_of_impact, hit.normal)), path),
@@ -108,14 +126,15 @@ fn rays_agree() {
     });
 }
 
-/// Where the two casts differ, rapier's own distance query must bear ours out: the shapes touch where
-/// ours stopped, and nowhere before.
+/// Where the two casts differ, rapier's own distance query must bear ours out: the shapes touch
+/// where ours stopped, and nowhere before.
 #[test]
 fn sphere_capsule_and_box_casts_agree() {
     for kind in 0..3 {
         let mut disputes = 0;
         for_each_path(2, |dice, space, (target, at), from, path| {
-            let (probe, options) = (any_shape(dice, kind), ShapeCastOptions::with_max_time_of_impact(1.0));
+            let (probe, options) =
+                (any_shape(dice, kind), ShapeCastOptions::with_max_time_of_impact(1.0));
             let theirs = query::cast_shapes(
                 &pose(from),
                 vector(path),
@@ -129,8 +148,10 @@ fn sphere_capsule_and_box_casts_agree() {
             let ours = space.cast_shape(&probe, from, path, Filter::default()).unwrap();
             if !is_same_hit(ours, theirs, path) {
                 let gap_after = |travel: Fx| {
-                    let there =
-                        pose(Transform3 { position: from.position + path.normalize() * travel, ..from });
+                    let there = pose(Transform3 {
+                        position: from.position + path.normalize() * travel,
+                        ..from
+                    });
                     query::distance(&there, &*shape(&probe), at, &**target).unwrap().distance
                 };
                 let free = ours.map_or(path.length(), |hit| hit.distance);
@@ -155,7 +176,8 @@ fn overlaps_agree() {
         for_each_path(3, |dice, space, (target, at), _, _| {
             let (probe, from, mut hits) = (any_shape(dice, kind), any_pose(dice, 2), Vec::new());
             space.overlap(&probe, from, Filter::default(), &mut hits).unwrap();
-            let apart = query::distance(&pose(from), &*shape(&probe), at, &**target).unwrap().distance;
+            let apart =
+                query::distance(&pose(from), &*shape(&probe), at, &**target).unwrap().distance;
             assert!(if hits.is_empty() { apart > 0.0 } else { apart < BOUND }, "{hits:?} {apart}");
             !hits.is_empty()
         });
@@ -173,7 +195,9 @@ fn outcomes(scene: Scene) -> [[f32; 2]; 2] {
     (0..TIMED.end).for_each(|tick| theirs.step(tick));
     ours.run(TIMED.end).unwrap();
     [
-        means(ours.world.iter::<Body>().map(|(_, body)| [body.position, body.velocity].map(vector))),
+        means(
+            ours.world.iter::<Body>().map(|(_, body)| [body.position, body.velocity].map(vector)),
+        ),
         means(theirs.motions()),
     ]
 }
@@ -181,7 +205,10 @@ fn outcomes(scene: Scene) -> [[f32; 2]; 2] {
 #[test]
 fn both_engines_make_the_same_thing_of_the_scenes() {
     let [ours, theirs] = outcomes(Scene::pile());
-    assert!((ours[0] - theirs[0]).abs() < 0.1 && ours[1] < 0.1 && theirs[1] < 0.1, "{ours:?} {theirs:?}");
+    assert!(
+        (ours[0] - theirs[0]).abs() < 0.1 && ours[1] < 0.1 && theirs[1] < 0.1,
+        "{ours:?} {theirs:?}"
+    );
     let [ours, theirs] = outcomes(Scene::swarm());
     assert!((20.0..26.0).contains(&ours[1]) && ours[1] >= theirs[1] * 0.9, "{ours:?} {theirs:?}");
 }

@@ -1,15 +1,17 @@
 //! A door, a ragdoll, a car and a pile of hulls, built from one description in both engines.
 
 use rapier3d::prelude::{
-    ColliderBuilder, GenericJointBuilder, JointAxesMask, JointAxis, PhysicsWorld, Pose, RigidBodyBuilder,
-    RigidBodyHandle, Rotation, SharedShape, Vector,
+    ColliderBuilder, GenericJointBuilder, JointAxesMask, JointAxis, PhysicsWorld, Pose,
+    RigidBodyBuilder, RigidBodyHandle, Rotation, SharedShape, Vector,
 };
 use retick::prelude::*;
 use retick::{Dice, Sandbox};
 use retick_benches::physics3d::rapier::{shape, vector};
 use retick_benches::physics3d::scene::Scene;
 use retick_physics::BodyKind;
-use retick_physics::d3::{self, Body, BodyDef, Hull, JointDef, JointKind, Limits, Motor, Shape, Spring};
+use retick_physics::d3::{
+    self, Body, BodyDef, Hull, JointDef, JointKind, Limits, Motor, Shape, Spring,
+};
 
 /// Ours and then rapier's.
 type Both<T> = [T; 2];
@@ -30,16 +32,22 @@ fn dynamic(position: Vec3, shape: Shape) -> BodyDef {
     BodyDef::new(BodyKind::Dynamic, position, shape)
 }
 
-/// The same joint, between frames that are unturned. A wheel must have its axle along x and its suspension along y.
+/// The same joint, between frames that are unturned. A wheel must have its axle along x and its
+/// suspension along y.
 fn joint_of(def: &JointDef, anchors: Both<Vector>) -> GenericJointBuilder {
     let (mut joint, axis) = match def.kind {
-        JointKind::Revolute { axis } => (GenericJointBuilder::new(JointAxesMask::LOCKED_REVOLUTE_AXES), axis),
+        JointKind::Revolute { axis } => {
+            (GenericJointBuilder::new(JointAxesMask::LOCKED_REVOLUTE_AXES), axis)
+        }
         JointKind::Cone { axis, swing } => {
             let ball = GenericJointBuilder::new(JointAxesMask::LOCKED_SPHERICAL_AXES);
             let coupled = ball.coupled_axes(JointAxesMask::ANG_Y | JointAxesMask::ANG_Z);
             (coupled.limits(JointAxis::AngY, [0.0, swing.to_f32()]), axis)
         }
-        _ => (GenericJointBuilder::new(JointAxesMask::LOCKED_REVOLUTE_AXES - JointAxesMask::LIN_Y), Vec3::X),
+        _ => (
+            GenericJointBuilder::new(JointAxesMask::LOCKED_REVOLUTE_AXES - JointAxesMask::LIN_Y),
+            Vec3::X,
+        ),
     };
     if let Some(Limits { min, max }) = def.limits {
         joint = joint.limits(JointAxis::AngX, [min.to_f32(), max.to_f32()]);
@@ -56,8 +64,8 @@ fn joint_of(def: &JointDef, anchors: Both<Vector>) -> GenericJointBuilder {
             .motor_velocity(JointAxis::AngX, speed.to_f32(), 1e5)
             .motor_max_force(JointAxis::AngX, max_force.to_f32());
     }
-    let [first, second] =
-        anchors.map(|at| Pose::from_parts(at, Rotation::from_rotation_arc(Vector::X, vector(axis))));
+    let [first, second] = anchors
+        .map(|at| Pose::from_parts(at, Rotation::from_rotation_arc(Vector::X, vector(axis))));
     joint.local_frame1(first).local_frame2(second).contacts_enabled(false)
 }
 
@@ -80,7 +88,9 @@ impl Twins {
         let entity = self.spawn();
         self.ours.edit(|sim| d3::add_body(sim, entity, &def)).unwrap().unwrap();
         let hull = |hull: Hull| {
-            SharedShape::convex_hull(&hull.corners().iter().copied().map(vector).collect::<Vec<_>>())
+            SharedShape::convex_hull(
+                &hull.corners().iter().copied().map(vector).collect::<Vec<_>>(),
+            )
         };
         let shape = def.hull.and_then(hull).unwrap_or_else(|| shape(&def.collider.shape));
         let body = if def.kind == BodyKind::Static {
@@ -92,7 +102,8 @@ impl Twins {
             .translation(vector(def.position))
             .linvel(vector(def.velocity))
             .angvel(vector(def.angular_velocity));
-        let collider = ColliderBuilder::new(shape).friction(def.collider.material.friction.to_f32());
+        let collider =
+            ColliderBuilder::new(shape).friction(def.collider.material.friction.to_f32());
         self.bodies.push((entity, self.theirs.insert(body.can_sleep(false), collider).0));
         self.bodies.len() - 1
     }
@@ -100,7 +111,8 @@ impl Twins {
     fn join(&mut self, ends: [usize; 2], def: JointDef) {
         let (entity, [a, b]) = (self.spawn(), ends.map(|end| self.bodies[end]));
         self.ours.edit(|sim| d3::add_joint(sim, entity, [a.0, b.0], &def)).unwrap().unwrap();
-        let anchors = ends.map(|end| (end, vector(def.anchors[0]) - self.poses(end)[1].translation));
+        let anchors =
+            ends.map(|end| (end, vector(def.anchors[0]) - self.poses(end)[1].translation));
         self.theirs.insert_impulse_joint(a.1, b.1, joint_of(&def, anchors.map(|anchor| anchor.1)));
         self.anchors.push(anchors);
     }
@@ -120,7 +132,10 @@ impl Twins {
 
     fn velocities(&self, body: usize) -> Both<Vector> {
         let (entity, handle) = self.bodies[body];
-        [vector(self.ours.world.get::<Body>(entity).unwrap().velocity), self.theirs.bodies[handle].linvel()]
+        [
+            vector(self.ours.world.get::<Body>(entity).unwrap().velocity),
+            self.theirs.bodies[handle].linvel(),
+        ]
     }
 
     /// The mean of the positions, and the greatest speed, of the bodies from `first` on.
@@ -155,14 +170,21 @@ fn a_door_on_a_spring_swings_to_its_stop_and_back_as_in_rapier() {
     let limits = Some(Limits { min: fx!(-1), max: fx!(1.2) });
     twins.join(
         [0, door],
-        JointDef { limits, spring, ..JointDef::at(JointKind::Revolute { axis: Vec3::Y }, v(0, 1.1, 0)) },
+        JointDef {
+            limits,
+            spring,
+            ..JointDef::at(JointKind::Revolute { axis: Vec3::Y }, v(0, 1.1, 0))
+        },
     );
     let (mut apart, mut widest, mut gap) = (0_f32, 0_f32, 0_f32);
     for _ in 0..300 {
         twins.run(1);
         let [ours, theirs] = twins.poses(door).map(|pose| pose.rotation.to_scaled_axis());
-        (apart, widest, gap) =
-            (apart.max(ours.distance(theirs)), widest.max(ours.y), gap.max(twins.widest_joint()[0]));
+        (apart, widest, gap) = (
+            apart.max(ours.distance(theirs)),
+            widest.max(ours.y),
+            gap.max(twins.widest_joint()[0]),
+        );
     }
     println!("door: {apart} rad from rapier's, opens to {widest}, hinge gap {gap}");
     assert!(apart < 0.05 && (widest - 1.2).abs() < 0.02 && gap < 0.005);
@@ -173,11 +195,18 @@ fn a_car_accelerates_and_rides_as_in_rapier() {
     let mut twins = Twins::new();
     let chassis = twins.add(dynamic(v(0, 0.8, 0), Shape::cuboid(v(0.8, 0.2, 1.8))));
     for (x, z) in [(-1.0, -1.3), (1.0, -1.3), (-1.0, 1.3), (1.0, 1.3)] {
-        let (hub, spring) = (v(x, 0.4, z), Spring { rest: fx!(0), hertz: fx!(4), damping_ratio: fx!(0.7) });
+        let (hub, spring) =
+            (v(x, 0.4, z), Spring { rest: fx!(0), hertz: fx!(4), damping_ratio: fx!(0.7) });
         let wheel = twins.add(dynamic(hub, Shape::sphere(fx!(0.4))));
         twins.join(
             [chassis, wheel],
-            JointDef::wheel(hub, Vec3::Y, Vec3::X, spring, Some(Motor { speed: fx!(20), max_force: fx!(1) })),
+            JointDef::wheel(
+                hub,
+                Vec3::Y,
+                Vec3::X,
+                spring,
+                Some(Motor { speed: fx!(20), max_force: fx!(1) }),
+            ),
         );
     }
     for _ in 0..6 {
@@ -210,7 +239,10 @@ fn ragdoll(twins: &mut Twins, velocity: Vec3) {
     for (x, top, upper, lower) in chains {
         twins.join([torso, upper], cone(fx!(1.2), v(x, top, 0)));
         let hinge = JointDef::at(JointKind::Revolute { axis: Vec3::X }, v(x, top + 0.56, 0));
-        twins.join([upper, lower], JointDef { limits: Some(Limits { min: fx!(0), max: fx!(2) }), ..hinge });
+        twins.join(
+            [upper, lower],
+            JointDef { limits: Some(Limits { min: fx!(0), max: fx!(2) }), ..hinge },
+        );
     }
 }
 
@@ -227,8 +259,10 @@ fn a_thrown_ragdoll_holds_together_and_comes_to_lie_where_rapiers_does() {
         let [ours, theirs] = twins.summary(1);
         println!("ragdoll: {ours:?} and {theirs:?}, widest joints {widest:?}");
         assert!(ours.0.y < 0.3 && ours.1 < 0.3 && twins.widest_joint()[0] < 0.002);
-        (gaps, apart) =
-            ([0, 1].map(|side| gaps[side] + widest[side] / 8.0), apart + ours.0.distance(theirs.0) / 8.0);
+        (gaps, apart) = (
+            [0, 1].map(|side| gaps[side] + widest[side] / 8.0),
+            apart + ours.0.distance(theirs.0) / 8.0,
+        );
     }
     println!("ragdolls: mean widest joints {gaps:?}, and {apart} m apart");
     assert!(gaps[0] < gaps[1] + 0.01 && apart < 0.3);
@@ -240,7 +274,11 @@ fn a_pile_of_hulls_settles_as_high_as_in_rapier() {
     let dice = &mut Dice::new(3, 0, &mut draws);
     for (side, half) in [(Vec3::X, v(0.5, 9, 3)), (Vec3::Z, v(3, 9, 0.5))] {
         [-2, 2].into_iter().for_each(|far| {
-            _ = twins.add(BodyDef::new(BodyKind::Static, side * far * fx!(1.1), Shape::cuboid(half)))
+            _ = twins.add(BodyDef::new(
+                BodyKind::Static,
+                side * far * fx!(1.1),
+                Shape::cuboid(half),
+            ))
         });
     }
     for number in 0..90 {

@@ -25,7 +25,8 @@ impl Sweep {
         self.from + self.direction * distance
     }
 
-    /// The first of `spots` on the way who is up and is not the attacker, and how far along they are.
+    /// The first of `spots` on the way who is up and is not the attacker, and how far along they
+    /// are.
     pub fn first_victim(
         &self,
         world: &World,
@@ -33,11 +34,13 @@ impl Sweep {
         spots: impl Iterator<Item = (Entity, Spot)>,
     ) -> Option<(Fx, Entity)> {
         let reach = self.radius + Fighter::RADIUS;
-        let near = spots.filter(|(_, spot)| (spot.at - self.from).abs().max_element() <= self.length + reach);
+        let near = spots
+            .filter(|(_, spot)| (spot.at - self.from).abs().max_element() <= self.length + reach);
         near.filter_map(|(victim, spot)| {
             let along = (spot.at - self.from).dot(self.direction).clamp(Fx::ZERO, self.length);
             let touched = spot.at.is_within(self.at(along), reach);
-            (touched && victim != attacker && fighters::is_up(world, victim)).then_some((along, victim))
+            (touched && victim != attacker && fighters::is_up(world, victim))
+                .then_some((along, victim))
         })
         .min()
     }
@@ -65,7 +68,8 @@ pub(crate) fn strike(
     }
 }
 
-/// Now and then a blow counts double. The dice are the victim's, so blows elsewhere do not shift them.
+/// Now and then a blow counts double. The dice are the victim's, so blows elsewhere do not shift
+/// them.
 pub(crate) fn roll_damage(cx: &mut Cx<Arena>, amount: Fx) -> Fx {
     if cx.dice().chance(CRITICAL_CHANCE) { amount * 2 } else { amount }
 }
@@ -81,17 +85,29 @@ pub(crate) fn slam(abilities: &Abilities<Arena>, cx: &mut Cx<Arena>, effect: Eff
     // By row, as a query would skip the frozen fighters, and a blow on them is still predicted.
     for row in 0..cx.column::<Spot>().rows().len() {
         let (victim, spot) = (cx.column::<Spot>().entities()[row], cx.column::<Spot>().rows()[row]);
-        if spot.at.is_within(centre, BLAST_RADIUS) && victim != attacker && fighters::is_up(cx, victim) {
+        if spot.at.is_within(centre, BLAST_RADIUS)
+            && victim != attacker
+            && fighters::is_up(cx, victim)
+        {
             strike(abilities, cx, attacker, victim, effect);
         }
     }
 }
 
 /// A hitscan from where the attacker is, at the others as the attacker's player saw them.
-pub(crate) fn zap(abilities: &Abilities<Arena>, cx: &mut Cx<Arena>, effect: EffectId, direction: Vec2) {
+pub(crate) fn zap(
+    abilities: &Abilities<Arena>,
+    cx: &mut Cx<Arena>,
+    effect: EffectId,
+    direction: Vec2,
+) {
     let attacker = cx.entity();
-    let beam =
-        Sweep { from: fighters::place_of(cx, attacker), direction, length: ZAP_RANGE, radius: Fx::ZERO };
+    let beam = Sweep {
+        from: fighters::place_of(cx, attacker),
+        direction,
+        length: ZAP_RANGE,
+        radius: Fx::ZERO,
+    };
     let found = cx.owner().and_then(|player| beam.first_victim(cx, attacker, cx.seen_by(player)));
     cx.emit(Event::Beam(beam.from, beam.at(found.map_or(ZAP_RANGE, |(along, _)| along))));
     if let Some((_, victim)) = found {

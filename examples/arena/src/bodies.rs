@@ -13,15 +13,18 @@ pub const WALL: Prefab = Prefab::new("wall");
 /// Every ball's.
 pub const BALL_RADIUS: Fx = fx!(0.4);
 
-const BALL_MATERIAL: Material = Material { friction: fx!(0.05), restitution: fx!(0.9), density: fx!(1) };
+const BALL_MATERIAL: Material =
+    Material { friction: fx!(0.05), restitution: fx!(0.9), density: fx!(1) };
 /// Far heavier than a ball, and too smooth to catch on a wall.
-const FIGHTER_MATERIAL: Material = Material { friction: fx!(0), restitution: fx!(0), density: fx!(20) };
+const FIGHTER_MATERIAL: Material =
+    Material { friction: fx!(0), restitution: fx!(0), density: fx!(20) };
 const WALL_HALF_THICKNESS: Fx = fx!(2);
 const IN_RANGE: &str = "the arena is within the physics' ranges";
 
 pub(crate) fn setup(sim: &mut Sim<Arena>) {
     // The floor is seen from above, and even slow balls bounce.
-    let settings = Settings { gravity: Vec2::ZERO, bounce_threshold: fx!(0.05), ..Settings::default() };
+    let settings =
+        Settings { gravity: Vec2::ZERO, bounce_threshold: fx!(0.05), ..Settings::default() };
     d2::setup(sim, settings).expect(IN_RANGE);
     let (half_width, balls) = (sim.config().half_width(), sim.config().bodies);
     build_walls(sim, half_width);
@@ -32,8 +35,11 @@ fn build_walls(stage: &mut Stage, half_width: Fx) {
     let middle = half_width + WALL_HALF_THICKNESS;
     for outward in [Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y] {
         let half_size = (outward * WALL_HALF_THICKNESS + outward.perp() * middle).abs();
-        let def =
-            BodyDef::new(BodyKind::Static, outward * middle, Shape::rectangle(half_size.x, half_size.y));
+        let def = BodyDef::new(
+            BodyKind::Static,
+            outward * middle,
+            Shape::rectangle(half_size.x, half_size.y),
+        );
         let wall = stage.spawn(WALL).id();
         d2::add_body(stage, wall, &def).expect(IN_RANGE);
     }
@@ -44,8 +50,8 @@ fn deal_balls(stage: &mut Stage, half_width: Fx, count: i32) {
     let columns = Fx::from(count).sqrt().ceil_int();
     let half_cell = half_width / columns;
     for number in 0..count {
-        let middle =
-            (vec2(number % columns, number / columns) * 2 + Vec2::ONE) * half_cell - Vec2::splat(half_width);
+        let middle = (vec2(number % columns, number / columns) * 2 + Vec2::ONE) * half_cell
+            - Vec2::splat(half_width);
         let at = middle + floor::anywhere(stage.dice(), half_cell - BALL_RADIUS);
         let velocity = stage.dice().direction() * stage.dice().between(fx!(1), fx!(3));
         let ball = stage.spawn(BALL).id();
@@ -72,7 +78,8 @@ pub(crate) fn scatter_balls(stage: &mut Stage, centre: Vec2, radius: Fx, speed: 
     stage.with_scratch(|stage, caught: &mut Vec<Entity>| {
         let near = stage.iter::<Body>().filter(|(_, body)| body.position.is_within(centre, radius));
         // A frozen ball is at its live state, which has had this blast already.
-        let is_loose = |&entity: &Entity| stage.prefab_of(entity) == Some(BALL) && !stage.is_frozen(entity);
+        let is_loose =
+            |&entity: &Entity| stage.prefab_of(entity) == Some(BALL) && !stage.is_frozen(entity);
         caught.extend(near.map(|(entity, _)| entity).filter(is_loose));
         for ball in caught.drain(..) {
             if let Some(body) = stage.get_mut::<Body>(ball) {

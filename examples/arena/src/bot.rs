@@ -1,5 +1,5 @@
-//! A player who chases, wanders or forages, and works through the skills without minding whether they
-//! are ready. So some of its commands are rejected.
+//! A player who chases, wanders or forages, and works through the skills without minding whether
+//! they are ready. So some of its commands are rejected.
 
 use retick::mix;
 use retick::prelude::*;
@@ -16,14 +16,16 @@ const ROTATION: [Skill; 6] =
 pub fn input(world: &World, player: Player, tick: Tick, seed: u64) -> Pad {
     let roll = Beat::of(player, tick, seed, PLAN_TICKS).roll;
     let chase = |me| Some((any_foe(world, me, (roll >> 48) as usize)?, fx!(3)));
-    let forage =
-        |me| Some((nearest(world, me, world.iter::<Pickup>().map(|(_, pickup)| pickup.at))?, fx!(0.5)));
+    let forage = |me| {
+        Some((nearest(world, me, world.iter::<Pickup>().map(|(_, pickup)| pickup.at))?, fx!(0.5)))
+    };
     let goal = match roll % 8 {
         0..3 => avatar(world, player).and_then(chase),
         3..5 => avatar(world, player).and_then(forage),
         _ => None,
     };
-    // Eight directions with a dead zone, like a keyboard, so that the input does not change every tick.
+    // Eight directions with a dead zone, like a keyboard, so that the input does not change every
+    // tick.
     let [x, y] = match goal {
         Some((offset, near)) => {
             offset.to_array().map(|way| if way.abs() > near { way.signum().round_int() } else { 0 })
@@ -65,7 +67,11 @@ impl Beat {
         let stream = mix(mix(seed, player.0.into()), length_ticks.into());
         let clock = tick.0.wrapping_add(u32::from(stream as u16));
         let count = clock / length_ticks;
-        Self { count, starts_now: clock.is_multiple_of(length_ticks), roll: mix(stream, count.into()) }
+        Self {
+            count,
+            starts_now: clock.is_multiple_of(length_ticks),
+            roll: mix(stream, count.into()),
+        }
     }
 }
 

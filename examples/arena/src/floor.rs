@@ -14,8 +14,8 @@ impl Rules {
         Fx::from(BARE_SQUARE_METRES + SQUARE_METRES_PER_BALL * i32::from(self.bodies)).sqrt() / 2
     }
 
-    /// Half the width of the middle part, where fighters and pick-ups appear. It grows with the seats and
-    /// not with the floor, so that a few fighters still meet among many balls.
+    /// Half the width of the middle part, where fighters and pick-ups appear. It grows with the
+    /// seats and not with the floor, so that a few fighters still meet among many balls.
     pub(crate) fn ring_half_width(&self, seats: u16) -> Fx {
         Fx::from(8 + seats / 4).min(self.half_width() - Fx::ONE)
     }

@@ -51,7 +51,9 @@ pub(crate) fn setup(sim: &mut Sim<Arena>) {
 
 pub(crate) fn restock(sim: &mut Sim<Arena>) {
     sim.each(|cx, fountain: &mut Fountain| {
-        if !fountain.stock.is_some_and(|pickup| cx.contains(pickup)) && fountain.wait.advance(cx.pace()) {
+        if !fountain.stock.is_some_and(|pickup| cx.contains(pickup))
+            && fountain.wait.advance(cx.pace())
+        {
             let gift = if cx.dice().chance(Fx::HALF) { Gift::Health } else { Gift::Mana };
             fountain.stock = Some(cx.spawn(PICKUP).with(Pickup { at: fountain.at, gift }).id());
             fountain.wait = Timer::ticks(RESTOCK_TICKS);

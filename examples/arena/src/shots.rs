@@ -58,14 +58,24 @@ pub(crate) fn fly(arena: &Arena, sim: &mut Sim<Arena>) {
     let (half_width, tick_seconds) = (sim.config().half_width(), sim.tick_seconds());
     sim.each(|cx, shot: &mut Shot| {
         let length = (shot.missile.speed() * tick_seconds * cx.pace()).min(shot.range);
-        let path = Sweep { from: shot.at, direction: shot.direction, length, radius: shot.missile.radius() };
-        let found =
-            path.first_victim(cx, shot.shooter, cx.iter::<Spot>().map(|(entity, &spot)| (entity, spot)));
+        let path = Sweep {
+            from: shot.at,
+            direction: shot.direction,
+            length,
+            radius: shot.missile.radius(),
+        };
+        let found = path.first_victim(
+            cx,
+            shot.shooter,
+            cx.iter::<Spot>().map(|(entity, &spot)| (entity, spot)),
+        );
         shot.at = path.at(found.map_or(length, |(along, _)| along));
         shot.range -= length;
         if found.is_some() || shot.range == Fx::ZERO || shot.at.abs().max_element() >= half_width {
             // What it does in the end still belongs to the command that fired it.
-            cx.with_key(cx.key_of(cx.entity()), |cx| land(arena, cx, shot, found.map(|(_, victim)| victim)));
+            cx.with_key(cx.key_of(cx.entity()), |cx| {
+                land(arena, cx, shot, found.map(|(_, victim)| victim))
+            });
         }
     });
 }

@@ -2,7 +2,9 @@
 
 use std::error::Error;
 
-use retick::abilities::{Abilities, AbilityId, AttributeId, DefinitionError, EffectId, Rulebook, TagId};
+use retick::abilities::{
+    Abilities, AbilityId, AttributeId, DefinitionError, EffectId, Rulebook, TagId,
+};
 use retick::prelude::*;
 
 use crate::{Arena, Missile, attacks, fighters, shots};
@@ -128,7 +130,9 @@ pub(crate) fn load() -> Result<Arena, Box<dyn Error>> {
     let ids = Ids::find(&rules)?;
     let abilities = Abilities::builder(rules)
         .action("lunge", |_, cx, cast| fighters::lunge(cx, cast.aim.truncate()))
-        .action("shoot_fireball", |_, cx, cast| shots::shoot(cx, Missile::Fireball, cast.aim.truncate()))
+        .action("shoot_fireball", |_, cx, cast| {
+            shots::shoot(cx, Missile::Fireball, cast.aim.truncate())
+        })
         .action("shoot_bolt", |_, cx, cast| shots::shoot(cx, Missile::Bolt, cast.aim.truncate()))
         .action("shoot_dart", |_, cx, cast| shots::shoot(cx, Missile::Dart, cast.aim.truncate()))
         .action("slam", move |abilities, cx, _| attacks::slam(abilities, cx, ids.slammed))
@@ -149,6 +153,10 @@ impl Arena {
     /// The bars of a fighter in any world.
     pub fn vitals(&self, world: &World, fighter: Entity) -> Vitals {
         let value = |attribute| self.abilities.value(world, fighter, attribute);
-        Vitals { health: value(self.ids.health), mana: value(self.ids.mana), shield: value(self.ids.shield) }
+        Vitals {
+            health: value(self.ids.health),
+            mana: value(self.ids.mana),
+            shield: value(self.ids.shield),
+        }
     }
 }

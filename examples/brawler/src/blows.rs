@@ -8,12 +8,15 @@ use crate::{Action, Blow, Brawler, Event, FIGHTERS, Fighter};
 /// Every pair is judged before anybody reacts, so blows trade.
 pub(crate) fn exchange(game: &Brawler, sim: &mut Sim<Brawler>) {
     let (mut fighters, mut poses) = (List::<_, FIGHTERS>::new(), List::<_, FIGHTERS>::new());
-    for (entity, &fighter) in sim.iter::<Fighter>().filter(|(_, it)| it.action != Action::Out).take(FIGHTERS)
+    for (entity, &fighter) in
+        sim.iter::<Fighter>().filter(|(_, it)| it.action != Action::Out).take(FIGHTERS)
     {
         // One who is held still, by hit-stop or by a policy, can be struck but does not strike.
         let can_strike = sim.pace_of(entity) > Fx::ZERO && !sim.is_frozen(entity);
         fighters.push((entity, fighter.victims, can_strike)).expect("no more were taken than fit");
-        poses.push(fighter.pose(game, Fighter::place(sim, entity))).expect("no more were taken than fit");
+        poses
+            .push(fighter.pose(game, Fighter::place(sim, entity)))
+            .expect("no more were taken than fit");
     }
     let may_land = |by: usize, on: usize, attack| {
         let (_, victims, can_strike) = &fighters[by];

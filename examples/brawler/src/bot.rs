@@ -19,7 +19,8 @@ pub fn avatar(world: &World, player: Player) -> Option<Entity> {
 /// The way from a fighter to the nearest other who is on the stage.
 fn way_to_foe(world: &World, me: Entity) -> Option<Vec2> {
     let foes = world.iter::<Fighter>().filter(|(foe, it)| *foe != me && it.action != Action::Out);
-    foes.map(|(foe, _)| Fighter::place(world, foe) - Fighter::place(world, me)).min_by_key(|way| way.length())
+    foes.map(|(foe, _)| Fighter::place(world, foe) - Fighter::place(world, me))
+        .min_by_key(|way| way.length())
 }
 
 /// What `player` holds on `tick`.
@@ -28,7 +29,10 @@ pub fn input(world: &World, player: Player, tick: Tick, seed: u64) -> Pad {
     let (at, stream) = (Fighter::place(world, entity), mix(seed, player.0.into()));
     let clock = tick.0.wrapping_add(stream as u32 % WHIM_TICKS);
     let (whim, tap) =
-        (mix(stream, (clock / WHIM_TICKS).into()) % 8, |button| if clock % 10 < 3 { button } else { 0 });
+        (
+            mix(stream, (clock / WHIM_TICKS).into()) % 8,
+            |button| if clock % 10 < 3 { button } else { 0 },
+        );
     let toward = |x: Fx| Dpad { left: x < Fx::ZERO, right: x > Fx::ZERO, ..Dpad::default() };
     if at.x.abs() > ISLAND_HALF_SIZE.x - Fx::HALF || at.y < Fx::ZERO {
         let is_sinking = me.velocity.y < Fx::ZERO && at.y < Fx::TWO;
@@ -37,7 +41,8 @@ pub fn input(world: &World, player: Player, tick: Tick, seed: u64) -> Pad {
     match way_to_foe(world, entity) {
         _ if whim == 0 => Pad { dpad: toward(-at.x), buttons: tap(Pad::JUMP) },
         Some(way) if whim > 1 => {
-            let (is_near, is_above, is_below) = (way.x.abs() < REACH, way.y > Fx::ONE, way.y < Fx::NEG_ONE);
+            let (is_near, is_above, is_below) =
+                (way.x.abs() < REACH, way.y > Fx::ONE, way.y < Fx::NEG_ONE);
             let faces = me.facing == me.facing.toward(way.x);
             let dpad = Dpad {
                 up: is_above,

@@ -41,7 +41,9 @@ impl Bout {
     /// The same, best first: by who lasted longest, then by lives, then by ring-outs.
     pub fn standings(self) -> Vec<(Player, Score)> {
         let mut standings: Vec<_> = self.scores().collect();
-        standings.sort_by_key(|(_, it)| Reverse((it.out_at.is_none(), it.out_at, it.lives, it.ring_outs)));
+        standings.sort_by_key(|(_, it)| {
+            Reverse((it.out_at.is_none(), it.out_at, it.lives, it.ring_outs))
+        });
         standings
     }
 

@@ -51,10 +51,11 @@ struct Tuning {
 impl Tuning {
     /// A replay can bring any numbers, and none may overflow in a tick.
     fn check(&self) -> Result<(), String> {
-        let within = |name: &str, value: Fx, least: Fx, most: Fx| match (least..=most).contains(&value) {
-            true => Ok(()),
-            false => Err(format!("{name} is {value}: keep it from {least} to {most}")),
-        };
+        let within =
+            |name: &str, value: Fx, least: Fx, most: Fx| match (least..=most).contains(&value) {
+                true => Ok(()),
+                false => Err(format!("{name} is {value}: keep it from {least} to {most}")),
+            };
         for (name, blow) in &self.blows {
             for speed in blow.launch {
                 within(&format!("blows.{name}.launch"), speed, -MAX_SPEED, MAX_SPEED)?;
@@ -110,8 +111,9 @@ impl Brawler {
         let tuning: Tuning = toml::from_str(text).map_err(|error| in_one_line(&error, text))?;
         tuning.check()?;
         let def = BakeDef { pixels_per_unit: PIXELS_PER_METRE, ..BakeDef::default() };
-        let animations =
-            Action::TAGS.iter().map(|tag| sheet.bake(tag, &def, |name| tuning.blows.get(name).copied()));
+        let animations = Action::TAGS
+            .iter()
+            .map(|tag| sheet.bake(tag, &def, |name| tuning.blows.get(name).copied()));
         let rules = Rulebook::new(&toml::from_str(include_str!("../data/abilities.toml"))?)?;
         Ok(Self {
             id: GameId::new("brawler", 1)
@@ -125,7 +127,9 @@ impl Brawler {
             health: rules.attribute("health")?,
             guard: rules.attribute("guard")?,
             animations: animations.collect::<Result<_, _>>()?,
-            abilities: Abilities::builder(rules).action("lunge", |_, cx, _| Fighter::lunge(cx)).build()?,
+            abilities: Abilities::builder(rules)
+                .action("lunge", |_, cx, _| Fighter::lunge(cx))
+                .build()?,
         })
     }
 

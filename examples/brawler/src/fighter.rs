@@ -90,7 +90,8 @@ impl Fighter {
     pub(crate) fn lunge(cx: &mut Cx<Brawler>) {
         let (entity, dpad) = (cx.entity(), cx.input().dpad);
         if let Some(fighter) = cx.get_mut::<Self>(entity) {
-            fighter.facing = fighter.facing.toward(Fx::from(i8::from(dpad.right) - i8::from(dpad.left)));
+            fighter.facing =
+                fighter.facing.toward(Fx::from(i8::from(dpad.right) - i8::from(dpad.left)));
             fighter.velocity = fighter.facing.orient(vec2(LUNGE_SPEED, 0));
             fighter.begin(Action::Lunge);
         }
@@ -120,8 +121,10 @@ impl Fighter {
 
     fn choose(&mut self, x: i8, y: i8) {
         self.facing = self.facing.toward(x.into());
-        if (self.is_grounded || self.has_air_jump) && self.buffer.take_press(Pad::JUMP, PRESS_TICKS) {
-            (self.velocity.y, self.has_air_jump, self.is_grounded) = (JUMP_SPEED, self.is_grounded, false);
+        if (self.is_grounded || self.has_air_jump) && self.buffer.take_press(Pad::JUMP, PRESS_TICKS)
+        {
+            (self.velocity.y, self.has_air_jump, self.is_grounded) =
+                (JUMP_SPEED, self.is_grounded, false);
         }
         for (button, grounded) in [(Pad::JAB, Action::Jab), (Pad::SMASH, Action::Smash)] {
             if self.buffer.take_press(button, PRESS_TICKS) {
@@ -135,7 +138,8 @@ impl Fighter {
         let (wanted, grip) = match self.action {
             // It is level, and runs out as the move ends.
             Action::Lunge => {
-                return self.velocity.x = self.velocity.x.move_towards(Fx::ZERO, AIR_GRIP * seconds);
+                return self.velocity.x =
+                    self.velocity.x.move_towards(Fx::ZERO, AIR_GRIP * seconds);
             }
             Action::Stunned if !self.is_grounded => (Fx::ZERO, STUNNED_GRIP),
             _ if !self.is_grounded => (run, AIR_GRIP),
@@ -147,8 +151,11 @@ impl Fighter {
     }
 
     fn advance(&mut self, cx: &mut Cx<Brawler>, drop_through: bool, seconds: Fx) {
-        let (entity, controller) = (cx.entity(), Controller { drop_through, ..Controller::default() });
-        let Ok(moved) = d2::move_character(cx, entity, &controller, self.velocity * seconds) else { return };
+        let (entity, controller) =
+            (cx.entity(), Controller { drop_through, ..Controller::default() });
+        let Ok(moved) = d2::move_character(cx, entity, &controller, self.velocity * seconds) else {
+            return;
+        };
         self.is_grounded = moved.ground.is_some();
         self.has_air_jump |= self.is_grounded;
         if self.is_grounded || moved.ceiling.is_some() {

@@ -1,7 +1,7 @@
 //! A platform fighter for four, on the character controller, abilities and the fighting kit.
 //!
-//! Blows throw a fighter further the less health they have, and one who leaves the stage loses a life. Seats 0 to
-//! 3 fight, and any others watch.
+//! Blows throw a fighter further the less health they have, and one who leaves the stage loses a
+//! life. Seats 0 to 3 fight, and any others watch.
 
 mod blows;
 pub mod bot;
@@ -36,7 +36,8 @@ pub struct Rules {
     pub seed: u64,
     /// The match finishes when all but one have lost theirs or left. With 0 it never does.
     pub lives: u8,
-    /// Whether a bot fights on for one who leaves or drops out, until the seat is taken again. Otherwise they forfeit.
+    /// Whether a bot fights on for one who leaves or drops out, until the seat is taken again.
+    /// Otherwise they forfeit.
     pub has_stand_ins: bool,
 }
 

@@ -25,7 +25,8 @@ fn score_of(stage: &mut Stage, player: Option<Player>) -> Option<&mut Score> {
 }
 
 pub(crate) fn join(game: &Brawler, sim: &mut Sim<Brawler>, player: Player) {
-    let lives = sim.resource::<Bout>().score(player).map_or(sim.config().lives, |score| score.lives);
+    let lives =
+        sim.resource::<Bout>().score(player).map_or(sim.config().lives, |score| score.lives);
     if player.index() >= FIGHTERS || sim.finished_at().is_some() || lives == 0 && !is_endless(sim) {
         return;
     }
@@ -35,7 +36,8 @@ pub(crate) fn join(game: &Brawler, sim: &mut Sim<Brawler>, player: Player) {
     let build = Profile::of(sim, player).build;
     let fighter = Fighter { facing: Facing::Right.toward(-x), build, ..Fighter::default() };
     let entity = sim.spawn(FIGHTER).owner(player).with(fighter).id();
-    let collider = Collider { layers: FIGHTER_LAYERS, ..Shape::capsule(half.y - half.x, half.x).into() };
+    let collider =
+        Collider { layers: FIGHTER_LAYERS, ..Shape::capsule(half.y - half.x, half.x).into() };
     let def = BodyDef::new(BodyKind::Kinematic, vec2(x, half.y + fx!(0.01)), collider);
     d2::add_body(sim, entity, &def).expect("a fighter is in range");
     game.abilities.make_actor(sim, entity, &game.skills).expect("two skills fit");
@@ -51,7 +53,8 @@ pub(crate) fn leave(sim: &mut Sim<Brawler>, player: Player) {
 
 pub(crate) fn referee(game: &Brawler, sim: &mut Sim<Brawler>) {
     sim.each2(|cx, fighter: &mut Fighter, body: &mut Body| {
-        let is_in = cx.resource::<Bout>().still_in().any(|player| Some(player) == cx.owner_of(cx.entity()));
+        let is_in =
+            cx.resource::<Bout>().still_in().any(|player| Some(player) == cx.owner_of(cx.entity()));
         if fighter.action != Action::Out {
             if body.position.clamp(BOUNDS[0], BOUNDS[1]) != body.position {
                 ring_out(cx, fighter, body.position);

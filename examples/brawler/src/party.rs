@@ -1,4 +1,5 @@
-//! What goes on around the matches, with no window: the house rules, chat, the rematch vote and the kill-cam.
+//! What goes on around the matches, with no window: the house rules, chat, the rematch vote and the
+//! kill-cam.
 
 use core::time::Duration;
 use std::collections::{BTreeMap, VecDeque};
@@ -19,20 +20,27 @@ const LINES_KEPT: usize = 8;
 const KILL_CAM_TIME: Duration = Duration::from_millis(1500);
 const KILL_CAM_SPEED: Fx = fx!(0.5);
 
-/// Has a server or a peer open a lobby for at least `players`, in which a match can be paused and outlives its host.
-pub fn lobby<A: Address>(builder: SessionBuilder<Brawler, A>, players: u8) -> SessionBuilder<Brawler, A> {
+/// Has a server or a peer open a lobby for at least `players`, in which a match can be paused and
+/// outlives its host.
+pub fn lobby<A: Address>(
+    builder: SessionBuilder<Brawler, A>,
+    players: u8,
+) -> SessionBuilder<Brawler, A> {
     builder.lobby(players).pause_limit(PAUSE_LIMIT).host_migration()
 }
 
-/// A message is one of these bytes, and then a line's text or the tick of the finish that a vote is about.
+/// A message is one of these bytes, and then a line's text or the tick of the finish that a vote is
+/// about.
 const CHAT: u8 = b'c';
 const VOTE: u8 = b'v';
 
-/// One node's share of it. Give it every event of the session, and [`update`](Self::update) it once a frame.
+/// One node's share of it. Give it every event of the session, and [`update`](Self::update) it once
+/// a frame.
 #[derive(Default)]
 pub struct Party {
     chat: VecDeque<(Player, String)>,
-    /// A vote names its match, as it can come before this node has seen the finish, or after the rematch.
+    /// A vote names its match, as it can come before this node has seen the finish, or after the
+    /// rematch.
     votes: BTreeMap<Player, Tick>,
     /// Whether some node may not have this one's vote.
     owes_vote: bool,
@@ -85,11 +93,14 @@ impl Party {
         match event {
             Event::Message(message) => match message.bytes.split_first() {
                 Some((&CHAT, line)) => self.add_line(message.from, printable(line, MAX_LINE_CHARS)),
-                Some((&VOTE, tick)) => self.votes.extend(Tick::decode(tick).map(|it| (message.from, it))),
+                Some((&VOTE, tick)) => {
+                    self.votes.extend(Tick::decode(tick).map(|it| (message.from, it)))
+                }
                 _ => {}
             },
             Event::Left { player, .. } => _ = self.votes.remove(player),
-            // A newcomer has heard no vote, and the old host took the request for a rematch with it.
+            // A newcomer has heard no vote, and the old host took the request for a rematch with
+            // it.
             Event::Joined { .. } | Event::HostChanged { .. } => {
                 (self.owes_vote, self.restarted) = (true, None)
             }
@@ -106,7 +117,10 @@ impl Party {
         self.kill_cam.take_if(|cam| {
             let has_failed = cam.update(now, &mut NoNetwork, |_| Default::default()).is_err();
             cam.take_events().for_each(drop);
-            has_failed || cam.played_replay().is_none_or(|replay| cam.verified().tick() >= replay.last_tick())
+            has_failed
+                || cam
+                    .played_replay()
+                    .is_none_or(|replay| cam.verified().tick() >= replay.last_tick())
         });
         let Some(finish) = session.verified().finished_at() else { return };
         let own = session.local_players().lowest();
@@ -124,10 +138,14 @@ impl Party {
         }
     }
 
-    /// A program that brought no profile, such as the harness's bot, knows of no vote and is not waited for.
+    /// A program that brought no profile, such as the harness's bot, knows of no vote and is not
+    /// waited for.
     fn is_unanimous(&self, world: &World) -> bool {
-        let mut voters =
-            world.humans().iter().filter(|&it| world.player_data::<Profile>(it).is_some()).peekable();
+        let mut voters = world
+            .humans()
+            .iter()
+            .filter(|&it| world.player_data::<Profile>(it).is_some())
+            .peekable();
         voters.peek().is_some() && voters.all(|player| self.has_voted(world, player))
     }
 

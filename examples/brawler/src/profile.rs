@@ -44,7 +44,8 @@ impl fmt::Display for Build {
     }
 }
 
-/// A name. One from another machine can hold any bytes, so it is displayed only as far as it is [`printable`].
+/// A name. One from another machine can hold any bytes, so it is displayed only as far as it is
+/// [`printable`].
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Name(List<u8, { 4 * Name::MAX_CHARS }>);
 
@@ -81,11 +82,12 @@ impl fmt::Display for Name {
     }
 }
 
-/// The first characters of another player's text, with `?` for any that would end the line, steer a terminal or
-/// reorder the text around it.
+/// The first characters of another player's text, with `?` for any that would end the line, steer a
+/// terminal or reorder the text around it.
 pub fn printable(bytes: &[u8], most_chars: usize) -> String {
-    let steers =
-        |it: char| it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let steers = |it: char| {
+        it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
     String::from_utf8_lossy(bytes)
         .chars()
         .take(most_chars)

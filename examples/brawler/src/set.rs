@@ -4,7 +4,8 @@ use retick::prelude::*;
 
 use crate::{FIGHTERS, Name, Profile};
 
-/// A resource that outlasts a restart. Wins go with a seat and a name, so another who takes the seat has none.
+/// A resource that outlasts a restart. Wins go with a seat and a name, so another who takes the
+/// seat has none.
 #[derive(State, Clone, Copy, Default)]
 pub(crate) struct Set([(Name, u16); FIGHTERS]);
 

@@ -1,4 +1,5 @@
-//! An island, and one-way platforms: two that stand, one that shuttles and a lift that rises out of the island.
+//! An island, and one-way platforms: two that stand, one that shuttles and a lift that rises out of
+//! the island.
 
 use retick::prelude::*;
 use retick_physics::d2::{self, Body, BodyDef, Collider, Shape};
@@ -41,15 +42,21 @@ impl Track {
 }
 
 pub(crate) fn build(sim: &mut Sim<Brawler>) {
-    let solid = |half: Vec2| Collider { layers: STAGE_LAYERS, ..Shape::rectangle(half.x, half.y).into() };
+    let solid =
+        |half: Vec2| Collider { layers: STAGE_LAYERS, ..Shape::rectangle(half.x, half.y).into() };
     let plank = Collider { one_way: true, ..solid(PLATFORM_HALF_SIZE) };
-    add(sim, ISLAND, BodyDef::new(BodyKind::Static, vec2(0, -ISLAND_HALF_SIZE.y), solid(ISLAND_HALF_SIZE)));
+    add(
+        sim,
+        ISLAND,
+        BodyDef::new(BodyKind::Static, vec2(0, -ISLAND_HALF_SIZE.y), solid(ISLAND_HALF_SIZE)),
+    );
     for side in [-1, 1] {
         add(sim, LEDGE, BodyDef::new(BodyKind::Static, vec2(side * 5, fx!(2.4)), plank));
     }
-    for (prefab, middle, swing, rate) in
-        [(LIFT, vec2(0, fx!(1.6)), vec2(0, fx!(2.2)), fx!(1.1)), (SHUTTLE, vec2(0, 5), vec2(6, 0), fx!(0.6))]
-    {
+    for (prefab, middle, swing, rate) in [
+        (LIFT, vec2(0, fx!(1.6)), vec2(0, fx!(2.2)), fx!(1.1)),
+        (SHUTTLE, vec2(0, 5), vec2(6, 0), fx!(0.6)),
+    ] {
         // Were an area to hold one still, its riders would be predicted wrongly.
         sim.prefab(prefab).always_predicted();
         let track = Track { middle, swing, rate, phase: sim.dice().between(Fx::ZERO, Fx::TAU) };

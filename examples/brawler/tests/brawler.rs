@@ -12,7 +12,8 @@ struct Brawl(Sandbox<Brawler>);
 impl Brawl {
     /// With a fighter standing at each x on the island. The first faces right.
     fn at(places: &[Fx]) -> Self {
-        let mut brawl = Self(Sandbox::new(Brawler::default(), Rules::default(), places.len() as u8));
+        let mut brawl =
+            Self(Sandbox::new(Brawler::default(), Rules::default(), places.len() as u8));
         brawl.run(1);
         (0..).zip(places).for_each(|(seat, &x)| brawl.put(seat, vec2(x, fx!(0.81))));
         brawl.run(1);
@@ -47,7 +48,9 @@ impl Brawl {
 
     fn run(&mut self, ticks: u32) -> Vec<Event> {
         let heard = (0..ticks).flat_map(|_| self.0.step().unwrap());
-        heard.filter_map(|it| if let What::Event(event) = it.what { Some(event) } else { None }).collect()
+        heard
+            .filter_map(|it| if let What::Event(event) = it.what { Some(event) } else { None })
+            .collect()
     }
 
     fn tap(&mut self, seat: u8, buttons: u8) {
@@ -68,8 +71,10 @@ fn one_smash_hits_two_fighters_once_each_and_stops_all_three() {
     let mut brawl = Brawl::at(&[fx!(-6), fx!(-5), fx!(-4.5), fx!(6)]);
     brawl.tap(0, Pad::SMASH);
     assert_eq!(brawl.run(15).len(), 2);
-    let (paces, held) =
-        ([0, 1, 2, 3].map(|seat| brawl.0.world.pace_of(brawl.entity(seat))), brawl.place(brawl.entity(1)));
+    let (paces, held) = (
+        [0, 1, 2, 3].map(|seat| brawl.0.world.pace_of(brawl.entity(seat))),
+        brawl.place(brawl.entity(1)),
+    );
     assert_eq!(paces, [0, 0, 0, 1].map(Fx::from));
     assert!(brawl.run(8).is_empty() && brawl.place(brawl.entity(1)) == held);
     assert!(brawl.run(20).is_empty() && brawl.place(brawl.entity(1)).x > held.x + fx!(3));
@@ -119,7 +124,10 @@ fn a_lunge_rushes_and_then_waits_for_its_cooldown() {
     assert_eq!(brawl.try_skill(0, Skill::Lunge), Some(Verdict::Accepted));
     brawl.run(118);
     assert!(brawl.place(brawl.entity(0)).x > fx!(-3.5));
-    assert_eq!(brawl.try_skill(0, Skill::Lunge), Some(Verdict::Rejected(Refusal::OnCooldown.into())));
+    assert_eq!(
+        brawl.try_skill(0, Skill::Lunge),
+        Some(Verdict::Rejected(Refusal::OnCooldown.into()))
+    );
     assert_eq!(brawl.try_skill(0, Skill::Lunge), Some(Verdict::Accepted));
 }
 
@@ -167,7 +175,10 @@ fn leaving_forfeits_and_coming_back_gains_no_life() {
     seat(&mut brawl, &[0, 1]);
     seat(&mut brawl, &[1]);
     assert_eq!(brawl.bout().winner, Some(Player(1)));
-    assert_eq!(brawl.bout().standings().iter().map(|(player, _)| player.0).collect::<Vec<_>>(), [1, 0, 2]);
+    assert_eq!(
+        brawl.bout().standings().iter().map(|(player, _)| player.0).collect::<Vec<_>>(),
+        [1, 0, 2]
+    );
 }
 
 #[test]
@@ -182,7 +193,9 @@ fn four_bots_fight_to_a_finish_mostly_by_knocking_each_other_off() {
         game.step().unwrap();
         assert!(tick.0 < 60 * 600, "no end in ten minutes");
     }
-    assert!(game.world.resource::<Bout>().scores().map(|(_, score)| score.ring_outs).sum::<u16>() > 5);
+    assert!(
+        game.world.resource::<Bout>().scores().map(|(_, score)| score.ring_outs).sum::<u16>() > 5
+    );
 }
 
 impl Brawl {
@@ -220,9 +233,13 @@ fn the_build_that_a_player_brings_sets_how_fast_they_run_and_how_far_they_fly() 
         (Build::Swift, fx!(8.5), fx!(5.176)),
         (Build::Heavy, fx!(5.75), fx!(3.667)),
     ] {
-        let mut brawl = Brawl::between(Rules::default(), [Profile { build, ..Profile::default() }; 2]);
+        let mut brawl =
+            Brawl::between(Rules::default(), [Profile { build, ..Profile::default() }; 2]);
         assert!((brawl.launch_speed() - launch_speed).abs() < fx!(0.001));
-        brawl.0.set_input(Player(0), Pad { dpad: Dpad { right: true, ..Dpad::default() }, buttons: 0 });
+        brawl.0.set_input(
+            Player(0),
+            Pad { dpad: Dpad { right: true, ..Dpad::default() }, buttons: 0 },
+        );
         brawl.run(30);
         assert_eq!(brawl.fighter(0).velocity.x, run_speed);
     }
@@ -247,11 +264,15 @@ fn wins_outlast_a_rematch_and_do_not_pass_to_another_who_takes_the_seat() {
 
 #[test]
 fn with_stand_ins_a_bot_fights_on_for_one_who_drops_out() {
-    let mut brawl = Brawl::between(Rules { has_stand_ins: true, ..Rules::default() }, Default::default());
+    let mut brawl =
+        Brawl::between(Rules { has_stand_ins: true, ..Rules::default() }, Default::default());
     let fighter = brawl.entity(1);
     brawl.0.record.players = Players::first(1);
     assert!(brawl.run(600).iter().any(|event| matches!(event, Event::Hit(_))));
-    assert_eq!((brawl.0.world.bots(), brawl.0.world.finished_at()), (Players::only(Player(1)), None));
+    assert_eq!(
+        (brawl.0.world.bots(), brawl.0.world.finished_at()),
+        (Players::only(Player(1)), None)
+    );
     brawl.0.record.players = Players::first(2);
     brawl.run(1);
     assert_eq!((brawl.0.world.bots(), brawl.entity(1)), (Players::NONE, fighter));
@@ -260,8 +281,10 @@ fn with_stand_ins_a_bot_fights_on_for_one_who_drops_out() {
 #[test]
 fn tuning_is_reloaded_in_a_match_and_bad_tuning_is_refused_by_name() {
     let mut brawl = Brawl::between(Rules::default(), Default::default());
-    let (id, text) = (brawl.0.game().id(), String::from_utf8(brawl.0.game().tuning().to_vec()).unwrap());
-    let respelt = format!("\u{feff}# A comment.\n{text}").replace("\r\n", "\n").replace('\n', "\r\n");
+    let (id, text) =
+        (brawl.0.game().id(), String::from_utf8(brawl.0.game().tuning().to_vec()).unwrap());
+    let respelt =
+        format!("\u{feff}# A comment.\n{text}").replace("\r\n", "\n").replace('\n', "\r\n");
     assert_eq!(brawl.0.game().retune(respelt.as_bytes()).unwrap().id(), id);
     for (old, new, cause) in [
         ("weight = 1 ", "weight = 0 ", "even.weight is 0"),
@@ -270,7 +293,8 @@ fn tuning_is_reloaded_in_a_match_and_bad_tuning_is_refused_by_name() {
         ("run_speed = 7", "run_speed = 7.5", "line 2: 7.5 was read as a float"),
         ("run_speed = 7", "run_sped = 7", "run_sped"),
     ] {
-        let said = brawl.0.reload_tuning(text.replace(old, new).as_bytes()).unwrap_err().to_string();
+        let said =
+            brawl.0.reload_tuning(text.replace(old, new).as_bytes()).unwrap_err().to_string();
         assert!(said.contains(cause), "{said}");
     }
     brawl.0.reload_tuning(text.replace("[4, 3]", "[10, 3]").as_bytes()).unwrap();

@@ -1,5 +1,9 @@
 //! An evening of play between four processes over loopback. This program is each of them too.
-#![expect(clippy::disallowed_types, clippy::disallowed_methods, reason = "real processes play in real time")]
+#![expect(
+    clippy::disallowed_types,
+    clippy::disallowed_methods,
+    reason = "real processes play in real time"
+)]
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
@@ -46,8 +50,10 @@ fn play(part: &str) {
         let rules = Rules { seed: 7, lives: 1, has_stand_ins: true };
         party::lobby(Session::server(Brawler::default(), rules).seats(4).local(0).secret(secret), 4)
     };
-    let profile = Profile { name: words[0].parse().unwrap(), build: Build::ALL[words[0].len() % 3] };
-    let mut session = builder.player_data(&profile).timeout(Duration::from_secs(3)).start().unwrap();
+    let profile =
+        Profile { name: words[0].parse().unwrap(), build: Build::ALL[words[0].len() % 3] };
+    let mut session =
+        builder.player_data(&profile).timeout(Duration::from_secs(3)).start().unwrap();
     eprintln!("listening {}", socket.local_addr().unwrap());
 
     let (orders, mut party, mut jumps_off) = (lines_of(io::stdin()), Party::default(), false);
@@ -90,9 +96,15 @@ fn tell(
     let describe = |Profile { name, build }| format!("{name} {build}");
     match *event {
         Event::LobbyChanged => eprintln!("lobby of {}", session.lobby().count()),
-        Event::Joined { player, .. } => eprintln!("joined {}", describe(Profile::of(world, player))),
-        Event::Left { player, .. } => eprintln!("left {}, bot {}", player.0, world.bots().contains(player)),
-        Event::Message(ref message) if message.bytes[0] == b'v' => eprintln!("vote of {}", message.from.0),
+        Event::Joined { player, .. } => {
+            eprintln!("joined {}", describe(Profile::of(world, player)))
+        }
+        Event::Left { player, .. } => {
+            eprintln!("left {}, bot {}", player.0, world.bots().contains(player))
+        }
+        Event::Message(ref message) if message.bytes[0] == b'v' => {
+            eprintln!("vote of {}", message.from.0)
+        }
         Event::Message(_) => eprintln!("chat {:?}", party.chat().next_back().unwrap()),
         Event::Paused { tick, by } => eprintln!("paused by {} on {tick} at {:x}", by.0, hash(tick)),
         Event::Unpaused { .. } => eprintln!("unpaused"),
@@ -101,7 +113,10 @@ fn tell(
         Event::Finished { tick } => {
             let set = [0, 1, 2, 3].map(|seat| wins(world, Player(seat)));
             let (winner, has_cam) = (world.resource::<Bout>().winner, party.kill_cam().is_some());
-            eprintln!("finished on {tick} at {:x}: {winner:?} {set:?} kill-cam {has_cam}", hash(tick));
+            eprintln!(
+                "finished on {tick} at {:x}: {winner:?} {set:?} kill-cam {has_cam}",
+                hash(tick)
+            );
         }
         Event::Desync(_) | Event::Ended(_) => panic!("{event:?}"),
         _ => {}
@@ -118,8 +133,12 @@ impl Process {
     fn start(part: String) -> Self {
         let mut command = Command::new(env::current_exe().unwrap());
         command.args([TEST, "--exact", "--nocapture"]).env(PART, part);
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         Self { lines: lines_of(child.stderr.take().unwrap()), child, heard: Vec::new() }
     }
 
@@ -134,7 +153,8 @@ impl Process {
                 return self.heard.remove(at)[start.len()..].to_owned();
             }
             let line = self.lines.recv_timeout(PATIENCE);
-            self.heard.push(line.unwrap_or_else(|_| panic!("no {start:?} after {:#?}", self.heard)));
+            self.heard
+                .push(line.unwrap_or_else(|_| panic!("no {start:?} after {:#?}", self.heard)));
         }
     }
 }
@@ -181,7 +201,10 @@ fn four_processes_go_from_lobby_to_rematch_and_outlive_their_host() {
 
     [0, 2, 3].into_iter().for_each(|seat| nodes[seat].order("jump off"));
     let result = all_said(&mut nodes, "finished ");
-    assert!(result.ends_with(&format!("{:?} [0, 1, 0, 0] kill-cam true", Some(Player(1)))), "{result}");
+    assert!(
+        result.ends_with(&format!("{:?} [0, 1, 0, 0] kill-cam true", Some(Player(1)))),
+        "{result}"
+    );
     nodes[1..].iter_mut().for_each(|node| node.order("vote"));
     (1..4).for_each(|seat| _ = nodes[0].said(&format!("vote of {seat}")));
     nodes[0].order("one more?");
@@ -195,7 +218,10 @@ fn four_processes_go_from_lobby_to_rematch_and_outlive_their_host() {
     all_said(&mut nodes, "left 0, bot true");
     nodes.iter_mut().for_each(|node| node.order("jump off"));
     let result = all_said(&mut nodes, "finished ");
-    assert!(result.ends_with(&format!("{:?} [1, 1, 0, 0] kill-cam true", Some(Player(0)))), "{result}");
+    assert!(
+        result.ends_with(&format!("{:?} [1, 1, 0, 0] kill-cam true", Some(Player(0)))),
+        "{result}"
+    );
     nodes.iter_mut().for_each(|node| node.order("vote"));
     all_said(&mut nodes, "restarted ");
 }

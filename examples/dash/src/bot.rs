@@ -1,4 +1,5 @@
-//! A player who runs at a foe or at the tower, strafes, jumps and dashes, and shoots a little too eagerly.
+//! A player who runs at a foe or at the tower, strafes, jumps and dashes, and shoots a little too
+//! eagerly.
 
 use retick::mix;
 use retick::prelude::*;

@@ -43,15 +43,28 @@ pub(crate) fn throw(cx: &mut Cx<Dash>, aim: Aim) {
     let velocity = (runner.character.velocity + direction * THROW_SPEED).clamp_length(fx!(200));
     // It must not appear on the far side of a wall.
     let wall = Space::in_tick(cx, |space| {
-        space.cast_shape(&shape, Transform3::from_position(eye), direction * ARM, level::seeing(SCENERY))
+        space.cast_shape(
+            &shape,
+            Transform3::from_position(eye),
+            direction * ARM,
+            level::seeing(SCENERY),
+        )
     });
     let position = eye + direction * wall.ok().flatten().map_or(ARM, |wall| wall.distance);
     let material = Material { restitution: fx!(0.45), ..Material::default() };
-    let def =
-        BodyDef::new(BodyKind::Dynamic, position, Collider { material, ..level::in_layer(GRENADES, shape) });
-    let grenade = cx.spawn(GRENADE).owner(owner).with(Grenade { fuse: Timer::ticks(FUSE_TICKS) }).id();
-    if d3::add_body(cx, grenade, &BodyDef { velocity, mass: Some(fx!(0.5)), angular_damping: fx!(4), ..def })
-        .is_err()
+    let def = BodyDef::new(
+        BodyKind::Dynamic,
+        position,
+        Collider { material, ..level::in_layer(GRENADES, shape) },
+    );
+    let grenade =
+        cx.spawn(GRENADE).owner(owner).with(Grenade { fuse: Timer::ticks(FUSE_TICKS) }).id();
+    if d3::add_body(
+        cx,
+        grenade,
+        &BodyDef { velocity, mass: Some(fx!(0.5)), angular_damping: fx!(4), ..def },
+    )
+    .is_err()
     {
         cx.despawn(grenade);
     }
@@ -59,9 +72,9 @@ pub(crate) fn throw(cx: &mut Cx<Dash>, aim: Aim) {
 
 pub(crate) fn burn(sim: &mut Sim<Dash>) {
     sim.each2(|cx, grenade: &mut Grenade, body: &mut Body| {
-        let own = d3::events(cx)
-            .iter()
-            .filter(|event| event.phase == ContactPhase::Began && event.other(cx.entity()).is_some());
+        let own = d3::events(cx).iter().filter(|event| {
+            event.phase == ContactPhase::Began && event.other(cx.entity()).is_some()
+        });
         if let Some(speed) = own.map(|event| event.speed).max().filter(|&speed| speed > fx!(2)) {
             cx.emit(Event::Bounced(speed));
         }
@@ -79,7 +92,8 @@ struct Caught(Vec<Hit>);
 
 fn explode(cx: &mut Cx<Dash>, centre: Vec3) {
     cx.emit(Event::Blast(centre));
-    let mut caught = Stage::with_scratch(cx, |_, caught: &mut Caught| std::mem::take(&mut caught.0));
+    let mut caught =
+        Stage::with_scratch(cx, |_, caught: &mut Caught| std::mem::take(&mut caught.0));
     Space::in_tick(cx, |space| {
         let (ball, pose) = (Shape::sphere(Grenade::REACH), Transform3::from_position(centre));
         space

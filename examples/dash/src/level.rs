@@ -59,7 +59,11 @@ pub(crate) fn drop_point(mut dice: retick::Dice) -> Vec3 {
 pub(crate) fn build(sim: &mut Sim<Dash>) {
     lay_ground(sim);
     let mut block = |centre: Vec3, half: Vec3| {
-        add(sim, BLOCK, BodyDef::new(BodyKind::Static, centre, in_layer(SCENERY, Shape::cuboid(half))));
+        add(
+            sim,
+            BLOCK,
+            BodyDef::new(BodyKind::Static, centre, in_layer(SCENERY, Shape::cuboid(half))),
+        );
     };
     for side in [-1, 1] {
         block(vec3(side * (HALF_WIDTH + 1), HEIGHT / 2, 0), vec3(1, HEIGHT, HALF_WIDTH + 2));
@@ -72,8 +76,11 @@ pub(crate) fn build(sim: &mut Sim<Dash>) {
         block(vec3(fx!(2.75) + fx!(0.5) * step, 0, 0), vec3(fx!(0.25), top, 1));
     }
     let deck = in_layer(SCENERY, Shape::cuboid(vec3(fx!(1.5), 2, 1)));
-    let lift =
-        add(sim, LIFT, BodyDef::new(BodyKind::Kinematic, vec3(fx!(-4.5), lift_height(Fx::ZERO), 0), deck));
+    let lift = add(
+        sim,
+        LIFT,
+        BodyDef::new(BodyKind::Kinematic, vec3(fx!(-4.5), lift_height(Fx::ZERO), 0), deck),
+    );
     sim.insert(lift, Lift);
     stack_crates(sim);
 }
@@ -113,14 +120,16 @@ fn stack_crates(sim: &mut Sim<Dash>) {
     for number in 0..crates {
         let ((x, z), level) = (places[(number / height) as usize], (number % height) as i32);
         let collider = in_layer(CRATES, Shape::cuboid(Vec3::splat(Fx::HALF)));
-        let def = BodyDef::new(BodyKind::Dynamic, vec3(x, Fx::HALF + Fx::from_int(level), z), collider);
+        let def =
+            BodyDef::new(BodyKind::Dynamic, vec3(x, Fx::HALF + Fx::from_int(level), z), collider);
         add(sim, CRATE, BodyDef { mass: Some(fx!(20)), ..def });
     }
 }
 
 /// The height of the lift's centre. Its deck goes from the ground to the top of the tower.
 fn lift_height(seconds: Fx) -> Fx {
-    (Fx::ONE - (Fx::TAU * (seconds / LIFT_PERIOD_SECONDS).fract()).cos()) * TOWER_HEIGHT / 2 - fx!(1.95)
+    (Fx::ONE - (Fx::TAU * (seconds / LIFT_PERIOD_SECONDS).fract()).cos()) * TOWER_HEIGHT / 2
+        - fx!(1.95)
 }
 
 pub(crate) fn drive_lift(sim: &mut Sim<Dash>) {

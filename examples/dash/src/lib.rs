@@ -126,7 +126,8 @@ pub enum Event {
     Respawned(Vec3),
 }
 
-/// The prediction area for `player`. It is wider than a grenade's blast plus a round trip at top speed.
+/// The prediction area for `player`. It is wider than a grenade's blast plus a round trip at top
+/// speed.
 pub fn area(world: &World, player: Player) -> Option<Area> {
     bot::avatar(world, player).map(|runner| Area::around(runner, fx!(24)))
 }
@@ -143,7 +144,8 @@ impl Game for Dash {
 
     fn setup(&self, rules: &Rules, sim: &mut Sim<Self>) {
         sim.seed(rules.seed);
-        let settings = d3::Settings { gravity: Vec3::Y * -runners::GRAVITY, ..d3::Settings::default() };
+        let settings =
+            d3::Settings { gravity: Vec3::Y * -runners::GRAVITY, ..d3::Settings::default() };
         d3::setup(sim, settings).expect("the settings are in range");
         sim.prefab(RUNNER).policy(Policy::PredictedIfOwned).with(Runner::default());
         sim.prefab(GRENADE).policy(Policy::Full);
@@ -165,7 +167,12 @@ impl Game for Dash {
     }
 
     fn sanitize(&self, pad: Pad) -> Pad {
-        Pad { aim: pad.aim.sanitized(), forward: pad.forward.signum(), right: pad.right.signum(), ..pad }
+        Pad {
+            aim: pad.aim.sanitized(),
+            forward: pad.forward.signum(),
+            right: pad.right.signum(),
+            ..pad
+        }
     }
 
     fn check(&self, sim: &Sim<Self>, player: Player, action: &Action) -> Result<(), Reason> {

@@ -19,9 +19,11 @@ pub(crate) fn fire(cx: &mut Cx<Dash>, player: Player, aim: Aim) {
     let Some(runner) = cx.get_mut::<Runner>(shooter) else { return };
     runner.rifle = Timer::ticks(COOLDOWN_TICKS);
     let eye = runner.eye();
-    let cover =
-        Space::in_tick(cx, |space| space.cast_ray(eye, direction * RANGE, level::seeing(SCENERY | CRATES)));
-    let (clear, capsule) = (cover.map_or(RANGE, |cover| cover.distance), Runner::controller().shape());
+    let cover = Space::in_tick(cx, |space| {
+        space.cast_ray(eye, direction * RANGE, level::seeing(SCENERY | CRATES))
+    });
+    let (clear, capsule) =
+        (cover.map_or(RANGE, |cover| cover.distance), Runner::controller().shape());
     let targets = cx.seen_by::<Silhouette>(player).filter(|(target, _)| *target != shooter);
     let struck = targets.filter_map(|(target, Silhouette { at })| {
         let hit = d3::cast_ray_at(&capsule, Transform3::from_position(at), eye, direction * clear);

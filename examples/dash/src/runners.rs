@@ -3,7 +3,9 @@
 use retick::prelude::*;
 use retick_physics::BodyKind;
 use retick_physics::Layers;
-use retick_physics::d3::{self, Body, BodyDef, Character, Collider, Controller, Filter, Hit, Space};
+use retick_physics::d3::{
+    self, Body, BodyDef, Character, Collider, Controller, Filter, Hit, Space,
+};
 
 use crate::level::{self, CRATES, RUNNERS, SCENERY};
 use crate::{Aim, Dash, Event, Pad};
@@ -89,18 +91,21 @@ impl Runner {
         let wish = (facing * vec3(pad.right, 0, -pad.forward)).normalize();
         let Character { velocity, ground, .. } = &mut self.character;
         let grip = if ground.is_some() { GROUND_GRIP } else { AIR_GRIP };
-        let mut level = Vec3 { y: Fx::ZERO, ..*velocity }.move_towards(wish * RUN_SPEED, grip * seconds);
+        let mut level =
+            Vec3 { y: Fx::ZERO, ..*velocity }.move_towards(wish * RUN_SPEED, grip * seconds);
         if pad.dash && self.dash.is_done() && wish != Vec3::ZERO {
             (level, self.dash) = (wish * Self::DASH_SPEED, Timer::ticks(DASH_COOLDOWN_TICKS));
             cx.emit(Event::Dashed);
         }
-        let rise = if pad.jump && ground.is_some() { JUMP_SPEED } else { velocity.y - GRAVITY * seconds };
+        let rise =
+            if pad.jump && ground.is_some() { JUMP_SPEED } else { velocity.y - GRAVITY * seconds };
         (*velocity, self.aim) = (Vec3 { y: rise, ..level }, pad.aim);
     }
 
     /// Moves, and shoves the crates in the way.
     fn advance(&mut self, cx: &mut Cx<Dash>, seconds: Fx) {
-        let filter = Filter { ignore: Some(cx.entity()), ..level::seeing(SCENERY | CRATES | RUNNERS) };
+        let filter =
+            Filter { ignore: Some(cx.entity()), ..level::seeing(SCENERY | CRATES | RUNNERS) };
         let (velocity, mut met) = (self.character.velocity, None::<Hit>);
         Space::in_tick(cx, |space| {
             space.move_character(&Self::controller(), &mut self.character, seconds, filter, |hit| {
@@ -109,7 +114,8 @@ impl Runner {
         })
         .expect("the controller is in range");
         if let Some(hit) = met.filter(|hit| hit.normal.y < Fx::HALF) {
-            let closing = (d3::velocity_at(cx, hit.body, hit.point) - velocity).dot(hit.normal).max(Fx::ZERO);
+            let closing =
+                (d3::velocity_at(cx, hit.body, hit.point) - velocity).dot(hit.normal).max(Fx::ZERO);
             d3::apply_impulse_at(cx, hit.body, hit.normal * -(closing * SHOVE), hit.point);
         }
     }

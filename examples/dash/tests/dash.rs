@@ -5,7 +5,8 @@ use retick::engine::{Mode, Role};
 use retick::prelude::*;
 use retick::{Sandbox, VIEW_LAG_STEPS, What};
 use retick_dash::{
-    Action, Aim, CRATE, Dash, Event, GRENADE, Grenade, HALF_WIDTH, NOT_READY, Pad, Rules, Runner, bot,
+    Action, Aim, CRATE, Dash, Event, GRENADE, Grenade, HALF_WIDTH, NOT_READY, Pad, Rules, Runner,
+    bot,
 };
 use retick_physics::d3::{self, Body, BodyDef, Collider, Shape};
 use retick_physics::{BodyKind, Layers};
@@ -38,7 +39,9 @@ fn heading(direction: Vec3) -> Pad {
 
 fn events(game: &mut Sandbox<Dash>) -> Vec<Event> {
     let heard = game.step().unwrap().into_iter();
-    heard.filter_map(|heard| if let What::Event(event) = heard.what { Some(event) } else { None }).collect()
+    heard
+        .filter_map(|heard| if let What::Event(event) = heard.what { Some(event) } else { None })
+        .collect()
 }
 
 fn let_bots_choose(game: &mut Sandbox<Dash>) {
@@ -65,7 +68,11 @@ fn a_shot_hits_a_fast_runner_where_the_shooter_saw_them_and_not_where_they_are()
         game.record.inputs[0].view_lag = lag_ticks * VIEW_LAG_STEPS;
         game.command(ME, Action::Fire(Aim::along(target - runner(&game, ME).eye())));
         game.run(1).unwrap();
-        assert_eq!(runner(&game, FOE).health < Runner::FULL_HEALTH, hits, "{lag_ticks} {aims_at_the_past}");
+        assert_eq!(
+            runner(&game, FOE).health < Runner::FULL_HEALTH,
+            hits,
+            "{lag_ticks} {aims_at_the_past}"
+        );
     }
 }
 
@@ -103,12 +110,14 @@ fn a_grenade_bounces_and_its_blast_hurts_runners_and_wakes_crates() {
     let near = near.unwrap().unwrap();
     game.edit(|sim| {
         let grenade = sim.spawn(GRENADE).owner(FOE).with(Grenade { fuse: Timer::ticks(70) }).id();
-        d3::add_body(sim, grenade, &loose(vec3(20, 3, 18), Shape::sphere(Grenade::RADIUS), 8)).unwrap();
+        d3::add_body(sim, grenade, &loose(vec3(20, 3, 18), Shape::sphere(Grenade::RADIUS), 8))
+            .unwrap();
     })
     .unwrap();
     let before: Vec<_> = (0..69).flat_map(|_| events(&mut game)).collect();
     assert!(
-        matches!(before[..], [Event::Bounced(_)]) && game.world.get::<Body>(near).unwrap().is_asleep(),
+        matches!(before[..], [Event::Bounced(_)])
+            && game.world.get::<Body>(near).unwrap().is_asleep(),
         "{before:?}"
     );
     assert!(matches!(events(&mut game)[..], [Event::Blast(_), Event::Hit(60..80)]));
@@ -148,11 +157,15 @@ fn bots_use_every_rule_and_nothing_leaves_the_arena() {
             .map(|(_, runner)| runner.character.velocity.length())
             .fold(fastest, Fx::max);
         for (_, body) in game.world.iter::<Body>().skip(1) {
-            let inside = body.position.abs().max_element() < HALF_WIDTH.into() && body.position.y > Fx::ZERO;
+            let inside =
+                body.position.abs().max_element() < HALF_WIDTH.into() && body.position.y > Fx::ZERO;
             assert!(inside, "{body:?}");
         }
     }
-    assert!(heard.iter().all(|&count| count > 10) && fastest >= Runner::DASH_SPEED, "{heard:?} {fastest}");
+    assert!(
+        heard.iter().all(|&count| count > 10) && fastest >= Runner::DASH_SPEED,
+        "{heard:?} {fastest}"
+    );
 }
 
 #[test]

@@ -12,11 +12,13 @@ struct Landing<'a> {
     cue: Cue,
     /// The way that it pushes.
     heading: Facing,
-    /// Whether the attacker touched the victim, and so shares the hit-stop and a corner's push-back.
+    /// Whether the attacker touched the victim, and so shares the hit-stop and a corner's
+    /// push-back.
     in_person: bool,
 }
 
-/// Judges every blow from how the fighters stand now, and only then lets them react, so that blows trade.
+/// Judges every blow from how the fighters stand now, and only then lets them react, so that blows
+/// trade.
 pub(crate) fn exchange(sim: &mut Sim<Duel>, data: &FrameData, pair: [Entity; 2]) {
     let before = fighter::both(sim, pair);
     let contacts = clash(&before.map(|fighter| fighter.pose(data)));
@@ -27,8 +29,11 @@ pub(crate) fn exchange(sim: &mut Sim<Duel>, data: &FrameData, pair: [Entity; 2])
         }
     }
     for (by, on) in [(0, 1), (1, 0)] {
-        let in_person = contacts[by].as_ref().map(|contact| judge(contact, &before[by], &before[on]));
-        for landing in [in_person, fireball_landing(sim, data, pair[by], &before[on])].into_iter().flatten() {
+        let in_person =
+            contacts[by].as_ref().map(|contact| judge(contact, &before[by], &before[on]));
+        for landing in
+            [in_person, fireball_landing(sim, data, pair[by], &before[on])].into_iter().flatten()
+        {
             after[on].suffer(&landing, data);
             let stopped = [pair[on]].into_iter().chain(landing.in_person.then_some(pair[by]));
             hit_stop(sim, stopped, landing.blow.hit_stop.into());
@@ -67,7 +72,8 @@ fn fireball_landing<'a>(
 impl Fighter {
     /// Whether a strike hits or is blocked. Holding back blocks, at the right height.
     fn meet(&self, blow: &Blow, at: Vec2) -> Cue {
-        let can_block = self.action.is_free() || matches!(self.action, Action::BlockHigh | Action::BlockLow);
+        let can_block =
+            self.action.is_free() || matches!(self.action, Action::BlockHigh | Action::BlockLow);
         let (forward, up) = self.inputs.direction(self.facing).axes();
         let wrong_height = blow.guard == if up < 0 { Guard::High } else { Guard::Low };
         if can_block && forward < 0 && !wrong_height { Cue::Blocked(at) } else { Cue::Hit(at) }

@@ -33,7 +33,9 @@ const PLANS: [Plan; 12] = {
 
 /// What `player` holds on `tick`.
 pub fn input(world: &World, player: Player, tick: Tick, seed: u64) -> Pad {
-    let Some(pair) = fighter::pair(world).filter(|_| player.index() < 2) else { return Pad::default() };
+    let Some(pair) = fighter::pair(world).filter(|_| player.index() < 2) else {
+        return Pad::default();
+    };
     let (fighters, foe_side) = (fighter::both(world, pair), 1 - player.index());
     let (me, foe) = (&fighters[player.index()], &fighters[foe_side]);
     let stream = mix(seed, player.0.into());
@@ -54,18 +56,23 @@ fn follow(plan: Plan, beat: u32, me: &Fighter, foe: &Fighter, threatened: bool) 
     use Direction::*;
     let gap = (foe.at.x - me.at.x).abs();
     let tap = |button| if beat % 6 < 3 { button } else { 0 };
-    let close_in =
-        |range, direction, button| if gap > range { (Forward, 0) } else { (direction, tap(button)) };
+    let close_in = |range, direction, button| {
+        if gap > range { (Forward, 0) } else { (direction, tap(button)) }
+    };
     let special = |motion: [Direction; 3]| match beat / STEP_TICKS {
         step @ 0..3 => (motion[step as usize], 0),
         3 => (motion[2], Pad::PUNCH),
         _ => (DownBack, 0),
     };
     match plan {
-        _ if me.action == Action::Jump => (Neutral, if me.velocity.y < fx!(-5) { Pad::KICK } else { 0 }),
-        Plan::Jab => {
-            close_in(JAB_RANGE, if foe.action == Action::Crouch { Down } else { Neutral }, Pad::PUNCH)
+        _ if me.action == Action::Jump => {
+            (Neutral, if me.velocity.y < fx!(-5) { Pad::KICK } else { 0 })
         }
+        Plan::Jab => close_in(
+            JAB_RANGE,
+            if foe.action == Action::Crouch { Down } else { Neutral },
+            Pad::PUNCH,
+        ),
         Plan::Roundhouse => close_in(KICK_RANGE, Neutral, Pad::KICK),
         Plan::Sweep => close_in(KICK_RANGE, Down, Pad::KICK),
         Plan::Throw => close_in(THROW_RANGE, Neutral, Pad::THROW),

@@ -41,7 +41,9 @@ impl Phase {
 
     /// Counts down a tick, and says whether the phase has had its time.
     fn runs_out(&mut self) -> bool {
-        let (Self::Ready(timer) | Self::Fight(timer) | Self::Over(timer)) = self else { return true };
+        let (Self::Ready(timer) | Self::Fight(timer) | Self::Over(timer)) = self else {
+            return true;
+        };
         timer.advance(Fx::ONE);
         timer.is_done()
     }
@@ -50,8 +52,9 @@ impl Phase {
 impl Bout {
     /// Who has won the match.
     pub fn winner(&self, rounds_to_win: u8) -> Option<Player> {
-        let has_won =
-            |seat: &Player| rounds_to_win > 0 && self.wins[seat.index()] >= u16::from(rounds_to_win);
+        let has_won = |seat: &Player| {
+            rounds_to_win > 0 && self.wins[seat.index()] >= u16::from(rounds_to_win)
+        };
         SEATS.into_iter().find(has_won)
     }
 }

@@ -88,7 +88,8 @@ impl FrameData {
 
     fn check_ranges(&self) -> Result<(), LoadError> {
         let casting_frames = 1..=self.animation(Action::Fireball).frames();
-        let launches = self.moves.values().flat_map(Animation::attacks).map(|attack| &attack.effect);
+        let launches =
+            self.moves.values().flat_map(Animation::attacks).map(|attack| &attack.effect);
         let mut launches = launches.chain([&self.fireball.effect]).filter_map(|blow| blow.launch);
         let stage_width = self.stage_half_width * 2;
         let checks = [

@@ -52,8 +52,8 @@ impl Action {
     pub const ALL: [Self; 16] = {
         use Action::*;
         [
-            Stand, Crouch, Jump, BlockHigh, BlockLow, Reel, Fall, Down, Jab, LowJab, Roundhouse, Sweep,
-            JumpKick, Throw, Fireball, Uppercut,
+            Stand, Crouch, Jump, BlockHigh, BlockLow, Reel, Fall, Down, Jab, LowJab, Roundhouse,
+            Sweep, JumpKick, Throw, Fireball, Uppercut,
         ]
     };
 
@@ -78,7 +78,8 @@ pub struct Fighter {
     pub velocity: Vec2,
     /// The speed along x of a push-back.
     pub slide: Fx,
-    /// Whether a wall passes that push-back on to the opponent, as it does unless a fireball caused it.
+    /// Whether a wall passes that push-back on to the opponent, as it does unless a fireball caused
+    /// it.
     pub slide_recoils: bool,
     /// Which way they look.
     pub facing: Facing,
@@ -173,7 +174,8 @@ impl Fighter {
     /// The jump or attack that the input asks for, if one can start now.
     fn choose(&mut self, cx: &Cx<Duel>, data: &FrameData) -> Option<Action> {
         let attacks = data.animation(self.action).attacks();
-        let cancels = self.playback.has_landed() && attacks.iter().any(|attack| attack.effect.cancels);
+        let cancels =
+            self.playback.has_landed() && attacks.iter().any(|attack| attack.effect.cancels);
         let special = self.special(cx, data).filter(|_| self.action.is_free() || cancels);
         let (_, up) = self.inputs.direction(self.facing).axes();
         let mut pressed = |buttons| self.inputs.take_press(buttons, data.buffer_ticks);
@@ -182,7 +184,9 @@ impl Fighter {
             Action::Jump => pressed(Pad::PUNCH | Pad::KICK).then_some(Action::JumpKick),
             busy if !busy.is_free() => None,
             _ if pressed(Pad::THROW) => Some(Action::Throw),
-            _ if pressed(Pad::KICK) => Some(if up < 0 { Action::Sweep } else { Action::Roundhouse }),
+            _ if pressed(Pad::KICK) => {
+                Some(if up < 0 { Action::Sweep } else { Action::Roundhouse })
+            }
             _ if pressed(Pad::PUNCH) => Some(if up < 0 { Action::LowJab } else { Action::Jab }),
             _ => (up > 0).then_some(Action::Jump),
         }

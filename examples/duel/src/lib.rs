@@ -1,7 +1,7 @@
 //! A two-player fighting game on [`retick_physics::fighting`].
 //!
-//! Seats 0 and 1 fight, and any others watch. Every number is in `data/frames.toml`. No rule looks at a
-//! seat or a side, so a mirrored fight has the mirrored result.
+//! Seats 0 and 1 fight, and any others watch. Every number is in `data/frames.toml`. No rule looks
+//! at a seat or a side, so a mirrored fight has the mirrored result.
 
 mod blows;
 pub mod bot;

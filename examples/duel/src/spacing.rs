@@ -10,8 +10,9 @@ const LEAST_SLIDE: Fx = fx!(0.25);
 
 pub(crate) fn keep_apart(sim: &mut Sim<Duel>, data: &FrameData) {
     let Some(pair) = fighter::pair(sim) else {
-        return sim
-            .each(|_, alone: &mut Fighter| alone.at.x += data.walls().confine(alone.pose(data).push_box()));
+        return sim.each(|_, alone: &mut Fighter| {
+            alone.at.x += data.walls().confine(alone.pose(data).push_box())
+        });
     };
     let mut fighters = fighter::both(sim, pair);
     slide(&mut fighters, data, pair.map(|entity| sim.pace_of(entity)));
@@ -31,7 +32,8 @@ pub(crate) fn keep_apart(sim: &mut Sim<Duel>, data: &FrameData) {
 fn slide(fighters: &mut [Fighter; 2], data: &FrameData, paces: [Fx; 2]) {
     // Both are worked out before either moves, or the first seat would slide first.
     let knocks = [0, 1].map(|side| {
-        data.walls().push_back(fighters[side].pose(data).push_box(), fighters[side].slide * paces[side])
+        data.walls()
+            .push_back(fighters[side].pose(data).push_box(), fighters[side].slide * paces[side])
     });
     for (side, [moved, recoil]) in knocks.into_iter().enumerate() {
         if fighters[side].slide_recoils {
@@ -40,8 +42,11 @@ fn slide(fighters: &mut [Fighter; 2], data: &FrameData, paces: [Fx; 2]) {
         let victim = &mut fighters[side];
         victim.at.x += moved;
         if paces[side] > Fx::ZERO {
-            victim.slide =
-                if victim.slide.abs() < LEAST_SLIDE { Fx::ZERO } else { victim.slide * data.slide_kept };
+            victim.slide = if victim.slide.abs() < LEAST_SLIDE {
+                Fx::ZERO
+            } else {
+                victim.slide * data.slide_kept
+            };
         }
     }
 }

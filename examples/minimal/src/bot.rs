@@ -5,7 +5,8 @@ use retick::prelude::*;
 
 use crate::Pad;
 
-/// The mean length of a hold. Each tick ends it with the same chance, so nothing can foresee a change.
+/// The mean length of a hold. Each tick ends it with the same chance, so nothing can foresee a
+/// change.
 const HOLD_TICKS: u64 = 8;
 
 /// What `player` holds on `tick`. It does not depend on the world.

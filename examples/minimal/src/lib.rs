@@ -1,4 +1,5 @@
-//! The smallest game: two bytes of input and eight of state, so that what is measured is the session.
+//! The smallest game: two bytes of input and eight of state, so that what is measured is the
+//! session.
 
 pub mod bot;
 

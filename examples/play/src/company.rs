@@ -1,4 +1,5 @@
-//! What a node does around the matches of each game: the brawler has a party, and the others only rematches.
+//! What a node does around the matches of each game: the brawler has a party, and the others only
+//! rematches.
 
 use std::time::Duration;
 
@@ -36,7 +37,10 @@ pub trait Company<G: Game>: Default {
     }
 
     /// Adds what a node's player brings.
-    fn introduce<A: Address>(builder: SessionBuilder<G, A>, _name: Option<Name>) -> SessionBuilder<G, A> {
+    fn introduce<A: Address>(
+        builder: SessionBuilder<G, A>,
+        _name: Option<Name>,
+    ) -> SessionBuilder<G, A> {
         builder
     }
 }
@@ -88,7 +92,10 @@ impl Company<Brawler> for Party {
         Some(Rules { has_stand_ins: true, ..rules })
     }
 
-    fn gather<A: Address>(builder: SessionBuilder<Brawler, A>, players: u8) -> SessionBuilder<Brawler, A> {
+    fn gather<A: Address>(
+        builder: SessionBuilder<Brawler, A>,
+        players: u8,
+    ) -> SessionBuilder<Brawler, A> {
         party::lobby(builder, players)
     }
 

@@ -1,4 +1,5 @@
-//! A window for the reference games: against bots on a simulated network, over UDP, or from a replay.
+//! A window for the reference games: against bots on a simulated network, over UDP, or from a
+//! replay.
 #![expect(clippy::disallowed_types, reason = "a window draws in floats and reads the clock")]
 
 mod company;
@@ -40,10 +41,14 @@ fn main() -> ExitCode {
 fn play<G: Staged>(Options { mode, settings, display, simulation }: Options) -> Result<(), String> {
     match mode {
         None => window::show(Simulated::<G>::start(&settings, &simulation)?, display),
-        Some(Mode::Offline { tuning }) => window::show(Offline::<G>::start(&settings, tuning)?, display),
+        Some(Mode::Offline { tuning }) => {
+            window::show(Offline::<G>::start(&settings, tuning)?, display)
+        }
         Some(Mode::Peer(peer)) => window::show(Online::<G>::peer(&settings, &peer)?, display),
         Some(Mode::Host(host)) => window::show(Online::<G>::host(&settings, &host)?, display),
-        Some(Mode::Join(join)) => window::show(Online::<G>::join(settings, &join, venue::sleep)?, display),
+        Some(Mode::Join(join)) => {
+            window::show(Online::<G>::join(settings, &join, venue::sleep)?, display)
+        }
         Some(Mode::Replay { .. }) if display.record.is_some() => {
             Err("a replay cannot be recorded again: leave out --record".to_owned())
         }

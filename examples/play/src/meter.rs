@@ -49,7 +49,8 @@ pub struct Meter {
 impl Meter {
     pub fn sample(&mut self, now: Duration, stats: Stats) {
         let (then, before) = std::mem::replace(&mut self.last, (now, stats));
-        let begun = (now.as_millis() / SAMPLE_MS - then.as_millis() / SAMPLE_MS).min(SAMPLES as u128);
+        let begun =
+            (now.as_millis() / SAMPLE_MS - then.as_millis() / SAMPLE_MS).min(SAMPLES as u128);
         let fresh = Sample { lead_ticks: stats.lead_ticks, ..Sample::default() };
         self.samples.extend(std::iter::repeat_n(fresh, begun as usize));
         self.samples.drain(..self.samples.len().saturating_sub(SAMPLES));
@@ -80,12 +81,14 @@ impl Meter {
     pub fn count<E>(&mut self, event: &Event<E>) {
         let tally = &mut self.tally;
         match event {
-            Event::Notice(notice) if matches!(notice.what, What::Event(_)) => match notice.certainty {
-                Certainty::Predicted => {}
-                Certainty::Confirmed => tally.confirmed += 1,
-                Certainty::Cancelled => tally.cancelled += 1,
-                Certainty::Unpredicted => tally.unpredicted += 1,
-            },
+            Event::Notice(notice) if matches!(notice.what, What::Event(_)) => {
+                match notice.certainty {
+                    Certainty::Predicted => {}
+                    Certainty::Confirmed => tally.confirmed += 1,
+                    Certainty::Cancelled => tally.cancelled += 1,
+                    Certainty::Unpredicted => tally.unpredicted += 1,
+                }
+            }
             Event::Verdict { verdict: Verdict::Accepted, .. } => tally.accepted += 1,
             Event::Verdict { .. } => tally.refused += 1,
             _ => {}

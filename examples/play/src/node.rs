@@ -5,7 +5,9 @@ use std::time::Duration;
 use retick::math::Fx;
 use retick::{Player, Tick};
 use retick_netcode::transport::Address;
-use retick_netcode::{Area, Event, InputRequest, OnDesync, Session, SessionBuilder, SessionError, Transport};
+use retick_netcode::{
+    Area, Event, InputRequest, OnDesync, Session, SessionBuilder, SessionError, Transport,
+};
 
 use crate::company::{Company, Turn};
 use crate::meter::Meter;
@@ -40,7 +42,9 @@ pub struct Node<G: Playable, A: Address> {
 /// The seats of a match: those that were asked for, or else `usual`.
 pub fn seats<G: Playable>(asked: Option<u8>, usual: u8) -> Result<u8, String> {
     match (G::SEATS, asked) {
-        (Some(only), Some(asked)) if asked != only => Err(format!("this game has {only} seats, not {asked}")),
+        (Some(only), Some(asked)) if asked != only => {
+            Err(format!("this game has {only} seats, not {asked}"))
+        }
         (only, asked) => Ok(only.or(asked).unwrap_or(usual)),
     }
 }
@@ -113,8 +117,8 @@ impl<G: Playable, A: Address> Node<G, A> {
         Ok(())
     }
 
-    /// Gives commands of which each depends on the one before. The chain ends at one that the session refuses,
-    /// as it does while it connects or has too many in flight.
+    /// Gives commands of which each depends on the one before. The chain ends at one that the
+    /// session refuses, as it does while it connects or has too many in flight.
     pub fn command(&mut self, chain: Vec<G::Command>) {
         self.player().into_iter().for_each(|player| self.command_as(player, &chain));
     }
@@ -136,10 +140,16 @@ impl<G: Playable, A: Address> Node<G, A> {
 
     fn let_bot_command(&mut self) {
         let tick = self.session.predicted().tick();
-        let new_ticks = tick.since(std::mem::replace(&mut self.acted_on, tick)).min(MAX_TICKS_ACTED_ON);
+        let new_ticks =
+            tick.since(std::mem::replace(&mut self.acted_on, tick)).min(MAX_TICKS_ACTED_ON);
         for player in self.session.local_players().iter().skip(usize::from(!self.is_bot)) {
             for ago in (0..new_ticks).rev() {
-                let chain = G::bot_commands(self.session.predicted(), player, tick.back(ago) + 1, self.seed);
+                let chain = G::bot_commands(
+                    self.session.predicted(),
+                    player,
+                    tick.back(ago) + 1,
+                    self.seed,
+                );
                 self.command_as(player, &chain);
             }
         }

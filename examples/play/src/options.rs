@@ -16,7 +16,8 @@ pub const MAX_JITTER_MS: f64 = 200.0;
 /// Short of the loss at which nodes give each other up.
 pub const MAX_LOSS_PERCENT: f64 = 80.0;
 
-/// Plays Retick's reference games in a window. With no command, you play bots over a simulated network.
+/// Plays Retick's reference games in a window. With no command, you play bots over a simulated
+/// network.
 #[derive(Parser)]
 #[command(version, allow_negative_numbers = true)]
 #[command(after_help = "Exit status: 0 after a match, 1 if it broke off or desynchronised, \

@@ -19,12 +19,18 @@ pub trait Playable: Game + Clone + Default {
     /// Of the prediction area, unless the player chooses another. 0 is none.
     const AREA_METRES: f64;
 
-    /// The config that the `retick` command makes of the same flags, so that the two can play each other.
+    /// The config that the `retick` command makes of the same flags, so that the two can play each
+    /// other.
     fn rules(seed: u64, bodies: u16) -> Self::Config;
     fn avatar(world: &World, player: Player) -> Option<Entity>;
     fn bot_input(world: &World, player: Player, tick: Tick, seed: u64) -> Self::Input;
     /// Each depends on the one before.
-    fn bot_commands(_world: &World, _player: Player, _tick: Tick, _seed: u64) -> Vec<Self::Command> {
+    fn bot_commands(
+        _world: &World,
+        _player: Player,
+        _tick: Tick,
+        _seed: u64,
+    ) -> Vec<Self::Command> {
         Vec::new()
     }
 }
@@ -89,15 +95,19 @@ impl Playable for Dash {
         retick_dash::bot::input(world, player, tick, seed)
     }
 
-    /// The game's own bot is too deadly to be fun. This one holds half of its fire, and its hand shakes.
+    /// The game's own bot is too deadly to be fun. This one holds half of its fire, and its hand
+    /// shakes.
     fn bot_commands(world: &World, player: Player, tick: Tick, seed: u64) -> Vec<Self::Command> {
         use retick_dash::{Action, Aim};
         let roll = mix(mix(seed, player.0.into()), tick.0.into());
         // Up to 5.6 degrees either way.
         let shake = (roll >> 8) as i16 / 32;
-        let action = retick_dash::bot::command(world, player, tick, seed).filter(|_| roll.is_multiple_of(2));
+        let action =
+            retick_dash::bot::command(world, player, tick, seed).filter(|_| roll.is_multiple_of(2));
         Vec::from_iter(action.map(|action| match action {
-            Action::Fire(aim) => Action::Fire(Aim { yaw: aim.yaw.wrapping_add_signed(shake), ..aim }),
+            Action::Fire(aim) => {
+                Action::Fire(Aim { yaw: aim.yaw.wrapping_add_signed(shake), ..aim })
+            }
             Action::Throw(_) => action,
         }))
     }

@@ -35,7 +35,10 @@ fn a_bad_call_exits_with_2_and_names_the_cause() {
         ("join --token-file missing", "cannot read missing"),
         ("replay missing", "cannot read missing"),
         ("replay Cargo.toml", "not a"),
-        (&format!("replay {GOLDEN}/minimal.replay"), "the window shows arena, brawler, dash and duel"),
+        (
+            &format!("replay {GOLDEN}/minimal.replay"),
+            "the window shows arena, brawler, dash and duel",
+        ),
         (&format!("replay {GOLDEN}/duel.replay --record again"), "leave out --record"),
     ] {
         let said = refusal(line);
@@ -56,8 +59,13 @@ fn a_recording_replaces_no_file_unasked_and_none_if_the_match_cannot_start() {
     std::fs::write(&file, "a day's work").unwrap();
     let with_record = |line: &str| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_retick-play"));
-        let output =
-            command.args(line.split(' ')).arg("--record").arg(&file).env_remove("DISPLAY").output().unwrap();
+        let output = command
+            .args(line.split(' '))
+            .arg("--record")
+            .arg(&file)
+            .env_remove("DISPLAY")
+            .output()
+            .unwrap();
         assert_eq!(
             (output.status.code(), &*std::fs::read_to_string(&file).unwrap()),
             (Some(2), "a day's work")

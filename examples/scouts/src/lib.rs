@@ -60,7 +60,10 @@ impl Game for Scouts {
     }
 
     fn setup(&self, (): &(), sim: &mut Sim<Self>) {
-        sim.prefab(SCOUT).policy(Policy::PredictedIfOwned).with(Place::default()).with(Hand::default());
+        sim.prefab(SCOUT)
+            .policy(Policy::PredictedIfOwned)
+            .with(Place::default())
+            .with(Hand::default());
         sim.keep_private::<Hand>(Privacy::Owner);
         sim.keep_private::<Deck>(Privacy::Server);
         // A client runs this too, but only the server's dice have its key.
@@ -79,24 +82,30 @@ impl Game for Scouts {
     }
 
     fn check(&self, sim: &Sim<Self>, player: Player, slot: &u8) -> Result<(), Reason> {
-        let card = sim.find_owned::<Hand>(player).and_then(|(_, hand)| hand.0.get(usize::from(*slot)));
+        let card =
+            sim.find_owned::<Hand>(player).and_then(|(_, hand)| hand.0.get(usize::from(*slot)));
         card.map(drop).ok_or(Reason(0))
     }
 
     fn apply(&self, sim: &mut Sim<Self>, player: Player, slot: &u8) {
         let Some((scout, &Place(at))) = sim.find_owned(player) else { return };
-        let Some(card) = sim.get_mut::<Hand>(scout).and_then(|hand| hand.0.remove(usize::from(*slot))) else {
+        let Some(card) =
+            sim.get_mut::<Hand>(scout).and_then(|hand| hand.0.remove(usize::from(*slot)))
+        else {
             return;
         };
         sim.emit(News::Played(card)).source(scout);
         match card {
             Card::Leap => _ = sim.insert(scout, Place(at + vec2(0, 4))),
-            Card::Flare => _ = sim.spawn(FLARE).owner(player).with(Place(vec2(-at.x, at.y + fx!(1)))),
+            Card::Flare => {
+                _ = sim.spawn(FLARE).owner(player).with(Place(vec2(-at.x, at.y + fx!(1))))
+            }
         }
     }
 
     fn tick(&self, sim: &mut Sim<Self>) {
-        // A client has no other hand than its own and no deck, so it predicts its own walk and no draw.
+        // A client has no other hand than its own and no deck, so it predicts its own walk and no
+        // draw.
         sim.each2(|cx, place: &mut Place, hand: &mut Hand| {
             place.0 += vec2(cx.input()[0].signum(), cx.input()[1].signum()) * fx!(0.1);
             if let Some(player) = cx.owner().filter(|_| !hand.0.is_full())

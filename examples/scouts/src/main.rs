@@ -1,4 +1,5 @@
-//! Runs a server and two clients in one process, and prints what each client holds as a scout walks round the wall.
+//! Runs a server and two clients in one process, and prints what each client holds as a scout walks
+//! round the wall.
 
 use std::error::Error;
 use std::time::Duration;
@@ -22,7 +23,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     for frame in 1..=120 {
         for (session, socket) in &mut nodes {
-            let walk = |player: Player, tick: Tick| [0, i8::from(player == Player(0) && tick > Tick(30))];
+            let walk =
+                |player: Player, tick: Tick| [0, i8::from(player == Player(0) && tick > Tick(30))];
             session.update(Duration::from_secs(frame) / 60, socket, |request| {
                 walk(request.player, request.tick)
             })?;
@@ -36,10 +38,15 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn print(client: &Session<Scouts, u16>) {
-    let (world, Some(player)) = (client.verified(), client.local_players().lowest()) else { return };
+    let (world, Some(player)) = (client.verified(), client.local_players().lowest()) else {
+        return;
+    };
     let Some((_, &Place(eye))) = world.find_owned(player) else { return };
     let (scouts, deck) = (world.iter::<Place>().count(), world.resource::<Deck>().0.len());
-    println!("{player} on tick {} holds {scouts} of the scouts, and {deck} cards of the deck", world.tick());
+    println!(
+        "{player} on tick {} holds {scouts} of the scouts, and {deck} cards of the deck",
+        world.tick()
+    );
     for (scout, hand) in world.iter::<Hand>() {
         println!("  the hand of {}: {:?}", world.owner_of(scout).unwrap_or(player), &hand.0[..]);
     }

@@ -8,9 +8,11 @@ use crate::{Charge, Stick, Wrestler};
 
 /// Walks toward the first rival.
 pub fn input(world: &World, player: Player, _: Tick, _seed: u64) -> Stick {
-    let position = |player| Some(world.get::<Body>(world.find_owned::<Wrestler>(player)?.0)?.position);
+    let position =
+        |player| Some(world.get::<Body>(world.find_owned::<Wrestler>(player)?.0)?.position);
     let rival = world.players().iter().find(|&other| other != player);
-    let way = rival.and_then(position).zip(position(player)).map_or(Vec2::ZERO, |(to, from)| to - from);
+    let way =
+        rival.and_then(position).zip(position(player)).map_or(Vec2::ZERO, |(to, from)| to - from);
     Stick { x: way.x.cmp(&Fx::ZERO) as i8, y: way.y.cmp(&Fx::ZERO) as i8 }
 }
 

@@ -67,7 +67,8 @@ impl Game for Sumo {
 
     fn setup(&self, rules: &Rules, sim: &mut Sim<Self>) {
         sim.seed(rules.seed);
-        d2::setup(sim, Settings { gravity: Vec2::ZERO, ..Settings::default() }).expect("settings in range");
+        d2::setup(sim, Settings { gravity: Vec2::ZERO, ..Settings::default() })
+            .expect("settings in range");
         sim.prefab(WRESTLER).with(Wrestler::default());
         sim.prefab(BALL).policy(Policy::SoftCorrection);
         let ball = sim.spawn(BALL).id();
@@ -134,5 +135,6 @@ fn heading(stick: Stick) -> Vec2 {
 
 fn add_disc(sim: &mut Sim<Sumo>, entity: Entity, position: Vec2, radius: Fx) {
     let disc = BodyDef::new(BodyKind::Dynamic, position, Shape::circle(radius));
-    d2::add_body(sim, entity, &BodyDef { linear_damping: fx!(1.5), ..disc }).expect("a body in range");
+    d2::add_body(sim, entity, &BodyDef { linear_damping: fx!(1.5), ..disc })
+        .expect("a body in range");
 }

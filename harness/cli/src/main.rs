@@ -26,7 +26,10 @@ fn main() -> ExitCode {
         .scene_by_rules("pile-3d", 400, scenes::pile_3d)
         .scene("machines@2", 300, scenes::machines)
         .scene_by_rules("abilities", 2000, scenes::abilities)
-        .pinned(concat!(include_str!("../golden/hashes.txt"), include_str!("../golden/rules-2.txt")))
+        .pinned(concat!(
+            include_str!("../golden/hashes.txt"),
+            include_str!("../golden/rules-2.txt")
+        ))
         .kernel(Backend::Fastest.name())
         .main()
 }

@@ -29,9 +29,14 @@ pub(crate) struct Chat {
 }
 
 impl Chat {
-    /// The first line can be any, as the two may have met late. `may_miss_some` for a spectator, which gets
-    /// nothing while it has no feed.
-    pub fn hear(&mut self, speaker: (Player, u32), number: u32, may_miss_some: bool) -> Result<(), String> {
+    /// The first line can be any, as the two may have met late. `may_miss_some` for a spectator,
+    /// which gets nothing while it has no feed.
+    pub fn hear(
+        &mut self,
+        speaker: (Player, u32),
+        number: u32,
+        may_miss_some: bool,
+    ) -> Result<(), String> {
         match self.heard.insert(speaker, number) {
             Some(last) if number <= last || number > last + 1 && !may_miss_some => {
                 Err(format!("got message {number} of {} after message {last}", speaker.0))
@@ -51,6 +56,9 @@ mod tests {
             let mut chat = Chat::default();
             numbers.into_iter().all(|number| chat.hear((Player(0), 0), number, false).is_ok())
         };
-        assert_eq!([[4, 5, 6], [4, 5, 5], [4, 6, 5], [4, 5, 7]].map(passes), [true, false, false, false]);
+        assert_eq!(
+            [[4, 5, 6], [4, 5, 5], [4, 6, 5], [4, 5, 7]].map(passes),
+            [true, false, false, false]
+        );
     }
 }

@@ -50,11 +50,16 @@ fn label(key: PredictionKey) -> String {
 impl Ledger {
     pub fn issue(&mut self, key: PredictionKey) -> Result<(), String> {
         self.keys.issued += 1;
-        self.verdicts.insert(key, None).map_or(Ok(()), |_| Err(format!("was given {} twice", label(key))))
+        self.verdicts
+            .insert(key, None)
+            .map_or(Ok(()), |_| Err(format!("was given {} twice", label(key))))
     }
 
     pub fn see(&self, key: PredictionKey) -> Result<(), String> {
-        self.verdicts.get(&key).map(drop).ok_or_else(|| format!("saw {}, which it did not make", label(key)))
+        self.verdicts
+            .get(&key)
+            .map(drop)
+            .ok_or_else(|| format!("saw {}, which it did not make", label(key)))
     }
 
     /// `truth` is the verdict that the verified world holds, if it still does.
@@ -71,7 +76,9 @@ impl Ledger {
             Verdict::Expired => &mut self.keys.expired,
         } += 1;
         match (self.verdicts.insert(key, Some(verdict)).flatten(), truth) {
-            (Some(first), _) => Err(format!("heard {first:?} and then {verdict:?} of {}", label(key))),
+            (Some(first), _) => {
+                Err(format!("heard {first:?} and then {verdict:?} of {}", label(key)))
+            }
             (_, Some(truth)) if truth != verdict => {
                 Err(format!("heard {verdict:?} of {}, which was {truth:?}", label(key)))
             }
@@ -89,7 +96,9 @@ impl Ledger {
         *count += 1;
         match self.notices.insert(id, certainty) {
             before if before == must_follow => Ok(()),
-            Some(before) => Err(format!("heard of one event as {before:?} and then as {certainty:?}")),
+            Some(before) => {
+                Err(format!("heard of one event as {before:?} and then as {certainty:?}"))
+            }
             None => Err(format!("heard of an event as {certainty:?} that was never predicted")),
         }
     }
@@ -99,16 +108,22 @@ impl Ledger {
         self.verdicts.last_key_value().filter(|entry| entry.1.is_none()).map(|entry| *entry.0)
     }
 
-    pub fn close_keys(&self, has_reached_a_tick: impl Fn(PredictionKey) -> bool) -> Result<(), String> {
+    pub fn close_keys(
+        &self,
+        has_reached_a_tick: impl Fn(PredictionKey) -> bool,
+    ) -> Result<(), String> {
         self.verdicts.iter().try_for_each(|(&key, verdict)| match verdict {
             None => Err(format!("never heard a verdict on {}", label(key))),
-            Some(_) if !has_reached_a_tick(key) => Err(format!("lost {}: it is in no record", label(key))),
+            Some(_) if !has_reached_a_tick(key) => {
+                Err(format!("lost {}: it is in no record", label(key)))
+            }
             Some(_) => Ok(()),
         })
     }
 
     pub fn close_events(&self) -> Result<(), String> {
-        match self.notices.values().filter(|&&certainty| certainty == Certainty::Predicted).count() {
+        match self.notices.values().filter(|&&certainty| certainty == Certainty::Predicted).count()
+        {
             0 => Ok(()),
             open => Err(format!("was left with {open} predicted events that never settled")),
         }
@@ -154,7 +169,9 @@ mod tests {
     fn of_all_short_stories_of_an_event_only_three_pass() {
         let all = [Predicted, Confirmed, Cancelled, Unpredicted];
         let mut passed = Vec::new();
-        for (len, digits) in (1..=3).flat_map(|len| (0..4usize.pow(len)).map(move |digits| (len, digits))) {
+        for (len, digits) in
+            (1..=3).flat_map(|len| (0..4usize.pow(len)).map(move |digits| (len, digits)))
+        {
             let story: Vec<_> = (0..len).map(|place| all[digits >> (2 * place) & 3]).collect();
             let mut ledger = Ledger::default();
             if story.iter().all(|&certainty| ledger.hear(NoticeId(0), certainty).is_ok())
@@ -163,6 +180,9 @@ mod tests {
                 passed.push(story);
             }
         }
-        assert_eq!(passed, [vec![Unpredicted], vec![Predicted, Confirmed], vec![Predicted, Cancelled]]);
+        assert_eq!(
+            passed,
+            [vec![Unpredicted], vec![Predicted, Confirmed], vec![Predicted, Cancelled]]
+        );
     }
 }

@@ -1,4 +1,5 @@
-//! The one test: verified hashes equal an offline run, rosters agree, and keys and events settle once.
+//! The one test: verified hashes equal an offline run, rosters agree, and keys and events settle
+//! once.
 
 mod chat;
 mod ledger;
@@ -25,18 +26,20 @@ pub(crate) const MAX_FIELDS: usize = 12;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Check {
-    /// Each node's verified hash at each tick equals an offline run of its confirmed records. A node that is sent only
-    /// what it sees holds that part of the server's run, and nothing else.
+    /// Each node's verified hash at each tick equals an offline run of its confirmed records. A
+    /// node that is sent only what it sees holds that part of the server's run, and nothing else.
     Hashes,
     /// No two nodes verify different records for one tick, so the match has one outcome.
     Records,
-    /// Under `Reuse::Checked`, each physics step that reuses an earlier run gives the world of a full step.
+    /// Under `Reuse::Checked`, each physics step that reuses an earlier run gives the world of a
+    /// full step.
     Reuse,
     /// Each key gets exactly one verdict, and no other node sees it.
     Keys,
     /// Each predicted event settles exactly once, and each real one is confirmed exactly once.
     Events,
-    /// Each node's messages arrive once and in order, and each player's data is in the world with them.
+    /// Each node's messages arrive once and in order, and each player's data is in the world with
+    /// them.
     Messages,
     /// Every live node reaches the last tick.
     Progress,
@@ -65,7 +68,11 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub(crate) fn new(check: Check, node: impl Into<Option<NodeId>>, message: impl fmt::Display) -> Self {
+    pub(crate) fn new(
+        check: Check,
+        node: impl Into<Option<NodeId>>,
+        message: impl fmt::Display,
+    ) -> Self {
         Self { check, node: node.into(), message: message.to_string(), fields: Vec::new() }
     }
 

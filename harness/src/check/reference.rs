@@ -80,15 +80,16 @@ impl<G: Game> Branch<G> {
     fn extend(&mut self, record: &Record<G>) {
         // A misuse is the sessions' to report: they meet it on the same tick.
         _ = self.runner.step(&mut self.world, record, Mode::Verified);
-        let events = self.runner.occurrences().filter(|found| matches!(found.what, What::Event(_))).count();
+        let events =
+            self.runner.occurrences().filter(|found| matches!(found.what, What::Event(_))).count();
         self.steps.push(Step {
             record: record.clone(),
             hash: self.hasher.hash(&self.world),
             events: events as u64,
         });
-        self.truths
-            .iter_mut()
-            .for_each(|truths| truths.push_back(Truth::new(&self.world, self.runner.occurrences())));
+        self.truths.iter_mut().for_each(|truths| {
+            truths.push_back(Truth::new(&self.world, self.runner.occurrences()))
+        });
     }
 
     fn step(&self, tick: Tick) -> Option<&Step<G>> {
@@ -98,7 +99,10 @@ impl<G: Game> Branch<G> {
     /// The first tick up to `last` on which the two hold different records.
     fn parts_from(&self, other: &Self, last: Tick) -> Option<Tick> {
         let pairs = self.steps.iter().zip(&other.steps).take(last.0 as usize + 1);
-        (0..).zip(pairs).find(|(_, (ours, theirs))| ours.record != theirs.record).map(|found| Tick(found.0))
+        (0..)
+            .zip(pairs)
+            .find(|(_, (ours, theirs))| ours.record != theirs.record)
+            .map(|found| Tick(found.0))
     }
 }
 
@@ -124,7 +128,12 @@ impl<'a, G: Game> Reference<'a, G> {
     }
 
     /// Checks the ticks that `node` has verified since the last call.
-    pub fn follow(&mut self, id: NodeId, node: &impl Verified<G>, trail: &mut Trail) -> Option<Failure> {
+    pub fn follow(
+        &mut self,
+        id: NodeId,
+        node: &impl Verified<G>,
+        trail: &mut Trail,
+    ) -> Option<Failure> {
         let mut failure = None;
         for tick in (trail.checked.0 + 1..=node.last_tick().0).map(Tick) {
             let (record, hash) = (node.record(tick), node.hash(tick));
@@ -143,11 +152,18 @@ impl<'a, G: Game> Reference<'a, G> {
         failure
     }
 
-    /// The same for a node that is sent only what it sees. Its records are not whole, so it is held to the server's.
-    pub fn follow_view(&mut self, id: NodeId, node: &Session<G>, trail: &mut Trail) -> Option<Failure> {
+    /// The same for a node that is sent only what it sees. Its records are not whole, so it is held
+    /// to the server's.
+    pub fn follow_view(
+        &mut self,
+        id: NodeId,
+        node: &Session<G>,
+        trail: &mut Trail,
+    ) -> Option<Failure> {
         let mut failure = None;
         for tick in (trail.checked.0 + 1..=node.last_tick().0).map(Tick) {
-            let is_first = core::mem::replace(&mut trail.checked, tick) == Tick(0) && tick > Tick(1);
+            let is_first =
+                core::mem::replace(&mut trail.checked, tick) == Tick(0) && tick > Tick(1);
             let Some(view) = node.world_at(tick).filter(|_| !trail.has_strayed) else { continue };
             let before = node.world_at(tick.back(1)).filter(|_| !is_first);
             // A server that was started again has a branch of its own.
@@ -166,7 +182,11 @@ impl<'a, G: Game> Reference<'a, G> {
                 trail.doubtful_events += possible - sure;
             } else {
                 let unknown = || {
-                    Failure::new(Check::Hashes, id, format!("has a view of tick {tick}, which no server ran"))
+                    Failure::new(
+                        Check::Hashes,
+                        id,
+                        format!("has a view of tick {tick}, which no server ran"),
+                    )
                 };
                 (failure, trail.has_strayed) = (Some(first_failure.unwrap_or_else(unknown)), true);
             }
@@ -188,14 +208,22 @@ impl<'a, G: Game> Reference<'a, G> {
             self.branches[branch] = self.run_again(&self.branches[branch].steps[1..]);
         }
         let place = view.tick().since(oldest(&self.branches[branch])?) as usize;
-        Some(self.branches[branch].truths.as_mut()?[place].check(self.scenario, (id, node), before, view))
+        Some(self.branches[branch].truths.as_mut()?[place].check(
+            self.scenario,
+            (id, node),
+            before,
+            view,
+        ))
     }
 
     /// Lets go of worlds that views are not likely to be held against any more.
     pub fn forget_worlds_before(&mut self, tick: Tick) {
-        let margin = 8 + self.scenario.round_trip_ticks() + u32::from(self.scenario.spectator_delay);
+        let margin =
+            8 + self.scenario.round_trip_ticks() + u32::from(self.scenario.spectator_delay);
         for truths in self.branches.iter_mut().filter_map(|branch| branch.truths.as_mut()) {
-            while truths.len() > 1 && truths.pop_front_if(|truth| truth.tick() + margin < tick).is_some() {}
+            while truths.len() > 1
+                && truths.pop_front_if(|truth| truth.tick() + margin < tick).is_some()
+            {}
         }
     }
 
@@ -234,8 +262,10 @@ impl<'a, G: Game> Reference<'a, G> {
     fn run_again(&self, steps: &[Step<G>]) -> Branch<G> {
         let (runner, world) = self.subject.start(self.scenario);
         let start = Step { record: Record::new(world.seats()), hash: world.hash(), events: 0 };
-        let truths = self.scenario.hides().then(|| [Truth::new(&world, core::iter::empty())].into());
-        let mut branch = Branch { steps: vec![start], runner, world, hasher: WorldHasher::default(), truths };
+        let truths =
+            self.scenario.hides().then(|| [Truth::new(&world, core::iter::empty())].into());
+        let mut branch =
+            Branch { steps: vec![start], runner, world, hasher: WorldHasher::default(), truths };
         steps.iter().for_each(|step| branch.extend(&step.record));
         branch
     }
@@ -249,7 +279,8 @@ impl<'a, G: Game> Reference<'a, G> {
                 format!("took a world of tick {tick}, which nobody had verified"),
             );
         };
-        let compare = |offline: &World| node.world(tick).map(|world| world.diff(offline, MAX_FIELDS));
+        let compare =
+            |offline: &World| node.world(tick).map(|world| world.diff(offline, MAX_FIELDS));
         let differences = if branch.world.tick() == tick {
             compare(&branch.world)
         } else {
@@ -334,9 +365,12 @@ mod tests {
 
     #[test]
     fn a_world_that_does_not_follow_from_its_records_fails_on_its_first_tick() {
-        let (failures, _) =
-            check_beside_a_sound_peer(pretender(|sandbox| retick::engine::tamper(&mut sandbox.world)));
-        let [Failure { check: Check::Hashes, fields, .. }] = &failures[..] else { panic!("{failures:?}") };
+        let (failures, _) = check_beside_a_sound_peer(pretender(|sandbox| {
+            retick::engine::tamper(&mut sandbox.world)
+        }));
+        let [Failure { check: Check::Hashes, fields, .. }] = &failures[..] else {
+            panic!("{failures:?}")
+        };
         assert_eq!((fields[0].tick, fields[0].component.as_str()), (5, "Tally"));
     }
 

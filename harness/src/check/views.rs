@@ -1,4 +1,5 @@
-//! The check of a node that is sent only what it sees: it holds what the server's world has there, and nothing else.
+//! The check of a node that is sent only what it sees: it holds what the server's world has there,
+//! and nothing else.
 
 use retick::engine::visible::Projector;
 use retick::math::Fx;
@@ -16,7 +17,8 @@ pub(super) struct Truth<G: Game> {
 
 impl<G: Game> Truth<G> {
     pub fn new(world: &World, occurrences: impl Iterator<Item = Occurrence<G::Event>>) -> Self {
-        let events = occurrences.filter(|occurrence| matches!(occurrence.what, What::Event(_))).collect();
+        let events =
+            occurrences.filter(|occurrence| matches!(occurrence.what, What::Event(_))).collect();
         Self { projector: Projector::new(world), events }
     }
 
@@ -24,7 +26,8 @@ impl<G: Game> Truth<G> {
         self.projector.world().tick()
     }
 
-    /// `before` is the node's view of the last tick. It returns the fewest and the most events that the node is told.
+    /// `before` is the node's view of the last tick. It returns the fewest and the most events that
+    /// the node is told.
     pub fn check(
         &mut self,
         scenario: &Scenario,
@@ -33,20 +36,27 @@ impl<G: Game> Truth<G> {
         view: &World,
     ) -> Result<[u64; 2], Failure> {
         let (tick, seats) = (view.tick(), node.local_players());
-        let fail = |message: String| Failure::new(Check::Hashes, id, format!("{message} on tick {tick}"));
-        let vantage = if seats.is_empty() { scenario.spectators_see() } else { Vantage::Seats(seats) };
-        let (from, current) = ((vantage, scenario.view_radius.map(Fx::from_f64)), view.without_stale());
+        let fail =
+            |message: String| Failure::new(Check::Hashes, id, format!("{message} on tick {tick}"));
+        let vantage =
+            if seats.is_empty() { scenario.spectators_see() } else { Vantage::Seats(seats) };
+        let (from, current) =
+            ((vantage, scenario.view_radius.map(Fx::from_f64)), view.without_stale());
 
         let (mut allowed, confidants) = self.projector.look(node.game(), from, view.entities());
         allowed.sort_unstable();
-        if let Some(hidden) = current.entities().iter().find(|entity| allowed.binary_search(entity).is_err())
+        if let Some(hidden) =
+            current.entities().iter().find(|entity| allowed.binary_search(entity).is_err())
         {
             return Err(fail(format!("was sent entity {hidden}, which it may not see,")));
         }
         let expected = self.projector.project(current.entities(), vantage, confidants);
         if expected.hash() != current.hash() {
             let fields = Field::all(tick, current.diff(&expected, MAX_FIELDS));
-            return Err(Failure { fields, ..fail("differs from its part of the server's world".to_owned()) });
+            return Err(Failure {
+                fields,
+                ..fail("differs from its part of the server's world".to_owned())
+            });
         }
         let stale = view.entities().iter().filter(|&&entity| view.is_stale(entity));
         let has_moved = |entity: &&Entity| {
@@ -58,7 +68,8 @@ impl<G: Game> Truth<G> {
         // The last tick has no budget, so by then nothing may be waiting.
         if tick.0 == scenario.ticks {
             let (due, _) = self.projector.look(node.game(), from, &[]);
-            if let Some(entity) = due.iter().chain(stale).find(|&&entity| !current.contains(entity)) {
+            if let Some(entity) = due.iter().chain(stale).find(|&&entity| !current.contains(entity))
+            {
                 return Err(fail(format!("still lacked entity {entity}")));
             }
         }
@@ -66,7 +77,8 @@ impl<G: Game> Truth<G> {
             let parties = [event.source, event.subject];
             parties != [None; 2] && parties.iter().flatten().all(|&entity| current.contains(entity))
         };
-        let sure = self.events.iter().filter(names_only_seen).filter(|event| event.is_plain()).count();
+        let sure =
+            self.events.iter().filter(names_only_seen).filter(|event| event.is_plain()).count();
         Ok([sure as u64, self.events.len() as u64])
     }
 }

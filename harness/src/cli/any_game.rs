@@ -10,7 +10,11 @@ use crate::soak::Soaked;
 use crate::{Error, Outcome, Scenario, Subject, SyncOutcome, Verification};
 
 pub(super) trait AnyGame: Soaked {
-    fn run_recorded(&self, scenario: &Scenario, recording: Option<&Recording>) -> Result<Outcome, Error>;
+    fn run_recorded(
+        &self,
+        scenario: &Scenario,
+        recording: Option<&Recording>,
+    ) -> Result<Outcome, Error>;
     #[cfg(not(target_family = "wasm"))]
     fn play_live(
         &self,
@@ -26,7 +30,11 @@ pub(super) trait AnyGame: Soaked {
 }
 
 impl<G: Game> AnyGame for Subject<G> {
-    fn run_recorded(&self, scenario: &Scenario, recording: Option<&Recording>) -> Result<Outcome, Error> {
+    fn run_recorded(
+        &self,
+        scenario: &Scenario,
+        recording: Option<&Recording>,
+    ) -> Result<Outcome, Error> {
         let (witness, mut tape) = (witness(scenario), Tape::new(recording, scenario));
         let outcome = self.run_watched(scenario, &mut |node, session| {
             if node == witness {

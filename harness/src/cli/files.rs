@@ -31,9 +31,14 @@ impl Call<'_> {
     fn open(&self, path: &Path) -> Result<(ReplayFile, &dyn AnyGame), Error> {
         let file = ReplayFile::open(path)?;
         let foreign = || {
-            format!("the replay is of {}, this build runs {}", file.game.escape_debug(), self.harness.names())
+            format!(
+                "the replay is of {}, this build runs {}",
+                file.game.escape_debug(),
+                self.harness.names()
+            )
         };
-        let game = self.harness.find(&file.game).ok_or_else(|| Error::new(foreign()).in_file(path))?;
+        let game =
+            self.harness.find(&file.game).ok_or_else(|| Error::new(foreign()).in_file(path))?;
         Ok((file, game))
     }
 
@@ -65,33 +70,44 @@ impl Call<'_> {
         match (self.get::<PathBuf>("pins"), self.harness.pins) {
             (Some(file), _) => text::read(&file).map(Some),
             (None, Some(built_in)) => Ok(Some(built_in.to_owned())),
-            (None, None) => {
-                Path::new(DEFAULT_PINS).exists().then(|| text::read(Path::new(DEFAULT_PINS))).transpose()
-            }
+            (None, None) => Path::new(DEFAULT_PINS)
+                .exists()
+                .then(|| text::read(Path::new(DEFAULT_PINS)))
+                .transpose(),
         }
     }
 
     fn play_scenes(&self, pins: Option<&str>) -> Golden {
-        let (harness, lines) = (self.harness, pins.unwrap_or_default().trim_start_matches('\u{feff}'));
-        let scenes = harness.scenes.iter().flat_map(|&Scene { name, ticks, ref play }| match play {
-            Play::Plain(play) => vec![SceneResult::measure(name, ticks, &|| play(ticks), lines)],
-            Play::ByRules(play) => {
-                SceneResult::measure_by_rules(name, ticks, &|rules| play(ticks, rules), lines)
-            }
-        });
+        let (harness, lines) =
+            (self.harness, pins.unwrap_or_default().trim_start_matches('\u{feff}'));
+        let scenes =
+            harness.scenes.iter().flat_map(|&Scene { name, ticks, ref play }| match play {
+                Play::Plain(play) => {
+                    vec![SceneResult::measure(name, ticks, &|| play(ticks), lines)]
+                }
+                Play::ByRules(play) => {
+                    SceneResult::measure_by_rules(name, ticks, &|rules| play(ticks, rules), lines)
+                }
+            });
         let games = harness.games.iter().flat_map(|game| {
             let ticks = game.golden_scenario().ticks;
-            SceneResult::measure_by_rules(&game.name(), ticks, &|rules| game.golden_hash(rules), lines)
+            SceneResult::measure_by_rules(
+                &game.name(),
+                ticks,
+                &|rules| game.golden_hash(rules),
+                lines,
+            )
         });
         Golden::new(scenes.chain(games).collect(), harness.kernel.clone())
     }
 
-    /// Everything is played before anything is written, and the scenes twice, so that what cannot even agree
-    /// with itself is not pinned as if it did.
+    /// Everything is played before anything is written, and the scenes twice, so that what cannot
+    /// even agree with itself is not pinned as if it did.
     fn pin(&self, folder: &Path) -> Result<Golden, Error> {
         let (mut claims, games) = (self.claims(), &self.harness.games);
         let hashes = claims.file_in(folder, "hashes.txt")?;
-        let replays = games.iter().map(|game| claims.file_in(folder, &format!("{}.replay", game.name())));
+        let replays =
+            games.iter().map(|game| claims.file_in(folder, &format!("{}.replay", game.name())));
         let replays = replays.collect::<Result<Vec<_>, _>>()?;
         let pins = self.play_scenes(None).as_pins();
         let mut golden = self.play_scenes(Some(&pins));
@@ -122,7 +138,11 @@ impl Call<'_> {
         let mut targets: Vec<_> = saved.into_iter().flatten().collect();
         for target in self.all::<String>("target") {
             eprintln!("building and running {target}");
-            targets.push(Target::build_and_run(&target, &self.given::<String>("profile"), &machine)?);
+            targets.push(Target::build_and_run(
+                &target,
+                &self.given::<String>("profile"),
+                &machine,
+            )?);
         }
         if targets.is_empty() && !self.flags.contains_id("merge") {
             targets.push(Target::here(self.play_scenes(self.pins()?.as_deref()), &machine));

@@ -11,13 +11,16 @@ use crate::scenario::keys::{Keys, LINK_KEYS, every_key};
 
 const EXIT_STATUS: &str = "Exit status: 0 when every check holds, 1 when one fails, 2 for a bad call, or a file that cannot be read or written.";
 
-const OFFLINE_KEYS: [&str; 7] = ["game", "players", "bodies", "ticks", "tick_rate", "seed", "window"];
+const OFFLINE_KEYS: [&str; 7] =
+    ["game", "players", "bodies", "ticks", "tick_rate", "seed", "window"];
 
 pub(super) fn command() -> Command {
     let json = Arg::new("json").long("json").global(true).action(ArgAction::SetTrue);
     Command::new("retick")
         .version(env!("CARGO_PKG_VERSION"))
-        .about("Finds desyncs. With no command, it plays and checks a short match over a bad network.")
+        .about(
+            "Finds desyncs. With no command, it plays and checks a short match over a bad network.",
+        )
         .after_help(EXIT_STATUS)
         .args_override_self(true)
         .arg(json.help("Print one JSON object on standard output"))
@@ -74,7 +77,9 @@ fn on_files() -> [Command; 4] {
             .about("Name the first tick and the fields at which two replays or dumps differ")
             .args(["A", "B"].map(file)),
         Command::new("golden")
-            .about("Give the hash and speed of each golden scene, checked against the pinned hashes")
+            .about(
+                "Give the hash and speed of each golden scene, checked against the pinned hashes",
+            )
             .arg(path("pins", "FILE", "Take the pinned hashes from this file"))
             .arg(
                 path(
@@ -87,17 +92,29 @@ fn on_files() -> [Command; 4] {
             .arg(force()),
         Command::new("platforms")
             .about("Build and run `golden` for each target, and tabulate hashes and speeds")
-            .arg(many(option("target", "T", "A target triple [default: only this machine, unless merging]")))
-            .arg(many(path("merge", "FILE", "Add what `platforms --json` printed on another machine")))
+            .arg(many(option(
+                "target",
+                "T",
+                "A target triple [default: only this machine, unless merging]",
+            )))
+            .arg(many(path(
+                "merge",
+                "FILE",
+                "Add what `platforms --json` printed on another machine",
+            )))
             .arg(option("machine", "NAME", "What to call this machine in the table"))
-            .arg(option("profile", "NAME", "The cargo profile to build with").default_value("release")),
+            .arg(
+                option("profile", "NAME", "The cargo profile to build with")
+                    .default_value("release"),
+            ),
     ]
 }
 
 fn live() -> [Command; 3] {
     let node = |name, about, unused: &[&str]| {
         let is_used = |key: &str| {
-            let simulated = LINK_KEYS.iter().map(|key| &key.name).chain(&["topology", "chain_spectators"]);
+            let simulated =
+                LINK_KEYS.iter().map(|key| &key.name).chain(&["topology", "chain_spectators"]);
             !simulated.chain(unused).any(|name| *name == key)
         };
         let wait = option("wait-s", "S", "Give up after this long without a verified tick");
@@ -172,7 +189,8 @@ fn path(name: &'static str, value: &'static str, help: &'static str) -> Arg {
     option(name, value, help).value_parser(value_parser!(PathBuf))
 }
 
-/// A flag for each key. [`Keys`] reads them all, so one that the command has no use for is hidden and refused.
+/// A flag for each key. [`Keys`] reads them all, so one that the command has no use for is hidden
+/// and refused.
 fn key_flags(heading: &'static str, is_used: impl Fn(&str) -> bool) -> Vec<Arg> {
     let flag = |flag: &Arg| {
         let (key, flag) = (flag.get_id().to_string(), flag.clone().help_heading(heading));
@@ -184,7 +202,8 @@ fn key_flags(heading: &'static str, is_used: impl Fn(&str) -> bool) -> Vec<Arg> 
 }
 
 fn with_scenario(command: Command, is_used: impl Fn(&str) -> bool) -> Command {
-    let file = Arg::new("scenario").value_name("SCENARIO.toml").value_parser(value_parser!(PathBuf));
+    let file =
+        Arg::new("scenario").value_name("SCENARIO.toml").value_parser(value_parser!(PathBuf));
     // The default is only told. If clap filled it in, it would win over the file.
     let tell_default = |flag: Arg| {
         let key = every_key().find(|key| flag.get_id() == key.name);
@@ -213,9 +232,8 @@ fn force() -> Arg {
 fn seeds(text: &str) -> Result<Range<u64>, &'static str> {
     let number = |text: &str| text.trim().parse::<u64>().ok();
     let range = match text.split_once("..") {
-        Some((first, end)) => {
-            number(first).zip(end.strip_prefix('=').map_or(number(end), |last| number(last)?.checked_add(1)))
-        }
+        Some((first, end)) => number(first)
+            .zip(end.strip_prefix('=').map_or(number(end), |last| number(last)?.checked_add(1))),
         None => number(text).and_then(|only| Some((only, only.checked_add(1)?))),
     };
     range
@@ -228,7 +246,9 @@ fn shard(text: &str) -> Result<[usize; 2], &'static str> {
     let numbers = text
         .split_once('/')
         .and_then(|(share, of)| Some([share.trim().parse().ok()?, of.trim().parse().ok()?]));
-    numbers.filter(|[share, of]| (1..=*of).contains(share)).ok_or("give a share from 1/N to N/N, such as 1/4")
+    numbers
+        .filter(|[share, of]| (1..=*of).contains(share))
+        .ok_or("give a share from 1/N to N/N, such as 1/4")
 }
 
 #[test]

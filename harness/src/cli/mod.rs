@@ -71,7 +71,8 @@ impl Harness {
         self
     }
 
-    /// Adds a golden scene, beside the one that each game has. `play` is given `ticks` and returns a hash.
+    /// Adds a golden scene, beside the one that each game has. `play` is given `ticks` and returns
+    /// a hash.
     #[must_use]
     pub fn scene(mut self, name: &'static str, ticks: u32, play: fn(u32) -> u64) -> Self {
         self.scenes.push(Scene { name, ticks, play: Play::Plain(play) });
@@ -81,7 +82,12 @@ impl Harness {
     /// Like [`scene`](Self::scene), for one that has a pin for each version of the engine's rules.
     #[doc(hidden)]
     #[must_use]
-    pub fn scene_by_rules(mut self, name: &'static str, ticks: u32, play: fn(u32, u16) -> u64) -> Self {
+    pub fn scene_by_rules(
+        mut self,
+        name: &'static str,
+        ticks: u32,
+        play: fn(u32, u16) -> u64,
+    ) -> Self {
         self.scenes.push(Scene { name, ticks, play: Play::ByRules(play) });
         self
     }
@@ -99,7 +105,8 @@ impl Harness {
         Self { kernel: Some(name.to_string()), ..self }
     }
 
-    /// Runs the command in the program's arguments. In a browser, which gives none, it is `golden --json`.
+    /// Runs the command in the program's arguments. In a browser, which gives none, it is
+    /// `golden --json`.
     pub fn main(&self) -> ExitCode {
         let grammar = grammar::command();
         let flags = if console::IS_BROWSER {
@@ -188,18 +195,21 @@ impl Call<'_> {
 
     /// The file's scenario under the flags, and its game.
     fn scenario(&self) -> Result<(Scenario, &dyn AnyGame), Error> {
-        let mut scenario =
-            self.get::<PathBuf>("scenario").map_or_else(|| Ok(Scenario::default()), Scenario::load)?;
+        let mut scenario = self
+            .get::<PathBuf>("scenario")
+            .map_or_else(|| Ok(Scenario::default()), Scenario::load)?;
         self.keys()?.apply(&mut scenario);
         let name = scenario.game.get_or_insert_with(|| self.harness.games[0].name()).clone();
-        let unknown =
-            || scenario.blame("game", format!("`game` must be {}, not `{name}`", self.harness.names()));
+        let unknown = || {
+            scenario.blame("game", format!("`game` must be {}, not `{name}`", self.harness.names()))
+        };
         let game = self.harness.find(&name).ok_or_else(unknown)?;
         Ok((scenario, game))
     }
 
     fn claims(&self) -> Claims {
-        let inputs = ["scenario", "secret-file", "token-file"].into_iter().filter_map(|flag| self.get(flag));
+        let inputs =
+            ["scenario", "secret-file", "token-file"].into_iter().filter_map(|flag| self.get(flag));
         Claims::new(self.flags.get_flag("force"), inputs)
     }
 

@@ -47,7 +47,8 @@ impl Call<'_> {
         let recording = self.recording(&mut claims)?;
         let report = self.get("report").map(|file| claims.file(file)).transpose()?;
         let mut dumps = Vec::new();
-        for (folder, name) in folder.iter().flat_map(|it| [(it, "ours.dump"), (it, "theirs.dump")]) {
+        for (folder, name) in folder.iter().flat_map(|it| [(it, "ours.dump"), (it, "theirs.dump")])
+        {
             dumps.push(claims.file_in(folder, name)?);
         }
         let outcome = game.run_recorded(&scenario, recording.as_ref())?;
@@ -80,14 +81,21 @@ impl Call<'_> {
         let games: Vec<_> = games.filter(seats_all).collect();
         let [share, of] = self.given::<[usize; 2]>("shard");
         let (range, folder) = (self.given::<Range<u64>>("seeds"), self.get::<PathBuf>("out"));
-        let is_played = |seed| range.contains(&seed) && (seed - range.start) % of as u64 == share as u64 - 1;
-        folder.as_deref().map_or(Ok(()), |folder| self.check_room_for_failures(folder, is_played))?;
+        let is_played =
+            |seed| range.contains(&seed) && (seed - range.start) % of as u64 == share as u64 - 1;
+        folder
+            .as_deref()
+            .map_or(Ok(()), |folder| self.check_room_for_failures(folder, is_played))?;
         let seeds = range.skip(share - 1).step_by(of);
         let bar = console::progress_bar(seeds.size_hint().0 as u64);
         // A panic is a failure like any other, and shrinking it would print it a hundred times.
         std::panic::set_hook(Box::new(|_| {}));
         let soak = Soak {
-            games: if self.flags.contains_id("game") || games.is_empty() { vec![named] } else { games },
+            games: if self.flags.contains_id("game") || games.is_empty() {
+                vec![named]
+            } else {
+                games
+            },
             adjust: &|scenario| keys.apply(scenario),
             most_shrunk: self.given("shrink"),
             threads: self.get::<u16>("jobs").map_or_else(all_cores, usize::from),
@@ -105,18 +113,26 @@ impl Call<'_> {
     }
 
     /// Any seed may fail, so none that is played may have a file in `folder` already.
-    fn check_room_for_failures(&self, folder: &Path, is_played: impl Fn(u64) -> bool) -> Result<(), Error> {
+    fn check_room_for_failures(
+        &self,
+        folder: &Path,
+        is_played: impl Fn(u64) -> bool,
+    ) -> Result<(), Error> {
         check_folder(folder)?;
         let seed_of = |name: &str| name.strip_prefix("seed-")?.strip_suffix(".toml")?.parse().ok();
-        let names = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-        let mut seeds = names.filter_map(|name| seed_of(name.to_str()?)).filter(|&seed| is_played(seed));
+        let names =
+            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let mut seeds =
+            names.filter_map(|name| seed_of(name.to_str()?)).filter(|&seed| is_played(seed));
         seeds.try_for_each(|seed| self.claims().file_in(folder, &file_of(seed)).map(drop))
     }
 
-    /// Saves the scenario if there is a folder for it, and gives the command that shows the failure again.
+    /// Saves the scenario if there is a folder for it, and gives the command that shows the failure
+    /// again.
     fn reproduction(&self, failure: &SoakFailure, folder: Option<&Path>) -> Result<String, Error> {
-        let program =
-            std::env::args_os().next().map_or("retick".into(), |name| name.to_string_lossy().into_owned());
+        let program = std::env::args_os()
+            .next()
+            .map_or("retick".into(), |name| name.to_string_lossy().into_owned());
         let Some(folder) = folder else {
             let flags = every_key().filter_map(|key| {
                 let value = self.flags.get_raw(key.name)?.next_back()?.to_string_lossy();
@@ -131,8 +147,10 @@ impl Call<'_> {
         };
         let file = self.claims().file_in(folder, &file_of(failure.seed))?;
         let command = format!("{} run {}", quoted(&program), quoted(&file.path.to_string_lossy()));
-        let comment: String =
-            format!("{}\n{command}", failure.failure).lines().map(|line| format!("# {line}\n")).collect();
+        let comment: String = format!("{}\n{command}", failure.failure)
+            .lines()
+            .map(|line| format!("# {line}\n"))
+            .collect();
         file.write(format!("{comment}{}", failure.scenario))?;
         Ok(command)
     }

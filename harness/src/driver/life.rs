@@ -29,9 +29,11 @@ impl<G: Game> Driver<'_, G> {
 
     pub(super) fn hear_message(&mut self, message: &Message) {
         let heard = match Line::decode(&message.bytes) {
-            Ok(Line::Chat { speaker, number }) => {
-                self.chat.hear((message.from, speaker), number, matches!(self.id, NodeId::Spectator(_)))
-            }
+            Ok(Line::Chat { speaker, number }) => self.chat.hear(
+                (message.from, speaker),
+                number,
+                matches!(self.id, NodeId::Spectator(_)),
+            ),
             Ok(Line::Restart(tick)) => {
                 self.start_rematch(tick);
                 Ok(())
@@ -42,26 +44,33 @@ impl<G: Game> Driver<'_, G> {
         self.require(Check::Messages, heard);
     }
 
-    /// Every bot of a sociable scenario brings the same, so a player must never be present without it.
+    /// Every bot of a sociable scenario brings the same, so a player must never be present without
+    /// it.
     pub(super) fn check_player_data(&mut self) {
         let world = self.session.verified();
-        let lacking =
-            world.humans().iter().find(|&player| world.player_data(player) != Some(self.scenario.seed));
+        let lacking = world
+            .humans()
+            .iter()
+            .find(|&player| world.player_data(player) != Some(self.scenario.seed));
         let tick = world.tick();
         self.require(
             Check::Messages,
-            lacking.map_or(Ok(()), |player| Err(format!("lacked the data of {player} on tick {tick}"))),
+            lacking.map_or(Ok(()), |player| {
+                Err(format!("lacked the data of {player} on tick {tick}"))
+            }),
         );
     }
 
-    /// Has the match start again, with the config that `tick` picks. A node that is not playing does nothing.
+    /// Has the match start again, with the config that `tick` picks. A node that is not playing
+    /// does nothing.
     pub fn start_rematch(&mut self, tick: Tick) {
         if self.session.force_restart(self.subject.next_config(self.scenario, tick)).is_err() {
             _ = self.session.send_message(Player::SERVER, &Line::Restart(tick).bytes());
         }
     }
 
-    /// A finished match would test nothing for the rest of its ticks, so whoever may restart it does.
+    /// A finished match would test nothing for the rest of its ticks, so whoever may restart it
+    /// does.
     pub(super) fn play_again_if_finished(&mut self) {
         let world = self.session.verified();
         let is_first_peer = self.scenario.topology == Topology::Peer
@@ -70,7 +79,10 @@ impl<G: Game> Driver<'_, G> {
             (self.session.is_host() || is_first_peer) && *self.session.status() == Status::Playing;
         if let Some(tick) = world.finished_at().filter(|_| is_in_charge) {
             let result = self.session.restart(self.subject.next_config(self.scenario, tick));
-            self.require(Check::Errors, result.map_err(|error| format!("could not restart: {error}")));
+            self.require(
+                Check::Errors,
+                result.map_err(|error| format!("could not restart: {error}")),
+            );
         }
     }
 }

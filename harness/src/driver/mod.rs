@@ -9,7 +9,9 @@ use std::time::Duration;
 use retick::math::Fx;
 use retick::{Area, Game, Player, Policy, Tick, What};
 use retick_netcode::limits::{DEFAULT_SPECTATORS, MAX_PAUSE};
-use retick_netcode::{Certainty, Desync, Event, Notice, Session, SessionBuilder, Status, Transport};
+use retick_netcode::{
+    Certainty, Desync, Event, Notice, Session, SessionBuilder, Status, Transport,
+};
 
 use crate::access::Access;
 use crate::chance::Chance;
@@ -32,7 +34,8 @@ const MAX_DESYNCS: usize = 4;
 /// After a jump, the bot does not make up for all the commands that it missed.
 const MAX_TICKS_ACTED_ON: u32 = 8;
 
-/// Past this many bodies in all their worlds, clients keep fewer ticks, since one process holds them all.
+/// Past this many bodies in all their worlds, clients keep fewer ticks, since one process holds
+/// them all.
 const CROWDED_BODIES: u32 = 16_000;
 
 /// What a process is, and whom it talks to.
@@ -82,7 +85,11 @@ pub(crate) struct Driver<'a, G: Game> {
     events: Vec<Event<G::Event>>,
 }
 
-fn builder<G: Game>(subject: &Subject<G>, scenario: &Scenario, part: Part) -> SessionBuilder<G, SocketAddr> {
+fn builder<G: Game>(
+    subject: &Subject<G>,
+    scenario: &Scenario,
+    part: Part,
+) -> SessionBuilder<G, SocketAddr> {
     let (game, config) = ((subject.game)(), (subject.config)(scenario));
     let (has_seat, may_host) = (
         matches!(part, Part::Peer { .. } | Part::Client { .. }),
@@ -91,41 +98,53 @@ fn builder<G: Game>(subject: &Subject<G>, scenario: &Scenario, part: Part) -> Se
     let builder = match part {
         Part::Peer { seat, addresses, rejoins } => {
             let others = (0..).zip(addresses).filter(|other| other.0 != seat);
-            let peer = others.fold(Session::peer(game, config).local(seat), |peer, other| match other {
-                (seat, Some(address)) => peer.remote(seat, address),
-                (seat, None) => peer.vacant(seat),
-            });
+            let peer =
+                others.fold(Session::peer(game, config).local(seat), |peer, other| match other {
+                    (seat, Some(address)) => peer.remote(seat, address),
+                    (seat, None) => peer.vacant(seat),
+                });
             let peer = if rejoins { peer.rejoin() } else { peer };
             peer.input_delay(scenario.input_delay)
                 .window_ticks(scenario.window.into())
                 .minority(scenario.minority)
         }
         Part::Server { wait_for } => {
-            let server = Session::server(game, config).replication(scenario.replication).wait_for(wait_for);
+            let server =
+                Session::server(game, config).replication(scenario.replication).wait_for(wait_for);
             if scenario.hides() {
-                let server =
-                    server.view_budget(scenario.view_budget).spectators_see(scenario.spectators_see());
+                let server = server
+                    .view_budget(scenario.view_budget)
+                    .spectators_see(scenario.spectators_see());
                 let server = server.dice_key(scenario.dice_key().into());
-                scenario.view_radius.map(Fx::from_f64).into_iter().fold(server, SessionBuilder::view_radius)
+                scenario
+                    .view_radius
+                    .map(Fx::from_f64)
+                    .into_iter()
+                    .fold(server, SessionBuilder::view_radius)
             } else {
                 server
             }
         }
         Part::Client { seat, server } => {
-            let mut client = Session::client(game, config, server).input_delay(scenario.input_delay);
+            let mut client =
+                Session::client(game, config, server).input_delay(scenario.input_delay);
             if u32::from(scenario.players) * u32::from(scenario.bodies) > CROWDED_BODIES
                 && scenario.view_radius.is_none()
             {
-                client = client.history_ticks(36).window_ticks((24 + scenario.round_trip_ticks()).min(200));
+                client = client
+                    .history_ticks(36)
+                    .window_ticks((24 + scenario.round_trip_ticks()).min(200));
             }
             seat.into_iter().fold(client, SessionBuilder::local)
         }
-        Part::Spectator { host } => {
-            Session::spectator(game, config, host).spectator_delay_ticks(scenario.spectator_delay.into())
-        }
+        Part::Spectator { host } => Session::spectator(game, config, host)
+            .spectator_delay_ticks(scenario.spectator_delay.into()),
     };
-    let builder =
-        if has_seat && scenario.is_sociable() { builder.player_data(&scenario.seed) } else { builder };
+    let builder = if has_seat && scenario.is_sociable() {
+        builder.player_data(&scenario.seed)
+    } else {
+        builder
+    };
     let builder = if may_host { builder.pause_limit(MAX_PAUSE) } else { builder };
     if may_host && scenario.host_migration { builder.host_migration() } else { builder }
 }
@@ -140,17 +159,18 @@ impl<'a, G: Game> Driver<'a, G> {
     ) -> Result<Self, Error> {
         let is_client = matches!(part, Part::Client { .. });
         let builder = access.grant(builder(subject, scenario, part));
-        let is_usual =
-            usize::from(scenario.spectators) <= DEFAULT_SPECTATORS || is_client && !scenario.host_migration;
-        let mut session = if is_usual { builder } else { builder.max_spectators(scenario.spectators.into()) }
-            .seats(scenario.players)
-            .tick_rate(scenario.tick_rate)
-            .timeout(Duration::from_millis(scenario.timeout_ms.into()))
-            .on_desync(scenario.on_desync)
-            .reuse(scenario.reuse)
-            .stop_at(Tick(scenario.ticks))
-            .start()
-            .map_err(Error::new)?;
+        let is_usual = usize::from(scenario.spectators) <= DEFAULT_SPECTATORS
+            || is_client && !scenario.host_migration;
+        let mut session =
+            if is_usual { builder } else { builder.max_spectators(scenario.spectators.into()) }
+                .seats(scenario.players)
+                .tick_rate(scenario.tick_rate)
+                .timeout(Duration::from_millis(scenario.timeout_ms.into()))
+                .on_desync(scenario.on_desync)
+                .reuse(scenario.reuse)
+                .stop_at(Tick(scenario.ticks))
+                .start()
+                .map_err(Error::new)?;
         session.set_policy_for_all(match scenario.policy {
             Policies::Game | Policies::Mixed => None,
             Policies::Full => Some(Policy::Full),
@@ -191,9 +211,9 @@ impl<'a, G: Game> Driver<'a, G> {
     /// One frame of an application.
     pub fn update(&mut self, now: Duration, transport: &mut impl Transport<Address = SocketAddr>) {
         let (bot, seed) = (&self.subject.input, self.scenario.seed);
-        let result = self
-            .session
-            .update(now, transport, |request| bot(request.world, request.player, request.tick, seed));
+        let result = self.session.update(now, transport, |request| {
+            bot(request.world, request.player, request.tick, seed)
+        });
         self.require(Check::Errors, result.map_err(|error| format!("failed: {error}")));
         self.check_reuse();
         let mut events = std::mem::take(&mut self.events);
@@ -201,7 +221,8 @@ impl<'a, G: Game> Driver<'a, G> {
         events.drain(..).for_each(|event| self.hear(event));
         self.events = events;
         let tick = self.session.predicted().tick();
-        let new_ticks = tick.since(std::mem::replace(&mut self.acted_on, tick)).min(MAX_TICKS_ACTED_ON);
+        let new_ticks =
+            tick.since(std::mem::replace(&mut self.acted_on, tick)).min(MAX_TICKS_ACTED_ON);
         if new_ticks > 0 && !self.has_ended() {
             for player in self.session.local_players() {
                 self.move_area(player);
@@ -226,8 +247,10 @@ impl<'a, G: Game> Driver<'a, G> {
         if let Some(found) = &self.session.reuse_report().mismatch
             && self.failures.iter().all(|known| known.check != Check::Reuse)
         {
-            let message =
-                format!("got another world from reuse than from the full step on tick {}", found.tick);
+            let message = format!(
+                "got another world from reuse than from the full step on tick {}",
+                found.tick
+            );
             let fields = Field::all(found.tick, found.differences.clone());
             self.failures.push(Failure { fields, ..Failure::new(Check::Reuse, self.id, message) });
         }
@@ -262,7 +285,8 @@ impl<'a, G: Game> Driver<'a, G> {
 
     fn hear_notice(&mut self, notice: Notice<G::Event>) {
         let is_true = matches!(notice.certainty, Certainty::Confirmed | Certainty::Unpredicted);
-        if let (true, What::Event(_), Some(heard)) = (is_true, notice.what, &mut self.events_heard) {
+        if let (true, What::Event(_), Some(heard)) = (is_true, notice.what, &mut self.events_heard)
+        {
             *heard += 1;
         }
         let heard = self.ledger.hear(notice.id, notice.certainty);
@@ -279,17 +303,23 @@ impl<'a, G: Game> Driver<'a, G> {
         self.session.set_area(player, Some(area));
     }
 
-    /// A session may refuse a command, as when too many are in flight. Then there is no key to follow.
+    /// A session may refuse a command, as when too many are in flight. Then there is no key to
+    /// follow.
     fn give_commands(&mut self, player: Player, tick: Tick) {
-        let opener = (self.subject.command)(self.session.predicted(), player, tick, self.scenario.seed);
-        let Some(action) = opener.filter(|_| tick.0 < self.scenario.last_command_tick()) else { return };
-        // Now and then a command leans on the one before, so that dependent keys are tried in every game.
+        let opener =
+            (self.subject.command)(self.session.predicted(), player, tick, self.scenario.seed);
+        let Some(action) = opener.filter(|_| tick.0 < self.scenario.last_command_tick()) else {
+            return;
+        };
+        // Now and then a command leans on the one before, so that dependent keys are tried in every
+        // game.
         let first = match self.ledger.last_open_key().filter(|_| self.chance.percent(25.0)) {
             Some(earlier) => self.session.command_after(earlier, action).ok(),
             None => self.session.command(player, action).ok(),
         };
         let follow_up = first.zip((self.subject.follow_up)(&action));
-        let second = follow_up.and_then(|(key, action)| self.session.command_after(key, action).ok());
+        let second =
+            follow_up.and_then(|(key, action)| self.session.command_after(key, action).ok());
         let noted = first.into_iter().chain(second).try_for_each(|key| self.ledger.issue(key));
         self.require(Check::Keys, noted);
     }
@@ -305,21 +335,27 @@ impl<'a, G: Game> Driver<'a, G> {
         }
     }
 
-    /// Checks that most of a client's inputs counted, but for the `excused` ones. One that played for only
-    /// a moment had no time to find its lead.
+    /// Checks that most of a client's inputs counted, but for the `excused` ones. One that played
+    /// for only a moment had no time to find its lead.
     pub fn check_late_inputs(&mut self, excused: u64) {
-        let (late, played) = (self.session.stats().late_inputs, self.trail.checked.since(self.started_at));
-        if 2 * late.saturating_sub(excused) > u64::from(played.max(self.scenario.tick_rate.into())) {
-            self.require(Check::Inputs, Err(format!("had {late} of {played} inputs come too late to count")));
+        let (late, played) =
+            (self.session.stats().late_inputs, self.trail.checked.since(self.started_at));
+        if 2 * late.saturating_sub(excused) > u64::from(played.max(self.scenario.tick_rate.into()))
+        {
+            self.require(
+                Check::Inputs,
+                Err(format!("had {late} of {played} inputs come too late to count")),
+            );
         }
     }
 
-    /// Checks that all is settled. A session that stops expires the keys that never reached a tick, which
-    /// is right only if the match `was_cut_short` for them.
+    /// Checks that all is settled. A session that stops expires the keys that never reached a tick,
+    /// which is right only if the match `was_cut_short` for them.
     pub fn close(&mut self, was_cut_short: bool) {
         let world = self.session.verified();
-        let keys =
-            self.ledger.close_keys(|key| was_cut_short || key.number <= world.last_command(key.player));
+        let keys = self
+            .ledger
+            .close_keys(|key| was_cut_short || key.number <= world.last_command(key.player));
         self.require(Check::Keys, keys);
         self.require(Check::Events, self.ledger.close_events());
     }

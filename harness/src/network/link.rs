@@ -55,7 +55,8 @@ impl Path {
         Self { chance, tick, in_burst: false }
     }
 
-    /// Gilbert's model: a path is good or in a burst for a whole tick, and a burst loses everything.
+    /// Gilbert's model: a path is good or in a burst for a whole tick, and a burst loses
+    /// everything.
     pub fn loses(&mut self, link: &Link, tick: u64) -> bool {
         let kept_percent = 100.0 - link.loss_percent;
         // Independent losses already come in runs of 100 / kept_percent.
@@ -65,7 +66,8 @@ impl Path {
         let end_percent = 100.0 / link.burst_ticks;
         let start_percent = end_percent * link.loss_percent / kept_percent;
         while self.tick < tick {
-            self.in_burst ^= self.chance.percent(if self.in_burst { end_percent } else { start_percent });
+            self.in_burst ^=
+                self.chance.percent(if self.in_burst { end_percent } else { start_percent });
             self.tick += 1;
         }
         self.in_burst
@@ -74,7 +76,9 @@ impl Path {
     pub fn delay(&mut self, link: &Link) -> Duration {
         let (mean_ns, jitter_ns) = ((link.rtt_ms * 5e5) as u64, (link.jitter_ms * 1e6) as u64);
         let latest_ns = mean_ns.saturating_add(jitter_ns);
-        Duration::from_nanos(latest_ns.saturating_sub(self.chance.below(jitter_ns.saturating_mul(2))))
+        Duration::from_nanos(
+            latest_ns.saturating_sub(self.chance.below(jitter_ns.saturating_mul(2))),
+        )
     }
 
     pub fn damage(&mut self, datagram: &mut Vec<u8>) {
@@ -82,7 +86,9 @@ impl Path {
         match self.chance.below(8) {
             _ if datagram.is_empty() => {}
             0 => datagram.truncate(at),
-            1 => datagram[at..].iter_mut().for_each(|byte| *byte ^= self.chance.between(1, 255) as u8),
+            1 => datagram[at..]
+                .iter_mut()
+                .for_each(|byte| *byte ^= self.chance.between(1, 255) as u8),
             _ => datagram[at] ^= 1 << self.chance.below(8),
         }
     }

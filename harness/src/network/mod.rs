@@ -16,7 +16,8 @@ use link::Path;
 
 use crate::chance::Chance;
 
-/// The most datagrams on their way to one address or waiting there, as a socket's buffer is bounded too.
+/// The most datagrams on their way to one address or waiting there, as a socket's buffer is bounded
+/// too.
 const MAX_QUEUED_DATAGRAMS: usize = 1 << 14;
 
 /// Which of a node's datagrams an [`Outage`] takes.
@@ -54,8 +55,9 @@ impl<A: PartialEq> Outage<A> {
     }
 
     fn covers(&self, from: &A, to: &A) -> bool {
-        let joins =
-            |near: &A, far: &A| self.node == *near && self.toward.as_ref().is_none_or(|only| only == far);
+        let joins = |near: &A, far: &A| {
+            self.node == *near && self.toward.as_ref().is_none_or(|only| only == far)
+        };
         self.direction != Direction::Receive && joins(from, to)
             || self.direction != Direction::Send && joins(to, from)
     }
@@ -90,7 +92,8 @@ struct Endpoint<A> {
     traffic: Traffic,
 }
 
-/// A network for tests. The same seed and the same calls give the same deliveries on every platform.
+/// A network for tests. The same seed and the same calls give the same deliveries on every
+/// platform.
 ///
 /// ```
 /// use std::time::Duration;
@@ -192,8 +195,10 @@ impl<A: Clone + Ord> SimulatedNetwork<A> {
         sender.traffic.bytes_sent += datagram.len() as u64;
         let stream = [self.seed, from as u64, to as u64];
         let path = sender.paths.entry(to).or_insert_with(|| Path::new(Chance::of(&stream), tick));
-        let mut outages = self.outages.iter().filter(|outage| outage.covers(&sender.address, address));
-        if path.loses(&link, tick) || outages.any(|outage| path.chance.percent(outage.loss_percent)) {
+        let mut outages =
+            self.outages.iter().filter(|outage| outage.covers(&sender.address, address));
+        if path.loses(&link, tick) || outages.any(|outage| path.chance.percent(outage.loss_percent))
+        {
             return;
         }
         let copies = [true, path.chance.percent(link.duplicate_percent)].map(|is_sent| {
@@ -202,7 +207,12 @@ impl<A: Clone + Ord> SimulatedNetwork<A> {
                 path.damage(&mut bytes);
             }
             self.datagrams += 1;
-            Some(InFlight { arrival: self.now + path.delay(&link), number: self.datagrams, from, bytes })
+            Some(InFlight {
+                arrival: self.now + path.delay(&link),
+                number: self.datagrams,
+                from,
+                bytes,
+            })
         });
         let inbox = &mut self.endpoints[to].inbox;
         let room = MAX_QUEUED_DATAGRAMS - inbox.len();

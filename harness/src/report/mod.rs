@@ -11,7 +11,9 @@ use crate::run::{NodeOutcome, Sample};
 type Figure = (&'static str, &'static str, fn(&Sample) -> f64);
 
 const FIGURES: [Figure; 5] = [
-    ("Rollback depth", "ticks, the deepest of each interval", |sample| sample.deepest_rollback_ticks),
+    ("Rollback depth", "ticks, the deepest of each interval", |sample| {
+        sample.deepest_rollback_ticks
+    }),
     ("Lead", "ticks predicted past the verified one, the most of each interval", |sample| {
         sample.longest_lead_ticks
     }),
@@ -57,17 +59,30 @@ fn write_page(page: &mut String, outcome: &Outcome) -> fmt::Result {
     write_desyncs(page, outcome)?;
     writeln!(page, "<h2>Nodes</h2>")?;
     table(page, "figures", &NodeOutcome::HEADINGS, outcome.nodes.iter().map(NodeOutcome::cells))?;
-    list(page, "Faults <small>numbered as in the plots</small>", "ol", outcome.scenario.faults.iter())?;
+    list(
+        page,
+        "Faults <small>numbered as in the plots</small>",
+        "ol",
+        outcome.scenario.faults.iter(),
+    )?;
     write!(page, r#"<section><p class="legend">"#)?;
     for (index, node) in outcome.nodes.iter().enumerate() {
-        write!(page, r#"<span><b style="background:{}"></b>{}</span>"#, plot::colour(index), node.node)?;
+        write!(
+            page,
+            r#"<span><b style="background:{}"></b>{}</span>"#,
+            plot::colour(index),
+            node.node
+        )?;
     }
     writeln!(page, "</p>")?;
     for (name, unit, figure) in FIGURES {
         writeln!(page, "<h2>{name} <small>{unit}</small></h2>")?;
         plot::plot(page, outcome, name, figure)?;
     }
-    writeln!(page, "</section><h2>Scenario <small>save it, and give it to <code>run</code></small></h2>")?;
+    writeln!(
+        page,
+        "</section><h2>Scenario <small>save it, and give it to <code>run</code></small></h2>"
+    )?;
     writeln!(page, "<pre>{}</pre></html>", Text(&outcome.scenario))
 }
 
@@ -85,8 +100,10 @@ fn write_desyncs(page: &mut String, outcome: &Outcome) -> fmt::Result {
             theirs,
         ]
     };
-    let reported =
-        outcome.desyncs.iter().map(|found| row(found.node.to_string(), "another node", &found.field));
+    let reported = outcome
+        .desyncs
+        .iter()
+        .map(|found| row(found.node.to_string(), "another node", &found.field));
     let mut rows: Vec<_> = reported.collect();
     for failure in &outcome.failures {
         let node = failure.node.map(|node| node.to_string()).unwrap_or_default();

@@ -12,7 +12,9 @@ impl<G: Game> Match<'_, G> {
     /// Call it on the frame on which the session of node `index` has ended.
     pub(super) fn judge_ending(&mut self, index: usize) {
         let node = &self.nodes[index];
-        let Some(Status::Ended(reason)) = node.process.as_ref().map(|it| it.session.status().clone()) else {
+        let Some(Status::Ended(reason)) =
+            node.process.as_ref().map(|it| it.session.status().clone())
+        else {
             return;
         };
         let had_cause = node.left_at.is_some()
@@ -23,7 +25,10 @@ impl<G: Game> Match<'_, G> {
             };
         if let Some(process) = self.nodes[index].process.as_mut().filter(|_| !had_cause) {
             let tick = process.trail.checked;
-            process.require(Check::Connection, Err(format!("was disconnected on tick {tick}: {reason}")));
+            process.require(
+                Check::Connection,
+                Err(format!("was disconnected on tick {tick}: {reason}")),
+            );
         }
     }
 
@@ -38,12 +43,15 @@ impl<G: Game> Match<'_, G> {
             return is_troubled(host);
         }
         let is_present = |seat| {
-            node.process.as_ref().is_some_and(|it| it.session.verified().players().contains(Player(seat)))
+            node.process
+                .as_ref()
+                .is_some_and(|it| it.session.verified().players().contains(Player(seat)))
         };
         match node.id {
             NodeId::Player(seat) if is_present(seat) && !self.is_lately(node.launched_at) => {
                 // A host that is cut off from one client alone drops it, and keeps its majority.
-                *reason == EndReason::Dropped && self.is_suspect(host) || !self.has_a_sound_majority(node)
+                *reason == EndReason::Dropped && self.is_suspect(host)
+                    || !self.has_a_sound_majority(node)
             }
             // A spectator's host is whichever it last found, and a newcomer has no say yet.
             _ => self.nodes.iter().any(|other| other.id != node.id && is_troubled(other.id)),
@@ -67,7 +75,8 @@ impl<G: Game> Match<'_, G> {
         self.nodes.iter().any(|node| node.id == host && is_gone(node))
     }
 
-    /// Whether those whom nothing has troubled are a strict majority of any roster that `peer` may hold.
+    /// Whether those whom nothing has troubled are a strict majority of any roster that `peer` may
+    /// hold.
     fn has_a_sound_majority(&self, peer: &Node<G>) -> bool {
         let is_served = self.scenario.topology == Topology::Server;
         if is_served && !self.scenario.host_migration {

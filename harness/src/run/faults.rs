@@ -20,9 +20,14 @@ impl<G: Game> Match<'_, G> {
     }
 
     fn start_fault(&mut self, fault: Fault) -> Result<(), Error> {
-        let index = self.nodes.iter().position(|node| node.id == fault.node).expect("faults were validated");
+        let index = self
+            .nodes
+            .iter()
+            .position(|node| node.id == fault.node)
+            .expect("faults were validated");
         let until = self.scenario.time_of(u64::from(fault.tick) + u64::from(fault.kind.ticks()));
-        let (node, blackout) = (&mut self.nodes[index], Outage::blackout(address_of(fault.node), until));
+        let (node, blackout) =
+            (&mut self.nodes[index], Outage::blackout(address_of(fault.node), until));
         self.disturbed_until = self.disturbed_until.max(until);
         let is_grave = matches!(fault.kind, FaultKind::Crash | FaultKind::Leave)
             || fault.kind.hinders() && self.scenario.may_have_cut_off(fault.node, fault.tick);
@@ -30,12 +35,18 @@ impl<G: Game> Match<'_, G> {
             is_grave && self.progressed_at.is_zero() && !matches!(fault.node, NodeId::Spectator(_));
         match fault.kind {
             FaultKind::Blackout { direction, toward, .. } => {
-                self.network.disturb(Outage { direction, toward: toward.map(address_of), ..blackout });
+                self.network.disturb(Outage {
+                    direction,
+                    toward: toward.map(address_of),
+                    ..blackout
+                });
             }
             FaultKind::Loss { percent, direction, .. } => {
                 self.network.disturb(Outage { direction, loss_percent: percent, ..blackout });
             }
-            FaultKind::Freeze { .. } => node.machine.frozen_until = node.machine.frozen_until.max(until),
+            FaultKind::Freeze { .. } => {
+                node.machine.frozen_until = node.machine.frozen_until.max(until)
+            }
             FaultKind::Slow { updates_per_s, .. } => {
                 node.machine.slow_until = until;
                 node.machine.slow_gap = Duration::from_secs_f64(1.0 / updates_per_s);

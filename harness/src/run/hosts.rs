@@ -10,8 +10,9 @@ use crate::{Error, NodeId};
 impl<G: Game> Match<'_, G> {
     /// The node that last took office, if it still runs; or else the server.
     fn server(&self) -> NodeId {
-        let is_in_office =
-            |node: &&Node<G>| node.is_live() && node.host.is_none() && node.took_office_at.is_some();
+        let is_in_office = |node: &&Node<G>| {
+            node.is_live() && node.host.is_none() && node.took_office_at.is_some()
+        };
         self.nodes
             .iter()
             .filter(is_in_office)
@@ -21,16 +22,19 @@ impl<G: Game> Match<'_, G> {
 
     /// A spectator takes the server, or else the first peer that is still playing.
     pub(super) fn host_for(&self, id: NodeId) -> Option<NodeId> {
-        let mut live = self.processes().filter(|process| !process.has_ended()).map(|process| process.id);
+        let mut live =
+            self.processes().filter(|process| !process.has_ended()).map(|process| process.id);
         let server = (self.scenario.topology == Topology::Server).then(|| self.server());
         let NodeId::Spectator(number) = id else { return server.filter(|_| id != NodeId::Server) };
         let previous = number
             .checked_sub(1)
             .filter(|_| self.scenario.chain_spectators && !self.scenario.hides())
             .map(NodeId::Spectator);
-        let is_source =
-            |node: &NodeId| server.map_or(matches!(node, NodeId::Player(_)), |server| *node == server);
-        let playing = self.processes().filter(|process| *process.session.status() == Status::Playing);
+        let is_source = |node: &NodeId| {
+            server.map_or(matches!(node, NodeId::Player(_)), |server| *node == server)
+        };
+        let playing =
+            self.processes().filter(|process| *process.session.status() == Status::Playing);
         (live.clone().find(|&node| Some(node) == previous))
             .or_else(|| playing.map(|process| process.id).find(is_source))
             .or_else(|| live.find(is_source))
@@ -39,17 +43,21 @@ impl<G: Game> Match<'_, G> {
     /// Notes whom the process of node `index` follows after a change of host.
     pub(super) fn follow_new_host(&mut self, index: usize) {
         let (now, node) = (self.tick(), &mut self.nodes[index]);
-        let Some(host) = node.process.as_mut().and_then(|process| process.new_host.take()) else { return };
+        let Some(host) = node.process.as_mut().and_then(|process| process.new_host.take()) else {
+            return;
+        };
         node.host = Some(NodeId::Player(host.0)).filter(|&host| host != node.id);
         if node.host.is_none() {
             node.took_office_at = Some(now);
         }
     }
 
-    /// A spectator whose session has ended starts another. So does any node that is still dialling a host
-    /// which has gone, once there is another.
+    /// A spectator whose session has ended starts another. So does any node that is still dialling
+    /// a host which has gone, once there is another.
     pub(super) fn attach_again(&mut self, index: usize) -> Result<(), Error> {
-        let Node { id, process: Some(ref process), host: Some(host), left_at, .. } = self.nodes[index] else {
+        let Node { id, process: Some(ref process), host: Some(host), left_at, .. } =
+            self.nodes[index]
+        else {
             return Ok(());
         };
         let is_live = |id: NodeId| self.nodes.iter().any(|node| node.id == id && node.is_live());
@@ -61,7 +69,9 @@ impl<G: Game> Match<'_, G> {
             }
             Status::Ended(EndReason::Left) => false,
             Status::Ended(_) => {
-                matches!(id, NodeId::Spectator(_)) && !process.is_done() && process.desyncs.is_empty()
+                matches!(id, NodeId::Spectator(_))
+                    && !process.is_done()
+                    && process.desyncs.is_empty()
             }
             _ => false,
         };

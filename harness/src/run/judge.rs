@@ -48,8 +48,9 @@ impl<G: Game> Match<'_, G> {
             fields.retain(|field| !self.outcome.desyncs.contains(field));
             self.outcome.desyncs.append(&mut fields);
             if let (Some(snapshots), None) = (&desync.snapshots, &self.outcome.dumps) {
-                let [ours, theirs] =
-                    snapshots.each_ref().map(|snapshot| replay::dump(&process.session, snapshot).ok());
+                let [ours, theirs] = snapshots
+                    .each_ref()
+                    .map(|snapshot| replay::dump(&process.session, snapshot).ok());
                 self.outcome.dumps = ours.zip(theirs).map(Into::into);
             }
         }
@@ -57,7 +58,9 @@ impl<G: Game> Match<'_, G> {
 
     pub(super) fn judge(mut self) -> Outcome {
         let was_cut_short = self.scenario.may_cut_links()
-            || self.calmed_at.is_some_and(|calm| self.disturbed_until > calm.saturating_sub(AFTERMATH));
+            || self
+                .calmed_at
+                .is_some_and(|calm| self.disturbed_until > calm.saturating_sub(AFTERMATH));
         let is_in_play = |process: &Driver<G>| matches!(process.session.status(), Status::Playing);
         let may_be_dead = self.was_start_foiled || !self.progressed_at.is_zero();
         let has_died = may_be_dead && !self.processes().any(is_in_play);
@@ -66,7 +69,9 @@ impl<G: Game> Match<'_, G> {
                 continue;
             };
             // Nobody is left to let it in.
-            if has_died && (*process.session.status() == Status::Connecting || self.progressed_at.is_zero()) {
+            if has_died
+                && (*process.session.status() == Status::Connecting || self.progressed_at.is_zero())
+            {
                 continue;
             }
             node.outcome.connected = true;
@@ -101,13 +106,17 @@ impl<G: Game> Match<'_, G> {
 fn close<G: Game>(process: &mut Driver<G>, was_cut_short: bool) {
     if !process.is_done() {
         let (tick, status) = (process.trail.checked, process.session.status());
-        return process
-            .require(Check::Progress, Err(format!("got no further than tick {tick} ({status:?})")));
+        return process.require(
+            Check::Progress,
+            Err(format!("got no further than tick {tick} ({status:?})")),
+        );
     }
     process.close(was_cut_short);
-    let (least, emitted) = (process.trail.events - process.trail.doubtful_events, process.trail.events);
-    if let Some(heard) =
-        process.events_heard.filter(|heard| !(least..=emitted).contains(heard) && process.failures.is_empty())
+    let (least, emitted) =
+        (process.trail.events - process.trail.doubtful_events, process.trail.events);
+    if let Some(heard) = process
+        .events_heard
+        .filter(|heard| !(least..=emitted).contains(heard) && process.failures.is_empty())
     {
         process.require(
             Check::Events,

@@ -59,10 +59,11 @@ impl Machine {
     pub fn take_frame(&mut self, time_of_frames: impl Fn(u64) -> Duration) -> Option<Duration> {
         let (now, own_time) = (self.due, time_of_frames(self.frames));
         self.frames += 1;
-        let frame_ns =
-            (time_of_frames(self.frames) - own_time).as_nanos() * MILLION / u128::from(self.speed_ppm);
+        let frame_ns = (time_of_frames(self.frames) - own_time).as_nanos() * MILLION
+            / u128::from(self.speed_ppm);
         self.due += Duration::from_nanos(frame_ns as u64);
-        // Half a frame of grace, so that 30 updates a second is every second frame and not every third.
+        // Half a frame of grace, so that 30 updates a second is every second frame and not every
+        // third.
         let is_held = now < self.slow_until && (now + self.due) / 2 < self.last_run + self.slow_gap;
         (now >= self.frozen_until && !is_held).then(|| {
             self.last_run = now;

@@ -27,7 +27,8 @@ use crate::network::SimulatedNetwork;
 use crate::scenario::{Fault, FaultKind};
 use crate::{Error, NodeId, Scenario, Subject};
 
-/// How long nobody may verify a tick, beyond what the timeout explains, before a match counts as hung.
+/// How long nobody may verify a tick, beyond what the timeout explains, before a match counts as
+/// hung.
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// Is shown a node's session after each of its updates.
@@ -42,7 +43,8 @@ struct Node<'a, G: Game> {
     host: Option<NodeId>,
     /// The `tamper` ticks that its verified world has yet to reach, the nearest last.
     tampers: Vec<Tick>,
-    /// In ticks of virtual time: when its process began, and was told to leave; and when one last vanished.
+    /// In ticks of virtual time: when its process began, and was told to leave; and when one last
+    /// vanished.
     launched_at: u32,
     left_at: Option<u32>,
     killed_at: Option<u32>,
@@ -82,21 +84,28 @@ struct Match<'a, G: Game> {
     calmed_at: Option<Duration>,
     /// When a node last verified a tick.
     progressed_at: Duration,
-    /// Whether a fault may have taken a founder away before any had, so that the match need not start.
+    /// Whether a fault may have taken a founder away before any had, so that the match need not
+    /// start.
     was_start_foiled: bool,
     outcome: Outcome,
 }
 
 impl<G: Game> Subject<G> {
-    /// Plays `scenario` on the simulated network and checks it. The same scenario gives the same outcome.
+    /// Plays `scenario` on the simulated network and checks it. The same scenario gives the same
+    /// outcome.
     ///
     /// # Errors
-    /// If the scenario cannot be played. A check that fails is in the [`Outcome`], and so is a panic.
+    /// If the scenario cannot be played. A check that fails is in the [`Outcome`], and so is a
+    /// panic.
     pub fn run(&self, scenario: &Scenario) -> Result<Outcome, Error> {
         self.run_watched(scenario, &mut |_, _| {})
     }
 
-    pub(crate) fn run_watched(&self, scenario: &Scenario, watch: Watcher<G>) -> Result<Outcome, Error> {
+    pub(crate) fn run_watched(
+        &self,
+        scenario: &Scenario,
+        watch: Watcher<G>,
+    ) -> Result<Outcome, Error> {
         self.admit(scenario)?;
         scenario.check_crowd()?;
         let outcome = Outcome {
@@ -112,16 +121,26 @@ impl<G: Game> Subject<G> {
         };
         let play = || Match::new(self, scenario, outcome.clone())?.play(watch);
         catch_unwind(AssertUnwindSafe(play)).unwrap_or_else(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            let failure =
-                Failure::new(Check::Errors, None, format!("a node panicked: {}", text.unwrap_or("?")));
+            let text = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref().copied());
+            let failure = Failure::new(
+                Check::Errors,
+                None,
+                format!("a node panicked: {}", text.unwrap_or("?")),
+            );
             Ok(Outcome { failures: vec![failure], ..outcome })
         })
     }
 }
 
 impl<'a, G: Game> Match<'a, G> {
-    fn new(subject: &'a Subject<G>, scenario: &'a Scenario, outcome: Outcome) -> Result<Self, Error> {
+    fn new(
+        subject: &'a Subject<G>,
+        scenario: &'a Scenario,
+        outcome: Outcome,
+    ) -> Result<Self, Error> {
         let mut faults = scenario.faults.clone();
         faults.sort_by_key(|fault| fault.tick);
         let (tampers, faults): (Vec<_>, _) =
@@ -166,14 +185,16 @@ impl<'a, G: Game> Match<'a, G> {
     }
 
     fn play(mut self, watch: Watcher<G>) -> Result<Outcome, Error> {
-        let sample_ticks = u64::from(self.scenario.ticks / 240).max(self.scenario.ticks_in(250.0).into());
+        let sample_ticks =
+            u64::from(self.scenario.ticks / 240).max(self.scenario.ticks_in(250.0).into());
         let mut tick = 0;
         while !self.is_over() {
             self.start_faults(tick)?;
             tick += 1;
             self.run_until(tick, watch)?;
-            let viewers =
-                self.processes().filter(|process| !process.has_ended() && process.trail.checked > Tick(0));
+            let viewers = self
+                .processes()
+                .filter(|process| !process.has_ended() && process.trail.checked > Tick(0));
             let oldest = viewers.map(|process| process.trail.checked).min();
             self.reference.forget_worlds_before(oldest.unwrap_or_default());
             if tick.is_multiple_of(sample_ticks) {
@@ -186,7 +207,9 @@ impl<'a, G: Game> Match<'a, G> {
         let is_suspect = self.processes().any(|process| !process.failures.is_empty());
         let wait_ms = if is_suspect { 5000.0 } else { 400.0 };
         self.run_until(
-            tick + u64::from(self.scenario.ticks_in(wait_ms) + 2 * self.scenario.round_trip_ticks()),
+            tick + u64::from(
+                self.scenario.ticks_in(wait_ms) + 2 * self.scenario.round_trip_ticks(),
+            ),
             watch,
         )?;
         Ok(self.judge())
@@ -201,7 +224,8 @@ impl<'a, G: Game> Match<'a, G> {
         self.scenario.ticks_in(self.network.now().as_secs_f64() * 1000.0)
     }
 
-    /// Stops the faults once the last tick is reached, and says when there is nothing more to wait for.
+    /// Stops the faults once the last tick is reached, and says when there is nothing more to wait
+    /// for.
     fn is_over(&mut self) -> bool {
         let (scenario, now) = (self.scenario, self.network.now());
         let waited = now - self.progressed_at.max(self.calmed_at.unwrap_or_default());
@@ -221,7 +245,8 @@ impl<'a, G: Game> Match<'a, G> {
     fn run_until(&mut self, tick: u64, watch: Watcher<G>) -> Result<(), Error> {
         let end = self.scenario.time_of(tick);
         loop {
-            let next = self.nodes.iter().enumerate().map(|(index, node)| (node.machine.due, index)).min();
+            let next =
+                self.nodes.iter().enumerate().map(|(index, node)| (node.machine.due, index)).min();
             let Some((due, index)) = next.filter(|next| next.0 < end) else { break };
             self.network.advance_to(due);
             self.run_frame(index, watch)?;
@@ -282,23 +307,27 @@ impl<'a, G: Game> Match<'a, G> {
             (NodeId::Spectator(_), Some(host)) => Part::Spectator { host },
             (NodeId::Spectator(_), None) => return Ok(()),
         };
-        let mut process = Driver::start(self.subject, scenario, id, part, Access::simulated(scenario))?;
+        let mut process =
+            Driver::start(self.subject, scenario, id, part, Access::simulated(scenario))?;
         let launched_at = self.tick();
         let node = &mut self.nodes[index];
         (process.launch, node.pauses_until) = (self.past.len() as u32, None);
         node.tampers.last().into_iter().for_each(|&tick| process.session.tamper_at(tick));
-        (node.process, node.host, node.launched_at, node.left_at) = (Some(process), host, launched_at, None);
+        (node.process, node.host, node.launched_at, node.left_at) =
+            (Some(process), host, launched_at, None);
         Ok(())
     }
 
-    /// Whether one more peer would be enough, with those that still wait, to start a match. Only then is it
-    /// told that it rejoins, so that the others have to find that out.
+    /// Whether one more peer would be enough, with those that still wait, to start a match. Only
+    /// then is it told that it rejoins, so that the others have to find that out.
     fn could_found_another_match(&self) -> bool {
         let is_waiting = |process: &&Driver<G>| {
-            matches!(process.id, NodeId::Player(_)) && *process.session.status() == Status::Connecting
+            matches!(process.id, NodeId::Player(_))
+                && *process.session.status() == Status::Connecting
         };
         let waiting = 1 + self.processes().filter(is_waiting).count();
-        self.scenario.minority == Minority::PlayOn || 2 * waiting > usize::from(self.scenario.players)
+        self.scenario.minority == Minority::PlayOn
+            || 2 * waiting > usize::from(self.scenario.players)
     }
 
     fn sample(&mut self) {
@@ -310,8 +339,10 @@ impl<'a, G: Game> Match<'a, G> {
 
     fn measure_rates(&mut self) {
         for node in &mut self.nodes {
-            node.outcome
-                .set_rates(self.network.traffic(&address_of(node.id)), self.network.now().as_secs_f64());
+            node.outcome.set_rates(
+                self.network.traffic(&address_of(node.id)),
+                self.network.now().as_secs_f64(),
+            );
         }
     }
 }

@@ -179,14 +179,28 @@ impl NodeOutcome {
                 .map(|total| (total as f64 / seconds.max(1e-3)).round() as u64);
     }
 
-    pub(crate) const HEADINGS: [&str; 10] =
-        ["node", "tick", "hash", "rollbacks", "re-run", "stalls", "late", "B/s out", "B/s in", "keys"];
+    pub(crate) const HEADINGS: [&str; 10] = [
+        "node",
+        "tick",
+        "hash",
+        "rollbacks",
+        "re-run",
+        "stalls",
+        "late",
+        "B/s out",
+        "B/s in",
+        "keys",
+    ];
 
     pub(crate) fn cells(&self) -> Vec<String> {
         let name = format!("{}{}", self.node, if self.connected { "" } else { " (gone)" });
-        let figures = [self.rollbacks, self.resimulated_ticks, self.stalled_ticks, self.late_inputs];
         let figures =
-            figures.into_iter().chain([self.bytes_sent_per_s, self.bytes_received_per_s, self.keys.issued]);
+            [self.rollbacks, self.resimulated_ticks, self.stalled_ticks, self.late_inputs];
+        let figures = figures.into_iter().chain([
+            self.bytes_sent_per_s,
+            self.bytes_received_per_s,
+            self.keys.issued,
+        ]);
         let first = [name, self.verified_tick.to_string(), self.hash.to_string()];
         first.into_iter().chain(figures.map(|figure| figure.to_string())).collect()
     }
@@ -205,10 +219,13 @@ impl Outcome {
     /// What was played, in a sentence.
     pub(crate) fn title(&self) -> String {
         let Scenario { players, spectators, link, seed, .. } = self.scenario;
-        let counted = |count: u16, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let counted =
+            |count: u16, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         let mut who = match self.scenario.topology {
             crate::scenario::Topology::Peer => counted(players, "peer"),
-            crate::scenario::Topology::Server => format!("a server, {}", counted(players, "client")),
+            crate::scenario::Topology::Server => {
+                format!("a server, {}", counted(players, "client"))
+            }
         };
         if spectators > 0 {
             who += &format!(", {}", counted(spectators.into(), "spectator"));
@@ -229,7 +246,11 @@ impl fmt::Display for Outcome {
         writeln!(f, "\n{}", crate::table::aligned(&NodeOutcome::HEADINGS, rows))?;
         self.desyncs.iter().take(MAX_FIELDS).try_for_each(|reported| writeln!(f, "{reported}"))?;
         if self.desyncs.len() > MAX_FIELDS {
-            writeln!(f, "and {} more, which --json and --report list", self.desyncs.len() - MAX_FIELDS)?;
+            writeln!(
+                f,
+                "and {} more, which --json and --report list",
+                self.desyncs.len() - MAX_FIELDS
+            )?;
         }
         self.failures.iter().try_for_each(|failure| writeln!(f, "{failure}"))?;
         if self.ok {

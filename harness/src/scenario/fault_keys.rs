@@ -1,6 +1,7 @@
 //! The keys of a `[[fault]]`, which depend on its `kind`.
 //!
-//! serde reads each as a map. As a tagged enum it would be buffered, and an error would lose its key and line.
+//! serde reads each as a map. As a tagged enum it would be buffered, and an error would lose its
+//! key and line.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -58,14 +59,24 @@ fn fault_keys(fault: &mut Fault) -> Vec<(&'static str, Bounds, &mut dyn AnyValue
     const PERCENT: Bounds = [0.0, 100.0];
     const DELAY_TICKS: Bounds = [0.0, MAX_INPUT_DELAY_TICKS as f64];
     const LENGTH: Bounds = [1.0, MAX_TICKS as f64];
-    let mut keys: Vec<(_, _, &mut dyn AnyValue)> =
-        vec![("tick", [0.0, MAX_TICKS as f64], &mut fault.tick), ("node", UNBOUNDED, &mut fault.node)];
+    let mut keys: Vec<(_, _, &mut dyn AnyValue)> = vec![
+        ("tick", [0.0, MAX_TICKS as f64], &mut fault.tick),
+        ("node", UNBOUNDED, &mut fault.node),
+    ];
     keys.append(&mut match &mut fault.kind {
         FaultKind::Blackout { ticks, direction, toward } => {
-            vec![("ticks", LENGTH, ticks), ("direction", UNBOUNDED, direction), ("toward", UNBOUNDED, toward)]
+            vec![
+                ("ticks", LENGTH, ticks),
+                ("direction", UNBOUNDED, direction),
+                ("toward", UNBOUNDED, toward),
+            ]
         }
         FaultKind::Loss { ticks, percent, direction } => {
-            vec![("ticks", LENGTH, ticks), ("percent", PERCENT, percent), ("direction", UNBOUNDED, direction)]
+            vec![
+                ("ticks", LENGTH, ticks),
+                ("percent", PERCENT, percent),
+                ("direction", UNBOUNDED, direction),
+            ]
         }
         FaultKind::Freeze { ticks } | FaultKind::Pause { ticks } => vec![("ticks", LENGTH, ticks)],
         FaultKind::Slow { ticks, updates_per_s } => {
@@ -73,9 +84,11 @@ fn fault_keys(fault: &mut Fault) -> Vec<(&'static str, Bounds, &mut dyn AnyValue
         }
         FaultKind::Clock { percent } => vec![("percent", [-90.0, 100.0], percent)],
         FaultKind::InputDelay { value } => vec![("value", DELAY_TICKS, value)],
-        FaultKind::Crash | FaultKind::Leave | FaultKind::Join | FaultKind::Restart | FaultKind::Tamper => {
-            Vec::new()
-        }
+        FaultKind::Crash
+        | FaultKind::Leave
+        | FaultKind::Join
+        | FaultKind::Restart
+        | FaultKind::Tamper => Vec::new(),
     });
     keys
 }
@@ -92,7 +105,10 @@ pub(super) fn read(table: &FaultTable) -> Result<Fault, (&str, String)> {
     let keys = fault_keys(&mut fault);
     let known: Vec<_> = keys.iter().map(|key| key.0).chain(["kind"]).collect();
     if let Some(key) = table.keys().find(|key| !known.contains(&key.as_str())) {
-        return Err((key, format!("unknown key `{key}` in a {name} fault; allowed: {}", one_of(known))));
+        return Err((
+            key,
+            format!("unknown key `{key}` in a {name} fault; allowed: {}", one_of(known)),
+        ));
     }
     for (key, bounds, place) in keys {
         match table.get(key) {

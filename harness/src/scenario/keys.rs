@@ -23,7 +23,8 @@ pub(crate) struct ScenarioKey {
     pub reset: fn(&mut Scenario),
 }
 
-/// Makes a struct of the keys that were given, and a list of all. `in` leads from a scenario to their fields.
+/// Makes a struct of the keys that were given, and a list of all. `in` leads from a scenario to
+/// their fields.
 macro_rules! keys {
     (
         $Keys:ident { $($others:tt)* }, $LIST:ident in |$scenario:ident| $owner:expr;
@@ -119,7 +120,8 @@ keys! {
 }
 
 impl Keys {
-    /// Sets the keys that were given. An error about one no longer blames a line that gave it before.
+    /// Sets the keys that were given. An error about one no longer blames a line that gave it
+    /// before.
     pub fn apply(&self, scenario: &mut Scenario) {
         self.set(scenario);
         self.link.set(scenario);

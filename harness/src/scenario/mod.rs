@@ -22,7 +22,8 @@ use crate::network::Link;
 
 /// With their histories, so many take up to 6 GB.
 const MAX_BODIES_OF_ALL_NODES: usize = 200_000;
-/// Clients that see no further than this hold the whole world only until they have connected, and with no history.
+/// Clients that see no further than this hold the whole world only until they have connected, and
+/// with no history.
 const SHORT_VIEW_RADIUS: f64 = 30.0;
 const MAX_BODIES_OF_ALL_VIEWERS: usize = 4_000_000;
 
@@ -92,7 +93,8 @@ pub struct Scenario {
     pub area_radius: Option<f64>,
     /// Whether rollbacks reuse what a wrong guess did not reach, and whether that is checked.
     pub reuse: Reuse,
-    /// Where only what is visible is replicated, how far each player sees; with `None`, as the game says.
+    /// Where only what is visible is replicated, how far each player sees; with `None`, as the game
+    /// says.
     pub view_radius: Option<f64>,
     /// There, the bytes that each client receives in a second.
     pub view_budget: u32,
@@ -104,7 +106,8 @@ pub struct Scenario {
     pub on_desync: OnDesync,
     /// What peers do who no longer hear a strict majority of the last agreed roster.
     pub minority: Minority,
-    /// Whether a client takes over when the server goes. Among peers, only spectators have a host to lose.
+    /// Whether a client takes over when the server goes. Among peers, only spectators have a host
+    /// to lose.
     pub host_migration: bool,
     /// Ticks that spectators stay behind.
     pub spectator_delay: u16,
@@ -206,7 +209,8 @@ impl Scenario {
         faults.min_by_key(|fault| fault.tick).is_none_or(|first| first.kind != FaultKind::Join)
     }
 
-    /// Whether its bots also chat and bring data. Other scenarios measure the traffic of play alone.
+    /// Whether its bots also chat and bring data. Other scenarios measure the traffic of play
+    /// alone.
     pub(crate) fn is_sociable(&self) -> bool {
         self.host_migration
             || self
@@ -254,7 +258,10 @@ impl Scenario {
             );
         }
         if self.host_migration && self.players > u16::from(MAX_MIGRATING_SEATS) {
-            return refuse("host_migration", &format!("takes {MAX_MIGRATING_SEATS} players at most"));
+            return refuse(
+                "host_migration",
+                &format!("takes {MAX_MIGRATING_SEATS} players at most"),
+            );
         }
         let strays = [
             ("view_radius", self.view_radius.is_some()),
@@ -263,9 +270,15 @@ impl Scenario {
         if let Some((key, _)) = strays.into_iter().find(|stray| stray.1 && !self.hides()) {
             return refuse(key, "needs replication = \"visible\"");
         }
-        self.faults.iter().enumerate().try_for_each(|(index, fault)| self.validate_fault(index, fault))?;
-        let mut hosts =
-            self.nodes().take(if self.topology == Topology::Peer { self.players.into() } else { 1 });
+        self.faults
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, fault)| self.validate_fault(index, fault))?;
+        let mut hosts = self.nodes().take(if self.topology == Topology::Peer {
+            self.players.into()
+        } else {
+            1
+        });
         if !hosts.any(|node| self.is_founder(node)) {
             return Err(Error::new(
                 "the server or one peer must start the match, so its first fault cannot be `join`",
@@ -279,21 +292,28 @@ impl Scenario {
         let nodes = self.nodes().count();
         let is_near_sighted =
             self.hides() && self.view_radius.is_some_and(|radius| radius <= SHORT_VIEW_RADIUS);
-        let total = if is_near_sighted { MAX_BODIES_OF_ALL_VIEWERS } else { MAX_BODIES_OF_ALL_NODES };
+        let total =
+            if is_near_sighted { MAX_BODIES_OF_ALL_VIEWERS } else { MAX_BODIES_OF_ALL_NODES };
         let most = total / nodes;
         if usize::from(self.bodies) <= most {
             return Ok(());
         }
         let why = format!("one process holds them all, and takes {total} bodies in all");
-        Err(self.blame("bodies", format!("`bodies` must be from 0 to {most} with {nodes} nodes: {why}")))
+        Err(self.blame(
+            "bodies",
+            format!("`bodies` must be from 0 to {most} with {nodes} nodes: {why}"),
+        ))
     }
 
     fn validate_fault(&self, index: usize, fault: &Fault) -> Result<(), Error> {
         let blame = |key, message| Error::new(message).on_line(self.lines.of(key, Some(index)));
-        if let (NodeId::Spectator(_), FaultKind::Pause { .. } | FaultKind::Restart) = (fault.node, fault.kind)
+        if let (NodeId::Spectator(_), FaultKind::Pause { .. } | FaultKind::Restart) =
+            (fault.node, fault.kind)
         {
-            let message =
-                format!("`node` must be a player or the server: a spectator cannot {}", fault.kind.name());
+            let message = format!(
+                "`node` must be a player or the server: a spectator cannot {}",
+                fault.kind.name()
+            );
             return Err(blame("node", message));
         }
         for (key, node) in ["node", "toward"].into_iter().zip(fault.nodes()) {

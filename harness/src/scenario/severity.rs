@@ -51,7 +51,8 @@ impl Scenario {
             >= 0.8 * f64::from(self.ticks_in(self.timeout_ms.into()))
     }
 
-    /// The storms that may leave two live nodes without a word from each other for most of the timeout.
+    /// The storms that may leave two live nodes without a word from each other for most of the
+    /// timeout.
     fn grave_storms(&self) -> Vec<Storm<'_>> {
         let mut faults: Vec<_> = self.faults.iter().filter(|fault| fault.kind.hinders()).collect();
         faults.sort_by_key(|fault| fault.tick);
@@ -88,7 +89,8 @@ impl Scenario {
         4 * (self.ticks_in(self.timeout_ms.into()) + self.round_trip_ticks())
     }
 
-    /// Whether the link or a fault of its own may have cut `node` off, on `tick` of virtual time or lately.
+    /// Whether the link or a fault of its own may have cut `node` off, on `tick` of virtual time or
+    /// lately.
     pub(crate) fn may_have_cut_off(&self, node: NodeId, tick: u32) -> bool {
         let hits = |storm: &Storm| {
             (storm.began..storm.ended.saturating_add(self.aftermath_ticks())).contains(&tick)

@@ -1,4 +1,5 @@
-//! How one value is spelt. A file and a flag share it, so `5`, `5.0` and `"5"` are the same in both.
+//! How one value is spelt. A file and a flag share it, so `5`, `5.0` and `"5"` are the same in
+//! both.
 
 use retick::Reuse;
 use retick_netcode::{InputDelay, Minority, OnDesync, Replication};

@@ -57,7 +57,8 @@ impl Weather<'_> {
             self.add(tick, NodeId::Server, kind);
         }
         for _ in 0..self.chance.between(1, 4) {
-            let (tick, node) = (start + self.chance.between(0, spread_ticks), self.chance.pick(&self.nodes));
+            let (tick, node) =
+                (start + self.chance.between(0, spread_ticks), self.chance.pick(&self.nodes));
             match self.chance.below(19) {
                 0..=6 => self.add_trouble(tick, node, may_lose(node)),
                 7 => self.add_partition(tick, may_lose),
@@ -77,8 +78,10 @@ impl Weather<'_> {
     }
 
     fn add(&mut self, tick: u32, node: NodeId, kind: FaultKind) {
-        let is_a_founder = self.scenario.faults.iter().any(|fault| fault.node == node && fault.tick < tick);
-        // A first fault that is a join would keep the node out until then, which half of them should not.
+        let is_a_founder =
+            self.scenario.faults.iter().any(|fault| fault.node == node && fault.tick < tick);
+        // A first fault that is a join would keep the node out until then, which half of them
+        // should not.
         if kind == FaultKind::Join
             && !is_a_founder
             && (node == NodeId::Player(0) || self.chance.percent(70.0))
@@ -90,7 +93,8 @@ impl Weather<'_> {
 
     /// A length that outlasts the timeout only if the node `may_be_lost`.
     fn length(&mut self, may_be_lost: bool) -> u32 {
-        let lengths = [5, 20, 60, self.timeout_ticks - 5, self.timeout_ticks + 10, 2 * self.timeout_ticks];
+        let lengths =
+            [5, 20, 60, self.timeout_ticks - 5, self.timeout_ticks + 10, 2 * self.timeout_ticks];
         self.chance.pick(&lengths[..if may_be_lost { 6 } else { 3 }])
     }
 
@@ -153,6 +157,10 @@ impl Weather<'_> {
     fn add_absence(&mut self, tick: u32, node: NodeId, kind: FaultKind, may_be_lost: bool) {
         let back = tick + self.length(may_be_lost);
         self.add(tick, node, kind);
-        if may_be_lost { self.add_return(back, node) } else { self.add(back, node, FaultKind::Join) }
+        if may_be_lost {
+            self.add_return(back, node)
+        } else {
+            self.add(back, node, FaultKind::Join)
+        }
     }
 }

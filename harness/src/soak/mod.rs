@@ -73,7 +73,10 @@ impl fmt::Display for SoakOutcome {
         }
         let Self { runs, ticks, reused_steps, .. } = self;
         match self.failures.len() {
-            0 => write!(f, "ok: {runs} matches, {ticks} ticks, {reused_steps} physics steps with reuse"),
+            0 => write!(
+                f,
+                "ok: {runs} matches, {ticks} ticks, {reused_steps} physics steps with reuse"
+            ),
             failed => write!(f, "FAILED: {failed} of {runs} matches"),
         }
     }
@@ -121,13 +124,22 @@ impl<G: Game> Subject<G> {
     /// # Errors
     /// If a scenario cannot be played, as when no session takes the game.
     pub fn soak(&self, seeds: Range<u64>) -> Result<SoakOutcome, Error> {
-        Soak { games: vec![self], adjust: &|_| {}, most_shrunk: 1, threads: all_cores(), on_played: &|| {} }
-            .run(seeds)
+        Soak {
+            games: vec![self],
+            adjust: &|_| {},
+            most_shrunk: 1,
+            threads: all_cores(),
+            on_played: &|| {},
+        }
+        .run(seeds)
     }
 }
 
 impl Soak<'_> {
-    #[expect(clippy::disallowed_methods, reason = "matches are independent, and results are sorted")]
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "matches are independent, and results are sorted"
+    )]
     pub fn run(&self, seeds: impl Iterator<Item = u64> + Send) -> Result<SoakOutcome, Error> {
         let (seeds, outcome, shrunk) =
             (Mutex::new(seeds), Mutex::new(SoakOutcome::default()), AtomicU64::new(0));
@@ -146,7 +158,9 @@ impl Soak<'_> {
         };
         std::thread::scope(|scope| {
             let helpers: Vec<_> = (1..self.threads).map(|_| scope.spawn(work)).collect();
-            work().and(helpers.into_iter().try_for_each(|helper| helper.join().expect("no worker panics")))
+            work().and(
+                helpers.into_iter().try_for_each(|helper| helper.join().expect("no worker panics")),
+            )
         })?;
         let mut outcome = outcome.into_inner().expect("no worker panics");
         outcome.failures.sort_by_key(|failure| failure.seed);
@@ -154,7 +168,11 @@ impl Soak<'_> {
     }
 
     /// Gives the match's ticks and its reused steps too.
-    fn play(&self, seed: u64, shrunk: &AtomicU64) -> Result<(u32, u64, Option<SoakFailure>), Error> {
+    fn play(
+        &self,
+        seed: u64,
+        shrunk: &AtomicU64,
+    ) -> Result<(u32, u64, Option<SoakFailure>), Error> {
         // By a hash, so that a shard gets all the games.
         let game = self.games[(retick::mix(0, seed) % self.games.len() as u64) as usize];
         let mut scenario = pick::settings(seed, game.players());

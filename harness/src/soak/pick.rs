@@ -9,7 +9,8 @@ use crate::Scenario;
 use crate::chance::Chance;
 use crate::scenario::{Policies, Topology};
 
-/// Short, so that a crash costs few ticks. Lengths here are in ticks, so that they suit any tick rate.
+/// Short, so that a crash costs few ticks. Lengths here are in ticks, so that they suit any tick
+/// rate.
 const TIMEOUT_TICKS: f64 = 120.0;
 
 pub(super) fn settings(seed: u64, players: &RangeInclusive<u16>) -> Scenario {
@@ -53,7 +54,8 @@ pub(super) fn settings(seed: u64, players: &RangeInclusive<u16>) -> Scenario {
     if link.burst_ticks == 1.0 && chance.percent(10.0) {
         scenario.minority = Minority::PlayOn;
     }
-    scenario.host_migration = chance.percent(if scenario.topology == Topology::Server { 50.0 } else { 15.0 });
+    scenario.host_migration =
+        chance.percent(if scenario.topology == Topology::Server { 50.0 } else { 15.0 });
     if scenario.topology == Topology::Server
         && !scenario.host_migration
         && Chance::of(&[seed, 4]).percent(50.0)

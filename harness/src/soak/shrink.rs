@@ -12,7 +12,8 @@ pub(super) fn shrink(
     (mut scenario, mut failure): (Scenario, Failure),
     play: impl Fn(&Scenario) -> Option<Failure>,
 ) -> (Scenario, Failure) {
-    // After a success the list is shorter or the same step applies again, so the place in it is kept.
+    // After a success the list is shorter or the same step applies again, so the place in it is
+    // kept.
     let (mut place, mut failed_in_a_row) = (0, 0);
     for _ in 0..MAX_TRIES {
         let mut candidates = simpler(&scenario, failure.check);
@@ -53,7 +54,9 @@ fn simpler(scenario: &Scenario, check: Check) -> Vec<Scenario> {
         offer(&key.reset);
     }
     for index in 0..scenario.faults.len() {
-        offer(&|simple| simple.faults[index].kind.ticks_mut().into_iter().for_each(|ticks| *ticks /= 2));
+        offer(&|simple| {
+            simple.faults[index].kind.ticks_mut().into_iter().for_each(|ticks| *ticks /= 2)
+        });
     }
     found
 }

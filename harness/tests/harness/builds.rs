@@ -82,7 +82,9 @@ fn world_of<G: Game<Config = ()>>(game: G) -> World {
 fn replay_of<G: Game<Config = ()>>(game: G) -> Vec<u8> {
     let mut session = Session::offline(game, ()).local(0).start().unwrap();
     for frame in 0..5 {
-        session.update(Duration::from_millis(frame * 17), &mut NoNetwork, |_| Default::default()).unwrap();
+        session
+            .update(Duration::from_millis(frame * 17), &mut NoNetwork, |_| Default::default())
+            .unwrap();
     }
     Recorder::new(&session, Vec::new()).finish(&session).unwrap()
 }
@@ -96,7 +98,9 @@ fn change<OldA: Part, OldB: Part, NewA: Part, NewB: Part>() -> Option<String> {
     let (old, new) = (build::<OldA, OldB, ()>, build::<NewA, NewB, ()>);
     match (world_of(new()).restore(&world_of(old()).snapshot()), play(new(), replay_of(old()))) {
         (Ok(()), Ok(())) => None,
-        (Err(RestoreError::OtherField(one)), Err(ReplayError::OtherField(other))) if one == other => {
+        (Err(RestoreError::OtherField(one)), Err(ReplayError::OtherField(other)))
+            if one == other =>
+        {
             Some(one)
         }
         other => panic!("{other:?}"),
@@ -133,7 +137,10 @@ fn a_field_or_a_type_that_was_only_renamed_still_opens() {
 #[test]
 fn a_moved_field_of_the_input_refuses_a_replay_but_not_a_snapshot() {
     let (old, new) = (build::<Gold, (), first::Ship>, build::<Gold, (), swapped::Ship>);
-    assert_eq!(play(new(), replay_of(old())), Err(ReplayError::OtherField("Input.ammo has moved".into())));
+    assert_eq!(
+        play(new(), replay_of(old())),
+        Err(ReplayError::OtherField("Input.ammo has moved".into()))
+    );
     world_of(new()).restore(&world_of(old()).snapshot()).unwrap();
 }
 
@@ -144,7 +151,10 @@ fn a_snapshot_restores_under_other_data_and_rules_but_not_in_another_game() {
     world_of(with_id(GameId::new("rocket", 2).with_values(&7))).restore(&snapshot).unwrap();
     let error = world_of(with_id(GameId::new("chess", 1))).restore(&snapshot).unwrap_err();
     assert_eq!(error.to_string(), "the snapshot is of rocket, this game is chess");
-    assert_eq!(play(with_id(ID.with_values(&7)), replay_of(with_id(ID))), Err(ReplayError::OtherData));
+    assert_eq!(
+        play(with_id(ID.with_values(&7)), replay_of(with_id(ID))),
+        Err(ReplayError::OtherData)
+    );
 }
 
 #[test]
@@ -174,7 +184,10 @@ fn refusal_between<A: Game<Config = ()>, B: Game<Config = ()>>(one: A, other: B)
 #[test]
 fn peers_whose_fields_are_in_another_order_refuse_each_other() {
     let refused = Status::Ended(EndReason::Refused(Refusal::Layout));
-    assert_eq!(refusal_between(build::<first::Ship, (), ()>(), build::<swapped::Ship, (), ()>()), refused);
+    assert_eq!(
+        refusal_between(build::<first::Ship, (), ()>(), build::<swapped::Ship, (), ()>()),
+        refused
+    );
     assert_eq!(
         refusal_between(build::<Gold, (), first::Ship>(), build::<Gold, (), swapped::Ship>()),
         refused

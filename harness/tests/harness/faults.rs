@@ -31,7 +31,8 @@ fn passing_faults_lose_nobody() {
     ];
     for (setup, kind) in SETUPS.into_iter().flat_map(|setup| kinds.map(|kind| (setup, kind))) {
         for name in ["player:1", "spectator:0"] {
-            let outcome = passes(&with_faults(setup, &format!("{{ tick = 200, node = '{name}', {kind} }}")));
+            let outcome =
+                passes(&with_faults(setup, &format!("{{ tick = 200, node = '{name}', {kind} }}")));
             let in_step = |node: &NodeOutcome| {
                 node.connected && node.verified_tick == 600 && node.hash == outcome.offline_hash
             };
@@ -42,16 +43,20 @@ fn passing_faults_lose_nobody() {
 
 #[test]
 fn faults_have_their_effect() {
-    let play = |kind: &str| passes(&format!("fault = [{{ tick = 100, node = 'player:1', {kind} }}]"));
+    let play =
+        |kind: &str| passes(&format!("fault = [{{ tick = 100, node = 'player:1', {kind} }}]"));
     let calm = passes("");
     let stalls = |outcome: &Outcome| node(outcome, "player:0").stalled_ticks;
-    for kind in ["'blackout', ticks = 60", "'loss', ticks = 300, percent = 90", "'freeze', ticks = 60"] {
+    for kind in
+        ["'blackout', ticks = 60", "'loss', ticks = 300, percent = 90", "'freeze', ticks = 60"]
+    {
         assert!(stalls(&play(&format!("kind = {kind}"))) > stalls(&calm) + 30, "{kind}");
     }
     let packets = |outcome: &Outcome| node(outcome, "player:1").packets_sent_per_s;
     assert!(packets(&play("kind = 'slow', ticks = 900, updates_per_s = 15")) < packets(&calm) / 2);
     assert!(packets(&play("kind = 'clock', percent = -30")) < packets(&calm) * 4 / 5);
-    let rerun = |outcome: &Outcome| outcome.nodes.iter().map(|node| node.resimulated_ticks).sum::<u64>();
+    let rerun =
+        |outcome: &Outcome| outcome.nodes.iter().map(|node| node.resimulated_ticks).sum::<u64>();
     assert!(rerun(&play("kind = 'input_delay', value = 8")) < rerun(&calm) / 2);
     assert!(node(&passes("link.corrupt_percent = 10"), "player:0").rejected_packets > 30);
 }
@@ -65,13 +70,17 @@ fn a_crashed_node_is_checked_as_far_as_it_got_and_a_fresh_one_takes_its_place() 
             .map(|(tick, kind)| format!("{{ tick = {tick}, node = '{name}', kind = '{kind}' }}"));
         let crashed = passes(&with_faults(setup, &crash));
         assert!(
-            !node(&crashed, name).connected && (60..150).contains(&node(&crashed, name).verified_tick),
+            !node(&crashed, name).connected
+                && (60..150).contains(&node(&crashed, name).verified_tick),
             "{crashed}"
         );
         for faults in [format!("{crash}, {join}"), join] {
             let outcome = passes(&with_faults(setup, &faults));
             assert!(
-                outcome.nodes.iter().all(|node| node.connected && node.hash == outcome.offline_hash),
+                outcome
+                    .nodes
+                    .iter()
+                    .all(|node| node.connected && node.hash == outcome.offline_hash),
                 "{outcome}"
             );
         }
@@ -80,8 +89,7 @@ fn a_crashed_node_is_checked_as_far_as_it_got_and_a_fresh_one_takes_its_place() 
 
 #[test]
 fn peers_that_are_cut_apart_end_and_if_they_play_on_the_run_fails() {
-    let cut =
-        "timeout_ms = 1000\nfault = [{ tick = 100, node = 'player:1', kind = 'blackout', ticks = 9000 }]";
+    let cut = "timeout_ms = 1000\nfault = [{ tick = 100, node = 'player:1', kind = 'blackout', ticks = 9000 }]";
     assert!(passes(cut).nodes.iter().all(|node| !node.connected && node.verified_tick < 120));
     let outcome = ships(Bug::None).run(&scenario(&format!("minority = 'play-on'\n{cut}"))).unwrap();
     assert!(outcome.nodes.iter().all(|node| node.connected && node.verified_tick == 600));
@@ -96,14 +104,17 @@ fn the_last_of_two_peers_plays_on_after_a_goodbye_or_if_the_scenario_says_so() {
         let outcome = passes(&format!(
             "minority = '{minority}'\nfault = [{{ tick = 100, node = 'player:1', kind = '{kind}' }}]"
         ));
-        assert_eq!([0, 1].map(|seat| outcome.nodes[seat].connected), [plays_on, false], "{outcome}");
+        assert_eq!(
+            [0, 1].map(|seat| outcome.nodes[seat].connected),
+            [plays_on, false],
+            "{outcome}"
+        );
     }
 }
 
 #[test]
 fn a_client_whose_round_trip_is_too_long_to_play_on_is_told_so() {
-    let text =
-        "topology = 'server'\nticks = 2400\ntick_rate = 240\ntimeout_ms = 30000\nlink = { rtt_ms = 1900 }";
+    let text = "topology = 'server'\nticks = 2400\ntick_rate = 240\ntimeout_ms = 30000\nlink = { rtt_ms = 1900 }";
     let outcome = ships(Bug::None).run(&scenario(text)).unwrap();
     assert!(
         !outcome.ok && outcome.failures.iter().any(|failure| failure.message.contains("too slow")),
@@ -118,8 +129,11 @@ fn tampering_fails_the_run_and_the_sessions_name_the_field() {
     {
         let fault = format!("{{ tick = 301, node = '{name}', kind = 'tamper' }}");
         let outcome = ships(Bug::None).run(&scenario(&with_faults(setup, &fault))).unwrap();
-        let reported =
-            outcome.desyncs.iter().map(|found| &found.field).find(|field| !field.component.is_empty());
+        let reported = outcome
+            .desyncs
+            .iter()
+            .map(|found| &found.field)
+            .find(|field| !field.component.is_empty());
         let reported = reported.unwrap_or_else(|| panic!("{outcome}"));
         assert_eq!(
             (outcome.ok, reported.tick, &*reported.component, &*reported.field),
@@ -138,7 +152,9 @@ fn a_session_that_ends_while_its_links_are_sound_fails_the_run() {
     let outcome = ships(Bug::None).run(&scenario(text)).unwrap();
     let checks: Vec<_> = outcome.failures.iter().map(|failure| failure.check).collect();
     assert!(
-        [Check::Hashes, Check::Desync, Check::Connection].iter().all(|check| checks.contains(check)),
+        [Check::Hashes, Check::Desync, Check::Connection]
+            .iter()
+            .all(|check| checks.contains(check)),
         "{outcome}"
     );
 }
@@ -149,7 +165,11 @@ fn a_network_that_carries_nothing_fails_the_run() {
         let outcome = ships(Bug::None)
             .run(&scenario(&format!("{setup}\nticks = 60\nlink.loss_percent = 100")))
             .unwrap();
-        assert_eq!(outcome.failures.first().map(|failure| failure.check), Some(Check::Progress), "{outcome}");
+        assert_eq!(
+            outcome.failures.first().map(|failure| failure.check),
+            Some(Check::Progress),
+            "{outcome}"
+        );
     }
 }
 

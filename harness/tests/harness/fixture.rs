@@ -68,7 +68,9 @@ impl Ships {
                 never_cleared.len() as u64
             }),
             Bug::NarrowPointers => u64::from(sound as u32),
-            Bug::FlickeringEvent if self.hidden.fetch_add(1, Ordering::Relaxed).is_multiple_of(3) => {
+            Bug::FlickeringEvent
+                if self.hidden.fetch_add(1, Ordering::Relaxed).is_multiple_of(3) =>
+            {
                 sim.emit(9);
                 sound
             }

@@ -36,7 +36,8 @@ fn assert_near(found: usize, expected: f64) {
 #[test]
 fn delay_is_half_the_round_trip_give_or_take_the_jitter_and_reorders() {
     let arrived = deliveries(1, |link| *link = Link::new(100.0, 20.0, 0.0));
-    let delays: Vec<_> = arrived.iter().map(|(datagram, at_ms)| at_ms - sent_ms(datagram)).collect();
+    let delays: Vec<_> =
+        arrived.iter().map(|(datagram, at_ms)| at_ms - sent_ms(datagram)).collect();
     assert_eq!(
         (delays.len(), delays.iter().min(), delays.iter().max()),
         (SENT as usize, Some(&31), Some(&70))
@@ -48,8 +49,10 @@ fn delay_is_half_the_round_trip_give_or_take_the_jitter_and_reorders() {
 #[test]
 fn losses_have_the_given_share_and_come_in_runs_of_the_given_length() {
     for (burst_ticks, mean_run) in [(1.0, 1.25), (6.0, 6.0)] {
-        let arrived = deliveries(2, |link| (link.loss_percent, link.burst_ticks) = (20.0, burst_ticks));
-        let runs = arrived.array_windows().filter(|[before, after]| after.1 - before.1 > 10).count();
+        let arrived =
+            deliveries(2, |link| (link.loss_percent, link.burst_ticks) = (20.0, burst_ticks));
+        let runs =
+            arrived.array_windows().filter(|[before, after]| after.1 - before.1 > 10).count();
         assert_near(SENT as usize - arrived.len(), 4000.0);
         assert_near(runs, 4000.0 / mean_run);
     }
@@ -60,8 +63,9 @@ fn losses_have_the_given_share_and_come_in_runs_of_the_given_length() {
 fn duplicates_and_damage_have_the_given_shares() {
     assert_near(deliveries(3, |link| link.duplicate_percent = 10.0).len() - SENT as usize, 2000.0);
     let arrived = deliveries(3, |link| link.corrupt_percent = 10.0);
-    let damaged =
-        arrived.iter().filter(|(datagram, at_ms)| *datagram != [at_ms.to_le_bytes(), [0; 4]].concat());
+    let damaged = arrived
+        .iter()
+        .filter(|(datagram, at_ms)| *datagram != [at_ms.to_le_bytes(), [0; 4]].concat());
     assert_near(damaged.count(), 2000.0);
 }
 

@@ -77,8 +77,8 @@ fn a_recorder_that_is_dropped_writes_every_tick_that_it_pulled() {
     assert!(verify(&file).unwrap().hash() == game.hash() && !read(&file).unwrap().is_complete());
 }
 
-/// A training session that plays, saves and restores at random. It gives the file, and the tick and hash of
-/// each world that a tick led to.
+/// A training session that plays, saves and restores at random. It gives the file, and the tick and
+/// hash of each world that a tick led to.
 fn train(seed: u64) -> (Vec<u8>, Vec<(u32, u64)>, u64) {
     let mut game = Running::offline(Bug::None);
     let mut recorder = Recorder::new(&game.session, Vec::new()).keyframe_ticks(50);

@@ -38,8 +38,10 @@ impl Running {
     }
 
     pub fn replaying(bug: Bug, file: &[u8]) -> Self {
-        let mut this =
-            Self { session: Session::replay(Ships::with(bug), read(file).unwrap()).unwrap(), frames: 0 };
+        let mut this = Self {
+            session: Session::replay(Ships::with(bug), read(file).unwrap()).unwrap(),
+            frames: 0,
+        };
         this.run(1);
         this
     }
@@ -93,7 +95,8 @@ fn playback_gives_the_recorded_ticks_and_events_and_rests_on_the_last() {
         assert_eq!((replay.run(1), replay.hash()), (tick, hashes[tick as usize]));
     }
     assert_eq!((replay.run(30), replay.session.status()), (250, &Status::Watching));
-    let is_shot = |event: &Event<u8>| matches!(event, Event::Notice(notice) if notice.what == What::Event(1));
+    let is_shot =
+        |event: &Event<u8>| matches!(event, Event::Notice(notice) if notice.what == What::Event(1));
     assert_eq!(replay.session.take_events().filter(is_shot).count(), 6);
 }
 
@@ -146,9 +149,11 @@ fn a_seek_runs_less_than_one_keyframe_interval() {
         session.update(time_of(frame), &mut NoNetwork, |_| ()).unwrap();
         recorder.pull(&session).unwrap();
     }
-    let mut replay =
-        Session::replay(game.clone(), Replay::read(&game, recorder.finish(&session).unwrap()).unwrap())
-            .unwrap();
+    let mut replay = Session::replay(
+        game.clone(),
+        Replay::read(&game, recorder.finish(&session).unwrap()).unwrap(),
+    )
+    .unwrap();
     game.0.store(0, Ordering::Relaxed);
     let ticks_run = [4799, 4800, 1799, 1200, 1250, 1260, 5000].map(|tick| {
         replay.seek(Tick(tick)).unwrap();
@@ -202,7 +207,8 @@ fn an_offline_session_goes_on_from_a_saved_world_as_it_did_the_first_time() {
         tried
     });
     assert!(tries == [tries[0]; 3] && tries[0].1 == 350);
-    let other = Session::offline(Minimal, Rules::default()).local(0).local(1).start().unwrap().save();
+    let other =
+        Session::offline(Minimal, Rules::default()).local(0).local(1).start().unwrap().save();
     assert!(matches!(game.session.restore(&other), Err(ControlError::OtherGame { .. })));
     assert_eq!(game.session.seek(Tick(3)), Err(ControlError::NotAReplay));
 
@@ -224,9 +230,13 @@ fn a_server_and_a_client_that_joins_late_record_the_same_match() {
     });
     for frame in 0..500 {
         network.advance_to(time_of(frame));
-        for (address, (recorder, session)) in (0..).zip(&mut nodes).take(if frame < 200 { 1 } else { 2 }) {
+        for (address, (recorder, session)) in
+            (0..).zip(&mut nodes).take(if frame < 200 { 1 } else { 2 })
+        {
             session
-                .update(network.now(), &mut network.socket(address), |request| Pad(request.tick.0 as u16 / 9))
+                .update(network.now(), &mut network.socket(address), |request| {
+                    Pad(request.tick.0 as u16 / 9)
+                })
                 .unwrap();
             recorder.pull(session).unwrap();
         }
@@ -236,8 +246,9 @@ fn a_server_and_a_client_that_joins_late_record_the_same_match() {
         let replay = Replay::read(&Minimal, recorder.finish(&session).unwrap()).unwrap();
         assert_eq!(replay.verify(Minimal).unwrap().hash(), hash);
         let mut playback = Session::replay(Minimal, replay).unwrap();
-        (0..450)
-            .for_each(|frame| playback.update(time_of(frame), &mut NoNetwork, |_| unreachable!()).unwrap());
+        (0..450).for_each(|frame| {
+            playback.update(time_of(frame), &mut NoNetwork, |_| unreachable!()).unwrap()
+        });
         assert_eq!(playback.verified().hash(), hash);
     }
 }
@@ -255,7 +266,9 @@ fn a_file_cut_anywhere_plays_up_to_its_last_whole_chunk() {
                 );
                 reached.push(world.tick().0);
             }
-            Err(error) => assert!(error == ReplayError::CutShort && reached.is_empty(), "{len}: {error}"),
+            Err(error) => {
+                assert!(error == ReplayError::CutShort && reached.is_empty(), "{len}: {error}")
+            }
         }
     }
     reached.dedup();
@@ -296,9 +309,9 @@ fn chunks_of(file: &[u8]) -> Vec<(u8, Vec<u8>)> {
 }
 
 fn file_of(chunks: &[(u8, Vec<u8>)]) -> Vec<u8> {
-    chunks
-        .iter()
-        .fold(b"RTKR\x02\x00".to_vec(), |file, (kind, payload)| [file, chunk(*kind, payload)].concat())
+    chunks.iter().fold(b"RTKR\x02\x00".to_vec(), |file, (kind, payload)| {
+        [file, chunk(*kind, payload)].concat()
+    })
 }
 
 #[test]
@@ -315,14 +328,17 @@ fn a_chunk_of_an_unknown_kind_is_skipped_and_a_missing_one_is_noticed() {
 #[test]
 fn nonsense_under_a_valid_check_neither_panics_nor_allocates_much() {
     let chunks = chunks_of(&record(Bug::None, 110).0);
-    let places =
-        chunks.iter().enumerate().flat_map(|(index, chunk)| (0..chunk.1.len()).map(move |at| (index, at)));
+    let places = chunks
+        .iter()
+        .enumerate()
+        .flat_map(|(index, chunk)| (0..chunk.1.len()).map(move |at| (index, at)));
     let (mut tried, mut refused) = (0, 0);
     for ((index, at), len) in places.flat_map(|place| [1, 5].map(|len| (place, len))) {
         let mut chunks = chunks.clone();
         chunks[index].1.iter_mut().skip(at).take(len).for_each(|byte| *byte = !*byte);
         let file = file_of(&chunks);
-        let peak = allocation_counter::measure(|| refused += u32::from(verify(&file).is_err())).bytes_max;
+        let peak =
+            allocation_counter::measure(|| refused += u32::from(verify(&file).is_err())).bytes_max;
         assert!(peak < 1 << 20, "{peak} bytes for byte {at} of chunk {index}");
         tried += 1;
     }
@@ -335,7 +351,10 @@ fn a_foreign_or_newer_file_is_called_that() {
     assert_eq!(read(b"").err(), Some(ReplayError::NotAReplay));
     assert_eq!(read(b"RTKR\x07\x00 in a shape unknown").err(), Some(ReplayError::NewerFormat(7)));
     let error = Replay::read(&Minimal, file).err().unwrap();
-    assert_eq!(error.to_string(), "the replay is of <b>ships</b> rules 1, this build runs minimal rules 1");
+    assert_eq!(
+        error.to_string(),
+        "the replay is of <b>ships</b> rules 1, this build runs minimal rules 1"
+    );
 }
 
 #[test]

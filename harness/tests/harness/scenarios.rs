@@ -38,7 +38,9 @@ fn a_scenario_is_written_as_it_was_read() {
 
 #[test]
 fn files_as_people_save_them_read_as_the_clean_one() {
-    let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{CLEAN}").encode_utf16().flat_map(unit).collect();
+    let utf16 = |unit: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{CLEAN}").encode_utf16().flat_map(unit).collect()
+    };
     let variants: [Vec<u8>; 10] = [
         CLEAN.replace('\n', "\r\n").into(),
         CLEAN.replace('\n', "\r").into(),
@@ -46,7 +48,11 @@ fn files_as_people_save_them_read_as_the_clean_one() {
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
         [b"# caf\xe9\n", CLEAN.trim_end().as_bytes()].concat(),
-        CLEAN.replace("= 5\n", "= 5.0\n").replace("= 4\n", "= 4.0\n").replace("= 600", "= 6e2").into(),
+        CLEAN
+            .replace("= 5\n", "= 5.0\n")
+            .replace("= 4\n", "= 4.0\n")
+            .replace("= 600", "= 6e2")
+            .into(),
         CLEAN.replace("3600", "3_600").replace("= 7", "= 0x7").replace("= 150", "= \"150\"").into(),
         CLEAN
             .replace("server", "Server")
@@ -64,8 +70,18 @@ fn files_as_people_save_them_read_as_the_clean_one() {
 #[test]
 fn a_mistake_names_its_key_its_line_and_what_is_allowed() {
     let cases = [
-        ("players = 4", "player = 4", 3, "unknown field `player`, expected one of `game`, `topology`"),
-        ("players = 4", "players = 257", 3, "`players` must be a whole number from 1 to 256, not `257`"),
+        (
+            "players = 4",
+            "player = 4",
+            3,
+            "unknown field `player`, expected one of `game`, `topology`",
+        ),
+        (
+            "players = 4",
+            "players = 257",
+            3,
+            "`players` must be a whole number from 1 to 256, not `257`",
+        ),
         ("players = 4", "players = 2.5", 3, "`players` must be a whole number"),
         ("players = 4", "players = [4]", 3, "`players` takes one value"),
         ("players = 4", "players = 4\nPlayers = 3", 4, "`players = 3` is not TOML: duplicate key"),
@@ -83,7 +99,12 @@ fn a_mistake_names_its_key_its_line_and_what_is_allowed() {
         ),
         ("\"soft\"", "soft", 8, "`policy = soft` is not TOML"),
         ("\"server\"\nrep", "\"peer\"\nrep", 2, r#"the others need topology = "server""#),
-        ("loss_percent = 5", "loss_percent = nan", 13, "`loss_percent` must be a number from 0 to 100"),
+        (
+            "loss_percent = 5",
+            "loss_percent = nan",
+            13,
+            "`loss_percent` must be a number from 0 to 100",
+        ),
         ("loss_percent = 5", "window = 5", 13, "`window` belongs at the top"),
         ("[[fault]]", "[fault]", 16, "write [[fault]]"),
         ("\"blackout\"", "\"flood\"", 17, r#"`kind` must be "blackout", "loss""#),
@@ -108,8 +129,8 @@ fn a_mistake_names_its_key_its_line_and_what_is_allowed() {
         ),
     ];
     for (right, wrong, line, message) in cases {
-        let played =
-            Scenario::parse(&CLEAN.replace(right, wrong)).and_then(|read| ships(Bug::None).run(&read));
+        let played = Scenario::parse(&CLEAN.replace(right, wrong))
+            .and_then(|read| ships(Bug::None).run(&read));
         let error = played.unwrap_err();
         assert!(error.line == Some(line) && error.message.contains(message), "{wrong}: {error}");
     }
@@ -119,7 +140,9 @@ fn a_mistake_names_its_key_its_line_and_what_is_allowed() {
 fn fields_set_in_code_are_held_to_the_same_ranges() {
     let mut impossible = Scenario::default();
     impossible.tick_rate = 0;
-    assert!(ships(Bug::None).run(&impossible).unwrap_err().message.starts_with("`tick_rate` must be"));
+    assert!(
+        ships(Bug::None).run(&impossible).unwrap_err().message.starts_with("`tick_rate` must be")
+    );
     let error = ships(Bug::None).players(2..=2).run(&scenario("\nplayers = 3")).unwrap_err();
     assert_eq!(error.to_string(), "line 2: `players` must be 2 in <b>ships</b>, not 3");
 }

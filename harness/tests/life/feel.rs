@@ -22,7 +22,12 @@ fn alone() -> Session<Party, ()> {
 fn a_kill_cam_plays_the_last_seconds_while_the_match_goes_on() {
     for seating in SEATINGS {
         let mut rig = rig(1, 5);
-        seating.seat(&mut rig, (Rules::default(), SEATS), |it| it, |builder| builder.history_ticks(320));
+        seating.seat(
+            &mut rig,
+            (Rules::default(), SEATS),
+            |it| it,
+            |builder| builder.history_ticks(320),
+        );
         rig.run(700);
         let (last, replay) = (rig.verified(1), rig.session(1).instant_replay(300));
         assert_eq!((replay.first_tick(), replay.last_tick()), (last.back(300), last));
@@ -48,11 +53,13 @@ fn frames_until_shown(seating: Seating, run_ahead_ticks: u32) -> (u32, Vec<Certa
     let (seat, address) = if seating == Seating::Hosted { (0, seating.host()) } else { (1, 1) };
     rig.script = Box::new(move |request| u8::from(request.player.0 == seat));
     rig.session(address).command(Player(seat), 1).unwrap();
-    let frames = rig
-        .run_until(20, |rig| rig.session(address).view().iter::<Walker>().any(|(_, it)| it.at.x > Fx::ZERO));
+    let frames = rig.run_until(20, |rig| {
+        rig.session(address).view().iter::<Walker>().any(|(_, it)| it.at.x > Fx::ZERO)
+    });
     rig.assert_plays_on();
-    let of_gifts =
-        |event: &Event<u8>| if let Event::Notice(it) = event { it.key.and(Some(it.certainty)) } else { None };
+    let of_gifts = |event: &Event<u8>| {
+        if let Event::Notice(it) = event { it.key.and(Some(it.certainty)) } else { None }
+    };
     (frames, rig.node(address).find(of_gifts))
 }
 
@@ -70,13 +77,14 @@ fn a_command_from_the_input_closure_rides_that_input() {
     let mut session = alone();
     for number in 0..20 {
         // Updates are late and uneven, so that one reads several inputs.
-        let updated = session.update_with(frame(number / 4 * 4), &mut NoNetwork, |request, commands| {
-            if request.tick == Tick(7) {
-                let first = commands.issue(1).unwrap();
-                commands.issue_after(first, 2).unwrap();
-            }
-            0
-        });
+        let updated =
+            session.update_with(frame(number / 4 * 4), &mut NoNetwork, |request, commands| {
+                if request.tick == Tick(7) {
+                    let first = commands.issue(1).unwrap();
+                    commands.issue_after(first, 2).unwrap();
+                }
+                0
+            });
         updated.unwrap();
     }
     let gifts = |tick| walker(session.world_at(Tick(tick)).unwrap(), 0).gifts;
@@ -101,13 +109,19 @@ fn tuning_is_reloaded_and_a_replay_carries_each() {
         recorder.pull(&session).unwrap();
     }
     assert_eq!(walker(session.verified(), 0).at.x, Fx::from_int(30 + 300 + 3000));
-    assert_eq!(session.instant_replay(80).verify(party()).unwrap().hash(), session.verified().hash());
+    assert_eq!(
+        session.instant_replay(80).verify(party()).unwrap().hash(),
+        session.verified().hash()
+    );
 
     // The build that plays it has none of the three.
     let (later, file) = (party().retune(b"7").unwrap(), recorder.finish(&session).unwrap());
     let replay = Replay::read(&later, file).unwrap();
     let last = replay.verify(later.clone()).unwrap();
-    assert_eq!((last.hash(), last.player_data(Player(0))), (session.verified().hash(), Some(Name(8))));
+    assert_eq!(
+        (last.hash(), last.player_data(Player(0))),
+        (session.verified().hash(), Some(Name(8)))
+    );
     let mut playback = Session::replay(later, replay).unwrap();
     (0..100).for_each(|number| playback.update(frame(number), &mut NoNetwork, |_| 0).unwrap());
     assert_eq!(playback.verified().hash(), last.hash());

@@ -5,7 +5,8 @@ use std::time::Duration;
 use retick::prelude::*;
 use retick_netcode::token::{Claims, Secret};
 use retick_netcode::{
-    BuildError, EndReason, Enquiry, EnquiryError, Event, PlayerDataError, Refusal, Session, Status, Wait,
+    BuildError, EndReason, Enquiry, EnquiryError, Event, PlayerDataError, Refusal, Session, Status,
+    Wait,
 };
 
 use crate::party::*;
@@ -42,7 +43,8 @@ fn gathered(seating: Seating, seed: u64) -> Rig<Party> {
     guests.for_each(|address| join(&mut rig, address, seating.host()));
     rig.run_until(600, |rig| {
         rig.all(|node| {
-            node.is(Status::Lobby) && node.session.lobby().filter(|guest| guest.data.is_some()).count() == 3
+            node.is(Status::Lobby)
+                && node.session.lobby().filter(|guest| guest.data.is_some()).count() == 3
         })
     });
     rig
@@ -57,17 +59,28 @@ fn a_joiner_is_shown_the_terms_and_takes_no_seat_until_it_accepts() {
     for seating in SEATINGS {
         let mut rig = rig(1, 10);
         rig.add(seating.host(), open(seating, 2));
-        let terms = rig.enquire(11, Enquiry::new(&party(), seating.host()).secret(secret())).unwrap();
+        let terms =
+            rig.enquire(11, Enquiry::new(&party(), seating.host()).secret(secret())).unwrap();
         assert_eq!(
             (terms.config, terms.seed, terms.tick_rate, terms.seats),
             (RULES, 77, 50, u16::from(SEATS))
         );
-        assert!(terms.has_room && terms.is_in_lobby && terms.shares_addresses == (seating == Seating::Peers));
+        assert!(
+            terms.has_room
+                && terms.is_in_lobby
+                && terms.shares_addresses == (seating == Seating::Peers)
+        );
         rig.run(400);
         let host = rig.node(seating.host());
-        assert_eq!((host.session.links().count(), host.session.lobby().count()), (0, terms.players.len()));
         assert_eq!(
-            host.count(|event| matches!(event, Event::Connected { .. } | Event::Disconnected { .. })),
+            (host.session.links().count(), host.session.lobby().count()),
+            (0, terms.players.len())
+        );
+        assert_eq!(
+            host.count(|event| matches!(
+                event,
+                Event::Connected { .. } | Event::Disconnected { .. }
+            )),
             0
         );
     }
@@ -75,14 +88,17 @@ fn a_joiner_is_shown_the_terms_and_takes_no_seat_until_it_accepts() {
 
 #[test]
 fn the_match_starts_together_once_all_are_ready_and_have_loaded() {
-    for (seating, seed) in SEATINGS.into_iter().flat_map(|seating| (0..8).map(move |seed| (seating, seed))) {
+    for (seating, seed) in
+        SEATINGS.into_iter().flat_map(|seating| (0..8).map(move |seed| (seating, seed)))
+    {
         let mut rig = gathered(seating, seed);
         let slow = rig.session(12).local_players().lowest().unwrap();
         set_all_ready(&mut rig);
         rig.session(12).set_ready(false);
         rig.run(200);
         assert!(
-            rig.all(|node| node.is(Status::Lobby) && node.session.waiting_for() == [(slow, Wait::NotReady)])
+            rig.all(|node| node.is(Status::Lobby)
+                && node.session.waiting_for() == [(slow, Wait::NotReady)])
         );
 
         rig.session(12).set_ready(true);
@@ -90,7 +106,8 @@ fn the_match_starts_together_once_all_are_ready_and_have_loaded() {
         rig.node(12).is_paused = true;
         rig.run(600);
         assert!(
-            rig.all(|node| node.is(Status::Lobby) && node.session.waiting_for() == [(slow, Wait::Loading)])
+            rig.all(|node| node.is(Status::Lobby)
+                && node.session.waiting_for() == [(slow, Wait::Loading)])
         );
 
         rig.node(12).is_paused = false;
@@ -98,7 +115,9 @@ fn the_match_starts_together_once_all_are_ready_and_have_loaded() {
         rig.assert_plays_on();
         for node in rig.nodes.values() {
             let joined =
-                node.find(|event| if let Event::Joined { tick, .. } = event { Some(*tick) } else { None });
+                node.find(
+                    |event| if let Event::Joined { tick, .. } = event { Some(*tick) } else { None },
+                );
             assert_eq!(
                 (joined, node.count(|event| *event == Event::Started)),
                 (vec![Tick(1); 3], 1),
@@ -117,10 +136,15 @@ fn guests_come_go_and_change_their_minds() {
         rig.session(12).leave();
         rig.run(480);
         assert_eq!(rig.crash(12).end_reason(), Some(EndReason::Left));
-        assert!(rig.all(|node| node.is(Status::Lobby) && node.session.lobby().count() == 1), "{seating:?}");
+        assert!(
+            rig.all(|node| node.is(Status::Lobby) && node.session.lobby().count() == 1),
+            "{seating:?}"
+        );
 
         (21..23).for_each(|address| join(&mut rig, address, seating.host()));
-        rig.run_until(600, |rig| rig.all(|node| node.is(Status::Lobby) && node.session.lobby().count() == 3));
+        rig.run_until(600, |rig| {
+            rig.all(|node| node.is(Status::Lobby) && node.session.lobby().count() == 3)
+        });
         let seat = rig.session(21).local_players().lowest().unwrap();
         rig.session(21).set_player_data(seat, &Name(5)).unwrap();
         rig.run(60);
@@ -160,8 +184,12 @@ fn a_late_comer_is_invited_into_the_running_match_with_its_data() {
 fn a_token_is_all_the_credential_that_a_joiner_needs() {
     let mut rig = rig(5, 0);
     rig.add(SERVER, open(Seating::Dedicated, 1).admit_tokens(9, Duration::ZERO));
-    let token =
-        secret().issue(Claims { match_id: 9, seats: Players::only(Player(2)), expires_at_unix_s: 99, id: 0 });
+    let token = secret().issue(Claims {
+        match_id: 9,
+        seats: Players::only(Player(2)),
+        expires_at_unix_s: 99,
+        id: 0,
+    });
     let invitation = rig.enquire(11, Enquiry::new(&party(), SERVER).token(token)).unwrap();
     rig.add(11, invitation.accept(party()));
     rig.session(11).set_ready(true);
@@ -200,6 +228,12 @@ fn settings_past_their_limits_are_refused_by_name() {
     ));
 
     let mut host = open(Seating::Hosted, 2).start().unwrap();
-    assert!(matches!(host.set_player_data(Player(0), &[0_u8; 129]), Err(PlayerDataError::TooLarge(_))));
-    assert_eq!(host.set_player_data(Player(1), &Name(1)), Err(PlayerDataError::NotLocal(Player(1))));
+    assert!(matches!(
+        host.set_player_data(Player(0), &[0_u8; 129]),
+        Err(PlayerDataError::TooLarge(_))
+    ));
+    assert_eq!(
+        host.set_player_data(Player(1), &Name(1)),
+        Err(PlayerDataError::NotLocal(Player(1)))
+    );
 }

@@ -1,4 +1,5 @@
-//! What surrounds the play: lobbies, messages, pauses, rematches, bots, a host who leaves, and tuning.
+//! What surrounds the play: lobbies, messages, pauses, rematches, bots, a host who leaves, and
+//! tuning.
 
 #[path = "../rig/mod.rs"]
 mod rig;

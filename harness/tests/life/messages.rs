@@ -25,7 +25,8 @@ fn they_arrive_once_and_in_order_over_a_bad_link() {
             rig.run(u32::from(number % 3));
         }
         rig.run(300);
-        let every = |step| (0..100).step_by(step).map(|number| (1, vec![number])).collect::<Vec<_>>();
+        let every =
+            |step| (0..100).step_by(step).map(|number| (1, vec![number])).collect::<Vec<_>>();
         for address in rig.addresses() {
             let expected = match address {
                 1 => Vec::new(),
@@ -103,7 +104,9 @@ fn one_that_cannot_be_sent_says_why() {
 
 #[test]
 fn the_last_words_of_one_who_leaves_arrive() {
-    for (seating, seed) in SEATINGS.into_iter().flat_map(|seating| (0..5).map(move |seed| (seating, seed))) {
+    for (seating, seed) in
+        SEATINGS.into_iter().flat_map(|seating| (0..5).map(move |seed| (seating, seed)))
+    {
         let mut rig = seating.plain(seed, 20, |builder| builder);
         rig.session(1).broadcast(b"bye").unwrap();
         rig.session(1).leave();

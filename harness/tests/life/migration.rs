@@ -13,7 +13,8 @@ use crate::rig::{Node, Rig, SERVER, client};
 const TIMEOUT_FRAMES: u32 = 300;
 
 fn migrating(seating: Seating, seed: u64, seats: u8) -> Rig<Party> {
-    let (mut rig, replication) = (rig(seed, 5), [Replication::Inputs, Replication::State][seed as usize % 2]);
+    let (mut rig, replication) =
+        (rig(seed, 5), [Replication::Inputs, Replication::State][seed as usize % 2]);
     let secure = |builder: crate::rig::Builder<Party>| {
         if seed % 4 < 2 { builder } else { builder.secret(Secret::from_bytes([3; 32])) }
     };
@@ -53,9 +54,12 @@ fn assert_nothing_taken_back(rig: &mut Rig<Party>, old_host: Node<Party>) {
 #[test]
 fn play_resumes_within_two_seconds_of_a_goodbye() {
     let mut slowest = 0;
-    for (seating, seats) in
-        [(Seating::Hosted, 2), (Seating::Hosted, 4), (Seating::Dedicated, 1), (Seating::Dedicated, 8)]
-    {
+    for (seating, seats) in [
+        (Seating::Hosted, 2),
+        (Seating::Hosted, 4),
+        (Seating::Dedicated, 1),
+        (Seating::Dedicated, 8),
+    ] {
         for seed in 0..8 {
             let mut rig = migrating(seating, seed, seats);
             let head = rig.session(SERVER).predicted().tick();
@@ -72,9 +76,12 @@ fn play_resumes_within_two_seconds_of_a_goodbye() {
 #[test]
 fn play_resumes_within_two_seconds_of_the_timeout_after_a_crash() {
     let mut slowest = 0;
-    for (seating, seats) in
-        [(Seating::Hosted, 3), (Seating::Hosted, 4), (Seating::Dedicated, 2), (Seating::Dedicated, 8)]
-    {
+    for (seating, seats) in [
+        (Seating::Hosted, 3),
+        (Seating::Hosted, 4),
+        (Seating::Dedicated, 2),
+        (Seating::Dedicated, 8),
+    ] {
         for seed in 0..8 {
             let mut rig = migrating(seating, seed, seats);
             let old_host = rig.crash(SERVER);
@@ -82,7 +89,8 @@ fn play_resumes_within_two_seconds_of_the_timeout_after_a_crash() {
             assert_nothing_taken_back(&mut rig, old_host);
             assert_eq!(rig.session(1).verified().players().len(), rig.nodes.len());
             assert_eq!(
-                rig.node(1).count(|event| *event == Event::Waiting(vec![(Player::SERVER, Wait::NewHost)])),
+                rig.node(1)
+                    .count(|event| *event == Event::Waiting(vec![(Player::SERVER, Wait::NewHost)])),
                 1
             );
         }
@@ -100,7 +108,11 @@ fn the_survivor_with_the_newest_ticks_takes_over() {
         let (old_host, newest) = (rig.crash(SERVER), rig.verified(3));
         assert!(newest > rig.verified(1) + 25);
         frames_to_resume(&mut rig, newest);
-        assert!(rig.all(|node| node.count(|event| *event == Event::HostChanged { host: Player(3) }) == 1));
+        assert!(
+            rig.all(
+                |node| node.count(|event| *event == Event::HostChanged { host: Player(3) }) == 1
+            )
+        );
         assert_nothing_taken_back(&mut rig, old_host);
     }
 }
@@ -118,7 +130,9 @@ fn only_a_side_with_the_majority_goes_on() {
         cuts.into_iter().flat_map(|cut| (0..4).map(move |seed| (cut, seed)))
     {
         let mut rig = migrating(Seating::Hosted, seed, seats);
-        for (&near, far) in side.iter().flat_map(|near| (1..seats.into()).map(move |far| (near, far))) {
+        for (&near, far) in
+            side.iter().flat_map(|near| (1..seats.into()).map(move |far| (near, far)))
+        {
             let mut outage = Outage::blackout(near, rig.after(1500));
             outage.toward = Some(far);
             if !side.contains(&far) {
@@ -126,10 +140,15 @@ fn only_a_side_with_the_majority_goes_on() {
             }
         }
         rig.run(1400);
-        let playing: Vec<_> =
-            rig.addresses().into_iter().filter(|address| rig.nodes[address].is(Status::Playing)).collect();
+        let playing: Vec<_> = rig
+            .addresses()
+            .into_iter()
+            .filter(|address| rig.nodes[address].is(Status::Playing))
+            .collect();
         assert_eq!(playing, survivors, "{seats} seats, seed {seed}");
-        assert!(rig.all(|node| node.end_reason().is_none_or(|reason| reason == EndReason::NoMajority)));
+        assert!(
+            rig.all(|node| node.end_reason().is_none_or(|reason| reason == EndReason::NoMajority))
+        );
         rig.assert_agreement(party());
     }
 }
@@ -145,7 +164,8 @@ fn commands_messages_and_a_pause_outlast_one_host_after_another() {
         rig.run(60);
         for round in 0..3 {
             let host = *rig.nodes.iter().find(|(_, node)| node.session.is_host()).unwrap().0;
-            let guests: Vec<_> = rig.addresses().into_iter().filter(|&address| address != host).collect();
+            let guests: Vec<_> =
+                rig.addresses().into_iter().filter(|&address| address != host).collect();
             for &guest in &guests {
                 rig.session(guest).command(Player(guest as u8), 1).unwrap();
                 rig.session(guest).broadcast(&[round]).unwrap();
@@ -160,7 +180,8 @@ fn commands_messages_and_a_pause_outlast_one_host_after_another() {
             rig.assert_plays_on();
         }
         let [one, other] = rig.addresses()[..] else { panic!("two are left") };
-        let heard = rig.node(one).messages().into_iter().filter(|message| u16::from(message.0) == other);
+        let heard =
+            rig.node(one).messages().into_iter().filter(|message| u16::from(message.0) == other);
         assert_eq!(heard.map(|message| message.1[0]).collect::<Vec<_>>(), [0, 1, 2]);
         assert_eq!(walker(rig.session(one).verified(), other as u8).gifts, 3);
     }
@@ -178,7 +199,10 @@ fn holders_of_tokens_find_each_other_and_their_spectator_follows() {
             client(party(), Rules::default(), seat, 3).token(token(Players::only(Player(seat)))),
         )
     });
-    rig.add(20, Session::spectator(party(), Rules::default(), SERVER).seats(3).token(token(Players::NONE)));
+    rig.add(
+        20,
+        Session::spectator(party(), Rules::default(), SERVER).seats(3).token(token(Players::NONE)),
+    );
     rig.start();
     rig.run(100);
     rig.crash(SERVER);

@@ -149,7 +149,8 @@ impl Seating {
         }
     }
 
-    /// Plays until all are in. `house` is applied to the server or to every peer, and `each` to every node.
+    /// Plays until all are in. `house` is applied to the server or to every peer, and `each` to
+    /// every node.
     pub fn seat(
         self,
         rig: &mut Rig<Party>,
@@ -211,7 +212,8 @@ impl Rig<Party> {
 
     #[track_caller]
     pub fn assert_plays_on(&mut self) {
-        let before: Vec<_> = self.addresses().into_iter().map(|address| self.verified(address)).collect();
+        let before: Vec<_> =
+            self.addresses().into_iter().map(|address| self.verified(address)).collect();
         self.run(120);
         for (address, before) in self.addresses().into_iter().zip(before) {
             assert!(self.verified(address) > before + 60, "{address}: {:?}", self.session(address));
@@ -235,8 +237,8 @@ impl Node<Party> {
     }
 
     pub fn messages(&self) -> Vec<(u8, Vec<u8>)> {
-        self.find(
-            |event| if let Event::Message(it) = event { Some((it.from.0, it.bytes.clone())) } else { None },
-        )
+        self.find(|event| {
+            if let Event::Message(it) = event { Some((it.from.0, it.bytes.clone())) } else { None }
+        })
     }
 }

@@ -9,7 +9,8 @@ use crate::party::*;
 use crate::rig::{Rig, SERVER};
 
 fn pausable(seating: Seating, seed: u64, seconds: u64) -> Rig<Party> {
-    let mut rig = seating.plain(seed, 5, |builder| builder.pause_limit(Duration::from_secs(seconds)));
+    let mut rig =
+        seating.plain(seed, 5, |builder| builder.pause_limit(Duration::from_secs(seconds)));
     rig.run(60);
     rig
 }
@@ -21,7 +22,9 @@ fn rest(rig: &mut Rig<Party>) -> Tick {
 
 #[test]
 fn all_rest_on_one_tick_for_longer_than_any_timeout_and_lose_nothing() {
-    for (seating, seed) in SEATINGS.into_iter().flat_map(|seating| (0..4).map(move |seed| (seating, seed))) {
+    for (seating, seed) in
+        SEATINGS.into_iter().flat_map(|seating| (0..4).map(move |seed| (seating, seed)))
+    {
         let (mut rig, pauser) = (pausable(seating, seed, 60), seed as u8);
         rig.session(seating.address(pauser)).pause().unwrap();
         let tick = rest(&mut rig);
@@ -53,7 +56,10 @@ fn all_rest_on_one_tick_for_longer_than_any_timeout_and_lose_nothing() {
                 "{seating:?} {seed} {before:?} {after:?}"
             );
             assert_eq!(
-                (node.count(|event| *event == Event::Unpaused { tick }), node.session.waiting_for()),
+                (
+                    node.count(|event| *event == Event::Unpaused { tick }),
+                    node.session.waiting_for()
+                ),
                 (1, &[][..])
             );
             assert_eq!(walker(node.session.verified(), 2).gifts, 9);
@@ -81,7 +87,10 @@ fn a_pause_ends_at_the_limit_and_a_rematch_grants_it_again() {
 #[test]
 fn nobody_may_pause_unless_the_game_allows_it() {
     for seating in SEATINGS {
-        assert_eq!(seating.plain(1, 0, |builder| builder).session(1).pause(), Err(PauseError::NoTimeLeft));
+        assert_eq!(
+            seating.plain(1, 0, |builder| builder).session(1).pause(),
+            Err(PauseError::NoTimeLeft)
+        );
     }
 }
 
@@ -93,7 +102,10 @@ fn it_lasts_until_every_pauser_has_resumed_or_gone() {
         rest(&mut rig);
         rig.session(1).resume();
         rig.run(120);
-        assert!(rig.all(|node| node.session.waiting_for() == [(Player(2), Wait::Pause)]), "{seating:?}");
+        assert!(
+            rig.all(|node| node.session.waiting_for() == [(Player(2), Wait::Pause)]),
+            "{seating:?}"
+        );
         rig.crash(2);
         rig.run(330);
         rig.assert_plays_on();

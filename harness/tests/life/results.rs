@@ -15,10 +15,17 @@ fn joins_leaves_and_votes_go_on_and_a_rematch_keeps_the_score() {
         rig.run_until(200, |rig| rig.all(|node| node.session.verified().finished_at().is_some()));
         rig.session(3).leave();
         rig.run(120);
-        assert_eq!(rig.node(1).count(|event| matches!(event, Event::Left { player: Player(3), .. })), 1);
+        assert_eq!(
+            rig.node(1).count(|event| matches!(event, Event::Left { player: Player(3), .. })),
+            1
+        );
         let world = rig.session(1).verified();
         assert_eq!(
-            (world.players(), world.resource::<TicksPlayed>().0, world.column::<Walker>().rows().len()),
+            (
+                world.players(),
+                world.resource::<TicksPlayed>().0,
+                world.column::<Walker>().rows().len()
+            ),
             (Players::first(3), 100, 4)
         );
 
@@ -85,7 +92,8 @@ fn a_networked_match_starts_from_a_saved_world() {
             assert_eq!(offline.world.hash(), *hash, "{seating:?}");
         }
         assert!(
-            offline.world.match_ticks() > 70_400 && walker(&offline.world, 1).at.x > Fx::from_int(3_500_000)
+            offline.world.match_ticks() > 70_400
+                && walker(&offline.world, 1).at.x > Fx::from_int(3_500_000)
         );
         assert_eq!(walker(&offline.world, 1).gifts, 9);
     }
@@ -95,8 +103,10 @@ fn a_networked_match_starts_from_a_saved_world() {
 fn a_saved_world_that_does_not_fit_is_refused() {
     let snapshot = saved_world().snapshot();
     for (seats, snapshot) in [(3, &snapshot[..]), (SEATS, &snapshot[..40]), (SEATS, b"")] {
-        let server =
-            Session::<_, u16>::server(party(), Rules::default()).seats(seats).start_from(snapshot).start();
+        let server = Session::<_, u16>::server(party(), Rules::default())
+            .seats(seats)
+            .start_from(snapshot)
+            .start();
         assert!(matches!(server, Err(BuildError::SavedWorld(_))), "{server:?}");
     }
     let mut rig = rig(4, 0);
@@ -114,14 +124,21 @@ fn a_bot_plays_for_a_dropped_player_until_they_are_back() {
         let (mut rig, rules) = (rig(5, 5), Rules { has_bots: true, ..Rules::default() });
         seating.seat(&mut rig, (rules, SEATS), |builder| builder, |builder| builder);
         let avatar = |rig: &mut crate::rig::Rig<Party>| {
-            rig.session(1).verified().find_owned::<Walker>(Player(2)).map(|it| (it.0, it.1.at.x)).unwrap()
+            rig.session(1)
+                .verified()
+                .find_owned::<Walker>(Player(2))
+                .map(|it| (it.0, it.1.at.x))
+                .unwrap()
         };
         let entity = avatar(&mut rig).0;
         rig.crash(2);
         rig.run_until(400, |rig| rig.session(1).verified().bots() == Players::only(Player(2)));
         let (from, tick) = (avatar(&mut rig).1, rig.verified(1));
         rig.assert_plays_on();
-        assert_eq!(avatar(&mut rig), (entity, from + Fx::from_int(100 * rig.verified(1).since(tick) as i32)));
+        assert_eq!(
+            avatar(&mut rig),
+            (entity, from + Fx::from_int(100 * rig.verified(1).since(tick) as i32))
+        );
 
         rig.add(2, seating.guest(rules, 2, SEATS));
         rig.run_until(300, |rig| rig.session(1).verified().humans() == Players::first(SEATS));
@@ -129,7 +146,10 @@ fn a_bot_plays_for_a_dropped_player_until_they_are_back() {
         rig.assert_plays_on();
         assert!(avatar(&mut rig).0 == entity && avatar(&mut rig).1 < from + Fx::from_int(500));
         let of_seat = |event: &Event<u8>| {
-            matches!(event, Event::Left { player: Player(2), .. } | Event::Joined { player: Player(2), .. })
+            matches!(
+                event,
+                Event::Left { player: Player(2), .. } | Event::Joined { player: Player(2), .. }
+            )
         };
         assert_eq!(rig.node(1).count(of_seat), 3);
     }

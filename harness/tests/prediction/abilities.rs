@@ -14,7 +14,8 @@ fn duel(topology: Topology) -> Pair<Mages> {
     Pair::mages(topology, if topology == Topology::Peers { 250.0 } else { 100.0 })
 }
 
-/// Watches up to tick `last`, and asserts that each tick from 0 was verified as it was first predicted.
+/// Watches up to tick `last`, and asserts that each tick from 0 was verified as it was first
+/// predicted.
 fn watch_exact(pair: &mut Pair<Mages>, last: i32, mut look: impl FnMut(&Frame<Mages>)) {
     let (mut hashes, rollbacks) = (BTreeMap::new(), pair.me().stats().rollbacks);
     pair.watch(last, |frame| {
@@ -31,7 +32,9 @@ fn an_accepted_ability_shows_whole_on_the_press_and_confirmation_changes_nothing
         for is_rolled_back in [false, true] {
             let (mut pair, mut told) = (duel(topology), Vec::new());
             pair.cast(0, "bolt");
-            (0..20).filter(|_| is_rolled_back).for_each(|tick| _ = pair.afflict(tick, FOE, "dry", FOE));
+            (0..20)
+                .filter(|_| is_rolled_back)
+                .for_each(|tick| _ = pair.afflict(tick, FOE, "dry", FOE));
             pair.watch(40, |frame| {
                 let cooldown = (30 - frame.now).max(0);
                 let expected = match frame.now {
@@ -48,7 +51,11 @@ fn an_accepted_ability_shows_whole_on_the_press_and_confirmation_changes_nothing
                 told.extend(frame.told().iter().map(|line| format!("{}: {line}", when(line))));
             });
             let story = |it| {
-                [format!("0: {it} cast Started"), format!("0: {it} throw Once"), format!("0: {it} bolt")]
+                [
+                    format!("0: {it} cast Started"),
+                    format!("0: {it} throw Once"),
+                    format!("0: {it} bolt"),
+                ]
             };
             assert_eq!(told[..6], ["Predicted", "Confirmed"].map(story).concat());
             assert_eq!(told[6..], ["10: Predicted cast Ended", "10: Confirmed cast Ended"]);
@@ -84,7 +91,10 @@ fn a_rejected_ability_goes_as_a_unit_and_takes_its_follow_up() {
         });
         let reasons = [(opener, Refusal::Blocked.into()), (follow_up, Reason::DEPENDENCY)];
         assert_eq!(pair.verdicts(ME), reasons.map(|(key, why)| (key, Verdict::Rejected(why))));
-        assert!(pair.notices(FOE).all(|notice| notice.key.is_some()), "the foe heard of more than the stun");
+        assert!(
+            pair.notices(FOE).all(|notice| notice.key.is_some()),
+            "the foe heard of more than the stun"
+        );
         pair.finish();
     });
 }
@@ -150,7 +160,11 @@ fn a_frozen_actors_effects_wait_for_verified_ticks() {
         let mut pair = duel_with_a_relay_foe(topology);
         pair.afflict(0, ME, "poison", FOE);
         pair.watch(40, |frame| {
-            assert_eq!(frame.shown(FOE, "health"), 500 - 5 * (frame.known / 4).clamp(0, 3), "{frame}");
+            assert_eq!(
+                frame.shown(FOE, "health"),
+                500 - 5 * (frame.known / 4).clamp(0, 3),
+                "{frame}"
+            );
         });
         pair.finish();
     });
@@ -160,14 +174,19 @@ fn a_frozen_actors_effects_wait_for_verified_ticks() {
 fn each_unsettled_key_has_its_own_pending_change() {
     both(|topology| {
         let mut pair = duel(topology);
-        let casts =
-            [(0, "dash", -10), (2, "fireball", -40)].map(|(at, name, by)| (at, pair.cast(at, name), by));
+        let casts = [(0, "dash", -10), (2, "fireball", -40)]
+            .map(|(at, name, by)| (at, pair.cast(at, name), by));
         pair.watch(20, |frame| {
             let spent = |tick| casts.iter().filter(move |cast| cast.0 <= tick);
             let [verified, predicted] =
                 [frame.known, frame.now].map(|it| 100 + spent(it).map(|it| it.2).sum::<i32>());
-            let pending = spent(frame.now).filter(|cast| cast.0 > frame.known).map(|cast| (cast.1, cast.2));
-            assert_eq!(frame.gauge(ME, "mana"), (verified, predicted, pending.collect()), "{frame}");
+            let pending =
+                spent(frame.now).filter(|cast| cast.0 > frame.known).map(|cast| (cast.1, cast.2));
+            assert_eq!(
+                frame.gauge(ME, "mana"),
+                (verified, predicted, pending.collect()),
+                "{frame}"
+            );
         });
         pair.finish();
     });
@@ -176,15 +195,22 @@ fn each_unsettled_key_has_its_own_pending_change() {
 #[test]
 fn an_effect_that_is_over_before_its_verdict_leaves_the_right_state_either_way() {
     both(|topology| {
-        for (is_rejected, settled) in [(false, Certainty::Confirmed), (true, Certainty::Cancelled)] {
+        for (is_rejected, settled) in [(false, Certainty::Confirmed), (true, Certainty::Cancelled)]
+        {
             let mut pair = duel(topology);
             pair.afflict(0, FOE, if is_rejected { "stun" } else { "dry" }, ME);
             let key = pair.cast(1, "dash");
             pair.watch(30, |frame| {
                 let is_paid = frame.now >= 1 && !(is_rejected && frame.known >= 0);
-                let expected =
-                    [if (1..4).contains(&frame.now) { 15 } else { 10 }, if is_paid { 90 } else { 100 }];
-                assert_eq!(["speed", "mana"].map(|name| frame.shown(ME, name)), expected, "{frame}");
+                let expected = [
+                    if (1..4).contains(&frame.now) { 15 } else { 10 },
+                    if is_paid { 90 } else { 100 },
+                ];
+                assert_eq!(
+                    ["speed", "mana"].map(|name| frame.shown(ME, name)),
+                    expected,
+                    "{frame}"
+                );
             });
             let glow = pair.certainties(ME, |notice| notice.key == Some(key));
             assert_eq!(glow, [Certainty::Predicted, Certainty::Predicted, settled, settled]);
@@ -203,7 +229,11 @@ fn an_effect_whose_requirement_was_mispredicted_is_undone_though_the_ability_sta
         let key = pair.cast(1, "strike");
         pair.run_to(1);
         pair.watch(30, |frame| {
-            assert_eq!(frame.shown(FOE, "health"), if frame.known < 0 { 420 } else { 470 }, "{frame}");
+            assert_eq!(
+                frame.shown(FOE, "health"),
+                if frame.known < 0 { 420 } else { 470 },
+                "{frame}"
+            );
         });
         assert_eq!(pair.verdicts(ME), [(key, Verdict::Accepted)]);
         use Certainty::*;
@@ -221,7 +251,8 @@ fn removing_a_slow_and_a_poisons_ticks_are_predicted_exactly() {
         pair.afflict(0, ME, "poison", ME);
         pair.cast(10, "purge");
         watch_exact(&mut pair, 40, |frame| {
-            let expected = [if frame.now < 10 { 6 } else { 10 }, 500 - 5 * (frame.now / 4).clamp(0, 2)];
+            let expected =
+                [if frame.now < 10 { 6 } else { 10 }, 500 - 5 * (frame.now / 4).clamp(0, 2)];
             assert_eq!(["speed", "health"].map(|name| frame.shown(ME, name)), expected, "{frame}");
         });
         pair.finish();
@@ -236,7 +267,11 @@ fn two_ten_percent_buffs_on_500_are_600_throughout() {
         pair.prepare(FOE, vigour);
         pair.cast(0, "bolt");
         watch_exact(&mut pair, 60, |frame| {
-            assert_eq!(frame.shown(ME, "max_health"), if frame.now < 0 { 550 } else { 600 }, "{frame}");
+            assert_eq!(
+                frame.shown(ME, "max_health"),
+                if frame.now < 0 { 550 } else { 600 },
+                "{frame}"
+            );
         });
         pair.finish();
     });
@@ -252,7 +287,10 @@ fn an_ability_held_down_casts_as_often_at_20_ms_as_at_200() {
                 let casts = (frame.now.min(59) + 7) / 7;
                 assert_eq!(frame.shown(ME, "mana"), 100 - 10 * casts, "{frame}");
             });
-            assert_eq!(pair.verdicts(ME).iter().filter(|(_, it)| *it == Verdict::Accepted).count(), 9);
+            assert_eq!(
+                pair.verdicts(ME).iter().filter(|(_, it)| *it == Verdict::Accepted).count(),
+                9
+            );
             pair.finish();
         }
     });
@@ -281,8 +319,9 @@ fn a_later_steps_projectile_keeps_its_id_when_an_earlier_cast_falls() {
         pair.afflict(0, FOE, "stun", ME);
         pair.cast(1, "fireball");
         let key = pair.cast(22, "fireball");
-        let bolts =
-            |world: &World| world.iter::<Bolt>().map(|(it, _)| (it, world.key_of(it))).collect::<Vec<_>>();
+        let bolts = |world: &World| {
+            world.iter::<Bolt>().map(|(it, _)| (it, world.key_of(it))).collect::<Vec<_>>()
+        };
         pair.run_to(25);
         let predicted = bolts(pair.me().predicted());
         assert_eq!((predicted.len(), predicted[1].1), (2, Some(key)));
@@ -306,7 +345,8 @@ fn a_late_joiner_sees_the_cues_that_are_still_running() {
         }
         let joiner = pair.rig.session(9);
         let (rules, world) = (&joiner.game().0, joiner.view().predicted());
-        let cues = rules.running_cues(world, mage_of(world, FOE)).map(|cue| rules.cue_name(cue).unwrap());
+        let cues =
+            rules.running_cues(world, mage_of(world, FOE)).map(|cue| rules.cue_name(cue).unwrap());
         assert_eq!(cues.collect::<Vec<_>>(), ["bubbles"]);
     });
 }

@@ -62,8 +62,9 @@ impl Transport for Delayed {
     }
 }
 
-/// Plays until no node has allocated for `QUIET_FRAMES`, and says whether that was within `most_frames`.
-/// Until then buffers grow to the match's busiest moment. Whatever recurs never lets it get there.
+/// Plays until no node has allocated for `QUIET_FRAMES`, and says whether that was within
+/// `most_frames`. Until then buffers grow to the match's busiest moment. Whatever recurs never lets
+/// it get there.
 fn falls_quiet<G: Game>(
     nodes: Vec<(u16, Builder<G>)>,
     most_frames: u32,
@@ -95,7 +96,10 @@ fn falls_quiet<G: Game>(
         } else if frame == last_allocation.0 + QUIET_FRAMES {
             let (rollbacks, ticks) =
                 (stats.rollbacks - last_allocation.1.rollbacks, tick.since(last_allocation.2));
-            assert!(rollbacks > 30 && ticks > QUIET_FRAMES - 30, "{rollbacks} rollbacks in {ticks} ticks");
+            assert!(
+                rollbacks > 30 && ticks > QUIET_FRAMES - 30,
+                "{rollbacks} rollbacks in {ticks} ticks"
+            );
             println!("the last allocation was on frame {}", last_allocation.0);
             return true;
         }
@@ -136,9 +140,12 @@ fn arena_allocates_nothing_under_its_policies_and_an_area() {
     let act = |session: &mut Session<Arena, u16>| {
         let Some(player) = session.local_players().lowest() else { return };
         let world = session.predicted();
-        let (avatar, action) = (bot::avatar(world, player), bot::command(world, player, world.tick() + 1, 1));
+        let (avatar, action) =
+            (bot::avatar(world, player), bot::command(world, player, world.tick() + 1, 1));
         session.set_area(player, avatar.map(|avatar| Area::around(avatar, fx!(6))));
-        if let Some((action, Ok(key))) = action.map(|action| (action, session.command(player, action))) {
+        if let Some((action, Ok(key))) =
+            action.map(|action| (action, session.command(player, action)))
+        {
             bot::follow_up(&action).inspect(|&next| _ = session.command_after(key, next).unwrap());
         }
     };

@@ -11,8 +11,9 @@ use crate::pair::{FOE, ME, Pair, Topology, both};
 use crate::policies::predicted_steps;
 use crate::yard::*;
 
-/// Races an anchor at three radii a tick past some posts, and then removes it. Before each frame, `area`
-/// gives the area from the anchor and the predicted world. Returns who ever ran on the wrong ticks.
+/// Races an anchor at three radii a tick past some posts, and then removes it. Before each frame,
+/// `area` gives the area from the anchor and the predicted world. Returns who ever ran on the wrong
+/// ticks.
 fn missed_in_a_race(
     topology: Topology,
     space: Space,
@@ -31,8 +32,9 @@ fn missed_in_a_race(
         let area = area(Area::around(anchor, Fx::ONE).or_at(camera), pair.me().predicted());
         pair.me().set_area(ME, area);
         let frame = pair.step();
-        let mut expect =
-            |who, entity, ticks| missed.extend((predicted_steps(&frame, entity) != ticks).then_some(who));
+        let mut expect = |who, entity, ticks| {
+            missed.extend((predicted_steps(&frame, entity) != ticks).then_some(who))
+        };
         if frame.now < 30 {
             expect("the anchor", anchor, frame.now - frame.known);
         }
@@ -47,10 +49,15 @@ fn missed_in_a_race(
 }
 
 #[test]
-fn a_fast_anchor_and_what_it_passes_run_on_every_predicted_tick_and_then_the_fall_back_takes_over() {
+fn a_fast_anchor_and_what_it_passes_run_on_every_predicted_tick_and_then_the_fall_back_takes_over()
+{
     both(|topology| {
         for space in [Space::Flat, Space::Solid] {
-            assert_eq!(missed_in_a_race(topology, space, |area, _| area), BTreeSet::new(), "{space:?}");
+            assert_eq!(
+                missed_in_a_race(topology, space, |area, _| area),
+                BTreeSet::new(),
+                "{space:?}"
+            );
         }
     });
 }
@@ -58,8 +65,9 @@ fn a_fast_anchor_and_what_it_passes_run_on_every_predicted_tick_and_then_the_fal
 #[test]
 fn a_centre_that_is_set_once_for_each_update_fails_that_race() {
     both(|topology| {
-        let missed =
-            missed_in_a_race(topology, Space::Flat, |area, world| Area::at(area.centre(world), area.radius));
+        let missed = missed_in_a_race(topology, Space::Flat, |area, world| {
+            Area::at(area.centre(world), area.radius)
+        });
         assert!(missed.contains("the anchor") && missed.contains("a post"), "{missed:?}");
     });
 }
@@ -72,7 +80,11 @@ fn the_area_is_a_circle_or_a_sphere_and_some_entities_are_never_culled() {
         let roots = [near, far].map(|seed| Some(pair.plant(seed)));
         let cases = [
             ("on the circle", Seed { space: Space::Flat, ..near.at(vec3(3, 4, 0)) }, true),
-            ("in the square's corner", Seed { space: Space::Flat, ..near.at(vec3(4, 4, 0)) }, false),
+            (
+                "in the square's corner",
+                Seed { space: Space::Flat, ..near.at(vec3(4, 4, 0)) },
+                false,
+            ),
             ("in the sphere", near.at(vec3(2, 2, 4)), true),
             ("above the sphere", near.at(vec3(3, 3, 3)), false),
             ("relayed inside", Seed { kind: Kind::Relay, ..near }, false),
@@ -114,9 +126,11 @@ fn each_local_player_has_an_area() {
     rig.session(0).set_area(Player(1), Area::at(along_x(20), fx!(0.5)));
     rig.start();
     rig.run(20);
-    let (predicted, verified) = (rig.nodes[&0].session.predicted(), rig.nodes[&0].session.verified());
-    let running =
-        (1..).zip(verified.entities()).filter(|&(_, &it)| mote(predicted, it) != mote(verified, it));
+    let (predicted, verified) =
+        (rig.nodes[&0].session.predicted(), rig.nodes[&0].session.verified());
+    let running = (1..)
+        .zip(verified.entities())
+        .filter(|&(_, &it)| mote(predicted, it) != mote(verified, it));
     assert_eq!(running.map(|(x, _)| x).collect::<Vec<_>>(), [2, 3, 4, 20]);
 }
 
@@ -128,8 +142,10 @@ fn among_1000_an_entity_inside_is_predicted_exactly_dice_included() {
         pair.me().set_area(ME, Area::at(centre, fx!(4)));
         let (mut predicted, mut compared) = (BTreeMap::new(), 0);
         pair.watch(20, |frame| {
-            let inside =
-                frame.predicted.iter::<Flat>().filter(|(_, it)| it.at.is_within(centre.truncate(), fx!(3.8)));
+            let inside = frame
+                .predicted
+                .iter::<Flat>()
+                .filter(|(_, it)| it.at.is_within(centre.truncate(), fx!(3.8)));
             predicted
                 .entry(frame.now)
                 .or_insert_with(|| inside.map(|(id, it)| (id, *it)).collect::<Vec<_>>());
@@ -161,7 +177,8 @@ fn an_area_with_a_twentieth_of_1000_bodies_cuts_predicted_steps_fivefold_and_cha
         rig.run(60);
         rig.assert_agreement(Arena::default());
         let session = rig.session(0);
-        let running = session.view().entities().filter(|&(it, _)| !session.view().is_relayed(it)).count();
+        let running =
+            session.view().entities().filter(|&(it, _)| !session.view().is_relayed(it)).count();
         (session.stats().predicted_entity_steps, running, session.hash_at(Tick(50)).unwrap())
     };
     let (whole, culled) = (play(None), play(Some(fx!(8))));

@@ -1,4 +1,5 @@
-//! State that lives outside the world, in floats, kept near the server's by `capture` and `restore`.
+//! State that lives outside the world, in floats, kept near the server's by `capture` and
+//! `restore`.
 
 use std::sync::Mutex;
 
@@ -54,12 +55,16 @@ impl Game for Bridged {
     }
 }
 
-/// The furthest that the client's verified cart ever was from the server's, and its predicted one for
-/// each tick of its lead.
+/// The furthest that the client's verified cart ever was from the server's, and its predicted one
+/// for each tick of its lead.
 fn worst_errors(link: Link, restores: bool) -> [f64; 2] {
-    // The push holds for long, so that an input which the server has to fill in is filled in rightly.
+    // The push holds for long, so that an input which the server has to fill in is filled in
+    // rightly.
     let mut rig = Rig::new(3, link, |_| 1);
-    rig.add(SERVER, Session::server(bridged(0.0, true), ()).seats(1).replication(Replication::State));
+    rig.add(
+        SERVER,
+        Session::server(bridged(0.0, true), ()).seats(1).replication(Replication::State),
+    );
     rig.add(0, rig::client(bridged(DRIFT, restores), (), 0, 1));
     rig.start();
     rig.run(120);
@@ -74,7 +79,9 @@ fn worst_errors(link: Link, restores: bool) -> [f64; 2] {
         seen[0].push((cart(client.verified()), 1));
         seen[1].push((cart(client.predicted()), client.stats().lead_ticks));
     }
-    assert!(!rig.node(0).events.iter().any(|event| matches!(event, Event::Desync(_) | Event::Ended(_))));
+    assert!(
+        !rig.node(0).events.iter().any(|event| matches!(event, Event::Desync(_) | Event::Ended(_)))
+    );
     seen.map(|seen| {
         let errors: Vec<_> = seen
             .iter()

@@ -11,9 +11,12 @@ use crate::pair::{FOE, ME, Pair, SERVED, all_three, both};
 use crate::yard::*;
 
 fn confirmed_notes(pair: &Pair<Yard>, player: Player) -> Vec<u32> {
-    let confirmed = pair.notices(player).filter(|notice| matches!(notice.certainty, Confirmed | Unpredicted));
+    let confirmed =
+        pair.notices(player).filter(|notice| matches!(notice.certainty, Confirmed | Unpredicted));
     confirmed
-        .filter_map(|it| if let What::Event(Sound::Noted(note)) = it.what { Some(note) } else { None })
+        .filter_map(
+            |it| if let What::Event(Sound::Noted(note)) = it.what { Some(note) } else { None },
+        )
         .collect()
 }
 
@@ -30,11 +33,19 @@ fn commands_run_once_and_in_order_through_loss_reordering_and_duplicates() {
         pair.rig.network.link = Link::new(120.0, 40.0, 30.0);
         pair.rig.network.link.duplicate_percent = 20.0;
         let notes: Vec<u32> = (0..200).collect();
-        let keys: Vec<_> =
-            notes.iter().map(|&note| pair.order(note as i32 / 2 * 4, ME, Act::Note(note))).collect();
+        let keys: Vec<_> = notes
+            .iter()
+            .map(|&note| pair.order(note as i32 / 2 * 4, ME, Act::Note(note)))
+            .collect();
         pair.run_to(480);
-        assert_eq!(pair.verdicts(ME), keys.iter().map(|&key| (key, Verdict::Accepted)).collect::<Vec<_>>());
-        assert_eq!([ME, FOE].map(|player| confirmed_notes(&pair, player)), [notes.clone(), notes.clone()]);
+        assert_eq!(
+            pair.verdicts(ME),
+            keys.iter().map(|&key| (key, Verdict::Accepted)).collect::<Vec<_>>()
+        );
+        assert_eq!(
+            [ME, FOE].map(|player| confirmed_notes(&pair, player)),
+            [notes.clone(), notes.clone()]
+        );
         assert_eq!(pair.notices(ME).filter(|notice| notice.is_news()).count(), 200);
         let folded = notes.iter().fold(0, |all, &note| mix(all, note.into()));
         assert_eq!(pair.me().verified().resource::<Ledger>().notes, folded);
@@ -51,14 +62,19 @@ fn a_predicted_spawn_keeps_its_id_and_path_through_unrelated_rollbacks() {
         pair.run_to(8);
         let (shot, rollbacks) =
             (spawned_by(pair.me().predicted(), key).unwrap(), pair.me().stats().rollbacks);
-        pair.watch(40, |frame| assert_eq!(x_of(frame.predicted, shot), (frame.now - 7).into(), "{frame}"));
+        pair.watch(40, |frame| {
+            assert_eq!(x_of(frame.predicted, shot), (frame.now - 7).into(), "{frame}")
+        });
         assert!(pair.me().stats().rollbacks >= rollbacks + 7);
         assert_eq!(spawned_by(pair.me().verified(), key), Some(shot));
-        assert_eq!(pair.certainties(ME, |notice| notice.source == Some(shot)), [Predicted, Confirmed]);
+        assert_eq!(
+            pair.certainties(ME, |notice| notice.source == Some(shot)),
+            [Predicted, Confirmed]
+        );
         // Only I predicted it, and the foe has it in the same place in the order.
         let tick = pair.tick(20);
-        let orders =
-            [0, 1].map(|address| pair.rig.session(address).world_at(tick).unwrap().entities().to_vec());
+        let orders = [0, 1]
+            .map(|address| pair.rig.session(address).world_at(tick).unwrap().entities().to_vec());
         assert_eq!((orders[0].len(), &orders[0]), (9, &orders[1]));
         pair.finish();
     });
@@ -76,8 +92,11 @@ fn a_rejection_takes_the_keys_spawns_events_and_dependants_and_nobody_else_hears
         let last = pair.order_after(5, dependant, Act::Spawn(Seed::default()));
         let unrelated = pair.order(6, ME, Act::Note(2));
         pair.watch(30, |frame| {
-            let spawns =
-                if frame.known >= 0 { 0 } else { [1, 5].iter().filter(|&&at| frame.now >= at).count() };
+            let spawns = if frame.known >= 0 {
+                0
+            } else {
+                [1, 5].iter().filter(|&&at| frame.now >= at).count()
+            };
             assert_eq!(frame.predicted.entities().len(), spawns, "{frame}");
         });
         let fallen = Verdict::Rejected(Reason::DEPENDENCY);
@@ -87,10 +106,15 @@ fn a_rejection_takes_the_keys_spawns_events_and_dependants_and_nobody_else_hears
             [opener, dependant, last, unrelated].into_iter().zip(verdicts).collect::<Vec<_>>()
         );
         for key in [opener, dependant, last] {
-            assert_eq!(pair.certainties(ME, |notice| notice.key == Some(key)), [Predicted, Cancelled]);
+            assert_eq!(
+                pair.certainties(ME, |notice| notice.key == Some(key)),
+                [Predicted, Cancelled]
+            );
         }
         assert_eq!([ME, FOE].map(|player| confirmed_notes(&pair, player)), [[0, 2], [0, 2]]);
-        assert!(pair.notices(FOE).all(|notice| matches!(notice.what, What::Event(Sound::Noted(0 | 2)))));
+        assert!(
+            pair.notices(FOE).all(|notice| matches!(notice.what, What::Event(Sound::Noted(0 | 2))))
+        );
         pair.finish();
     });
 }
@@ -103,13 +127,17 @@ fn later_work_under_a_keys_scope_carries_the_key_and_falls_with_it() {
             pair.order(0, FOE, Act::Lock(is_locked));
             let key = pair.order(1, ME, Act::Fuse(5));
             pair.run_to(40);
-            let told: Vec<_> = pair.notices(ME).map(|it| (it.what, it.certainty, it.tick, it.key)).collect();
+            let told: Vec<_> =
+                pair.notices(ME).map(|it| (it.what, it.certainty, it.tick, it.key)).collect();
             let story = [Predicted, settled].map(|certainty| {
                 [What::Event(Sound::Bang), What::Appeared(Kind::Full.prefab())]
                     .map(|what| (what, certainty, pair.tick(6), Some(key)))
             });
             assert_eq!(told, story.concat());
-            assert_eq!(pair.notices(FOE).filter(|it| it.is_news()).count(), if is_locked { 0 } else { 2 });
+            assert_eq!(
+                pair.notices(FOE).filter(|it| it.is_news()).count(),
+                if is_locked { 0 } else { 2 }
+            );
             pair.finish();
         }
     });
@@ -204,7 +232,10 @@ fn a_command_past_a_limit_is_a_typed_error_and_nothing_queued_is_lost() {
         pair.run_to(240);
         keys.push(pair.me().command(ME, longest).unwrap());
         pair.run_to(300);
-        assert_eq!(pair.verdicts(ME), keys.iter().map(|&key| (key, Verdict::Accepted)).collect::<Vec<_>>());
+        assert_eq!(
+            pair.verdicts(ME),
+            keys.iter().map(|&key| (key, Verdict::Accepted)).collect::<Vec<_>>()
+        );
         assert_eq!(pair.me().verified().resource::<u32>() as usize, keys.len() * MAX_COMMAND_BYTES);
         assert!(!pair.events(FOE).iter().any(|event| matches!(event, Event::Verdict { .. })));
         pair.rig.assert_agreement(Post);

@@ -23,7 +23,8 @@ fn with_a_crosser(topology: Topology) -> (Pair<Yard>, Entity) {
 fn a_hit_that_is_rolled_back_across_five_times_sounds_once_and_is_confirmed_with_the_truth() {
     both(|topology| {
         let (mut pair, crosser) = with_a_crosser(topology);
-        (1..=5).for_each(|tick| _ = pair.order(tick, FOE, Act::Shove(crosser, along_x(fx!(-0.25)))));
+        (1..=5)
+            .for_each(|tick| _ = pair.order(tick, FOE, Act::Shove(crosser, along_x(fx!(-0.25)))));
         pair.run_to(10);
         let rollbacks = pair.me().stats().rollbacks;
         pair.run_to(40);
@@ -32,7 +33,10 @@ fn a_hit_that_is_rolled_back_across_five_times_sounds_once_and_is_confirmed_with
         let crossed = |x| What::Event(Sound::Crossed(x));
         assert_eq!(
             told,
-            [(Predicted, pair.tick(10), crossed(fx!(0.5))), (Confirmed, pair.tick(11), crossed(fx!(0.25)))]
+            [
+                (Predicted, pair.tick(10), crossed(fx!(0.5))),
+                (Confirmed, pair.tick(11), crossed(fx!(0.25)))
+            ]
         );
         pair.finish();
     });
@@ -108,7 +112,8 @@ fn three_pellets_are_three_events_and_a_knock_out_waits_to_be_verified() {
 fn spawns_that_live_from_one_tick_to_twice_the_round_trip_appear_once_and_disappear_once() {
     all_three(|topology| {
         for kind in [Kind::Full, Kind::Soft, Kind::Relay] {
-            let mut pair = Pair::yard(topology, retick_harness::network::Link::new(150.0, 15.0, 10.0));
+            let mut pair =
+                Pair::yard(topology, retick_harness::network::Link::new(150.0, 15.0, 10.0));
             for life in 1..=20 {
                 let mote = Mote { life, ..Mote::default() };
                 pair.order(life as i32 * 2, ME, Act::Spawn(Seed { kind, mote, ..Seed::default() }));
@@ -117,11 +122,17 @@ fn spawns_that_live_from_one_tick_to_twice_the_round_trip_appear_once_and_disapp
             pair.run_to(100);
             for player in [ME, FOE] {
                 let mut lives = std::collections::BTreeMap::<_, Vec<_>>::new();
-                for notice in pair.notices(player).filter(|it| it.is_news() || it.certainty == Cancelled) {
+                for notice in
+                    pair.notices(player).filter(|it| it.is_news() || it.certainty == Cancelled)
+                {
                     lives.entry(notice.source).or_default().push(notice.what);
                 }
                 let life = vec![What::Appeared(kind.prefab()), What::Disappeared(kind.prefab())];
-                assert_eq!(lives.into_values().collect::<Vec<_>>(), vec![life; 20], "{kind:?}, {player}");
+                assert_eq!(
+                    lives.into_values().collect::<Vec<_>>(),
+                    vec![life; 20],
+                    "{kind:?}, {player}"
+                );
             }
             pair.finish();
         }
@@ -145,7 +156,11 @@ fn one_remote_shot_and_then_silence_makes_no_ghost_shots() {
         outage.direction = retick_harness::network::Direction::Send;
         pair.rig.network.disturb(outage);
         pair.watch(60, |frame| {
-            assert_eq!(frame.predicted.entities().len(), if frame.known >= 0 { 3 } else { 1 }, "{frame}");
+            assert_eq!(
+                frame.predicted.entities().len(),
+                if frame.known >= 0 { 3 } else { 1 },
+                "{frame}"
+            );
             assert!(frame.now < 10 || frame.known >= 0, "the shots were lost too");
         });
         assert_eq!(pair.certainties(ME, |_| true), [Unpredicted; 2]);

@@ -20,13 +20,18 @@ fn hits_of_twenty(pair: &mut Pair<Yard>, target: Entity, compensated: bool) -> u
         pair.order(0, ME, Act::Zap { aim, compensated });
     }
     pair.run_to(200);
-    let is_hit =
-        |it: &retick_netcode::Notice<_>| it.what == What::Event(Sound::Zapped) && it.subject == Some(target);
+    let is_hit = |it: &retick_netcode::Notice<_>| {
+        it.what == What::Event(Sound::Zapped) && it.subject == Some(target)
+    };
     let verified = pair.certainties(FOE, is_hit);
     assert!(verified.iter().all(|&certainty| certainty == Certainty::Unpredicted));
     let mine = pair.certainties(ME, is_hit);
     let count = |wanted| mine.iter().filter(|&&certainty| certainty == wanted).count();
-    assert_eq!([Certainty::Predicted, Certainty::Confirmed].map(count), [verified.len(); 2], "{mine:?}");
+    assert_eq!(
+        [Certainty::Predicted, Certainty::Confirmed].map(count),
+        [verified.len(); 2],
+        "{mine:?}"
+    );
     verified.len()
 }
 
@@ -38,7 +43,8 @@ fn at_150_ms_a_zap_at_a_drawn_relay_target_hits_and_without_compensation_misses(
             pair.rig.frames_per_second = hz;
             let target = pair.plant(Seed::moving(Kind::Relay, SPEED));
             pair.rest(180);
-            let hits = [true, false].map(|compensated| hits_of_twenty(&mut pair, target, compensated));
+            let hits =
+                [true, false].map(|compensated| hits_of_twenty(&mut pair, target, compensated));
             assert_eq!(hits, [20, 0], "at {hz} Hz with {jitter_ms} ms of jitter");
             pair.finish();
         }

@@ -65,7 +65,9 @@ impl Game for Mages {
 
     fn check(&self, sim: &Sim<Self>, player: Player, command: &Command) -> Result<(), Reason> {
         match command {
-            Command::Cast(activation) => Ok(self.0.check(sim, mage_of(sim, player), activation.ability)?),
+            Command::Cast(activation) => {
+                Ok(self.0.check(sim, mage_of(sim, player), activation.ability)?)
+            }
             Command::Afflict(..) => Ok(()),
         }
     }
@@ -94,7 +96,10 @@ impl Pair<Mages> {
     }
 
     pub fn afflicting(&mut self, effect: &str, target: Player) -> Command {
-        Command::Afflict(mage_of(self.me().verified(), target), self.me().game().0.effect(effect).unwrap())
+        Command::Afflict(
+            mage_of(self.me().verified(), target),
+            self.me().game().0.effect(effect).unwrap(),
+        )
     }
 
     /// I cast at the foe.
@@ -103,7 +108,13 @@ impl Pair<Mages> {
         self.order(tick, ME, command)
     }
 
-    pub fn afflict(&mut self, tick: i32, by: Player, effect: &str, target: Player) -> PredictionKey {
+    pub fn afflict(
+        &mut self,
+        tick: i32,
+        by: Player,
+        effect: &str,
+        target: Player,
+    ) -> PredictionKey {
         let command = self.afflicting(effect, target);
         self.order(tick, by, command)
     }
@@ -121,7 +132,8 @@ impl Frame<'_, Mages> {
 
     /// The verified value, the predicted value and my pending changes.
     pub fn gauge(&self, player: Player, attribute: &str) -> (i32, i32, Vec<(PredictionKey, i32)>) {
-        let (mage, attribute) = (mage_of(self.verified, player), self.rules().attribute(attribute).unwrap());
+        let (mage, attribute) =
+            (mage_of(self.verified, player), self.rules().attribute(attribute).unwrap());
         let gauge = self.rules().gauge(self.verified, self.predicted, mage, attribute);
         let pending = gauge.pending(ME).map(|(key, by)| (key, whole(by)));
         (whole(gauge.verified), whole(gauge.predicted), pending.collect())
@@ -131,13 +143,17 @@ impl Frame<'_, Mages> {
     pub fn portrait(&self) -> String {
         let (rules, world, me) = (self.rules(), self.predicted, mage_of(self.predicted, ME));
         let values = ["mana", "max_health"].map(|name| self.shown(ME, name));
-        let tags = ["ability", "combo"].map(|tag| rules.has_tag(world, me, rules.tag(tag).unwrap()));
+        let tags =
+            ["ability", "combo"].map(|tag| rules.has_tag(world, me, rules.tag(tag).unwrap()));
         let cooldown = rules.cooldown_ticks(world, me, rules.ability("bolt").unwrap()).unwrap();
         let effects: Vec<_> =
             rules.effects(world, me).map(|it| rules.effect_name(it.effect).unwrap()).collect();
-        let cues: Vec<_> = rules.running_cues(world, me).map(|it| rules.cue_name(it).unwrap()).collect();
+        let cues: Vec<_> =
+            rules.running_cues(world, me).map(|it| rules.cue_name(it).unwrap()).collect();
         let (bolts, foe) = (self.view.iter::<Bolt>().count(), self.shown(FOE, "health"));
-        format!("{values:?} {tags:?} cooldown {cooldown} {effects:?} {cues:?} bolts {bolts} foe {foe}")
+        format!(
+            "{values:?} {tags:?} cooldown {cooldown} {effects:?} {cues:?} bolts {bolts} foe {foe}"
+        )
     }
 
     /// This update's notices, in words.

@@ -1,4 +1,5 @@
-//! What a player sees, tick by tick, in real sessions: between peers, and as the client of a server.
+//! What a player sees, tick by tick, in real sessions: between peers, and as the client of a
+//! server.
 #![expect(clippy::disallowed_types, reason = "views, links and the references for them use floats")]
 
 #[path = "../rig/mod.rs"]

@@ -10,8 +10,13 @@ use crate::rig::SERVER;
 use crate::yard::*;
 
 fn milestones(pair: &Pair<Yard>) -> Vec<Vec<Event<Sound>>> {
-    let is_milestone = |event: &&Event<_>| matches!(event, Event::Finished { .. } | Event::Restarted { .. });
-    pair.rig.nodes.values().map(|node| node.events.iter().filter(is_milestone).cloned().collect()).collect()
+    let is_milestone =
+        |event: &&Event<_>| matches!(event, Event::Finished { .. } | Event::Restarted { .. });
+    pair.rig
+        .nodes
+        .values()
+        .map(|node| node.events.iter().filter(is_milestone).cloned().collect())
+        .collect()
 }
 
 #[test]
@@ -24,7 +29,10 @@ fn a_finish_that_was_only_predicted_is_never_announced() {
         assert_eq!(pair.me().predicted().finished_at(), Some(pair.tick(1)));
         assert_eq!(pair.me().restart(Rules::default()), Err(RestartError::NotFinished));
         pair.run_to(30);
-        assert_eq!((pair.me().predicted().finished_at(), milestones(&pair).concat()), (None, vec![]));
+        assert_eq!(
+            (pair.me().predicted().finished_at(), milestones(&pair).concat()),
+            (None, vec![])
+        );
         pair.finish();
     });
 }
@@ -33,8 +41,8 @@ fn a_finish_that_was_only_predicted_is_never_announced() {
 fn a_match_finishes_on_one_tick_everywhere_and_restarts_with_a_new_config_on_the_same_links() {
     both(|topology| {
         let mut pair = Pair::leading_by(topology, 8);
-        let old =
-            [Kind::Full, Kind::Soft, Kind::Relay].map(|kind| pair.plant(Seed::moving(kind, fx!(0.125))));
+        let old = [Kind::Full, Kind::Soft, Kind::Relay]
+            .map(|kind| pair.plant(Seed::moving(kind, fx!(0.125))));
         pair.me().set_area(ME, Area::around(old[0], fx!(1000)));
         pair.rig.network.link.loss_percent = 10.0;
         pair.order(0, FOE, Act::Finish);
@@ -47,14 +55,26 @@ fn a_match_finishes_on_one_tick_everywhere_and_restarts_with_a_new_config_on_the
         if topology != Topology::Peers {
             assert_eq!(pair.me().restart(rules), Err(RestartError::NotAllowed));
         }
-        pair.rig.session(if topology == Topology::Peers { 1 } else { SERVER }).restart(rules).unwrap();
+        pair.rig
+            .session(if topology == Topology::Peers { 1 } else { SERVER })
+            .restart(rules)
+            .unwrap();
         pair.rest(0);
         pair.run_to(40);
         let told = milestones(&pair);
-        assert!(matches!(told[0][..], [Event::Finished { .. }, Event::Restarted { .. }]), "{told:?}");
+        assert!(
+            matches!(told[0][..], [Event::Finished { .. }, Event::Restarted { .. }]),
+            "{told:?}"
+        );
         assert!(told.iter().all(|theirs| *theirs == told[0]), "{told:?}");
-        assert_eq!(pair.certainties(ME, |it| matches!(it.what, What::Disappeared(_))), [Unpredicted; 3]);
-        assert_eq!(pair.certainties(ME, |it| matches!(it.what, What::Appeared(_))), [Unpredicted; 5]);
+        assert_eq!(
+            pair.certainties(ME, |it| matches!(it.what, What::Disappeared(_))),
+            [Unpredicted; 3]
+        );
+        assert_eq!(
+            pair.certainties(ME, |it| matches!(it.what, What::Appeared(_))),
+            [Unpredicted; 5]
+        );
 
         let key = pair.order(45, ME, Act::Note(1));
         pair.watch(80, |frame| {

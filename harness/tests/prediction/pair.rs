@@ -1,7 +1,8 @@
 //! Two players in a match, who act on planned ticks while a test watches every frame of the first.
 //!
-//! Ticks count from an origin, at which all is calm. A player hears of what the other did on a tick when
-//! that tick is verified, so what is expected of a frame follows from its `now` and its `known`.
+//! Ticks count from an origin, at which all is calm. A player hears of what the other did on a tick
+//! when that tick is verified, so what is expected of a frame follows from its `now` and its
+//! `known`.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -74,7 +75,9 @@ impl<G: Game> std::fmt::Display for Frame<'_, G> {
 }
 
 fn notices<E>(events: &[Event<E>]) -> impl Iterator<Item = &Notice<E>> {
-    events.iter().filter_map(|event| if let Event::Notice(notice) = event { Some(notice) } else { None })
+    events
+        .iter()
+        .filter_map(|event| if let Event::Notice(notice) = event { Some(notice) } else { None })
 }
 
 struct Planned<C> {
@@ -117,7 +120,10 @@ impl<G: Game + Clone> Pair<G> {
         });
         rig.frames_per_second = 120;
         if let Topology::Server(replication) = topology {
-            rig.add(SERVER, Session::server(game.clone(), config).seats(2).replication(replication));
+            rig.add(
+                SERVER,
+                Session::server(game.clone(), config).seats(2).replication(replication),
+            );
         }
         for seat in [0, 1] {
             let builder = match topology {
@@ -128,7 +134,8 @@ impl<G: Game + Clone> Pair<G> {
         }
         rig.start();
         let (plan, origin) = (Vec::new(), Tick(0));
-        let mut pair = Self { rig, origin, game, holds, plan, keys_made: [0; 2], events_before: [0; 2] };
+        let mut pair =
+            Self { rig, origin, game, holds, plan, keys_made: [0; 2], events_before: [0; 2] };
         pair.rest(240);
         pair
     }
@@ -165,13 +172,19 @@ impl<G: Game + Clone> Pair<G> {
         key
     }
 
-    pub fn order_after(&mut self, tick: i32, earlier: PredictionKey, command: G::Command) -> PredictionKey {
+    pub fn order_after(
+        &mut self,
+        tick: i32,
+        earlier: PredictionKey,
+        command: G::Command,
+    ) -> PredictionKey {
         let key = self.order(tick, earlier.player, command);
         self.plan.last_mut().unwrap().after = Some(earlier);
         key
     }
 
-    /// Has `player` give a command, waits until everybody has verified it, and moves the origin past that.
+    /// Has `player` give a command, waits until everybody has verified it, and moves the origin
+    /// past that.
     pub fn prepare(&mut self, player: Player, command: G::Command) -> PredictionKey {
         self.rest(0);
         let key = self.order(0, player, command);
@@ -185,7 +198,9 @@ impl<G: Game + Clone> Pair<G> {
     /// Runs one frame.
     pub fn step(&mut self) -> Frame<'_, G> {
         let next = [ME, FOE].map(|player| self.head(player) + 1);
-        for due in self.plan.extract_if(.., |planned| planned.tick <= next[planned.key.player.index()]) {
+        for due in
+            self.plan.extract_if(.., |planned| planned.tick <= next[planned.key.player.index()])
+        {
             let session = self.rig.session(due.key.player.0.into());
             let key = match due.after {
                 Some(earlier) => session.command_after(earlier, due.command),
@@ -198,7 +213,8 @@ impl<G: Game + Clone> Pair<G> {
         let node = &self.rig.nodes[&0];
         let (session, events) = (&node.session, &node.events[seen..]);
         let (predicted, verified) = (session.predicted(), session.verified());
-        let [now, known] = [predicted, verified].map(|world| world.tick().0 as i32 - self.origin.0 as i32);
+        let [now, known] =
+            [predicted, verified].map(|world| world.tick().0 as i32 - self.origin.0 as i32);
         Frame { now, known, predicted, verified, view: session.view(), session, events }
     }
 
@@ -228,8 +244,15 @@ impl<G: Game + Clone> Pair<G> {
     }
 
     /// How sure `player` was, each time, of the notices that `wanted` picks.
-    pub fn certainties(&self, player: Player, wanted: impl Fn(&Notice<G::Event>) -> bool) -> Vec<Certainty> {
-        self.notices(player).filter(|notice| wanted(notice)).map(|notice| notice.certainty).collect()
+    pub fn certainties(
+        &self,
+        player: Player,
+        wanted: impl Fn(&Notice<G::Event>) -> bool,
+    ) -> Vec<Certainty> {
+        self.notices(player)
+            .filter(|notice| wanted(notice))
+            .map(|notice| notice.certainty)
+            .collect()
     }
 
     pub fn verdicts(&self, player: Player) -> Vec<(PredictionKey, Verdict)> {
@@ -240,8 +263,8 @@ impl<G: Game + Clone> Pair<G> {
         self.events(player).iter().filter_map(verdict).collect()
     }
 
-    /// Plays on for a second. Then every node must agree with an offline run, and have settled each of its
-    /// keys and notices once, and have heard of no other's key.
+    /// Plays on for a second. Then every node must agree with an offline run, and have settled each
+    /// of its keys and notices once, and have heard of no other's key.
     #[track_caller]
     pub fn finish(mut self) {
         self.rig.run(self.rig.frames_per_second);
@@ -254,7 +277,9 @@ impl<G: Game + Clone> Pair<G> {
             });
             assert_eq!(judged, (1..=made).map(|number| (address, number)).collect::<Vec<_>>());
             assert!(
-                notices(&node.events).filter_map(|it| it.key).all(|key| address == u16::from(key.player.0))
+                notices(&node.events)
+                    .filter_map(|it| it.key)
+                    .all(|key| address == u16::from(key.player.0))
             );
             assert_settled_once(&node.events, node.session.verified().tick().back(10));
         }

@@ -1,4 +1,5 @@
-//! What `Full`, `Relay` and `PredictedIfOwned` do on each tick, and when a predicted tick is promoted.
+//! What `Full`, `Relay` and `PredictedIfOwned` do on each tick, and when a predicted tick is
+//! promoted.
 
 use retick::prelude::*;
 use retick_netcode::{Area, Stats};
@@ -36,7 +37,8 @@ fn a_relay_entity_is_never_stepped_on_a_predicted_tick() {
     both(|topology| {
         let mut pair = Pair::leading_by(topology, 8);
         let relayed = pair.plant(Seed::moving(Kind::Relay, Fx::ONE));
-        let (steps, start) = (pair.me().stats().predicted_entity_steps, x_of(pair.me().verified(), relayed));
+        let (steps, start) =
+            (pair.me().stats().predicted_entity_steps, x_of(pair.me().verified(), relayed));
         pair.watch(60, |frame| {
             assert!(frame.now - frame.known >= 6, "{frame}");
             assert_eq!(x_of(frame.predicted, relayed), x_of(frame.verified, relayed), "{frame}");
@@ -100,7 +102,8 @@ fn any_policy_can_follow_any_other_in_the_middle_of_a_match() {
     both(|topology| {
         let mut pair = Pair::leading_by(topology, 8);
         let runner = pair.plant(Seed::moving(Kind::Relay, fx!(0.125)));
-        let changes = POLICIES.into_iter().flat_map(|first| POLICIES.map(|second| [first, second])).flatten();
+        let changes =
+            POLICIES.into_iter().flat_map(|first| POLICIES.map(|second| [first, second])).flatten();
         for (turn, policy) in (1..).zip(changes) {
             match turn / 26 {
                 0 => pair.me().set_policy(runner, policy),
@@ -113,7 +116,10 @@ fn any_policy_can_follow_any_other_in_the_middle_of_a_match() {
                 let runs = matches!(policy, Some(Policy::Full | Policy::SoftCorrection));
                 let ticks = if runs { frame.now - frame.known } else { 0 };
                 assert_eq!(predicted_steps(frame, runner), ticks, "{policy:?} {frame}");
-                assert_eq!(x_of(frame.predicted, runner) - x_of(frame.verified, runner), Fx::from(ticks) / 8);
+                assert_eq!(
+                    x_of(frame.predicted, runner) - x_of(frame.verified, runner),
+                    Fx::from(ticks) / 8
+                );
                 assert_eq!(frame.view.policy(runner), Some(policy.unwrap_or(Policy::Relay)));
             });
         }
@@ -121,14 +127,16 @@ fn any_policy_can_follow_any_other_in_the_middle_of_a_match() {
     });
 }
 
-/// The ticks from 0 to 29 that were verified by being run again, and what the statistics counted meanwhile.
+/// The ticks from 0 to 29 that were verified by being run again, and what the statistics counted
+/// meanwhile.
 fn ticks_not_promoted(pair: &mut Pair<Yard>) -> (Vec<i32>, Stats) {
     let (mut rerun, before) = (Vec::new(), pair.me().stats());
     let mut last = (pair.step().known, pair.me().stats().promoted_ticks);
     pair.watch(50, |frame| {
         let promoted = frame.session.stats().promoted_ticks;
         rerun.extend(
-            (last.0 + 1 + (promoted - last.1) as i32..=frame.known).filter(|it| (0..30).contains(it)),
+            (last.0 + 1 + (promoted - last.1) as i32..=frame.known)
+                .filter(|it| (0..30).contains(it)),
         );
         last = (frame.known, promoted);
     });
@@ -178,7 +186,11 @@ fn a_tick_with_anything_frozen_soft_or_culled_in_it_is_never_promoted() {
             pair.order(5, ME, Act::Spawn(Seed { kind, space, mote, ..Seed::default() }));
             // A spawn is culled from the next tick, when its position is first looked at.
             let first = if kind == Kind::Full { 6 } else { 5 };
-            assert_eq!(ticks_not_promoted(&mut pair).0, (first..15).collect::<Vec<_>>(), "{kind:?}");
+            assert_eq!(
+                ticks_not_promoted(&mut pair).0,
+                (first..15).collect::<Vec<_>>(),
+                "{kind:?}"
+            );
             pair.finish();
         }
     });
@@ -192,8 +204,11 @@ fn a_push_survives_the_late_arrival_of_an_older_input() {
         pair.hold(0, FOE, Pad { x: 10, fire: false });
         pair.order(3, ME, Act::Shove(foe, Vec3::Y));
         pair.watch(30, |frame| {
-            let expected =
-                vec3(if frame.known >= 0 { frame.now + 1 } else { 0 }, i32::from(frame.now >= 3), 0);
+            let expected = vec3(
+                if frame.known >= 0 { frame.now + 1 } else { 0 },
+                i32::from(frame.now >= 3),
+                0,
+            );
             assert_eq!(frame.predicted.position_of(foe), Some(expected), "{frame}");
         });
         pair.finish();

@@ -60,7 +60,10 @@ fn a_wrong_velocity_is_made_up_for_without_overshoot() {
             let (mut pair, drifter) = with_a_drifter(topology, lead);
             pair.order(0, FOE, Act::Steer(drifter, along_x(fx!(0.25))));
             let errors = errors_once_known(&mut pair, drifter, 200);
-            assert!(errors[0] > 0.1 && errors.is_sorted_by(|early, late| early >= late), "{errors:?}");
+            assert!(
+                errors[0] > 0.1 && errors.is_sorted_by(|early, late| early >= late),
+                "{errors:?}"
+            );
             assert!((0.0..1e-6).contains(errors.last().unwrap()), "{errors:?}");
             pair.finish();
         }
@@ -71,14 +74,20 @@ fn a_wrong_velocity_is_made_up_for_without_overshoot() {
 fn a_soft_entity_runs_once_for_each_tick_however_many_rollbacks_there_are() {
     both(|topology| {
         let (mut pair, drifter) = with_a_drifter(topology, 8);
-        (0..10).for_each(|turn| _ = pair.order(turn * 3, FOE, Act::Shove(drifter, along_x(fx!(-0.05)))));
+        (0..10).for_each(|turn| {
+            _ = pair.order(turn * 3, FOE, Act::Shove(drifter, along_x(fx!(-0.05))))
+        });
         let (before, start) = (pair.me().stats(), pair.me().predicted().tick());
         let mut last = (start, x_of(pair.me().predicted(), drifter));
         pair.watch(60, |frame| {
             let (tick, x) = (frame.predicted.tick(), x_of(frame.predicted, drifter));
-            let steps = frame.session.stats().predicted_entity_steps - before.predicted_entity_steps;
+            let steps =
+                frame.session.stats().predicted_entity_steps - before.predicted_entity_steps;
             assert_eq!(steps, u64::from(tick.since(start)), "{frame}");
-            assert!(if tick == last.0 { x == last.1 } else { x > last.1 }, "it was rewound {frame}");
+            assert!(
+                if tick == last.0 { x == last.1 } else { x > last.1 },
+                "it was rewound {frame}"
+            );
             last = (tick, x);
         });
         assert!(pair.me().stats().rollbacks > before.rollbacks + 50);
@@ -135,9 +144,13 @@ fn a_field_that_does_not_blend_takes_the_verified_value_only_when_that_is_news()
         pair.order(20, ME, Act::Paint(drifter, 2));
         pair.order(23, ME, Act::Paint(drifter, 3));
         pair.watch(50, |frame| {
-            let paint = [frame.known >= 0, frame.now >= 20, frame.now >= 23].map(u8::from).iter().sum();
+            let paint =
+                [frame.known >= 0, frame.now >= 20, frame.now >= 23].map(u8::from).iter().sum();
             let (live, verified) = (mote(frame.predicted, drifter), mote(frame.verified, drifter));
-            assert_eq!((live.paint, live.steps - verified.steps), (paint, (frame.now - frame.known) as u32));
+            assert_eq!(
+                (live.paint, live.steps - verified.steps),
+                (paint, (frame.now - frame.known) as u32)
+            );
         });
         pair.finish();
     });
@@ -152,7 +165,8 @@ fn a_component_that_comes_or_goes_is_live_state_too() {
         pair.order(40, FOE, Act::Badge(drifter, true));
         pair.order(60, ME, Act::Badge(drifter, false));
         pair.watch(80, |frame| {
-            let has_badge = frame.now >= 0 && frame.known < 20 || frame.known >= 40 && frame.now < 60;
+            let has_badge =
+                frame.now >= 0 && frame.known < 20 || frame.known >= 40 && frame.now < 60;
             assert_eq!(frame.predicted.has::<Badge>(drifter), has_badge, "{frame}");
         });
         pair.finish();
@@ -191,7 +205,11 @@ fn existence_and_ownership_roll_back_and_a_new_entity_is_full_until_it_is_verifi
         pair.watch(50, |frame| {
             let expected = (frame.known < 30).then(|| along_x(frame.now - 2));
             assert_eq!(frame.predicted.position_of(ball), expected, "{frame}");
-            assert_eq!(frame.predicted.owner_of(ball).is_some(), (20..30).contains(&frame.known), "{frame}");
+            assert_eq!(
+                frame.predicted.owner_of(ball).is_some(),
+                (20..30).contains(&frame.known),
+                "{frame}"
+            );
         });
         pair.finish();
     });
@@ -218,7 +236,8 @@ fn a_snapshot_reseeds_the_live_state() {
     pair.rig.black_out(0, 4 * 120);
     let mut has_jumped = false;
     pair.watch(400, |frame| {
-        has_jumped |= frame.events.iter().any(|event| matches!(event, retick_netcode::Event::Jumped { .. }));
+        has_jumped |=
+            frame.events.iter().any(|event| matches!(event, retick_netcode::Event::Jumped { .. }));
         assert_eq!(error(frame, drifter), 0.0, "{frame}");
     });
     assert!(has_jumped);
@@ -237,7 +256,9 @@ fn each_event_of_a_soft_entity_is_heard_on_its_tick_and_confirmed_as_itself() {
             for notice in frame.notices() {
                 let steps = crate::yard::mote(frame.predicted, cricket).steps;
                 match notice.certainty {
-                    Certainty::Predicted => assert_eq!(notice.what, What::Event(Sound::Chirp(steps))),
+                    Certainty::Predicted => {
+                        assert_eq!(notice.what, What::Event(Sound::Chirp(steps)))
+                    }
                     certainty => assert_eq!(certainty, Certainty::Confirmed, "{frame}"),
                 }
                 assert_eq!(*heard.entry(notice.id).or_insert(notice.what), notice.what, "{frame}");

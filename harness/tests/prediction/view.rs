@@ -61,10 +61,12 @@ fn a_pose_is_interpolated_at_the_moment_that_the_view_names() {
             .map(|kind| pair.plant(Seed { space: Space::Flat, ..Seed::moving(kind, SPEED) }));
         pair.rest(10);
         pair.watch(60, |frame| {
-            for (entity, ticks) in [(full, frame.view.time_ticks()), (relayed, frame.view.relay_time_ticks())]
+            for (entity, ticks) in
+                [(full, frame.view.time_ticks()), (relayed, frame.view.relay_time_ticks())]
             {
                 let since_verified = ticks - f64::from(frame.verified.tick().0);
-                let x = (x_of(frame.verified, entity).to_f64() + since_verified * SPEED.to_f64()) as f32;
+                let x = (x_of(frame.verified, entity).to_f64() + since_verified * SPEED.to_f64())
+                    as f32;
                 let pose = frame.view.pose(entity).unwrap();
                 assert!((pose.xy().x - x).abs() < 1e-4, "{pose:?} is not at {x} {frame}");
                 // It faces x radians, so it turns through the seam at a half turn.
@@ -84,7 +86,11 @@ fn a_relay_entity_is_drawn_smoothly_through_jitter_and_loss() {
             let speeds = speeds(&mut pair, runner, 1200);
             assert_within(&speeds, 0.0, 1.11, hz);
             let hitches = speeds.iter().filter(|&&speed| speed < 0.89).count();
-            assert!(hitches * 100 <= speeds.len(), "{hitches} of {} frames at {hz} Hz", speeds.len());
+            assert!(
+                hitches * 100 <= speeds.len(),
+                "{hitches} of {} frames at {hz} Hz",
+                speeds.len()
+            );
             let session = pair.me();
             let behind = f64::from(session.verified().tick().0) - session.view().relay_time_ticks();
             assert!(behind < 8.0, "it is drawn {behind} ticks late");
@@ -110,10 +116,16 @@ fn a_late_joiner_draws_relay_entities_close_behind_from_the_start() {
 }
 
 /// Where a still mote is drawn on each frame, from the one on which I hear that the foe moved it.
-fn after_the_foe_moves_it(mut pair: Pair<Yard>, kind: Kind, act: impl Fn(Entity) -> Act) -> Vec<f64> {
+fn after_the_foe_moves_it(
+    mut pair: Pair<Yard>,
+    kind: Kind,
+    act: impl Fn(Entity) -> Act,
+) -> Vec<f64> {
     let (mote, mut places) = (pair.plant(Seed::moving(kind, Fx::ZERO)), Vec::new());
     let key = pair.order(0, FOE, act(mote));
-    pair.watch(70, |frame| places.extend(frame.verified.verdict(key).map(|_| drawn_x(frame, mote))));
+    pair.watch(70, |frame| {
+        places.extend(frame.verified.verdict(key).map(|_| drawn_x(frame, mote)))
+    });
     pair.finish();
     places
 }
@@ -123,7 +135,8 @@ fn a_rollbacks_jump_is_eased_out_in_120_ms_at_any_display_rate() {
     both(|topology| {
         for hz in DISPLAYS_HZ {
             let pair = at_hz(topology, Link::new(100.0, 0.0, 0.0), hz);
-            let places = after_the_foe_moves_it(pair, Kind::Full, |mote| Act::Shove(mote, along_x(2)));
+            let places =
+                after_the_foe_moves_it(pair, Kind::Full, |mote| Act::Shove(mote, along_x(2)));
             for (frame, x) in (0..).zip(&places) {
                 let expected = 2.0 - 2.0 * (-3.0 * f64::from(frame) / f64::from(hz) / 0.12).exp();
                 assert!((x - expected).abs() < 1e-3, "{x} on frame {frame} at {hz} Hz");
@@ -151,9 +164,11 @@ fn a_jump_past_the_threshold_is_snapped_and_so_is_any_with_smoothing_off() {
     both(|topology| {
         for (time, by) in [(Duration::from_millis(120), 3.5), (Duration::ZERO, 1.0)] {
             let network = (topology, Link::new(100.0, 0.0, 0.0));
-            let pair = Pair::tuned(Yard, Rules::default(), network, |it| it.smoothing(time, fx!(3)));
-            let places =
-                after_the_foe_moves_it(pair, Kind::Full, |it| Act::Shove(it, along_x(Fx::from_f64(by))));
+            let pair =
+                Pair::tuned(Yard, Rules::default(), network, |it| it.smoothing(time, fx!(3)));
+            let places = after_the_foe_moves_it(pair, Kind::Full, |it| {
+                Act::Shove(it, along_x(Fx::from_f64(by)))
+            });
             assert!(places.iter().all(|&x| x == by), "{places:?}");
         }
     });
@@ -179,7 +194,8 @@ fn a_teleport_is_neither_interpolated_nor_eased() {
 #[test]
 fn an_entity_crosses_the_area_without_a_jump() {
     both(|topology| {
-        for (hz, kind) in [(60, Kind::Full), (144, Kind::Full), (60, Kind::Soft), (144, Kind::Soft)] {
+        for (hz, kind) in [(60, Kind::Full), (144, Kind::Full), (60, Kind::Soft), (144, Kind::Soft)]
+        {
             let mut pair = at_hz(topology, Link::new(100.0, 0.0, 0.0), hz);
             pair.me().set_area(ME, Area::at(along_x(10), fx!(4)));
             let runner = pair.plant(Seed::moving(kind, SPEED));
@@ -193,7 +209,8 @@ fn an_entity_crosses_the_area_without_a_jump() {
             assert_eq!(relayed, [true, false, true], "{kind:?} at {hz} Hz");
             // It changes sides by about ten ticks of its way, and no frame may show half of that.
             let most_ticks = 5.0 * 60.0 / f64::from(hz);
-            let moves: Vec<_> = places.windows(2).map(|two| (two[1] - two[0]) / SPEED.to_f64()).collect();
+            let moves: Vec<_> =
+                places.windows(2).map(|two| (two[1] - two[0]) / SPEED.to_f64()).collect();
             assert_within(&moves, -most_ticks, most_ticks, (hz, kind));
             pair.finish();
         }
@@ -205,7 +222,9 @@ fn a_change_of_policy_is_eased() {
     both(|topology| {
         let mut pair = at_hz(topology, Link::new(100.0, 0.0, 0.0), 144);
         let runner = pair.plant(Seed::moving(Kind::Full, SPEED));
-        for policy in [Policy::Relay, Policy::SoftCorrection, Policy::Full, Policy::Relay, Policy::Full] {
+        for policy in
+            [Policy::Relay, Policy::SoftCorrection, Policy::Full, Policy::Relay, Policy::Full]
+        {
             pair.rest(40);
             let before = drawn_x(&pair.step(), runner);
             pair.me().set_policy(runner, policy);
@@ -220,8 +239,8 @@ fn reading_the_view_changes_nothing() {
     both(|topology| {
         let play = |reads: bool| {
             let mut pair = Pair::yard(topology, Link::new(150.0, 20.0, 10.0));
-            let motes =
-                [Kind::Full, Kind::Soft, Kind::Relay].map(|kind| pair.plant(Seed::moving(kind, SPEED)));
+            let motes = [Kind::Full, Kind::Soft, Kind::Relay]
+                .map(|kind| pair.plant(Seed::moving(kind, SPEED)));
             (0..30).for_each(|turn| {
                 _ = pair.order(turn * 2, FOE, Act::Shove(motes[turn as usize % 3], Vec3::Y))
             });
@@ -229,7 +248,11 @@ fn reading_the_view_changes_nothing() {
             pair.watch(90, |frame| {
                 if reads {
                     assert_eq!(
-                        frame.view.iter::<Solid>().filter_map(|(it, _)| frame.view.pose(it)).count(),
+                        frame
+                            .view
+                            .iter::<Solid>()
+                            .filter_map(|(it, _)| frame.view.pose(it))
+                            .count(),
                         3
                     );
                 }

@@ -210,7 +210,8 @@ fn shift(sim: &mut Sim<Yard>, entity: Entity, by: Vec3) {
 }
 
 fn zap(sim: &mut Sim<Yard>, player: Player, aim: Vec3, compensated: bool) {
-    let is_struck = |(entity, solid): (Entity, Solid)| solid.at.is_within(aim, ZAP_REACH).then_some(entity);
+    let is_struck =
+        |(entity, solid): (Entity, Solid)| solid.at.is_within(aim, ZAP_REACH).then_some(entity);
     let struck = match compensated {
         true => sim.seen_by(player).find_map(is_struck),
         false => sim.iter().find_map(|(entity, &solid)| is_struck((entity, solid))),
@@ -221,10 +222,13 @@ fn zap(sim: &mut Sim<Yard>, player: Player, aim: Vec3, compensated: bool) {
 fn run(cx: &mut Cx<Yard>, mote: &mut Mote) {
     let (entity, pad) = (cx.entity(), cx.input());
     let before = cx.position_of(entity).unwrap_or_default();
-    let wander = if mote.wanders { cx.dice().direction().extend(Fx::ZERO) / 64 } else { Vec3::ZERO };
+    let wander =
+        if mote.wanders { cx.dice().direction().extend(Fx::ZERO) / 64 } else { Vec3::ZERO };
     let by = mote.velocity + wander + along_x(pad.x) / 10;
     shift(cx, entity, by);
-    cx.get_mut(entity).into_iter().for_each(|flat: &mut Flat| flat.facing = Rot2::from_angle(flat.at.x));
+    cx.get_mut(entity)
+        .into_iter()
+        .for_each(|flat: &mut Flat| flat.facing = Rot2::from_angle(flat.at.x));
     mote.steps += 1;
     if before.x < Fx::ZERO && before.x + by.x >= Fx::ZERO {
         cx.emit(Sound::Crossed(before.x + by.x));
@@ -284,7 +288,9 @@ impl Game for Yard {
                 shift(sim, entity, by);
                 sim.teleport(entity);
             }
-            Act::Steer(entity, velocity) => sim.get_mut::<Mote>(entity).unwrap().velocity = velocity,
+            Act::Steer(entity, velocity) => {
+                sim.get_mut::<Mote>(entity).unwrap().velocity = velocity
+            }
             Act::Paint(entity, paint) => sim.get_mut::<Mote>(entity).unwrap().paint = paint,
             Act::Wander(entity) => sim.get_mut::<Mote>(entity).unwrap().wanders = true,
             Act::Badge(entity, true) => _ = sim.insert(entity, Badge),
@@ -292,12 +298,15 @@ impl Game for Yard {
             Act::Give(entity, owner) => sim.set_owner(entity, owner),
             Act::Lock(locked) => sim.resource_mut::<Ledger>().locked = locked,
             Act::Note(note) => {
-                sim.resource_mut::<Ledger>().notes = mix(sim.resource::<Ledger>().notes, note.into());
+                sim.resource_mut::<Ledger>().notes =
+                    mix(sim.resource::<Ledger>().notes, note.into());
                 sim.emit(Sound::Noted(note));
             }
             Act::Pellets => (0..3).for_each(|_| _ = sim.emit(Sound::Pellet)),
             Act::KnockOut => _ = sim.emit(Sound::KnockOut).verified_only(),
-            Act::Fuse(ticks) => sim.resource_mut::<Ledger>().fuse = Some((sim.tick() + ticks, sim.key())),
+            Act::Fuse(ticks) => {
+                sim.resource_mut::<Ledger>().fuse = Some((sim.tick() + ticks, sim.key()))
+            }
             Act::Zap { aim, compensated } => zap(sim, player, aim, compensated),
             Act::Peek(through) => {
                 let seen = sim.seen_by::<Solid>(through).map(|(_, solid)| solid.at.x.raw() as u64);
@@ -311,7 +320,9 @@ impl Game for Yard {
 
     fn tick(&self, sim: &mut Sim<Self>) {
         sim.each(run);
-        if let Some((_, key)) = sim.resource::<Ledger>().fuse.filter(|(tick, _)| *tick == sim.tick()) {
+        if let Some((_, key)) =
+            sim.resource::<Ledger>().fuse.filter(|(tick, _)| *tick == sim.tick())
+        {
             sim.with_key(key, |sim| {
                 sim.emit(Sound::Bang);
                 spawn(sim, Seed::default());

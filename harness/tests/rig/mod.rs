@@ -41,9 +41,19 @@ pub struct Rig<G: Game> {
 }
 
 impl<G: Game> Rig<G> {
-    pub fn new(seed: u64, link: Link, script: impl FnMut(InputRequest) -> G::Input + 'static) -> Self {
+    pub fn new(
+        seed: u64,
+        link: Link,
+        script: impl FnMut(InputRequest) -> G::Input + 'static,
+    ) -> Self {
         let network = SimulatedNetwork::new(seed, 60, link);
-        Self { network, nodes: BTreeMap::new(), script: Box::new(script), frames_per_second: 60, frame: 0 }
+        Self {
+            network,
+            nodes: BTreeMap::new(),
+            script: Box::new(script),
+            frames_per_second: 60,
+            frame: 0,
+        }
     }
 
     /// Starts a process at `address`, in place of any that was there.
@@ -124,7 +134,8 @@ impl<G: Game> Rig<G> {
             }
             self.step();
         }
-        let sessions: Vec<_> = self.nodes.iter().map(|(address, node)| (address, &node.session)).collect();
+        let sessions: Vec<_> =
+            self.nodes.iter().map(|(address, node)| (address, &node.session)).collect();
         panic!("still waiting after {most_frames} frames: {sessions:?}");
     }
 
@@ -132,11 +143,14 @@ impl<G: Game> Rig<G> {
     #[track_caller]
     pub fn start(&mut self) {
         self.run_until(900, |rig| {
-            rig.nodes.values().all(|node| matches!(node.session.status(), Status::Playing | Status::Watching))
+            rig.nodes
+                .values()
+                .all(|node| matches!(node.session.status(), Status::Playing | Status::Watching))
         });
     }
 
-    /// Asserts that the nodes hold the same records, and that each hash is that of an offline run of them.
+    /// Asserts that the nodes hold the same records, and that each hash is that of an offline run
+    /// of them.
     #[track_caller]
     pub fn assert_agreement(&self, game: G) {
         let mut all = BTreeMap::new();
@@ -163,10 +177,15 @@ impl<G: Game> Rig<G> {
 impl<G: Game> Node<G> {
     fn note_progress(&mut self) {
         self.events.extend(self.session.take_events());
-        let (noted, session) = (self.log.last_key_value().map_or(0, |(tick, _)| tick.0), &self.session);
+        let (noted, session) =
+            (self.log.last_key_value().map_or(0, |(tick, _)| tick.0), &self.session);
         for tick in (noted + 1..=session.verified().tick().0).map(Tick) {
             self.log.extend(
-                session.record_at(tick).cloned().zip(session.hash_at(tick)).map(|entry| (tick, entry)),
+                session
+                    .record_at(tick)
+                    .cloned()
+                    .zip(session.hash_at(tick))
+                    .map(|entry| (tick, entry)),
             );
         }
     }
@@ -180,7 +199,9 @@ impl<G: Game> Node<G> {
 /// The peer of `seat`, with every other of `seats` at the address of its number.
 pub fn peer<G: Game>(game: G, config: G::Config, seat: u8, seats: u8) -> Builder<G> {
     let others = (0..seats).filter(|&other| other != seat);
-    others.fold(Session::peer(game, config).local(seat), |builder, other| builder.remote(other, other.into()))
+    others.fold(Session::peer(game, config).local(seat), |builder, other| {
+        builder.remote(other, other.into())
+    })
 }
 
 /// The client of `seat` on the server at [`SERVER`].

@@ -1,4 +1,5 @@
-//! Matches and sync tests hold reuse against the full step, in a game with joints, sensors, spawns and queries.
+//! Matches and sync tests hold reuse against the full step, in a game with joints, sensors, spawns
+//! and queries.
 
 use retick::mix;
 use retick_harness::{Cause, Check, Outcome, Scenario, Subject};
@@ -26,8 +27,9 @@ fn reused_steps(outcome: &Outcome) -> u64 {
 fn peers_and_clients_reuse_under_every_policy_and_agree_with_the_full_step() {
     for (seed, policy) in (0..).zip(["full", "relay", "soft", "owned", "mixed"]) {
         for (seed, topology) in (seed..).zip(["peer", "server"]) {
-            let text =
-                format!("reuse = 'checked'\nseed = {seed}\npolicy = '{policy}'\ntopology = '{topology}'");
+            let text = format!(
+                "reuse = 'checked'\nseed = {seed}\npolicy = '{policy}'\ntopology = '{topology}'"
+            );
             let outcome = yard().run(&scenario(&text)).unwrap();
             outcome.assert_ok();
             assert!(reused_steps(&outcome) > 100, "{text}: {}", reused_steps(&outcome));

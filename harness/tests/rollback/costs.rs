@@ -38,15 +38,19 @@ fn work_of_60_frames(mut game: Match, input: fn(Tick) -> i8) -> Work {
 fn a_wrong_guess_among_400_bodies_costs_a_few_of_them() {
     for topology in [Match::of_peers, Match::of_clients] {
         let work = work_of_60_frames(topology(Rules { side: 20, ..Rules::default() }), restless);
-        assert!(work.rollbacks >= 50 && work.stepped_bodies < 8 * work.resimulated_ticks, "{work:?}");
+        assert!(
+            work.rollbacks >= 50 && work.stepped_bodies < 8 * work.resimulated_ticks,
+            "{work:?}"
+        );
     }
 }
 
 #[test]
 fn the_cost_of_relay_props_is_theirs_alone() {
     for topology in [Match::of_peers, Match::of_clients] {
-        let [inert, asleep, moving] = [Props::Inert, Props::Asleep, Props::Moving]
-            .map(|props| work_of_60_frames(topology(Rules { side: 10, props, ..Rules::default() }), |_| 0));
+        let [inert, asleep, moving] = [Props::Inert, Props::Asleep, Props::Moving].map(|props| {
+            work_of_60_frames(topology(Rules { side: 10, props, ..Rules::default() }), |_| 0)
+        });
         assert!(inert.promoted_ticks >= 59 && inert.resimulated_ticks == 0, "{inert:?}");
         assert!(asleep.rollbacks == 0 && asleep.stepped_bodies <= 3 * 61, "{asleep:?}");
         assert!(
@@ -73,8 +77,8 @@ fn bytes_held(topology: fn(Rules) -> Match, rules: Rules) -> [i64; 2] {
 
 #[test]
 fn a_level_of_50_000_colliders_adds_at_most_three_times_its_size_to_a_peer() {
-    let [bare, furnished] =
-        [0, 50_000].map(|tiles| bytes_held(Match::of_peers, Rules { side: 8, tiles, ..Rules::default() }));
+    let [bare, furnished] = [0, 50_000]
+        .map(|tiles| bytes_held(Match::of_peers, Rules { side: 8, tiles, ..Rules::default() }));
     let [level, added] = [0, 1].map(|part| furnished[part] - bare[part]);
     println!("a level of {level} bytes adds {added}");
     assert!(added <= 3 * level);
@@ -84,7 +88,8 @@ fn a_level_of_50_000_colliders_adds_at_most_three_times_its_size_to_a_peer() {
 fn a_client_holds_no_more_worlds_than_a_peer_though_its_window_is_longer() {
     // What a crowd adds, as a longer window has empty slots and records of its own.
     let [peer, client] = [Match::of_peers, Match::of_clients].map(|topology| {
-        let [few, many] = [2, 32].map(|side| bytes_held(topology, Rules { side, ..Rules::default() })[1]);
+        let [few, many] =
+            [2, 32].map(|side| bytes_held(topology, Rules { side, ..Rules::default() })[1]);
         many - few
     });
     println!("a crowd adds {peer} bytes to a peer and {client} to a client");

@@ -37,7 +37,13 @@ struct Skater;
 
 pub struct Rink;
 
-fn add(sim: &mut Stage, prefab: Prefab, kind: BodyKind, [at, velocity]: [Vec2; 2], shape: Shape) -> Entity {
+fn add(
+    sim: &mut Stage,
+    prefab: Prefab,
+    kind: BodyKind,
+    [at, velocity]: [Vec2; 2],
+    shape: Shape,
+) -> Entity {
     let material = Material { friction: Fx::ZERO, restitution: Fx::ONE, density: Fx::ONE };
     let def = BodyDef { velocity, ..BodyDef::new(kind, at, Collider { material, ..shape.into() }) };
     let entity = sim.spawn(prefab).id();
@@ -57,7 +63,11 @@ impl Game for Rink {
 
     fn setup(&self, rules: &Rules, sim: &mut Sim<Self>) {
         d2::setup(sim, Settings { gravity: Vec2::ZERO, ..Settings::default() }).unwrap();
-        sim.prefab(PROP).policy(if rules.props == Props::Absent { Policy::Full } else { Policy::Relay });
+        sim.prefab(PROP).policy(if rules.props == Props::Absent {
+            Policy::Full
+        } else {
+            Policy::Relay
+        });
         sim.register::<Skater>();
         let (side, ball) = (i32::from(rules.side), Shape::circle(Fx::HALF));
         for outward in [Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y] {
@@ -77,7 +87,13 @@ impl Game for Rink {
         }
         for number in 0..rules.tiles as i32 {
             let at = vec2(side + 10 + number % 256 * 2, number / 256 * 2);
-            add(sim, THING, BodyKind::Static, [at, Vec2::ZERO], Shape::rectangle(Fx::HALF, Fx::HALF));
+            add(
+                sim,
+                THING,
+                BodyKind::Static,
+                [at, Vec2::ZERO],
+                Shape::rectangle(Fx::HALF, Fx::HALF),
+            );
         }
         for at in (0..3).map(|number| vec2(-side - 10, 3 * number)) {
             match rules.props {
@@ -117,14 +133,17 @@ pub struct Match {
 
 impl Match {
     pub fn of_peers(rules: Rules) -> Self {
-        let peer =
-            |seat: u8| Session::peer(Rink, rules).local(seat).remote(1 - seat, u16::from(1 - seat)).start();
+        let peer = |seat: u8| {
+            Session::peer(Rink, rules).local(seat).remote(1 - seat, u16::from(1 - seat)).start()
+        };
         Self::new([0, 1].map(|seat| peer(seat).unwrap()).into(), 200)
     }
 
     pub fn of_clients(rules: Rules) -> Self {
         let clients = (0..2).map(|seat| Session::client(Rink, rules, SERVER).local(seat));
-        let nodes = clients.chain([Session::server(Rink, rules)]).map(|node| node.seats(2).start().unwrap());
+        let nodes = clients
+            .chain([Session::server(Rink, rules)])
+            .map(|node| node.seats(2).start().unwrap());
         Self::new(nodes.collect(), 70)
     }
 

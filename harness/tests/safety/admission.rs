@@ -25,7 +25,10 @@ fn tokens_and_the_secret_get_in_over_a_bad_network() {
     (rig.network.link.duplicate_percent, rig.network.link.corrupt_percent) = (10.0, 5.0);
     rig.add(0, client(SERVER).token(token(2).reveal().parse().unwrap()));
     rig.add(1, client(SERVER).secret(secret()).local(0).max_spectators(1));
-    rig.add(2, spectator(SERVER).token(secret().issue(Claims { seats: Players::NONE, ..claims(0) })));
+    rig.add(
+        2,
+        spectator(SERVER).token(secret().issue(Claims { seats: Players::NONE, ..claims(0) })),
+    );
     rig.add(3, spectator(1).secret(secret()));
     rig.start();
     rig.run(240);
@@ -71,7 +74,10 @@ fn peers_with_other_secrets_hear_of_it_at_once_and_give_up_at_their_timeout() {
 fn a_token_for_another_match_or_with_other_claims_gets_no_seat() {
     let rig = &mut guarded();
     let elsewhere = secret().issue(Claims { match_id: MATCH_ID + 1, ..claims(0) });
-    assert_eq!(refusal_of(rig, SERVER, client(SERVER).token(elsewhere)), Refusal::TokenForOtherMatch);
+    assert_eq!(
+        refusal_of(rig, SERVER, client(SERVER).token(elsewhere)),
+        Refusal::TokenForOtherMatch
+    );
     // The match, the seats, the expiry, the id and the key in turn.
     for at in [0, 8, 20, 24, 32] {
         let forged = altered(&token(0), |bytes| bytes[at] ^= 2).parse().unwrap();
@@ -82,7 +88,8 @@ fn a_token_for_another_match_or_with_other_claims_gets_no_seat() {
 #[test]
 fn a_token_expires_by_the_time_that_the_server_is_given_but_its_link_stays_up() {
     let rig = &mut guarded();
-    let brief = |seat| secret().issue(Claims { expires_at_unix_s: UNIX_TIME_S + 2, ..claims(seat) });
+    let brief =
+        |seat| secret().issue(Claims { expires_at_unix_s: UNIX_TIME_S + 2, ..claims(seat) });
     rig.add(0, client(SERVER).token(brief(0)));
     rig.start();
     rig.run(120);
@@ -168,7 +175,8 @@ fn mistakes_with_secrets_and_tokens_are_typed_errors() {
 
 #[test]
 fn a_token_is_keyed_blake2s_of_its_claims() {
-    // Python: hashlib.blake2s(b"\x02" + struct.pack("<4Q", 81, 1, 1_800_000_060, 1), key=bytes([42] * 32))
+    // Python: hashlib.blake2s(b"\x02" + struct.pack("<4Q", 81, 1, 1_800_000_060, 1),
+    // key=bytes([42] * 32))
     assert_eq!(
         token(0).reveal()[8 + 64..][..64],
         *"f99d45140c4e01a6be34c022a4c2c023fd9bd95eae17c8ea9e74930b359db80a"
@@ -178,8 +186,9 @@ fn a_token_is_keyed_blake2s_of_its_claims() {
 #[test]
 fn an_encrypted_pair_of_peers_stays_under_2100_bytes_a_second() {
     let bytes_per_s = |is_encrypted: bool| {
-        let mut rig =
-            Rig::new(1, Link::new(100.0, 0.0, 0.0), |ask| bot::input(ask.world, ask.player, ask.tick, 1));
+        let mut rig = Rig::new(1, Link::new(100.0, 0.0, 0.0), |ask| {
+            bot::input(ask.world, ask.player, ask.tick, 1)
+        });
         for seat in 0..2 {
             let peer = rig::peer(Minimal, Default::default(), seat, 2);
             rig.add(seat.into(), if is_encrypted { peer.secret(secret()) } else { peer });
@@ -207,22 +216,35 @@ fn a_spectators_secret_lets_its_holder_watch_and_takes_no_seat() {
     // Its bytes without their mark are no player's secret either.
     let unmarked: Secret = watching.strip_prefix("watch-").unwrap().parse().unwrap();
     assert_eq!(refusal_of(rig, SERVER, client(SERVER).secret(unmarked.clone())), Refusal::Secret);
-    assert_eq!(refusal_of(rig, SERVER, client(SERVER).token(unmarked.issue(claims(0)))), Refusal::Secret);
+    assert_eq!(
+        refusal_of(rig, SERVER, client(SERVER).token(unmarked.issue(claims(0)))),
+        Refusal::Secret
+    );
 }
 
 #[test]
 fn a_revoked_token_stays_dead_after_more_than_a_thousand_others() {
     let (rig, nth) = (&mut guarded(), |id| {
-        secret().issue(Claims { seats: Players::NONE, id, expires_at_unix_s: u64::MAX, ..claims(0) })
+        secret().issue(Claims {
+            seats: Players::NONE,
+            id,
+            expires_at_unix_s: u64::MAX,
+            ..claims(0)
+        })
     });
     for batch in 0..35 {
         let numbers = 32 * batch..32 * (batch + 1);
-        numbers.clone().for_each(|id| rig.add(200 + id as u16 % 32, spectator(SERVER).token(nth(id.into()))));
+        numbers
+            .clone()
+            .for_each(|id| rig.add(200 + id as u16 % 32, spectator(SERVER).token(nth(id.into()))));
         rig.run_until(120, |rig| links(rig, SERVER) == 32);
         numbers.for_each(|number| assert!(rig.session(SERVER).kick_spectator(number)));
     }
     for id in [0, 500, 1119] {
-        assert_eq!(refusal_of(rig, SERVER, spectator(SERVER).token(nth(id))), Refusal::TokenRevoked);
+        assert_eq!(
+            refusal_of(rig, SERVER, spectator(SERVER).token(nth(id))),
+            Refusal::TokenRevoked
+        );
     }
 }
 

@@ -17,8 +17,8 @@ fn tapped_peers(is_encrypted: bool) -> (Match, Tap) {
     (rig, tap)
 }
 
-/// Sends peer 1 what `forge` makes of each of peer 0's datagrams, ahead of the real one. All must be
-/// counted, and the match must be the one that is played without them.
+/// Sends peer 1 what `forge` makes of each of peer 0's datagrams, ahead of the real one. All must
+/// be counted, and the match must be the one that is played without them.
 fn assert_all_are_dropped(mut forge: impl FnMut(&[u8]) -> Vec<Vec<u8>>) {
     for is_encrypted in [false, true] {
         let ((mut rig, mut tap), (mut twin, mut twin_tap)) =
@@ -59,7 +59,8 @@ fn a_datagram_with_any_one_bit_flipped_is_dropped_and_counted() {
 #[test]
 fn a_datagram_that_is_cut_or_lengthened_is_dropped_and_counted() {
     assert_all_are_dropped(|datagram| {
-        let resized = |len| datagram.iter().copied().chain(std::iter::repeat(0)).take(len).collect();
+        let resized =
+            |len| datagram.iter().copied().chain(std::iter::repeat(0)).take(len).collect();
         (0..datagram.len()).chain([datagram.len() + 1, 1152, 1153, 1400]).map(resized).collect()
     });
 }
@@ -73,7 +74,9 @@ fn of_a_datagram_and_its_copy_only_one_counts() {
 fn forged_numbers_from_the_future_do_not_move_the_replay_window() {
     assert_all_are_dropped(|datagram| {
         let number = u16::from_be_bytes([datagram[0], datagram[1]]);
-        [600, 5000, 15_000].map(|ahead| [&(number + ahead).to_be_bytes(), &datagram[2..]].concat()).into()
+        [600, 5000, 15_000]
+            .map(|ahead| [&(number + ahead).to_be_bytes(), &datagram[2..]].concat())
+            .into()
     });
 }
 
@@ -85,7 +88,8 @@ fn a_whole_recorded_connection_played_again_gets_no_seat() {
     assert_eq!(rig.session(SERVER).verified().players().len(), 1);
     rig.session(0).leave();
     tap.run(&mut rig, 20);
-    // While its cookie is still fresh: from its own address, from another, and then to a new process.
+    // While its cookie is still fresh: from its own address, from another, and then to a new
+    // process.
     for (from, restarts) in [(TAP, false), (77, false), (TAP, true)] {
         if restarts {
             rig.add(SERVER, server().secret(secret()).admit_tokens(MATCH_ID, Default::default()));
@@ -104,7 +108,10 @@ fn a_copied_greeting_is_no_good_with_the_copiers_own_cookie() {
     rig.add(0, client(TAP).token(token(0)));
     let has_greeting = |datagram: &[u8]| datagram[0] == HELLO && datagram.len() > 100;
     for _ in 0..30 {
-        tap.step_with(&mut rig, |_, _, sent| if has_greeting(sent) { vec![] } else { vec![sent.to_vec()] });
+        tap.step_with(
+            &mut rig,
+            |_, _, sent| if has_greeting(sent) { vec![] } else { vec![sent.to_vec()] },
+        );
     }
     let hello = tap.seen.iter().find(|(_, datagram)| has_greeting(datagram)).unwrap().1.clone();
     send(&mut rig, 77, SERVER, &hello);
@@ -131,9 +138,11 @@ fn forged_challenges_and_refusals_do_not_end_an_encrypted_session() {
     for _ in 0..60 {
         tap.step_with(&mut rig, |_, _, datagram| vec![datagram.to_vec()]);
         // For a second, one who sees each Hello answers it sooner than the server can.
-        for (_, hello) in std::mem::take(&mut tap.seen).iter().filter(|(_, sent)| sent[0] == HELLO) {
+        for (_, hello) in std::mem::take(&mut tap.seen).iter().filter(|(_, sent)| sent[0] == HELLO)
+        {
             let (nonce, tag) = (nonce_of(hello), &hello[19..27]);
-            let other_version = forger::rewrite(&forger::handshake(5, nonce, &[]), |bytes| bytes[1] ^= 0x40);
+            let other_version =
+                forger::rewrite(&forger::handshake(5, nonce, &[]), |bytes| bytes[1] ^= 0x40);
             let forgeries = [
                 forger::handshake(ANSWER, nonce, &[1; 140]),
                 forger::handshake(4, nonce, &[]),
@@ -145,7 +154,10 @@ fn forged_challenges_and_refusals_do_not_end_an_encrypted_session() {
     }
     tap.run(&mut rig, 120);
     assert_eq!(*rig.session(0).status(), Status::Playing);
-    assert_eq!(rig.node(0).find(|event| matches!(event, Event::Refused { .. }).then_some(())).len(), 1);
+    assert_eq!(
+        rig.node(0).find(|event| matches!(event, Event::Refused { .. }).then_some(())).len(),
+        1
+    );
 }
 
 #[test]
@@ -158,7 +170,8 @@ fn a_short_packet_that_declares_a_huge_length_is_rejected_with_nothing_allocated
         [count, index].into_iter().for_each(|number| put_varint(&mut body, number));
         body
     };
-    let opening = |flags| Bits::default().flags(flags).put(rig.verified(0).0, 10).signed(0).number(0);
+    let opening =
+        |flags| Bits::default().flags(flags).put(rig.verified(0).0, 10).signed(0).number(0);
     let member = || opening(&[0, 1, 0]);
     let order = || {
         opening(&[0, 1, 1, 0, 0, 0, 0])
@@ -183,8 +196,9 @@ fn a_short_packet_that_declares_a_huge_length_is_rejected_with_nothing_allocated
     for (kind, body) in lies {
         retick_netcode::Transport::send(&mut liar, &1, &tap.forger.seal(kind, &body)).unwrap();
         let before = victim.session.stats().rejected_packets;
-        let counted =
-            allocation_counter::measure(|| victim.session.poll(Default::default(), &mut socket).unwrap());
+        let counted = allocation_counter::measure(|| {
+            victim.session.poll(Default::default(), &mut socket).unwrap()
+        });
         assert_eq!(
             (victim.session.stats().rejected_packets - before, counted.bytes_total),
             (1, 0),

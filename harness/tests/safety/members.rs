@@ -1,4 +1,5 @@
-//! Nodes that were let in, and then misbehave. Each is a real session whose datagrams the test rewrites.
+//! Nodes that were let in, and then misbehave. Each is a real session whose datagrams the test
+//! rewrites.
 
 use std::time::Duration;
 
@@ -53,7 +54,9 @@ fn request(baseline: Tick) -> Bits {
 fn orders(now: Tick, seat: Player, numbers: impl Iterator<Item = u32>) -> Bits {
     let opening = request(now.back(4)).flags(&[1]).put(now.0, 12).number(0);
     numbers
-        .fold(opening, |bits, number| bits.flags(&[1]).number(seat.0.into()).number(0).order(number))
+        .fold(opening, |bits, number| {
+            bits.flags(&[1]).number(seat.0.into()).number(0).order(number)
+        })
         .flags(&[0])
 }
 
@@ -75,14 +78,25 @@ fn a_client_cannot_act_for_another_seat() {
         say(&mut rig, &mut tap, packet);
     }
     // Inputs name no seat. These are for two, and it has one.
-    let inputs =
-        request(from).flags(&[1]).put(from.0 + 20, 12).number(1).flags(&[1, 1]).put(99, 8).flags(&[0, 0]);
+    let inputs = request(from)
+        .flags(&[1])
+        .put(from.0 + 20, 12)
+        .number(1)
+        .flags(&[1, 1])
+        .put(99, 8)
+        .flags(&[0, 0]);
     say(&mut rig, &mut tap, inputs.flags(&[1, 1]).put(99, 8).flags(&[0, 0, 0]));
     assert_plays_on(&mut rig, &[SERVER, 0], |rig| tap.step_honestly(rig));
-    assert_eq!([0, 2, 64, 1].map(|seat| last_command(&mut rig, SERVER, Player(seat))), [0, 0, 0, 1]);
+    assert_eq!(
+        [0, 2, 64, 1].map(|seat| last_command(&mut rig, SERVER, Player(seat))),
+        [0, 0, 0, 1]
+    );
     assert_eq!(rejected(&mut rig, SERVER) - before, 4);
     let steps = |seat: usize| {
-        rig.nodes[&SERVER].log.range(from..).map(move |(_, (record, _))| record.inputs[seat].input.step)
+        rig.nodes[&SERVER]
+            .log
+            .range(from..)
+            .map(move |(_, (record, _))| record.inputs[seat].input.step)
     };
     assert!(steps(0).all(|step| step != 99));
 }
@@ -98,7 +112,10 @@ fn a_client_that_floods_commands_is_held_to_two_a_tick() {
     (0..120).for_each(|_| flood(&mut rig));
     let (before, tick) = (last_command(&mut rig, SERVER, ROGUE), rig.verified(SERVER));
     assert_plays_on(&mut rig, &[SERVER, 0], flood);
-    assert_eq!(last_command(&mut rig, SERVER, ROGUE) - before, 2 * rig.verified(SERVER).since(tick));
+    assert_eq!(
+        last_command(&mut rig, SERVER, ROGUE) - before,
+        2 * rig.verified(SERVER).since(tick)
+    );
 }
 
 #[test]
@@ -142,20 +159,29 @@ fn a_client_that_disputes_as_if_it_were_a_peer_cannot_stop_the_server() {
     (0..400).for_each(|_| tap.step_honestly(&mut rig));
     assert_eq!(*rig.session(SERVER).status(), Status::Playing);
     assert!(
-        tap.seen.iter().any(|(is_near, sent)| !is_near && sent[0] >> 6 == CONTROL as u8 && sent.len() > 300)
+        tap.seen
+            .iter()
+            .any(|(is_near, sent)| !is_near && sent[0] >> 6 == CONTROL as u8 && sent.len() > 300)
     );
 }
 
-/// A peer's packet with its latest `ticks` inputs, all unchanged, and `per_tick` orders on each after `first`.
+/// A peer's packet with its latest `ticks` inputs, all unchanged, and `per_tick` orders on each
+/// after `first`.
 fn member(head: Tick, ack: Option<u32>, ticks: u32, per_tick: u32, first: Tick) -> Bits {
     // It is unusual, as it has orders. It claims to have every record but the last 8.
     let mut bits = Bits::default().flags(&[0, 1, 1, 0, 0, 0, 0]).put(head.0, 10).signed(-8);
-    bits =
-        bits.number(ack.map_or(1, |ahead| ahead + u32::from(ahead > 0))).number(ticks).signed(0).flags(&[1]);
+    bits = bits
+        .number(ack.map_or(1, |ahead| ahead + u32::from(ahead > 0)))
+        .number(ticks)
+        .signed(0)
+        .flags(&[1]);
     for tick in (head.0 + 1 - ticks..=head.0).map(Tick) {
-        let numbers =
-            (1..=per_tick).filter(|_| tick > first).map(|nth| (tick.since(first) - 1) * per_tick + nth);
-        bits = numbers.fold(bits.flags(&[0]), |bits, number| bits.flags(&[1, 1]).order(number)).flags(&[0]);
+        let numbers = (1..=per_tick)
+            .filter(|_| tick > first)
+            .map(|nth| (tick.since(first) - 1) * per_tick + nth);
+        bits = numbers
+            .fold(bits.flags(&[0]), |bits, number| bits.flags(&[1, 1]).order(number))
+            .flags(&[0]);
     }
     bits.number(0).number(0)
 }
@@ -214,8 +240,15 @@ fn a_peer_cannot_relay_made_up_inputs_for_one_that_gets_through() {
         .number(1)
         .number(0)
         .number(0);
-    let relay =
-        opening.number(1).put(2, 4).number(1).flags(&[0]).signed(-20).number(40).signed(20).flags(&[0]);
+    let relay = opening
+        .number(1)
+        .put(2, 4)
+        .number(1)
+        .flags(&[0])
+        .signed(-20)
+        .number(40)
+        .signed(20)
+        .flags(&[0]);
     let packet = (0..40).fold(relay, |bits, tick| bits.flags(&[1, 1]).put(tick, 8).flags(&[0, 0]));
     let before = rejected(&mut rig, 0);
     send(&mut rig, TAP, 0, &tap.forger.seal(PACKET, &packet.bytes()));
@@ -226,7 +259,8 @@ fn a_peer_cannot_relay_made_up_inputs_for_one_that_gets_through() {
 #[test]
 fn a_client_that_acknowledges_half_of_a_world_again_and_again_is_dropped() {
     let (mut rig, mut tap) = served(Replication::Inputs);
-    // It asks for the world, and answers its first chunk with: message 1, from chunk 0, nothing held.
+    // It asks for the world, and answers its first chunk with: message 1, from chunk 0, nothing
+    // held.
     tap.forger.message(&[3], &[]).iter().for_each(|chunk| send(&mut rig, TAP, SERVER, chunk));
     let mut frames = 0;
     while links(&mut rig, SERVER) == 2 {
@@ -265,8 +299,16 @@ fn a_packet_that_fails_halfway_changes_nothing_and_is_counted_under_its_reason()
     let (mut rig, mut tap) = served(Replication::Inputs);
     let now = rig.verified(SERVER);
     // Each opens with an order that is in order.
-    let sound =
-        || request(now.back(4)).flags(&[1]).put(now.0, 12).number(0).flags(&[1]).number(1).number(0).order(1);
+    let sound = || {
+        request(now.back(4))
+            .flags(&[1])
+            .put(now.0, 12)
+            .number(0)
+            .flags(&[1])
+            .number(1)
+            .number(0)
+            .order(1)
+    };
     let packets = [
         sound().flags(&[1]).number(0).number(0).order(1),
         sound().flags(&[1]).number(1),
@@ -276,5 +318,8 @@ fn a_packet_that_fails_halfway_changes_nothing_and_is_counted_under_its_reason()
     (0..30).for_each(|_| tap.step_honestly(&mut rig));
     assert_eq!(last_command(&mut rig, SERVER, ROGUE), 0);
     let counts: Vec<_> = rig.session(SERVER).rejections().collect();
-    assert_eq!(counts, [(Reject::Truncated, 1), (Reject::WrongSender, 1), (Reject::ForeignSeat, 1)]);
+    assert_eq!(
+        counts,
+        [(Reject::Truncated, 1), (Reject::WrongSender, 1), (Reject::ForeignSeat, 1)]
+    );
 }

@@ -33,7 +33,10 @@ fn a_client_whose_address_changes_keeps_its_seat_among_many_links() {
         for (from, to) in [(0, 5), (5, 6), (6, 0)] {
             relocate(&mut rig, from, to);
             let moved_at = rig.verified(SERVER);
-            assert!(rig.run_until(300, |rig| rig.verified(to) > moved_at) < 32, "within about half a second");
+            assert!(
+                rig.run_until(300, |rig| rig.verified(to) > moved_at) < 32,
+                "within about half a second"
+            );
             rig.run(60);
             assert_plays_on(&mut rig, &[SERVER, to], Rig::step);
         }
@@ -45,7 +48,9 @@ fn a_client_whose_address_changes_keeps_its_seat_among_many_links() {
 fn either_peer_can_move_on_a_lossy_link() {
     for (is_encrypted, mover) in [(false, 0), (false, 1), (true, 0), (true, 1)] {
         let mut rig = rig();
-        (0..2).for_each(|seat| rig.add(seat.into(), locked(peer(seat, 1 - u16::from(seat)), is_encrypted)));
+        (0..2).for_each(|seat| {
+            rig.add(seat.into(), locked(peer(seat, 1 - u16::from(seat)), is_encrypted))
+        });
         rig.start();
         rig.run(30);
         rig.network.link = Link::new(60.0, 20.0, 30.0);

@@ -8,7 +8,12 @@ use crate::targets;
 
 /// Runs `cases` inputs, of which at least `least_percent` must get past the target's first checks.
 /// `RETICK_CASES` asks for more.
-pub fn sweep(mut target: impl FnMut(&[u8]) -> bool, cases: u64, input_bytes: u64, least_percent: u64) {
+pub fn sweep(
+    mut target: impl FnMut(&[u8]) -> bool,
+    cases: u64,
+    input_bytes: u64,
+    least_percent: u64,
+) {
     let cases = std::env::var("RETICK_CASES").map_or(cases, |cases| cases.parse().unwrap());
     let (mut deep, mut failed) = (0, Vec::new());
     for seed in 0..cases {
@@ -19,7 +24,10 @@ pub fn sweep(mut target: impl FnMut(&[u8]) -> bool, cases: u64, input_bytes: u64
         }
     }
     assert!(failed.is_empty(), "these seeds panicked: {failed:?}");
-    assert!(deep * 100 >= cases * least_percent, "only {deep} of {cases} got past the first checks");
+    assert!(
+        deep * 100 >= cases * least_percent,
+        "only {deep} of {cases} got past the first checks"
+    );
 }
 
 #[test]

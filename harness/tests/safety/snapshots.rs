@@ -16,7 +16,8 @@ fn arena(ticks: u32) -> Scene<Arena> {
     let rules = retick_arena::Rules { seed: 3, bodies: 8, ..Default::default() };
     Scene::new(Sandbox::new(Arena::default(), rules, 4), ticks, |game, player, tick| {
         game.set_input(player, retick_arena::bot::input(&game.world, player, tick, 3));
-        retick_arena::bot::command(&game.world, player, tick, 3).map(|action| game.command(player, action));
+        retick_arena::bot::command(&game.world, player, tick, 3)
+            .map(|action| game.command(player, action));
     })
 }
 
@@ -37,7 +38,10 @@ fn a_cycle_of_parents_is_refused() {
         assert!(game.edit(|sim| sim.set_parent(child, Some(parent))).unwrap());
         game.world.clone()
     });
-    assert_eq!(combine(&base, &first, &second), Err(RestoreError::Inconsistent("a cycle of parents")));
+    assert_eq!(
+        combine(&base, &first, &second),
+        Err(RestoreError::Inconsistent("a cycle of parents"))
+    );
 }
 
 #[test]
@@ -98,13 +102,17 @@ fn small_deltas_cannot_add_up_to_a_world_past_the_limit() {
 #[test]
 fn spoiled_worlds_of_the_reference_games_are_refused_or_harmless() {
     // Setting up 65,535 bodies is lawful, and slow.
-    let is_small =
-        |world: &World| world.config_as::<retick_arena::Rules>().is_none_or(|rules| rules.bodies < 64);
+    let is_small = |world: &World| {
+        world.config_as::<retick_arena::Rules>().is_none_or(|rules| rules.bodies < 64)
+    };
     let mut brawl = arena(400);
     sweep(|script| brawl.try_spoiled(script, is_small), 10_000, 64, 5);
-    let mut bout =
-        Scene::new(Sandbox::new(Duel::default(), Default::default(), 2), 400, |game, player, tick| {
+    let mut bout = Scene::new(
+        Sandbox::new(Duel::default(), Default::default(), 2),
+        400,
+        |game, player, tick| {
             game.set_input(player, retick_duel::bot::input(&game.world, player, tick, 3));
-        });
+        },
+    );
     sweep(|script| bout.try_spoiled(script, |_| true), 3000, 64, 5);
 }

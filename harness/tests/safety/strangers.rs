@@ -25,27 +25,35 @@ fn an_unproved_address_is_never_sent_more_than_came_from_it() {
         tap.run(&mut rig, 60);
         // The link falls silent, so that its probes are worth an answer too.
         (0..30).for_each(|_| tap.step_with(&mut rig, |_, _, _| Vec::new()));
-        let mut samples: BTreeMap<_, _> =
-            tap.seen.iter().map(|(near, sent)| ((sent[0].min(7), *near, sent.len()), sent.clone())).collect();
+        let mut samples: BTreeMap<_, _> = tap
+            .seen
+            .iter()
+            .map(|(near, sent)| ((sent[0].min(7), *near, sent.len()), sent.clone()))
+            .collect();
         samples.insert(
             (8, true, 0),
             forger::rewrite(&forger::handshake(HELLO, 1, &[0; 8]), |bytes| bytes[1] = 9),
         );
         let (mut address, mut answered) = (1000, BTreeMap::new());
         for (&(kind, ..), sample) in &samples {
-            let cuts: Vec<_> =
-                (0..sample.len()).map(|len| forger::rewrite(sample, |bytes| bytes.truncate(len))).collect();
+            let cuts: Vec<_> = (0..sample.len())
+                .map(|len| forger::rewrite(sample, |bytes| bytes.truncate(len)))
+                .collect();
             (address..).zip(&cuts).for_each(|(from, cut)| send(&mut rig, from, SERVER, cut));
             rig.run(5);
             for (from, cut) in (address..).zip(&cuts) {
-                let replied: usize = collect(&mut rig, from).iter().map(|(_, reply)| reply.len()).sum();
+                let replied: usize =
+                    collect(&mut rig, from).iter().map(|(_, reply)| reply.len()).sum();
                 assert!(replied <= cut.len(), "{replied} bytes for {cut:?}");
                 *answered.entry(kind).or_insert(0) += replied;
             }
             address += cuts.len() as u16;
         }
         rig.run(600);
-        assert!((1000..address).all(|from| collect(&mut rig, from).is_empty()), "nothing is resent");
+        assert!(
+            (1000..address).all(|from| collect(&mut rig, from).is_empty()),
+            "nothing is resent"
+        );
         assert!([HELLO, PROBE, 8].iter().all(|kind| answered[kind] > 0), "{answered:?}");
     }
 }
@@ -58,10 +66,16 @@ fn junk(roll: u64, real: &Datagram, challenges: &mut Vec<Datagram>) -> Datagram 
         // It proves its address, and claims to have the secret.
         (_, Some(Datagram { from, to, bytes })) => {
             let body = [&bytes[19..35], &[1], &[0; 32], &noise(150)].concat();
-            Datagram { from: to, to: from, bytes: forger::handshake(HELLO, nonce_of(&bytes), &body) }
+            Datagram {
+                from: to,
+                to: from,
+                bytes: forger::handshake(HELLO, nonce_of(&bytes), &body),
+            }
         }
         (0 | 1, _) => Datagram { from, to, bytes: forger::handshake(HELLO, roll, &[0; 49]) },
-        (2, _) => Datagram { from, to, bytes: forger::handshake((roll >> 8) as u8 % 8, roll, &noise(60)) },
+        (2, _) => {
+            Datagram { from, to, bytes: forger::handshake((roll >> 8) as u8 % 8, roll, &noise(60)) }
+        }
         (3, _) => Datagram { from, ..real.clone() },
         (4, _) => Datagram { from, to, bytes: noise(roll >> 56) },
         _ => Datagram { bytes: [&real.bytes[..2], &noise(30)].concat(), ..real.clone() },
@@ -75,7 +89,8 @@ fn with_100_junk_datagrams_for_each_real_one_a_match_stays_in_step_and_memory_st
         client(0).token(token(0)),
     ];
     for builders in [served, [0, 1].map(|seat| peer(seat, 1 - u16::from(seat)).secret(secret()))] {
-        let (mut stage, mut challenges, mut rolls, mut denied) = (Stage::default(), Vec::new(), 0, 0);
+        let (mut stage, mut challenges, mut rolls, mut denied) =
+            (Stage::default(), Vec::new(), 0, 0);
         (0..).zip(builders).for_each(|(address, builder)| stage.start(address, builder));
         challenges.reserve(4096);
         let mut flood = |stage: &mut Stage, frames: u32| {
@@ -94,7 +109,8 @@ fn with_100_junk_datagrams_for_each_real_one_a_match_stays_in_step_and_memory_st
                 }
             }
         };
-        // Every ring is used once, and then no more may stay allocated than the junk that is on its way.
+        // Every ring is used once, and then no more may stay allocated than the junk that is on its
+        // way.
         flood(&mut stage, 300);
         let grown = allocation_counter::measure(|| flood(&mut stage, 600));
         assert!(grown.bytes_current < 16_000, "{grown:?}");
@@ -104,7 +120,10 @@ fn with_100_junk_datagrams_for_each_real_one_a_match_stays_in_step_and_memory_st
             "{tick} {denied}"
         );
         assert!(
-            stage.session(0).hash_at(tick).is_some_and(|hash| stage.session(1).hash_at(tick) == Some(hash))
+            stage
+                .session(0)
+                .hash_at(tick)
+                .is_some_and(|hash| stage.session(1).hash_at(tick) == Some(hash))
         );
         assert_eq!(stage.session(0).links().count(), 1);
     }
@@ -136,12 +155,16 @@ fn an_update_takes_a_bounded_number_of_datagrams() {
     let (mut socket, mut stranger) = (network.socket(0), network.socket(1));
     (0..20_000).for_each(|_| stranger.send(&0, &[0x40; 8]).unwrap());
     session.update(Duration::ZERO, &mut socket, bot).unwrap();
-    assert_eq!(session.stats().rejected_packets, retick_netcode::limits::MAX_DATAGRAMS_PER_UPDATE as u64);
+    assert_eq!(
+        session.stats().rejected_packets,
+        retick_netcode::limits::MAX_DATAGRAMS_PER_UPDATE as u64
+    );
 }
 
 #[test]
 fn diallers_that_are_refused_for_their_terms_or_for_want_of_room_do_not_crowd_out_a_player() {
-    let crowds: [&dyn Fn() -> _; 2] = [&|| spectator(SERVER).tick_rate(30), &|| client(SERVER).local(0)];
+    let crowds: [&dyn Fn() -> _; 2] =
+        [&|| spectator(SERVER).tick_rate(30), &|| client(SERVER).local(0)];
     for refused in crowds {
         let mut rig = rig();
         rig.add(SERVER, server().local(0));

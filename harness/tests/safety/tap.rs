@@ -44,7 +44,8 @@ impl Tap {
         (0..frames).for_each(|_| self.step(rig));
     }
 
-    /// Runs a frame of a link in the clear, in which `speak` stands in for each of `near`'s sealed datagrams.
+    /// Runs a frame of a link in the clear, in which `speak` stands in for each of `near`'s sealed
+    /// datagrams.
     pub fn step_as_rogue(
         &mut self,
         rig: &mut Match,
@@ -95,6 +96,9 @@ impl Bits {
     }
 
     pub fn bytes(self) -> Vec<u8> {
-        self.0.chunks(8).map(|bits| bits.iter().rfold(0, |byte, &bit| byte << 1 | u8::from(bit))).collect()
+        self.0
+            .chunks(8)
+            .map(|bits| bits.iter().rfold(0, |byte, &bit| byte << 1 | u8::from(bit)))
+            .collect()
     }
 }

@@ -4,16 +4,23 @@ use std::time::Duration;
 
 use retick::prelude::*;
 use retick_netcode::transport::NoNetwork;
-use retick_netcode::{BuildError, EndReason, Event, InputDelay, OnDesync, Refusal, Replication, Session};
+use retick_netcode::{
+    BuildError, EndReason, Event, InputDelay, OnDesync, Refusal, Replication, Session,
+};
 
 use crate::games::*;
 use crate::rig::{Builder, Rig, SERVER, client, peer};
 
 #[test]
 fn a_mistake_in_building_says_what_to_change() {
-    let (base, message) =
-        (|| Session::peer(Purses, 0), |builder: Builder<Purses>| builder.start().unwrap_err().to_string());
-    assert_eq!(base().local(0).remote(0, 1_u16).start().unwrap_err(), BuildError::SeatTwice(Player(0)));
+    let (base, message) = (
+        || Session::peer(Purses, 0),
+        |builder: Builder<Purses>| builder.start().unwrap_err().to_string(),
+    );
+    assert_eq!(
+        base().local(0).remote(0, 1_u16).start().unwrap_err(),
+        BuildError::SeatTwice(Player(0))
+    );
     let cases = [
         (
             base().local(0).remote(2, 1),
@@ -23,7 +30,10 @@ fn a_mistake_in_building_says_what_to_change() {
         (base().local(0).window_ticks(65), "window_ticks is 65: choose from 0 to 64"),
         (base().local(16), "seats is 17: choose from 1 to 16"),
         (base().local(0).tick_rate(0), "tick_rate is 0: choose from 1 to 240"),
-        (base().local(0).input_delay(InputDelay::Fixed(33)), "input_delay is 33: choose from 0 to 32"),
+        (
+            base().local(0).input_delay(InputDelay::Fixed(33)),
+            "input_delay is 33: choose from 0 to 32",
+        ),
         (base().local(0).wait_for(1), "a peer has no use for .wait_for(): remove it"),
         (
             client(Purses, 0, 4, 4),
@@ -39,17 +49,25 @@ fn a_session_can_be_another_engines_resource() {
     fn shareable<T: Send + Sync + 'static>(session: T) -> T {
         session
     }
-    assert_eq!(shareable(peer(Purses, 0, 0, 2).start().unwrap()).local_players(), Players::first(1));
+    assert_eq!(
+        shareable(peer(Purses, 0, 0, 2).start().unwrap()).local_players(),
+        Players::first(1)
+    );
 }
 
 #[test]
 fn offline_play_reads_each_input_once_and_keeps_time_at_any_frame_rate() {
-    let mut session =
-        Session::offline(Purses, 0).local(0).local(1).input_delay(InputDelay::Fixed(2)).start().unwrap();
+    let mut session = Session::offline(Purses, 0)
+        .local(0)
+        .local(1)
+        .input_delay(InputDelay::Fixed(2))
+        .start()
+        .unwrap();
     let mut asked = Vec::new();
     for millis in (0..=1000).step_by(7).chain([1000, 900, 1400]) {
-        let read =
-            |request: retick_netcode::InputRequest| (asked.push((request.tick.0, request.player.0)), 255).1;
+        let read = |request: retick_netcode::InputRequest| {
+            (asked.push((request.tick.0, request.player.0)), 255).1
+        };
         session.update(Duration::from_millis(millis), &mut NoNetwork, read).unwrap();
     }
     // The clock that went back by 100 ms gave that time twice.
@@ -88,7 +106,10 @@ fn a_refusal_names_what_differs_to_both_peers() {
     const ID: GameId = GameId::new("duel", 2);
     let usual = || Variant(ID, 0, false);
     let other_rules = Refusal::Game { ours: "duel rules 2".into(), theirs: "duel rules 3".into() };
-    assert_eq!(other_rules.to_string(), "the other node runs duel rules 3, this build runs duel rules 2");
+    assert_eq!(
+        other_rules.to_string(),
+        "the other node runs duel rules 3, this build runs duel rules 2"
+    );
     let cases = [
         (peer(Variant(GameId::new("duel", 3), 0, false), 0, 1, 2), other_rules),
         (peer(Variant(ID.with_data(b"frames"), 0, false), 0, 1, 2), Refusal::Data),
@@ -122,7 +143,11 @@ fn a_node_that_nobody_answers_gives_up() {
         rig.add(address, builder.connect_timeout(Duration::from_secs(2)));
     }
     rig.run(130);
-    assert!(rig.nodes.values().all(|node| node.events.last() == Some(&Event::Ended(EndReason::TimedOut))));
+    assert!(
+        rig.nodes
+            .values()
+            .all(|node| node.events.last() == Some(&Event::Ended(EndReason::TimedOut)))
+    );
 }
 
 #[test]
@@ -145,25 +170,35 @@ fn every_pair_of_options_works_or_is_refused_when_built() {
     ];
     type Describe = Box<dyn Fn() -> Builder<Purses>>;
     let builders = |has_server: bool| -> [(u16, Describe); 3] {
-        let player =
-            move |seat| if has_server { client(Purses, 0, seat, 2) } else { peer(Purses, 0, seat, 2) };
-        let host = move || if has_server { Session::server(Purses, 0).seats(2).local(1) } else { player(1) };
+        let player = move |seat| {
+            if has_server { client(Purses, 0, seat, 2) } else { peer(Purses, 0, seat, 2) }
+        };
+        let host = move || {
+            if has_server { Session::server(Purses, 0).seats(2).local(1) } else { player(1) }
+        };
         let at = if has_server { SERVER } else { 1 };
-        [(0, Box::new(move || player(0))), (at, Box::new(host)), (7, Box::new(move || spectator(at, 2)))]
+        [
+            (0, Box::new(move || player(0))),
+            (at, Box::new(host)),
+            (7, Box::new(move || spectator(at, 2))),
+        ]
     };
     for (first, second, has_server) in
         (0..14).flat_map(|a| (0..a).flat_map(move |b| [(a, b, false), (a, b, true)]))
     {
         let mut rig = purses(1, link(50, 5, 5));
         for (address, fresh) in builders(has_server) {
-            let taken =
-                [first, second].into_iter().filter(|&option| options[option](fresh()).start().is_ok());
+            let taken = [first, second]
+                .into_iter()
+                .filter(|&option| options[option](fresh()).start().is_ok());
             rig.add(
                 address,
                 taken.fold(fresh(), |builder, option| options[option](builder)).stop_at(Tick(60)),
             );
         }
-        rig.run_until(900, |rig| rig.nodes.keys().all(|&address| rig.verified(address) == Tick(60)));
+        rig.run_until(900, |rig| {
+            rig.nodes.keys().all(|&address| rig.verified(address) == Tick(60))
+        });
         rig.assert_agreement(Purses);
     }
 }

@@ -34,11 +34,14 @@ fn play(seed: u64) -> u32 {
         let most_frames = [4, 30, 150][dice.below(3) as usize];
         for _ in 0..dice.below(most_frames) {
             let seat = dice.below(8 * u32::from(seats)) as u16;
-            rig.nodes.get_mut(&seat).map(|node| node.session.command(Player(seat as u8), seed as u8));
+            rig.nodes
+                .get_mut(&seat)
+                .map(|node| node.session.command(Player(seat as u8), seed as u8));
             rig.step();
         }
         let seat = dice.below(seats.into()) as u16;
-        let staying = (0..seats.into()).filter(|&other| other != seat && is_playing(&rig, other)).count();
+        let staying =
+            (0..seats.into()).filter(|&other| other != seat && is_playing(&rig, other)).count();
         if staying > if minority == Minority::End { usize::from(seats / 2) } else { 0 }
             && rig.nodes.remove(&seat).is_some()
         {
@@ -69,7 +72,8 @@ fn play(seed: u64) -> u32 {
 /// With some of these gaps, the crashes hold the poll up for just under three timeouts.
 #[test]
 fn a_run_of_crashes_gets_no_sound_peer_dropped_for_holding_the_match_up() {
-    let build = |builder: crate::rig::Builder<Purses>| builder.timeout(std::time::Duration::from_secs(2));
+    let build =
+        |builder: crate::rig::Builder<Purses>| builder.timeout(std::time::Duration::from_secs(2));
     for gap_frames in (100..125).step_by(2) {
         let mut rig = peers(1, 7, link(150, 0, 0), build);
         for seat in 4..7 {

@@ -28,19 +28,23 @@ fn assert_explained(rig: &mut Rig<Purses>, address: u16) {
 #[track_caller]
 fn repaired(rig: &mut Rig<Purses>) -> Vec<u16> {
     let tick = rig.nodes.keys().map(|&address| rig.verified(address)).min().unwrap();
-    let hashes: Vec<_> = rig.nodes.values().map(|node| node.session.hash_at(tick).unwrap()).collect();
+    let hashes: Vec<_> =
+        rig.nodes.values().map(|node| node.session.hash_at(tick).unwrap()).collect();
     assert!(
         tick > TAMPERED + 30 && hashes.iter().all(|&hash| hash == hashes[0]),
         "at tick {tick}: {hashes:x?}"
     );
-    let took = |node: &crate::rig::Node<Purses>| node.count(|event| matches!(event, Event::Repaired { .. }));
+    let took = |node: &crate::rig::Node<Purses>| {
+        node.count(|event| matches!(event, Event::Repaired { .. }))
+    };
     rig.nodes.iter().flat_map(|(&address, node)| vec![address; took(node)]).collect()
 }
 
 #[test]
 fn one_changed_field_is_named_with_its_tick_at_every_window_and_the_match_goes_on() {
     for window in 0..=64 {
-        let mut rig = peers(window.into(), 3, link(150, 20, 10), |builder| builder.window_ticks(window));
+        let mut rig =
+            peers(window.into(), 3, link(150, 20, 10), |builder| builder.window_ticks(window));
         let victim = (window % 3) as u16;
         rig.session(victim).tamper_at(TAMPERED);
         rig.run_until(2000, |rig| rig.verified(0) > TAMPERED);
@@ -73,7 +77,10 @@ fn a_report_comes_once_with_both_snapshots_and_peers_built_only_to_report_play_o
         let mut world = rig.session(0).starting_world().clone();
         world.restore(&snapshot).map(|()| world).unwrap()
     });
-    assert_eq!((desync.with, &worlds[0].diff(&worlds[1], 9)), (Node::Peer(Player(1)), &desync.differences));
+    assert_eq!(
+        (desync.with, &worlds[0].diff(&worlds[1], 9)),
+        (Node::Peer(Player(1)), &desync.differences)
+    );
     assert_eq!(worlds[0].hash(), rig.node(0).log[&TAMPERED].1);
     assert!(rig.verified(0) > Tick(850));
 }
@@ -100,7 +107,9 @@ fn a_client_or_spectator_that_differs_is_reported_on_both_ends_and_repaired() {
         rig.run(300);
         [victim, SERVER].into_iter().for_each(|address| assert_explained(&mut rig, address));
         assert_eq!(repaired(&mut rig), [victim], "{replication:?}");
-        assert!(rig.node(0).desyncs().is_empty() && rig.session(victim).stats().recovery_entries == 0);
+        assert!(
+            rig.node(0).desyncs().is_empty() && rig.session(victim).stats().recovery_entries == 0
+        );
     }
 }
 
@@ -124,7 +133,10 @@ fn peers_that_cannot_be_repaired_part_and_only_a_majority_plays_on() {
         rig.session(odd.into()).tamper_at(TAMPERED);
         rig.run(900);
         assert_eq!(rig.node(0).desyncs().len(), 1);
-        assert_eq!(rig.nodes.values().filter(|node| node.end_reason().is_none()).count(), survivors);
+        assert_eq!(
+            rig.nodes.values().filter(|node| node.end_reason().is_none()).count(),
+            survivors
+        );
         assert!(rig.node(odd.into()).end_reason().is_some());
     }
 }
@@ -151,7 +163,9 @@ fn a_spectators_open_dispute_does_not_hold_up_the_repair_of_its_host() {
     rig.crash(10);
     let tick = rig.session(2).predicted().tick() + 1;
     rig.session(2).tamper_at(tick);
-    rig.run_until(90, |rig| rig.node(2).count(|event| matches!(event, Event::Repaired { .. })) == 1);
+    rig.run_until(90, |rig| {
+        rig.node(2).count(|event| matches!(event, Event::Repaired { .. })) == 1
+    });
 }
 
 #[test]
@@ -174,6 +188,10 @@ fn a_delayed_spectator_is_repaired_without_skipping_its_delay() {
         rig.run(1500);
         assert!(rig.node(10).bells().windows(2).all(|pair| pair[1] == pair[0] + 1), "seed {seed}");
         let (tick, hash) = (rig.verified(10), rig.session(10).verified().hash());
-        assert_eq!((rig.node(SERVER).log[&tick].1, rig.node(10).desyncs().len()), (hash, 1), "seed {seed}");
+        assert_eq!(
+            (rig.node(SERVER).log[&tick].1, rig.node(10).desyncs().len()),
+            (hash, 1),
+            "seed {seed}"
+        );
     }
 }

@@ -44,7 +44,9 @@ impl Game for Purses {
     }
 
     fn apply(&self, sim: &mut Sim<Self>, _: Player, gift: &u8) {
-        sim.each(|_, purse: &mut Purse| purse.coins = purse.coins.wrapping_mul(3) ^ u32::from(*gift));
+        sim.each(|_, purse: &mut Purse| {
+            purse.coins = purse.coins.wrapping_mul(3) ^ u32::from(*gift)
+        });
     }
 
     fn tick(&self, sim: &mut Sim<Self>) {
@@ -88,7 +90,10 @@ pub fn serve<G: Game>(
     seats: u8,
     replication: Replication,
 ) {
-    rig.add(SERVER, Session::server(game(), config).seats(seats).replication(replication).wait_for(seats));
+    rig.add(
+        SERVER,
+        Session::server(game(), config).seats(seats).replication(replication).wait_for(seats),
+    );
     (0..seats).for_each(|seat| rig.add(seat.into(), client(game(), config, seat, seats)));
     rig.start();
 }
@@ -123,9 +128,9 @@ pub fn spectator(host: u16, seats: u8) -> Builder<Purses> {
 impl<G: Game> Node<G> {
     /// Each player who left, with the tick.
     pub fn leaves(&self) -> Vec<(u8, Tick)> {
-        self.find(
-            |event| if let Event::Left { player, tick } = event { Some((player.0, *tick)) } else { None },
-        )
+        self.find(|event| {
+            if let Event::Left { player, tick } = event { Some((player.0, *tick)) } else { None }
+        })
     }
 
     /// Drops what the rig has noted, for a match too long to keep it all.
@@ -143,7 +148,9 @@ impl<G: Game> Node<G> {
     }
 
     pub fn desyncs(&self) -> Vec<retick_netcode::Desync> {
-        self.find(|event| if let Event::Desync(desync) = event { Some((**desync).clone()) } else { None })
+        self.find(
+            |event| if let Event::Desync(desync) = event { Some((**desync).clone()) } else { None },
+        )
     }
 }
 
@@ -151,9 +158,10 @@ impl Node<Purses> {
     /// The ticks whose bell was heard, in the order of hearing.
     pub fn bells(&self) -> Vec<u32> {
         self.find(|event| match event {
-            Event::Notice(retick_netcode::Notice { what: retick_netcode::What::Event(tick), .. }) => {
-                Some(tick.0)
-            }
+            Event::Notice(retick_netcode::Notice {
+                what: retick_netcode::What::Event(tick),
+                ..
+            }) => Some(tick.0),
             _ => None,
         })
     }
@@ -161,9 +169,14 @@ impl Node<Purses> {
     /// Asserts that every input of `player` that it recorded is the one that was given.
     #[track_caller]
     pub fn assert_no_input_lost(&self, player: Player) {
-        for (&tick, (record, _)) in self.log.iter().filter(|(_, (record, _))| record.players.contains(player))
+        for (&tick, (record, _)) in
+            self.log.iter().filter(|(_, (record, _))| record.players.contains(player))
         {
-            assert_eq!(record.inputs[player.index()].input, held(player, tick).min(200), "at tick {tick}");
+            assert_eq!(
+                record.inputs[player.index()].input,
+                held(player, tick).min(200),
+                "at tick {tick}"
+            );
         }
     }
 }

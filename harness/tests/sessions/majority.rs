@@ -8,7 +8,8 @@ use crate::games::*;
 use crate::rig::{Rig, peer};
 
 fn cut(rig: &mut Rig<Purses>, side: &[u16], frames: u32) {
-    let rest: Vec<_> = rig.nodes.keys().copied().filter(|address| !side.contains(address)).collect();
+    let rest: Vec<_> =
+        rig.nodes.keys().copied().filter(|address| !side.contains(address)).collect();
     for (&near, &far) in side.iter().flat_map(|near| rest.iter().map(move |far| (near, far))) {
         let mut outage = Outage::blackout(near, rig.after(frames));
         outage.toward = Some(far);
@@ -46,7 +47,9 @@ fn of_the_two_sides_of_a_cut_only_a_strict_majority_plays_on() {
 
 #[test]
 fn a_cut_that_heals_about_at_the_timeout_never_gives_two_outcomes() {
-    for (seats, frames) in (2..5).flat_map(|seats| (286..314).step_by(2).map(move |frames| (seats, frames))) {
+    for (seats, frames) in
+        (2..5).flat_map(|seats| (286..314).step_by(2).map(move |frames| (seats, frames)))
+    {
         let mut rig = peers(frames.into(), seats, link(100, 10, 20), |builder| builder);
         rig.run(60);
         cut(&mut rig, &[0], frames);
@@ -69,7 +72,10 @@ fn a_start_at_90_percent_loss_gives_one_match_or_none() {
             rig.assert_agreement(Purses);
         }
         let has_majority = |&address: &u16| {
-            2 * rig.nodes[&address].log.first_key_value().map_or(9, |(_, (record, _))| record.players.len())
+            2 * rig.nodes[&address]
+                .log
+                .first_key_value()
+                .map_or(9, |(_, (record, _))| record.players.len())
                 > usize::from(seats)
         };
         assert!(playing(&rig).iter().all(has_majority), "seed {seed}");
@@ -103,7 +109,11 @@ fn the_last_peer_outlives_all_who_say_goodbye_through_runs_of_losses() {
                 .filter(|node| node.end_reason().is_some())
                 .for_each(|node| node.every_frames = 0);
         }
-        assert_eq!((playing(&rig), rig.session(0).verified().players().len()), (vec![0], 1), "seed {seed}");
+        assert_eq!(
+            (playing(&rig), rig.session(0).verified().players().len()),
+            (vec![0], 1),
+            "seed {seed}"
+        );
         rig.assert_agreement(Purses);
     }
 }
@@ -159,6 +169,8 @@ fn rejoiners_who_say_so_never_found_a_match_however_many_they_are() {
     (0..3).for_each(|seat| rig.add(seat.into(), peer(Purses, 0, seat, 3).rejoin()));
     rig.run(1900);
     assert!(
-        rig.nodes.values().all(|node| node.log.is_empty() && node.end_reason() == Some(EndReason::TimedOut))
+        rig.nodes
+            .values()
+            .all(|node| node.log.is_empty() && node.end_reason() == Some(EndReason::TimedOut))
     );
 }

@@ -16,7 +16,8 @@ fn all_see(rig: &Rig<Purses>, seats: &[u8]) -> bool {
 #[test]
 fn survivors_who_hold_different_last_inputs_drop_a_vanished_peer_on_one_tick() {
     for seed in 0..40 {
-        let (mut rig, gone) = (peers(seed, 3, link(80, 10, 20), |builder| builder), (seed % 3) as u16);
+        let (mut rig, gone) =
+            (peers(seed, 3, link(80, 10, 20), |builder| builder), (seed % 3) as u16);
         rig.run(60);
         let survivors: Vec<u16> = (0..3).filter(|&seat| seat != gone).collect();
         let mut outage = Outage::blackout(gone, rig.after(100));
@@ -52,8 +53,10 @@ fn a_peer_that_leaves_is_not_waited_for_and_its_last_command_counts() {
 #[test]
 fn a_node_that_leaves_as_its_packets_are_lost_still_hands_over_all_that_it_verified() {
     let wire = || link(30, 0, 0);
-    let topologies =
-        [(peers(1, 2, wire(), |builder| builder), 0), (served(1, 2, wire(), Replication::Inputs), SERVER)];
+    let topologies = [
+        (peers(1, 2, wire(), |builder| builder), 0),
+        (served(1, 2, wire(), Replication::Inputs), SERVER),
+    ];
     for (mut rig, leaver) in topologies {
         rig.add(50, spectator(leaver, 2));
         rig.run(90);
@@ -73,7 +76,9 @@ fn a_node_that_leaves_as_its_packets_are_lost_still_hands_over_all_that_it_verif
 #[test]
 fn a_command_given_just_before_leaving_runs() {
     let wire = || link(100, 10, 10);
-    for mut rig in [peers(1, 2, wire(), |builder| builder), served(1, 2, wire(), Replication::Inputs)] {
+    for mut rig in
+        [peers(1, 2, wire(), |builder| builder), served(1, 2, wire(), Replication::Inputs)]
+    {
         rig.run(60);
         let key = rig.session(0).command(Player(0), 5).unwrap();
         rig.session(0).leave();
@@ -98,7 +103,9 @@ fn a_kicked_peer_is_told_and_the_rest_agree_on_the_tick() {
     let mut rig = peers(1, 4, link(100, 10, 10), |builder| builder);
     rig.run(60);
     assert!(
-        rig.session(3).kick(Player(0)) && !rig.session(3).kick(Player(0)) && !rig.session(3).kick(Player(3))
+        rig.session(3).kick(Player(0))
+            && !rig.session(3).kick(Player(0))
+            && !rig.session(3).kick(Player(3))
     );
     rig.run_until(60, |rig| all_see(rig, &[1, 2, 3]));
     assert_eq!(rig.crash(0).end_reason(), Some(EndReason::Kicked));
@@ -164,7 +171,10 @@ fn a_second_process_cannot_take_a_seat_that_is_being_played() {
 fn a_founder_that_never_comes_is_left_out_and_can_join_later() {
     let mut rig = purses(1, link(50, 0, 0));
     (0..2).for_each(|seat| {
-        rig.add(seat.into(), peer(Purses, 0, seat, 3).connect_timeout(std::time::Duration::from_secs(2)))
+        rig.add(
+            seat.into(),
+            peer(Purses, 0, seat, 3).connect_timeout(std::time::Duration::from_secs(2)),
+        )
     });
     rig.run_until(200, |rig| all_see(rig, &[0, 1]));
     rig.add(2, peer(Purses, 0, 2, 3));
@@ -181,15 +191,23 @@ fn a_peer_joins_a_thousand_body_arena_within_two_seconds_and_stalls_nobody_past_
     let stalls = |rig: &mut Rig<Arena>| [0, 1].map(|seat| rig.session(seat).stats().stalled_ticks);
     let before = stalls(&mut rig);
     rig.add(2, peer(Arena::default(), rules, 2, 3));
-    let frames =
-        rig.run_until(120, |rig| rig.nodes.values().all(|node| node.session.verified().players().len() == 3));
+    let frames = rig.run_until(120, |rig| {
+        rig.nodes.values().all(|node| node.session.verified().players().len() == 3)
+    });
     rig.run(30);
-    let stalled =
-        stalls(&mut rig).into_iter().zip(before).map(|(after, before)| after - before).max().unwrap();
+    let stalled = stalls(&mut rig)
+        .into_iter()
+        .zip(before)
+        .map(|(after, before)| after - before)
+        .max()
+        .unwrap();
     println!("joined after {frames} frames; the others stalled for at most {stalled} ticks");
     assert!(stalled <= 8, "stalled for {stalled} ticks");
     assert_eq!(
-        (rig.session(2).status().clone(), rig.node(2).count(|event| matches!(event, Event::Jumped { .. }))),
+        (
+            rig.session(2).status().clone(),
+            rig.node(2).count(|event| matches!(event, Event::Jumped { .. }))
+        ),
         (Status::Playing, 1)
     );
     rig.assert_agreement(Arena::default());

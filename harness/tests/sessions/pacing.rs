@@ -15,8 +15,9 @@ fn stalls(rig: &Rig<Purses>) -> Vec<u64> {
 
 #[test]
 fn lockstep_with_a_delay_just_over_the_one_way_latency_never_stalls_or_predicts() {
-    let mut rig =
-        peers(1, 2, link(96, 0, 0), |builder| builder.window_ticks(0).input_delay(InputDelay::Fixed(3)));
+    let mut rig = peers(1, 2, link(96, 0, 0), |builder| {
+        builder.window_ticks(0).input_delay(InputDelay::Fixed(3))
+    });
     rig.run(30);
     let (before, tick) = (stalls(&rig), rig.verified(0));
     rig.run(1800);
@@ -31,7 +32,8 @@ fn rollbacks_end_up_shared_when_one_peer_is_ahead_or_its_clock_drifts() {
     for (tick_rate, clock_rate, head_start) in
         [(30, 1.0, 10), (120, 1.0, 10), (30, 1.02, 0), (60, 0.97, 0), (120, 1.02, 0)]
     {
-        let mut rig = peers(1, 2, link(100, 5, 0), |builder| builder.tick_rate(tick_rate).window_ticks(32));
+        let mut rig =
+            peers(1, 2, link(100, 5, 0), |builder| builder.tick_rate(tick_rate).window_ticks(32));
         rig.frames_per_second = 240;
         rig.node(0).clock_rate = 0.0;
         rig.run(head_start * 240 / u32::from(tick_rate));
@@ -44,7 +46,10 @@ fn rollbacks_end_up_shared_when_one_peer_is_ahead_or_its_clock_drifts() {
                 leads[usize::from(seat)] += f64::from(rig.session(seat).stats().lead_ticks) / 1000.0
             });
         }
-        assert!((leads[0] - leads[1]).abs() < 1.5, "{tick_rate} Hz, clock {clock_rate}: leads of {leads:?}");
+        assert!(
+            (leads[0] - leads[1]).abs() < 1.5,
+            "{tick_rate} Hz, clock {clock_rate}: leads of {leads:?}"
+        );
         assert_eq!(stalls(&rig), [0, 0]);
     }
 }
@@ -99,7 +104,9 @@ fn a_slow_or_frozen_peer_catches_up_within_its_budget() {
 #[test]
 fn an_automatic_delay_follows_the_round_trip_up_and_down() {
     let mut rig = purses(1, link(20, 0, 0));
-    (0..2).for_each(|seat| rig.add(seat.into(), peer(Purses, 0, seat, 2).input_delay(InputDelay::Auto)));
+    (0..2).for_each(|seat| {
+        rig.add(seat.into(), peer(Purses, 0, seat, 2).input_delay(InputDelay::Auto))
+    });
     for (rtt_ms, expected) in [(20, 0..=0), (200, 3..=4), (500, 8..=10), (20, 0..=0)] {
         rig.network.link = link(rtt_ms, 0, 0);
         rig.run(900);
@@ -115,7 +122,10 @@ fn an_automatic_delay_follows_the_round_trip_up_and_down() {
 fn a_link_at_one_tick_a_second_is_never_taken_for_interrupted() {
     let mut rig = peers(1, 2, link(60, 0, 0), |builder| builder.tick_rate(1));
     rig.run(600);
-    assert_eq!(rig.node(0).count(|event| matches!(event, retick_netcode::Event::Interrupted { .. })), 0);
+    assert_eq!(
+        rig.node(0).count(|event| matches!(event, retick_netcode::Event::Interrupted { .. })),
+        0
+    );
     assert!(rig.verified(0) >= Tick(9));
 }
 
@@ -136,7 +146,11 @@ fn a_client_that_hung_shows_the_present_again_in_the_same_short_time_at_any_tick
         rig.run(240);
         rig.node(0).every_frames = 1;
         rig.run(150);
-        assert!(lag_s(&mut rig) < usual_s + 0.1, "{tick_rate} Hz: {} s against {usual_s}", lag_s(&mut rig));
+        assert!(
+            lag_s(&mut rig) < usual_s + 0.1,
+            "{tick_rate} Hz: {} s against {usual_s}",
+            lag_s(&mut rig)
+        );
     }
 }
 
@@ -167,11 +181,16 @@ fn the_first_step_of_an_offline_session_runs_a_tick() {
 
 #[test]
 fn the_ticks_of_a_long_poll_are_not_run_in_a_burst() {
-    let (mut session, at) =
-        (Session::offline(Purses, 0).local(0).start().unwrap(), |frame| Duration::from_secs(frame) / 60);
+    let (mut session, at) = (Session::offline(Purses, 0).local(0).start().unwrap(), |frame| {
+        Duration::from_secs(frame) / 60
+    });
     (0..10).for_each(|frame| session.update(at(frame), &mut NoNetwork, |_| 0).unwrap());
     let before = session.verified().tick();
     (10..130).for_each(|frame| session.poll(at(frame), &mut NoNetwork).unwrap());
     session.update(at(130), &mut NoNetwork, |_| 0).unwrap();
-    assert!(session.verified().tick().since(before) <= 2, "{before} to {}", session.verified().tick());
+    assert!(
+        session.verified().tick().since(before) <= 2,
+        "{before} to {}",
+        session.verified().tick()
+    );
 }

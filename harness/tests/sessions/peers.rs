@@ -15,7 +15,9 @@ fn two_to_sixteen_peers_agree_through_loss_damage_and_reordering() {
         let mut bad = link(120, 40, 15);
         (bad.duplicate_percent, bad.corrupt_percent) = (10.0, 10.0);
         let mut rig = peers(seats.into(), seats, bad, |builder| builder.stop_at(Tick(300)));
-        rig.run_until(1500, |rig| rig.nodes.keys().all(|&address| rig.verified(address) == Tick(300)));
+        rig.run_until(1500, |rig| {
+            rig.nodes.keys().all(|&address| rig.verified(address) == Tick(300))
+        });
         rig.assert_agreement(Purses);
         let node = rig.node(0);
         Players::first(seats).iter().for_each(|player| node.assert_no_input_lost(player));
@@ -56,8 +58,9 @@ fn nodes_start_in_every_order_seconds_apart() {
 
 #[test]
 fn constant_misprediction_on_a_long_link_is_no_desync() {
-    let mut rig =
-        Rig::new(1, link(300, 20, 5), |request| mix(request.player.0.into(), request.tick.0.into()) as u8);
+    let mut rig = Rig::new(1, link(300, 20, 5), |request| {
+        mix(request.player.0.into(), request.tick.0.into()) as u8
+    });
     (0..2).for_each(|seat| rig.add(seat.into(), peer(Purses, 0, seat, 2).window_ticks(16)));
     rig.run(900);
     rig.assert_agreement(Purses);
@@ -68,8 +71,9 @@ fn constant_misprediction_on_a_long_link_is_no_desync() {
 #[test]
 fn rollbacks_of_exactly_the_window_match_the_offline_run() {
     for window in [1, 8, 62, 63, 64] {
-        let mut rig =
-            Rig::new(1, link(20, 0, 0), |request| mix(request.player.0.into(), request.tick.0.into()) as u8);
+        let mut rig = Rig::new(1, link(20, 0, 0), |request| {
+            mix(request.player.0.into(), request.tick.0.into()) as u8
+        });
         (0..2).for_each(|seat| rig.add(seat.into(), peer(Purses, 0, seat, 2).window_ticks(window)));
         rig.start();
         for _ in 0..3 {
@@ -85,8 +89,8 @@ fn rollbacks_of_exactly_the_window_match_the_offline_run() {
 
 #[test]
 fn a_rollback_can_go_further_back_than_the_one_before() {
-    // Seat 2 is quiet and far behind, so its guesses stand while seat 1 forces shallow rollbacks. When its
-    // changed input comes at last, the rollback goes back past all of those.
+    // Seat 2 is quiet and far behind, so its guesses stand while seat 1 forces shallow rollbacks.
+    // When its changed input comes at last, the rollback goes back past all of those.
     let mut rig = Rig::new(1, link(20, 0, 0), |request| match request.player.0 {
         2 => u8::from(request.tick > Tick(62)),
         seat => mix(seat.into(), request.tick.0.into()) as u8,
@@ -124,7 +128,9 @@ impl Game for Bulky {
 
 fn noise(player: Player, tick: Tick) -> <Bulky as Game>::Input {
     std::array::from_fn(|row| {
-        std::array::from_fn(|word| mix(mix(player.0.into(), tick.0.into()), (row * 8 + word) as u64))
+        std::array::from_fn(|word| {
+            mix(mix(player.0.into(), tick.0.into()), (row * 8 + word) as u64)
+        })
     })
 }
 
@@ -145,7 +151,9 @@ fn the_largest_input_random_on_every_tick_is_never_lost_on_a_slow_link() {
     rig.run_until(3000, |rig| rig.verified(1) > Tick(300));
     for (&tick, (record, _)) in &rig.node(1).log {
         assert!(
-            Players::first(3).iter().all(|player| record.inputs[player.index()].input == noise(player, tick))
+            Players::first(3)
+                .iter()
+                .all(|player| record.inputs[player.index()].input == noise(player, tick))
         );
     }
     // A datagram past the bound would be cut short on arrival, and fail its check.
@@ -181,7 +189,11 @@ fn peers_whose_direct_link_is_down_play_on_through_a_third() {
         rig.run(200);
         rig.assert_agreement(Purses);
         assert!(rig.nodes.values().all(|node| node.leaves().is_empty()));
-        assert_eq!(rig.session(0).links().filter(|link| !link.interrupted).count(), 2, "{direction:?}");
+        assert_eq!(
+            rig.session(0).links().filter(|link| !link.interrupted).count(),
+            2,
+            "{direction:?}"
+        );
     }
 }
 

@@ -48,14 +48,20 @@ fn a_link_with_no_loss_never_enters_recovery_however_long_it_is() {
             let mut rig = Rig::new(1, link(rtt_ms, rtt_ms / 50, 0), |_| 0);
             rig.add(
                 SERVER,
-                retick_netcode::Session::server(Drift, (bodies, bodies)).seats(1).replication(replication),
+                retick_netcode::Session::server(Drift, (bodies, bodies))
+                    .seats(1)
+                    .replication(replication),
             );
             rig.run(30);
             rig.add(0, client(Drift, (bodies, bodies), 0, 1));
             rig.start();
             rig.run(240);
             let stats = rig.session(SERVER).stats();
-            assert_eq!((stats.recovery_entries, stats.full_frames), (0, 1), "{replication:?} at {rtt_ms} ms");
+            assert_eq!(
+                (stats.recovery_entries, stats.full_frames),
+                (0, 1),
+                "{replication:?} at {rtt_ms} ms"
+            );
             assert!(rig.verified(SERVER).since(rig.verified(0)) <= rtt_ms * 33 / 1000 + 2);
         }
     }
@@ -68,7 +74,10 @@ fn recovers_from_heavy_loss<G: Game>(mut rig: Rig<G>) {
     lose(&mut rig, Direction::Both, 50, 600);
     let worst = (0..10).map(|_| download(&mut rig, 1)).max().unwrap();
     let predicted = rig.session(0).predicted().tick().since(before);
-    assert!(predicted > 500, "it predicted only {predicted} ticks; {healthy} bytes a second in health");
+    assert!(
+        predicted > 500,
+        "it predicted only {predicted} ticks; {healthy} bytes a second in health"
+    );
     assert!(rig.session(0).stats().recovery_entries > 0, "{healthy} bytes a second in health");
     let frames = rig.run_until(120, |rig| !is_recovering(rig));
     rig.run(120);
@@ -117,10 +126,14 @@ fn a_frame_that_lacks_a_fragment_is_neither_verified_nor_acknowledged() {
     let (verified, received) = (rig.verified(0), rig.session(0).stats().packets_received);
     rig.run(19);
     assert!(rig.verified(0) == verified && rig.session(0).stats().packets_received > received + 20);
-    // Had any been acknowledged, the next frame would name a baseline that the client does not have.
+    // Had any been acknowledged, the next frame would name a baseline that the client does not
+    // have.
     rig.run(30);
     assert!(rig.verified(SERVER).since(rig.verified(0)) <= 1);
-    assert_eq!((rig.session(0).stats().rejected_packets, rig.session(0).stats().full_frames), (0, 1));
+    assert_eq!(
+        (rig.session(0).stats().rejected_packets, rig.session(0).stats().full_frames),
+        (0, 1)
+    );
     rig.assert_agreement(Drift);
 }
 
@@ -165,7 +178,10 @@ fn a_blackout_of_any_length_ends_in_a_resumed_match_or_a_disconnect_to_rejoin_fr
                 (Status::Playing, late),
                 "{case}"
             );
-            assert!(rig.session(0).verified().players().len() == 2 && !is_recovering(&mut rig), "{case}");
+            assert!(
+                rig.session(0).verified().players().len() == 2 && !is_recovering(&mut rig),
+                "{case}"
+            );
             rig.assert_agreement(Purses);
         }
     }

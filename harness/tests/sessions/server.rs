@@ -28,7 +28,10 @@ fn clients_agree_with_a_server_that_never_waits_or_rolls_back() {
         let before = rig.verified(SERVER);
         rig.run(600);
         let stats = rig.session(SERVER).stats();
-        assert_eq!((rig.verified(SERVER).since(before), stats.rollbacks, stats.stalled_ticks), (600, 0, 0));
+        assert_eq!(
+            (rig.verified(SERVER).since(before), stats.rollbacks, stats.stalled_ticks),
+            (600, 0, 0)
+        );
         assert_eq!(rig.node(SERVER).log[&Tick(1)].0.players, Players::first(4));
         assert_eq!(rig.node(0).bells(), (1..=rig.verified(0).0).collect::<Vec<_>>());
         rig.assert_agreement(Purses);
@@ -57,7 +60,9 @@ fn once_settled_under_one_percent_of_inputs_are_late() {
         rig.run(30 * frames_per_second);
         let (late, lead) =
             (rig.session(SERVER).stats().late_inputs - before, rig.session(1).stats().lead_ticks);
-        println!("{frames_per_second} frames a second: {late} of 7200 inputs late, with a lead of {lead}");
+        println!(
+            "{frames_per_second} frames a second: {late} of 7200 inputs late, with a lead of {lead}"
+        );
         assert!(late < 72 && lead <= 12 && rig.session(0).stats().late_inputs < 18 + before);
     }
 }
@@ -87,11 +92,17 @@ fn a_server_hosts_players_and_issues_commands_of_its_own() {
     rig.add(0, Session::client(Purses, 0, SERVER).seats(3).any_seats(2));
     rig.start();
     assert!(rig.session(0).local_players().iter().eq([Player(0), Player(2)]));
-    assert_eq!(rig.session(0).command(Player::SERVER, 1), Err(CommandError::NotLocal(Player::SERVER)));
+    assert_eq!(
+        rig.session(0).command(Player::SERVER, 1),
+        Err(CommandError::NotLocal(Player::SERVER))
+    );
     let keys = [(SERVER, Player::SERVER), (SERVER, Player(1)), (0, Player(2))]
         .map(|(at, seat)| rig.session(at).command(seat, 7).unwrap());
     rig.run(60);
-    assert_eq!(keys.map(|key| rig.session(0).verified().verdict(key)), [Some(Verdict::Accepted); 3]);
+    assert_eq!(
+        keys.map(|key| rig.session(0).verified().verdict(key)),
+        [Some(Verdict::Accepted); 3]
+    );
     Players::first(3).iter().for_each(|player| rig.node(0).assert_no_input_lost(player));
     rig.assert_agreement(Purses);
 }
@@ -119,7 +130,8 @@ fn a_full_or_mismatched_server_refuses_with_the_reason() {
     rig.add(22, client(Purses, 5, 1, 2));
     rig.add(23, Session::peer(Purses, 0).local(0).remote(1, SERVER));
     rig.run(200);
-    let refusals = [Refusal::Full, Refusal::SeatTaken(Player(1)), Refusal::Config, Refusal::Topology];
+    let refusals =
+        [Refusal::Full, Refusal::SeatTaken(Player(1)), Refusal::Config, Refusal::Topology];
     assert_eq!(
         [20, 21, 22, 23].map(|at| rig.crash(at).end_reason()),
         refusals.map(|refusal| Some(EndReason::Refused(refusal)))
@@ -127,7 +139,9 @@ fn a_full_or_mismatched_server_refuses_with_the_reason() {
     assert!(rig.node(SERVER).leaves().is_empty());
     rig.add(5, peer(Purses, 0, 0, 1));
     rig.add(24, Session::client(Purses, 0, 5).seats(1));
-    rig.run_until(60, |rig| rig.node(24).end_reason() == Some(EndReason::Refused(Refusal::Topology)));
+    rig.run_until(60, |rig| {
+        rig.node(24).end_reason() == Some(EndReason::Refused(Refusal::Topology))
+    });
 }
 
 #[test]
@@ -231,7 +245,10 @@ fn memory_is_flat_over_an_hour_of_clients_that_come_and_go() {
     serve(&mut rig, || Minimal, Default::default(), seats, Replication::Inputs);
     let mut play = |minutes: std::ops::Range<u8>| {
         for minute in minutes {
-            rig.add((minute % seats).into(), client(Minimal, Default::default(), minute % seats, seats));
+            rig.add(
+                (minute % seats).into(),
+                client(Minimal, Default::default(), minute % seats, seats),
+            );
             for _ in 0..60 {
                 rig.run(60);
                 rig.nodes.values_mut().for_each(|node| node.forget());

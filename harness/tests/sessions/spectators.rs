@@ -47,7 +47,11 @@ fn a_delayed_spectator_stays_behind_and_plays_to_the_end_after_its_host_has_gone
         let mut rig = served(1, 2, link(60, 5, 5), replication);
         rig.add(10, spectator(SERVER, 2).spectator_delay_ticks(600));
         rig.run(1500);
-        assert!((600..630).contains(&rig.verified(SERVER).since(rig.verified(10))), "{}", rig.verified(10));
+        assert!(
+            (600..630).contains(&rig.verified(SERVER).since(rig.verified(10))),
+            "{}",
+            rig.verified(10)
+        );
         rig.session(SERVER).leave();
         rig.run_until(700, |rig| rig.node(10).end_reason() == Some(EndReason::HostLeft));
         assert!(rig.verified(SERVER).since(rig.verified(10)) < 4);
@@ -66,7 +70,9 @@ fn after_an_outage_a_spectator_catches_up_smoothly_and_misses_nothing() {
         rig.step();
         assert!(rig.verified(10).since(before) <= 3);
     }
-    assert!(rig.verified(0).since(rig.verified(10)) < 15 && rig.session(10).stats().full_frames == 1);
+    assert!(
+        rig.verified(0).since(rig.verified(10)) < 15 && rig.session(10).stats().full_frames == 1
+    );
     assert!(rig.node(10).bells().windows(2).all(|pair| pair[1] == pair[0] + 1));
 }
 
@@ -93,7 +99,9 @@ fn a_spectator_of_a_state_server_passes_state_on() {
     rig.add(10, spectator(SERVER, 2));
     rig.add(11, spectator(10, 2));
     rig.run(400);
-    assert!(rig.verified(11) > Tick(370) && rig.session(11).verified().players() == Players::first(2));
+    assert!(
+        rig.verified(11) > Tick(370) && rig.session(11).verified().players() == Players::first(2)
+    );
     rig.assert_agreement(Purses);
 }
 
@@ -126,8 +134,9 @@ fn a_client_feeds_no_spectators_and_any_other_host_eight() {
     (10..20).for_each(|address| rig.add(address, spectator(SERVER, 1)));
     rig.run(200);
     assert_eq!(rig.node(9).end_reason(), Some(EndReason::Refused(Refusal::Topology)));
-    let full =
-        (10..20).filter(|&address| rig.node(address).end_reason() == Some(EndReason::Refused(Refusal::Full)));
+    let full = (10..20).filter(|&address| {
+        rig.node(address).end_reason() == Some(EndReason::Refused(Refusal::Full))
+    });
     assert_eq!(full.count(), 2);
     assert_eq!(rig.session(SERVER).links().count(), 1 + 8);
 }
@@ -145,9 +154,15 @@ fn a_host_keeps_its_ticks_from_spectators_whatever_delay_they_choose() {
             }
             rig.step();
             let newest = rig.verified(SERVER).back(600);
-            assert!(rig.nodes.range(..SERVER).all(|(_, node)| node.session.predicted().tick() <= newest));
+            assert!(
+                rig.nodes
+                    .range(..SERVER)
+                    .all(|(_, node)| node.session.predicted().tick() <= newest)
+            );
         }
-        assert!([10, 11].iter().all(|&address| rig.verified(SERVER).since(rig.verified(address)) < 630));
+        assert!(
+            [10, 11].iter().all(|&address| rig.verified(SERVER).since(rig.verified(address)) < 630)
+        );
         rig.assert_agreement(Purses);
     }
 }

@@ -12,20 +12,30 @@ use retick_netcode::{CommandError, Event, Replication, Session};
 use crate::masque::*;
 use crate::rig::{Rig, SERVER};
 
-/// The seats on both sides of each word of a set, and the one that is the server's in a small match.
+/// The seats on both sides of each word of a set, and the one that is the server's in a small
+/// match.
 const SEATS: [u8; 6] = [0, 63, 64, 128, 199, 255];
 
 fn crowd(seats: u16, replication: Replication) -> (Rig<Masque>, Vec<u8>) {
-    let (mut rig, secret) = (Rig::new(3, Link::new(100.0, 0.0, 2.0), |_| 1), Secret::from_bytes([1; 32]));
+    let (mut rig, secret) =
+        (Rig::new(3, Link::new(100.0, 0.0, 2.0), |_| 1), Secret::from_bytes([1; 32]));
     let server = Session::server(Masque(None), APART).seats(seats).replication(replication);
     rig.add(SERVER, server.secret(secret.clone()).admit_tokens(1, Duration::ZERO));
     let taken: Vec<_> = SEATS.into_iter().filter(|&seat| u16::from(seat) < seats).collect();
     for &seat in &taken {
-        let claims = Claims { match_id: 1, seats: Players::only(Player(seat)), expires_at_unix_s: 99, id: 0 };
+        let claims = Claims {
+            match_id: 1,
+            seats: Players::only(Player(seat)),
+            expires_at_unix_s: 99,
+            id: 0,
+        };
         let token: Token = secret.issue(claims).reveal().parse().unwrap();
         rig.add(
             seat.into(),
-            Session::client(Masque(None), APART, SERVER).seats(seats).token(token).player_data(&seat),
+            Session::client(Masque(None), APART, SERVER)
+                .seats(seats)
+                .token(token)
+                .player_data(&seat),
         );
     }
     rig.start();
@@ -45,8 +55,9 @@ fn every_seat_up_to_256_plays_talks_and_is_replayed() {
         rig.run(90);
         for &seat in &taken {
             let node = rig.node(seat.into());
-            let mut heard = node
-                .find(|it| if let Event::Message(it) = it { Some([it.from.0, it.bytes[0]]) } else { None });
+            let mut heard = node.find(|it| {
+                if let Event::Message(it) = it { Some([it.from.0, it.bytes[0]]) } else { None }
+            });
             heard.sort_unstable();
             assert!(
                 heard.into_iter().eq(taken.iter().filter(|&&it| it != seat).map(|&it| [it; 2])),
@@ -54,11 +65,17 @@ fn every_seat_up_to_256_plays_talks_and_is_replayed() {
             );
             let (world, player) = (node.session.verified(), Player(seat));
             assert!(world.players().iter().eq(taken.iter().copied().map(Player)));
-            assert_eq!((world.owned_by(player).count(), world.player_data(player)), (2, Some(seat)));
+            assert_eq!(
+                (world.owned_by(player).count(), world.player_data(player)),
+                (2, Some(seat))
+            );
         }
         let replay: Replay<Masque> = rig.session(SERVER).instant_replay(100);
         assert_eq!(replay.header().seats, seats);
-        assert_eq!(replay.verify(Masque(None)).unwrap().hash(), rig.session(SERVER).verified().hash());
+        assert_eq!(
+            replay.verify(Masque(None)).unwrap().hash(),
+            rig.session(SERVER).verified().hash()
+        );
     }
 }
 
@@ -67,7 +84,10 @@ fn the_server_has_a_seat_that_no_player_can() {
     let (mut rig, _) = crowd(200, Replication::Inputs);
     let (own, server) = (Player(255), rig.session(SERVER));
     assert_eq!(server.verified().server(), Some(own));
-    assert_eq!(server.command(Player::SERVER, Move::Draw), Err(CommandError::NotLocal(Player::SERVER)));
+    assert_eq!(
+        server.command(Player::SERVER, Move::Draw),
+        Err(CommandError::NotLocal(Player::SERVER))
+    );
     let key = server.command(own, Move::Draw).unwrap();
     rig.session(64).send_message(own, b"up").unwrap();
     rig.run(30);

@@ -118,8 +118,10 @@ impl Game for Masque {
         d2::add_body(sim, floor, &BodyDef::new(BodyKind::Static, vec2(0, -205), shape)).unwrap();
         let (columns, mut last) = (Fx::from(rules.balls).sqrt().ceil_int(), None);
         for number in 0..i32::from(rules.balls) {
-            let (ball, at) =
-                (sim.spawn(BALL).id(), vec2(number % columns, number / columns) * 2 - vec2(columns, columns));
+            let (ball, at) = (
+                sim.spawn(BALL).id(),
+                vec2(number % columns, number / columns) * 2 - vec2(columns, columns),
+            );
             let mut def = BodyDef::new(BodyKind::Dynamic, at, Shape::circle(fx!(0.4)));
             (def.velocity, def.angular_velocity) = (sim.dice().direction(), sim.dice().fraction());
             d2::add_body(sim, ball, &def).unwrap();
@@ -127,7 +129,8 @@ impl Game for Masque {
                 last.replace((ball, at)).filter(|_| rules.are_roped && number % 2 == 1)
             {
                 let (rope, def) = (sim.spawn(ROPE).id(), JointDef::at(JointKind::Distance, at));
-                d2::add_joint(sim, rope, [other, ball], &JointDef { anchors: [from, at], ..def }).unwrap();
+                d2::add_joint(sim, rope, [other, ball], &JointDef { anchors: [from, at], ..def })
+                    .unwrap();
             }
         }
     }
@@ -194,7 +197,11 @@ impl Game for Masque {
 }
 
 pub fn server(game: Masque, rules: Rules, seats: u8) -> Builder<Masque> {
-    Session::server(game, rules).seats(seats).wait_for(seats).replication(Replication::Visible).dice_key(7)
+    Session::server(game, rules)
+        .seats(seats)
+        .wait_for(seats)
+        .replication(Replication::Visible)
+        .dice_key(7)
 }
 
 /// A match at 100 ms, whose server `adjust` describes further.
@@ -229,7 +236,9 @@ impl Node<Masque> {
     pub fn notices_of(&self, entity: Entity) -> Vec<Notice<News>> {
         self.find(|event| if let Event::Notice(notice) = event { Some(*notice) } else { None })
             .into_iter()
-            .filter(|notice| notice.source == Some(entity) && !matches!(notice.what, retick::What::Event(_)))
+            .filter(|notice| {
+                notice.source == Some(entity) && !matches!(notice.what, retick::What::Event(_))
+            })
             .collect()
     }
 }

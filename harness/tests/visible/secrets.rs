@@ -7,7 +7,9 @@ use retick::prelude::*;
 use retick::{Vantage, What};
 use retick_netcode::replay::{Recorder, Replay};
 use retick_netcode::transport::{MemoryNetwork, MemorySocket, NoNetwork};
-use retick_netcode::{BuildError, Certainty, EndReason, Event, Refusal, Session, Status, Transport};
+use retick_netcode::{
+    BuildError, Certainty, EndReason, Event, Refusal, Session, Status, Transport,
+};
 
 use crate::masque::*;
 use crate::rig::{SERVER, client};
@@ -33,13 +35,16 @@ impl Transport for Tap {
     }
 }
 
-/// All that seat 0 is sent and records, and the server's last hash. Seat 1 stands beside it and seat 2 out of its sight,
-/// and `whim` decides all that they do unseen.
+/// All that seat 0 is sent and records, and the server's last hash. Seat 1 stands beside it and
+/// seat 2 out of its sight, and `whim` decides all that they do unseen.
 fn seen_by_the_first_seat(game: Masque, whim: u64) -> (Vec<Vec<u8>>, Vec<u8>, u64) {
-    let (network, rules) = (MemoryNetwork::default(), Rules { balls: 30, are_roped: true, spacing: 9 });
+    let (network, rules) =
+        (MemoryNetwork::default(), Rules { balls: 30, are_roped: true, spacing: 9 });
     let tap = |address| Tap(network.socket(address), address as u8, Vec::new());
     let mut nodes = vec![(server(game, rules, 3).view_budget(4000).start().unwrap(), tap(SERVER))];
-    nodes.extend((0..3).map(|seat| (client(game, rules, seat, 3).start().unwrap(), tap(seat.into()))));
+    nodes.extend(
+        (0..3).map(|seat| (client(game, rules, seat, 3).start().unwrap(), tap(seat.into()))),
+    );
     let mut recorder = Recorder::new(&nodes[1].0, Vec::new());
     for frame in 0..300 {
         let roll = |salt| retick::mix(retick::mix(whim, frame), salt);
@@ -47,10 +52,15 @@ fn seen_by_the_first_seat(game: Masque, whim: u64) -> (Vec<Vec<u8>>, Vec<u8>, u6
             let input = |player: Player, tick: Tick| match player.0 {
                 0 => 0,
                 // It sways in the open. How hard the stick is pushed does not show.
-                1 => (if (tick.0 / 3).is_multiple_of(2) { -1 } else { 1 }) * (1 + (roll(0) % 100) as i8),
+                1 => {
+                    (if (tick.0 / 3).is_multiple_of(2) { -1 } else { 1 })
+                        * (1 + (roll(0) % 100) as i8)
+                }
                 _ => (roll(1) % 2) as i8,
             };
-            session.update(Duration::from_secs(frame) / 60, socket, |it| input(it.player, it.tick)).unwrap();
+            session
+                .update(Duration::from_secs(frame) / 60, socket, |it| input(it.player, it.tick))
+                .unwrap();
         }
         let hidden = [Move::Draw, Move::Write(roll(2) as u8), Move::Spark, Move::Unmask];
         _ = (roll(3) % 8 == 0).then(|| nodes[2].0.command(Player(1), hidden[roll(4) as usize % 2]));
@@ -104,7 +114,11 @@ fn an_owner_is_sent_its_own_secrets_and_nobody_the_servers() {
         );
         let told = node.find(|event| match event {
             Event::Notice(notice) if notice.certainty != Certainty::Predicted => {
-                if let What::Event(news) = notice.what { Some(news) } else { None }
+                if let What::Event(news) = notice.what {
+                    Some(news)
+                } else {
+                    None
+                }
             }
             _ => None,
         });
@@ -115,8 +129,9 @@ fn an_owner_is_sent_its_own_secrets_and_nobody_the_servers() {
 #[test]
 fn neither_the_config_nor_an_earlier_match_gives_the_dice_away() {
     let unkeyed = || Session::<_, u16>::server(Masque(None), APART).seats(2);
-    let deck =
-        |builder: crate::rig::Builder<Masque>| builder.start().unwrap().verified().resource::<Deck>().0;
+    let deck = |builder: crate::rig::Builder<Masque>| {
+        builder.start().unwrap().verified().resource::<Deck>().0
+    };
     let hiding = || unkeyed().replication(retick_netcode::Replication::Visible);
     let mut decks = vec![deck(unkeyed()), deck(hiding()), deck(hiding())];
     let mut rig = served(APART, 2, 0, |server| server, |_| 0);
@@ -169,10 +184,22 @@ fn spectators_see_what_their_host_chooses() {
 #[test]
 fn what_cannot_go_with_hidden_state_is_refused() {
     let error = |builder: crate::rig::Builder<Masque>| builder.start().unwrap_err();
-    assert_eq!(error(server(Masque(None), APART, 2).host_migration()), BuildError::HiddenStateCannotMigrate);
-    assert_eq!(error(server(Masque(None), APART, 2).view_radius(fx!(-1))), BuildError::NegativeViewRadius);
-    assert!(error(server(Masque(None), APART, 2).view_budget(10)).to_string().contains("from 1000"));
-    assert!(error(Session::server(Masque(None), APART).view_radius(RADIUS)).to_string().contains("Visible"));
+    assert_eq!(
+        error(server(Masque(None), APART, 2).host_migration()),
+        BuildError::HiddenStateCannotMigrate
+    );
+    assert_eq!(
+        error(server(Masque(None), APART, 2).view_radius(fx!(-1))),
+        BuildError::NegativeViewRadius
+    );
+    assert!(
+        error(server(Masque(None), APART, 2).view_budget(10)).to_string().contains("from 1000")
+    );
+    assert!(
+        error(Session::server(Masque(None), APART).view_radius(RADIUS))
+            .to_string()
+            .contains("Visible")
+    );
 
     let mut rig = served(APART, 2, 0, |server| server, |_| 0);
     rig.add(1, client(Masque(None), APART, 1, 2).max_spectators(1));
@@ -191,8 +218,8 @@ fn a_servers_replay_verifies_and_a_clients_plays_what_it_saw() {
         |server| server,
         |request| i8::from(request.player.0 == 0),
     );
-    let mut recorders =
-        [SERVER, 0].map(|address| Recorder::new(rig.session(address), Vec::new()).keyframe_ticks(50));
+    let mut recorders = [SERVER, 0]
+        .map(|address| Recorder::new(rig.session(address), Vec::new()).keyframe_ticks(50));
     for frame in 0..140 {
         _ = (frame % 20 == 0).then(|| rig.session(0).command(Player(0), Move::Draw));
         rig.step();

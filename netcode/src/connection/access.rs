@@ -63,14 +63,22 @@ impl AccessControl {
         (pass, self.key_for(pass))
     }
 
-    /// The key that a dialler with `pass` must prove. A node that has only a token lets in only heirs.
+    /// The key that a dialler with `pass` must prove. A node that has only a token lets in only
+    /// heirs.
     pub fn key_for(&self, pass: Pass) -> Option<CryptoKey> {
         let secret =
-            if let Pass::Heir { .. } = pass { &self.heir } else { &self.credentials.secret }.as_ref()?;
+            if let Pass::Heir { .. } = pass { &self.heir } else { &self.credentials.secret }
+                .as_ref()?;
         match pass {
-            Pass::Spectator | Pass::Heir { is_spectator: true } => Some(secret.for_spectators().link_key()),
-            Pass::Secret | Pass::Heir { .. } if !secret.is_for_spectators() => Some(secret.link_key()),
-            Pass::Token(claims) if !secret.is_for_spectators() => Some(secret.issue(claims).link_key()),
+            Pass::Spectator | Pass::Heir { is_spectator: true } => {
+                Some(secret.for_spectators().link_key())
+            }
+            Pass::Secret | Pass::Heir { .. } if !secret.is_for_spectators() => {
+                Some(secret.link_key())
+            }
+            Pass::Token(claims) if !secret.is_for_spectators() => {
+                Some(secret.issue(claims).link_key())
+            }
             _ => None,
         }
     }
@@ -83,7 +91,9 @@ impl AccessControl {
             | (_, Intent::Spectator { .. })
             | (Pass::Spectator, Intent::Enquirer)
             | (Pass::Heir { is_spectator: false }, Intent::Heir(_)) => None,
-            (Pass::Spectator | Pass::Heir { is_spectator: true }, _) => Some(Objection::SpectatorSecret),
+            (Pass::Spectator | Pass::Heir { is_spectator: true }, _) => {
+                Some(Objection::SpectatorSecret)
+            }
             // It is good for the seats that a node has, and takes no other.
             (Pass::Heir { .. }, _) => Some(Objection::TokenForOtherSeats),
         }
@@ -100,7 +110,9 @@ impl AccessControl {
         };
         match self.credentials.admits.filter(|&(match_id, _)| match_id == claims.match_id) {
             None => Some(Objection::TokenForOtherMatch),
-            Some((_, now)) if now.as_secs() >= claims.expires_at_unix_s => Some(Objection::TokenExpired),
+            Some((_, now)) if now.as_secs() >= claims.expires_at_unix_s => {
+                Some(Objection::TokenExpired)
+            }
             Some(_) if self.revoked.contains(claims) => Some(Objection::TokenRevoked),
             Some(_) => (!is_granted).then_some(Objection::TokenForOtherSeats),
         }
@@ -118,7 +130,8 @@ struct Revoked {
     /// The soonest to expire first.
     /// Each is its expiry, its id and a hash of its seats.
     tokens: BTreeSet<(u64, u64, u64)>,
-    /// Every token that expires before this is void, which is how one can be forgotten and stay dead.
+    /// Every token that expires before this is void, which is how one can be forgotten and stay
+    /// dead.
     void_before_unix_s: u64,
 }
 

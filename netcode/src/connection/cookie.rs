@@ -96,7 +96,8 @@ mod tests {
     #[test]
     fn a_spent_cookie_stays_void_when_there_are_too_many_to_keep() {
         let (mut cookies, end) = (Cookies::new(CryptoKey::new([1; 32])), Duration::from_secs(9));
-        let all: Vec<_> = (0..9000).map(|ms| cookies.issue(Duration::from_millis(ms), &(), 0)).collect();
+        let all: Vec<_> =
+            (0..9000).map(|ms| cookies.issue(Duration::from_millis(ms), &(), 0)).collect();
         all.iter().for_each(|&cookie| cookies.spend(end, cookie));
         assert_eq!(cookies.spent.len(), MAX_SPENT);
         assert!(all.iter().all(|&cookie| !cookies.is_good(end, &(), 0, cookie)));

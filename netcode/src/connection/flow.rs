@@ -1,5 +1,6 @@
-//! How fast the chunks of a message go. The match's own packets share the line, so the rate rises only
-//! while next to nothing is lost and no queue builds up, and it halves at the first sign of either.
+//! How fast the chunks of a message go. The match's own packets share the line, so the rate rises
+//! only while next to nothing is lost and no queue builds up, and it halves at the first sign of
+//! either.
 
 use core::time::Duration;
 
@@ -73,12 +74,14 @@ impl Flow {
         self.shortest_trip = self.shortest_trip.min(timing.round_trip());
         let Round { bytes, repeated_bytes, .. } =
             core::mem::replace(&mut self.round, Round { began: now, ..Round::default() });
-        let is_queued = timing.round_trip() > self.shortest_trip + QUEUE_DELAY + 2 * timing.jitter();
+        let is_queued =
+            timing.round_trip() > self.shortest_trip + QUEUE_DELAY + 2 * timing.jitter();
         // A rate that was not used has shown nothing.
         let was_used = u128::from(bytes) * 2000 >= u128::from(self.rate) * length.as_millis();
         // The rate rises by half if at least half of it was used and at most an eighth was repeats.
         let is_clear = was_used && !is_queued && repeated_bytes * 8 <= bytes;
-        self.rate = if is_clear { self.rate / 2 * 3 } else { self.rate / 2 }.clamp(USUAL_RATE, MAX_RATE);
+        self.rate =
+            if is_clear { self.rate / 2 * 3 } else { self.rate / 2 }.clamp(USUAL_RATE, MAX_RATE);
     }
 
     pub fn may_send(&self, now: Duration) -> bool {

@@ -1,4 +1,5 @@
-//! Putting together a packet that was too long for one datagram. If a fragment is lost, so is the packet.
+//! Putting together a packet that was too long for one datagram. If a fragment is lost, so is the
+//! packet.
 
 use crate::protocol::datagram::{FRAGMENT_BYTES, Fragment};
 use crate::protocol::{Reject, require};
@@ -23,9 +24,14 @@ pub(crate) struct Assembler {
 }
 
 impl Assembler {
-    /// Takes the fragment of datagram `number`. When it completes a packet, copies that into `packet` and
-    /// says so.
-    pub fn add(&mut self, number: u64, fragment: Fragment, packet: &mut Vec<u8>) -> Result<bool, Reject> {
+    /// Takes the fragment of datagram `number`. When it completes a packet, copies that into
+    /// `packet` and says so.
+    pub fn add(
+        &mut self,
+        number: u64,
+        fragment: Fragment,
+        packet: &mut Vec<u8>,
+    ) -> Result<bool, Reject> {
         let Fragment { index, count, bytes } = fragment;
         // A packet's fragments have consecutive numbers, so the first one names it.
         let first = number.checked_sub(index.into()).ok_or(Reject::OutOfRange)?;
@@ -46,7 +52,8 @@ impl Assembler {
         Ok(partial.missing == 0)
     }
 
-    /// The packet that starts at `first`, in place of the oldest if it is new; none if it is older still.
+    /// The packet that starts at `first`, in place of the oldest if it is new; none if it is older
+    /// still.
     fn partial(&mut self, first: u64, count: u8) -> Option<&mut PartialPacket> {
         if let Some(known) = self.partials.iter().position(|partial| partial.first == first) {
             return Some(&mut self.partials[known]);
@@ -54,8 +61,11 @@ impl Assembler {
         if self.partials.len() < PARTIALS {
             self.partials.push(PartialPacket::default());
         }
-        let oldest =
-            self.partials.iter_mut().min_by_key(|partial| partial.first).filter(|old| old.first < first)?;
+        let oldest = self
+            .partials
+            .iter_mut()
+            .min_by_key(|partial| partial.first)
+            .filter(|old| old.first < first)?;
         (oldest.first, oldest.count, oldest.missing, oldest.held) = (first, count, count, [0; 4]);
         oldest.bytes.clear();
         Some(oldest)

@@ -1,7 +1,7 @@
 //! Small items that arrive once and in order: cards and the game's messages.
 //!
-//! They have a lane of their own, so that a world on its way does not hold them up, and they take one
-//! datagram an update at most, so that they do not hold up the inputs.
+//! They have a lane of their own, so that a world on its way does not hold them up, and they take
+//! one datagram an update at most, so that they do not hold up the inputs.
 
 use core::time::Duration;
 use std::collections::VecDeque;
@@ -33,9 +33,10 @@ impl ByteBudget {
 
     /// Spends an item of that length, unless it would overdraw.
     pub fn spend(&mut self, bytes: usize, now: Duration) -> bool {
-        let cost =
-            (Duration::from_secs(1) * (bytes + ITEM_COST_BYTES) as u32).checked_div(self.bytes_per_second);
-        let repaid_at = cost.map(|cost| self.repaid_at.max(now) + cost).filter(|&at| at <= now + Self::BURST);
+        let cost = (Duration::from_secs(1) * (bytes + ITEM_COST_BYTES) as u32)
+            .checked_div(self.bytes_per_second);
+        let repaid_at =
+            cost.map(|cost| self.repaid_at.max(now) + cost).filter(|&at| at <= now + Self::BURST);
         repaid_at.map(|at| self.repaid_at = at).is_some()
     }
 }
@@ -59,7 +60,8 @@ pub(super) struct Lane {
 
 impl Lane {
     pub fn new(budget: ByteBudget) -> Self {
-        let (unacknowledged, first, sent, round_began, awaited, owes_acknowledgement) = Default::default();
+        let (unacknowledged, first, sent, round_began, awaited, owes_acknowledgement) =
+            Default::default();
         Self { unacknowledged, first, sent, round_began, awaited, owes_acknowledgement, budget }
     }
 
@@ -91,8 +93,10 @@ impl Lane {
         let first = self.first + self.sent as u64;
         room.clear();
         // An item's length takes two bytes at most.
-        while let Some(item) =
-            self.unacknowledged.get(self.sent).filter(|it| room.len() + it.len() + 2 <= BUNDLE_BYTES)
+        while let Some(item) = self
+            .unacknowledged
+            .get(self.sent)
+            .filter(|it| room.len() + it.len() + 2 <= BUNDLE_BYTES)
         {
             put_bytes(room, item);
             self.sent += 1;
@@ -115,7 +119,8 @@ impl Lane {
         }
         self.owes_acknowledgement |= !bundle.bytes.is_empty();
         // A bundle that starts past a gap is skipped whole. It comes again with what was lost.
-        let known = self.awaited.checked_sub(bundle.first).map_or(usize::MAX, |known| known as usize);
+        let known =
+            self.awaited.checked_sub(bundle.first).map_or(usize::MAX, |known| known as usize);
         let new = bundle.items().skip(known).take_while(|item| self.budget.spend(item.len(), now));
         let items: Vec<_> = new.map(|item| Item::new(item.to_vec())).collect();
         self.awaited += items.len() as u64;

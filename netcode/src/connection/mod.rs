@@ -1,8 +1,8 @@
-//! Links between nodes: opening them, and carrying packets and messages over them. It does no IO and
-//! reads no clock.
+//! Links between nodes: opening them, and carrying packets and messages over them. It does no IO
+//! and reads no clock.
 //!
-//! A [`Connection`] owns all that belongs to one link, so dropping it forgets the link. The [`Endpoint`]
-//! answers and makes handshakes, and takes each datagram to its connection.
+//! A [`Connection`] owns all that belongs to one link, so dropping it forgets the link. The
+//! [`Endpoint`] answers and makes handshakes, and takes each datagram to its connection.
 
 mod access;
 mod cookie;
@@ -135,7 +135,14 @@ pub(crate) struct Connection<A> {
 
 impl<A> Connection<A> {
     /// `round_trip` is a first guess.
-    fn new(address: A, name: u64, seal: Seal, theirs: Intent, now: Duration, round_trip: Duration) -> Self {
+    fn new(
+        address: A,
+        name: u64,
+        seal: Seal,
+        theirs: Intent,
+        now: Duration,
+        round_trip: Duration,
+    ) -> Self {
         Self {
             address,
             name,
@@ -244,12 +251,19 @@ impl<A> Connection<A> {
         self.flow.set_pace(pace);
     }
 
-    /// Hands over this update's datagrams, with the probe, the acknowledgement and the chunks that are due.
+    /// Hands over this update's datagrams, with the probe, the acknowledgement and the chunks that
+    /// are due.
     #[inline]
     fn flush(&mut self, now: Duration, room: &mut Vec<u8>, send: &mut impl FnMut(&A, &[u8])) {
-        if (self.is_silent_for(PROBE_AFTER, now) || self.probing.is_owed) && now >= self.probing.next {
+        if (self.is_silent_for(PROBE_AFTER, now) || self.probing.is_owed)
+            && now >= self.probing.next
+        {
             // It is nearly always the silent end that has moved, so the other is asked only later.
-            self.sealer.send_probe(self.name, self.probing.cookie, self.is_silent_for(2 * PROBE_AFTER, now));
+            self.sealer.send_probe(
+                self.name,
+                self.probing.cookie,
+                self.is_silent_for(2 * PROBE_AFTER, now),
+            );
             (self.probing.is_owed, self.probing.next) = (false, now + PROBE_EVERY);
         }
         if let Some(acknowledgement) = self.receiver.acknowledgement(room) {
@@ -264,8 +278,8 @@ impl<A> Connection<A> {
         self.sealer.drain(|datagram| send(&self.address, datagram));
     }
 
-    /// How long to wait for an acknowledgement. It wanders, so that resends cannot keep step with a link
-    /// that loses every nth datagram.
+    /// How long to wait for an acknowledgement. It wanders, so that resends cannot keep step with a
+    /// link that loses every nth datagram.
     fn answered_within(&self) -> Duration {
         let margin = Duration::from_millis(25 + retick::mix(0, self.sealer.bytes_sent()) % 40);
         self.timing.round_trip() + 2 * self.timing.jitter() + margin
@@ -281,8 +295,12 @@ impl<A> Connection<A> {
     #[cold]
     fn send_chunks(&mut self, now: Duration) {
         let answered_within = self.answered_within();
-        // On a lossy link, waiting a round trip for each miss would take many, so spare pace goes to repeats.
-        let waits = [answered_within, answered_within / (1 + u32::from(self.timing.loss_out_percent()) / 12)];
+        // On a lossy link, waiting a round trip for each miss would take many, so spare pace goes
+        // to repeats.
+        let waits = [
+            answered_within,
+            answered_within / (1 + u32::from(self.timing.loss_out_percent()) / 12),
+        ];
         self.flow.begin_update(now, &self.timing);
         while self.flow.may_send(now)
             && let Some((chunk, is_repeat)) =
@@ -302,8 +320,10 @@ impl<A> Connection<A> {
     ) -> Result<(u64, DatagramBody<'a>), Reject> {
         let header = *datagram.first_chunk().ok_or(Reject::Damaged)?;
         let number = datagram::number_of(header, self.window.oldest());
-        let body =
-            DatagramBody::decode(header, self.sealer.seal().open(number, datagram, HEADER_BYTES, room)?)?;
+        let body = DatagramBody::decode(
+            header,
+            self.sealer.seal().open(number, datagram, HEADER_BYTES, room)?,
+        )?;
         self.admit(now, number, datagram.len()).map(|()| (number, body))
     }
 

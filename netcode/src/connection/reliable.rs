@@ -42,21 +42,23 @@ impl Sender {
         }
     }
 
-    /// The chunk to send now, and whether it is a repeat. One that was sent by `lost` goes first, then a
-    /// new one, and with neither of those one that was sent by `doubtful`.
+    /// The chunk to send now, and whether it is a repeat. One that was sent by `lost` goes first,
+    /// then a new one, and with neither of those one that was sent by `doubtful`.
     pub fn next_chunk(
         &mut self,
         now: Duration,
         [lost, doubtful]: [Option<Duration>; 2],
     ) -> Option<(Chunk<'_>, bool)> {
         let message = self.queue.front()?;
-        let (count, sent) = (message.len().div_ceil(CHUNK_BYTES).max(1), self.is_acknowledged.len());
+        let (count, sent) =
+            (message.len().div_ceil(CHUNK_BYTES).max(1), self.is_acknowledged.len());
         self.waiting_since.get_or_insert(now);
         while self.in_flight.pop_front_if(|(_, index)| self.is_acknowledged[*index]).is_some() {}
         debug_assert!(self.first_missing <= sent && sent <= count);
         let has_new = sent < count.min(self.first_missing + WINDOW_CHUNKS);
-        let repeat =
-            self.in_flight.pop_front_if(|(at, _)| Some(*at) <= if has_new { lost } else { doubtful });
+        let repeat = self
+            .in_flight
+            .pop_front_if(|(at, _)| Some(*at) <= if has_new { lost } else { doubtful });
         let index = repeat.map(|(_, index)| index).or(has_new.then_some(sent))?;
         self.is_acknowledged.resize(sent.max(index + 1), false);
         self.in_flight.push_back((now, index));
@@ -70,10 +72,15 @@ impl Sender {
         // The other end awaits the next message, so it has all of this one.
         if message == self.number + 1 && sent > 0 {
             self.queue.pop_front();
-            *self = Self { queue: core::mem::take(&mut self.queue), number: message, ..Self::default() };
+            *self = Self {
+                queue: core::mem::take(&mut self.queue),
+                number: message,
+                ..Self::default()
+            };
         } else if message == self.number {
             require(first_missing <= sent, Reject::OutOfTurn)?;
-            // Only progress counts, or repeating one acknowledgement would keep the resends coming for ever.
+            // Only progress counts, or repeating one acknowledgement would keep the resends coming
+            // for ever.
             if first_missing > self.first_missing {
                 self.is_acknowledged[self.first_missing..first_missing].fill(true);
                 (self.first_missing, self.waiting_since) = (first_missing, None);
@@ -105,8 +112,13 @@ impl Receiver {
         self.first_missing > 0 || !self.early.is_empty()
     }
 
-    /// Takes a chunk of a message of at most `most_bytes`, and returns the message if that completes it.
-    pub fn take_chunk(&mut self, chunk: Chunk, most_bytes: usize) -> Result<Option<Vec<u8>>, Reject> {
+    /// Takes a chunk of a message of at most `most_bytes`, and returns the message if that
+    /// completes it.
+    pub fn take_chunk(
+        &mut self,
+        chunk: Chunk,
+        most_bytes: usize,
+    ) -> Result<Option<Vec<u8>>, Reject> {
         let Chunk { message, count, index, bytes } = chunk;
         require(count <= most_bytes.div_ceil(CHUNK_BYTES), Reject::OverAllowance)?;
         require(index * CHUNK_BYTES + bytes.len() <= most_bytes, Reject::OverAllowance)?;

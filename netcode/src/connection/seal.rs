@@ -20,7 +20,10 @@ impl Seal {
     pub const OVERHEAD_BYTES: usize = 16;
 
     pub fn clear(own_nonce: u64, their_nonce: u64) -> Self {
-        Self::Clear { send_key: mix(own_nonce, their_nonce), receive_key: mix(their_nonce, own_nonce) }
+        Self::Clear {
+            send_key: mix(own_nonce, their_nonce),
+            receive_key: mix(their_nonce, own_nonce),
+        }
     }
 
     /// Seals the datagram that runs from `start` to the end of `out`. Its header stays readable.

@@ -5,7 +5,9 @@ use retick::State;
 use super::outbox::Outbox;
 use super::seal::Seal;
 use crate::protocol::bits::BitWriter;
-use crate::protocol::datagram::{DatagramBody, DatagramKind, FRAGMENT_BYTES, Fragment, HEADER_BYTES};
+use crate::protocol::datagram::{
+    DatagramBody, DatagramKind, FRAGMENT_BYTES, Fragment, HEADER_BYTES,
+};
 use crate::protocol::handshake::{Cookie, Handshake, Probe};
 use crate::transport::MAX_DATAGRAM_BYTES;
 
@@ -41,8 +43,8 @@ impl Sealer {
         self.commit(body.kind())
     }
 
-    /// Sends the packet that `write` makes, in fragments if need be, and returns its length. One that
-    /// needs more fragments than can be counted is not sent.
+    /// Sends the packet that `write` makes, in fragments if need be, and returns its length. One
+    /// that needs more fragments than can be counted is not sent.
     #[inline]
     pub fn send_packet(&mut self, write: impl FnOnce(BitWriter)) -> usize {
         let (out, start) = self.outbox.draft();

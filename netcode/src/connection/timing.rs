@@ -69,8 +69,10 @@ impl Timing {
     /// Counts a datagram that moved the newest number on by `advance`.
     #[inline]
     pub fn count(&mut self, advance: u64) {
-        self.tally =
-            (self.tally.0.saturating_add(advance.min(1 << 16) as u32), self.tally.1.saturating_add(1));
+        self.tally = (
+            self.tally.0.saturating_add(advance.min(1 << 16) as u32),
+            self.tally.1.saturating_add(1),
+        );
     }
 
     /// Whether the next packet has stamps.
@@ -90,8 +92,11 @@ impl Timing {
     }
 
     fn stamps(&mut self, now: Duration) -> Stamps {
-        let echo =
-            self.to_echo.take().map(|(theirs, at)| (theirs, now - at)).filter(|echo| echo.1 < MAX_HOLD);
+        let echo = self
+            .to_echo
+            .take()
+            .map(|(theirs, at)| (theirs, now - at))
+            .filter(|echo| echo.1 < MAX_HOLD);
         let (due, received) = core::mem::take(&mut self.tally);
         let (due, lost) = (i64::from(due), i64::from(due) - i64::from(received));
         // A running mean, in which the past counts for 48 datagrams.

@@ -33,14 +33,16 @@ pub(crate) struct Dispute {
 }
 
 impl Dispute {
-    /// Returns it with the message of our recent hashes. Nothing past `last` is ever shown to the other end.
+    /// Returns it with the message of our recent hashes. Nothing past `last` is ever shown to the
+    /// other end.
     pub(super) fn open<G: Game>(
         timeline: &Timeline<G>,
         side: DisputeSide,
         [tick, last]: [Tick; 2],
         now: Duration,
     ) -> (Self, Vec<u8>) {
-        let held = (last.back(MAX_HASHES - 1).0..=last.0).filter_map(|tick| timeline.hashes(Tick(tick)));
+        let held =
+            (last.back(MAX_HASHES - 1).0..=last.0).filter_map(|tick| timeline.hashes(Tick(tick)));
         let hashes: Vec<u32> = held.map(|hashes| hashes.world as u32).collect();
         let ours = HashList { first: (last + 1).back(hashes.len() as u32), hashes };
         let message = ReliableMessage::<G>::encode(&ReliableMessage::Hashes {
@@ -48,7 +50,15 @@ impl Dispute {
             from_follower: side == DisputeSide::Follower,
         });
         (
-            Self { side, opened_at: now, tick, ours, theirs: None, our_world: None, is_reported: false },
+            Self {
+                side,
+                opened_at: now,
+                tick,
+                ours,
+                theirs: None,
+                our_world: None,
+                is_reported: false,
+            },
             message,
         )
     }
@@ -77,11 +87,16 @@ impl Dispute {
         self.is_reported
     }
 
-    /// Finds the first bad tick and keeps our world of it. Returns the evidence to send, unless we only follow.
-    pub(super) fn compare<G: Game>(&mut self, timeline: &Timeline<G>, theirs: HashList) -> Option<Vec<u8>> {
+    /// Finds the first bad tick and keeps our world of it. Returns the evidence to send, unless we
+    /// only follow.
+    pub(super) fn compare<G: Game>(
+        &mut self,
+        timeline: &Timeline<G>,
+        theirs: HashList,
+    ) -> Option<Vec<u8>> {
         let mut ticks = (0..self.ours.hashes.len() as u32).map(|offset| self.ours.first + offset);
-        let first_bad =
-            ticks.find(|&tick| theirs.at(tick).is_some_and(|hash| Some(hash) != self.ours.at(tick)));
+        let first_bad = ticks
+            .find(|&tick| theirs.at(tick).is_some_and(|hash| Some(hash) != self.ours.at(tick)));
         (self.tick, self.theirs) = (first_bad.unwrap_or(self.tick), Some(theirs));
         let world = first_bad.and_then(|tick| timeline.settled_world(tick));
         // A host gets no world back to compare it with.
@@ -89,8 +104,9 @@ impl Dispute {
         (self.side != DisputeSide::Follower).then(|| {
             let mut delta = Vec::new();
             world.inspect(|world| DeltaCodec::default().encode(world, &timeline.start, &mut delta));
-            let evidence =
-                |delta| ReliableMessage::<G>::encode(&ReliableMessage::Evidence { tick: self.tick, delta });
+            let evidence = |delta| {
+                ReliableMessage::<G>::encode(&ReliableMessage::Evidence { tick: self.tick, delta })
+            };
             // A world that is too large is left out, and the other end reports no fields.
             Some(evidence(&delta))
                 .filter(|sent| sent.len() <= MAX_WORLD_BYTES_ON_WIRE)
@@ -99,12 +115,21 @@ impl Dispute {
     }
 
     /// The report, from the other end's world of `tick`.
-    pub(super) fn explain(&mut self, start: &World, with: Node, tick: Tick, delta: &[u8]) -> Desync {
+    pub(super) fn explain(
+        &mut self,
+        start: &World,
+        with: Node,
+        tick: Tick,
+        delta: &[u8],
+    ) -> Desync {
         let mut theirs = start.clone();
-        let is_whole = tick == self.tick && DeltaCodec::default().decode(delta, start, &mut theirs).is_ok();
+        let is_whole =
+            tick == self.tick && DeltaCodec::default().decode(delta, start, &mut theirs).is_ok();
         let ours = self.our_world.take().filter(|_| is_whole);
         Desync {
-            differences: ours.as_ref().map_or_else(Vec::new, |ours| ours.diff(&theirs, MAX_DIFFERENCES)),
+            differences: ours
+                .as_ref()
+                .map_or_else(Vec::new, |ours| ours.diff(&theirs, MAX_DIFFERENCES)),
             snapshots: ours.map(|ours| [ours.snapshot(), theirs.snapshot()]),
             ..self.report(with)
         }

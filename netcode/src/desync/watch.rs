@@ -30,7 +30,8 @@ pub(crate) struct DesyncWatch {
     claims: VecDeque<Claim>,
     agreed_through: Tick,
     dispute: Option<Dispute>,
-    /// The tick from which two peers must be seen to agree again. It outlasts repairs that do not hold.
+    /// The tick from which two peers must be seen to agree again. It outlasts repairs that do not
+    /// hold.
     apart_from: Option<Tick>,
     /// Whether the sides of the present dispute have been counted.
     is_counted: bool,
@@ -73,8 +74,9 @@ impl DesyncWatch {
 
     /// A dispute with a peer whose side is known, and has not been counted.
     pub fn uncounted(&self) -> Option<&Dispute> {
-        self.dispute()
-            .filter(|open| open.side() == DisputeSide::Peer && open.theirs().is_some() && !self.is_counted)
+        self.dispute().filter(|open| {
+            open.side() == DisputeSide::Peer && open.theirs().is_some() && !self.is_counted
+        })
     }
 
     pub fn note_counted(&mut self) {
@@ -84,7 +86,9 @@ impl DesyncWatch {
     /// Notes a claim, to be checked once its tick is settled here.
     #[inline]
     pub fn claim(&mut self, claim: Claim) {
-        if self.claims.len() < MAX_CLAIMS && self.claims.back().is_none_or(|last| last.tick < claim.tick) {
+        if self.claims.len() < MAX_CLAIMS
+            && self.claims.back().is_none_or(|last| last.tick < claim.tick)
+        {
             self.claims.push_back(claim);
         }
     }
@@ -101,13 +105,15 @@ impl DesyncWatch {
                 self.apart_from.take_if(|from| *from <= claim.tick);
             } else {
                 found = found.or(Some(claim));
-                self.apart_from = self.apart_from.or((claim.side == DisputeSide::Peer).then_some(claim.tick));
+                self.apart_from =
+                    self.apart_from.or((claim.side == DisputeSide::Peer).then_some(claim.tick));
             }
         }
         found
     }
 
-    /// Opens a dispute about `tick`, unless there is one. The other end may be shown the ticks up to `last`.
+    /// Opens a dispute about `tick`, unless there is one. The other end may be shown the ticks up
+    /// to `last`.
     #[cold]
     pub fn open<G: Game, A>(
         &mut self,
@@ -121,7 +127,8 @@ impl DesyncWatch {
             let (dispute, hashes) = Dispute::open(timeline, side, ticks, now);
             connection.send_message(hashes);
             self.is_counted = false;
-            self.apart_from = self.apart_from.or((side == DisputeSide::Peer).then_some(dispute.tick()));
+            self.apart_from =
+                self.apart_from.or((side == DisputeSide::Peer).then_some(dispute.tick()));
             dispute
         })
     }
@@ -171,8 +178,10 @@ impl DesyncWatch {
         tick: Tick,
         found: Option<Difference>,
     ) -> Result<Desync, Reject> {
-        let is_awaited = |open: &&mut Dispute| open.side() == DisputeSide::Host && !open.is_reported();
-        let report = self.dispute.as_mut().filter(is_awaited).ok_or(Reject::OutOfTurn)?.report(with);
+        let is_awaited =
+            |open: &&mut Dispute| open.side() == DisputeSide::Host && !open.is_reported();
+        let report =
+            self.dispute.as_mut().filter(is_awaited).ok_or(Reject::OutOfTurn)?.report(with);
         Ok(Desync { tick, differences: found.into_iter().collect(), ..report })
     }
 
@@ -193,11 +202,12 @@ impl DesyncWatch {
         self.awaits_repair = false;
     }
 
-    /// Forgets a dispute that has run its course. Peers that stay apart need only one report, so theirs
-    /// lasts until they agree or this one was repaired, which it last was at `repaired_at`.
+    /// Forgets a dispute that has run its course. Peers that stay apart need only one report, so
+    /// theirs lasts until they agree or this one was repaired, which it last was at `repaired_at`.
     pub fn close_if_over(&mut self, now: Duration, repaired_at: Option<Duration>) {
         self.dispute.take_if(|open| {
-            let is_mended = self.agreed_through > open.tick() || repaired_at > Some(open.opened_at());
+            let is_mended =
+                self.agreed_through > open.tick() || repaired_at > Some(open.opened_at());
             let wait = if open.is_reported() { TRUCE } else { 10 * TRUCE };
             (open.side() != DisputeSide::Peer || is_mended) && now >= open.opened_at() + wait
         });

@@ -1,8 +1,10 @@
-//! How the clients of a host that has gone choose one of themselves. `server::quorum` says why it is safe.
+//! How the clients of a host that has gone choose one of themselves. `server::quorum` says why it
+//! is safe.
 //!
-//! Each dials all the others with its claim, and accepts only diallers whose claim is worse than its own.
-//! One that is accepted lets its own followers go, so all end up with the best claim, which has the
-//! longest log. That one takes office once it has a strict majority of every roster that is not final.
+//! Each dials all the others with its claim, and accepts only diallers whose claim is worse than
+//! its own. One that is accepted lets its own followers go, so all end up with the best claim,
+//! which has the longest log. That one takes office once it has a strict majority of every roster
+//! that is not final.
 
 use core::cmp::Reverse;
 use core::time::Duration;
@@ -17,8 +19,8 @@ use crate::protocol::intent::HeirIntent;
 use crate::timeline::Timeline;
 use crate::transport::Address;
 
-/// How long one that is not heard from is waited for, besides two round trips: first to learn its claim,
-/// and then for it to follow.
+/// How long one that is not heard from is waited for, besides two round trips: first to learn its
+/// claim, and then for it to follow.
 const GRACE: Duration = Duration::from_millis(250);
 
 /// What is known of the host that has gone.
@@ -97,10 +99,18 @@ impl Election {
     }
 
     /// Whether to take the dialler of that claim as a follower now.
-    pub fn accepts<A: Address>(&mut self, theirs: HeirIntent, board: &Board<A>, now: Duration) -> bool {
+    pub fn accepts<A: Address>(
+        &mut self,
+        theirs: HeirIntent,
+        board: &Board<A>,
+        now: Duration,
+    ) -> bool {
         self.heard = self.heard.union(theirs.seats);
-        self.voters =
-            if theirs.may_vote { self.voters.union(theirs.seats) } else { self.voters.without(theirs.seats) };
+        self.voters = if theirs.may_vote {
+            self.voters.union(theirs.seats)
+        } else {
+            self.voters.without(theirs.seats)
+        };
         if rank(theirs) > rank(self.claim) {
             self.better_heard_at = Some(now);
         }
@@ -135,8 +145,9 @@ impl Election {
             && rosters.all(is_majority_of);
         self.majority_since = self.majority_since.or(Some(clock.now())).filter(|_| has_majority);
         // With a majority, it still gives the rest a moment to follow.
-        let has_waited =
-            |since| self.rivals(board).without(following).is_empty() || clock.now() >= since + self.grace();
+        let has_waited = |since| {
+            self.rivals(board).without(following).is_empty() || clock.now() >= since + self.grace()
+        };
         self.majority_since.is_some_and(has_waited) && timeline.settled() == timeline.log().last()
     }
 }

@@ -43,7 +43,8 @@ impl Lead {
     /// The input for `tick` came `slack` ticks before its deadline.
     pub fn sample(&mut self, tick: Tick, slack: Fx) {
         let error = moment(tick) - self.sent_at[tick.0 as usize % RING_TICKS] - slack - self.offset;
-        self.outliers = if error.abs() > OUTLIER_TICKS + self.spread * 2 { self.outliers + 1 } else { 0 };
+        self.outliers =
+            if error.abs() > OUTLIER_TICKS + self.spread * 2 { self.outliers + 1 } else { 0 };
         // A running mean of about 25 samples. Four outliers in a row mean that the link has
         // changed.
         if self.outliers == 0 {
@@ -55,7 +56,8 @@ impl Lead {
         }
     }
 
-    /// Starts afresh if the server has already confirmed what this lead would aim at, as after a freeze.
+    /// Starts afresh if the server has already confirmed what this lead would aim at, as after a
+    /// freeze.
     pub fn keep_ahead_of(&mut self, clock: Fx, confirmed: Tick, round_trip_ticks: Fx) {
         if clock + self.offset < moment(confirmed) - Fx::TWO {
             (self.offset, self.samples) = (moment(confirmed) + round_trip_ticks - clock, 0);

@@ -1,4 +1,5 @@
-//! The topologies that take their records from a host: a client, which predicts, and a spectator, which waits.
+//! The topologies that take their records from a host: a client, which predicts, and a spectator,
+//! which waits.
 
 mod election;
 mod lead;
@@ -49,7 +50,8 @@ pub(crate) enum FollowerKind {
 enum HostLink {
     Dialled,
     Linked(LinkId),
-    /// It has gone, and another may take its place by this time. Otherwise this is why the session ends.
+    /// It has gone, and another may take its place by this time. Otherwise this is why the session
+    /// ends.
     Sought(EndReason, Duration),
     /// The session ends once the records that it holds have been played.
     Gone(EndReason),
@@ -63,7 +65,8 @@ pub(crate) struct Follower<G: Game, A> {
     incarnation: u32,
     /// What a host that may be succeeded has said of its reign.
     reign: Option<Reign>,
-    /// The last reign of which this node holds the whole inherited log, and whether it has lost none since.
+    /// The last reign of which this node holds the whole inherited log, and whether it has lost
+    /// none since.
     epoch: u32,
     may_vote: bool,
     /// From when a client loses its host until the next is in office.
@@ -192,7 +195,9 @@ impl<G: Game, A: Address> Follower<G, A> {
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
     ) {
-        let Intent::Host { granted, sends_state, delay_ticks: imposed, house } = theirs else { return };
+        let Intent::Host { granted, sends_state, delay_ticks: imposed, house } = theirs else {
+            return;
+        };
         let is_first = matches!(self.host, HostLink::Dialled);
         // Only the first host can hide, and then none follows it.
         let hides = is_first && house.hides;
@@ -269,8 +274,12 @@ impl<G: Game, A: Address> Follower<G, A> {
                     && tick.since(timeline.log().last()) <= reach
                 {
                     let server = (moment(tick) - moment(Tick(pause_ticks)), round_trip);
-                    self.prediction =
-                        Some(Prediction::new((seats, rules, window_ticks), server, timeline.head(), clock));
+                    self.prediction = Some(Prediction::new(
+                        (seats, rules, window_ticks),
+                        server,
+                        timeline.head(),
+                        clock,
+                    ));
                     (self.has_played, self.house.lobby) = (true, 0);
                     pacer.hold();
                 }
@@ -333,7 +342,8 @@ impl<G: Game, A: Address> Follower<G, A> {
             &HostLink::Linked(id) => self.check_round_trip(&links[id].connection, clock),
             // Its own spectators may still lack the last ticks.
             HostLink::Gone(reason)
-                if timeline.is_full() || timeline.settled() >= timeline.log().last().min(stop_at) =>
+                if timeline.is_full()
+                    || timeline.settled() >= timeline.log().last().min(stop_at) =>
             {
                 Err(Ending::AfterHandover(reason.clone()))
             }
@@ -343,7 +353,11 @@ impl<G: Game, A: Address> Follower<G, A> {
 
     /// A client holds each input until it comes back in a frame, and has room for only so many.
     #[inline]
-    fn check_round_trip(&mut self, server: &Connection<A>, clock: &SessionClock) -> Result<(), Ending> {
+    fn check_round_trip(
+        &mut self,
+        server: &Connection<A>,
+        clock: &SessionClock,
+    ) -> Result<(), Ending> {
         let is_too_slow = !self.seats().is_empty()
             && clock.in_whole_ticks(server.timing().round_trip()) > MAX_ROUND_TRIP_TICKS;
         self.too_slow_since = self.too_slow_since.or(Some(clock.now())).filter(|_| is_too_slow);
@@ -363,7 +377,9 @@ impl<G: Game, A: Address> Follower<G, A> {
         pacer: &mut Pacer,
         (delay, is_paused): (&mut Delay, bool),
     ) -> bool {
-        if let (Some(own), &HostLink::Linked(id), None) = (&mut self.prediction, &self.host, &self.election) {
+        if let (Some(own), &HostLink::Linked(id), None) =
+            (&mut self.prediction, &self.host, &self.election)
+        {
             own.is_stopped |= is_paused;
             if own.is_stopped {
                 pacer.rest_for(0);
@@ -372,12 +388,14 @@ impl<G: Game, A: Address> Follower<G, A> {
             }
             return !own.is_stopped;
         }
-        let Some(delay_ticks) = self.paced_delay_ticks().filter(|_| self.upstream.is_synced()) else {
+        let Some(delay_ticks) = self.paced_delay_ticks().filter(|_| self.upstream.is_synced())
+        else {
             return false;
         };
-        // It stays the delay behind what its host supplies evenly. It catches up at up to twice the speed,
-        // and it never stops to wait, so it plays to the end when the supply does.
-        let target = self.supply.trusted(clock.ticks(), timeline.log().last()) - moment(Tick(delay_ticks));
+        // It stays the delay behind what its host supplies evenly. It catches up at up to twice the
+        // speed, and it never stops to wait, so it plays to the end when the supply does.
+        let target =
+            self.supply.trusted(clock.ticks(), timeline.log().last()) - moment(Tick(delay_ticks));
         let behind = target - moment(timeline.head()) - pacer.ahead();
         pacer.set_pace((behind / 24).clamp(fx!(-0.05), Fx::ONE));
         true
@@ -424,11 +442,15 @@ impl<G: Game, A> Predictor<G> for Follower<G, A> {
     fn predict(&self, game: &G, log: &RecordLog<G>, tick: Tick, record: &mut Record<G>) -> Players {
         let confirmed = log.record(log.last());
         record.clone_from(confirmed);
-        let guessed =
-            self.prediction.as_ref().map_or(record.players, |own| own.amend(game, log.last(), tick, record));
+        let guessed = self
+            .prediction
+            .as_ref()
+            .map_or(record.players, |own| own.amend(game, log.last(), tick, record));
         let joining = record.players.without(confirmed.players);
         if !joining.is_empty() {
-            record.player_data.extend(self.data.iter().filter(|(player, _)| joining.contains(*player)));
+            record
+                .player_data
+                .extend(self.data.iter().filter(|(player, _)| joining.contains(*player)));
         }
         guessed
     }

@@ -38,7 +38,8 @@ impl<G: Game> Prediction<G> {
         clock: &SessionClock,
     ) -> Self {
         let mut lead = Lead::new(clock.ticks(), server, clock.in_ticks(round_trip));
-        let plays_from = tick_at(lead.deadline(clock.ticks()) + lead.margin(Fx::ONE, 0)).max(head) + 1;
+        let plays_from =
+            tick_at(lead.deadline(clock.ticks()) + lead.margin(Fx::ONE, 0)).max(head) + 1;
         Self {
             uplink: Uplink::new(seats.len()),
             seats,
@@ -57,7 +58,8 @@ impl<G: Game> Prediction<G> {
     pub fn start_again(&mut self, (server, round_trip): (Fx, Duration), clock: &SessionClock) {
         self.lead = Lead::new(clock.ticks(), server, clock.in_ticks(round_trip));
         // The slack of an input from before the pause says nothing of the clock.
-        (self.timed_from, self.is_stopped, self.is_starting) = (self.uplink.newest + 1, false, true);
+        (self.timed_from, self.is_stopped, self.is_starting) =
+            (self.uplink.newest + 1, false, true);
     }
 
     pub fn acknowledge(&mut self, tick: Tick, slack: Fx) {
@@ -100,8 +102,10 @@ impl<G: Game> Prediction<G> {
         let behind = self.lead.deadline(clock.ticks()) + margin
             - moment(timeline.head() + delay.ticks())
             - pacer.ahead();
-        let behind = pacer.within(behind, (timeline.settled() + self.window_ticks).since(timeline.head()));
-        let is_starting = core::mem::take(&mut self.is_starting) || self.uplink.newest < self.plays_from;
+        let behind =
+            pacer.within(behind, (timeline.settled() + self.window_ticks).since(timeline.head()));
+        let is_starting =
+            core::mem::take(&mut self.is_starting) || self.uplink.newest < self.plays_from;
         if is_starting { pacer.shift(behind) } else { pacer.steer(behind) }
     }
 
@@ -109,7 +113,8 @@ impl<G: Game> Prediction<G> {
         (self.uplink.newest.max(head) + 1).max(self.plays_from)
     }
 
-    /// `due_at` is the clock at which the tick fell due: the wait for an update is part of an input's trip.
+    /// `due_at` is the clock at which the tick fell due: the wait for an update is part of an
+    /// input's trip.
     pub fn put_inputs(
         &mut self,
         tick: Tick,
@@ -129,7 +134,8 @@ impl<G: Game> Prediction<G> {
         }
     }
 
-    /// Turns the record of `confirmed` into a guess for `tick`, and returns whose inputs are guessed.
+    /// Turns the record of `confirmed` into a guess for `tick`, and returns whose inputs are
+    /// guessed.
     pub fn amend(&self, game: &G, confirmed: Tick, tick: Tick, record: &mut Record<G>) -> Players {
         let mut others = record.players;
         for player in others {
@@ -146,9 +152,9 @@ impl<G: Game> Prediction<G> {
         // An overdue command runs on the server's next tick at the earliest.
         let is_due = |meant: Tick| meant.max(confirmed + 1) == tick;
         record.clear_one_shots();
-        record
-            .commands
-            .extend(self.uplink.orders.iter().filter(|(meant, _)| is_due(*meant)).map(|(_, order)| *order));
+        record.commands.extend(
+            self.uplink.orders.iter().filter(|(meant, _)| is_due(*meant)).map(|(_, order)| *order),
+        );
         others
     }
 }

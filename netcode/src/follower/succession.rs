@@ -1,5 +1,5 @@
-//! What a follower does when its host has gone and the match has not: a client stands for election, and a
-//! spectator looks for another feed.
+//! What a follower does when its host has gone and the match has not: a client stands for election,
+//! and a spectator looks for another feed.
 
 use core::time::Duration;
 
@@ -84,8 +84,11 @@ impl<G: Game, A: Address> Follower<G, A> {
                     epoch: self.epoch,
                     last,
                 };
-                let ceded_at =
-                    if let Some(Farewell::Goodbye { verified }) = farewell { Some(verified) } else { None };
+                let ceded_at = if let Some(Farewell::Goodbye { verified }) = farewell {
+                    Some(verified)
+                } else {
+                    None
+                };
                 let vacancy = Vacancy { seats: self.house.seats, ceded_at, round_trip };
                 links.set_intent(Intent::Heir(claim));
                 self.election = Some(Election::new(claim, vacancy, now, deadline));
@@ -97,7 +100,12 @@ impl<G: Game, A: Address> Follower<G, A> {
 
     /// Dials whoever may be the next host, until the time is up.
     #[cold]
-    pub(super) fn seek_host(&mut self, board: &Board<A>, links: &mut Links<A>, clock: &SessionClock) {
+    pub(super) fn seek_host(
+        &mut self,
+        board: &Board<A>,
+        links: &mut Links<A>,
+        clock: &SessionClock,
+    ) {
         let HostLink::Sought(ref reason, deadline) = self.host else { return };
         if clock.now() >= deadline {
             links.retain_dials(|_| false);
@@ -107,7 +115,9 @@ impl<G: Game, A: Address> Follower<G, A> {
         } else {
             let mut known: Vec<&A> = Vec::new();
             for (seat, _) in board.cards() {
-                if let Some(address) = board.address(seat).filter(|address| !known.contains(address)) {
+                if let Some(address) =
+                    board.address(seat).filter(|address| !known.contains(address))
+                {
                     links.dial(address, Some(seat));
                     known.push(address);
                 }
@@ -122,7 +132,8 @@ impl<G: Game, A: Address> Follower<G, A> {
         board: &Board<A>,
         clock: &SessionClock,
     ) -> Option<Intent> {
-        let election = self.election.as_mut().filter(|_| matches!(self.host, HostLink::Sought(..)))?;
+        let election =
+            self.election.as_mut().filter(|_| matches!(self.host, HostLink::Sought(..)))?;
         election.accepts(theirs, board, clock.now()).then(|| Intent::Host {
             granted: theirs.seats.into(),
             sends_state: self.upstream.takes_state(),
@@ -161,8 +172,13 @@ impl<G: Game, A: Address> Follower<G, A> {
 
     /// Keeps the links to its followers alive.
     pub(super) fn hold_followers(&self, links: &mut Links<A>, clock: &SessionClock) {
-        let frame: SentFrame =
-            Frame { news: News::Nothing, is_recovering: false, final_tick: None, span: None, piece: None };
+        let frame: SentFrame = Frame {
+            news: News::Nothing,
+            is_recovering: false,
+            final_tick: None,
+            span: None,
+            piece: None,
+        };
         for (_, link) in links.iter_mut().filter(|(_, link)| link.client().is_some()) {
             link.connection.send_packet(clock.now(), &frame);
         }
@@ -176,8 +192,10 @@ impl<G: Game, A: Address> Follower<G, A> {
         timeline: &Timeline<G>,
         clock: &SessionClock,
     ) -> Option<Mandate> {
-        let (election, old) =
-            (self.election.as_mut().filter(|_| matches!(self.host, HostLink::Sought(..)))?, self.reign?);
+        let (election, old) = (
+            self.election.as_mut().filter(|_| matches!(self.host, HostLink::Sought(..)))?,
+            self.reign?,
+        );
         let (HeirIntent { epoch, last, .. }, &FollowerKind::Client { seats, rules, .. }) =
             (election.claim(), &self.part)
         else {
@@ -185,9 +203,9 @@ impl<G: Game, A: Address> Follower<G, A> {
         };
         election.is_won(board, links, timeline, clock).then(|| Mandate {
             seats,
-            // A reign that it never heard of may have had the next epoch, but verified nothing, as a voter
-            // would then hold its log. The seat keeps the two apart.
-            // An epoch is a count of reigns times 64, plus the host's seat, which is below 64.
+            // A reign that it never heard of may have had the next epoch, but verified nothing, as
+            // a voter would then hold its log. The seat keeps the two apart. An epoch is a count of
+            // reigns times 64, plus the host's seat, which is below 64.
             reign: Reign {
                 epoch: (old.epoch / 64 + 1) * 64 + seats.lowest().map_or(0, |it| it.0.into()),
                 inherited_epoch: epoch,
@@ -201,8 +219,14 @@ impl<G: Game, A: Address> Follower<G, A> {
         })
     }
 
-    /// The host says that it is in office. A client that has chosen it drops what that host does not hold.
-    pub fn take_reign(&mut self, reign: Reign, timeline: &mut Timeline<G>, keys: &mut CommandKeys<G>) {
+    /// The host says that it is in office. A client that has chosen it drops what that host does
+    /// not hold.
+    pub fn take_reign(
+        &mut self,
+        reign: Reign,
+        timeline: &mut Timeline<G>,
+        keys: &mut CommandKeys<G>,
+    ) {
         if self.election.take().is_some() {
             // Logs of one epoch agree as far as both go. One of another is good only as far as it
             // is verified.
@@ -215,7 +239,9 @@ impl<G: Game, A: Address> Follower<G, A> {
             });
             self.prediction = None;
             keys.send_again_after(timeline.world(timeline.settled()));
-            timeline.tell(Event::HostChanged { host: self.house.seats.lowest().unwrap_or(Player::SERVER) });
+            timeline.tell(Event::HostChanged {
+                host: self.house.seats.lowest().unwrap_or(Player::SERVER),
+            });
         }
         self.reign = Some(reign);
     }

@@ -32,15 +32,19 @@ impl<G: Game> Uplink<G> {
         }
     }
 
-    /// The oldest tick from which the inputs fit in a packet. The newest ones have the most chance of
-    /// being on time.
+    /// The oldest tick from which the inputs fit in a packet. The newest ones have the most chance
+    /// of being on time.
     fn first_that_fits(&self) -> Tick {
         let (mut first, mut bytes) = (self.newest + 1, 0);
-        while first > self.first.max((self.newest + 1).back(MAX_AHEAD_TICKS)) && bytes < PACKET_BUDGET_BYTES {
+        while first > self.first.max((self.newest + 1).back(MAX_AHEAD_TICKS))
+            && bytes < PACKET_BUDGET_BYTES
+        {
             first = first.back(1);
-            let changed =
-                |ring: &&InputRing<G::Input>| !ring.get(first).copied().same(&ring.get(first + 1).copied());
-            bytes += 1 + self.inputs.iter().filter(changed).count() * changed_input_bytes::<G::Input>();
+            let changed = |ring: &&InputRing<G::Input>| {
+                !ring.get(first).copied().same(&ring.get(first + 1).copied())
+            };
+            bytes +=
+                1 + self.inputs.iter().filter(changed).count() * changed_input_bytes::<G::Input>();
         }
         first
     }
@@ -51,7 +55,8 @@ impl<G: Game> Uplink<G> {
         (packet.newest, packet.ticks) = (self.newest, (self.newest + 1).since(first));
         for ring in &self.inputs {
             packet.inputs.extend(
-                (first.0..=self.newest.0).map(|tick| ring.get(Tick(tick)).copied().unwrap_or_default()),
+                (first.0..=self.newest.0)
+                    .map(|tick| ring.get(Tick(tick)).copied().unwrap_or_default()),
             );
         }
         let mut bytes = 0;

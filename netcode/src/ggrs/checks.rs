@@ -38,7 +38,9 @@ impl Checks {
 
     /// Gives the first desync with each player.
     pub fn compare(&mut self, player: Player, (tick, hash): Checkpoint) -> Option<Desync> {
-        if self.reported.contains(player) || !self.own.iter().any(|own| own.0 == tick && own.1 != hash) {
+        if self.reported.contains(player)
+            || !self.own.iter().any(|own| own.0 == tick && own.1 != hash)
+        {
             return None;
         }
         self.reported.insert(player);

@@ -1,8 +1,9 @@
 //! Keeps a kick away from the states in which ggrs 0.13 panics.
 //!
-//! On a disconnect ggrs rolls back to the frame after the leaver's last input. It asserts if that is the
-//! present frame, or one that it has let go of because another peer had fewer of those inputs. Both are
-//! common while the leaver still sends, and neither happens once everybody has waited for it a while.
+//! On a disconnect ggrs rolls back to the frame after the leaver's last input. It asserts if that
+//! is the present frame, or one that it has let go of because another peer had fewer of those
+//! inputs. Both are common while the leaver still sends, and neither happens once everybody has
+//! waited for it a while.
 
 use core::ops::{Deref, DerefMut};
 
@@ -21,8 +22,8 @@ pub struct Guard<S> {
 }
 
 impl<G: Game, A: Address> Guard<P2PSession<Config<G, A>>> {
-    /// Drops a spectator, or kicks a remote player. The kick rides this node's next input, so the player
-    /// leaves the world on the same tick everywhere.
+    /// Drops a spectator, or kicks a remote player. The kick rides this node's next input, so the
+    /// player leaves the world on the same tick everywhere.
     ///
     /// # Errors
     /// If the handle is not a remote one or was kicked before, or the match has not begun.

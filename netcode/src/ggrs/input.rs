@@ -1,4 +1,5 @@
-//! What ggrs carries for each player and tick: an input, with commands, kicks and a hash packed beside it.
+//! What ggrs carries for each player and tick: an input, with commands, kicks and a hash packed
+//! beside it.
 
 use core::marker::PhantomData;
 
@@ -35,8 +36,8 @@ type WithoutOrders<G> = (<G as Game>::Input, (Players, Option<Checkpoint>));
 
 /// An input and what rides on it. Every one has the same length, as ggrs requires.
 ///
-/// ggrs sends only what changed since the input before. So each part stays until it is replaced, which
-/// costs half of what clearing it would, and the world ignores an order that it has run.
+/// ggrs sends only what changed since the input before. So each part stays until it is replaced,
+/// which costs half of what clearing it would, and the world ignores an order that it has run.
 pub struct Packed<G: Game> {
     pub(super) input: G::Input,
     pub(super) kicks: Players,
@@ -61,7 +62,12 @@ impl<G: Game> Copy for Packed<G> {}
 
 impl<G: Game> Default for Packed<G> {
     fn default() -> Self {
-        Self { input: G::Input::default(), kicks: Players::NONE, checkpoint: None, orders: [None; _] }
+        Self {
+            input: G::Input::default(),
+            kicks: Players::NONE,
+            checkpoint: None,
+            orders: [None; _],
+        }
     }
 }
 
@@ -85,7 +91,8 @@ impl<'de, G: Game> Deserialize<'de> for Packed<G> {
         if bytes.len() != <(WithoutOrders<G>, Orders<G>)>::SIZE {
             return Err(Error::invalid_length(bytes.len(), &"this game's input and commands"));
         }
-        let ((input, (kicks, checkpoint)), orders) = State::decode(&bytes).map_err(Error::custom)?;
+        let ((input, (kicks, checkpoint)), orders) =
+            State::decode(&bytes).map_err(Error::custom)?;
         Ok(Self { input, kicks, checkpoint, orders })
     }
 }

@@ -47,8 +47,8 @@ use crate::{BuildError, CommandError, EndReason, Event, InputRequest};
 use packer::InputPacker;
 use worlds::Worlds;
 
-/// After this many calls without a new tick, every peer has the last input of a seat that was kicked. At 60
-/// a second, ggrs has sent it again twice.
+/// After this many calls without a new tick, every peer has the last input of a seat that was
+/// kicked. At 60 a second, ggrs has sent it again twice.
 const STALLS_BEFORE_DISCONNECT: u32 = 30;
 
 /// A game under a ggrs session. It answers every request to save, load and advance.
@@ -67,9 +67,11 @@ pub struct Adapter<G: Game, S> {
 }
 
 impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
-    /// Runs the game's `setup`. `session` must not have advanced yet, and its handles are the seats.
+    /// Runs the game's `setup`. `session` must not have advanced yet, and its handles are the
+    /// seats.
     ///
-    /// ggrs compares nothing when it connects, so every node must be given the same game, config and tick rate.
+    /// ggrs compares nothing when it connects, so every node must be given the same game, config
+    /// and tick rate.
     ///
     /// # Errors
     /// If the seats, the prediction window or the tick rate are out of range, or the game's input
@@ -77,14 +79,20 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
     pub fn new(game: G, config: G::Config, tick_rate: u16, session: S) -> Result<Self, BuildError> {
         let shape = session.shape();
         within("num_players", shape.seats as u64, 1..=Player::MAX_SEATS.into())?;
-        // With a window of 1, ggrs waits for a silent peer in the very state in which it cannot disconnect one.
+        // With a window of 1, ggrs waits for a silent peer in the very state in which it cannot
+        // disconnect one.
         if shape.has_peers && shape.window_ticks != 0 {
-            within("max_prediction_window (unless 0)", shape.window_ticks as u64, 2..=u32::MAX.into())?;
+            within(
+                "max_prediction_window (unless 0)",
+                shape.window_ticks as u64,
+                2..=u32::MAX.into(),
+            )?;
         }
         within("tick_rate", tick_rate, 1..=MAX_TICK_RATE.into())?;
-        for (what, bytes, most) in
-            [("Input", G::Input::SIZE, MAX_INPUT_BYTES), ("Command", G::Command::SIZE, MAX_COMMAND_BYTES)]
-        {
+        for (what, bytes, most) in [
+            ("Input", G::Input::SIZE, MAX_INPUT_BYTES),
+            ("Command", G::Command::SIZE, MAX_COMMAND_BYTES),
+        ] {
             if bytes > most {
                 return Err(BuildError::TooLarge { what, bytes, most });
             }
@@ -109,15 +117,18 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
         })
     }
 
-    /// Has ggrs receive, roll back, advance and send. Call it once a tick. It returns how many new ticks
-    /// ran: none while ggrs synchronises or waits, and several when a spectator catches up.
+    /// Has ggrs receive, roll back, advance and send. Call it once a tick. It returns how many new
+    /// ticks ran: none while ggrs synchronises or waits, and several when a spectator catches up.
     ///
-    /// `read_input` is called once for each local player and tick. The tick that it is told does not
-    /// include ggrs's input delay.
+    /// `read_input` is called once for each local player and tick. The tick that it is told does
+    /// not include ggrs's input delay.
     ///
     /// # Errors
     /// If ggrs fails, or the game misuses the engine. Any but [`AdapterError::Ggrs`] is final.
-    pub fn advance(&mut self, read_input: impl FnMut(InputRequest) -> G::Input) -> Result<u32, AdapterError> {
+    pub fn advance(
+        &mut self,
+        read_input: impl FnMut(InputRequest) -> G::Input,
+    ) -> Result<u32, AdapterError> {
         self.failure.clone().map_or(Ok(()), Err)?;
         if !self.session.is_running() {
             self.session.poll();
@@ -155,11 +166,16 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
 
     fn read_inputs(&mut self, mut read_input: impl FnMut(InputRequest) -> G::Input) {
         let (world, tick) = (self.worlds.history.world(self.worlds.head), self.worlds.head + 1);
-        self.local.iter().for_each(|player| self.keys.take_for(player, |order| self.packer.queue(order)));
+        self.local
+            .iter()
+            .for_each(|player| self.keys.take_for(player, |order| self.packer.queue(order)));
         let checkpoint = self.worlds.checks.newest().filter(|_| self.sends_checkpoints);
         self.packer.pack(world, |player, packed| {
-            packed.input =
-                self.worlds.runner.game().sanitize(read_input(InputRequest { player, tick, world }));
+            packed.input = self.worlds.runner.game().sanitize(read_input(InputRequest {
+                player,
+                tick,
+                world,
+            }));
             (packed.kicks, packed.checkpoint) = (self.session.kicks, checkpoint);
         });
         self.read_through = tick;
@@ -171,7 +187,8 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
         let Ok(requests) = catch_unwind(advance) else {
             return Err(self.failure.insert(AdapterError::Broken).clone());
         };
-        let answered = self.worlds.answer(requests.map_err(AdapterError::Ggrs)?, self.session.confirmed());
+        let answered =
+            self.worlds.answer(requests.map_err(AdapterError::Ggrs)?, self.session.confirmed());
         answered.map_err(|misuse| self.failure.insert(AdapterError::Game(misuse)).clone())
     }
 
@@ -191,7 +208,11 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
     ///
     /// # Errors
     /// If the seat is not local, the command is too large, or too many wait for their verdicts.
-    pub fn command(&mut self, player: Player, action: G::Command) -> Result<PredictionKey, CommandError> {
+    pub fn command(
+        &mut self,
+        player: Player,
+        action: G::Command,
+    ) -> Result<PredictionKey, CommandError> {
         self.keys.issue(player, None, action)
     }
 
@@ -207,8 +228,8 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
         self.keys.issue(earlier.player, Some(earlier.number), action)
     }
 
-    /// The notices, verdicts, joins, leaves, desyncs and finish since the last call, in order. Events about the
-    /// network are ggrs's own: take them from [`session_mut`](Self::session_mut).
+    /// The notices, verdicts, joins, leaves, desyncs and finish since the last call, in order.
+    /// Events about the network are ggrs's own: take them from [`session_mut`](Self::session_mut).
     pub fn take_events(&mut self) -> impl Iterator<Item = Event<G::Event>> + use<'_, G, S> {
         core::iter::from_fn(|| self.worlds.notices.events.pop())
     }
@@ -240,8 +261,8 @@ impl<G: Game, S: GgrsSession<G>> Adapter<G, S> {
         &self.session
     }
 
-    /// The ggrs session, to poll it, take its events or disconnect a player. Only the adapter may give
-    /// it inputs or advance it.
+    /// The ggrs session, to poll it, take its events or disconnect a player. Only the adapter may
+    /// give it inputs or advance it.
     pub fn session_mut(&mut self) -> &mut Guard<S> {
         &mut self.session
     }
@@ -257,8 +278,8 @@ pub enum AdapterError {
     /// The game broke a rule of the engine. No further tick runs.
     #[error("{0}")]
     Game(Misuse),
-    /// ggrs failed an assertion, as it does when peers have different last inputs of one that vanished.
-    /// No further tick runs.
+    /// ggrs failed an assertion, as it does when peers have different last inputs of one that
+    /// vanished. No further tick runs.
     #[error("ggrs failed an assertion and cannot go on: the match has no result")]
     Broken,
 }

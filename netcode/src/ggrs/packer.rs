@@ -1,7 +1,8 @@
 //! Fits this node's inputs and commands into what a ggrs message can hold.
 //!
-//! Each message repeats every input that is not yet acknowledged, and ggrs's UDP socket reads 4,096 bytes of
-//! one. A longer message is never read, so never acknowledged, so never shorter: the match is frozen for good.
+//! Each message repeats every input that is not yet acknowledged, and ggrs's UDP socket reads 4,096
+//! bytes of one. A longer message is never read, so never acknowledged, so never shorter: the match
+//! is frozen for good.
 
 use std::collections::VecDeque;
 
@@ -43,9 +44,12 @@ fn cost<T: State>(before: &T, after: &T) -> usize {
     before.append_to(&mut old);
     after.append_to(&mut new);
     old.iter_mut().zip(new).for_each(|(old, new)| *old ^= new);
-    // A stretch of changes and the zeros after it have a header each, and a byte of ones splits a stretch.
+    // A stretch of changes and the zeros after it have a header each, and a byte of ones splits a
+    // stretch.
     let stretches = old.split(|&byte| byte == 0).filter(|stretch| !stretch.is_empty());
-    stretches.map(|stretch| 4 + stretch.len() + stretch.iter().filter(|&&byte| byte == !0).count()).sum()
+    stretches
+        .map(|stretch| 4 + stretch.len() + stretch.iter().filter(|&&byte| byte == !0).count())
+        .sum()
 }
 
 impl<G: Game> InputPacker<G> {
@@ -63,13 +67,16 @@ impl<G: Game> InputPacker<G> {
         self.orders.push_back((order, None));
     }
 
-    /// Forgets what every peer has. `unacknowledged` is ggrs's count of inputs, which it has only after a second.
+    /// Forgets what every peer has. `unacknowledged` is ggrs's count of inputs, which it has only
+    /// after a second.
     pub fn acknowledge(&mut self, verified: Tick, unacknowledged: Option<usize>) {
         // A peer cannot have sent an input much further ahead of the last that it had of ours.
         let certain = verified.back(self.window_ticks + 2 * MAX_INPUT_DELAY_TICKS + 1);
         // The newest may not have been handed to ggrs yet.
         let most = unacknowledged.map_or(usize::MAX, |count| count + 1);
-        while self.in_flight.len() > most || self.in_flight.front().is_some_and(|load| load.tick <= certain) {
+        while self.in_flight.len() > most
+            || self.in_flight.front().is_some_and(|load| load.tick <= certain)
+        {
             self.in_flight.pop_front();
         }
     }
@@ -89,8 +96,13 @@ impl<G: Game> InputPacker<G> {
             bytes += cost(&before, &packed.without_orders());
         }
         self.orders.retain(|(order, _)| order.key.number > head.last_command(order.key.player));
-        // ggrs drops inputs when its delay is lowered, and the world ignores the orders after one that is missing.
-        if self.orders.iter().any(|(_, sent)| sent.is_some_and(|sent| sent + MAX_INPUT_DELAY_TICKS < tick)) {
+        // ggrs drops inputs when its delay is lowered, and the world ignores the orders after one
+        // that is missing.
+        if self
+            .orders
+            .iter()
+            .any(|(_, sent)| sent.is_some_and(|sent| sent + MAX_INPUT_DELAY_TICKS < tick))
+        {
             self.orders.iter_mut().for_each(|(_, sent)| *sent = None);
         }
         let command_bytes = self.pack_orders(tick);
@@ -106,8 +118,11 @@ impl<G: Game> InputPacker<G> {
             if *count == COMMANDS_PER_TICK {
                 continue;
             }
-            let (_, packed) =
-                self.inputs.iter_mut().find(|input| input.0 == player).expect("only local seats have keys");
+            let (_, packed) = self
+                .inputs
+                .iter_mut()
+                .find(|input| input.0 == player)
+                .expect("only local seats have keys");
             let slot = &mut packed.orders[order.key.number as usize % COMMANDS_PER_TICK];
             let bytes = cost(slot, &Some(*order));
             if earlier + added > 0 && earlier + added + bytes > self.most_command_bytes {

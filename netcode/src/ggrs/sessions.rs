@@ -1,15 +1,16 @@
 //! What the adapter needs of ggrs's three kinds of session.
 
 use ggrs::{
-    DesyncDetection, GgrsError, GgrsRequest, P2PSession, SessionState, SpectatorSession, SyncTestSession,
+    DesyncDetection, GgrsError, GgrsRequest, P2PSession, SessionState, SpectatorSession,
+    SyncTestSession,
 };
 use retick::{Game, Player, Players, Tick};
 
 use super::input::{Config, Packed};
 use crate::transport::Address;
 
-/// A ggrs session that an [`Adapter`](super::Adapter) can drive: a `P2PSession`, a `SpectatorSession` or a
-/// `SyncTestSession` of a [`Config`].
+/// A ggrs session that an [`Adapter`](super::Adapter) can drive: a `P2PSession`, a
+/// `SpectatorSession` or a `SyncTestSession` of a [`Config`].
 pub trait GgrsSession<G: Game>: Driven<G> {}
 
 impl<G: Game, S: Driven<G>> GgrsSession<G> for S {}
@@ -43,7 +44,8 @@ pub trait Driven<G: Game> {
         Some(0)
     }
 
-    /// Has ggrs stop waiting for one of these seats. With more at once it would roll back for the last only.
+    /// Has ggrs stop waiting for one of these seats. With more at once it would roll back for the
+    /// last only.
     fn disconnect_one_of(&mut self, _: Players) {}
 
     fn advance(&mut self, local: &[(Player, Packed<G>)]) -> Requests<Self::Config>;
@@ -61,7 +63,8 @@ impl<G: Game, A: Address> Driven<G> for P2PSession<Config<G, A>> {
 
     fn shape(&self) -> SessionShape {
         // In lockstep ggrs saves no world, whatever it was told.
-        let wants_hashes = self.desync_detection() != DesyncDetection::Off && !self.in_lockstep_mode();
+        let wants_hashes =
+            self.desync_detection() != DesyncDetection::Off && !self.in_lockstep_mode();
         let has_peers = !self.remote_player_handles().is_empty();
         SessionShape {
             seats: self.num_players(),
@@ -99,7 +102,9 @@ impl<G: Game, A: Address> Driven<G> for P2PSession<Config<G, A>> {
     }
 
     fn advance(&mut self, local: &[(Player, Packed<G>)]) -> Requests<Self::Config> {
-        local.iter().try_for_each(|&(player, packed)| self.add_local_input(player.index(), packed))?;
+        local
+            .iter()
+            .try_for_each(|&(player, packed)| self.add_local_input(player.index(), packed))?;
         self.advance_frame()
     }
 
@@ -113,7 +118,12 @@ impl<G: Game, A: Address> Driven<G> for SpectatorSession<Config<G, A>> {
     type Config = Config<G, A>;
 
     fn shape(&self) -> SessionShape {
-        SessionShape { seats: self.num_players(), window_ticks: 0, wants_hashes: false, has_peers: false }
+        SessionShape {
+            seats: self.num_players(),
+            window_ticks: 0,
+            wants_hashes: false,
+            has_peers: false,
+        }
     }
 
     fn local_players(&self) -> Players {
@@ -154,7 +164,9 @@ impl<G: Game, A: Address> Driven<G> for SyncTestSession<Config<G, A>> {
     }
 
     fn advance(&mut self, local: &[(Player, Packed<G>)]) -> Requests<Self::Config> {
-        local.iter().try_for_each(|&(player, packed)| self.add_local_input(player.index(), packed))?;
+        local
+            .iter()
+            .try_for_each(|&(player, packed)| self.add_local_input(player.index(), packed))?;
         self.advance_frame()
     }
 }

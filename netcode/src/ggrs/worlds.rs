@@ -42,7 +42,8 @@ impl<G: Game> Worlds<G> {
         let (history, mut notices) =
             (History::new(start, HISTORY_TICKS + shape.window_ticks), NoticeTracker::new());
         notices.confirm_replacement(None, start);
-        let notes = |_| Notes { occurrences: Vec::new(), checkpoints: Vec::new(), kicked: Players::NONE };
+        let notes =
+            |_| Notes { occurrences: Vec::new(), checkpoints: Vec::new(), kicked: Players::NONE };
         Self {
             runner,
             notices,
@@ -66,7 +67,11 @@ impl<G: Game> Worlds<G> {
     }
 
     /// `confirmed` is the last tick whose inputs are all known.
-    pub fn answer<C>(&mut self, requests: Vec<GgrsRequest<C>>, confirmed: Tick) -> Result<(), Misuse>
+    pub fn answer<C>(
+        &mut self,
+        requests: Vec<GgrsRequest<C>>,
+        confirmed: Tick,
+    ) -> Result<(), Misuse>
     where
         C: ggrs::Config<Input = Packed<G>, State = ()>,
     {
@@ -74,7 +79,10 @@ impl<G: Game> Worlds<G> {
             match request {
                 // Each tick ran on a copy of the one before, so it is saved already.
                 GgrsRequest::SaveGameState { cell, frame } => {
-                    let hash = self.hasher.as_mut().map(|hasher| hasher.hash(self.history.world(self.head)));
+                    let hash = self
+                        .hasher
+                        .as_mut()
+                        .map(|hasher| hasher.hash(self.history.world(self.head)));
                     cell.save(frame, Some(()), hash.map(u128::from));
                 }
                 GgrsRequest::LoadGameState { frame, .. } => {
@@ -91,7 +99,8 @@ impl<G: Game> Worlds<G> {
         while self.verified < confirmed.min(self.head) {
             self.verify_next();
         }
-        self.notices.cancel_lapsed(self.history.world(self.verified), self.history.world(self.head));
+        self.notices
+            .cancel_lapsed(self.history.world(self.verified), self.history.world(self.head));
         Ok(())
     }
 
@@ -101,20 +110,25 @@ impl<G: Game> Worlds<G> {
             (0..).map(Player).zip(inputs).filter(|(_, input)| input.1 != InputStatus::Disconnected);
         let (before, slot) = (self.kicked(self.head), self.slot(self.head + 1));
         let kickers = connected.clone().filter(|(player, _)| !before.contains(*player));
-        let (record, notes, world) = (&mut self.record, &mut self.notes[slot], self.history.world(self.head));
+        let (record, notes, world) =
+            (&mut self.record, &mut self.notes[slot], self.history.world(self.head));
         notes.kicked = kickers.fold(before, |kicked, (_, (packed, _))| kicked.union(packed.kicks));
         notes.checkpoints.clear();
         record.players = Players::NONE;
         record.commands.clear();
-        for (player, (packed, _)) in connected.filter(|(player, _)| !notes.kicked.contains(*player)) {
+        for (player, (packed, _)) in connected.filter(|(player, _)| !notes.kicked.contains(*player))
+        {
             record.players.insert(player);
             let input = self.runner.game().sanitize(packed.input);
             record.inputs[player.index()] = SeatInput { input, view_lag: 0 };
             notes.checkpoints.extend(packed.checkpoint.map(|checkpoint| (player, checkpoint)));
             // Whatever it sent, a player issues commands for its own seat only.
-            let own = |order: &Order<_>| Order { key: PredictionKey { player, ..order.key }, ..*order };
+            let own =
+                |order: &Order<_>| Order { key: PredictionKey { player, ..order.key }, ..*order };
             let orders = packed.orders.iter().flatten().map(own);
-            record.commands.extend(orders.filter(|order| order.key.number > world.last_command(player)));
+            record
+                .commands
+                .extend(orders.filter(|order| order.key.number > world.last_command(player)));
         }
         record.commands.sort_by_key(|order| (order.key.player, order.key.number));
     }

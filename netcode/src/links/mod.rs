@@ -1,5 +1,5 @@
-//! The one table of a session's links. An entry has the connection and all that is known of the node at
-//! its other end, so closing a link forgets it whole.
+//! The one table of a session's links. An entry has the connection and all that is known of the
+//! node at its other end, so closing a link forgets it whole.
 
 mod remote;
 

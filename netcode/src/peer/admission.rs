@@ -15,11 +15,22 @@ use crate::timeline::Timeline;
 use crate::transport::Address;
 
 impl<G: Game, A: Address> Peer<G, A> {
-    pub fn judge(&self, dialler: &Dialler<A>, links: &mut Links<A>, clock: &SessionClock) -> Ruling {
-        let Intent::Peer(theirs) = dialler.intent else { return Ruling::Refuse(Objection::Topology) };
-        let Some(lowest) = self.lowest_seat_of(theirs) else { return Ruling::Refuse(Objection::Roster) };
+    pub fn judge(
+        &self,
+        dialler: &Dialler<A>,
+        links: &mut Links<A>,
+        clock: &SessionClock,
+    ) -> Ruling {
+        let Intent::Peer(theirs) = dialler.intent else {
+            return Ruling::Refuse(Objection::Topology);
+        };
+        let Some(lowest) = self.lowest_seat_of(theirs) else {
+            return Ruling::Refuse(Objection::Roster);
+        };
         // Whatever a dialler says of itself, it never takes a seat whose process is heard.
-        let heard = links.members().filter(|(_, link, _)| !link.connection.is_silent_for(QUIET, clock.now()));
+        let heard = links
+            .members()
+            .filter(|(_, link, _)| !link.connection.is_silent_for(QUIET, clock.now()));
         let held = heard.fold(self.own, |held, (.., member)| held.union(member.seats()));
         if let Some(taken) = held.intersection(theirs.seats).lowest() {
             return Ruling::Refuse(Objection::SeatTaken(taken));
@@ -35,7 +46,8 @@ impl<G: Game, A: Address> Peer<G, A> {
         if self.founds_with(theirs, lowest) && theirs.saved_hash != self.saved_hash {
             return Ruling::Refuse(Objection::SavedWorld);
         }
-        // When two dial each other, the lower seat's dial makes the link. Its own still opens the way through a NAT.
+        // When two dial each other, the lower seat's dial makes the link. Its own still opens the
+        // way through a NAT.
         if self.own.lowest() < Some(lowest) && links.redirect_dial(lowest, &dialler.address) {
             return Ruling::Wait;
         }
@@ -49,11 +61,12 @@ impl<G: Game, A: Address> Peer<G, A> {
         theirs.seats.lowest().filter(|_| is_sound)
     }
 
-    /// With no secret, an address is all the proof there is: a seat that has not timed out can be taken
-    /// only from its own.
+    /// With no secret, an address is all the proof there is: a seat that has not timed out can be
+    /// taken only from its own.
     fn is_open_to(&self, seat: Player, address: &A, theirs: PeerIntent) -> bool {
         let (tenure, known) = (self.membership.tenures().of(seat), &self.whereabouts[seat.index()]);
-        // A joiner does not know which seats are free, so it goes by those that it was given an address for.
+        // A joiner does not know which seats are free, so it goes by those that it was given an
+        // address for.
         let is_free = if matches!(self.phase, PeerPhase::Joining(_)) {
             known.address.is_none()
         } else {
@@ -75,7 +88,8 @@ impl<G: Game, A: Address> Peer<G, A> {
     /// Whether they do, but not with the same seats.
     fn founds_otherwise(&self, theirs: PeerIntent, lowest: Player) -> bool {
         self.founds_with(theirs, lowest)
-            && (theirs.founders != self.founders || self.whereabouts[lowest.index()].group != theirs.seats)
+            && (theirs.founders != self.founders
+                || self.whereabouts[lowest.index()].group != theirs.seats)
     }
 
     /// Takes a new link into use, unless its other end is no peer of this match.
@@ -89,7 +103,9 @@ impl<G: Game, A: Address> Peer<G, A> {
     ) -> Result<(), EndReason> {
         let Intent::Peer(theirs) = theirs else { return Ok(()) };
         let is_another = theirs.seats.intersection(self.own).is_empty();
-        let Some(lowest) = self.lowest_seat_of(theirs).filter(|_| is_another) else { return Ok(()) };
+        let Some(lowest) = self.lowest_seat_of(theirs).filter(|_| is_another) else {
+            return Ok(());
+        };
         let overlaps = |member: &Member| !member.seats().intersection(theirs.seats).is_empty();
         while let Some(old) = links.find(|link| link.member().is_some_and(overlaps)) {
             links.close(old, None, timeline.events());
@@ -146,8 +162,8 @@ impl<G: Game, A: Address> Peer<G, A> {
         Ok(())
     }
 
-    /// Works out which linked processes hold their seats, and closes the link of any that no longer does.
-    /// So a peer that this one has voted to drop hears nothing more from it.
+    /// Works out which linked processes hold their seats, and closes the link of any that no longer
+    /// does. So a peer that this one has voted to drop hears nothing more from it.
     pub(super) fn recognise(
         &mut self,
         links: &mut Links<A>,
@@ -155,13 +171,18 @@ impl<G: Game, A: Address> Peer<G, A> {
         clock: &SessionClock,
     ) {
         let tenures = self.membership.tenures();
-        let holds = |member: &Member| tenures.are_held_by(member.seats(), member.intent.incarnation);
-        while let Some(dropped) = links.find(|link| link.holder().is_some_and(|member| !holds(member))) {
+        let holds =
+            |member: &Member| tenures.are_held_by(member.seats(), member.intent.incarnation);
+        while let Some(dropped) =
+            links.find(|link| link.holder().is_some_and(|member| !holds(member)))
+        {
             let farewell = Farewell::Dropped { with_majority: self.membership.has_majority() };
             links.close(dropped, Some(farewell), timeline.events());
         }
         for (_, link) in links.iter_mut() {
-            let Some(member) = link.member_mut().filter(|member| !member.holds_seats && holds(member)) else {
+            let Some(member) =
+                link.member_mut().filter(|member| !member.holds_seats && holds(member))
+            else {
                 continue;
             };
             (member.holds_seats, member.is_joining) = (true, false);
@@ -195,7 +216,9 @@ impl<G: Game, A: Address> Peer<G, A> {
         links.retain_dials(|seat| seat.is_some_and(|seat| missing.contains(seat)));
         for seat in missing {
             let known = &self.whereabouts[seat.index()];
-            if let Some(address) = known.address.as_ref().filter(|_| known.group.lowest() == Some(seat)) {
+            if let Some(address) =
+                known.address.as_ref().filter(|_| known.group.lowest() == Some(seat))
+            {
                 links.dial(address, Some(seat));
             }
         }

@@ -5,7 +5,8 @@ use retick::math::Fx;
 
 use crate::pacing::Pacer;
 
-/// An imbalance under this is left alone, so that a game locked to its display keeps one tick a frame.
+/// An imbalance under this is left alone, so that a game locked to its display keeps one tick a
+/// frame.
 const TOLERANCE_TICKS: Fx = fx!(0.3);
 
 /// Turns the mean excess into a change of pace.
@@ -18,7 +19,8 @@ pub(super) struct Balance {
 impl Balance {
     #[inline]
     pub fn pace_change(&mut self, excess: Fx, elapsed_ticks: Fx) -> Fx {
-        let error = (excess - excess.clamp(-TOLERANCE_TICKS, TOLERANCE_TICKS)).clamp(fx!(-5), fx!(5));
+        let error =
+            (excess - excess.clamp(-TOLERANCE_TICKS, TOLERANCE_TICKS)).clamp(fx!(-5), fx!(5));
         if error == Fx::ZERO && self.drift == Fx::ZERO {
             return Fx::ZERO;
         }

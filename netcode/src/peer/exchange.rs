@@ -14,14 +14,17 @@ use crate::pacing::{Pacer, moment};
 use crate::play::{Ending, SessionClock};
 use crate::protocol::follow::FollowPacket;
 use crate::protocol::frame::News;
-use crate::protocol::member::{Digest, MemberPacket, Relay, RelayRequest, SHORT_HEAD_REACH_TICKS, Vote};
+use crate::protocol::member::{
+    Digest, MemberPacket, Relay, RelayRequest, SHORT_HEAD_REACH_TICKS, Vote,
+};
 use crate::protocol::packet::PACKET_BUDGET_BYTES;
 use crate::protocol::runs::{InputBatch, Runs};
 use crate::replication::Feeder;
 use crate::timeline::Timeline;
 use crate::transport::Address;
 
-/// A relay counts only this soon after it was asked for, so that no peer speaks for one that gets through.
+/// A relay counts only this soon after it was asked for, so that no peer speaks for one that gets
+/// through.
 const RELAY_WAIT: Duration = Duration::from_secs(3);
 
 impl<G: Game, A: Address> Peer<G, A> {
@@ -45,7 +48,9 @@ impl<G: Game, A: Address> Peer<G, A> {
             self.take_vote(id, vote, links, timeline, clock)?;
         }
         // The vote may have closed the link.
-        let Some(Link { remote: Remote::Peer(member), watch, .. }) = links.get_mut(id) else { return Ok(()) };
+        let Some(Link { remote: Remote::Peer(member), watch, .. }) = links.get_mut(id) else {
+            return Ok(());
+        };
         let is_later = member.head < Some(packet.head);
         if is_newest {
             (member.head, member.is_deaf) = (Some(packet.head), packet.is_deaf);
@@ -71,7 +76,10 @@ impl<G: Game, A: Address> Peer<G, A> {
         member.wants.clone_from(&packet.wants);
         self.note_heard(member, packet.complete, is_newest && !packet.is_deaf, clock);
         self.take_inputs(&packet.runs, &packet.inputs, timeline, clock);
-        packet.relays.iter().for_each(|relay| self.take_relay(relay, &packet.runs, timeline, clock));
+        packet
+            .relays
+            .iter()
+            .for_each(|relay| self.take_relay(relay, &packet.runs, timeline, clock));
         if packet.is_kick { Err(Ending::AfterHandover(EndReason::Kicked)) } else { Ok(()) }
     }
 
@@ -86,7 +94,11 @@ impl<G: Game, A: Address> Peer<G, A> {
     ) -> Result<(), EndReason> {
         let Some(member) = links[id].member_mut() else { return Ok(()) };
         if !member.holds_seats
-            && !self.take_seats_in(&vote.ballot, (member.seats(), member.intent.incarnation), timeline)
+            && !self.take_seats_in(
+                &vote.ballot,
+                (member.seats(), member.intent.incarnation),
+                timeline,
+            )
         {
             return Ok(());
         }
@@ -117,7 +129,8 @@ impl<G: Game, A: Address> Peer<G, A> {
         for run in runs.of(batch) {
             if self.seat_table.take_run(&run, batch, timeline.log().last()) {
                 self.presence[run.seat.index()].progressed = clock.now();
-                let (settled, lead) = (timeline.settled(), timeline.head().since(timeline.settled()));
+                let (settled, lead) =
+                    (timeline.settled(), timeline.head().since(timeline.settled()));
                 if !self.seat_table.was_foreseen(timeline.runner.game(), run.seat, settled, lead) {
                     timeline.doubt();
                 }
@@ -136,8 +149,9 @@ impl<G: Game, A: Address> Peer<G, A> {
         let is_same_tenure = self.is_same_tenure(relay.seat, relay.generation);
         let presence = &mut self.presence[relay.seat.index()];
         if is_same_tenure && presence.asked_at.is_some_and(|at| clock.now() < at + RELAY_WAIT) {
-            presence.heard =
-                presence.heard.max(relay.silence.and_then(|silence| clock.now().checked_sub(silence)));
+            presence.heard = presence
+                .heard
+                .max(relay.silence.and_then(|silence| clock.now().checked_sub(silence)));
             presence.complete = presence.complete.max(relay.complete);
             self.take_inputs(runs, &relay.inputs, timeline, clock);
         }
@@ -169,11 +183,13 @@ impl<G: Game, A: Address> Peer<G, A> {
                     packet.reset(joining.upstream.request(joining.sponsor == Some(link.node)));
                     link.connection.send_packet(clock.now(), &packet);
                 }
-                // Until the match has begun there is nothing to offer, and its packets hold no secret.
+                // Until the match has begun there is nothing to offer, and its packets hold no
+                // secret.
                 _ if member.holds_seats || self.membership.ballot().agreed_height == 0 => {
                     let is_stamped = link.connection.timing().are_stamps_due();
                     self.fill_packet(member, wanted, timeline, clock.now());
-                    self.outgoing.digest = is_stamped.then(|| digest(member, timeline, delay_ticks));
+                    self.outgoing.digest =
+                        is_stamped.then(|| digest(member, timeline, delay_ticks));
                     link.connection.send_packet(clock.now(), &self.outgoing);
                 }
                 _ => {
@@ -184,7 +200,8 @@ impl<G: Game, A: Address> Peer<G, A> {
         }
     }
 
-    /// The seats to ask the other peers for: those that do not get through, and leavers with inputs to come.
+    /// The seats to ask the other peers for: those that do not get through, and leavers with inputs
+    /// to come.
     #[inline]
     fn wanted_seats(&self, links: &Links<A>, now: Duration) -> Players {
         let is_wanted = |&seat: &Player| {
@@ -192,9 +209,11 @@ impl<G: Game, A: Address> Peer<G, A> {
             if !self.seat_table.seated().contains(seat) {
                 return self.seat_table.lacks_last_inputs(seat);
             }
-            // Its packets can arrive and bring nothing new, if our acknowledgements do not reach it.
-            let is_ahead =
-                |have| links.members().any(|(.., it)| it.seats().contains(seat) && it.head > Some(have));
+            // Its packets can arrive and bring nothing new, if our acknowledgements do not reach
+            // it.
+            let is_ahead = |have| {
+                links.members().any(|(.., it)| it.seats().contains(seat) && it.head > Some(have))
+            };
             presence.heard_directly.is_none_or(|heard| now >= heard + RELAY_AFTER)
                 || now >= presence.progressed + RELAY_AFTER
                     && self.seat_table.have(seat).is_some_and(is_ahead)
@@ -203,25 +222,39 @@ impl<G: Game, A: Address> Peer<G, A> {
     }
 
     #[inline]
-    fn fill_packet(&mut self, member: &mut Member, wanted: Players, timeline: &Timeline<G>, now: Duration) {
+    fn fill_packet(
+        &mut self,
+        member: &mut Member,
+        wanted: Players,
+        timeline: &Timeline<G>,
+        now: Duration,
+    ) {
         let (is_catching_up, packet) = (self.is_catching_up(), &mut self.outgoing);
         packet.clear();
         let is_shared = member.seen_ballot == Some(self.summary.digest);
         if core::mem::take(&mut member.is_owed_ballot) || !is_shared {
-            packet.vote = Some(Box::new(Vote { ballot: self.membership.ballot().clone(), is_shared }));
+            packet.vote =
+                Some(Box::new(Vote { ballot: self.membership.ballot().clone(), is_shared }));
         }
-        let heard = member.seats().lowest().and_then(|seat| self.presence[seat.index()].heard_directly);
-        packet.is_deaf = !member.holds_seats || heard.is_none_or(|heard| now >= heard + RELAY_AFTER);
+        let heard =
+            member.seats().lowest().and_then(|seat| self.presence[seat.index()].heard_directly);
+        packet.is_deaf =
+            !member.holds_seats || heard.is_none_or(|heard| now >= heard + RELAY_AFTER);
         packet.is_kick = member.kicked_at.is_some();
         (packet.head, packet.complete) = (timeline.head(), timeline.log().last());
         // The low bits do only while each end hears the other, and both keep pace with the match.
-        let is_near =
-            member.head.is_some_and(|head| head.0.abs_diff(packet.head.0) < SHORT_HEAD_REACH_TICKS / 2);
+        let is_near = member
+            .head
+            .is_some_and(|head| head.0.abs_diff(packet.head.0) < SHORT_HEAD_REACH_TICKS / 2);
         packet.is_head_in_full = packet.is_deaf || member.is_deaf || is_catching_up || !is_near;
         let have = member.seats().iter().map(|seat| self.seat_table.have(seat)).min().flatten();
         packet.acknowledged = have.filter(|&have| have >= packet.complete);
-        packet.inputs =
-            self.seat_table.copy_batch(self.own, member.acknowledged, PACKET_BUDGET_BYTES, &mut packet.runs);
+        packet.inputs = self.seat_table.copy_batch(
+            self.own,
+            member.acknowledged,
+            PACKET_BUDGET_BYTES,
+            &mut packet.runs,
+        );
         if !(wanted.is_empty() && member.wants.is_empty()) {
             self.fill_wants_and_relays(member, wanted, now);
         }
@@ -231,7 +264,11 @@ impl<G: Game, A: Address> Peer<G, A> {
     fn fill_wants_and_relays(&mut self, member: &Member, wanted: Players, now: Duration) {
         for seat in wanted.without(member.seats()) {
             let generation = self.membership.tenures().of(seat).generation;
-            self.outgoing.wants.push(RelayRequest { seat, generation, have: self.seat_table.have(seat) });
+            self.outgoing.wants.push(RelayRequest {
+                seat,
+                generation,
+                have: self.seat_table.have(seat),
+            });
         }
         for &RelayRequest { seat, generation, have } in &member.wants {
             if self.own.contains(seat) || !self.is_same_tenure(seat, generation) {
@@ -239,9 +276,14 @@ impl<G: Game, A: Address> Peer<G, A> {
             }
             let (presence, budget_bytes) =
                 (&self.presence[seat.index()], PACKET_BUDGET_BYTES / member.wants.len());
-            let inputs =
-                self.seat_table.copy_batch(Players::only(seat), have, budget_bytes, &mut self.outgoing.runs);
-            // Only first-hand news is passed on, or two peers could keep a dead one alive between them.
+            let inputs = self.seat_table.copy_batch(
+                Players::only(seat),
+                have,
+                budget_bytes,
+                &mut self.outgoing.runs,
+            );
+            // Only first-hand news is passed on, or two peers could keep a dead one alive between
+            // them.
             let silence = presence.heard_directly.map(|heard| now - heard);
             self.outgoing.relays.push(Relay {
                 seat,

@@ -26,8 +26,8 @@ pub(super) struct Joining {
     pub sponsor: Option<Node>,
     began: Duration,
     last_led: Option<Duration>,
-    /// This process has voted with its seats at this generation, and has forgotten how. It must not be
-    /// taken for that voter.
+    /// This process has voted with its seats at this generation, and has forgotten how. It must not
+    /// be taken for that voter.
     spent_generation: u32,
 }
 
@@ -40,7 +40,11 @@ impl Joining {
 impl<G: Game, A: Address> Peer<G, A> {
     /// A roster with a founder that nobody has met can never be decided.
     fn lacks_a_founder(&self) -> bool {
-        !self.membership.tenures().seats_where(|_, held| held.is_seated() && held.incarnation == 0).is_empty()
+        !self
+            .membership
+            .tenures()
+            .seats_where(|_, held| held.is_seated() && held.incarnation == 0)
+            .is_empty()
     }
 
     /// The match has begun without this process.
@@ -60,8 +64,10 @@ impl<G: Game, A: Address> Peer<G, A> {
             last_led: None,
             spent_generation: generation.unwrap_or(0),
         });
-        (self.membership, self.summary) =
-            (Membership::outside(self.own, self.settings.minority_now()), MembershipSummary::default());
+        (self.membership, self.summary) = (
+            Membership::outside(self.own, self.settings.minority_now()),
+            MembershipSummary::default(),
+        );
         self.seat_table.forget();
         for member in links.iter_mut().filter_map(|(_, link)| link.member_mut()) {
             (member.holds_seats, member.acknowledged, member.seen_ballot) = (false, None, None);
@@ -81,9 +87,13 @@ impl<G: Game, A: Address> Peer<G, A> {
     ) {
         let Some(member) = links[id].member_mut() else { return };
         member.is_joining |= !member.holds_seats;
-        // It took itself for a founder, as this process does, and has learnt better. This one soon will.
+        // It took itself for a founder, as this process does, and has learnt better. This one soon
+        // will.
         if member.holds_seats && matches!(self.phase, PeerPhase::Founding) {
-            member.seats().iter().for_each(|seat| self.presence[seat.index()].heard = Some(clock.now()));
+            member
+                .seats()
+                .iter()
+                .for_each(|seat| self.presence[seat.index()].heard = Some(clock.now()));
         }
         // So the match has begun, even if none of its players can be reached.
         if matches!(self.phase, PeerPhase::Founding) && self.lacks_a_founder() {
@@ -100,7 +110,10 @@ impl<G: Game, A: Address> Peer<G, A> {
         timeline: &mut Timeline<G>,
         clock: &SessionClock,
     ) {
-        links[id].member_mut().into_iter().for_each(|member| member.offer = Some((clock.now(), height)));
+        links[id]
+            .member_mut()
+            .into_iter()
+            .for_each(|member| member.offer = Some((clock.now(), height)));
         if matches!(self.phase, PeerPhase::Founding) && !self.membership.is_decided() {
             self.become_joiner(links, timeline, clock);
         }
@@ -119,10 +132,17 @@ impl<G: Game, A: Address> Peer<G, A> {
         (joining.sponsor == Some(node)).then_some(&mut joining.upstream)
     }
 
-    /// Follows a peer that offers frames. One that was cut off has an older roster than the majority.
+    /// Follows a peer that offers frames. One that was cut off has an older roster than the
+    /// majority.
     #[cold]
-    pub(super) fn choose_sponsor(&mut self, links: &Links<A>, clock: &SessionClock) -> Result<(), EndReason> {
-        let (PeerPhase::Joining(joining), now) = (&mut self.phase, clock.now()) else { return Ok(()) };
+    pub(super) fn choose_sponsor(
+        &mut self,
+        links: &Links<A>,
+        clock: &SessionClock,
+    ) -> Result<(), EndReason> {
+        let (PeerPhase::Joining(joining), now) = (&mut self.phase, clock.now()) else {
+            return Ok(());
+        };
         let offers = links.members().filter_map(|(_, link, member)| {
             let (_, height) = member.offer.filter(|&(at, _)| now < at + OFFER_LASTS)?;
             // A world that is half way here is not given up for a roster that is a moment newer.
@@ -135,7 +155,11 @@ impl<G: Game, A: Address> Peer<G, A> {
             .map(|offer| offer.3);
         joining.last_led = joining.sponsor.map(|_| now).or(joining.last_led);
         let timeouts = self.settings.timeouts;
-        if now >= joining.last_led.map_or(joining.began + timeouts.connect, |led| led + timeouts.silence) {
+        if now
+            >= joining
+                .last_led
+                .map_or(joining.began + timeouts.connect, |led| led + timeouts.silence)
+        {
             return Err(links.unproved_refusal().map_or(EndReason::TimedOut, EndReason::Refused));
         }
         Ok(())
@@ -154,9 +178,13 @@ impl<G: Game, A: Address> Peer<G, A> {
             && ballot.agreed_height > 0
             && ballot.tenures.are_held_by(sender.0, sender.1)
             && ballot.tenures.are_held_by(self.own, self.incarnation)
-            && self.own.iter().all(|seat| ballot.tenures.of(seat).generation > joining.spent_generation);
+            && self
+                .own
+                .iter()
+                .all(|seat| ballot.tenures.of(seat).generation > joining.spent_generation);
         if is_seated {
-            (self.phase, self.stable) = (PeerPhase::WarmingUp { may_play: false }, timeline.log().last());
+            (self.phase, self.stable) =
+                (PeerPhase::WarmingUp { may_play: false }, timeline.log().last());
         }
         is_seated
     }
@@ -185,7 +213,8 @@ impl<G: Game, A: Address> Peer<G, A> {
         // Asking for more than the window allows would count as time lost.
         pacer.shift(behind.clamp(Fx::ZERO, moment(Tick(room))) - pacer.ahead());
         // With a short window it cannot get that close, but it is playing all the same.
-        let is_present = !timeline.world(timeline.settled()).humans().intersection(self.own).is_empty();
+        let is_present =
+            !timeline.world(timeline.settled()).humans().intersection(self.own).is_empty();
         self.phase = if behind < Fx::TWO || is_present {
             PeerPhase::Playing
         } else {

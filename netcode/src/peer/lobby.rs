@@ -1,4 +1,5 @@
-//! A peer's part in the lobby and the board: whom it waits for, what it offers, and whose cards count.
+//! A peer's part in the lobby and the board: whom it waits for, what it offers, and whose cards
+//! count.
 
 use retick::{Game, Player, PlayerData, Players};
 
@@ -29,9 +30,11 @@ impl<G: Game, A: Address> Peer<G, A> {
         Readers::among(self.membership.tenures(), audience)
     }
 
-    /// Whether a roster with this peer has been decided, so that all in it know whose its cards are.
+    /// Whether a roster with this peer has been decided, so that all in it know whose its cards
+    /// are.
     pub fn is_in_a_roster(&self) -> bool {
-        self.seat_table.is_veteran() && matches!(self.phase, PeerPhase::WarmingUp { .. } | PeerPhase::Playing)
+        self.seat_table.is_veteran()
+            && matches!(self.phase, PeerPhase::WarmingUp { .. } | PeerPhase::Playing)
     }
 
     /// A peer with no roster cannot tell, and sorts its cards out once it has one.
@@ -49,16 +52,19 @@ impl<G: Game, A: Address> Peer<G, A> {
         let group = self.group_of(seat);
         let known = &mut self.whereabouts[seat.index()];
         if known.incarnation != incarnation && !matches!(self.phase, PeerPhase::Founding) {
-            (known.address, known.group) = (Some(address.clone()), group.union(Players::only(seat)));
+            (known.address, known.group) =
+                (Some(address.clone()), group.union(Players::only(seat)));
         }
     }
 
     /// The seats that are taken and have no link to this peer that is heard.
     pub fn out_of_reach(&self, links: &Links<A>) -> Players {
-        let heard = links
-            .members()
-            .filter(|(_, link, member)| member.holds_seats && !member.is_deaf && !link.is_interrupted);
-        heard.fold(self.seated().without(self.own), |rest, (.., member)| rest.without(member.seats()))
+        let heard = links.members().filter(|(_, link, member)| {
+            member.holds_seats && !member.is_deaf && !link.is_interrupted
+        });
+        heard.fold(self.seated().without(self.own), |rest, (.., member)| {
+            rest.without(member.seats())
+        })
     }
 
     /// The other seats that the next tick waits for, each with whether it is silent.
@@ -81,20 +87,25 @@ impl<G: Game, A: Address> Peer<G, A> {
         }
     }
 
-    /// A seat for one who enquires from `address`: the one that it had, or the free one that was offered
-    /// longest ago, so that those who enquire together get different ones.
+    /// A seat for one who enquires from `address`: the one that it had, or the free one that was
+    /// offered longest ago, so that those who enquire together get different ones.
     pub fn offer_place(&mut self, address: &A, clock: &SessionClock) -> Place {
         let others = self.seat_table.all_seats().without(self.own);
-        let had = others.iter().find(|seat| self.whereabouts[seat.index()].address.as_ref() == Some(address));
-        let free =
-            others.without(self.seated()).iter().min_by_key(|seat| self.whereabouts[seat.index()].offered_at);
+        let had = others
+            .iter()
+            .find(|seat| self.whereabouts[seat.index()].address.as_ref() == Some(address));
+        let free = others
+            .without(self.seated())
+            .iter()
+            .min_by_key(|seat| self.whereabouts[seat.index()].offered_at);
         had.or(free).map_or(Place::None, |seat| {
             self.whereabouts[seat.index()].offered_at = Some(clock.now());
             Place::Peer { seat, plays_on_as_minority: self.settings.minority == Minority::PlayOn }
         })
     }
 
-    /// Leaves the lobby once all have loaded, or once another peer has seen that and given an input.
+    /// Leaves the lobby once all have loaded, or once another peer has seen that and given an
+    /// input.
     #[cold]
     pub(super) fn follow_lobby(
         &mut self,
@@ -103,12 +114,15 @@ impl<G: Game, A: Address> Peer<G, A> {
         timeline: &Timeline<G>,
         pacer: &mut Pacer,
     ) {
-        let has_loaded = |seat| board.card(seat).is_some_and(|card| card.readiness == Readiness::Loaded);
+        let has_loaded =
+            |seat| board.card(seat).is_some_and(|card| card.readiness == Readiness::Loaded);
         let are_all_set = self.membership.is_decided()
             && self.seated().len() >= usize::from(self.settings.house.lobby)
             && self.seated().iter().all(has_loaded);
-        let has_begun =
-            self.seated().iter().any(|seat| self.seat_table.have(seat) > Some(timeline.log().last()));
+        let has_begun = self
+            .seated()
+            .iter()
+            .any(|seat| self.seat_table.have(seat) > Some(timeline.log().last()));
         if self.is_in_a_roster() && (are_all_set || has_begun) {
             self.set_lobby(0, links);
             pacer.hold();

@@ -1,7 +1,8 @@
 //! The topology in which every node holds every input, and a record is complete once all have come.
 //!
-//! A complete record is not yet final: if this peer were cut off now, the others might go on without the
-//! inputs that only it holds. So a tick is verified once every seated peer says that it has the record.
+//! A complete record is not yet final: if this peer were cut off now, the others might go on
+//! without the inputs that only it holds. So a tick is verified once every seated peer says that it
+//! has the record.
 
 mod admission;
 mod balance;
@@ -60,7 +61,8 @@ enum PeerPhase {
     Founding,
     /// The match had begun. This process follows a sponsor, like a spectator, until it is seated.
     Joining(Joining),
-    /// Seated, and catching up with the others. `may_play` once it knows its first tick and its last key.
+    /// Seated, and catching up with the others. `may_play` once it knows its first tick and its
+    /// last key.
     WarmingUp {
         may_play: bool,
     },
@@ -96,7 +98,8 @@ pub(crate) struct Peer<G: Game, A> {
     stuck: ([Tick; 2], u64),
     /// When this peer last heard no majority.
     outnumbered_at: Option<Duration>,
-    /// Whether the next record lacked a remote input when this update began, so no local one completes it.
+    /// Whether the next record lacked a remote input when this update began, so no local one
+    /// completes it.
     waits_for_others: bool,
     next_upkeep: Duration,
     restart: Option<Restart<G::Config>>,
@@ -108,7 +111,12 @@ pub(crate) struct Peer<G: Game, A> {
 
 impl<G: Game, A: Address> Peer<G, A> {
     /// `addresses` has one entry for each seat: none for a local or a vacant one.
-    pub fn new(own: Players, addresses: Vec<Option<A>>, settings: PeerSettings, rules: InputRules) -> Self {
+    pub fn new(
+        own: Players,
+        addresses: Vec<Option<A>>,
+        settings: PeerSettings,
+        rules: InputRules,
+    ) -> Self {
         let seats = addresses.len() as u8;
         let seats_at = |address: &Option<A>| -> Players {
             Players::first(seats)
@@ -122,7 +130,8 @@ impl<G: Game, A: Address> Peer<G, A> {
             incarnation: 0,
             offered_at: None,
         };
-        let founders = addresses.iter().fold(own, |founders, address| founders.union(seats_at(address)));
+        let founders =
+            addresses.iter().fold(own, |founders, address| founders.union(seats_at(address)));
         Self {
             own,
             incarnation: 0,
@@ -152,7 +161,11 @@ impl<G: Game, A: Address> Peer<G, A> {
     pub fn intent(&self) -> Intent {
         Intent::Peer(PeerIntent {
             seats: self.own,
-            founders: if matches!(self.phase, PeerPhase::Founding) { self.founders } else { Players::NONE },
+            founders: if matches!(self.phase, PeerPhase::Founding) {
+                self.founders
+            } else {
+                Players::NONE
+            },
             incarnation: self.incarnation,
             timeout_ms: self.settings.timeouts.silence.as_millis() as u16,
             lobby: self.settings.house.lobby,
@@ -261,7 +274,8 @@ impl<G: Game, A: Address> Peer<G, A> {
         self.release_final_ticks(timeline);
     }
 
-    /// A peer without which no roster can go on, such as either of two, need not wait for the others' word.
+    /// A peer without which no roster can go on, such as either of two, need not wait for the
+    /// others' word.
     #[inline]
     fn release_final_ticks(&self, timeline: &mut Timeline<G>) {
         timeline.set_final_through(if self.summary.is_indispensable {
@@ -285,9 +299,9 @@ impl<G: Game, A: Address> Peer<G, A> {
             PeerPhase::Founding | PeerPhase::Joining(_) => false,
             PeerPhase::WarmingUp { .. } => self.warm_up(links, timeline, clock, pacer),
             PeerPhase::Playing => {
-                let heard = links
-                    .members()
-                    .filter(|(_, link, _)| !link.connection.is_silent_for(RELAY_AFTER, clock.now()));
+                let heard = links.members().filter(|(_, link, _)| {
+                    !link.connection.is_silent_for(RELAY_AFTER, clock.now())
+                });
                 let excesses = heard.filter_map(|(.., member)| member.advantage.excess());
                 let (sum, count) =
                     excesses.fold((Fx::ZERO, 0), |(sum, count), excess| (sum + excess, count + 1));
@@ -317,7 +331,8 @@ impl<G: Game, A: Address> Peer<G, A> {
             if let Some(restart) = self.restart.take() {
                 stream.attach(Extra::Restart(Box::new(restart)));
             }
-            for (_, data, is_due) in self.introductions.iter_mut().filter(|it| it.0 == seat && it.2) {
+            for (_, data, is_due) in self.introductions.iter_mut().filter(|it| it.0 == seat && it.2)
+            {
                 stream.attach(Extra::Data(Box::new(*data)));
                 *is_due = false;
             }
@@ -336,7 +351,10 @@ impl<G: Game, A: Address> Peer<G, A> {
         let newest = self.newest_input().filter(|&tick| tick > Tick(0));
         links.iter().filter_map(|(_, link)| link.holder()).all(|member| {
             member.acknowledged >= newest
-                && member.seats().iter().all(|seat| self.presence[seat.index()].complete >= verified)
+                && member
+                    .seats()
+                    .iter()
+                    .all(|seat| self.presence[seat.index()].complete >= verified)
         })
     }
 

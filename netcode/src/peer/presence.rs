@@ -1,4 +1,5 @@
-//! The news of one other seat, which outlasts any link to it: where it is, and when it was last heard.
+//! The news of one other seat, which outlasts any link to it: where it is, and when it was last
+//! heard.
 
 use core::time::Duration;
 
@@ -30,8 +31,8 @@ pub(super) struct Presence {
     pub complete: Tick,
     /// When the other peers were last asked to relay it.
     pub asked_at: Option<Duration>,
-    /// The wall time at which it last said that it hears this peer, and its timeout. So long after that, it
-    /// cannot have voted to drop this peer for silence.
+    /// The wall time at which it last said that it hears this peer, and its timeout. So long after
+    /// that, it cannot have voted to drop this peer for silence.
     pub vouched: Option<(Duration, u16)>,
 }
 

@@ -1,4 +1,5 @@
-//! One peer's knowledge of every seat's inputs, of when its player is present, and so of each tick's record.
+//! One peer's knowledge of every seat's inputs, of when its player is present, and so of each
+//! tick's record.
 
 use retick::{Game, Player, Players, Record, SeatInput, State, Tick};
 
@@ -91,8 +92,8 @@ impl<G: Game> SeatTable<G> {
         &mut self.streams[seat.index()]
     }
 
-    /// Keeps what is new in another seat's run, and says whether there was any. Between a seat's leaving
-    /// and the decision it takes nothing, so that what this peer reported stays true.
+    /// Keeps what is new in another seat's run, and says whether there was any. Between a seat's
+    /// leaving and the decision it takes nothing, so that what this peer reported stays true.
     #[inline]
     pub fn take_run(&mut self, run: &InputRun<G>, batch: &InputBatch, complete: Tick) -> bool {
         let term = self.terms[run.seat.index()];
@@ -118,37 +119,44 @@ impl<G: Game> SeatTable<G> {
     /// Whether a leaver gave inputs that count and that this peer lacks.
     #[inline]
     pub fn lacks_last_inputs(&self, seat: Player) -> bool {
-        self.terms[seat.index()].until.is_some_and(|until| until > self.streams[seat.index()].have())
+        self.terms[seat.index()]
+            .until
+            .is_some_and(|until| until > self.streams[seat.index()].have())
     }
 
-    /// Holds still whatever a new roster has to decide, and says where it stands. `proposal` is this
-    /// peer's first tick for any newcomer.
+    /// Holds still whatever a new roster has to decide, and says where it stands. `proposal` is
+    /// this peer's first tick for any newcomer.
     pub fn vote(&mut self, old: &Tenures, new: &Tenures, proposal: Tick) -> VoterReport {
         self.seated = new.seated();
         if !self.is_veteran {
             return VoterReport::default();
         }
-        let mut report = VoterReport { complete: Some(self.complete_through().0), ..VoterReport::default() };
+        let mut report =
+            VoterReport { complete: Some(self.complete_through().0), ..VoterReport::default() };
         for (seat, stream) in self.streams.iter().enumerate() {
             let (term, was, now) = (&mut self.terms[seat], old.0[seat], new.0[seat]);
             // A new tenure has begun since the last vote.
             if now.generation > was.generation + u32::from(was.is_seated()) {
                 *term = Attendance { from: proposal, is_open: false, until: None };
             }
-            // The one peer that held the rest may be leaving now, so a cut not yet reached is open again.
+            // The one peer that held the rest may be leaving now, so a cut not yet reached is open
+            // again.
             term.until.take_if(|until| *until > stream.have());
             let has_left = term.is_open && !now.is_seated();
-            report.spans[seat] =
-                TenureSpan { from: term.from, until: if has_left { stream.have() } else { Tick(0) } };
+            report.spans[seat] = TenureSpan {
+                from: term.from,
+                until: if has_left { stream.have() } else { Tick(0) },
+            };
         }
         report
     }
 
-    /// Takes the first and last ticks from a ballot that is decided. They are the highest that any voter
-    /// gave, so no record that one of them has completed changes.
+    /// Takes the first and last ticks from a ballot that is decided. They are the highest that any
+    /// voter gave, so no record that one of them has completed changes.
     pub fn decide(&mut self, ballot: &Ballot, log: &RecordLog<G>) {
         // A newcomer has every seat's inputs up to its last record.
-        let known = if core::mem::replace(&mut self.is_veteran, true) { Tick(0) } else { log.last() };
+        let known =
+            if core::mem::replace(&mut self.is_veteran, true) { Tick(0) } else { log.last() };
         self.ended_through = self.ended_through.max(known);
         for (seat, stream) in self.streams.iter_mut().enumerate() {
             let (term, span) = (&mut self.terms[seat], ballot.report.spans[seat]);
@@ -156,12 +164,15 @@ impl<G: Game> SeatTable<G> {
             if !term.is_open {
                 let at = span.from.back(1).max(known.min(until.unwrap_or(known)));
                 let was_present = at == known && at >= span.from;
-                stream
-                    .begin(at, if was_present { log.record(at).inputs[seat] } else { SeatInput::default() });
+                stream.begin(
+                    at,
+                    if was_present { log.record(at).inputs[seat] } else { SeatInput::default() },
+                );
             }
             *term = Attendance { from: span.from, is_open: true, until };
-            self.ended_through =
-                self.ended_through.max(until.filter(|&until| until >= span.from).unwrap_or(Tick(0)));
+            self.ended_through = self
+                .ended_through
+                .max(until.filter(|&until| until >= span.from).unwrap_or(Tick(0)));
         }
     }
 
@@ -187,15 +198,18 @@ impl<G: Game> SeatTable<G> {
         (through, waiting_for)
     }
 
-    /// Writes the record of `tick`, with guesses for what has not come. Returns whose inputs those are.
+    /// Writes the record of `tick`, with guesses for what has not come. Returns whose inputs those
+    /// are.
     #[inline]
     pub fn fill(&self, game: &G, tick: Tick, record: &mut Record<G>) -> Players {
         let mut guesses = Players::NONE;
         record.players = Players::NONE;
         record.clear_one_shots();
         for (index, stream) in self.streams.iter().enumerate() {
-            let (term, held, seat) = (&self.terms[index], &mut record.inputs[index], Player(index as u8));
-            let last = if self.seated.contains(seat) { tick } else { term.until.unwrap_or(stream.have()) };
+            let (term, held, seat) =
+                (&self.terms[index], &mut record.inputs[index], Player(index as u8));
+            let last =
+                if self.seated.contains(seat) { tick } else { term.until.unwrap_or(stream.have()) };
             let is_present = term.is_open && term.from <= tick && tick <= last;
             let Some(input) = stream.input(tick.min(stream.have())).filter(|_| is_present) else {
                 *held = SeatInput::default();
@@ -213,11 +227,12 @@ impl<G: Game> SeatTable<G> {
         guesses
     }
 
-    /// Whether every guess for `seat` on the `ticks` after `settled` was right, as far as its inputs
-    /// have come, and would be made again for the rest. A held button is the usual case.
+    /// Whether every guess for `seat` on the `ticks` after `settled` was right, as far as its
+    /// inputs have come, and would be made again for the rest. A held button is the usual case.
     #[inline]
     pub fn was_foreseen(&self, game: &G, seat: Player, settled: Tick, ticks: u32) -> bool {
-        let held = self.streams[seat.index()].held_since(settled).filter(|_| self.seated.contains(seat));
+        let held =
+            self.streams[seat.index()].held_since(settled).filter(|_| self.seated.contains(seat));
         held.map(|input| self.rules.sanitized(game, input)).is_some_and(|input| {
             (0..ticks).all(|late| self.rules.guessed(game, &input, late + 1).same(&input))
         })
@@ -225,7 +240,11 @@ impl<G: Game> SeatTable<G> {
 }
 
 #[cold]
-fn add_extras<'a, G: Game>(seat: Player, extras: impl Iterator<Item = &'a Extra<G>>, record: &mut Record<G>) {
+fn add_extras<'a, G: Game>(
+    seat: Player,
+    extras: impl Iterator<Item = &'a Extra<G>>,
+    record: &mut Record<G>,
+) {
     for extra in extras {
         match extra {
             Extra::Order(order) => record.commands.push(*order),

@@ -48,9 +48,9 @@ impl<G: Game, A: Address> Peer<G, A> {
             log::info!("the roster is {:?}", tenures.seated());
             self.seat_table.decide(self.membership.ballot(), timeline.log());
         }
-        for seat in
-            tenures.seats_where(|seat, now| now.is_seated() && now.generation != before.of(seat).generation)
-        {
+        for seat in tenures.seats_where(|seat, now| {
+            now.is_seated() && now.generation != before.of(seat).generation
+        }) {
             let now = clock.now();
             self.presence[seat.index()] =
                 Presence { heard: Some(now), progressed: now, ..Presence::default() };
@@ -115,15 +115,15 @@ impl<G: Game, A: Address> Peer<G, A> {
             }
             Farewell::Kicked => Err(EndReason::Kicked),
             Farewell::Dropped { with_majority: true } => self.unseated(links, timeline, clock),
-            Farewell::Desync => {
-                self.remove(seats, Departure::Lost, links, timeline, clock).or(Err(EndReason::Desync))
-            }
+            Farewell::Desync => self
+                .remove(seats, Departure::Lost, links, timeline, clock)
+                .or(Err(EndReason::Desync)),
             _ => self.remove(seats, Departure::Lost, links, timeline, clock),
         }
     }
 
-    /// Removes the process of `player`, and says whether there is one. If the rest would be no majority,
-    /// as between two, it can only be asked to leave, and has the timeout to do so.
+    /// Removes the process of `player`, and says whether there is one. If the rest would be no
+    /// majority, as between two, it can only be asked to leave, and has the timeout to do so.
     pub fn kick(
         &mut self,
         player: Player,
@@ -131,31 +131,34 @@ impl<G: Game, A: Address> Peer<G, A> {
         timeline: &mut Timeline<G>,
         clock: &SessionClock,
     ) -> Result<bool, EndReason> {
-        if !self.seat_table.is_veteran() || !self.seat_table.seated().without(self.own).contains(player) {
+        if !self.seat_table.is_veteran()
+            || !self.seat_table.seated().without(self.own).contains(player)
+        {
             return Ok(false);
         }
-        let holder = links.find(|link| link.holder().is_some_and(|member| member.seats().contains(player)));
+        let holder =
+            links.find(|link| link.holder().is_some_and(|member| member.seats().contains(player)));
         let removal = self.membership.removal(self.group_of(player), Departure::Lost);
         if !self.membership.can_go_on_with(&removal) {
             let member = holder.and_then(|id| links[id].member_mut());
             // It is `false` for one that was asked in an earlier update.
-            return Ok(
-                member.is_none_or(|member| member.kicked_at.get_or_insert(clock.now()) == &clock.now())
-            );
+            return Ok(member
+                .is_none_or(|member| member.kicked_at.get_or_insert(clock.now()) == &clock.now()));
         }
         holder.map(|id| links.close(id, Some(Farewell::Kicked), timeline.events()));
         self.merge(&removal, links, timeline, clock).map(|()| true)
     }
 
-    /// Parts from the peers that no repair has brought together with this one. Only a majority that agrees
-    /// goes on, even where a minority would.
+    /// Parts from the peers that no repair has brought together with this one. Only a majority that
+    /// agrees goes on, even where a minority would.
     pub fn part_from_the_unrepaired(
         &mut self,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
         clock: &SessionClock,
     ) -> Result<(), EndReason> {
-        let apart = links.members().filter(|(_, link, member)| member.holds_seats && link.watch.is_apart());
+        let apart =
+            links.members().filter(|(_, link, member)| member.holds_seats && link.watch.is_apart());
         let seats = apart.fold(Players::NONE, |seats, (.., member)| seats.union(member.seats()));
         let removal = self.membership.removal(seats, Departure::Lost);
         if !self.membership.has_majority_with(&removal) {
@@ -193,12 +196,13 @@ impl<G: Game, A: Address> Peer<G, A> {
             self.outnumbered_at = Some(now);
         }
         let overdue = silent_for(timeouts.silence);
-        // A peer that has gone deaf finds all the others silent at about the same time. It must count them
-        // together, or it would tell some of them to drop the rest.
+        // A peer that has gone deaf finds all the others silent at about the same time. It must
+        // count them together, or it would tell some of them to drop the rest.
         if overdue.is_empty() || silent_for(timeouts.silence * 3 / 4) != overdue {
             return Ok(());
         }
-        // One that is coming out of an outage hears some of them before the rest, which are not to blame.
+        // One that is coming out of an outage hears some of them before the rest, which are not to
+        // blame.
         let removal = self.membership.removal(overdue, Departure::Lost);
         let is_recovering = self.outnumbered_at.is_some_and(|at| now < at + timeouts.silence / 2);
         if is_recovering && self.membership.has_majority_with(&removal) && !is_founding {
@@ -207,7 +211,8 @@ impl<G: Game, A: Address> Peer<G, A> {
         self.merge(&removal, links, timeline, clock)
     }
 
-    /// Drops seats that are heard, but have held the match up for three timeouts or have ignored a kick.
+    /// Drops seats that are heard, but have held the match up for three timeouts or have ignored a
+    /// kick.
     pub(super) fn drop_the_stuck(
         &mut self,
         links: &mut Links<A>,
@@ -216,19 +221,25 @@ impl<G: Game, A: Address> Peer<G, A> {
         stalled_ticks: u64,
     ) -> Result<(), EndReason> {
         let timeout = self.settings.timeouts.silence;
-        let is_overdue = |member: &&Member| member.kicked_at.is_some_and(|at| clock.now() >= at + timeout);
-        let defiant = links.iter().find_map(|(_, link)| link.holder().filter(is_overdue)).map(Member::seats);
+        let is_overdue =
+            |member: &&Member| member.kicked_at.is_some_and(|at| clock.now() >= at + timeout);
+        let defiant =
+            links.iter().find_map(|(_, link)| link.holder().filter(is_overdue)).map(Member::seats);
         if let Some(seats) = defiant {
             return self.remove(seats, Departure::Lost, links, timeline, clock);
         }
         // Only time that this peer really lost counts, so peers that all pause drop nobody.
         let (reached, culprits) = ([timeline.log().last(), self.stable], self.holding_up(timeline));
-        if self.stuck.0 != reached || !culprits.intersection(self.own).is_empty() || self.is_catching_up() {
+        if self.stuck.0 != reached
+            || !culprits.intersection(self.own).is_empty()
+            || self.is_catching_up()
+        {
             self.stuck = (reached, stalled_ticks);
         } else if stalled_ticks - self.stuck.1 >= u64::from(clock.in_whole_ticks(3 * timeout)) {
             self.stuck.1 = stalled_ticks;
-            let groups =
-                culprits.iter().fold(Players::NONE, |groups, seat| groups.union(self.group_of(seat)));
+            let groups = culprits
+                .iter()
+                .fold(Players::NONE, |groups, seat| groups.union(self.group_of(seat)));
             return self.remove(groups, Departure::Lost, links, timeline, clock);
         }
         Ok(())
@@ -267,12 +278,19 @@ impl<G: Game, A: Address> Peer<G, A> {
         proposal.map_or(Ok(()), |proposal| self.merge(&proposal, links, timeline, clock))
     }
 
-    /// A fresh process asks for a seat whose holder is silent. So that one has crashed, and need not be
-    /// waited for. Its seats are ceded if it cannot have sided with others first.
-    fn succession(&self, seat: Player, id: LinkId, links: &Links<A>, clock: &SessionClock) -> Option<Ballot> {
+    /// A fresh process asks for a seat whose holder is silent. So that one has crashed, and need
+    /// not be waited for. Its seats are ceded if it cannot have sided with others first.
+    fn succession(
+        &self,
+        seat: Player,
+        id: LinkId,
+        links: &Links<A>,
+        clock: &SessionClock,
+    ) -> Option<Ballot> {
         let (link, old) = (&links[id], &self.presence[seat.index()]);
-        let is_fresh =
-            link.member().is_some_and(|member| member.is_joining || !member.intent.founders.is_empty());
+        let is_fresh = link
+            .member()
+            .is_some_and(|member| member.is_joining || !member.intent.founders.is_empty());
         let is_met = self.membership.tenures().of(seat).incarnation != 0;
         let may_be_met = !is_met && link.member().is_some_and(|member| !member.is_joining);
         if !is_fresh || may_be_met || !old.is_silent_for(QUIET, clock.now()) {
@@ -280,7 +298,8 @@ impl<G: Game, A: Address> Peer<G, A> {
         }
         let round_trip = link.connection.timing().round_trip();
         let is_ceded = self.summary.is_indispensable || old.still_vouches(clock.wall(), round_trip);
-        let departure = if is_ceded { Departure::Ceded { verified: Tick(0) } } else { Departure::Lost };
+        let departure =
+            if is_ceded { Departure::Ceded { verified: Tick(0) } } else { Departure::Lost };
         Some(self.membership.removal(self.group_of(seat), departure))
             .filter(|it| self.membership.can_go_on_with(it))
     }
@@ -297,8 +316,9 @@ impl<G: Game, A: Address> Peer<G, A> {
         let (member, has) = (link.member()?, link.feed.acknowledged()?);
         let reach = CAUGHT_UP_TICKS + clock.in_whole_ticks(link.connection.timing().round_trip());
         // A new tenure overwrites the last, so nobody may still need to know when that ended.
-        let is_ready =
-            has >= ended_through && self.stable >= ended_through && has + reach >= self.feedable(timeline)?;
+        let is_ready = has >= ended_through
+            && self.stable >= ended_through
+            && has + reach >= self.feedable(timeline)?;
         let is_asking = member.is_joining && !link.connection.is_silent_for(QUIET, clock.now());
         (is_ready && is_asking && self.membership.is_decided())
             .then(|| self.membership.admission(member.seats(), member.intent.incarnation))
@@ -311,7 +331,11 @@ fn first_tick_for_newcomers<G: Game, A: Address>(
     timeline: &Timeline<G>,
     clock: &SessionClock,
 ) -> Tick {
-    let trip =
-        links.members().map(|(_, link, _)| link.connection.timing().round_trip()).max().unwrap_or_default();
-    timeline.head().max(timeline.log().last()) + (2 * clock.in_whole_ticks(trip) + 8).min(MAX_NOTICE_TICKS)
+    let trip = links
+        .members()
+        .map(|(_, link, _)| link.connection.timing().round_trip())
+        .max()
+        .unwrap_or_default();
+    timeline.head().max(timeline.log().last())
+        + (2 * clock.in_whole_ticks(trip) + 8).min(MAX_NOTICE_TICKS)
 }

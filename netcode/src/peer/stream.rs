@@ -64,9 +64,15 @@ impl<G: Game> Stream<G> {
     #[inline]
     pub fn extras(&self, tick: Tick) -> impl Iterator<Item = &Extra<G>> {
         let any = self.extras.back().is_some_and(|(last, _)| *last >= tick);
-        let first =
-            if any { self.extras.partition_point(|(held, _)| *held < tick) } else { self.extras.len() };
-        self.extras.range(first..).take_while(move |(held, _)| *held == tick).map(|(_, extra)| extra)
+        let first = if any {
+            self.extras.partition_point(|(held, _)| *held < tick)
+        } else {
+            self.extras.len()
+        };
+        self.extras
+            .range(first..)
+            .take_while(move |(held, _)| *held == tick)
+            .map(|(_, extra)| extra)
     }
 
     /// The input of `tick`, if all that follows merely repeats it.
@@ -80,7 +86,8 @@ impl<G: Game> Stream<G> {
         self.extras.back().is_some_and(|(last, _)| *last > tick)
     }
 
-    /// Keeps the entries of a run that are next in line, up to `limit`, and says whether there were any.
+    /// Keeps the entries of a run that are next in line, up to `limit`, and says whether there were
+    /// any.
     #[inline]
     pub fn take(&mut self, run: &InputRun<G>, batch: &InputBatch, limit: Tick) -> bool {
         let (had, last) = (self.have, batch.last.min(limit));
@@ -109,7 +116,8 @@ impl<G: Game> Stream<G> {
             }
         }
         if self.has_extras_after(batch.after) {
-            let riding = self.extras.iter().filter(|(tick, _)| batch.after < *tick && *tick <= batch.last);
+            let riding =
+                self.extras.iter().filter(|(tick, _)| batch.after < *tick && *tick <= batch.last);
             riding.for_each(|(tick, extra)| runs.add_extra(*tick, extra.clone()));
         }
     }
@@ -127,8 +135,9 @@ impl<G: Game> Stream<G> {
     }
 }
 
-/// Adds the entries of `seats` that follow `acknowledged` to `runs`, oldest first, as many as fit in
-/// `budget_bytes` but at least one. There are none if those just after `acknowledged` are no longer held.
+/// Adds the entries of `seats` that follow `acknowledged` to `runs`, oldest first, as many as fit
+/// in `budget_bytes` but at least one. There are none if those just after `acknowledged` are no
+/// longer held.
 #[inline]
 pub(super) fn copy_batch<G: Game>(
     streams: &[Stream<G>],
@@ -138,8 +147,9 @@ pub(super) fn copy_batch<G: Game>(
     runs: &mut Runs<G>,
 ) -> InputBatch {
     let of_seats = || seats.iter().map(|seat| &streams[seat.index()]);
-    let has_more =
-        |&after: &Tick| of_seats().all(|stream| stream.have > after && stream.input(after).is_some());
+    let has_more = |&after: &Tick| {
+        of_seats().all(|stream| stream.have > after && stream.input(after).is_some())
+    };
     let Some(after) = acknowledged.filter(has_more) else { return InputBatch::default() };
     let mut last = of_seats().map(|stream| stream.have).min().unwrap_or(after);
     let most_bytes = last.since(after) as usize * seats.len() * changed_input_bytes::<G::Input>();

@@ -6,8 +6,8 @@ use retick::math::Fx;
 
 use crate::pacing::in_ticks;
 
-/// A gap between two updates counts as this at most, so that a process that hangs does not wake to find
-/// that everybody else has timed out.
+/// A gap between two updates counts as this at most, so that a process that hangs does not wake to
+/// find that everybody else has timed out.
 const LONGEST_GAP: Duration = Duration::from_secs(1);
 
 pub(crate) struct SessionClock {

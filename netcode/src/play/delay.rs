@@ -47,16 +47,22 @@ impl Delay {
         *self = Self::new(self.setting);
     }
 
-    /// Moves an automatic delay toward what the links need. `trip` gives the longest that an input takes
-    /// to be answered.
+    /// Moves an automatic delay toward what the links need. `trip` gives the longest that an input
+    /// takes to be answered.
     #[inline]
-    pub fn tune(&mut self, clock: &SessionClock, window_ticks: u32, trip: impl FnOnce() -> Option<Duration>) {
+    pub fn tune(
+        &mut self,
+        clock: &SessionClock,
+        window_ticks: u32,
+        trip: impl FnOnce() -> Option<Duration>,
+    ) {
         if self.setting != InputDelay::Auto || clock.now() < self.tuned_at + TUNING_INTERVAL {
             return;
         }
         self.tuned_at = clock.now();
         let lead = trip().map_or(Fx::ZERO, |trip| clock.in_ticks(trip) + Fx::HALF);
-        let wanted = (lead - COMFORT_TICKS).min(COMFORT_TICKS).max(lead - moment(Tick(window_ticks)));
+        let wanted =
+            (lead - COMFORT_TICKS).min(COMFORT_TICKS).max(lead - moment(Tick(window_ticks)));
         let chosen = moment(Tick(self.chosen));
         if wanted > chosen {
             self.chosen = (self.chosen + 1).min(MAX_INPUT_DELAY_TICKS);
@@ -68,10 +74,10 @@ impl Delay {
         }
     }
 
-    /// Fits a client's delay to its round trip. It must cover the `shortfall` by which the client's lead
-    /// would pass its window, or its inputs would all be late. Past the trip itself it would put the head
-    /// behind the verified tick, and then no input would ever fall due. Both bounds give a little, so that
-    /// jitter does not keep changing them.
+    /// Fits a client's delay to its round trip. It must cover the `shortfall` by which the client's
+    /// lead would pass its window, or its inputs would all be late. Past the trip itself it would
+    /// put the head behind the verified tick, and then no input would ever fall due. Both bounds
+    /// give a little, so that jitter does not keep changing them.
     pub fn fit(&mut self, trip: Fx, shortfall: Fx) {
         let (trip, shortfall) = (tick_at(trip).0, tick_at(shortfall.ceil()).0);
         if let InputDelay::Fixed(wanted) = self.setting {

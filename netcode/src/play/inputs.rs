@@ -40,7 +40,8 @@ pub(crate) struct InputRules {
 }
 
 impl InputRules {
-    /// A missing input is guessed from the last one for `hold_ticks`, and from the default after that.
+    /// A missing input is guessed from the last one for `hold_ticks`, and from the default after
+    /// that.
     pub fn new(start: &World, hold_ticks: u32) -> Self {
         Self { most_view_lag: start.tracked_ticks() * VIEW_LAG_STEPS, hold_ticks }
     }
@@ -53,7 +54,10 @@ impl InputRules {
 
     #[inline]
     pub fn sanitized<G: Game>(self, game: &G, seat: &SeatInput<G::Input>) -> SeatInput<G::Input> {
-        SeatInput { input: game.sanitize(seat.input), view_lag: seat.view_lag.min(self.most_view_lag) }
+        SeatInput {
+            input: game.sanitize(seat.input),
+            view_lag: seat.view_lag.min(self.most_view_lag),
+        }
     }
 
     /// Stands in for an input that is missing `ticks_late` ticks after `last`.

@@ -22,15 +22,17 @@ pub enum CommandError {
     #[error("the command takes {0} bytes: keep it to {MAX_COMMAND_BYTES}")]
     TooLarge(usize),
     /// [`MAX_COMMANDS_IN_FLIGHT`] commands of the seat still wait for their verdicts.
-    #[error("{MAX_COMMANDS_IN_FLIGHT} commands are waiting for their verdicts: try again after one")]
+    #[error(
+        "{MAX_COMMANDS_IN_FLIGHT} commands are waiting for their verdicts: try again after one"
+    )]
     TooManyInFlight,
     /// The key to depend on is not among the seat's latest 64.
     #[error("a command can depend only on one of its seat's latest 64 keys")]
     UnknownKey,
 }
 
-/// Issues commands from the closure of [`update_with`](crate::Session::update_with). They are the commands of
-/// the player whose input is being read, and ride that very input.
+/// Issues commands from the closure of [`update_with`](crate::Session::update_with). They are the
+/// commands of the player whose input is being read, and ride that very input.
 pub struct Commands<'a, G: Game> {
     pub(crate) keys: &'a mut CommandKeys<G>,
     pub(crate) player: Player,
@@ -90,12 +92,16 @@ impl<G: Game> CommandKeys<G> {
         after: Option<u32>,
         action: G::Command,
     ) -> Result<PredictionKey, CommandError> {
-        let latest =
-            self.latest.iter_mut().find(|key| key.player == player).ok_or(CommandError::NotLocal(player))?;
+        let latest = self
+            .latest
+            .iter_mut()
+            .find(|key| key.player == player)
+            .ok_or(CommandError::NotLocal(player))?;
         if trimmed_len(&action) > MAX_COMMAND_BYTES {
             return Err(CommandError::TooLarge(trimmed_len(&action)));
         }
-        if self.unsettled.iter().filter(|order| order.key.player == player).count() >= MAX_COMMANDS_IN_FLIGHT
+        if self.unsettled.iter().filter(|order| order.key.player == player).count()
+            >= MAX_COMMANDS_IN_FLIGHT
         {
             return Err(CommandError::TooManyInFlight);
         }
@@ -147,7 +153,10 @@ impl<G: Game> CommandKeys<G> {
             return;
         }
         self.unsettled.retain(|&Order { key, .. }| {
-            verified.verdict(key).map(|verdict| events.push(Event::Verdict { key, verdict })).is_none()
+            verified
+                .verdict(key)
+                .map(|verdict| events.push(Event::Verdict { key, verdict }))
+                .is_none()
         });
     }
 
@@ -159,9 +168,9 @@ impl<G: Game> CommandKeys<G> {
     /// Expires every key, as no tick that could judge one will be verified.
     pub fn expire_all(&mut self, events: &mut EventQueue<G::Event>) {
         self.unsent.clear();
-        self.unsettled
-            .drain(..)
-            .for_each(|Order { key, .. }| events.push(Event::Verdict { key, verdict: Verdict::Expired }));
+        self.unsettled.drain(..).for_each(|Order { key, .. }| {
+            events.push(Event::Verdict { key, verdict: Verdict::Expired })
+        });
     }
 
     /// Whether a command still waits for its verdict.

@@ -1,4 +1,5 @@
-//! The local side of playing, which every topology shares: time, input delay, inputs and command keys.
+//! The local side of playing, which every topology shares: time, input delay, inputs and command
+//! keys.
 
 mod clock;
 mod delay;

@@ -67,7 +67,8 @@ impl<A: PartialEq> Board<A> {
 
     /// Changes a card that is up.
     pub fn edit(&mut self, seat: Player, edit: impl FnOnce(&mut Card)) {
-        let Some(entry) = self.entries.get_mut(&seat).filter(|entry| entry.card.incarnation != 0) else {
+        let Some(entry) = self.entries.get_mut(&seat).filter(|entry| entry.card.incarnation != 0)
+        else {
             return;
         };
         let before = entry.card;

@@ -1,4 +1,5 @@
-//! The game's messages that this node has lately sent or passed on, and which ones it has delivered.
+//! The game's messages that this node has lately sent or passed on, and which ones it has
+//! delivered.
 
 use core::time::Duration;
 use std::collections::{BTreeMap, VecDeque};
@@ -45,8 +46,8 @@ pub(crate) struct Mail {
     first: u64,
     sent: u32,
     budget: ByteBudget,
-    /// For the processes that were last heard from each seat, newest first, the number of the last message
-    /// that was delivered.
+    /// For the processes that were last heard from each seat, newest first, the number of the last
+    /// message that was delivered.
     delivered: BTreeMap<Player, [(u32, u32); PROCESSES_KNOWN]>,
 }
 
@@ -105,12 +106,14 @@ impl Mail {
         });
     }
 
-    /// Whether a message has not been delivered here before. Every route keeps the sender's order and
-    /// starts from its oldest, so the last number says which have.
+    /// Whether a message has not been delivered here before. Every route keeps the sender's order
+    /// and starts from its oldest, so the last number says which have.
     pub fn note_delivery(&mut self, envelope: &Envelope) -> bool {
         let known = self.delivered.entry(envelope.from).or_default();
-        let place =
-            known.iter().position(|&(process, _)| process == envelope.incarnation).unwrap_or_else(|| {
+        let place = known
+            .iter()
+            .position(|&(process, _)| process == envelope.incarnation)
+            .unwrap_or_else(|| {
                 // The process that was first heard longest ago is forgotten.
                 known.rotate_right(1);
                 known[0] = (envelope.incarnation, 0);
@@ -123,13 +126,18 @@ impl Mail {
 
     /// What was meant for a seat's last process is not for its next.
     pub fn keep_for(&mut self, present: Players) {
-        self.log.iter_mut().for_each(|letter| letter.audience = letter.audience.intersection(present));
+        self.log
+            .iter_mut()
+            .for_each(|letter| letter.audience = letter.audience.intersection(present));
     }
 
     /// Forgets what was logged before `cutoff` and lies before `needed`, and whatever is too much.
     pub fn trim(&mut self, cutoff: Duration, needed: u64) {
         while self.log.len() > MAX_MESSAGES_KEPT
-            || self.log.front().is_some_and(|oldest| oldest.logged_at < cutoff && self.first < needed)
+            || self
+                .log
+                .front()
+                .is_some_and(|oldest| oldest.logged_at < cutoff && self.first < needed)
         {
             self.log.pop_front();
             self.first += 1;

@@ -1,7 +1,9 @@
-//! What travels beside the simulation, in every phase of a match: the seats' cards and the game's messages.
+//! What travels beside the simulation, in every phase of a match: the seats' cards and the game's
+//! messages.
 //!
-//! Neither is queued for a link. Each link has a [`PostCursor`] into the one board and the one log, and takes
-//! from there what its lane has room for. So a new link can be told all that the last one may have lost.
+//! Neither is queued for a link. Each link has a [`PostCursor`] into the one board and the one log,
+//! and takes from there what its lane has room for. So a new link can be told all that the last one
+//! may have lost.
 
 mod board;
 mod mail;

@@ -1,4 +1,5 @@
-//! The ballot by which peers agree on who plays from when to when. `peer::membership` has its rules.
+//! The ballot by which peers agree on who plays from when to when. `peer::membership` has its
+//! rules.
 
 use retick::{Player, Players, Tick, mix};
 
@@ -15,7 +16,8 @@ const MAX_GENERATION: usize = 1 << 24;
 pub(crate) struct Tenure {
     /// Odd while the seat is taken.
     pub generation: u32,
-    /// Of a seat that was left: whether its process is known to be gone, and not merely out of reach.
+    /// Of a seat that was left: whether its process is known to be gone, and not merely out of
+    /// reach.
     pub is_ceded: bool,
     /// The process; 0 for a founder that nobody has met yet.
     pub incarnation: u32,
@@ -48,7 +50,10 @@ impl Tenures {
 
     /// Whether `seats` are all held by that process.
     pub fn are_held_by(&self, seats: Players, incarnation: u32) -> bool {
-        seats.iter().map(|seat| self.of(seat)).all(|held| held.is_seated() && held.incarnation == incarnation)
+        seats
+            .iter()
+            .map(|seat| self.of(seat))
+            .all(|held| held.is_seated() && held.incarnation == incarnation)
     }
 
     /// The later tenure of each seat.
@@ -72,8 +77,8 @@ pub(crate) struct TenureSpan {
 /// What a peer knows when it votes, or the highest of what several did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct VoterReport {
-    /// For a newcomer, a tick that the voter will not complete until this is decided; for a leaver, the
-    /// last input that the voter holds.
+    /// For a newcomer, a tick that the voter will not complete until this is decided; for a leaver,
+    /// the last input that the voter holds.
     pub spans: [TenureSpan; SEATS],
     /// The last tick whose record the voter has. A newcomer that holds no inputs yet has none.
     pub complete: Option<Tick>,
@@ -84,7 +89,10 @@ pub(crate) struct VoterReport {
 impl VoterReport {
     pub fn absorb(&mut self, other: &Self) {
         for (ours, theirs) in self.spans.iter_mut().zip(other.spans) {
-            *ours = TenureSpan { from: ours.from.max(theirs.from), until: ours.until.max(theirs.until) };
+            *ours = TenureSpan {
+                from: ours.from.max(theirs.from),
+                until: ours.until.max(theirs.until),
+            };
         }
         self.complete = self.complete.max(other.complete);
         self.verified = self.verified.max(other.verified);
@@ -117,7 +125,9 @@ impl Ballot {
         bits.number(self.report.verified.0);
         bits.optional(self.report.complete, |bits, tick| bits.number(tick.0));
         for (tenure, span) in self.tenures.0.iter().zip(self.report.spans).take(seats.into()) {
-            [tenure.generation, span.from.0, span.until.0].into_iter().for_each(|number| bits.number(number));
+            [tenure.generation, span.from.0, span.until.0]
+                .into_iter()
+                .for_each(|number| bits.number(number));
             if tenure.is_seated() {
                 bits.bits(tenure.incarnation, 32);
             } else {
@@ -127,7 +137,8 @@ impl Ballot {
     }
 
     pub fn decode(bits: &mut BitReader, seats: u8) -> Result<Self, Reject> {
-        let (voters, agreed_height) = (Players::from_bits(bits.bits(seats.into())?.into()), bits.number()?);
+        let (voters, agreed_height) =
+            (Players::from_bits(bits.bits(seats.into())?.into()), bits.number()?);
         let (verified, complete) = (bits.tick()?, bits.optional(BitReader::tick)?);
         let (mut tenures, mut spans) = (Tenures::default(), [TenureSpan::default(); SEATS]);
         for (tenure, span) in tenures.0.iter_mut().zip(&mut spans).take(seats.into()) {
@@ -139,6 +150,11 @@ impl Ballot {
                 tenure.is_ceded = bits.flag()?;
             }
         }
-        Ok(Self { tenures, voters, report: VoterReport { spans, complete, verified }, agreed_height })
+        Ok(Self {
+            tenures,
+            voters,
+            report: VoterReport { spans, complete, verified },
+            agreed_height,
+        })
     }
 }

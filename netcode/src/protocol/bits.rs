@@ -182,7 +182,8 @@ impl<'a> BitReader<'a> {
         require(count <= most, Reject::OutOfRange).map(|()| count)
     }
 
-    /// A tick in full. The upper half of the range is left free, so that sums of ticks cannot overflow.
+    /// A tick in full. The upper half of the range is left free, so that sums of ticks cannot
+    /// overflow.
     pub fn tick(&mut self) -> Result<Tick, Reject> {
         self.count(i32::MAX as usize).map(|number| Tick(number as u32))
     }

@@ -1,4 +1,5 @@
-//! The checksum of handshakes, and of links in the clear. It tells damage and strays, and is no defence.
+//! The checksum of handshakes, and of links in the clear. It tells damage and strays, and is no
+//! defence.
 
 use retick::mix;
 use twox_hash::XxHash3_64;

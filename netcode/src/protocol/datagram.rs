@@ -90,7 +90,8 @@ pub(crate) struct Acknowledgement<'a> {
     pub held: &'a [u8],
 }
 
-/// Small items that arrive once and in order, and the acknowledgement of those that go the other way.
+/// Small items that arrive once and in order, and the acknowledgement of those that go the other
+/// way.
 #[derive(Clone, Copy)]
 pub(crate) struct Bundle<'a> {
     /// The number of the next item that the sender will take.
@@ -142,7 +143,9 @@ impl<'a> DatagramBody<'a> {
             Self::Acknowledgement(Acknowledgement { message, first_missing, held }) => {
                 control(ACKNOWLEDGEMENT, &[message, first_missing as u64], held);
             }
-            Self::Bundle(Bundle { awaited, first, bytes }) => control(BUNDLE, &[awaited, first], bytes),
+            Self::Bundle(Bundle { awaited, first, bytes }) => {
+                control(BUNDLE, &[awaited, first], bytes)
+            }
             Self::Farewell(farewell) => (FAREWELL, farewell).append_to(out),
             Self::Packet(bytes) => out.extend_from_slice(bytes),
             Self::Fragment(Fragment { index, count, bytes }) => {
@@ -169,7 +172,8 @@ impl<'a> DatagramBody<'a> {
 
     fn decode_control(reader: &mut Reader<'a>) -> Result<Self, Reject> {
         let number = |reader: &mut Reader| reader.varint().ok_or(Reject::Truncated);
-        let place = |reader: &mut Reader| usize::try_from(number(reader)?).or(Err(Reject::OutOfRange));
+        let place =
+            |reader: &mut Reader| usize::try_from(number(reader)?).or(Err(Reject::OutOfRange));
         Ok(match field(reader)? {
             CHUNK => {
                 let (message, count, index) = (number(reader)?, place(reader)?, place(reader)?);
@@ -182,7 +186,8 @@ impl<'a> DatagramBody<'a> {
             }
             FAREWELL => Self::Farewell(field(reader)?),
             BUNDLE => {
-                let bundle = Bundle { awaited: number(reader)?, first: number(reader)?, bytes: reader.0 };
+                let bundle =
+                    Bundle { awaited: number(reader)?, first: number(reader)?, bytes: reader.0 };
                 while !reader.0.is_empty() {
                     reader.bytes().ok_or(Reject::Truncated)?;
                 }

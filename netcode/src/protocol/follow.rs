@@ -11,7 +11,8 @@ use super::values::{read_change, read_order, write_change, write_order};
 use super::{Reject, require};
 use crate::limits::MAX_COMMANDS_IN_FLIGHT;
 
-/// An input this far past the newest complete tick is not believed, and a packet holds no more ticks.
+/// An input this far past the newest complete tick is not believed, and a packet holds no more
+/// ticks.
 pub(crate) const MAX_AHEAD_TICKS: u32 = 256;
 pub(crate) const DEAF_AFTER: Duration = Duration::from_millis(200);
 const NEWEST_BITS: u32 = 12;
@@ -71,9 +72,13 @@ impl<G: Game> FollowPacket<G> {
 
     /// The inputs of each seat in turn, with their ticks.
     #[inline]
-    pub fn inputs_by_seat(&self) -> impl Iterator<Item = impl Iterator<Item = (Tick, &SeatInput<G::Input>)>> {
+    pub fn inputs_by_seat(
+        &self,
+    ) -> impl Iterator<Item = impl Iterator<Item = (Tick, &SeatInput<G::Input>)>> {
         let first = (self.newest + 1).back(self.ticks);
-        self.inputs.chunks(self.ticks.max(1) as usize).map(move |inputs| (first.0..).map(Tick).zip(inputs))
+        self.inputs
+            .chunks(self.ticks.max(1) as usize)
+            .map(move |inputs| (first.0..).map(Tick).zip(inputs))
     }
 
     /// Overwrites this packet. After an error it holds nothing of use.

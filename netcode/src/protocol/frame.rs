@@ -1,4 +1,5 @@
-//! The packet from a host to a follower: the records since a baseline, and news of the follower's inputs.
+//! The packet from a host to a follower: the records since a baseline, and news of the follower's
+//! inputs.
 
 use retick::math::Fx;
 use retick::{Game, Record, Tick};
@@ -21,8 +22,8 @@ const MAX_PAUSE_TICKS: usize = 4096;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum News {
     Nothing,
-    /// To a client that has sent no input since the server last stood still: it has run `tick`, and waits
-    /// `pause_ticks` before the next.
+    /// To a client that has sent no input since the server last stood still: it has run `tick`, and
+    /// waits `pause_ticks` before the next.
     Clock {
         tick: Tick,
         pause_ticks: u32,
@@ -33,7 +34,8 @@ pub(crate) enum News {
         slack: Fx,
         late_inputs: Option<u32>,
     },
-    /// To a peer without a seat: the match has begun, and the host's roster was agreed at this height.
+    /// To a peer without a seat: the match has begun, and the host's roster was agreed at this
+    /// height.
     Offer {
         height: u32,
     },
@@ -132,7 +134,8 @@ impl<G: Game> FrameDecoder<G> {
             (true, None) => (None, None),
             (false, _) => (
                 None,
-                bits.optional(|bits| bits.bits(32))?.map(|offset| StreamPiece { offset, bytes: bits.rest() }),
+                bits.optional(|bits| bits.bits(32))?
+                    .map(|offset| StreamPiece { offset, bytes: bits.rest() }),
             ),
         };
         Ok(Frame { news, is_recovering, final_tick, span, piece })
@@ -149,7 +152,9 @@ impl<G: Game> FrameDecoder<G> {
         let last = baseline + (1 + bits.count(MAX_RECORDS as usize - 1)? as u32);
         let hash = bits.optional(|bits| bits.bits(32))?;
         require(baseline <= held, Reject::NoBaseline)?;
-        let Some(base) = (context.record_at)(baseline).filter(|_| last > held) else { return Ok(None) };
+        let Some(base) = (context.record_at)(baseline).filter(|_| last > held) else {
+            return Ok(None);
+        };
         self.running.clone_from(base);
         let (mut bytes, mut count) = (bits.rest(), 0);
         // Each record is coded against the one before, so those that are not kept are read too.

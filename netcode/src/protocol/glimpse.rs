@@ -1,5 +1,6 @@
-//! One tick of a view: as much of its record as the viewer may have, and the patch of its world. A link's glimpses follow
-//! each other in one stream of bytes, each after its length, and frames carry pieces of that.
+//! One tick of a view: as much of its record as the viewer may have, and the patch of its world. A
+//! link's glimpses follow each other in one stream of bytes, each after its length, and frames
+//! carry pieces of that.
 
 use retick::{Game, Player, Players, Record, SeatInput};
 
@@ -23,12 +24,14 @@ pub(crate) struct StreamPiece<'a> {
     pub bytes: &'a [u8],
 }
 
-/// The place in a stream that has those low bits and is nearest to `near`, unless it is before the start.
+/// The place in a stream that has those low bits and is nearest to `near`, unless it is before the
+/// start.
 pub(crate) fn place_near(low: u32, near: u64) -> Option<u64> {
     near.checked_add_signed((low.wrapping_sub(near as u32) as i32).into())
 }
 
-/// Writes all of a glimpse but its patch. `before` is the last one's participants and record, unless this opens the view.
+/// Writes all of a glimpse but its patch. `before` is the last one's participants and record,
+/// unless this opens the view.
 pub(crate) fn write_record<G: Game>(
     (participants, record): (Participants, &Record<G>),
     before: Option<(Participants, &Record<G>)>,
@@ -46,7 +49,8 @@ pub(crate) fn write_record<G: Game>(
         bits.flag(false);
     }
     for seat in participants.heard {
-        let last = before.filter(|_| old.heard.contains(seat)).map(|(_, last)| last.inputs[seat.index()]);
+        let last =
+            before.filter(|_| old.heard.contains(seat)).map(|(_, last)| last.inputs[seat.index()]);
         write_change(&mut bits, &record.inputs[seat.index()], &last.unwrap_or_default());
     }
     // Other seats' commands are hidden, even where their inputs are not.
@@ -63,7 +67,8 @@ pub(crate) fn is_opening(glimpse: &[u8]) -> bool {
     BitReader::new(glimpse).flag() == Ok(true)
 }
 
-/// Turns the last glimpse's participants and record into this one's, and returns its patch. An opening follows empty ones.
+/// Turns the last glimpse's participants and record into this one's, and returns its patch. An
+/// opening follows empty ones.
 pub(crate) fn read_record<'a, G: Game>(
     glimpse: &'a [u8],
     participants: &mut Participants,

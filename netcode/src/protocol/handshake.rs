@@ -1,8 +1,8 @@
 //! The datagrams that open a link, and those that find it again at a new address.
 //!
-//! A dialler says `Hello` and gets a `Challenge`, for which the listener keeps nothing. It says `Hello`
-//! again with the cookie, which proves its address, and with its greeting; and gets an `Answer`. With a
-//! secret, the greeting and the answer are the two messages of a Noise handshake.
+//! A dialler says `Hello` and gets a `Challenge`, for which the listener keeps nothing. It says
+//! `Hello` again with the cookie, which proves its address, and with its greeting; and gets an
+//! `Answer`. With a secret, the greeting and the answer are the two messages of a Noise handshake.
 
 use retick::State;
 use retick::engine::Reader;
@@ -30,7 +30,8 @@ pub(crate) enum Pass {
     Token(Claims),
     /// The key that is derived from the secret for spectators.
     Spectator,
-    /// The key that a host gave out for when it has gone, or the one derived from that for spectators.
+    /// The key that a host gave out for when it has gone, or the one derived from that for
+    /// spectators.
     Heir {
         is_spectator: bool,
     },
@@ -122,7 +123,8 @@ pub(crate) fn encoded(value: impl State) -> Vec<u8> {
     bytes
 }
 
-/// All of a `Hello` before its greeting. The cookie in it ties the greeting to one address, listener and moment.
+/// All of a `Hello` before its greeting. The cookie in it ties the greeting to one address,
+/// listener and moment.
 pub(crate) fn prologue(nonce: u64, cookie: Cookie, pass: Pass) -> Vec<u8> {
     encoded((Prefix { kind: HELLO, version: PROTOCOL_VERSION, nonce }, (cookie, pass)))
 }
@@ -133,13 +135,16 @@ impl<'a> Handshake<'a> {
         let (start, prefix) = (out.len(), |kind| Prefix { kind, version: PROTOCOL_VERSION, nonce });
         match *self {
             Self::Hello { cookie, pass, .. } => (prefix(HELLO), (cookie, pass)).append_to(out),
-            Self::Challenge { replaces, cookie } => (prefix(CHALLENGE), (replaces, cookie)).append_to(out),
+            Self::Challenge { replaces, cookie } => {
+                (prefix(CHALLENGE), (replaces, cookie)).append_to(out)
+            }
             Self::Answer(_) => prefix(ANSWER).append_to(out),
             Self::WrongSecret => prefix(WRONG_SECRET).append_to(out),
             Self::WrongVersion | Self::Foreign { .. } => prefix(WRONG_VERSION).append_to(out),
             Self::Probe(..) => prefix(PROBE).append_to(out),
         }
-        if let Self::Hello { greeting: rest, .. } | Self::Answer(rest) | Self::Probe(_, rest) = self {
+        if let Self::Hello { greeting: rest, .. } | Self::Answer(rest) | Self::Probe(_, rest) = self
+        {
             out.extend_from_slice(rest);
         }
         checksum::append(0, 0, out, start);
@@ -154,7 +159,9 @@ impl<'a> Handshake<'a> {
                 Self::Foreign { version, is_hello: kind == HELLO }
             }
             _ if version != PROTOCOL_VERSION => return Err(Reject::OtherVersion),
-            HELLO => Self::Hello { cookie: field(reader)?, pass: field(reader)?, greeting: reader.0 },
+            HELLO => {
+                Self::Hello { cookie: field(reader)?, pass: field(reader)?, greeting: reader.0 }
+            }
             CHALLENGE => Self::Challenge { replaces: field(reader)?, cookie: field(reader)? },
             ANSWER => Self::Answer(reader.0),
             WRONG_SECRET => Self::WrongSecret,

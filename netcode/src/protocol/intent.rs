@@ -8,7 +8,8 @@ use retick::{ManyPlayers, Players, State, Tick};
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Intent {
     Peer(PeerIntent),
-    /// Asks for `seats`, and for `any` more. Those that were last held under `resume_key` come first.
+    /// Asks for `seats`, and for `any` more. Those that were last held under `resume_key` come
+    /// first.
     Client {
         seats: ManyPlayers,
         any: u8,
@@ -37,13 +38,15 @@ pub(crate) enum Intent {
 /// How a host runs its match, as it tells those who follow it.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct House {
-    /// The host's own. They count only among peers and under host migration, which have 64 seats at most.
+    /// The host's own. They count only among peers and under host migration, which have 64 seats at
+    /// most.
     pub seats: Players,
     /// The fewest players with which the match starts, while it is in its lobby; otherwise 0.
     pub lobby: u8,
     pub pause_limit_ms: u32,
     pub timeout_ms: u16,
-    /// Whether the followers learn the players' addresses, to turn to them when their host has gone.
+    /// Whether the followers learn the players' addresses, to turn to them when their host has
+    /// gone.
     pub migrates: bool,
     /// The least delay for spectators, which a successor keeps to.
     pub spectator_delay_ticks: u32,
@@ -66,7 +69,8 @@ impl House {
 pub(crate) struct HeirIntent {
     pub seats: Players,
     pub incarnation: u32,
-    /// Whether it holds all that the host of its epoch took over. One that does not can only follow.
+    /// Whether it holds all that the host of its epoch took over. One that does not can only
+    /// follow.
     pub may_vote: bool,
     /// The epoch and the last tick of its log.
     pub epoch: u32,
@@ -77,7 +81,8 @@ pub(crate) struct HeirIntent {
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct PeerIntent {
     pub seats: Players,
-    /// The seats with which it means to start the match; none once it knows that the match has begun.
+    /// The seats with which it means to start the match; none once it knows that the match has
+    /// begun.
     pub founders: Players,
     /// Tells this process from others on the same seats. It is never 0.
     pub incarnation: u32,

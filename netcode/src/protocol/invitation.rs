@@ -49,7 +49,8 @@ impl<C: State> Reply<C> {
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Reject> {
         let reader = &mut Reader(bytes);
-        let (particulars, configs): (Particulars, _) = (field(reader)?, [field(reader)?, field(reader)?]);
+        let (particulars, configs): (Particulars, _) =
+            (field(reader)?, [field(reader)?, field(reader)?]);
         let Particulars { tick_rate, seats, place, .. } = particulars;
         let (most_seats, listed, seat) = match place {
             Place::Peer { seat, .. } => (MAX_PEER_SEATS.into(), seats, u16::from(seat.0)),
@@ -59,8 +60,13 @@ impl<C: State> Reply<C> {
             (1..=MAX_TICK_RATE).contains(&tick_rate) && seat < seats && seats <= most_seats,
             Reject::OutOfRange,
         )?;
-        let address = |_| reader.bytes().filter(|it| it.len() <= MAX_ADDRESS_BYTES).map(<[u8]>::to_vec);
+        let address =
+            |_| reader.bytes().filter(|it| it.len() <= MAX_ADDRESS_BYTES).map(<[u8]>::to_vec);
         let addresses = (0..listed).map(address).collect::<Option<_>>().ok_or(Reject::Truncated)?;
-        require(reader.0.is_empty(), Reject::BadValue).map(|()| Self { particulars, configs, addresses })
+        require(reader.0.is_empty(), Reject::BadValue).map(|()| Self {
+            particulars,
+            configs,
+            addresses,
+        })
     }
 }

@@ -147,7 +147,8 @@ impl<G: Game> MemberPacket<G> {
             self.vote = bits.optional(|bits| {
                 Ok(Box::new(Vote { is_shared: bits.flag()?, ballot: Ballot::decode(bits, seats)? }))
             })?;
-            (self.is_deaf, self.is_kick, self.is_head_in_full) = (bits.flag()?, bits.flag()?, bits.flag()?);
+            (self.is_deaf, self.is_kick, self.is_head_in_full) =
+                (bits.flag()?, bits.flag()?, bits.flag()?);
         }
         self.head = match self.is_head_in_full {
             true => bits.tick()?,
@@ -160,8 +161,10 @@ impl<G: Game> MemberPacket<G> {
             1 => None,
             code => Some(self.complete + code.saturating_sub(1)),
         };
-        self.inputs = self.runs.decode(bits, context.sender, (self.head, is_unusual), &context.input_at)?;
-        self.digest = if context.is_stamped { Some(Digest::decode(bits, self.head)?) } else { None };
+        self.inputs =
+            self.runs.decode(bits, context.sender, (self.head, is_unusual), &context.input_at)?;
+        self.digest =
+            if context.is_stamped { Some(Digest::decode(bits, self.head)?) } else { None };
         if is_unusual { self.decode_wants_and_relays(bits, context) } else { Ok(()) }
     }
 
@@ -193,7 +196,8 @@ impl<G: Game> MemberPacket<G> {
             let steps = bits.optional(BitReader::number)?;
             let silence = steps.map(|steps| Duration::from_millis(SILENCE_STEP_MS.into()) * steps);
             let complete = bits.tick_from(head)?;
-            let inputs = self.runs.decode(bits, Players::only(seat), (head, true), &context.input_at)?;
+            let inputs =
+                self.runs.decode(bits, Players::only(seat), (head, true), &context.input_at)?;
             self.relays.push(Relay { seat, generation, silence, complete, inputs });
         }
         Ok(())
@@ -211,7 +215,9 @@ impl<G: Game> MemberPacket<G> {
         for relay in &self.relays {
             bits.bits(relay.seat.0.into(), SEAT_BITS);
             bits.number(relay.generation);
-            bits.optional(relay.silence, |bits, time| bits.number(time.as_millis() as u32 / SILENCE_STEP_MS));
+            bits.optional(relay.silence, |bits, time| {
+                bits.number(time.as_millis() as u32 / SILENCE_STEP_MS)
+            });
             bits.tick_from(relay.complete, self.head);
             self.runs.encode(bits, &relay.inputs, self.head, true);
         }
@@ -229,7 +235,9 @@ impl<G: Game> Encode for MemberPacket<G> {
                 bits.flag(vote.is_shared);
                 vote.ballot.encode(bits, self.seats);
             });
-            [self.is_deaf, self.is_kick, self.is_head_in_full].into_iter().for_each(|set| _ = bits.flag(set));
+            [self.is_deaf, self.is_kick, self.is_head_in_full]
+                .into_iter()
+                .for_each(|set| _ = bits.flag(set));
         }
         if self.is_head_in_full {
             bits.number(self.head.0)
@@ -257,7 +265,9 @@ impl Digest {
         bits.tick_from(self.tick, head);
         bits.bits(self.chain, 32);
         bits.number(self.delay_ticks);
-        bits.optional(self.advantage, |bits, ticks| bits.signed((ticks * ADVANTAGE_STEPS).round_int()));
+        bits.optional(self.advantage, |bits, ticks| {
+            bits.signed((ticks * ADVANTAGE_STEPS).round_int())
+        });
     }
 
     fn decode(bits: &mut BitReader, head: Tick) -> Result<Self, Reject> {
@@ -265,7 +275,9 @@ impl Digest {
             tick: bits.tick_from(head)?,
             chain: bits.bits(32)?,
             delay_ticks: bits.count(MAX_INPUT_DELAY_TICKS as usize)? as u32,
-            advantage: bits.optional(BitReader::signed)?.map(|steps| Fx::from_int(steps) / ADVANTAGE_STEPS),
+            advantage: bits
+                .optional(BitReader::signed)?
+                .map(|steps| Fx::from_int(steps) / ADVANTAGE_STEPS),
         })
     }
 }

@@ -106,12 +106,15 @@ impl<'a, G: Game> ReliableMessage<'a, G> {
             }
             Opening::Hashes { first, from_follower } => {
                 require(body.len() <= 4 * MAX_HASHES as usize, Reject::OverAllowance)?;
-                let hashes = body.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect();
+                let hashes =
+                    body.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect();
                 Self::Hashes { list: HashList { first, hashes }, from_follower }
             }
             Opening::Evidence { tick } => Self::Evidence { tick, delta: body },
             Opening::Resync => Self::Resync,
-            Opening::Finding { tick, .. } if body.is_empty() => Self::Finding { tick, difference: None },
+            Opening::Finding { tick, .. } if body.is_empty() => {
+                Self::Finding { tick, difference: None }
+            }
             Opening::Finding { tick, entity } => {
                 Self::Finding { tick, difference: Some(read_difference(entity, &mut reader)?) }
             }

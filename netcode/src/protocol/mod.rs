@@ -1,7 +1,8 @@
-//! Everything that goes over the wire, as typed values with their codecs. `docs/wire.md` has the format.
+//! Everything that goes over the wire, as typed values with their codecs. `docs/wire.md` has the
+//! format.
 //!
-//! Nothing here keeps state. A decoder gives a whole value or a [`Reject`], and only reads what it is
-//! told of the receiver, so bytes that fail halfway have changed nothing.
+//! Nothing here keeps state. A decoder gives a whole value or a [`Reject`], and only reads what it
+//! is told of the receiver, so bytes that fail halfway have changed nothing.
 
 pub(crate) mod ballot;
 pub(crate) mod bits;

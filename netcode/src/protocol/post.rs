@@ -1,4 +1,5 @@
-//! What nodes tell each other outside the simulation: a seat's card, a game's message, and who hosts.
+//! What nodes tell each other outside the simulation: a seat's card, a game's message, and who
+//! hosts.
 
 use retick::{Player, PlayerData, Players, State, Tick};
 
@@ -43,8 +44,8 @@ pub(crate) struct Envelope {
     pub readers: Readers,
 }
 
-/// Among peers, the process on each seat that a message is for. A message can be on its way for longer than
-/// a seat takes to change hands, and a peer is also sent some only to pass them on.
+/// Among peers, the process on each seat that a message is for. A message can be on its way for
+/// longer than a seat takes to change hands, and a peer is also sent some only to pass them on.
 #[derive(State, Clone, Copy, Default)]
 pub(crate) struct Readers([u16; SEATS]);
 
@@ -62,7 +63,9 @@ impl Readers {
     }
 
     pub fn include(&self, seat: Player, incarnation: u32) -> bool {
-        self.0.get(seat.index()).is_some_and(|&mark| mark == Self::ANYBODY || mark == Self::mark(incarnation))
+        self.0
+            .get(seat.index())
+            .is_some_and(|&mark| mark == Self::ANYBODY || mark == Self::mark(incarnation))
     }
 
     fn mark(incarnation: u32) -> u16 {

@@ -8,8 +8,8 @@ use super::bits::{BitReader, BitWriter};
 use super::values::{read_change, read_order, read_value, write_change, write_order, write_value};
 use crate::limits::{MAX_COMMANDS_IN_FLIGHT, MAX_CONFIG_BYTES};
 
-/// What format 1 lacked stands among the commands, under numbers past the seats: a player's data, and a restart's
-/// leave to abandon a match.
+/// What format 1 lacked stands among the commands, under numbers past the seats: a player's data,
+/// and a restart's leave to abandon a match.
 fn marks(seats: usize) -> [u32; 2] {
     if seats <= usize::from(Player::MAX_SEATS) { [65, 66] } else { [256, 257] }
 }
@@ -45,7 +45,10 @@ pub(crate) fn write_record<G: Game>(out: &mut Vec<u8>, record: &Record<G>, previ
 }
 
 /// Turns `record` from the previous one into the next in `bytes`, and moves `bytes` past it.
-pub(crate) fn read_record<G: Game>(bytes: &mut &[u8], record: &mut Record<G>) -> Result<(), Reject> {
+pub(crate) fn read_record<G: Game>(
+    bytes: &mut &[u8],
+    record: &mut Record<G>,
+) -> Result<(), Reject> {
     let mut bits = BitReader::new(bytes);
     record.clear_one_shots();
     if bits.flag()? {

@@ -9,7 +9,9 @@ use super::terms::Terms;
 #[non_exhaustive]
 pub enum Refusal {
     /// They speak other versions of the protocol.
-    #[error("the other node speaks protocol {theirs}, this build speaks {ours}: use one Retick release")]
+    #[error(
+        "the other node speaks protocol {theirs}, this build speaks {ours}: use one Retick release"
+    )]
     Protocol {
         /// The version of this build.
         ours: u16,
@@ -87,9 +89,12 @@ pub enum Refusal {
     SpectatorSecret,
     /// A node beyond loopback dialled this one, which has no secret and is not built
     /// [`insecure`](crate::SessionBuilder::insecure).
-    #[error("a node beyond loopback dialled a session with no secret: add .secret(secret), or .insecure()")]
+    #[error(
+        "a node beyond loopback dialled a session with no secret: add .secret(secret), or .insecure()"
+    )]
     Unsecured,
-    /// The world takes more than [`MAX_WORLD_BYTES_ON_WIRE`](crate::limits::MAX_WORLD_BYTES_ON_WIRE).
+    /// The world takes more than
+    /// [`MAX_WORLD_BYTES_ON_WIRE`](crate::limits::MAX_WORLD_BYTES_ON_WIRE).
     #[error("the world is too large to be sent")]
     WorldTooLarge,
     /// Peers that start a match together were given other saved worlds to start from.
@@ -118,7 +123,9 @@ pub(crate) enum Objection {
 impl Objection {
     pub fn explain(self, ours: &Terms, theirs: Option<Terms>) -> Refusal {
         match self {
-            Self::Terms => theirs.and_then(|theirs| ours.difference(&theirs)).unwrap_or(Refusal::Config),
+            Self::Terms => {
+                theirs.and_then(|theirs| ours.difference(&theirs)).unwrap_or(Refusal::Config)
+            }
             Self::Roster => Refusal::Roster,
             Self::SeatTaken(player) => Refusal::SeatTaken(player),
             Self::Full => Refusal::Full,

@@ -2,8 +2,8 @@
 
 macro_rules! reasons {
     ($($name:ident: $text:literal,)*) => {
-        /// Why a datagram was dropped. [`Session::rejections`](crate::Session::rejections) counts each
-        /// reason, and the `log` crate gets every case at the debug level.
+        /// Why a datagram was dropped. [`Session::rejections`](crate::Session::rejections) counts
+        /// each reason, and the `log` crate gets every case at the debug level.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, thiserror::Error)]
         #[non_exhaustive]
         pub enum Reject {

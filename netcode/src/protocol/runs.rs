@@ -6,7 +6,8 @@ use retick::{Game, Order, Player, PlayerData, Players, SeatInput, State, Tick};
 
 use super::bits::{BitReader, BitWriter};
 use super::values::{
-    order_bytes, read_changed, read_order, read_value, skip_changed, write_change, write_order, write_value,
+    order_bytes, read_changed, read_order, read_value, skip_changed, write_change, write_order,
+    write_value,
 };
 use super::{Reject, require};
 use crate::limits::{MAX_COMMANDS_IN_FLIGHT, MAX_CONFIG_BYTES};
@@ -117,7 +118,8 @@ impl<G: Game> Runs<G> {
         InputBatch { after, last, runs: self.runs.len()..self.runs.len() }
     }
 
-    /// Adds a run to the batch that was begun last. What follows belongs to it, in the order of ticks.
+    /// Adds a run to the batch that was begun last. What follows belongs to it, in the order of
+    /// ticks.
     #[inline]
     pub fn add_run(&mut self, batch: &mut InputBatch, seat: Player, base: SeatInput<G::Input>) {
         let [changes, extras] = [self.changes.len(), self.extras.len()].map(|end| end..end);
@@ -138,7 +140,13 @@ impl<G: Game> Runs<G> {
 
     /// `may_have_extras` says whether the reader expects the flag for them.
     #[inline]
-    pub fn encode(&self, bits: &mut BitWriter, batch: &InputBatch, head: Tick, may_have_extras: bool) {
+    pub fn encode(
+        &self,
+        bits: &mut BitWriter,
+        batch: &InputBatch,
+        head: Tick,
+        may_have_extras: bool,
+    ) {
         bits.number(batch.last.since(batch.after));
         if batch.last <= batch.after {
             return;
@@ -173,7 +181,8 @@ impl<G: Game> Runs<G> {
             return Ok(InputBatch::default());
         }
         let (last, with_extras) = (bits.tick_from(head)?, may_have_extras && bits.flag()?);
-        let mut batch = self.begin(Tick(last.0.checked_sub(count).ok_or(Reject::OutOfRange)?), last);
+        let mut batch =
+            self.begin(Tick(last.0.checked_sub(count).ok_or(Reject::OutOfRange)?), last);
         for seat in seats {
             let (mut tick, mut input) = (batch.after, input_at(seat, batch.after));
             input.inspect(|&base| self.add_run(&mut batch, seat, base));
@@ -248,7 +257,8 @@ impl<G: Game> InputRun<'_, G> {
                 (input, changes) = (changed, later);
             }
             let riding;
-            (riding, extras) = extras.split_at(extras.iter().take_while(|(at, _)| *at == tick).count());
+            (riding, extras) =
+                extras.split_at(extras.iter().take_while(|(at, _)| *at == tick).count());
             (tick, input, riding)
         })
     }

@@ -54,7 +54,8 @@ impl Terms {
 
     /// The first difference in that part.
     pub fn difference_of_game(&self, theirs: &Terms) -> Option<Refusal> {
-        self.difference(theirs).filter(|found| matches!(found, Refusal::Game { .. } | Refusal::Data))
+        self.difference(theirs)
+            .filter(|found| matches!(found, Refusal::Game { .. } | Refusal::Data))
     }
 
     fn game(&self) -> String {

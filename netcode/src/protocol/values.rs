@@ -116,9 +116,16 @@ pub(crate) fn write_order<C: State>(bits: &mut BitWriter, order: &Order<C>) {
     bits.optional(order.action.as_ref(), write_value);
 }
 
-pub(crate) fn read_order<C: State>(bits: &mut BitReader, player: Player) -> Result<Order<C>, Reject> {
+pub(crate) fn read_order<C: State>(
+    bits: &mut BitReader,
+    player: Player,
+) -> Result<Order<C>, Reject> {
     let number = bits.number()?;
     let back = bits.count(number as usize)? as u32;
     let action = bits.optional(|bits| read_value(bits, MAX_COMMAND_BYTES))?;
-    Ok(Order { key: PredictionKey { player, number }, after: (back > 0).then_some(number - back), action })
+    Ok(Order {
+        key: PredictionKey { player, number },
+        after: (back > 0).then_some(number - back),
+        action,
+    })
 }

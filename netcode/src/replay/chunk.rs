@@ -18,7 +18,8 @@ pub(super) const END: u8 = 6;
 pub(super) const RESTORE: u8 = 7;
 /// The game's tuning data for the takes that follow. One before the first is that of the header.
 pub(super) const TUNING: u8 = 8;
-/// In place of ticks, from a client that was sent only what it saw: each world, and what happened on it.
+/// In place of ticks, from a client that was sent only what it saw: each world, and what happened
+/// on it.
 pub(super) const VIEWS: u8 = 9;
 
 /// The kind, the length, a check of the payload, and a check of those three.
@@ -59,16 +60,22 @@ pub(super) fn write(out: &mut Vec<u8>, kind: u8, fill: impl FnOnce(&mut Vec<u8>)
 }
 
 /// The chunk at `offset`, or `None` if the file stops before its end.
-pub(super) fn read_at(file: &[u8], format: u16, offset: usize) -> Result<Option<FileChunk<'_>>, ReplayError> {
+pub(super) fn read_at(
+    file: &[u8],
+    format: u16,
+    offset: usize,
+) -> Result<Option<FileChunk<'_>>, ReplayError> {
     let mut reader = Reader(&file[offset..]);
-    let Some(((kind, [len, payload_check]), frame_check)) = reader.value::<((u8, [u32; 2]), u16)>() else {
+    let Some(((kind, [len, payload_check]), frame_check)) = reader.value::<((u8, [u32; 2]), u16)>()
+    else {
         return Ok(None);
     };
     // A file system that lost power can leave zeros in place of the last writes.
-    let failed = |last: usize| match file[last..].iter().all(|&byte| byte == 0) && file[last..].len() > 1 {
-        true => Ok(None),
-        false => Err(ReplayError::Damaged { offset }),
-    };
+    let failed =
+        |last: usize| match file[last..].iter().all(|&byte| byte == 0) && file[last..].len() > 1 {
+            true => Ok(None),
+            false => Err(ReplayError::Damaged { offset }),
+        };
     if frame_check != check(format, &file[offset..][..FRAME_BYTES - 2]) as u16 {
         return failed(offset + FRAME_BYTES - 1);
     }
@@ -99,6 +106,9 @@ pub(super) fn first(file: &[u8]) -> Result<FileChunk<'_>, ReplayError> {
     }
 }
 
-pub(super) fn next<'a>(file: &'a [u8], after: FileChunk) -> Result<Option<FileChunk<'a>>, ReplayError> {
+pub(super) fn next<'a>(
+    file: &'a [u8],
+    after: FileChunk,
+) -> Result<Option<FileChunk<'a>>, ReplayError> {
     read_at(file, after.format, after.offset + FRAME_BYTES + after.payload.len())
 }

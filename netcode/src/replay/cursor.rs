@@ -29,7 +29,8 @@ impl<G: Game> ReplayCursor<G> {
         self.stretch.record(tick)
     }
 
-    /// What the replay has in place of a record for the tick after `world`, if it is of a client's view.
+    /// What the replay has in place of a record for the tick after `world`, if it is of a client's
+    /// view.
     #[expect(clippy::type_complexity, reason = "it is a world and its events")]
     pub fn view_after(
         &mut self,
@@ -67,8 +68,8 @@ impl<G: Game> ReplayCursor<G> {
         (!self.stretch.records.is_empty()).then(|| (self.stretch.last(), self.stretch.hash))
     }
 
-    /// The world that comes in place of `tick`, which has no record: the take's next keyframe, or else the
-    /// first of the next take. There is none at the end of the replay.
+    /// The world that comes in place of `tick`, which has no record: the take's next keyframe, or
+    /// else the first of the next take. There is none at the end of the replay.
     pub fn jump(
         &mut self,
         replay: &Replay<G>,

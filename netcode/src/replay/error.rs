@@ -35,8 +35,8 @@ pub enum ReplayError {
     /// The game does not take the tuning data that it carries.
     #[error("the replay's tuning data cannot be loaded: {0}")]
     Tuning(TuningError),
-    /// A field of the game's state, input, command or config has moved, come, gone or changed its type.
-    /// The text names it.
+    /// A field of the game's state, input, command or config has moved, come, gone or changed its
+    /// type. The text names it.
     #[error("the replay is of a build with other fields: {0}")]
     OtherField(String),
     /// The same, in a replay of format 1, which does not name its fields.
@@ -61,7 +61,7 @@ pub struct Mismatch {
     pub last_good: Tick,
     /// The first whose stored hash was not.
     pub tick: Tick,
-    /// The first keyframe from then on, with the fields that differ there: the played value, then the
-    /// recorded one.
+    /// The first keyframe from then on, with the fields that differ there: the played value, then
+    /// the recorded one.
     pub keyframe: Option<(Tick, Vec<Difference>)>,
 }

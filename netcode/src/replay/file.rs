@@ -28,8 +28,8 @@ struct Take {
     tuning: Option<usize>,
 }
 
-/// A recorded match of `G`. Play it with [`Session::replay`](crate::Session::replay), or check it with
-/// [`verify`](Self::verify).
+/// A recorded match of `G`. Play it with [`Session::replay`](crate::Session::replay), or check it
+/// with [`verify`](Self::verify).
 pub struct Replay<G: Game> {
     header: Header,
     bytes: Vec<u8>,
@@ -68,8 +68,8 @@ impl<G: Game> Stretch<G> {
 }
 
 impl<G: Game> Replay<G> {
-    /// Checks a file, and that it is a replay of `game`. One that a crash cut short is read up to its
-    /// last whole chunk.
+    /// Checks a file, and that it is a replay of `game`. One that a crash cut short is read up to
+    /// its last whole chunk.
     ///
     /// # Errors
     /// If the bytes are not a replay, are damaged or in a later format, or end before the first
@@ -96,21 +96,33 @@ impl<G: Game> Replay<G> {
 
     /// The [tuning data](Game::tuning) with which a take was played, if the game had any.
     pub fn tuning(&self, take: usize) -> Option<&[u8]> {
-        self.takes.get(take)?.tuning.map(|offset| self.chunk(ChunkPlace { tick: Tick(0), offset }).payload)
+        self.takes
+            .get(take)?
+            .tuning
+            .map(|offset| self.chunk(ChunkPlace { tick: Tick(0), offset }).payload)
     }
 
     /// The game that the first take was played with, unless that is `game`.
     pub(super) fn retuned(&self, game: &G) -> Result<Option<G>, ReplayError> {
         let other = self.tuning(0).filter(|&tuning| tuning != game.tuning());
         other
-            .map(|tuning| game.retune(tuning).map_err(TuningError::Refused).map_err(ReplayError::Tuning))
+            .map(|tuning| {
+                game.retune(tuning).map_err(TuningError::Refused).map_err(ReplayError::Tuning)
+            })
             .transpose()
     }
 
     /// Gives `runner` the tuning of a take.
-    pub(crate) fn tune(&self, take: usize, runner: &mut Runner<G>, start: &World) -> Result<(), ReplayError> {
+    pub(crate) fn tune(
+        &self,
+        take: usize,
+        runner: &mut Runner<G>,
+        start: &World,
+    ) -> Result<(), ReplayError> {
         let other = self.tuning(take).filter(|&tuning| tuning != runner.game().tuning());
-        other.map_or(Ok(()), |tuning| runner.retune(tuning, start).map(drop).map_err(ReplayError::Tuning))
+        other.map_or(Ok(()), |tuning| {
+            runner.retune(tuning, start).map(drop).map_err(ReplayError::Tuning)
+        })
     }
 
     /// Is `None` if the chunk does not follow from those before it.
@@ -133,7 +145,10 @@ impl<G: Game> Replay<G> {
                 take.runs.push(ChunkPlace { tick: run.last, offset });
             }
             chunk::KEYFRAME | chunk::JUMP | chunk::RESTORE => {
-                self.index_keyframe(kind, ChunkPlace { tick: Keyframe::read(payload)?.tick, offset })?;
+                self.index_keyframe(
+                    kind,
+                    ChunkPlace { tick: Keyframe::read(payload)?.tick, offset },
+                )?;
             }
             chunk::TUNING => self.tuning = Some(offset),
             chunk::END => self.is_complete = true,
@@ -156,7 +171,10 @@ impl<G: Game> Replay<G> {
         let take = self.takes.last_mut()?;
         let follows = match kind {
             chunk::JUMP => place.tick > take.last_tick,
-            _ => place.tick == take.last_tick && take.runs.last().is_some_and(|run| run.tick == place.tick),
+            _ => {
+                place.tick == take.last_tick
+                    && take.runs.last().is_some_and(|run| run.tick == place.tick)
+            }
         };
         take.last_tick = follows.then_some(place.tick)?;
         take.keyframes.push(place);
@@ -183,8 +201,8 @@ impl<G: Game> Replay<G> {
         self.takes[self.takes.len() - 1].last_tick
     }
 
-    /// How many takes it has: one, and another for each time that the session was restored, sought in or retuned.
-    /// Ticks rise within a take, and the next may begin on any tick.
+    /// How many takes it has: one, and another for each time that the session was restored, sought
+    /// in or retuned. Ticks rise within a take, and the next may begin on any tick.
     pub fn takes(&self) -> usize {
         self.takes.len()
     }
@@ -205,7 +223,8 @@ impl<G: Game> Replay<G> {
     pub(super) fn start(&self, game: G) -> Result<(Runner<G>, World), ReplayError> {
         let config = self.config(&game)?;
         let Header { engine_rules, seats, tick_rate, .. } = self.header;
-        let (mut runner, mut start) = Runner::start_under(engine_rules, game, config, seats, tick_rate);
+        let (mut runner, mut start) =
+            Runner::start_under(engine_rules, game, config, seats, tick_rate);
         if let Some(key) = self.header.secret {
             (runner, start) = runner.with_secret(&start, key);
         }
@@ -233,7 +252,9 @@ impl<G: Game> Replay<G> {
         let mut stretch =
             Stretch { after: run.after, offset: chunk.offset, hash: run.hash, ..Stretch::none() };
         if chunk.kind == chunk::VIEWS {
-            stretch.views.extend(run.views().expect("runs were checked").into_iter().map(<[u8]>::to_vec));
+            stretch
+                .views
+                .extend(run.views().expect("runs were checked").into_iter().map(<[u8]>::to_vec));
             stretch.records.resize(stretch.views.len(), Record::new(self.header.seats));
         } else {
             run.records(self.header.seats, |record| stretch.records.push(record.clone()))
@@ -248,7 +269,11 @@ impl<G: Game> Replay<G> {
     }
 
     /// Checks that the game takes every tuning, and that every keyframe gives its world.
-    pub(crate) fn check_takes(&self, runner: &mut Runner<G>, start: &World) -> Result<(), ReplayError> {
+    pub(crate) fn check_takes(
+        &self,
+        runner: &mut Runner<G>,
+        start: &World,
+    ) -> Result<(), ReplayError> {
         (0..self.takes()).try_for_each(|take| self.tune(take, runner, start))?;
         let mut keyframes = self.takes.iter().flat_map(|take| &take.keyframes);
         keyframes.try_for_each(|&place| self.world(place, start).map(drop))
@@ -257,7 +282,8 @@ impl<G: Game> Replay<G> {
     /// The tick of the take's last keyframe up to `tick`, or else of its first.
     pub(crate) fn keyframe_before(&self, take: usize, tick: Tick) -> Tick {
         let keyframes = &self.takes[take].keyframes;
-        keyframes[keyframes.partition_point(|keyframe| keyframe.tick <= tick).saturating_sub(1)].tick
+        keyframes[keyframes.partition_point(|keyframe| keyframe.tick <= tick).saturating_sub(1)]
+            .tick
     }
 
     /// The world of the take's first keyframe from `tick` on, if it has one.

@@ -66,7 +66,10 @@ impl Header {
 
     pub(super) fn of<G: Game>(game: &G, start: &World) -> Self {
         let (id, mut config) = (game.id(), Vec::new());
-        start.config_as::<G::Config>().expect("a world holds its game's config").append_to(&mut config);
+        start
+            .config_as::<G::Config>()
+            .expect("a world holds its game's config")
+            .append_to(&mut config);
         let layouts = [G::Input::LAYOUT, G::Command::LAYOUT];
         Self {
             game: id.name.to_owned(),
@@ -83,7 +86,9 @@ impl Header {
                 .fold(start.format_1_layout(), |hash, layout| mix(hash, layout.fingerprint())),
             starting_hash: start.hash(),
             config,
-            outlines: Some([outline_of_messages::<G>(), start.outline()].map(|outline| outline.to_bytes())),
+            outlines: Some(
+                [outline_of_messages::<G>(), start.outline()].map(|outline| outline.to_bytes()),
+            ),
         }
     }
 
@@ -123,8 +128,10 @@ impl Header {
                 config,
                 outlines,
             };
-            (seats <= Players::CAPACITY && tick_rate > 0 && (1..=ENGINE_RULES).contains(&engine_rules))
-                .then_some(header)
+            (seats <= Players::CAPACITY
+                && tick_rate > 0
+                && (1..=ENGINE_RULES).contains(&engine_rules))
+            .then_some(header)
         };
         chunk.intact(read(&mut Reader(chunk.payload)))
     }
@@ -142,7 +149,11 @@ impl Header {
 
     pub(super) fn check_data<G: Game>(&self, game: &G) -> Result<(), ReplayError> {
         // In format 1 that hash may be of a file's spelling, so only playing the replay can tell.
-        if self.has_data_of(game) || self.format == 1 { Ok(()) } else { Err(ReplayError::OtherData) }
+        if self.has_data_of(game) || self.format == 1 {
+            Ok(())
+        } else {
+            Err(ReplayError::OtherData)
+        }
     }
 
     pub(super) fn has_data_of<G: Game>(&self, game: &G) -> bool {
@@ -163,7 +174,9 @@ impl Header {
         self.check_outline(1, &start.outline())?;
         match Self::of(game, start) {
             ours if ours.layout_hash != self.layout_hash => Err(ReplayError::OtherLayout),
-            ours if ours.starting_hash != self.starting_hash => Err(ReplayError::OtherStartingWorld),
+            ours if ours.starting_hash != self.starting_hash => {
+                Err(ReplayError::OtherStartingWorld)
+            }
             _ => Ok(()),
         }
     }

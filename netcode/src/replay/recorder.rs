@@ -16,11 +16,13 @@ const KEYFRAME_TICKS: u32 = 600;
 
 /// Streams a replay to `W`. See the [module](super) for an example.
 ///
-/// One that is dropped, as in a panic, writes the ticks that it has pulled and leaves the file incomplete.
+/// One that is dropped, as in a panic, writes the ticks that it has pulled and leaves the file
+/// incomplete.
 pub struct Recorder<G: Game, W: Write> {
     /// It is taken only as the recorder is used up.
     out: Option<W>,
-    /// The first failed write. Nothing is written after it, since a reader cannot get past half a chunk.
+    /// The first failed write. Nothing is written after it, since a reader cannot get past half a
+    /// chunk.
     failure: Option<(io::ErrorKind, String)>,
     keyframe_ticks: u32,
     /// Whole chunks that `out` has yet to take.
@@ -53,8 +55,9 @@ fn write_tuning(out: &mut Vec<u8>, tuning: &[u8]) {
 }
 
 impl<G: Game, A: Address> Session<G, A> {
-    /// The last `ticks` verified ticks, or as many as the [history](crate::SessionBuilder::history_ticks)
-    /// holds. Play them in a [`Session::replay`] while this session goes on, as a kill-cam does.
+    /// The last `ticks` verified ticks, or as many as the
+    /// [history](crate::SessionBuilder::history_ticks) holds. Play them in a [`Session::replay`]
+    /// while this session goes on, as a kill-cam does.
     pub fn instant_replay(&self, ticks: u32) -> Replay<G> {
         let recorder = Recorder::starting_at(self, Vec::new(), self.verified().tick().back(ticks));
         let file = recorder.finish(self).expect("a vector takes every write");
@@ -67,7 +70,10 @@ impl<G: Game, A: Address> Session<G, A> {
 ///
 /// # Errors
 /// If the snapshot is damaged, or is not one of this game and build.
-pub fn dump<G: Game, A: Address>(session: &Session<G, A>, snapshot: &[u8]) -> Result<Vec<u8>, RestoreError> {
+pub fn dump<G: Game, A: Address>(
+    session: &Session<G, A>,
+    snapshot: &[u8],
+) -> Result<Vec<u8>, RestoreError> {
     let (start, mut file) = (session.starting_world(), Vec::new());
     let mut world = start.clone();
     world.restore(snapshot)?;
@@ -80,7 +86,8 @@ pub fn dump<G: Game, A: Address>(session: &Session<G, A>, snapshot: &[u8]) -> Re
 }
 
 impl<G: Game, W: Write> Recorder<G, W> {
-    /// Starts a replay at the oldest world that the session holds. Nothing is written until the first [`pull`](Self::pull).
+    /// Starts a replay at the oldest world that the session holds. Nothing is written until the
+    /// first [`pull`](Self::pull).
     pub fn new<A: Address>(session: &Session<G, A>, out: W) -> Self {
         Self::starting_at(session, out, Tick(0))
     }
@@ -104,16 +111,16 @@ impl<G: Game, W: Write> Recorder<G, W> {
         recorder
     }
 
-    /// Sets the ticks between keyframes, 600 by default. A seek runs fewer than that many. With 1, a
-    /// replay that plays differently elsewhere names the exact tick and field.
+    /// Sets the ticks between keyframes, 600 by default. A seek runs fewer than that many. With 1,
+    /// a replay that plays differently elsewhere names the exact tick and field.
     #[must_use]
     pub fn keyframe_ticks(mut self, ticks: u32) -> Self {
         self.keyframe_ticks = ticks.max(1);
         self
     }
 
-    /// Stores something of the game's own, such as the players' names or the result. It can be called
-    /// at any time, and the last value of a key counts.
+    /// Stores something of the game's own, such as the players' names or the result. It can be
+    /// called at any time, and the last value of a key counts.
     pub fn metadata(&mut self, key: &str, value: &[u8]) {
         chunk::write(&mut self.pending, chunk::METADATA, |out| {
             put_bytes(out, key.as_bytes());
@@ -121,11 +128,13 @@ impl<G: Game, W: Write> Recorder<G, W> {
         });
     }
 
-    /// Records what the session has verified since the last call. Call it after each update: ticks that
-    /// have left the session's history become a jump, as do those that the session itself skipped.
+    /// Records what the session has verified since the last call. Call it after each update: ticks
+    /// that have left the session's history become a jump, as do those that the session itself
+    /// skipped.
     ///
     /// # Errors
-    /// If a write fails, now or before. The recording ends there, and the file plays up to its last whole chunk.
+    /// If a write fails, now or before. The recording ends there, and the file plays up to its last
+    /// whole chunk.
     pub fn pull<A: Address>(&mut self, session: &Session<G, A>) -> io::Result<()> {
         if self.take != session.takes().present {
             self.begin_take(session);
@@ -134,7 +143,8 @@ impl<G: Game, W: Write> Recorder<G, W> {
             let (last, hash) = self.last;
             // After a repair or a jump, the next record does not follow from what was written.
             let follows = session.hash_at(last) == Some(hash);
-            let next = session.record_at(last + 1).zip(session.hash_at(last + 1)).filter(|_| follows);
+            let next =
+                session.record_at(last + 1).zip(session.hash_at(last + 1)).filter(|_| follows);
             let worlds = session.world_at(last).zip(session.world_at(last + 1));
             match next.filter(|_| worlds.is_some() || !session.was_given(last + 1)) {
                 Some((record, hash)) => {
@@ -143,7 +153,12 @@ impl<G: Game, W: Write> Recorder<G, W> {
                     }
                     match worlds.filter(|_| session.was_given(last + 1)) {
                         Some(worlds) => self.run.push_view(|out| {
-                            views::write(out, &mut self.codec, worlds.into(), session.told_on(last + 1));
+                            views::write(
+                                out,
+                                &mut self.codec,
+                                worlds.into(),
+                                session.told_on(last + 1),
+                            );
                         }),
                         None => self.run.push(record),
                     }
@@ -169,7 +184,8 @@ impl<G: Game, W: Write> Recorder<G, W> {
         self.close()
     }
 
-    /// Like [`finish`](Self::finish), for when the session is gone: the replay ends on the last tick pulled.
+    /// Like [`finish`](Self::finish), for when the session is gone: the replay ends on the last
+    /// tick pulled.
     ///
     /// # Errors
     /// If any write of the recording failed.
@@ -200,13 +216,17 @@ impl<G: Game, W: Write> Recorder<G, W> {
 
     /// Goes on from the oldest world that the session holds, but none before `earliest`.
     fn jump<A: Address>(&mut self, session: &Session<G, A>, earliest: Tick, kind: u8) {
-        let held =
-            (earliest.0..session.verified().tick().0).rev().map_while(|tick| session.world_at(Tick(tick)));
+        let held = (earliest.0..session.verified().tick().0)
+            .rev()
+            .map_while(|tick| session.world_at(Tick(tick)));
         self.write_keyframe(session, held.last().unwrap_or(session.verified()), kind);
     }
 
     fn close_if_due<A: Address>(&mut self, session: &Session<G, A>, tick: Tick) {
-        match session.world_at(tick).filter(|_| tick.since(self.last_keyframe) >= self.keyframe_ticks) {
+        match session
+            .world_at(tick)
+            .filter(|_| tick.since(self.last_keyframe) >= self.keyframe_ticks)
+        {
             Some(world) => self.write_keyframe(session, world, chunk::KEYFRAME),
             None if self.run.ticks == CHUNK_TICKS => self.close_run(),
             None => {}
@@ -216,7 +236,8 @@ impl<G: Game, W: Write> Recorder<G, W> {
     fn close_run(&mut self) {
         let (last, hash) = self.last;
         if self.run.ticks > 0 {
-            let kind = if core::mem::take(&mut self.run.has_views) { chunk::VIEWS } else { chunk::TICKS };
+            let kind =
+                if core::mem::take(&mut self.run.has_views) { chunk::VIEWS } else { chunk::TICKS };
             chunk::write(&mut self.pending, kind, |out| self.run.finish(out, last, hash));
         }
     }
@@ -239,7 +260,8 @@ impl<G: Game, W: Write> Recorder<G, W> {
                 // Should the writer panic, the drop must not send these bytes again.
                 self.failure = Some((io::ErrorKind::Other, String::new()));
                 let written = out.write_all(&self.pending).and_then(|()| out.flush());
-                self.failure = written.as_ref().err().map(|error| (error.kind(), error.to_string()));
+                self.failure =
+                    written.as_ref().err().map(|error| (error.kind(), error.to_string()));
                 written
             }
             (None, _) => Ok(()),

@@ -9,8 +9,8 @@ use crate::protocol::records::{read_record, write_record};
 /// The most ticks in a run, so that a few bytes cannot stand for a great many records.
 const MAX_RUN_TICKS: usize = 1024;
 
-/// Records on their way into a chunk. Each that differs from the one before is written after a count of
-/// the quiet ticks in between, so a held input costs nothing.
+/// Records on their way into a chunk. Each that differs from the one before is written after a
+/// count of the quiet ticks in between, so a held input costs nothing.
 pub(super) struct TickRunWriter<G: Game> {
     pub ticks: u32,
     /// Whether it holds views, and not records.
@@ -22,7 +22,13 @@ pub(super) struct TickRunWriter<G: Game> {
 
 impl<G: Game> TickRunWriter<G> {
     pub fn new(seats: u16) -> Self {
-        Self { ticks: 0, has_views: false, quiet_ticks: 0, previous: Record::new(seats), bytes: Vec::new() }
+        Self {
+            ticks: 0,
+            has_views: false,
+            quiet_ticks: 0,
+            previous: Record::new(seats),
+            bytes: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, record: &Record<G>) {
@@ -43,9 +49,13 @@ impl<G: Game> TickRunWriter<G> {
         write(&mut self.bytes);
     }
 
-    /// Writes the run, which ends on `last` with that `hash`, and starts one that needs nothing of it.
+    /// Writes the run, which ends on `last` with that `hash`, and starts one that needs nothing of
+    /// it.
     pub fn finish(&mut self, out: &mut Vec<u8>, last: Tick, hash: u64) {
-        debug_assert!((1..=MAX_RUN_TICKS).contains(&(self.ticks as usize)), "a reader takes no other");
+        debug_assert!(
+            (1..=MAX_RUN_TICKS).contains(&(self.ticks as usize)),
+            "a reader takes no other"
+        );
         put_varint(out, last.0.into());
         put_varint(out, core::mem::take(&mut self.ticks).into());
         hash.append_to(out);

@@ -1,5 +1,5 @@
-//! A tick of a client that was sent only what it saw. Its record would not lead to its world, so a replay keeps the world,
-//! as a delta against the one before, and what happened.
+//! A tick of a client that was sent only what it saw. Its record would not lead to its world, so a
+//! replay keeps the world, as a delta against the one before, and what happened.
 
 use retick::engine::{DeltaCodec, Reader, put_bytes, put_varint};
 use retick::{Entity, Occurrence, Prefab, State, What, World};

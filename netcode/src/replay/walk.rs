@@ -36,7 +36,10 @@ impl<G: Game> Walk<'_, G> {
 
     /// The hash that was recorded for this tick, if one was.
     pub fn stored_hash(&self) -> Option<u64> {
-        self.cursor.stored_hash().filter(|stored| stored.0 == self.world.tick()).map(|stored| stored.1)
+        self.cursor
+            .stored_hash()
+            .filter(|stored| stored.0 == self.world.tick())
+            .map(|stored| stored.1)
     }
 
     /// The world that was recorded for this tick, if it has a keyframe.
@@ -62,7 +65,8 @@ impl<G: Game> Walk<'_, G> {
         }
         let tick = self.world.tick() + 1;
         if !self.cursor.step(self.replay, &mut self.runner, &mut self.world)? {
-            self.world = self.cursor.jump(self.replay, tick, &self.start)?.ok_or(ReplayError::CutShort)?;
+            self.world =
+                self.cursor.jump(self.replay, tick, &self.start)?.ok_or(ReplayError::CutShort)?;
             self.replay.tune(self.take(), &mut self.runner, &self.start)?;
         }
         Ok(true)
@@ -88,8 +92,8 @@ impl<G: Game> Replay<G> {
         self.play_through(self.retuned(&game)?.unwrap_or(game)).map(|walk| walk.world)
     }
 
-    /// Hands `game` back with the replay's tuning, if it then has the data that the replay was recorded with,
-    /// however that is spelled.
+    /// Hands `game` back with the replay's tuning, if it then has the data that the replay was
+    /// recorded with, however that is spelled.
     pub(crate) fn admit(&self, game: G) -> Result<G, ReplayError> {
         let game = self.retuned(&game)?.unwrap_or(game);
         self.header().check_data(&game)?;

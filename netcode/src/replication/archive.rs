@@ -1,7 +1,7 @@
 //! The records that followers may still need, each encoded once for all of them.
 //!
-//! It reaches further back than the timeline's log while a follower holds it there: one whose full frame
-//! takes long to arrive, or a spectator that is kept behind.
+//! It reaches further back than the timeline's log while a follower holds it there: one whose full
+//! frame takes long to arrive, or a spectator that is kept behind.
 
 use std::collections::VecDeque;
 
@@ -63,7 +63,8 @@ impl Archive {
         &self.bytes[self.entry(baseline).end - self.cut..self.entry(last).end - self.cut]
     }
 
-    /// Takes in the ticks up to `last`, which this node will never take back, and lets go of those before `needed`.
+    /// Takes in the ticks up to `last`, which this node will never take back, and lets go of those
+    /// before `needed`.
     #[inline]
     pub fn update<G: Game>(&mut self, timeline: &Timeline<G>, [needed, last]: [Tick; 2]) {
         let (log, verified) = (timeline.log(), timeline.verified());
@@ -75,8 +76,10 @@ impl Archive {
         }
         for tick in (self.last().0 + 1..=last.0).map(Tick) {
             write_record(&mut self.bytes, log.record(tick), log.record(tick.back(1)));
-            self.entries
-                .push_back(ArchivedTick { end: self.cut + self.bytes.len(), chain: log.hashes(tick).chain });
+            self.entries.push_back(ArchivedTick {
+                end: self.cut + self.bytes.len(),
+                chain: log.hashes(tick).chain,
+            });
         }
         self.trim(needed.min(verified.back(SPARE_TICKS)).max(verified.back(MAX_TICKS)));
     }
@@ -104,7 +107,8 @@ impl Archive {
             self.entries.pop_front();
             self.first += 1;
         }
-        // Moving what is left only once it is the lesser half keeps the cost constant for each byte.
+        // Moving what is left only once it is the lesser half keeps the cost constant for each
+        // byte.
         let unused = self.entries[0].end - self.cut;
         if unused > self.bytes.len() / 2 {
             self.bytes.drain(..unused);

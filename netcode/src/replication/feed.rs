@@ -61,7 +61,9 @@ impl Feed {
     pub fn take_request(&mut self, request: Request, is_newest: bool) {
         self.is_wanted = if is_newest { request.wants_frames } else { self.is_wanted };
         self.baseline = self.baseline.max(request.baseline);
-        if let (FeedPhase::Glimpses(view_feed), Some(received)) = (&mut self.phase, request.received) {
+        if let (FeedPhase::Glimpses(view_feed), Some(received)) =
+            (&mut self.phase, request.received)
+        {
             view_feed.outflow.acknowledge(received);
         }
     }
@@ -92,7 +94,8 @@ impl Feed {
 
     /// The newest tick that the follower has, once it is on deltas.
     pub fn acknowledged(&self) -> Option<Tick> {
-        self.baseline.filter(|_| matches!(self.phase, FeedPhase::Deltas(_) | FeedPhase::Glimpses(_)))
+        self.baseline
+            .filter(|_| matches!(self.phase, FeedPhase::Deltas(_) | FeedPhase::Glimpses(_)))
     }
 
     /// Whether the follower has a world, and has not acknowledged `tick` yet.
@@ -117,17 +120,20 @@ impl Feed {
 
     /// The tick at which to repair the follower, if it has asked and has waited its turn.
     pub(super) fn take_due_repair(&mut self, now: Duration, newest: Tick) -> Option<Tick> {
-        let is_due =
-            self.owes_repair && now >= self.next_repair && !matches!(self.phase, FeedPhase::Held(..));
+        let is_due = self.owes_repair
+            && now >= self.next_repair
+            && !matches!(self.phase, FeedPhase::Held(..));
         is_due.then(|| {
             (self.owes_repair, self.next_repair) = (false, now + REPAIR_INTERVAL);
-            // A later world would make a delayed spectator skip the records that it still has to play.
+            // A later world would make a delayed spectator skip the records that it still has to
+            // play.
             self.acknowledged().filter(|_| self.is_patient).unwrap_or(newest)
         })
     }
 
-    /// Judges the follower's health. Returns its baseline if it gets a delta; otherwise it needs a full
-    /// frame. `oldest` is the oldest baseline that the host can serve, and no full frame is under way.
+    /// Judges the follower's health. Returns its baseline if it gets a delta; otherwise it needs a
+    /// full frame. `oldest` is the oldest baseline that the host can serve, and no full frame is
+    /// under way.
     pub(super) fn choose_baseline(
         &mut self,
         [oldest, newest]: [Tick; 2],
@@ -140,7 +146,12 @@ impl Feed {
         }
         let window_ticks = if self.is_patient { u32::MAX } else { u32::from(tick_rate).max(60) };
         let baseline = self.baseline.filter(|&held| held >= oldest);
-        let signs = baseline.map(|baseline| FeedStatus { newest, baseline, round_trip_ticks, window_ticks });
+        let signs = baseline.map(|baseline| FeedStatus {
+            newest,
+            baseline,
+            round_trip_ticks,
+            window_ticks,
+        });
         let health = signs.and_then(|signs| match self.phase {
             FeedPhase::Deltas(health) => health.check(&signs),
             _ => Some(Health::after_full_frame(&signs, self.is_recovering)),
@@ -158,7 +169,8 @@ impl Feed {
         self.healthy_bytes.max(LEAST_RATE_BYTES)
     }
 
-    /// Lets a tick pass, and says whether a follower whose acknowledgements are late may get a frame.
+    /// Lets a tick pass, and says whether a follower whose acknowledgements are late may get a
+    /// frame.
     #[inline]
     pub(super) fn earn_credit(&mut self) -> bool {
         self.credit_bytes = (self.credit_bytes + self.healthy_bytes()).min(LEAST_RATE_BYTES);

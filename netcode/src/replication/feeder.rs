@@ -84,8 +84,8 @@ impl Feeder {
         }
     }
 
-    /// This node is a host that may be succeeded. Its clients get each tick as it is run, and are told when
-    /// it is final.
+    /// This node is a host that may be succeeded. Its clients get each tick as it is run, and are
+    /// told when it is final.
     pub fn become_provisional(&mut self) {
         self.is_provisional = true;
     }
@@ -130,10 +130,16 @@ impl Feeder {
     ) {
         if let Some(projection) = &mut self.projection {
             for follower in followers {
-                self.full_frames +=
-                    u64::from(projection.open_if_due(timeline, follower, clock.now(), self.stop_at));
+                self.full_frames += u64::from(projection.open_if_due(
+                    timeline,
+                    follower,
+                    clock.now(),
+                    self.stop_at,
+                ));
             }
-        } else if let Some(needed) = followers.filter_map(|(feed, _)| feed.needs_records_after()).min() {
+        } else if let Some(needed) =
+            followers.filter_map(|(feed, _)| feed.needs_records_after()).min()
+        {
             self.archive.update(timeline, [needed, self.newest(timeline)]);
         }
     }
@@ -160,8 +166,11 @@ impl Feeder {
         let is_late = ticks.is_some_and(|[_, on_time, newest]| newest > on_time);
         let may_send = feed.earn_credit() || !is_late;
         let final_tick = self.is_provisional.then(|| timeline.verified());
-        let span = ticks.filter(|_| may_send).and_then(|ticks| self.span(timeline, feed.sends_state, ticks));
-        let frame = Frame { news, is_recovering: feed.is_recovering(), final_tick, span, piece: None };
+        let span = ticks
+            .filter(|_| may_send)
+            .and_then(|ticks| self.span(timeline, feed.sends_state, ticks));
+        let frame =
+            Frame { news, is_recovering: feed.is_recovering(), final_tick, span, piece: None };
         let bytes = connection.send_packet(clock.now(), &frame);
         if frame.span.is_some() {
             feed.count_frame(bytes, is_late);
@@ -185,9 +194,11 @@ impl Feeder {
             }
             _ => {}
         }
-        let oldest = self.archive.first().max(if feed.sends_state { timeline.oldest() } else { Tick(0) });
+        let oldest =
+            self.archive.first().max(if feed.sends_state { timeline.oldest() } else { Tick(0) });
         let (was_recovering, trip) = (feed.is_recovering(), connection.timing().round_trip());
-        let baseline = feed.choose_baseline([oldest, newest], clock.in_whole_ticks(trip), clock.tick_rate());
+        let baseline =
+            feed.choose_baseline([oldest, newest], clock.in_whole_ticks(trip), clock.tick_rate());
         self.recovery_entries += u64::from(feed.is_recovering() && !was_recovering);
         if baseline.is_none() {
             feed.phase = self.hold_full_frame(timeline, newest.min(timeline.verified()), false);
@@ -222,13 +233,19 @@ impl Feeder {
     }
 
     fn can_go_on_from<G: Game>(&self, timeline: &Timeline<G>, tick: Tick) -> bool {
-        tick >= self.archive.first() && timeline.settled_world(tick).and(timeline.hashes(tick)).is_some()
+        tick >= self.archive.first()
+            && timeline.settled_world(tick).and(timeline.hashes(tick)).is_some()
     }
 
-    /// Encodes the world of `tick`. If that has left the history, it takes the newest, which then has to
-    /// wait until it is as old.
+    /// Encodes the world of `tick`. If that has left the history, it takes the newest, which then
+    /// has to wait until it is as old.
     #[cold]
-    fn hold_full_frame<G: Game>(&mut self, timeline: &Timeline<G>, tick: Tick, is_repair: bool) -> FeedPhase {
+    fn hold_full_frame<G: Game>(
+        &mut self,
+        timeline: &Timeline<G>,
+        tick: Tick,
+        is_repair: bool,
+    ) -> FeedPhase {
         let tick = if self.can_go_on_from(timeline, tick) { tick } else { timeline.verified() };
         let (hashes, record, mut delta) =
             (timeline.log().hashes(tick), timeline.log().record(tick), Vec::new());
@@ -244,14 +261,18 @@ impl Feeder {
         match ReliableMessage::FullFrame(frame).encode() {
             message if message.len() <= MAX_WORLD_BYTES_ON_WIRE => FeedPhase::Held(tick, message),
             message => {
-                log::warn!("the world takes {} bytes, which is too large to be sent", message.len());
+                log::warn!(
+                    "the world takes {} bytes, which is too large to be sent",
+                    message.len()
+                );
                 FeedPhase::TooLarge
             }
         }
     }
 
-    /// The span of a frame from `baseline`. Records alone can stop short, but a delta is all or nothing. A
-    /// follower whose frames stopped before `needed` would fall further behind with each round trip.
+    /// The span of a frame from `baseline`. Records alone can stop short, but a delta is all or
+    /// nothing. A follower whose frames stopped before `needed` would fall further behind with each
+    /// round trip.
     #[inline]
     fn span<'a, G: Game>(
         &'a mut self,
@@ -261,14 +282,16 @@ impl Feeder {
     ) -> Option<FrameSpan<'a, &'a [u8]>> {
         let (archive, newest) = (&self.archive, newest.min(baseline + MAX_RECORDS));
         let budget = |last| if last < needed { MAX_PACKET_BYTES / 2 } else { PACKET_BUDGET_BYTES };
-        let is_full = |&last: &Tick| !with_state && archive.records(baseline, last).len() >= budget(last);
+        let is_full =
+            |&last: &Tick| !with_state && archive.records(baseline, last).len() >= budget(last);
         let last = (baseline < newest)
             .then(|| (baseline.0 + 1..newest.0).map(Tick).find(is_full).unwrap_or(newest))?;
         let (hash, delta) = if with_state {
             (Some(timeline.log().hashes(last).world), self.deltas.between(timeline, baseline, last))
         } else {
             (
-                (last.0.is_multiple_of(TICKS_PER_HASH) || last == self.stop_at).then(|| archive.chain(last)),
+                (last.0.is_multiple_of(TICKS_PER_HASH) || last == self.stop_at)
+                    .then(|| archive.chain(last)),
                 &[][..],
             )
         };
@@ -285,11 +308,14 @@ fn send_glimpses<A>(
     news: News,
 ) {
     let (now, timing) = (clock.now(), connection.timing());
-    // An acknowledgement rides the follower's next packet, and a piece has two frames in which to arrive.
-    let round_trip =
-        timing.round_trip() + 2 * timing.jitter() + Duration::from_secs(4) / clock.tick_rate().into();
+    // An acknowledgement rides the follower's next packet, and a piece has two frames in which to
+    // arrive.
+    let round_trip = timing.round_trip()
+        + 2 * timing.jitter()
+        + Duration::from_secs(4) / clock.tick_rate().into();
     let mut send = |piece: Option<StreamPiece>| {
-        let frame: SentFrame = Frame { news, is_recovering: false, final_tick: None, span: None, piece };
+        let frame: SentFrame =
+            Frame { news, is_recovering: false, final_tick: None, span: None, piece };
         connection.send_packet(now, &frame);
     };
     match &mut feed.phase {
@@ -299,7 +325,9 @@ fn send_glimpses<A>(
 }
 
 fn pace<A>(feed: &Feed, connection: &Connection<A>, clock: &SessionClock) -> ChunkPace {
-    let healthy = u32::try_from(feed.healthy_bytes() * i64::from(clock.tick_rate())).unwrap_or(u32::MAX);
-    let is_struggling = feed.is_recovering() && connection.timing().loss_out_percent() > HEAVY_LOSS_PERCENT;
+    let healthy =
+        u32::try_from(feed.healthy_bytes() * i64::from(clock.tick_rate())).unwrap_or(u32::MAX);
+    let is_struggling =
+        feed.is_recovering() && connection.timing().loss_out_percent() > HEAVY_LOSS_PERCENT;
     if is_struggling { ChunkPace::Exactly(healthy) } else { ChunkPace::AtLeast(healthy) }
 }

@@ -1,7 +1,8 @@
 //! Whether one follower gets deltas or full frames.
 //!
-//! Under heavy loss a frame of many fragments never arrives whole. The follower then gets full frames,
-//! which are resent piece by piece, and after each a trial of deltas. Only that trial can end recovery.
+//! Under heavy loss a frame of many fragments never arrives whole. The follower then gets full
+//! frames, which are resent piece by piece, and after each a trial of deltas. Only that trial can
+//! end recovery.
 
 use retick::Tick;
 
@@ -23,7 +24,8 @@ pub(super) struct FeedStatus {
 
 #[derive(Clone, Copy)]
 pub(super) enum Health {
-    /// From the tick `from`, at which the baseline was `baseline`, it must advance at half the tick rate.
+    /// From the tick `from`, at which the baseline was `baseline`, it must advance at half the tick
+    /// rate.
     Watching { from: Tick, baseline: Tick },
     /// In recovery, with deltas on trial until `deadline`.
     OnTrial { deadline: Tick, baseline: Tick, acks: u32 },

@@ -30,10 +30,15 @@ impl Inflow {
 
     pub fn take(&mut self, piece: StreamPiece) -> Result<(), Reject> {
         let start = place_near(piece.offset, self.received).ok_or(Reject::OutOfRange)?;
-        require(self.bytes.len() - self.taken <= 2 * MAX_WORLD_BYTES_ON_WIRE, Reject::OverAllowance)?;
+        require(
+            self.bytes.len() - self.taken <= 2 * MAX_WORLD_BYTES_ON_WIRE,
+            Reject::OverAllowance,
+        )?;
         if start <= self.received {
             self.append(start, piece.bytes);
-            while let Some(next) = self.early.first_entry().filter(|next| *next.key() <= self.received) {
+            while let Some(next) =
+                self.early.first_entry().filter(|next| *next.key() <= self.received)
+            {
                 let (start, bytes) = next.remove_entry();
                 self.early_bytes -= bytes.len() + PIECE_COST_BYTES;
                 self.append(start, &bytes);

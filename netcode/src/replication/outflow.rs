@@ -1,7 +1,7 @@
 //! One link's stream of glimpses, on its way out within a byte budget.
 //!
-//! New bytes go in two frames running, so that a single loss costs nothing. What is still not acknowledged after a round
-//! trip is sent again.
+//! New bytes go in two frames running, so that a single loss costs nothing. What is still not
+//! acknowledged after a round trip is sent again.
 
 use core::ops::Range;
 use core::time::Duration;
@@ -19,7 +19,8 @@ const PIECE_BYTES: u64 = 1052;
 const DATAGRAM_OVERHEAD_BYTES: i64 = 32;
 /// A quiet spell saves up the budget of this many ticks.
 const SAVED_TICKS: i64 = 8;
-/// However far behind the stream is, a tick sends no more than this many new pieces past its budget.
+/// However far behind the stream is, a tick sends no more than this many new pieces past its
+/// budget.
 const MOST_EXTRA_PIECES: u64 = 16;
 
 pub(super) struct Outflow {
@@ -98,8 +99,8 @@ impl Outflow {
         self.released - self.acknowledged > MAX_WORLD_BYTES_ON_WIRE as u64
     }
 
-    /// Gives `send` the piece of each frame that is due, and at least one frame. `newest` is the last tick that the follower
-    /// may have, and an acknowledgement takes `round_trip` at most.
+    /// Gives `send` the piece of each frame that is due, and at least one frame. `newest` is the
+    /// last tick that the follower may have, and an acknowledgement takes `round_trip` at most.
     pub fn send(
         &mut self,
         newest: Option<Tick>,
@@ -110,7 +111,8 @@ impl Outflow {
             self.released = end;
         }
         // A burst goes at the budget's pace, unless what has to be sent keeps exceeding that.
-        let (waiting, pace) = (self.released - self.newest.end, PIECE_BYTES.max(self.bytes_per_tick as u64));
+        let (waiting, pace) =
+            (self.released - self.newest.end, PIECE_BYTES.max(self.bytes_per_tick as u64));
         let fresh = waiting.min(pace + (waiting / 32).min(MOST_EXTRA_PIECES * PIECE_BYTES));
         // The last frame's new bytes go once more, ahead of this one's.
         let due = self.newest.start.max(self.acknowledged)..self.newest.end + fresh;
@@ -119,24 +121,30 @@ impl Outflow {
         let repeat = self.due_repeat(now, round_trip);
         // With nothing due, one empty range still makes a frame.
         let starts = (due.start..due.end.max(due.start + 1)).step_by(PIECE_BYTES as usize);
-        for range in repeat.into_iter().chain(starts.map(|start| start..due.end.min(start + PIECE_BYTES))) {
-            let bytes = &self.bytes[(range.start - self.first) as usize..(range.end - self.first) as usize];
+        for range in
+            repeat.into_iter().chain(starts.map(|start| start..due.end.min(start + PIECE_BYTES)))
+        {
+            let bytes =
+                &self.bytes[(range.start - self.first) as usize..(range.end - self.first) as usize];
             send((!bytes.is_empty()).then_some(StreamPiece { offset: range.start as u32, bytes }));
             // While no tick runs, no budget is earned either.
             self.spend(if range.is_empty() { 0 } else { DATAGRAM_OVERHEAD_BYTES });
         }
     }
 
-    /// Repeats go round what is overdue. They leave less for patches, and once the budget is overdrawn they come only
-    /// every round trip.
+    /// Repeats go round what is overdue. They leave less for patches, and once the budget is
+    /// overdrawn they come only every round trip.
     fn due_repeat(&mut self, now: Duration, round_trip: Duration) -> Option<Range<u64>> {
         while let Some((_, sent)) = self.marks.pop_front_if(|(at, _)| *at + round_trip <= now) {
             self.overdue = sent;
         }
         let (next, began) = &mut self.repeat_from;
         let is_new_round = now >= *began + round_trip;
-        let is_overdrawn = self.credit < -SAVED_TICKS * self.bytes_per_tick.max(PIECE_BYTES as i64 / 4);
-        if self.overdue <= self.acknowledged || is_overdrawn && !is_new_round && *next >= self.overdue {
+        let is_overdrawn =
+            self.credit < -SAVED_TICKS * self.bytes_per_tick.max(PIECE_BYTES as i64 / 4);
+        if self.overdue <= self.acknowledged
+            || is_overdrawn && !is_new_round && *next >= self.overdue
+        {
             return None;
         }
         if is_new_round || *next >= self.overdue || *next < self.acknowledged {

@@ -46,7 +46,12 @@ pub(crate) struct Projection {
 
 impl Projection {
     pub fn new(start: &World, settings: ViewSettings) -> Box<Self> {
-        Box::new(Self { settings, survey: Survey::new(start), glimpse: Vec::new(), patch: Vec::new() })
+        Box::new(Self {
+            settings,
+            survey: Survey::new(start),
+            glimpse: Vec::new(),
+            patch: Vec::new(),
+        })
     }
 
     /// Call it straight after each tick, with every follower and the seats that it plays.
@@ -64,7 +69,8 @@ impl Projection {
         }
     }
 
-    /// Opens the view of a follower that has asked for its first, or has lost track of the last. Says whether it did.
+    /// Opens the view of a follower that has asked for its first, or has lost track of the last.
+    /// Says whether it did.
     pub fn open_if_due<G: Game>(
         &mut self,
         timeline: &Timeline<G>,
@@ -106,11 +112,13 @@ impl Projection {
         let (tick, log, runner) = (timeline.settled(), timeline.log(), &timeline.runner);
         let world = timeline.world(tick);
         if self.survey.tick() != Some(tick) {
-            // An opening has no events, so it does not matter that the runner's are of another tick by then.
+            // An opening has no events, so it does not matter that the runner's are of another tick
+            // by then.
             self.survey.take(world, runner.occurrences());
         }
         // The seats are the link's, never what a packet claims.
-        let vantage = if seats.is_empty() { self.settings.spectators } else { Vantage::Seats(seats) };
+        let vantage =
+            if seats.is_empty() { self.settings.spectators } else { Vantage::Seats(seats) };
         // No later patch would bring what the last one left stale.
         let allowance = if tick >= stop_at { PatchLimit::Exact } else { PatchLimit::Bytes(bytes) };
         self.patch.clear();
@@ -119,8 +127,10 @@ impl Projection {
 
         let participants =
             Participants { present: log.record(tick).players, heard: view_feed.viewer.heard() };
-        let before =
-            view_feed.participants.replace(participants).map(|before| (before, log.record(tick.back(1))));
+        let before = view_feed
+            .participants
+            .replace(participants)
+            .map(|before| (before, log.record(tick.back(1))));
         self.glimpse.clear();
         glimpse::write_record((participants, log.record(tick)), before, seats, &mut self.glimpse);
         self.glimpse.extend_from_slice(&self.patch);

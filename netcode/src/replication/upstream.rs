@@ -151,7 +151,9 @@ impl Upstream {
                 return Ok(None);
             }
             require(timeline.settled_world(span.baseline).is_some(), Reject::NoBaseline)?;
-            timeline.decode_world(span.delta, Some(span.baseline), span.last).or(Err(Reject::BadWorld))?;
+            timeline
+                .decode_world(span.delta, Some(span.baseline), span.last)
+                .or(Err(Reject::BadWorld))?;
             let hash = timeline.decoded_hash() as u32;
             require(span.hash == Some(hash), Reject::BadWorld)?;
             timeline.overwrite_when_due(None);
@@ -161,10 +163,16 @@ impl Upstream {
         }
         span.records.iter().for_each(|record| timeline.confirm(|_, next| next.clone_from(record)));
         let hash = span.hash.filter(|_| !self.takes_state && taken == span.last);
-        Ok(hash.map(|hash| Claim { tick: span.last, hash, is_chain: true, side: DisputeSide::Follower }))
+        Ok(hash.map(|hash| Claim {
+            tick: span.last,
+            hash,
+            is_chain: true,
+            side: DisputeSide::Follower,
+        }))
     }
 
-    /// With state, acknowledges a delta once it has overwritten its tick, and returns its host's claim.
+    /// With state, acknowledges a delta once it has overwritten its tick, and returns its host's
+    /// claim.
     #[inline]
     pub fn note_applied<G: Game>(&mut self, timeline: &Timeline<G>) -> Option<Claim> {
         let (tick, hash) = self.applying.take_if(|(tick, _)| *tick <= timeline.settled())?;

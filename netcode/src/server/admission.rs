@@ -16,18 +16,27 @@ use crate::timeline::Timeline;
 use crate::transport::Address;
 
 impl<G: Game> Server<G> {
-    pub fn judge<A: Address>(&self, dialler: &Dialler<A>, links: &Links<A>, clock: &SessionClock) -> Ruling {
+    pub fn judge<A: Address>(
+        &self,
+        dialler: &Dialler<A>,
+        links: &Links<A>,
+        clock: &SessionClock,
+    ) -> Ruling {
         let Intent::Client { seats: named, any, resume_key, .. } = dialler.intent else {
             return Ruling::Refuse(Objection::Topology);
         };
         let named = named.get();
-        let resumed = self.seats_where(|seat| resume_key.is_some() && self.resume_keys[seat] == resume_key);
-        let silent = links.clients().filter(|(_, link, _)| link.connection.is_silent_for(QUIET, clock.now()));
-        // A player who comes back before the old link has timed out takes its place, if it can show that it
-        // is that player. With no secret, only the address shows anything.
+        let resumed =
+            self.seats_where(|seat| resume_key.is_some() && self.resume_keys[seat] == resume_key);
+        let silent = links
+            .clients()
+            .filter(|(_, link, _)| link.connection.is_silent_for(QUIET, clock.now()));
+        // A player who comes back before the old link has timed out takes its place, if it can show
+        // that it is that player. With no secret, only the address shows anything.
         let is_predecessor = |id: LinkId, client: &Client| {
             dialler.replaces(id)
-                || dialler.is_invited() && !client.seats.intersection(named.union(resumed)).is_empty()
+                || dialler.is_invited()
+                    && !client.seats.intersection(named.union(resumed)).is_empty()
         };
         let (mut inherited, mut expiring) = (Players::NONE, self.awaited.0);
         for (id, _, client) in silent {
@@ -58,12 +67,19 @@ impl<G: Game> Server<G> {
 
     /// Whether a seat is free, or soon may be because its client is silent.
     pub fn has_room<A: Address>(&self, links: &Links<A>) -> bool {
-        self.taken().len() < self.seats.len() || links.clients().any(|(_, link, _)| link.is_interrupted)
+        self.taken().len() < self.seats.len()
+            || links.clients().any(|(_, link, _)| link.is_interrupted)
     }
 
-    /// The `named` seats and `any` more: first those that the dialler had before, and last those that
-    /// another may come back to.
-    fn grant(&self, named: Players, any: u8, free: Players, had: Players) -> Result<Players, Objection> {
+    /// The `named` seats and `any` more: first those that the dialler had before, and last those
+    /// that another may come back to.
+    fn grant(
+        &self,
+        named: Players,
+        any: u8,
+        free: Players,
+        had: Players,
+    ) -> Result<Players, Objection> {
         if let Some(taken) = named.without(free).lowest() {
             return Err(Objection::SeatTaken(taken));
         }
@@ -77,8 +93,8 @@ impl<G: Game> Server<G> {
         }
     }
 
-    /// Seats the client of a new link, in place of any that had those seats. `[theirs, ours]` are what
-    /// the two ends said.
+    /// Seats the client of a new link, in place of any that had those seats. `[theirs, ours]` are
+    /// what the two ends said.
     pub fn connected<A: Address>(
         &mut self,
         connection: Connection<A>,
@@ -89,15 +105,17 @@ impl<G: Game> Server<G> {
     ) {
         let [theirs, Intent::Host { granted, .. }] = intents else { return };
         let (incarnation, resume_key, has_data) = match theirs {
-            Intent::Client { incarnation, resume_key, has_data, .. } => (incarnation, resume_key, has_data),
+            Intent::Client { incarnation, resume_key, has_data, .. } => {
+                (incarnation, resume_key, has_data)
+            }
             Intent::Heir(heir) => (heir.incarnation, None, false),
             _ => return,
         };
         let granted = granted.get();
         let Some(lowest) = granted.lowest() else { return };
-        while let Some(old) =
-            links.find(|link| link.client().is_some_and(|old| !old.seats.intersection(granted).is_empty()))
-        {
+        while let Some(old) = links.find(|link| {
+            link.client().is_some_and(|old| !old.seats.intersection(granted).is_empty())
+        }) {
             self.dismiss(old, Farewell::Dropped { with_majority: true }, links, timeline);
         }
         let world = timeline.world(timeline.settled());

@@ -1,4 +1,5 @@
-//! A server's part in the lobby and the board: whose cards stay up, and when the match starts or goes on.
+//! A server's part in the lobby and the board: whose cards stay up, and when the match starts or
+//! goes on.
 
 use retick::{Game, Player, PlayerData, Tick};
 
@@ -16,7 +17,11 @@ const START_MARGIN_TICKS: u32 = 6;
 impl<G: Game> Server<G> {
     /// Has the next record hold what the player of `seat` brings.
     pub fn introduce(&mut self, seat: Player, data: Option<PlayerData>) {
-        self.seats.get_mut(seat.index()).into_iter().flatten().for_each(|seat| seat.introduce(data));
+        self.seats
+            .get_mut(seat.index())
+            .into_iter()
+            .flatten()
+            .for_each(|seat| seat.introduce(data));
     }
 
     /// Has the board hold a card for each seat that is taken, and no other.
@@ -28,8 +33,9 @@ impl<G: Game> Server<G> {
             for seat in client.seats {
                 let card = board.card(seat).filter(|card| card.incarnation == client.incarnation);
                 if card.is_none() || board.address(seat) != Some(link.connection.address()) {
-                    let card =
-                        card.copied().unwrap_or(Card { incarnation: client.incarnation, ..Card::default() });
+                    let card = card
+                        .copied()
+                        .unwrap_or(Card { incarnation: client.incarnation, ..Card::default() });
                     board.put(seat, card, Some(link.connection.address().clone()));
                 }
             }
@@ -38,23 +44,34 @@ impl<G: Game> Server<G> {
 
     /// Starts the match once enough players have the world, and all in a lobby have loaded.
     #[cold]
-    pub(super) fn start_if_ready<A: Address>(&mut self, needed: usize, board: &Board<A>, links: &Links<A>) {
-        let has_data = |seat: Player| self.seats[seat.index()].as_ref().is_some_and(|seat| !seat.awaits_data);
+    pub(super) fn start_if_ready<A: Address>(
+        &mut self,
+        needed: usize,
+        board: &Board<A>,
+        links: &Links<A>,
+    ) {
+        let has_data =
+            |seat: Player| self.seats[seat.index()].as_ref().is_some_and(|seat| !seat.awaits_data);
         let ready = links.clients().filter(|(_, link, client)| {
             link.feed.acknowledged().is_some() && client.seats.iter().all(has_data)
         });
         let players = ready.fold(self.own, |players, (.., client)| players.union(client.seats));
-        let has_loaded = |seat| board.card(seat).is_some_and(|card| card.readiness == Readiness::Loaded);
-        let is_set = self.house.lobby == 0 || players == self.taken() && players.iter().all(has_loaded);
+        let has_loaded =
+            |seat| board.card(seat).is_some_and(|card| card.readiness == Readiness::Loaded);
+        let is_set =
+            self.house.lobby == 0 || players == self.taken() && players.iter().all(has_loaded);
         if players.len() >= needed && is_set {
             for player in players {
-                self.seats[player.index()].iter_mut().for_each(|seat| seat.plays_from = Some(Tick(1)));
+                self.seats[player.index()]
+                    .iter_mut()
+                    .for_each(|seat| seat.plays_from = Some(Tick(1)));
             }
             (self.waits_for, self.house.lobby, self.is_stopped) = (None, 0, needed > 0);
         }
     }
 
-    /// Says whether ticks may run. After a standstill, the next is late enough for the inputs to be on time.
+    /// Says whether ticks may run. After a standstill, the next is late enough for the inputs to be
+    /// on time.
     #[inline]
     pub fn pace<A: Address>(
         &mut self,

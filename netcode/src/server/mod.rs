@@ -1,5 +1,5 @@
-//! The topology that confirms each tick itself, at its deadline: a server, or offline play, which is a
-//! server that nobody dials. It never waits and never rolls back.
+//! The topology that confirms each tick itself, at its deadline: a server, or offline play, which
+//! is a server that nobody dials. It never waits and never rolls back.
 
 mod admission;
 mod lobby;
@@ -35,7 +35,8 @@ pub(crate) struct Server<G: Game> {
     house: House,
     /// Only where a client may succeed this server.
     quorum: Option<Quorum>,
-    /// The seats of an earlier host's clients that have yet to follow this one, and when they are given up.
+    /// The seats of an earlier host's clients that have yet to follow this one, and when they are
+    /// given up.
     awaited: (Players, Duration),
     /// Whether it has just started or taken over, so that the clients do not know its clock.
     is_stopped: bool,
@@ -64,9 +65,9 @@ impl<G: Game> Server<G> {
             rules,
             sends_state,
             house,
-            quorum: house
-                .migrates
-                .then(|| Quorum::new(Reign::default(), seats, house.timeout(), Players::below(seats))),
+            quorum: house.migrates.then(|| {
+                Quorum::new(Reign::default(), seats, house.timeout(), Players::below(seats))
+            }),
             awaited: Default::default(),
             is_stopped: false,
             waits_for: Some(wait_for.max(house.lobby.into()).into()),
@@ -123,7 +124,8 @@ impl<G: Game> Server<G> {
         (self.restart, self.sampled) = (None, world.tick());
     }
 
-    /// Takes the inputs and commands of a client's packet. `confirmed` is the newest tick that has run.
+    /// Takes the inputs and commands of a client's packet. `confirmed` is the newest tick that has
+    /// run.
     #[inline]
     pub fn take_packet(
         &mut self,
@@ -138,10 +140,13 @@ impl<G: Game> Server<G> {
         }
         // The decoder has checked that each is of one of this client's seats.
         for &(tick, order) in &packet.orders {
-            self.seats[order.key.player.index()].iter_mut().for_each(|seat| seat.orders.offer(tick, order));
+            self.seats[order.key.player.index()]
+                .iter_mut()
+                .for_each(|seat| seat.orders.offer(tick, order));
         }
         if packet.ticks > 0 && client.newest.is_none_or(|(known, _)| packet.newest > known) {
-            client.newest = Some((packet.newest, moment(packet.newest) - moment(confirmed) - pacer.ahead()));
+            client.newest =
+                Some((packet.newest, moment(packet.newest) - moment(confirmed) - pacer.ahead()));
         }
     }
 
@@ -166,7 +171,12 @@ impl<G: Game> Server<G> {
     }
 
     #[inline]
-    pub fn put_inputs(&mut self, tick: Tick, inputs: &[SeatInput<G::Input>], keys: &mut CommandKeys<G>) {
+    pub fn put_inputs(
+        &mut self,
+        tick: Tick,
+        inputs: &[SeatInput<G::Input>],
+        keys: &mut CommandKeys<G>,
+    ) {
         self.sampled = tick;
         for (player, &input) in self.own.iter().zip(inputs) {
             let Some(seat) = &mut self.seats[player.index()] else { continue };
@@ -186,7 +196,8 @@ impl<G: Game> Server<G> {
             return;
         }
         // A command that is more than a second late expires.
-        let (tick, expiry_ticks) = (timeline.log().last() + 1, u32::from(timeline.start.tick_rate()));
+        let (tick, expiry_ticks) =
+            (timeline.log().last() + 1, u32::from(timeline.start.tick_rate()));
         let mut late = Players::NONE;
         if let Some(seat) = timeline.start.server() {
             keys.take_for(seat, |order| self.own_orders.offer(tick, order));
@@ -201,10 +212,9 @@ impl<G: Game> Server<G> {
             for ((seat, held), player) in
                 self.seats.iter_mut().zip(&mut record.inputs).zip((0..=u8::MAX).map(Player))
             {
-                let Some(seat) = seat
-                    .as_mut()
-                    .filter(|seat| !seat.awaits_data && seat.plays_from.is_some_and(|from| from <= tick))
-                else {
+                let Some(seat) = seat.as_mut().filter(|seat| {
+                    !seat.awaits_data && seat.plays_from.is_some_and(|from| from <= tick)
+                }) else {
                     *held = SeatInput::default();
                     continue;
                 };
@@ -212,7 +222,12 @@ impl<G: Game> Server<G> {
                 (*held, is_late) = seat.take(game, self.rules, tick);
                 record.players.insert(player);
                 record.player_data.extend(seat.take_data().map(|data| (player, data)));
-                seat.orders.take_due(tick, expiry_ticks, !self.own.contains(player), &mut record.commands);
+                seat.orders.take_due(
+                    tick,
+                    expiry_ticks,
+                    !self.own.contains(player),
+                    &mut record.commands,
+                );
                 if is_late {
                     late.insert(player);
                 }
@@ -244,13 +259,16 @@ impl<G: Game> Server<G> {
         pacer: &Pacer,
     ) {
         let (tick, pause_ticks) = (timeline.settled(), (-pacer.ahead()).round_int().max(0) as u32);
-        let waiting = if self.has_begun() { News::Clock { tick, pause_ticks } } else { News::Nothing };
+        let waiting =
+            if self.has_begun() { News::Clock { tick, pause_ticks } } else { News::Nothing };
         for (_, link) in links.iter_mut() {
             let Some(client) = link.client() else { continue };
-            let late_inputs = link.connection.timing().are_stamps_due().then_some(client.late_inputs);
+            let late_inputs =
+                link.connection.timing().are_stamps_due().then_some(client.late_inputs);
             // After a long silence the client could no longer place the tick.
             let newest = client.newest.filter(|(newest, _)| tick.since(*newest) < MAX_AHEAD_TICKS);
-            let news = newest.map_or(waiting, |(tick, slack)| News::Slack { tick, slack, late_inputs });
+            let news =
+                newest.map_or(waiting, |(tick, slack)| News::Slack { tick, slack, late_inputs });
             feeder.send(link.downstream(), timeline, clock, Some(tick), news);
         }
     }
@@ -262,7 +280,8 @@ impl<G: Game> Server<G> {
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
     ) -> bool {
-        let holder = links.find(|link| link.client().is_some_and(|client| client.seats.contains(player)));
+        let holder =
+            links.find(|link| link.client().is_some_and(|client| client.seats.contains(player)));
         holder.map(|id| self.dismiss(id, Farewell::Kicked, links, timeline)).is_some()
     }
 

@@ -1,8 +1,9 @@
 //! What a host does so that a client can succeed it with no verified tick taken back.
 //!
-//! A tick is final only once half of its roster holds it, and a successor needs more than half, so one of
-//! those who choose it has every final tick. A client belongs to one host at a time, and leaves it only on
-//! its farewell or after a timeout of silence. A host counts on a client for a little less than that.
+//! A tick is final only once half of its roster holds it, and a successor needs more than half, so
+//! one of those who choose it has every final tick. A client belongs to one host at a time, and
+//! leaves it only on its farewell or after a timeout of silence. A host counts on a client for a
+//! little less than that.
 
 use core::time::Duration;
 
@@ -21,7 +22,8 @@ const LEASE_MARGIN: Duration = Duration::from_millis(100);
 pub(crate) struct Quorum {
     pub reign: Reign,
     timeout: Duration,
-    /// Seats that will choose nobody: their process has said goodbye or was kicked, or they never had one.
+    /// Seats that will choose nobody: their process has said goodbye or was kicked, or they never
+    /// had one.
     ceded: Players,
     /// By seat, the wall time up to which its client is sure to have no other host.
     leases: Vec<Duration>,
@@ -36,9 +38,11 @@ impl Quorum {
     pub fn renew(&mut self, seats: Players, round_trip: Duration, clock: &SessionClock) {
         // It may last have heard this host `DEAF_AFTER` before it spoke, and its timeout runs from
         // then.
-        let until =
-            (clock.earliest_arrival() + self.timeout).saturating_sub(round_trip + DEAF_AFTER + LEASE_MARGIN);
-        seats.iter().for_each(|seat| self.leases[seat.index()] = self.leases[seat.index()].max(until));
+        let until = (clock.earliest_arrival() + self.timeout)
+            .saturating_sub(round_trip + DEAF_AFTER + LEASE_MARGIN);
+        seats
+            .iter()
+            .for_each(|seat| self.leases[seat.index()] = self.leases[seat.index()].max(until));
         self.ceded = self.ceded.without(seats);
     }
 
@@ -55,11 +59,12 @@ impl Quorum {
     ) -> Tick {
         let (log, verified) = (timeline.log(), timeline.verified());
         let is_held = |&tick: &Tick| {
-            // Until a client has the whole inherited log, it would still vote as one of the old epoch.
+            // Until a client has the whole inherited log, it would still vote as one of the old
+            // epoch.
             let needed = Some(tick.max(self.reign.inherited));
             let holding = links.clients().filter(|(_, link, _)| link.feed.acknowledged() >= needed);
-            let holders =
-                holding.fold(own.union(self.ceded), |holders, (.., client)| holders.union(client.seats));
+            let holders = holding
+                .fold(own.union(self.ceded), |holders, (.., client)| holders.union(client.seats));
             // Where the roster changes, half of the old one must hold the tick, and half of the
             // new.
             [tick.back(1), tick].iter().all(|&tick| is_half_of(holders, log.record(tick).players))
@@ -68,7 +73,12 @@ impl Quorum {
     }
 
     /// Whether those who may have chosen another host by now are too few to.
-    pub fn still_holds<G: Game>(&self, own: Players, timeline: &Timeline<G>, clock: &SessionClock) -> bool {
+    pub fn still_holds<G: Game>(
+        &self,
+        own: Players,
+        timeline: &Timeline<G>,
+        clock: &SessionClock,
+    ) -> bool {
         let leased = (0..).zip(&self.leases).filter(|&(_, &until)| clock.wall() < until);
         let loyal = own.union(self.ceded).union(leased.map(|(seat, _)| Player(seat)).collect());
         timeline.open_rosters().all(|roster| is_half_of(loyal, roster))

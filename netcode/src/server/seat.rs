@@ -10,7 +10,8 @@ use crate::protocol::values::order_bytes;
 
 /// A remote seat's commands run at this many a tick once a burst is spent; the rest wait or expire.
 const COMMANDS_PER_TICK: usize = 2;
-/// And at this many bytes a tick, since every follower gets them again in each frame of a round trip.
+/// And at this many bytes a tick, since every follower gets them again in each frame of a round
+/// trip.
 const BYTES_PER_TICK: usize = 192;
 const BURST_BYTES: usize = 2 * MAX_COMMANDS_IN_FLIGHT * MAX_COMMAND_BYTES;
 
@@ -43,18 +44,29 @@ impl<C: State> Orders<C> {
         }
     }
 
-    /// Moves the orders that are due on `tick` to `out`. One more than `expiry_ticks` late only expires.
+    /// Moves the orders that are due on `tick` to `out`. One more than `expiry_ticks` late only
+    /// expires.
     #[inline]
-    pub fn take_due(&mut self, tick: Tick, expiry_ticks: u32, is_throttled: bool, out: &mut Vec<Order<C>>) {
+    pub fn take_due(
+        &mut self,
+        tick: Tick,
+        expiry_ticks: u32,
+        is_throttled: bool,
+        out: &mut Vec<Order<C>>,
+    ) {
         self.credit = if is_throttled { self.credit + COMMANDS_PER_TICK } else { usize::MAX }
             .min(MAX_COMMANDS_IN_FLIGHT);
-        self.spent_bytes = if is_throttled { self.spent_bytes.saturating_sub(BYTES_PER_TICK) } else { 0 };
-        while let Some((meant, order)) = self
-            .waiting
-            .pop_front_if(|(meant, _)| *meant <= tick && self.credit > 0 && self.spent_bytes < BURST_BYTES)
-        {
-            let order = Order { action: order.action.filter(|_| tick.since(meant) <= expiry_ticks), ..order };
-            (self.credit, self.spent_bytes) = (self.credit - 1, self.spent_bytes + order_bytes(&order));
+        self.spent_bytes =
+            if is_throttled { self.spent_bytes.saturating_sub(BYTES_PER_TICK) } else { 0 };
+        while let Some((meant, order)) = self.waiting.pop_front_if(|(meant, _)| {
+            *meant <= tick && self.credit > 0 && self.spent_bytes < BURST_BYTES
+        }) {
+            let order = Order {
+                action: order.action.filter(|_| tick.since(meant) <= expiry_ticks),
+                ..order
+            };
+            (self.credit, self.spent_bytes) =
+                (self.credit - 1, self.spent_bytes + order_bytes(&order));
             out.push(order);
         }
     }
@@ -132,8 +144,9 @@ impl<G: Game> Seat<G> {
         commands: &mut Vec<Order<G::Command>>,
     ) {
         *input = self.inputs.get(tick).map_or(*input, |known| rules.sanitized(game, known));
-        commands
-            .extend(self.orders.waiting.iter().filter(|(meant, _)| *meant == tick).map(|(_, order)| *order));
+        commands.extend(
+            self.orders.waiting.iter().filter(|(meant, _)| *meant == tick).map(|(_, order)| *order),
+        );
     }
 
     /// The input for `tick`, and whether it had to be filled in.

@@ -1,4 +1,5 @@
-//! A server's part in host migration: taking a match over, and finding which of its own ticks are final.
+//! A server's part in host migration: taking a match over, and finding which of its own ticks are
+//! final.
 
 use retick::{Game, Player, Players};
 
@@ -18,8 +19,8 @@ impl<G: Game> Server<G> {
         self.quorum.as_ref().map(|quorum| quorum.reign)
     }
 
-    /// Goes on from the settled world. The players of its roster stay, but for the seats of the old host,
-    /// of which some are `ceded`. Those who have not followed yet have a timeout to.
+    /// Goes on from the settled world. The players of its roster stay, but for the seats of the old
+    /// host, of which some are `ceded`. Those who have not followed yet have a timeout to.
     pub fn succeed<A: Address>(
         &mut self,
         reign: Reign,
@@ -28,8 +29,10 @@ impl<G: Game> Server<G> {
         timeline: &Timeline<G>,
         clock: &SessionClock,
     ) {
-        let (world, record) = (timeline.world(reign.inherited), timeline.log().record(reign.inherited));
-        let following = links.clients().fold(Players::NONE, |seats, (.., client)| seats.union(client.seats));
+        let (world, record) =
+            (timeline.world(reign.inherited), timeline.log().record(reign.inherited));
+        let following =
+            links.clients().fold(Players::NONE, |seats, (.., client)| seats.union(client.seats));
         self.go_on_from(world);
         for player in record.players.without(old_host).union(following).union(self.own) {
             let is_present = record.players.contains(player);
@@ -38,7 +41,8 @@ impl<G: Game> Server<G> {
         }
         self.awaited =
             (self.taken().without(self.own).without(following), clock.now() + self.house.timeout());
-        let quorum = self.quorum.insert(Quorum::new(reign, world.seats(), self.house.timeout(), ceded));
+        let quorum =
+            self.quorum.insert(Quorum::new(reign, world.seats(), self.house.timeout(), ceded));
         links.clients().for_each(|(_, link, client)| {
             quorum.renew(client.seats, link.connection.timing().round_trip(), clock)
         });
@@ -48,7 +52,8 @@ impl<G: Game> Server<G> {
     /// Takes a client back that missed the election, unless its seats have been given up.
     pub fn judge_heir(&self, theirs: HeirIntent) -> Option<Intent> {
         let is_successor = self.reign().is_some_and(|reign| reign.epoch > 0);
-        (is_successor && theirs.seats.without(self.taken()).is_empty()).then(|| self.welcome(theirs.seats))
+        (is_successor && theirs.seats.without(self.taken()).is_empty())
+            .then(|| self.welcome(theirs.seats))
     }
 
     /// The client of `link` has shown that it hears this server.
@@ -59,7 +64,8 @@ impl<G: Game> Server<G> {
         }
     }
 
-    /// Lets the timeline verify what is final, or finds that the clients may have chosen another host.
+    /// Lets the timeline verify what is final, or finds that the clients may have chosen another
+    /// host.
     pub(super) fn count_quorum<A: Address>(
         &mut self,
         links: &Links<A>,
@@ -72,6 +78,10 @@ impl<G: Game> Server<G> {
             let absent = core::mem::take(&mut self.awaited.0);
             absent.iter().for_each(|seat: Player| self.seats[seat.index()] = None);
         }
-        if quorum.still_holds(self.own, timeline, clock) { Ok(()) } else { Err(EndReason::NoMajority) }
+        if quorum.still_holds(self.own, timeline, clock) {
+            Ok(())
+        } else {
+            Err(EndReason::NoMajority)
+        }
     }
 }

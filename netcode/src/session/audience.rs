@@ -38,8 +38,15 @@ impl Audience {
         self.delay_ticks > 0
     }
 
-    /// `present` spectators will stay. `host` is whether this node can send state, once it can feed at all.
-    pub fn judge(&self, takes_state: bool, present: usize, host: Option<bool>, house: House) -> Ruling {
+    /// `present` spectators will stay. `host` is whether this node can send state, once it can feed
+    /// at all.
+    pub fn judge(
+        &self,
+        takes_state: bool,
+        present: usize,
+        host: Option<bool>,
+        house: House,
+    ) -> Ruling {
         let most = self.most.0.unwrap_or(self.most.1);
         match host {
             _ if most == 0 => Ruling::Refuse(Objection::Topology),
@@ -65,7 +72,12 @@ impl Audience {
     ) -> LinkId {
         let node = Node::Spectator(self.seen);
         self.seen = self.seen.wrapping_add(1);
-        links.open(connection, (node, Remote::Spectator), Feed::for_spectator(sends_state), timeline.events())
+        links.open(
+            connection,
+            (node, Remote::Spectator),
+            Feed::for_spectator(sends_state),
+            timeline.events(),
+        )
     }
 
     pub fn release(&mut self) {
@@ -75,9 +87,11 @@ impl Audience {
     /// The newest tick that spectators may have, of those up to `feedable`.
     #[inline]
     pub fn newest<G: Game>(&self, timeline: &Timeline<G>, feedable: Tick) -> Tick {
-        let has_finished =
-            || timeline.world(timeline.verified()).finished_at().is_some_and(|tick| tick <= feedable);
-        let is_over = self.is_released || feedable >= self.stop_at || self.delay_ticks > 0 && has_finished();
+        let has_finished = || {
+            timeline.world(timeline.verified()).finished_at().is_some_and(|tick| tick <= feedable)
+        };
+        let is_over =
+            self.is_released || feedable >= self.stop_at || self.delay_ticks > 0 && has_finished();
         if is_over { feedable } else { feedable.back(self.delay_ticks) }
     }
 }

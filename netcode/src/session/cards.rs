@@ -28,13 +28,16 @@ impl<G: Game, A: Address> Session<G, A> {
             (Remote::Client(client), Topology::Server(server)) => {
                 require(client.seats.contains(seat), Reject::ForeignSeat)?;
                 server.introduce(seat, card.data);
-                let (incarnation, address) = (client.incarnation, Some(link.connection.address().clone()));
+                let (incarnation, address) =
+                    (client.incarnation, Some(link.connection.address().clone()));
                 let granted = self.board.card(seat).and_then(|old| old.hold);
-                let may_pause =
-                    self.status == crate::Status::Playing && self.has_pause_time(seat, Duration::ZERO);
+                let may_pause = self.status == crate::Status::Playing
+                    && self.has_pause_time(seat, Duration::ZERO);
                 // A client only asks for a pause. The server names the tick, and keeps to it.
-                let hold =
-                    card.hold.filter(|_| may_pause).map(|_| granted.unwrap_or(self.tick_for_a_pause()));
+                let hold = card
+                    .hold
+                    .filter(|_| may_pause)
+                    .map(|_| granted.unwrap_or(self.tick_for_a_pause()));
                 self.board.put(seat, Card { incarnation, hold, ..card }, address);
             }
             (Remote::Peer(_), Topology::Peer(peer)) => {
@@ -42,8 +45,12 @@ impl<G: Game, A: Address> Session<G, A> {
                 let is_older =
                     |old: &Card| old.incarnation == card.incarnation && old.version >= card.version;
                 // Cards pass from peer to peer, so most come more than once.
-                if peer.may_be_of_a_member(seat, &card) && !self.board.card(seat).is_some_and(is_older) {
-                    address.iter().for_each(|address| peer.learn_address(seat, card.incarnation, address));
+                if peer.may_be_of_a_member(seat, &card)
+                    && !self.board.card(seat).is_some_and(is_older)
+                {
+                    address
+                        .iter()
+                        .for_each(|address| peer.learn_address(seat, card.incarnation, address));
                     self.board.put(seat, card, address);
                 }
             }
@@ -67,7 +74,8 @@ impl<G: Game, A: Address> Session<G, A> {
         let has_news = own_cards.published < own_cards.version;
         match &mut self.topology {
             Topology::Peer(peer) if peer.is_in_a_roster() => {
-                self.board.retain(|seat, card| own.contains(seat) || peer.may_be_of_a_member(seat, card));
+                self.board
+                    .retain(|seat, card| own.contains(seat) || peer.may_be_of_a_member(seat, card));
                 for (seat, card) in own.iter().map(card).filter(|_| has_news) {
                     peer.introduce(seat, card.data);
                     self.board.put(seat, card, None);
@@ -80,7 +88,9 @@ impl<G: Game, A: Address> Session<G, A> {
                 }
             }
             Topology::Follower(follower) if has_news && !follower.is_between_hosts() => {
-                let Some(id) = self.links.find(|link| matches!(link.remote, Remote::Host)) else { return };
+                let Some(id) = self.links.find(|link| matches!(link.remote, Remote::Host)) else {
+                    return;
+                };
                 let server = &mut self.links[id].connection;
                 if server.lane_room() < own.len() {
                     return;

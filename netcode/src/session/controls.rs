@@ -28,7 +28,8 @@ pub enum ControlError {
         /// That of the world's game.
         theirs: String,
     },
-    /// The world is of a build in which a component or a field is elsewhere or missing. The text names it.
+    /// The world is of a build in which a component or a field is elsewhere or missing. The text
+    /// names it.
     #[error("the world is of a build with other fields: {0}")]
     OtherField(String),
     /// The world is of a match with other components, seats or tick rate.
@@ -69,15 +70,19 @@ impl<G: Game, A: Address> Session<G, A> {
         self.timeline.is_partial() || tick <= self.timeline.last_given
     }
 
-    pub(crate) fn told_on(&self, tick: Tick) -> impl Iterator<Item = &retick::Occurrence<G::Event>> {
+    pub(crate) fn told_on(
+        &self,
+        tick: Tick,
+    ) -> impl Iterator<Item = &retick::Occurrence<G::Event>> {
         self.timeline.told_on(tick)
     }
 }
 
 impl<G: Game> Session<G, ()> {
     /// Plays a replay from its first tick, and rests on its last. Update it with
-    /// [`NoNetwork`](crate::transport::NoNetwork); events and the view are those of any session. If it
-    /// plays differently than it was recorded, there is an [`Event::Desync`](crate::Event::Desync).
+    /// [`NoNetwork`](crate::transport::NoNetwork); events and the view are those of any session. If
+    /// it plays differently than it was recorded, there is an
+    /// [`Event::Desync`](crate::Event::Desync).
     ///
     /// # Errors
     /// If `game` has other data, fields or another starting world than the replay, or any of its
@@ -85,7 +90,8 @@ impl<G: Game> Session<G, ()> {
     pub fn replay(game: G, replay: Replay<G>) -> Result<Self, ReplayError> {
         let game = replay.admit(game)?;
         let (config, header) = (replay.config(&game)?, replay.header());
-        let mut builder = Self::server(game, config).seats(header.seats).tick_rate(header.tick_rate);
+        let mut builder =
+            Self::server(game, config).seats(header.seats).tick_rate(header.tick_rate);
         (builder.engine_rules, builder.secret_key) = (header.engine_rules, header.secret);
         let mut session = builder.start().map_err(|_| ReplayError::Damaged { offset: 0 })?;
         if header.starts_blank {
@@ -104,10 +110,15 @@ impl<G: Game> Session<G, ()> {
 
     /// The replay that this session plays, for its length and metadata.
     pub fn played_replay(&self) -> Option<&Replay<G>> {
-        if let Topology::Playback(playback) = &self.topology { Some(playback.replay()) } else { None }
+        if let Topology::Playback(playback) = &self.topology {
+            Some(playback.replay())
+        } else {
+            None
+        }
     }
 
-    /// Sets how fast time passes, from 0 to 16. At 0 the session is paused, and the view shows its newest tick.
+    /// Sets how fast time passes, from 0 to 16. At 0 the session is paused, and the view shows its
+    /// newest tick.
     pub fn set_speed(&mut self, speed: Fx) {
         let pacer = &mut self.pacer;
         pacer.set_pace(speed.clamp(Fx::ZERO, Fx::from_int(16)) - Fx::ONE);
@@ -122,14 +133,17 @@ impl<G: Game> Session<G, ()> {
         self.pacer.shift(Fx::ONE);
     }
 
-    /// Goes to a tick of the present take, or to the nearest that it has, and hands every seat back to the recording.
-    /// It runs fewer ticks than lie between two keyframes, and their events are not heard.
+    /// Goes to a tick of the present take, or to the nearest that it has, and hands every seat back
+    /// to the recording. It runs fewer ticks than lie between two keyframes, and their events are
+    /// not heard.
     ///
     /// # Errors
     /// If the session is not a replay or has ended, or the replay cannot be run that far.
     pub fn seek(&mut self, tick: Tick) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
-        let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
+        let Topology::Playback(playback) = &mut self.topology else {
+            return Err(ControlError::NotAReplay);
+        };
         let world = playback.world_at(&mut self.timeline, tick).map_err(ControlError::Replay)?;
         playback.hand_back();
         self.go_on_from(&world);
@@ -142,19 +156,23 @@ impl<G: Game> Session<G, ()> {
     /// As [`seek`](Self::seek).
     pub fn seek_in_take(&mut self, take: usize, tick: Tick) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
-        let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
+        let Topology::Playback(playback) = &mut self.topology else {
+            return Err(ControlError::NotAReplay);
+        };
         playback.turn_to(take);
         self.seek(tick)
     }
 
-    /// Makes a seat of the replay a local one from the next tick on. The other seats keep to their recorded
-    /// inputs, and stand still past the end.
+    /// Makes a seat of the replay a local one from the next tick on. The other seats keep to their
+    /// recorded inputs, and stand still past the end.
     ///
     /// # Errors
     /// If the session is not a replay or has ended, or the match has no such seat.
     pub fn take_control(&mut self, player: Player) -> Result<(), ControlError> {
         self.check_has_not_ended()?;
-        let Topology::Playback(playback) = &mut self.topology else { return Err(ControlError::NotAReplay) };
+        let Topology::Playback(playback) = &mut self.topology else {
+            return Err(ControlError::NotAReplay);
+        };
         if !self.timeline.start.all_seats().contains(player) {
             return Err(ControlError::NoSuchSeat(player));
         }
@@ -171,8 +189,8 @@ impl<G: Game> Session<G, ()> {
         self.verified().clone()
     }
 
-    /// Goes on from a saved world, as a training mode does. Commands that wait for their tick expire, and
-    /// ticks and key numbers count on from the world's.
+    /// Goes on from a saved world, as a training mode does. Commands that wait for their tick
+    /// expire, and ticks and key numbers count on from the world's.
     ///
     /// # Errors
     /// If the world is of another game, build or kind of match, or the session has ended or is
@@ -189,8 +207,9 @@ impl<G: Game> Session<G, ()> {
         Ok(())
     }
 
-    /// Goes on with other [tuning data](Game::tuning), as when a designer has saved a file. The world stays as
-    /// it is, and prefabs follow the new data. A recording begins a new take, which carries it.
+    /// Goes on with other [tuning data](Game::tuning), as when a designer has saved a file. The
+    /// world stays as it is, and prefabs follow the new data. A recording begins a new take, which
+    /// carries it.
     ///
     /// # Errors
     /// If the game refuses the data, or the session is not an offline one. Nothing changes then.
@@ -200,7 +219,8 @@ impl<G: Game> Session<G, ()> {
             return Err(ControlError::NotOffline);
         }
         let timeline = &mut self.timeline;
-        timeline.start = timeline.runner.retune(tuning, &timeline.start).map_err(ControlError::Tuning)?;
+        timeline.start =
+            timeline.runner.retune(tuning, &timeline.start).map_err(ControlError::Tuning)?;
         timeline.begin_take();
         Ok(())
     }

@@ -98,8 +98,9 @@ pub enum SessionError {
     /// The game made a mistake. Every later update returns it too.
     #[error("{0}")]
     Game(Misuse),
-    /// The session has no secret and no token, and would have to talk beyond loopback. Nothing was sent
-    /// there, and every later update returns this too. See [`insecure`](crate::SessionBuilder::insecure).
+    /// The session has no secret and no token, and would have to talk beyond loopback. Nothing was
+    /// sent there, and every later update returns this too. See
+    /// [`insecure`](crate::SessionBuilder::insecure).
     #[error(
         "a session with no secret talks only over loopback: add .secret(secret), or .insecure() on a network that you trust"
     )]

@@ -28,7 +28,11 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     /// The link closes once the reply has been acknowledged.
-    pub(super) fn invite(&mut self, mut connection: Connection<A>, transport: &impl Transport<Address = A>) {
+    pub(super) fn invite(
+        &mut self,
+        mut connection: Connection<A>,
+        transport: &impl Transport<Address = A>,
+    ) {
         let (house, world) = (self.topology.house(), self.timeline.world(self.timeline.verified()));
         let (mut players, mut addresses) = (world.humans(), Vec::new());
         let place = match &mut self.topology {
@@ -47,14 +51,16 @@ impl<G: Game, A: Address> Session<G, A> {
         if let (Place::Peer { .. }, Topology::Peer(peer)) = (place, &self.topology) {
             addresses.extend(world.all_seats().iter().map(|seat| {
                 let mut bytes = Vec::new();
-                peer.address_of(seat).inspect(|address| transport.write_address(address, &mut bytes));
+                peer.address_of(seat)
+                    .inspect(|address| transport.write_address(address, &mut bytes));
                 bytes
             }));
         }
         let (tick_rate, seats, seed) = (world.tick_rate(), world.seats(), world.given_seed());
         let configs = [&self.timeline.start, world]
             .map(|world| *world.config_as::<G::Config>().expect("a world holds its config"));
-        let particulars = Particulars { tick_rate, seats, seed, players: players.into(), place, house };
+        let particulars =
+            Particulars { tick_rate, seats, seed, players: players.into(), place, house };
         connection.send_message(Reply { particulars, configs, addresses }.encode());
         self.links.open(
             connection,

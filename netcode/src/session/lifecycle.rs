@@ -12,8 +12,8 @@ use crate::play::{Ending, Status};
 use crate::protocol::datagram::Farewell;
 use crate::transport::Address;
 
-/// The longest that a session which leaves waits for the others to catch up, and then for its goodbye to
-/// be heard.
+/// The longest that a session which leaves waits for the others to catch up, and then for its
+/// goodbye to be heard.
 const HANDOVER: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
@@ -38,7 +38,9 @@ impl<G: Game, A: Address> Session<G, A> {
             (Exit::Staying, Ending::AfterHandover(reason)) => {
                 self.exit = Exit::Leaving(reason, self.clock.now() + HANDOVER)
             }
-            (Exit::Staying | Exit::Leaving(..), Ending::Now(reason)) => self.exit = Exit::Ending(reason),
+            (Exit::Staying | Exit::Leaving(..), Ending::Now(reason)) => {
+                self.exit = Exit::Ending(reason)
+            }
             _ => {}
         }
     }
@@ -69,7 +71,8 @@ impl<G: Game, A: Address> Session<G, A> {
         self.timeline.notices.cancel_all();
     }
 
-    /// Whether no more ticks are to be played. One that leaves goes on until its last command has run.
+    /// Whether no more ticks are to be played. One that leaves goes on until its last command has
+    /// run.
     #[inline]
     pub(super) fn has_stopped_playing(&self) -> bool {
         match self.exit {
@@ -92,7 +95,8 @@ impl<G: Game, A: Address> Session<G, A> {
         }
     }
 
-    /// If it went before its last packets had arrived, the others would see another end to the match.
+    /// If it went before its last packets had arrived, the others would see another end to the
+    /// match.
     #[cold]
     fn has_handed_over(&self) -> bool {
         let verified = self.timeline.verified();
@@ -133,7 +137,8 @@ impl<G: Game, A: Address> Session<G, A> {
         // A match that is finished has its result, whoever vanishes afterwards.
         let has_result = reason == EndReason::NoMajority && self.verified().finished_at().is_some();
         let reason = if has_result { EndReason::TimedOut } else { reason };
-        self.exit = Exit::Parting(reason, self.clock.now() + if waits { HANDOVER } else { Duration::ZERO });
+        self.exit =
+            Exit::Parting(reason, self.clock.now() + if waits { HANDOVER } else { Duration::ZERO });
     }
 
     #[inline]

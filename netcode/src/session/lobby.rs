@@ -34,8 +34,8 @@ pub enum PlayerDataError {
     TooLarge(retick::DataTooLarge),
 }
 
-/// What the game has asked for. Among peers and on a server it goes straight onto the board; a client
-/// sends it to its server, and sees it come back.
+/// What the game has asked for. Among peers and on a server it goes straight onto the board; a
+/// client sends it to its server, and sees it come back.
 #[derive(Default)]
 pub(super) struct OwnCards {
     pub readiness: Readiness,
@@ -74,8 +74,8 @@ impl OwnCards {
 }
 
 impl<G: Game, A: Address> Session<G, A> {
-    /// The players in the lobby, by seat. [`Event::LobbyChanged`] says when to look again. Once the match
-    /// has begun, read the world instead.
+    /// The players in the lobby, by seat. [`Event::LobbyChanged`] says when to look again. Once the
+    /// match has begun, read the world instead.
     pub fn lobby(&self) -> impl Iterator<Item = Guest> + use<'_, G, A> {
         self.board.players().map(|(player, card)| Guest {
             player,
@@ -86,19 +86,27 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     /// Readies this node's players up, or takes that back. Once all are ready, every node gets
-    /// [`Event::AllReady`], and the match starts when each has called [`update`](Self::update) after that.
+    /// [`Event::AllReady`], and the match starts when each has called [`update`](Self::update)
+    /// after that.
     pub fn set_ready(&mut self, is_ready: bool) {
-        let readiness =
-            if is_ready { self.own_cards.readiness.max(Readiness::Ready) } else { Readiness::Present };
+        let readiness = if is_ready {
+            self.own_cards.readiness.max(Readiness::Ready)
+        } else {
+            Readiness::Present
+        };
         self.own_cards.set_readiness(readiness);
     }
 
-    /// Changes what a local player brings, in any phase. The lobby shows it at once, and the world holds it
-    /// from one agreed tick.
+    /// Changes what a local player brings, in any phase. The lobby shows it at once, and the world
+    /// holds it from one agreed tick.
     ///
     /// # Errors
     /// If the seat is not local, or the data is too large.
-    pub fn set_player_data<T: State>(&mut self, player: Player, data: &T) -> Result<(), PlayerDataError> {
+    pub fn set_player_data<T: State>(
+        &mut self,
+        player: Player,
+        data: &T,
+    ) -> Result<(), PlayerDataError> {
         if !self.local_players().contains(player) {
             return Err(PlayerDataError::NotLocal(player));
         }
@@ -127,7 +135,8 @@ impl<G: Game, A: Address> Session<G, A> {
             self.timeline.tell(Event::LobbyChanged);
         }
         let are_all_ready = self.board.are_all(Readiness::Ready, least);
-        match (are_all_ready, core::mem::replace(&mut own_cards.has_told_all_ready, are_all_ready)) {
+        match (are_all_ready, core::mem::replace(&mut own_cards.has_told_all_ready, are_all_ready))
+        {
             (true, false) => self.timeline.tell(Event::AllReady),
             (true, true) if has_loaded && own_cards.readiness == Readiness::Ready => {
                 own_cards.set_readiness(Readiness::Loaded)

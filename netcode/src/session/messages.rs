@@ -1,4 +1,5 @@
-//! What a session does with the messages that come reliably: full frames, and the evidence of a desync.
+//! What a session does with the messages that come reliably: full frames, and the evidence of a
+//! desync.
 
 use retick::{Difference, Game, Tick};
 
@@ -31,7 +32,9 @@ impl<G: Game, A: Address> Session<G, A> {
         )?;
         match message {
             ReliableMessage::FullFrame(frame) => self.take_full_frame(id, &frame, deltas_left)?,
-            ReliableMessage::Hashes { list, from_follower } => self.take_hashes(id, list, from_follower)?,
+            ReliableMessage::Hashes { list, from_follower } => {
+                self.take_hashes(id, list, from_follower)?
+            }
             ReliableMessage::Evidence { tick, delta } => self.take_evidence(id, tick, delta)?,
             ReliableMessage::Finding { tick, difference } => {
                 let link = &mut self.links[id];
@@ -69,7 +72,9 @@ impl<G: Game, A: Address> Session<G, A> {
         require(timeline.decoded_hash() == frame.hash, Reject::BadWorld)?;
         self.traffic.full_frames_received += 1;
         let taken = match &mut self.topology {
-            Topology::Follower(follower) => follower.take_full_frame(frame, timeline, &mut self.pacer),
+            Topology::Follower(follower) => {
+                follower.take_full_frame(frame, timeline, &mut self.pacer)
+            }
             topology => match topology.upstream_from_mut(node) {
                 Some(upstream) => upstream.take_full_frame(timeline, frame),
                 // A seated peer follows nobody, so this is the repair that it asked for.
@@ -87,9 +92,15 @@ impl<G: Game, A: Address> Session<G, A> {
         Ok(())
     }
 
-    fn take_hashes(&mut self, id: LinkId, list: HashList, from_follower: bool) -> Result<(), Reject> {
+    fn take_hashes(
+        &mut self,
+        id: LinkId,
+        list: HashList,
+        from_follower: bool,
+    ) -> Result<(), Reject> {
         let (link, timeline) = (&mut self.links[id], &self.timeline);
-        // The link decides what its other end is, or a spectator could stop its host, or have a vote.
+        // The link decides what its other end is, or a spectator could stop its host, or have a
+        // vote.
         let (side, last) = match &link.remote {
             Remote::Peer(member) if member.holds_seats && !from_follower => {
                 (DisputeSide::Peer, timeline.settled())
@@ -99,8 +110,12 @@ impl<G: Game, A: Address> Session<G, A> {
             }
             Remote::Host => (DisputeSide::Follower, timeline.settled()),
             // Evidence is a world, which a spectator may have only once it is old enough.
-            Remote::Spectator => (DisputeSide::Host, self.audience.newest(timeline, timeline.verified())),
-            Remote::Peer(_) | Remote::Client(_) => (DisputeSide::Host, self.feeder.newest(timeline)),
+            Remote::Spectator => {
+                (DisputeSide::Host, self.audience.newest(timeline, timeline.verified()))
+            }
+            Remote::Peer(_) | Remote::Client(_) => {
+                (DisputeSide::Host, self.feeder.newest(timeline))
+            }
             Remote::Enquirer => return Err(Reject::WrongSender),
         };
         link.watch.take_hashes(&mut link.connection, timeline, (side, last), list, self.clock.now())

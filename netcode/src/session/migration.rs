@@ -16,7 +16,8 @@ use crate::server::Server;
 use crate::transport::Address;
 
 impl<G: Game, A: Address> Session<G, A> {
-    /// Whether this node completes the records for others: it is offline or a server, or has taken over from one.
+    /// Whether this node completes the records for others: it is offline or a server, or has taken
+    /// over from one.
     pub fn is_host(&self) -> bool {
         matches!(self.topology, Topology::Server(_))
     }
@@ -26,7 +27,8 @@ impl<G: Game, A: Address> Session<G, A> {
         let is_on_its_card =
             |seat| self.board.card(seat).is_some_and(|card| card.incarnation == theirs.incarnation);
         // With no key, an address is all the proof there is.
-        let is_proved = |seat| dialler.is_invited() || self.board.address(seat) == Some(&dialler.address);
+        let is_proved =
+            |seat| dialler.is_invited() || self.board.address(seat) == Some(&dialler.address);
         let is_known = theirs.seats.iter().all(|seat| is_on_its_card(seat) && is_proved(seat));
         let is_another =
             !theirs.seats.is_empty() && theirs.seats.intersection(self.local_players()).is_empty();
@@ -42,7 +44,8 @@ impl<G: Game, A: Address> Session<G, A> {
     #[cold]
     pub(super) fn take_office_if_elected(&mut self) {
         let Topology::Follower(follower) = &mut self.topology else { return };
-        let Some(mandate) = follower.mandate(&self.board, &self.links, &self.timeline, &self.clock) else {
+        let Some(mandate) = follower.mandate(&self.board, &self.links, &self.timeline, &self.clock)
+        else {
             return;
         };
         let Mandate { seats, reign, house, vacancy, sends_state, rules } = mandate;
@@ -50,8 +53,15 @@ impl<G: Game, A: Address> Session<G, A> {
         self.timeline.rewind_to(reign.inherited);
         self.keys.send_again_after(self.timeline.world(reign.inherited));
         self.links.retain_dials(|_| false);
-        let mut server = Server::new(self.timeline.start.seats(), seats, rules, sends_state, 0, house);
-        server.succeed(reign, (vacancy.seats, vacancy.ceded()), &self.links, &self.timeline, &self.clock);
+        let mut server =
+            Server::new(self.timeline.start.seats(), seats, rules, sends_state, 0, house);
+        server.succeed(
+            reign,
+            (vacancy.seats, vacancy.ceded()),
+            &self.links,
+            &self.timeline,
+            &self.clock,
+        );
         self.topology = Topology::Server(server);
         self.open_keys(Player::SERVER);
         self.delay.forget_link();
@@ -74,13 +84,15 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     pub(super) fn take_reign(&mut self, id: LinkId, reign: Reign) -> Result<(), Reject> {
-        let (Remote::Host, Topology::Follower(follower)) = (&self.links[id].remote, &mut self.topology)
+        let (Remote::Host, Topology::Follower(follower)) =
+            (&self.links[id].remote, &mut self.topology)
         else {
             return Err(Reject::WrongSender);
         };
         let is_new_host = follower.is_electing();
         require(
-            follower.house().migrates && (!is_new_host || reign.inherited >= self.timeline.verified()),
+            follower.house().migrates
+                && (!is_new_host || reign.inherited >= self.timeline.verified()),
             Reject::OutOfTurn,
         )?;
         self.links.set_heir_key(reign.key, follower.seats().is_empty());

@@ -1,7 +1,8 @@
-//! One `Session` type for every way to play. This file is what an application calls between updates.
+//! One `Session` type for every way to play. This file is what an application calls between
+//! updates.
 //!
-//! The session owns the parts, runs the steps that all topologies share, and hands its topology the few
-//! parts that each of its steps needs.
+//! The session owns the parts, runs the steps that all topologies share, and hands its topology the
+//! few parts that each of its steps needs.
 
 mod audience;
 pub(crate) mod builder;
@@ -29,7 +30,8 @@ use std::net::SocketAddr;
 
 use retick::math::Fx;
 use retick::{
-    Area, Entity, Game, Misuse, Player, Players, Policy, PredictionKey, Record, SeatInput, Tick, World,
+    Area, Entity, Game, Misuse, Player, Players, Policy, PredictionKey, Record, SeatInput, Tick,
+    World,
 };
 
 pub use builder::SessionBuilder;
@@ -61,8 +63,8 @@ use referee::Referee;
 use topology::Topology;
 use waiting::Standstill;
 
-/// One node of a match: offline, a peer, a server, a client, a spectator or a replay. `A` is the address type of
-/// its [`Transport`](crate::Transport).
+/// One node of a match: offline, a peer, a server, a client, a spectator or a replay. `A` is the
+/// address type of its [`Transport`](crate::Transport).
 ///
 /// It reads no clock and owns no socket or thread, so it can be another engine's resource.
 ///
@@ -194,17 +196,22 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     /// Issues a one-shot action, and returns its key at once. It rides the player's next input, is
-    /// predicted on that tick, and gets exactly one [`Event::Verdict`]. A server or an offline session
-    /// can also issue as [`Player::SERVER`].
+    /// predicted on that tick, and gets exactly one [`Event::Verdict`]. A server or an offline
+    /// session can also issue as [`Player::SERVER`].
     ///
     /// # Errors
     /// If the session is not playing, the seat is not local, the command is too large, or too many
     /// wait for their verdicts.
-    pub fn command(&mut self, player: Player, action: G::Command) -> Result<PredictionKey, CommandError> {
+    pub fn command(
+        &mut self,
+        player: Player,
+        action: G::Command,
+    ) -> Result<PredictionKey, CommandError> {
         self.issue(player, None, action)
     }
 
-    /// Like [`command`](Self::command), for an action that is rejected unless `earlier` is accepted.
+    /// Like [`command`](Self::command), for an action that is rejected unless `earlier` is
+    /// accepted.
     ///
     /// # Errors
     /// As [`command`](Self::command), and if `earlier` is not one of its seat's latest keys.
@@ -229,7 +236,8 @@ impl<G: Game, A: Address> Session<G, A> {
         }
     }
 
-    /// Overrides how this node predicts one entity, from the next update; `None` returns it to its prefab's policy.
+    /// Overrides how this node predicts one entity, from the next update; `None` returns it to its
+    /// prefab's policy.
     pub fn set_policy(&mut self, entity: Entity, policy: impl Into<Option<Policy>>) {
         let timeline = &mut self.timeline;
         if timeline.runner.policies_mut().set(entity, policy.into()) {
@@ -245,8 +253,8 @@ impl<G: Game, A: Address> Session<G, A> {
         }
     }
 
-    /// Gives a local player a prediction area, or takes it away. It is cheap to call every frame, to
-    /// move the fall-back position.
+    /// Gives a local player a prediction area, or takes it away. It is cheap to call every frame,
+    /// to move the fall-back position.
     pub fn set_area(&mut self, player: Player, area: impl Into<Option<Area>>) {
         let (timeline, area) = (&mut self.timeline, area.into());
         let shape = |area: Option<Area>| area.map(|area| (area.anchor, area.radius));
@@ -261,8 +269,8 @@ impl<G: Game, A: Address> Session<G, A> {
         self.timeline.runner.policies().area(player)
     }
 
-    /// Changes the input delay in the middle of a match. No input is lost or repeated: a longer delay
-    /// reads several at once, and a shorter one reads none for a while.
+    /// Changes the input delay in the middle of a match. No input is lost or repeated: a longer
+    /// delay reads several at once, and a shorter one reads none for a while.
     ///
     /// # Errors
     /// If the delay is past [`MAX_INPUT_DELAY_TICKS`](crate::limits::MAX_INPUT_DELAY_TICKS).
@@ -284,7 +292,8 @@ impl<G: Game, A: Address> Session<G, A> {
         self.force_restart(config)
     }
 
-    /// Like [`restart`](Self::restart), but a match that is not finished is abandoned for the new one.
+    /// Like [`restart`](Self::restart), but a match that is not finished is abandoned for the new
+    /// one.
     ///
     /// # Errors
     /// Unless this is a peer, a server or an offline session, and it is playing.
@@ -296,16 +305,20 @@ impl<G: Game, A: Address> Session<G, A> {
             .ok_or(RestartError::NotAllowed)
     }
 
-    /// Removes a remote player, with any others of the same node, on one agreed tick. A server or any
-    /// peer can; it returns whether that player was there to be removed.
+    /// Removes a remote player, with any others of the same node, on one agreed tick. A server or
+    /// any peer can; it returns whether that player was there to be removed.
     ///
-    /// Peers that would be no majority without that player, such as one of two, can only ask it to leave.
-    /// If it does not within the timeout, the match ends with no result.
+    /// Peers that would be no majority without that player, such as one of two, can only ask it to
+    /// leave. If it does not within the timeout, the match ends with no result.
     pub fn kick(&mut self, player: Player) -> bool {
         let kicked = match &mut self.topology {
             _ if matches!(self.exit, Exit::Parting(..) | Exit::Gone) => Ok(false),
-            Topology::Peer(peer) => peer.kick(player, &mut self.links, &mut self.timeline, &self.clock),
-            Topology::Server(server) => Ok(server.kick(player, &mut self.links, &mut self.timeline)),
+            Topology::Peer(peer) => {
+                peer.kick(player, &mut self.links, &mut self.timeline, &self.clock)
+            }
+            Topology::Server(server) => {
+                Ok(server.kick(player, &mut self.links, &mut self.timeline))
+            }
             Topology::Follower(_) | Topology::Playback(_) => Ok(false),
         };
         kicked.map_err(|reason| self.end_on_error(Err(reason))).unwrap_or(true)
@@ -314,12 +327,13 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Closes the link of the [`Node::Spectator`] with this number, and says whether there was one.
     pub fn kick_spectator(&mut self, number: u32) -> bool {
         let link = self.links.find(|link| link.node == Node::Spectator(number));
-        link.and_then(|id| self.links.close(id, Some(Farewell::Kicked), self.timeline.events())).is_some()
+        link.and_then(|id| self.links.close(id, Some(Farewell::Kicked), self.timeline.events()))
+            .is_some()
     }
 
-    /// Begins to end the session. Keep updating until [`Event::Ended`], which comes once the others have its
-    /// last commands, every tick that it verified and its goodbye, or after two seconds at most. They then
-    /// play on without it, however few they are.
+    /// Begins to end the session. Keep updating until [`Event::Ended`], which comes once the others
+    /// have its last commands, every tick that it verified and its goodbye, or after two seconds at
+    /// most. They then play on without it, however few they are.
     pub fn leave(&mut self) {
         self.end_on_error(Err(Ending::AfterHandover(EndReason::Left)));
     }
@@ -350,7 +364,10 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// The hash of a recent verified tick.
     pub fn hash_at(&self, tick: Tick) -> Option<u64> {
-        self.timeline.hashes(tick).filter(|_| tick <= self.timeline.verified()).map(|hashes| hashes.world)
+        self.timeline
+            .hashes(tick)
+            .filter(|_| tick <= self.timeline.verified())
+            .map(|hashes| hashes.world)
     }
 
     /// The record of a recent verified tick.

@@ -45,8 +45,10 @@ impl<G: Game, A: Address> Session<G, A> {
                 Ruling::Refuse(Objection::Topology)
             }
             (Intent::Spectator { takes_state }, topology) => {
-                let staying =
-                    self.links.iter().filter(|&(id, link)| link.is_spectator() && !dialler.replaces(id));
+                let staying = self
+                    .links
+                    .iter()
+                    .filter(|&(id, link)| link.is_spectator() && !dialler.replaces(id));
                 let host = topology.feedable(&self.timeline).map(|_| topology.sends_state());
                 self.audience.judge(takes_state, staying.count(), host, topology.house())
             }
@@ -58,7 +60,8 @@ impl<G: Game, A: Address> Session<G, A> {
         }
     }
 
-    /// Takes a link that this node has accepted into use. `intents` are what the dialler said, and this node.
+    /// Takes a link that this node has accepted into use. `intents` are what the dialler said, and
+    /// this node.
     fn take_connection(&mut self, connection: Connection<A>, intents: [Intent; 2]) {
         let (links, timeline) = (&mut self.links, &mut self.timeline);
         match (intents, &mut self.topology) {
@@ -68,7 +71,8 @@ impl<G: Game, A: Address> Session<G, A> {
             }
             (_, Topology::Server(server)) => {
                 // A seat can change hands within one update, so that it is never seen to be empty.
-                if let [Intent::Client { incarnation, .. }, Intent::Host { granted, .. }] = intents {
+                if let [Intent::Client { incarnation, .. }, Intent::Host { granted, .. }] = intents
+                {
                     let is_new = |&seat: &Player| {
                         self.board.card(seat).is_none_or(|card| card.incarnation != incarnation)
                     };
@@ -114,7 +118,12 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// Closes a link after the other end's farewell, or with one of this end's, or in silence.
     #[cold]
-    pub(super) fn close_link(&mut self, id: LinkId, theirs: Option<Farewell>, ours: Option<Farewell>) {
+    pub(super) fn close_link(
+        &mut self,
+        id: LinkId,
+        theirs: Option<Farewell>,
+        ours: Option<Farewell>,
+    ) {
         let (links, timeline) = (&mut self.links, &mut self.timeline);
         let round_trip =
             links.get_mut(id).map(|link| link.connection.timing().round_trip()).unwrap_or_default();
@@ -138,17 +147,20 @@ impl<G: Game, A: Address> Session<G, A> {
     pub(super) fn watch_links(&mut self) {
         let (now, timeout) = (self.clock.now(), self.settings.timeout);
         let is_over = |link: &Link<A>| {
-            // Among peers it is seats that time out: a dead link is no loss while another peer relays.
+            // Among peers it is seats that time out: a dead link is no loss while another peer
+            // relays.
             let timeouts = if link.member().is_some() { 2 } else { 1 };
             link.is_interrupted && link.connection.is_silent_for(timeout * timeouts, now)
-                // One that talks but acknowledges nothing would have a whole world resent to it for ever.
+                // One that talks but acknowledges nothing would have a whole world resent to it for
+                // ever.
                 || !link.connection.is_idle() && link.connection.is_stuck_for(timeout * 2, now)
                 || link.feed.is_hopeless()
                 || link.node == Node::Enquirer && link.connection.is_idle()
         };
         for (_, link) in self.links.iter_mut() {
             let (node, is_silent) = (link.node, link.connection.is_silent_for(QUIET, now));
-            if core::mem::replace(&mut link.is_interrupted, is_silent) != is_silent && node != Node::Enquirer
+            if core::mem::replace(&mut link.is_interrupted, is_silent) != is_silent
+                && node != Node::Enquirer
             {
                 self.timeline.tell(if is_silent {
                     Event::Interrupted { node }

@@ -1,7 +1,9 @@
-//! Pausing. No tick runs in a pause, so a game needs to do nothing about one, and a replay has none.
+//! Pausing. No tick runs in a pause, so a game needs to do nothing about one, and a replay has
+//! none.
 //!
-//! A node that pauses names a tick a little ahead on its card, and gives no input past it. So nobody can
-//! verify a later one, and that is all the agreement it takes. Under a server, the server names the tick.
+//! A node that pauses names a tick a little ahead on its card, and gives no input past it. So
+//! nobody can verify a later one, and that is all the agreement it takes. Under a server, the
+//! server names the tick.
 
 use core::time::Duration;
 use std::collections::BTreeMap;
@@ -26,7 +28,8 @@ pub enum PauseError {
     /// The session is not playing.
     #[error("only a session that is playing can pause")]
     NotPlaying,
-    /// The match has no [`pause_limit`](crate::SessionBuilder::pause_limit), or this node has used it up.
+    /// The match has no [`pause_limit`](crate::SessionBuilder::pause_limit), or this node has used
+    /// it up.
     #[error("this node has no time left to pause for: the host's .pause_limit(time) grants it")]
     NoTimeLeft,
 }
@@ -47,8 +50,8 @@ pub(super) struct Pauses {
 }
 
 impl<G: Game, A: Address> Session<G, A> {
-    /// Pauses the match on one tick everywhere, about a round trip from now. It lasts until this node calls
-    /// [`resume`](Self::resume), leaves or runs out of time. Keep updating meanwhile.
+    /// Pauses the match on one tick everywhere, about a round trip from now. It lasts until this
+    /// node calls [`resume`](Self::resume), leaves or runs out of time. Keep updating meanwhile.
     ///
     /// # Errors
     /// If the session is not playing, or has no time left.
@@ -74,8 +77,8 @@ impl<G: Game, A: Address> Session<G, A> {
         self.topology.house().pause_limit().saturating_sub(self.pauses.own_spent)
     }
 
-    /// The same for the node whose lowest seat is `player`, as counted here: to within a round trip for each of
-    /// its pauses, and without those from before this node joined.
+    /// The same for the node whose lowest seat is `player`, as counted here: to within a round trip
+    /// for each of its pauses, and without those from before this node joined.
     pub fn pause_time_left_of(&self, player: Player) -> Duration {
         if self.speaker() == Some(player) {
             return self.pause_time_left();
@@ -91,15 +94,24 @@ impl<G: Game, A: Address> Session<G, A> {
 
     /// The first tick on which a pause could begin that nobody has to be taken back to.
     pub(super) fn tick_for_a_pause(&self) -> Tick {
-        let players =
-            self.links.iter().filter(|(_, link)| link.member().is_some() || link.client().is_some());
-        let trips =
-            players.map(|(_, link)| link.connection.timing()).map(|it| it.round_trip() + 2 * it.jitter());
+        let players = self
+            .links
+            .iter()
+            .filter(|(_, link)| link.member().is_some() || link.client().is_some());
+        let trips = players
+            .map(|(_, link)| link.connection.timing())
+            .map(|it| it.round_trip() + 2 * it.jitter());
         // A client runs half a trip ahead of its server, and hears of it half a trip late.
         let share = if matches!(self.topology, Topology::Peer(_)) { 2 } else { 1 };
-        let notice = trips.max().map_or(0, |trip| self.clock.in_whole_ticks(trip / share) + NOTICE_TICKS);
-        let given = self.topology.next_input_tick(&self.timeline).map_or(Tick(0), |next| next.back(1));
-        self.pauses.at.unwrap_or(self.timeline.head() + notice).max(given).max(self.timeline.settled())
+        let notice =
+            trips.max().map_or(0, |trip| self.clock.in_whole_ticks(trip / share) + NOTICE_TICKS);
+        let given =
+            self.topology.next_input_tick(&self.timeline).map_or(Tick(0), |next| next.back(1));
+        self.pauses
+            .at
+            .unwrap_or(self.timeline.head() + notice)
+            .max(given)
+            .max(self.timeline.settled())
     }
 
     /// Whether a server may grant the pause that a client asks for on the card of `seat`.
@@ -110,7 +122,8 @@ impl<G: Game, A: Address> Session<G, A> {
 
     fn count_pauses(&mut self) {
         let (pauses, world) = (&mut self.pauses, self.timeline.world(self.timeline.verified()));
-        let passed = self.clock.now() - core::mem::replace(&mut pauses.counted_to, self.clock.now());
+        let passed =
+            self.clock.now() - core::mem::replace(&mut pauses.counted_to, self.clock.now());
         let began = world.tick().back(world.match_ticks());
         if core::mem::replace(&mut pauses.match_began, began) != began {
             (pauses.own_spent, pauses.spent) = Default::default();
@@ -146,7 +159,8 @@ impl<G: Game, A: Address> Session<G, A> {
         let first = self.pausers().min_by_key(|&(_, tick)| tick);
         self.pauses.at = first.map(|(_, tick)| tick);
         let resting = first.filter(|&(_, tick)| self.timeline.verified() == tick);
-        if let Some(tick) = self.pauses.told.take_if(|&mut told| resting.is_none_or(|(_, tick)| tick != told))
+        if let Some(tick) =
+            self.pauses.told.take_if(|&mut told| resting.is_none_or(|(_, tick)| tick != told))
         {
             self.timeline.tell(Event::Unpaused { tick });
         }

@@ -15,8 +15,9 @@ use crate::protocol::{Reject, require};
 use crate::transport::{Address, Transport};
 
 impl<G: Game, A: Address> Session<G, A> {
-    /// Sends `bytes` to the node that has the seat `to`, or with the [server's seat](retick::World::server) to the one that hosts.
-    /// It gets an [`Event::Message`], once and in order, unless either leaves the match first.
+    /// Sends `bytes` to the node that has the seat `to`, or with the [server's
+    /// seat](retick::World::server) to the one that hosts. It gets an [`Event::Message`], once and
+    /// in order, unless either leaves the match first.
     ///
     /// # Errors
     /// If this node or that one is not in the match, or the message is past a limit.
@@ -24,8 +25,8 @@ impl<G: Game, A: Address> Session<G, A> {
         self.post_message(Some(to), bytes)
     }
 
-    /// Like [`send_message`](Self::send_message), to every other node. Spectators get it too, unless their
-    /// host keeps them behind.
+    /// Like [`send_message`](Self::send_message), to every other node. Spectators get it too,
+    /// unless their host keeps them behind.
     ///
     /// # Errors
     /// If this node is not in the match, or the message is past a limit.
@@ -35,9 +36,12 @@ impl<G: Game, A: Address> Session<G, A> {
 
     fn post_message(&mut self, to: Option<Player>, bytes: &[u8]) -> Result<(), MessageError> {
         let server = self.board.server();
-        let is_in = matches!(self.status, Status::Lobby | Status::Playing) || self.speaker() == server;
-        let from =
-            self.speaker().filter(|_| is_in && !self.has_said_farewell()).ok_or(MessageError::NotInMatch)?;
+        let is_in =
+            matches!(self.status, Status::Lobby | Status::Playing) || self.speaker() == server;
+        let from = self
+            .speaker()
+            .filter(|_| is_in && !self.has_said_farewell())
+            .ok_or(MessageError::NotInMatch)?;
         let others = self.members().without(self.local_players());
         let audience = match to {
             None => others,
@@ -50,8 +54,14 @@ impl<G: Game, A: Address> Session<G, A> {
         } else {
             Readers::default()
         };
-        let envelope =
-            Envelope { from, to, incarnation: self.incarnation, number: 0, forward: Players::NONE, readers };
+        let envelope = Envelope {
+            from,
+            to,
+            incarnation: self.incarnation,
+            number: 0,
+            forward: Players::NONE,
+            readers,
+        };
         self.mail.send(envelope, bytes, audience, self.clock.now())
     }
 
@@ -62,7 +72,9 @@ impl<G: Game, A: Address> Session<G, A> {
             Topology::Server(server) => server.taken(),
             _ => {
                 let log = self.timeline.log();
-                log.record(log.last()).players.union(self.board.players().map(|(seat, _)| seat).collect())
+                log.record(log.last())
+                    .players
+                    .union(self.board.players().map(|(seat, _)| seat).collect())
             }
         }
     }
@@ -102,14 +114,17 @@ impl<G: Game, A: Address> Session<G, A> {
         let is_for_us = if self.links[id].member().is_some() {
             own.iter().any(|seat| envelope.readers.include(seat, self.incarnation))
         } else {
-            envelope
-                .to
-                .is_none_or(|to| if Some(to) == self.board.server() { is_server } else { own.contains(to) })
+            envelope.to.is_none_or(|to| {
+                if Some(to) == self.board.server() { is_server } else { own.contains(to) }
+            })
         };
         let is_new = is_for_us && self.mail.note_delivery(&envelope);
         if is_new {
-            let message =
-                Message { from: envelope.from, is_private: envelope.to.is_some(), bytes: bytes.to_vec() };
+            let message = Message {
+                from: envelope.from,
+                is_private: envelope.to.is_some(),
+                bytes: bytes.to_vec(),
+            };
             self.timeline.tell(Event::Message(Box::new(message)));
         }
         // A broadcast is also logged for this node's spectators.
@@ -144,13 +159,19 @@ impl<G: Game, A: Address> Session<G, A> {
             let peers = self.links.iter_mut().filter(|(_, link)| link.member().is_some());
             peers.for_each(|(_, link)| link.post.mail = None);
         }
-        let is_in_office = !matches!(&self.topology, Topology::Follower(it) if it.is_between_hosts());
+        let is_in_office =
+            !matches!(&self.topology, Topology::Follower(it) if it.is_between_hosts());
         let mut place = 0;
         while let Some(id) = self.links.first_from(&mut place) {
             if is_in_office || self.links[id].is_spectator() {
                 self.send_reign(id);
                 self.send_cards(id, transport);
-                send_letters(&mut self.links[id], &self.mail, detour, self.audience.is_kept_behind());
+                send_letters(
+                    &mut self.links[id],
+                    &self.mail,
+                    detour,
+                    self.audience.is_kept_behind(),
+                );
             }
         }
         self.trim_mail();
@@ -172,7 +193,8 @@ impl<G: Game, A: Address> Session<G, A> {
                 own.contains(seat)
             };
             let mut address = Vec::new();
-            if let Some(known) = entry.address.as_ref().filter(|_| shares_addresses && !is_senders) {
+            if let Some(known) = entry.address.as_ref().filter(|_| shares_addresses && !is_senders)
+            {
                 transport.write_address(known, &mut address);
                 // One that is too long is left out whole, as part of an address would name another.
                 address.truncate(if address.len() > crate::limits::MAX_ADDRESS_BYTES {
@@ -184,20 +206,30 @@ impl<G: Game, A: Address> Session<G, A> {
                     self.fault.get_or_insert(SessionFault::NoAddresses);
                 }
             }
-            link.connection.post(&Post::Card { seat, is_senders, card: entry.card, address: &address });
+            link.connection.post(&Post::Card {
+                seat,
+                is_senders,
+                card: entry.card,
+                address: &address,
+            });
             link.post.cards = entry.stamp;
         }
     }
 
     /// A message is kept for as long as it can take to find that a link or a host has lost it.
     fn trim_mail(&mut self) {
-        let needed = self.links.iter().filter_map(|(_, link)| link.post.mail).min().unwrap_or(u64::MAX);
+        let needed =
+            self.links.iter().filter_map(|(_, link)| link.post.mail).min().unwrap_or(u64::MAX);
         self.mail.trim(self.clock.now().saturating_sub(4 * self.settings.timeout), needed);
         let first = self.mail.places().start;
         // A link whose next message is forgotten could no longer get each once and in order.
-        while let Some(id) = self.links.find(|link| link.post.mail.is_some_and(|place| place < first)) {
-            let farewell =
-                self.links[id].member().is_none().then_some(Farewell::Dropped { with_majority: true });
+        while let Some(id) =
+            self.links.find(|link| link.post.mail.is_some_and(|place| place < first))
+        {
+            let farewell = self.links[id]
+                .member()
+                .is_none()
+                .then_some(Farewell::Dropped { with_majority: true });
             self.close_link(id, None, farewell);
         }
     }
@@ -221,11 +253,14 @@ fn send_letters<A>(link: &mut Link<A>, mail: &Mail, detour: Players, is_kept_beh
     let start = if link.is_spectator() { mail.places().end } else { mail.places().start };
     let place = link.post.mail.get_or_insert(start);
     while let Some(letter) = mail.at(*place).filter(|_| link.connection.lane_room() > 0) {
-        let forward = if letter.is_own { letter.audience.intersection(detour) } else { Players::NONE };
+        let forward =
+            if letter.is_own { letter.audience.intersection(detour) } else { Players::NONE };
         let is_due = match &link.remote {
             Remote::Peer(member) => {
-                let is_reader = |seat| letter.envelope.readers.include(seat, member.intent.incarnation);
-                !forward.is_empty() || letter.audience.intersection(member.seats()).iter().any(is_reader)
+                let is_reader =
+                    |seat| letter.envelope.readers.include(seat, member.intent.incarnation);
+                !forward.is_empty()
+                    || letter.audience.intersection(member.seats()).iter().any(is_reader)
             }
             Remote::Client(client) => !letter.audience.intersection(client.seats).is_empty(),
             Remote::Spectator => letter.envelope.to.is_none() && !is_kept_behind,
@@ -233,7 +268,8 @@ fn send_letters<A>(link: &mut Link<A>, mail: &Mail, detour: Players, is_kept_beh
             Remote::Enquirer => false,
         };
         if is_due {
-            link.connection.post(&Post::Message(Envelope { forward, ..letter.envelope }, &letter.bytes));
+            link.connection
+                .post(&Post::Message(Envelope { forward, ..letter.envelope }, &letter.bytes));
         }
         *place += 1;
     }

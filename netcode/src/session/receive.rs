@@ -1,5 +1,5 @@
-//! A datagram's way in. It is decoded whole, with the session borrowed only to be read, and only then is
-//! the part that it is for told of it.
+//! A datagram's way in. It is decoded whole, with the session borrowed only to be read, and only
+//! then is the part that it is for told of it.
 
 use std::io;
 
@@ -25,7 +25,8 @@ use crate::transport::{Address, MAX_DATAGRAM_BYTES, Transport};
 /// A follower makes room beforehand for a frame with this many new records.
 const USUAL_NEW_RECORDS: usize = 16;
 
-/// The buffers that datagrams are decoded in. They are used again, so that a steady tick allocates nothing.
+/// The buffers that datagrams are decoded in. They are used again, so that a steady tick allocates
+/// nothing.
 pub(super) struct Inbox<G: Game> {
     /// One byte over, so that a datagram which is too long shows as that.
     datagram: Vec<u8>,
@@ -52,7 +53,8 @@ impl<G: Game> Inbox<G> {
     pub fn new<A>(seats: u16, topology: &Topology<G, A>) -> Self {
         let peers = seats.min(MAX_PEER_SEATS.into()) as u8;
         let is_peer = matches!(topology, Topology::Peer(_));
-        let spare_records = if matches!(topology, Topology::Follower(_)) { USUAL_NEW_RECORDS } else { 0 };
+        let spare_records =
+            if matches!(topology, Topology::Follower(_)) { USUAL_NEW_RECORDS } else { 0 };
         Self {
             datagram: vec![0; MAX_DATAGRAM_BYTES + 1],
             packet: Vec::with_capacity(MAX_DATAGRAM_BYTES),
@@ -69,7 +71,10 @@ impl<G: Game> Inbox<G> {
 
 impl<G: Game, A: Address> Session<G, A> {
     #[inline]
-    pub(super) fn receive(&mut self, transport: &mut impl Transport<Address = A>) -> io::Result<()> {
+    pub(super) fn receive(
+        &mut self,
+        transport: &mut impl Transport<Address = A>,
+    ) -> io::Result<()> {
         // Only a panic in an earlier update, which the game has caught, can have lost it.
         let mut inbox = self
             .inbox
@@ -134,17 +139,22 @@ impl<G: Game, A: Address> Session<G, A> {
                 let (opening, packet) = self.decode(link, &inbox.packet, &mut inbox.decoders)?;
                 self.take_packet((link, is_newest), opening, &packet, &mut inbox.deltas_left)?;
             }
-            Arrival::Message(link, bytes) => self.take_message(link, &bytes, &mut inbox.deltas_left)?,
-            // The lane has acknowledged them all, so one that is bad must not take the rest with it.
-            Arrival::Post(link, items) => {
-                items.iter().map(|item| self.take_post(link, item, transport)).fold(Ok(()), Result::and)?
+            Arrival::Message(link, bytes) => {
+                self.take_message(link, &bytes, &mut inbox.deltas_left)?
             }
+            // The lane has acknowledged them all, so one that is bad must not take the rest with
+            // it.
+            Arrival::Post(link, items) => items
+                .iter()
+                .map(|item| self.take_post(link, item, transport))
+                .fold(Ok(()), Result::and)?,
             Arrival::Dialler(dialler) => self.answer(*dialler, transport)?,
             Arrival::Answered(connection, theirs) => self.take_dialled(*connection, theirs),
             Arrival::Refused(seat, refusal) => self.take_refusal(seat, refusal),
             Arrival::Warning(refusal) => self.timeline.tell(Event::Refused { refusal }),
             Arrival::Farewell(link, farewell) => {
-                let answer = matches!(farewell, Farewell::Goodbye { .. }).then_some(Farewell::Heard);
+                let answer =
+                    matches!(farewell, Farewell::Goodbye { .. }).then_some(Farewell::Heard);
                 self.close_link(link, Some(farewell), answer);
             }
         }
@@ -162,16 +172,20 @@ impl<G: Game, A: Address> Session<G, A> {
         let opening = PacketOpening::decode(&mut bits)?;
         let packet = match (opening.kind, &link.remote, &self.topology) {
             (PacketKind::Member, Remote::Peer(member), Topology::Peer(peer)) => {
-                let (sender, last_head, is_stamped) = (member.seats(), member.head, opening.stamps.is_some());
+                let (sender, last_head, is_stamped) =
+                    (member.seats(), member.head, opening.stamps.is_some());
                 let input_at = |seat, tick| peer.input_at(seat, tick);
-                decoders.member.decode(bits, &MemberContext { sender, last_head, is_stamped, input_at })?;
+                decoders
+                    .member
+                    .decode(bits, &MemberContext { sender, last_head, is_stamped, input_at })?;
                 Packet::Member(&decoders.member)
             }
             (PacketKind::Follow, Remote::Peer(_) | Remote::Client(_) | Remote::Spectator, _) => {
                 let seats = link.client().map(|client| client.seats).unwrap_or_default();
-                decoders
-                    .follow
-                    .decode(bits, FollowContext { seats, verified: self.feeder.newest(timeline) })?;
+                decoders.follow.decode(
+                    bits,
+                    FollowContext { seats, verified: self.feeder.newest(timeline) },
+                )?;
                 Packet::Follow(&decoders.follow)
             }
             (PacketKind::Frame, Remote::Peer(_) | Remote::Host, topology) => {
@@ -216,10 +230,18 @@ impl<G: Game, A: Address> Session<G, A> {
         }
         match (packet, &mut self.topology) {
             (Packet::Member(member), Topology::Peer(peer)) => {
-                let step = peer.take_packet((id, is_newest), member, links, timeline, (clock, &self.pacer));
+                let step = peer.take_packet(
+                    (id, is_newest),
+                    member,
+                    links,
+                    timeline,
+                    (clock, &self.pacer),
+                );
                 self.end_on_error(step);
             }
-            (Packet::Follow(_), Topology::Peer(peer)) => peer.take_request(id, links, timeline, clock),
+            (Packet::Follow(_), Topology::Peer(peer)) => {
+                peer.take_request(id, links, timeline, clock)
+            }
             (Packet::Follow(follow), Topology::Server(server)) => {
                 if let Remote::Client(client) = &mut links[id].remote {
                     server.take_packet(client, follow, timeline.log().last(), &self.pacer);
@@ -228,11 +250,20 @@ impl<G: Game, A: Address> Session<G, A> {
                     server.note_heard_by(&links[id], clock);
                 }
             }
-            (&Packet::Frame(ReceivedFrame { news: News::Offer { height }, .. }), Topology::Peer(peer)) => {
+            (
+                &Packet::Frame(ReceivedFrame { news: News::Offer { height }, .. }),
+                Topology::Peer(peer),
+            ) => {
                 peer.take_offer(id, height, links, timeline, clock);
             }
             (Packet::Frame(frame), Topology::Follower(follower)) => {
-                follower.take_news(frame.news, &links[id].connection, timeline, clock, &mut self.pacer);
+                follower.take_news(
+                    frame.news,
+                    &links[id].connection,
+                    timeline,
+                    clock,
+                    &mut self.pacer,
+                );
             }
             _ => {}
         }
@@ -250,7 +281,9 @@ impl<G: Game, A: Address> Session<G, A> {
         let Some(upstream) = self.topology.upstream_from_mut(link.node) else { return Ok(()) };
         // It is above zero, as the update stops receiving once it is not.
         *deltas_left -= usize::from(upstream.takes_state() && frame.span.is_some());
-        upstream.take_frame(&mut self.timeline, frame, is_newest)?.inspect(|&claim| link.watch.claim(claim));
+        upstream
+            .take_frame(&mut self.timeline, frame, is_newest)?
+            .inspect(|&claim| link.watch.claim(claim));
         Ok(())
     }
 }

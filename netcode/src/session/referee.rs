@@ -1,4 +1,5 @@
-//! What a session does about the desyncs on its links: report, stop, or bring the peers together again.
+//! What a session does about the desyncs on its links: report, stop, or bring the peers together
+//! again.
 
 use core::time::Duration;
 
@@ -63,10 +64,13 @@ impl Referee {
         clock: &SessionClock,
         own: Players,
     ) -> Decision {
-        let (now, awaits_repair) = (clock.now(), links.find(|link| link.watch.awaits_repair()).is_some());
+        let (now, awaits_repair) =
+            (clock.now(), links.find(|link| link.watch.awaits_repair()).is_some());
         // After this peer is repaired, others that were wrong with it need time to be repaired too.
         let is_quiet = || {
-            awaits_repair || timeline.awaits_repair() || self.repaired_at.is_some_and(|at| now < at + TRUCE)
+            awaits_repair
+                || timeline.awaits_repair()
+                || self.repaired_at.is_some_and(|at| now < at + TRUCE)
         };
         let mut is_troubled = self.is_stopping || self.apart.is_some();
         for (_, link) in links.iter_mut() {
@@ -81,7 +85,11 @@ impl Referee {
             }
             is_troubled |= link.watch.dispute().is_some() || link.watch.is_apart();
         }
-        if is_troubled { self.decide::<G, A>(links, now, own, awaits_repair) } else { Decision::PlayOn }
+        if is_troubled {
+            self.decide::<G, A>(links, now, own, awaits_repair)
+        } else {
+            Decision::PlayOn
+        }
     }
 
     #[cold]
@@ -98,7 +106,9 @@ impl Referee {
         if self.policy == OnDesync::Resync && !awaits_repair {
             count_sides::<G, A>(links, now, own);
         }
-        for (_, link) in links.iter_mut().filter(|(_, link)| link.connection.is_idle() && !awaits_repair) {
+        for (_, link) in
+            links.iter_mut().filter(|(_, link)| link.connection.is_idle() && !awaits_repair)
+        {
             link.watch.close_if_over(now, self.repaired_at);
         }
         if self.policy == OnDesync::Resync && self.is_out_of_patience(links, now) {
@@ -108,8 +118,8 @@ impl Referee {
         }
     }
 
-    /// Whether a node that stops at a desync has found one, and has reported it and sent its evidence. A
-    /// follower's desync never stops its host.
+    /// Whether a node that stops at a desync has found one, and has reported it and sent its
+    /// evidence. A follower's desync never stops its host.
     fn is_ready_to_stop<A: Address>(&mut self, links: &Links<A>, now: Duration) -> bool {
         let mut disputes = links.iter().filter_map(|(_, link)| {
             let open = link.watch.dispute().filter(|open| open.side() != DisputeSide::Host)?;
@@ -120,14 +130,17 @@ impl Referee {
         self.is_stopping && (!is_open || disputes.any(|is_done| is_done))
     }
 
-    /// Time in agreement gives only a quarter as much patience back, so that it also runs out for peers who
-    /// differ again after every repair.
+    /// Time in agreement gives only a quarter as much patience back, so that it also runs out for
+    /// peers who differ again after every repair.
     fn is_out_of_patience<A: Address>(&mut self, links: &Links<A>, now: Duration) -> bool {
         let is_apart = |link: &Link<A>| link.holder().is_some() && link.watch.is_apart();
         let (spent, since) = self.apart.unwrap_or((Duration::ZERO, now));
         let (any_is_apart, passed) = (links.find(is_apart).is_some(), now - since);
         let spent = match any_is_apart {
-            true if links.find(|link| is_apart(link) && link.connection.carries_a_message()).is_some() => {
+            true if links
+                .find(|link| is_apart(link) && link.connection.carries_a_message())
+                .is_some() =>
+            {
                 spent
             }
             true => spent + passed,
@@ -153,7 +166,9 @@ fn count_sides<G: Game, A: Address>(links: &mut Links<A>, now: Duration, own: Pl
         let Node::Peer(seat) = link.node else { continue };
         match link.watch.dispute().and_then(|open| open.theirs()) {
             Some(theirs) => hashes.push(PeerHash { seat, hash: theirs.at(tick), source: Some(id) }),
-            None if link.watch.agrees_on(tick) => hashes.push(PeerHash { seat, hash: ours, source: None }),
+            None if link.watch.agrees_on(tick) => {
+                hashes.push(PeerHash { seat, hash: ours, source: None })
+            }
             None if now < first.opened_at() + VOTE_WAIT => return,
             None => {}
         }

@@ -14,8 +14,8 @@ use crate::transport::Address;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// How often predicted ticks were run again: after a wrong guess, and after each verified tick in
-    /// which anything soft ran or anything frozen changed.
+    /// How often predicted ticks were run again: after a wrong guess, and after each verified tick
+    /// in which anything soft ran or anything frozen changed.
     pub rollbacks: u64,
     /// How many predicted ticks were run again.
     pub resimulated_ticks: u64,
@@ -98,8 +98,8 @@ impl<G: Game, A: Address> Session<G, A> {
         }
     }
 
-    /// What rollbacks have taken from earlier runs, and whether [`Reuse::Checked`](retick::Reuse::Checked) has found
-    /// any of it wrong.
+    /// What rollbacks have taken from earlier runs, and whether
+    /// [`Reuse::Checked`](retick::Reuse::Checked) has found any of it wrong.
     pub fn reuse_report(&self) -> &ReuseReport {
         self.timeline.runner.reuse_report()
     }
@@ -112,7 +112,8 @@ impl<G: Game, A: Address> Session<G, A> {
     /// The state of each link.
     pub fn links(&self) -> impl Iterator<Item = LinkStats> + use<'_, G, A> {
         self.links.iter().map(|(_, link)| {
-            let (timing, [bytes_sent, bytes_received]) = (link.connection.timing(), link.connection.bytes());
+            let (timing, [bytes_sent, bytes_received]) =
+                (link.connection.timing(), link.connection.bytes());
             let upstream = self.topology.upstream_from(link.node);
             LinkStats {
                 node: link.node,
@@ -122,7 +123,8 @@ impl<G: Game, A: Address> Session<G, A> {
                 bytes_sent,
                 bytes_received,
                 interrupted: link.is_interrupted,
-                recovering: link.feed.is_recovering() || upstream.is_some_and(|it| it.is_recovering()),
+                recovering: link.feed.is_recovering()
+                    || upstream.is_some_and(|it| it.is_recovering()),
             }
         })
     }

@@ -93,7 +93,9 @@ impl<G: Game, A: Address> Topology<G, A> {
     pub fn feedable(&self, timeline: &Timeline<G>) -> Option<Tick> {
         match self {
             Self::Peer(peer) => peer.feedable(timeline),
-            Self::Follower(follower) => follower.upstream().is_synced().then(|| timeline.verified()),
+            Self::Follower(follower) => {
+                follower.upstream().is_synced().then(|| timeline.verified())
+            }
             Self::Server(_) | Self::Playback(_) => Some(timeline.verified()),
         }
     }

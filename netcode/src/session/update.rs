@@ -18,11 +18,12 @@ use crate::play::{Commands, Ending};
 use crate::protocol::frame::News;
 use crate::transport::{Address, Transport};
 
-/// Polls between two frames leave the ticks due. After this long with only polls, the game has paused.
+/// Polls between two frames leave the ticks due. After this long with only polls, the game has
+/// paused.
 const LONGEST_FRAME: Duration = Duration::from_millis(250);
 
-/// What the input closure is told. It is called exactly once for each local player and tick, but that a
-/// change of host has the ticks that were only predicted read again.
+/// What the input closure is told. It is called exactly once for each local player and tick, but
+/// that a change of host has the ticks that were only predicted read again.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct InputRequest<'a> {
@@ -37,8 +38,8 @@ pub struct InputRequest<'a> {
 type ReadInput<'a, G> = &'a mut dyn FnMut(InputRequest, &mut Commands<G>) -> <G as Game>::Input;
 
 impl<G: Game, A: Address> Session<G, A> {
-    /// Receives, rolls back if need be, runs the ticks that are due, and sends. Call it once a frame, at
-    /// any rate. `now` is the time since any fixed moment.
+    /// Receives, rolls back if need be, runs the ticks that are due, and sends. Call it once a
+    /// frame, at any rate. `now` is the time since any fixed moment.
     ///
     /// # Errors
     /// After [`SessionError::Transport`] the session can go on. Any other is final, and every later
@@ -65,8 +66,8 @@ impl<G: Game, A: Address> Session<G, A> {
         self.run(now, transport, Some(&mut read_input))
     }
 
-    /// Like [`update`](Self::update), but runs no new tick: for a loading screen, or between frames. The
-    /// ticks of a longer pause are not made up for.
+    /// Like [`update`](Self::update), but runs no new tick: for a loading screen, or between
+    /// frames. The ticks of a longer pause are not made up for.
     ///
     /// # Errors
     /// As [`update`](Self::update).
@@ -112,12 +113,16 @@ impl<G: Game, A: Address> Session<G, A> {
         self.incarnation = incarnation;
         match &mut self.topology {
             Topology::Peer(peer) => {
-                let step = peer.start(incarnation, &mut self.links, &mut self.timeline, &self.clock);
+                let step =
+                    peer.start(incarnation, &mut self.links, &mut self.timeline, &self.clock);
                 self.end_on_error(step);
             }
             Topology::Follower(follower) => follower.start(incarnation, &mut self.links),
-            // The others dial, and so show by their addresses whether they mean to leave the machine.
-            Topology::Server(_) if self.links.keeps_to_loopback() && transport.listens_beyond_loopback() => {
+            // The others dial, and so show by their addresses whether they mean to leave the
+            // machine.
+            Topology::Server(_)
+                if self.links.keeps_to_loopback() && transport.listens_beyond_loopback() =>
+            {
                 self.fault = Some(SessionFault::Unsecured);
             }
             _ => {}
@@ -169,7 +174,8 @@ impl<G: Game, A: Address> Session<G, A> {
         Ok(())
     }
 
-    /// Acts on the board, and brings this node's part of it up to date. `has_loaded` unless the game only polls.
+    /// Acts on the board, and brings this node's part of it up to date. `has_loaded` unless the
+    /// game only polls.
     #[cold]
     fn follow_cards(&mut self, has_loaded: bool) {
         self.take_office_if_elected();
@@ -184,7 +190,9 @@ impl<G: Game, A: Address> Session<G, A> {
     fn act_on_arrivals(&mut self) -> Result<(), Ending> {
         let (links, timeline, clock) = (&mut self.links, &mut self.timeline, &self.clock);
         match &mut self.topology {
-            Topology::Peer(peer) => peer.settle(&self.board, links, timeline, clock, &mut self.pacer)?,
+            Topology::Peer(peer) => {
+                peer.settle(&self.board, links, timeline, clock, &mut self.pacer)?
+            }
             Topology::Server(server) => server.settle(&self.board, links, timeline, clock)?,
             Topology::Follower(follower) => {
                 follower.settle(&self.board, links, timeline, clock, self.settings.stop_at)?
@@ -196,8 +204,16 @@ impl<G: Game, A: Address> Session<G, A> {
 
     #[inline]
     fn reconcile(&mut self) -> Result<(), Misuse> {
-        let last = if self.topology.runs_records_at_once() { Tick(u32::MAX) } else { self.timeline.head() };
-        self.timeline.reconcile(&self.topology, last.min(self.settings.stop_at), self.settings.catch_up_ticks)
+        let last = if self.topology.runs_records_at_once() {
+            Tick(u32::MAX)
+        } else {
+            self.timeline.head()
+        };
+        self.timeline.reconcile(
+            &self.topology,
+            last.min(self.settings.stop_at),
+            self.settings.catch_up_ticks,
+        )
     }
 
     /// Steers the input delay and the pacer, and says whether ticks may run.
@@ -266,12 +282,14 @@ impl<G: Game, A: Address> Session<G, A> {
         Ok(has_news)
     }
 
-    /// Reads the local inputs up to the input delay past the next tick, and says whether there were any.
+    /// Reads the local inputs up to the input delay past the next tick, and says whether there were
+    /// any.
     #[inline]
     fn read_inputs(&mut self, read_input: ReadInput<G>) -> bool {
         let (timeline, mut any) = (&self.timeline, false);
         let last = (timeline.head() + 1 + self.delay.ticks()).min(self.last_tick());
-        while let Some(tick) = self.topology.next_input_tick(timeline).filter(|&tick| tick <= last) {
+        while let Some(tick) = self.topology.next_input_tick(timeline).filter(|&tick| tick <= last)
+        {
             let (game, world) = (timeline.runner.game(), timeline.world(timeline.head()));
             let unsent = self.keys.unsent();
             let read = |player| {
@@ -312,14 +330,16 @@ impl<G: Game, A: Address> Session<G, A> {
             self.abandon_predictions();
         }
         let (links, timeline, clock) = (&mut self.links, &mut self.timeline, &self.clock);
-        let step =
-            match (self.referee.check(links, timeline, clock, self.topology.seats()), &mut self.topology) {
-                (Decision::Stop, _) => Err(EndReason::Desync),
-                (Decision::Part, Topology::Peer(peer)) => {
-                    peer.part_from_the_unrepaired(links, timeline, clock)
-                }
-                _ => Ok(()),
-            };
+        let step = match (
+            self.referee.check(links, timeline, clock, self.topology.seats()),
+            &mut self.topology,
+        ) {
+            (Decision::Stop, _) => Err(EndReason::Desync),
+            (Decision::Part, Topology::Peer(peer)) => {
+                peer.part_from_the_unrepaired(links, timeline, clock)
+            }
+            _ => Ok(()),
+        };
         self.view_clock.refresh(
             timeline,
             self.topology.showing(),
@@ -361,7 +381,8 @@ impl<G: Game, A: Address> Session<G, A> {
             Topology::Playback(_) => {}
         }
         for (_, link) in links.iter_mut().filter(|(_, link)| link.is_spectator()) {
-            let newest = self.topology.feedable(timeline).map(|tick| self.audience.newest(timeline, tick));
+            let newest =
+                self.topology.feedable(timeline).map(|tick| self.audience.newest(timeline, tick));
             feeder.send(link.downstream(), timeline, clock, newest, News::Nothing);
         }
     }
@@ -370,8 +391,11 @@ impl<G: Game, A: Address> Session<G, A> {
     fn send_full_frames(&mut self) {
         let Some(feedable) = self.topology.feedable(&self.timeline) else { return };
         for (_, link) in self.links.iter_mut().filter(|(_, link)| link.feed.has_pending_frame()) {
-            let newest =
-                if link.is_spectator() { self.audience.newest(&self.timeline, feedable) } else { feedable };
+            let newest = if link.is_spectator() {
+                self.audience.newest(&self.timeline, feedable)
+            } else {
+                feedable
+            };
             self.feeder.send_full_frame(link.downstream(), &self.timeline, &self.clock, newest);
         }
     }

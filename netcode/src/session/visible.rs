@@ -11,14 +11,19 @@ use crate::replication::ViewProgress;
 use crate::transport::Address;
 
 impl<G: Game, A: Address> Session<G, A> {
-    /// Whether this node is sent only [what it sees](crate::Replication::Visible), so that its worlds are views.
+    /// Whether this node is sent only [what it sees](crate::Replication::Visible), so that its
+    /// worlds are views.
     pub fn is_partial(&self) -> bool {
         self.timeline.is_partial()
     }
 
-    /// Changes what the spectators see from the next tick on, and says whether this is a server that hides anything.
+    /// Changes what the spectators see from the next tick on, and says whether this is a server
+    /// that hides anything.
     pub fn set_spectators_see(&mut self, vantage: Vantage) -> bool {
-        self.feeder.projection_mut().map(|projection| projection.settings.spectators = vantage).is_some()
+        self.feeder
+            .projection_mut()
+            .map(|projection| projection.settings.spectators = vantage)
+            .is_some()
     }
 
     /// Confirms the ticks that have come, or asks for the view afresh.
@@ -32,7 +37,8 @@ impl<G: Game, A: Address> Session<G, A> {
                 self.traffic.full_frames_received += 1;
             }
             ViewProgress::Lost if self.referee.repairs_followers() => {
-                let hosts = self.links.iter_mut().filter(|(_, link)| matches!(link.remote, Remote::Host));
+                let hosts =
+                    self.links.iter_mut().filter(|(_, link)| matches!(link.remote, Remote::Host));
                 hosts.for_each(|(_, link)| {
                     link.connection.send_message(ReliableMessage::<G>::Resync.encode())
                 });

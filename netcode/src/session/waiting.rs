@@ -26,8 +26,9 @@ pub(super) struct Standstill {
 }
 
 impl<G: Game, A: Address> Session<G, A> {
-    /// Whom the match waits for, and why; nobody while it runs, or has stood for less than half a second.
-    /// A host is named by the [server's seat](retick::World::server), or in a match that has none, as seat 255. [`Event::Waiting`] says when this changes.
+    /// Whom the match waits for, and why; nobody while it runs, or has stood for less than half a
+    /// second. A host is named by the [server's seat](retick::World::server), or in a match that
+    /// has none, as seat 255. [`Event::Waiting`] says when this changes.
     pub fn waiting_for(&self) -> &[(Player, Wait)] {
         &self.standstill.told
     }
@@ -38,7 +39,10 @@ impl<G: Game, A: Address> Session<G, A> {
         if core::mem::replace(&mut self.standstill.reached, reached) != reached {
             self.standstill.since = now;
         }
-        if now >= self.standstill.since + QUIET || !self.standstill.told.is_empty() || self.is_paused() {
+        if now >= self.standstill.since + QUIET
+            || !self.standstill.told.is_empty()
+            || self.is_paused()
+        {
             self.tell_of_standstill();
         }
     }
@@ -52,11 +56,13 @@ impl<G: Game, A: Address> Session<G, A> {
         // At a very low tick rate, half a second is only the wait for the next tick.
         let patience = if self.has_started { QUIET } else { CONNECTING }
             .max(Duration::from_secs(3) / self.clock.tick_rate().into());
-        let is_held_up =
-            now >= self.standstill.since + patience && self.timeline.verified() < self.settings.stop_at;
+        let is_held_up = now >= self.standstill.since + patience
+            && self.timeline.verified() < self.settings.stop_at;
         let found: Vec<_> = match self.status {
             Status::Lobby => self.unready().collect(),
-            _ if self.is_paused() => self.pausers().map(|(player, _)| (player, Wait::Pause)).collect(),
+            _ if self.is_paused() => {
+                self.pausers().map(|(player, _)| (player, Wait::Pause)).collect()
+            }
             _ if is_held_up => self.culprits(),
             _ => Vec::new(),
         };
@@ -87,7 +93,10 @@ impl<G: Game, A: Address> Session<G, A> {
                     .links
                     .clients()
                     .filter(|(_, link, _)| link.is_interrupted && self.timeline.is_full());
-                silent.flat_map(|(.., client)| client.seats).map(|seat| (seat, Wait::Silent)).collect()
+                silent
+                    .flat_map(|(.., client)| client.seats)
+                    .map(|seat| (seat, Wait::Silent))
+                    .collect()
             }
             Topology::Follower(follower) if follower.is_between_hosts() => {
                 vec![(Player::SERVER, Wait::NewHost)]

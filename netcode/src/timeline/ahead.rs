@@ -20,13 +20,15 @@ impl<G: Game> Timeline<G> {
             return Ok(());
         }
         let head = self.history.world(self.head);
-        let [before, last] = &mut **self.ahead.get_or_insert_with(|| Box::new([head.clone(), head.clone()]));
+        let [before, last] =
+            &mut **self.ahead.get_or_insert_with(|| Box::new([head.clone(), head.clone()]));
         last.copy_from(head);
         for tick in (1..=ticks).map(|ahead| self.head + ahead) {
             if tick == self.head + ticks {
                 before.copy_from(last);
             }
-            let guessed = guess_record(predictor, self.runner.game(), &self.log, tick, &mut self.scratch);
+            let guessed =
+                guess_record(predictor, self.runner.game(), &self.log, tick, &mut self.scratch);
             self.runner.step(last, &self.scratch, Mode::Predicted { guessed, held: None })?;
         }
         Ok(())

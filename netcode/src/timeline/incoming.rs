@@ -29,7 +29,8 @@ impl IncomingWorld {
         }
     }
 
-    /// The tick of the repair that waits, which is final since nodes repair with no others; or else tick 0.
+    /// The tick of the repair that waits, which is final since nodes repair with no others; or else
+    /// tick 0.
     #[inline]
     pub fn final_tick(&self) -> Tick {
         if self.is_waiting && self.chain.is_some() { self.world.tick() } else { Tick(0) }
@@ -47,7 +48,9 @@ impl<G: Game> Timeline<G> {
     ) -> Result<(), RestoreError> {
         let held = |tick: &Tick| (self.oldest()..=self.settled).contains(tick);
         let base = match baseline {
-            Some(baseline) => self.history.world(Some(baseline).filter(held).ok_or(RestoreError::Damaged)?),
+            Some(baseline) => {
+                self.history.world(Some(baseline).filter(held).ok_or(RestoreError::Damaged)?)
+            }
             None => &self.start,
         };
         self.incoming.codec.decode(delta, base, &mut self.incoming.decoded)?;
@@ -107,8 +110,8 @@ impl<G: Game> Timeline<G> {
         Some(chain)
     }
 
-    /// Takes the decoded world as the truth after a desync. If its tick is settled already, the ticks
-    /// since are run again from it. It is refused, with `false`, if their records are gone.
+    /// Takes the decoded world as the truth after a desync. If its tick is settled already, the
+    /// ticks since are run again from it. It is refused, with `false`, if their records are gone.
     pub fn repair(&mut self, chain: u64) -> Result<bool, retick::Misuse> {
         let (tick, reached) = (self.incoming.decoded.tick(), self.settled);
         if tick > reached {
@@ -130,8 +133,13 @@ impl<G: Game> Timeline<G> {
         while self.settled < self.verified {
             self.settle_next()?;
         }
-        announce_changes(&mut self.notices, &self.incoming.world, self.history.world(self.verified));
-        self.notices.confirm_replacement(Some(&self.incoming.world), self.history.world(self.verified));
+        announce_changes(
+            &mut self.notices,
+            &self.incoming.world,
+            self.history.world(self.verified),
+        );
+        self.notices
+            .confirm_replacement(Some(&self.incoming.world), self.history.world(self.verified));
         self.notices.events.push(Event::Repaired { tick });
         while self.settled < reached {
             self.settle_next()?;
@@ -148,8 +156,13 @@ impl<G: Game> Timeline<G> {
         if tick != self.verified {
             self.notices.events.push(Event::Jumped { tick });
         }
-        announce_changes(&mut self.notices, self.history.world(self.verified), &self.incoming.decoded);
-        self.notices.confirm_replacement(Some(self.history.world(self.verified)), &self.incoming.decoded);
+        announce_changes(
+            &mut self.notices,
+            self.history.world(self.verified),
+            &self.incoming.decoded,
+        );
+        self.notices
+            .confirm_replacement(Some(self.history.world(self.verified)), &self.incoming.decoded);
         self.head = if tick < self.settled { tick } else { self.head.max(tick) };
         self.log.restart_at(tick, record);
         self.unconfirmed.clear();
@@ -172,7 +185,8 @@ impl<G: Game> Timeline<G> {
     fn install_decoded(&mut self, chain: u64) {
         let tick = self.incoming.decoded.tick();
         self.history.world_mut(tick).copy_from(&self.incoming.decoded);
-        self.log.set_hashes(tick, Hashes { world: self.hasher.hash(&self.incoming.decoded), chain });
+        self.log
+            .set_hashes(tick, Hashes { world: self.hasher.hash(&self.incoming.decoded), chain });
         (self.settled, self.oldest, self.released_before) = (tick, tick, tick);
         self.soft.reseed();
     }

@@ -23,7 +23,8 @@ pub(crate) struct RecordLog<G: Game> {
     last: Tick,
 }
 
-/// A record with room for a busy tick's commands, so that it never has to grow in the middle of a match.
+/// A record with room for a busy tick's commands, so that it never has to grow in the middle of a
+/// match.
 pub(crate) fn roomy_record<G: Game>(seats: u16) -> Record<G> {
     let mut record = Record::new(seats);
     record.commands.reserve((usize::from(seats) * 2).min(512 / size_of::<G::Command>().max(16)));

@@ -1,4 +1,5 @@
-//! Finds the oldest of many candidates that has an identity, in a time that does not grow with their number.
+//! Finds the oldest of many candidates that has an identity, in a time that does not grow with
+//! their number.
 
 const END: u32 = u32::MAX;
 
@@ -17,7 +18,10 @@ pub(super) struct Matcher {
 
 impl Matcher {
     pub fn with_room(candidates: usize) -> Self {
-        Self { buckets: Vec::with_capacity(2 * candidates), candidates: Vec::with_capacity(candidates) }
+        Self {
+            buckets: Vec::with_capacity(2 * candidates),
+            candidates: Vec::with_capacity(candidates),
+        }
     }
 
     /// `candidates` are items with their identities, which are hashes, oldest first.
@@ -33,7 +37,8 @@ impl Matcher {
         // Youngest first, so that the oldest ends up at the head of its chain.
         for index in (0..self.candidates.len()).rev() {
             let bucket = self.bucket(self.candidates[index].identity);
-            self.candidates[index].next = core::mem::replace(&mut self.buckets[bucket], index as u32);
+            self.candidates[index].next =
+                core::mem::replace(&mut self.buckets[bucket], index as u32);
         }
     }
 
@@ -68,8 +73,10 @@ mod tests {
         let mut matcher = Matcher::with_room(0);
         for round in 0..200 {
             // Multiples of 64 share their buckets.
-            let identity = |index: u64| retick::mix(round, index) % 9 * 64 + retick::mix(index, round) % 2;
-            let mut plain: Vec<_> = (0..round % 50).map(|item| (item as usize, identity(item))).collect();
+            let identity =
+                |index: u64| retick::mix(round, index) % 9 * 64 + retick::mix(index, round) % 2;
+            let mut plain: Vec<_> =
+                (0..round % 50).map(|item| (item as usize, identity(item))).collect();
             matcher.fill(plain.iter().copied());
             for wanted in (100..160).map(identity) {
                 let oldest = plain.iter().position(|candidate| candidate.1 == wanted);

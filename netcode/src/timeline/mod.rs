@@ -1,12 +1,12 @@
 //! Verified and predicted ticks: one type, with no IO, under every session.
 //!
-//! One ring holds every kind of world, and three counters part it: `verified <= settled <= head`. Ticks
-//! up to `settled` were run from whole records, and are never run again. Those after it rest on guesses.
-//! So promoting a predicted tick only moves a counter.
+//! One ring holds every kind of world, and three counters part it: `verified <= settled <= head`.
+//! Ticks up to `settled` were run from whole records, and are never run again. Those after it rest
+//! on guesses. So promoting a predicted tick only moves a counter.
 //!
 //! A settled tick is verified once its record is known to be the match's for good. That is at once,
-//! except where others could go on without this node: among peers, and under a host that may be succeeded.
-//! Enough of them must be known to hold it first.
+//! except where others could go on without this node: among peers, and under a host that may be
+//! succeeded. Enough of them must be known to hold it first.
 
 mod ahead;
 mod incoming;
@@ -82,7 +82,8 @@ pub(crate) struct Timeline<G: Game> {
     unconfirmed: VecDeque<(Tick, Occurrence<G::Event>)>,
     /// No world before this one was computed from the present past.
     oldest: Tick,
-    /// How many worlds before the verified one can still be needed. The ring has room for more, as the lead varies.
+    /// How many worlds before the verified one can still be needed. The ring has room for more, as
+    /// the lead varies.
     kept_ticks: u32,
     /// The worlds before this one have been let go.
     released_before: Tick,
@@ -94,7 +95,8 @@ pub(crate) struct Timeline<G: Game> {
     /// The predicted ticks that this rollback has run again so far, as verified ones.
     rerun_ticks: u32,
     incoming: IncomingWorld,
-    /// What blends in the last two worlds, as it was before this update's rollback, while `stashed`.
+    /// What blends in the last two worlds, as it was before this update's rollback, while
+    /// `stashed`.
     before_rollback: Option<[World; 2]>,
     stashed: bool,
     ahead: Option<Box<[World; 2]>>,
@@ -203,7 +205,8 @@ impl<G: Game> Timeline<G> {
         self.settled
     }
 
-    /// Lets ticks be verified up to this one, and no further. With none set, all are as they settle.
+    /// Lets ticks be verified up to this one, and no further. With none set, all are as they
+    /// settle.
     #[inline]
     pub fn set_final_through(&mut self, tick: Tick) {
         self.final_through = tick;
@@ -234,7 +237,8 @@ impl<G: Game> Timeline<G> {
         (self.head, self.diverged, self.ahead) = (self.settled, false, None);
     }
 
-    /// The last tick that can be run while the ring still holds the verified world and the one before.
+    /// The last tick that can be run while the ring still holds the verified world and the one
+    /// before.
     #[inline]
     fn last_in_reach(&self) -> Tick {
         self.verified + (self.history.capacity() as u32 - 2)
@@ -271,7 +275,9 @@ impl<G: Game> Timeline<G> {
     /// The oldest tick whose world is held.
     #[inline]
     pub fn oldest(&self) -> Tick {
-        self.oldest.max(self.released_before).max(self.head.back(self.history.capacity() as u32 - 1))
+        self.oldest
+            .max(self.released_before)
+            .max(self.head.back(self.history.capacity() as u32 - 1))
     }
 
     /// The world of `tick`, or the nearest that is held.
@@ -286,7 +292,9 @@ impl<G: Game> Timeline<G> {
 
     #[inline]
     pub fn hashes(&self, tick: Tick) -> Option<Hashes> {
-        (self.log.first().max(self.oldest)..=self.settled).contains(&tick).then(|| self.log.hashes(tick))
+        (self.log.first().max(self.oldest)..=self.settled)
+            .contains(&tick)
+            .then(|| self.log.hashes(tick))
     }
 
     /// The last tick whose record there is room for.
@@ -302,7 +310,8 @@ impl<G: Game> Timeline<G> {
         self.confirm_known(fill);
     }
 
-    /// Like [`confirm`](Self::confirm), for a record that the predictor already gives, so no guess changes.
+    /// Like [`confirm`](Self::confirm), for a record that the predictor already gives, so no guess
+    /// changes.
     #[inline]
     pub fn confirm_known(&mut self, fill: impl FnOnce(&G, &mut Record<G>)) {
         fill(self.runner.game(), self.log.push());
@@ -314,7 +323,8 @@ impl<G: Game> Timeline<G> {
         self.doubted = true;
     }
 
-    /// Has the next reconcile predict again under new policies, from fresh live state for `entity` or for all.
+    /// Has the next reconcile predict again under new policies, from fresh live state for `entity`
+    /// or for all.
     pub fn policies_changed(&mut self, entity: Option<Entity>) {
         match entity {
             Some(entity) => self.soft.forget(entity),
@@ -345,8 +355,8 @@ impl<G: Game> Timeline<G> {
         (&mut self.easing, held.map(|tick| self.history.world(tick)))
     }
 
-    /// Settles up to `budget` confirmed ticks, none past `limit`, then runs again whichever predicted
-    /// ticks were wrong. It does that once, however many records arrived.
+    /// Settles up to `budget` confirmed ticks, none past `limit`, then runs again whichever
+    /// predicted ticks were wrong. It does that once, however many records arrived.
     #[inline]
     pub fn reconcile(
         &mut self,
@@ -439,7 +449,8 @@ impl<G: Game> Timeline<G> {
         }
     }
 
-    /// Has the easing hide what this update's rollback moved. The view is `progress` of the way to the head.
+    /// Has the easing hide what this update's rollback moved. The view is `progress` of the way to
+    /// the head.
     #[inline]
     pub fn ease_rollback(&mut self, progress: Fx) {
         if core::mem::take(&mut self.stashed)
@@ -449,7 +460,8 @@ impl<G: Game> Timeline<G> {
             let progress = if to.tick() == self.head { progress } else { Fx::ONE };
             let [new_from, new_to] =
                 [from.tick().max(self.oldest()), to.tick()].map(|tick| self.history.world(tick));
-            let moments = [(from, to), (new_from, new_to)].map(|(from, to)| Between { from, to, progress });
+            let moments =
+                [(from, to), (new_from, new_to)].map(|(from, to)| Between { from, to, progress });
             self.easing.absorb(moments, &self.soft);
         }
     }

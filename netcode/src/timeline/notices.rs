@@ -13,8 +13,8 @@ struct OpenNotice<E> {
     id: NoticeId,
     tick: Tick,
     occurrence: Occurrence<E>,
-    /// Whether the current prediction still has it. One that a rollback undid is not cancelled at once,
-    /// because the next rollback may bring it back.
+    /// Whether the current prediction still has it. One that a rollback undid is not cancelled at
+    /// once, because the next rollback may bring it back.
     standing: bool,
     /// Once it is confirmed, it only waits to be dropped with the others.
     is_confirmed: bool,
@@ -34,13 +34,18 @@ fn identity<E>(of: &Occurrence<E>) -> u64 {
     match (&of.what, of.key) {
         (What::Appeared(_) | What::CameIntoView(_), _) => mix(2, source),
         (What::Disappeared(_) | What::LeftView(_), _) => mix(3, source),
-        (_, Some(key)) => [of.kind, subject, key.player.0.into(), key.number.into()].into_iter().fold(4, mix),
+        (_, Some(key)) => {
+            [of.kind, subject, key.player.0.into(), key.number.into()].into_iter().fold(4, mix)
+        }
         (_, None) => [of.kind, subject, source].into_iter().fold(5, mix),
     }
 }
 
 /// Whether two runs of a tick have the same to tell.
-pub(super) fn are_alike<E>(earlier: &[Occurrence<E>], later: impl Iterator<Item = Occurrence<E>>) -> bool {
+pub(super) fn are_alike<E>(
+    earlier: &[Occurrence<E>],
+    later: impl Iterator<Item = Occurrence<E>>,
+) -> bool {
     let mark = |of: &Occurrence<E>| (identity(of), of.verified_only);
     earlier.iter().map(mark).eq(later.map(|occurrence| mark(&occurrence)))
 }
@@ -53,9 +58,11 @@ pub(crate) struct NoticeTracker<E> {
     matcher: Matcher,
     pass: Option<MatchPass>,
     next_id: u64,
-    /// Whether the verified ticks are this node's own reckoning, which a server's state will overwrite.
+    /// Whether the verified ticks are this node's own reckoning, which a server's state will
+    /// overwrite.
     pub awaits_state: bool,
-    /// Whether worlds are views, between which an entity that comes or goes need not have spawned or died.
+    /// Whether worlds are views, between which an entity that comes or goes need not have spawned
+    /// or died.
     pub is_of_views: bool,
     told_finish: Option<Tick>,
     /// The first key that this session made for each of its seats.
@@ -69,7 +76,8 @@ impl<E: Copy> OpenNotice<E> {
             // A prediction that still stands on a later tick is another event.
             MatchPass::Confirm(tick) => (tick, !self.standing || self.tick <= tick),
         };
-        let drifts = matches!(self.occurrence.what, What::Event(_)) && self.occurrence.key.is_none();
+        let drifts =
+            matches!(self.occurrence.what, What::Event(_)) && self.occurrence.key.is_none();
         is_free && !self.is_confirmed && (!drifts || self.tick.0.abs_diff(tick.0) <= DRIFT_TICKS)
     }
 
@@ -135,7 +143,9 @@ impl<E: Copy> NoticeTracker<E> {
             NoticeId(self.next_id)
         });
         let key = about.key.filter(|key| {
-            self.own_keys.iter().any(|first| first.player == key.player && first.number <= key.number)
+            self.own_keys
+                .iter()
+                .any(|first| first.player == key.player && first.number <= key.number)
         });
         let Occurrence { what, source, subject, .. } = *about;
         self.events.push(Event::Notice(Notice { id, certainty, tick, what, source, subject, key }));
@@ -146,12 +156,19 @@ impl<E: Copy> NoticeTracker<E> {
     #[inline]
     pub fn roll_back(&mut self, first: Tick) {
         self.pass = None;
-        self.open.iter_mut().filter(|open| open.tick >= first).for_each(|open| open.standing = false);
+        self.open
+            .iter_mut()
+            .filter(|open| open.tick >= first)
+            .for_each(|open| open.standing = false);
     }
 
-    /// The oldest prediction that `occurrence` is. The occurrences of a tick come one after another, so
-    /// the candidates are sorted out once for all of them.
-    fn take_match(&mut self, pass: MatchPass, occurrence: &Occurrence<E>) -> Option<&mut OpenNotice<E>> {
+    /// The oldest prediction that `occurrence` is. The occurrences of a tick come one after
+    /// another, so the candidates are sorted out once for all of them.
+    fn take_match(
+        &mut self,
+        pass: MatchPass,
+        occurrence: &Occurrence<E>,
+    ) -> Option<&mut OpenNotice<E>> {
         if occurrence.verified_only || self.open.is_empty() {
             return None;
         }
@@ -175,7 +192,13 @@ impl<E: Copy> NoticeTracker<E> {
             // One that stands is a candidate for confirming only.
             self.pass.take_if(|pass| matches!(pass, MatchPass::Confirm(_)));
             let id = self.announce(None, Certainty::Predicted, tick, &occurrence);
-            self.open.push(OpenNotice { id, tick, occurrence, standing: true, is_confirmed: false });
+            self.open.push(OpenNotice {
+                id,
+                tick,
+                occurrence,
+                standing: true,
+                is_confirmed: false,
+            });
         }
     }
 
@@ -199,12 +222,16 @@ impl<E: Copy> NoticeTracker<E> {
         self.events.is_swollen = true;
         let version = |world: &World| world.column::<Prefab>().entities_version();
         // Equal versions mean the same entities.
-        if before.is_some_and(|before| version(before).is_some() && version(before) == version(after)) {
+        if before
+            .is_some_and(|before| version(before).is_some() && version(before) == version(after))
+        {
             return;
         }
-        for (world, other, appeared) in [(before, Some(after), false), (Some(after), before, true)] {
+        for (world, other, appeared) in [(before, Some(after), false), (Some(after), before, true)]
+        {
             let Some(world) = world else { continue };
-            let is_unmatched = |&(entity, _): &_| !other.is_some_and(|other| other.contains(entity));
+            let is_unmatched =
+                |&(entity, _): &_| !other.is_some_and(|other| other.contains(entity));
             for (entity, &prefab) in world.iter::<Prefab>().filter(is_unmatched) {
                 let what = match (appeared, self.is_of_views) {
                     (true, false) => What::Appeared(prefab),
@@ -220,8 +247,8 @@ impl<E: Copy> NoticeTracker<E> {
         }
     }
 
-    /// Cancels what can no longer happen, and what a command caused that is no longer predicted to be
-    /// accepted: its sounds must stop on the frame on which its spawns go.
+    /// Cancels what can no longer happen, and what a command caused that is no longer predicted to
+    /// be accepted: its sounds must stop on the frame on which its spawns go.
     #[cfg(feature = "ggrs")]
     pub fn cancel_lapsed(&mut self, verified: &World, predicted: &World) {
         self.cancel_lapsed_behind(verified, verified, predicted);

@@ -1,5 +1,5 @@
-//! A timeline that holds only part of the world. Its ticks cannot be verified by running them, so each is given: as a
-//! patch from the server, or by a replay of such a view.
+//! A timeline that holds only part of the world. Its ticks cannot be verified by running them, so
+//! each is given: as a patch from the server, or by a replay of such a view.
 
 use std::collections::VecDeque;
 
@@ -27,7 +27,8 @@ pub(super) struct PartialView<E> {
 }
 
 impl<G: Game> Timeline<G> {
-    /// Goes on from a starting world that has nothing in it but the config, and lets go of the one that `setup` built.
+    /// Goes on from a starting world that has nothing in it but the config, and lets go of the one
+    /// that `setup` built.
     pub fn start_blank(&mut self) {
         let blank = Scope::new::<G::Event>(&self.start).world().clone();
         self.notices.forget_start(&self.start, &blank);
@@ -48,7 +49,8 @@ impl<G: Game> Timeline<G> {
     pub fn become_partial(&mut self) {
         self.start_blank();
         let (scope, told) = (Scope::new::<G::Event>(&self.start), VecDeque::new());
-        self.partial = Some(Box::new(PartialView { scope, is_lost: false, waiting_bytes: 0, told }));
+        self.partial =
+            Some(Box::new(PartialView { scope, is_lost: false, waiting_bytes: 0, told }));
     }
 
     #[inline]
@@ -82,7 +84,8 @@ impl<G: Game> Timeline<G> {
         if partial.scope.open::<G::Event>(patch).is_none() {
             return false;
         }
-        let (was_lost, world) = (core::mem::take(&mut partial.is_lost), partial.scope.world().clone());
+        let (was_lost, world) =
+            (core::mem::take(&mut partial.is_lost), partial.scope.world().clone());
         partial.told.clear();
         self.jump_to(&world, record);
         if was_lost {
@@ -105,7 +108,8 @@ impl<G: Game> Timeline<G> {
         self.confirm(|_, next| *next = record);
     }
 
-    /// Makes the world of `tick` what was given, and puts what happened into its guess. It is `None` if that does not fit.
+    /// Makes the world of `tick` what was given, and puts what happened into its guess. It is
+    /// `None` if that does not fit.
     #[cold]
     pub(super) fn take_given(&mut self, tick: Tick, given: Given<G::Event>) -> Option<()> {
         let (slot, oldest) = (self.guess_slot(tick), self.oldest());
@@ -130,7 +134,8 @@ impl<G: Game> Timeline<G> {
             (partial.is_lost, partial.waiting_bytes) = (true, 0);
             self.given.clear();
             self.log.truncate(self.settled);
-            let with = if self.runner.policies().local().is_empty() { Node::Host } else { Node::Server };
+            let with =
+                if self.runner.policies().local().is_empty() { Node::Host } else { Node::Server };
             self.tell(Event::Desync(Box::new(Desync {
                 tick,
                 with,

@@ -21,10 +21,15 @@ pub(super) struct Guess<G: Game> {
 }
 
 impl<G: Game> Guess<G> {
-    /// Whether `record` would have run the same. View lags drift, and only the rare tick reads them.
+    /// Whether `record` would have run the same. View lags drift, and only the rare tick reads
+    /// them.
     #[inline]
     pub fn assumed(&self, record: &Record<G>) -> bool {
-        if self.looked_back { self.record == *record } else { self.record.same_but_for_view_lags(record) }
+        if self.looked_back {
+            self.record == *record
+        } else {
+            self.record.same_but_for_view_lags(record)
+        }
     }
 }
 
@@ -37,7 +42,11 @@ impl<G: Game> Timeline<G> {
         })
     }
 
-    pub(super) fn resimulate(&mut self, predictor: &dyn Predictor<G>, first: Tick) -> Result<(), Misuse> {
+    pub(super) fn resimulate(
+        &mut self,
+        predictor: &dyn Predictor<G>,
+        first: Tick,
+    ) -> Result<(), Misuse> {
         if !core::mem::take(&mut self.diverged) {
             self.begin_rollback(first);
         }
@@ -61,7 +70,8 @@ impl<G: Game> Timeline<G> {
     ) -> Result<(), Misuse> {
         let slot = self.guess_slot(tick);
         let guess = &mut self.guesses[slot];
-        let guessed = guess_record(predictor, self.runner.game(), &self.log, tick, &mut guess.record);
+        let guessed =
+            guess_record(predictor, self.runner.game(), &self.log, tick, &mut guess.record);
         let held = Some(&self.soft).filter(|soft| again && !soft.is_empty());
         let world = self.history.prepare(tick);
         if let Some(partial) = self.partial.as_ref().filter(|_| tick == self.settled + 1) {
@@ -77,7 +87,8 @@ impl<G: Game> Timeline<G> {
         guess.occurrences.clear();
         guess.occurrences.extend(self.runner.occurrences());
         if self.partial.is_some() {
-            // The server tells of no other seat's keys, so a prediction that had one could never be confirmed.
+            // The server tells of no other seat's keys, so a prediction that had one could never be
+            // confirmed.
             let local = self.runner.policies().local();
             guess
                 .occurrences
@@ -86,7 +97,8 @@ impl<G: Game> Timeline<G> {
         }
         if tick > self.verified {
             for &occurrence in &guess.occurrences {
-                // No rollback repeats what a soft entity did, so its next event is not that one, moved.
+                // No rollback repeats what a soft entity did, so its next event is not that one,
+                // moved.
                 let is_soft = occurrence.source.is_some_and(|source| self.soft.holds(source));
                 if !again && is_soft && matches!(occurrence.what, What::Event(_)) {
                     self.notices.predict_new(tick, occurrence);

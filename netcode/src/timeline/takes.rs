@@ -33,7 +33,8 @@ impl<G: Game> Takes<G> {
 }
 
 impl<G: Game> Timeline<G> {
-    /// The ticks so far were run by a game that is no more, so no recording may start before this one.
+    /// The ticks so far were run by a game that is no more, so no recording may start before this
+    /// one.
     pub fn begin_take(&mut self) {
         self.end_take();
         self.oldest = self.verified;

@@ -12,7 +12,8 @@ impl<G: Game> Timeline<G> {
     pub(super) fn settle_next(&mut self) -> Result<(), Misuse> {
         let (tick, slot) = (self.settled + 1, self.guess_slot(self.settled + 1));
         let guess = &self.guesses[slot];
-        let was_foreseen = tick <= self.head && !self.diverged && guess.assumed(self.log.record(tick));
+        let was_foreseen =
+            tick <= self.head && !self.diverged && guess.assumed(self.log.record(tick));
         let is_exact = guess.is_exact;
         // A tick is given, promoted or run, in that order of preference.
         if let Some(given) = self.given.pop_front() {
@@ -26,7 +27,11 @@ impl<G: Game> Timeline<G> {
                 self.check_prediction(tick)?;
             } else {
                 self.diverge();
-                self.runner.step(self.history.prepare(tick), self.log.record(tick), Mode::Verified)?;
+                self.runner.step(
+                    self.history.prepare(tick),
+                    self.log.record(tick),
+                    Mode::Verified,
+                )?;
             }
             self.rerun_ticks += u32::from(self.diverged && tick <= self.head);
             self.guesses[slot].occurrences.clear();
@@ -49,14 +54,20 @@ impl<G: Game> Timeline<G> {
         Ok(())
     }
 
-    /// Runs a tick whose record was guessed right, but in which something was frozen. If that thing turns out to
-    /// have been at rest, the predictions after it stand.
+    /// Runs a tick whose record was guessed right, but in which something was frozen. If that thing
+    /// turns out to have been at rest, the predictions after it stand.
     fn check_prediction(&mut self, tick: Tick) -> Result<(), Misuse> {
         self.stash_last_two();
         let (runner, record) = (&mut self.runner, self.log.record(tick));
-        let is_same =
-            self.history.rerun(tick, |world| runner.step(world, record, Mode::Verified).map(drop))?;
-        if is_same && are_alike(&self.guesses[self.guess_slot(tick)].occurrences, self.runner.occurrences()) {
+        let is_same = self
+            .history
+            .rerun(tick, |world| runner.step(world, record, Mode::Verified).map(drop))?;
+        if is_same
+            && are_alike(
+                &self.guesses[self.guess_slot(tick)].occurrences,
+                self.runner.occurrences(),
+            )
+        {
             self.counts.resimulated_ticks += 1;
         } else {
             self.diverged = true;
@@ -70,16 +81,20 @@ impl<G: Game> Timeline<G> {
     fn retire_worlds(&mut self) {
         let in_ring = self.head.back(self.history.capacity() as u32 - 1);
         self.history.settle(self.verified.back(2));
-        if let Some(tick) =
-            self.verified.0.checked_sub(self.kept_ticks + 1).map(Tick).filter(|&tick| tick >= in_ring)
+        if let Some(tick) = self
+            .verified
+            .0
+            .checked_sub(self.kept_ticks + 1)
+            .map(Tick)
+            .filter(|&tick| tick >= in_ring)
         {
             self.history.release(tick);
             self.released_before = tick + 1;
         }
     }
 
-    /// Keeps what happened on a tick that has just settled. If it cannot be verified yet, the view hears of
-    /// it as a prediction, so that no sound waits for the other peers.
+    /// Keeps what happened on a tick that has just settled. If it cannot be verified yet, the view
+    /// hears of it as a prediction, so that no sound waits for the other peers.
     #[inline]
     fn note_occurrences(&mut self, tick: Tick, slot: usize, was_predicted: bool) {
         for &occurrence in &self.guesses[slot].occurrences {
@@ -95,7 +110,11 @@ impl<G: Game> Timeline<G> {
     pub(super) fn verify_through(&mut self, last: Tick) {
         while self.verified < last.min(self.settled) {
             let tick = self.verified + 1;
-            announce_changes(&mut self.notices, self.history.world(self.verified), self.history.world(tick));
+            announce_changes(
+                &mut self.notices,
+                self.history.world(self.verified),
+                self.history.world(tick),
+            );
             while let Some((_, occurrence)) = self.unconfirmed.pop_front_if(|(at, _)| *at == tick) {
                 self.notices.confirm(tick, occurrence);
                 if let (What::Disappeared(_), Some(entity)) = (occurrence.what, occurrence.source) {
@@ -110,7 +129,11 @@ impl<G: Game> Timeline<G> {
 
 /// Tells of the changes to the roster and the match between two verified worlds.
 #[inline]
-pub(crate) fn announce_changes<E: Copy>(notices: &mut NoticeTracker<E>, before: &World, after: &World) {
+pub(crate) fn announce_changes<E: Copy>(
+    notices: &mut NoticeTracker<E>,
+    before: &World,
+    after: &World,
+) {
     let (tick, events) = (after.tick(), &mut notices.events);
     let began = |world: &World| world.tick().back(world.match_ticks());
     if began(before) != began(after) {

@@ -45,7 +45,9 @@ impl Transport for MemorySocket {
 
     fn send(&mut self, to: &u16, datagram: &[u8]) -> io::Result<()> {
         self.network.with_inboxes(|inboxes| {
-            if let Some(inbox) = inboxes.get_mut(to).filter(|inbox| inbox.bytes.len() < MAX_QUEUED_BYTES) {
+            if let Some(inbox) =
+                inboxes.get_mut(to).filter(|inbox| inbox.bytes.len() < MAX_QUEUED_BYTES)
+            {
                 inbox.datagrams.push_back((self.address, datagram.len()));
                 inbox.bytes.extend(datagram);
             }

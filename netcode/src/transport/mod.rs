@@ -29,35 +29,39 @@ pub trait Transport {
     /// Sends one datagram without blocking. One that cannot be delivered is lost, not an error.
     fn send(&mut self, to: &Self::Address, datagram: &[u8]) -> io::Result<()>;
 
-    /// Moves one waiting datagram into `buffer`, without blocking, and returns its length and sender.
+    /// Moves one waiting datagram into `buffer`, without blocking, and returns its length and
+    /// sender.
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Option<(usize, Self::Address)>>;
 
-    /// Whether strangers could read or forge what travels to and from `address`. A session with no secret
-    /// and no token refuses such an address unless the game allows it. The default suits a transport that
-    /// stays in the process or secures its own links; one that wraps another must pass the question on.
+    /// Whether strangers could read or forge what travels to and from `address`. A session with no
+    /// secret and no token refuses such an address unless the game allows it. The default suits a
+    /// transport that stays in the process or secures its own links; one that wraps another must
+    /// pass the question on.
     fn is_exposed(&self, _address: &Self::Address) -> bool {
         false
     }
 
-    /// Whether another machine could reach this end with no leave from the game. The same holds for it
-    /// as for [`is_exposed`](Self::is_exposed).
+    /// Whether another machine could reach this end with no leave from the game. The same holds for
+    /// it as for [`is_exposed`](Self::is_exposed).
     fn listens_beyond_loopback(&self) -> bool {
         false
     }
 
-    /// Appends `address` to `out`, in at most [`MAX_ADDRESS_BYTES`](crate::limits::MAX_ADDRESS_BYTES), so that
-    /// another node can dial it. Host migration needs this, and so do peers that join by
-    /// [invitation](crate::Invitation). The default writes nothing.
+    /// Appends `address` to `out`, in at most
+    /// [`MAX_ADDRESS_BYTES`](crate::limits::MAX_ADDRESS_BYTES), so that another node can dial it.
+    /// Host migration needs this, and so do peers that join by [invitation](crate::Invitation). The
+    /// default writes nothing.
     fn write_address(&self, _address: &Self::Address, _out: &mut Vec<u8>) {}
 
-    /// Reads what [`write_address`](Self::write_address) wrote on the node at `via`. The bytes can be anything.
+    /// Reads what [`write_address`](Self::write_address) wrote on the node at `via`. The bytes can
+    /// be anything.
     fn read_address(&self, _bytes: &[u8], _via: &Self::Address) -> Option<Self::Address> {
         None
     }
 
-    /// Bytes from a cryptographic generator. A session draws them once, and all its keys, cookies and
-    /// nonces come from them, so **they must never repeat**. The default asks the operating system;
-    /// override it in a simulation.
+    /// Bytes from a cryptographic generator. A session draws them once, and all its keys, cookies
+    /// and nonces come from them, so **they must never repeat**. The default asks the operating
+    /// system; override it in a simulation.
     #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
     fn entropy(&mut self) -> [u8; 32] {
         system_entropy()

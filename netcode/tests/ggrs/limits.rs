@@ -46,10 +46,12 @@ fn noise<const N: usize>(seed: u64) -> [u8; N] {
     })
 }
 
-type BulkPeer<const I: usize, const C: usize> = Adapter<Bulk<I, C>, P2PSession<Config<Bulk<I, C>, u8>>>;
+type BulkPeer<const I: usize, const C: usize> =
+    Adapter<Bulk<I, C>, P2PSession<Config<Bulk<I, C>, u8>>>;
 
 fn bulk_builder<G: Game>(seat: u8) -> SessionBuilder<Config<G, u8>> {
-    let builder = SessionBuilder::new().with_disconnect_timeout(core::time::Duration::from_secs(3600));
+    let builder =
+        SessionBuilder::new().with_disconnect_timeout(core::time::Duration::from_secs(3600));
     let builder = builder.add_player(PlayerType::Local, seat.into()).unwrap();
     builder.add_player(PlayerType::Remote(1 - seat), usize::from(1 - seat)).unwrap()
 }
@@ -57,9 +59,16 @@ fn bulk_builder<G: Game>(seat: u8) -> SessionBuilder<Config<G, u8>> {
 /// Both peers give `count` commands at once, and a spectator watches.
 fn assert_a_burst_arrives<const C: usize>(count: u64) {
     let network = Network::default();
-    let builders = [bulk_builder(0).add_player(PlayerType::Spectator(9), 2).unwrap(), bulk_builder(1)];
+    let builders =
+        [bulk_builder(0).add_player(PlayerType::Spectator(9), 2).unwrap(), bulk_builder(1)];
     let start = |(builder, seat): (SessionBuilder<_>, u8)| -> BulkPeer<1, C> {
-        Adapter::new(Bulk, (), 60, builder.start_p2p_session(Socket(network.clone(), seat)).unwrap()).unwrap()
+        Adapter::new(
+            Bulk,
+            (),
+            60,
+            builder.start_p2p_session(Socket(network.clone(), seat)).unwrap(),
+        )
+        .unwrap()
     };
     let mut peers: Vec<_> = builders.into_iter().zip(0..).map(start).collect();
     let watcher = SessionBuilder::<Config<Bulk<1, C>, u8>>::new()
@@ -104,7 +113,13 @@ fn large_inputs_that_change_on_every_tick_wait_for_room() {
     let network = Network::default();
     let mut peers = [0, 1].map(|seat| -> BulkPeer<255, 1> {
         let builder = bulk_builder(seat).with_input_delay(10).with_max_prediction_window(16);
-        Adapter::new(Bulk, (), 60, builder.start_p2p_session(Socket(network.clone(), seat)).unwrap()).unwrap()
+        Adapter::new(
+            Bulk,
+            (),
+            60,
+            builder.start_p2p_session(Socket(network.clone(), seat)).unwrap(),
+        )
+        .unwrap()
     });
     for frame in 0..5000 {
         // One of them hangs now and then, so that the other's inputs pile up.
@@ -134,9 +149,11 @@ fn a_kick_at_any_moment_is_a_leave_on_one_tick_and_the_rest_play_on() {
         .flat_map(|it| [0, 2].map(|delay| (it, delay)))
         .flat_map(|it| [0, 1].map(|kicker| (it, kicker)))
     {
-        let (network, addresses) = (Network::with_delay(delay_polls), (0..seats).collect::<Vec<u8>>());
-        let start =
-            |&at: &u8| Peer::start(builder(at, &addresses).with_input_delay(input_delay), &network, at);
+        let (network, addresses) =
+            (Network::with_delay(delay_polls), (0..seats).collect::<Vec<u8>>());
+        let start = |&at: &u8| {
+            Peer::start(builder(at, &addresses).with_input_delay(input_delay), &network, at)
+        };
         let mut peers: Vec<_> = addresses.iter().map(start).collect();
         play(&mut peers, 20);
         let seat = 1 - kicker;
@@ -159,8 +176,9 @@ fn an_assertion_of_ggrs_is_an_error() {
     let mut peers = [0, 1].map(|address| Peer::start(builder(address, &[0, 1]), &network, address));
     play(&mut peers, 20);
     // Around the guard, on the peer that has the other's input for every tick that it has run.
-    let level =
-        peers.iter().position(|peer| peer.adapter.verified().tick() == peer.adapter.predicted().tick());
+    let level = peers
+        .iter()
+        .position(|peer| peer.adapter.verified().tick() == peer.adapter.predicted().tick());
     let (seat, adapter) = level.map(|seat| (seat, &mut peers[seat].adapter)).unwrap();
     P2PSession::disconnect_player(adapter.session_mut(), 1 - seat).unwrap();
     assert_eq!([(); 2].map(|()| adapter.advance(|_| 0)), [const { Err(AdapterError::Broken) }; 2]);
@@ -175,14 +193,16 @@ fn a_window_in_which_every_disconnect_would_panic_is_refused() {
 }
 
 fn desyncs(peer: &Peer) -> Vec<(Tick, Node)> {
-    let found =
-        |event: &Event<_>| if let Event::Desync(it) = event { Some((it.tick, it.with)) } else { None };
+    let found = |event: &Event<_>| {
+        if let Event::Desync(it) = event { Some((it.tick, it.with)) } else { None }
+    };
     peer.events.iter().filter_map(found).collect()
 }
 
 #[test]
 fn a_desync_is_found_under_the_defaults_of_ggrs() {
-    let unchecked = |builder: crate::rig::Builder| builder.with_desync_detection_mode(DesyncDetection::Off);
+    let unchecked =
+        |builder: crate::rig::Builder| builder.with_desync_detection_mode(DesyncDetection::Off);
     let mut sound = crate::assert_plays_like_retick(&[0, 1, 2], unchecked);
     assert!(sound.iter_mut().all(|peer| desyncs(peer).is_empty()));
 

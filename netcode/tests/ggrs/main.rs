@@ -38,7 +38,8 @@ fn play(peers: &mut [Peer], ticks: usize) {
 }
 
 fn assert_plays_like_retick(addresses: &[u8], tune: impl Fn(Builder) -> Builder) -> Vec<Peer> {
-    let (mut peers, (expected, _)) = (peers(addresses, tune), under_retick(addresses.len() as u8, TICKS));
+    let (mut peers, (expected, _)) =
+        (peers(addresses, tune), under_retick(addresses.len() as u8, TICKS));
     play(&mut peers, TICKS);
     for peer in &mut peers {
         assert_eq!(peer.hashes[..TICKS], expected);
@@ -52,8 +53,9 @@ fn assert_plays_like_retick(addresses: &[u8], tune: impl Fn(Builder) -> Builder)
 fn one_script_gives_the_same_hash_at_every_tick_under_ggrs_and_under_retick() {
     for addresses in [&[0, 1][..], &[0, 1, 2, 3], &[0, 0, 1]] {
         let peer = &assert_plays_like_retick(addresses, |builder| builder)[0];
-        let mispredicted =
-            (0..).zip(&peer.hashes).filter(|(tick, hash)| peer.first_hashes.get(&Tick(*tick)) != Some(hash));
+        let mispredicted = (0..)
+            .zip(&peer.hashes)
+            .filter(|(tick, hash)| peer.first_hashes.get(&Tick(*tick)) != Some(hash));
         assert!(mispredicted.count() > TICKS / 4, "ggrs rolled back");
     }
 }
@@ -69,7 +71,9 @@ fn a_match_that_keeps_stalling_reads_each_input_once_and_changes_no_hash() {
         let mut peers = peers(&[0, 1], |builder| builder.with_max_prediction_window(window));
         play(&mut peers, ticks);
         assert_eq!(peers[0].hashes[..ticks], under_retick(2, TICKS).0[..ticks]);
-        assert!((1..).zip(&peers[0].inputs_read).all(|(tick, &read)| read == (Player(0), Tick(tick))));
+        assert!(
+            (1..).zip(&peers[0].inputs_read).all(|(tick, &read)| read == (Player(0), Tick(tick)))
+        );
     }
 }
 
@@ -78,7 +82,9 @@ fn keys_get_the_verdicts_that_they_get_under_retick_and_notices_settle_once() {
     let peer = &assert_plays_like_retick(&[0, 1], |builder| builder)[0];
     let (verdicts, expected) = (peer.verdicts(), rig::verdicts(&under_retick(2, TICKS).1));
     assert_eq!(verdicts, expected[..verdicts.len()]);
-    for wanted in [Verdict::Accepted, Verdict::Rejected(Reason(1)), Verdict::Rejected(Reason::DEPENDENCY)] {
+    for wanted in
+        [Verdict::Accepted, Verdict::Rejected(Reason(1)), Verdict::Rejected(Reason::DEPENDENCY)]
+    {
         assert!(verdicts.iter().any(|(_, verdict)| *verdict == wanted));
     }
     let mut lives = BTreeMap::<_, Vec<_>>::new();
@@ -121,7 +127,8 @@ fn a_sync_test_passes_a_sound_game_and_fails_one_with_hidden_state() {
     assert_eq!(sound.hashes[..TICKS], under_retick(2, TICKS).0);
 
     let mut unsound =
-        Adapter::new(Market { hidden: Some(0.into()), ..Market::default() }, (), 60, session()).unwrap();
+        Adapter::new(Market { hidden: Some(0.into()), ..Market::default() }, (), 60, session())
+            .unwrap();
     let error = (0..20).find_map(|_| unsound.advance(|_| 0).err());
     assert!(matches!(error, Some(AdapterError::Ggrs(GgrsError::MismatchedChecksum { .. }))));
 }
@@ -130,11 +137,17 @@ fn a_sync_test_passes_a_sound_game_and_fails_one_with_hidden_state() {
 fn ggrs_reports_peers_that_run_different_matches() {
     let (mut peers, network) = (Vec::new(), Network::default());
     for (address, tick_rate) in [(0, 60), (1, 30)] {
-        let session = builder(address, &[0, 1]).start_p2p_session(Socket(network.clone(), address)).unwrap();
+        let session =
+            builder(address, &[0, 1]).start_p2p_session(Socket(network.clone(), address)).unwrap();
         peers.push(Adapter::new(Market::default(), (), tick_rate, session).unwrap());
     }
     (0..100).for_each(|_| peers.iter_mut().for_each(|peer| _ = peer.advance(|_| 0).unwrap()));
-    assert!(peers[0].session_mut().events().any(|event| matches!(event, GgrsEvent::DesyncDetected { .. })));
+    assert!(
+        peers[0]
+            .session_mut()
+            .events()
+            .any(|event| matches!(event, GgrsEvent::DesyncDetected { .. }))
+    );
 }
 
 #[test]
@@ -171,5 +184,8 @@ fn no_command_is_lost_in_a_burst_or_when_the_input_delay_changes() {
 fn too_many_players_is_a_typed_error() {
     let session = Builder::new().with_num_players(65).unwrap().start_synctest_session().unwrap();
     let error = Adapter::new(Market::default(), (), 60, session).err();
-    assert_eq!(error, Some(BuildError::OutOfRange { setting: "num_players", value: 65, least: 1, most: 64 }));
+    assert_eq!(
+        error,
+        Some(BuildError::OutOfRange { setting: "num_players", value: 65, least: 1, most: 64 })
+    );
 }

@@ -16,7 +16,8 @@ use crate::game::{self, Bid, Market};
 pub type Builder = SessionBuilder<Config<Market, u8>>;
 pub type Peer = Node<P2PSession<Config<Market, u8>>>;
 
-/// What ggrs's own UDP socket reads of a datagram. It drops a longer message, which it cannot parse.
+/// What ggrs's own UDP socket reads of a datagram. It drops a longer message, which it cannot
+/// parse.
 const MOST_MESSAGE_BYTES: u64 = 4096;
 
 type Inbox = VecDeque<(u32, u8, Message)>;
@@ -55,7 +56,11 @@ impl NonBlockingSocket<u8> for Socket {
             too_long.fetch_add(1, Ordering::Relaxed);
             return;
         }
-        inboxes.lock().unwrap().entry(*to).or_default().push_back((*delay_polls, self.1, message.clone()));
+        inboxes.lock().unwrap().entry(*to).or_default().push_back((
+            *delay_polls,
+            self.1,
+            message.clone(),
+        ));
     }
 
     fn receive_all_messages(&mut self) -> Vec<(u8, Message)> {
@@ -99,7 +104,8 @@ pub struct Node<S> {
 impl Peer {
     pub fn start(builder: Builder, network: &Network, address: u8) -> Self {
         let session = builder.start_p2p_session(Socket(network.clone(), address)).unwrap();
-        let local = session.local_player_handles().into_iter().map(|seat| Player(seat as u8)).collect();
+        let local =
+            session.local_player_handles().into_iter().map(|seat| Player(seat as u8)).collect();
         Self::new(session, local)
     }
 }
@@ -145,7 +151,10 @@ impl<S: GgrsSession<Market>> Node<S> {
     }
 }
 
-fn scripted_bids(players: Players, tick: Tick) -> impl Iterator<Item = (Player, (Bid, Option<Bid>))> {
+fn scripted_bids(
+    players: Players,
+    tick: Tick,
+) -> impl Iterator<Item = (Player, (Bid, Option<Bid>))> {
     players.iter().filter_map(move |player| Some((player, game::bids(player, tick)?)))
 }
 
@@ -157,13 +166,15 @@ pub fn verdicts(events: &[Event<Bid>]) -> Vec<(PredictionKey, Verdict)> {
     events.iter().filter_map(verdict).collect()
 }
 
-/// The hash of each of the first `ticks` under Retick's own peers, one for each seat, and seat 0's events.
+/// The hash of each of the first `ticks` under Retick's own peers, one for each seat, and seat 0's
+/// events.
 pub fn under_retick(seats: u8, ticks: usize) -> (Vec<u64>, Vec<Event<Bid>>) {
     let network = MemoryNetwork::default();
     let start = |seat: u8| {
         let builder = Session::peer(Market::default(), ()).local(seat);
         let others = (0..seats).filter(|&other| other != seat);
-        let session = others.fold(builder, |builder, other| builder.remote(other, other.into())).start();
+        let session =
+            others.fold(builder, |builder, other| builder.remote(other, other.into())).start();
         (session.unwrap(), network.socket(seat.into()), Tick(0))
     };
     let (mut peers, mut hashes) = ((0..seats).map(start).collect::<Vec<_>>(), Vec::new());
@@ -173,12 +184,16 @@ pub fn under_retick(seats: u8, ticks: usize) -> (Vec<u64>, Vec<Event<Bid>>) {
             session.poll(now, socket).unwrap();
             if *session.status() == Status::Playing && session.predicted().tick() == *bid_through {
                 *bid_through += 1;
-                for (player, (first, second)) in scripted_bids(session.local_players(), *bid_through) {
+                for (player, (first, second)) in
+                    scripted_bids(session.local_players(), *bid_through)
+                {
                     let key = session.command(player, first).unwrap();
                     second.into_iter().for_each(|bid| _ = session.command_after(key, bid).unwrap());
                 }
             }
-            session.update(now, socket, |request| game::input(request.player, request.tick)).unwrap();
+            session
+                .update(now, socket, |request| game::input(request.player, request.tick))
+                .unwrap();
         }
         let known = (hashes.len() as u32..).map_while(|tick| peers[0].0.hash_at(Tick(tick)));
         hashes.extend(known);

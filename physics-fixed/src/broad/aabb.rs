@@ -66,13 +66,16 @@ impl<const D: usize> Aabb<D> {
     /// The length of the longest side.
     #[inline]
     pub fn extent(&self) -> u32 {
-        (0..D).fold(0, |longest, axis| longest.max(self.max[axis].wrapping_sub(self.min[axis]) as u32))
+        (0..D).fold(0, |longest, axis| {
+            longest.max(self.max[axis].wrapping_sub(self.min[axis]) as u32)
+        })
     }
 
     /// Whether this box may meet `target` as it moves by `travel`. It errs toward yes.
     pub fn sweeps(&self, travel: [i64; D], target: &Self) -> bool {
         // Twice the offset between the centres, and twice the room that the two boxes allow.
-        let span = |aabb: &Self, axis: usize| (i64::from(aabb.min[axis]), i64::from(aabb.max[axis]));
+        let span =
+            |aabb: &Self, axis: usize| (i64::from(aabb.min[axis]), i64::from(aabb.max[axis]));
         let mut offset = [0; D];
         let mut room = [0; D];
         for axis in 0..D {
@@ -113,7 +116,11 @@ impl<'a, const D: usize> Columns<'a, D> {
             rest = after;
             column
         };
-        Self { min: from_fn(|_| column(i32::MAX)), max: from_fn(|_| column(i32::MIN)), ids: column(0) }
+        Self {
+            min: from_fn(|_| column(i32::MAX)),
+            max: from_fn(|_| column(i32::MIN)),
+            ids: column(0),
+        }
     }
 
     #[inline(always)]

@@ -1,4 +1,5 @@
-//! Boxes that can be searched, and moved one at a time: a hashed grid for each power of two of their size.
+//! Boxes that can be searched, and moved one at a time: a hashed grid for each power of two of
+//! their size.
 
 use std::array::from_fn;
 
@@ -6,7 +7,8 @@ use super::aabb::Aabb;
 
 const END: u32 = u32::MAX;
 
-/// A box is filed under the cell of its lowest corner, in the grid whose cells are just no shorter than it.
+/// A box is filed under the cell of its lowest corner, in the grid whose cells are just no shorter
+/// than it.
 #[derive(Default)]
 pub(crate) struct Bins<const D: usize> {
     boxes: Vec<Aabb<D>>,
@@ -14,7 +16,8 @@ pub(crate) struct Bins<const D: usize> {
     heads: Vec<u32>,
     /// For each box, the next in its bin.
     next: Vec<u32>,
-    /// Cells have a side of 2 to the power of their level. Smaller boxes are filed with the usual ones.
+    /// Cells have a side of 2 to the power of their level. Smaller boxes are filed with the usual
+    /// ones.
     least_level: u32,
     /// A bit for each level that has had a box.
     levels: u32,
@@ -60,7 +63,10 @@ impl<const D: usize> Bins<D> {
     /// Those of nine boxes, from the least.
     pub fn sampled_extents(&self) -> [u32; 9] {
         let mut sample = from_fn(|at| {
-            self.boxes.get(at * self.boxes.len() / 9).filter(|aabb| !aabb.is_empty()).map_or(0, Aabb::extent)
+            self.boxes
+                .get(at * self.boxes.len() / 9)
+                .filter(|aabb| !aabb.is_empty())
+                .map_or(0, Aabb::extent)
         });
         sample.sort_unstable();
         sample
@@ -84,7 +90,8 @@ impl<const D: usize> Bins<D> {
     /// Neighbours along the first axis are neighbours in memory.
     #[inline(always)]
     fn bin(&self, (level, cell): Cell<D>) -> usize {
-        let line = cell[1..].iter().fold(level, |hash, &at| (hash ^ at as u32).wrapping_mul(0x9E37_79B9));
+        let line =
+            cell[1..].iter().fold(level, |hash, &at| (hash ^ at as u32).wrapping_mul(0x9E37_79B9));
         (line >> 12).wrapping_add(cell[0] as u32) as usize & (self.heads.len() - 1)
     }
 
@@ -108,13 +115,15 @@ impl<const D: usize> Bins<D> {
         self.next[at as usize] = after;
     }
 
-    /// Visits each box that overlaps `probe`, once and in no promised order. They must have been filed.
+    /// Visits each box that overlaps `probe`, once and in no promised order. They must have been
+    /// filed.
     #[inline]
     pub fn overlapping(&self, probe: &Aabb<D>, visit: impl FnMut(u32)) {
         self.search(probe, [0; D], |aabb| aabb.overlaps(probe), visit);
     }
 
-    /// The same for the boxes that `probe` may meet as it moves by `travel`, and some that it narrowly misses.
+    /// The same for the boxes that `probe` may meet as it moves by `travel`, and some that it
+    /// narrowly misses.
     #[inline]
     pub fn along(&self, probe: &Aabb<D>, travel: [i64; D], visit: impl FnMut(u32)) {
         self.search(probe, travel, |aabb| probe.sweeps(travel, aabb), visit);
@@ -156,7 +165,8 @@ impl<const D: usize> Bins<D> {
     }
 }
 
-/// The least level whose cells are no shorter than `extent`. At 31 there are only two cells along an axis.
+/// The least level whose cells are no shorter than `extent`. At 31 there are only two cells along
+/// an axis.
 #[inline(always)]
 fn level_for(extent: u32) -> u32 {
     (32 - extent.saturating_sub(1).leading_zeros()).min(31)
@@ -221,9 +231,14 @@ impl<const D: usize> CellPath<D> {
             let moved = [start - self.high[major], end - self.low[major]]
                 .map(|by| by.clamp(length.min(0), length.max(0)));
             let block = from_fn(|axis| {
-                let [from, to] = moved
-                    .map(|by| (i128::from(by) * i128::from(self.travel[axis]) / i128::from(length)) as i64);
-                if axis == major { [slab; 2] } else { self.cells(axis, from.min(to) - 1, from.max(to) + 1) }
+                let [from, to] = moved.map(|by| {
+                    (i128::from(by) * i128::from(self.travel[axis]) / i128::from(length)) as i64
+                });
+                if axis == major {
+                    [slab; 2]
+                } else {
+                    self.cells(axis, from.min(to) - 1, from.max(to) + 1)
+                }
             });
             for_each_in(block, &mut visit);
         }
@@ -266,7 +281,8 @@ mod tests {
         bins.boxes_mut().extend((0..2000).map(|_| Aabb::random(&mut dice, 16_000)));
         bins.file();
         for round in 0..400 {
-            (0..10).for_each(|_| bins.set(dice.below(2000) as usize, Aabb::random(&mut dice, 16_000)));
+            (0..10)
+                .for_each(|_| bins.set(dice.below(2000) as usize, Aabb::random(&mut dice, 16_000)));
             let probe = Aabb::random(&mut dice, 16_000);
             let length = [0, 500, 9000, 1 << 30][round % 4];
             let travel = from_fn(|_| i64::from(dice.below(length)) - i64::from(length / 2));
@@ -277,13 +293,18 @@ mod tests {
                 bins.along(&probe, travel, |id| found.push(id));
             }
             found.sort_unstable();
-            assert!(found.windows(2).all(|pair| pair[0] != pair[1]), "round {round}: one came twice");
+            assert!(
+                found.windows(2).all(|pair| pair[0] != pair[1]),
+                "round {round}: one came twice"
+            );
             for (aabb, id) in bins.boxes().iter().zip(0..).filter(|_| !probe.is_empty()) {
                 let overlaps_at = |part: i64| {
-                    let moved = |at: [i32; D]| from_fn(|axis| at[axis] + (travel[axis] * part / 32) as i32);
+                    let moved =
+                        |at: [i32; D]| from_fn(|axis| at[axis] + (travel[axis] * part / 32) as i32);
                     aabb.overlaps(&Aabb { min: moved(probe.min), max: moved(probe.max) })
                 };
-                let (meets, is_found) = ((0..=32).any(overlaps_at), found.binary_search(&id).is_ok());
+                let (meets, is_found) =
+                    ((0..=32).any(overlaps_at), found.binary_search(&id).is_ok());
                 assert!(is_found == meets || (is_found && length > 0), "round {round}, box {id}");
                 met += usize::from(meets);
             }

@@ -18,8 +18,8 @@ struct ScanHit {
     bits: u8,
 }
 
-/// Tests probes against columns of boxes. Whether one hits is unpredictable, so hits are noted without
-/// a branch and unpacked later.
+/// Tests probes against columns of boxes. Whether one hits is unpredictable, so hits are noted
+/// without a branch and unpacked later.
 struct Scanner<'a, const D: usize> {
     columns: Columns<'a, D>,
     hits: &'a mut [ScanHit; 32],
@@ -76,7 +76,14 @@ impl<const D: usize> Scanner<'_, D> {
 
     /// Scans from the box at `first` up to `end_key`, which may lie past the last key and wrap.
     #[inline(always)]
-    fn scan_keys<L: Lanes>(&mut self, starts: &[u32], first: u32, end_key: u32, id: u32, aabb: &Aabb<D>) {
+    fn scan_keys<L: Lanes>(
+        &mut self,
+        starts: &[u32],
+        first: u32,
+        end_key: u32,
+        id: u32,
+        aabb: &Aabb<D>,
+    ) {
         if let Some(&end) = starts.get(end_key as usize) {
             self.scan::<L>(first..end, id, aabb);
         } else {
@@ -105,7 +112,8 @@ impl<const D: usize> Scanner<'_, D> {
     #[inline(always)]
     fn probe<L: Lanes>(&mut self, layout: &GridLayout<D>, starts: &[u32], id: u32, aabb: &Aabb<D>) {
         // Boxes are filed by their lowest corner, so those of the cell before can reach in.
-        let (low, high) = (layout.cell(aabb.min).map(|cell| cell.saturating_sub(1)), layout.cell(aabb.max));
+        let (low, high) =
+            (layout.cell(aabb.min).map(|cell| cell.saturating_sub(1)), layout.cell(aabb.max));
         let counts: [u32; D] = from_fn(|axis| high[axis] - low[axis] + 1);
         let rows = counts[1..].iter().fold(1_u32, |rows, &count| rows.saturating_mul(count));
         // More to look up than there are boxes: test them all.
@@ -139,7 +147,8 @@ impl<const D: usize> GridLayout<D> {
     fn new(boxes: &[Aabb<D>], ids: &[u32], bounds: &Aabb<D>) -> Self {
         // A sample is enough: the layout decides only how fast the pairs are found.
         debug_assert!(ids.len() > FEW);
-        let sample = || ids.iter().step_by(ids.len() / 32).map(|&id| u64::from(boxes[id as usize].extent()));
+        let sample =
+            || ids.iter().step_by(ids.len() / 32).map(|&id| u64::from(boxes[id as usize].extent()));
         let typical = 2 * sample().sum::<u64>() / sample().count() as u64;
         let longest = sample().filter(|&extent| extent <= typical).max().unwrap_or(0);
         // In a sparse scene, cells grow until there is about one for each box.
@@ -165,18 +174,21 @@ impl<const D: usize> GridLayout<D> {
     #[inline(always)]
     fn cell(&self, point: [i32; D]) -> [u32; D] {
         from_fn(|axis| {
-            ((u64::from(point[axis].wrapping_sub(self.origin[axis]) as u32) * self.cells_per_unit_q32) >> 32)
-                as u32
+            ((u64::from(point[axis].wrapping_sub(self.origin[axis]) as u32)
+                * self.cells_per_unit_q32)
+                >> 32) as u32
         })
     }
 
     #[inline(always)]
     fn key(&self, cell: [u32; D]) -> u32 {
-        (1..D).fold(cell[0], |key, axis| key.wrapping_add(cell[axis].wrapping_mul(self.strides[axis])))
-            & self.key_mask
+        (1..D).fold(cell[0], |key, axis| {
+            key.wrapping_add(cell[axis].wrapping_mul(self.strides[axis]))
+        }) & self.key_mask
     }
 
-    /// The key offsets of the rows of neighbours that lie ahead of a cell, so that each pair is met once.
+    /// The key offsets of the rows of neighbours that lie ahead of a cell, so that each pair is met
+    /// once.
     #[inline(always)]
     fn rows_ahead(&self) -> ([u32; 4], usize) {
         let (y, z) = (self.strides[1], self.strides[D - 1]);
@@ -202,7 +214,8 @@ impl<const D: usize> PairGrid<D> {
     /// The key of a box that is too large for the grid.
     const LARGE: u32 = u32::MAX;
 
-    /// Adds every overlapping pair, in any order and perhaps twice, and each overlap with `scenery`.
+    /// Adds every overlapping pair, in any order and perhaps twice, and each overlap with
+    /// `scenery`.
     #[inline(always)]
     pub fn find<L: Lanes>(
         &mut self,
@@ -213,7 +226,8 @@ impl<const D: usize> PairGrid<D> {
     ) {
         self.ids.clear();
         self.ids.extend(0..boxes.len() as u32);
-        // Each round pairs the boxes of one size with all others, and leaves the larger ones to the next.
+        // Each round pairs the boxes of one size with all others, and leaves the larger ones to the
+        // next.
         while self.ids.len() > FEW {
             let layout = GridLayout::new(boxes, &self.ids, bounds);
             let len = self.count(boxes, &layout);
@@ -248,7 +262,8 @@ impl<const D: usize> PairGrid<D> {
         scanner.finish::<L>(scenery);
     }
 
-    /// Gives each box its key, leaves in `starts` where each key's boxes will end, and returns how many fit.
+    /// Gives each box its key, leaves in `starts` where each key's boxes will end, and returns how
+    /// many fit.
     #[inline(always)]
     fn count(&mut self, boxes: &[Aabb<D>], layout: &GridLayout<D>) -> usize {
         self.large.clear();

@@ -1,6 +1,7 @@
 //! The broad phase, in two or three dimensions: which bounding boxes overlap.
 //!
-//! Its answer is exactly the overlapping pairs, in order. So no choice made in here can reach a result.
+//! Its answer is exactly the overlapping pairs, in order. So no choice made in here can reach a
+//! result.
 
 mod aabb;
 mod bins;
@@ -70,7 +71,8 @@ pub(crate) struct BroadPhase<const D: usize> {
 }
 
 impl<const D: usize> BroadPhase<D> {
-    /// The pairs among `boxes`, and between them and `level`, sorted. A box may be 2^30 from the origin.
+    /// The pairs among `boxes`, and between them and `level`, sorted. A box may be 2^30 from the
+    /// origin.
     pub fn find_pairs(&mut self, backend: Backend, boxes: &[Aabb<D>], level: &Tree<D>) -> &[Pair] {
         self.find_some(backend, boxes, level, |_| {})
     }

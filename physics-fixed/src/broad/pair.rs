@@ -1,6 +1,7 @@
 //! What the broad phase finds.
 
-/// Two overlapping boxes. `a` is a moving one, and `b` is a later moving one or a leaf of the level.
+/// Two overlapping boxes. `a` is a moving one, and `b` is a later moving one or a leaf of the
+/// level.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Pair {
     pub a: u32,

@@ -1,4 +1,5 @@
-//! A coarse map of where the awake bodies are, which dismisses a distant frozen or sleeping body in one look-up.
+//! A coarse map of where the awake bodies are, which dismisses a distant frozen or sleeping body in
+//! one look-up.
 
 use super::aabb::Aabb;
 
@@ -58,6 +59,8 @@ impl<const D: usize> Sieve<D> {
 
     #[inline]
     fn row(cell: [i32; D]) -> usize {
-        (1..D).fold(0, |row, axis| row << Self::ROW_BITS | cell[axis] as usize & ((1 << Self::ROW_BITS) - 1))
+        (1..D).fold(0, |row, axis| {
+            row << Self::ROW_BITS | cell[axis] as usize & ((1 << Self::ROW_BITS) - 1)
+        })
     }
 }

@@ -9,7 +9,8 @@ use crate::dice::Dice;
 fn scatter<const D: usize>(dice: &mut Dice, count: u32, spread: u32) -> Vec<Aabb<D>> {
     let aabb = |_| {
         let far = if dice.below(100) == 0 { 1 << 29 } else { spread };
-        let size = [300, 300, 300, 300, 300, 40, 1500, 9000][dice.below(8) as usize >> dice.below(2)];
+        let size =
+            [300, 300, 300, 300, 300, 40, 1500, 9000][dice.below(8) as usize >> dice.below(2)];
         let min: [i32; D] = from_fn(|_| dice.below(far) as i32 - (far / 2) as i32);
         Aabb { min, max: min.map(|at| at + dice.below(size) as i32) }
     };
@@ -22,12 +23,16 @@ fn finds_exactly_the_overlapping_pairs<const D: usize>() {
     for round in 0..60 {
         let spread = 1000 << dice.below(6);
         let (moving, fixed) = (dice.below(500) >> (round % 4), dice.below(200) >> (round % 3));
-        let (boxes, leaves) = (scatter::<D>(&mut dice, moving, spread), scatter(&mut dice, fixed, spread));
+        let (boxes, leaves) =
+            (scatter::<D>(&mut dice, moving, spread), scatter(&mut dice, fixed, spread));
         level.rebuild(leaves.iter().copied());
         let mut expected = Vec::new();
         for (aabb, a) in boxes.iter().zip(0..) {
-            let others = boxes.iter().zip(0..).skip(a as usize + 1).chain(leaves.iter().zip(Pair::LEVEL..));
-            expected.extend(others.filter(|(other, _)| aabb.overlaps(other)).map(|(_, b)| Pair { a, b }));
+            let others =
+                boxes.iter().zip(0..).skip(a as usize + 1).chain(leaves.iter().zip(Pair::LEVEL..));
+            expected.extend(
+                others.filter(|(other, _)| aabb.overlaps(other)).map(|(_, b)| Pair { a, b }),
+            );
         }
         total += expected.len();
         for backend in [Backend::Fastest, Backend::Scalar] {

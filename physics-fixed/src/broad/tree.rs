@@ -38,7 +38,8 @@ impl<const D: usize> Tree<D> {
         self.generation
     }
 
-    /// Visits, in no promised order, each leaf that passes `test` along with all the boxes around it.
+    /// Visits, in no promised order, each leaf that passes `test` along with all the boxes around
+    /// it.
     #[inline]
     pub fn search(
         &self,
@@ -89,7 +90,8 @@ fn build<const D: usize>(nodes: &mut Vec<TreeNode<D>>, leaves: &mut [(Aabb<D>, u
             let point = std::array::from_fn(|axis| centre(aabb, axis));
             spread.union(&Aabb { min: point, max: point })
         });
-        let axis = (0..D).max_by_key(|&axis| spread.max[axis].abs_diff(spread.min[axis])).unwrap_or(0);
+        let axis =
+            (0..D).max_by_key(|&axis| spread.max[axis].abs_diff(spread.min[axis])).unwrap_or(0);
         let middle = leaves.len() / 2;
         leaves.select_nth_unstable_by_key(middle, |(aabb, _)| centre(aabb, axis));
         build(nodes, &mut leaves[..middle]);

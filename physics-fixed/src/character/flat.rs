@@ -32,13 +32,20 @@ impl BodyPose for Transform2 {
     }
 
     fn toward(self, to: Self, share: Fx) -> Self {
-        let turned =
-            if self.rotation == to.rotation { to.rotation } else { self.rotation.nlerp(to.rotation, share) };
+        let turned = if self.rotation == to.rotation {
+            to.rotation
+        } else {
+            self.rotation.nlerp(to.rotation, share)
+        };
         Self::new(self.position.lerp(to.position, share), turned)
     }
 
     fn turn_to(self, to: Self) -> Fx {
-        if self.rotation == to.rotation { Fx::ZERO } else { self.rotation.angle_to(to.rotation).abs() }
+        if self.rotation == to.rotation {
+            Fx::ZERO
+        } else {
+            self.rotation.angle_to(to.rotation).abs()
+        }
     }
 
     fn units(world: &World) -> Units {
@@ -54,7 +61,10 @@ impl BodyPose for Transform2 {
     }
 
     fn kinematic_bodies(world: &World) -> impl Iterator<Item = Entity> {
-        world.iter::<Dynamics>().filter(|(_, it)| it.kind == BodyKind::Kinematic).map(|(body, _)| body)
+        world
+            .iter::<Dynamics>()
+            .filter(|(_, it)| it.kind == BodyKind::Kinematic)
+            .map(|(body, _)| body)
     }
 
     fn kinds_version(world: &World) -> Option<Version> {
@@ -104,7 +114,8 @@ impl BodyPose for Transform2 {
             let found = space.world.get::<Body>(body).zip(space.world.get::<Collider>(body));
             let (held, collider) = found.ok_or(PhysicsError::NoBody(body))?;
             let probe = Probe::new(&collider.shape, held.transform(), &space.units)?;
-            let filter = Filter { mask: collider.layers.mask, ignore: Some(body), ..Filter::default() };
+            let filter =
+                Filter { mask: collider.layers.mask, ignore: Some(body), ..Filter::default() };
             Ok(work(space.world, &NearbyShapes { space, collider, probe, filter }))
         })
     }
@@ -132,8 +143,10 @@ impl Shapes<Transform2> for NearbyShapes<'_> {
 
     fn reach_along(&self, direction: Vec3) -> Fx {
         let (hull, units) = (self.probe.hull(), &self.space.units);
-        let reaches =
-            hull.corners.iter().map(|corner| corner.point.to_length(units).dot(direction.truncate()));
+        let reaches = hull
+            .corners
+            .iter()
+            .map(|corner| corner.point.to_length(units).dot(direction.truncate()));
         reaches.max().unwrap_or_default() + units.length_fx(hull.radius as i32)
     }
 
@@ -141,16 +154,30 @@ impl Shapes<Transform2> for NearbyShapes<'_> {
         self.probe.reach
     }
 
-    fn visit_near(&self, from: Vec3, way: Vec3, margin: Fx, visit: &mut dyn FnMut(&dyn Piece<Transform2>)) {
+    fn visit_near(
+        &self,
+        from: Vec3,
+        way: Vec3,
+        margin: Fx,
+        visit: &mut dyn FnMut(&dyn Piece<Transform2>),
+    ) {
         let mut bounds = Probe::point(from.truncate());
         bounds.reach = self.probe.reach + margin;
-        self.space.candidates(&bounds, &Path::new(way.truncate()), self.filter, |it| self.offer(it, visit));
+        self.space.candidates(&bounds, &Path::new(way.truncate()), self.filter, |it| {
+            self.offer(it, visit)
+        });
     }
 
     fn visit_body(&self, body: Entity, visit: &mut dyn FnMut(&dyn Piece<Transform2>)) {
-        let parts =
-            self.space.world.iter::<Part>().filter(|(_, part)| part.body == body).map(|(part, _)| part);
-        for target in [body].into_iter().chain(parts).filter_map(|collider| self.space.target(collider)) {
+        let parts = self
+            .space
+            .world
+            .iter::<Part>()
+            .filter(|(_, part)| part.body == body)
+            .map(|(part, _)| part);
+        for target in
+            [body].into_iter().chain(parts).filter_map(|collider| self.space.target(collider))
+        {
             if self.filter.admits(body, target.collider.layers, target.collider.sensor) {
                 self.offer(&target, visit);
             }
@@ -169,7 +196,8 @@ impl NearbyPiece<'_> {
     }
 
     fn hit(&self, pose: Option<Transform2>, tester: Tester, at: Vec3) -> Option<Hit> {
-        let mut probe = if tester == Tester::Point { Probe::point(Vec2::ZERO) } else { self.nearby.probe };
+        let mut probe =
+            if tester == Tester::Point { Probe::point(Vec2::ZERO) } else { self.nearby.probe };
         probe.position = at.truncate();
         self.nearby.space.separation(&self.at(pose), &probe)
     }
@@ -186,7 +214,8 @@ impl Piece<Transform2> for NearbyPiece<'_> {
     }
 
     fn gap(&self, pose: Option<Transform2>, tester: Tester, at: Vec3) -> Option<PieceGap> {
-        self.hit(pose, tester, at).map(|hit| PieceGap { distance: hit.distance, normal: lifted(hit.normal) })
+        self.hit(pose, tester, at)
+            .map(|hit| PieceGap { distance: hit.distance, normal: lifted(hit.normal) })
     }
 
     fn nearest(&self, pose: Option<Transform2>, tester: Tester, at: Vec3) -> Option<Vec3> {
@@ -202,9 +231,12 @@ impl Piece<Transform2> for NearbyPiece<'_> {
     }
 
     fn has_face(&self, pose: Option<Transform2>, normal: Vec3) -> bool {
-        let placed = Probe::new(&self.target.collider.shape, self.at(pose).pose, &self.nearby.space.units);
+        let placed =
+            Probe::new(&self.target.collider.shape, self.at(pose).pose, &self.nearby.space.units);
         let is_along = |face: Vec2| face.is_within(normal.truncate(), Fx::from_ratio(1, 10_000));
-        placed.is_ok_and(|placed| placed.hull().corners.iter().any(|it| is_along(it.normal.to_direction())))
+        placed.is_ok_and(|placed| {
+            placed.hull().corners.iter().any(|it| is_along(it.normal.to_direction()))
+        })
     }
 
     fn is_alike(&self) -> bool {

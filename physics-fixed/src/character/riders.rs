@@ -1,4 +1,5 @@
-//! What a step does for characters: it takes each through the motion of the bodies, and of the other characters.
+//! What a step does for characters: it takes each through the motion of the bodies, and of the
+//! other characters.
 
 use retick::math::{Fx, Vec3};
 use retick::{Entity, Stage};
@@ -28,7 +29,8 @@ struct Rider {
 #[derive(Default)]
 struct Riders(Vec<Rider>);
 
-/// The characters that go ahead of a dynamic body during this step, and where each was put for that.
+/// The characters that go ahead of a dynamic body during this step, and where each was put for
+/// that.
 #[derive(Default)]
 struct MovedAhead(Vec<(Entity, Vec3)>);
 
@@ -39,7 +41,14 @@ fn list<P: BodyPose>(stage: &Stage, riders: &mut Vec<Rider>) {
             && P::kind_of(stage, body) == Some(BodyKind::Kinematic)
             && !stage.is_frozen(body)
         {
-            riders.push(Rider { body, from, to: from, crushed_by: None, rode: false, is_firm: false });
+            riders.push(Rider {
+                body,
+                from,
+                to: from,
+                crushed_by: None,
+                rode: false,
+                is_firm: false,
+            });
         }
     }
 }
@@ -50,18 +59,24 @@ pub(crate) fn before_step<P: BodyPose>(stage: &mut Stage) {
             list::<P>(stage, riders);
             stage.with_scratch(|stage, MovedAhead(ahead)| {
                 ahead.clear();
-                ahead.extend(riders.iter().filter_map(|it| Some((it.body, clear_the_way::<P>(stage, it)?))));
+                ahead.extend(
+                    riders.iter().filter_map(|it| Some((it.body, clear_the_way::<P>(stage, it)?))),
+                );
             });
         });
     }
     trail::open::<P>(stage, |world, body| world.has::<Walker<P>>(body));
 }
 
-/// To the solver a character is immovable, so it would stop a dynamic body that rises under it. It goes first,
-/// and has that speed for the step, or the contact would still cap the body's.
-fn clear_the_way<P: BodyPose>(stage: &mut Stage, &Rider { body, from, .. }: &Rider) -> Option<Vec3> {
+/// To the solver a character is immovable, so it would stop a dynamic body that rises under it. It
+/// goes first, and has that speed for the step, or the contact would still cap the body's.
+fn clear_the_way<P: BodyPose>(
+    stage: &mut Stage,
+    &Rider { body, from, .. }: &Rider,
+) -> Option<Vec3> {
     let mut walker = *stage.get::<Walker<P>>(body)?;
-    let is_loose = |body| P::kind_of(stage, body) == Some(BodyKind::Dynamic) && !stage.is_frozen(body);
+    let is_loose =
+        |body| P::kind_of(stage, body) == Some(BodyKind::Dynamic) && !stage.is_frozen(body);
     let ground = walker.ground.as_mut().filter(|ground| is_loose(ground.body))?;
     let seconds = stage.tick_seconds() * stage.pace_of(ground.body);
     let rise = P::velocity_at(stage, ground.body, ground.foothold[1]).dot(ground.normal) * seconds;
@@ -75,7 +90,9 @@ fn clear_the_way<P: BodyPose>(stage: &mut Stage, &Rider { body, from, .. }: &Rid
     P::place(stage, body, from + shift);
     P::set_velocity(stage, body, shift / seconds);
     let at = P::of(stage, body)?;
-    stage.insert(body, Walker { at, carried: walker.carried + shift, ..walker }).then_some(from + shift)
+    stage
+        .insert(body, Walker { at, carried: walker.carried + shift, ..walker })
+        .then_some(from + shift)
 }
 
 pub(crate) fn after_step<P: BodyPose>(stage: &mut Stage) {
@@ -100,11 +117,12 @@ pub(crate) fn after_step<P: BodyPose>(stage: &mut Stage) {
         let may_overlap =
             |rider: &Rider| rider.to != rider.from || crushed_by::<P>(stage, rider.body).is_some();
         if riders.len() > 1 && riders.iter().any(may_overlap) {
-            // Each round passes a push on by at least one character, or finds that nobody need move.
+            // Each round passes a push on by at least one character, or finds that nobody need
+            // move.
             if (0..riders.len() + 2).all(|_| make_way::<P>(stage, riders)) {
-                riders
-                    .iter_mut()
-                    .for_each(|rider| rider.crushed_by = rider.crushed_by.or(intruder::<P>(stage, rider)));
+                riders.iter_mut().for_each(|rider| {
+                    rider.crushed_by = rider.crushed_by.or(intruder::<P>(stage, rider))
+                });
             }
         }
         riders.iter().for_each(|rider| _ = remember::<P>(stage, rider));
@@ -118,7 +136,8 @@ enum Counted {
     FirmOnly,
 }
 
-/// Lets each character make way for the courses that the others have so far. Says whether anything changed.
+/// Lets each character make way for the courses that the others have so far. Says whether anything
+/// changed.
 fn make_way<P: BodyPose>(stage: &mut Stage, riders: &mut [Rider]) -> bool {
     let mut changed = false;
     for index in 0..riders.len() {
@@ -126,7 +145,9 @@ fn make_way<P: BodyPose>(stage: &mut Stage, riders: &mut [Rider]) -> bool {
         if next.crushed_by.is_some() {
             next = match before.is_firm {
                 true => Rider { crushed_by: next.crushed_by, ..before },
-                false => Rider { is_firm: true, ..carried::<P>(stage, riders, index, Counted::FirmOnly) },
+                false => {
+                    Rider { is_firm: true, ..carried::<P>(stage, riders, index, Counted::FirmOnly) }
+                }
             };
         }
         changed |= (next.to, next.is_firm) != (before.to, before.is_firm);
@@ -136,21 +157,34 @@ fn make_way<P: BodyPose>(stage: &mut Stage, riders: &mut [Rider]) -> bool {
 }
 
 /// Where the step takes one rider.
-fn carried<P: BodyPose>(stage: &mut Stage, riders: &[Rider], index: usize, counted: Counted) -> Rider {
+fn carried<P: BodyPose>(
+    stage: &mut Stage,
+    riders: &[Rider],
+    index: usize,
+    counted: Counted,
+) -> Rider {
     let rider = riders[index];
     let Some(&walker) = stage.get::<Walker<P>>(rider.body) else { return rider };
     let found = P::with_shapes(stage, rider.body, |world, shapes| {
-        let yields =
-            |body| counted == Counted::FirmOnly && riders.iter().any(|it| it.body == body && !it.is_firm);
+        let yields = |body| {
+            counted == Counted::FirmOnly && riders.iter().any(|it| it.body == body && !it.is_firm)
+        };
         let role_of = |body| match role_in::<P>(world, body) {
             BodyRole::Character if yields(body) => BodyRole::Yielding,
             role => role,
         };
-        let (scene, mut trip) =
-            (CharacterScene::new(world, shapes, &role_of), Trip { position: rider.from, ..Trip::default() });
+        let (scene, mut trip) = (
+            CharacterScene::new(world, shapes, &role_of),
+            Trip { position: rider.from, ..Trip::default() },
+        );
         let ground = walker.ground_at(rider.from, shapes.thickness());
-        let rode =
-            catch_up(scene, &mut trip, (walker.gait, ground.as_ref()), (ShownMotion::Latest, Fx::ZERO)).stood;
+        let rode = catch_up(
+            scene,
+            &mut trip,
+            (walker.gait, ground.as_ref()),
+            (ShownMotion::Latest, Fx::ZERO),
+        )
+        .stood;
         Rider { to: trip.position, crushed_by: trip.crushed_by, rode, ..rider }
     });
     found.unwrap_or(rider)
@@ -170,7 +204,9 @@ fn intruder<P: BodyPose>(stage: &mut Stage, rider: &Rider) -> Option<Entity> {
 fn put<P: BodyPose>(stage: &mut Stage, rider: &mut Rider, next: Rider) {
     if core::mem::replace(rider, next).to != next.to {
         P::place(stage, next.body, next.to);
-        if let Some((now, trail)) = P::of(stage, next.body).zip(stage.get_mut::<Trail<P>>(next.body)) {
+        if let Some((now, trail)) =
+            P::of(stage, next.body).zip(stage.get_mut::<Trail<P>>(next.body))
+        {
             trail.after = now;
         }
     }
@@ -180,13 +216,17 @@ fn put<P: BodyPose>(stage: &mut Stage, rider: &mut Rider, next: Rider) {
 fn remember<P: BodyPose>(stage: &mut Stage, rider: &Rider) -> Option<()> {
     let held = *stage.get::<Walker<P>>(rider.body)?;
     let (mut ground, mut to) = (held.ground.filter(|_| rider.rode), rider.to);
-    let is_left =
-        |it: Ground| P::of(stage, it.body).map(|at| at.to_world(it.foothold[0])) != Some(it.foothold[1]);
+    let is_left = |it: Ground| {
+        P::of(stage, it.body).map(|at| at.to_world(it.foothold[0])) != Some(it.foothold[1])
+    };
     if !held.is_rising && (to != rider.from || ground.is_some_and(is_left)) {
         let found = P::with_shapes(stage, rider.body, |world, shapes| {
             let role_of = |body| role_in::<P>(world, body);
-            let mover =
-                CharacterMover::new(CharacterScene::new(world, shapes, &role_of), held.gait, rider.rode);
+            let mover = CharacterMover::new(
+                CharacterScene::new(world, shapes, &role_of),
+                held.gait,
+                rider.rode,
+            );
             let mut trip = Trip { position: to, ..Trip::default() };
             mover.find_ground(&mut trip, mover.snap_distance());
             (mover.footing(&trip, ground.as_ref()), trip.position)

@@ -1,4 +1,5 @@
-//! The pieces around one character, with the courses of those that move. Time runs from 0 to 1 along a course.
+//! The pieces around one character, with the courses of those that move. Time runs from 0 to 1
+//! along a course.
 
 use retick::math::{Fx, Vec3};
 use retick::{Entity, List, World};
@@ -47,7 +48,8 @@ struct Ride<P> {
     body: Entity,
     course: [P; 2],
     own: Vec3,
-    /// From where the course starts the foothold back to where it was: motion that no trail records.
+    /// From where the course starts the foothold back to where it was: motion that no trail
+    /// records.
     lag: Vec3,
 }
 
@@ -70,24 +72,36 @@ fn pose_at<P: BodyPose>([from, to]: [P; 2], time: Fx) -> P {
 
 impl<'a, P: BodyPose> CharacterScene<'a, P> {
     /// With everything where it is.
-    pub fn new(world: &'a World, shapes: &'a dyn Shapes<P>, role_of: &'a dyn Fn(Entity) -> BodyRole) -> Self {
+    pub fn new(
+        world: &'a World,
+        shapes: &'a dyn Shapes<P>,
+        role_of: &'a dyn Fn(Entity) -> BodyRole,
+    ) -> Self {
         let metre = P::units(world).length_fx(1 << LENGTH_BITS);
         Self { world, shapes, metre, role_of, courses: List::new(), ride: None, travel: Fx::ZERO }
     }
 
-    fn course_of(&self, body: Entity, trail: &Trail<P>, shown_motion: ShownMotion) -> Option<[P; 2]> {
+    fn course_of(
+        &self,
+        body: Entity,
+        trail: &Trail<P>,
+        shown_motion: ShownMotion,
+    ) -> Option<[P; 2]> {
         let now = P::of(self.world, body)?;
         if now == trail.after {
             return (shown_motion == ShownMotion::Latest && trail.before != now)
                 .then_some([trail.before, now]);
         }
-        let is_placed = (self.role_of)(body) != BodyRole::Thing || trail.jumps_to(self.world, body, now);
-        (!is_placed)
-            .then_some([trail.after, if shown_motion == ShownMotion::Latest { now } else { trail.after }])
+        let is_placed =
+            (self.role_of)(body) != BodyRole::Thing || trail.jumps_to(self.world, body, now);
+        (!is_placed).then_some([
+            trail.after,
+            if shown_motion == ShownMotion::Latest { now } else { trail.after },
+        ])
     }
 
-    /// Whether a piece is the body that follows another character about. That one has steered clear of this
-    /// character already, by a way that need not have been straight.
+    /// Whether a piece is the body that follows another character about. That one has steered clear
+    /// of this character already, by a way that need not have been straight.
     fn is_follower(&self, piece: &dyn Piece<P>) -> bool {
         piece.is_alike() && (self.role_of)(piece.label().body) == BodyRole::Thing
     }
@@ -108,7 +122,8 @@ impl<'a, P: BodyPose> CharacterScene<'a, P> {
         let lag = was - course[0].to_world(own);
         if lag != Vec3::ZERO {
             let driven = P::velocity_at(self.world, body, was).length() * self.world.tick_seconds();
-            let jumped = trail.is_some_and(|trail| trail.jumped || trail.jumps_to(self.world, body, now));
+            let jumped =
+                trail.is_some_and(|trail| trail.jumped || trail.jumps_to(self.world, body, now));
             if jumped || lag.length() > longest_move::<P>(self.world) + driven {
                 return false;
             }
@@ -125,7 +140,8 @@ impl<'a, P: BodyPose> CharacterScene<'a, P> {
         })
     }
 
-    /// Takes in the courses of the bodies that can reach a character who stays within `range` of `at`.
+    /// Takes in the courses of the bodies that can reach a character who stays within `range` of
+    /// `at`.
     pub fn gather(&mut self, at: Vec3, range: Fx, shown_motion: ShownMotion) {
         let range = range + self.travel + self.shapes.reach() + self.metre / 16;
         let pushed = self.gather_within(at, range, shown_motion);
@@ -141,14 +157,15 @@ impl<'a, P: BodyPose> CharacterScene<'a, P> {
         let mut fastest = Fx::ZERO;
         for (body, trail) in self.world.iter::<Trail<P>>() {
             let Some([from, to]) = self.course_of(body, trail, shown_motion) else { continue };
-            let (way, distance) = (from.position().distance(to.position()), from.position().distance(at));
+            let (way, distance) =
+                (from.position().distance(to.position()), from.position().distance(at));
             let mut is_near = false;
             self.shapes.visit_body(body, &mut |piece| {
                 is_near |= distance <= piece.reach() + way + range && !self.is_follower(piece);
             });
             // A body that is shown where it no longer is must be hidden where it is, too.
-            let is_near =
-                is_near || shown_motion == ShownMotion::AtLastStep && self.is_near_now(body, at, range);
+            let is_near = is_near
+                || shown_motion == ShownMotion::AtLastStep && self.is_near_now(body, at, range);
             if is_near && self.courses.push((body, [from, to])).is_ok() {
                 fastest = fastest.max(way + from.turn_to(to) * (distance + range));
             }
@@ -157,8 +174,10 @@ impl<'a, P: BodyPose> CharacterScene<'a, P> {
     }
 
     fn is_near_now(&self, body: Entity, at: Vec3, range: Fx) -> bool {
-        let (mut is_near, distance) = (false, P::of(self.world, body).map(|now| now.position().distance(at)));
-        self.shapes.visit_body(body, &mut |piece| is_near |= distance <= Some(piece.reach() + range));
+        let (mut is_near, distance) =
+            (false, P::of(self.world, body).map(|now| now.position().distance(at)));
+        self.shapes
+            .visit_body(body, &mut |piece| is_near |= distance <= Some(piece.reach() + range));
         is_near
     }
 
@@ -176,9 +195,11 @@ impl<'a, P: BodyPose> CharacterScene<'a, P> {
         shown.map(|(_, [_, to])| *to).or_else(|| P::of(self.world, body))
     }
 
-    /// Visits at least the pieces that the character comes within `margin` of on its way, at any time.
+    /// Visits at least the pieces that the character comes within `margin` of on its way, at any
+    /// time.
     pub fn visit(&self, from: Vec3, way: Vec3, margin: Fx, mut visit: impl FnMut(&Obstacle<P>)) {
-        let (ground, lag) = self.ride.map_or((None, Vec3::ZERO), |ride| (Some(ride.body), ride.lag));
+        let (ground, lag) =
+            self.ride.map_or((None, Vec3::ZERO), |ride| (Some(ride.body), ride.lag));
         let mut offer = |piece: &dyn Piece<P>, label: Label, course| {
             if !label.rank.0 || (self.role_of)(label.body) != BodyRole::Yielding {
                 let lag = if Some(label.body) == ground { lag } else { Vec3::ZERO };
@@ -199,10 +220,12 @@ impl<'a, P: BodyPose> CharacterScene<'a, P> {
 
     /// Whether it is a dynamic body, which gives way to a character rather than pushing it.
     pub fn is_loose(&self, obstacle: &Obstacle<P>) -> bool {
-        obstacle.label.rank.0 && P::kind_of(self.world, obstacle.label.body) == Some(BodyKind::Dynamic)
+        obstacle.label.rank.0
+            && P::kind_of(self.world, obstacle.label.body) == Some(BodyKind::Dynamic)
     }
 
-    /// Whether it is another character, as far as can be told: one need not have told the world that it is.
+    /// Whether it is another character, as far as can be told: one need not have told the world
+    /// that it is.
     pub fn is_character(&self, obstacle: &Obstacle<P>) -> bool {
         obstacle.label.rank.0
             && ((self.role_of)(obstacle.label.body) != BodyRole::Thing || obstacle.piece.is_alike())

@@ -7,7 +7,8 @@ use crate::error::PhysicsError;
 use crate::format::Units;
 use crate::material::BodyKind;
 
-/// The pose of a body. Its type stands for its dimension, so this is also the way to that dimension's bodies.
+/// The pose of a body. Its type stands for its dimension, so this is also the way to that
+/// dimension's bodies.
 pub(crate) trait BodyPose: State + PartialEq {
     /// How far a character keeps from what it touches, as a local length.
     const SKIN: i32;
@@ -59,7 +60,8 @@ pub(crate) trait Shapes<P> {
     fn visit_body(&self, body: Entity, visit: &mut dyn FnMut(&dyn Piece<P>));
 }
 
-/// A convex collider, link of a chain or triangle. Given a pose, it is there, and otherwise where its body is.
+/// A convex collider, link of a chain or triangle. Given a pose, it is there, and otherwise where
+/// its body is.
 pub(crate) trait Piece<P> {
     fn label(&self) -> Label;
     /// No less than how far it reaches from its body's position.

@@ -29,13 +29,20 @@ impl BodyPose for Transform3 {
     }
 
     fn toward(self, to: Self, share: Fx) -> Self {
-        let turned =
-            if self.rotation == to.rotation { to.rotation } else { self.rotation.nlerp(to.rotation, share) };
+        let turned = if self.rotation == to.rotation {
+            to.rotation
+        } else {
+            self.rotation.nlerp(to.rotation, share)
+        };
         Self::new(self.position.lerp(to.position, share), turned)
     }
 
     fn turn_to(self, to: Self) -> Fx {
-        if self.rotation == to.rotation { Fx::ZERO } else { self.rotation.angle_between(to.rotation) }
+        if self.rotation == to.rotation {
+            Fx::ZERO
+        } else {
+            self.rotation.angle_between(to.rotation)
+        }
     }
 
     fn units(world: &World) -> Units {
@@ -51,7 +58,10 @@ impl BodyPose for Transform3 {
     }
 
     fn kinematic_bodies(world: &World) -> impl Iterator<Item = Entity> {
-        world.iter::<Dynamics>().filter(|(_, it)| it.kind == BodyKind::Kinematic).map(|(body, _)| body)
+        world
+            .iter::<Dynamics>()
+            .filter(|(_, it)| it.kind == BodyKind::Kinematic)
+            .map(|(body, _)| body)
     }
 
     fn kinds_version(world: &World) -> Option<Version> {
@@ -79,7 +89,8 @@ impl BodyPose for Transform3 {
         let Some((dynamics, pose)) = world.get::<Dynamics>(body).zip(Self::of(world, body)) else {
             return Fx::ZERO;
         };
-        // As for a ball through the point, which is near enough for a push that is renewed on every tick.
+        // As for a ball through the point, which is near enough for a push that is renewed on every
+        // tick.
         let lever = (point - solid::centre_of(world, body).unwrap_or(pose.position))
             .normalize()
             .cross(direction)
@@ -99,7 +110,8 @@ impl BodyPose for Transform3 {
         Space::in_tick(stage, |space| {
             let found = space.world.get::<Body>(body).zip(space.world.get::<Collider>(body));
             let (held, collider) = found.ok_or(PhysicsError::NoBody(body))?;
-            let filter = Filter { mask: collider.layers.mask, ignore: Some(body), ..Filter::default() };
+            let filter =
+                Filter { mask: collider.layers.mask, ignore: Some(body), ..Filter::default() };
             let nearby = NearbyShapes::new(space, &collider.shape, held.rotation, filter)?;
             Ok(work(space.world, &NearbyShapes { layers: Some(collider.layers), ..nearby }))
         })
@@ -136,7 +148,8 @@ impl<'a> NearbyShapes<'a> {
 impl Shapes<Transform3> for NearbyShapes<'_> {
     fn thickness(&self) -> Fx {
         let upright = self.shape.convex(&self.space.units, Quat::IDENTITY);
-        upright.map_or(Fx::ZERO, |convex| self.space.units.lengths_fx(convex.extents()).min_element())
+        upright
+            .map_or(Fx::ZERO, |convex| self.space.units.lengths_fx(convex.extents()).min_element())
     }
 
     fn reach_along(&self, direction: Vec3) -> Fx {
@@ -147,7 +160,13 @@ impl Shapes<Transform3> for NearbyShapes<'_> {
         self.shape.rough_reach()
     }
 
-    fn visit_near(&self, from: Vec3, way: Vec3, margin: Fx, visit: &mut dyn FnMut(&dyn Piece<Transform3>)) {
+    fn visit_near(
+        &self,
+        from: Vec3,
+        way: Vec3,
+        margin: Fx,
+        visit: &mut dyn FnMut(&dyn Piece<Transform3>),
+    ) {
         let probe = Probe { convex: self.convex.clone(), position: from };
         self.space.candidates(&probe, way, margin, self.filter, |piece| self.offer(piece, visit));
     }
@@ -156,13 +175,19 @@ impl Shapes<Transform3> for NearbyShapes<'_> {
         let (world, colliders) = (self.space.world, self.space.world.column::<Collider>());
         let Some(pose) = world.get::<Body>(body).map(Body::transform) else { return };
         let parts = world.iter::<Part>().filter(|(_, part)| part.body == body);
-        for (entity, pose) in
-            [(body, pose)].into_iter().chain(parts.map(|(entity, part)| (entity, pose * part.placement)))
+        for (entity, pose) in [(body, pose)]
+            .into_iter()
+            .chain(parts.map(|(entity, part)| (entity, pose * part.placement)))
         {
             if let Some((row, collider)) = colliders.row_of(entity).zip(colliders.get(entity))
                 && self.filter.admits(body, collider.layers, collider.sensor)
-                && let Some(convex) =
-                    level::convex_of(world, entity, &collider.shape, &self.space.units, pose.rotation)
+                && let Some(convex) = level::convex_of(
+                    world,
+                    entity,
+                    &collider.shape,
+                    &self.space.units,
+                    pose.rotation,
+                )
             {
                 let piece = level::Piece::new(entity, row, collider, pose.position, convex);
                 self.offer(&level::Piece { moves: true, body, ..piece }, visit);
@@ -184,7 +209,11 @@ impl NearbyPiece<'_> {
     /// Where it would be if its body had that pose.
     fn placed(&self, body: Option<Transform3>) -> Option<Transform3> {
         body.map(|body| {
-            self.nearby.space.world.get::<Part>(self.piece.entity).map_or(body, |part| body * part.placement)
+            self.nearby
+                .space
+                .world
+                .get::<Part>(self.piece.entity)
+                .map_or(body, |part| body * part.placement)
         })
     }
 
@@ -221,7 +250,8 @@ impl Piece<Transform3> for NearbyPiece<'_> {
 
     fn reach(&self) -> Fx {
         let (world, collider) = (self.nearby.space.world, self.piece.entity);
-        let arm = world.get::<Part>(collider).map_or(Fx::ZERO, |part| part.placement.position.length());
+        let arm =
+            world.get::<Part>(collider).map_or(Fx::ZERO, |part| part.placement.position.length());
         self.shape().map_or(Fx::ZERO, |shape| arm + level::rough_reach_of(world, collider, shape))
     }
 
@@ -236,8 +266,11 @@ impl Piece<Transform3> for NearbyPiece<'_> {
     fn nearest(&self, pose: Option<Transform3>, tester: Tester, at: Vec3) -> Option<Vec3> {
         self.measure(pose, tester, at, |own, other, offset, gap| {
             let manifold = geometry::Manifold::new(own, other, offset, gap, geometry::METRE / 256);
-            let arm =
-                manifold.points().iter().min_by_key(|point| point.gap).map_or(-offset, |point| point.arms[1]);
+            let arm = manifold
+                .points()
+                .iter()
+                .min_by_key(|point| point.gap)
+                .map_or(-offset, |point| point.arms[1]);
             at + self.nearby.space.units.lengths_fx(offset + arm)
         })
     }
@@ -245,7 +278,8 @@ impl Piece<Transform3> for NearbyPiece<'_> {
     fn sides(&self, pose: Option<Transform3>) -> Sides {
         let (world, collider) = (self.nearby.space.world, self.piece.entity);
         let now = || {
-            Transform3::of(world, collider).or_else(|| self.placed(Transform3::of(world, self.piece.body)))
+            Transform3::of(world, collider)
+                .or_else(|| self.placed(Transform3::of(world, self.piece.body)))
         };
         let placed = world.get::<OneWay>(collider).and_then(|_| self.placed(pose).or_else(now));
         placed.map_or(Sides::All, |pose| Sides::Top(pose.rotation * Vec3::Y))

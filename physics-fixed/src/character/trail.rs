@@ -1,4 +1,5 @@
-//! Where each kinematic body was, so that a character can tell how it moved: by velocity, by hand or in a jump.
+//! Where each kinematic body was, so that a character can tell how it moved: by velocity, by hand
+//! or in a jump.
 
 use retick::math::Fx;
 use retick::{Entity, Stage, State, Version, World};
@@ -61,7 +62,8 @@ fn enrol<P: BodyPose>(stage: &mut Stage, TrailedBodies(known, changes, _): &mut 
     }
     let is_kinematic = |body| P::kind_of(stage, body) == Some(BodyKind::Kinematic);
     changes.clear();
-    changes.extend(stage.column::<Trail<P>>().entities().iter().filter(|&&body| !is_kinematic(body)));
+    changes
+        .extend(stage.column::<Trail<P>>().entities().iter().filter(|&&body| !is_kinematic(body)));
     changes.extend(P::kinematic_bodies(stage).filter(|&body| !stage.has::<Trail<P>>(body)));
     // Changes give the trails a new version, so it is noted only by a pass that finds none.
     *known = versions.filter(|_| changes.is_empty());

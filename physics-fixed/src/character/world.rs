@@ -52,7 +52,8 @@ pub(super) fn role_in<P: BodyPose>(world: &World, body: Entity) -> BodyRole {
     if world.has::<Walker<P>>(body) { BodyRole::Character } else { BodyRole::Thing }
 }
 
-/// Takes a character through what has moved around it, and leaves it in a scene at rest, ready to go `range`.
+/// Takes a character through what has moved around it, and leaves it in a scene at rest, ready to
+/// go `range`.
 pub(super) fn catch_up<'a, P: BodyPose>(
     mut scene: CharacterScene<'a, P>,
     trip: &mut Trip,
@@ -85,7 +86,8 @@ pub(crate) fn move_body<P: BodyPose>(
             held.and_then(|it| it.ground_at(from, shapes.thickness())),
         );
         let range = motion.length() + gait.vertical_reach();
-        let mover = catch_up(scene, &mut trip, (gait, stood_on.as_ref()), (ShownMotion::AtLastStep, range));
+        let mover =
+            catch_up(scene, &mut trip, (gait, stood_on.as_ref()), (ShownMotion::AtLastStep, range));
         mover.travel(&mut trip, motion, &mut |_| {});
         (trip, mover.footing(&trip, stood_on.as_ref()))
     })?;
@@ -97,8 +99,15 @@ pub(crate) fn move_body<P: BodyPose>(
     }
     let at = P::of(stage, body).ok_or(PhysicsError::NoBody(body))?;
     let (is_rising, crushed_by) = (gait.rise(motion) > Fx::ZERO, trip.crushed_by);
-    let walker =
-        Walker { at, gait, ground, is_rising, carried: Vec3::ZERO, crushed_by, unreported_crush: None };
+    let walker = Walker {
+        at,
+        gait,
+        ground,
+        is_rising,
+        carried: Vec3::ZERO,
+        crushed_by,
+        unreported_crush: None,
+    };
     // Only if it differs, so that a character at rest costs nothing to save.
     if held != Some(walker) {
         stage.insert(body, walker);
@@ -122,7 +131,8 @@ fn push<P: BodyPose>(stage: &mut Stage, wall: &CharacterHit, away: Vec3, motion:
     }
 }
 
-/// Moves a character that the game keeps for itself. No step knows of it, so it first catches up with the last one.
+/// Moves a character that the game keeps for itself. No step knows of it, so it first catches up
+/// with the last one.
 pub(crate) fn move_unbodied(
     space: &Space,
     (shape, gait, filter): (&Shape, Gait, Filter),
@@ -133,14 +143,20 @@ pub(crate) fn move_unbodied(
     let (world, shapes) = (space.world, NearbyShapes::new(space, shape, Quat::IDENTITY, filter)?);
     let (role_of, Character { position, velocity, ground }) =
         (|body| role_in::<Transform3>(world, body), *character);
-    let (scene, mut trip) =
-        (CharacterScene::new(world, &shapes, &role_of), Trip { position, velocity, ..Trip::default() });
-    let mover = catch_up(scene, &mut trip, (gait, ground.as_ref()), (ShownMotion::Latest, Fx::ZERO));
+    let (scene, mut trip) = (
+        CharacterScene::new(world, &shapes, &role_of),
+        Trip { position, velocity, ..Trip::default() },
+    );
+    let mover =
+        catch_up(scene, &mut trip, (gait, ground.as_ref()), (ShownMotion::Latest, Fx::ZERO));
     mover.travel(&mut trip, velocity * seconds, on_hit);
     trip.position = space.units.inside(trip.position);
     // While no time passes it keeps its velocity, so that a jump or a launch survives hit-stop.
     let velocity = if seconds == Fx::ZERO { velocity } else { trip.velocity };
-    *character =
-        Character { position: trip.position, velocity, ground: mover.footing(&trip, ground.as_ref()) };
+    *character = Character {
+        position: trip.position,
+        velocity,
+        ground: mover.footing(&trip, ground.as_ref()),
+    };
     Ok(trip)
 }

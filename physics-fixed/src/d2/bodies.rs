@@ -15,7 +15,8 @@ use crate::material::BodyKind;
 use crate::pipeline::{self, DOZING};
 use crate::rules1::flat::{Bond, Contact, JointLoad};
 
-/// A new body with its first collider. Set what matters and take the rest from `BodyDef::default()`.
+/// A new body with its first collider. Set what matters and take the rest from
+/// `BodyDef::default()`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BodyDef {
     /// The default is dynamic.
@@ -80,7 +81,8 @@ impl BodyDef {
     }
 }
 
-/// Declares the physics' stores and takes its settings. Call it in `Game::setup`, before adding a body.
+/// Declares the physics' stores and takes its settings. Call it in `Game::setup`, before adding a
+/// body.
 ///
 /// # Errors
 /// If a setting is out of range.
@@ -117,7 +119,8 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
     Ok(())
 }
 
-/// Makes `entity` a body. One that moves gets a [`Body`], [`Dynamics`] and a [`Collider`]; a static one, [`Scenery`].
+/// Makes `entity` a body. One that moves gets a [`Body`], [`Dynamics`] and a [`Collider`]; a static
+/// one, [`Scenery`].
 ///
 /// # Errors
 /// If [`setup`] has not been called, the entity is gone or is a body or a collider already, a field
@@ -135,7 +138,11 @@ pub fn add_body(stage: &mut Stage, entity: Entity, def: &BodyDef) -> Result<(), 
         return Ok(());
     }
     // A little over, so that a direction times the top speed passes.
-    PhysicsError::require(velocity.length() <= units.speed_fx(TOP_SPEED + 1), "velocity", "400 m/s or less")?;
+    PhysicsError::require(
+        velocity.length() <= units.speed_fx(TOP_SPEED + 1),
+        "velocity",
+        "400 m/s or less",
+    )?;
     let dynamics = Dynamics {
         kind,
         lock_rotation: def.lock_rotation,
@@ -149,13 +156,17 @@ pub fn add_body(stage: &mut Stage, entity: Entity, def: &BodyDef) -> Result<(), 
     };
     dynamics.check(&units)?;
     let still_ticks = if def.asleep { DOZING.into() } else { 0 };
-    stage.insert(entity, Body { position, rotation, velocity, angular_velocity, still_ticks, asleep: 0 });
+    stage.insert(
+        entity,
+        Body { position, rotation, velocity, angular_velocity, still_ticks, asleep: 0 },
+    );
     stage.insert(entity, dynamics);
     stage.insert(entity, collider);
     Ok(())
 }
 
-/// Makes `part` one more collider of `body`, and its child. A solid part adds its mass to the body's.
+/// Makes `part` one more collider of `body`, and its child. A solid part adds its mass to the
+/// body's.
 ///
 /// Despawning the part takes the collider away and leaves the body's [`Dynamics`] as they are.
 ///
@@ -201,8 +212,8 @@ pub fn attach(
 /// A line of segments over which bodies slide without catching on the joints.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ChainDef<'a> {
-    /// In the body's frame. The chain is solid from the left of its direction: ground runs from left to right,
-    /// an island clockwise and a room anticlockwise.
+    /// In the body's frame. The chain is solid from the left of its direction: ground runs from
+    /// left to right, an island clockwise and a room anticlockwise.
     pub points: &'a [Vec2],
     /// Whether the last point joins the first.
     pub closed: bool,
@@ -215,7 +226,8 @@ pub struct ChainDef<'a> {
 
 /// Makes `entity` a static body at the origin whose colliders are a chain.
 ///
-/// The entity holds the first segment, and each further one is a child of the prefab `retick.chain`.
+/// The entity holds the first segment, and each further one is a child of the prefab
+/// `retick.chain`.
 ///
 /// # Errors
 /// If [`setup`] has not been called, the entity is gone or is a body or a collider already, there
@@ -228,7 +240,9 @@ pub fn add_chain(stage: &mut Stage, entity: Entity, def: &ChainDef) -> Result<()
     }
     // Past an open end the chain turns sharply down, so that the end is a corner like any other.
     let point = |index: isize| match index {
-        _ if def.closed || (0..count).contains(&index) => def.points[index.rem_euclid(count) as usize],
+        _ if def.closed || (0..count).contains(&index) => {
+            def.points[index.rem_euclid(count) as usize]
+        }
         ..0 => def.points[0] - (def.points[1] - def.points[0]).perp(),
         _ => {
             def.points[index as usize - 1]
@@ -237,8 +251,11 @@ pub fn add_chain(stage: &mut Stage, entity: Entity, def: &ChainDef) -> Result<()
     };
     let segments = (0..count - isize::from(!def.closed)).map(|index| {
         let position = point(index);
-        let shape = Shape::ChainSegment { points: [-1, 0, 1, 2].map(|step| point(index + step) - position) };
-        let (collider, part_of) = (Collider { shape, ..def.collider }, (index > 0).then_some(entity));
+        let shape = Shape::ChainSegment {
+            points: [-1, 0, 1, 2].map(|step| point(index + step) - position),
+        };
+        let (collider, part_of) =
+            (Collider { shape, ..def.collider }, (index > 0).then_some(entity));
         Scenery { position, rotation: Rot2::IDENTITY, collider, part_of }
     });
     // All are checked before any is added, so that an error changes nothing.
@@ -248,19 +265,26 @@ pub fn add_chain(stage: &mut Stage, entity: Entity, def: &ChainDef) -> Result<()
     }
     for scenery in segments {
         match scenery.part_of {
-            Some(_) => _ = stage.spawn(Prefab::new("retick.chain")).parent(entity).with(scenery).id(),
+            Some(_) => {
+                _ = stage.spawn(Prefab::new("retick.chain")).parent(entity).with(scenery).id()
+            }
             None => _ = stage.insert(entity, scenery),
         }
     }
     Ok(())
 }
 
-/// Takes the physics from a body and all its parts, and leaves the entities. Despawning needs no such call.
+/// Takes the physics from a body and all its parts, and leaves the entities. Despawning needs no
+/// such call.
 pub fn remove_body(stage: &mut Stage, body: Entity) {
     loop {
-        let part = stage.iter::<Part>().rfind(|(_, part)| part.body == body).map(|(entity, _)| entity);
+        let part =
+            stage.iter::<Part>().rfind(|(_, part)| part.body == body).map(|(entity, _)| entity);
         let fixed = || {
-            stage.iter::<Scenery>().rfind(|(_, held)| held.part_of == Some(body)).map(|(entity, _)| entity)
+            stage
+                .iter::<Scenery>()
+                .rfind(|(_, held)| held.part_of == Some(body))
+                .map(|(entity, _)| entity)
         };
         let next = part.or_else(|| stage.has::<Scenery>(body).then(fixed).flatten());
         let entity = next.unwrap_or(body);

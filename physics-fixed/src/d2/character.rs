@@ -10,14 +10,17 @@ use crate::flat::{Body, Controller, Hit, Moved};
 use crate::rules::EngineRules;
 use crate::rules1;
 
-/// Moves a kinematic body by as much of `translation` as is free. Call it before [`step`](super::step).
+/// Moves a kinematic body by as much of `translation` as is free. Call it before
+/// [`step`](super::step).
 ///
-/// The game adds gravity to `translation` itself. The body's first collider is the shape that moves, and its
-/// velocity should stay zero. From its first move on, every step carries it with its ground and lets what moves
-/// push it. On a stopped clock it asks for no move, and a frozen character only reports its ground.
+/// The game adds gravity to `translation` itself. The body's first collider is the shape that
+/// moves, and its velocity should stay zero. From its first move on, every step carries it with its
+/// ground and lets what moves push it. On a stopped clock it asks for no move, and a frozen
+/// character only reports its ground.
 ///
 /// # Errors
-/// If the entity has no body, is static or is a part, or if its shape or the controller is out of range.
+/// If the entity has no body, is static or is a part, or if its shape or the controller is out of
+/// range.
 pub fn move_character(
     stage: &mut Stage,
     entity: Entity,
@@ -31,11 +34,18 @@ pub fn move_character(
         return rules1::flat::move_character(stage, entity, controller, translation);
     }
     controller.check()?;
-    let Controller { up, max_slope, step_height, snap_distance, push_force, drop_through } = *controller;
-    let gait = Gait::new(up.extend(Fx::ZERO), max_slope, [step_height, snap_distance], drop_through);
-    let (trip, gone) =
-        character::move_body::<Transform2>(stage, entity, gait, (translation.extend(Fx::ZERO), push_force))?;
-    let [ground, wall, ceiling] = [trip.ground, trip.wall, trip.ceiling].map(|touch| touch.map(hit));
+    let Controller { up, max_slope, step_height, snap_distance, push_force, drop_through } =
+        *controller;
+    let gait =
+        Gait::new(up.extend(Fx::ZERO), max_slope, [step_height, snap_distance], drop_through);
+    let (trip, gone) = character::move_body::<Transform2>(
+        stage,
+        entity,
+        gait,
+        (translation.extend(Fx::ZERO), push_force),
+    )?;
+    let [ground, wall, ceiling] =
+        [trip.ground, trip.wall, trip.ceiling].map(|touch| touch.map(hit));
     Ok(Moved { translation: gone.truncate(), ground, wall, ceiling, crushed_by: trip.crushed_by })
 }
 

@@ -9,7 +9,8 @@ use crate::flat::{Body, Dynamics, Flat, Hit, Shape, Space, apply_impulse_at};
 use crate::material::BodyKind;
 use crate::pipeline::thrust;
 
-/// Pushes a dynamic body through its centre of mass, all through the next step. Other entities are left alone.
+/// Pushes a dynamic body through its centre of mass, all through the next step. Other entities are
+/// left alone.
 pub fn apply_force(stage: &mut Stage, body: Entity, force: Vec2) {
     push(stage, body, force, Fx::ZERO);
 }
@@ -27,7 +28,8 @@ pub fn apply_torque(stage: &mut Stage, body: Entity, torque: Fx) {
 }
 
 fn push(stage: &mut Stage, body: Entity, force: Vec2, torque: Fx) {
-    let Some(&dynamics) = stage.get::<Dynamics>(body).filter(|held| held.kind == BodyKind::Dynamic) else {
+    let Some(&dynamics) = stage.get::<Dynamics>(body).filter(|held| held.kind == BodyKind::Dynamic)
+    else {
         return;
     };
     let turning = if dynamics.lock_rotation {
@@ -39,7 +41,12 @@ fn push(stage: &mut Stage, body: Entity, force: Vec2, torque: Fx) {
 }
 
 fn centre_of(stage: &Stage, body: Entity) -> Option<Vec2> {
-    Some(stage.get::<Body>(body)?.transform().transform_point(stage.get::<Dynamics>(body)?.centre_of_mass))
+    Some(
+        stage
+            .get::<Body>(body)?
+            .transform()
+            .transform_point(stage.get::<Dynamics>(body)?.centre_of_mass),
+    )
 }
 
 /// A blast, for [`explode`].
@@ -49,7 +56,8 @@ pub struct Explosion {
     pub centre: Vec2,
     /// How far it reaches: up to 500 m.
     pub radius: Fx,
-    /// What a body at the centre gets. It falls evenly to nothing at the radius. A negative one pulls.
+    /// What a body at the centre gets. It falls evenly to nothing at the radius. A negative one
+    /// pulls.
     pub impulse: Fx,
     /// What it pushes.
     pub filter: Filter,
@@ -58,7 +66,8 @@ pub struct Explosion {
     pub __more: (),
 }
 
-/// Gives each dynamic body within the radius an impulse away from the centre, at its nearest point. Walls shelter nothing.
+/// Gives each dynamic body within the radius an impulse away from the centre, at its nearest point.
+/// Walls shelter nothing.
 ///
 /// # Errors
 /// If the radius is out of range.
@@ -73,10 +82,12 @@ pub fn explode(stage: &mut Stage, explosion: &Explosion) -> Result<(), PhysicsEr
         hits.sort_unstable_by_key(|hit| (hit.body, hit.distance, hit.collider));
         hits.dedup_by_key(|hit| hit.body);
         for hit in hits.iter() {
-            let (closeness, inside) = ((-hit.distance / radius).min(Fx::ONE), -hit.distance > radius);
+            let (closeness, inside) =
+                ((-hit.distance / radius).min(Fx::ONE), -hit.distance > radius);
             // From inside a body the nearest surface says nothing of where it should go.
-            let outward =
-                centre_of(stage, hit.body).filter(|_| inside).and_then(|own| (own - centre).try_normalize());
+            let outward = centre_of(stage, hit.body)
+                .filter(|_| inside)
+                .and_then(|own| (own - centre).try_normalize());
             apply_impulse_at(
                 stage,
                 hit.body,

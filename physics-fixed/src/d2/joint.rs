@@ -31,7 +31,8 @@ pub struct JointDef {
     pub spring: Option<Spring>,
     /// Whether the two bodies still collide. The default is no.
     pub collide: bool,
-    /// What makes it a wheel, a soft weld or a motor joint, or lets it break. The default is none of those.
+    /// What makes it a wheel, a soft weld or a motor joint, or lets it break. The default is none
+    /// of those.
     pub options: JointOptions,
     /// Fields will be added, so end a literal with `..`.
     #[doc(hidden)]
@@ -44,10 +45,15 @@ impl JointDef {
         Self { kind, anchors: [anchor; 2], ..Self::default() }
     }
 
-    /// A wheel whose hub is at `anchor`, on a suspension along `axis`. [`JointOptions::axle`] has its motor.
+    /// A wheel whose hub is at `anchor`, on a suspension along `axis`. [`JointOptions::axle`] has
+    /// its motor.
     pub fn wheel(anchor: Vec2, axis: Vec2, suspension: Spring, motor: Option<Motor>) -> Self {
         let options = JointOptions { axle: Some(Axle { motor }), ..JointOptions::default() };
-        Self { spring: Some(suspension), options, ..Self::at(JointKind::Prismatic { axis }, anchor) }
+        Self {
+            spring: Some(suspension),
+            options,
+            ..Self::at(JointKind::Prismatic { axis }, anchor)
+        }
     }
 
     /// A weld that gives, along and about its anchor.
@@ -84,14 +90,17 @@ pub fn add_joint(
     if stage.has::<Joint>(entity) {
         return Err(PhysicsError::AlreadyAdded(entity));
     }
-    let [a, b] = bodies.map(|body| transform_of(stage, body).ok_or_else(|| missing_body(stage, body)));
+    let [a, b] =
+        bodies.map(|body| transform_of(stage, body).ok_or_else(|| missing_body(stage, body)));
     let (a, b) = (a?, b?);
-    let dynamic =
-        |body: &Entity| stage.get::<Dynamics>(*body).is_some_and(|held| held.kind == BodyKind::Dynamic);
+    let dynamic = |body: &Entity| {
+        stage.get::<Dynamics>(*body).is_some_and(|held| held.kind == BodyKind::Dynamic)
+    };
     if bodies[0] == bodies[1] || !bodies.iter().any(dynamic) {
         return Err(PhysicsError::JointNeedsTwoBodies);
     }
-    let anchors = [a.inverse_transform_point(def.anchors[0]), b.inverse_transform_point(def.anchors[1])];
+    let anchors =
+        [a.inverse_transform_point(def.anchors[0]), b.inverse_transform_point(def.anchors[1])];
     let reach = Settings::units_of(stage).length_fx(MAX_REACH);
     PhysicsError::require(
         anchors.iter().all(|at| at.length() <= reach),
@@ -114,7 +123,8 @@ pub fn add_joint(
         limits = Some(Limits { min: length, max: length });
     }
     let reference = a.rotation.inverse() * b.rotation;
-    stage.insert(entity, Joint { bodies, kind, anchors, limits, motor, spring, collide, reference });
+    stage
+        .insert(entity, Joint { bodies, kind, anchors, limits, motor, spring, collide, reference });
     match EngineRules::of(stage) {
         EngineRules::One => rules1::flat::join(stage, entity, bodies),
         EngineRules::Live => pipeline::join::<Flat, 2, 1>(

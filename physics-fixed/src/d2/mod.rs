@@ -1,8 +1,8 @@
 //! Rigid bodies in two dimensions.
 //!
-//! Call [`setup`] in `Game::setup`, give entities bodies with [`add_body`], and call [`step`] once a tick.
-//! Read and write a body through its [`Body`] component, hear of contacts through [`events`], and ask about
-//! the world through a [`Space`].
+//! Call [`setup`] in `Game::setup`, give entities bodies with [`add_body`], and call [`step`] once
+//! a tick. Read and write a body through its [`Body`] component, hear of contacts through
+//! [`events`], and ask about the world through a [`Space`].
 //!
 //! ```
 //! use retick::Sandbox;
@@ -61,8 +61,8 @@ pub use step::{events, step, use_backend};
 
 pub use crate::filter::Filter;
 pub use crate::flat::{
-    Axle, Body, Collider, Controller, Drive, Dynamics, Hit, Joint, JointKind, JointOptions, LevelIndex,
-    Moved, Reaction, Scenery, Settings, Shape, Space, Surface, apply_impulse, apply_impulse_at, body_of,
-    transform_of, velocity_at,
+    Axle, Body, Collider, Controller, Drive, Dynamics, Hit, Joint, JointKind, JointOptions,
+    LevelIndex, Moved, Reaction, Scenery, Settings, Shape, Space, Surface, apply_impulse,
+    apply_impulse_at, body_of, transform_of, velocity_at,
 };
 pub use crate::joint::{Flex, JointBreak, Limits, Motor, Spring};

@@ -37,7 +37,8 @@ pub fn events(world: &World) -> &[ContactEvent] {
     }
 }
 
-/// Chooses the instructions that this runner's steps use, until its scratch memory is dropped. No result changes.
+/// Chooses the instructions that this runner's steps use, until its scratch memory is dropped. No
+/// result changes.
 pub fn use_backend(stage: &mut Stage, backend: Backend) {
     pipeline::use_backend::<Flat, 2, 1>(stage, backend);
 }

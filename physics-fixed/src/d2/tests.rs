@@ -61,13 +61,18 @@ fn forged_contacts_loads_and_parts_are_harmless() {
                 contact.impulses = [(); 4].map(|()| dice.word() as i32 | i32::MIN << dice.below(2));
                 contact.flags = dice.word() >> dice.below(32);
                 if dice.below(2) == 0 {
-                    contact.colliders[dice.below(2) as usize] = entities[dice.below(9) as usize].bits();
+                    contact.colliders[dice.below(2) as usize] =
+                        entities[dice.below(9) as usize].bits();
                 }
             }
             sim.set_list(&contacts);
             let (point, angle) = (Vec2::new(Fx::MAX, Fx::MIN), Fx::MAX);
-            *sim.column_mut().row_mut(0) = JointLoad { point, angle, lower: Fx::MIN, ..JointLoad::default() };
-            sim.insert(entities[dice.below(8) as usize], Part { body: entities[dice.below(9) as usize] });
+            *sim.column_mut().row_mut(0) =
+                JointLoad { point, angle, lower: Fx::MIN, ..JointLoad::default() };
+            sim.insert(
+                entities[dice.below(8) as usize],
+                Part { body: entities[dice.below(9) as usize] },
+            );
         };
         game.edit(forge).unwrap();
         game.run(10).unwrap();

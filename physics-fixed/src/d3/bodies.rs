@@ -11,8 +11,8 @@ use crate::pipeline::{self, DOZING};
 use crate::rules1::solid::Contact;
 use crate::solid::mass::{self, MassSpread};
 use crate::solid::{
-    Body, Collider, ControllerOptions, Dynamics, Facet, Hull, Inertia, Joint, OneWay, Part, Scenery,
-    Settings, Shape, Solid, Surface, body_of, transform_of,
+    Body, Collider, ControllerOptions, Dynamics, Facet, Hull, Inertia, Joint, OneWay, Part,
+    Scenery, Settings, Shape, Solid, Surface, body_of, transform_of,
 };
 
 /// What [`add_body`] takes.
@@ -85,8 +85,15 @@ impl BodyDef {
     }
 
     fn dynamics(&self, own_mass: Fx, units: &Units) -> Result<Dynamics, PhysicsError> {
-        let Self { kind, lock_rotation, can_sleep, gravity_scale, linear_damping, angular_damping, .. } =
-            *self;
+        let Self {
+            kind,
+            lock_rotation,
+            can_sleep,
+            gravity_scale,
+            linear_damping,
+            angular_damping,
+            ..
+        } = *self;
         let mass = self.mass.unwrap_or(own_mass);
         if kind == BodyKind::Dynamic && mass <= Fx::ZERO {
             return Err(PhysicsError::ZeroMass);
@@ -96,8 +103,20 @@ impl BodyDef {
             "velocity",
             "400 m/s or less",
         )?;
-        PhysicsError::require(linear_damping.min(angular_damping) >= Fx::ZERO, "damping", "0 or more")?;
-        Ok(Dynamics { kind, lock_rotation, can_sleep, mass, gravity_scale, linear_damping, angular_damping })
+        PhysicsError::require(
+            linear_damping.min(angular_damping) >= Fx::ZERO,
+            "damping",
+            "0 or more",
+        )?;
+        Ok(Dynamics {
+            kind,
+            lock_rotation,
+            can_sleep,
+            mass,
+            gravity_scale,
+            linear_damping,
+            angular_damping,
+        })
     }
 }
 
@@ -176,7 +195,11 @@ struct Weighed {
 }
 
 impl Weighed {
-    fn new(mut collider: Collider, hull: Option<Hull>, units: &Units) -> Result<Self, PhysicsError> {
+    fn new(
+        mut collider: Collider,
+        hull: Option<Hull>,
+        units: &Units,
+    ) -> Result<Self, PhysicsError> {
         let (volume, inertia) = mass::of_shape(&collider.shape, hull.as_ref(), units)?;
         collider.material.check(units)?;
         collider.shape = if hull.is_some() { Shape::Mesh } else { collider.shape };
@@ -195,7 +218,8 @@ impl Weighed {
     }
 }
 
-/// Makes `entity` a body. One that moves gets a [`Body`], [`Dynamics`] and a [`Collider`]; a static one, [`Scenery`].
+/// Makes `entity` a body. One that moves gets a [`Body`], [`Dynamics`] and a [`Collider`]; a static
+/// one, [`Scenery`].
 ///
 /// # Errors
 /// If [`setup`] has not been called, the entity is gone or is a body or a collider already, a field
@@ -236,18 +260,29 @@ pub struct PartDef {
 impl PartDef {
     /// A shape or a whole collider at `position` in the body, unturned.
     pub fn at(position: Vec3, collider: impl Into<Collider>) -> Self {
-        Self { collider: collider.into(), placement: Transform3::from_position(position), ..Self::default() }
+        Self {
+            collider: collider.into(),
+            placement: Transform3::from_position(position),
+            ..Self::default()
+        }
     }
 }
 
-/// Makes `part` one more collider of `body`, and its child. A solid part adds its mass to the body's.
+/// Makes `part` one more collider of `body`, and its child. A solid part adds its mass to the
+/// body's.
 ///
-/// Despawning the part takes the collider away, and leaves the body's [`Dynamics`] and [`Inertia`] as they are.
+/// Despawning the part takes the collider away, and leaves the body's [`Dynamics`] and [`Inertia`]
+/// as they are.
 ///
 /// # Errors
 /// If [`setup`] has not been called, `body` is no body, `part` is gone or is a body or a collider
 /// already, or the part is degenerate or out of range.
-pub fn attach(stage: &mut Stage, body: Entity, part: Entity, def: &PartDef) -> Result<(), PhysicsError> {
+pub fn attach(
+    stage: &mut Stage,
+    body: Entity,
+    part: Entity,
+    def: &PartDef,
+) -> Result<(), PhysicsError> {
     let (units, placement) = (Settings::units_of(stage), def.placement);
     check_place(stage, part, Vec3::ZERO, placement.rotation)?;
     let pose = transform_of(stage, body).ok_or_else(|| missing_body(stage, body))?;
@@ -278,10 +313,12 @@ pub fn attach(stage: &mut Stage, body: Entity, part: Entity, def: &PartDef) -> R
     Ok(())
 }
 
-/// Takes the physics from a body or a mesh and all its parts, and leaves the entities. Despawning needs no such call.
+/// Takes the physics from a body or a mesh and all its parts, and leaves the entities. Despawning
+/// needs no such call.
 pub fn remove_body(stage: &mut Stage, body: Entity) {
     loop {
-        let part = stage.iter::<Part>().rfind(|(_, part)| part.body == body).map(|(entity, _)| entity);
+        let part =
+            stage.iter::<Part>().rfind(|(_, part)| part.body == body).map(|(entity, _)| entity);
         let entity = part.unwrap_or(body);
         stage.remove::<Part>(entity);
         stage.remove::<Collider>(entity);

@@ -11,14 +11,16 @@ use crate::rules::EngineRules;
 use crate::rules1;
 use crate::solid::{Body, Character, Controller, ControllerOptions, Hit, Moved, Space};
 
-/// Moves a kinematic body by as much of `translation` as is free. Call it before [`step`](super::step).
+/// Moves a kinematic body by as much of `translation` as is free. Call it before
+/// [`step`](super::step).
 ///
-/// It is [`d2::move_character`](crate::d2::move_character) in three dimensions. The shape that moves is the body's
-/// collider, for which [`Controller::shape`] serves. The body may have [`ControllerOptions`].
+/// It is [`d2::move_character`](crate::d2::move_character) in three dimensions. The shape that
+/// moves is the body's collider, for which [`Controller::shape`] serves. The body may have
+/// [`ControllerOptions`].
 ///
 /// # Errors
-/// If the entity has no body, is static or is a part, or if its shape or the controller is out of range.
-/// A hull cannot be a character's shape.
+/// If the entity has no body, is static or is a part, or if its shape or the controller is out of
+/// range. A hull cannot be a character's shape.
 pub fn move_character(
     stage: &mut Stage,
     entity: Entity,
@@ -41,10 +43,11 @@ pub fn crushed_by(world: &World, character: Entity) -> Option<Entity> {
 }
 
 impl Space<'_> {
-    /// Moves a capsule that needs no body for `seconds`, and tells `on_hit` of what it ran into. It pushes nothing.
+    /// Moves a capsule that needs no body for `seconds`, and tells `on_hit` of what it ran into. It
+    /// pushes nothing.
     ///
-    /// Call it once after each step, with no seconds in hit-stop: it first rides and is pushed by what moved in
-    /// that step. A character that also has a body names that in `filter.ignore`.
+    /// Call it once after each step, with no seconds in hit-stop: it first rides and is pushed by
+    /// what moved in that step. A character that also has a body names that in `filter.ignore`.
     ///
     /// # Errors
     /// If the controller is out of range.
@@ -57,13 +60,16 @@ impl Space<'_> {
         mut on_hit: impl FnMut(&Hit),
     ) -> Result<Moved, PhysicsError> {
         if EngineRules::of(self.world) == EngineRules::One {
-            return rules1::solid::move_character(self, controller, character, seconds, filter, on_hit)
-                .map(|()| Moved::default());
+            return rules1::solid::move_character(
+                self, controller, character, seconds, filter, on_hit,
+            )
+            .map(|()| Moved::default());
         }
         let gait = gait(controller, options_of(self.world, filter.ignore))?;
         let (from, figure) = (character.position, (&controller.shape(), gait, filter));
-        let trip =
-            character::move_unbodied(self, figure, character, seconds, &mut |touch| on_hit(&hit(*touch)))?;
+        let trip = character::move_unbodied(self, figure, character, seconds, &mut |touch| {
+            on_hit(&hit(*touch))
+        })?;
         Ok(moved(&trip, trip.position - from))
     }
 }
@@ -80,7 +86,8 @@ fn gait(controller: &Controller, options: ControllerOptions) -> Result<Gait, Phy
 }
 
 fn moved(trip: &Trip, translation: Vec3) -> Moved {
-    let [ground, wall, ceiling] = [trip.ground, trip.wall, trip.ceiling].map(|touch| touch.map(hit));
+    let [ground, wall, ceiling] =
+        [trip.ground, trip.wall, trip.ceiling].map(|touch| touch.map(hit));
     Moved { translation, ground, wall, ceiling, crushed_by: trip.crushed_by }
 }
 

@@ -11,7 +11,8 @@ use crate::solid::{
     Body, Dynamics, Hit, Inertia, Settings, Shape, Solid, Space, apply_impulse_at, centre_of, mass,
 };
 
-/// Pushes a dynamic body through its centre of mass, all through the next step. Other entities are left alone.
+/// Pushes a dynamic body through its centre of mass, all through the next step. Other entities are
+/// left alone.
 pub fn apply_force(stage: &mut Stage, body: Entity, force: Vec3) {
     push(stage, body, force, Vec3::ZERO);
 }
@@ -29,7 +30,8 @@ pub fn apply_torque(stage: &mut Stage, body: Entity, torque: Vec3) {
 }
 
 fn push(stage: &mut Stage, body: Entity, force: Vec3, torque: Vec3) {
-    let Some(&dynamics) = stage.get::<Dynamics>(body).filter(|held| held.kind == BodyKind::Dynamic) else {
+    let Some(&dynamics) = stage.get::<Dynamics>(body).filter(|held| held.kind == BodyKind::Dynamic)
+    else {
         return;
     };
     let inertia = || {
@@ -38,12 +40,13 @@ fn push(stage: &mut Stage, body: Entity, force: Vec3, torque: Vec3) {
             .copied()
             .or_else(|| mass::plain_inertia(stage, body, &Settings::units_of(stage)))
     };
-    let turning = match stage.get::<Body>(body).filter(|_| !dynamics.lock_rotation && torque != Vec3::ZERO) {
-        Some(held) => {
-            inertia().map_or(Vec3::ZERO, |inertia| inertia.response(held.rotation, torque / dynamics.mass))
-        }
-        None => Vec3::ZERO,
-    };
+    let turning =
+        match stage.get::<Body>(body).filter(|_| !dynamics.lock_rotation && torque != Vec3::ZERO) {
+            Some(held) => inertia().map_or(Vec3::ZERO, |inertia| {
+                inertia.response(held.rotation, torque / dynamics.mass)
+            }),
+            None => Vec3::ZERO,
+        };
     thrust::<Solid, 3>(stage, body, [force / dynamics.mass, turning]);
 }
 
@@ -54,7 +57,8 @@ pub struct Explosion {
     pub centre: Vec3,
     /// How far it reaches: up to 500 m.
     pub radius: Fx,
-    /// What a body at the centre gets. It falls evenly to nothing at the radius. A negative one pulls.
+    /// What a body at the centre gets. It falls evenly to nothing at the radius. A negative one
+    /// pulls.
     pub impulse: Fx,
     /// What it pushes.
     pub filter: Filter,
@@ -63,7 +67,8 @@ pub struct Explosion {
     pub __more: (),
 }
 
-/// Gives each dynamic body within the radius an impulse away from the centre, at its nearest point. Walls shelter nothing.
+/// Gives each dynamic body within the radius an impulse away from the centre, at its nearest point.
+/// Walls shelter nothing.
 ///
 /// # Errors
 /// If the radius is out of range.
@@ -78,10 +83,12 @@ pub fn explode(stage: &mut Stage, explosion: &Explosion) -> Result<(), PhysicsEr
         hits.sort_unstable_by_key(|hit| (hit.body, hit.distance, hit.collider));
         hits.dedup_by_key(|hit| hit.body);
         for hit in hits.iter() {
-            let (closeness, inside) = ((-hit.distance / radius).min(Fx::ONE), -hit.distance > radius);
+            let (closeness, inside) =
+                ((-hit.distance / radius).min(Fx::ONE), -hit.distance > radius);
             // From inside a body the nearest surface says nothing of where it should go.
-            let outward =
-                centre_of(stage, hit.body).filter(|_| inside).and_then(|own| (own - centre).try_normalize());
+            let outward = centre_of(stage, hit.body)
+                .filter(|_| inside)
+                .and_then(|own| (own - centre).try_normalize());
             apply_impulse_at(
                 stage,
                 hit.body,

@@ -29,7 +29,8 @@ pub struct JointDef {
     pub spring: Option<Spring>,
     /// Whether the two bodies still collide. The default is no.
     pub collide: bool,
-    /// What makes it a wheel, a soft weld or a motor joint, or lets it break. The default is none of those.
+    /// What makes it a wheel, a soft weld or a motor joint, or lets it break. The default is none
+    /// of those.
     pub options: JointOptions,
     /// Fields will be added, so end a literal with `..`.
     #[doc(hidden)]
@@ -42,13 +43,24 @@ impl JointDef {
         Self { kind, anchors: [anchor; 2], ..Self::default() }
     }
 
-    /// A wheel whose hub is at `anchor`, on a suspension along `axis`. [`JointOptions::axle`] has its motor and steering.
-    pub fn wheel(anchor: Vec3, axis: Vec3, axle: Vec3, suspension: Spring, motor: Option<Motor>) -> Self {
+    /// A wheel whose hub is at `anchor`, on a suspension along `axis`. [`JointOptions::axle`] has
+    /// its motor and steering.
+    pub fn wheel(
+        anchor: Vec3,
+        axis: Vec3,
+        axle: Vec3,
+        suspension: Spring,
+        motor: Option<Motor>,
+    ) -> Self {
         let options = JointOptions {
             axle: Some(Axle { axis: axle, steer: Fx::ZERO, motor }),
             ..JointOptions::default()
         };
-        Self { spring: Some(suspension), options, ..Self::at(JointKind::Prismatic { axis }, anchor) }
+        Self {
+            spring: Some(suspension),
+            options,
+            ..Self::at(JointKind::Prismatic { axis }, anchor)
+        }
     }
 
     /// A weld that gives, along and about its anchor.
@@ -85,14 +97,17 @@ pub fn add_joint(
     if stage.has::<Joint>(entity) {
         return Err(PhysicsError::AlreadyAdded(entity));
     }
-    let [a, b] = bodies.map(|body| transform_of(stage, body).ok_or_else(|| missing_body(stage, body)));
+    let [a, b] =
+        bodies.map(|body| transform_of(stage, body).ok_or_else(|| missing_body(stage, body)));
     let (a, b) = (a?, b?);
-    let dynamic =
-        |body: &Entity| stage.get::<Dynamics>(*body).is_some_and(|held| held.kind == BodyKind::Dynamic);
+    let dynamic = |body: &Entity| {
+        stage.get::<Dynamics>(*body).is_some_and(|held| held.kind == BodyKind::Dynamic)
+    };
     if bodies[0] == bodies[1] || !bodies.iter().any(dynamic) {
         return Err(PhysicsError::JointNeedsTwoBodies);
     }
-    let anchors = [a.inverse_transform_point(def.anchors[0]), b.inverse_transform_point(def.anchors[1])];
+    let anchors =
+        [a.inverse_transform_point(def.anchors[0]), b.inverse_transform_point(def.anchors[1])];
     let reach = Settings::units_of(stage).length_fx(MAX_REACH);
     PhysicsError::require(
         anchors.iter().all(|at| at.length() <= reach),
@@ -103,7 +118,8 @@ pub fn add_joint(
     def.options.check(def.kind.freedom())?;
 
     let JointDef { mut kind, mut limits, motor, spring, collide, mut options, .. } = *def;
-    for axis in kind.axis_mut().into_iter().chain(options.axle.as_mut().map(|axle| &mut axle.axis)) {
+    for axis in kind.axis_mut().into_iter().chain(options.axle.as_mut().map(|axle| &mut axle.axis))
+    {
         PhysicsError::require(*axis != Vec3::ZERO, "a joint's axis", "other than zero")?;
         *axis = a.rotation.inverse() * axis.normalize();
     }
@@ -118,7 +134,8 @@ pub fn add_joint(
         limits = Some(Limits { min: length, max: length });
     }
     let reference = a.rotation.inverse() * b.rotation;
-    stage.insert(entity, Joint { bodies, kind, anchors, limits, motor, spring, collide, reference });
+    stage
+        .insert(entity, Joint { bodies, kind, anchors, limits, motor, spring, collide, reference });
     pipeline::join::<Solid, 3, 3>(
         stage,
         entity,

@@ -1,4 +1,5 @@
-//! Static triangle meshes: checked once, and then kept in the world as a list that is never written.
+//! Static triangle meshes: checked once, and then kept in the world as a list that is never
+//! written.
 
 use retick::math::{Quat, Vec3};
 use retick::{Entity, Stage, World};
@@ -32,7 +33,8 @@ pub struct MeshDef<'a> {
     pub __more: (),
 }
 
-/// Makes `entity` a static mesh. Despawning it, or [`remove_body`](super::remove_body), takes the mesh away.
+/// Makes `entity` a static mesh. Despawning it, or [`remove_body`](super::remove_body), takes the
+/// mesh away.
 ///
 /// # Errors
 /// If [`setup`](super::setup) has not been called, the entity is gone or is a body or a collider
@@ -60,7 +62,9 @@ pub fn mesh_triangles(world: &World, mesh: Entity) -> impl Iterator<Item = [Vec3
         (Settings::units_of(world), world.get::<Scenery>(mesh).filter(|_| is_mesh(world, mesh)));
     scenery.into_iter().flat_map(move |scenery| {
         let axes = Turn::new(scenery.rotation).axes();
-        let place = move |corner: [i32; 3]| scenery.position + units.lengths_fx(V3::from(corner).over(&axes));
+        let place = move |corner: [i32; 3]| {
+            scenery.position + units.lengths_fx(V3::from(corner).over(&axes))
+        };
         world
             .list::<Facet>()
             .iter()
@@ -71,7 +75,10 @@ pub fn mesh_triangles(world: &World, mesh: Entity) -> impl Iterator<Item = [Vec3
 
 impl MeshDef<'_> {
     fn facet(&self, mesh: Entity, units: &Units, indices: &[u32; 3]) -> Facet {
-        Facet { mesh, corners: indices.map(|index| units.lengths(self.vertices[index as usize]).words()) }
+        Facet {
+            mesh,
+            corners: indices.map(|index| units.lengths(self.vertices[index as usize]).words()),
+        }
     }
 
     fn check(&self, mesh: Entity, units: &Units) -> Result<(), MeshError> {
@@ -89,7 +96,8 @@ impl MeshDef<'_> {
                 return Err(MeshError::IndexOutOfRange { triangle, index, vertices });
             }
             let (_, corners) = self.facet(mesh, units, indices).placed(&[V3::X, V3::Y, V3::Z]);
-            if Triangle::new(corners).is_none_or(|placed| placed.width() < i64::from(units.ranges.least_size))
+            if Triangle::new(corners)
+                .is_none_or(|placed| placed.width() < i64::from(units.ranges.least_size))
             {
                 return Err(MeshError::DegenerateTriangle { triangle });
             }

@@ -1,7 +1,8 @@
 //! Rigid bodies in three dimensions, with the calls of [`d2`](crate::d2).
 //!
-//! [`setup`] goes in `Game::setup` and [`step`] in `Game::tick`. [`add_body`] and [`add_mesh`] give entities
-//! a shape, a [`Space`] answers casts and moves a [`Character`], and [`events`] tells what touched.
+//! [`setup`] goes in `Game::setup` and [`step`] in `Game::tick`. [`add_body`] and [`add_mesh`] give
+//! entities a shape, a [`Space`] answers casts and moves a [`Character`], and [`events`] tells what
+//! touched.
 //!
 //! ```
 //! use retick::Sandbox;
@@ -60,8 +61,8 @@ pub use step::{events, step, use_backend};
 pub use crate::filter::Filter;
 pub use crate::joint::{Flex, JointBreak, Limits, Motor, Spring};
 pub use crate::solid::{
-    Axle, Body, Character, Collider, Controller, ControllerOptions, Drive, Dynamics, Ground, Hit, Hull,
-    Inertia, Joint, JointKind, JointOptions, LevelIndex, Moved, OneWay, Reaction, Scenery, Settings, Shape,
-    Space, Surface, apply_impulse, apply_impulse_at, body_of, cast_ray_at, placement_of, transform_of,
-    velocity_at,
+    Axle, Body, Character, Collider, Controller, ControllerOptions, Drive, Dynamics, Ground, Hit,
+    Hull, Inertia, Joint, JointKind, JointOptions, LevelIndex, Moved, OneWay, Reaction, Scenery,
+    Settings, Shape, Space, Surface, apply_impulse, apply_impulse_at, body_of, cast_ray_at,
+    placement_of, transform_of, velocity_at,
 };

@@ -40,7 +40,8 @@ pub struct Attack<E> {
 impl<E> Attack<E> {
     /// The boxes that it has on `frame`.
     pub fn boxes_on(&self, frame: u16) -> impl Iterator<Item = Rect> {
-        let shows = move |index| self.box_frames.get(index).copied().unwrap_or(self.frames).contains(frame);
+        let shows =
+            move |index| self.box_frames.get(index).copied().unwrap_or(self.frames).contains(frame);
         self.boxes.iter().enumerate().filter(move |&(index, _)| shows(index)).map(|(_, &rect)| rect)
     }
 }
@@ -54,12 +55,16 @@ pub(super) struct TimedBox {
 }
 
 fn shown_on(boxes: &[TimedBox], frame: u16) -> impl Iterator<Item = Rect> {
-    boxes.iter().filter(move |it| it.frames.is_none_or(|span| span.contains(frame))).map(|it| it.rect)
+    boxes
+        .iter()
+        .filter(move |it| it.frames.is_none_or(|span| span.contains(frame)))
+        .map(|it| it.rect)
 }
 
 /// The boxes of one move or stance, whose attacks have effects of type `E`.
 ///
-/// It is read through serde, from `frames`, `push`, `hurt` and `attacks`, and checked as it is read.
+/// It is read through serde, from `frames`, `push`, `hurt` and `attacks`, and checked as it is
+/// read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Written<E>")]
 pub struct Animation<E>(Written<E>);
@@ -85,8 +90,10 @@ impl<E> TryFrom<Written<E>> for Animation<E> {
 
     fn try_from(written: Written<E>) -> Result<Self, DataError> {
         let Written { frames, ref hurt, ref attacks, .. } = written;
-        let mut spans =
-            hurt.iter().filter_map(|hurt| hurt.frames).chain(attacks.iter().map(|attack| attack.frames));
+        let mut spans = hurt
+            .iter()
+            .filter_map(|hurt| hurt.frames)
+            .chain(attacks.iter().map(|attack| attack.frames));
         if frames == 0 {
             Err(DataError::NoFrames)
         } else if let Some(span) =
@@ -118,7 +125,8 @@ impl<E> Animation<E> {
         shown_on(&self.0.pushes, frame).next().unwrap_or(self.0.push)
     }
 
-    /// Which frame of its [sprite sheet](super::SpriteSheet) to draw on `frame`, counted from 0, if it was baked.
+    /// Which frame of its [sprite sheet](super::SpriteSheet) to draw on `frame`, counted from 0, if
+    /// it was baked.
     pub fn picture(&self, frame: u16) -> Option<u16> {
         self.0.pictures.iter().find(|(span, _)| span.contains(frame)).map(|&(_, picture)| picture)
     }

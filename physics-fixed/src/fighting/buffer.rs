@@ -29,7 +29,8 @@ struct WrittenMotion {
 
 impl From<Motion> for WrittenMotion {
     fn from(Motion { directions, within_ticks, charge_ticks }: Motion) -> Self {
-        let directions = directions.iter().map(|direction| char::from(b'1' + *direction as u8)).collect();
+        let directions =
+            directions.iter().map(|direction| char::from(b'1' + *direction as u8)).collect();
         Self { directions, within_ticks, charge_ticks }
     }
 }
@@ -46,8 +47,8 @@ impl Motion {
     /// The most directions that a motion can have.
     pub const MAX_DIRECTIONS: usize = super::frames::MAX_DIRECTIONS;
 
-    /// A motion written in [number-pad digits](Direction), whose first direction was last held at most
-    /// `within_ticks` ago. Stray directions in between are forgiven.
+    /// A motion written in [number-pad digits](Direction), whose first direction was last held at
+    /// most `within_ticks` ago. Stray directions in between are forgiven.
     ///
     /// # Errors
     /// If a character is not a digit from 1 to 9, or there are none or over
@@ -66,7 +67,8 @@ impl Motion {
         }
     }
 
-    /// Makes it a charge motion: the first direction, or a diagonal beside it, must be held this long.
+    /// Makes it a charge motion: the first direction, or a diagonal beside it, must be held this
+    /// long.
     #[must_use]
     pub fn charged(self, charge_ticks: u8) -> Self {
         Self { charge_ticks, ..self }
@@ -88,7 +90,8 @@ pub struct InputBuffer {
     dpad: Dpad,
     #[state(whole)]
     buttons: u8,
-    /// For each button, `u8::MAX` less the age of a press that has not been taken; 0 if there is none.
+    /// For each button, `u8::MAX` less the age of a press that has not been taken; 0 if there is
+    /// none.
     freshness: [u8; 8],
     /// Newest first.
     holds: List<Hold, DIRECTIONS_KEPT>,
@@ -97,23 +100,28 @@ pub struct InputBuffer {
 impl InputBuffer {
     /// Takes in one tick's input: the directions, and up to eight buttons as bits.
     ///
-    /// Call it on every tick with the fighter's pace. At pace 0 nothing ages, so what is entered during
-    /// hit-stop still counts when it ends.
+    /// Call it on every tick with the fighter's pace. At pace 0 nothing ages, so what is entered
+    /// during hit-stop still counts when it ends.
     pub fn record(&mut self, dpad: Dpad, buttons: u8, opposites: Opposites, pace: Fx) {
         let passed = u8::from(pace > Fx::ZERO);
         let pressed = buttons & !self.buttons;
         for (button, freshness) in self.freshness.iter_mut().enumerate() {
-            *freshness = if pressed >> button & 1 == 1 { u8::MAX } else { freshness.saturating_sub(passed) };
+            *freshness =
+                if pressed >> button & 1 == 1 { u8::MAX } else { freshness.saturating_sub(passed) };
         }
         let direction = opposites.clean(dpad, self.dpad, self.direction(Facing::Right));
         if self.holds.first().is_none_or(|hold| hold.direction != direction) {
             if self.holds.is_full() {
                 self.holds.pop();
             }
-            self.holds.insert(0, Hold { direction, age_ticks: 0, held_ticks: 0 }).expect("there is room now");
+            self.holds
+                .insert(0, Hold { direction, age_ticks: 0, held_ticks: 0 })
+                .expect("there is room now");
         }
         self.holds[0].held_ticks = self.holds[0].held_ticks.saturating_add(1);
-        self.holds[1..].iter_mut().for_each(|hold| hold.age_ticks = hold.age_ticks.saturating_add(passed));
+        self.holds[1..]
+            .iter_mut()
+            .for_each(|hold| hold.age_ticks = hold.age_ticks.saturating_add(passed));
         (self.dpad, self.buttons) = (dpad, buttons);
     }
 
@@ -126,7 +134,8 @@ impl InputBuffer {
     pub fn take_press(&mut self, buttons: u8, within_ticks: u8) -> bool {
         let mut taken = false;
         for (button, freshness) in self.freshness.iter_mut().enumerate() {
-            if buttons >> button & 1 == 1 && *freshness > 0 && u8::MAX - *freshness <= within_ticks {
+            if buttons >> button & 1 == 1 && *freshness > 0 && u8::MAX - *freshness <= within_ticks
+            {
                 (*freshness, taken) = (0, true);
             }
         }
@@ -135,7 +144,8 @@ impl InputBuffer {
 
     /// Whether the recent directions contain `motion`, for a fighter who now has this facing.
     pub fn performed(&self, motion: &Motion, facing: Facing) -> bool {
-        let recent = |hold: &&Hold| hold.age_ticks <= motion.within_ticks && hold.age_ticks < u8::MAX;
+        let recent =
+            |hold: &&Hold| hold.age_ticks <= motion.within_ticks && hold.age_ticks < u8::MAX;
         let mut holds = self.holds.iter().take_while(recent).enumerate();
         let mut steps = motion.directions.iter().map(|step| step.seen(facing));
         let Some(first) = steps.next() else { return false };
@@ -155,7 +165,8 @@ impl InputBuffer {
         }
     }
 
-    /// For how long the stick leaned `toward` without a break, up to the end of the hold at `place`.
+    /// For how long the stick leaned `toward` without a break, up to the end of the hold at
+    /// `place`.
     fn charge_ticks(&self, place: usize, toward: Direction) -> u32 {
         let (x, y) = toward.axes();
         let leans = |hold: &&Hold| {

@@ -74,19 +74,24 @@ impl<'a, E> Pose<'a, E> {
 
     /// The hurt boxes of this frame, on the stage.
     pub fn hurt_boxes(&self) -> impl Iterator<Item = Rect> {
-        self.animation.hurt_boxes(self.playback.frame()).map(|rect| rect.placed(self.at, self.facing))
+        self.animation
+            .hurt_boxes(self.playback.frame())
+            .map(|rect| rect.placed(self.at, self.facing))
     }
 
-    /// The hit or throw boxes that can still land on this frame, on the stage, each with its attack's number.
+    /// The hit or throw boxes that can still land on this frame, on the stage, each with its
+    /// attack's number.
     pub fn attack_boxes(&self, kind: AttackKind) -> impl Iterator<Item = (usize, Rect)> {
         let live = move |&(number, attack): &(usize, &Attack<E>)| {
             attack.kind == kind && !self.playback.is_spent(number)
         };
-        self.animation.attacks().iter().enumerate().filter(live).flat_map(move |(number, attack)| {
-            attack
-                .boxes_on(self.playback.frame())
-                .map(move |rect| (number, rect.placed(self.at, self.facing)))
-        })
+        self.animation.attacks().iter().enumerate().filter(live).flat_map(
+            move |(number, attack)| {
+                attack
+                    .boxes_on(self.playback.frame())
+                    .map(move |rect| (number, rect.placed(self.at, self.facing)))
+            },
+        )
     }
 
     /// Where a box on the stage, such as a projectile's, meets a hurt box.
@@ -117,7 +122,8 @@ impl<'a, E> Pose<'a, E> {
 
 /// What each fighter lands on the other.
 ///
-/// Both are judged before either reacts, so two strikes trade. A strike beats a throw, and two throws break.
+/// Both are judged before either reacts, so two strikes trade. A strike beats a throw, and two
+/// throws break.
 pub fn clash<'a, E>([first, second]: &[Pose<'a, E>; 2]) -> [Option<Contact<'a, E>>; 2] {
     let turns = [(first, second), (second, first)];
     let strikes = turns.map(|(by, on)| by.first_touch(AttackKind::Strike, on, |_| true));
@@ -125,12 +131,13 @@ pub fn clash<'a, E>([first, second]: &[Pose<'a, E>; 2]) -> [Option<Contact<'a, E
         return strikes.map(|touch| touch.map(Contact::Strike));
     }
     let throws = turns.map(|(by, on)| by.first_touch(AttackKind::Throw, on, |_| true));
-    let outcome = if throws.iter().all(Option::is_some) { Contact::ThrowBreak } else { Contact::Throw };
+    let outcome =
+        if throws.iter().all(Option::is_some) { Contact::ThrowBreak } else { Contact::Throw };
     throws.map(|touch| touch.map(outcome))
 }
 
-/// Stops the clocks of `entities` for the next `ticks` ticks. Stops do not add up: the longest holds.
-/// Ticks on which the world's clock stands still do not count.
+/// Stops the clocks of `entities` for the next `ticks` ticks. Stops do not add up: the longest
+/// holds. Ticks on which the world's clock stands still do not count.
 pub fn hit_stop(stage: &mut Stage, entities: impl IntoIterator<Item = Entity>, ticks: u32) {
     for entity in entities {
         if let Some(clock) = stage.clock_of(entity) {

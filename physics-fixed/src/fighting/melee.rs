@@ -26,15 +26,15 @@ impl<E> Copy for Clash<'_, E> {}
 
 /// What each fighter lands on each other one, by attacker and then by target. It allocates nothing.
 ///
-/// All are judged before any reacts, so the order of the poses changes no result. Strikes trade. A throw fails
-/// if its fighter is struck or strikes the target, and breaks if another throw catches its fighter or its target.
-/// For two fighters that is [`clash`](super::clash).
+/// All are judged before any reacts, so the order of the poses changes no result. Strikes trade. A
+/// throw fails if its fighter is struck or strikes the target, and breaks if another throw catches
+/// its fighter or its target. For two fighters that is [`clash`](super::clash).
 pub fn clash_all<'a, E>(poses: &[Pose<'a, E>]) -> impl Iterator<Item = Clash<'a, E>> {
     clash_all_where(poses, |_, _, _| true)
 }
 
-/// Like [`clash_all`], for the attacks that `may_land(by, on, attack)` allows: not on a team-mate, say, nor on
-/// one of the move's [`Victims`].
+/// Like [`clash_all`], for the attacks that `may_land(by, on, attack)` allows: not on a team-mate,
+/// say, nor on one of the move's [`Victims`].
 pub fn clash_all_where<'a, E>(
     poses: &[Pose<'a, E>],
     may_land: impl Fn(usize, usize, usize) -> bool,
@@ -56,25 +56,29 @@ impl<'a, E, F: Fn(usize, usize, usize) -> bool> Melee<'_, 'a, E, F> {
         }
         let touch = self.throw(by, on)?;
         let mut others = (0..self.poses.len()).filter(|&other| other != by);
-        let is_contested = others.any(|other| self.throw(other, by).or(self.throw(other, on)).is_some());
+        let is_contested =
+            others.any(|other| self.throw(other, by).or(self.throw(other, on)).is_some());
         Some(if is_contested { Contact::ThrowBreak(touch) } else { Contact::Throw(touch) })
     }
 
     fn throw(&self, by: usize, on: usize) -> Option<Touch<'a, E>> {
         let strikes = |by, on| self.touch(AttackKind::Strike, by, on).is_some();
         let touch = self.touch(AttackKind::Throw, by, on)?;
-        (!strikes(by, on) && !(0..self.poses.len()).any(|other| strikes(other, by))).then_some(touch)
+        (!strikes(by, on) && !(0..self.poses.len()).any(|other| strikes(other, by)))
+            .then_some(touch)
     }
 
     fn touch(&self, kind: AttackKind, by: usize, on: usize) -> Option<Touch<'a, E>> {
-        self.poses[by]
-            .first_touch(kind, &self.poses[on], |attack| by != on && (self.may_land)(by, on, attack))
+        self.poses[by].first_touch(kind, &self.poses[on], |attack| {
+            by != on && (self.may_land)(by, on, attack)
+        })
     }
 }
 
 /// Whom each attack of a move has landed on, so that one swing hits several fighters once each.
 ///
-/// Keep it beside the [`Playback`], in place of [`Playback::spend`], and reset both when a move starts.
+/// Keep it beside the [`Playback`], in place of [`Playback::spend`], and reset both when a move
+/// starts.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Victims(List<(Entity, u16), { Victims::MAX }>);
 

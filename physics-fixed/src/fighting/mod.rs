@@ -1,8 +1,8 @@
 //! A kit for fighting games: boxes by animation frame, pushing, clashes and an input buffer.
 //!
-//! It is plain values and functions, apart from the rigid-body solver, in whatever unit the game likes.
-//! Nothing in it favours a side or a seat: mirror the fighters and swap them, and every result is
-//! mirrored and swapped to the bit.
+//! It is plain values and functions, apart from the rigid-body solver, in whatever unit the game
+//! likes. Nothing in it favours a side or a seat: mirror the fighters and swap them, and every
+//! result is mirrored and swapped to the bit.
 //!
 //! | Each tick | Call |
 //! |---|---|

@@ -31,8 +31,9 @@ pub struct Walls {
 }
 
 impl Walls {
-    /// Splits a knock of `distance` along x into the moves of the victim and the attacker. What the wall
-    /// denies the victim pushes the attacker away, so that a cornered fighter is not hit for ever.
+    /// Splits a knock of `distance` along x into the moves of the victim and the attacker. What the
+    /// wall denies the victim pushes the attacker away, so that a cornered fighter is not hit for
+    /// ever.
     pub fn push_back(self, victim: Rect, distance: Fx) -> [Fx; 2] {
         let room_left = (self.left - victim.min().x).min(Fx::ZERO);
         let room_right = (self.right - victim.max().x).max(Fx::ZERO);
@@ -42,16 +43,18 @@ impl Walls {
 
     /// How far along x each fighter must move to be inside the walls and clear of the other.
     ///
-    /// They share an overlap equally, unless one is cornered. A corner cannot be stolen by jumping into
-    /// it: of two against one wall the lower keeps it, or else the one whose back is to it. Two who are
-    /// alike in place, height and facing are left together, since parting them would favour a seat.
+    /// They share an overlap equally, unless one is cornered. A corner cannot be stolen by jumping
+    /// into it: of two against one wall the lower keeps it, or else the one whose back is to it.
+    /// Two who are alike in place, height and facing are left together, since parting them would
+    /// favour a seat.
     pub fn separate(self, pushers: [Pusher; 2]) -> [Fx; 2] {
         let confined = pushers.map(|pusher| self.confine(pusher.rect));
         let inside = [0, 1].map(|side| {
             let rect = pushers[side].rect.placed(vec2(confined[side], 0), Facing::Right);
             Pusher { rect, ..pushers[side] }
         });
-        let (left, right) = match inside[0].rect.overlap(inside[1].rect).map(|_| self.order(inside)) {
+        let (left, right) = match inside[0].rect.overlap(inside[1].rect).map(|_| self.order(inside))
+        {
             Some(Ordering::Less) => (0, 1),
             Some(Ordering::Greater) => (1, 0),
             Some(Ordering::Equal) | None => return confined,

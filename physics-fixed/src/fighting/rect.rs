@@ -61,7 +61,11 @@ impl Rect {
     /// # Errors
     /// If it would have no width or no height.
     pub fn new(min: Vec2, max: Vec2) -> Result<Self, DataError> {
-        if min.x < max.x && min.y < max.y { Ok(Self { min, max }) } else { Err(DataError::EmptyRect) }
+        if min.x < max.x && min.y < max.y {
+            Ok(Self { min, max })
+        } else {
+            Err(DataError::EmptyRect)
+        }
     }
 
     /// The lower left corner.

@@ -32,8 +32,8 @@ impl Dpad {
     }
 }
 
-/// A direction as a fighter sees it. Each has the number of its key on a number pad, by which motions
-/// are written.
+/// A direction as a fighter sees it. Each has the number of its key on a number pad, by which
+/// motions are written.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Direction {
     /// 1
@@ -77,7 +77,8 @@ impl Direction {
         Self::NUMBER_PAD[(forward + 1 + 3 * (up + 1)) as usize]
     }
 
-    /// Converts, either way, between the view of a fighter who faces right and one who has `facing`.
+    /// Converts, either way, between the view of a fighter who faces right and one who has
+    /// `facing`.
     pub(super) fn seen(self, facing: Facing) -> Self {
         let (forward, up) = self.axes();
         if facing == Facing::Right { self } else { Self::from_axes(-forward, up) }
@@ -99,7 +100,8 @@ pub enum Opposites {
 }
 
 impl Opposites {
-    /// The direction of `now` for a fighter who faces right, given the last tick's buttons and direction.
+    /// The direction of `now` for a fighter who faces right, given the last tick's buttons and
+    /// direction.
     pub(super) fn clean(self, now: Dpad, before: Dpad, was: Direction) -> Direction {
         let (was_x, was_y) = was.axes();
         let x = self.axis([now.left, now.right], [before.left, before.right], was_x);

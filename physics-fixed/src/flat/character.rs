@@ -9,7 +9,8 @@ use crate::error::PhysicsError;
 /// How a character moves. The defaults suit a person in metres.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Controller {
-    /// The default is positive y. Zero is for a game seen from above, in which all is wall and nothing is ground.
+    /// The default is positive y. Zero is for a game seen from above, in which all is wall and
+    /// nothing is ground.
     pub up: Vec2,
     /// The steepest ground, in radians, up to 1.5. The default is 50 degrees.
     pub max_slope: Fx,

@@ -1,4 +1,5 @@
-//! What the physics keeps in the world. What changes each tick is apart from what does not, so saving is cheap.
+//! What the physics keeps in the world. What changes each tick is apart from what does not, so
+//! saving is cheap.
 
 use bytemuck::{Pod, Zeroable};
 use retick::math::{Fx, Rot2, Transform2, Vec2};
@@ -15,7 +16,8 @@ use crate::rules::EngineRules;
 pub struct Settings {
     /// In units per second squared. The default is 10 downward, along negative y.
     pub gravity: Vec2,
-    /// How many of the game's units make a metre, 1 to 256. Ranges and tolerances follow the nearest power of two.
+    /// How many of the game's units make a metre, 1 to 256. Ranges and tolerances follow the
+    /// nearest power of two.
     pub units_per_metre: u16,
     /// Solver passes in a tick, 1 to 8. The default is 4.
     pub substeps: u8,
@@ -34,7 +36,12 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) fn units(&self, world: &World) -> Units {
-        Units::new(self.units_per_metre, self.substeps, world.tick_rate(), EngineRules::of(world).ranges())
+        Units::new(
+            self.units_per_metre,
+            self.substeps,
+            world.tick_rate(),
+            EngineRules::of(world).ranges(),
+        )
     }
 
     pub(crate) fn units_of(world: &World) -> Units {
@@ -75,13 +82,15 @@ impl Body {
         self.asleep != 0 && self.velocity == Vec2::ZERO && self.angular_velocity == Fx::ZERO
     }
 
-    /// Wakes the body, and with it all that it touches. Call this after moving a sleeper that touches nothing.
+    /// Wakes the body, and with it all that it touches. Call this after moving a sleeper that
+    /// touches nothing.
     pub fn wake(&mut self) {
         (self.still_ticks, self.asleep) = (0, 0);
     }
 }
 
-/// How a dynamic or kinematic body responds. A game may change it; a step clamps what is out of range.
+/// How a dynamic or kinematic body responds. A game may change it; a step clamps what is out of
+/// range.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Dynamics {
@@ -118,7 +127,11 @@ impl Dynamics {
             "centre_of_mass",
             "within 500 m of the body",
         )?;
-        PhysicsError::require(self.gravity_scale.abs() <= Fx::from_int(100), "gravity_scale", "-100 to 100")?;
+        PhysicsError::require(
+            self.gravity_scale.abs() <= Fx::from_int(100),
+            "gravity_scale",
+            "-100 to 100",
+        )?;
         PhysicsError::require(
             self.linear_damping.min(self.angular_damping) >= Fx::ZERO,
             "damping",
@@ -127,7 +140,8 @@ impl Dynamics {
     }
 }
 
-/// A shape with its material and its rules of contact. It is a component of moving bodies and their parts.
+/// A shape with its material and its rules of contact. It is a component of moving bodies and their
+/// parts.
 ///
 /// A game may change it. One that is changed to be out of range meets nothing.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -159,7 +173,8 @@ pub(crate) struct Part {
     pub body: Entity,
 }
 
-/// A collider of a static body. Changing any rebuilds the level's tree, so what moves often should be kinematic.
+/// A collider of a static body. Changing any rebuilds the level's tree, so what moves often should
+/// be kinematic.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scenery {
     /// Where the shape's origin is.

@@ -5,14 +5,16 @@ use retick::math::{Fx, Quat, Rot2, Vec2, Vec3};
 use retick::{Entity, World};
 
 use super::components::{Body, Collider, Dynamics, Part, Scenery, Settings, Surface};
-use super::geometry::{Corner, Form as Kind, Hull, Local, MAX_OUTLINE, MinkowskiDifference, Outline};
+use super::geometry::{
+    Corner, Form as Kind, Hull, Local, MAX_OUTLINE, MinkowskiDifference, Outline,
+};
 use super::joint::{Joint, JointOptions};
 use super::meeting;
 use crate::format::{ONE, Units};
 use crate::material::{Group, Locks};
 use crate::pipeline::{
-    self, Approach, Blueprint, BodyDynamics, ColliderForm, Dimension, JointFrames, Kinetic, Manifold, Placed,
-    ShapeSize, Turn, Versions, digest, digest_with, versions,
+    self, Approach, Blueprint, BodyDynamics, ColliderForm, Dimension, JointFrames, Kinetic,
+    Manifold, Placed, ShapeSize, Turn, Versions, digest, digest_with, versions,
 };
 use crate::solver::contact;
 use crate::vector::V3;
@@ -100,7 +102,8 @@ impl Kinetic for Body {
     }
 
     fn fall_asleep(&mut self) {
-        (self.velocity, self.angular_velocity, self.still_ticks, self.asleep) = (Vec2::ZERO, Fx::ZERO, 0, 1);
+        (self.velocity, self.angular_velocity, self.still_ticks, self.asleep) =
+            (Vec2::ZERO, Fx::ZERO, 0, 1);
     }
 }
 
@@ -221,7 +224,8 @@ impl Dimension for Flat {
 
     fn dynamics(dynamics: &Dynamics, _: Option<&Outline>, _: &Units) -> BodyDynamics {
         let Dynamics { kind, lock_rotation, can_sleep, mass, gravity_scale, .. } = *dynamics;
-        let (centre, gyration) = (dynamics.centre_of_mass.extend(Fx::ZERO), Vec3::splat(dynamics.gyration));
+        let (centre, gyration) =
+            (dynamics.centre_of_mass.extend(Fx::ZERO), Vec3::splat(dynamics.gyration));
         let damping = [dynamics.linear_damping, dynamics.angular_damping];
         BodyDynamics {
             kind,
@@ -285,9 +289,9 @@ impl Dimension for Flat {
 
     #[inline]
     fn surface(world: &World, entity: Entity) -> Option<(Fx, Vec3)> {
-        world
-            .get::<Surface>(entity)
-            .map(|surface| (surface.rolling_resistance, Vec3::new(surface.conveyor, Fx::ZERO, Fx::ZERO)))
+        world.get::<Surface>(entity).map(|surface| {
+            (surface.rolling_resistance, Vec3::new(surface.conveyor, Fx::ZERO, Fx::ZERO))
+        })
     }
 
     #[inline(always)]
@@ -302,7 +306,9 @@ impl Dimension for Flat {
 
     #[inline(always)]
     fn turned(turn: Turn, angle: V3) -> Turn {
-        Local::of_turn(turn).turned(angle.0[2].clamp(-2 * i64::from(ONE), 2 * i64::from(ONE))).to_turn()
+        Local::of_turn(turn)
+            .turned(angle.0[2].clamp(-2 * i64::from(ONE), 2 * i64::from(ONE)))
+            .to_turn()
     }
 
     fn agility(_: Turn, _: Quat, own: [i32; 3]) -> [[i32; 3]; 2] {

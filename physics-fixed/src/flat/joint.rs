@@ -14,11 +14,14 @@ pub enum JointKind {
     /// The anchors stay together and the bodies turn. The angle is 0 as the joint is made.
     #[default]
     Revolute,
-    /// The anchors keep their distance, which is fixed unless the joint has limits, a motor or a spring.
+    /// The anchors keep their distance, which is fixed unless the joint has limits, a motor or a
+    /// spring.
     Distance,
-    /// The second anchor slides along an axis through the first, and the bodies do not turn on each other.
+    /// The second anchor slides along an axis through the first, and the bodies do not turn on each
+    /// other.
     Prismatic {
-        /// The direction of the slide: in the world in a [`JointDef`](crate::d2::JointDef), and in the first body's frame in a [`Joint`].
+        /// The direction of the slide: in the world in a [`JointDef`](crate::d2::JointDef), and in
+        /// the first body's frame in a [`Joint`].
         axis: Vec2,
     },
     /// Nothing is free.
@@ -39,7 +42,8 @@ pub type JointOptions = JointOptionsOf<Vec2, Fx, Axle>;
 /// The force and the torque in a joint.
 pub type Reaction = ReactionOf<Vec2, Fx>;
 
-/// A joint, as a component of an entity of its own. Despawn that to break it, which wakes its bodies.
+/// A joint, as a component of an entity of its own. Despawn that to break it, which wakes its
+/// bodies.
 ///
 /// A game may change it. It does nothing once a body is gone.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,23 +80,36 @@ impl JointKind {
 impl Joint {
     pub(super) fn blueprint(&self, options: &JointOptions) -> Blueprint {
         let (own, free) = (Freedom::new(self.limits, self.motor, self.spring), Freedom::default());
-        let (anchors, strength) =
-            (self.anchors.map(|anchor| anchor.extend(Fx::ZERO)), [options.break_force, options.break_torque]);
+        let (anchors, strength) = (
+            self.anchors.map(|anchor| anchor.extend(Fx::ZERO)),
+            [options.break_force, options.break_torque],
+        );
         let plain = Blueprint { anchors, collide: self.collide, strength, ..Blueprint::default() };
         match self.kind {
-            JointKind::Revolute => Blueprint { pin: Some(Pin::default()), turns: [own, free, free], ..plain },
+            JointKind::Revolute => {
+                Blueprint { pin: Some(Pin::default()), turns: [own, free, free], ..plain }
+            }
             JointKind::Distance => Blueprint { slides: [own, free, free], radial: true, ..plain },
             JointKind::Prismatic { .. } => {
-                let spin = options.axle.map_or(Freedom::LOCKED, |axle| Freedom::new(None, axle.motor, None));
-                Blueprint { slides: [own, Freedom::LOCKED, free], turns: [spin, free, free], ..plain }
+                let spin = options
+                    .axle
+                    .map_or(Freedom::LOCKED, |axle| Freedom::new(None, axle.motor, None));
+                Blueprint {
+                    slides: [own, Freedom::LOCKED, free],
+                    turns: [spin, free, free],
+                    ..plain
+                }
             }
             JointKind::Weld => {
-                let motor = options
-                    .drive
-                    .map(|drive| Motor { speed: drive.angular_velocity, max_force: drive.max_torque });
+                let motor = options.drive.map(|drive| Motor {
+                    speed: drive.angular_velocity,
+                    max_force: drive.max_torque,
+                });
                 let pin = Pin {
                     flex: options.linear_flex,
-                    drive: options.drive.map(|drive| (drive.velocity.extend(Fx::ZERO), drive.max_force)),
+                    drive: options
+                        .drive
+                        .map(|drive| (drive.velocity.extend(Fx::ZERO), drive.max_force)),
                 };
                 Blueprint {
                     pin: Some(pin),

@@ -27,14 +27,20 @@ impl LevelTree {
     }
 
     fn rebuild(&mut self, world: &World, units: &Units) {
-        let (Self { rows, tree, turned, .. }, mut corners) = (self, [Corner::default(); MAX_OUTLINE]);
+        let (Self { rows, tree, turned, .. }, mut corners) =
+            (self, [Corner::default(); MAX_OUTLINE]);
         rows.clear();
         tree.rebuild(world.iter::<Scenery>().zip(0..).filter_map(|((_, scenery), row)| {
             let outline = scenery.collider.shape.outline(units, &mut corners).ok()?;
             turned.clear();
-            let outline = outline.turn_into(&corners, Local::from_rotation(scenery.rotation), turned);
+            let outline =
+                outline.turn_into(&corners, Local::from_rotation(scenery.rotation), turned);
             rows.push(row);
-            Some(outline.hull(turned).aabb(scenery.position.map(|at| units.confine(at)), MARGIN / 2, units))
+            Some(outline.hull(turned).aabb(
+                scenery.position.map(|at| units.confine(at)),
+                MARGIN / 2,
+                units,
+            ))
         }));
     }
 }

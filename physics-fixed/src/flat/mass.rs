@@ -23,7 +23,8 @@ impl MassSpread {
         let mass = self.mass + other.mass;
         let (share, other_share) = (self.mass / mass, other.mass / mass);
         // As lengths of vectors, since the squares themselves may be out of range.
-        let own = Vec2::new(self.gyration * share.sqrt(), other.gyration * other_share.sqrt()).length();
+        let own =
+            Vec2::new(self.gyration * share.sqrt(), other.gyration * other_share.sqrt()).length();
         let apart = self.centre.distance(other.centre) * share.sqrt() * other_share.sqrt();
         Self {
             mass,
@@ -34,11 +35,13 @@ impl MassSpread {
 
     /// A hull is a fan of triangles, a strip along each edge and a sector at each corner.
     pub fn of(hull: &Hull, density: Fx, units: &Units) -> Self {
-        // Summed on a copy scaled to a reach of about 1, so that fourth powers keep their precision.
+        // Summed on a copy scaled to a reach of about 1, so that fourth powers keep their
+        // precision.
         let middle = hull.middle();
         let reach_bits = hull.reach_from(middle).ilog2();
         let scaled = |length: i64| Fx::from_raw(length << (32 - reach_bits));
-        let place = |point: Local| Vec2::new(scaled(point.x - middle.x), scaled(point.y - middle.y));
+        let place =
+            |point: Local| Vec2::new(scaled(point.x - middle.x), scaled(point.y - middle.y));
         let (radius, mut sum) = (scaled(hull.radius), Moments::default());
         for (index, Corner { point, normal }) in hull.corners.iter().enumerate() {
             let next = hull.corners[hull.after(index)];
@@ -49,7 +52,8 @@ impl MassSpread {
             sum.add_triangle(from, to + outward, to);
             sum.add_sector(to, radius, [normal, next.normal.to_direction()], hull.corners.len());
         }
-        let centre = if hull.is_box || hull.corners.len() < 3 { Vec2::ZERO } else { sum.first / sum.area };
+        let centre =
+            if hull.is_box || hull.corners.len() < 3 { Vec2::ZERO } else { sum.first / sum.area };
         let unit = Fx::from_raw(1 << (12 + reach_bits + units.scale_bits));
         Self {
             mass: density * unit * sum.area * unit,
@@ -72,7 +76,8 @@ impl Moments {
         let (area, total) = ((b - a).cross(c - a) / Fx::TWO, a + b + c);
         self.area += area;
         self.first += total * area / Fx::from_int(3);
-        self.second += area * (a.dot(a) + b.dot(b) + c.dot(c) + total.dot(total)) / Fx::from_int(12);
+        self.second +=
+            area * (a.dot(a) + b.dot(b) + c.dot(c) + total.dot(total)) / Fx::from_int(12);
     }
 
     /// The sector about `at` between two normals, on a hull of `corners` corners.
@@ -85,6 +90,7 @@ impl Moments {
         let about_corner = (from - to).perp() * (radius * radius * radius / Fx::from_int(3));
         self.area += area;
         self.first += at * area + about_corner;
-        self.second += area * (radius * radius / Fx::TWO + at.dot(at)) + at.dot(about_corner) * Fx::TWO;
+        self.second +=
+            area * (radius * radius / Fx::TWO + at.dot(at)) + at.dot(about_corner) * Fx::TWO;
     }
 }

@@ -22,7 +22,9 @@ pub(super) fn manifold([a, b]: &[Hull; 2], approach: &Approach, out: &mut Manifo
             return false;
         }
     };
-    if found.count == 1 && a.corners.len().min(b.corners.len()) > 1 && a.neighbours.or(b.neighbours).is_none()
+    if found.count == 1
+        && a.corners.len().min(b.corners.len()) > 1
+        && a.neighbours.or(b.neighbours).is_none()
     {
         found = flush(a, b, offset - moved, found.normal, approach.margin).unwrap_or(found);
     }
@@ -42,8 +44,8 @@ fn ahead([a, b]: [&Hull; 2], approach: &Approach) -> Local {
         .map_or(Local::ZERO, |distance| direction.times(distance))
 }
 
-/// A body that stays in front of one contact's line cannot reach what lies wholly behind that line. So a contact
-/// with the side or the corner of something back there is the ghost of a seam.
+/// A body that stays in front of one contact's line cannot reach what lies wholly behind that line.
+/// So a contact with the side or the corner of something back there is the ghost of a seam.
 pub(super) fn meet_level<'a>(
     body: Hull<'a>,
     approaches: &[(u32, Approach)],
@@ -66,7 +68,8 @@ pub(super) fn meet_level<'a>(
         let hides = |front: &Manifold| {
             let line = front.points[0].0.dot(front.normal) + front.points[0].1;
             front.normal.dot(own.normal) < least_tilt
-                && approach.offset.dot(front.normal) - hull.reach((-front.normal).into()) >= line - SLACK
+                && approach.offset.dot(front.normal) - hull.reach((-front.normal).into())
+                    >= line - SLACK
         };
         if hull.neighbours.is_none() && out.iter().any(|(_, front)| hides(front)) {
             out.remove(at);

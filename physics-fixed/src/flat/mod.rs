@@ -1,4 +1,5 @@
-//! What is particular to two dimensions: its components, shapes and geometry. [`d2`](crate::d2) is its public face.
+//! What is particular to two dimensions: its components, shapes and geometry. [`d2`](crate::d2) is
+//! its public face.
 
 mod bodies;
 mod character;

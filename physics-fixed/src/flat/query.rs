@@ -26,7 +26,8 @@ pub struct Hit {
     pub point: Vec2,
     /// Out of the collider, toward what was cast or tested.
     pub normal: Vec2,
-    /// Along a cast, and 0 if it began in overlap. For the other queries, between the surfaces, and negative in overlap.
+    /// Along a cast, and 0 if it began in overlap. For the other queries, between the surfaces, and
+    /// negative in overlap.
     pub distance: Fx,
 }
 
@@ -96,7 +97,8 @@ impl Probe {
     }
 
     pub fn new(shape: &Shape, pose: Transform2, units: &Units) -> Result<Self, PhysicsError> {
-        let (mut probe, rotation) = (Self::point(pose.position), Local::from_rotation(pose.rotation));
+        let (mut probe, rotation) =
+            (Self::point(pose.position), Local::from_rotation(pose.rotation));
         probe.outline = shape.outline(units, &mut probe.corners)?;
         probe.corners[probe.outline.entries()]
             .iter_mut()
@@ -161,7 +163,8 @@ impl<'a> Space<'a> {
         Ok(self.first_hit(&Probe::new(shape, pose, &self.units)?, translation, filter))
     }
 
-    /// Replaces the content of `hits` with the colliders that `shape` overlaps: the level first, then the oldest.
+    /// Replaces the content of `hits` with the colliders that `shape` overlaps: the level first,
+    /// then the oldest.
     ///
     /// # Errors
     /// If the shape is degenerate or out of range. `hits` is then left as it was.
@@ -180,7 +183,8 @@ impl<'a> Space<'a> {
         self.overlapping(&Probe::point(point), filter, hits);
     }
 
-    /// The collider whose surface is nearest to `point`, if one is within `range`, which is at most 500 m.
+    /// The collider whose surface is nearest to `point`, if one is within `range`, which is at most
+    /// 500 m.
     pub fn nearest(&self, point: Vec2, range: Fx, filter: Filter) -> Option<Hit> {
         let range = range.min(self.units.length_fx(crate::format::MAX_REACH));
         let probe = Probe { reach: range, ..Probe::point(point) };
@@ -189,8 +193,9 @@ impl<'a> Space<'a> {
         })
     }
 
-    /// Where the collider `from` is nearest to the collider `to`, as for the sparks of a contact event.
-    /// It is `None` if either is gone, or if their bodies are over 1,000 m apart along an axis.
+    /// Where the collider `from` is nearest to the collider `to`, as for the sparks of a contact
+    /// event. It is `None` if either is gone, or if their bodies are over 1,000 m apart along an
+    /// axis.
     pub fn between(&self, from: Entity, to: Entity) -> Option<Hit> {
         let (from, to) = (self.target(from)?, self.target(to)?);
         self.separation(&from, &Probe::new(&to.collider.shape, to.pose, &self.units).ok()?)
@@ -199,7 +204,8 @@ impl<'a> Space<'a> {
     fn first_hit(&self, probe: &Probe, translation: Vec2, filter: Filter) -> Option<Hit> {
         let path = Path::new(translation);
         self.best(probe, &path, filter, |target| {
-            let from_front = |hit: &Hit| target.front().is_none_or(|front| hit.normal.dot(front) > Fx::ZERO);
+            let from_front =
+                |hit: &Hit| target.front().is_none_or(|front| hit.normal.dot(front) > Fx::ZERO);
             self.cast(target, probe, &path, 0)
                 .map(|hit| Hit { distance: hit.distance.max(Fx::ZERO), ..hit })
                 .filter(from_front)
@@ -225,7 +231,8 @@ impl<'a> Space<'a> {
         let mut best: Option<(Hit, (bool, u32))> = None;
         self.candidates(probe, path, filter, |target| {
             if let Some(hit) = test(target)
-                && best.is_none_or(|(held, rank)| (hit.distance, target.rank) < (held.distance, rank))
+                && best
+                    .is_none_or(|(held, rank)| (hit.distance, target.rank) < (held.distance, rank))
             {
                 best = Some((hit, target.rank));
             }
@@ -249,20 +256,29 @@ impl<'a> Space<'a> {
         ))
     }
 
-    /// Where `probe` first comes within `skin` of the target. If it starts within, the distance is 0 or less.
-    pub(crate) fn cast(&self, target: &Target, probe: &Probe, path: &Path, skin: i32) -> Option<Hit> {
+    /// Where `probe` first comes within `skin` of the target. If it starts within, the distance is
+    /// 0 or less.
+    pub(crate) fn cast(
+        &self,
+        target: &Target,
+        probe: &Probe,
+        path: &Path,
+        skin: i32,
+    ) -> Option<Hit> {
         let (units, placed) =
             (&self.units, Probe::new(&target.collider.shape, target.pose, &self.units).ok()?);
         // Local lengths are short, so the cast skips ahead to just before the target.
         let reach = placed.reach + probe.reach + units.length_fx(skin + (1 << 16));
-        let skipped =
-            ((placed.position - probe.position).dot(path.direction) - reach).clamp(Fx::ZERO, path.length);
+        let skipped = ((placed.position - probe.position).dot(path.direction) - reach)
+            .clamp(Fx::ZERO, path.length);
         let offset = probe.position + path.advance(skipped) - placed.position;
         if offset.abs().max_element() > reach + reach / Fx::TWO {
             return None;
         }
-        let (offset, difference) =
-            (Local::from_length(offset, units), MinkowskiDifference::new(placed.hull(), probe.hull()));
+        let (offset, difference) = (
+            Local::from_length(offset, units),
+            MinkowskiDifference::new(placed.hull(), probe.hull()),
+        );
         let start = difference.separation(offset);
         if start.distance <= i64::from(skin) {
             return Some(self.hit(
@@ -286,18 +302,33 @@ impl<'a> Space<'a> {
 
     fn hit(&self, target: &Target, point: Local, normal: Local, distance: Fx) -> Hit {
         let point = target.pose.position + point.to_length(&self.units);
-        Hit { collider: target.entity, body: target.body, point, normal: normal.to_direction(), distance }
+        Hit {
+            collider: target.entity,
+            body: target.body,
+            point,
+            normal: normal.to_direction(),
+            distance,
+        }
     }
 
     pub(crate) fn target(&self, entity: Entity) -> Option<Target<'a>> {
-        let (scenery, colliders) = (self.world.column::<Scenery>(), self.world.column::<Collider>());
+        let (scenery, colliders) =
+            (self.world.column::<Scenery>(), self.world.column::<Collider>());
         if let Some(row) = scenery.row_of(entity) {
             return Some(self.fixed_target(entity, columns::at(scenery, row), row as u32));
         }
-        let (row, body) =
-            (colliders.row_of(entity)?, self.world.get::<Part>(entity).map_or(entity, |part| part.body));
+        let (row, body) = (
+            colliders.row_of(entity)?,
+            self.world.get::<Part>(entity).map_or(entity, |part| part.body),
+        );
         let pose = self.confined(self.world.get::<Body>(body)?.transform());
-        Some(Target { entity, body, collider: &colliders.rows()[row], pose, rank: (true, row as u32) })
+        Some(Target {
+            entity,
+            body,
+            collider: &colliders.rows()[row],
+            pose,
+            rank: (true, row as u32),
+        })
     }
 
     fn confined(&self, pose: Transform2) -> Transform2 {
@@ -315,7 +346,8 @@ impl<'a> Space<'a> {
         }
     }
 
-    /// Visits, in no promised order, the colliders that pass the filter and lie near the probe's path.
+    /// Visits, in no promised order, the colliders that pass the filter and lie near the probe's
+    /// path.
     pub(crate) fn candidates(
         &self,
         probe: &Probe,
@@ -361,14 +393,22 @@ impl<'a> Space<'a> {
         } else {
             (0..scenery.iter().len() as u32).for_each(offer_row);
         }
-        let (bodies, parts, mut cursor) = (self.world.column::<Body>(), self.world.column::<Part>(), 0);
+        let (bodies, parts, mut cursor) =
+            (self.world.column::<Body>(), self.world.column::<Part>(), 0);
         let colliders = self.world.column::<Collider>();
         let offer_moving = |row: usize| {
-            let (entity, collider, row) = (colliders.entities()[row], &colliders.rows()[row], row as u32);
+            let (entity, collider, row) =
+                (colliders.entities()[row], &colliders.rows()[row], row as u32);
             let own = bodies.row_near(entity, &mut cursor);
             if let Some(body) = own.or_else(|| bodies.row_of(parts.get(entity)?.body)) {
                 let pose = self.confined(bodies.rows()[body].transform());
-                offer(Target { entity, body: bodies.entities()[body], collider, pose, rank: (true, row) });
+                offer(Target {
+                    entity,
+                    body: bodies.entities()[body],
+                    collider,
+                    pose,
+                    rank: (true, row),
+                });
             }
         };
         match self.moving_index.filter(|_| inside) {

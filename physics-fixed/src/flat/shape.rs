@@ -9,7 +9,8 @@ use crate::format::{MAX_REACH, Units};
 
 /// The shape of a collider, about its body's origin.
 ///
-/// No radius, half-size or edge may be under 0.5 mm, and no part further than 500 m from the origin.
+/// No radius, half-size or edge may be under 0.5 mm, and no part further than 500 m from the
+/// origin.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Shape {
@@ -70,7 +71,8 @@ impl Shape {
 
     /// An upright capsule about the origin, `2 * (half_segment + radius)` tall.
     pub const fn capsule(half_segment: Fx, radius: Fx) -> Self {
-        let ends = [Vec2::new(Fx::ZERO, half_segment.saturating_neg()), Vec2::new(Fx::ZERO, half_segment)];
+        let ends =
+            [Vec2::new(Fx::ZERO, half_segment.saturating_neg()), Vec2::new(Fx::ZERO, half_segment)];
         Self::Capsule { radius, ends }
     }
 
@@ -84,13 +86,15 @@ impl Shape {
     /// # Errors
     /// If there are more than eight points.
     pub fn polygon(points: &[Vec2]) -> Result<Self, PhysicsError> {
-        let points = List::from_slice(points).map_err(|_| PhysicsError::Degenerate(CORNER_COUNT))?;
+        let points =
+            List::from_slice(points).map_err(|_| PhysicsError::Degenerate(CORNER_COUNT))?;
         Ok(Self::Polygon { radius: Fx::ZERO, points })
     }
 
     /// How far it reaches from its origin.
     pub(crate) fn reach(&self) -> Fx {
-        let furthest = |points: &[Vec2]| points.iter().map(|point| point.length()).max().unwrap_or_default();
+        let furthest =
+            |points: &[Vec2]| points.iter().map(|point| point.length()).max().unwrap_or_default();
         match self {
             Self::Circle { radius, centre } => centre.length() + *radius,
             Self::Rectangle { half_size } => half_size.length(),
@@ -130,7 +134,8 @@ impl Shape {
             Self::ChainSegment { points } => (&points[1..3], Fx::ZERO),
             Self::Polygon { radius, points } => (points, *radius),
         };
-        points.iter().fold(Fx::ZERO, |reach, point| reach.max(point.x.abs() + point.y.abs())) + radius
+        points.iter().fold(Fx::ZERO, |reach, point| reach.max(point.x.abs() + point.y.abs()))
+            + radius
     }
 
     /// Checks the shape, and writes its corners to the front of `out`.
@@ -154,15 +159,23 @@ impl Shape {
                     "a rectangle's half_size",
                     "0.5 mm or more",
                 )?;
-                Outline { form: Form::Box, ..trace(&rectangle_corners(*half_size), Fx::ZERO, 0, units, out)? }
+                Outline {
+                    form: Form::Box,
+                    ..trace(&rectangle_corners(*half_size), Fx::ZERO, 0, units, out)?
+                }
             }
-            Self::Capsule { radius, ends } => trace(ends, *radius, units.ranges.least_size, units, out)?,
+            Self::Capsule { radius, ends } => {
+                trace(ends, *radius, units.ranges.least_size, units, out)?
+            }
             Self::Segment { ends } => trace(ends, Fx::ZERO, 0, units, out)?,
-            Self::ChainSegment { points } => trace(&[points[2], points[1]], Fx::ZERO, 0, units, out)?,
+            Self::ChainSegment { points } => {
+                trace(&[points[2], points[1]], Fx::ZERO, 0, units, out)?
+            }
             Self::Polygon { radius, points } => trace_polygon(*points, *radius, units, out)?,
         };
         if let Self::ChainSegment { points: [before, from, to, after] } = *self {
-            let normal = |from: Vec2, to: Vec2| Local::from_direction((to - from).normalize()).perp();
+            let normal =
+                |from: Vec2, to: Vec2| Local::from_direction((to - from).normalize()).perp();
             out[2] = Corner { point: normal(to, after), normal: normal(before, from) };
             outline.form = Form::Chain;
         }
@@ -195,12 +208,17 @@ fn trace(
     for edge in 0..if points.len() > 1 { points.len() } else { 0 } {
         let side = out[(edge + 1) % points.len()].point - out[edge].point;
         let (length, direction) = if side.x == 0 || side.y == 0 {
-            (side.max_part(), Local::new(side.x.signum() * Local::X.x, side.y.signum() * Local::X.x))
+            (
+                side.max_part(),
+                Local::new(side.x.signum() * Local::X.x, side.y.signum() * Local::X.x),
+            )
         } else {
             side.split()
         };
         if length < i64::from(units.ranges.least_size) {
-            return Err(PhysicsError::Degenerate("two of its points are within 0.5 mm of each other"));
+            return Err(PhysicsError::Degenerate(
+                "two of its points are within 0.5 mm of each other",
+            ));
         }
         out[edge].normal = -direction.perp();
     }
@@ -226,7 +244,9 @@ fn trace_polygon(
     for (edge, Corner { point, normal }) in corners.iter().enumerate() {
         let others = (2..corners.len()).map(|step| corners[(edge + step) % corners.len()].point);
         let depths = others.map(|other| (*point - other).along(*normal));
-        if depths.clone().max() < Some(i64::from(units.ranges.least_size)) || depths.min() <= Some(2) {
+        if depths.clone().max() < Some(i64::from(units.ranges.least_size))
+            || depths.min() <= Some(2)
+        {
             return Err(PhysicsError::Degenerate(
                 "a polygon must be convex and 0.5 mm thick, with no corners in line",
             ));

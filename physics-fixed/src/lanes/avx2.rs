@@ -1,4 +1,5 @@
-//! Lanes on AVX2. The types are private, and only [`run`] hands them to a kernel, after it has seen the feature.
+//! Lanes on AVX2. The types are private, and only [`run`] hands them to a kernel, after it has seen
+//! the feature.
 #![expect(unsafe_code, reason = "vector instructions")]
 
 use std::arch::x86_64::*;
@@ -10,7 +11,9 @@ use super::{Kernel, Lanes, Quad, WIDTH};
 
 #[inline]
 pub(super) fn is_available() -> bool {
-    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2")
+    is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
 }
 
 pub(super) fn run(kernel: impl Kernel) {
@@ -25,7 +28,8 @@ pub(super) fn run(kernel: impl Kernel) {
 
 macro_rules! avx2 {
     ($intrinsics:expr) => {
-        // SAFETY: only register intrinsics are passed in, and this module's types exist only under `run`.
+        // SAFETY: only register intrinsics are passed in, and this module's types exist only under
+        // `run`.
         unsafe { $intrinsics }
     };
 }
@@ -101,7 +105,8 @@ fn halves(both: __m256i) -> (Quad, Quad) {
 #[inline(always)]
 fn near_ratio(values: Quad, by: Quad, bits: i32) -> Quad {
     avx2!({
-        let scaled = _mm256_mul_pd(_mm256_cvtepi32_pd(cast(values)), _mm256_set1_pd((1_u64 << bits) as _));
+        let scaled =
+            _mm256_mul_pd(_mm256_cvtepi32_pd(cast(values)), _mm256_set1_pd((1_u64 << bits) as _));
         let near = _mm256_div_pd(scaled, _mm256_cvtepi32_pd(cast(by)));
         cast(_mm256_cvttpd_epi32(_mm256_min_pd(near, _mm256_set1_pd(i32::MAX.into()))))
     })
@@ -141,8 +146,10 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn round<const BITS: i32>(wide: Wide) -> Self {
-        let negative =
-            avx2!(Wide { even: _mm256_srli_epi64::<63>(wide.even), odd: _mm256_srli_epi64::<63>(wide.odd) });
+        let negative = avx2!(Wide {
+            even: _mm256_srli_epi64::<63>(wide.even),
+            odd: _mm256_srli_epi64::<63>(wide.odd)
+        });
         Self::round_up::<BITS>(wide - negative)
     }
 
@@ -151,23 +158,27 @@ impl Lanes for Avx2 {
         avx2!({
             let half = _mm256_set1_epi64x(1 << (BITS - 1));
             let even = _mm256_srli_epi64::<BITS>(_mm256_add_epi64(wide.even, half));
-            let odd = _mm256_sll_epi64(_mm256_add_epi64(wide.odd, half), _mm_cvtsi32_si128(32 - BITS));
+            let odd =
+                _mm256_sll_epi64(_mm256_add_epi64(wide.odd, half), _mm_cvtsi32_si128(32 - BITS));
             Self(_mm256_blend_epi32::<0xAA>(even, odd))
         })
     }
 
-    /// A double holds the quotient so nearly that it is right or one too great, and the remainder tells which.
+    /// A double holds the quotient so nearly that it is right or one too great, and the remainder
+    /// tells which.
     #[inline(always)]
     fn ratio<const BITS: i32>(self, by: Self) -> Self {
         let (value, by) = (self.max(Self::splat(0)), by.max(Self::splat(1)));
         let (values, divisors) = (halves(value.0), halves(by.0));
-        let guess = join(&near_ratio(values.0, divisors.0, BITS), &near_ratio(values.1, divisors.1, BITS));
+        let guess =
+            join(&near_ratio(values.0, divisors.0, BITS), &near_ratio(values.1, divisors.1, BITS));
         avx2!({
             let rest = _mm256_sub_epi32(
                 _mm256_sll_epi32(value.0, _mm_cvtsi32_si128(BITS)),
                 _mm256_mullo_epi32(guess, by.0),
             );
-            Self(_mm256_add_epi32(guess, _mm256_srai_epi32::<31>(rest))).min(Self::splat(i32::MAX - 1))
+            Self(_mm256_add_epi32(guess, _mm256_srai_epi32::<31>(rest)))
+                .min(Self::splat(i32::MAX - 1))
         })
     }
 
@@ -183,8 +194,12 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn transpose(q: [&Quad; WIDTH]) -> [Self; 4] {
-        let [a, b, c, d] =
-            transpose_halves([join(q[0], q[4]), join(q[1], q[5]), join(q[2], q[6]), join(q[3], q[7])]);
+        let [a, b, c, d] = transpose_halves([
+            join(q[0], q[4]),
+            join(q[1], q[5]),
+            join(q[2], q[6]),
+            join(q[3], q[7]),
+        ]);
         [Self(a), Self(b), Self(c), Self(d)]
     }
 

@@ -1,5 +1,6 @@
-//! Lanes on AVX-512. Each lane is the low half of a 64-bit word whose high half means nothing, so that a product
-//! is one instruction. The types are private, and only [`run`] hands them to a kernel.
+//! Lanes on AVX-512. Each lane is the low half of a 64-bit word whose high half means nothing, so
+//! that a product is one instruction. The types are private, and only [`run`] hands them to a
+//! kernel.
 #![expect(unsafe_code, reason = "vector instructions")]
 
 use std::arch::x86_64::*;
@@ -30,8 +31,8 @@ pub(super) fn run(kernel: impl Kernel) {
 
 macro_rules! avx512 {
     ($intrinsics:expr) => {
-        // SAFETY: only register intrinsics and casts between integers are passed in, and this module's types
-        // exist only under `run`.
+        // SAFETY: only register intrinsics and casts between integers are passed in, and this
+        // module's types exist only under `run`.
         unsafe { $intrinsics }
     };
 }
@@ -112,19 +113,22 @@ impl Lanes for Avx512 {
         Self(avx512!(_mm512_srl_epi64(sum.0, _mm_cvtsi32_si128(BITS))))
     }
 
-    /// A double holds the quotient so nearly that it is right or one too great, and the remainder tells which.
+    /// A double holds the quotient so nearly that it is right or one too great, and the remainder
+    /// tells which.
     #[inline(always)]
     fn ratio<const BITS: i32>(self, by: Self) -> Self {
         let (value, by) = (self.max(Self::splat(0)), by.max(Self::splat(1)));
         avx512!({
             let scaled = _mm512_mul_pd(doubles(value), _mm512_set1_pd((1_u64 << BITS) as _));
-            let near = _mm512_min_pd(_mm512_div_pd(scaled, doubles(by)), _mm512_set1_pd(i32::MAX.into()));
+            let near =
+                _mm512_min_pd(_mm512_div_pd(scaled, doubles(by)), _mm512_set1_pd(i32::MAX.into()));
             let guess = _mm512_cvttpd_epi64(near);
             let rest = _mm512_sub_epi32(
                 _mm512_sll_epi64(value.0, _mm_cvtsi32_si128(BITS)),
                 _mm512_mul_epu32(guess, by.0),
             );
-            Self(_mm512_add_epi32(guess, _mm512_srai_epi32::<31>(rest))).min(Self::splat(i32::MAX - 1))
+            Self(_mm512_add_epi32(guess, _mm512_srai_epi32::<31>(rest)))
+                .min(Self::splat(i32::MAX - 1))
         })
     }
 
@@ -148,7 +152,12 @@ impl Lanes for Avx512 {
         let (even, odd) = (join(q[0], q[2], q[4], q[6]), join(q[1], q[3], q[5], q[7]));
         avx512!({
             let (low, high) = (_mm512_unpacklo_epi64(even, odd), _mm512_unpackhi_epi64(even, odd));
-            [Self(low), Self(_mm512_srli_epi64::<32>(low)), Self(high), Self(_mm512_srli_epi64::<32>(high))]
+            [
+                Self(low),
+                Self(_mm512_srli_epi64::<32>(low)),
+                Self(high),
+                Self(_mm512_srli_epi64::<32>(high)),
+            ]
         })
     }
 

@@ -26,9 +26,11 @@ pub(crate) trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> {
     fn to_array(self) -> [i32; WIDTH];
     /// The exact product.
     fn times(self, other: Self) -> Self::Wide;
-    /// Divides by `2^BITS` for `BITS` in 1 to 32. Ties go away from zero, so that no direction is favoured.
+    /// Divides by `2^BITS` for `BITS` in 1 to 32. Ties go away from zero, so that no direction is
+    /// favoured.
     fn round<const BITS: i32>(wide: Self::Wide) -> Self;
-    /// As [`Lanes::round`] but ties go up, which is cheaper. For values that a mirror leaves unchanged.
+    /// As [`Lanes::round`] but ties go up, which is cheaper. For values that a mirror leaves
+    /// unchanged.
     fn round_up<const BITS: i32>(wide: Self::Wide) -> Self;
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
@@ -45,7 +47,8 @@ pub(crate) trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> {
     /// The inverse of [`Lanes::transpose`].
     fn untranspose(words: [Self; 4]) -> [Quad; WIDTH];
 
-    /// `self * 2^BITS / by`, rounded down and at most `i32::MAX - 1`, with `self` raised to 0 and `by` to 1.
+    /// `self * 2^BITS / by`, rounded down and at most `i32::MAX - 1`, with `self` raised to 0 and
+    /// `by` to 1.
     #[inline(always)]
     fn ratio<const BITS: i32>(self, by: Self) -> Self {
         Self::from_array(&plain_ratio(self.to_array(), by.to_array(), BITS))
@@ -71,7 +74,8 @@ pub(crate) trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> {
     #[inline(always)]
     fn round_within<const BITS: i32>(wide: Self::Wide, most: i32) -> Self {
         let coarse = Self::round_up::<32>(wide);
-        let quarter = (coarse - coarse.within(Self::splat(most >> (32 - BITS)))).times(Self::splat(1 << 30));
+        let quarter =
+            (coarse - coarse.within(Self::splat(most >> (32 - BITS)))).times(Self::splat(1 << 30));
         Self::round::<BITS>(wide - ((quarter + quarter) + (quarter + quarter)))
     }
 

@@ -22,7 +22,8 @@ pub(crate) use kernel::{Kernel, Lanes, Quad, Row, WIDTH};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// AVX-512, AVX2, NEON or wasm simd128 where the machine has it, and otherwise [`Backend::Scalar`].
+    /// AVX-512, AVX2, NEON or wasm simd128 where the machine has it, and otherwise
+    /// [`Backend::Scalar`].
     #[default]
     Fastest,
     /// As [`Backend::Fastest`], but never AVX-512, which slows the clock of some older processors.

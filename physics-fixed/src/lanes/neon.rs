@@ -9,7 +9,8 @@ use super::{Lanes, Quad, WIDTH};
 
 macro_rules! neon {
     ($intrinsics:expr) => {
-        // SAFETY: the target has NEON, and only register intrinsics and casts between integers are passed in.
+        // SAFETY: the target has NEON, and only register intrinsics and casts between integers are
+        // passed in.
         unsafe { $intrinsics }
     };
 }
@@ -110,14 +111,16 @@ impl Lanes for Neon {
 
     #[inline(always)]
     fn greater(self, other: Self) -> Self {
-        Self([0, 1].map(|half| neon!(vreinterpretq_s32_u32(vcgtq_s32(self.0[half], other.0[half])))))
+        Self(
+            [0, 1].map(|half| neon!(vreinterpretq_s32_u32(vcgtq_s32(self.0[half], other.0[half])))),
+        )
     }
 
     #[inline(always)]
     fn select(self, yes: Self, no: Self) -> Self {
-        Self(
-            [0, 1].map(|half| neon!(vbslq_s32(vreinterpretq_u32_s32(self.0[half]), yes.0[half], no.0[half]))),
-        )
+        Self([0, 1].map(|half| {
+            neon!(vbslq_s32(vreinterpretq_u32_s32(self.0[half]), yes.0[half], no.0[half]))
+        }))
     }
 
     #[inline(always)]
@@ -128,7 +131,8 @@ impl Lanes for Neon {
 
     #[inline(always)]
     fn transpose(quads: [&Quad; WIDTH]) -> [Self; 4] {
-        let [low, high] = neon!(transmute::<[Quad; WIDTH], [[int32x4_t; 4]; 2]>(quads.map(|quad| *quad)));
+        let [low, high] =
+            neon!(transmute::<[Quad; WIDTH], [[int32x4_t; 4]; 2]>(quads.map(|quad| *quad)));
         let (low, high) = (transpose_four(low), transpose_four(high));
         [0, 1, 2, 3].map(|word| Self([low[word], high[word]]))
     }

@@ -28,15 +28,16 @@ fn noted<T, const COUNT: bool>((value, overflowed): (T, bool)) -> T {
     value
 }
 
-/// Runs one operation on all lanes. Unrolled into the kernels it takes long to compile, so that is done only
-/// where speed matters: when not counting, on a target that has no vector back end.
+/// Runs one operation on all lanes. Unrolled into the kernels it takes long to compile, so that is
+/// done only where speed matters: when not counting, on a target that has no vector back end.
 #[inline(always)]
 fn operation<T, const COUNT: bool>(work: impl FnOnce() -> T) -> T {
     #[inline(never)]
     fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
         work()
     }
-    let has_vectors = cfg!(any(target_arch = "x86_64", target_arch = "aarch64", target_feature = "simd128"));
+    let has_vectors =
+        cfg!(any(target_arch = "x86_64", target_arch = "aarch64", target_feature = "simd128"));
     if COUNT || has_vectors { out_of_line(work) } else { work() }
 }
 
@@ -92,7 +93,9 @@ impl<const COUNT: bool> Lanes for Scalar<i32, COUNT> {
 
     #[inline]
     fn times(self, other: Self) -> Self::Wide {
-        operation::<_, COUNT>(|| Scalar(from_fn(|lane| i64::from(self.0[lane]) * i64::from(other.0[lane]))))
+        operation::<_, COUNT>(|| {
+            Scalar(from_fn(|lane| i64::from(self.0[lane]) * i64::from(other.0[lane])))
+        })
     }
 
     #[inline]
@@ -104,7 +107,9 @@ impl<const COUNT: bool> Lanes for Scalar<i32, COUNT> {
 
     #[inline]
     fn round_up<const BITS: i32>(wide: Self::Wide) -> Self {
-        operation::<_, COUNT>(|| Self(wide.0.map(|value| Self::narrow(value, 1 << (BITS - 1), BITS))))
+        operation::<_, COUNT>(|| {
+            Self(wide.0.map(|value| Self::narrow(value, 1 << (BITS - 1), BITS)))
+        })
     }
 
     #[inline]
@@ -141,7 +146,9 @@ impl<const COUNT: bool> Lanes for Scalar<i32, COUNT> {
 
     #[inline]
     fn bits(self) -> u8 {
-        operation::<_, COUNT>(|| (0..WIDTH).fold(0, |bits, lane| bits | u8::from(self.0[lane] < 0) << lane))
+        operation::<_, COUNT>(|| {
+            (0..WIDTH).fold(0, |bits, lane| bits | u8::from(self.0[lane] < 0) << lane)
+        })
     }
 
     #[inline]

@@ -1,4 +1,5 @@
-//! Lanes on WebAssembly's simd128, as two registers of four. Build with `-C target-feature=+simd128`.
+//! Lanes on WebAssembly's simd128, as two registers of four. Build with
+//! `-C target-feature=+simd128`.
 
 use std::arch::wasm32::*;
 use std::array::from_fn;

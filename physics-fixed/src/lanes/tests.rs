@@ -27,15 +27,22 @@ impl Kernel for Check {
         ];
         for lane in 0..WIDTH {
             let (a, b) = (i128::from(self.0[lane]), i128::from(self.1[lane]));
-            let away = |value: i128, bits: u32| value.signum() * ((value.abs() + (1 << (bits - 1))) >> bits);
+            let away = |value: i128, bits: u32| {
+                value.signum() * ((value.abs() + (1 << (bits - 1))) >> bits)
+            };
             let chosen = if a > b { b } else { 7 };
-            let rounded = [away(a * b, 30), away(a * b - a * 3, 1), (a * b + b * 5 + (1 << 31)) >> 32];
+            let rounded =
+                [away(a * b, 30), away(a * b - a * 3, 1), (a * b + b * 5 + (1 << 31)) >> 32];
             let expected = [a + b, a - b, a.min(b), a.max(b), a & b, a | b, chosen]
                 .into_iter()
                 .chain(rounded)
                 .chain([30, 20].map(|bits| ((a.max(0) << bits) / b.max(1)).min((1 << 31) - 2)));
             for (operation, (result, expected)) in results.iter().zip(expected).enumerate() {
-                assert_eq!(result.to_array()[lane], expected as i32, "operation {operation} of {a} and {b}");
+                assert_eq!(
+                    result.to_array()[lane],
+                    expected as i32,
+                    "operation {operation} of {a} and {b}"
+                );
             }
             assert_eq!(mask.bits() >> lane & 1 == 1, a > b);
         }

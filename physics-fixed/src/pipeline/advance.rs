@@ -32,7 +32,10 @@ impl Mover {
     #[inline(always)]
     pub fn angle<S: Dimension>(&self, units: &Units) -> V3 {
         V3(per_spin::<S, _>(|axis| {
-            round_shift(i64::from(self.gain.spin[axis]) * units.substep_seconds, self.rim_bits.into())
+            round_shift(
+                i64::from(self.gain.spin[axis]) * units.substep_seconds,
+                self.rim_bits.into(),
+            )
         }))
     }
 
@@ -44,18 +47,26 @@ impl Mover {
 
     /// Puts `body` where the step has taken it, with `wobble` added to its turn.
     #[inline(always)]
-    pub fn put<S: Dimension>(&self, body: &mut S::Body, spec: &BodySpec, wobble: V3, units: &Units) {
+    pub fn put<S: Dimension>(
+        &self,
+        body: &mut S::Body,
+        spec: &BodySpec,
+        wobble: V3,
+        units: &Units,
+    ) {
         // The position is inside the world, so the sum is far from overflowing.
-        let mut position =
-            per_axis::<S, _>(|axis| self.position.0[axis] + units.travel_fx(self.gain.linear[axis]).raw());
+        let mut position = per_axis::<S, _>(|axis| {
+            self.position.0[axis] + units.travel_fx(self.gain.linear[axis]).raw()
+        });
         if self.gain.spin != [0; 3] {
             let first = if spec.is_ball && !self.is_jointed { body.turn() } else { self.turn };
             let turn = S::turned(first, self.angle::<S>(units) + wobble);
             body.set_turn(turn);
             if spec.has_centre {
                 let shift = V3::from(self.centre) - S::rotate(turn, spec.centre.into());
-                position =
-                    per_axis::<S, _>(|axis| position[axis] + units.length_fx(shift.0[axis] as i32).raw());
+                position = per_axis::<S, _>(|axis| {
+                    position[axis] + units.length_fx(shift.0[axis] as i32).raw()
+                });
             }
         }
         body.set_position(position.map(Fx::from_raw).into());
@@ -67,7 +78,9 @@ impl<S: Dimension, const D: usize> Advance<'_, S, D> {
         out.fast.clear();
         let mut longest_still = 0;
         if movers.activities.is_empty() && !movers.is_paced() {
-            for (row, (body, mover)) in column.rows_mut().iter_mut().zip(&mut movers.list).enumerate() {
+            for (row, (body, mover)) in
+                column.rows_mut().iter_mut().zip(&mut movers.list).enumerate()
+            {
                 longest_still = longest_still.max(self.one(row, body, mover, None, &mut out.fast));
             }
         } else {
@@ -115,14 +128,17 @@ impl<S: Dimension, const D: usize> Advance<'_, S, D> {
         }
         // From here `gain` is a sum over the substeps, so the limit is one too.
         let limit = spec.swept_speed.saturating_mul(units.substeps);
-        if is_faster(mover.gain.linear, limit) || (!spec.is_ball && is_faster(mover.gain.spin, limit)) {
+        if is_faster(mover.gain.linear, limit)
+            || (!spec.is_ball && is_faster(mover.gain.spin, limit))
+        {
             mover.is_fast = true;
             fast.push(row as u32);
         }
         // A Q18 speed over a Q20 rim gives radians a second in Q32: 32 - 18 + 20 = 34.
         let spin_shift = 34 - u32::from(mover.rim_bits);
-        let mut angular =
-            Vec3::from(per_spin::<S, _>(|axis| Fx::from_raw(i64::from(velocity.spin[axis]) << spin_shift)));
+        let mut angular = Vec3::from(per_spin::<S, _>(|axis| {
+            Fx::from_raw(i64::from(velocity.spin[axis]) << spin_shift)
+        }));
         let mut wobble = V3::ZERO;
         // Beside a contact, the wobble of a slow spin is too small to be worth its cost.
         if S::AXES == 3
@@ -146,7 +162,8 @@ impl<S: Dimension, const D: usize> Advance<'_, S, D> {
         if !mover.yields {
             return 0;
         }
-        let mut velocities = [per_axis::<S, _>(|axis| units.speed_fx(velocity.linear[axis])).into(), angular];
+        let mut velocities =
+            [per_axis::<S, _>(|axis| units.speed_fx(velocity.linear[axis])).into(), angular];
         let mut sleep_speed = SLEEP_SPEED;
         // The step ran on the world's time, and a body holds its velocity on its own.
         if let Some(pace) = pace {
@@ -163,8 +180,11 @@ impl<S: Dimension, const D: usize> Advance<'_, S, D> {
             && slow(&velocity, sleep_speed)
             && slow(&mover.gain, 2 * units.substeps * sleep_speed);
         // A dozing body reaches the full count at once, and so can sleep after its first step.
-        let still_ticks =
-            if still { (body.still_ticks().min(DOZING) + 1).min(units.ticks_to_sleep()) } else { 0 };
+        let still_ticks = if still {
+            (body.still_ticks().min(DOZING) + 1).min(units.ticks_to_sleep())
+        } else {
+            0
+        };
         body.set_still_ticks(still_ticks);
         still_ticks
     }

@@ -1,4 +1,5 @@
-//! What is constant about each moving body, in integer form. Only the bodies that change are worked out again.
+//! What is constant about each moving body, in integer form. Only the bodies that change are worked
+//! out again.
 
 use std::mem::swap;
 use std::ops::Range;
@@ -9,11 +10,14 @@ use retick::{Entity, World};
 use super::changes::Versions;
 use super::dimension::{BodyDynamics, Dimension, StepSettings, per_axis, per_spin};
 use super::piece::{Extras, Piece, far_travel};
-use crate::format::{AGILITY_BITS, BOX_BITS, LENGTH_BITS, MARGIN, MAX_REACH, MIN_SIZE, TOP_SPEED, Units};
+use crate::format::{
+    AGILITY_BITS, BOX_BITS, LENGTH_BITS, MARGIN, MAX_REACH, MIN_SIZE, TOP_SPEED, Units,
+};
 use crate::material::{BodyKind, Locks, MASSES};
 use crate::vector::V3;
 
-/// A radius of gyration is raised to this part of the body's reach, which the solver's formats need.
+/// A radius of gyration is raised to this part of the body's reach, which the solver's formats
+/// need.
 const SLIMMEST: i64 = 30;
 
 /// One row of the bodies.
@@ -48,7 +52,8 @@ pub(super) struct BodySpec {
     pub thickness: i32,
     /// The part of the velocity and of the spin that damping takes in a tick, in Q2.30.
     pub damping: [i32; 2],
-    /// The square of the rim over the radius of gyration about each principal axis. It is 0 if nothing turns the body.
+    /// The square of the rim over the radius of gyration about each principal axis. It is 0 if
+    /// nothing turns the body.
     pub agility: [i32; 3],
 }
 
@@ -82,7 +87,8 @@ pub(super) struct BodyTable<S: Dimension> {
     pub rows: Rows<S>,
     /// The rows from the first that changed, as they were.
     tail: Rows<S>,
-    /// A reach that most bodies are within, in bounding-box steps, and the rows of those that reach further.
+    /// A reach that most bodies are within, in bounding-box steps, and the rows of those that reach
+    /// further.
     pub usual_reach: i32,
     pub outsized: Vec<u32>,
     /// The row and the piece of each sensor.
@@ -112,7 +118,10 @@ impl<S: Dimension> BodyTable<S> {
     /// The row of the body that a collider moves with, and its piece.
     pub fn find(&self, world: &World, collider: Entity) -> Option<(usize, &Piece<S>)> {
         let as_part = || {
-            Some(self.owners[self.owners.binary_search_by_key(&collider, |owner| owner.0).ok()?].1 as usize)
+            Some(
+                self.owners[self.owners.binary_search_by_key(&collider, |owner| owner.0).ok()?].1
+                    as usize,
+            )
         };
         let row = world.column::<S::Body>().row_of(collider).or_else(as_part)?;
         Some((row, self.pieces_of(row).iter().find(|piece| piece.entity == collider)?))
@@ -134,15 +143,17 @@ impl<S: Dimension> BodyTable<S> {
         let (bodies, locks) = (world.column::<S::Body>(), world.column::<Locks>());
         self.parts.clear();
         self.parts.extend(
-            S::parts(world)
-                .zip(0..)
-                .filter_map(|([part, body], place)| Some((bodies.row_of(body)? as u32, place, part))),
+            S::parts(world).zip(0..).filter_map(|([part, body], place)| {
+                Some((bodies.row_of(body)? as u32, place, part))
+            }),
         );
         self.parts.sort_unstable_by_key(|&(row, place, _)| (row, place));
         let (mut next_part, mut cursors, mut in_tail) = (0, [0; 2], None);
         for (row, &entity) in bodies.entities().iter().enumerate() {
-            let parts =
-                self.parts[next_part..].iter().take_while(|part| part.0 as usize == row).map(|part| part.2);
+            let parts = self.parts[next_part..]
+                .iter()
+                .take_while(|part| part.0 as usize == row)
+                .map(|part| part.2);
             next_part += parts.clone().count();
             self.wanted.clear();
             self.wanted.extend(std::iter::once(entity).chain(parts).filter_map(|collider| {
@@ -189,7 +200,8 @@ impl<S: Dimension> BodyTable<S> {
         let limit = 2 * reaches().sum::<i64>() / specs.len().max(1) as i64;
         self.usual_reach = reaches().filter(|&reach| reach <= limit).max().unwrap_or(0) as i32;
         self.outsized.clear();
-        self.outsized.extend(reaches().zip(0..).filter(|&(reach, _)| reach > limit).map(|(_, row)| row));
+        self.outsized
+            .extend(reaches().zip(0..).filter(|&(reach, _)| reach > limit).map(|(_, row)| row));
         self.sensors.clear();
         for (spec, row) in specs.iter().zip(0..) {
             self.sensors.extend(
@@ -215,7 +227,8 @@ impl<S: Dimension> Rows<S> {
         colliders: &[ColliderOrigin<S>],
     ) -> bool {
         self.origins.get(row).is_some_and(|origin| {
-            let held = &self.colliders[origin.colliders.start as usize..origin.colliders.end as usize];
+            let held =
+                &self.colliders[origin.colliders.start as usize..origin.colliders.end as usize];
             origin.entity == entity && origin.source == *source && held == colliders
         })
     }
@@ -228,7 +241,8 @@ impl<S: Dimension> Rows<S> {
         self.pool.truncate(self.origins.last().map_or(0, |last| last.pool_end));
     }
 
-    /// Keeps the rows before `row`, and leaves the others in `tail`. Returns where they begin there.
+    /// Keeps the rows before `row`, and leaves the others in `tail`. Returns where they begin
+    /// there.
     fn split_into(&mut self, row: usize, tail: &mut Self) -> usize {
         tail.truncate(0);
         // Whichever part is the smaller is copied.
@@ -246,7 +260,9 @@ impl<S: Dimension> Rows<S> {
         let (spec, origin) = (&from.specs[row], &from.origins[row]);
         let firsts = [self.pieces.len() as u32, self.colliders.len() as u32];
         self.pieces.extend(
-            spec.pieces.clone().map(|piece| from.pieces[piece as usize].moved(&from.pool, &mut self.pool)),
+            spec.pieces
+                .clone()
+                .map(|piece| from.pieces[piece as usize].moved(&from.pool, &mut self.pool)),
         );
         self.colliders.extend_from_slice(
             &from.colliders[origin.colliders.start as usize..origin.colliders.end as usize],
@@ -267,7 +283,8 @@ impl<S: Dimension> Rows<S> {
         colliders: &[ColliderOrigin<S>],
         settings: &StepSettings,
     ) {
-        let (units, firsts) = (&settings.units, [self.pieces.len() as u32, self.colliders.len() as u32]);
+        let (units, firsts) =
+            (&settings.units, [self.pieces.len() as u32, self.colliders.len() as u32]);
         for (collider, source, extras) in colliders {
             if let Some(form) = S::form(world, *collider, source, units, &mut self.pool) {
                 self.pieces.push(Piece::new([*collider, entity], form, extras, &self.pool, units));
@@ -282,7 +299,8 @@ impl<S: Dimension> Rows<S> {
             units,
         );
         // A contact's arms are from the centre of mass, so moving that changes the contact.
-        let moved = spec.centre.iter().fold(spec.kind as u64, |hash, &part| retick::mix(hash, part as u64));
+        let moved =
+            spec.centre.iter().fold(spec.kind as u64, |hash, &part| retick::mix(hash, part as u64));
         self.pieces[firsts[0] as usize..].iter_mut().for_each(|piece| piece.digest ^= moved as u32);
         if let Some((dynamics, locks)) =
             dynamics.as_ref().filter(|dynamics| dynamics.0.kind == BodyKind::Dynamic)
@@ -297,17 +315,28 @@ impl<S: Dimension> Rows<S> {
         self.origins.push(Origin { entity, source, colliders, axes, pool_end: self.pool.len() });
     }
 
-    fn measure(&self, range: Range<u32>, dynamics: Option<&BodyDynamics>, units: &Units) -> BodySpec {
+    fn measure(
+        &self,
+        range: Range<u32>,
+        dynamics: Option<&BodyDynamics>,
+        units: &Units,
+    ) -> BodySpec {
         let pieces = &self.pieces[range.start as usize..range.end as usize];
-        let centre =
-            dynamics.map(|dynamics| V3(per_axis::<S, _>(|axis| units.length(dynamics.centre[axis]).into())));
+        let centre = dynamics.map(|dynamics| {
+            V3(per_axis::<S, _>(|axis| units.length(dynamics.centre[axis]).into()))
+        });
         // A game may have written any centre, and one that is out of range counts as none.
-        let centre = centre.filter(|centre| centre.length() <= i64::from(MAX_REACH)).unwrap_or_default();
+        let centre =
+            centre.filter(|centre| centre.length() <= i64::from(MAX_REACH)).unwrap_or_default();
         let (mut reach, mut extent, mut thickness) = (0, i64::from(MIN_SIZE), MAX_REACH);
         for piece in pieces {
             let (view, origin) = (S::view(&piece.shape, &self.pool), V3::from(piece.origin));
             let from = |point: V3| {
-                if point == origin { piece.reach.into() } else { S::reach_from(view, point - origin) }
+                if point == origin {
+                    piece.reach.into()
+                } else {
+                    S::reach_from(view, point - origin)
+                }
             };
             (reach, extent) =
                 (reach.max(from(V3::ZERO)), extent.max(from(centre)).min(2 * i64::from(MAX_REACH)));
@@ -315,8 +344,9 @@ impl<S: Dimension> Rows<S> {
         }
         let (rim_bits, kind) =
             (rim_bits_for(extent), dynamics.map_or(BodyKind::Static, |dynamics| dynamics.kind));
-        let is_round =
-            |piece: &Piece<S>| piece.is_ball && piece.origin == [0; 3] && !piece.has_belt && !piece.one_way;
+        let is_round = |piece: &Piece<S>| {
+            piece.is_ball && piece.origin == [0; 3] && !piece.has_belt && !piece.one_way
+        };
         let swept_travel = far_travel(thickness);
         BodySpec {
             mass: 0,
@@ -326,7 +356,8 @@ impl<S: Dimension> Rows<S> {
             rim_bits,
             top_spin: top_spin(S::TOP_TURNS[0], rim_bits, units),
             // From a Q20 length in a tick to a Q18 speed.
-            swept_speed: ((swept_travel * i64::from(units.tick_rate)) >> 2).min(i32::MAX.into()) as i32,
+            swept_speed: ((swept_travel * i64::from(units.tick_rate)) >> 2).min(i32::MAX.into())
+                as i32,
             coarse_reach: ((reach + i64::from(MARGIN / 2)) >> (LENGTH_BITS - BOX_BITS)) as i32 + 1,
             kind,
             can_sleep: false,
@@ -353,7 +384,8 @@ pub(super) fn rim_bits_for(reach: i64) -> u32 {
 #[inline]
 pub(super) fn top_spin(turn: i64, rim_bits: u32, units: &Units) -> i32 {
     // The shift is 7 for the 128ths, and 2 from a Q20 rim to a Q18 speed.
-    (((i64::from(units.tick_rate) * turn).saturating_mul(1 << rim_bits)) >> 9).min(TOP_SPEED.into()) as i32
+    (((i64::from(units.tick_rate) * turn).saturating_mul(1 << rim_bits)) >> 9).min(TOP_SPEED.into())
+        as i32
 }
 
 /// The most agility of a body that reaches this far from its centre.
@@ -368,7 +400,12 @@ fn agility(rim_bits: u32, gyration: i64) -> i32 {
 }
 
 impl BodySpec {
-    fn weigh<S: Dimension>(&mut self, dynamics: &BodyDynamics, locks: &Locks, settings: &StepSettings) {
+    fn weigh<S: Dimension>(
+        &mut self,
+        dynamics: &BodyDynamics,
+        locks: &Locks,
+        settings: &StepSettings,
+    ) {
         let units = &settings.units;
         self.mass = dynamics.mass.clamp(*MASSES.start(), *MASSES.end()).raw() as u64;
         self.can_sleep = dynamics.can_sleep;
@@ -377,14 +414,16 @@ impl BodySpec {
             per_spin::<S, _>(|axis| [locks.turn_x, locks.turn_y, locks.turn_z][axis]),
         ];
         let gravity = settings.gravity * dynamics.gravity_scale;
-        self.gravity =
-            per_axis::<S, _>(|axis| if self.locks[0][axis] { 0 } else { units.acceleration(gravity[axis]) });
+        self.gravity = per_axis::<S, _>(|axis| {
+            if self.locks[0][axis] { 0 } else { units.acceleration(gravity[axis]) }
+        });
         self.damping = dynamics.damping.map(|rate| units.damping(rate));
         self.is_plain = self.damping == [0; 2] && self.locks == [[false; 3]; 2];
         if !dynamics.lock_rotation {
             let most = most_agility(self.rim_bits, self.extent.into());
             self.agility = per_spin::<S, _>(|axis| {
-                agility(self.rim_bits, units.length(dynamics.gyration[axis]).max(1).into()).clamp(1, most)
+                agility(self.rim_bits, units.length(dynamics.gyration[axis]).max(1).into())
+                    .clamp(1, most)
             });
             self.is_lopsided = S::AXES == 3 && self.agility != [self.agility[0]; 3];
         }

@@ -1,4 +1,5 @@
-//! Notices joints that have gone since the last step, however the game removed them or their bodies.
+//! Notices joints that have gone since the last step, however the game removed them or their
+//! bodies.
 
 use retick::{Entity, Stage};
 
@@ -12,12 +13,16 @@ impl<const D: usize> Bond<D> {
     pub(super) fn new<S: Dimension>(stage: &mut Stage, bodies: [Entity; 2]) -> Self {
         let [first, second] = bodies.map(|body| stage.root_of(body));
         let joins = first != second && bodies.iter().all(|&body| stage.has::<S::Body>(body));
-        Self { bodies, tether: (joins && stage.tether(second, Some(first))).then_some([second, first]) }
+        Self {
+            bodies,
+            tether: (joins && stage.tether(second, Some(first))).then_some([second, first]),
+        }
     }
 
     /// A tether that the game has set since is the game's.
     fn untether(self, stage: &mut Stage) {
-        if let Some([entity, _]) = self.tether.filter(|&[entity, root]| stage.tether_of(entity) == Some(root))
+        if let Some([entity, _]) =
+            self.tether.filter(|&[entity, root]| stage.tether_of(entity) == Some(root))
         {
             stage.tether(entity, None);
         }
@@ -34,7 +39,8 @@ pub(super) fn wake<S: Dimension>(stage: &mut Stage, entity: Entity) {
 
 #[derive(Default)]
 pub(super) struct Bonds<const D: usize> {
-    /// The versions and the level's generation with which the list was last found to agree with the joints.
+    /// The versions and the level's generation with which the list was last found to agree with the
+    /// joints.
     source: (Versions, u64),
     held: Vec<Bond<D>>,
     live: Vec<[Entity; 2]>,
@@ -43,13 +49,19 @@ pub(super) struct Bonds<const D: usize> {
 impl<const D: usize> Bonds<D> {
     /// Wakes the bodies that a lost joint held, and works out anew which are culled together.
     #[inline]
-    pub fn refresh<S: Dimension, const A: usize>(&mut self, stage: &mut Stage, level_generation: u64) {
+    pub fn refresh<S: Dimension, const A: usize>(
+        &mut self,
+        stage: &mut Stage,
+        level_generation: u64,
+    ) {
         let (joints, bonds) = (stage.column::<S::Joint>(), stage.list::<Bond<D>>());
         if joints.rows().is_empty() && bonds.is_empty() {
             return;
         }
-        let holders =
-            [stage.column::<S::Body>().entities_version(), stage.column::<Load<D, A>>().entities_version()];
+        let holders = [
+            stage.column::<S::Body>().entities_version(),
+            stage.column::<Load<D, A>>().entities_version(),
+        ];
         let source = (
             versions([stage.list_version::<Bond<D>>(), joints.version(), holders[0], holders[1]]),
             level_generation,

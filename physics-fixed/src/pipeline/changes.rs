@@ -2,13 +2,16 @@
 
 use retick::{State, Version, World};
 
-/// The versions of the stores that something was derived from, or none if one was written in this tick.
+/// The versions of the stores that something was derived from, or none if one was written in this
+/// tick.
 pub(crate) type Versions = Option<[Option<Version>; 10]>;
 
 /// Collects [`Versions`].
 #[inline(always)]
 pub(crate) fn versions<const N: usize>(each: [Option<Version>; N]) -> Versions {
-    each.iter().all(Option::is_some).then(|| std::array::from_fn(|at| each.get(at).copied().flatten()))
+    each.iter()
+        .all(Option::is_some)
+        .then(|| std::array::from_fn(|at| each.get(at).copied().flatten()))
 }
 
 /// Folds a value's encoding, which is the same on every platform, into `seed`.

@@ -37,13 +37,18 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
             for ((aabb, body), spec) in
                 boxes.iter_mut().zip(bodies).zip(specs).filter(|((aabb, _), _)| aabb.is_empty())
             {
-                let position = V3(per_axis::<S, _>(|axis| units.confine(body.position()[axis]).raw()));
+                let position =
+                    V3(per_axis::<S, _>(|axis| units.confine(body.position()[axis]).raw()));
                 *aabb = loose_box(position, spec.coarse_reach, units);
             }
         }
         if with_paths {
-            let input = SensorInput { world, units, body_table, level, movers, apart: &self.joints.apart };
-            boxes.iter_mut().zip(0..).for_each(|(aabb, row)| *aabb = aabb.union(&input.bounds(row)));
+            let input =
+                SensorInput { world, units, body_table, level, movers, apart: &self.joints.apart };
+            boxes
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(aabb, row)| *aabb = aabb.union(&input.bounds(row)));
         }
     }
 }

@@ -1,4 +1,5 @@
-//! All that the pipeline asks of a dimension. It holds vectors with three parts: in the plane z is 0, and spins are about z.
+//! All that the pipeline asks of a dimension. It holds vectors with three parts: in the plane z is
+//! 0, and spins are about z.
 
 use retick::columns::StoreId;
 use retick::math::{Fx, Quat, Vec3};
@@ -89,7 +90,8 @@ pub(crate) struct Approach {
 pub(crate) struct Manifold {
     /// From the first to the second.
     pub normal: V3,
-    /// On the first, from its origin, each with the gap that is left. Of four, the first two lie across from each other.
+    /// On the first, from its origin, each with the gap that is left. Of four, the first two lie
+    /// across from each other.
     pub points: [(V3, i64); 4],
     pub count: usize,
     /// How far the first moves until they meet.
@@ -155,12 +157,14 @@ pub(crate) trait Kinetic: State {
     fn fall_asleep(&mut self);
 }
 
-/// In place of a body's still ticks: it is to start asleep. Its first step, without gravity, finds what it rests on.
+/// In place of a body's still ticks: it is to start asleep. Its first step, without gravity, finds
+/// what it rests on.
 pub(crate) const DOZING: u16 = u16::MAX - 1;
 
 pub(crate) trait Dimension: Default + Send + Sync + Sized + 'static {
     const AXES: usize;
-    /// The most that a body turns in a tick, in 128ths of a radian: if it is free, and if it has a joint.
+    /// The most that a body turns in a tick, in 128ths of a radian: if it is free, and if it has a
+    /// joint.
     const TOP_TURNS: [i64; 2];
     const UNTURNED: Turn;
 
@@ -197,9 +201,17 @@ pub(crate) trait Dimension: Default + Send + Sync + Sized + 'static {
     fn parts(world: &World) -> impl Iterator<Item = [Entity; 2]>;
     fn body_of(part: &Self::Part) -> Entity;
     fn body_source(world: &World, body: Entity, cursor: &mut usize) -> Option<Self::BodySource>;
-    fn collider_source(world: &World, collider: Entity, cursor: &mut usize) -> Option<Self::ColliderSource>;
+    fn collider_source(
+        world: &World,
+        collider: Entity,
+        cursor: &mut usize,
+    ) -> Option<Self::ColliderSource>;
     /// `first` is the body's first shape.
-    fn dynamics(source: &Self::BodySource, first: Option<&Self::Shape>, units: &Units) -> BodyDynamics;
+    fn dynamics(
+        source: &Self::BodySource,
+        first: Option<&Self::Shape>,
+        units: &Units,
+    ) -> BodyDynamics;
     /// None for a shape that is out of range.
     fn form(
         world: &World,
@@ -262,11 +274,12 @@ pub(crate) trait Dimension: Default + Send + Sync + Sized + 'static {
     }
     /// The velocity of a conveyor where its surface faces `outward`.
     fn belt(conveyor: V3, turn: Turn, outward: V3) -> V3;
-    /// No more than the distance between two shapes, negative in overlap, and a direction from the first along which it holds.
+    /// No more than the distance between two shapes, negative in overlap, and a direction from the
+    /// first along which it holds.
     fn separation(shapes: [Self::View<'_>; 2], offset: V3) -> (i64, V3);
     fn manifold(shapes: [Self::View<'_>; 2], approach: &Approach, out: &mut Manifold) -> bool;
-    /// The manifolds of a body with several pieces of the level, without the ghosts of the seams between them.
-    /// `pieces` gives each leaf's shape and owner.
+    /// The manifolds of a body with several pieces of the level, without the ghosts of the seams
+    /// between them. `pieces` gives each leaf's shape and owner.
     fn meet_level<'a>(
         body: Self::View<'a>,
         approaches: &[(u32, Approach)],
@@ -297,7 +310,11 @@ pub(crate) fn per_axis<S: Dimension, T: Default>(value: impl Fn(usize) -> T) -> 
 /// One value for each axis of spin.
 #[inline(always)]
 pub(crate) fn per_spin<S: Dimension, T: Default>(value: impl Fn(usize) -> T) -> [T; 3] {
-    if S::AXES == 3 { [value(0), value(1), value(2)] } else { [T::default(), T::default(), value(2)] }
+    if S::AXES == 3 {
+        [value(0), value(1), value(2)]
+    } else {
+        [T::default(), T::default(), value(2)]
+    }
 }
 
 impl Freedom {
@@ -308,14 +325,18 @@ impl Freedom {
         Self { spring: spring.map(|spring| (spring, None)), motor, limits }
     }
 
-    /// A turn of a weld. `drive` is its speed and its most torque, and it has either a spring or a motor to use that.
+    /// A turn of a weld. `drive` is its speed and its most torque, and it has either a spring or a
+    /// motor to use that.
     pub fn welded(flex: Option<Flex>, drive: Option<Motor>) -> Self {
         match (flex, drive) {
             (None, None) => Self::LOCKED,
             (None, motor) => Self::new(None, motor, None),
             (Some(Flex { hertz, damping_ratio }), _) => {
                 let spring = Spring { rest: Fx::ZERO, hertz, damping_ratio };
-                Self { spring: Some((spring, drive.map(|drive| drive.max_force))), ..Self::default() }
+                Self {
+                    spring: Some((spring, drive.map(|drive| drive.max_force))),
+                    ..Self::default()
+                }
             }
         }
     }

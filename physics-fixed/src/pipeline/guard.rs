@@ -1,7 +1,8 @@
-//! The last word on tunnelling: follows each fast body along the path that it really took, turning included, and
-//! takes it back to where it would have sunk too deep.
+//! The last word on tunnelling: follows each fast body along the path that it really took, turning
+//! included, and takes it back to where it would have sunk too deep.
 //!
-//! Contacts foresee a body's free, straight path. A spin, or a hit in the middle of the step, takes it along another.
+//! Contacts foresee a body's free, straight path. A spin, or a hit in the middle of the step, takes
+//! it along another.
 
 use retick::Column;
 use retick::math::Fx;
@@ -38,8 +39,8 @@ pub(super) fn between<S: Dimension>(from: V3, to: V3, units: &Units) -> V3 {
 }
 
 impl<S: Dimension> Pools<S> {
-    /// When `piece` must stop, and the direction to what stops it. It may sink by `allowed` further than it has, and
-    /// where it is deeper than `deepest` already, only its core is kept out.
+    /// When `piece` must stop, and the direction to what stops it. It may sink by `allowed` further
+    /// than it has, and where it is deeper than `deepest` already, only its core is kept out.
     fn stop(
         &mut self,
         piece: &Piece<S>,
@@ -55,7 +56,8 @@ impl<S: Dimension> Pools<S> {
             match sweep.first_below(floor, allowed / 2, start) {
                 SweepOutcome::Never => return None,
                 SweepOutcome::At(time, normal) => return Some((time, normal)),
-                // A search that gave up is most often a graze, which must not cost the body its way.
+                // A search that gave up is most often a graze, which must not cost the body its
+                // way.
                 SweepOutcome::Unknown(time) => {
                     let (distance, normal) = sweep.separation(UNIT);
                     if distance < floor {
@@ -115,8 +117,8 @@ impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
         )
     }
 
-    /// If one body would pass through another, the lighter is carried along by the other from when they meet.
-    /// Returns its row.
+    /// If one body would pass through another, the lighter is carried along by the other from when
+    /// they meet. Returns its row.
     #[inline]
     fn keep_apart(
         &mut self,
@@ -158,8 +160,12 @@ impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
         let [light, heavy] = [0, 1].map(|side| self.trajectory(rows[side], pieces[side]));
         let apart = between::<S>(light.position, heavy.position, units);
         let allowed = (thickness / 2).max(SLOP.into());
-        let (time, _) =
-            self.pools.stop(pieces[0], [&light, &heavy], apart, [allowed, thickness.max(allowed)])?;
+        let (time, _) = self.pools.stop(
+            pieces[0],
+            [&light, &heavy],
+            apart,
+            [allowed, thickness.max(allowed)],
+        )?;
         // For the rest of the step the light one rides the heavy one, turning included.
         let arm = light.centre_at(time) - apart - heavy.centre_at(time);
         let swung = S::rotate(
@@ -199,28 +205,38 @@ impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
             Trajectory::fixed(&fixture.piece.shape, &self.level.pool, fixture.position),
         );
         let apart = between::<S>(trajectory.position, fixture.position, self.units);
-        let middle = S::rotate(self.movers.list[row].turn, V3::from(piece.origin) + piece.middle.into());
-        if piece.one_way || S::is_behind(S::view(&fixture.piece.shape, &self.level.pool), middle - apart) {
+        let middle =
+            S::rotate(self.movers.list[row].turn, V3::from(piece.origin) + piece.middle.into());
+        if piece.one_way
+            || S::is_behind(S::view(&fixture.piece.shape, &self.level.pool), middle - apart)
+        {
             return None;
         }
         let thickness = i64::from(piece.thickness) + i64::from(fixture.piece.thickness);
         let allowed = (thickness / 2).clamp((SLOP / 10).into(), (MARGIN / 2).into());
-        let (time, normal) =
-            self.pools.stop(piece, [&trajectory, &fixed], apart, [allowed, thickness.max(allowed)])?;
+        let (time, normal) = self.pools.stop(
+            piece,
+            [&trajectory, &fixed],
+            apart,
+            [allowed, thickness.max(allowed)],
+        )?;
         // A one-way platform stops only what came from outside, within 60 degrees of its top.
         if fixture.piece.one_way {
-            let inside =
-                Sweep { trajectories: [&trajectory, &fixed], between: apart, pool: &mut self.pools.0[0] }
-                    .separation(0)
-                    .0
-                    < -i64::from(MARGIN);
+            let inside = Sweep {
+                trajectories: [&trajectory, &fixed],
+                between: apart,
+                pool: &mut self.pools.0[0],
+            }
+            .separation(0)
+            .0 < -i64::from(MARGIN);
             return (!inside && S::axes(fixture.turn)[1].dot(-normal) > UNIT / 2).then_some(time);
         }
         Some(time)
     }
 
-    /// Ends a body's own motion at `time`, and then moves it by `carried`. It keeps its velocity, which the next
-    /// tick's contact deals with. Its digest stays that of the pose which the solver gave it, so no contact is kept.
+    /// Ends a body's own motion at `time`, and then moves it by `carried`. It keeps its velocity,
+    /// which the next tick's contact deals with. Its digest stays that of the pose which the solver
+    /// gave it, so no contact is kept.
     fn cut_short(&mut self, column: &mut Column<S::Body>, row: usize, time: i64, carried: V3) {
         let (mover, spec, body) =
             (&mut self.movers.list[row], &self.body_table.rows.specs[row], column.row_mut(row));
@@ -235,7 +251,8 @@ impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
         if mover.gain.spin != [0; 3] && !spec.is_ball {
             body.set_turn(mover.turn);
         }
-        mover.gain.spin = if spec.is_ball { [0; 3] } else { V3::from(mover.gain.spin).times(time).words() };
+        mover.gain.spin =
+            if spec.is_ball { [0; 3] } else { V3::from(mover.gain.spin).times(time).words() };
         mover.put::<S>(body, spec, V3::ZERO, self.units);
         body.set_still_ticks(0);
     }

@@ -73,7 +73,10 @@ impl<S: Dimension> CachedJoint<S> {
             terms: None,
             plan: JointPlan::default(),
             turns: blueprint.turns != [Freedom::default(); 3],
-            needs_angles: blueprint.turns.iter().any(|turn| turn.spring.is_some() || turn.limits.is_some()),
+            needs_angles: blueprint
+                .turns
+                .iter()
+                .any(|turn| turn.spring.is_some() || turn.limits.is_some()),
             digest: digest(digest(0, joint), options) as u32,
             joint: *joint,
             options: *options,
@@ -114,8 +117,11 @@ impl<S: Dimension> Joints<S> {
         body_table: &BodyTable<S>,
         units: &Units,
     ) {
-        let (bodies, all_options, loads) =
-            (world.column::<S::Body>(), world.column::<S::JointOptions>(), world.column::<Load<D, A>>());
+        let (bodies, all_options, loads) = (
+            world.column::<S::Body>(),
+            world.column::<S::JointOptions>(),
+            world.column::<Load<D, A>>(),
+        );
         self.known.truncate(world.column::<S::Joint>().rows().len());
         self.whole.clear();
         self.apart.clear();
@@ -128,10 +134,12 @@ impl<S: Dimension> Joints<S> {
                 Some(known) => *known = CachedJoint::new(joint, options),
                 None => self.known.push(CachedJoint::new(joint, options)),
             }
-            let (CachedJoint { blueprint, digest: own, .. }, joined) = (&self.known[row], S::joined(joint));
+            let (CachedJoint { blueprint, digest: own, .. }, joined) =
+                (&self.known[row], S::joined(joint));
             let mut seal = u64::from(*own);
             let ends = [0, 1].map(|side| {
-                let (row, mut position, mut turn) = (bodies.row_of(joined[side]), Vec3::ZERO, S::UNTURNED);
+                let (row, mut position, mut turn) =
+                    (bodies.row_of(joined[side]), Vec3::ZERO, S::UNTURNED);
                 if row.is_none() {
                     (_, position, turn) = S::scenery(world, joined[side])?;
                     // A static body has no row whose pose could be sealed later, so moving it must
@@ -140,7 +148,8 @@ impl<S: Dimension> Joints<S> {
                 }
                 let centre = row.map_or([0; 3], |row| body_table.rows.specs[row].centre);
                 let anchor = per_axis::<S, _>(|axis| {
-                    units.length(blueprint.anchors[side][axis]).clamp(-MAX_REACH, MAX_REACH) - centre[axis]
+                    units.length(blueprint.anchors[side][axis]).clamp(-MAX_REACH, MAX_REACH)
+                        - centre[axis]
                 });
                 let position = V3(per_axis::<S, _>(|axis| units.confine(position[axis]).raw()));
                 Some(JointEnd {
@@ -183,14 +192,16 @@ impl<S: Dimension> Joints<S> {
         movers: &Movers<D>,
         disturbed: &mut Vec<u32>,
     ) {
-        let (bodies, loads) = (world.column::<S::Body>().rows(), world.column::<Load<D, A>>().rows());
+        let (bodies, loads) =
+            (world.column::<S::Body>().rows(), world.column::<Load<D, A>>().rows());
         for linkage in if movers.activities.is_empty() { &[] } else { &self.whole[..] } {
             let rows = || linkage.ends.iter().filter_map(|end| end.row);
             let mut sleepers =
                 rows().filter(|&row| movers.activity(row as usize) == Activity::Asleep).peekable();
             let stirs = |row: u32| movers.stirs_in::<S>(bodies, body_table, row as usize);
             if sleepers.peek().is_some()
-                && (rows().any(stirs) || linkage.seal::<S>(bodies) != loads[linkage.load as usize].seal)
+                && (rows().any(stirs)
+                    || linkage.seal::<S>(bodies) != loads[linkage.load as usize].seal)
             {
                 disturbed.extend(sleepers);
             }
@@ -223,11 +234,17 @@ impl<S: Dimension> Joints<S> {
     ) {
         let (bodies, specs) = (world.column::<S::Body>().rows(), &body_table.rows.specs);
         for (linkage, place) in self.whole.iter().zip(0..) {
-            let rows = || linkage.ends.iter().filter_map(|end| Some((end.row? as usize, end.rim_bits)));
+            let rows =
+                || linkage.ends.iter().filter_map(|end| Some((end.row? as usize, end.rim_bits)));
             if !movers.activities.is_empty() {
-                for (row, _) in rows().filter(|&(row, _)| movers.activities[row] != Activity::Awake) {
-                    movers.list[row] =
-                        Mover::at_rest::<S>(&bodies[row], &specs[row], movers.activities[row], units);
+                for (row, _) in rows().filter(|&(row, _)| movers.activities[row] != Activity::Awake)
+                {
+                    movers.list[row] = Mover::at_rest::<S>(
+                        &bodies[row],
+                        &specs[row],
+                        movers.activities[row],
+                        units,
+                    );
                 }
             }
             if !rows().any(|(row, _)| movers.list[row].yields) {
@@ -238,7 +255,8 @@ impl<S: Dimension> Joints<S> {
                 movers.list[row].join::<S>(&bodies[row], &specs[row], rim_bits, units);
             }
             let blueprint = &self.known[linkage.row as usize].blueprint;
-            if let (None, false, Some(row)) = (blueprint.pin, blueprint.radial, linkage.ends[0].row) {
+            if let (None, false, Some(row)) = (blueprint.pin, blueprint.radial, linkage.ends[0].row)
+            {
                 // A slide pushes its first body from wherever the second has got to.
                 let (arms, gap) = linkage.measure::<S, D>(movers, units).1;
                 // A quarter is added below, for what it slides within the step.
@@ -277,12 +295,17 @@ impl<S: Dimension> Joints<S> {
                 if movers.list[row as usize].yields { slot } else { IMMOVABLE }
             });
             let known = &self.known[linkage.row as usize];
-            self.links.push(ConstraintLink { bodies, costly: known.turns || known.blueprint.pin.is_none() });
+            self.links.push(ConstraintLink {
+                bodies,
+                costly: known.turns || known.blueprint.pin.is_none(),
+            });
         }
         solver.link_joints(&self.links);
         let loads = world.column::<Load<D, A>>().rows();
-        for (at, linkage) in self.live.iter().map(|&place| &self.whole[place as usize]).enumerate() {
-            let (known, load) = (&mut self.known[linkage.row as usize], &loads[linkage.load as usize]);
+        for (at, linkage) in self.live.iter().map(|&place| &self.whole[place as usize]).enumerate()
+        {
+            let (known, load) =
+                (&mut self.known[linkage.row as usize], &loads[linkage.load as usize]);
             let terms = PlanInputs::new(linkage.ends.map(|end| end.row), movers, body_table, units);
             if known.terms != Some(terms) {
                 (known.terms, known.plan) =
@@ -324,17 +347,21 @@ impl<S: Dimension> Joints<S> {
             return;
         }
         let (loads, mut too_much) = (stage.column_mut::<Load<D, A>>(), false);
-        for (at, linkage) in self.live.iter().map(|&place| &self.whole[place as usize]).enumerate() {
+        for (at, linkage) in self.live.iter().map(|&place| &self.whole[place as usize]).enumerate()
+        {
             let (known, mut impulses) = (&self.known[linkage.row as usize], solver.get_joint(at));
             if load_scale != Fx::ONE {
                 impulses = scaled(impulses, load_scale.recip(), load_scale.recip());
             }
             let load = loads.row_mut(linkage.load as usize);
-            *load = Load { impulses, mass: known.plan.mass, rim_bits: known.plan.rim_bits, seal: 0 };
+            *load =
+                Load { impulses, mass: known.plan.mass, rim_bits: known.plan.rim_bits, seal: 0 };
             too_much |= linkage.is_fragile && known.gives_way(load, units);
         }
         // A second pass, as the first has the stage borrowed for its loads.
-        for linkage in self.live.iter().map(|&place| &self.whole[place as usize]).take_while(|_| too_much) {
+        for linkage in
+            self.live.iter().map(|&place| &self.whole[place as usize]).take_while(|_| too_much)
+        {
             let (known, load) = (
                 &self.known[linkage.row as usize],
                 &stage.column::<Load<D, A>>().rows()[linkage.load as usize],
@@ -397,7 +424,9 @@ impl Linkage {
         let place = |end: &JointEnd| {
             let mover = end.row.map(|row| &movers.list[row as usize]);
             let (position, turn, centre) = mover
-                .map_or((end.position, end.turn, [0; 3]), |mover| (mover.position, mover.turn, mover.centre));
+                .map_or((end.position, end.turn, [0; 3]), |mover| {
+                    (mover.position, mover.turn, mover.centre)
+                });
             (position, turn, V3::from(centre), S::rotate(turn, end.anchor.into()))
         };
         // The gap is held to 1,000 m, so that it fits a word even if a game has torn the bodies
@@ -418,7 +447,8 @@ impl Linkage {
         units: &Units,
     ) -> JointStance {
         let (turns, (arms, gap)) = self.measure::<S, D>(movers, units);
-        let slot = |side: usize| self.ends[side].row.map_or(0, |row| movers.list[row as usize].slot);
+        let slot =
+            |side: usize| self.ends[side].row.map_or(0, |row| movers.list[row as usize].slot);
         let mut stance = JointStance {
             slots: [slot(0), slot(1)],
             arms: [arms[0].words(), arms[1].words()],
@@ -440,7 +470,11 @@ impl Linkage {
 }
 
 #[cold]
-fn scaled<const D: usize, const A: usize>(held: Impulses<D, A>, linear: Fx, angular: Fx) -> Impulses<D, A> {
+fn scaled<const D: usize, const A: usize>(
+    held: Impulses<D, A>,
+    linear: Fx,
+    angular: Fx,
+) -> Impulses<D, A> {
     let by = |factor: Fx| {
         move |impulse: i32| {
             (Fx::from_int(impulse) * factor).round_int().clamp(-4 * SPEED_CLAMP, 4 * SPEED_CLAMP)

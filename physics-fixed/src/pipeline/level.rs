@@ -37,7 +37,12 @@ pub(crate) struct StepLevel<S: Dimension, const D: usize> {
 
 /// The box from `centre - half` to `centre + half` about a position.
 #[inline(always)]
-pub(super) fn box_around<const D: usize>(position: V3, centre: V3, half: V3, units: &Units) -> Aabb<D> {
+pub(super) fn box_around<const D: usize>(
+    position: V3,
+    centre: V3,
+    half: V3,
+    units: &Units,
+) -> Aabb<D> {
     let cell = |axis: usize| (position.0[axis] >> (32 - BOX_BITS + units.scale_bits)) as i32;
     let steps = |length: i64| (length >> (LENGTH_BITS - BOX_BITS)) as i32;
     // Both terms are rounded down, which can lose a step between them: the upper bound adds it
@@ -66,7 +71,13 @@ impl<S: Dimension, const D: usize> StepLevel<S, D> {
         self.pool.clear();
         S::visit_level(world, units, &mut self.pool, |placed, pool| {
             let Placed { form, entity, body, row, facet, position, turn } = placed;
-            let piece = Piece::new([entity, body], form, &Extras::of::<S>(world, entity, body), pool, units);
+            let piece = Piece::new(
+                [entity, body],
+                form,
+                &Extras::of::<S>(world, entity, body),
+                pool,
+                units,
+            );
             let position = V3(per_axis::<S, _>(|axis| position[axis].raw()));
             self.fixtures.push(Fixture { piece, position, turn, row, facet });
         });
@@ -76,15 +87,18 @@ impl<S: Dimension, const D: usize> StepLevel<S, D> {
         self.fixtures.sort_unstable_by_key(|fixture| (fixture.row, fixture.facet));
         let aabb = |Fixture { piece, position, .. }: &Fixture<S>| {
             // Each box of a pair has half of the margin.
-            let half = V3::from(piece.core[1]).map(|part| part + i64::from(piece.radius + MARGIN / 2));
+            let half =
+                V3::from(piece.core[1]).map(|part| part + i64::from(piece.radius + MARGIN / 2));
             box_around(*position, piece.core[0].into(), half, units)
         };
         self.tree.rebuild(self.fixtures.iter().map(aabb));
         self.sensors.clear();
         self.sensors.extend(
-            (0..self.fixtures.len() as u32).filter(|&leaf| self.fixtures[leaf as usize].piece.sensor),
+            (0..self.fixtures.len() as u32)
+                .filter(|&leaf| self.fixtures[leaf as usize].piece.sensor),
         );
-        self.sensor_tree.rebuild(self.sensors.iter().map(|&leaf| aabb(&self.fixtures[leaf as usize])));
+        self.sensor_tree
+            .rebuild(self.sensors.iter().map(|&leaf| aabb(&self.fixtures[leaf as usize])));
     }
 
     #[inline(always)]
@@ -96,8 +110,10 @@ impl<S: Dimension, const D: usize> StepLevel<S, D> {
     pub fn find(&self, world: &World, collider: Entity, facet: u32) -> Option<&Fixture<S>> {
         let key = (S::scenery(world, collider)?.0 as u32, facet);
         Some(
-            &self.fixtures
-                [self.fixtures.binary_search_by_key(&key, |fixture| (fixture.row, fixture.facet)).ok()?],
+            &self.fixtures[self
+                .fixtures
+                .binary_search_by_key(&key, |fixture| (fixture.row, fixture.facet))
+                .ok()?],
         )
     }
 }

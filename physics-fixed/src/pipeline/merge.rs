@@ -1,7 +1,7 @@
 //! Adds a few items to a sorted list.
 
-/// Adds `fresh` to `items`. Both are in order of `key`, which is dear, and which is asked of few items if few are fresh.
-/// A fresh item goes after the others of its key.
+/// Adds `fresh` to `items`. Both are in order of `key`, which is dear, and which is asked of few
+/// items if few are fresh. A fresh item goes after the others of its key.
 pub(super) fn merge<T: Copy, K: Ord>(items: &mut Vec<T>, fresh: &[T], key: impl Fn(&T) -> K) {
     let mut end = items.len();
     items.extend_from_slice(fresh);
@@ -27,7 +27,8 @@ mod tests {
         let mut dice = Dice::new(5);
         for _ in 0..500 {
             let [mut items, fresh] = [0, 1].map(|side| {
-                let mut list: Vec<_> = (0..dice.below(40)).map(|at| (dice.below(30), side, at)).collect();
+                let mut list: Vec<_> =
+                    (0..dice.below(40)).map(|at| (dice.below(30), side, at)).collect();
                 list.sort_unstable();
                 list
             });

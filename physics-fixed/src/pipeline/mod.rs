@@ -1,7 +1,7 @@
 //! The step of the physics, written once over a [`Dimension`]. Its order is in `stages`.
 //!
-//! An island's result depends on nothing outside it. All that is kept here between steps is either filled anew or keyed
-//! on what it was derived from, so no result depends on that either.
+//! An island's result depends on nothing outside it. All that is kept here between steps is either
+//! filled anew or keyed on what it was derived from, so no result depends on that either.
 
 mod advance;
 mod body_table;
@@ -100,6 +100,9 @@ pub(crate) fn thrust<S: Dimension, const D: usize>(
     }
 }
 
-pub(crate) fn use_backend<S: Dimension, const D: usize, const A: usize>(stage: &mut Stage, backend: Backend) {
+pub(crate) fn use_backend<S: Dimension, const D: usize, const A: usize>(
+    stage: &mut Stage,
+    backend: Backend,
+) {
     stage.with_scratch(|_, stepper: &mut Stepper<S, D, A>| stepper.whole.backend = backend);
 }

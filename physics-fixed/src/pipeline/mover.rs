@@ -29,9 +29,11 @@ pub(super) struct Mover {
     /// The centre of mass, turned.
     pub centre: [i32; 3],
     pub velocity: BodyMotion,
-    /// What gravity and forces add in a substep. After the solver, the sum of its velocities over the substeps.
+    /// What gravity and forces add in a substep. After the solver, the sum of its velocities over
+    /// the substeps.
     pub gain: BodyMotion,
-    /// If it is swept: where it would go if it met nothing, and how far turning can bring its surface toward anything.
+    /// If it is swept: where it would go if it met nothing, and how far turning can bring its
+    /// surface toward anything.
     pub travel: [i32; 3],
     pub sway: i32,
     /// Its place in the solver, or 0 while it has no constraint.
@@ -93,12 +95,22 @@ impl Mover {
 
     /// A body that does not move in this step.
     #[inline(always)]
-    pub fn at_rest<S: Dimension>(body: &S::Body, spec: &BodySpec, activity: Activity, units: &Units) -> Self {
-        let (position, turn) = (body.position(), if spec.is_ball { S::UNTURNED } else { body.turn() });
+    pub fn at_rest<S: Dimension>(
+        body: &S::Body,
+        spec: &BodySpec,
+        activity: Activity,
+        units: &Units,
+    ) -> Self {
+        let (position, turn) =
+            (body.position(), if spec.is_ball { S::UNTURNED } else { body.turn() });
         Self {
             position: V3(per_axis::<S, _>(|axis| units.confine(position[axis]).raw())),
             turn,
-            centre: if spec.has_centre { S::rotate(turn, spec.centre.into()).words() } else { [0; 3] },
+            centre: if spec.has_centre {
+                S::rotate(turn, spec.centre.into()).words()
+            } else {
+                [0; 3]
+            },
             digest: pose_digest::<S>(body),
             rim_bits: spec.rim_bits as u8,
             activity,
@@ -118,7 +130,9 @@ impl Mover {
         // A substep accelerates before it moves, so the nth has n gains.
         let sum = |speed: i32, gain: i32| speed * substeps + gain * (substeps * (substeps + 1) / 2);
         BodyMotion {
-            linear: per_axis::<S, _>(|axis| sum(self.velocity.linear[axis], self.gain.linear[axis])),
+            linear: per_axis::<S, _>(|axis| {
+                sum(self.velocity.linear[axis], self.gain.linear[axis])
+            }),
             spin: per_spin::<S, _>(|axis| sum(self.velocity.spin[axis], self.gain.spin[axis])),
         }
     }
@@ -164,9 +178,16 @@ impl Mover {
         box_around(self.position, over(piece.core[0], false), half, units)
     }
 
-    /// Makes the rim wide enough for a joint's anchor, and holds the spin to what a joint can follow.
+    /// Makes the rim wide enough for a joint's anchor, and holds the spin to what a joint can
+    /// follow.
     #[inline(always)]
-    pub fn join<S: Dimension>(&mut self, body: &S::Body, spec: &BodySpec, rim_bits: u32, units: &Units) {
+    pub fn join<S: Dimension>(
+        &mut self,
+        body: &S::Body,
+        spec: &BodySpec,
+        rim_bits: u32,
+        units: &Units,
+    ) {
         if !self.is_jointed && spec.is_ball {
             self.turn = body.turn();
         }
@@ -175,9 +196,11 @@ impl Mover {
             // The same spin is twice the speed on a rim of twice the radius.
             self.rim_bits += wider as u8;
             let most = i64::from(top_spin(S::TOP_TURNS[1], self.rim_bits.into(), units));
-            let widen =
-                |spin: [i32; 3]| spin.map(|part| (i64::from(part) << wider).clamp(-most, most) as i32);
-            (self.velocity.spin, self.gain.spin) = (widen(self.velocity.spin), widen(self.gain.spin));
+            let widen = |spin: [i32; 3]| {
+                spin.map(|part| (i64::from(part) << wider).clamp(-most, most) as i32)
+            };
+            (self.velocity.spin, self.gain.spin) =
+                (widen(self.velocity.spin), widen(self.gain.spin));
         }
         self.is_jointed = true;
     }

@@ -8,7 +8,9 @@ use super::dimension::{DOZING, Dimension, Kinetic, per_axis, per_spin};
 use super::mover::{Activity, Mover, is_faster, loose_box, swept};
 use super::state::Thrust;
 use crate::broad::{Aabb, Pair, Sieve};
-use crate::format::{BOX_BITS, LENGTH_BITS, ONE, SPEED_BITS, SPEED_CLAMP, UNIT_BITS, Units, round_shift};
+use crate::format::{
+    BOX_BITS, LENGTH_BITS, ONE, SPEED_BITS, SPEED_CLAMP, UNIT_BITS, Units, round_shift,
+};
 use crate::material::{BodyKind, Layers};
 use crate::solver::{Bodies, BodyMotion, NewBody};
 
@@ -60,8 +62,9 @@ impl<const D: usize> Movers<D> {
         debug_assert_eq!(specs.len(), column.iter().len());
         stage.frozen_rows::<S::Body>(&mut self.frozen);
         self.activities.clear();
-        self.activities
-            .extend(self.frozen.iter().map(|&frozen| if frozen { Activity::Held } else { Activity::Awake }));
+        self.activities.extend(
+            self.frozen.iter().map(|&frozen| if frozen { Activity::Held } else { Activity::Awake }),
+        );
         self.paces.clear();
         if stage.pace() != Fx::ONE {
             self.paces.resize(specs.len(), stage.pace());
@@ -77,7 +80,9 @@ impl<const D: usize> Movers<D> {
                 self.activities[row] = Activity::Held;
             }
         }
-        for (row, body) in column.rows().iter().enumerate().take(if sleep { specs.len() } else { 0 }) {
+        for (row, body) in
+            column.rows().iter().enumerate().take(if sleep { specs.len() } else { 0 })
+        {
             if body.sleeps() && specs[row].can_sleep && self.activity(row) == Activity::Awake {
                 self.activities.resize(specs.len(), Activity::Awake);
                 self.activities[row] = Activity::Asleep;
@@ -113,7 +118,12 @@ impl<const D: usize> Movers<D> {
 
     /// As [`Mover::stirs`], before the bodies have been gathered.
     #[inline]
-    pub fn stirs_in<S: Dimension>(&self, bodies: &[S::Body], body_table: &BodyTable<S>, row: usize) -> bool {
+    pub fn stirs_in<S: Dimension>(
+        &self,
+        bodies: &[S::Body],
+        body_table: &BodyTable<S>,
+        row: usize,
+    ) -> bool {
         let moves = || {
             body_table.rows.specs[row].kind == BodyKind::Kinematic
                 && bodies[row].velocities() != [Vec3::ZERO; 2]
@@ -131,7 +141,12 @@ impl<const D: usize> Movers<D> {
     }
 
     /// Reads the bodies, and gives each collider a box, in the order of their rows.
-    pub fn gather<S: Dimension>(&mut self, world: &World, body_table: &BodyTable<S>, units: &Units) {
+    pub fn gather<S: Dimension>(
+        &mut self,
+        world: &World,
+        body_table: &BodyTable<S>,
+        units: &Units,
+    ) {
         let (bodies, specs, units) =
             (world.column::<S::Body>().rows(), &body_table.rows.specs[..], &{ *units });
         self.list.resize(specs.len(), Mover::STILL);
@@ -168,7 +183,8 @@ impl<const D: usize> Movers<D> {
         for at in 0..self.present.len() {
             let row = self.present[at] as usize;
             if self.activity(row) != Activity::Awake {
-                self.list[row] = Mover::at_rest::<S>(&bodies[row], &specs[row], self.activities[row], units);
+                self.list[row] =
+                    Mover::at_rest::<S>(&bodies[row], &specs[row], self.activities[row], units);
             }
             self.place(row, &specs[row], body_table, units);
         }
@@ -177,7 +193,8 @@ impl<const D: usize> Movers<D> {
 
     #[inline(always)]
     fn read<S: Dimension>(&mut self, row: usize, body: &S::Body, spec: &BodySpec, units: &Units) {
-        let (pace, mover, [linear, angular]) = (self.paces.get(row), &mut self.list[row], body.velocities());
+        let (pace, mover, [linear, angular]) =
+            (self.paces.get(row), &mut self.list[row], body.velocities());
         *mover = Mover::at_rest::<S>(body, spec, Activity::Awake, units);
         mover.yields = spec.mass != 0;
         mover.gain.linear = spec.gravity;
@@ -204,8 +221,10 @@ impl<const D: usize> Movers<D> {
         spec: &BodySpec,
         units: &Units,
     ) {
-        let (pace, mover) = (self.paces.get(row).map_or(Fx::ONE, |&pace| pace * pace), &mut self.list[row]);
-        let (most, seconds) = ((64 << SPEED_BITS) / units.substeps, Fx::from_raw(units.substep_seconds));
+        let (pace, mover) =
+            (self.paces.get(row).map_or(Fx::ONE, |&pace| pace * pace), &mut self.list[row]);
+        let (most, seconds) =
+            ((64 << SPEED_BITS) / units.substeps, Fx::from_raw(units.substep_seconds));
         let add = |held: i32, gain: i32, locked: bool| {
             if locked || spec.mass == 0 { 0 } else { (held + gain).clamp(-most, most) }
         };
@@ -222,7 +241,13 @@ impl<const D: usize> Movers<D> {
     }
 
     #[inline(always)]
-    fn place<S: Dimension>(&mut self, row: usize, spec: &BodySpec, body_table: &BodyTable<S>, units: &Units) {
+    fn place<S: Dimension>(
+        &mut self,
+        row: usize,
+        spec: &BodySpec,
+        body_table: &BodyTable<S>,
+        units: &Units,
+    ) {
         let (mover, mut len) = (&self.list[row], self.proxy_count);
         self.any_swept |= mover.is_swept;
         if spec.is_ball {
@@ -230,14 +255,16 @@ impl<const D: usize> Movers<D> {
             self.boxes[len] = loose_box(mover.position, spec.coarse_reach, units);
             len += 1;
         } else {
-            // A turned box can overhang the sphere around its body, which is all that the sieve knows of.
+            // A turned box can overhang the sphere around its body, which is all that the sieve
+            // knows of.
             let (axes, most) =
                 (S::axes(mover.turn), spec.coarse_reach + (mover.sway >> (LENGTH_BITS - BOX_BITS)));
             let loose = loose_box(mover.position, most, units);
             for piece in spec.pieces.clone() {
                 self.proxies[len] = Proxy { row: row as u32, piece };
-                self.boxes[len] =
-                    mover.bounds(&body_table.rows.pieces[piece as usize], &axes, units).within(&loose);
+                self.boxes[len] = mover
+                    .bounds(&body_table.rows.pieces[piece as usize], &axes, units)
+                    .within(&loose);
                 len += 1;
             }
         }
@@ -261,14 +288,16 @@ impl<const D: usize> Movers<D> {
                 if mover.is_swept {
                     *stretched = swept(aabb, mover.travel);
                 }
-                let travel =
-                    per_axis::<S, _>(|axis| (mover.travel[axis] / (1 << (LENGTH_BITS - BOX_BITS))) as i16);
+                let travel = per_axis::<S, _>(|axis| {
+                    (mover.travel[axis] / (1 << (LENGTH_BITS - BOX_BITS))) as i16
+                });
                 ProxySweep { aabb, travel, is_grouped: piece.group.is_some(), layers: piece.layers }
             },
         ));
     }
 
-    /// Drops the pairs whose boxes overlap only because both are stretched the same way, as in a falling crowd.
+    /// Drops the pairs whose boxes overlap only because both are stretched the same way, as in a
+    /// falling crowd.
     pub fn thin_out(&self, pairs: &mut Vec<Pair>) {
         if self.courses.is_empty() {
             return;
@@ -279,11 +308,14 @@ impl<const D: usize> Movers<D> {
             // A pair with the level has no second course, and always stays.
             let stays = self.courses.get(pair.b as usize).is_none_or(|b| {
                 let a = &self.courses[pair.a as usize];
-                (0..D).fold(a.layers.meets(b.layers) | (a.is_grouped & b.is_grouped), |near, axis| {
-                    let travel = i32::from(a.travel[axis]) - i32::from(b.travel[axis]);
-                    near & (a.aabb.min[axis] + travel.min(0) <= b.aabb.max[axis])
-                        & (b.aabb.min[axis] <= a.aabb.max[axis] + travel.max(0))
-                })
+                (0..D).fold(
+                    a.layers.meets(b.layers) | (a.is_grouped & b.is_grouped),
+                    |near, axis| {
+                        let travel = i32::from(a.travel[axis]) - i32::from(b.travel[axis]);
+                        near & (a.aabb.min[axis] + travel.min(0) <= b.aabb.max[axis])
+                            & (b.aabb.min[axis] <= a.aabb.max[axis] + travel.max(0))
+                    },
+                )
             });
             // Written whether it stays or not, since a branch here could not be predicted.
             pairs[len] = pair;
@@ -361,10 +393,15 @@ fn enter<S: Dimension, const D: usize>(
             (2 * (rim_bits - spec.rim_bits).min(15), most_agility(rim_bits, 3 << (rim_bits - 1)));
         own = own.map(|part| (i64::from(part) << wider).min(most.into()) as i32);
     }
-    let mut agility =
-        if spec.is_lopsided { S::agility(mover.turn, body_table.axes_of(row), own) } else { [own, [0; 3]] };
-    let top_spin = if mover.is_jointed { top_spin(S::TOP_TURNS[1], rim_bits, units) } else { spec.top_spin };
-    let mut limits = BodyMotion { linear: [SPEED_CLAMP.min(2 * units.top_speed); 3], spin: [top_spin; 3] };
+    let mut agility = if spec.is_lopsided {
+        S::agility(mover.turn, body_table.axes_of(row), own)
+    } else {
+        [own, [0; 3]]
+    };
+    let top_spin =
+        if mover.is_jointed { top_spin(S::TOP_TURNS[1], rim_bits, units) } else { spec.top_spin };
+    let mut limits =
+        BodyMotion { linear: [SPEED_CLAMP.min(2 * units.top_speed); 3], spin: [top_spin; 3] };
     for axis in (0..3).filter(|_| !spec.is_plain) {
         if spec.locks[0][axis] {
             limits.linear[axis] = 0;
@@ -372,7 +409,9 @@ fn enter<S: Dimension, const D: usize>(
         if spec.locks[1][axis] {
             (limits.spin[axis], agility[0][axis]) = (0, 0);
             // The products are xy, xz and yz, so only the one at `2 - axis` lacks this axis.
-            (0..3).filter(|&product| product != 2 - axis).for_each(|product| agility[1][product] = 0);
+            (0..3)
+                .filter(|&product| product != 2 - axis)
+                .for_each(|product| agility[1][product] = 0);
         }
     }
     bodies.add(&NewBody {
@@ -428,11 +467,14 @@ fn adjusted<S: Dimension>(
         velocity.linear = speeds(linear.normalize() * units.speed_fx(units.top_speed));
     }
     if is_faster(velocity.spin, spec.top_spin) {
-        velocity.spin =
-            spins(angular.normalize() * Fx::from_raw(i64::from(spec.top_spin) << (34 - spec.rim_bits)));
+        velocity.spin = spins(
+            angular.normalize() * Fx::from_raw(i64::from(spec.top_spin) << (34 - spec.rim_bits)),
+        );
     }
     // Rounded toward zero, so that a damped body comes to a full stop.
-    let damp = |speed: i32, loss: i32| (i64::from(speed) * i64::from(ONE - loss) / (1 << UNIT_BITS)) as i32;
+    let damp = |speed: i32, loss: i32| {
+        (i64::from(speed) * i64::from(ONE - loss) / (1 << UNIT_BITS)) as i32
+    };
     let velocity = BodyMotion {
         linear: per_axis::<S, _>(|axis| damp(velocity.linear[axis], damping[0])),
         spin: per_spin::<S, _>(|axis| damp(velocity.spin[axis], damping[1])),

@@ -1,7 +1,8 @@
 //! The narrow phase: turns pairs of boxes into contacts.
 //!
-//! A pair that has barely moved keeps its contact, whose gaps the solver has kept up to date. A fast pair gets the
-//! manifold of the moment when it will meet, with the gap that is left until then, and closes no more than that.
+//! A pair that has barely moved keeps its contact, whose gaps the solver has kept up to date. A
+//! fast pair gets the manifold of the moment when it will meet, with the gap that is left until
+//! then, and closes no more than that.
 
 use std::ops::Range;
 
@@ -37,7 +38,8 @@ pub(super) struct PairSide<'a, S: Dimension> {
     pub is_dynamic: bool,
 }
 
-/// The shapes that this step has turned. Most pairs keep their contacts, so a shape is turned only when one needs it.
+/// The shapes that this step has turned. Most pairs keep their contacts, so a shape is turned only
+/// when one needs it.
 #[derive(Default)]
 pub(super) struct Turned<S: Dimension> {
     /// For each proxy, its place in `shapes` plus one.
@@ -78,8 +80,10 @@ impl<'a, S: Dimension, const D: usize> NarrowInput<'a, S, D> {
     #[inline(always)]
     pub fn moving_side(&self, index: u32) -> PairSide<'a, S> {
         let proxy = self.movers.proxies()[index as usize];
-        let (mover, mass) =
-            (&self.movers.list[proxy.row as usize], self.body_table.rows.specs[proxy.row as usize].mass);
+        let (mover, mass) = (
+            &self.movers.list[proxy.row as usize],
+            self.body_table.rows.specs[proxy.row as usize].mass,
+        );
         let piece = &self.body_table.rows.pieces[proxy.piece as usize];
         PairSide {
             piece,
@@ -126,8 +130,11 @@ impl<'a, S: Dimension, const D: usize> NarrowInput<'a, S, D> {
     /// From the first body's origin to the second's.
     #[inline(always)]
     fn between(&self, a: &PairSide<S>, b: &PairSide<S>) -> V3 {
-        let to =
-            if b.row == LEVEL { self.level.fixtures[b.index as usize].position } else { b.mover.position };
+        let to = if b.row == LEVEL {
+            self.level.fixtures[b.index as usize].position
+        } else {
+            b.mover.position
+        };
         V3(per_axis::<S, _>(|axis| {
             self.units.length(Fx::from_raw(to.0[axis] - a.mover.position.0[axis])).into()
         }))
@@ -138,8 +145,10 @@ impl<'a, S: Dimension, const D: usize> NarrowInput<'a, S, D> {
         let (a_mover, b_mover) = (a.mover, b.mover);
         let mut travel = V3::ZERO;
         if a_mover.is_swept | b_mover.is_swept {
-            let sums =
-                [a_mover.free_sum::<S>(self.units.substeps), b_mover.free_sum::<S>(self.units.substeps)];
+            let sums = [
+                a_mover.free_sum::<S>(self.units.substeps),
+                b_mover.free_sum::<S>(self.units.substeps),
+            ];
             travel = V3(per_axis::<S, _>(|axis| {
                 i64::from(self.units.travel(sums[0].linear[axis]))
                     - i64::from(self.units.travel(sums[1].linear[axis]))
@@ -163,15 +172,25 @@ impl<'a, S: Dimension, const D: usize> NarrowInput<'a, S, D> {
     }
 
     fn turn_of(&self, side: &PairSide<S>) -> Turn {
-        if side.row == LEVEL { self.level.fixtures[side.index as usize].turn } else { side.mover.turn }
+        if side.row == LEVEL {
+            self.level.fixtures[side.index as usize].turn
+        } else {
+            side.mover.turn
+        }
     }
 
-    /// How much wear a contact takes before its geometry is found anew: 1 cm, and less between small things.
+    /// How much wear a contact takes before its geometry is found anew: 1 cm, and less between
+    /// small things.
     #[inline(always)]
     fn most_wear(&self, a: &PairSide<S>, b: &PairSide<S>) -> i32 {
-        let size = if b.row == LEVEL { a.piece.thickness } else { a.piece.thickness.min(b.piece.thickness) };
+        let size = if b.row == LEVEL {
+            a.piece.thickness
+        } else {
+            a.piece.thickness.min(b.piece.thickness)
+        };
         // From a Q20 length to a sum of Q18 speeds over substeps, which is what wear is held as.
-        ((i64::from((size / 8).clamp(SLOP / 10, MARGIN / 2)) * i64::from(self.units.substep_rate)) >> 2)
+        ((i64::from((size / 8).clamp(SLOP / 10, MARGIN / 2)) * i64::from(self.units.substep_rate))
+            >> 2)
             .min((WORN - 1).into()) as i32
     }
 
@@ -184,12 +203,13 @@ impl<'a, S: Dimension, const D: usize> NarrowInput<'a, S, D> {
         manifold: &Manifold,
         held: Option<&Head>,
     ) -> bool {
-        let from_above =
-            |side: &PairSide<S>, normal: V3| S::axes(self.turn_of(side))[1].dot(normal) > i64::from(ONE / 2);
+        let from_above = |side: &PairSide<S>, normal: V3| {
+            S::axes(self.turn_of(side))[1].dot(normal) > i64::from(ONE / 2)
+        };
         let wrong_side = (a.piece.one_way && !from_above(a, manifold.normal))
             || (b.piece.one_way && !from_above(b, -manifold.normal));
-        let closing =
-            (V3::from(a.mover.velocity.linear) - b.mover.velocity.linear.into()).dot(manifold.normal);
+        let closing = (V3::from(a.mover.velocity.linear) - b.mover.velocity.linear.into())
+            .dot(manifold.normal);
         // Once solid it stays so. Once passing it must come clear. A new one may be as deep as its
         // speed explains.
         let deepest = match held {
@@ -210,12 +230,18 @@ impl Manifold {
     /// The mean distance of the closest points from their middle.
     fn spread(&self) -> i64 {
         let limit = self.gap() + i64::from(SLOP);
-        let close =
-            || self.points[..self.count].iter().filter(move |point| point.1 < limit).map(|point| point.0);
+        let close = || {
+            self.points[..self.count]
+                .iter()
+                .filter(move |point| point.1 < limit)
+                .map(|point| point.0)
+        };
         let count = close().count() as i64;
         let middle = close().fold(V3::ZERO, |sum, point| sum + point).map(|sum| sum / count);
-        root(close().map(|point| ((point - middle).square() / 4).min(1 << 60) as i64).sum::<i64>() / count)
-            * 2
+        root(
+            close().map(|point| ((point - middle).square() / 4).min(1 << 60) as i64).sum::<i64>()
+                / count,
+        ) * 2
     }
 }
 
@@ -225,7 +251,11 @@ impl<S: Dimension> Turned<S> {
         let place = &mut self.places[side.index as usize];
         if *place == 0 {
             let (piece, turn) = (side.piece, side.mover.turn);
-            let origin = if piece.origin == [0; 3] { V3::ZERO } else { S::rotate(turn, piece.origin.into()) };
+            let origin = if piece.origin == [0; 3] {
+                V3::ZERO
+            } else {
+                S::rotate(turn, piece.origin.into())
+            };
             self.shapes.push((S::turn_shape(&piece.shape, pool, turn, &mut self.pool), origin));
             *place = self.shapes.len() as u32;
         }
@@ -253,10 +283,13 @@ impl<S: Dimension> Narrow<S> {
             let a = scene.moving_side(pair.a);
             let b = match pair.level_leaf() {
                 None => scene.moving_side(pair.b),
-                Some(leaf) if after.first().is_none_or(|next| next.a != pair.a) => scene.level_side(leaf),
+                Some(leaf) if after.first().is_none_or(|next| next.a != pair.a) => {
+                    scene.level_side(leaf)
+                }
                 Some(_) => {
                     let run;
-                    (run, rest) = rest.split_at(rest.iter().take_while(|next| next.a == pair.a).count());
+                    (run, rest) =
+                        rest.split_at(rest.iter().take_while(|next| next.a == pair.a).count());
                     self.meet_level(scene, &a, run);
                     continue;
                 }
@@ -269,18 +302,25 @@ impl<S: Dimension> Narrow<S> {
     }
 
     #[inline(always)]
-    fn meet<const D: usize>(&mut self, scene: &NarrowInput<S, D>, a: &PairSide<S>, b: &PairSide<S>) {
+    fn meet<const D: usize>(
+        &mut self,
+        scene: &NarrowInput<S, D>,
+        a: &PairSide<S>,
+        b: &PairSide<S>,
+    ) {
         let run = self.tracker.find(scene.held, [a.piece.entity, b.piece.entity]);
         // The bounds on its wear and its points are checked since a snapshot may hold any words.
         if let [held] = &scene.held[run.clone()]
             && let most = scene.most_wear(a, b)
             && (0..most).contains(&held.words()[ContactLayout::<D>::WEAR])
-            && held.head().seal == seal([a.piece.digest, b.piece.digest], [a.mover.digest, b.mover.digest])
+            && held.head().seal
+                == seal([a.piece.digest, b.piece.digest], [a.mover.digest, b.mover.digest])
             && (1..=ContactLayout::<D>::POINTS as u32).contains(&held.head().points)
         {
             self.tracker.claimed[run.start] = true;
             // Rounding adds up in the gaps, so even a contact at rest wears out in time.
-            self.tracker.contacts.push_mut(*held).words_mut()[ContactLayout::<D>::WEAR] += most / 128 + 1;
+            self.tracker.contacts.push_mut(*held).words_mut()[ContactLayout::<D>::WEAR] +=
+                most / 128 + 1;
             return self.set_up(scene, a, b);
         }
         self.meet_anew(scene, a, b, run);
@@ -307,10 +347,15 @@ impl<S: Dimension> Narrow<S> {
                 return;
             }
         }
-        let places =
-            [Some(self.turned.place_of(a, pool)), (b.row != LEVEL).then(|| self.turned.place_of(b, pool))];
+        let places = [
+            Some(self.turned.place_of(a, pool)),
+            (b.row != LEVEL).then(|| self.turned.place_of(b, pool)),
+        ];
         let get = |place: Option<usize>| {
-            place.map_or_else(|| (scene.level.view(b.index), V3::ZERO), |place| self.turned.get(place))
+            place.map_or_else(
+                || (scene.level.view(b.index), V3::ZERO),
+                |place| self.turned.get(place),
+            )
         };
         let ((first, origin), (second, second_origin)) = (get(places[0]), get(places[1]));
         approach.offset = between + second_origin - origin;
@@ -322,7 +367,12 @@ impl<S: Dimension> Narrow<S> {
 
     /// Meets several pieces of the level as one surface. Such contacts are always found anew.
     #[inline(never)]
-    fn meet_level<const D: usize>(&mut self, scene: &NarrowInput<S, D>, a: &PairSide<S>, pairs: &[Pair]) {
+    fn meet_level<const D: usize>(
+        &mut self,
+        scene: &NarrowInput<S, D>,
+        a: &PairSide<S>,
+        pairs: &[Pair],
+    ) {
         let sides = pairs
             .iter()
             .filter_map(|pair| Some(scene.level_side(pair.level_leaf()?)))
@@ -340,7 +390,9 @@ impl<S: Dimension> Narrow<S> {
         }
         let place = self.turned.place_of(a, &scene.body_table.rows.pool);
         let ((body, origin), mut found) = (self.turned.get(place), std::mem::take(&mut self.found));
-        self.approaches.iter_mut().for_each(|(_, approach)| approach.offset = approach.offset - origin);
+        self.approaches
+            .iter_mut()
+            .for_each(|(_, approach)| approach.offset = approach.offset - origin);
         let pieces = |leaf: u32| (scene.level.view(leaf), scene.level.fixtures[leaf as usize].row);
         S::meet_level(body, &self.approaches, pieces, &mut self.seams, &mut found);
         // The triangles of one mesh have consecutive leaves, so this keeps a pair's contacts
@@ -354,7 +406,8 @@ impl<S: Dimension> Narrow<S> {
         self.found = found;
     }
 
-    /// Makes a contact of a manifold. `origin` is the first shape's, and `between` leads to the second body.
+    /// Makes a contact of a manifold. `origin` is the first shape's, and `between` leads to the
+    /// second body.
     #[inline(always)]
     fn record<const D: usize>(
         &mut self,
@@ -375,19 +428,23 @@ impl<S: Dimension> Narrow<S> {
         }
         let facet = if b.row == LEVEL { scene.level.fixtures[b.index as usize].facet } else { 0 };
         let colliders = [a.piece.entity.bits(), b.piece.entity.bits()];
-        *contact.head_mut() = Head { colliders, seal: 0, facet, points: manifold.count as u32, flags };
+        *contact.head_mut() =
+            Head { colliders, seal: 0, facet, points: manifold.count as u32, flags };
         let (words, centre) = (contact.words_mut(), V3::from(a.mover.centre));
-        let mut put =
-            |at: usize, vector: V3| (0..D).for_each(|axis| words[at + axis] = vector.0[axis] as i32);
+        let mut put = |at: usize, vector: V3| {
+            (0..D).for_each(|axis| words[at + axis] = vector.0[axis] as i32)
+        };
         put(ContactLayout::<D>::NORMAL, manifold.normal);
         if b.row != LEVEL {
-            put(ContactLayout::<D>::OFFSET, between - manifold.moved + b.mover.centre.into() - centre);
+            put(
+                ContactLayout::<D>::OFFSET,
+                between - manifold.moved + b.mover.centre.into() - centre,
+            );
         }
         let points = &manifold.points[..manifold.count.min(ContactLayout::<D>::POINTS)];
-        points
-            .iter()
-            .enumerate()
-            .for_each(|(at, point)| put(ContactLayout::<D>::ARMS + at * D, point.0 + origin - centre));
+        points.iter().enumerate().for_each(|(at, point)| {
+            put(ContactLayout::<D>::ARMS + at * D, point.0 + origin - centre)
+        });
         for (word, point) in words[ContactLayout::<D>::GAPS..].iter_mut().zip(points) {
             *word = scene.units.gap(point.1.clamp(-1 << 30, 1 << 30) as i32);
         }
@@ -401,8 +458,9 @@ impl<S: Dimension> Narrow<S> {
         }
         // Impulses are handed on only from a contact whose normal was within 29 degrees of this
         // one.
-        let agreement =
-            |old: &&S::Contact| vector::<D>(old.words(), ContactLayout::<D>::NORMAL).dot(manifold.normal);
+        let agreement = |old: &&S::Contact| {
+            vector::<D>(old.words(), ContactLayout::<D>::NORMAL).dot(manifold.normal)
+        };
         if let Some(old) = olds
             .iter()
             .max_by_key(agreement)
@@ -415,12 +473,18 @@ impl<S: Dimension> Narrow<S> {
 
     /// Adds what the solver needs to know of the last contact.
     #[inline(always)]
-    fn set_up<const D: usize>(&mut self, scene: &NarrowInput<S, D>, a: &PairSide<S>, b: &PairSide<S>) {
+    fn set_up<const D: usize>(
+        &mut self,
+        scene: &NarrowInput<S, D>,
+        a: &PairSide<S>,
+        b: &PairSide<S>,
+    ) {
         let contact = self.tracker.contacts.last_mut().expect("one was just added");
         let (head, words) = (*contact.head(), contact.words_mut());
         let gaps = words[ContactLayout::<D>::GAPS..][..ContactLayout::<D>::POINTS].iter().zip(0..);
-        let touches =
-            gaps.fold(false, |any, (&gap, at)| any | ((at < head.points) & (gap <= scene.units.gap(SLOP))));
+        let touches = gaps.fold(false, |any, (&gap, at)| {
+            any | ((at < head.points) & (gap <= scene.units.gap(SLOP)))
+        });
         self.tracker.notes.push(ContactNote {
             rows: [a.row, b.row],
             digests: [a.piece.digest, b.piece.digest],
@@ -463,7 +527,8 @@ fn vector<const D: usize>(words: &[i32], at: usize) -> V3 {
     V3::from([words[at], words[at + 1], if D == 3 { words[at + D - 1] } else { 0 }])
 }
 
-/// Each old point hands its impulse to the nearest new one, so that none is lost when a manifold changes form.
+/// Each old point hands its impulse to the nearest new one, so that none is lost when a manifold
+/// changes form.
 #[inline(always)]
 fn hand_over<const D: usize>(old: &[i32], old_points: usize, new: &mut [i32], points: usize) {
     let arm = |words: &[i32], at: usize| vector::<D>(words, ContactLayout::<D>::ARMS + at * D);

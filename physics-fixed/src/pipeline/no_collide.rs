@@ -31,6 +31,7 @@ impl NoCollidePairs {
 
     #[inline(always)]
     pub fn holds(&self, bodies: [Entity; 2]) -> bool {
-        !self.pairs.is_empty() && self.table.find(ordered(bodies), |place| self.pairs[place]).is_some()
+        !self.pairs.is_empty()
+            && self.table.find(ordered(bodies), |place| self.pairs[place]).is_some()
     }
 }

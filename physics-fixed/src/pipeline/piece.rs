@@ -26,7 +26,10 @@ impl Extras {
     #[inline]
     pub fn of<S: Dimension>(world: &World, collider: Entity, body: Entity) -> Self {
         let groups = world.column::<Group>();
-        let of = |entity| Self { group: groups.get(entity).copied(), surface: S::surface(world, entity) };
+        let of = |entity| Self {
+            group: groups.get(entity).copied(),
+            surface: S::surface(world, entity),
+        };
         let own = of(collider);
         let inherited = if collider == body { own } else { of(body) };
         Self { group: own.group.or(inherited.group), surface: own.surface.or(inherited.surface) }
@@ -55,7 +58,8 @@ pub(crate) struct Piece<S: Dimension> {
     pub middle: [i32; 3],
     /// Where the shape's origin is in its body.
     pub origin: [i32; 3],
-    /// The centre, from the body's origin, and the half extents of a box around the shape less its rounding.
+    /// The centre, from the body's origin, and the half extents of a box around the shape less its
+    /// rounding.
     pub core: [[i32; 3]; 2],
     pub shape: S::Shape,
 }
@@ -71,7 +75,9 @@ impl<S: Dimension> Piece<S> {
         let view = S::view(&form.shape, pool);
         let ShapeSize { middle, thickness, radius, is_ball } = S::size(view);
         let [low, high] = [-1, 1].map(|sign| {
-            per_axis::<S, _>(|axis| S::reach(view, [V3::X, V3::Y, V3::Z][axis].signed(sign)) - radius)
+            per_axis::<S, _>(|axis| {
+                S::reach(view, [V3::X, V3::Y, V3::Z][axis].signed(sign)) - radius
+            })
         });
         let centre = form.origin + V3(per_axis::<S, _>(|axis| (high[axis] - low[axis]) / 2));
         // The 2 covers the rounding of both halvings.
@@ -82,7 +88,8 @@ impl<S: Dimension> Piece<S> {
         let (rolling, conveyor) = extras.surface.unwrap_or_default();
         // The digest takes in the units too, since a contact's words are in their terms.
         let plain = extras.group.is_none() && extras.surface.is_none();
-        let all = if plain { form.digest } else { digest(form.digest, &(extras.group, extras.surface)) };
+        let all =
+            if plain { form.digest } else { digest(form.digest, &(extras.group, extras.surface)) };
         Self {
             entity,
             body,
@@ -92,11 +99,14 @@ impl<S: Dimension> Piece<S> {
             one_way: form.one_way,
             has_belt: conveyor != Vec3::ZERO,
             is_ball,
-            digest: retick::mix(all, (units.substep_rate as u64) << 8 | u64::from(units.scale_bits)) as u32,
+            digest: retick::mix(all, (units.substep_rate as u64) << 8 | u64::from(units.scale_bits))
+                as u32,
             friction: ratio(form.material.friction, 4),
             restitution: ratio(form.material.restitution, 4),
             rolling: ratio(rolling, 1),
-            conveyor: conveyor.to_array().map(|part| units.speed(part).clamp(-TOP_SPEED, TOP_SPEED)),
+            conveyor: conveyor
+                .to_array()
+                .map(|part| units.speed(part).clamp(-TOP_SPEED, TOP_SPEED)),
             thickness: thickness as i32,
             radius: radius as i32,
             reach: S::reach_from(view, V3::ZERO).min(i32::MAX.into()) as i32,

@@ -1,11 +1,14 @@
-//! Turns a joint's limits, motors and springs into the solver's formats, for the bodies that it holds.
+//! Turns a joint's limits, motors and springs into the solver's formats, for the bodies that it
+//! holds.
 
 use retick::math::Fx;
 
 use super::body_table::BodyTable;
 use super::dimension::{Blueprint, Dimension, Freedom, per_axis};
 use super::movers::Movers;
-use crate::format::{IMPULSE_CLAMP, LENGTH_BITS, MAX_REACH, ONE, Softness, TOP_SPEED, Units, share_of_first};
+use crate::format::{
+    IMPULSE_CLAMP, LENGTH_BITS, MAX_REACH, ONE, Softness, TOP_SPEED, Units, share_of_first,
+};
 use crate::solver::{FreedomRules, JointPlan, Pull, StepConstants};
 
 /// All that a [`JointPlan`] depends on beside its joint.
@@ -51,14 +54,20 @@ impl PlanInputs {
         terms
     }
 
-    /// The rim on which a unit of impulse gives about a unit of speed to the body that turns more easily.
+    /// The rim on which a unit of impulse gives about a unit of speed to the body that turns more
+    /// easily.
     fn rim_bits(&self, share: i32) -> u32 {
         let easy = |side: usize| {
             let share = if side == 0 { share } else { ONE - share };
-            self.turns[side].then(|| u32::from(self.rim_bits[side]) + (30 - share.max(1).ilog2()).div_ceil(2))
+            self.turns[side]
+                .then(|| u32::from(self.rim_bits[side]) + (30 - share.max(1).ilog2()).div_ceil(2))
         };
-        let least =
-            self.rim_bits.iter().filter(|&&bits| bits != 0).min().map_or(LENGTH_BITS, |&bits| bits.into());
+        let least = self
+            .rim_bits
+            .iter()
+            .filter(|&&bits| bits != 0)
+            .min()
+            .map_or(LENGTH_BITS, |&bits| bits.into());
         // The bounds keep a lever within Q12.20, and an arc of half a turn within a local length.
         [easy(0), easy(1)].into_iter().flatten().min().unwrap_or(least).min(least + 10).min(28)
     }
@@ -85,8 +94,8 @@ pub(super) fn plan<S: Dimension>(
         (speed.raw() >> (14 + units.scale_bits)).clamp(0, (IMPULSE_CLAMP - 1).into()) as i32
     };
     let pull = |hertz: Fx, damping_ratio: Fx| {
-        let radians =
-            (Fx::TAU * hertz * terms.pace / units.substep_rate).clamp(Fx::EPSILON, Fx::from_int(100));
+        let radians = (Fx::TAU * hertz * terms.pace / units.substep_rate)
+            .clamp(Fx::EPSILON, Fx::from_int(100));
         Pull::far(Softness::new(radians, damping_ratio.max(Fx::ZERO)), units.substep_rate)
     };
     let speed = |value: Fx| units.speed(value * terms.pace).clamp(-TOP_SPEED, TOP_SPEED);
@@ -101,8 +110,12 @@ pub(super) fn plan<S: Dimension>(
                     most.map_or(IMPULSE_CLAMP, |most| impulse(most / unit)),
                 )
             }),
-            motor: freedom.motor.map(|motor| [speed(motor.speed * unit), impulse(motor.max_force / unit)]),
-            limits: freedom.limits.map(|limits| [length(limits.min), length(limits.max.max(limits.min))]),
+            motor: freedom
+                .motor
+                .map(|motor| [speed(motor.speed * unit), impulse(motor.max_force / unit)]),
+            limits: freedom
+                .limits
+                .map(|limits| [length(limits.min), length(limits.max.max(limits.min))]),
         }
     };
     let drive = blueprint.pin.and_then(|pin| pin.drive);

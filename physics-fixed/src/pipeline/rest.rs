@@ -1,6 +1,8 @@
-//! Waking. An island wakes whole, in the step in which it is disturbed or anything that it rests on changes.
+//! Waking. An island wakes whole, in the step in which it is disturbed or anything that it rests on
+//! changes.
 //!
-//! Its contacts and joints bear a seal of what they held when it fell asleep, so no change needs to be announced.
+//! Its contacts and joints bear a seal of what they held when it fell asleep, so no change needs to
+//! be announced.
 
 use retick::{Entity, Stage, Version, World};
 
@@ -45,24 +47,39 @@ impl<S: Dimension, const D: usize> Derived<'_, S, D> {
     fn stamp(&self, bodies: &[S::Body], movers: &Movers<D>, row: usize) -> Stamp {
         (
             movers.activity(row),
-            (!movers.stirs_in(bodies, self.body_table, row)).then(|| pose_digest::<S>(&bodies[row])),
+            (!movers.stirs_in(bodies, self.body_table, row))
+                .then(|| pose_digest::<S>(&bodies[row])),
         )
     }
 
-    /// The row of each collider's body, and whether both are at rest as the contact's seal has them.
-    pub fn inspect(&self, world: &World, movers: &Movers<D>, head: &Head) -> ([Option<u32>; 2], bool) {
+    /// The row of each collider's body, and whether both are at rest as the contact's seal has
+    /// them.
+    pub fn inspect(
+        &self,
+        world: &World,
+        movers: &Movers<D>,
+        head: &Head,
+    ) -> ([Option<u32>; 2], bool) {
         let bodies = world.column::<S::Body>().rows();
         let [a, b] = head.pair().map(|collider| match self.body_table.find(world, collider) {
-            Some((row, piece)) => {
-                (Some(row as u32), self.stamp(bodies, movers, row).1.map(|pose| (piece.digest, pose)))
-            }
-            None => {
-                (None, self.level.find(world, collider, head.facet).map(|fixture| (fixture.piece.digest, 0)))
-            }
+            Some((row, piece)) => (
+                Some(row as u32),
+                self.stamp(bodies, movers, row).1.map(|pose| (piece.digest, pose)),
+            ),
+            None => (
+                None,
+                self.level
+                    .find(world, collider, head.facet)
+                    .map(|fixture| (fixture.piece.digest, 0)),
+            ),
         });
         let rows = [a.0, b.0];
-        let rests = rows.iter().flatten().any(|&row| movers.activity(row as usize) != Activity::Awake);
-        (rows, rests && a.1.zip(b.1).is_some_and(|(a, b)| seal([a.0, b.0], [a.1, b.1]) == head.seal))
+        let rests =
+            rows.iter().flatten().any(|&row| movers.activity(row as usize) != Activity::Awake);
+        (
+            rows,
+            rests && a.1.zip(b.1).is_some_and(|(a, b)| seal([a.0, b.0], [a.1, b.1]) == head.seal),
+        )
     }
 }
 
@@ -73,7 +90,8 @@ impl Dormancy {
         !self.pairs.is_empty() && self.table.find(pair, |place| self.pairs[place]).is_some()
     }
 
-    /// Wakes the islands of the `disturbed` rows and those whose seals are broken, and gives them back their contacts.
+    /// Wakes the islands of the `disturbed` rows and those whose seals are broken, and gives them
+    /// back their contacts.
     #[inline]
     pub fn wake<S: Dimension, const D: usize>(
         &mut self,
@@ -87,10 +105,14 @@ impl Dormancy {
             return self.pairs.clear();
         }
         let generations = [derived.body_table.generation, derived.level.generation];
-        let source = stage.list_version::<Dormant<S::Contact>>().map(|version| (version, generations));
+        let source =
+            stage.list_version::<Dormant<S::Contact>>().map(|version| (version, generations));
         let bodies = stage.column::<S::Body>().rows();
-        let unchanged =
-            || self.watched.iter().all(|&(row, stamp)| derived.stamp(bodies, movers, row as usize) == stamp);
+        let unchanged = || {
+            self.watched
+                .iter()
+                .all(|&(row, stamp)| derived.stamp(bodies, movers, row as usize) == stamp)
+        };
         if source.is_none() || source != self.source || !disturbed.is_empty() || !unchanged() {
             self.search(stage, derived, movers, disturbed);
             let released = self.release::<S, D>(stage, movers);
@@ -113,14 +135,16 @@ impl Dormancy {
         self.seen.clear();
         self.seen.resize(bodies.len(), false);
         self.watched.clear();
-        let sleeper = |row: Option<u32>| row.filter(|&row| movers.activity(row as usize) == Activity::Asleep);
+        let sleeper =
+            |row: Option<u32>| row.filter(|&row| movers.activity(row as usize) == Activity::Asleep);
         for Dormant(contact, owners) in world.list::<Dormant<S::Contact>>() {
             let (rows, rests) = derived.inspect(world, movers, contact.head());
             self.ends.push(rests.then_some(rows));
             match rows.map(sleeper) {
                 // A collider may be gone, so its body is found from what the contact noted of it.
                 _ if !rests => {
-                    let rows = owners.map(|body| Some(world.column::<S::Body>().row_of(body?)? as u32));
+                    let rows =
+                        owners.map(|body| Some(world.column::<S::Body>().row_of(body?)? as u32));
                     rows.into_iter().filter_map(sleeper).for_each(|row| self.islands.flag(row));
                 }
                 [Some(a), Some(b)] => self.islands.join(a, b),
@@ -143,7 +167,11 @@ impl Dormancy {
     }
 
     /// Wakes the flagged islands, and returns whether any contact has ceased to be dormant.
-    fn release<S: Dimension, const D: usize>(&mut self, stage: &mut Stage, movers: &mut Movers<D>) -> bool {
+    fn release<S: Dimension, const D: usize>(
+        &mut self,
+        stage: &mut Stage,
+        movers: &mut Movers<D>,
+    ) -> bool {
         for (activity, row) in movers.activities.iter_mut().zip(0..) {
             if *activity == Activity::Asleep && self.islands.is_flagged(row) {
                 *activity = Activity::Awake;
@@ -151,7 +179,8 @@ impl Dormancy {
             }
         }
         for ends in &mut self.ends {
-            *ends = ends.filter(|rows| !rows.iter().flatten().any(|&row| self.islands.is_flagged(row)));
+            *ends =
+                ends.filter(|rows| !rows.iter().flatten().any(|&row| self.islands.is_flagged(row)));
         }
         debug_assert_eq!(self.ends.len(), stage.list::<Dormant<S::Contact>>().len());
         let released = self.ends.contains(&None);
@@ -160,7 +189,9 @@ impl Dormancy {
                 let mut ends = self.ends.iter();
                 stage.edit_list(|dormant: &mut Vec<Dormant<S::Contact>>| {
                     woken.extend(
-                        dormant.extract_if(.., |_| ends.next() == Some(&None)).map(|contact| contact.0),
+                        dormant
+                            .extract_if(.., |_| ends.next() == Some(&None))
+                            .map(|contact| contact.0),
                     );
                 });
                 // As last tick's contacts they hand on their impulses, so a stack does not sag as
@@ -169,7 +200,9 @@ impl Dormancy {
             });
         }
         self.pairs.clear();
-        self.pairs.extend(stage.list::<Dormant<S::Contact>>().iter().map(|contact| contact.0.head().pair()));
+        self.pairs.extend(
+            stage.list::<Dormant<S::Contact>>().iter().map(|contact| contact.0.head().pair()),
+        );
         self.table.rebuild(self.pairs.len(), |place| self.pairs[place]);
         released
     }

@@ -1,5 +1,5 @@
-//! What is in each sensor. It is found after the bodies have moved, along the paths that they really took, and for
-//! bodies at rest as for any other.
+//! What is in each sensor. It is found after the bodies have moved, along the paths that they
+//! really took, and for bodies at rest as for any other.
 
 use retick::math::Fx;
 use retick::{Entity, World};
@@ -99,7 +99,8 @@ impl<S: Dimension, const D: usize> Sensors<S, D> {
     pub fn update(&mut self, input: &SensorInput<S, D>, events: &mut Vec<(u32, ContactEvent)>) {
         let held = input.world.list::<Overlap<D>>();
         self.overlaps.clear();
-        if held.is_empty() && input.level.sensors.is_empty() && input.body_table.sensors.is_empty() {
+        if held.is_empty() && input.level.sensors.is_empty() && input.body_table.sensors.is_empty()
+        {
             return;
         }
         self.find_candidates(input);
@@ -133,7 +134,8 @@ impl<S: Dimension, const D: usize> Sensors<S, D> {
         );
     }
 
-    /// The pairs that have a sensor and whose boxes overlap, each with the older moving one first, in order.
+    /// The pairs that have a sensor and whose boxes overlap, each with the older moving one first,
+    /// in order.
     fn find_candidates(&mut self, input: &SensorInput<S, D>) {
         let (body_table, level, found) = (input.body_table, input.level, &mut self.candidates);
         found.clear();
@@ -142,10 +144,14 @@ impl<S: Dimension, const D: usize> Sensors<S, D> {
             let bounds = input.bounds(row);
             let mut offer = |other: PieceId| {
                 found.extend(
-                    spec.pieces.clone().map(|piece| [[row, piece].min(other), [row, piece].max(other)]),
+                    spec.pieces
+                        .clone()
+                        .map(|piece| [[row, piece].min(other), [row, piece].max(other)]),
                 )
             };
-            level.sensor_tree.overlapping(&bounds, |sensor| offer([LEVEL, level.sensors[sensor as usize]]));
+            level
+                .sensor_tree
+                .overlapping(&bounds, |sensor| offer([LEVEL, level.sensors[sensor as usize]]));
             self.tree.overlapping(&bounds, |sensor| {
                 Some(body_table.sensors[sensor as usize])
                     .filter(|other| other[0] != row)
@@ -153,7 +159,9 @@ impl<S: Dimension, const D: usize> Sensors<S, D> {
             });
         }
         for &sensor in &body_table.sensors {
-            level.tree.overlapping(&input.bounds(sensor[0]), |leaf| found.push([sensor, [LEVEL, leaf]]));
+            level
+                .tree
+                .overlapping(&input.bounds(sensor[0]), |leaf| found.push([sensor, [LEVEL, leaf]]));
         }
         // The trees visit in no promised order, and two sensors find each other twice.
         found.sort_unstable();
@@ -161,7 +169,8 @@ impl<S: Dimension, const D: usize> Sensors<S, D> {
     }
 }
 
-/// Whether two overlap at the end of the step, or else came from outside and crossed each other during it.
+/// Whether two overlap at the end of the step, or else came from outside and crossed each other
+/// during it.
 fn overlaps<S: Dimension, const D: usize>(
     input: &SensorInput<S, D>,
     members: [PieceId; 2],
@@ -169,8 +178,11 @@ fn overlaps<S: Dimension, const D: usize>(
     pool: &mut Vec<S::Corner>,
 ) -> bool {
     let [a, b] = members.map(|member| input.trajectory(member));
-    let mut sweep =
-        Sweep { trajectories: [&a, &b], between: between::<S>(a.position, b.position, input.units), pool };
+    let mut sweep = Sweep {
+        trajectories: [&a, &b],
+        between: between::<S>(a.position, b.position, input.units),
+        pool,
+    };
     let (distance, normal) = sweep.separation(UNIT);
     // Only two that moved by as much as they are now apart can have crossed.
     let could_have = distance <= (b.travel - a.travel).dot(normal) + a.arc() + b.arc();

@@ -1,4 +1,5 @@
-//! The end of a step: contacts that were not found again end or lie dormant, and still islands fall asleep.
+//! The end of a step: contacts that were not found again end or lie dormant, and still islands fall
+//! asleep.
 
 use retick::{Entity, Stage, World};
 
@@ -27,7 +28,8 @@ pub(super) struct Settling<C> {
 }
 
 impl<C: StoredContact> Settling<C> {
-    /// Deals with last tick's contacts that are not `claimed`. One stays if both its colliders have come to rest.
+    /// Deals with last tick's contacts that are not `claimed`. One stays if both its colliders have
+    /// come to rest.
     #[inline]
     pub fn part<S: Dimension<Contact = C>, const D: usize>(
         &mut self,
@@ -65,7 +67,8 @@ impl<C: StoredContact> Settling<C> {
         }
     }
 
-    /// Puts to sleep each island in which every body has been still for long enough, and takes its contacts from `tracker`.
+    /// Puts to sleep each island in which every body has been still for long enough, and takes its
+    /// contacts from `tracker`.
     pub fn fall_asleep<S: Dimension<Contact = C>, const D: usize, const A: usize>(
         &mut self,
         stage: &mut Stage,
@@ -76,8 +79,9 @@ impl<C: StoredContact> Settling<C> {
     ) {
         let (column, islands) = (stage.column_mut::<S::Body>(), &mut self.islands);
         islands.reset(movers.list.len());
-        let contacts =
-            tracker.notes[1..].iter().map(|note| note.rows.map(|row| (row != LEVEL).then_some(row)));
+        let contacts = tracker.notes[1..]
+            .iter()
+            .map(|note| note.rows.map(|row| (row != LEVEL).then_some(row)));
         // A flag keeps an island awake. What cannot be pushed joins no island, but flags one if it
         // moves.
         for rows in contacts.chain(joints.live_rows()) {
@@ -91,9 +95,13 @@ impl<C: StoredContact> Settling<C> {
             }
         }
         let yielding = || {
-            (0..movers.awake_count()).map(|at| movers.awake_row(at)).filter(|&row| movers.list[row].yields)
+            (0..movers.awake_count())
+                .map(|at| movers.awake_row(at))
+                .filter(|&row| movers.list[row].yields)
         };
-        for row in yielding().filter(|&row| column.rows()[row].still_ticks() < units.ticks_to_sleep()) {
+        for row in
+            yielding().filter(|&row| column.rows()[row].still_ticks() < units.ticks_to_sleep())
+        {
             islands.flag(row as u32);
         }
         self.fell.clear();
@@ -105,15 +113,17 @@ impl<C: StoredContact> Settling<C> {
         if !self.fell.is_empty() {
             let (fell, mut notes) =
                 (|row: u32| self.fell.get(row as usize) == Some(&true), tracker.notes[1..].iter());
-            let resting = tracker
-                .contacts
-                .extract_if(1.., |_| notes.next().is_some_and(|note| note.rows.into_iter().any(fell)));
-            let rows =
-                tracker.notes[1..].iter().map(|note| note.rows).filter(|rows| rows.iter().copied().any(fell));
+            let resting = tracker.contacts.extract_if(1.., |_| {
+                notes.next().is_some_and(|note| note.rows.into_iter().any(fell))
+            });
+            let rows = tracker.notes[1..]
+                .iter()
+                .map(|note| note.rows)
+                .filter(|rows| rows.iter().copied().any(fell));
             self.dormant.extend(
-                resting
-                    .zip(rows)
-                    .map(|(contact, rows)| Dormant(contact, rows.map(|row| body_in::<S>(stage, row)))),
+                resting.zip(rows).map(|(contact, rows)| {
+                    Dormant(contact, rows.map(|row| body_in::<S>(stage, row)))
+                }),
             );
             joints.seal_sleepers::<D, A>(stage, fell);
         }
@@ -123,8 +133,10 @@ impl<C: StoredContact> Settling<C> {
     pub fn save(&mut self, stage: &mut Stage, live: &[C]) {
         stage.set_list(live);
         if !self.dormant.is_empty() {
-            // In order of their colliders, and not of when they came to rest, which other islands have a part in.
-            let key = |Dormant(contact, _): &Dormant<C>| (contact.head().colliders, contact.head().facet);
+            // In order of their colliders, and not of when they came to rest, which other islands
+            // have a part in.
+            let key =
+                |Dormant(contact, _): &Dormant<C>| (contact.head().colliders, contact.head().facet);
             self.dormant.sort_unstable_by(|a, b| (key(a), a.0.words()).cmp(&(key(b), b.0.words())));
             stage.edit_list(|dormant| merge(dormant, &self.dormant, |contact| key(contact).0));
             self.dormant.clear();

@@ -67,8 +67,14 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
             Units::default().speed(settings.bounce_threshold * stage.pace()).max(0);
     }
 
-    /// Waking is rare, and what wakes must take part in this very step, so then the search begins again.
-    fn find_contacts(&mut self, stage: &mut Stage, level: &StepLevel<S, D>, settings: &StepSettings) {
+    /// Waking is rare, and what wakes must take part in this very step, so then the search begins
+    /// again.
+    fn find_contacts(
+        &mut self,
+        stage: &mut Stage,
+        level: &StepLevel<S, D>,
+        settings: &StepSettings,
+    ) {
         let Self { body_table, joints, movers, rest, narrow, .. } = self;
         let units = &settings.units;
         movers.classify::<S>(stage, &body_table.rows.specs, settings.sleep);
@@ -76,11 +82,16 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
         joints.find_disturbed::<D, A>(stage, body_table, movers, &mut narrow.disturbed);
         // Each further round wakes at least one island, so this ends.
         loop {
-            rest.wake(stage, &rest::Derived { body_table, level, joints }, movers, &narrow.disturbed);
+            rest.wake(
+                stage,
+                &rest::Derived { body_table, level, joints },
+                movers,
+                &narrow.disturbed,
+            );
             movers.gather(stage, body_table, units);
-            let pairs = self
-                .broad
-                .find_some(self.backend, movers.boxes(), &level.tree, |pairs| movers.thin_out(pairs));
+            let pairs = self.broad.find_some(self.backend, movers.boxes(), &level.tree, |pairs| {
+                movers.thin_out(pairs)
+            });
             let (pace, apart, held) = (stage.pace(), &joints.apart, stage.list());
             narrow.collide(
                 &narrow::NarrowInput { units, pace, body_table, level, movers, apart, rest, held },
@@ -93,20 +104,30 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
     }
 
     fn solve(&mut self, stage: &mut Stage, settings: &StepSettings) {
-        let Self { body_table, joints, movers, solver, narrow: narrow::Narrow { tracker, .. }, .. } = self;
-        // Impulses are kept as at a pace of 1, so that a stack does not jump when the world's clock changes.
+        let Self {
+            body_table, joints, movers, solver, narrow: narrow::Narrow { tracker, .. }, ..
+        } = self;
+        // Impulses are kept as at a pace of 1, so that a stack does not jump when the world's clock
+        // changes.
         let (units, load_scale) = (&settings.units, stage.pace() * stage.pace());
         solver.clear(body_table.rows.specs.len());
         joints.prepare(stage, body_table, movers, solver, (units, &self.constants.1), load_scale);
-        for ((setup, note), contact) in
-            tracker.setups.iter_mut().zip(&tracker.notes).zip(0..).filter(|((setup, _), _)| setup.points != 0)
+        for ((setup, note), contact) in tracker
+            .setups
+            .iter_mut()
+            .zip(&tracker.notes)
+            .zip(0..)
+            .filter(|((setup, _), _)| setup.points != 0)
         {
             let mut bodies = [IMMOVABLE; 2];
             for side in (0..2).filter(|&side| note.rows[side] != LEVEL) {
                 setup.slots[side] =
                     movers.slot(note.rows[side] as usize, body_table, &mut solver.bodies, units);
-                bodies[side] =
-                    if movers.list[note.rows[side] as usize].yields { setup.slots[side] } else { IMMOVABLE };
+                bodies[side] = if movers.list[note.rows[side] as usize].yields {
+                    setup.slots[side]
+                } else {
+                    IMMOVABLE
+                };
             }
             solver.add_contact(
                 ConstraintLink { bodies, costly: setup.points > if D == 2 { 1 } else { 2 } },
@@ -128,8 +149,13 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
             return;
         }
         let (column, units) = (stage.column_mut::<S::Body>(), &settings.units);
-        advance::Advance { units: *units, body_table, solved: &self.solver.bodies, sleep: settings.sleep }
-            .all(column, movers, advanced);
+        advance::Advance {
+            units: *units,
+            body_table,
+            solved: &self.solver.bodies,
+            sleep: settings.sleep,
+        }
+        .all(column, movers, advanced);
         if !advanced.fast.is_empty() {
             let apart = &self.joints.apart;
             guard::TunnelGuard { units, body_table, level, apart, movers, pools }.run(
@@ -147,7 +173,14 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
         let pose = |row: u32| movers.list.get(row as usize).map_or(0, |mover| mover.digest);
         self.narrow.tracker.close(pose, |closing| units.speed_fx(closing) / world.pace(), events);
         self.sensors.update(
-            &sensors::SensorInput { world, units, body_table, level, movers, apart: &self.joints.apart },
+            &sensors::SensorInput {
+                world,
+                units,
+                body_table,
+                level,
+                movers,
+                apart: &self.joints.apart,
+            },
             events,
         );
     }
@@ -166,8 +199,9 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
     /// Pairs that are gone come first, then the others in the order of their bodies.
     fn announce(&mut self, stage: &mut Stage) {
         // Adding one wraps `LEVEL` round to the front.
-        self.events
-            .sort_unstable_by_key(|(row, event)| (row.wrapping_add(1), event.a, event.b, event.sensor));
+        self.events.sort_unstable_by_key(|(row, event)| {
+            (row.wrapping_add(1), event.a, event.b, event.sensor)
+        });
         self.heard.clear();
         self.heard.extend(self.events.iter().map(|(_, event)| event));
         stage.set_list::<Heard<D>>(Heard::wrap_slice(&self.heard));
@@ -179,8 +213,11 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
 #[inline]
 fn scale_impulses<const D: usize>(contacts: &mut [impl StoredContact], factor: Fx) {
     for contact in contacts.iter_mut().take_while(|_| factor != Fx::ONE) {
-        for impulse in &mut contact.words_mut()[ContactLayout::<D>::PUSHES..ContactLayout::<D>::WEAR] {
-            *impulse = (Fx::from_int(*impulse) * factor).round_int().clamp(-IMPULSE_CLAMP, IMPULSE_CLAMP);
+        for impulse in
+            &mut contact.words_mut()[ContactLayout::<D>::PUSHES..ContactLayout::<D>::WEAR]
+        {
+            *impulse =
+                (Fx::from_int(*impulse) * factor).round_int().clamp(-IMPULSE_CLAMP, IMPULSE_CLAMP);
         }
     }
 }

@@ -74,8 +74,14 @@ impl<'a, S: Dimension> Trajectory<'a, S> {
     }
 
     /// A ball at `middle` of this shape, on a straight path between where that begins and ends.
-    pub fn core<'b>(&self, middle: V3, ball: &'b S::Shape, pool: &'b [S::Corner]) -> Trajectory<'b, S> {
-        let [from, to] = [self.turn, self.turn_at(UNIT)].map(|turn| S::rotate(turn, self.arm + middle));
+    pub fn core<'b>(
+        &self,
+        middle: V3,
+        ball: &'b S::Shape,
+        pool: &'b [S::Corner],
+    ) -> Trajectory<'b, S> {
+        let [from, to] =
+            [self.turn, self.turn_at(UNIT)].map(|turn| S::rotate(turn, self.arm + middle));
         Trajectory {
             centre: self.centre + from,
             travel: self.travel + to - from,
@@ -117,7 +123,8 @@ impl<'a, S: Dimension> Trajectory<'a, S> {
         (angle.length() * if S::AXES == 3 { self.radius_about(angle) } else { self.radius }) >> 16
     }
 
-    /// How far it reaches from an axis through the centre of mass. A rod that spins about its length barely moves.
+    /// How far it reaches from an axis through the centre of mass. A rod that spins about its
+    /// length barely moves.
     fn radius_about(&self, axis: V3) -> i64 {
         let axis = axis.along(&S::axes(self.turn));
         let Some((axis, _)) = axis.split() else { return self.radius };
@@ -151,7 +158,8 @@ impl<S: Dimension> Sweep<'_, '_, S> {
     #[inline]
     fn look<R>(&mut self, time: i64, ask: impl FnOnce([S::View<'_>; 2], V3) -> R) -> R {
         self.pool.clear();
-        let (a, b) = (self.trajectories[0].at(time, self.pool), self.trajectories[1].at(time, self.pool));
+        let (a, b) =
+            (self.trajectories[0].at(time, self.pool), self.trajectories[1].at(time, self.pool));
         ask([S::view(&a.0, self.pool), S::view(&b.0, self.pool)], self.between + b.1 - a.1)
     }
 
@@ -160,11 +168,12 @@ impl<S: Dimension> Sweep<'_, '_, S> {
         self.look(time, |shapes, offset| S::separation(shapes, offset))
     }
 
-    /// When the distance first falls to within `tolerance` of `floor`, on its way below that. `start` is the
-    /// separation as the step began, which must be above the floor.
+    /// When the distance first falls to within `tolerance` of `floor`, on its way below that.
+    /// `start` is the separation as the step began, which must be above the floor.
     ///
-    /// The gap along one direction is never more than the distance, and sags below the chord between two times by
-    /// no more than the shapes' bend allows. So each step takes the time that this proves to be clear.
+    /// The gap along one direction is never more than the distance, and sags below the chord
+    /// between two times by no more than the shapes' bend allows. So each step takes the time that
+    /// this proves to be clear.
     pub fn first_below(&mut self, floor: i64, tolerance: i64, start: (i64, V3)) -> SweepOutcome {
         debug_assert!(start.0 > floor);
         let ([a, b], mut time, (mut distance, mut normal)) = (self.trajectories, 0, start);
@@ -179,7 +188,8 @@ impl<S: Dimension> Sweep<'_, '_, S> {
             let bend = a.bend(normal, each_arc[0]) + b.bend(normal, each_arc[1]);
             // Over a window the gap sags by at most `bend * window^2 / 8`. This holds that to half
             // the room.
-            let window = if bend <= 4 * room { left } else { left.min(root(div(4 * room, bend) << 30)) };
+            let window =
+                if bend <= 4 * room { left } else { left.min(root(div(4 * room, bend) << 30)) };
             let lowest = distance - mul(mul(bend.min(1 << 32), window), window) / 8 - floor;
             let end = self.look(time + window, |[a, b], offset| {
                 offset.dot(normal) - S::reach(a, normal) - S::reach(b, -normal)

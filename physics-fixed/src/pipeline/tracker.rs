@@ -61,9 +61,11 @@ impl<C: StoredContact> ContactTracker<C> {
     /// Where last tick's contacts of these two colliders are.
     #[inline(always)]
     pub fn find(&mut self, held: &[C], pair: [Entity; 2]) -> Range<usize> {
-        let is_ours = |place: usize| held.get(place).is_some_and(|contact| contact.head().pair() == pair);
+        let is_ours =
+            |place: usize| held.get(place).is_some_and(|contact| contact.head().pair() == pair);
         // Contacts mostly come in the same order as they did.
-        let Some(start) = (if is_ours(self.cursor) { Some(self.cursor) } else { self.search(held, pair) })
+        let Some(start) =
+            (if is_ours(self.cursor) { Some(self.cursor) } else { self.search(held, pair) })
         else {
             return 0..0;
         };
@@ -83,7 +85,8 @@ impl<C: StoredContact> ContactTracker<C> {
         self.table.find(pair, |place| held[place].head().pair())
     }
 
-    /// Seals each contact, and reports the pairs that began or ceased to touch, each with its first row.
+    /// Seals each contact, and reports the pairs that began or ceased to touch, each with its first
+    /// row.
     #[inline]
     pub fn close(
         &mut self,
@@ -91,17 +94,22 @@ impl<C: StoredContact> ContactTracker<C> {
         speed: impl Fn(i32) -> Fx,
         events: &mut Vec<(u32, ContactEvent)>,
     ) {
-        debug_assert!(self.contacts.len() == self.setups.len() && self.contacts.len() == self.notes.len());
+        debug_assert!(
+            self.contacts.len() == self.setups.len() && self.contacts.len() == self.notes.len()
+        );
         let mut start = 1;
         while start < self.contacts.len() {
             // A pair has several contacts only on a mesh. It touches if any does, and has one
             // event.
             let (first, mut end, mut closing) = (*self.contacts[start].head(), start, None);
-            while let Some(contact) =
-                self.contacts.get_mut(end).filter(|contact| contact.head().colliders == first.colliders)
+            while let Some(contact) = self
+                .contacts
+                .get_mut(end)
+                .filter(|contact| contact.head().colliders == first.colliders)
             {
                 let (note, setup) = (&self.notes[end], &self.setups[end]);
-                contact.head_mut().seal = seal(note.digests, [pose(note.rows[0]), pose(note.rows[1])]);
+                contact.head_mut().seal =
+                    seal(note.digests, [pose(note.rows[0]), pose(note.rows[1])]);
                 if note.touches || setup.pushed != 0 {
                     closing = closing.max(Some(setup.closing));
                 }
@@ -111,7 +119,10 @@ impl<C: StoredContact> ContactTracker<C> {
                 self.contacts[start..end]
                     .iter_mut()
                     .for_each(|contact| contact.head_mut().flags ^= Head::TOUCHING);
-                events.push((self.notes[start].rows[0], event(first.pair(), false, closing.map(&speed))));
+                events.push((
+                    self.notes[start].rows[0],
+                    event(first.pair(), false, closing.map(&speed)),
+                ));
             }
             start = end;
         }

@@ -28,11 +28,16 @@ pub fn within(value: Word, most: i32) -> Word {
     Wrapping(value.0.min(most).max(most.wrapping_neg()))
 }
 
-/// The places of `contacts`, by the first of 64 colours that each one's two `bodies` have not yet taken.
-pub fn solving_order(slots: usize, contacts: impl Iterator<Item = (usize, [u32; 2])>) -> Vec<usize> {
+/// The places of `contacts`, by the first of 64 colours that each one's two `bodies` have not yet
+/// taken.
+pub fn solving_order(
+    slots: usize,
+    contacts: impl Iterator<Item = (usize, [u32; 2])>,
+) -> Vec<usize> {
     let mut taken = vec![0_u64; slots];
     let colour = |(place, bodies): (usize, [u32; 2])| {
-        let colour = (taken[bodies[0] as usize] | taken[bodies[1] as usize]).trailing_ones().min(63);
+        let colour =
+            (taken[bodies[0] as usize] | taken[bodies[1] as usize]).trailing_ones().min(63);
         bodies
             .iter()
             .filter(|&&slot| slot != IMMOVABLE)

@@ -42,7 +42,9 @@ pub(crate) fn centre_of(world: &World, entity: Entity) -> Option<Vec3> {
 /// How fast the part of `body` that is at `point` in the world moves. For a static body it is zero.
 pub fn velocity_at(world: &World, body: Entity, point: Vec3) -> Vec3 {
     let arm = point - centre_of(world, body).unwrap_or_default();
-    world.get::<Body>(body).map_or(Vec3::ZERO, |body| body.velocity + body.angular_velocity.cross(arm))
+    world
+        .get::<Body>(body)
+        .map_or(Vec3::ZERO, |body| body.velocity + body.angular_velocity.cross(arm))
 }
 
 /// Adds `impulse` over its mass to the velocity of a dynamic body. Any other entity ignores it.
@@ -55,7 +57,8 @@ pub fn apply_impulse(stage: &mut Stage, body: Entity, impulse: Vec3) {
 /// As [`apply_impulse`], at `point` in the world, which spins the body too.
 pub fn apply_impulse_at(stage: &mut Stage, body: Entity, impulse: Vec3, point: Vec3) {
     let units = Settings::units_of(stage);
-    let Some(&dynamics) = stage.get::<Dynamics>(body).filter(|dynamics| dynamics.kind == BodyKind::Dynamic)
+    let Some(&dynamics) =
+        stage.get::<Dynamics>(body).filter(|dynamics| dynamics.kind == BodyKind::Dynamic)
     else {
         return;
     };
@@ -69,8 +72,9 @@ pub fn apply_impulse_at(stage: &mut Stage, body: Entity, impulse: Vec3, point: V
         }
         return;
     }
-    let convex =
-        stage.get::<Collider>(body).and_then(|collider| collider.shape.convex(&units, Quat::IDENTITY));
+    let convex = stage
+        .get::<Collider>(body)
+        .and_then(|collider| collider.shape.convex(&units, Quat::IDENTITY));
     let Some((body, convex)) = stage.get_mut::<Body>(body).zip(convex) else { return };
     let gain = impulse / dynamics.mass;
     body.velocity += gain;

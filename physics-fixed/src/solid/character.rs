@@ -14,7 +14,8 @@ pub struct Controller {
     pub half_segment: Fx,
     /// The default is 0.4.
     pub radius: Fx,
-    /// The steepest ground, in radians: 0 to 1.4. Anything steeper is a wall. The default is 50 degrees.
+    /// The steepest ground, in radians: 0 to 1.4. Anything steeper is a wall. The default is 50
+    /// degrees.
     pub max_slope: Fx,
     /// The highest step that it walks up. The default is 0.35.
     pub step_height: Fx,
@@ -53,9 +54,11 @@ impl Controller {
     }
 }
 
-/// A component for a character's body, with the fields of the 2D controller that [`Controller`] lacks.
+/// A component for a character's body, with the fields of the 2D controller that [`Controller`]
+/// lacks.
 ///
-/// [`Space::move_character`](super::Space::move_character) reads that of the body that its filter ignores.
+/// [`Space::move_character`](super::Space::move_character) reads that of the body that its filter
+/// ignores.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ControllerOptions {
     /// The default is y. With zero nothing is ground, as for a character who swims.
@@ -87,14 +90,15 @@ pub struct Ground {
     pub(crate) foothold: [Vec3; 2],
 }
 
-/// Where a character is and how it moves. Keep it in the world, alone or in a component of the game's.
+/// Where a character is and how it moves. Keep it in the world, alone or in a component of the
+/// game's.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Character {
     /// The centre of its capsule.
     #[state(position, blend)]
     pub position: Vec3,
-    /// The game adds gravity and steering, and a move takes out what the world stops. An upward part jumps.
-    /// It leaves out the motion of a platform.
+    /// The game adds gravity and steering, and a move takes out what the world stops. An upward
+    /// part jumps. It leaves out the motion of a platform.
     #[state(blend)]
     pub velocity: Vec3,
     /// What it stood on after its last move.

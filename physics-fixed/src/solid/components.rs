@@ -1,4 +1,5 @@
-//! What 3D physics keeps in the world. Only [`Body`] changes from tick to tick, so only it is saved again.
+//! What 3D physics keeps in the world. Only [`Body`] changes from tick to tick, so only it is saved
+//! again.
 
 use retick::math::{Fx, Quat, Transform3, Vec3};
 use retick::{Entity, State, World};
@@ -17,7 +18,8 @@ pub struct Settings {
     pub units_per_metre: u16,
     /// 1 to 8. More make stacks stiffer and cost more. The default is 4.
     pub substeps: u8,
-    /// Whether an island that has been still for half a second is no longer stepped. The default is yes.
+    /// Whether an island that has been still for half a second is no longer stepped. The default is
+    /// yes.
     pub sleep: bool,
     /// The slowest impact that bounces, in metres a second. The default is 1.
     pub bounce_threshold: Fx,
@@ -48,7 +50,8 @@ impl Settings {
     }
 }
 
-/// Where a dynamic or kinematic body is, and how it moves. A game may write any field between steps.
+/// Where a dynamic or kinematic body is, and how it moves. A game may write any field between
+/// steps.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Body {
     /// Its origin, which is the centre of a sphere, a capsule or a box.
@@ -77,16 +80,20 @@ impl Body {
     /// Whether steps skip it until something disturbs it. A velocity or a spin wakes it.
     #[inline]
     pub fn is_asleep(&self) -> bool {
-        self.still_ticks == Self::ASLEEP && self.velocity == Vec3::ZERO && self.angular_velocity == Vec3::ZERO
+        self.still_ticks == Self::ASLEEP
+            && self.velocity == Vec3::ZERO
+            && self.angular_velocity == Vec3::ZERO
     }
 
-    /// Has the next step move it and its island. Call it after moving a sleeper that touches nothing.
+    /// Has the next step move it and its island. Call it after moving a sleeper that touches
+    /// nothing.
     pub fn wake(&mut self) {
         self.still_ticks = 0;
     }
 }
 
-/// What a body is shaped like and what it meets. A game may change it; a step clamps sizes that are out of range.
+/// What a body is shaped like and what it meets. A game may change it; a step clamps sizes that are
+/// out of range.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Collider {
     /// The default is a sphere of radius 0.5.
@@ -142,23 +149,29 @@ pub struct Scenery {
 /// A further component of a collider: its rolling resistance, and the velocity of its conveyor.
 pub type Surface = SurfaceOf<Vec3>;
 
-/// How the mass of a hull or a compound body is spread. A game may give one to any body, or change it.
+/// How the mass of a hull or a compound body is spread. A game may give one to any body, or change
+/// it.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Inertia {
     /// The centre of mass, from the body's origin.
     pub centre: Vec3,
-    /// The radius of gyration about each principal axis: the moment of inertia is the mass times its square.
+    /// The radius of gyration about each principal axis: the moment of inertia is the mass times
+    /// its square.
     pub gyration: Vec3,
     /// How the principal axes are turned in the body.
     pub axes: Quat,
 }
 
 impl Inertia {
-    /// The angular velocity that a body turned by `rotation` gains from `moment`, which is already over its mass.
+    /// The angular velocity that a body turned by `rotation` gains from `moment`, which is already
+    /// over its mass.
     pub(crate) fn response(&self, rotation: Quat, moment: Vec3) -> Vec3 {
         let frame = rotation * self.axes;
         let own = frame.inverse() * moment;
-        frame * Vec3::from([0, 1, 2].map(|axis| own[axis] / self.gyration[axis] / self.gyration[axis]))
+        frame
+            * Vec3::from(
+                [0, 1, 2].map(|axis| own[axis] / self.gyration[axis] / self.gyration[axis]),
+            )
     }
 }
 

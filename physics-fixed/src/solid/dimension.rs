@@ -15,8 +15,8 @@ use super::{mass, meeting, wobble};
 use crate::format::{ONE, Units};
 use crate::material::{Group, Locks};
 use crate::pipeline::{
-    self, Approach, Blueprint, BodyDynamics, ColliderForm, Dimension, JointFrames, Kinetic, Manifold, Placed,
-    ShapeSize, Turn, Versions, digest, digest_with, versions,
+    self, Approach, Blueprint, BodyDynamics, ColliderForm, Dimension, JointFrames, Kinetic,
+    Manifold, Placed, ShapeSize, Turn, Versions, digest, digest_with, versions,
 };
 use crate::solver::contact;
 use crate::vector::{V3, mul};
@@ -78,7 +78,8 @@ impl Kinetic for Body {
     }
 
     fn fall_asleep(&mut self) {
-        (self.velocity, self.angular_velocity, self.still_ticks) = (Vec3::ZERO, Vec3::ZERO, Self::ASLEEP);
+        (self.velocity, self.angular_velocity, self.still_ticks) =
+            (Vec3::ZERO, Vec3::ZERO, Self::ASLEEP);
     }
 }
 
@@ -115,7 +116,12 @@ impl Dimension for Solid {
     #[inline]
     fn settings(world: &World) -> pipeline::StepSettings {
         let Settings { gravity, sleep, bounce_threshold, .. } = world.resource();
-        pipeline::StepSettings { units: Settings::units_of(world), gravity, sleep, bounce_threshold }
+        pipeline::StepSettings {
+            units: Settings::units_of(world),
+            gravity,
+            sleep,
+            bounce_threshold,
+        }
     }
 
     #[inline]
@@ -157,11 +163,19 @@ impl Dimension for Solid {
     #[inline]
     fn level_extra_versions(world: &World) -> Versions {
         let [hulls, parts] = form_versions(world);
-        versions([world.column::<Group>().version(), world.column::<Surface>().version(), hulls, parts])
+        versions([
+            world.column::<Group>().version(),
+            world.column::<Surface>().version(),
+            hulls,
+            parts,
+        ])
     }
 
     fn level_extra_digest(world: &World) -> u64 {
-        digest_with::<Group, Scenery>(digest_with::<Surface, Scenery>(form_digest(world), world), world)
+        digest_with::<Group, Scenery>(
+            digest_with::<Surface, Scenery>(form_digest(world), world),
+            world,
+        )
     }
 
     fn parts(world: &World) -> impl Iterator<Item = [Entity; 2]> {
@@ -180,7 +194,11 @@ impl Dimension for Solid {
     }
 
     #[inline]
-    fn collider_source(world: &World, collider: Entity, cursor: &mut usize) -> Option<Self::ColliderSource> {
+    fn collider_source(
+        world: &World,
+        collider: Entity,
+        cursor: &mut usize,
+    ) -> Option<Self::ColliderSource> {
         let column = world.column::<Collider>();
         Some((column.rows()[column.row_near(collider, cursor)?], further_digest(world, collider)))
     }
@@ -214,9 +232,11 @@ impl Dimension for Solid {
         units: &Units,
         _: &mut Vec<()>,
     ) -> Option<ColliderForm<Self>> {
-        let placement = world.get::<Part>(entity).map_or(Transform3::IDENTITY, |part| part.placement);
+        let placement =
+            world.get::<Part>(entity).map_or(Transform3::IDENTITY, |part| part.placement);
         let shape = convex_of(world, entity, &collider.shape, units, placement.rotation)?;
-        let origin = units.lengths(placement.position).clamped(V3::from([crate::format::MAX_REACH; 3]));
+        let origin =
+            units.lengths(placement.position).clamped(V3::from([crate::format::MAX_REACH; 3]));
         Some(form(collider, shape, origin, digest(*further, collider)))
     }
 
@@ -234,16 +254,16 @@ impl Dimension for Solid {
             |piece| {
                 let scenery = columns::at(all, piece.owner as usize);
                 let (_, first, own, turn) = *owner.insert(
-                    owner.filter(|owner: &(u32, u32, u64, Turn)| owner.0 == piece.owner).unwrap_or_else(
-                        || {
+                    owner
+                        .filter(|owner: &(u32, u32, u64, Turn)| owner.0 == piece.owner)
+                        .unwrap_or_else(|| {
                             (
                                 piece.owner,
                                 piece.facet,
                                 digest(further_digest(world, piece.entity), scenery),
                                 Rotor::new(scenery.rotation).words(),
                             )
-                        },
-                    ),
+                        }),
                 );
                 let (entity, body, row, facet, position) =
                     (piece.entity, piece.body, piece.owner, piece.facet - first, piece.position);

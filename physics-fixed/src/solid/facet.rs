@@ -15,8 +15,9 @@ pub(crate) struct Facet {
 impl Facet {
     /// Its centre from the mesh's origin and its corners around that, turned by `axes`.
     pub fn placed(&self, axes: &[V3; 3]) -> (V3, [V3; 3]) {
-        let [a, b, c] =
-            self.corners.map(|corner| V3::from(corner).clamped(V3::from([MAX_REACH; 3])).over(axes));
+        let [a, b, c] = self
+            .corners
+            .map(|corner| V3::from(corner).clamped(V3::from([MAX_REACH; 3])).over(axes));
         let centre = (a + b + c).map(|sum| sum / 3);
         (centre, [a - centre, b - centre, c - centre])
     }

@@ -7,17 +7,21 @@ use crate::joint::{DriveOf, FreedomKind, JointOptionsOf, Limits, Motor, Reaction
 use crate::pipeline::{Blueprint, Freedom, JointFrames, Pin};
 use crate::vector::V3;
 
-/// What a joint leaves free. Its [`Limits`], [`Motor`] and [`Spring`] act on that freedom. Angles are 0 as it is made.
+/// What a joint leaves free. Its [`Limits`], [`Motor`] and [`Spring`] act on that freedom. Angles
+/// are 0 as it is made.
 ///
-/// An axis is in the world in a [`JointDef`](crate::d3::JointDef), and in the first body's frame in a [`Joint`].
+/// An axis is in the world in a [`JointDef`](crate::d3::JointDef), and in the first body's frame in
+/// a [`Joint`].
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum JointKind {
-    /// The anchors stay together, and the bodies turn any way. It is a [`JointKind::Cone`] about y that swings freely.
+    /// The anchors stay together, and the bodies turn any way. It is a [`JointKind::Cone`] about y
+    /// that swings freely.
     #[default]
     Ball,
-    /// A ball whose swing is limited, as a shoulder. The limits, the motor's speed and the spring's rest are of the
-    /// twist about the axis. The motor also resists the swing, and the spring draws it back.
+    /// A ball whose swing is limited, as a shoulder. The limits, the motor's speed and the spring's
+    /// rest are of the twist about the axis. The motor also resists the swing, and the spring draws
+    /// it back.
     Cone {
         /// The middle of the cone.
         axis: Vec3,
@@ -30,9 +34,11 @@ pub enum JointKind {
         /// A positive angle is anticlockwise, seen from its tip.
         axis: Vec3,
     },
-    /// The anchors keep their distance, which is fixed unless the joint has limits, a motor or a spring.
+    /// The anchors keep their distance, which is fixed unless the joint has limits, a motor or a
+    /// spring.
     Distance,
-    /// The second anchor slides along an axis through the first, and the bodies do not turn on each other.
+    /// The second anchor slides along an axis through the first, and the bodies do not turn on each
+    /// other.
     #[doc(alias = "slider")]
     Prismatic {
         /// The direction of the slide.
@@ -61,7 +67,8 @@ pub type JointOptions = JointOptionsOf<Vec3, Vec3, Axle>;
 /// The force and the torque in a joint.
 pub type Reaction = ReactionOf<Vec3, Vec3>;
 
-/// A joint, as a component of an entity of its own. Despawn that to break it, which wakes its bodies.
+/// A joint, as a component of an entity of its own. Despawn that to break it, which wakes its
+/// bodies.
 ///
 /// A game may change it. It does nothing once a body is gone.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,7 +103,9 @@ impl JointKind {
 
     pub(crate) fn axis_mut(&mut self) -> Option<&mut Vec3> {
         match self {
-            Self::Cone { axis, .. } | Self::Revolute { axis } | Self::Prismatic { axis } => Some(axis),
+            Self::Cone { axis, .. } | Self::Revolute { axis } | Self::Prismatic { axis } => {
+                Some(axis)
+            }
             Self::Ball | Self::Distance | Self::Weld => None,
         }
     }
@@ -105,15 +114,21 @@ impl JointKind {
 /// Three axes at right angles, of which the first is `axis`. Any vector will do.
 fn frame_of(axis: Vec3) -> [Vec3; 3] {
     let first = axis.try_normalize().unwrap_or(Vec3::X);
-    let second =
-        if first == Vec3::X { Vec3::Y } else { V3::from_direction(first).perpendicular().to_direction() };
+    let second = if first == Vec3::X {
+        Vec3::Y
+    } else {
+        V3::from_direction(first).perpendicular().to_direction()
+    };
     [first, second, first.cross(second)]
 }
 
 impl Joint {
     pub(super) fn blueprint(&self, options: &JointOptions) -> Blueprint {
-        let (own, locked, free) =
-            (Freedom::new(self.limits, self.motor, self.spring), Freedom::LOCKED, Freedom::default());
+        let (own, locked, free) = (
+            Freedom::new(self.limits, self.motor, self.spring),
+            Freedom::LOCKED,
+            Freedom::default(),
+        );
         let strength = [options.break_force, options.break_torque];
         let plain = Blueprint {
             anchors: self.anchors,
@@ -176,7 +191,8 @@ impl Joint {
         if let (JointKind::Prismatic { .. }, Some(axle)) = (self.kind, options.axle) {
             let (straight, steered) =
                 (frame_of(axle.axis), first * Quat::from_axis_angle(own[0], axle.steer));
-            (turns, second_axis) = (straight.map(|axis| steered * axis), off * (first * straight[0]));
+            (turns, second_axis) =
+                (straight.map(|axis| steered * axis), off * (first * straight[0]));
         }
         let twist = (off.xyz().dot(turns[0]).atan2(off.w) * 2).wrap_angle();
         let mut angles = Vec3::new(twist, Fx::ZERO, Fx::ZERO);
@@ -187,7 +203,8 @@ impl Joint {
                 across.try_normalize().unwrap_or(turns[1]),
             );
             turns[0] = (turns[0] + second_axis).try_normalize().unwrap_or(turns[0]);
-            // Near the cone, one freedom is the swing itself. Near its middle that has no steady direction.
+            // Near the cone, one freedom is the swing itself. Near its middle that has no steady
+            // direction.
             if matches!(self.kind, JointKind::Cone { swing: most, .. } if swing * 2 > most) {
                 (turns[1], turns[2]) = (about, turns[0].cross(about));
             }

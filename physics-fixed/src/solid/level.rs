@@ -1,4 +1,5 @@
-//! The static colliders and the triangles of the meshes, placed and in a tree. It is derived, never saved.
+//! The static colliders and the triangles of the meshes, placed and in a tree. It is derived, never
+//! saved.
 
 use retick::math::{Fx, Quat, Vec3};
 use retick::{Entity, Version, World, columns};
@@ -29,8 +30,15 @@ pub(crate) struct Piece {
 }
 
 impl Piece {
-    pub fn new(entity: Entity, owner: usize, collider: &Collider, position: Vec3, convex: Convex) -> Self {
-        let (layers, sensor, surface) = (collider.layers, collider.sensor, Surface::of(&collider.material));
+    pub fn new(
+        entity: Entity,
+        owner: usize,
+        collider: &Collider,
+        position: Vec3,
+        convex: Convex,
+    ) -> Self {
+        let (layers, sensor, surface) =
+            (collider.layers, collider.sensor, Surface::of(&collider.material));
         Self {
             entity,
             body: entity,
@@ -87,8 +95,8 @@ pub(crate) fn rough_reach_of(world: &World, collider: Entity, shape: &Shape) -> 
     }
 }
 
-/// Whether the facets that name `entity` count. Those of a removed mesh stay listed until the next is added, and
-/// the entity may since have become a hull, whose shape is [`Shape::Mesh`] too.
+/// Whether the facets that name `entity` count. Those of a removed mesh stay listed until the next
+/// is added, and the entity may since have become a hull, whose shape is [`Shape::Mesh`] too.
 pub(crate) fn is_mesh(world: &World, entity: Entity) -> bool {
     world.get::<Scenery>(entity).is_some_and(|scenery| scenery.collider.shape == Shape::Mesh)
         && !world.has::<Hull>(entity)
@@ -117,7 +125,9 @@ pub(crate) fn visit_pieces(
         if let Some(row) = scenery.row_of(entity).filter(|_| is_mesh(world, entity)) {
             let Scenery { position, rotation, collider } = columns::at(scenery, row);
             let axes = Turn::new(*rotation).axes();
-            for ((centre, corners), facet) in facets.iter().map(|facet| facet.placed(&axes)).zip(first..) {
+            for ((centre, corners), facet) in
+                facets.iter().map(|facet| facet.placed(&axes)).zip(first..)
+            {
                 let position = units.inside(*position) + units.lengths_fx(centre);
                 let reach = corners.into_iter().map(V3::taxicab).fold(0, i64::max);
                 if is_near(position, to_fx(reach) * units.metre())
@@ -154,7 +164,8 @@ pub(crate) struct Level {
 
 impl Level {
     pub fn refresh(&mut self, world: &World, units: &Units) {
-        let extras_changed = self.extras.changed(versions(form_versions(world)), || form_digest(world));
+        let extras_changed =
+            self.extras.changed(versions(form_versions(world)), || form_digest(world));
         let versions = world.column::<Scenery>().version().zip(world.list_version::<Facet>());
         let source = versions.map(|(scenery, facets)| (scenery, facets, units.scale_bits));
         if extras_changed || source.is_none() || source != self.built_from {

@@ -130,15 +130,18 @@ impl Turn {
             // Series for the half angle, whose first missing terms are under 4e-8.
             let half = V3(radians.to_array().map(Fx::raw)).shrunk(3);
             let square = half.dot(half);
-            let series =
-                |divisors: [i64; 3]| divisors.iter().fold(UNIT, |sum, by| UNIT - mul(square, sum) / by);
+            let series = |divisors: [i64; 3]| {
+                divisors.iter().fold(UNIT, |sum, by| UNIT - mul(square, sum) / by)
+            };
             Self { vector: half.times(series([42, 20, 6])), scalar: series([30, 12, 2]) }
         } else {
             Self::new(Quat::from_scaled_axis(radians))
         };
-        let vector =
-            self.vector.times(by.scalar) + by.vector.times(self.scalar) + by.vector.cross(self.vector);
-        let product = Self { vector, scalar: mul(by.scalar, self.scalar) - by.vector.dot(self.vector) };
+        let vector = self.vector.times(by.scalar)
+            + by.vector.times(self.scalar)
+            + by.vector.cross(self.vector);
+        let product =
+            Self { vector, scalar: mul(by.scalar, self.scalar) - by.vector.dot(self.vector) };
         // One Newton step keeps the length at one.
         let correction = (3 * UNIT - product.square()) / 2;
         let Vec3 { x, y, z } = product.vector.times(correction).to_direction();

@@ -19,7 +19,9 @@ fn outer(a: Vec3, b: Vec3) -> Matrix {
 }
 
 fn sum(terms: &[(Matrix, Fx)]) -> Matrix {
-    [0, 1, 2].map(|row| terms.iter().fold(Vec3::ZERO, |sum, (matrix, weight)| sum + matrix[row] * *weight))
+    [0, 1, 2].map(|row| {
+        terms.iter().fold(Vec3::ZERO, |sum, (matrix, weight)| sum + matrix[row] * *weight)
+    })
 }
 
 /// In metres: the centre of a mass, and the mean of the products of its parts' offsets from there.
@@ -53,7 +55,8 @@ impl MassSpread {
         }
     }
 
-    /// Finds the principal axes by Jacobi's method: each turn clears one product, and a few rounds clear all.
+    /// Finds the principal axes by Jacobi's method: each turn clears one product, and a few rounds
+    /// clear all.
     pub fn inertia(&self, units: &Units) -> Inertia {
         let trace = (self.products[0].x + self.products[1].y + self.products[2].z).max(Fx::EPSILON);
         let (scaled, mut axes) = (self.products.map(|row| row / trace), Quat::IDENTITY);
@@ -62,13 +65,16 @@ impl MassSpread {
             let now = axes.to_axes();
             let (a, b) = (now[(about + 1) % 3], now[(about + 2) % 3]);
             if entry(a, b).abs() > Fx::EPSILON * 256 {
-                // The smaller of the turns that do it, as one that swapped two axes could keep a pair from its turn.
+                // The smaller of the turns that do it, as one that swapped two axes could keep a
+                // pair from its turn.
                 let (across, excess) = (entry(a, b) * 2, entry(a, a) - entry(b, b));
-                let angle = if excess < Fx::ZERO { -across } else { across }.atan2(excess.abs()) / 2;
+                let angle =
+                    if excess < Fx::ZERO { -across } else { across }.atan2(excess.abs()) / 2;
                 axes = (Quat::from_axis_angle(now[about], angle) * axes).normalize();
             }
         }
-        let gyration = axes.to_axes().map(|axis| (Fx::ONE - entry(axis, axis)).sqrt() * trace.sqrt());
+        let gyration =
+            axes.to_axes().map(|axis| (Fx::ONE - entry(axis, axis)).sqrt() * trace.sqrt());
         Inertia {
             centre: units.out_of_metres(self.centre),
             gyration: units.out_of_metres(gyration.into()),
@@ -99,7 +105,10 @@ pub(crate) fn of_shape(
     shape.check(units)?;
     Ok((
         shape.volume(),
-        shape.convex(units, Quat::IDENTITY).map(|convex| inertia_of(&convex, units)).unwrap_or_default(),
+        shape
+            .convex(units, Quat::IDENTITY)
+            .map(|convex| inertia_of(&convex, units))
+            .unwrap_or_default(),
     ))
 }
 
@@ -127,13 +136,18 @@ pub(crate) fn inertia_of(shape: &Convex, units: &Units) -> Inertia {
             let whole = length(segment.half + shape.radius);
             let (half, radius) = (length(segment.half) / whole, length(shape.radius) / whole);
             let (tube, ball) = (half * 3 / (half * 3 + radius * 2), radius * radius * 2 / 5);
-            let blend =
-                |of_tube: Fx, of_caps: Fx| (of_tube * tube + of_caps * (Fx::ONE - tube)).sqrt() * whole;
-            let across =
-                blend(radius * radius / 4 + half * half / 3, ball + half * half + half * radius * 3 / 4);
+            let blend = |of_tube: Fx, of_caps: Fx| {
+                (of_tube * tube + of_caps * (Fx::ONE - tube)).sqrt() * whole
+            };
+            let across = blend(
+                radius * radius / 4 + half * half / 3,
+                ball + half * half + half * radius * 3 / 4,
+            );
             Vec3::new(across, blend(radius * radius / 2, ball), across)
         }
-        Core::Point | Core::Triangle(_) => Vec3::splat(length(shape.radius) * Fx::from_ratio(2, 5).sqrt()),
+        Core::Point | Core::Triangle(_) => {
+            Vec3::splat(length(shape.radius) * Fx::from_ratio(2, 5).sqrt())
+        }
     };
     Inertia { gyration, ..Inertia::default() }
 }
@@ -143,7 +157,8 @@ fn fill(hull: &Hull, units: &Units) -> (Fx, Inertia) {
     // Summed on a copy scaled to a reach of 1, so that fifth powers keep their precision.
     let middle = hull.middle();
     let reach = to_fx(hull.corners().map(|corner| (corner - middle).length()).max().unwrap_or(1));
-    let corners: Vec<Vec3> = hull.corners().map(|corner| (corner - middle).to_metres() / reach).collect();
+    let corners: Vec<Vec3> =
+        hull.corners().map(|corner| (corner - middle).to_metres() / reach).collect();
     let (mut volume, mut first, mut second) = (Fx::ZERO, Vec3::ZERO, [Vec3::ZERO; 3]);
     for outline in hull.polytope.outlines() {
         for pair in outline[1..].windows(2) {
@@ -155,9 +170,11 @@ fn fill(hull: &Hull, units: &Units) -> (Fx, Inertia) {
         }
     }
     let (centre, size) = (first / volume, reach * units.metre());
-    let own =
-        MassSpread { centre, products: sum(&[(second, volume.recip()), (outer(centre, centre), -Fx::ONE)]) }
-            .inertia(&Units::default());
+    let own = MassSpread {
+        centre,
+        products: sum(&[(second, volume.recip()), (outer(centre, centre), -Fx::ONE)]),
+    }
+    .inertia(&Units::default());
     (
         volume * size * size * size,
         Inertia {

@@ -6,7 +6,10 @@ use crate::vector::V3;
 
 /// How far the first shape moves until they are within the margin, and how they lie then.
 #[inline]
-fn meeting([a, b]: [&Convex; 2], &Approach { offset, travel, margin }: &Approach) -> Option<(V3, Gap)> {
+fn meeting(
+    [a, b]: [&Convex; 2],
+    &Approach { offset, travel, margin }: &Approach,
+) -> Option<(V3, Gap)> {
     let now = Gap::up_to(a, b, offset, margin + travel.taxicab());
     if now.distance <= margin {
         return Some((V3::ZERO, now));
@@ -21,9 +24,8 @@ fn meeting([a, b]: [&Convex; 2], &Approach { offset, travel, margin }: &Approach
             Some((moved, Gap::up_to(a, b, offset - moved, i64::MAX)))
         }
         // They do not meet, but may end near enough for a turn or a push to bring them together.
-        None => {
-            Some((travel, Gap::up_to(a, b, offset - travel, margin))).filter(|end| end.1.distance <= margin)
-        }
+        None => Some((travel, Gap::up_to(a, b, offset - travel, margin)))
+            .filter(|end| end.1.distance <= margin),
     }
 }
 
@@ -69,7 +71,8 @@ pub(super) fn meet_level<'a>(
     for (leaf, approach) in approaches {
         let (shape, owner) = piece(*leaf);
         patches.extend(
-            find([body, shape], approach).map(|(found, _)| Patch::new(found, approach.offset, *leaf, owner)),
+            find([body, shape], approach)
+                .map(|(found, _)| Patch::new(found, approach.offset, *leaf, owner)),
         );
     }
     unwedge(body, patches, margin, |leaf| piece(leaf).0);

@@ -1,4 +1,5 @@
-//! What is particular to three dimensions: its components, shapes and geometry. [`d3`](crate::d3) is its public face.
+//! What is particular to three dimensions: its components, shapes and geometry. [`d3`](crate::d3)
+//! is its public face.
 
 mod bodies;
 mod character;
@@ -17,7 +18,9 @@ mod shape;
 mod wobble;
 
 pub(crate) use bodies::centre_of;
-pub use bodies::{apply_impulse, apply_impulse_at, body_of, placement_of, transform_of, velocity_at};
+pub use bodies::{
+    apply_impulse, apply_impulse_at, body_of, placement_of, transform_of, velocity_at,
+};
 pub use character::{Character, Controller, ControllerOptions, Ground, Moved, OneWay};
 pub(crate) use components::Part;
 pub use components::{Body, Collider, Dynamics, Inertia, Scenery, Settings, Surface};

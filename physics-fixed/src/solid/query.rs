@@ -25,7 +25,8 @@ pub struct Hit {
     pub point: Vec3,
     /// Out of it, toward the ray or the shape.
     pub normal: Vec3,
-    /// How far a cast went, which is 0 if it began in overlap. Otherwise the gap, which is negative in overlap.
+    /// How far a cast went, which is 0 if it began in overlap. Otherwise the gap, which is negative
+    /// in overlap.
     pub distance: Fx,
 }
 
@@ -33,7 +34,8 @@ pub struct Hit {
 #[derive(Default)]
 pub struct LevelIndex(Level);
 
-/// A world that can be queried. It needs no step to have run, and answers the same however it was made.
+/// A world that can be queried. It needs no step to have run, and answers the same however it was
+/// made.
 #[derive(Clone, Copy)]
 pub struct Space<'a> {
     pub(crate) world: &'a World,
@@ -93,8 +95,13 @@ pub fn cast_ray_at(
 ) -> Result<Option<(Fx, Vec3)>, PhysicsError> {
     let units = Units::default();
     let (target, path) = (Probe::new(shape, pose, &units)?, Path::new(translation, &units));
-    let found =
-        cast_from_afar(&Convex::ball(0), &target.convex, pose.position - origin, path.direction, path.length);
+    let found = cast_from_afar(
+        &Convex::ball(0),
+        &target.convex,
+        pose.position - origin,
+        path.direction,
+        path.length,
+    );
     Ok(found.map(|(distance, gap, _)| (distance, -gap.normal.to_direction())))
 }
 
@@ -114,7 +121,9 @@ impl<'a> Space<'a> {
         stage.with_scratch(|stage, moving_index: &mut MovingIndex<3>| {
             let is_filed = moving_index.refresh::<Collider>(stage, &Settings::units_of(stage));
             let moving_index = is_filed.then_some(&*moving_index);
-            stage.with_scratch(|stage, level| ask(&Space { moving_index, ..Space::of(stage).through(level) }))
+            stage.with_scratch(|stage, level| {
+                ask(&Space { moving_index, ..Space::of(stage).through(level) })
+            })
         })
     }
 
@@ -139,11 +148,12 @@ impl<'a> Space<'a> {
         translation: Vec3,
         filter: Filter,
     ) -> Result<Option<Hit>, PhysicsError> {
-        Probe::new(shape, pose, &self.units).map(|probe| self.sweep(&probe, translation, filter, |_, _| true))
+        Probe::new(shape, pose, &self.units)
+            .map(|probe| self.sweep(&probe, translation, filter, |_, _| true))
     }
 
-    /// Fills `hits` with what `shape` overlaps, the level first and then the oldest. A mesh is listed once,
-    /// where it is deepest.
+    /// Fills `hits` with what `shape` overlaps, the level first and then the oldest. A mesh is
+    /// listed once, where it is deepest.
     ///
     /// # Errors
     /// If the shape is out of range, or is [`Shape::Mesh`]. `hits` is then left as it was.
@@ -167,11 +177,12 @@ impl<'a> Space<'a> {
         self.closest(&Probe::point(point), range.min(self.units.length_fx(MAX_REACH)), filter)
     }
 
-    /// Where the collider `from` is nearest to the collider `to`, as for the sparks of a contact event.
-    /// It is `None` if either is gone, if both are meshes, or if they are over 500 m apart.
+    /// Where the collider `from` is nearest to the collider `to`, as for the sparks of a contact
+    /// event. It is `None` if either is gone, if both are meshes, or if they are over 500 m apart.
     pub fn between(&self, from: Entity, to: Entity) -> Option<Hit> {
         let (mut best, flipped) = (Best::default(), self.probe_of(to).is_none());
-        let (probe, target) = if flipped { (self.probe_of(from)?, to) } else { (self.probe_of(to)?, from) };
+        let (probe, target) =
+            if flipped { (self.probe_of(from)?, to) } else { (self.probe_of(to)?, from) };
         let filter = Filter { sensors: true, ..Filter::default() };
         // The two mostly touch, so a short search comes first.
         for range in [METRE as i32, MAX_REACH].map(|range| self.units.length_fx(range)) {
@@ -194,8 +205,12 @@ impl<'a> Space<'a> {
 
     fn probe_of(&self, collider: Entity) -> Option<Probe> {
         let (pose, shape) = match self.world.get::<Scenery>(collider) {
-            Some(scenery) => (Transform3::new(scenery.position, scenery.rotation), scenery.collider.shape),
-            None => (self.moving_pose(collider, &mut 0)?.1, self.world.get::<Collider>(collider)?.shape),
+            Some(scenery) => {
+                (Transform3::new(scenery.position, scenery.rotation), scenery.collider.shape)
+            }
+            None => {
+                (self.moving_pose(collider, &mut 0)?.1, self.world.get::<Collider>(collider)?.shape)
+            }
         };
         let convex = convex_of(self.world, collider, &shape, &self.units, pose.rotation)?;
         Some(Probe { convex, position: pose.position })
@@ -215,7 +230,8 @@ impl<'a> Space<'a> {
     fn list_overlaps(&self, probe: &Probe, filter: Filter, hits: &mut Vec<Hit>) {
         hits.clear();
         self.within(probe, Fx::ZERO, filter, |_, hit| hits.push(hit));
-        let (scenery, colliders) = (self.world.column::<Scenery>(), self.world.column::<Collider>());
+        let (scenery, colliders) =
+            (self.world.column::<Scenery>(), self.world.column::<Collider>());
         // The level has no row among the colliders, so it sorts first. The point and the normal
         // settle ties in a mesh.
         hits.sort_unstable_by_key(|hit| {
@@ -271,8 +287,11 @@ impl<'a> Space<'a> {
 
     fn hit(&self, probe: &Probe, piece: &Piece, offset: V3, gap: &Gap, metres: Fx) -> Hit {
         let manifold = Manifold::new(&probe.convex, &piece.convex, offset, gap, METRE / 256);
-        let arm =
-            manifold.points().iter().min_by_key(|point| point.gap).map_or(-offset, |point| point.arms[1]);
+        let arm = manifold
+            .points()
+            .iter()
+            .min_by_key(|point| point.gap)
+            .map_or(-offset, |point| point.arms[1]);
         let point = piece.position + self.units.lengths_fx(arm);
         Hit {
             collider: piece.entity,
@@ -283,7 +302,8 @@ impl<'a> Space<'a> {
         }
     }
 
-    /// Visits, in no promised order, all that passes `filter` and may come within `range` of the moving probe.
+    /// Visits, in no promised order, all that passes `filter` and may come within `range` of the
+    /// moving probe.
     pub(crate) fn candidates(
         &self,
         probe: &Probe,
@@ -293,7 +313,8 @@ impl<'a> Space<'a> {
         mut visit: impl FnMut(&Piece),
     ) {
         let units = &self.units;
-        let extents = probe.convex.extents().map(|part| part + i64::from(units.length(range)) + METRE / 64);
+        let extents =
+            probe.convex.extents().map(|part| part + i64::from(units.length(range)) + METRE / 64);
         let (middle, room) =
             (probe.position + translation / 2, (translation / 2).abs() + units.lengths_fx(extents));
         let is_near = |centre: Vec3, reach: Fx| {
@@ -306,7 +327,8 @@ impl<'a> Space<'a> {
         };
         let inside = units.inside(probe.position) == probe.position;
         let around = units.bounds(probe.position, extents, V3::ZERO);
-        let travel = translation.to_array().map(|part| part.raw() >> (32 - BOX_BITS + units.scale_bits));
+        let travel =
+            translation.to_array().map(|part| part.raw() >> (32 - BOX_BITS + units.scale_bits));
         match self.level.filter(|_| inside) {
             Some(level) => {
                 let _ = level.tree.search(
@@ -324,7 +346,8 @@ impl<'a> Space<'a> {
             let (entity, collider) = (colliders.entities()[row], &colliders.rows()[row]);
             if let Some((body, pose)) = self.moving_pose(entity, &mut cursor)
                 && is_near(pose.position, rough_reach_of(self.world, entity, &collider.shape))
-                && let Some(convex) = convex_of(self.world, entity, &collider.shape, units, pose.rotation)
+                && let Some(convex) =
+                    convex_of(self.world, entity, &collider.shape, units, pose.rotation)
             {
                 offer(&Piece {
                     moves: true,
@@ -350,7 +373,9 @@ impl MovingCollider for Collider {
     fn extent(&self, world: &World, entity: Entity) -> (Entity, Fx) {
         let reach = rough_reach_of(world, entity, &self.shape);
         let part = world.get::<Part>(entity).filter(|_| !world.has::<Body>(entity));
-        part.map_or((entity, reach), |part| (part.body, reach + part.placement.position.length() * 9 / 8))
+        part.map_or((entity, reach), |part| {
+            (part.body, reach + part.placement.position.length() * 9 / 8)
+        })
     }
 
     fn is_stretched(body: &Body) -> bool {

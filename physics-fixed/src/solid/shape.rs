@@ -32,7 +32,8 @@ pub enum Shape {
         /// From the centre to the faces.
         half: Vec3,
     },
-    /// The triangles that [`add_mesh`](crate::d3::add_mesh) gave this entity, or its [`Hull`](super::Hull). No query takes it.
+    /// The triangles that [`add_mesh`](crate::d3::add_mesh) gave this entity, or its
+    /// [`Hull`](super::Hull). No query takes it.
     Mesh,
 }
 
@@ -70,8 +71,9 @@ impl Shape {
 
     /// Its volume.
     pub fn volume(&self) -> Fx {
-        let round =
-            |half_segment: Fx, radius: Fx| Fx::PI * radius * (radius * 4 / 3 + half_segment * 2) * radius;
+        let round = |half_segment: Fx, radius: Fx| {
+            Fx::PI * radius * (radius * 4 / 3 + half_segment * 2) * radius
+        };
         match *self {
             Self::Sphere { radius } => round(Fx::ZERO, radius),
             Self::Capsule { half_segment, radius } => round(half_segment, radius),
@@ -88,7 +90,9 @@ impl Shape {
                 (radius, half_segment + radius)
             }
             Self::Cuboid { half } => (half.min_element(), half.length()),
-            Self::Mesh => return Err(PhysicsError::Degenerate("Shape::Mesh needs add_mesh or a hull")),
+            Self::Mesh => {
+                return Err(PhysicsError::Degenerate("Shape::Mesh needs add_mesh or a hull"));
+            }
         };
         PhysicsError::require(
             units.length(least) >= units.ranges.least_size,
@@ -105,7 +109,8 @@ impl Shape {
     /// Sizes that [`Shape::check`] refuses are clamped, as a snapshot may hold any.
     #[inline]
     pub(crate) fn convex(&self, units: &Units, rotation: Quat) -> Option<Convex> {
-        let size = |value: Fx| i64::from(units.length(value).clamp(units.ranges.least_size, MAX_REACH));
+        let size =
+            |value: Fx| i64::from(units.length(value).clamp(units.ranges.least_size, MAX_REACH));
         let mut convex = match *self {
             Self::Sphere { radius } => Convex::ball(size(radius)),
             Self::Capsule { half_segment, radius } => {
@@ -113,7 +118,8 @@ impl Shape {
                 Convex { core: Core::Segment(Segment { axis: V3::Y, half }), radius: size(radius) }
             }
             Self::Cuboid { half } => {
-                let cuboid = Cuboid { axes: [V3::X, V3::Y, V3::Z], half: V3(half.to_array().map(size)) };
+                let cuboid =
+                    Cuboid { axes: [V3::X, V3::Y, V3::Z], half: V3(half.to_array().map(size)) };
                 Convex { core: Core::Cuboid(cuboid), radius: 0 }
             }
             Self::Mesh => return None,
@@ -149,7 +155,9 @@ impl Convex {
     pub(crate) fn radii(&self) -> (i64, i64) {
         match &self.core {
             Core::Segment(segment) => (self.radius, self.radius + segment.half),
-            Core::Cuboid(Cuboid { half, .. }) => (half.0[0].min(half.0[1]).min(half.0[2]), half.length()),
+            Core::Cuboid(Cuboid { half, .. }) => {
+                (half.0[0].min(half.0[1]).min(half.0[2]), half.length())
+            }
             Core::Hull(hull) => (hull.polytope.thickness(), self.reach_from(V3::ZERO)),
             Core::Point | Core::Triangle(_) => (self.radius, self.radius),
         }
@@ -166,10 +174,14 @@ impl Convex {
             }
             Core::Segment(Segment { half, .. }) => {
                 let (radius, tube) = (self.radius, div(3 * half, 3 * half + 2 * self.radius));
-                let blend = |of_tube: i64, of_caps: i64| mul(of_tube, tube) + mul(of_caps, UNIT - tube);
-                let (ball, mixed) = (square(radius) * 2 / 5, mul(div(*half, outer), div(radius, outer)));
-                let across =
-                    blend(square(radius) / 4 + square(*half) / 3, ball + square(*half) + mixed * 3 / 4);
+                let blend =
+                    |of_tube: i64, of_caps: i64| mul(of_tube, tube) + mul(of_caps, UNIT - tube);
+                let (ball, mixed) =
+                    (square(radius) * 2 / 5, mul(div(*half, outer), div(radius, outer)));
+                let across = blend(
+                    square(radius) / 4 + square(*half) / 3,
+                    ball + square(*half) + mixed * 3 / 4,
+                );
                 V3([across, blend(square(radius) / 2, ball), across])
             }
             Core::Point | Core::Hull(_) | Core::Triangle(_) => V3([UNIT * 2 / 5; 3]),

@@ -1,4 +1,5 @@
-//! The bodies that constraints act on, each in a slot of one quad in two dimensions and two in three.
+//! The bodies that constraints act on, each in a slot of one quad in two dimensions and two in
+//! three.
 
 use super::vector::{Matrix, Vector, each};
 use crate::format::{ONE, SPEED_CLAMP};
@@ -6,7 +7,8 @@ use crate::lanes::{Lanes, Quad, Row, WIDTH};
 
 /// A velocity and a spin, or their sums over the substeps. In two dimensions the spin is about z.
 ///
-/// A spin is the speed of a rim whose radius is a power of two near the body's reach, so that levers have no unit.
+/// A spin is the speed of a rim whose radius is a power of two near the body's reach, so that
+/// levers have no unit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct BodyMotion {
     pub linear: [i32; 3],
@@ -24,7 +26,8 @@ pub(crate) struct NewBody {
     pub gain: BodyMotion,
     /// The most of each part of the velocity, which is 0 along a locked axis.
     pub limits: BodyMotion,
-    /// The square of the rim over the radius of gyration, about the world's axes: xx, yy, zz, then xy, xz, yz.
+    /// The square of the rim over the radius of gyration, about the world's axes: xx, yy, zz, then
+    /// xy, xz, yz.
     pub agility: [[i32; 3]; 2],
     /// The rim's radius is 2 to this power, as a local length.
     pub rim_bits: u32,
@@ -42,8 +45,8 @@ pub(crate) struct Bodies<const D: usize> {
     pub(super) velocities: Vec<Quad>,
     /// The sum of the velocities of the substeps so far.
     pub(super) travels: Vec<Quad>,
-    /// What gravity and the contacts' impulses add in a substep. Keeping it for each body saves applying
-    /// each contact's impulse again in every substep.
+    /// What gravity and the contacts' impulses add in a substep. Keeping it for each body saves
+    /// applying each contact's impulse again in every substep.
     pub(super) pushes: Vec<Quad>,
     pub(super) inertias: Vec<Quad>,
     limits: Vec<Quad>,
@@ -95,7 +98,8 @@ impl<const D: usize> Bodies<D> {
         }
     }
 
-    /// The velocity that the body in `slot` ends with, and the sum of its velocities over the substeps.
+    /// The velocity that the body in `slot` ends with, and the sum of its velocities over the
+    /// substeps.
     #[inline(always)]
     pub fn outcome(&self, slot: u32) -> [BodyMotion; 2] {
         let get = |quads: &[Quad]| {
@@ -109,8 +113,8 @@ impl<const D: usize> Bodies<D> {
         [get(&self.velocities), get(&self.travels)]
     }
 
-    /// Visits each part of each body's velocity, push and travel, with its limit. Spare slots hold stale numbers,
-    /// which nothing reads.
+    /// Visits each part of each body's velocity, push and travel, with its limit. Spare slots hold
+    /// stale numbers, which nothing reads.
     #[inline(always)]
     fn sweep(&mut self, visit: impl Fn([i32; 3], i32) -> [i32; 3]) {
         let len = self.len.next_multiple_of(STRIDE);
@@ -136,7 +140,8 @@ impl<const D: usize> Bodies<D> {
         });
     }
 
-    /// From here until [`Bodies::end_contacts`], what changes a velocity changes the body's push too.
+    /// From here until [`Bodies::end_contacts`], what changes a velocity changes the body's push
+    /// too.
     #[inline(always)]
     pub(super) fn begin_contacts(&mut self) {
         self.sweep(|[velocity, push, travel], _| [velocity, push - velocity, travel]);
@@ -190,7 +195,8 @@ impl<L: Lanes, const D: usize, const A: usize> BodyPair<L, D, A> {
         self.spins[0].dot(Vector::load(&levers[0])) + self.spins[1].dot(Vector::load(&levers[1]))
     }
 
-    /// A body that is crushed between others would otherwise gain spin from one constraint to the next.
+    /// A body that is crushed between others would otherwise gain spin from one constraint to the
+    /// next.
     #[inline(always)]
     pub fn spin_up(&mut self, side: usize, gain: Vector<L, A>) {
         self.spins[side] = (self.spins[side] + gain).within(L::splat(SPEED_CLAMP));
@@ -202,7 +208,8 @@ impl<L: Lanes, const D: usize, const A: usize> BodyPair<L, D, A> {
         self.spin_up(1, Vector::load(&responses[1]).mul::<20>(impulse));
     }
 
-    /// Shares `impulse` between the bodies, and stores them. The shares add up to one, so momentum is kept exactly.
+    /// Shares `impulse` between the bodies, and stores them. The shares add up to one, so momentum
+    /// is kept exactly.
     #[inline(always)]
     pub fn scatter(self, impulse: Vector<L, D>, share: L, quads: &mut [Quad], slots: &Slots) {
         let (first, zero) = (impulse.mul::<30>(share), L::splat(0));
@@ -215,7 +222,11 @@ impl<L: Lanes, const D: usize, const A: usize> BodyPair<L, D, A> {
                 &slots[side],
             );
             if D == 3 {
-                L::scatter([spin[0], spin[A / 2], spin[A - 1], zero], &mut quads[1..], &slots[side]);
+                L::scatter(
+                    [spin[0], spin[A / 2], spin[A - 1], zero],
+                    &mut quads[1..],
+                    &slots[side],
+                );
             }
         }
     }

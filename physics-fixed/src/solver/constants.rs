@@ -5,11 +5,12 @@ use crate::lanes::Lanes;
 
 /// The most that a point's impulse changes its own velocity in a substep, in metres a second.
 ///
-/// With it nothing overflows the 8,192 of Q14.18. Parts of velocities stay within 512 and levers within 1.5, so a
-/// point closes at under 3,000, and an impulse and an allowance add 3,200 at most.
+/// With it nothing overflows the 8,192 of Q14.18. Parts of velocities stay within 512 and levers
+/// within 1.5, so a point closes at under 3,000, and an impulse and an allowance add 3,200 at most.
 pub(super) const MOST_SPEED: i32 = 1600;
 
-/// What a response is held to, so that it fits Q12.20. Only a long lever on a slim body asks for more.
+/// What a response is held to, so that it fits Q12.20. Only a long lever on a slim body asks for
+/// more.
 pub(super) const MOST_RESPONSE: i32 = 2000 << 20;
 
 /// What the time step makes of the solver's constants.
@@ -68,7 +69,8 @@ impl Pull {
 
     fn up_to(speed: i32, softness: Softness, substep_rate: i32) -> Self {
         // From Q2.30 to Q16.16. It is at least 1, since it divides below.
-        let rate = ((i64::from(softness.bias) * i64::from(substep_rate)) >> 14).clamp(1, i32::MAX.into());
+        let rate =
+            ((i64::from(softness.bias) * i64::from(substep_rate)) >> 14).clamp(1, i32::MAX.into());
         let reach = ((i64::from(speed) << 18) / rate).min(i32::MAX.into());
         Self { rate: rate as i32, reach: reach as i32, mass_scale: softness.mass_scale }
     }

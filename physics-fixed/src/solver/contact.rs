@@ -1,6 +1,7 @@
 //! Eight contacts in lanes, and how they are loaded and stored.
 //!
-//! An impulse is held as the speed that it gives the pair's reduced mass, so mass appears only as a share.
+//! An impulse is held as the speed that it gives the pair's reduced mass, so mass appears only as a
+//! share.
 
 use bytemuck::Zeroable;
 
@@ -36,12 +37,13 @@ pub(super) struct ContactPoint<const A: usize> {
     pub pushed: Row,
 }
 
-/// Two points that are solved as one, or the first would tip a flat landing over. Of four, those across from each other.
+/// Two points that are solved as one, or the first would tip a flat landing over. Of four, those
+/// across from each other.
 #[derive(Clone, Copy, Zeroable)]
 pub(super) struct Block<const A: usize> {
     pub points: [ContactPoint<A>; 2],
-    /// Rigid, then soft. In Q8.24: what an impulse at the other point takes from the first and from the second,
-    /// and one over what the two leave of an impulse between them.
+    /// Rigid, then soft. In Q8.24: what an impulse at the other point takes from the first and from
+    /// the second, and one over what the two leave of an impulse between them.
     pub couplings: [[Row; 3]; 2],
 }
 
@@ -85,8 +87,10 @@ impl<const A: usize> ContactAxis<A> {
         impulse: L,
     ) {
         let responses = each!(side in 2 => inertias[side].agility.respond::<30>(levers[side]));
-        let turning =
-            L::round_within::<30>(levers[0].dot(responses[0]) + levers[1].dot(responses[1]), MOST_RESPONSE);
+        let turning = L::round_within::<30>(
+            levers[0].dot(responses[0]) + levers[1].dot(responses[1]),
+            MOST_RESPONSE,
+        );
         let (give, one) = ((turning + L::splat(linear)).max(L::splat(1 << 20)), L::splat(1 << 20));
         let whip = responses[0].greatest().max(responses[1].greatest()).mul_up::<1>(L::splat(1));
         let most = L::splat(MOST_SPEED << SPEED_BITS).ratio::<20>(give.max(whip)).and(exists);
@@ -107,8 +111,10 @@ impl<const A: usize> Block<A> {
         let terms = each!(side in 2 => Vector::<L, A>::load(&first.levers[side]).dot(Vector::load(&second.responses[side])));
         let between = L::round_within::<30>(terms[0] + terms[1], MOST_RESPONSE) + L::splat(1 << 20);
         let between = between.and(L::load(&second.mass).greater(L::splat(0)));
-        let mut takes =
-            [between.mul_up::<26>(L::load(&first.mass)), between.mul_up::<26>(L::load(&second.mass))];
+        let mut takes = [
+            between.mul_up::<26>(L::load(&first.mass)),
+            between.mul_up::<26>(L::load(&second.mass)),
+        ];
         for rows in &mut self.couplings {
             // Two points in one place would leave nothing, so the gain is bounded.
             let left = (L::splat(1 << 24) - takes[0].mul_up::<24>(takes[1])).max(L::splat(1 << 20));
@@ -138,7 +144,8 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         each!(lane in WIDTH => self.members[lane] * quads as u32)
     }
 
-    /// Loads the contacts, and adds the impulses that they ended the last tick with to their bodies' pushes.
+    /// Loads the contacts, and adds the impulses that they ended the last tick with to their
+    /// bodies' pushes.
     #[inline(always)]
     pub fn prepare<L: Lanes>(
         &mut self,
@@ -150,7 +157,9 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         let (mut words, zero) = ([L::splat(0); WORDS], L::splat(0));
         let (sources, setup_sources) =
             (self.sources(ContactLayout::<D>::QUADS), self.sources(ContactSetup::QUADS as usize));
-        for (at, quad) in words[..ContactLayout::<D>::WORDS].as_chunks_mut().0.iter_mut().enumerate() {
+        for (at, quad) in
+            words[..ContactLayout::<D>::WORDS].as_chunks_mut().0.iter_mut().enumerate()
+        {
             *quad = L::gather(&records[ContactLayout::<D>::HEAD_QUADS + at..], &sources);
         }
         let [a, b, share, count] = L::gather(setups, &setup_sources);
@@ -197,11 +206,13 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
             Vector::<L, D>::of(&words[ContactLayout::<D>::NORMAL..]),
             Vector::of(&words[ContactLayout::<D>::OFFSET..]),
         );
-        let (zero, share, parting) = (L::splat(0), L::load(&self.share), pair.relative().dot(normal));
+        let (zero, share, parting) =
+            (L::splat(0), L::load(&self.share), pair.relative().dot(normal));
         // A share of 0 or 1 means that one body is immovable, which gets the stiffer spring.
         let both_move = share.greater(zero).and(L::splat(ONE).greater(share));
         let (contact, ground) = (Softness::CONTACT, Softness::GROUND);
-        let mass_scale = both_move.select(L::splat(contact.mass_scale), L::splat(ground.mass_scale));
+        let mass_scale =
+            both_move.select(L::splat(contact.mass_scale), L::splat(ground.mass_scale));
         let (mut least, mut fastest) = (words[ContactLayout::<D>::GAPS], zero);
         for at in 1..self.points {
             least = count
@@ -213,8 +224,10 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         for at in 0..if self.points == 1 { 1 } else { self.points.next_multiple_of(2) } {
             let (point, gap) =
                 (&mut self.blocks[at / 2].points[at % 2], words[ContactLayout::<D>::GAPS + at]);
-            let (arm, exists) =
-                (Vector::of(&words[ContactLayout::<D>::ARMS + at * D..]), count.greater(L::splat(at as i32)));
+            let (arm, exists) = (
+                Vector::of(&words[ContactLayout::<D>::ARMS + at * D..]),
+                count.greater(L::splat(at as i32)),
+            );
             let [a, b] = levers(normal, [arm, arm - offset], inertias);
             let impulse = words[ContactLayout::<D>::PUSHES + at].max(zero);
             point.axis.set(
@@ -238,14 +251,16 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
             }
         }
         // What bounces parts by itself, and pushing it apart as well would add energy.
-        let lively =
-            fastest.greater(L::splat(constants.bounce_speed)).and(L::load(&self.restitution).greater(zero));
+        let lively = fastest
+            .greater(L::splat(constants.bounce_speed))
+            .and(L::load(&self.restitution).greater(zero));
         lively
             .select(zero, both_move.select(L::splat(contact.bias), L::splat(ground.bias)))
             .store(&mut self.bias);
         mass_scale.store(&mut self.mass_scale);
         normal.store(&mut self.frame[0]);
-        let centre = if self.points == 1 { sum } else { sum.mul::<30>(L::splat(1).ratio::<30>(close)) };
+        let centre =
+            if self.points == 1 { sum } else { sum.mul::<30>(L::splat(1).ratio::<30>(close)) };
         [centre, centre - offset]
     }
 
@@ -258,19 +273,24 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         inertias: &[InertiaLanes<L, A>; 2],
         pair: &BodyPair<L, D, A>,
     ) {
-        let (normal, held) =
-            (Vector::<L, D>::load(&self.frame[0]), Vector::of(&words[ContactLayout::<D>::FRICTION..]));
+        let (normal, held) = (
+            Vector::<L, D>::load(&self.frame[0]),
+            Vector::of(&words[ContactLayout::<D>::FRICTION..]),
+        );
         if D == 2 {
             normal.perp().store(&mut self.frame[1]);
         } else {
-            // The first tangent lies where friction is about to pull, so that the two limits make Coulomb's circle.
+            // The first tangent lies where friction is about to pull, so that the two limits make
+            // Coulomb's circle.
             let turning = each!(side in 2 => Vector::<L, D>::of(&pair.spins[side].0).cross::<D>(inertias[side].in_rims(arms[side])));
             let sliding = pair.relative() + turning[1] - turning[0] + belt;
             let aside = normal.cross::<D>((held - sliding.mul::<2>(L::splat(1))).direction());
             // With no sliding to go by, any axis that is not near the normal will do.
-            let any = Vector::axis(1).or_else(normal.0[0].abs().greater(L::splat(ONE / 2)), Vector::axis(0));
-            let second =
-                aside.or_else(aside.greatest().greater(L::splat(1 << 14)), normal.cross(any)).direction();
+            let any = Vector::axis(1)
+                .or_else(normal.0[0].abs().greater(L::splat(ONE / 2)), Vector::axis(0));
+            let second = aside
+                .or_else(aside.greatest().greater(L::splat(1 << 14)), normal.cross(any))
+                .direction();
             second.cross::<D>(normal).store(&mut self.frame[1]);
             second.store(&mut self.frame[D - 1]);
         }
@@ -300,16 +320,24 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
             inertias[0].per_rim.max(inertias[1].per_rim),
             Vector::<L, A>::of(&words[ContactLayout::<D>::TURNING..]),
         );
-        let parts =
-            [inertias[0].per_rim.ratio::<30>(per_rim).negated(), inertias[1].per_rim.ratio::<30>(per_rim)];
+        let parts = [
+            inertias[0].per_rim.ratio::<30>(per_rim).negated(),
+            inertias[1].per_rim.ratio::<30>(per_rim),
+        ];
         let most = L::splat(2 * (ONE - 1)).ratio::<1>(per_rim);
-        let spread =
-            if D == 3 { words[ContactLayout::<D>::SPREAD].max(L::splat(0)).min(most) } else { L::splat(0) };
+        let spread = if D == 3 {
+            words[ContactLayout::<D>::SPREAD].max(L::splat(0)).min(most)
+        } else {
+            L::splat(0)
+        };
         spread.mul_up::<7>(per_rim).mul_up::<24>(L::load(&self.friction)).store(&mut self.twisting);
         rolling.min(most).mul_up::<7>(per_rim).store(&mut self.rolling);
         for at in usize::from(D == 2)..if self.rolls { D } else { 1 } {
-            let about =
-                if D == 2 { Vector::axis(0) } else { Vector::of(&Vector::<L, D>::load(&self.frame[at]).0) };
+            let about = if D == 2 {
+                Vector::axis(0)
+            } else {
+                Vector::of(&Vector::<L, D>::load(&self.frame[at]).0)
+            };
             let (axis, exists) = match at {
                 0 => (&mut self.grips[A - 1], count.greater(L::splat(1))),
                 _ => (&mut self.rollers[at - 1], rolling.greater(L::splat(0))),
@@ -337,7 +365,8 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
 
     #[inline(always)]
     fn warm_start<L: Lanes>(&self, pushes: &mut [Quad]) {
-        let (mut pair, mut held) = (BodyPair::<L, D, A>::gather(pushes, &self.slots), Vector::<L, D>::zero());
+        let (mut pair, mut held) =
+            (BodyPair::<L, D, A>::gather(pushes, &self.slots), Vector::<L, D>::zero());
         for at in 0..self.points {
             let axis = &self.blocks[at / 2].points[at % 2].axis;
             pair.turn(&axis.responses, L::load(&axis.impulse));
@@ -352,10 +381,16 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         for at in 1..D {
             held.0[at] = L::load(&self.grips[at - 1].impulse);
         }
-        pair.scatter(Vector::blend::<30, D>(self.frame(), held), L::load(&self.share), pushes, &self.slots);
+        pair.scatter(
+            Vector::blend::<30, D>(self.frame(), held),
+            L::load(&self.share),
+            pushes,
+            &self.slots,
+        );
     }
 
-    /// Writes the gaps, the impulses and the wear back to each contact, and the outcome to its setup.
+    /// Writes the gaps, the impulses and the wear back to each contact, and the outcome to its
+    /// setup.
     #[inline(always)]
     pub fn finish<L: Lanes>(&self, records: &mut [Quad], setups: &mut [Quad], travels: &[Quad]) {
         let (mut words, zero, sources) =
@@ -363,14 +398,16 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         let (records, wear_quad) =
             (&mut records[ContactLayout::<D>::HEAD_QUADS..], ContactLayout::<D>::WEAR / 4);
         words.as_chunks_mut().0[wear_quad] = L::gather(&records[wear_quad..], &sources);
-        // A contact that bounced is parting, so its impulses would be a poor start for the next tick.
+        // A contact that bounced is parting, so its impulses would be a poor start for the next
+        // tick.
         let (stays, mut speed, mut pushed) = (L::load(&self.bias).greater(zero), zero, zero);
         for at in 0..self.points {
             let point = &self.blocks[at / 2].points[at % 2];
             words[ContactLayout::<D>::GAPS + at] =
                 L::load(&point.gap).and(L::load(&point.axis.mass).greater(zero));
             words[ContactLayout::<D>::PUSHES + at] = L::load(&point.axis.impulse).and(stays);
-            (speed, pushed) = (speed.min(L::load(&point.first_speed)), pushed.or(L::load(&point.pushed)));
+            (speed, pushed) =
+                (speed.min(L::load(&point.first_speed)), pushed.or(L::load(&point.pushed)));
         }
         let (mut sliding, mut turning) = (Vector::<L, D>::zero(), Vector::<L, D>::zero());
         for at in 1..D {
@@ -378,16 +415,21 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
             turning.0[at] = if self.rolls { L::load(&self.rollers[at - 1].impulse) } else { zero };
         }
         turning.0[0] = if self.twists() { L::load(&self.grips[A - 1].impulse) } else { zero };
-        let turning =
-            if D == 2 { [turning.0[1]; D] } else { Vector::blend::<30, D>(self.frame(), turning).0 };
+        let turning = if D == 2 {
+            [turning.0[1]; D]
+        } else {
+            Vector::blend::<30, D>(self.frame(), turning).0
+        };
         words[ContactLayout::<D>::FRICTION..][..D]
             .copy_from_slice(&Vector::blend::<30, D>(self.frame(), sliding).and(stays).0);
-        words[ContactLayout::<D>::TURNING..][..A].copy_from_slice(&Vector::<L, A>::of(&turning).and(stays).0);
+        words[ContactLayout::<D>::TURNING..][..A]
+            .copy_from_slice(&Vector::<L, A>::of(&turning).and(stays).0);
         let (moved, most) = (BodyPair::<L, D, A>::gather(travels, &self.slots), L::splat(1 << 28));
         // Four terms of at most 2^28 each, so the wear cannot overflow.
         let turned = moved.spins[0].greatest().min(most) + moved.spins[1].greatest().min(most);
-        words[ContactLayout::<D>::WEAR] =
-            words[ContactLayout::<D>::WEAR].min(most) + moved.relative().greatest().min(most) + turned;
+        words[ContactLayout::<D>::WEAR] = words[ContactLayout::<D>::WEAR].min(most)
+            + moved.relative().greatest().min(most)
+            + turned;
         for (at, quad) in words[..ContactLayout::<D>::NORMAL].as_chunks().0.iter().enumerate() {
             L::scatter(*quad, &mut records[at..], &sources);
         }

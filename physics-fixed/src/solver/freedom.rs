@@ -1,4 +1,5 @@
-//! One direction in which the two bodies of a joint can move on each other, with what holds or drives it.
+//! One direction in which the two bodies of a joint can move on each other, with what holds or
+//! drives it.
 //!
 //! An angle is measured as an arc on a rim, so that it is a length like the others.
 
@@ -10,7 +11,8 @@ use super::vector::{Matrix, Vector, each};
 use crate::format::{IMPULSE_CLAMP, ONE, SPEED_BITS};
 use crate::lanes::{Lanes, Row};
 
-/// What acts on a freedom. Values are lengths, and `most` is the impulse of a substep. The default leaves it free.
+/// What acts on a freedom. Values are lengths, and `most` is the impulse of a substep. The default
+/// leaves it free.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct FreedomRules {
     /// The value at rest, the spring, and the most.
@@ -64,7 +66,8 @@ impl<const A: usize> FreedomLanes<A> {
     pub fn set(&mut self, lane: usize, rules: &FreedomRules, value: i32, held: [i32; 3]) {
         // The first lane to use it in this step clears what the other lanes held before.
         if !self.is_used() {
-            (self.first_value, self.spring, self.motor, self.limits, self.impulses) = Zeroable::zeroed();
+            (self.first_value, self.spring, self.motor, self.limits, self.impulses) =
+                Zeroable::zeroed();
         }
         self.first_value.0[lane] = value;
         let mut hold = |at: usize, most: i32| {
@@ -91,11 +94,17 @@ impl<const A: usize> FreedomLanes<A> {
 
     /// `linear` is what the masses alone add to one over `mass`.
     #[inline(always)]
-    pub fn aim<L: Lanes>(&mut self, levers: [Vector<L, A>; 2], agility: &[Matrix<L, A>; 2], linear: i32) {
+    pub fn aim<L: Lanes>(
+        &mut self,
+        levers: [Vector<L, A>; 2],
+        agility: &[Matrix<L, A>; 2],
+        linear: i32,
+    ) {
         let responses = each!(side in 2 => agility[side].respond::<20>(levers[side]));
-        let give =
-            L::round_within::<20>(levers[0].dot(responses[0]) + levers[1].dot(responses[1]), MOST_RESPONSE)
-                + L::splat(linear);
+        let give = L::round_within::<20>(
+            levers[0].dot(responses[0]) + levers[1].dot(responses[1]),
+            MOST_RESPONSE,
+        ) + L::splat(linear);
         L::splat(1 << 20).ratio::<28>(give.max(L::splat(1 << 18))).store(&mut self.mass);
         for side in 0..2 {
             levers[side].store(&mut self.levers[side]);
@@ -130,8 +139,9 @@ impl<const A: usize> FreedomLanes<A> {
         self.impulse()
     }
 
-    /// Solves the spring, the motor and the limits in turn, and returns the change of their sum. `speed` is what
-    /// the centres add to the freedom's speed. Without `pulls`, a limit only stops it from going further out.
+    /// Solves the spring, the motor and the limits in turn, and returns the change of their sum.
+    /// `speed` is what the centres add to the freedom's speed. Without `pulls`, a limit only stops
+    /// it from going further out.
     #[inline(always)]
     pub fn solve<L: Lanes, const D: usize>(
         &mut self,
@@ -141,27 +151,30 @@ impl<const A: usize> FreedomLanes<A> {
         pulls: bool,
     ) -> L {
         let (mass, value, zero) = (L::load(&self.mass), L::load(&self.value), L::splat(0));
-        let speed = (L::round_within::<20>(pair.turning(&self.levers), MOST_SPEED << SPEED_BITS) + speed)
+        let speed = (L::round_within::<20>(pair.turning(&self.levers), MOST_SPEED << SPEED_BITS)
+            + speed)
             .within(L::splat((MOST_SPEED / 4) << SPEED_BITS));
         // The impulse that would stop it. Each change takes its own size from this.
         let stopping = speed.mul::<28>(mass).negated();
         let mut left = stopping;
         if self.uses[0] {
             let [rest, rate, reach, mass_scale, most] = Vector::<L, 5>::load(&self.spring).0;
-            let (held, bias) = (L::load(&self.impulses[0]), (value - rest).within(reach).mul::<18>(rate));
+            let (held, bias) =
+                (L::load(&self.impulses[0]), (value - rest).within(reach).mul::<18>(rate));
             let impulse = (held - bias.mul::<28>(mass) + left).mul::<30>(mass_scale).within(most);
             impulse.store(&mut self.impulses[0]);
             left = left + held - impulse;
         }
         if self.uses[1] {
             let held = L::load(&self.impulses[1]);
-            let impulse =
-                (held + L::load(&self.motor[0]).mul::<28>(mass) + left).within(L::load(&self.motor[1]));
+            let impulse = (held + L::load(&self.motor[0]).mul::<28>(mass) + left)
+                .within(L::load(&self.motor[1]));
             impulse.store(&mut self.impulses[1]);
             left = left + held - impulse;
         }
         if self.uses[2] {
-            let ([min, max, most], held) = (Vector::<L, 3>::load(&self.limits).0, L::load(&self.impulses[2]));
+            let ([min, max, most], held) =
+                (Vector::<L, 3>::load(&self.limits).0, L::load(&self.impulses[2]));
             // Short of a limit it may close the rest in one substep. Past it, or locked, it is
             // pulled back softly.
             let [lower, upper] = each!(end in 2 => {

@@ -1,5 +1,5 @@
-//! Eight joints in lanes. Every kind is some of these: a pin that holds two anchors together, a slide along each axis of
-//! one frame, and a turn about each axis of another.
+//! Eight joints in lanes. Every kind is some of these: a pin that holds two anchors together, a
+//! slide along each axis of one frame, and a turn about each axis of another.
 
 use bytemuck::Zeroable;
 use retick::State;
@@ -53,7 +53,8 @@ pub(crate) struct JointStance {
 /// A joint's impulses in a substep.
 #[derive(State, Clone, Copy)]
 pub(crate) struct Impulses<const D: usize, const A: usize> {
-    /// Those of each freedom's spring, motor and limits. A pin's take the place of the slides' springs.
+    /// Those of each freedom's spring, motor and limits. A pin's take the place of the slides'
+    /// springs.
     pub slides: [[i32; 3]; D],
     pub turns: [[i32; 3]; A],
     /// Their sums on the second body, along the world's axes.
@@ -62,7 +63,8 @@ pub(crate) struct Impulses<const D: usize, const A: usize> {
 }
 
 impl<const D: usize, const A: usize> Impulses<D, A> {
-    pub const NONE: Self = Self { slides: [[0; 3]; D], turns: [[0; 3]; A], force: [0; D], torque: [0; A] };
+    pub const NONE: Self =
+        Self { slides: [[0; 3]; D], turns: [[0; 3]; A], force: [0; D], torque: [0; A] };
 }
 
 #[derive(Clone, Copy, Zeroable)]
@@ -123,7 +125,13 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
     }
 
     #[inline(always)]
-    pub fn set(&mut self, lane: usize, plan: &JointPlan, stance: &JointStance, held: &Impulses<D, A>) {
+    pub fn set(
+        &mut self,
+        lane: usize,
+        plan: &JointPlan,
+        stance: &JointStance,
+        held: &Impulses<D, A>,
+    ) {
         let given = &mut self.given;
         [given.slots[0][lane], given.slots[1][lane]] = stance.slots;
         (given.share.0[lane], given.rim.0[lane]) = (plan.share, 1 << plan.rim_bits);
@@ -134,7 +142,11 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
             put(&mut given.pin, lane, [rate, reach, mass_scale, -i32::from(stays_soft), most]);
             put(&mut given.drive, lane, first(stance.drive));
             given.slips |= most < IMPULSE_CLAMP;
-            put(&mut given.pin_impulse, lane, each!(at in D => held.slides[at][0].clamp(-most, most)));
+            put(
+                &mut given.pin_impulse,
+                lane,
+                each!(at in D => held.slides[at][0].clamp(-most, most)),
+            );
             given.pins = true;
         } else {
             if !std::mem::replace(&mut given.slides, true) {
@@ -154,7 +166,8 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
             self.turns[at].set(lane, &plan.turns[at], stance.arcs[at], held.turns[at]);
         }
         if A == 3 && given.turns {
-            (0..A).for_each(|at| put(&mut self.turn_axes[0][at], lane, first(stance.turn_axes[at])));
+            (0..A)
+                .for_each(|at| put(&mut self.turn_axes[0][at], lane, first(stance.turn_axes[at])));
             put(&mut self.second_axis, lane, first(stance.second_axis));
             given.aligned.0[lane] = -i32::from(plan.aligned);
         }
@@ -174,8 +187,10 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
 
     #[inline(always)]
     pub fn prepare<L: Lanes>(&mut self, inertias: &[Quad]) {
-        let inertias = InertiaLanes::<L, A>::gather(inertias, &self.given.slots, L::load(&self.given.share));
-        for (side, InertiaLanes { agility, per_rim, reach, .. }) in inertias.into_iter().enumerate() {
+        let inertias =
+            InertiaLanes::<L, A>::gather(inertias, &self.given.slots, L::load(&self.given.share));
+        for (side, InertiaLanes { agility, per_rim, reach, .. }) in inertias.into_iter().enumerate()
+        {
             agility.store(&mut self.agility[side]);
             per_rim.store(&mut self.per_rim[side]);
             reach.store(&mut self.reach[side]);
@@ -192,8 +207,10 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
     /// Brings the geometry up to date with how far the bodies have moved.
     #[inline(always)]
     pub fn follow<L: Lanes>(&mut self, travels: &[Quad], constants: &StepConstants) {
-        let (moved, seconds) =
-            (BodyPair::<L, D, A>::gather(travels, &self.given.slots), L::splat(constants.substep_seconds));
+        let (moved, seconds) = (
+            BodyPair::<L, D, A>::gather(travels, &self.given.slots),
+            L::splat(constants.substep_seconds),
+        );
         let arcs = each!(side in 2 => moved.spins[side].mul::<28>(seconds));
         let rotors = each!(side in 2 => Rotor::new(arcs[side], L::load(&self.per_rim[side])));
         let first_arms = each!(side in 2 => Vector::<L, D>::load(&self.given.arms[side]));
@@ -267,10 +284,16 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
                 if at == 0 && self.given.is_radial {
                     axis = gap.direction().or_else(radial, axis);
                 }
-                let levers =
-                    [self.in_rims(0, axis.cross::<A>(arms[0])), self.in_rims(1, arms[1].cross(axis))];
+                let levers = [
+                    self.in_rims(0, axis.cross::<A>(arms[0])),
+                    self.in_rims(1, arms[1].cross(axis)),
+                ];
                 let slide = &mut self.slides[at];
-                slide.aim(each!(side in 2 => levers[side].mul::<10>(L::splat(1))), agility, 1 << 20);
+                slide.aim(
+                    each!(side in 2 => levers[side].mul::<10>(L::splat(1))),
+                    agility,
+                    1 << 20,
+                );
                 L::round::<30>(gap.dot(axis)).store(&mut slide.value);
                 axis.store(&mut self.slide_axes[1][at]);
             }
@@ -296,7 +319,11 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
                 if !turn.is_used() {
                     continue;
                 }
-                turn.aim(each!(side in 2 => axis.mul::<30>(L::load(&self.gearing[side]))), agility, 0);
+                turn.aim(
+                    each!(side in 2 => axis.mul::<30>(L::load(&self.gearing[side]))),
+                    agility,
+                    0,
+                );
             }
             let mut value = L::load(&turn.first_value) + turn.turned(arcs);
             if at > 0 {
@@ -340,9 +367,15 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
         pair.scatter(push, L::load(&self.given.share), velocities, &self.given.slots);
     }
 
-    /// With `pulls`, also draws each joint back toward where it should be. What holds hardest comes last.
+    /// With `pulls`, also draws each joint back toward where it should be. What holds hardest comes
+    /// last.
     #[inline(always)]
-    pub fn solve<L: Lanes>(&mut self, velocities: &mut [Quad], constants: &StepConstants, pulls: bool) {
+    pub fn solve<L: Lanes>(
+        &mut self,
+        velocities: &mut [Quad],
+        constants: &StepConstants,
+        pulls: bool,
+    ) {
         let (mut pair, mut push) =
             (BodyPair::<L, D, A>::gather(velocities, &self.given.slots), Vector::zero());
         for turn in &mut self.turns {
@@ -359,7 +392,8 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
         }
         if self.given.pins {
             let soft = if pulls { L::splat(-1) } else { L::load(&self.given.pin[3]) };
-            let turning = Vector(each!(at in D => L::round::<30>(pair.turning(&self.pin_levers[at]))));
+            let turning =
+                Vector(each!(at in D => L::round::<30>(pair.turning(&self.pin_levers[at]))));
             let speed = pair.relative() + Vector::load(&self.pin_bias).and(soft) + turning;
             let held = Vector::load(&self.given.pin_impulse);
             let rigid = held - Matrix::load(&self.pin_mass).apply::<30>(speed);
@@ -384,7 +418,8 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
 
     #[inline(always)]
     pub fn finish<L: Lanes>(&mut self) {
-        let (mut force, mut torque) = (Vector::<L, D>::load(&self.given.pin_impulse), Vector::<L, A>::zero());
+        let (mut force, mut torque) =
+            (Vector::<L, D>::load(&self.given.pin_impulse), Vector::<L, A>::zero());
         for (slide, axis) in self.slides.iter().zip(&self.slide_axes[1]) {
             if slide.is_used() {
                 force = force + Vector::load(axis).mul::<30>(slide.impulse());
@@ -393,7 +428,8 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
         for (turn, axis) in self.turns.iter().zip(&self.turn_axes[1]) {
             if turn.is_used() {
                 torque = torque
-                    + if A == 1 { Vector::axis(0) } else { Vector::load(axis) }.mul::<30>(turn.impulse());
+                    + if A == 1 { Vector::axis(0) } else { Vector::load(axis) }
+                        .mul::<30>(turn.impulse());
             }
         }
         force.store(&mut self.force);

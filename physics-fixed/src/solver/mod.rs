@@ -1,6 +1,8 @@
-//! The soft-step solver, eight constraints at a time, written once for `D` axes of motion and `A` of spin.
+//! The soft-step solver, eight constraints at a time, written once for `D` axes of motion and `A`
+//! of spin.
 //!
-//! A lane's result never depends on the other lanes of its batch. A batch skips only work that would change nothing.
+//! A lane's result never depends on the other lanes of its batch. A batch skips only work that
+//! would change nothing.
 
 mod bodies;
 mod constants;
@@ -47,7 +49,8 @@ impl<const D: usize, const A: usize> Solver<D, A> {
     #[inline(always)]
     pub fn add_contact(&mut self, link: ConstraintLink, contact: u32) {
         debug_assert!(link.bodies[0] != link.bodies[1] || link.bodies[0] == IMMOVABLE);
-        let (links, contacts) = &mut self.links[usize::from(link.bodies[0].min(link.bodies[1]) != IMMOVABLE)];
+        let (links, contacts) =
+            &mut self.links[usize::from(link.bodies[0].min(link.bodies[1]) != IMMOVABLE)];
         links.push(link);
         contacts.push(contact);
     }
@@ -60,7 +63,13 @@ impl<const D: usize, const A: usize> Solver<D, A> {
     }
 
     #[inline(always)]
-    pub fn set_joint(&mut self, joint: usize, plan: &JointPlan, stance: &JointStance, held: &Impulses<D, A>) {
+    pub fn set_joint(
+        &mut self,
+        joint: usize,
+        plan: &JointPlan,
+        stance: &JointStance,
+        held: &Impulses<D, A>,
+    ) {
         let place = self.colourings[1].place_of(joint);
         self.joints[place / WIDTH].set(place % WIDTH, plan, stance, held);
     }
@@ -87,7 +96,8 @@ impl<const D: usize, const A: usize> Solver<D, A> {
         }
     }
 
-    /// The first of `contacts` and of `setups` must be blank: it fills the lanes that a batch has to spare.
+    /// The first of `contacts` and of `setups` must be blank: it fills the lanes that a batch has
+    /// to spare.
     pub fn solve<C: StoredContact>(
         &mut self,
         backend: Backend,
@@ -97,7 +107,12 @@ impl<const D: usize, const A: usize> Solver<D, A> {
     ) {
         debug_assert_eq!(contacts.len(), setups.len());
         self.batch_contacts();
-        self.run(backend, bytemuck::cast_slice_mut(contacts), bytemuck::cast_slice_mut(setups), constants);
+        self.run(
+            backend,
+            bytemuck::cast_slice_mut(contacts),
+            bytemuck::cast_slice_mut(setups),
+            constants,
+        );
     }
 
     fn run(
@@ -110,7 +125,8 @@ impl<const D: usize, const A: usize> Solver<D, A> {
         if self.counts == [0; 2] {
             return;
         }
-        let (contacts, joints) = (&mut self.contacts[..self.counts[0]], &mut self.joints[..self.counts[1]]);
+        let (contacts, joints) =
+            (&mut self.contacts[..self.counts[0]], &mut self.joints[..self.counts[1]]);
         let (work, jointed) = (
             &mut KernelData {
                 bodies: &mut self.bodies,
@@ -157,7 +173,8 @@ struct KernelData<'a, const D: usize, const A: usize> {
     substep: i32,
 }
 
-/// Each stage is a kernel of its own, as one function that held them all would be very slow to compile.
+/// Each stage is a kernel of its own, as one function that held them all would be very slow to
+/// compile.
 macro_rules! stages {
     ($($name:ident($work:ident) $body:block)*) => {$(
         struct $name<'a, 'b, const D: usize, const A: usize>(&'a mut KernelData<'b, D, A>);
@@ -210,7 +227,8 @@ stages! {
         }
     }
     Relax(work) {
-        // Slowing a body for a gap that it has yet to cross would take from its bounce in the next tick.
+        // Slowing a body for a gap that it has yet to cross would take from its bounce in the next
+        // tick.
         let reach = if work.substep == work.constants.substeps { work.constants.slop_gap } else { i32::MAX };
         work.bodies.begin_contacts();
         for batch in work.contacts.iter_mut() {

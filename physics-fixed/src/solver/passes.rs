@@ -1,7 +1,7 @@
 //! What each stage of a substep does to a batch of contacts.
 //!
-//! The shares of the two bodies add up to one, so an impulse adds exactly itself to the speed at which their centres
-//! part. A pass tracks that one number, and moves the centres once at its end.
+//! The shares of the two bodies add up to one, so an impulse adds exactly itself to the speed at
+//! which their centres part. A pass tracks that one number, and moves the centres once at its end.
 
 use super::bodies::{Bodies, BodyPair};
 use super::constants::{MOST_SPEED, StepConstants};
@@ -54,8 +54,12 @@ impl<const A: usize> ContactPoint<A> {
         speed: L,
         [bias, mass_scale, restitution]: [L; 3],
     ) -> Request<L> {
-        let (gap, mass, held, zero) =
-            (L::load(&self.gap), L::load(&self.axis.mass), L::load(&self.axis.impulse), L::splat(0));
+        let (gap, mass, held, zero) = (
+            L::load(&self.gap),
+            L::load(&self.axis.mass),
+            L::load(&self.axis.impulse),
+            L::splat(0),
+        );
         // The whole impulse stays between 0 and its most: a contact never pulls.
         let (least, most) = (held.negated(), L::load(&self.axis.most) - held);
         match rule {
@@ -70,29 +74,38 @@ impl<const A: usize> ContactPoint<A> {
                 Request { change: excess.negated(), least, most }
             }
             PointRule::Rigid(reach) => {
-                // What is about to bounce stops whole, since a bounce gives back only what was taken.
-                let allowed =
-                    if reach == i32::MAX { allowance(gap) } else { allowance(gap).and(bias.greater(zero)) };
+                // What is about to bounce stops whole, since a bounce gives back only what was
+                // taken.
+                let allowed = if reach == i32::MAX {
+                    allowance(gap)
+                } else {
+                    allowance(gap).and(bias.greater(zero))
+                };
                 let change = (speed + allowed).mul_up::<30>(mass).negated();
                 Request { change, least, most: gap.greater(L::splat(reach)).select(least, most) }
             }
             PointRule::Rebound => {
                 let before = L::load(&self.first_speed);
                 let rebound = before.max(L::splat(-1000 << SPEED_BITS)).mul_up::<24>(restitution);
-                Request { change: (speed + rebound).mul_up::<30>(mass).negated(), least: zero, most }
+                Request {
+                    change: (speed + rebound).mul_up::<30>(mass).negated(),
+                    least: zero,
+                    most,
+                }
             }
         }
     }
 }
 
 impl<const A: usize> Block<A> {
-    /// Guesses the second point's change as if both pushed, and then takes each in turn. That is the exact answer,
-    /// whichever of them do push.
+    /// Guesses the second point's change as if both pushed, and then takes each in turn. That is
+    /// the exact answer, whichever of them do push.
     #[inline(always)]
     fn settle<L: Lanes>(&self, rule: PointRule, requests: [Request<L>; 2]) -> [L; 2] {
         let mut coupling = Vector::<L, 3>::load(&self.couplings[0]);
         if rule == PointRule::Soft {
-            let apart = L::load(&self.points[0].gap).min(L::load(&self.points[1].gap)).greater(L::splat(0));
+            let apart =
+                L::load(&self.points[0].gap).min(L::load(&self.points[1].gap)).greater(L::splat(0));
             coupling = coupling.or_else(apart, Vector::load(&self.couplings[1]));
         }
         let [on_first, on_second, gain] = coupling.0;
@@ -105,11 +118,19 @@ impl<const A: usize> Block<A> {
 }
 
 impl<const A: usize> ContactAxis<A> {
-    /// Holds against `speed` and what the spins add to it, up to `limit` either way, and returns the change.
+    /// Holds against `speed` and what the spins add to it, up to `limit` either way, and returns
+    /// the change.
     #[inline(always)]
-    fn grip<L: Lanes, const D: usize>(&mut self, pair: &mut BodyPair<L, D, A>, speed: L, limit: L) -> L {
-        let (held, speed) = (L::load(&self.impulse), L::round::<30>(pair.turning(&self.levers)) + speed);
-        let impulse = (held - speed.mul::<30>(L::load(&self.mass))).within(limit.min(L::load(&self.most)));
+    fn grip<L: Lanes, const D: usize>(
+        &mut self,
+        pair: &mut BodyPair<L, D, A>,
+        speed: L,
+        limit: L,
+    ) -> L {
+        let (held, speed) =
+            (L::load(&self.impulse), L::round::<30>(pair.turning(&self.levers)) + speed);
+        let impulse =
+            (held - speed.mul::<30>(L::load(&self.mass))).within(limit.min(L::load(&self.most)));
         impulse.store(&mut self.impulse);
         pair.turn(&self.responses, impulse - held);
         impulse - held
@@ -124,8 +145,11 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         let (parting, mut total) = (pair.relative().dot(Vector::load(&self.frame[0])), L::splat(0));
         if self.points == 1 {
             let point = &mut self.blocks[0].points[0];
-            let request =
-                point.request(rule, L::round_up::<30>(parting + pair.turning(&point.axis.levers)), surface);
+            let request = point.request(
+                rule,
+                L::round_up::<30>(parting + pair.turning(&point.axis.levers)),
+                surface,
+            );
             let change = request.bound(request.change);
             (L::load(&point.axis.impulse) + change).store(&mut point.axis.impulse);
             pair.turn(&point.axis.responses, change);
@@ -138,7 +162,8 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
             });
             let changes = block.settle(rule, requests);
             for side in 0..2 {
-                let responses = each!(at in 2 => Vector::load(&block.points[at].axis.responses[side]));
+                let responses =
+                    each!(at in 2 => Vector::load(&block.points[at].axis.responses[side]));
                 pair.spin_up(side, Vector::blend::<20, 2>(responses, Vector(changes)));
             }
             for (point, change) in block.points.iter_mut().zip(changes) {
@@ -166,8 +191,8 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         self.push_apart::<L>(PointRule::Soft, velocities);
     }
 
-    /// After the bodies have moved: measures the gaps anew, takes back the speed that the springs gave, and
-    /// applies friction. A point whose gap is over `reach` is left to the next tick.
+    /// After the bodies have moved: measures the gaps anew, takes back the speed that the springs
+    /// gave, and applies friction. A point whose gap is over `reach` is left to the next tick.
     #[inline(always)]
     pub fn relax<L: Lanes>(&mut self, bodies: &mut Bodies<D>, reach: i32) {
         let moved = BodyPair::<L, D, A>::gather(&bodies.travels, &self.slots);
@@ -175,8 +200,9 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         let points = self.points.min(2 * (D - 1));
         for at in 0..points {
             let point = &mut self.blocks[at / 2].points[at % 2];
-            (L::load(&point.first_gap) + L::round_up::<32>(parted + moved.turning(&point.axis.levers)))
-                .store(&mut point.gap);
+            (L::load(&point.first_gap)
+                + L::round_up::<32>(parted + moved.turning(&point.axis.levers)))
+            .store(&mut point.gap);
         }
         let mut pair = BodyPair::<L, D, A>::gather(&bodies.velocities, &self.slots);
         let (mut changes, mut load) = (Vector::<L, D>::zero(), L::splat(0));
@@ -192,7 +218,11 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         // Friction is at most 4, so this keeps its limit within `MOST_SPEED`.
         let load = load.min(L::splat((MOST_SPEED / 4) << SPEED_BITS));
         if self.twists() {
-            self.grips[A - 1].grip(&mut pair, L::splat(0), load.mul_up::<24>(L::load(&self.twisting)));
+            self.grips[A - 1].grip(
+                &mut pair,
+                L::splat(0),
+                load.mul_up::<24>(L::load(&self.twisting)),
+            );
         }
         for roller in &mut self.rollers[..usize::from(self.rolls) * (D - 1)] {
             roller.grip(&mut pair, L::splat(0), load.mul_up::<24>(L::load(&self.rolling)));
@@ -211,12 +241,15 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         );
     }
 
-    /// Lets each point that hit fast enough give back what it took. More would add energy in a hit on several things.
+    /// Lets each point that hit fast enough give back what it took. More would add energy in a hit
+    /// on several things.
     #[inline(always)]
     pub fn allow_bounce<L: Lanes>(&mut self, constants: &StepConstants) {
         for at in 0..if self.points == 1 { 1 } else { self.points.next_multiple_of(2) } {
-            let ContactPoint { axis, pushed, first_speed, .. } = &mut self.blocks[at / 2].points[at % 2];
-            let taken = L::load(pushed).mul_up::<24>(L::load(&self.restitution)).min(L::load(&axis.most));
+            let ContactPoint { axis, pushed, first_speed, .. } =
+                &mut self.blocks[at / 2].points[at % 2];
+            let taken =
+                L::load(pushed).mul_up::<24>(L::load(&self.restitution)).min(L::load(&axis.most));
             (L::load(&axis.impulse)
                 + taken.and(L::splat(-constants.bounce_speed).greater(L::load(first_speed))))
             .store(&mut axis.most);

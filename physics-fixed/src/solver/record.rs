@@ -58,7 +58,8 @@ pub(crate) use contact;
 #[repr(C)]
 pub(crate) struct Head {
     pub colliders: [u64; 2],
-    /// A digest of both colliders and their poses as the step left them. While it holds, so does the geometry.
+    /// A digest of both colliders and their poses as the step left them. While it holds, so does
+    /// the geometry.
     pub seal: u32,
     /// Which triangle of a mesh the second collider is.
     pub facet: u32,
@@ -91,11 +92,13 @@ impl<const D: usize> ContactLayout<D> {
     pub const POINTS: usize = 2 * (D - 1);
     /// The separation of each point.
     pub const GAPS: usize = 0;
-    /// The impulse of a substep: along the normal at each point, then of friction, then against turning.
+    /// The impulse of a substep: along the normal at each point, then of friction, then against
+    /// turning.
     pub const PUSHES: usize = Self::POINTS;
     pub const FRICTION: usize = 2 * Self::POINTS;
     pub const TURNING: usize = Self::FRICTION + D;
-    /// How far the two have moved on each other since the geometry was found, as a sum of speeds over substeps.
+    /// How far the two have moved on each other since the geometry was found, as a sum of speeds
+    /// over substeps.
     pub const WEAR: usize = Self::TURNING + 2 * D - 3;
     /// In three dimensions, the radius of the patch.
     pub const SPREAD: usize = Self::WEAR + 1;

@@ -1,4 +1,5 @@
-//! Vectors of lanes. A velocity has `D` parts, and a spin has `A`: one in two dimensions, and three in three.
+//! Vectors of lanes. A velocity has `D` parts, and a spin has `A`: one in two dimensions, and three
+//! in three.
 
 use std::ops::{Add, Sub};
 
@@ -6,7 +7,8 @@ use super::constants::MOST_RESPONSE;
 use crate::format::ONE;
 use crate::lanes::{Lanes, Row};
 
-/// An array of `$len` values. It is a macro since a closure would be compiled without the vector instructions.
+/// An array of `$len` values. It is a macro since a closure would be compiled without the vector
+/// instructions.
 macro_rules! each {
     ($at:ident in $len:expr => $value:expr) => {{
         let mut all = [{
@@ -96,11 +98,17 @@ impl<L: Lanes, const N: usize> Vector<L, N> {
 
     /// The sum of `vectors`, each times its weight.
     #[inline(always)]
-    pub fn blend<const BITS: i32, const M: usize>(vectors: [Self; M], weights: Vector<L, M>) -> Self {
-        Self(each!(at in N => L::round::<BITS>(Vector(each!(term in M => vectors[term].0[at])).dot(weights))))
+    pub fn blend<const BITS: i32, const M: usize>(
+        vectors: [Self; M],
+        weights: Vector<L, M>,
+    ) -> Self {
+        Self(
+            each!(at in N => L::round::<BITS>(Vector(each!(term in M => vectors[term].0[at])).dot(weights))),
+        )
     }
 
-    /// The cross product, of which one side is in Q2.30. In two dimensions it takes two vectors and gives a spin.
+    /// The cross product, of which one side is in Q2.30. In two dimensions it takes two vectors and
+    /// gives a spin.
     #[inline(always)]
     pub fn cross<const M: usize>(self, other: Self) -> Vector<L, M> {
         Vector(each!(at in M => {
@@ -125,9 +133,11 @@ impl<L: Lanes, const N: usize> Vector<L, N> {
             zero.greater(self.0[at]).select(part.negated(), part)
         }));
         let boxed = boxed.or_else(greatest.greater(zero), Self::axis(N - 1));
-        // Half the square of the length lies in 1/2 to 3/2, where this line is within 7% of one over the length.
+        // Half the square of the length lies in 1/2 to 3/2, where this line is within 7% of one
+        // over the length.
         let half_square = L::round_up::<31>(boxed.dot(boxed));
-        let mut inverse = L::splat(ONE / 100 * 113) - half_square.mul_up::<30>(L::splat(ONE / 100 * 39));
+        let mut inverse =
+            L::splat(ONE / 100 * 113) - half_square.mul_up::<30>(L::splat(ONE / 100 * 39));
         for _ in 0..3 {
             let excess = half_square.mul_up::<30>(inverse.mul_up::<30>(inverse));
             inverse = inverse.mul_up::<30>(L::splat(ONE / 2 * 3) - excess);
@@ -182,7 +192,8 @@ impl<L: Lanes, const N: usize> Matrix<L, N> {
         Vector(each!(at in N => L::round_within::<BITS>(self.0[at].dot(lever), MOST_RESPONSE)))
     }
 
-    /// The inverse in Q2.30 of a matrix in Q12.20 that is the identity or more. It grows by a row at a time.
+    /// The inverse in Q2.30 of a matrix in Q12.20 that is the identity or more. It grows by a row
+    /// at a time.
     #[inline(always)]
     pub fn inverse(self) -> Self {
         let (mut inverse, one) = (Self([Vector::zero(); N]), L::splat(1 << 20));
@@ -208,7 +219,8 @@ impl<L: Lanes, const N: usize> Matrix<L, N> {
     }
 }
 
-/// How far a body has turned in this step: a sine and a cosine in two dimensions, and a quaternion in three.
+/// How far a body has turned in this step: a sine and a cosine in two dimensions, and a quaternion
+/// in three.
 #[derive(Clone, Copy)]
 pub(super) struct Rotor<L, const A: usize> {
     sine: Vector<L, A>,
@@ -216,18 +228,25 @@ pub(super) struct Rotor<L, const A: usize> {
 }
 
 impl<L: Lanes, const A: usize> Rotor<L, A> {
-    /// From a turn of `arc` along a rim. Its series are good to 10^-7 at half a radian, and 10^-3 at the top spin.
+    /// From a turn of `arc` along a rim. Its series are good to 10^-7 at half a radian, and 10^-3
+    /// at the top spin.
     #[inline(always)]
     pub fn new(arc: Vector<L, A>, per_rim: L) -> Self {
         let angle = if A == 1 { arc.mul::<2>(per_rim) } else { arc.mul::<3>(per_rim) };
         let square = L::round_up::<30>(angle.dot(angle));
-        Self { sine: angle.mul::<29>(series(square, [5040, 120, 6])), cosine: series(square, [720, 24, 2]) }
+        Self {
+            sine: angle.mul::<29>(series(square, [5040, 120, 6])),
+            cosine: series(square, [720, 24, 2]),
+        }
     }
 
     #[inline(always)]
     pub fn turn<const N: usize>(self, vector: Vector<L, N>) -> Vector<L, N> {
         if A == 1 {
-            return Vector::blend::<30, 2>([vector, vector.perp()], Vector([self.cosine, self.sine.0[0]]));
+            return Vector::blend::<30, 2>(
+                [vector, vector.perp()],
+                Vector([self.cosine, self.sine.0[0]]),
+            );
         }
         let axis = Vector::<L, N>::of(&self.sine.0);
         let across = axis.cross::<N>(vector);

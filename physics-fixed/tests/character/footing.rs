@@ -1,4 +1,5 @@
-//! A character stays still when it asks for no move, and is grounded whenever something holds it up.
+//! A character stays still when it asks for no move, and is grounded whenever something holds it
+//! up.
 
 use crate::rig::*;
 
@@ -7,7 +8,9 @@ fn in_any_clutter_it_comes_to_rest_on_the_ground_and_never_shivers() {
     each_seed(160, |new, luck| {
         let mut rig = new();
         rig.add_cluttered_room(luck);
-        rig.add_hero_in_the_clear(|| dvec3(luck.around(5.0), luck.within(0.0..4.0), luck.around(5.0)));
+        rig.add_hero_in_the_clear(|| {
+            dvec3(luck.around(5.0), luck.within(0.0..4.0), luck.around(5.0))
+        });
         let run = rig.fit(dvec3(luck.around(1.0), 0.0, luck.around(1.0))).normalize();
         rig.heroes[0].run = run * luck.pick(&[0.05, 0.15, 0.4]) * f64::from(rig.rate);
         for tick in 0..100 {
@@ -28,8 +31,15 @@ fn in_any_clutter_it_comes_to_rest_on_the_ground_and_never_shivers() {
         for tick in 0..20 {
             rig.heroes[0].gravity = luck.pick(&[0.0, GRAVITY, 1000.0]);
             rig.tick();
-            ensure!(rig.feet() == rest, "tick {tick} at rest: it moved by {} from {rest}", rig.feet() - rest);
-            ensure!(rig.heroes[0].ground.is_some(), "tick {tick} at rest: it has no ground at {rest}");
+            ensure!(
+                rig.feet() == rest,
+                "tick {tick} at rest: it moved by {} from {rest}",
+                rig.feet() - rest
+            );
+            ensure!(
+                rig.heroes[0].ground.is_some(),
+                "tick {tick} at rest: it has no ground at {rest}"
+            );
         }
         Ok(())
     });
@@ -38,7 +48,9 @@ fn in_any_clutter_it_comes_to_rest_on_the_ground_and_never_shivers() {
 #[test]
 fn it_stands_in_a_notch_and_on_a_floor_beside_a_steep_slope() {
     each_kind(|new| {
-        for (degrees, floor) in [(40.0, -1.0), (60.0, -1.0), (75.0, -1.0), (85.0, -1.0), (70.0, 2.0_f64)] {
+        for (degrees, floor) in
+            [(40.0, -1.0), (60.0, -1.0), (75.0, -1.0), (85.0, -1.0), (70.0, 2.0_f64)]
+        {
             let (mut rig, (sin, cos)) = (new(), f64::to_radians(degrees).sin_cos());
             rig.add(slab([0.0, 0.0], [10.0 * cos, 10.0 * sin]));
             rig.add(slab([-10.0 * cos, 10.0 * sin], [0.0, 0.0]));
@@ -70,7 +82,11 @@ fn running_into_a_corner_or_under_a_roof_it_stops_dead() {
                 rig.add(slab([12.0 - 20.0 * angle.cos(), 20.0 * angle.sin()], [12.0, 0.0]));
             } else {
                 for yaw in [-angle, angle] {
-                    rig.add(Block { yaw, half: dvec3(9.0, 2.0, 0.1), ..block(12.0, 2.0, 1.0, 1.0) });
+                    rig.add(Block {
+                        yaw,
+                        half: dvec3(9.0, 2.0, 0.1),
+                        ..block(12.0, 2.0, 1.0, 1.0)
+                    });
                 }
             }
             rig.add_hero(DVec3::X * -1.0);
@@ -113,7 +129,13 @@ fn in_3d_too_any_way_can_be_up() {
     let hero = rig.heroes[0].entity;
     let moved = rig.edit(|sim| {
         sim.insert(hero, d3::ControllerOptions { up: Vec3::X, ..Default::default() });
-        d3::move_character(sim, hero, &d3::Controller::default(), Vec3::new(fx!(-4), fx!(2), fx!(1))).unwrap()
+        d3::move_character(
+            sim,
+            hero,
+            &d3::Controller::default(),
+            Vec3::new(fx!(-4), fx!(2), fx!(1)),
+        )
+        .unwrap()
     });
     assert_eq!((moved.ground.map(|hit| hit.body), moved.wall), (Some(wall), None));
     assert!(rig.feet().distance(dvec3(-1.595, 2.0, 1.0)) < 1e-3, "{}", rig.feet());

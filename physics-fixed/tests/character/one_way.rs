@@ -10,9 +10,15 @@ fn whatever_was_above_a_one_way_lift_ends_up_on_it() {
             rig = rig.floored();
         }
         let lift = rig.add(
-            block(0.0, -0.2 - luck.within(0.0..0.3), 2.0, luck.pick(&[0.01, 0.1])).kinematic().one_way(),
+            block(0.0, -0.2 - luck.within(0.0..0.3), 2.0, luck.pick(&[0.01, 0.1]))
+                .kinematic()
+                .one_way(),
         );
-        rig.add_hero(dvec3(luck.around(1.5), if starts_on_floor { 0.0 } else { luck.within(0.0..2.0) }, 0.0));
+        rig.add_hero(dvec3(
+            luck.around(1.5),
+            if starts_on_floor { 0.0 } else { luck.within(0.0..2.0) },
+            0.0,
+        ));
         let speed = luck.pick(&[0.5, 2.0, 5.0, 30.0, if starts_on_floor { 1.0 } else { -2.0 }]);
         let (by_hand, step) = (luck.chance(0.5), DVec3::Y * speed / f64::from(rig.rate));
         rig.tick();
@@ -25,7 +31,10 @@ fn whatever_was_above_a_one_way_lift_ends_up_on_it() {
             rig.tick();
         }
         let gap = rig.gap(rig.figure(0), &rig.blocks[rig.blocks.len() - 1..]);
-        ensure!(rig.heroes[0].ground == Some(lift) && gap.abs() < 0.011, "at {speed} m/s the gap is {gap}");
+        ensure!(
+            rig.heroes[0].ground == Some(lift) && gap.abs() < 0.011,
+            "at {speed} m/s the gap is {gap}"
+        );
         Ok(())
     });
 }
@@ -37,7 +46,9 @@ fn tiles_act_as_one_piece() {
             ([(); 2].map(|()| new().floored()), luck.pick(&[0.25, 0.5, 1.0]));
         let (top, rows) = (luck.within(0.4..2.5), luck.pick(&[1, 1, 2]));
         whole.add(block(0.0, top - 0.1 * f64::from(rows), 16.0, 0.1 * f64::from(rows)).one_way());
-        for (tile, row) in (0..(32.0 / size) as u32).flat_map(|tile| (0..rows).map(move |row| (tile, row))) {
+        for (tile, row) in
+            (0..(32.0 / size) as u32).flat_map(|tile| (0..rows).map(move |row| (tile, row)))
+        {
             let (x, y) = ((f64::from(tile) + 0.5) * size - 16.0, top - 0.1 - 0.2 * f64::from(row));
             // In 3D one more seam crosses them all, just beside the start.
             for &z in if tiled.is_flat() { &[0.0][..] } else { &[-59.9, 60.1] } {
@@ -51,8 +62,11 @@ fn tiles_act_as_one_piece() {
                 let jump = (2.0 * GRAVITY * (top + luck.around(0.4))).sqrt();
                 for hero in [&mut whole.heroes[0], &mut tiled.heroes[0]] {
                     (hero.run, hero.drop_through) = (dvec3(run, 0.0, across), drops);
-                    hero.rising =
-                        if hero.ground.is_some() && !drops && run > 0.0 { jump } else { hero.rising };
+                    hero.rising = if hero.ground.is_some() && !drops && run > 0.0 {
+                        jump
+                    } else {
+                        hero.rising
+                    };
                 }
             }
             whole.tick();

@@ -32,9 +32,16 @@ impl Solid {
         } else if other.radius > 0.0 {
             return other.capsule_gap(self);
         }
-        let crosses = self.axes().into_iter().flat_map(|own| other.axes().map(|its| own.cross(its)));
-        let axes = self.axes().into_iter().chain(other.axes()).chain(crosses.filter(|it| it.length() > 1e-6));
-        let along = |axis: DVec3| (other.at - self.at).dot(axis).abs() - self.reach(axis) - other.reach(axis);
+        let crosses =
+            self.axes().into_iter().flat_map(|own| other.axes().map(|its| own.cross(its)));
+        let axes = self
+            .axes()
+            .into_iter()
+            .chain(other.axes())
+            .chain(crosses.filter(|it| it.length() > 1e-6));
+        let along = |axis: DVec3| {
+            (other.at - self.at).dot(axis).abs() - self.reach(axis) - other.reach(axis)
+        };
         axes.map(DVec3::normalize).map(along).fold(f64::MIN, f64::max)
     }
 

@@ -16,11 +16,15 @@ fn it_keeps_its_place_on_a_platform_however_that_moves_and_through_hit_stop() {
     each_seed(120, |new, luck| {
         let mut rig = new();
         let one_way = luck.chance(0.5);
-        let platform =
-            rig.add(Block { one_way, half: dvec3(4.0, 0.1, 4.0), ..block(0.0, -0.1, 1.0, 1.0).kinematic() });
+        let platform = rig.add(Block {
+            one_way,
+            half: dvec3(4.0, 0.1, 4.0),
+            ..block(0.0, -0.1, 1.0, 1.0).kinematic()
+        });
         rig.add_hero(dvec3(luck.around(3.0), 0.0, luck.around(2.0)));
         rig.tick();
-        let (start, rate, by_hand) = (place_on(&rig, platform), f64::from(rig.rate), luck.chance(0.5));
+        let (start, rate, by_hand) =
+            (place_on(&rig, platform), f64::from(rig.rate), luck.chance(0.5));
         // It rocks, or in 3D it may spin instead.
         let (rocks, turning) = (rig.is_flat() || luck.chance(0.5), luck.pick(&[0.0, 1.0, 3.0]));
         let mut velocity = DVec3::ZERO;
@@ -101,7 +105,11 @@ fn a_wall_scrapes_it_off_and_a_floor_takes_it_from_a_lift_that_sinks() {
                 rig.tick();
                 assert_eq!(rig.heroes[0].crushed_by, None);
             }
-            assert!(rig.feet().y.abs() < 0.011 && (rig.feet().x - end).abs() < 0.5, "{}", rig.feet());
+            assert!(
+                rig.feet().y.abs() < 0.011 && (rig.feet().x - end).abs() < 0.5,
+                "{}",
+                rig.feet()
+            );
         }
     });
 }
@@ -123,7 +131,8 @@ fn a_jump_leaves_a_lift_that_sinks_as_fast() {
 
 #[test]
 fn a_lift_carries_a_character_on_a_crate_and_one_on_anothers_head() {
-    for (form, on_crate) in [(Form::Flat, true), (Form::Deep, true), (Form::Flat, false), (Form::Deep, false)]
+    for (form, on_crate) in
+        [(Form::Flat, true), (Form::Deep, true), (Form::Flat, false), (Form::Deep, false)]
     {
         let mut rig = Rig::new(form, Build::Box, 60);
         let lift = rig.add(block(0.0, -0.5, 3.0, 0.5).kinematic());
@@ -143,8 +152,13 @@ fn a_lift_carries_a_character_on_a_crate_and_one_on_anothers_head() {
             rig.drive(lift, dvec3(0.45, 3.0, 0.0) * (f64::from(tick) / 40.0).sin(), DVec3::ZERO);
             rig.tick();
             let place = place_on(&rig, lift);
-            assert!((place.y - 2.3).abs() < 0.03 && place.x.abs() < 0.03, "{form:?}, tick {tick}: {place}");
-            assert!(rig.heroes.iter().all(|hero| hero.crushed_by.is_none() && hero.ground.is_some()));
+            assert!(
+                (place.y - 2.3).abs() < 0.03 && place.x.abs() < 0.03,
+                "{form:?}, tick {tick}: {place}"
+            );
+            assert!(
+                rig.heroes.iter().all(|hero| hero.crushed_by.is_none() && hero.ground.is_some())
+            );
         }
     }
 }

@@ -62,7 +62,8 @@ pub fn each_kind(test: impl Fn(&dyn Fn() -> Rig)) {
     }
 }
 
-/// Runs a test for each seed, which also picks the form, the build and the tick rate. It lists all that fail.
+/// Runs a test for each seed, which also picks the form, the build and the tick rate. It lists all
+/// that fail.
 pub fn each_seed(quick: u64, test: impl Fn(&dyn Fn() -> Rig, &mut Luck) -> Result<(), String>) {
     let named = std::env::var("SEEDS").ok().map(|text| {
         let (first, end) = text.split_once("..").expect("SEEDS is a range, such as 0..100");
@@ -70,7 +71,8 @@ pub fn each_seed(quick: u64, test: impl Fn(&dyn Fn() -> Rig, &mut Luck) -> Resul
     });
     let failure = |seed: u64| {
         let mut luck = Luck(seed, 0);
-        let ((form, build), rate) = (KINDS[seed as usize % 8], luck.pick(&[20, 30, 60, 60, 120, 240]));
+        let ((form, build), rate) =
+            (KINDS[seed as usize % 8], luck.pick(&[20, 30, 60, 60, 120, 240]));
         let why = test(&|| Rig::new(form, build, rate), &mut luck).err()?;
         Some(format!("seed {seed}, {form:?} {build:?} at {rate} Hz: {why}"))
     };
@@ -174,7 +176,12 @@ pub fn slab([x, y]: [f64; 2], [to_x, to_y]: [f64; 2]) -> Block {
     let (tilt, half) = ((to_y - y).atan2(to_x - x), (to_y - y).hypot(to_x - x) / 2.0);
     Block {
         tilt,
-        ..block((x + to_x) / 2.0 + tilt.sin() * 0.01, (y + to_y) / 2.0 - tilt.cos() * 0.01, half, 0.01)
+        ..block(
+            (x + to_x) / 2.0 + tilt.sin() * 0.01,
+            (y + to_y) / 2.0 - tilt.cos() * 0.01,
+            half,
+            0.01,
+        )
     }
 }
 
@@ -248,8 +255,10 @@ impl Rig {
         let (entity, at, half, tilt) =
             (self.spawn(), fixed(block.at), fixed(block.half), Fx::from_f64(block.tilt));
         if self.is_flat() {
-            let collider =
-                d2::Collider { one_way: block.one_way, ..d2::Shape::rectangle(half.x, half.y).into() };
+            let collider = d2::Collider {
+                one_way: block.one_way,
+                ..d2::Shape::rectangle(half.x, half.y).into()
+            };
             let def = d2::BodyDef {
                 rotation: Rot2::from_angle(tilt),
                 ..d2::BodyDef::new(block.kind, at.truncate(), collider)
@@ -258,7 +267,10 @@ impl Rig {
         } else {
             let rotation = Quat::from_axis_angle(Vec3::Y, Fx::from_f64(block.yaw))
                 * Quat::from_axis_angle(Vec3::Z, tilt);
-            let def = d3::BodyDef { rotation, ..d3::BodyDef::new(block.kind, at, d3::Shape::cuboid(half)) };
+            let def = d3::BodyDef {
+                rotation,
+                ..d3::BodyDef::new(block.kind, at, d3::Shape::cuboid(half))
+            };
             self.edit(|sim| d3::add_body(sim, entity, &def)).unwrap();
             self.edit(|sim| block.one_way && sim.insert(entity, d3::OneWay));
         }
@@ -268,18 +280,25 @@ impl Rig {
 
     /// Ground through these points, as a chain or a mesh.
     pub fn add_terrain(&mut self, points: &[[f64; 2]]) -> Entity {
-        let (entity, place) = (self.spawn(), |z| points.iter().map(move |&[x, y]| fixed(dvec3(x, y, z))));
+        let (entity, place) =
+            (self.spawn(), |z| points.iter().map(move |&[x, y]| fixed(dvec3(x, y, z))));
         if self.is_flat() {
             let points = &place(0.0).map(Vec3::truncate).collect::<Vec<_>>();
-            self.edit(|sim| d2::add_chain(sim, entity, &d2::ChainDef { points, ..Default::default() }))
-                .unwrap();
+            self.edit(|sim| {
+                d2::add_chain(sim, entity, &d2::ChainDef { points, ..Default::default() })
+            })
+            .unwrap();
         } else {
             let (vertices, count) =
                 (&place(-60.0).chain(place(60.0)).collect::<Vec<_>>(), points.len() as u32);
             let pair = |at| [[at, at + count, at + 1], [at + 1, at + count, at + count + 1]];
             let triangles = &(0..count - 1).flat_map(pair).collect::<Vec<_>>();
             self.edit(|sim| {
-                d3::add_mesh(sim, entity, &d3::MeshDef { vertices, triangles, ..Default::default() })
+                d3::add_mesh(
+                    sim,
+                    entity,
+                    &d3::MeshDef { vertices, triangles, ..Default::default() },
+                )
             })
             .unwrap();
         }
@@ -303,11 +322,18 @@ impl Rig {
                 d2::Shape::capsule(half.y, radius)
             };
             self.edit(|sim| {
-                d2::add_body(sim, entity, &d2::BodyDef::new(BodyKind::Kinematic, at.truncate(), shape))
+                d2::add_body(
+                    sim,
+                    entity,
+                    &d2::BodyDef::new(BodyKind::Kinematic, at.truncate(), shape),
+                )
             })
         } else {
-            let shape = if is_box { d3::Shape::cuboid(half) } else { d3::Shape::capsule(half.y, radius) };
-            self.edit(|sim| d3::add_body(sim, entity, &d3::BodyDef::new(BodyKind::Kinematic, at, shape)))
+            let shape =
+                if is_box { d3::Shape::cuboid(half) } else { d3::Shape::capsule(half.y, radius) };
+            self.edit(|sim| {
+                d3::add_body(sim, entity, &d3::BodyDef::new(BodyKind::Kinematic, at, shape))
+            })
         }
         .unwrap();
         self.heroes.push(Hero {
@@ -358,12 +384,14 @@ impl Rig {
         if self.form == Form::Unbodied {
             self.game.run(1).unwrap();
         }
-        (0..self.heroes.len()).for_each(|index| self.heroes[index] = self.stride(self.heroes[index]));
+        (0..self.heroes.len())
+            .for_each(|index| self.heroes[index] = self.stride(self.heroes[index]));
         if self.form != Form::Unbodied {
             self.game.run(1).unwrap();
             for hero in &mut self.heroes {
                 let world = &self.game.world;
-                hero.crushed_by = d2::crushed_by(world, hero.entity).or(d3::crushed_by(world, hero.entity));
+                hero.crushed_by =
+                    d2::crushed_by(world, hero.entity).or(d3::crushed_by(world, hero.entity));
             }
         }
     }
@@ -379,27 +407,43 @@ impl Rig {
         let velocity = self.fit(hero.run).with_y(hero.rising);
         let (motion, figure) = (fixed(velocity * seconds), self.build.solid(DVec3::ZERO));
         let [half_segment, radius] = [figure.half.y, figure.radius].map(Fx::from_f64);
-        let controller = d3::Controller { half_segment, radius, step_height: fx!(0.3), ..Default::default() };
+        let controller =
+            d3::Controller { half_segment, radius, step_height: fx!(0.3), ..Default::default() };
         let deep = |it: d3::Moved| {
             (it.ground.map(|hit| hit.body), it.wall.is_some(), it.ceiling.is_some(), it.crushed_by)
         };
         let form = self.form;
         if form != Form::Flat {
-            self.edit(|sim| sim.insert(entity, d3::ControllerOptions { drop_through, ..Default::default() }));
+            self.edit(|sim| {
+                sim.insert(entity, d3::ControllerOptions { drop_through, ..Default::default() })
+            });
         }
         let (ground, met_wall, met_ceiling, crushed_by) = self.edit(|sim| match form {
             Form::Flat => {
                 let controller = d2::Controller { drop_through, ..Default::default() };
                 let it = d2::move_character(sim, entity, &controller, motion.truncate()).unwrap();
-                (it.ground.map(|hit| hit.body), it.wall.is_some(), it.ceiling.is_some(), it.crushed_by)
+                (
+                    it.ground.map(|hit| hit.body),
+                    it.wall.is_some(),
+                    it.ceiling.is_some(),
+                    it.crushed_by,
+                )
             }
             Form::Deep => deep(d3::move_character(sim, entity, &controller, motion).unwrap()),
             Form::Unbodied => {
-                let (filter, character) =
-                    (d3::Filter { ignore: Some(entity), ..Default::default() }, &mut hero.character);
+                let (filter, character) = (
+                    d3::Filter { ignore: Some(entity), ..Default::default() },
+                    &mut hero.character,
+                );
                 character.velocity = fixed(velocity);
                 let moved = d3::Space::in_tick(sim, |space| {
-                    space.move_character(&controller, character, Fx::from_f64(seconds), filter, |_| {})
+                    space.move_character(
+                        &controller,
+                        character,
+                        Fx::from_f64(seconds),
+                        filter,
+                        |_| {},
+                    )
                 });
                 sim.get_mut::<d3::Body>(entity).unwrap().position = character.position;
                 deep(moved.unwrap())
@@ -412,11 +456,17 @@ impl Rig {
     pub fn pose(&self, body: Entity) -> (DVec3, DQuat) {
         let world = &self.game.world;
         let flat = d2::transform_of(world, body).map(|it| {
-            (real(it.position.extend(Fx::ZERO)), DQuat::from_rotation_z(it.rotation.angle().to_f64()))
+            (
+                real(it.position.extend(Fx::ZERO)),
+                DQuat::from_rotation_z(it.rotation.angle().to_f64()),
+            )
         });
         flat.unwrap_or_else(|| {
             let pose = d3::transform_of(world, body).unwrap();
-            (real(pose.position), DQuat::from_array(pose.rotation.to_array().map(Fx::to_f64)).normalize())
+            (
+                real(pose.position),
+                DQuat::from_array(pose.rotation.to_array().map(Fx::to_f64)).normalize(),
+            )
         })
     }
 
@@ -459,7 +509,8 @@ impl Rig {
         }
     }
 
-    /// A closed room of walls 2 cm thick, 12 m each way and 8 m high, with boxes strewn about its floor.
+    /// A closed room of walls 2 cm thick, 12 m each way and 8 m high, with boxes strewn about its
+    /// floor.
     pub fn add_cluttered_room(&mut self, luck: &mut Luck) {
         for side in [-1.0, 1.0] {
             self.add(block(0.0, 4.0 + side * 4.01, 7.0, 0.01));

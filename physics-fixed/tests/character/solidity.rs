@@ -16,10 +16,13 @@ fn check_room(rig: &Rig, statics: usize) -> Result<(), String> {
         );
         let gap = rig.gap(figure, level);
         ensure!(gap > INSIDE, "character {index} is {gap} into the level at {}", figure.at);
-        // One that no step knows of can be entered by one that moves after it, and leaves on its own next move.
+        // One that no step knows of can be entered by one that moves after it, and leaves on its
+        // own next move.
         let others = (0..rig.heroes.len()).filter(|&other| other != index);
         let others = others.filter(|&other| rig.form != Form::Unbodied || other < index);
-        let gap = others.map(|other| figure.gap(&rig.figure(other))).fold(rig.gap(figure, movers), f64::min);
+        let gap = others
+            .map(|other| figure.gap(&rig.figure(other)))
+            .fold(rig.gap(figure, movers), f64::min);
         ensure!(
             gap > INSIDE || hero.crushed_by.is_some(),
             "character {index} is {gap} into a mover at {}",
@@ -36,22 +39,29 @@ fn whatever_moves_in_a_closed_room_it_is_inside_nothing_unless_crushed() {
         rig.add_cluttered_room(luck);
         let (statics, rate) = (rig.blocks.len(), f64::from(rig.rate));
         let mut movers: Vec<_> = (0..luck.pick(&[0, 1, 3]))
-            .map(|_| (rig.add(strewn(luck).kinematic()), luck.chance(0.5), DVec3::ZERO, DVec3::ZERO))
+            .map(|_| {
+                (rig.add(strewn(luck).kinematic()), luck.chance(0.5), DVec3::ZERO, DVec3::ZERO)
+            })
             .collect();
         for _ in 0..luck.pick(&[1, 2, 4]) {
-            rig.add_hero_in_the_clear(|| dvec3(luck.around(5.5), luck.within(0.0..5.0), luck.around(5.5)));
+            rig.add_hero_in_the_clear(|| {
+                dvec3(luck.around(5.5), luck.within(0.0..5.0), luck.around(5.5))
+            });
         }
         for tick in 0..90 {
             for hero in rig.heroes.iter_mut().filter(|_| tick % 6 == 0) {
-                hero.run =
-                    dvec3(luck.around(1.0), 0.0, luck.around(1.0)) * luck.pick(&[0.0, 1.0, 8.0, 30.0, 200.0]);
+                hero.run = dvec3(luck.around(1.0), 0.0, luck.around(1.0))
+                    * luck.pick(&[0.0, 1.0, 8.0, 30.0, 200.0]);
                 hero.rising = luck.pick(&[hero.rising, hero.rising, 8.0, -30.0, 100.0]);
             }
             for (body, by_hand, velocity, spin) in &mut movers {
                 if tick % 15 == 0 {
-                    let target = rig
-                        .fit(rig.feet() + dvec3(luck.around(1.0), luck.within(0.0..2.0), luck.around(1.0)));
-                    *velocity = (target - rig.pose(*body).0).normalize() * luck.pick(&[0.5, 3.0, 12.0, 40.0]);
+                    let target = rig.fit(
+                        rig.feet()
+                            + dvec3(luck.around(1.0), luck.within(0.0..2.0), luck.around(1.0)),
+                    );
+                    *velocity = (target - rig.pose(*body).0).normalize()
+                        * luck.pick(&[0.5, 3.0, 12.0, 40.0]);
                     *spin = dvec3(0.0, luck.around(3.0), luck.around(3.0)) * luck.pick(&[0.0, 1.0]);
                 }
                 if *by_hand {
@@ -76,8 +86,9 @@ fn a_wall_at_any_speed_pushes_a_row_of_characters_ahead_of_it_over_tiles() {
     each_seed(80, |new, luck| {
         let mut rig = new();
         (-3..24).for_each(|tile| _ = rig.add(block(f64::from(tile), -0.5, 0.5, 0.5)));
-        let wall =
-            rig.add(block(-1.0 - luck.within(0.0..1.0), 1.5, luck.pick(&[0.01, 0.1, 0.5]), 1.5).kinematic());
+        let wall = rig.add(
+            block(-1.0 - luck.within(0.0..1.0), 1.5, luck.pick(&[0.01, 0.1, 0.5]), 1.5).kinematic(),
+        );
         let count = if rig.form == Form::Unbodied { 1 } else { luck.pick(&[1, 3]) };
         let places = if luck.chance(0.5) { [0.0, 1.0, 2.0] } else { [2.0, 0.0, 1.0] };
         places[..count].iter().for_each(|&x| rig.add_hero(DVec3::X * x));
@@ -98,8 +109,9 @@ fn a_wall_at_any_speed_pushes_a_row_of_characters_ahead_of_it_over_tiles() {
                     "tick {tick}: {index} is at {feet}"
                 );
                 ensure!(hero.crushed_by.is_none(), "tick {tick}: {index} is crushed in the open");
-                let gap =
-                    (0..index).map(|other| rig.figure(index).gap(&rig.figure(other))).fold(1.0, f64::min);
+                let gap = (0..index)
+                    .map(|other| rig.figure(index).gap(&rig.figure(other)))
+                    .fold(1.0, f64::min);
                 ensure!(gap > INSIDE, "tick {tick}: {index} is {gap} into another");
             }
         }
@@ -129,7 +141,10 @@ fn a_lift_or_a_ram_crushes_it_and_never_puts_it_through_the_level() {
             );
             rig.drive(crusher, -velocity, DVec3::ZERO);
             rig.run(2.0);
-            assert_eq!((rig.heroes[0].crushed_by, rig.heroes[0].ground), (None, Some(rig.blocks[0].0)));
+            assert_eq!(
+                (rig.heroes[0].crushed_by, rig.heroes[0].ground),
+                (None, Some(rig.blocks[0].0))
+            );
         }
     });
 }
@@ -137,12 +152,17 @@ fn a_lift_or_a_ram_crushes_it_and_never_puts_it_through_the_level() {
 #[test]
 fn characters_that_start_overlapped_part_inside_the_level() {
     each_kind(|new| {
-        for (x, offset) in
-            [(0.0, DVec3::ZERO), (0.0, dvec3(0.05, 0.3, 0.0)), (1.55, DVec3::ZERO), (-1.55, DVec3::ZERO)]
-        {
+        for (x, offset) in [
+            (0.0, DVec3::ZERO),
+            (0.0, dvec3(0.05, 0.3, 0.0)),
+            (1.55, DVec3::ZERO),
+            (-1.55, DVec3::ZERO),
+        ] {
             let mut rig = new().floored();
             [-2.05, 2.05].into_iter().for_each(|wall| _ = rig.add(block(wall, 3.0, 0.05, 3.0)));
-            [DVec3::ZERO, offset].into_iter().for_each(|offset| rig.add_hero(DVec3::X * x + offset));
+            [DVec3::ZERO, offset]
+                .into_iter()
+                .for_each(|offset| rig.add_hero(DVec3::X * x + offset));
             rig.run(0.5);
             assert!(rig.figure(0).gap(&rig.figure(1)) > INSIDE, "{x} {offset}");
             for hero in 0..2 {
@@ -171,11 +191,19 @@ fn one_that_is_put_in_a_floor_of_tiles_comes_up() {
 fn a_crate_on_its_head_neither_moves_nor_crushes_it() {
     each_kind(|new| {
         let mut rig = new().floored();
-        rig.add(Block { kind: BodyKind::Dynamic, half: DVec3::splat(0.3), ..block(0.0, 3.0, 1.0, 1.0) });
+        rig.add(Block {
+            kind: BodyKind::Dynamic,
+            half: DVec3::splat(0.3),
+            ..block(0.0, 3.0, 1.0, 1.0)
+        });
         rig.add_hero(DVec3::ZERO);
         for _ in 0..90 {
             rig.tick();
-            assert!(rig.feet().length() < 1e-4 && rig.heroes[0].crushed_by.is_none(), "{}", rig.feet());
+            assert!(
+                rig.feet().length() < 1e-4 && rig.heroes[0].crushed_by.is_none(),
+                "{}",
+                rig.feet()
+            );
         }
     });
 }

@@ -1,4 +1,5 @@
-//! A character covers the distance that it asks for over any walkable ground, and gets no further than that allows.
+//! A character covers the distance that it asks for over any walkable ground, and gets no further
+//! than that allows.
 
 use retick::prelude::*;
 use retick_physics::{BodyKind, d2};
@@ -13,7 +14,11 @@ fn cover(rig: &mut Rig, run: DVec3, ticks: u32) -> Result<(), String> {
         rig.tick();
         let short = (before + run / f64::from(rig.rate) - rig.feet()).with_y(0.0);
         ensure!(short.length() < 3e-4, "tick {tick} at {run} m/s: {short} short, from {before}");
-        ensure!(rig.heroes[0].ground.is_some(), "tick {tick} at {run} m/s: aloft at {}", rig.feet());
+        ensure!(
+            rig.heroes[0].ground.is_some(),
+            "tick {tick} at {run} m/s: aloft at {}",
+            rig.feet()
+        );
     }
     Ok(())
 }
@@ -21,7 +26,8 @@ fn cover(rig: &mut Rig, run: DVec3, ticks: u32) -> Result<(), String> {
 /// A velocity, slantwise in 3D, and for how many ticks it takes to get `length` along x.
 fn pace(rig: &Rig, luck: &mut Luck, length: f64) -> (DVec3, u32) {
     let rate = f64::from(rig.rate);
-    let along = (luck.pick(&[0.5, 2.0, 5.0, 15.0, 40.0]) * luck.within(0.8..1.2)).max(length * rate / 400.0);
+    let along = (luck.pick(&[0.5, 2.0, 5.0, 15.0, 40.0]) * luck.within(0.8..1.2))
+        .max(length * rate / 400.0);
     (rig.fit(dvec3(along, 0.0, along * luck.around(3.0))), (length * rate / along) as u32)
 }
 
@@ -51,9 +57,12 @@ fn it_takes_stairs_up_and_down_at_any_speed_and_angle_and_beside_a_wall() {
         let (mut rig, mut x, mut top) = (new(), 0.5, 0.0);
         rig.add(block(-1.0, -1.0, 1.5, 1.0));
         while x < 6.0 {
-            // Wide enough that no foot spans two steps that go the same way, and no dip swallows one.
-            let (rise, tread) =
-                (luck.pick(&[0.0, 0.003, 0.29, -0.29, 0.15]) * luck.within(0.7..1.0), luck.within(0.85..1.2));
+            // Wide enough that no foot spans two steps that go the same way, and no dip swallows
+            // one.
+            let (rise, tread) = (
+                luck.pick(&[0.0, 0.003, 0.29, -0.29, 0.15]) * luck.within(0.7..1.0),
+                luck.within(0.85..1.2),
+            );
             top += rise;
             rig.add(block(x + tread / 2.0, top - 1.0, tread / 2.0, 1.0));
             x += tread;
@@ -63,7 +72,11 @@ fn it_takes_stairs_up_and_down_at_any_speed_and_angle_and_beside_a_wall() {
         if rig.is_flat() || luck.chance(0.6) {
             return cover(&mut rig, run, ticks);
         }
-        rig.add(Block { at: dvec3(0.0, 0.0, 0.6), half: dvec3(20.0, 9.0, 0.1), ..block(0.0, 0.0, 1.0, 1.0) });
+        rig.add(Block {
+            at: dvec3(0.0, 0.0, 0.6),
+            half: dvec3(20.0, 9.0, 0.1),
+            ..block(0.0, 0.0, 1.0, 1.0)
+        });
         rig.heroes[0].run = run.abs();
         (0..ticks).for_each(|_| rig.tick());
         let wanted = run.x * f64::from(ticks) / f64::from(rig.rate);
@@ -90,7 +103,11 @@ fn it_climbs_steep_stairs_at_a_crawl_but_no_step_that_is_too_high() {
             rig.heroes[0].run = DVec3::X * speed;
             rig.run(1.2 / speed);
             let right = if riser <= 0.3 { riser * 3.0 } else { 0.0 };
-            assert!((rig.feet().y - right).abs() < 0.011, "{riser} m at {speed} m/s: {}", rig.feet());
+            assert!(
+                (rig.feet().y - right).abs() < 0.011,
+                "{riser} m at {speed} m/s: {}",
+                rig.feet()
+            );
         }
     });
 }
@@ -111,7 +128,9 @@ fn it_does_not_climb_what_is_too_steep() {
     each_kind(|new| {
         for (degrees, speed) in [(51.0, 15.0), (55.0, 0.5), (70.0, 4.0_f64)] {
             let mut rig = new().floored();
-            rig.add_terrain(&[0.0, 0.5, 1.0, 9.0].map(|up| [1.0 + up / f64::to_radians(degrees).tan(), up]));
+            rig.add_terrain(
+                &[0.0, 0.5, 1.0, 9.0].map(|up| [1.0 + up / f64::to_radians(degrees).tan(), up]),
+            );
             rig.add_hero(DVec3::ZERO);
             rig.heroes[0].run = dvec3(speed, 0.0, 1.0);
             for _ in 0..150 {
@@ -154,10 +173,16 @@ fn grazing_a_wall_of_tiles_at_any_angle_it_catches_on_no_seam() {
         let (mut rig, size) = (new().floored(), luck.within(0.1..0.5));
         // It flies up the wall, or in 3D it may walk along it.
         let along = if rig.is_flat() || luck.chance(0.5) { DVec3::Y } else { DVec3::Z };
-        let side = if rig.build == Build::Slim { 0.2 } else { 0.4 } + luck.pick(&[0.0, 0.0002, 0.002]);
+        let side =
+            if rig.build == Build::Slim { 0.2 } else { 0.4 } + luck.pick(&[0.0, 0.0002, 0.002]);
         for tile in (-2..(5.0 / size) as i32).map(f64::from) {
-            let (at, half) = (DVec3::X * (side + 0.5) + along * tile * size * 2.0, dvec3(0.5, 3.0, 3.0));
-            rig.add(Block { at, half: half * (1.0 - along) + along * size, ..block(0.0, 0.0, 1.0, 1.0) });
+            let (at, half) =
+                (DVec3::X * (side + 0.5) + along * tile * size * 2.0, dvec3(0.5, 3.0, 3.0));
+            rig.add(Block {
+                at,
+                half: half * (1.0 - along) + along * size,
+                ..block(0.0, 0.0, 1.0, 1.0)
+            });
         }
         rig.add_hero(DVec3::ZERO);
         let (run, ticks) = pace(&rig, luck, 6.0);
@@ -165,12 +190,16 @@ fn grazing_a_wall_of_tiles_at_any_angle_it_catches_on_no_seam() {
             along * run.x + DVec3::X * run.x * 0.1_f64.powf(luck.within(1.0..5.5)),
             run.x / f64::from(rig.rate),
         );
-        (rig.heroes[0].run, rig.heroes[0].rising, rig.heroes[0].gravity) = (velocity, velocity.y, 0.0);
+        (rig.heroes[0].run, rig.heroes[0].rising, rig.heroes[0].gravity) =
+            (velocity, velocity.y, 0.0);
         for tick in 0..ticks {
             let before = rig.feet();
             rig.tick();
             let short = step - (rig.feet() - before).dot(along);
-            ensure!(short.abs() < 3e-4, "tick {tick} at {velocity} m/s: {short} short, from {before}");
+            ensure!(
+                short.abs() < 3e-4,
+                "tick {tick} at {velocity} m/s: {short} short, from {before}"
+            );
         }
         Ok(())
     });
@@ -180,12 +209,15 @@ fn grazing_a_wall_of_tiles_at_any_angle_it_catches_on_no_seam() {
 fn seen_from_above_it_goes_to_the_end_of_a_corridor_with_nothing_to_spare() {
     for shape in [d2::Shape::rectangle(Fx::HALF, Fx::HALF), d2::Shape::circle(Fx::HALF)] {
         let mut rig = Rig::new(Form::Flat, Build::Box, 60);
-        (0..20)
-            .for_each(|tile| _ = rig.add(block(f64::from(tile / 2), f64::from(tile % 2 * 2 - 1), 0.5, 0.5)));
+        (0..20).for_each(|tile| {
+            _ = rig.add(block(f64::from(tile / 2), f64::from(tile % 2 * 2 - 1), 0.5, 0.5))
+        });
         rig.add(block(9.0, 0.0, 0.5, 0.5));
-        let (hero, controller) = (rig.spawn(), d2::Controller { up: Vec2::ZERO, ..Default::default() });
+        let (hero, controller) =
+            (rig.spawn(), d2::Controller { up: Vec2::ZERO, ..Default::default() });
         rig.edit(|sim| {
-            d2::add_body(sim, hero, &d2::BodyDef::new(BodyKind::Kinematic, Vec2::ZERO, shape)).unwrap();
+            d2::add_body(sim, hero, &d2::BodyDef::new(BodyKind::Kinematic, Vec2::ZERO, shape))
+                .unwrap();
             (0..100).for_each(|_| {
                 _ = d2::move_character(sim, hero, &controller, vec2(fx!(0.1), fx!(0.03))).unwrap()
             });

@@ -94,7 +94,8 @@ fn it_climbs_and_descends_low_steps_and_stops_at_a_high_one() {
 
 #[test]
 fn it_crosses_the_seams_of_a_tiled_floor_at_an_even_speed() {
-    for mut hero in heroes(|lab| (0..20).for_each(|x| _ = lab.add(fixed(f64::from(x), 0.0, block(0.5, 0.1)))))
+    for mut hero in
+        heroes(|lab| (0..20).for_each(|x| _ = lab.add(fixed(f64::from(x), 0.0, block(0.5, 0.1)))))
     {
         hero.walk(0.0, 5);
         for moved in hero.walk(4.0, 200) {
@@ -128,7 +129,9 @@ fn it_rides_a_platform_up_down_and_sideways() {
         for velocity in [at(2.0, 3.0), at(-5.0, -2.0)] {
             hero.lab.edit(|sim| sim.get_mut::<d2::Body>(platform).unwrap().velocity = velocity);
             assert!(always_grounded(&hero.walk(0.0, 60)));
-            assert!(hero.feet().is_within(hero.lab.body(platform).position + at(0.0, 0.1), num(0.01)));
+            assert!(
+                hero.feet().is_within(hero.lab.body(platform).position + at(0.0, 0.1), num(0.01))
+            );
         }
     }
 }
@@ -136,12 +139,15 @@ fn it_rides_a_platform_up_down_and_sideways() {
 #[test]
 fn it_pushes_a_light_crate_and_is_stopped_by_a_heavy_one() {
     for (mass, pushed) in [(fx!(2), true), (fx!(500), false)] {
-        for mut hero in
-            heroes(|lab| _ = lab.add(BodyDef { mass: Some(mass), ..dynamic(2.0, 0.5, block(1.0, 0.5)) }))
-        {
+        for mut hero in heroes(|lab| {
+            _ = lab.add(BodyDef { mass: Some(mass), ..dynamic(2.0, 0.5, block(1.0, 0.5)) })
+        }) {
             hero.walk(2.0, 180);
             let edge = hero.lab.bodies()[0].position.x - fx!(1);
-            assert!(if pushed { edge > fx!(5) } else { edge < fx!(1.01) }, "the crate is at {edge}");
+            assert!(
+                if pushed { edge > fx!(5) } else { edge < fx!(1.01) },
+                "the crate is at {edge}"
+            );
             assert_near(hero.feet().x, real(edge) - 0.41, 0.06);
         }
     }
@@ -152,7 +158,9 @@ fn seen_from_above_it_slides_along_a_wall_into_a_corner() {
     for mut hero in heroes(|lab| _ = lab.add(fixed(3.0, 0.0, block(1.0, 9.0)))) {
         let controller = Controller { up: Vec2::ZERO, ..Controller::default() };
         for _ in 0..40 {
-            hero.lab.edit(|sim| d2::move_character(sim, hero.entity, &controller, at(0.1, -0.1))).unwrap();
+            hero.lab
+                .edit(|sim| d2::move_character(sim, hero.entity, &controller, at(0.1, -0.1)))
+                .unwrap();
         }
         assert!(hero.feet().is_within(at(1.59, 0.0), num(1e-3)));
     }
@@ -163,13 +171,19 @@ fn a_static_body_or_a_part_is_refused_for_what_it_is() {
     use retick_physics::PhysicsError::{NoBody, PartOfBody, StaticBody};
 
     let mut lab = Lab::new();
-    let (wall, hero) = (lab.add(fixed(5.0, 0.0, ball(1.0))), lab.add(kinematic(0.0, 0.0, ball(1.0))));
+    let (wall, hero) =
+        (lab.add(fixed(5.0, 0.0, ball(1.0))), lab.add(kinematic(0.0, 0.0, ball(1.0))));
     let (part, spare) = (lab.attach(hero, ball(0.5)), lab.spawn());
     lab.edit(|sim| {
-        for (entity, why) in [(wall, StaticBody(wall)), (part, PartOfBody(part)), (spare, NoBody(spare))] {
+        for (entity, why) in
+            [(wall, StaticBody(wall)), (part, PartOfBody(part)), (spare, NoBody(spare))]
+        {
             assert_eq!(d2::move_character(sim, entity, &Controller::default(), Vec2::X), Err(why));
         }
         assert_eq!(d2::attach(sim, part, spare, &Collider::default()), Err(PartOfBody(part)));
-        assert_eq!(d2::add_joint(sim, spare, [hero, part], &Default::default()), Err(PartOfBody(part)));
+        assert_eq!(
+            d2::add_joint(sim, spare, [hero, part], &Default::default()),
+            Err(PartOfBody(part))
+        );
     });
 }

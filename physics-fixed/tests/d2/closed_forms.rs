@@ -29,13 +29,18 @@ fn a_pendulum_keeps_its_period_to_within_half_a_percent() {
         let (x, y) = (length * swing.sin(), -length * swing.cos());
         let (hook, bob) = (lab.add(fixed(0.0, 0.0, ball(0.01))), lab.add(dynamic(x, y, ball(0.1))));
         let held_at = if kind == JointKind::Distance { at(x, y) } else { Vec2::ZERO };
-        lab.join(hook, bob, JointDef { kind, anchors: [Vec2::ZERO, held_at], ..JointDef::default() });
+        lab.join(
+            hook,
+            bob,
+            JointDef { kind, anchors: [Vec2::ZERO, held_at], ..JointDef::default() },
+        );
         let (mut crossings, mut last) = (Vec::new(), x);
         for tick in 0..900 {
             lab.run(1);
             let now = real(lab.body(bob).position.x);
-            crossings
-                .extend((last > 0.0 && now <= 0.0).then(|| (f64::from(tick) + last / (last - now)) / 60.0));
+            crossings.extend(
+                (last > 0.0 && now <= 0.0).then(|| (f64::from(tick) + last / (last - now)) / 60.0),
+            );
             last = now;
         }
         let expected = 2.0 * PI * (length / 10.0).sqrt() * (1.0 + swing * swing / 16.0);
@@ -48,7 +53,8 @@ fn speed_down_a_slope(shape: Shape, friction: f64) -> Fx {
     let (mut lab, rotation) = (Lab::new(), Rot2::from_angle(num(PI / 6.0)));
     lab.add(BodyDef { rotation, ..fixed(0.0, 0.0, made_of(block(50.0, 1.0), friction, 0.0)) });
     let position = rotation * at(0.0, 1.5);
-    let slider = lab.add(BodyDef { rotation, position, ..dynamic(0.0, 0.0, made_of(shape, friction, 0.0)) });
+    let slider =
+        lab.add(BodyDef { rotation, position, ..dynamic(0.0, 0.0, made_of(shape, friction, 0.0)) });
     lab.run(120);
     lab.body(slider).velocity.length()
 }
@@ -65,9 +71,14 @@ fn a_slide_and_a_roll_down_a_slope_are_within_half_a_percent() {
 fn an_elastic_collision_is_within_a_millimetre_a_second() {
     for (first, second) in [(1.0, 1.0), (1.0, 3.0), (50.0, 0.1)] {
         let (mut lab, collider) = (Lab::weightless(), made_of(ball(0.5), 0.0, 1.0));
-        let a = lab.add(BodyDef { mass: Some(num(first)), ..moving(dynamic(-2.0, 0.0, collider), 5.0, 0.0) });
-        let b =
-            lab.add(BodyDef { mass: Some(num(second)), ..moving(dynamic(2.0, 0.0, collider), -2.0, 0.0) });
+        let a = lab.add(BodyDef {
+            mass: Some(num(first)),
+            ..moving(dynamic(-2.0, 0.0, collider), 5.0, 0.0)
+        });
+        let b = lab.add(BodyDef {
+            mass: Some(num(second)),
+            ..moving(dynamic(2.0, 0.0, collider), -2.0, 0.0)
+        });
         lab.run(60);
         let shared = (5.0 * first - 2.0 * second) / (first + second);
         assert_near(lab.body(a).velocity.x, 2.0 * shared - 5.0, 1e-3);
@@ -107,7 +118,8 @@ fn damping_decays_at_its_rate_and_ends_in_a_full_stop() {
 #[test]
 fn masses_centres_and_inertias_match_their_formulas_at_every_size() {
     for size in [0.05, 1.0, 30.0] {
-        let triangle = Shape::polygon(&[at(0.0, 0.0), at(0.0, 3.0 * size), at(3.0 * size, 0.0)]).unwrap();
+        let triangle =
+            Shape::polygon(&[at(0.0, 0.0), at(0.0, 3.0 * size), at(3.0 * size, 0.0)]).unwrap();
         let capsule_moment = 4.0 * 8.0 / 12.0 + PI * (0.5 + 1.0 + 8.0 / (3.0 * PI));
         for (shape, area, centre, gyration_squared) in [
             (ball(size), PI, 0.0, 0.5),

@@ -84,8 +84,10 @@ fn a_one_way_platform_lets_a_jump_through_and_holds_the_landing() {
     for (jump, rests_at) in [(9.0, 2.6), (30.0, 2.6), (6.0, 0.5)] {
         let mut lab = Lab::new().floored();
         lab.add(fixed(0.0, 2.0, Collider { one_way: true, ..block(2.0, 0.1).into() }));
-        let jumper =
-            lab.add(BodyDef { lock_rotation: true, ..moving(dynamic(0.0, 0.5, block(0.3, 0.5)), 0.0, jump) });
+        let jumper = lab.add(BodyDef {
+            lock_rotation: true,
+            ..moving(dynamic(0.0, 0.5, block(0.3, 0.5)), 0.0, jump)
+        });
         lab.run(480);
         assert_near(lab.body(jumper).position.y, rests_at, 0.005);
     }
@@ -134,7 +136,10 @@ fn a_frozen_body_is_immovable_and_keeps_its_contacts_and_its_velocity() {
         gravity_scale: fx!(0),
         ..moving(dynamic(-30.0, 0.6, made_of(ball(0.1), 0.0, 1.0)), 300.0, 0.0)
     });
-    assert_eq!(story(&lab.run(20)), [(ContactPhase::Began, wall, shot), (ContactPhase::Ended, wall, shot)]);
+    assert_eq!(
+        story(&lab.run(20)),
+        [(ContactPhase::Began, wall, shot), (ContactPhase::Ended, wall, shot)]
+    );
     assert_eq!(lab.body(wall), before);
     assert_near(lab.body(shot).velocity.x, -300.0, 0.01);
 }
@@ -156,7 +161,10 @@ fn bodies_follow_their_own_clock_and_the_worlds() {
     lab.edit(|sim| sim.clock().set_scale(fx!(0.25)));
     for _ in 0..20 {
         lab.run(1);
-        assert!(lab.bodies()[3..].iter().all(|body| body.velocity.length() < fx!(0.5)), "the stack jumped");
+        assert!(
+            lab.bodies()[3..].iter().all(|body| body.velocity.length() < fx!(0.5)),
+            "the stack jumped"
+        );
     }
     lab.edit(|sim| sim.clock().stop_for(9));
     lab.run(1);
@@ -193,7 +201,10 @@ fn a_body_that_is_made_static_ends_its_contact_whether_or_not_a_distant_one_slee
             d2::remove_body(sim, piece);
             d2::add_body(sim, piece, &fixed(0.0, 0.5, block(0.5, 0.5))).unwrap();
         });
-        assert_eq!(lab.run(1).iter().map(|event| event.phase).collect::<Vec<_>>(), [ContactPhase::Ended]);
+        assert_eq!(
+            lab.run(1).iter().map(|event| event.phase).collect::<Vec<_>>(),
+            [ContactPhase::Ended]
+        );
     }
 }
 

@@ -37,18 +37,33 @@ fn the_bodies_and_their_hash_are_the_same_on_every_machine() {
     let mut lab = jumble().0;
     lab.run(200);
     let words = |body: &Body| {
-        [body.position.x, body.position.y, body.rotation.sin, body.velocity.x, body.angular_velocity]
+        [
+            body.position.x,
+            body.position.y,
+            body.rotation.sin,
+            body.velocity.x,
+            body.angular_velocity,
+        ]
     };
-    let folded =
-        lab.bodies().iter().flat_map(words).fold(0, |hash, word| retick::mix(hash, word.raw() as u64));
-    assert_eq!([folded, lab.world().hash()], [1_165_281_109_255_080_778, 8_939_062_021_170_549_732]);
+    let folded = lab
+        .bodies()
+        .iter()
+        .flat_map(words)
+        .fold(0, |hash, word| retick::mix(hash, word.raw() as u64));
+    assert_eq!(
+        [folded, lab.world().hash()],
+        [1_165_281_109_255_080_778, 8_939_062_021_170_549_732]
+    );
 }
 
 #[test]
 fn a_snapshot_taken_mid_impact_has_the_same_future_in_a_fresh_process() {
     const SNAPSHOT: &str = "RETICK_D2_SNAPSHOT";
     let future = |lab: &mut Lab| {
-        format!("{:?}", (0..300).map(|_| (lab.run(1).len(), lab.world().hash())).collect::<Vec<_>>())
+        format!(
+            "{:?}",
+            (0..300).map(|_| (lab.run(1).len(), lab.world().hash())).collect::<Vec<_>>()
+        )
     };
     if let Some(path) = std::env::var_os(SNAPSHOT) {
         let mut lab = Lab::with(Settings::default());
@@ -141,8 +156,9 @@ fn a_mirrored_scene_of_circles_gives_the_mirrored_result_to_the_bit() {
             lab.add(BodyDef { angular_velocity: num(side), ..moving(def, side * (2.0 - x), 0.0) });
         }
         lab.run(240);
-        let unmirrored =
-            |body: &Body| (body.position.x * num(side), body.position.y, body.rotation.sin * num(side));
+        let unmirrored = |body: &Body| {
+            (body.position.x * num(side), body.position.y, body.rotation.sin * num(side))
+        };
         lab.bodies().iter().map(unmirrored).collect::<Vec<_>>()
     };
     assert_eq!(run(1.0), run(-1.0));
@@ -156,7 +172,10 @@ fn a_rollback_that_has_been_seen_before_allocates_nothing() {
     let mut replay = || {
         lab.0.world.copy_from(&saved);
         for _ in 0..60 {
-            lab.0.runner.step(&mut lab.0.world, &lab.0.record, retick::engine::Mode::Verified).unwrap();
+            lab.0
+                .runner
+                .step(&mut lab.0.world, &lab.0.record, retick::engine::Mode::Verified)
+                .unwrap();
         }
     };
     replay();

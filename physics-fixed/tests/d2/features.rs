@@ -1,10 +1,12 @@
-//! Wheels, motor joints, soft welds, breaking, surfaces, forces, locks and groups, against their closed forms.
+//! Wheels, motor joints, soft welds, breaking, surfaces, forces, locks and groups, against their
+//! closed forms.
 
 use std::f64::consts::{PI, TAU};
 
 use retick::prelude::*;
 use retick_physics::d2::{
-    self, BodyDef, Drive, Explosion, Flex, Joint, JointDef, JointKind, JointOptions, Motor, Spring, Surface,
+    self, BodyDef, Drive, Explosion, Flex, Joint, JointDef, JointKind, JointOptions, Motor, Spring,
+    Surface,
 };
 use retick_physics::{Group, Layers, Locks};
 
@@ -38,8 +40,12 @@ fn a_motor_joint_accelerates_at_its_most_force_until_it_has_its_speed() {
     let mut lab = Lab::weightless();
     let (post, puck) =
         (lab.add(fixed(0.0, 9.0, ball(0.1))), lab.add(weighing(2.0, dynamic(0.0, 0.0, ball(1.0)))));
-    let drive =
-        Drive { velocity: at(3.0, 4.0), angular_velocity: fx!(2), max_force: fx!(5), max_torque: fx!(1) };
+    let drive = Drive {
+        velocity: at(3.0, 4.0),
+        angular_velocity: fx!(2),
+        max_force: fx!(5),
+        max_torque: fx!(1),
+    };
     lab.join(post, puck, JointDef::motor(Vec2::ZERO, drive));
     lab.run(60);
     assert!(lab.body(puck).velocity.is_within(at(1.5, 2.0), fx!(0.02)), "{:?}", lab.body(puck));
@@ -53,8 +59,10 @@ fn a_motor_joint_accelerates_at_its_most_force_until_it_has_its_speed() {
 fn a_soft_weld_sags_as_a_spring_of_its_frequency_whatever_the_mass() {
     for mass in [0.01, 1.0, 5000.0] {
         let mut lab = Lab::new();
-        let (post, load) =
-            (lab.add(fixed(0.0, 9.0, ball(0.1))), lab.add(weighing(mass, dynamic(0.0, 0.0, ball(0.5)))));
+        let (post, load) = (
+            lab.add(fixed(0.0, 9.0, ball(0.1))),
+            lab.add(weighing(mass, dynamic(0.0, 0.0, ball(0.5)))),
+        );
         let flex = Some(Flex { hertz: fx!(2), damping_ratio: fx!(1) });
         lab.join(post, load, JointDef::soft_weld(Vec2::ZERO, flex, flex));
         lab.edit(|sim| sim.get_mut::<d2::Body>(load).unwrap().angular_velocity = fx!(5));
@@ -67,8 +75,10 @@ fn a_soft_weld_sags_as_a_spring_of_its_frequency_whatever_the_mass() {
 #[test]
 fn a_weld_bears_the_weight_and_the_moment_of_its_beam() {
     let mut lab = Lab::new();
-    let (wall, beam) =
-        (lab.add(fixed(0.0, 9.0, ball(0.1))), lab.add(weighing(3.0, dynamic(2.0, 0.0, block(2.0, 0.3)))));
+    let (wall, beam) = (
+        lab.add(fixed(0.0, 9.0, ball(0.1))),
+        lab.add(weighing(3.0, dynamic(2.0, 0.0, block(2.0, 0.3)))),
+    );
     let joint = lab.join(wall, beam, JointDef::at(JointKind::Weld, Vec2::ZERO));
     lab.run(180);
     let reaction = d2::joint_reaction(lab.world(), joint).unwrap();
@@ -80,17 +90,28 @@ fn a_weld_bears_the_weight_and_the_moment_of_its_beam() {
 fn a_joint_breaks_once_under_more_than_it_can_bear_and_not_under_less() {
     for (mass, breaks) in [(0.7, false), (1.1, true)] {
         let mut lab = Lab::new();
-        let (hook, load) =
-            (lab.add(fixed(0.0, 9.0, ball(0.1))), lab.add(weighing(mass, dynamic(0.0, 0.0, ball(0.5)))));
+        let (hook, load) = (
+            lab.add(fixed(0.0, 9.0, ball(0.1))),
+            lab.add(weighing(mass, dynamic(0.0, 0.0, ball(0.5)))),
+        );
         let options = JointOptions { break_force: Some(fx!(10)), ..JointOptions::default() };
-        let joint = lab.join(hook, load, JointDef { options, ..JointDef::at(JointKind::Revolute, Vec2::Y) });
+        let joint = lab.join(
+            hook,
+            load,
+            JointDef { options, ..JointDef::at(JointKind::Revolute, Vec2::Y) },
+        );
         let mut broken = Vec::new();
         for _ in 0..60 {
             lab.run(1);
-            broken.extend(d2::broken_joints(lab.world()).iter().map(|broken| (broken.joint, broken.bodies)));
+            broken.extend(
+                d2::broken_joints(lab.world()).iter().map(|broken| (broken.joint, broken.bodies)),
+            );
         }
         assert_eq!(broken, Vec::from_iter(breaks.then_some((joint, [hook, load]))));
-        assert_eq!((lab.world().has::<Joint>(joint), lab.body(load).position.y < fx!(-3)), (!breaks, breaks));
+        assert_eq!(
+            (lab.world().has::<Joint>(joint), lab.body(load).position.y < fx!(-3)),
+            (!breaks, breaks)
+        );
     }
 }
 
@@ -114,9 +135,13 @@ fn a_lost_joint_takes_away_its_own_tether_and_leaves_the_games() {
 #[test]
 fn rolling_resistance_stops_a_disc_where_its_law_says() {
     let mut lab = Lab::new().floored();
-    let disc =
-        lab.add(BodyDef { angular_velocity: fx!(-6), ..moving(dynamic(0.0, 0.5, ball(0.5)), 3.0, 0.0) });
-    lab.edit(|sim| sim.insert(disc, Surface { rolling_resistance: fx!(0.1), ..Surface::default() }));
+    let disc = lab.add(BodyDef {
+        angular_velocity: fx!(-6),
+        ..moving(dynamic(0.0, 0.5, ball(0.5)), 3.0, 0.0)
+    });
+    lab.edit(|sim| {
+        sim.insert(disc, Surface { rolling_resistance: fx!(0.1), ..Surface::default() })
+    });
     lab.run(360);
     // It slows by a tenth of gravity, over one and a half times its mass.
     assert_near(lab.body(disc).position.x, 9.0 / (2.0 * 1.0 / 1.5), 0.1);
@@ -168,9 +193,13 @@ fn a_force_and_a_torque_act_for_one_step_and_wake_a_sleeper() {
 #[test]
 fn an_explosion_throws_bodies_outward_and_less_the_further_they_are() {
     let mut lab = Lab::weightless();
-    let balls = [(2.0, 0.0), (0.0, -4.0), (7.0, 0.0)].map(|(x, y)| lab.add(dynamic(x, y, ball(1.0))));
+    let balls =
+        [(2.0, 0.0), (0.0, -4.0), (7.0, 0.0)].map(|(x, y)| lab.add(dynamic(x, y, ball(1.0))));
     lab.edit(|sim| {
-        d2::explode(sim, &Explosion { radius: fx!(5), impulse: num(10.0 * PI), ..Default::default() })
+        d2::explode(
+            sim,
+            &Explosion { radius: fx!(5), impulse: num(10.0 * PI), ..Default::default() },
+        )
     })
     .unwrap();
     for (ball, velocity) in balls.into_iter().zip([at(8.0, 0.0), at(0.0, -4.0), Vec2::ZERO]) {
@@ -185,7 +214,10 @@ fn a_locked_axis_holds_against_gravity_and_contacts_and_the_other_stays_free() {
     lab.edit(|sim| sim.insert(paddle, Locks { y: true, turn_z: true, ..Locks::default() }));
     let load = lab.add(moving(dynamic(-0.5, 0.45, block(0.25, 0.25)), 2.1, 0.0));
     lab.run(120);
-    assert_eq!((lab.body(paddle).position.y, lab.body(paddle).rotation), (Fx::ZERO, Rot2::IDENTITY));
+    assert_eq!(
+        (lab.body(paddle).position.y, lab.body(paddle).rotation),
+        (Fx::ZERO, Rot2::IDENTITY)
+    );
     assert_near(lab.body(load).position.y, 0.45, 0.005);
     assert_near(lab.body(paddle).velocity.x, 2.1 * 0.25 / 1.05, 0.01);
 }

@@ -15,7 +15,8 @@ fn motor(speed: f64, max_force: f64) -> Option<Motor> {
 
 /// A bar of mass 1 from the origin to x = 2, jointed to the level.
 fn bar(mut lab: Lab, def: JointDef) -> (Lab, Entity) {
-    let (post, bar) = (lab.add(fixed(0.0, 0.0, ball(0.3))), lab.add(dynamic(1.0, 0.0, block(1.0, 0.25))));
+    let (post, bar) =
+        (lab.add(fixed(0.0, 0.0, ball(0.3))), lab.add(dynamic(1.0, 0.0, block(1.0, 0.25))));
     lab.join(post, bar, def);
     (lab, bar)
 }
@@ -26,16 +27,24 @@ fn a_chain_of_20_links_holds_a_weight_of_10_links_hanging_and_swinging() {
         let (mut lab, rotation) = (Lab::new(), Rot2::from_direction(direction));
         let mut links = vec![lab.add(fixed(0.0, 0.0, ball(0.05)))];
         for index in 0..=20 {
-            let (position, mass) =
-                (direction * num(0.5 * f64::from(index) + 0.25), if index == 20 { fx!(10) } else { fx!(1) });
+            let (position, mass) = (
+                direction * num(0.5 * f64::from(index) + 0.25),
+                if index == 20 { fx!(10) } else { fx!(1) },
+            );
             let shape = if index == 20 { ball(0.25) } else { block(0.25, 0.06) };
-            links.push(lab.add(BodyDef { position, rotation, mass: Some(mass), ..dynamic(0.0, 0.0, shape) }));
+            links.push(lab.add(BodyDef {
+                position,
+                rotation,
+                mass: Some(mass),
+                ..dynamic(0.0, 0.0, shape)
+            }));
             let def = JointDef::at(JointKind::Revolute, direction * num(0.5 * f64::from(index)));
             lab.join(links[index as usize], links[index as usize + 1], def);
         }
         let energy = |lab: &Lab| -> f64 {
-            let per_mass =
-                |body: &d2::Body| real(body.position.y * fx!(10) + body.velocity.length_squared() / fx!(2));
+            let per_mass = |body: &d2::Body| {
+                real(body.position.y * fx!(10) + body.velocity.length_squared() / fx!(2))
+            };
             lab.bodies().iter().map(per_mass).sum::<f64>() + 9.0 * per_mass(&lab.bodies()[20])
         };
         let (first_energy, mut longest) = (energy(&lab), 0.0_f64);
@@ -63,7 +72,8 @@ fn a_revolute_joint_stops_at_its_limits_and_its_motor_has_only_the_torque_it_was
     let hinge = JointDef::at(JointKind::Revolute, Vec2::ZERO);
     // Level, the bar needs a torque of 10.
     for (motor, angle) in [(None, -0.5), (motor(1.0, 11.0), 0.25), (motor(1.0, 8.0), -0.5)] {
-        let (mut lab, bar) = bar(Lab::new(), JointDef { limits: limits(-0.5, 0.25), motor, ..hinge });
+        let (mut lab, bar) =
+            bar(Lab::new(), JointDef { limits: limits(-0.5, 0.25), motor, ..hinge });
         lab.run(180);
         assert_near(lab.body(bar).rotation.angle(), angle, 0.005);
         assert_near(lab.body(bar).position.length(), 1.0, 0.002);
@@ -105,8 +115,11 @@ fn a_weld_holds_a_cantilever_until_it_is_despawned() {
 
 #[test]
 fn a_distance_joint_is_a_rope_a_winch_or_a_spring() {
-    let line =
-        JointDef { kind: JointKind::Distance, anchors: [at(1.0, 2.0), at(1.0, 0.0)], ..JointDef::default() };
+    let line = JointDef {
+        kind: JointKind::Distance,
+        anchors: [at(1.0, 2.0), at(1.0, 0.0)],
+        ..JointDef::default()
+    };
     let spring = Some(Spring { rest: fx!(2), hertz: fx!(1), damping_ratio: fx!(1) });
     for (def, height) in [
         (line, 0.0),
@@ -123,11 +136,16 @@ fn a_distance_joint_is_a_rope_a_winch_or_a_spring() {
 #[test]
 fn jointed_bodies_keep_their_momentum_and_sleep_and_wake_together() {
     let mut lab = Lab::with(Settings { gravity: Vec2::ZERO, ..Settings::default() });
-    let (a, b) = (lab.add(dynamic(0.0, 0.0, block(0.5, 0.5))), lab.add(dynamic(9.0, 0.0, block(1.0, 0.5))));
+    let (a, b) =
+        (lab.add(dynamic(0.0, 0.0, block(0.5, 0.5))), lab.add(dynamic(9.0, 0.0, block(1.0, 0.5))));
     lab.join(
         a,
         b,
-        JointDef { kind: JointKind::Distance, anchors: [at(0.0, 0.2), at(9.0, 0.0)], ..JointDef::default() },
+        JointDef {
+            kind: JointKind::Distance,
+            anchors: [at(0.0, 0.2), at(9.0, 0.0)],
+            ..JointDef::default()
+        },
     );
     lab.run(60);
     assert!(lab.body(a).is_asleep() && lab.body(b).is_asleep());
@@ -141,7 +159,8 @@ fn jointed_bodies_keep_their_momentum_and_sleep_and_wake_together() {
 fn a_sleeping_body_falls_when_its_joint_or_its_hook_goes() {
     for loses_hook in [false, true] {
         let mut lab = Lab::with(Settings::default());
-        let (hook, lamp) = (lab.add(fixed(0.0, 5.0, ball(0.1))), lab.add(dynamic(0.0, 3.0, ball(0.5))));
+        let (hook, lamp) =
+            (lab.add(fixed(0.0, 5.0, ball(0.1))), lab.add(dynamic(0.0, 3.0, ball(0.5))));
         let joint = lab.join(hook, lamp, JointDef::at(JointKind::Revolute, at(0.0, 5.0)));
         lab.run(90);
         assert!(lab.body(lamp).is_asleep());

@@ -50,7 +50,11 @@ pub fn block(half_width: f64, half_height: f64) -> Shape {
 
 pub fn made_of(shape: Shape, friction: f64, restitution: f64) -> Collider {
     Collider {
-        material: Material { friction: num(friction), restitution: num(restitution), density: Fx::ONE },
+        material: Material {
+            friction: num(friction),
+            restitution: num(restitution),
+            density: Fx::ONE,
+        },
         ..shape.into()
     }
 }
@@ -73,7 +77,10 @@ pub fn moving(def: BodyDef, x: f64, y: f64) -> BodyDef {
 
 #[track_caller]
 pub fn assert_near(value: Fx, expected: f64, tolerance: f64) {
-    assert!((real(value) - expected).abs() <= tolerance, "{value} is not within {tolerance} of {expected}");
+    assert!(
+        (real(value) - expected).abs() <= tolerance,
+        "{value} is not within {tolerance} of {expected}"
+    );
 }
 
 pub struct Lab(pub Sandbox<Stepper>);
@@ -130,8 +137,10 @@ impl Lab {
 
     pub fn chain(&mut self, points: &[Vec2], friction: f64) -> Entity {
         let (entity, collider) = (self.spawn(), made_of(Shape::default(), friction, 0.0));
-        self.edit(|sim| d2::add_chain(sim, entity, &d2::ChainDef { points, collider, ..Default::default() }))
-            .unwrap();
+        self.edit(|sim| {
+            d2::add_chain(sim, entity, &d2::ChainDef { points, collider, ..Default::default() })
+        })
+        .unwrap();
         entity
     }
 
@@ -139,7 +148,9 @@ impl Lab {
     pub fn run(&mut self, ticks: u32) -> Vec<ContactEvent> {
         let (Sandbox { runner, world, record, .. }, mut events) = (&mut self.0, Vec::new());
         for _ in 0..ticks {
-            runner.step(world, record, Mode::Predicted { guessed: Players::first(0), held: None }).unwrap();
+            runner
+                .step(world, record, Mode::Predicted { guessed: Players::first(0), held: None })
+                .unwrap();
             events.extend_from_slice(d2::events(world));
         }
         events
@@ -167,16 +178,21 @@ impl Lab {
     /// A column of boxes that stands on y = 0.
     pub fn stack(&mut self, x: f64, side: f64, count: u32) -> Vec<Entity> {
         (0..count)
-            .map(|level| self.add(dynamic(x, side * (f64::from(level) + 0.5), block(side / 2.0, side / 2.0))))
+            .map(|level| {
+                self.add(dynamic(x, side * (f64::from(level) + 0.5), block(side / 2.0, side / 2.0)))
+            })
             .collect()
     }
 
-    /// A bin about `origin`, and in it every kind of shape, a compound body, a bullet and a jointed pair.
+    /// A bin about `origin`, and in it every kind of shape, a compound body, a bullet and a jointed
+    /// pair.
     pub fn jumble(&mut self, origin: Vec2) -> Vec<Entity> {
         let place = |def: BodyDef| BodyDef { position: def.position + origin, ..def };
-        for (x, y, shape) in
-            [(0.0, -0.5, block(5.0, 0.5)), (-4.5, 9.0, block(0.5, 9.0)), (4.5, 9.0, block(0.5, 9.0))]
-        {
+        for (x, y, shape) in [
+            (0.0, -0.5, block(5.0, 0.5)),
+            (-4.5, 9.0, block(0.5, 9.0)),
+            (4.5, 9.0, block(0.5, 9.0)),
+        ] {
             self.add(place(fixed(x, y, shape)));
         }
         let wedge = Shape::polygon(&[at(-0.4, -0.3), at(0.5, -0.2), at(0.0, 0.4)]).unwrap();
@@ -189,7 +205,11 @@ impl Lab {
             })
             .collect();
         self.attach(bodies[1], Shape::Circle { radius: num(0.2), centre: at(0.3, 0.3) });
-        self.join(bodies[2], bodies[3], JointDef::at(d2::JointKind::Revolute, origin + at(-0.1, 1.0)));
+        self.join(
+            bodies[2],
+            bodies[3],
+            JointDef::at(d2::JointKind::Revolute, origin + at(-0.1, 1.0)),
+        );
         bodies.push(self.add(place(moving(dynamic(0.0, 15.0, ball(0.1)), 20.0, -200.0))));
         bodies
     }

@@ -20,13 +20,18 @@ fn thin_shape(seed: u64, any: &mut dyn FnMut(f64, f64) -> f64) -> Shape {
     match seed % 4 {
         0 => block(long, thin),
         1 => Shape::capsule(num(long), num(thin)),
-        2 => Shape::polygon(&[at(-long, 0.0), at(long, 0.0), at(long * any(-1.0, 1.0), 4.0 * thin)]).unwrap(),
+        2 => {
+            Shape::polygon(&[at(-long, 0.0), at(long, 0.0), at(long * any(-1.0, 1.0), 4.0 * thin)])
+                .unwrap()
+        }
         _ => ball(thin),
     }
 }
 
 fn centre(lab: &Lab, body: Entity) -> Vec2 {
-    lab.body(body).transform().transform_point(lab.world().get::<Dynamics>(body).unwrap().centre_of_mass)
+    lab.body(body)
+        .transform()
+        .transform_point(lab.world().get::<Dynamics>(body).unwrap().centre_of_mass)
 }
 
 #[test]
@@ -43,7 +48,8 @@ fn no_thin_spinning_shape_crosses_ground_of_any_kind() {
             any(2.5, 6.0),
             made_of(thin_shape(seed, any), any(0.0, 1.0), any(-1.0, 0.8).max(0.0)),
         );
-        let (rotation, angular_velocity) = (Rot2::from_angle(num(any(-3.2, 3.2))), num(any(-60.0, 60.0)));
+        let (rotation, angular_velocity) =
+            (Rot2::from_angle(num(any(-3.2, 3.2))), num(any(-60.0, 60.0)));
         let body = lab.add(BodyDef {
             rotation,
             angular_velocity,
@@ -61,7 +67,11 @@ fn no_thin_spinning_shape_leaves_a_room_of_segments() {
     for_seeds(60, |seed, any| {
         let mut lab = Lab::weightless();
         for way in [Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y] {
-            lab.add(fixed(0.0, 0.0, Shape::segment((way + way.perp()) * 6, (way - way.perp()) * 6)));
+            lab.add(fixed(
+                0.0,
+                0.0,
+                Shape::segment((way + way.perp()) * 6, (way - way.perp()) * 6),
+            ));
         }
         let bodies = [-3.0, 0.0, 3.0].map(|x| {
             let def = dynamic(x, x, made_of(thin_shape(seed, any), any(0.0, 0.3), 1.0));
@@ -71,7 +81,10 @@ fn no_thin_spinning_shape_leaves_a_room_of_segments() {
             })
         });
         lab.run(200);
-        assert!(bodies.iter().all(|&body| centre(&lab, body).abs().max_element() < fx!(6)), "seed {seed}");
+        assert!(
+            bodies.iter().all(|&body| centre(&lab, body).abs().max_element() < fx!(6)),
+            "seed {seed}"
+        );
     });
 }
 
@@ -99,7 +112,8 @@ fn a_slab_rests_on_props_hundreds_of_times_lighter() {
     for_seeds(30, |seed, any| {
         let mut lab = Lab::with(Settings::default()).floored();
         let half = any(3.0, 10.0);
-        let props = [-1.0, 1.0].map(|side| lab.add(dynamic(side * (half - 1.0), 0.5, block(0.5, 0.5))));
+        let props =
+            [-1.0, 1.0].map(|side| lab.add(dynamic(side * (half - 1.0), 0.5, block(0.5, 0.5))));
         let slab = lab.add(dynamic(any(-0.2, 0.2), 1.0 + half + any(0.0, 5.0), block(half, half)));
         lab.run(600);
         assert!(real(lab.body(slab).position.y) > half + 0.8, "seed {seed}: {:?}", lab.body(slab));
@@ -110,11 +124,13 @@ fn a_slab_rests_on_props_hundreds_of_times_lighter() {
 #[test]
 fn a_random_stack_of_boxes_or_capsules_stands_and_falls_asleep() {
     for_seeds(40, |seed, any| {
-        let (mut lab, mut height, scale) = (Lab::with(Settings::default()).floored(), 0.0, any(0.3, 2.0));
+        let (mut lab, mut height, scale) =
+            (Lab::with(Settings::default()).floored(), 0.0, any(0.3, 2.0));
         let mut top = None;
         for _ in 0..any(3.0, 11.0) as u32 {
             let (width, half) = (scale * any(0.8, 1.2), scale * any(0.15, 0.3));
-            let capsule = Shape::Capsule { ends: [at(-width, 0.0), at(width, 0.0)], radius: num(half) };
+            let capsule =
+                Shape::Capsule { ends: [at(-width, 0.0), at(width, 0.0)], radius: num(half) };
             let shape = if seed % 2 == 0 { block(width, half) } else { capsule };
             top = Some((
                 lab.add(dynamic(scale * any(-0.1, 0.1), 1.05 * (height + half), shape)),
@@ -125,6 +141,9 @@ fn a_random_stack_of_boxes_or_capsules_stands_and_falls_asleep() {
         lab.run(300);
         let (top, height) = top.unwrap();
         assert!(lab.bodies().iter().all(Body::is_asleep), "seed {seed}");
-        assert!(lab.body(top).position.is_within(at(0.0, height), num(0.15 * scale + 0.03)), "seed {seed}");
+        assert!(
+            lab.body(top).position.is_within(at(0.0, height), num(0.15 * scale + 0.03)),
+            "seed {seed}"
+        );
     });
 }

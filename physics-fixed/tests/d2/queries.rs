@@ -14,7 +14,9 @@ fn a_ray_cast_straight_after_a_restore_hits() {
     let target = lab.add(dynamic(3.0, 0.5, ball(0.5)));
     lab.run(5);
     let restored = lab.restored();
-    let hit = Space::of(restored.world()).cast_ray(at(0.0, 0.5), at(9.0, 0.0), Filter::default()).unwrap();
+    let hit = Space::of(restored.world())
+        .cast_ray(at(0.0, 0.5), at(9.0, 0.0), Filter::default())
+        .unwrap();
     assert_eq!(hit.body, target);
     assert_near(hit.distance, 2.5, 1e-4);
     assert_near(hit.normal.x, -1.0, 1e-4);
@@ -50,7 +52,8 @@ fn a_filter_picks_layers_skips_a_body_with_its_parts_and_leaves_out_sensors() {
     let [near, far] = [(4.0, 1), (6.0, 2)].map(|(x, member)| {
         lab.add(kinematic(x, 0.0, Collider { layers: Layers::new(member, 0), ..ball(0.5).into() }))
     });
-    let (space, past_own) = (Space::of(lab.world()), Filter { ignore: Some(own), ..Filter::default() });
+    let (space, past_own) =
+        (Space::of(lab.world()), Filter { ignore: Some(own), ..Filter::default() });
     let first = |filter| space.cast_ray(Vec2::ZERO, at(9.0, 0.0), filter).map(|hit| hit.collider);
     assert_eq!(first(Filter::default()), Some(own));
     assert_eq!(first(past_own), Some(near));
@@ -71,9 +74,14 @@ fn the_tree_gives_the_same_answers_as_looking_at_every_collider() {
     let place = |dice: &mut Dice| dice.direction() * dice.between(fx!(0), fx!(40));
     for _ in 0..200 {
         let def = fixed(0.0, 0.0, block(real(dice.between(fx!(0.1), fx!(2))), 0.2));
-        lab.add(BodyDef { position: place(dice), rotation: Rot2::from_direction(dice.direction()), ..def });
+        lab.add(BodyDef {
+            position: place(dice),
+            rotation: Rot2::from_direction(dice.direction()),
+            ..def
+        });
     }
-    let (spaces, mut found) = ([Space::of(lab.world()), Space::indexed(lab.world(), &mut index)], 0);
+    let (spaces, mut found) =
+        ([Space::of(lab.world()), Space::indexed(lab.world(), &mut index)], 0);
     for _ in 0..500 {
         let (pose, translation) = (Transform2::from_position(place(dice)), place(dice));
         let [plain, indexed] = spaces.map(|space| {

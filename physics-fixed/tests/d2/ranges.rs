@@ -1,4 +1,5 @@
-//! Inside the documented ranges nothing overflows, outside them creation fails, and no snapshot does harm.
+//! Inside the documented ranges nothing overflows, outside them creation fails, and no snapshot
+//! does harm.
 
 use retick::Dice;
 use retick::prelude::*;
@@ -18,7 +19,8 @@ fn random_body(dice: &mut Dice, scene_size: f64) -> BodyDef {
     let mut size = || magnitude(dice, (scene_size / 100.0).max(0.006), scene_size);
     let (a, b) = (size(), size());
     let wedge = Shape::polygon(&[at(-a, 0.0), at(a, 0.0), at(0.0, b)]).unwrap();
-    let shape = [ball(a), block(a, b), Shape::capsule(num(a), num(b)), wedge][dice.below(4) as usize];
+    let shape =
+        [ball(a), block(a, b), Shape::capsule(num(a), num(b)), wedge][dice.below(4) as usize];
     BodyDef {
         kind: [BodyKind::Static, BodyKind::Kinematic]
             .get(dice.below(8) as usize)
@@ -43,7 +45,8 @@ fn no_lane_overflows_in_random_scenes_across_the_documented_ranges() {
         let mut draws = 0;
         let dice = &mut Dice::new(seed, 0, &mut draws);
         let gravity = dice.direction() * num(magnitude(dice, 1.0, 999.0));
-        let mut lab = Lab::with(Settings { gravity, substeps: dice.int(1, 8) as u8, ..Settings::default() });
+        let mut lab =
+            Lab::with(Settings { gravity, substeps: dice.int(1, 8) as u8, ..Settings::default() });
         lab.edit(|sim| d2::use_backend(sim, Backend::Counting));
         let size = magnitude(dice, 0.01, 240.0);
         let bodies: Vec<_> = (0..16).map(|_| lab.add(random_body(dice, size))).collect();
@@ -54,7 +57,8 @@ fn no_lane_overflows_in_random_scenes_across_the_documented_ranges() {
                 JointKind::Weld,
                 JointKind::Prismatic { axis: Vec2::X },
             ];
-            let anchors = [0, 1].map(|end| d2::transform_of(lab.world(), pair[end]).unwrap().position);
+            let anchors =
+                [0, 1].map(|end| d2::transform_of(lab.world(), pair[end]).unwrap().position);
             let (joint, def) = (
                 lab.spawn(),
                 JointDef { kind: kinds[dice.below(4) as usize], anchors, ..JointDef::default() },
@@ -72,10 +76,16 @@ fn no_lane_overflows_in_random_scenes_across_the_documented_ranges() {
 fn a_body_outside_the_ranges_is_refused_by_name_and_nothing_is_added() {
     let plain = dynamic(0.0, 0.0, ball(0.5));
     let polygon = |points: &[(f64, f64)]| {
-        dynamic(0.0, 0.0, Shape::polygon(&points.iter().map(|&(x, y)| at(x, y)).collect::<Vec<_>>()).unwrap())
+        dynamic(
+            0.0,
+            0.0,
+            Shape::polygon(&points.iter().map(|&(x, y)| at(x, y)).collect::<Vec<_>>()).unwrap(),
+        )
     };
-    let weightless =
-        Collider { material: Material { density: Fx::ZERO, ..Material::default() }, ..plain.collider };
+    let weightless = Collider {
+        material: Material { density: Fx::ZERO, ..Material::default() },
+        ..plain.collider
+    };
     for (def, word) in [
         (polygon(&[(0.0, 0.0), (1.0, 0.0)]), "3 to 8"),
         (polygon(&[(0.0, 0.0), (1.0, 0.0), (2.0, 0.0)]), "convex"),
@@ -110,9 +120,13 @@ fn settings_joints_and_entities_that_cannot_work_are_refused() {
     let mut lab = Lab::new();
     let (wall, body, spare) =
         (lab.add(fixed(0.0, 0.0, ball(1.0))), lab.add(dynamic(3.0, 0.0, ball(1.0))), lab.spawn());
-    let backward = JointDef { limits: Some(Limits { min: fx!(1), max: fx!(0) }), ..JointDef::default() };
+    let backward =
+        JointDef { limits: Some(Limits { min: fx!(1), max: fx!(0) }), ..JointDef::default() };
     lab.edit(|sim| {
-        assert_eq!(d2::add_body(sim, wall, &BodyDef::default()), Err(PhysicsError::AlreadyAdded(wall)));
+        assert_eq!(
+            d2::add_body(sim, wall, &BodyDef::default()),
+            Err(PhysicsError::AlreadyAdded(wall))
+        );
         assert_eq!(
             d2::add_joint(sim, spare, [body, spare], &JointDef::default()),
             Err(PhysicsError::NoBody(spare))
@@ -122,7 +136,10 @@ fn settings_joints_and_entities_that_cannot_work_are_refused() {
             Err(PhysicsError::JointNeedsTwoBodies)
         );
         assert!(
-            d2::add_joint(sim, spare, [wall, body], &backward).unwrap_err().to_string().contains("limits")
+            d2::add_joint(sim, spare, [wall, body], &backward)
+                .unwrap_err()
+                .to_string()
+                .contains("limits")
         );
         assert!(
             d2::setup(sim, Settings { substeps: 0, ..Settings::default() })
@@ -131,7 +148,10 @@ fn settings_joints_and_entities_that_cannot_work_are_refused() {
                 .contains("substeps")
         );
         sim.despawn(spare);
-        assert_eq!(d2::add_body(sim, spare, &BodyDef::default()), Err(PhysicsError::NoSuchEntity(spare)));
+        assert_eq!(
+            d2::add_body(sim, spare, &BodyDef::default()),
+            Err(PhysicsError::NoSuchEntity(spare))
+        );
     });
 }
 
@@ -139,7 +159,8 @@ fn settings_joints_and_entities_that_cannot_work_are_refused() {
 fn scramble<T: State>(value: &mut T, dice: &mut Dice) {
     let mut bytes = vec![0; T::SIZE + 8];
     value.encode(&mut bytes);
-    let word = [i64::MAX, -i64::MAX, 0, -1, dice.next_u64() as i64 >> dice.below(40)][dice.below(5) as usize];
+    let word = [i64::MAX, -i64::MAX, 0, -1, dice.next_u64() as i64 >> dice.below(40)]
+        [dice.below(5) as usize];
     bytes[dice.below(T::SIZE as u32) as usize..][..8].copy_from_slice(&word.to_le_bytes());
     *value = T::decode(&bytes[..T::SIZE]).unwrap_or(*value);
 }
@@ -154,7 +175,9 @@ fn any_values_that_decode_are_harmless_to_steps_and_queries() {
     let mut start = Lab::with(Settings::default());
     let bodies = start.jumble(Vec2::ZERO);
     for (index, kind) in
-        [JointKind::Weld, JointKind::Distance, JointKind::Prismatic { axis: Vec2::Y }].into_iter().enumerate()
+        [JointKind::Weld, JointKind::Distance, JointKind::Prismatic { axis: Vec2::Y }]
+            .into_iter()
+            .enumerate()
     {
         start.join(bodies[10 + index], bodies[20 + index], JointDef::at(kind, at(0.0, 3.0)));
     }

@@ -66,8 +66,9 @@ fn a_sensor_and_a_sleeper_meet_and_part_whichever_moved() {
 
 #[test]
 fn a_sensor_hears_every_shot_that_crosses_it_and_none_that_a_wall_stops() {
-    for (walled, shot) in
-        [false, true].into_iter().flat_map(|walled| (0..40).map(move |shot| (walled, f64::from(shot))))
+    for (walled, shot) in [false, true]
+        .into_iter()
+        .flat_map(|walled| (0..40).map(move |shot| (walled, f64::from(shot))))
     {
         let mut lab = Lab::weightless();
         if walled {
@@ -113,8 +114,12 @@ fn the_two_dimensions_keep_their_own_events_in_one_world() {
             for (kind, y) in [(BodyKind::Static, 0), (BodyKind::Dynamic, 1)] {
                 let [flat, solid] = [(); 2].map(|()| sim.spawn(Prefab::new("thing")).id());
                 d2::add_body(sim, flat, &BodyDef::new(kind, vec2(0, y), Shape::default())).unwrap();
-                d3::add_body(sim, solid, &d3::BodyDef::new(kind, vec3(0, y, 0), d3::Shape::default()))
-                    .unwrap();
+                d3::add_body(
+                    sim,
+                    solid,
+                    &d3::BodyDef::new(kind, vec3(0, y, 0), d3::Shape::default()),
+                )
+                .unwrap();
             }
         }
 

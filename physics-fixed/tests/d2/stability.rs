@@ -20,8 +20,12 @@ fn after_a_minute_the_pyramid_has_drifted_under_5_mm_and_sagged_under_35_mm() {
     }
     let start = lab.bodies().to_vec();
     lab.run(3600);
-    let moves: Vec<_> =
-        lab.bodies().iter().zip(&start).map(|(now, then)| (now.position - then.position).abs()).collect();
+    let moves: Vec<_> = lab
+        .bodies()
+        .iter()
+        .zip(&start)
+        .map(|(now, then)| (now.position - then.position).abs())
+        .collect();
     let (top, most) = (moves[209], moves.iter().copied().fold(Vec2::ZERO, Vec2::max));
     let mean_drift = moves.iter().map(|moved| real(moved.x)).sum::<f64>() / 210.0;
     println!("drift: top {} m, mean {mean_drift} m, most {} m; sag {} m", top.x, most.x, most.y);
@@ -64,9 +68,12 @@ fn a_game_in_pixels_gets_the_bits_of_the_same_game_in_metres() {
 fn nothing_leaves_a_box_of_bouncing_circles_and_it_never_gains_energy() {
     let (mut lab, mut draws) = (Lab::weightless(), 0);
     let mut dice = Dice::new(7, 0, &mut draws);
-    for (x, y, width, height) in
-        [(0.0, 10.5, 11.0, 0.5), (0.0, -10.5, 11.0, 0.5), (10.5, 0.0, 0.5, 11.0), (-10.5, 0.0, 0.5, 11.0)]
-    {
+    for (x, y, width, height) in [
+        (0.0, 10.5, 11.0, 0.5),
+        (0.0, -10.5, 11.0, 0.5),
+        (10.5, 0.0, 0.5, 11.0),
+        (-10.5, 0.0, 0.5, 11.0),
+    ] {
         lab.add(fixed(x, y, made_of(block(width, height), 0.0, 1.0)));
     }
     for index in 0..100 {
@@ -77,13 +84,15 @@ fn nothing_leaves_a_box_of_bouncing_circles_and_it_never_gains_energy() {
         );
         lab.add(BodyDef { velocity: dice.direction() * dice.between(fx!(0), fx!(9)), ..def });
     }
-    let energy =
-        |lab: &Lab| lab.bodies().iter().map(|body| real(body.velocity.length_squared())).sum::<f64>();
+    let energy = |lab: &Lab| {
+        lab.bodies().iter().map(|body| real(body.velocity.length_squared())).sum::<f64>()
+    };
     let (first, mut last) = (energy(&lab), energy(&lab));
     for tick in 0..1800 {
         lab.run(1);
         assert!(lab.bodies().iter().all(|body| body.position.abs().max_element() < fx!(10)));
-        // A hit on several at once is not solved exactly, so one tick may give back a little of what was lost.
+        // A hit on several at once is not solved exactly, so one tick may give back a little of
+        // what was lost.
         assert!(
             energy(&lab) <= (first * (1.0 + 1e-6)).min(last * 1.01),
             "tick {tick}: {last} became {}",
@@ -97,7 +106,9 @@ fn nothing_leaves_a_box_of_bouncing_circles_and_it_never_gains_energy() {
 #[test]
 fn a_bullet_at_the_top_speed_stops_at_a_5_cm_wall() {
     let shapes = [ball(0.005), ball(0.2), block(0.05, 0.01), Shape::capsule(num(0.05), num(0.01))];
-    for (shape, aim) in shapes.into_iter().flat_map(|shape| (0..12).map(move |aim| (shape, f64::from(aim)))) {
+    for (shape, aim) in
+        shapes.into_iter().flat_map(|shape| (0..12).map(move |aim| (shape, f64::from(aim))))
+    {
         for wall in [fixed, kinematic] {
             let mut lab = Lab::new();
             lab.add(wall(20.0, 0.0, block(0.025, 400.0)));
@@ -115,7 +126,8 @@ fn a_light_body_that_a_bullet_hits_is_not_knocked_through_a_wall() {
     let mut lab = Lab::weightless();
     lab.add(fixed(20.0, 0.0, block(0.025, 50.0)));
     let target = lab.add(dynamic(19.0, 0.0, ball(0.1)));
-    let bullet = lab.add(BodyDef { mass: Some(fx!(10)), ..moving(dynamic(0.0, 0.0, ball(0.1)), 390.0, 0.0) });
+    let bullet = lab
+        .add(BodyDef { mass: Some(fx!(10)), ..moving(dynamic(0.0, 0.0, ball(0.1)), 390.0, 0.0) });
     lab.run(30);
     assert!(lab.body(target).position.x < fx!(20) && lab.body(bullet).position.x < fx!(20));
 }
@@ -133,11 +145,14 @@ fn two_fast_projectiles_that_meet_head_on_collide_and_two_that_just_miss_do_not(
 
 #[test]
 fn bodies_slide_over_the_joints_of_a_chain_without_a_bump() {
-    for shape in [block(0.5, 0.5), ball(0.5), Shape::capsule(num(0.25), num(0.25)), block(0.05, 0.5)] {
+    for shape in
+        [block(0.5, 0.5), ball(0.5), Shape::capsule(num(0.25), num(0.25)), block(0.05, 0.5)]
+    {
         for speed in [0.7, 5.0, -30.0] {
             let mut lab = Lab::new();
             lab.chain(&(-100..=100).map(|x| at(f64::from(x) * 0.7, 0.0)).collect::<Vec<_>>(), 0.0);
-            let def = BodyDef { lock_rotation: true, gravity_scale: fx!(10), ..dynamic(0.1, 0.5, shape) };
+            let def =
+                BodyDef { lock_rotation: true, gravity_scale: fx!(10), ..dynamic(0.1, 0.5, shape) };
             let slider = lab.add(moving(def, speed, 0.0));
             lab.run(120);
             assert_near(lab.body(slider).velocity.x, speed, 0.002 * speed.abs());
@@ -160,7 +175,8 @@ fn a_chain_holds_bodies_on_its_peaks_and_in_its_valleys_and_is_open_from_behind(
     ];
     lab.chain(&zigzag, 0.5);
     for index in 0..24 {
-        let shape = [ball(0.3), block(0.3, 0.2), Shape::capsule(num(0.2), num(0.15))][index as usize % 3];
+        let shape =
+            [ball(0.3), block(0.3, 0.2), Shape::capsule(num(0.2), num(0.15))][index as usize % 3];
         lab.add(dynamic(f64::from(index % 12) - 6.0, 8.0 + f64::from(index / 12), shape));
     }
     let from_below = lab.add(moving(dynamic(-6.0, -3.0, ball(0.2)), 0.0, 12.0));
@@ -174,7 +190,8 @@ fn capsules_rest_on_each_other_and_stop_each_other_end_on() {
     let mut lab = Lab::new().floored();
     let lying = Shape::Capsule { radius: num(0.25), ends: [at(-1.0, 0.0), at(1.0, 0.0)] };
     let lying_top = [0.25, 0.75].map(|y| lab.add(dynamic(0.0, y, lying)))[1];
-    let upright = |y| BodyDef { lock_rotation: true, ..dynamic(5.0, y, Shape::capsule(num(0.5), num(0.25))) };
+    let upright =
+        |y| BodyDef { lock_rotation: true, ..dynamic(5.0, y, Shape::capsule(num(0.5), num(0.25))) };
     let upright_top = [0.75, 3.0].map(|y| lab.add(upright(y)))[1];
     lab.run(300);
     assert!(lab.body(lying_top).position.is_within(at(0.0, 0.75), num(0.005)));

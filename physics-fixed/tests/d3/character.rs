@@ -73,8 +73,10 @@ fn at_top_speed_it_never_leaves_a_closed_mesh() {
     for tick in 0..3000 {
         if tick % 4 == 0 {
             let heading = dice.direction() * *dice.pick(&[8, 60, 400]).unwrap();
-            (run, character.velocity.y) =
-                (vec3(heading.x, 0, heading.y), Fx::from_int(*dice.pick(&[0, 0, 9, 400, -400]).unwrap()));
+            (run, character.velocity.y) = (
+                vec3(heading.x, 0, heading.y),
+                Fx::from_int(*dice.pick(&[0, 0, 9, 400, -400]).unwrap()),
+            );
         }
         let before = character.position;
         stride(&mut rig, &mut character, run);
@@ -172,7 +174,8 @@ fn it_jumps_bumps_its_head_and_falls_off_a_ledge() {
 fn it_rides_a_platform_that_moves_and_turns_and_is_pushed_by_a_door() {
     for rise in [-4, 4] {
         let mut rig = Rig::new();
-        let deck = rig.add(BodyDef::new(BodyKind::Kinematic, v(0, -0.5, 0), Shape::cuboid(v(3, 0.5, 3))));
+        let deck =
+            rig.add(BodyDef::new(BodyKind::Kinematic, v(0, -0.5, 0), Shape::cuboid(v(3, 0.5, 3))));
         let mut character = walk(&mut rig, v(2, 0, 0), Vec3::ZERO, 1)[0];
         rig.edit(|sim| {
             let deck = sim.get_mut::<retick_physics::d3::Body>(deck).unwrap();
@@ -185,7 +188,11 @@ fn it_rides_a_platform_that_moves_and_turns_and_is_pushed_by_a_door() {
     let mut rig = Rig::new();
     rig.floor();
     rig.add(BodyDef { kind: BodyKind::Kinematic, ..moving(v(-2, 1, 0), v(3, 0, 0), cube(1.0)) });
-    assert_close(walk(&mut rig, Vec3::ZERO, Vec3::ZERO, 59)[58].position, v(2.405, STANDING, 0), 0.005);
+    assert_close(
+        walk(&mut rig, Vec3::ZERO, Vec3::ZERO, 59)[58].position,
+        v(2.405, STANDING, 0),
+        0.005,
+    );
 }
 
 #[test]
@@ -194,7 +201,10 @@ fn a_mirrored_run_is_the_mirror_to_the_bit() {
         let mut rig = Rig::new();
         rig.floor();
         let ramp = Quat::from_scaled_axis(v(0.1, 0.2 * f64::from(side), 0.4 * f64::from(side)));
-        rig.add(BodyDef { rotation: ramp, ..fixed(v(4 * side, 0, 0), Shape::cuboid(v(3, 0.3, 3))) });
+        rig.add(BodyDef {
+            rotation: ramp,
+            ..fixed(v(4 * side, 0, 0), Shape::cuboid(v(3, 0.3, 3)))
+        });
         rig.add(fixed(v(9 * side, 0, 2), ball(2.0)));
         let path = walk(&mut rig, Vec3::ZERO, v(7 * side, 0, 1), 120);
         path.iter()

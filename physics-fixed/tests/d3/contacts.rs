@@ -24,7 +24,8 @@ fn stack(rig: &mut Rig, x: f64) -> Vec<Entity> {
 fn two_fast_projectiles_meet_head_on() {
     for shape in [ball(0.02), cube(0.02), Shape::capsule(fx!(0.05), fx!(0.02))] {
         let mut rig = Rig::weightless();
-        let pair = [-1, 1].map(|side| rig.add(moving(v(-31, 0, 0) * side, v(400, 0, 0) * side, shape)));
+        let pair =
+            [-1, 1].map(|side| rig.add(moving(v(-31, 0, 0) * side, v(400, 0, 0) * side, shape)));
         let met = events(&mut rig, 10);
         assert_near(met[0].speed, 800.0, 0.01);
         assert!(rig.body(pair[0]).position.x > rig.body(pair[1]).position.x, "{shape:?}");
@@ -55,8 +56,9 @@ fn nothing_escapes_a_room_of_thin_walls_at_any_speed() {
     let mut draws = 0;
     let mut dice = Dice::new(5, 0, &mut draws);
     let place = |at: i32| v(at % 3 - 1, at / 3 % 3 - 1, at / 9 - 1) * fx!(1.5);
-    let all: Vec<_> =
-        (0..27).map(|at| rig.add(dynamic(place(at), made_of(any_shape(&mut dice), 0.3, 0.9)))).collect();
+    let all: Vec<_> = (0..27)
+        .map(|at| rig.add(dynamic(place(at), made_of(any_shape(&mut dice), 0.3, 0.9))))
+        .collect();
     for tick in 0..400 {
         let kick = any_vector(&mut dice, 230.0);
         rig.edit(|sim| sim.get_mut::<Body>(all[tick % 27]).unwrap().velocity = kick);
@@ -74,7 +76,10 @@ fn a_landing_begins_a_contact_once_and_a_despawn_ends_it() {
     let floor = rig.terrain(4, 0.4, material(0.6, 0.0), |_, _| 0.0);
     let body = rig.add(dynamic(v(0, 2.3, 0), cube(0.5)));
     let [landed] = events(&mut rig, 180)[..] else { panic!("one event") };
-    assert_eq!((landed.phase, landed.sensor, landed.other(body)), (ContactPhase::Began, false, Some(floor)));
+    assert_eq!(
+        (landed.phase, landed.sensor, landed.other(body)),
+        (ContactPhase::Began, false, Some(floor))
+    );
     assert_near(landed.speed, 6.0, 0.2);
     assert!(rig.body(body).is_asleep());
     rig.edit(|sim| sim.despawn(floor));
@@ -87,7 +92,9 @@ fn a_landing_begins_a_contact_once_and_a_despawn_ends_it() {
 
 #[test]
 fn a_sensor_reports_a_body_at_any_speed_and_does_not_slow_it() {
-    for (speed, kind) in [(3, BodyKind::Dynamic), (390, BodyKind::Dynamic), (3, BodyKind::Kinematic)] {
+    for (speed, kind) in
+        [(3, BodyKind::Dynamic), (390, BodyKind::Dynamic), (3, BodyKind::Kinematic)]
+    {
         let mut rig = Rig::weightless();
         let gate = rig.add(fixed(Vec3::ZERO, Collider { sensor: true, ..cube(0.1).into() }));
         let body = rig.add(BodyDef { kind, ..moving(v(-2, 0, 0), v(speed, 0, 0), ball(0.1)) });
@@ -115,8 +122,9 @@ fn a_stack_sleeps_as_one_and_wakes_as_one_in_the_tick_that_it_is_struck() {
     let mut rig = Rig::with(Settings::default());
     rig.floor();
     let (struck, spared) = (stack(&mut rig, 0.0), stack(&mut rig, 9.0));
-    let asleep =
-        |rig: &Rig, stack: &[Entity]| rig.bodies(stack).iter().filter(|body| body.is_asleep()).count();
+    let asleep = |rig: &Rig, stack: &[Entity]| {
+        rig.bodies(stack).iter().filter(|body| body.is_asleep()).count()
+    };
     for _ in 0..90 {
         rig.run(1);
         assert_eq!(asleep(&rig, &struck) % 4, 0);
@@ -165,7 +173,8 @@ fn a_frozen_or_stopped_body_keeps_every_bit_and_bears_what_lands_on_it() {
 #[test]
 fn a_clock_at_half_pace_takes_twice_as_long_over_the_same_flight() {
     let mut rig = Rig::new();
-    let thrown = |z| BodyDef { angular_velocity: v(1, 2, 3), ..moving(v(0, 0, z), v(3, 8, 0), ball(0.5)) };
+    let thrown =
+        |z| BodyDef { angular_velocity: v(1, 2, 3), ..moving(v(0, 0, z), v(3, 8, 0), ball(0.5)) };
     let (normal, slow) = (rig.add(thrown(0)), rig.add(thrown(5)));
     rig.edit(|sim| sim.clock_of(slow).unwrap().set_scale(Fx::HALF));
     rig.run(60);
@@ -200,7 +209,10 @@ fn a_heap_of_every_shape_comes_to_rest_without_sinking_into_itself() {
         let (body, shape) = (rig.body(entity), rig.world().get::<Collider>(entity).unwrap().shape);
         let others = d3::Filter { ignore: Some(entity), ..d3::Filter::default() };
         d3::Space::of(rig.world()).overlap(&shape, body.transform(), others, &mut hits).unwrap();
-        assert!(body.is_asleep() && hits.iter().all(|hit| hit.distance > fx!(-0.005)), "{body:?} {hits:?}");
+        assert!(
+            body.is_asleep() && hits.iter().all(|hit| hit.distance > fx!(-0.005)),
+            "{body:?} {hits:?}"
+        );
     }
 }
 

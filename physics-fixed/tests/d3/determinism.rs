@@ -1,4 +1,5 @@
-//! The same bits on every back end, in every process, anywhere in the world and whatever else is in it.
+//! The same bits on every back end, in every process, anywhere in the world and whatever else is in
+//! it.
 
 use std::process::Command;
 
@@ -6,15 +7,23 @@ use retick::Dice;
 use retick::engine::{DeltaCodec, Mode};
 use retick::math::Transform3;
 use retick::prelude::*;
-use retick_physics::d3::{self, BodyDef, Character, Collider, Controller, Filter, Settings, Shape, Space};
+use retick_physics::d3::{
+    self, BodyDef, Character, Collider, Controller, Filter, Settings, Shape, Space,
+};
 use retick_physics::{Backend, BodyKind};
 
 use crate::rig::*;
 
-/// Every shape and kind of body, on a mesh, with a sensor and a stack that sleeps until it is struck.
+/// Every shape and kind of body, on a mesh, with a sensor and a stack that sleeps until it is
+/// struck.
 fn scene() -> Rig {
     let mut rig = Rig::with(Settings::default());
-    rig.terrain(12, 1.5, material(0.6, 0.0), |x, z| if x < -3.0 { 0.0 } else { (x * x + z * z) / 40.0 });
+    rig.terrain(
+        12,
+        1.5,
+        material(0.6, 0.0),
+        |x, z| if x < -3.0 { 0.0 } else { (x * x + z * z) / 40.0 },
+    );
     rig.add(fixed(v(2, 0, 2), Collider { sensor: true, ..ball(1.5).into() }));
     let paddle = BodyDef::new(BodyKind::Kinematic, v(1, 0.5, 1), Shape::cuboid(v(1.5, 0.2, 0.1)));
     rig.add(BodyDef { angular_velocity: v(0, 2, 0), ..paddle });
@@ -36,12 +45,13 @@ fn hashes(rig: &mut Rig, ticks: u32) -> Vec<u64> {
 
 #[test]
 fn scalar_and_vector_paths_give_the_same_bits_and_nothing_overflows() {
-    let [fastest, scalar, counting] = [Backend::Fastest, Backend::Scalar, Backend::Counting].map(|backend| {
-        let mut rig = scene();
-        rig.edit(|sim| d3::use_backend(sim, backend));
-        rig.add(moving(v(1, 300, 1), v(0, -400, 0), made_of(cube(0.3), 0.6, 1.0)));
-        hashes(&mut rig, 200)
-    });
+    let [fastest, scalar, counting] =
+        [Backend::Fastest, Backend::Scalar, Backend::Counting].map(|backend| {
+            let mut rig = scene();
+            rig.edit(|sim| d3::use_backend(sim, backend));
+            rig.add(moving(v(1, 300, 1), v(0, -400, 0), made_of(cube(0.3), 0.6, 1.0)));
+            hashes(&mut rig, 200)
+        });
     assert!(fastest == scalar && scalar == counting);
     assert_eq!(Backend::take_overflows(), 0);
 }
@@ -62,7 +72,9 @@ fn an_island_is_the_same_whatever_is_added_removed_or_frozen_far_away() {
             match (crowded, tick) {
                 (true, 30) => _ = rig.heap(50, v(-60, 0, 0), 3),
                 (true, 60) => rig.edit(|sim| sim.despawn_all(before[..9].iter().copied())),
-                (true, 70..90) => _ = rig.0.runner.policies_mut().set(before[tick - 60], Some(Policy::Relay)),
+                (true, 70..90) => {
+                    _ = rig.0.runner.policies_mut().set(before[tick - 60], Some(Policy::Relay))
+                }
                 _ => {}
             }
             rig.predict(1);
@@ -80,7 +92,10 @@ fn a_scene_a_thousand_kilometres_away_gives_the_same_bits() {
         rig.add(fixed(origin + v(0, -1, 0), Shape::cuboid(v(20, 1, 20))));
         let heap = rig.heap(27, origin, 2);
         rig.run(200);
-        rig.bodies(&heap).iter().map(|body| (body.position - origin, body.rotation)).collect::<Vec<_>>()
+        rig.bodies(&heap)
+            .iter()
+            .map(|body| (body.position - origin, body.rotation))
+            .collect::<Vec<_>>()
     });
     assert_eq!(near, far);
 }
@@ -123,7 +138,8 @@ fn a_snapshot_taken_mid_impact_continues_exactly_in_a_fresh_process() {
     let output = child.args(["in_a_fresh_process", "--nocapture"]).env(SNAPSHOT, &path).output();
     std::fs::remove_file(path).unwrap();
     assert!(
-        String::from_utf8_lossy(&output.unwrap().stdout).contains(&format!("{:?}", hashes(&mut rig, 300)))
+        String::from_utf8_lossy(&output.unwrap().stdout)
+            .contains(&format!("{:?}", hashes(&mut rig, 300)))
     );
 }
 
@@ -138,7 +154,13 @@ fn a_steady_tick_and_its_queries_allocate_nothing() {
         for _ in 0..150 {
             runner.step(world, record, Mode::Verified).unwrap();
             Space::of(world)
-                .move_character(&Controller::default(), &mut character, fx!(0.02), Filter::default(), |_| {})
+                .move_character(
+                    &Controller::default(),
+                    &mut character,
+                    fx!(0.02),
+                    Filter::default(),
+                    |_| {},
+                )
                 .unwrap();
         }
     };
@@ -191,12 +213,16 @@ fn any_values_in_the_components_are_harmless() {
             _ => dice.between(fx!(-2), fx!(2)),
         };
         for at in 0..8 {
-            let kind = [BodyKind::Dynamic, BodyKind::Dynamic, BodyKind::Kinematic, BodyKind::Static][at % 4];
+            let kind =
+                [BodyKind::Dynamic, BodyKind::Dynamic, BodyKind::Kinematic, BodyKind::Static]
+                    [at % 4];
             let entity = rig.add(BodyDef::new(kind, Vec3::ZERO, ball(1.0)));
-            let [position, velocity, spin, half, other] = [0; 5].map(|_| Vec3::ZERO.map(|_| wild()));
+            let [position, velocity, spin, half, other] =
+                [0; 5].map(|_| Vec3::ZERO.map(|_| wild()));
             let rotation = Quat::new(wild(), wild(), wild(), wild());
-            let shape = [Shape::sphere(half.x), Shape::capsule(half.x, half.y), Shape::cuboid(half)]
-                [(at + round) % 3];
+            let shape =
+                [Shape::sphere(half.x), Shape::capsule(half.x, half.y), Shape::cuboid(half)]
+                    [(at + round) % 3];
             rig.edit(|sim| {
                 if let Some(scenery) = sim.get_mut::<d3::Scenery>(entity) {
                     (scenery.position, scenery.rotation, scenery.collider.shape) =

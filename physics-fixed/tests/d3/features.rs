@@ -1,7 +1,10 @@
-//! Surfaces, forces, locks and groups against their closed forms, what wakes a sleeper, and what a sensor sees.
+//! Surfaces, forces, locks and groups against their closed forms, what wakes a sleeper, and what a
+//! sensor sees.
 
 use retick::prelude::*;
-use retick_physics::d3::{self, Body, BodyDef, Collider, Explosion, Scenery, Settings, Shape, Surface};
+use retick_physics::d3::{
+    self, Body, BodyDef, Collider, Explosion, Scenery, Settings, Shape, Surface,
+};
 use retick_physics::{BodyKind, ContactPhase, Group, Layers, Locks};
 
 use crate::rig::*;
@@ -10,7 +13,9 @@ fn sensed(rig: &mut Rig, ticks: u32) -> Vec<ContactPhase> {
     let mut phases = Vec::new();
     for _ in 0..ticks {
         rig.run(1);
-        phases.extend(d3::events(rig.world()).iter().filter(|event| event.sensor).map(|event| event.phase));
+        phases.extend(
+            d3::events(rig.world()).iter().filter(|event| event.sensor).map(|event| event.phase),
+        );
     }
     phases
 }
@@ -23,9 +28,13 @@ fn sensor(shape: Shape) -> Collider {
 fn rolling_resistance_stops_a_ball_where_its_law_says() {
     let mut rig = Rig::new();
     rig.floor();
-    let ball =
-        rig.add(BodyDef { angular_velocity: v(0, 0, -6), ..moving(v(0, 0.5, 0), v(3, 0, 0), ball(0.5)) });
-    rig.edit(|sim| sim.insert(ball, Surface { rolling_resistance: fx!(0.1), ..Surface::default() }));
+    let ball = rig.add(BodyDef {
+        angular_velocity: v(0, 0, -6),
+        ..moving(v(0, 0.5, 0), v(3, 0, 0), ball(0.5))
+    });
+    rig.edit(|sim| {
+        sim.insert(ball, Surface { rolling_resistance: fx!(0.1), ..Surface::default() })
+    });
     rig.run(360);
     // It slows by a tenth of gravity, over 1.4 times its mass.
     assert_close(rig.body(ball).position, v(9.0 * 1.4 / 2.0, 0.5, 0), 0.1);
@@ -42,7 +51,8 @@ fn a_conveyor_carries_along_its_own_axes_and_a_bumper_adds_speed() {
     rig.edit(|sim| sim.insert(belt, Surface { conveyor: v(3, 0, 0), ..Surface::default() }));
     let load = rig.add(dynamic(v(0, 0.5, 0), cube(0.5)));
     rig.add(fixed(v(3, 20, 0), made_of(ball(1.0), 0.0, 1.5)));
-    let shot = rig.add(BodyDef { gravity_scale: fx!(0), ..moving(v(0, 20, 0), v(8, 0, 0), ball(0.2)) });
+    let shot =
+        rig.add(BodyDef { gravity_scale: fx!(0), ..moving(v(0, 20, 0), v(8, 0, 0), ball(0.2)) });
     rig.run(60);
     assert_close(rig.body(load).velocity, v(0, 0, -3), 0.01);
     assert_close(rig.body(shot).velocity, v(-12, 0, 0), 0.02);
@@ -66,7 +76,10 @@ fn forces_torques_and_explosions_give_the_speeds_that_they_should() {
     assert_close(rig.body(body).angular_velocity, v(2, 0, -5), 0.01);
     let centre = rig.body(body).position - Vec3::Y * 2;
     rig.edit(|sim| {
-        d3::explode(sim, &Explosion { centre, radius: fx!(5), impulse: fx!(50), ..Default::default() })
+        d3::explode(
+            sim,
+            &Explosion { centre, radius: fx!(5), impulse: fx!(50), ..Default::default() },
+        )
     })
     .unwrap();
     assert_close(rig.body(body).velocity, v(2, 8, 1), 0.01);
@@ -83,7 +96,11 @@ fn bodies_that_are_locked_to_a_plane_stay_in_it_as_they_pile_up() {
     rig.run(180);
     for (before, after) in before.iter().zip(rig.bodies(&bodies)) {
         assert_eq!(after.position.z, before.position.z);
-        assert_close(after.rotation.inverse() * Vec3::Z, before.rotation.inverse() * Vec3::Z, 0.001);
+        assert_close(
+            after.rotation.inverse() * Vec3::Z,
+            before.rotation.inverse() * Vec3::Z,
+            0.001,
+        );
         assert!(after.position.y > fx!(0.1) && after.position.y < before.position.y);
     }
 }
@@ -132,8 +149,9 @@ fn a_sensor_meets_and_leaves_a_sleeper_without_waking_it() {
 
 #[test]
 fn a_sensor_hears_every_shot_that_crosses_it_and_none_that_a_wall_stops() {
-    for (walled, shot) in
-        [false, true].into_iter().flat_map(|walled| (0..40).map(move |shot| (walled, f64::from(shot))))
+    for (walled, shot) in [false, true]
+        .into_iter()
+        .flat_map(|walled| (0..40).map(move |shot| (walled, f64::from(shot))))
     {
         let mut rig = Rig::weightless();
         if walled {

@@ -27,7 +27,8 @@ fn limits(min: f64, max: f64) -> Option<Limits> {
 fn a_pendulum_on_a_ball_or_a_rod_has_its_period() {
     let start = v(0.06, -2, 0.08);
     let rod = JointDef { anchors: [Vec3::ZERO, start], ..JointDef::at(JointKind::Distance, start) };
-    for (def, length) in [(JointDef::at(JointKind::Ball, Vec3::ZERO), 2.0 + 0.4 * 0.25 / 2.0), (rod, 2.0_f64)]
+    for (def, length) in
+        [(JointDef::at(JointKind::Ball, Vec3::ZERO), 2.0 + 0.4 * 0.25 / 2.0), (rod, 2.0_f64)]
     {
         let mut rig = Rig::new();
         let bob = hung(&mut rig, dynamic(start, ball(0.5)), def).0;
@@ -40,7 +41,8 @@ fn a_pendulum_on_a_ball_or_a_rod_has_its_period() {
 
 #[test]
 fn a_hinge_about_any_axis_is_driven_to_each_limit_and_stays_on_its_axis() {
-    for (axis, speed, end) in [(v(0, 1, 0), 2, 1.2), (v(1, 2, -2), -2, -0.4), (v(0, 0, -1), 5, 1.2)] {
+    for (axis, speed, end) in [(v(0, 1, 0), 2, 1.2), (v(1, 2, -2), -2, -0.4), (v(0, 0, -1), 5, 1.2)]
+    {
         let mut rig = Rig::new();
         let motor = Some(Motor { speed: n(speed), max_force: fx!(10) });
         let def = JointDef {
@@ -61,8 +63,10 @@ fn a_hinge_about_any_axis_is_driven_to_each_limit_and_stays_on_its_axis() {
 #[test]
 fn a_slider_falls_along_its_axis_without_turning_and_stops_at_its_limit() {
     let (mut rig, axis) = (Rig::new(), v(2, -1, 2) / 3);
-    let def =
-        JointDef { limits: limits(-1.0, 3.0), ..JointDef::at(JointKind::Prismatic { axis }, v(0.3, 0.2, 0)) };
+    let def = JointDef {
+        limits: limits(-1.0, 3.0),
+        ..JointDef::at(JointKind::Prismatic { axis }, v(0.3, 0.2, 0))
+    };
     let bead = hung(&mut rig, dynamic(Vec3::ZERO, cube(0.4)), def).0;
     rig.run(60);
     assert_close(rig.body(bead).velocity, axis * 10 / 3, 0.02);
@@ -78,7 +82,10 @@ fn a_cone_holds_a_limb_at_its_swing_and_its_twist_at_the_limit() {
         limits: limits(-0.3, 0.3),
         ..JointDef::at(JointKind::Cone { axis: Vec3::X, swing: fx!(0.5) }, Vec3::ZERO)
     };
-    let limb = BodyDef { angular_damping: fx!(2), ..dynamic(v(0.5, 0, 0), Shape::cuboid(v(0.5, 0.1, 0.1))) };
+    let limb = BodyDef {
+        angular_damping: fx!(2),
+        ..dynamic(v(0.5, 0, 0), Shape::cuboid(v(0.5, 0.1, 0.1)))
+    };
     let limb = hung(&mut rig, limb, def).0;
     for _ in 0..240 {
         let along = rig.body(limb).rotation * Vec3::X;
@@ -104,7 +111,10 @@ fn a_weld_bears_the_weight_and_the_moment_of_its_beam_and_breaks_under_more() {
         sim.insert(joint, JointOptions { break_torque: Some(fx!(55)), ..JointOptions::default() })
     });
     rig.run(1);
-    assert_eq!(d3::broken_joints(rig.world()).iter().map(|broken| broken.joint).collect::<Vec<_>>(), [joint]);
+    assert_eq!(
+        d3::broken_joints(rig.world()).iter().map(|broken| broken.joint).collect::<Vec<_>>(),
+        [joint]
+    );
     rig.run(60);
     assert!(rig.body(beam).position.y < fx!(-4));
 }
@@ -114,8 +124,11 @@ fn springs_sag_by_their_frequency() {
     let (hertz, damping_ratio) = (fx!(2), fx!(1));
     let flex = Some(Flex { hertz, damping_ratio });
     let spring = Some(Spring { rest: fx!(1), hertz, damping_ratio });
-    let rope =
-        JointDef { anchors: [Vec3::Y, Vec3::ZERO], spring, ..JointDef::at(JointKind::Distance, Vec3::Y) };
+    let rope = JointDef {
+        anchors: [Vec3::Y, Vec3::ZERO],
+        spring,
+        ..JointDef::at(JointKind::Distance, Vec3::Y)
+    };
     for def in [JointDef::soft_weld(Vec3::ZERO, flex, flex), rope] {
         let mut rig = Rig::new();
         let load = hung(&mut rig, weighing(70.0, dynamic(Vec3::ZERO, ball(0.5))), def).0;
@@ -127,10 +140,18 @@ fn springs_sag_by_their_frequency() {
 #[test]
 fn a_motor_joint_accelerates_at_its_most_force_until_it_has_its_speed() {
     let mut rig = Rig::weightless();
-    let drive =
-        Drive { velocity: v(3, 0, 4), angular_velocity: v(0, 2, 0), max_force: fx!(5), max_torque: fx!(0.8) };
-    let puck =
-        hung(&mut rig, weighing(2.0, dynamic(Vec3::ZERO, ball(1.0))), JointDef::motor(Vec3::ZERO, drive)).0;
+    let drive = Drive {
+        velocity: v(3, 0, 4),
+        angular_velocity: v(0, 2, 0),
+        max_force: fx!(5),
+        max_torque: fx!(0.8),
+    };
+    let puck = hung(
+        &mut rig,
+        weighing(2.0, dynamic(Vec3::ZERO, ball(1.0))),
+        JointDef::motor(Vec3::ZERO, drive),
+    )
+    .0;
     for (ticks, part) in [(60, Fx::HALF), (120, Fx::ONE)] {
         rig.run(ticks);
         assert_close(rig.body(puck).velocity, drive.velocity * part, 0.02);

@@ -27,11 +27,15 @@ fn assert_no_bumps(lay_floor: impl Fn(&mut Rig)) {
             let mut rig = Rig::new();
             lay_floor(&mut rig);
             let start = velocity.normalize() * -6 + v(0, 0.3, 0);
-            let body = rig.add(BodyDef { rotation, ..moving(start, velocity, made_of(shape, 0.0, 0.0)) });
+            let body =
+                rig.add(BodyDef { rotation, ..moving(start, velocity, made_of(shape, 0.0, 0.0)) });
             for _ in 0..(fx!(720) / velocity.length()).floor_int().min(150) {
                 rig.run(1);
                 let body = rig.body(body);
-                assert!(body.velocity.distance(velocity) < fx!(0.02), "{shape:?} at {velocity:?}: {body:?}");
+                assert!(
+                    body.velocity.distance(velocity) < fx!(0.02),
+                    "{shape:?} at {velocity:?}: {body:?}"
+                );
                 assert_near(body.position.y, 0.3, 0.001);
             }
         }
@@ -56,7 +60,11 @@ fn nothing_bumps_on_the_seams_of_a_floor_of_boxes() {
 fn a_sphere_rolls_over_a_mesh_as_over_one_box() {
     let ends = [true, false].map(|on_mesh| {
         let mut rig = Rig::new();
-        let _ = if on_mesh { rig.terrain(30, 1.0, material(0.6, 0.0), |_, _| 0.0) } else { rig.floor() };
+        let _ = if on_mesh {
+            rig.terrain(30, 1.0, material(0.6, 0.0), |_, _| 0.0)
+        } else {
+            rig.floor()
+        };
         let sphere = rig.add(moving(v(-9, 0.5, -5), v(7, 0, 4), ball(0.5)));
         rig.run(200);
         rig.body(sphere).position
@@ -112,7 +120,8 @@ fn nothing_falls_through_rough_ground_however_hard_it_is_thrown() {
             );
             let beyond_the_rim = body.position.x.abs().max(body.position.z.abs()) > fx!(14);
             assert!(
-                beyond_the_rim || hit.is_some_and(|hit| hit.body == ground && hit.point.y < body.position.y),
+                beyond_the_rim
+                    || hit.is_some_and(|hit| hit.body == ground && hit.point.y < body.position.y),
                 "{body:?}"
             );
         }
@@ -131,8 +140,8 @@ fn a_mesh_is_where_its_pose_puts_it_and_is_solid_from_both_sides() {
         rotation,
         ..MeshDef::default()
     });
-    let pair =
-        [-1, 1].map(|side| rig.add(moving(position + v(3, 0, 0) * side, v(-50, 0, 0) * side, ball(0.25))));
+    let pair = [-1, 1]
+        .map(|side| rig.add(moving(position + v(3, 0, 0) * side, v(-50, 0, 0) * side, ball(0.25))));
     rig.run(30);
     assert_near(rig.body(pair[0]).position.x, 9.75, 0.001);
     assert_near(rig.body(pair[1]).position.x, 10.25, 0.001);
@@ -146,9 +155,11 @@ fn a_mesh_is_where_its_pose_puts_it_and_is_solid_from_both_sides() {
 fn a_removed_mesh_stays_away_when_its_entity_becomes_a_hull() {
     let mut rig = Rig::new();
     let vertices = &[v(10, 0, -1), v(12, 0, -1), v(11, 0, 1)];
-    let entity = rig.add_mesh(&d3::MeshDef { vertices, triangles: &[[0, 1, 2]], ..Default::default() });
-    let is_there =
-        |world: &World| d3::Space::of(world).cast_ray(v(11, 1, 0), v(0, -2, 0), Default::default()).is_some();
+    let entity =
+        rig.add_mesh(&d3::MeshDef { vertices, triangles: &[[0, 1, 2]], ..Default::default() });
+    let is_there = |world: &World| {
+        d3::Space::of(world).cast_ray(v(11, 1, 0), v(0, -2, 0), Default::default()).is_some()
+    };
     assert!(is_there(rig.world()));
     let hull = d3::Hull::new(&[Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z]).unwrap();
     let def = d3::BodyDef::of_hull(retick_physics::BodyKind::Static, Vec3::ZERO, hull);

@@ -10,11 +10,14 @@ use crate::rig::*;
 fn a_stack_of_ten_boxes_stands_for_a_minute() {
     for (on_mesh, twist) in [(false, 0.0), (false, 0.3), (true, 0.1)] {
         let mut rig = Rig::new();
-        let _ = if on_mesh { rig.terrain(8, 0.7, material(0.6, 0.0), |_, _| 0.0) } else { rig.floor() };
+        let _ =
+            if on_mesh { rig.terrain(8, 0.7, material(0.6, 0.0), |_, _| 0.0) } else { rig.floor() };
         let place = |level: i32| v(0.02 * f64::from(level % 2), 0.5 + f64::from(level), 0);
         let turned = |level: i32| Quat::from_axis_angle(Vec3::Y, n(twist) * level);
         let stack: Vec<_> = (0..10)
-            .map(|level| rig.add(BodyDef { rotation: turned(level), ..dynamic(place(level), cube(0.5)) }))
+            .map(|level| {
+                rig.add(BodyDef { rotation: turned(level), ..dynamic(place(level), cube(0.5)) })
+            })
             .collect();
         rig.run(3600);
         for (body, level) in rig.bodies(&stack).into_iter().zip(0..) {
@@ -38,7 +41,11 @@ fn a_sphere_rolls_down_a_slope_at_five_sevenths_of_its_pull() {
     rig.run(300);
     let (body, speed) = (rig.body(sphere), 5.0 / 7.0 * 10.0 * slope.sin() * 5.0);
     assert_close(body.velocity, downhill * n(speed), speed * 0.001);
-    assert_close(body.angular_velocity, Vec3::Y.cross(downhill) * n(speed / radius), speed / radius * 0.001);
+    assert_close(
+        body.angular_velocity,
+        Vec3::Y.cross(downhill) * n(speed / radius),
+        speed / radius * 0.001,
+    );
     assert_close(body.position, downhill * n(speed * 2.5) + v(0, radius, 0), speed * 2.5 * 0.002);
 }
 
@@ -54,16 +61,27 @@ fn a_skidding_sphere_rolls_on_at_five_sevenths_of_its_speed() {
 #[test]
 fn a_free_spin_about_a_principal_axis_keeps_its_rate_for_a_minute() {
     let tilt = Quat::from_scaled_axis(v(0.3, 0.5, -0.9));
-    for (shape, rate) in
-        [(ball(0.5), 7.0), (cube(0.4), 3.0), (Shape::cuboid(v(1, 0.2, 0.5)), 5.0), (ball(0.1), 200.0)]
-    {
+    for (shape, rate) in [
+        (ball(0.5), 7.0),
+        (cube(0.4), 3.0),
+        (Shape::cuboid(v(1, 0.2, 0.5)), 5.0),
+        (ball(0.1), 200.0),
+    ] {
         let mut rig = Rig::weightless();
         let spin = tilt * v(0, rate, 0);
-        let body = rig.add(BodyDef { rotation: tilt, angular_velocity: spin, ..dynamic(Vec3::ZERO, shape) });
+        let body = rig.add(BodyDef {
+            rotation: tilt,
+            angular_velocity: spin,
+            ..dynamic(Vec3::ZERO, shape)
+        });
         rig.run(3600);
         let body = rig.body(body);
         assert_close(body.angular_velocity, spin, 0.001 * rate);
-        assert_near(body.rotation.angle_between(Quat::from_scaled_axis(spin * 60) * tilt), 0.0, 0.005);
+        assert_near(
+            body.rotation.angle_between(Quat::from_scaled_axis(spin * 60) * tilt),
+            0.0,
+            0.005,
+        );
         assert_near(body.rotation.dot(body.rotation), 1.0, 1e-8);
     }
 }
@@ -72,8 +90,10 @@ fn a_free_spin_about_a_principal_axis_keeps_its_rate_for_a_minute() {
 fn a_lopsided_spin_precesses_about_its_angular_momentum() {
     let mut rig = Rig::weightless();
     let (across, along) = ((0.25 + 1.0) / 3.0, (0.25 + 0.25) / 3.0);
-    let top = rig
-        .add(BodyDef { angular_velocity: v(1, 3, 0), ..dynamic(Vec3::ZERO, Shape::cuboid(v(0.5, 1, 0.5))) });
+    let top = rig.add(BodyDef {
+        angular_velocity: v(1, 3, 0),
+        ..dynamic(Vec3::ZERO, Shape::cuboid(v(0.5, 1, 0.5)))
+    });
     let momentum = v(across, 3.0 * along, 0);
     for second in 1..=10 {
         rig.run(60);
@@ -115,7 +135,8 @@ fn a_box_holds_on_a_slope_under_its_angle_of_friction_and_no_steeper() {
 fn a_box_that_spins_on_the_floor_is_stopped_by_friction() {
     let mut rig = Rig::new();
     rig.floor();
-    let top = rig.add(BodyDef { angular_velocity: v(0, 10, 0), ..dynamic(v(0, 0.5, 0), cube(0.5)) });
+    let top =
+        rig.add(BodyDef { angular_velocity: v(0, 10, 0), ..dynamic(v(0, 0.5, 0), cube(0.5)) });
     rig.run(12);
     // Friction at the four corners, over an inertia of a sixth.
     assert_near(rig.body(top).angular_velocity.y, 10.0 - 0.2 * 6.0 * 0.5_f64.sqrt() * 6.0, 0.2);
@@ -138,8 +159,10 @@ fn every_shape_bounces_by_its_restitution_and_leaves_level() {
 #[test]
 fn an_elastic_collision_keeps_momentum_and_energy() {
     let mut rig = Rig::weightless();
-    let light = rig
-        .add(BodyDef { mass: Some(fx!(1)), ..moving(v(-2, 0, 0), v(4, 0, 0), made_of(ball(0.5), 0.0, 1.0)) });
+    let light = rig.add(BodyDef {
+        mass: Some(fx!(1)),
+        ..moving(v(-2, 0, 0), v(4, 0, 0), made_of(ball(0.5), 0.0, 1.0))
+    });
     let heavy = rig.add(BodyDef { mass: Some(fx!(3)), ..dynamic(Vec3::ZERO, cube(0.5)) });
     rig.run(60);
     assert_close(rig.body(light).velocity, v(-2, 0, 0), 0.001);
@@ -174,12 +197,16 @@ fn a_capsule_turns_by_the_inertia_of_a_tube_and_two_caps() {
 fn damping_a_gravity_scale_and_a_rotation_lock_do_as_they_say() {
     let mut rig = Rig::new();
     let (velocity, angular_velocity) = (v(4, 0, 0), v(0, 4, 0));
-    let floating =
-        BodyDef { gravity_scale: Fx::ZERO, angular_velocity, ..moving(v(0, 50, 0), velocity, ball(0.5)) };
+    let floating = BodyDef {
+        gravity_scale: Fx::ZERO,
+        angular_velocity,
+        ..moving(v(0, 50, 0), velocity, ball(0.5))
+    };
     let damped = rig.add(BodyDef { linear_damping: fx!(1), angular_damping: fx!(2), ..floating });
     rig.floor();
     let tilt = Quat::from_axis_angle(Vec3::Z, fx!(0.3));
-    let locked = rig.add(BodyDef { lock_rotation: true, rotation: tilt, ..dynamic(v(0, 1, 0), cube(0.5)) });
+    let locked =
+        rig.add(BodyDef { lock_rotation: true, rotation: tilt, ..dynamic(v(0, 1, 0), cube(0.5)) });
     rig.run(60);
     assert_close(rig.body(damped).velocity, velocity * n((-1.0_f64).exp()), 0.02);
     assert_close(rig.body(damped).angular_velocity, angular_velocity * n((-2.0_f64).exp()), 0.02);

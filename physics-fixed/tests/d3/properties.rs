@@ -38,7 +38,8 @@ fn no_thin_spinning_shape_crosses_ground_of_any_kind() {
             v(0, -2.0 * thin, 0),
         ];
         let shape = shapes.get(seed as usize % 5).copied();
-        let collider = made_of(shape.unwrap_or_default(), any(dice, 0.0, 1.0), any(dice, -1.0, 0.8).max(0.0));
+        let collider =
+            made_of(shape.unwrap_or_default(), any(dice, 0.0, 1.0), any(dice, -1.0, 0.8).max(0.0));
         let velocity = any_vector(dice, 10.0) - v(0, any(dice, 3.5, 14.0).powi(2), 0);
         let body = rig.add(BodyDef {
             hull: shape.is_none().then(|| Hull::new(&shard).unwrap()),
@@ -64,8 +65,10 @@ fn a_box_that_falls_flat_lands_flat() {
             v(0, -any(dice, 0.0, 25.0), 0),
             made_of(shape, 0.6, any(dice, -0.6, 0.6).max(0.0)),
         );
-        let body =
-            rig.add(BodyDef { rotation: Quat::from_axis_angle(Vec3::Y, n(any(dice, 0.0, 3.0))), ..def });
+        let body = rig.add(BodyDef {
+            rotation: Quat::from_axis_angle(Vec3::Y, n(any(dice, 0.0, 3.0))),
+            ..def
+        });
         for _ in 0..70 {
             rig.run(1);
             let Body { position, angular_velocity, .. } = rig.body(body);
@@ -87,8 +90,10 @@ fn a_slab_rests_on_props_hundreds_of_times_lighter() {
         for (x, z) in [(-1, -1), (1, -1), (1, 1), (-1, 1)] {
             rig.add(dynamic(v(x, 0, z) * n(half - 1.0) + v(0, 0.5, 0), cube(0.5)));
         }
-        let slab = rig
-            .add(dynamic(v(any(dice, -0.2, 0.2), any(dice, 2.0, 4.0), 0), Shape::cuboid(v(half, 1, half))));
+        let slab = rig.add(dynamic(
+            v(any(dice, -0.2, 0.2), any(dice, 2.0, 4.0), 0),
+            Shape::cuboid(v(half, 1, half)),
+        ));
         rig.run(480);
         assert!(
             rig.body(slab).position.y > fx!(1.8) && rig.body(slab).velocity.length() < fx!(0.1),
@@ -106,10 +111,15 @@ fn a_random_stack_stands_and_falls_asleep() {
         for _ in 0..dice.int(3, 8) {
             let half = v(any(dice, 0.6, 1.0), any(dice, 0.15, 0.3), any(dice, 0.6, 1.0));
             height += half.y.to_f64();
-            let def =
-                dynamic(v(any(dice, -0.1, 0.1), 1.05 * height, any(dice, -0.1, 0.1)), Shape::cuboid(half));
+            let def = dynamic(
+                v(any(dice, -0.1, 0.1), 1.05 * height, any(dice, -0.1, 0.1)),
+                Shape::cuboid(half),
+            );
             stack.push((
-                rig.add(BodyDef { rotation: Quat::from_axis_angle(Vec3::Y, n(any(dice, 0.0, 3.0))), ..def }),
+                rig.add(BodyDef {
+                    rotation: Quat::from_axis_angle(Vec3::Y, n(any(dice, 0.0, 3.0))),
+                    ..def
+                }),
                 height,
             ));
             height += half.y.to_f64();
@@ -117,7 +127,8 @@ fn a_random_stack_stands_and_falls_asleep() {
         rig.run(240);
         for (body, height) in stack {
             assert!(
-                rig.body(body).is_asleep() && rig.body(body).position.is_within(v(0, height, 0), fx!(0.18)),
+                rig.body(body).is_asleep()
+                    && rig.body(body).position.is_within(v(0, height, 0), fx!(0.18)),
                 "seed {seed}"
             );
         }
@@ -126,7 +137,8 @@ fn a_random_stack_stands_and_falls_asleep() {
 
 /// Bodies of any size, mass and speed in range, crowded together, and some of them jointed.
 fn chaos(rig: &mut Rig, dice: &mut Dice) {
-    let magnitude = |dice: &mut Dice, least: f64, most: f64| least * (most / least).powf(any(dice, 0.0, 1.0));
+    let magnitude =
+        |dice: &mut Dice, least: f64, most: f64| least * (most / least).powf(any(dice, 0.0, 1.0));
     let size = magnitude(dice, 0.02, 150.0);
     let bodies = [(); 10].map(|()| {
         let half = Vec3::ZERO.map(|_| n(magnitude(dice, (size / 100.0).max(0.003), size)));
@@ -154,9 +166,12 @@ fn chaos(rig: &mut Rig, dice: &mut Dice) {
             JointKind::Distance,
             JointKind::Weld,
         ];
-        let anchors = [0, 1].map(|side| d3::transform_of(rig.world(), pair[side]).unwrap().position);
-        let (joint, def) =
-            (rig.spawn(), JointDef { kind: kinds[dice.below(5) as usize], anchors, ..JointDef::default() });
+        let anchors =
+            [0, 1].map(|side| d3::transform_of(rig.world(), pair[side]).unwrap().position);
+        let (joint, def) = (
+            rig.spawn(),
+            JointDef { kind: kinds[dice.below(5) as usize], anchors, ..JointDef::default() },
+        );
         _ = rig.edit(|sim| d3::add_joint(sim, joint, [pair[0], pair[1]], &def));
     }
 }

@@ -19,7 +19,9 @@ fn each_probe_meets_each_shape_where_their_sizes_say() {
         let mut rig = Rig::new();
         let body = rig.add(dynamic(Vec3::ZERO, target));
         let (space, all, down) = (Space::of(rig.world()), Filter::default(), v(0, -9, 0));
-        let cast = |shape, translation| space.cast_shape(&shape, at(v(0, 5, 0)), translation, all).unwrap();
+        let cast = |shape, translation| {
+            space.cast_shape(&shape, at(v(0, 5, 0)), translation, all).unwrap()
+        };
         for (hit, reach) in [
             (space.cast_ray(v(0, 5, 0), down, all), 0.0),
             (cast(ball(0.2), down), 0.2),
@@ -65,7 +67,10 @@ fn no_ray_slips_between_the_triangles_of_a_mesh() {
     for _ in 0..3000 {
         let (x, z) = (f64::from(dice.int(-4, 4)) * 0.7, f64::from(dice.int(-8, 8)) * 0.35);
         let (aim, back) = (v(x, height(x, z), z), any_vector(&mut dice, 1.0) + v(0, 4, 0));
-        assert!(space.cast_ray(aim + back, back * -2, Filter::default()).is_some(), "{aim:?} {back:?}");
+        assert!(
+            space.cast_ray(aim + back, back * -2, Filter::default()).is_some(),
+            "{aim:?} {back:?}"
+        );
     }
 }
 
@@ -84,7 +89,8 @@ fn every_way_to_make_a_space_gives_the_same_answers_straight_after_a_restore() {
         let mut draws = 0;
         let mut dice = Dice::new(4, 0, &mut draws);
         let case = |_| {
-            let (from, by, all) = (any_vector(&mut dice, 4.0), any_vector(&mut dice, 6.0), Filter::default());
+            let (from, by, all) =
+                (any_vector(&mut dice, 4.0), any_vector(&mut dice, 6.0), Filter::default());
             let (shape, pose, mut overlaps) =
                 (any_shape(&mut dice), Transform3::new(from, any_rotation(&mut dice)), Vec::new());
             space.overlap(&shape, pose, all, &mut overlaps).unwrap();
@@ -108,7 +114,8 @@ fn a_filter_chooses_by_layer_body_and_sensor() {
     let mut rig = Rig::new();
     let sensor = rig.add(fixed(v(1, 0, 0), Collider { sensor: true, ..ball(0.4).into() }));
     let near = rig.add(dynamic(v(2, 0, 0), ball(0.4)));
-    let far = rig.add(dynamic(v(3, 0, 0), Collider { layers: Layers::new(2, 0), ..ball(0.4).into() }));
+    let far =
+        rig.add(dynamic(v(3, 0, 0), Collider { layers: Layers::new(2, 0), ..ball(0.4).into() }));
     let mesh = rig.terrain(4, 1.0, material(0.6, 0.0), |_, _| -1.0);
     let (space, all) = (Space::of(rig.world()), Filter::default());
     let first = |filter| space.cast_ray(Vec3::ZERO, v(9, 0, 0), filter).unwrap().body;

@@ -3,7 +3,9 @@
 use retick::engine::Mode;
 use retick::prelude::*;
 use retick::{Dice, Sandbox};
-use retick_physics::d3::{self, Body, BodyDef, Collider, Hull, JointDef, MeshDef, PartDef, Settings, Shape};
+use retick_physics::d3::{
+    self, Body, BodyDef, Collider, Hull, JointDef, MeshDef, PartDef, Settings, Shape,
+};
 use retick_physics::{BodyKind, Material};
 
 pub struct Physics;
@@ -104,7 +106,12 @@ impl Rig {
         let triangles: Vec<_> = firsts
             .flat_map(|at| [[at, at + cells + 1, at + 1], [at + 1, at + cells + 1, at + cells + 2]])
             .collect();
-        self.add_mesh(&MeshDef { vertices: &vertices, triangles: &triangles, material, ..MeshDef::default() })
+        self.add_mesh(&MeshDef {
+            vertices: &vertices,
+            triangles: &triangles,
+            material,
+            ..MeshDef::default()
+        })
     }
 
     pub fn run(&mut self, ticks: u32) {
@@ -115,7 +122,9 @@ impl Rig {
     pub fn predict(&mut self, ticks: u32) {
         let Sandbox { runner, world, record, .. } = &mut self.0;
         for _ in 0..ticks {
-            runner.step(world, record, Mode::Predicted { guessed: Players::NONE, held: None }).unwrap();
+            runner
+                .step(world, record, Mode::Predicted { guessed: Players::NONE, held: None })
+                .unwrap();
         }
     }
 
@@ -133,7 +142,11 @@ impl Rig {
         let mut dice = Dice::new(seed, 0, &mut draws);
         let defs = (0..count).map(|at| {
             let position = centre
-                + v(f64::from(at % 3) * 1.2, 1.0 + f64::from(at / 9) * 1.3, f64::from(at / 3 % 3) * 1.2);
+                + v(
+                    f64::from(at % 3) * 1.2,
+                    1.0 + f64::from(at / 9) * 1.3,
+                    f64::from(at / 3 % 3) * 1.2,
+                );
             let collider = made_of(any_shape(&mut dice), 0.5, if at % 4 == 0 { 0.5 } else { 0.0 });
             let velocity = any_vector(&mut dice, 2.0);
             BodyDef {
@@ -205,10 +218,16 @@ pub fn any_hull(dice: &mut Dice) -> Hull {
 
 #[track_caller]
 pub fn assert_near(found: Fx, expected: f64, bound: f64) {
-    assert!((found.to_f64() - expected).abs() <= bound, "{found} is not within {bound} of {expected}");
+    assert!(
+        (found.to_f64() - expected).abs() <= bound,
+        "{found} is not within {bound} of {expected}"
+    );
 }
 
 #[track_caller]
 pub fn assert_close(found: Vec3, expected: Vec3, bound: f64) {
-    assert!(found.distance(expected) <= n(bound), "{found:?} is not within {bound} of {expected:?}");
+    assert!(
+        found.distance(expected) <= n(bound),
+        "{found:?} is not within {bound} of {expected:?}"
+    );
 }

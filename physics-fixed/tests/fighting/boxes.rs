@@ -38,8 +38,9 @@ fn boxes_are_mirrored_by_facing_and_do_not_overlap_at_an_edge() {
 #[test]
 fn a_strike_lands_on_its_active_frames_and_only_forward() {
     let punch = punch();
-    let lands =
-        |frame, facing| clash(&[pose(&punch, frame, 0, facing), pose(&punch, 1, 12, Left)])[0].is_some();
+    let lands = |frame, facing| {
+        clash(&[pose(&punch, frame, 0, facing), pose(&punch, 1, 12, Left)])[0].is_some()
+    };
     assert_eq!((1..=10).filter(|&frame| lands(frame, Right)).collect::<Vec<_>>(), [4, 5, 6]);
     assert!(!lands(5, Left));
 }
@@ -51,7 +52,8 @@ fn each_attack_of_a_move_lands_once() {
          { frames = [5, 9], boxes = [[3, 10, 9, 14]], effect = 2 }",
     )
     .unwrap();
-    let (mut poses, mut landed) = ([pose(&double, 1, 0, Right), pose(&double, 1, 12, Left)], vec![]);
+    let (mut poses, mut landed) =
+        ([pose(&double, 1, 0, Right), pose(&double, 1, 12, Left)], vec![]);
     while !poses[0].playback.advance(&double) {
         if let [Some(Contact::Strike(touch)), None] = clash(&poses) {
             poses[0].playback.spend(touch.attack);
@@ -69,14 +71,18 @@ fn strikes_trade_a_strike_beats_a_throw_and_throws_break() {
     assert!(matches!(meet(&punch, &punch), [Some(Contact::Strike(_)), Some(Contact::Strike(_))]));
     assert!(matches!(meet(&punch, &throw), [Some(Contact::Strike(_)), None]));
     assert!(matches!(meet(&throw, &punch), [None, Some(Contact::Strike(_))]));
-    assert!(matches!(meet(&throw, &throw), [Some(Contact::ThrowBreak(_)), Some(Contact::ThrowBreak(_))]));
+    assert!(matches!(
+        meet(&throw, &throw),
+        [Some(Contact::ThrowBreak(_)), Some(Contact::ThrowBreak(_))]
+    ));
 }
 
 #[test]
 fn a_throw_needs_the_push_box_of_a_fighter_who_can_be_thrown() {
     let throw = throw();
-    let reach =
-        |x, throwable| clash(&[pose(&throw, 4, 0, Right), Pose { throwable, ..pose(&throw, 1, x, Left) }]);
+    let reach = |x, throwable| {
+        clash(&[pose(&throw, 4, 0, Right), Pose { throwable, ..pose(&throw, 1, x, Left) }])
+    };
     assert!(matches!(reach(11, true), [Some(Contact::Throw(_)), None]));
     assert_eq!(reach(11, false), [None, None]);
     assert_eq!(reach(12, true), [None, None], "only the hurt box is in reach");
@@ -84,17 +90,22 @@ fn a_throw_needs_the_push_box_of_a_fighter_who_can_be_thrown() {
 
 #[test]
 fn a_frame_with_no_hurt_box_is_invulnerable() {
-    let dodge: Animation<u8> = toml::from_str(&BODY.replace("17] }", "17], frames = [4, 10] }")).unwrap();
+    let dodge: Animation<u8> =
+        toml::from_str(&BODY.replace("17] }", "17], frames = [4, 10] }")).unwrap();
     let struck = |frame| pose(&dodge, frame, 0, Right).struck_by(rect([-1, 1, 1, 2])).is_some();
     assert_eq!([3, 4].map(struck), [false, true]);
 }
 
 #[test]
 fn bad_frame_data_is_refused_with_its_cause() {
-    let attack =
-        |frames: &str, boxes: &str| format!("{{ frames = {frames}, boxes = [{boxes}], effect = 1 }},");
+    let attack = |frames: &str, boxes: &str| {
+        format!("{{ frames = {frames}, boxes = [{boxes}], effect = 1 }},")
+    };
     let cases = [
-        (attack("[4, 11]", "[0, 0, 1, 1]"), "frames [4, 11] are not a span within the animation's 1 to 10"),
+        (
+            attack("[4, 11]", "[0, 0, 1, 1]"),
+            "frames [4, 11] are not a span within the animation's 1 to 10",
+        ),
         (attack("[0, 2]", "[0, 0, 1, 1]"), "frames [0, 2]"),
         (attack("[5, 4]", "[0, 0, 1, 1]"), "frames [5, 4]"),
         (attack("[4, 5]", "[1, 0, 1, 1]"), "back < front"),
@@ -136,15 +147,22 @@ fn all_pairs_agree_with_the_duel_and_no_seat_is_favoured() {
     for _ in 0..3000 {
         let mut poses = [(); 4].map(|()| {
             let facing = *dice.pick(&[Left, Right]).unwrap();
-            pose(dice.pick(&moves).unwrap(), 3 + dice.below(3) as u16, dice.below(40) as i32, facing)
+            pose(
+                dice.pick(&moves).unwrap(),
+                3 + dice.below(3) as u16,
+                dice.below(40) as i32,
+                facing,
+            )
         });
         let mut pair = [None; 2];
         clash_all(&poses[..2]).for_each(|clash| pair[clash.by] = Some(clash.contact));
         assert_eq!(pair, clash(&[poses[0], poses[1]]));
         let seated = outcomes(clash_all(&poses));
         poses.reverse();
-        let swapped =
-            outcomes(clash_all(&poses)).into_iter().rev().map(|(by, on, what)| (3 - by, 3 - on, what));
+        let swapped = outcomes(clash_all(&poses))
+            .into_iter()
+            .rev()
+            .map(|(by, on, what)| (3 - by, 3 - on, what));
         assert_eq!(seated, swapped.collect::<Vec<_>>());
         landed += seated.len();
     }
@@ -156,8 +174,10 @@ fn one_swing_hits_each_victim_once_whenever_they_come_into_it() {
     let (punch, mut victims) = (punch(), Victims::default());
     let entity = |place: usize| retick::Entity::from_bits(place as u64);
     let hits = [(4, 30), (5, 11), (6, 11)].map(|(frame, late)| {
-        let poses = [pose(&punch, frame, 0, Right), pose(&punch, 1, 10, Left), pose(&punch, 1, late, Left)];
-        let landed = outcomes(clash_all_where(&poses, |_, on, attack| victims.may_land(entity(on), attack)));
+        let poses =
+            [pose(&punch, frame, 0, Right), pose(&punch, 1, 10, Left), pose(&punch, 1, late, Left)];
+        let landed =
+            outcomes(clash_all_where(&poses, |_, on, attack| victims.may_land(entity(on), attack)));
         landed.iter().for_each(|&(_, on, _)| victims.add(entity(on), 0));
         landed
     });

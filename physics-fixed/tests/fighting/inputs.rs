@@ -19,7 +19,10 @@ fn enter(buffer: &mut InputBuffer, digits: &str, pace: Fx) {
 fn performs(digits: &str, motion: Motion, facing: Facing) -> bool {
     let mut buffer = InputBuffer::default();
     enter(&mut buffer, digits, Fx::ONE);
-    assert_eq!(buffer.performed(&motion, facing), buffer.mirrored().performed(&motion, facing.flipped()));
+    assert_eq!(
+        buffer.performed(&motion, facing),
+        buffer.mirrored().performed(&motion, facing.flipped())
+    );
     buffer.performed(&motion, facing)
 }
 

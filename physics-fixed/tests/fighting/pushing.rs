@@ -15,12 +15,18 @@ fn pusher(sides: [i32; 4], facing: Facing) -> Pusher {
 
 #[test]
 fn an_overlap_is_shared_in_the_open_and_borne_by_the_free_fighter_in_a_corner() {
-    assert_eq!(WALLS.separate([pusher([0, 0, 6, 9], Right), pusher([2, 0, 8, 9], Left)]), [fx!(-2), fx!(2)]);
+    assert_eq!(
+        WALLS.separate([pusher([0, 0, 6, 9], Right), pusher([2, 0, 8, 9], Left)]),
+        [fx!(-2), fx!(2)]
+    );
     assert_eq!(
         WALLS.separate([pusher([10, 0, 16, 9], Right), pusher([14, 0, 20, 9], Left)]),
         [fx!(-2), fx!(0)]
     );
-    assert_eq!(WALLS.separate([pusher([0, 0, 6, 9], Right), pusher([2, 9, 8, 15], Left)]), [Fx::ZERO; 2]);
+    assert_eq!(
+        WALLS.separate([pusher([0, 0, 6, 9], Right), pusher([2, 9, 8, 15], Left)]),
+        [Fx::ZERO; 2]
+    );
 }
 
 #[test]
@@ -44,21 +50,30 @@ fn random_pusher(dice: &mut Dice) -> Pusher {
     let x = Fx::from(dice.int(-11, 11) * 2) + Fx::from_raw(dice.int(-1, 1).into());
     let size = vec2(dice.int(1, 3) * 2, dice.int(2, 3));
     let facing = *dice.pick(&[Left, Right]).unwrap();
-    Pusher { rect: Rect::new(Vec2::ZERO, size).unwrap().placed(vec2(x, dice.int(0, 2)), facing), facing }
+    Pusher {
+        rect: Rect::new(Vec2::ZERO, size).unwrap().placed(vec2(x, dice.int(0, 2)), facing),
+        facing,
+    }
 }
 
 #[test]
 fn any_two_end_up_apart_and_inside_whichever_their_seats_and_sides() {
-    let mirror = |it: Pusher| Pusher { rect: it.rect.placed(Vec2::ZERO, Left), facing: it.facing.flipped() };
+    let mirror =
+        |it: Pusher| Pusher { rect: it.rect.placed(Vec2::ZERO, Left), facing: it.facing.flipped() };
     let mut draws = 0;
     let mut dice = Dice::new(1, 0, &mut draws);
     for _ in 0..100_000 {
         let [first, second] = [(); 2].map(|()| random_pusher(&mut dice));
         let [one, other] = WALLS.separate([first, second]);
         assert_eq!(WALLS.separate([second, first]), [other, one], "{first:?} {second:?}");
-        assert_eq!(WALLS.separate([first, second].map(mirror)), [-one, -other], "{first:?} {second:?}");
+        assert_eq!(
+            WALLS.separate([first, second].map(mirror)),
+            [-one, -other],
+            "{first:?} {second:?}"
+        );
 
-        let [a, b] = [(first, one), (second, other)].map(|(it, by)| it.rect.placed(vec2(by, 0), Right));
+        let [a, b] =
+            [(first, one), (second, other)].map(|(it, by)| it.rect.placed(vec2(by, 0), Right));
         assert!(a.min().x.min(b.min().x) >= WALLS.left && a.max().x.max(b.max().x) <= WALLS.right);
         let alike = first.facing == second.facing && a.centre() == b.centre();
         assert!(alike || a.overlap(b).is_none(), "{first:?} {second:?}");

@@ -32,8 +32,9 @@ fn durations_become_ticks_and_slices_become_boxes_that_follow_their_keys() {
     assert_eq!(pictures(&slash), [1, 1, 1, 2, 2, 3, 4, 4, 4, 4]);
     let [attack] = slash.attacks() else { panic!("{slash:?}") };
     assert_eq!((attack.frames, attack.effect), (Frames(4, 6), 12));
-    let hits =
-        |frame| on_frame(&slash, frame).attack_boxes(AttackKind::Strike).map(|it| it.1).collect::<Vec<_>>();
+    let hits = |frame| {
+        on_frame(&slash, frame).attack_boxes(AttackKind::Strike).map(|it| it.1).collect::<Vec<_>>()
+    };
     assert_eq!(
         [3, 5, 6, 7].map(hits),
         [vec![], vec![rect([4, 20, 12, 28])], vec![rect([6, 10, 16, 16])], vec![]]
@@ -48,7 +49,12 @@ fn durations_become_ticks_and_slices_become_boxes_that_follow_their_keys() {
 
 #[test]
 fn the_rate_the_scale_the_facing_and_an_origin_slice_all_count() {
-    let def = BakeDef { tick_rate: 120, pixels_per_unit: fx!(2), facing: Facing::Left, ..BakeDef::default() };
+    let def = BakeDef {
+        tick_rate: 120,
+        pixels_per_unit: fx!(2),
+        facing: Facing::Left,
+        ..BakeDef::default()
+    };
     let slash = bake(KNIGHT, def).unwrap();
     assert_eq!((slash.frames(), slash.attacks()[0].boxes[0]), (19, rect([-6, 10, -2, 14])));
     let with_origin = KNIGHT.replace("_portrait", "origin");
@@ -78,13 +84,17 @@ fn directions_and_repeats_play_as_in_the_editor_and_a_gap_starts_a_new_attack() 
 fn an_array_export_and_a_file_saved_on_windows_are_the_same_sheet() {
     let mut array = KNIGHT.replacen("{\n", "[\n", 1).replacen("\n },", "\n ],", 1);
     for frame in 8..=12 {
-        array = array.replace(&format!("\"knight {frame}.aseprite\": {{"), "{ \"filename\": \"knight\",");
+        array = array
+            .replace(&format!("\"knight {frame}.aseprite\": {{"), "{ \"filename\": \"knight\",");
     }
-    let read =
-        |json: &str| (bake(json, BakeDef::default()), SpriteSheet::from_json(json).unwrap().data_hash());
-    for same in
-        [array, format!("\u{feff}{}", KNIGHT.replace('\n', "\r\n")), KNIGHT.replace("#0000ff", "#123456")]
-    {
+    let read = |json: &str| {
+        (bake(json, BakeDef::default()), SpriteSheet::from_json(json).unwrap().data_hash())
+    };
+    for same in [
+        array,
+        format!("\u{feff}{}", KNIGHT.replace('\n', "\r\n")),
+        KNIGHT.replace("#0000ff", "#123456"),
+    ] {
         assert_eq!(read(&same), read(KNIGHT));
     }
     assert_ne!(read(&KNIGHT.replace("67", "90")).1, read(KNIGHT).1);
@@ -96,7 +106,10 @@ fn a_hash_whose_keys_a_tool_has_reordered_is_the_same_sheet() {
     for order in [[3, 4, 5, 1, 2], [5, 4, 3, 2, 1], [2, 1, 3, 5, 4]] {
         let frames = order.map(|line| lines[line].trim_end_matches(',')).join(",\n");
         let json = [lines[0], &frames, &lines[6..].join("\n")].join("\n");
-        assert_eq!(bake(&json, BakeDef::default()).unwrap(), bake(KNIGHT, BakeDef::default()).unwrap());
+        assert_eq!(
+            bake(&json, BakeDef::default()).unwrap(),
+            bake(KNIGHT, BakeDef::default()).unwrap()
+        );
     }
 }
 

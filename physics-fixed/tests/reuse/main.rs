@@ -21,7 +21,8 @@ struct Node {
 
 impl Node {
     fn new(plan: Plan, reuse: Reuse) -> Self {
-        let [(mut runner, copy), (mut plain, _)] = [(); 2].map(|()| Runner::start(Yard, plan, 1, 30));
+        let [(mut runner, copy), (mut plain, _)] =
+            [(); 2].map(|()| Runner::start(Yard, plan, 1, 30));
         runner.set_reuse(reuse);
         plain.set_reuse(Reuse::Off);
         let record = Record { players: Players::first(1), ..Record::new(1) };
@@ -71,14 +72,17 @@ impl Node {
 
 /// `RETICK_SEEDS=1000` makes a long run of these.
 fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("RETICK_SEEDS").map_or(usual, |seeds| seeds.parse().expect("a number of seeds"))
+    0..std::env::var("RETICK_SEEDS")
+        .map_or(usual, |seeds| seeds.parse().expect("a number of seeds"))
 }
 
 fn agrees_with_the_full_step(is_solid: bool, usual_seeds: u64) {
     let mut reused_steps = 0;
     for seed in seeds(usual_seeds) {
-        let mut node =
-            Node::new(Plan { seed, is_solid }, if seed % 4 == 3 { Reuse::Checked } else { Reuse::On });
+        let mut node = Node::new(
+            Plan { seed, is_solid },
+            if seed % 4 == 3 { Reuse::Checked } else { Reuse::On },
+        );
         assert_eq!(node.play(seed), Ok(()), "seed {seed}");
         assert_eq!(node.runner.reuse_report().mismatch, None, "seed {seed}");
         reused_steps += node.runner.reuse_report().steps;

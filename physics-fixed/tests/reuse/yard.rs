@@ -1,4 +1,5 @@
-//! Stacks that fall asleep, chains, sensors and drifters, to which every input does one of many things.
+//! Stacks that fall asleep, chains, sensors and drifters, to which every input does one of many
+//! things.
 
 use retick::mix;
 use retick::prelude::*;
@@ -32,7 +33,8 @@ impl Game for Yard {
     fn tick(&self, sim: &mut Sim<Self>) {
         let Plan { seed, is_solid } = *sim.config();
         let scripted = Some(mix(seed, sim.tick().0.into())).filter(|deed| deed % 3 == 0);
-        let deeds = Vec::from_iter(sim.players().iter().map(|player| sim.input_of(player)).chain(scripted));
+        let deeds =
+            Vec::from_iter(sim.players().iter().map(|player| sim.input_of(player)).chain(scripted));
         for deed in deeds.into_iter().filter(|&deed| deed != 0) {
             let act = if is_solid { solid::act } else { flat::act };
             act(sim, &mut Dice(deed));
@@ -65,7 +67,11 @@ macro_rules! yard {
         use super::{Dice, THING, tenths};
 
         fn any_vector(dice: &mut Dice, most_tenths: u32) -> Vector {
-            vector(tenths(dice, most_tenths), tenths(dice, most_tenths), tenths(dice, most_tenths / 4))
+            vector(
+                tenths(dice, most_tenths),
+                tenths(dice, most_tenths),
+                tenths(dice, most_tenths / 4),
+            )
         }
 
         fn any<T: State>(world: &World, dice: &mut Dice) -> Option<Entity> {
@@ -80,7 +86,9 @@ macro_rules! yard {
         }
 
         fn join(sim: &mut Stage, bodies: [Entity; 2], dice: &mut Dice) {
-            let Some(anchor) = transform_of(sim, bodies[1]).map(|pose| pose.position) else { return };
+            let Some(anchor) = transform_of(sim, bodies[1]).map(|pose| pose.position) else {
+                return;
+            };
             let kind = [JointKind::default(), JointKind::Weld][dice.below(2) as usize];
             let mut def = JointDef { collide: dice.below(2) == 0, ..JointDef::at(kind, anchor) };
             def.options.break_force = (dice.below(2) == 0).then_some(Fx::from_int(30));
@@ -107,7 +115,12 @@ macro_rules! yard {
                 }
                 4 => _ = sim.insert(body, Group::Apart(1)),
                 5 => _ = sim.insert(body, Locks { x: true, ..Locks::default() }),
-                _ => _ = sim.insert(body, Surface { rolling_resistance: Fx::HALF, ..Surface::default() }),
+                _ => {
+                    _ = sim.insert(
+                        body,
+                        Surface { rolling_resistance: Fx::HALF, ..Surface::default() },
+                    )
+                }
             }
             Some(())
         }
@@ -168,8 +181,11 @@ macro_rules! yard {
                 let at = |height: Fx| vector(Fx::from_int(3 * place), height, Fx::ZERO);
                 let mut below = floor;
                 for storey in 0..1 + dice.below(3) as i32 {
-                    let def =
-                        BodyDef::new(BodyKind::Dynamic, at(Fx::HALF + Fx::from_int(storey)), crate_shape());
+                    let def = BodyDef::new(
+                        BodyKind::Dynamic,
+                        at(Fx::HALF + Fx::from_int(storey)),
+                        crate_shape(),
+                    );
                     let body = add(sim, &def);
                     if place % 4 == 0 {
                         join(sim, [below, body], dice);
@@ -180,10 +196,16 @@ macro_rules! yard {
                 let drifter = BodyDef::new(BodyKind::Dynamic, at(fx!(4.5)), shape(dice));
                 match dice.below(6) {
                     0 => add(sim, &BodyDef::new(BodyKind::Static, at(fx!(1.5)), sensor)),
-                    1 if seed % 2 == 0 => add(sim, &BodyDef::new(BodyKind::Kinematic, at(fx!(3)), sensor)),
+                    1 if seed % 2 == 0 => {
+                        add(sim, &BodyDef::new(BodyKind::Kinematic, at(fx!(3)), sensor))
+                    }
                     _ => add(
                         sim,
-                        &BodyDef { velocity: any_vector(dice, 20), gravity_scale: fx!(0.02), ..drifter },
+                        &BodyDef {
+                            velocity: any_vector(dice, 20),
+                            gravity_scale: fx!(0.02),
+                            ..drifter
+                        },
                     ),
                 };
             }
@@ -211,12 +233,14 @@ mod flat {
     }
 
     fn add_part(sim: &mut Stage, body: Entity, part: Entity, dice: &mut Dice) {
-        let shape = shape(dice).transformed(retick::math::Transform2::from_position(any_vector(dice, 10)));
+        let shape =
+            shape(dice).transformed(retick::math::Transform2::from_position(any_vector(dice, 10)));
         _ = attach(sim, body, part, &Collider { sensor: dice.below(3) == 0, ..shape.into() });
     }
 
     fn add_floor(sim: &mut Stage) -> Entity {
-        let (floor, points) = (sim.spawn(THING).id(), Vec::from_iter((-20..=20).map(|at| vec2(3 * at, 0))));
+        let (floor, points) =
+            (sim.spawn(THING).id(), Vec::from_iter((-20..=20).map(|at| vec2(3 * at, 0))));
         add_chain(sim, floor, &ChainDef { points: &points, ..ChainDef::default() }).unwrap();
         floor
     }
@@ -249,12 +273,18 @@ mod solid {
     }
 
     fn add_floor(sim: &mut Stage) -> Entity {
-        let vertices = Vec::from_iter((-20..=20).flat_map(|at| [vec3(3 * at, 0, -20), vec3(3 * at, 0, 20)]));
-        let strips =
-            (0..40).flat_map(|at| [[2 * at, 2 * at + 1, 2 * at + 2], [2 * at + 1, 2 * at + 3, 2 * at + 2]]);
+        let vertices =
+            Vec::from_iter((-20..=20).flat_map(|at| [vec3(3 * at, 0, -20), vec3(3 * at, 0, 20)]));
+        let strips = (0..40).flat_map(|at| {
+            [[2 * at, 2 * at + 1, 2 * at + 2], [2 * at + 1, 2 * at + 3, 2 * at + 2]]
+        });
         let (floor, triangles) = (sim.spawn(THING).id(), Vec::from_iter(strips));
-        add_mesh(sim, floor, &MeshDef { vertices: &vertices, triangles: &triangles, ..MeshDef::default() })
-            .unwrap();
+        add_mesh(
+            sim,
+            floor,
+            &MeshDef { vertices: &vertices, triangles: &triangles, ..MeshDef::default() },
+        )
+        .unwrap();
         floor
     }
 

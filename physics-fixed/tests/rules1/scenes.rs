@@ -1,4 +1,5 @@
-//! The scenes of the stored samples. Release 0.1.0 ran this very file to write them, so it must not change.
+//! The scenes of the stored samples. Release 0.1.0 ran this very file to write them, so it must not
+//! change.
 
 use retick::math::{Quat, Transform2, Transform3};
 use retick::prelude::*;
@@ -84,21 +85,42 @@ fn set_up_flat(sim: &mut Sim<Scene>) {
     use d2::{BodyDef, Collider, JointDef, JointKind, Shape};
     d2::setup(sim, d2::Settings::default()).unwrap();
     let ground = sim.spawn(THING).id();
-    let points =
-        [vec2(-20, 30), vec2(-20, 2), vec2(-12, 0), vec2(-4, 1), vec2(0, 0), vec2(20, 0), vec2(20, 30)];
-    d2::add_chain(sim, ground, &d2::ChainDef { points: &points, closed: true, ..Default::default() })
-        .unwrap();
+    let points = [
+        vec2(-20, 30),
+        vec2(-20, 2),
+        vec2(-12, 0),
+        vec2(-4, 1),
+        vec2(0, 0),
+        vec2(20, 0),
+        vec2(20, 30),
+    ];
+    d2::add_chain(
+        sim,
+        ground,
+        &d2::ChainDef { points: &points, closed: true, ..Default::default() },
+    )
+    .unwrap();
     let slab = Collider::from(Shape::rectangle(fx!(2), fx!(0.1)));
     add_flat(sim, BodyDef::new(BodyKind::Static, vec2(-8, 3), Collider { one_way: true, ..slab }));
     add_flat(sim, BodyDef::new(BodyKind::Static, vec2(3, 1), Collider { sensor: true, ..slab }));
     add_flat(sim, BodyDef::new(BodyKind::Static, vec2(6, fx!(0.1)), slab));
-    add_flat(sim, BodyDef::new(BodyKind::Static, vec2(0, 0), Shape::segment(vec2(11, 0), vec2(11, 3))));
     add_flat(
         sim,
-        BodyDef { angular_velocity: fx!(2), ..BodyDef::new(BodyKind::Kinematic, vec2(-14, 4), slab) },
+        BodyDef::new(BodyKind::Static, vec2(0, 0), Shape::segment(vec2(11, 0), vec2(11, 3))),
     );
-    add_flat(sim, BodyDef::new(BodyKind::Dynamic, vec2(0, 9), Shape::rectangle(fx!(0.2), fx!(0.001))));
-    let lively = Collider { material: Material { restitution: fx!(1.5), ..Material::default() }, ..slab };
+    add_flat(
+        sim,
+        BodyDef {
+            angular_velocity: fx!(2),
+            ..BodyDef::new(BodyKind::Kinematic, vec2(-14, 4), slab)
+        },
+    );
+    add_flat(
+        sim,
+        BodyDef::new(BodyKind::Dynamic, vec2(0, 9), Shape::rectangle(fx!(0.2), fx!(0.001))),
+    );
+    let lively =
+        Collider { material: Material { restitution: fx!(1.5), ..Material::default() }, ..slab };
     add_flat(sim, BodyDef::new(BodyKind::Static, vec2(0, 5), lively));
     for level in 0..4 {
         let at = vec2(16, Fx::HALF + Fx::from_int(level));
@@ -108,27 +130,37 @@ fn set_up_flat(sim: &mut Sim<Scene>) {
         let mut def = BodyDef::new(BodyKind::Dynamic, vec2(number - 15, 7 + number % 3), shape);
         def.collider.material.restitution = Fx::from_ratio((number % 3).into(), 3);
         def.collider.layers = Layers::new(1 << (number % 2), if number == 7 { 1 } else { 3 });
-        (def.linear_damping, def.lock_rotation) = (Fx::from_ratio((number % 2).into(), 4), number == 6);
+        (def.linear_damping, def.lock_rotation) =
+            (Fx::from_ratio((number % 2).into(), 4), number == 6);
         let (body, part) = (add_flat(sim, def), sim.spawn(THING).id());
         let shape = Shape::Circle { radius: fx!(0.2), centre: vec2(fx!(0.4), fx!(0.3)) };
         if number % 4 == 1 {
             d2::attach(sim, body, part, &Collider { sensor: number == 5, ..shape.into() }).unwrap();
         }
     }
-    let kinds =
-        [JointKind::Revolute, JointKind::Distance, JointKind::Prismatic { axis: Vec2::X }, JointKind::Weld];
+    let kinds = [
+        JointKind::Revolute,
+        JointKind::Distance,
+        JointKind::Prismatic { axis: Vec2::X },
+        JointKind::Weld,
+    ];
     for (row, kind) in (0..).zip(kinds) {
         let mut previous = ground;
         for link in 0..3 {
             let at = vec2(link + 2, 14 - 3 * row);
-            let body =
-                add_flat(sim, BodyDef::new(BodyKind::Dynamic, at, Shape::rectangle(fx!(0.4), fx!(0.1))));
-            let mut def =
-                JointDef { anchors: [at - Vec2::X / 2, at - Vec2::X / 4], ..JointDef::at(kind, at) };
+            let body = add_flat(
+                sim,
+                BodyDef::new(BodyKind::Dynamic, at, Shape::rectangle(fx!(0.4), fx!(0.1))),
+            );
+            let mut def = JointDef {
+                anchors: [at - Vec2::X / 2, at - Vec2::X / 4],
+                ..JointDef::at(kind, at)
+            };
             match (kind, link) {
                 (JointKind::Weld, _) => {}
                 (_, 0) => {
-                    def.spring = Some(d2::Spring { rest: fx!(0.2), hertz: fx!(3), damping_ratio: Fx::ONE })
+                    def.spring =
+                        Some(d2::Spring { rest: fx!(0.2), hertz: fx!(3), damping_ratio: Fx::ONE })
                 }
                 (_, 1) => def.limits = Some(d2::Limits { min: Fx::ZERO, max: fx!(0.4) }),
                 _ => def.motor = Some(d2::Motor { speed: fx!(0.1), max_force: fx!(9) }),
@@ -139,8 +171,10 @@ fn set_up_flat(sim: &mut Sim<Scene>) {
         }
     }
     for x in [-9, -2, 8] {
-        let walker =
-            add_flat(sim, BodyDef::new(BodyKind::Kinematic, vec2(x, 5), Shape::capsule(fx!(0.4), fx!(0.3))));
+        let walker = add_flat(
+            sim,
+            BodyDef::new(BodyKind::Kinematic, vec2(x, 5), Shape::capsule(fx!(0.4), fx!(0.3))),
+        );
         sim.insert(walker, Vec2::ZERO);
     }
 }
@@ -150,11 +184,15 @@ fn tick_flat(sim: &mut Sim<Scene>) {
     let shape = flat_shapes()[tick as usize % 5];
     if tick % 50 == 0 {
         let def = d2::BodyDef::new(BodyKind::Dynamic, vec2(10, 8), shape);
-        add_flat(sim, d2::BodyDef { velocity: vec2(way.x * 90, -90), angular_velocity: way.y * 40, ..def });
+        add_flat(
+            sim,
+            d2::BodyDef { velocity: vec2(way.x * 90, -90), angular_velocity: way.y * 40, ..def },
+        );
     }
     sim.each(|cx, stride: &mut Vec2| {
         let walker = cx.entity();
-        *stride = vec2(if tick % 240 < 120 { fx!(0.07) } else { fx!(-0.07) }, stride.y - fx!(0.003));
+        *stride =
+            vec2(if tick % 240 < 120 { fx!(0.07) } else { fx!(-0.07) }, stride.y - fx!(0.003));
         let moved = d2::move_character(cx, walker, &d2::Controller::default(), *stride).unwrap();
         if moved.ground.is_some() {
             stride.y = if tick % 70 == 0 { fx!(0.14) } else { Fx::ZERO };
@@ -199,12 +237,16 @@ fn solid_shapes() -> [d3::Shape; 4] {
 fn set_up_solid(sim: &mut Sim<Scene>) {
     use d3::{BodyDef, Collider, Shape};
     d3::setup(sim, d3::Settings::default()).unwrap();
-    let height =
-        |x: i32, z: i32| if x.abs().max(z.abs()) == 2 { fx!(9) } else { Fx::from_ratio(x.min(0).into(), 2) };
-    let vertices: Vec<_> =
-        (0..25).map(|at| (at % 5 - 2, at / 5 - 2)).map(|(x, z)| vec3(x * 8, height(x, z), z * 8)).collect();
+    let height = |x: i32, z: i32| {
+        if x.abs().max(z.abs()) == 2 { fx!(9) } else { Fx::from_ratio(x.min(0).into(), 2) }
+    };
+    let vertices: Vec<_> = (0..25)
+        .map(|at| (at % 5 - 2, at / 5 - 2))
+        .map(|(x, z)| vec3(x * 8, height(x, z), z * 8))
+        .collect();
     let squares = (0..16).map(|square| square + square / 4);
-    let triangles: Vec<_> = squares.flat_map(|at| [[at, at + 5, at + 1], [at + 1, at + 5, at + 6]]).collect();
+    let triangles: Vec<_> =
+        squares.flat_map(|at| [[at, at + 5, at + 1], [at + 1, at + 5, at + 6]]).collect();
     let ground = sim.spawn(THING).id();
     d3::add_mesh(
         sim,
@@ -213,12 +255,18 @@ fn set_up_solid(sim: &mut Sim<Scene>) {
     )
     .unwrap();
     let slab = Collider::from(Shape::cuboid(vec3(2, fx!(0.1), 1)));
-    add_solid(sim, BodyDef::new(BodyKind::Static, vec3(-2, 1, 0), Collider { sensor: true, ..slab }));
+    add_solid(
+        sim,
+        BodyDef::new(BodyKind::Static, vec3(-2, 1, 0), Collider { sensor: true, ..slab }),
+    );
     add_solid(sim, BodyDef::new(BodyKind::Static, vec3(3, fx!(0.1), -3), slab));
     add_solid(sim, BodyDef::new(BodyKind::Static, vec3(3, fx!(0.1), -5), slab));
     add_solid(
         sim,
-        BodyDef { angular_velocity: Vec3::Y, ..BodyDef::new(BodyKind::Kinematic, vec3(-5, 0, -3), slab) },
+        BodyDef {
+            angular_velocity: Vec3::Y,
+            ..BodyDef::new(BodyKind::Kinematic, vec3(-5, 0, -3), slab)
+        },
     );
     add_solid(sim, BodyDef::new(BodyKind::Dynamic, vec3(0, 9, 0), Shape::sphere(fx!(0.001))));
     for level in 0..3 {
@@ -226,8 +274,11 @@ fn set_up_solid(sim: &mut Sim<Scene>) {
         add_solid(sim, BodyDef::new(BodyKind::Dynamic, at, Shape::cuboid(Vec3::ONE / 2)));
     }
     for (number, shape) in (0..16).zip(solid_shapes().into_iter().cycle()) {
-        let mut def =
-            BodyDef::new(BodyKind::Dynamic, vec3(number % 3 - 4, 2 + number / 3, number % 2), shape);
+        let mut def = BodyDef::new(
+            BodyKind::Dynamic,
+            vec3(number % 3 - 4, 2 + number / 3, number % 2),
+            shape,
+        );
         def.collider.material.restitution = Fx::from_ratio((number % 3).into(), 3);
         def.angular_velocity = sim.dice().direction().extend(Fx::ONE) * 3;
         (def.angular_damping, def.lock_rotation) = (Fx::from_int(number % 2), number == 6);
@@ -245,11 +296,16 @@ fn tick_solid(sim: &mut Sim<Scene>) {
         let def = d3::BodyDef::new(BodyKind::Dynamic, vec3(6, 8, 6), shape);
         add_solid(
             sim,
-            d3::BodyDef { velocity: vec3(way.x * 5, -120, way.z * 5), angular_velocity: way * 30, ..def },
+            d3::BodyDef {
+                velocity: vec3(way.x * 5, -120, way.z * 5),
+                angular_velocity: way * 30,
+                ..def
+            },
         );
     }
     d3::step(sim);
-    let (filter, mut hits) = (d3::Filter { sensors: tick % 2 == 0, ..Default::default() }, Vec::new());
+    let (filter, mut hits) =
+        (d3::Filter { sensors: tick % 2 == 0, ..Default::default() }, Vec::new());
     let pose = Transform3::new(vec3(-3, 2, 0) + way * 3, Quat::from_scaled_axis(way));
     d3::Space::in_tick(sim, |space| {
         space.overlap(&shape, pose, filter, &mut hits).unwrap();
@@ -263,8 +319,9 @@ fn tick_solid(sim: &mut Sim<Scene>) {
         character.velocity = vec3(0, rise, if tick % 300 < 150 { -3 } else { 3 });
         d3::Space::in_tick(cx, |space| {
             let (controller, seconds) = (d3::Controller::default(), Fx::from_ratio(1, 60));
-            space
-                .move_character(&controller, character, seconds, d3::Filter::default(), |hit| hits.push(*hit))
+            space.move_character(&controller, character, seconds, d3::Filter::default(), |hit| {
+                hits.push(*hit)
+            })
         })
         .unwrap();
     });

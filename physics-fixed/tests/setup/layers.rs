@@ -13,8 +13,13 @@ fn read(file: &Path, module: String, modules: &mut Imports) {
     let children: Vec<_> =
         code.lines().filter_map(|line| line.split_once("mod ")?.1.strip_suffix(';')).collect();
     for child in children.iter().filter(|&&child| child != "tests") {
-        let places = [format!("{child}.rs"), format!("{child}/mod.rs")].map(|name| file.with_file_name(name));
-        read(places.iter().find(|place| place.exists()).unwrap(), format!("{module}::{child}"), modules);
+        let places = [format!("{child}.rs"), format!("{child}/mod.rs")]
+            .map(|name| file.with_file_name(name));
+        read(
+            places.iter().find(|place| place.exists()).unwrap(),
+            format!("{module}::{child}"),
+            modules,
+        );
     }
     let whole = |path: String| match path.split_once("::")? {
         ("crate", _) => Some(path),
@@ -32,7 +37,9 @@ fn paths(code: &str) -> Vec<String> {
     for piece in code.split_inclusive(ends_word) {
         let path = prefixes.last().unwrap().clone() + piece.trim_end_matches(ends_word);
         match piece.chars().last() {
-            Some('{') => prefixes.push(if path.ends_with("::") { path.clone() } else { String::new() }),
+            Some('{') => {
+                prefixes.push(if path.ends_with("::") { path.clone() } else { String::new() })
+            }
             Some('}') if prefixes.len() > 1 => _ = prefixes.pop(),
             _ => {}
         }
@@ -47,9 +54,9 @@ fn home(modules: &Imports, path: &str) -> String {
     while !modules.contains_key(module) {
         (module, item) = module.rsplit_once("::").unwrap();
     }
-    let passed_on = modules[module]
-        .iter()
-        .find(|other| *other != path && other.starts_with(module) && other.ends_with(&format!("::{item}")));
+    let passed_on = modules[module].iter().find(|other| {
+        *other != path && other.starts_with(module) && other.ends_with(&format!("::{item}"))
+    });
     passed_on.map_or(module.into(), |other| home(modules, other))
 }
 
@@ -60,8 +67,9 @@ fn imports() -> [Imports; 2] {
     let top = |module: &str| module.split("::").nth(1).unwrap_or("crate").to_string();
     for (module, paths) in &modules {
         for other in paths.iter().map(|path| home(&modules, path)) {
-            for (imports, [from, to]) in
-                imports.iter_mut().zip([[module.clone(), other.clone()], [top(module), top(&other)]])
+            for (imports, [from, to]) in imports
+                .iter_mut()
+                .zip([[module.clone(), other.clone()], [top(module), top(&other)]])
             {
                 if from != to {
                     imports.entry(from).or_default().insert(to);
@@ -93,11 +101,16 @@ fn no_import_runs_in_a_circle_and_a_planted_one_is_found() {
 #[test]
 fn only_the_doors_know_of_rules_1_which_knows_nothing_of_the_live_engine() {
     let [_, imports] = imports();
-    let knowing: Vec<_> =
-        imports.iter().filter(|(_, others)| others.contains("rules1")).map(|(name, _)| name).collect();
+    let knowing: Vec<_> = imports
+        .iter()
+        .filter(|(_, others)| others.contains("rules1"))
+        .map(|(name, _)| name)
+        .collect();
     assert_eq!(knowing, ["d2", "d3"]);
     assert!(
-        ["pipeline", "solver", "colour", "character"].iter().all(|&live| !imports["rules1"].contains(live))
+        ["pipeline", "solver", "colour", "character"]
+            .iter()
+            .all(|&live| !imports["rules1"].contains(live))
     );
     assert!(["flat", "solid", "rules"].iter().all(|&above| !imports["pipeline"].contains(above)));
 }

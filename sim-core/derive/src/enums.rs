@@ -18,7 +18,9 @@ pub fn items(input: &DeriveInput, data: &DataEnum) -> syn::Result<TokenStream> {
     let (mut encodes, mut decodes, mut sames, mut merges) = (vec![], vec![], vec![], vec![]);
     for (variant, tag) in data.variants.iter().zip(0..=u8::MAX) {
         let fields = fields::parse(&variant.fields)?;
-        if let Some(field) = fields.iter().find(|field| field.blend || field.position || field.rotation) {
+        if let Some(field) =
+            fields.iter().find(|field| field.blend || field.position || field.rotation)
+        {
             return Err(syn::Error::new_spanned(
                 variant,
                 format!("field `{}`: only a struct's fields take marks", field.name),
@@ -26,7 +28,8 @@ pub fn items(input: &DeriveInput, data: &DataEnum) -> syn::Result<TokenStream> {
         }
         let (ident, label) = (&variant.ident, variant.ident.to_string());
         let path = quote!(Self::#ident);
-        let (left, right) = (fields::pattern(&path, &fields, "a"), fields::pattern(&path, &fields, "b"));
+        let (left, right) =
+            (fields::pattern(&path, &fields, "a"), fields::pattern(&path, &fields, "b"));
         let (encode, decode, same) =
             (fields::encode(&fields), fields::decode(&fields), fields::same(&fields));
         let layout = fields::layout(&fields);

@@ -1,4 +1,5 @@
-//! The fields of a struct or a variant: their marks, their refusals and their share of the encoding.
+//! The fields of a struct or a variant: their marks, their refusals and their share of the
+//! encoding.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -27,8 +28,15 @@ fn parse_one(source: &syn::Field, member: Member) -> syn::Result<MarkedField> {
         return Err(syn::Error::new_spanned(ty, format!("field `{name}` cannot be State: {why}")));
     }
     let state = quote_spanned!(ty.span()=> <#ty as ::retick::State>);
-    let mut field =
-        MarkedField { name, member, state, blend: false, position: false, rotation: false, whole: false };
+    let mut field = MarkedField {
+        name,
+        member,
+        state,
+        blend: false,
+        position: false,
+        rotation: false,
+        whole: false,
+    };
     for attribute in source.attrs.iter().filter(|attribute| attribute.path().is_ident("state")) {
         attribute.parse_nested_meta(|mark| {
             match mark.path.get_ident().map(Ident::to_string).as_deref() {
@@ -37,7 +45,8 @@ fn parse_one(source: &syn::Field, member: Member) -> syn::Result<MarkedField> {
                 Some("rotation") => field.rotation = true,
                 Some("whole") => field.whole = true,
                 _ => {
-                    return Err(mark.error("a field's marks are `blend`, `position`, `rotation` and `whole`"));
+                    return Err(mark
+                        .error("a field's marks are `blend`, `position`, `rotation` and `whole`"));
                 }
             }
             Ok(())
@@ -50,7 +59,8 @@ fn parse_one(source: &syn::Field, member: Member) -> syn::Result<MarkedField> {
 fn refusal(ty: TokenStream) -> Option<&'static str> {
     let mut tokens = ty.into_iter().peekable();
     while let Some(token) = tokens.next() {
-        let generic = matches!(tokens.peek(), Some(TokenTree::Punct(next)) if next.as_char() == '<');
+        let generic =
+            matches!(tokens.peek(), Some(TokenTree::Punct(next)) if next.as_char() == '<');
         let why = match token {
             // An array's length may well mention `usize`.
             TokenTree::Punct(mark) if mark.as_char() == ';' => return None,
@@ -62,11 +72,14 @@ fn refusal(ty: TokenStream) -> Option<&'static str> {
             }
             TokenTree::Ident(word) => match (word.to_string().as_str(), generic) {
                 ("f32" | "f64", _) => Some("floats differ between platforms; use Fx"),
-                ("usize" | "isize", _) => Some("its width differs between platforms; use u32 or i32"),
-                ("String", _)
-                | ("Vec" | "VecDeque" | "Box" | "Rc" | "Arc" | "HashMap" | "HashSet" | "BTreeMap", true) => {
-                    Some("it lives on the heap; use List<T, N> or an array")
+                ("usize" | "isize", _) => {
+                    Some("its width differs between platforms; use u32 or i32")
                 }
+                ("String", _)
+                | (
+                    "Vec" | "VecDeque" | "Box" | "Rc" | "Arc" | "HashMap" | "HashSet" | "BTreeMap",
+                    true,
+                ) => Some("it lives on the heap; use List<T, N> or an array"),
                 _ => None,
             },
             _ => None,
@@ -86,7 +99,8 @@ pub fn size(fields: &[MarkedField]) -> TokenStream {
 
 /// An expression of type `retick::state::Fields` that describes `fields`.
 pub fn layout(fields: &[MarkedField]) -> TokenStream {
-    let fields = fields.iter().map(|MarkedField { name, state, .. }| quote!((#name, #state::LAYOUT)));
+    let fields =
+        fields.iter().map(|MarkedField { name, state, .. }| quote!((#name, #state::LAYOUT)));
     quote!(&[#(#fields),*])
 }
 
@@ -121,7 +135,8 @@ pub fn same(fields: &[MarkedField]) -> TokenStream {
     quote!(true #(&& #states::same(#left, #right))*)
 }
 
-/// Merges into the fields bound as `a*` what changed from `c*` to `b*`, and names the field of a conflict.
+/// Merges into the fields bound as `a*` what changed from `c*` to `b*`, and names the field of a
+/// conflict.
 pub fn merge(fields: &[MarkedField]) -> TokenStream {
     let merge = |MarkedField { state, whole, .. }: &MarkedField| {
         if *whole { quote!(::retick::state::merge_whole) } else { quote!(#state::merge) }

@@ -11,7 +11,9 @@ use syn::{Data, DeriveInput, parse_macro_input, parse_quote};
 /// Implements `retick::State` for a struct or an enum.
 #[proc_macro_derive(State, attributes(state))]
 pub fn derive_state(input: TokenStream) -> TokenStream {
-    expand(parse_macro_input!(input as DeriveInput)).unwrap_or_else(syn::Error::into_compile_error).into()
+    expand(parse_macro_input!(input as DeriveInput))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }
 
 fn expand(mut input: DeriveInput) -> syn::Result<proc_macro2::TokenStream> {
@@ -19,7 +21,10 @@ fn expand(mut input: DeriveInput) -> syn::Result<proc_macro2::TokenStream> {
         Data::Struct(data) => structs::items(&input, &data.fields)?,
         Data::Enum(data) => enums::items(&input, data)?,
         Data::Union(_) => {
-            return Err(syn::Error::new_spanned(&input.ident, "a union cannot be State: use an enum"));
+            return Err(syn::Error::new_spanned(
+                &input.ident,
+                "a union cannot be State: use an enum",
+            ));
         }
     };
     for parameter in input.generics.type_params_mut() {

@@ -11,11 +11,15 @@ pub fn items(input: &DeriveInput, source: &Fields) -> syn::Result<TokenStream> {
     let fields = fields::parse(source)?;
     let name = input.ident.to_string();
     let (size, layout) = (fields::size(&fields), fields::layout(&fields));
-    let (left, right) =
-        (fields::pattern(&quote!(Self), &fields, "a"), fields::pattern(&quote!(Self), &fields, "b"));
-    let (encode, decode, same) = (fields::encode(&fields), fields::decode(&fields), fields::same(&fields));
+    let (left, right) = (
+        fields::pattern(&quote!(Self), &fields, "a"),
+        fields::pattern(&quote!(Self), &fields, "b"),
+    );
+    let (encode, decode, same) =
+        (fields::encode(&fields), fields::decode(&fields), fields::same(&fields));
     let (marks, blend) = (marks(input)?, blend(&fields));
-    let (in_place, merge) = (marks.pod.then(|| in_place(&fields)), (!marks.whole).then(|| merge(&fields)));
+    let (in_place, merge) =
+        (marks.pod.then(|| in_place(&fields)), (!marks.whole).then(|| merge(&fields)));
     let position = place(&fields, "position", |field| field.position)?;
     let rotation = place(&fields, "rotation", |field| field.rotation)?;
     Ok(quote! {
@@ -59,7 +63,8 @@ fn marks(input: &DeriveInput) -> syn::Result<Marks> {
 
 /// MarkedField by field, where the trait's default takes the value as a whole.
 fn merge(fields: &[MarkedField]) -> TokenStream {
-    let [held, new, old] = ["a", "b", "c"].map(|prefix| fields::pattern(&quote!(Self), fields, prefix));
+    let [held, new, old] =
+        ["a", "b", "c"].map(|prefix| fields::pattern(&quote!(Self), fields, prefix));
     let merge = fields::merge(fields);
     quote! {
         #[inline]
@@ -113,16 +118,25 @@ fn blend(fields: &[MarkedField]) -> TokenStream {
 }
 
 /// Hands on the position or the rotation of the one field that is marked with it.
-fn place(fields: &[MarkedField], mark: &str, marked: fn(&MarkedField) -> bool) -> syn::Result<TokenStream> {
+fn place(
+    fields: &[MarkedField],
+    mark: &str,
+    marked: fn(&MarkedField) -> bool,
+) -> syn::Result<TokenStream> {
     let mut found = fields.iter().filter(|field| marked(field));
     let Some(MarkedField { name, member, state, .. }) = found.next() else { return Ok(quote!()) };
     if let Some(second) = found.next() {
-        let message = format!("fields `{name}` and `{}` are both marked `{mark}`: keep one", second.name);
+        let message =
+            format!("fields `{name}` and `{}` are both marked `{mark}`: keep one", second.name);
         return Err(syn::Error::new_spanned(&second.member, message));
     }
     let (flag, method, output, allowed) = match mark {
-        "position" => (quote!(HAS_POSITION), quote!(marked_position), quote!(math::Vec3), "Vec2 or Vec3"),
-        _ => (quote!(HAS_ROTATION), quote!(marked_rotation), quote!(state::Rotation), "Rot2 or Quat"),
+        "position" => {
+            (quote!(HAS_POSITION), quote!(marked_position), quote!(math::Vec3), "Vec2 or Vec3")
+        }
+        _ => {
+            (quote!(HAS_ROTATION), quote!(marked_rotation), quote!(state::Rotation), "Rot2 or Quat")
+        }
     };
     let message = format!("field `{name}` cannot be a {mark}: use {allowed}");
     Ok(quote! {

@@ -1,8 +1,8 @@
 //! Making actors, granting them abilities, and running their time.
 
 use super::components::{
-    ActorTags, ActorTime, Attributes, Casts, Effects, Granted, KeyedChanges, NEVER, Spent, casts_of,
-    effects_of, granted_to,
+    ActorTags, ActorTime, Attributes, Casts, Effects, Granted, KeyedChanges, NEVER, Spent,
+    casts_of, effects_of, granted_to,
 };
 use super::cues::Cue;
 use super::errors::Refusal;
@@ -37,8 +37,14 @@ impl Rulebook {
     /// Lets an actor use an ability. Granting it again changes nothing.
     ///
     /// # Errors
-    /// If the ability is undefined, the entity is no actor, or it has [`MAX_GRANTED`](super::MAX_GRANTED) already.
-    pub fn grant(&self, stage: &mut Stage, actor: Entity, ability: AbilityId) -> Result<(), Refusal> {
+    /// If the ability is undefined, the entity is no actor, or it has
+    /// [`MAX_GRANTED`](super::MAX_GRANTED) already.
+    pub fn grant(
+        &self,
+        stage: &mut Stage,
+        actor: Entity,
+        ability: AbilityId,
+    ) -> Result<(), Refusal> {
         self.abilities.get(ability.index()).ok_or(Refusal::Undefined)?;
         let granted = &mut stage.get_mut::<Casts>(actor).ok_or(Refusal::NotAnActor)?.granted;
         if granted.iter().any(|held| held.ability == ability) {
@@ -49,7 +55,8 @@ impl Rulebook {
 
     /// Makes a granted ability ready in that many ticks of the actor's clock; with 0, at once.
     pub fn set_cooldown(&self, stage: &mut Stage, actor: Entity, ability: AbilityId, ticks: u32) {
-        let Some(index) = granted_to(stage, actor).iter().position(|it| it.ability == ability) else {
+        let Some(index) = granted_to(stage, actor).iter().position(|it| it.ability == ability)
+        else {
             return;
         };
         let ready = ActorTime::deadline(stage, actor, ticks);
@@ -64,7 +71,8 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
     /// effects, casts and cooldowns go, and their cues end.
     ///
     /// # Errors
-    /// If an ability is undefined, there are too many, the entity is gone, or [`Rulebook::setup`] was not called.
+    /// If an ability is undefined, there are too many, the entity is gone, or [`Rulebook::setup`]
+    /// was not called.
     pub fn make_actor(
         &self,
         sim: &mut Sim<G>,
@@ -104,7 +112,8 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
         }
     }
 
-    /// Runs the effects and steps that are due on actors that are not frozen. Call it once in `Game::tick`.
+    /// Runs the effects and steps that are due on actors that are not frozen. Call it once in
+    /// `Game::tick`.
     pub fn tick(&self, sim: &mut Sim<G>) {
         if !sim.require_setup::<Casts>(SETUP) {
             return;
@@ -132,7 +141,9 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
             while let Some(&cast) = casts_of(sim, actor).get(index) {
                 if cast.step_ends <= now {
                     // A cast that ends leaves its place to the next.
-                    let Some(next) = self.next_step(sim, actor, index, cast.step_ends) else { continue };
+                    let Some(next) = self.next_step(sim, actor, index, cast.step_ends) else {
+                        continue;
+                    };
                     due.steps.push(next);
                 }
                 index += 1;

@@ -2,7 +2,8 @@
 
 use super::bonuses::forget_ended;
 use super::components::{
-    ActorTags, Attributes, KeyedChange, KeyedChanges, Spent, StayingEffect, casts_of, effects_of, tags_of,
+    ActorTags, Attributes, KeyedChange, KeyedChanges, Spent, StayingEffect, casts_of, effects_of,
+    tags_of,
 };
 use super::edition::Edition;
 use super::formula::Totals;
@@ -14,16 +15,28 @@ use crate::{Entity, Stage, State, World};
 impl Rulebook {
     /// Changes an attribute for good, within its bounds, and returns by how much it moved.
     ///
-    /// A gain goes to the base. A loss lowers the current value by that much: it uses up what effects add,
-    /// those that end soonest first, and takes the rest from the base.
-    pub fn change(&self, stage: &mut Stage, actor: Entity, attribute: AttributeId, amount: Fx) -> Fx {
+    /// A gain goes to the base. A loss lowers the current value by that much: it uses up what
+    /// effects add, those that end soonest first, and takes the rest from the base.
+    pub fn change(
+        &self,
+        stage: &mut Stage,
+        actor: Entity,
+        attribute: AttributeId,
+        amount: Fx,
+    ) -> Fx {
         match amount < Fx::ZERO {
             true => (Edition::of(stage).lose)(self, stage, actor, attribute, -amount),
             false => self.move_base(stage, actor, attribute, amount),
         }
     }
 
-    pub(crate) fn move_base(&self, stage: &mut Stage, actor: Entity, attribute: AttributeId, by: Fx) -> Fx {
+    pub(crate) fn move_base(
+        &self,
+        stage: &mut Stage,
+        actor: Entity,
+        attribute: AttributeId,
+        by: Fx,
+    ) -> Fx {
         let before = self.base(stage, actor, attribute);
         self.set_base(stage, actor, attribute, before + by);
         self.base(stage, actor, attribute) - before
@@ -51,8 +64,9 @@ impl Rulebook {
         forget_ended(stage, actor);
         let effects = effects_of(stage, actor);
         let from_effects = effects.iter().map(|it| self.effect_rule(it.effect).grants);
-        let from_casts =
-            casts_of(stage, actor).iter().map(|it| self.step_rule(it.activation.ability, it.step).grants);
+        let from_casts = casts_of(stage, actor)
+            .iter()
+            .map(|it| self.step_rule(it.activation.ability, it.step).grants);
         let tags = from_effects.chain(from_casts).fold(Tags::default(), Tags::union);
         let after = self.modified(before.base, effects, tags, stage.get(actor));
         // Only what changed is written, so that the other pages need no saving.
@@ -65,7 +79,8 @@ impl Rulebook {
         }
     }
 
-    /// Like [`refresh`](Self::refresh), but a cap that fell takes no base down yet: it may be back within the tick.
+    /// Like [`refresh`](Self::refresh), but a cap that fell takes no base down yet: it may be back
+    /// within the tick.
     pub(super) fn refresh_sparing_bases(&self, stage: &mut Stage, actor: Entity) {
         let Some(&Attributes { base, .. }) = stage.get(actor) else { return };
         self.refresh(stage, actor);
@@ -85,7 +100,9 @@ impl Rulebook {
         for effect in effects {
             let rule = self.effect_rule(effect.effect);
             if !tags.has_any(rule.suspended_by) {
-                rule.modifiers.iter().for_each(|it| totals[it.attribute.index()].include(it, effect));
+                rule.modifiers
+                    .iter()
+                    .for_each(|it| totals[it.attribute.index()].include(it, effect));
             }
         }
         let mut values = Attributes::default();

@@ -1,6 +1,7 @@
 //! What each effect adds to an attribute, and how much of that losses have used up.
 //!
-//! A loss comes out of the bonus that ends soonest, so an effect takes only its unspent part when it goes.
+//! A loss comes out of the bonus that ends soonest, so an effect takes only its unspent part when
+//! it goes.
 
 use core::cmp::Reverse;
 
@@ -11,15 +12,16 @@ use super::rulebook::Rulebook;
 use crate::math::Fx;
 use crate::{Entity, List, Stage};
 
-/// One attribute's value, split into what it would be without bonuses and what each effect adds to that.
+/// One attribute's value, split into what it would be without bonuses and what each effect adds to
+/// that.
 pub(super) struct Breakdown {
     attribute: AttributeId,
     /// The penalties and overrides.
     plain: Totals,
     /// Before any bound, with nothing spent.
     whole: Fx,
-    /// Each effect's serial and worth, the last to end first. A worth counts only the effects that outlast
-    /// it, so it stays the same when an earlier one ends.
+    /// Each effect's serial and worth, the last to end first. A worth counts only the effects that
+    /// outlast it, so it stays the same when an earlier one ends.
     worths: List<(u32, Fx), MAX_EFFECTS>,
 }
 
@@ -58,26 +60,40 @@ impl Rulebook {
             let active = !tags.has_any(rule.suspended_by);
             rule.modifiers.iter().filter(move |it| active && it.attribute == attribute)
         };
-        let mut in_order = List::<_, MAX_EFFECTS>::from_slice(effects).expect("they come from such a list");
+        let mut in_order =
+            List::<_, MAX_EFFECTS>::from_slice(effects).expect("they come from such a list");
         in_order.sort_unstable_by_key(|it| Reverse((it.ends, it.serial)));
         let mut plain = Totals::default();
         for effect in effects {
-            modifiers(effect).filter(|it| !it.is_bonus(effect)).for_each(|it| plain.include(it, effect));
+            modifiers(effect)
+                .filter(|it| !it.is_bonus(effect))
+                .for_each(|it| plain.include(it, effect));
         }
         let (mut totals, mut whole, mut worths) = (plain, plain.applied_to(base), List::new());
         for effect in &in_order {
-            modifiers(effect).filter(|it| it.is_bonus(effect)).for_each(|it| totals.include(it, effect));
+            modifiers(effect)
+                .filter(|it| it.is_bonus(effect))
+                .for_each(|it| totals.include(it, effect));
             let before = core::mem::replace(&mut whole, totals.applied_to(base));
             if whole > before {
-                worths.push((effect.serial, whole - before)).expect("there is room for every effect");
+                worths
+                    .push((effect.serial, whole - before))
+                    .expect("there is room for every effect");
             }
         }
         Breakdown { attribute, plain, whole, worths }
     }
 
     /// Lowers the current value by `loss`, bonuses first, and returns how far it moved.
-    pub(super) fn lose(&self, stage: &mut Stage, actor: Entity, attribute: AttributeId, loss: Fx) -> Fx {
-        let (base, shown) = (self.base(stage, actor, attribute), self.value(stage, actor, attribute));
+    pub(super) fn lose(
+        &self,
+        stage: &mut Stage,
+        actor: Entity,
+        attribute: AttributeId,
+        loss: Fx,
+    ) -> Fx {
+        let (base, shown) =
+            (self.base(stage, actor, attribute), self.value(stage, actor, attribute));
         let tags = tags_of(stage, actor).unwrap_or_default();
         let breakdown = self.breakdown(attribute, base, effects_of(stage, actor), tags);
         let mut rest = loss;
@@ -96,16 +112,21 @@ impl Rulebook {
         }
     }
 
-    /// One of an effect's stacks is about to end or be replaced. It is the one that was spent first.
+    /// One of an effect's stacks is about to end or be replaced. It is the one that was spent
+    /// first.
     pub(super) fn retire_stack(&self, stage: &mut Stage, actor: Entity, effect: &StayingEffect) {
         let Some(mut spent) = stage.get::<Spent>(actor).copied() else { return };
         for attribute in (0..self.attributes.len() as u8).map(AttributeId) {
             let used = spent.of(effect.serial, attribute);
             if used > Fx::ZERO {
                 let base = self.base(stage, actor, attribute);
-                let breakdown = self.breakdown(attribute, base, effects_of(stage, actor), Tags::default());
-                let worth =
-                    breakdown.worths.iter().find(|it| it.0 == effect.serial).map_or(Fx::ZERO, |it| it.1);
+                let breakdown =
+                    self.breakdown(attribute, base, effects_of(stage, actor), Tags::default());
+                let worth = breakdown
+                    .worths
+                    .iter()
+                    .find(|it| it.0 == effect.serial)
+                    .map_or(Fx::ZERO, |it| it.1);
                 let left = used.min(worth) - worth / i32::from(effect.stacks.max(1));
                 spent.set(effect.serial, attribute, left.max(Fx::ZERO));
             }

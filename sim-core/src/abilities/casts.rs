@@ -52,27 +52,43 @@ impl Rulebook {
         self.check_at(stage, caster, ability, time.on_this_tick(stage, caster).now())
     }
 
-    /// Whether an ability is usable in a world between ticks: for greying out a button, or for a bot.
+    /// Whether an ability is usable in a world between ticks: for greying out a button, or for a
+    /// bot.
     ///
     /// # Errors
     /// Why it is not.
-    pub fn is_ready(&self, world: &World, caster: Entity, ability: AbilityId) -> Result<(), Refusal> {
+    pub fn is_ready(
+        &self,
+        world: &World,
+        caster: Entity,
+        ability: AbilityId,
+    ) -> Result<(), Refusal> {
         self.check_at(world, caster, ability, ActorTime::of(world, caster))
     }
 
-    fn check_at(&self, world: &World, caster: Entity, ability: AbilityId, now: u32) -> Result<(), Refusal> {
+    fn check_at(
+        &self,
+        world: &World,
+        caster: Entity,
+        ability: AbilityId,
+        now: u32,
+    ) -> Result<(), Refusal> {
         let tags = tags_of(world, caster).ok_or(Refusal::NotAnActor)?;
         let rule = self.abilities.get(ability.index()).ok_or(Refusal::Undefined)?;
         let granted = granted_to(world, caster).iter().find(|it| it.ability == ability);
         let ready = granted.ok_or(Refusal::NotGranted)?.ready;
         tags.admit(rule.requires, rule.blocked_by)?;
         // The casts that activating it would cancel take up no room.
-        let surviving = casts_of(world, caster).iter().filter(|cast| !self.cast_grants(cast, rule.cancels));
+        let surviving =
+            casts_of(world, caster).iter().filter(|cast| !self.cast_grants(cast, rule.cancels));
         if ready > now {
             Err(Refusal::OnCooldown)
         } else if surviving.clone().any(|cast| cast.activation.ability == ability) {
             Err(Refusal::AlreadyRunning)
-        } else if rule.costs.iter().any(|&(attribute, cost)| self.spendable(world, caster, attribute) < cost)
+        } else if rule
+            .costs
+            .iter()
+            .any(|&(attribute, cost)| self.spendable(world, caster, attribute) < cost)
         {
             Err(Refusal::CannotAfford)
         } else if surviving.count() == MAX_CASTS {
@@ -88,12 +104,20 @@ impl Rulebook {
 }
 
 impl<G: Game<Event: From<Cue>>> Abilities<G> {
-    /// Checks an ability, pays for it, starts its cooldown and begins its first step, under the current key.
+    /// Checks an ability, pays for it, starts its cooldown and begins its first step, under the
+    /// current key.
     ///
     /// # Errors
-    /// If the caster is no actor or lacks the ability, or its tags, cooldown, costs or running casts forbid it.
-    pub fn activate(&self, sim: &mut Sim<G>, caster: Entity, activation: Activation) -> Result<(), Refusal> {
-        // An undefined id gives the inert rule, which has no steps. The check refuses it before they are read.
+    /// If the caster is no actor or lacks the ability, or its tags, cooldown, costs or running
+    /// casts forbid it.
+    pub fn activate(
+        &self,
+        sim: &mut Sim<G>,
+        caster: Entity,
+        activation: Activation,
+    ) -> Result<(), Refusal> {
+        // An undefined id gives the inert rule, which has no steps. The check refuses it before
+        // they are read.
         let (ability, rule) = (activation.ability, self.ability_rule(activation.ability));
         self.check(sim, caster, ability)?;
         self.cancel_where(sim, caster, |cast| self.cast_grants(cast, rule.cancels));
@@ -154,7 +178,8 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
         let mut count = 0;
         while let Some(index) = casts_of(sim, caster).iter().position(&stops) {
             let cast = sim.get_mut::<Casts>(caster).and_then(|casts| casts.running.remove(index));
-            let animation = cast.and_then(|it| self.step_rule(it.activation.ability, it.step).animation);
+            let animation =
+                cast.and_then(|it| self.step_rule(it.activation.ability, it.step).animation);
             self.swap_cue(sim, caster, animation, None);
             count += 1;
         }
@@ -175,8 +200,8 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
         }
     }
 
-    /// Moves a cast into a step that starts at `start`, and returns it for [`perform`](Self::perform).
-    /// After the last step it ends the cast.
+    /// Moves a cast into a step that starts at `start`, and returns it for
+    /// [`perform`](Self::perform). After the last step it ends the cast.
     pub(super) fn next_step(
         &self,
         sim: &mut Sim<G>,
@@ -187,14 +212,23 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
         let cast = casts_of(sim, caster)[index];
         let ability = cast.activation.ability;
         sim.with_key(cast.key, |sim| {
-            let Some(rule) = self.ability_rule(ability).steps.get(usize::from(cast.step) + 1) else {
+            let Some(rule) = self.ability_rule(ability).steps.get(usize::from(cast.step) + 1)
+            else {
                 self.cancel(sim, caster, ability);
                 return None;
             };
-            let next =
-                RunningCast { step: cast.step + 1, step_ends: start.saturating_add(rule.ticks), ..cast };
+            let next = RunningCast {
+                step: cast.step + 1,
+                step_ends: start.saturating_add(rule.ticks),
+                ..cast
+            };
             sim.get_mut::<Casts>(caster)?.running[index] = next;
-            self.swap_cue(sim, caster, self.step_rule(ability, cast.step).animation, rule.animation);
+            self.swap_cue(
+                sim,
+                caster,
+                self.step_rule(ability, cast.step).animation,
+                rule.animation,
+            );
             self.refresh(sim, caster);
             Some(next.describe(sim, caster))
         })
@@ -210,7 +244,8 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
                 Cue::new(cue, CuePhase::Once, caster).emit(sim);
             }
             let on_self = rule.self_effects.iter().map(|effect| (caster, effect));
-            let on_target = rule.target_effects.iter().filter_map(|effect| Some((cast.target?, effect)));
+            let on_target =
+                rule.target_effects.iter().filter_map(|effect| Some((cast.target?, effect)));
             for (actor, effect) in on_self.chain(on_target) {
                 // An effect that is refused, by an immunity say, does not fail its ability.
                 _ = self.apply(sim, actor, effect.by(caster));

@@ -43,7 +43,8 @@ impl ActorTime {
 
     /// The deadline that many ticks from now. The actor will be woken for it.
     pub fn deadline(stage: &mut Stage, actor: Entity, ticks: u32) -> u32 {
-        let Some(time) = stage.get::<Self>(actor).map(|time| time.on_this_tick(stage, actor)) else {
+        let Some(time) = stage.get::<Self>(actor).map(|time| time.on_this_tick(stage, actor))
+        else {
             return NEVER;
         };
         let deadline = time.now().saturating_add(ticks);
@@ -51,7 +52,8 @@ impl ActorTime {
         deadline
     }
 
-    /// Advances the actor ahead of the tick proper if something falls due on it, and says whether it does.
+    /// Advances the actor ahead of the tick proper if something falls due on it, and says whether
+    /// it does.
     pub fn catch_up(stage: &mut Stage, actor: Entity) -> bool {
         let time = stage.get::<Self>(actor).map(|time| time.on_this_tick(stage, actor));
         time.is_some_and(|time| {
@@ -92,7 +94,8 @@ pub(super) struct Effects {
     pub last_serial: u32,
 }
 
-/// How much of each effect's bonuses losses have used up, by serial. Only an actor with such an effect has it.
+/// How much of each effect's bonuses losses have used up, by serial. Only an actor with such an
+/// effect has it.
 #[derive(State, Clone, Copy, Default)]
 pub(super) struct Spent(pub List<(u32, [Fx; MAX_ATTRIBUTES]), MAX_EFFECTS>);
 
@@ -107,10 +110,14 @@ impl Spent {
 
     pub fn set(&mut self, serial: u32, attribute: AttributeId, amount: Fx) {
         if self.0.iter().all(|it| it.0 != serial) {
-            // It has a row for each staying effect at most, so only foreign bytes can have filled it.
+            // It has a row for each staying effect at most, so only foreign bytes can have filled
+            // it.
             _ = self.0.push((serial, Default::default()));
         }
-        self.0.iter_mut().filter(|it| it.0 == serial).for_each(|it| it.1[attribute.index()] = amount);
+        self.0
+            .iter_mut()
+            .filter(|it| it.0 == serial)
+            .for_each(|it| it.1[attribute.index()] = amount);
     }
 }
 
@@ -160,15 +167,17 @@ pub(super) struct KeyedChange {
     pub amount: Fx,
 }
 
-/// What the latest keys did to current values, for a HUD. Verified ticks keep it too, since a tick that
-/// asked which kind it was could never be promoted.
+/// What the latest keys did to current values, for a HUD. Verified ticks keep it too, since a tick
+/// that asked which kind it was could never be promoted.
 #[derive(State, Clone, Copy, Default)]
 pub(super) struct KeyedChanges(pub List<KeyedChange, KEYED_CHANGES_KEPT>);
 
 impl KeyedChanges {
     pub fn add(&mut self, mut change: KeyedChange) {
-        let same =
-            self.0.iter().position(|held| (held.key, held.attribute) == (change.key, change.attribute));
+        let same = self
+            .0
+            .iter()
+            .position(|held| (held.key, held.attribute) == (change.key, change.attribute));
         if let Some(held) = same.and_then(|index| self.0.remove(index)) {
             change.amount += held.amount;
         } else if self.0.is_full() {

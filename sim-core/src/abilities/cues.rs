@@ -22,7 +22,8 @@ pub struct Cue {
     pub amount: Fx,
 }
 
-/// What a cue did. On one actor, a cue's `Started` and `Ended` alternate however many things run it.
+/// What a cue did. On one actor, a cue's `Started` and `Ended` alternate however many things run
+/// it.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CuePhase {
     /// A one-shot cue played.
@@ -49,8 +50,8 @@ impl Cue {
 }
 
 impl Rulebook {
-    /// The cues and animations that have started on an actor and not ended, each once. A late joiner's
-    /// view starts from these.
+    /// The cues and animations that have started on an actor and not ended, each once. A late
+    /// joiner's view starts from these.
     pub fn running_cues(&self, world: &World, actor: Entity) -> impl Iterator<Item = CueId> {
         let uses = self.cue_uses(world, actor);
         let earlier = uses.clone();
@@ -60,9 +61,11 @@ impl Rulebook {
     }
 
     fn cue_uses(&self, world: &World, actor: Entity) -> impl Iterator<Item = CueId> + Clone {
-        let effects = effects_of(world, actor).iter().map(|it| self.effect_rule(it.effect).running_cue);
-        let casts =
-            casts_of(world, actor).iter().map(|it| self.step_rule(it.activation.ability, it.step).animation);
+        let effects =
+            effects_of(world, actor).iter().map(|it| self.effect_rule(it.effect).running_cue);
+        let casts = casts_of(world, actor)
+            .iter()
+            .map(|it| self.step_rule(it.activation.ability, it.step).animation);
         effects.chain(casts).flatten()
     }
 

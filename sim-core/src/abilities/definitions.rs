@@ -1,12 +1,13 @@
-//! What an author writes, in code or in a data file. Everything here refers to other things by name.
+//! What an author writes, in code or in a data file. Everything here refers to other things by
+//! name.
 
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fingerprint;
 use crate::math::Fx;
 
-/// Declares a definition so that no field can be left out of the data hash, and gives each field that
-/// names a setter kind (`set`, `some`, `push`) its builder method.
+/// Declares a definition so that no field can be left out of the data hash, and gives each field
+/// that names a setter kind (`set`, `some`, `push`) its builder method.
 macro_rules! definition {
     ($(#[$meta:meta])* $name:ident {$(
         $(#[doc = $doc:literal])* $(#[serde($attribute:meta)])?

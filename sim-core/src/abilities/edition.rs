@@ -11,7 +11,8 @@ pub(crate) struct Edition {
     pub lose: fn(&Rulebook, &mut Stage, Entity, AttributeId, Fx) -> Fx,
     /// What costs and absorbed losses can draw on.
     pub holding: fn(&Rulebook, &World, Entity, AttributeId) -> Fx,
-    /// Whether what falls due on an actor on this tick is to be run now, before an effect is applied.
+    /// Whether what falls due on an actor on this tick is to be run now, before an effect is
+    /// applied.
     pub catch_up: fn(&mut Stage, Entity) -> bool,
     /// Derives an actor's values between the expiries of one tick.
     pub after_expiry: fn(&Rulebook, &mut Stage, Entity),

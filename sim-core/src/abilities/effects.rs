@@ -33,7 +33,8 @@ impl EffectId {
 }
 
 impl Application {
-    /// Scales the changes, the added modifiers and each factor's distance from one: a level, a charge.
+    /// Scales the changes, the added modifiers and each factor's distance from one: a level, a
+    /// charge.
     #[must_use]
     pub fn strength(self, strength: impl Into<Fx>) -> Self {
         Self { strength: strength.into(), ..self }
@@ -51,10 +52,12 @@ pub struct EffectHandle {
 impl<G: Game<Event: From<Cue>>> Abilities<G> {
     /// Applies an effect under the current key, and returns its handle unless it is instant.
     ///
-    /// The periods and expiries that the target has on this tick come first, wherever in the tick this is called.
+    /// The periods and expiries that the target has on this tick come first, wherever in the tick
+    /// this is called.
     ///
     /// # Errors
-    /// If the effect is undefined, the target is no actor, its tags forbid the effect, or it has no room.
+    /// If the effect is undefined, the target is no actor, its tags forbid the effect, or it has no
+    /// room.
     pub fn apply(
         &self,
         sim: &mut Sim<G>,
@@ -67,11 +70,14 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
             // They are no part of the command that is being applied.
             sim.as_part_of_key(None, 0, |sim| _ = self.run_effects(sim, target));
         }
-        let admitted = tags_of(sim, target).ok_or(Refusal::NotAnActor)?.admit(rule.requires, rule.blocked_by);
+        let admitted =
+            tags_of(sim, target).ok_or(Refusal::NotAnActor)?.admit(rule.requires, rule.blocked_by);
         // Values are derived once, afterwards, so that replacing a raised cap does not let it dip.
         let handle = admitted.and_then(|()| {
             self.take_out(sim, target, |it| self.effect_grants(it, rule.removes));
-            (rule.lifetime != Lifetime::Instant).then(|| self.stay(sim, target, application)).transpose()
+            (rule.lifetime != Lifetime::Instant)
+                .then(|| self.stay(sim, target, application))
+                .transpose()
         });
         self.refresh(sim, target);
         let handle = handle?;
@@ -108,11 +114,22 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
     }
 
     /// Removes effects and ends their cues, leaving the refresh to the caller.
-    fn take_out(&self, sim: &mut Sim<G>, actor: Entity, goes: impl Fn(&StayingEffect) -> bool) -> usize {
+    fn take_out(
+        &self,
+        sim: &mut Sim<G>,
+        actor: Entity,
+        goes: impl Fn(&StayingEffect) -> bool,
+    ) -> usize {
         let mut count = 0;
         while let Some(index) = effects_of(sim, actor).iter().position(&goes) {
-            let gone = sim.get_mut::<Effects>(actor).and_then(|effects| effects.staying.remove(index));
-            self.swap_cue(sim, actor, gone.and_then(|it| self.effect_rule(it.effect).running_cue), None);
+            let gone =
+                sim.get_mut::<Effects>(actor).and_then(|effects| effects.staying.remove(index));
+            self.swap_cue(
+                sim,
+                actor,
+                gone.and_then(|it| self.effect_rule(it.effect).running_cue),
+                None,
+            );
             count += 1;
         }
         count
@@ -126,10 +143,12 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
     ) -> Result<EffectHandle, Refusal> {
         let rule = self.effect_rule(application.effect);
         let shared = rule.stacking.as_ref().and_then(|stacking| {
-            let shares =
-                |it: &StayingEffect| stacking.by == StackBy::Target || it.source == application.source;
-            let index =
-                effects_of(sim, actor).iter().position(|it| it.effect == application.effect && shares(it));
+            let shares = |it: &StayingEffect| {
+                stacking.by == StackBy::Target || it.source == application.source
+            };
+            let index = effects_of(sim, actor)
+                .iter()
+                .position(|it| it.effect == application.effect && shares(it));
             Some((stacking, index?))
         });
         // Before `started`, which would already write the actor's time.
@@ -162,8 +181,13 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
             if change.verified_only && !sim.is_verified() {
                 continue;
             }
-            let hit =
-                Hit { effect, source, target, attribute: change.attribute, amount: change.amount * strength };
+            let hit = Hit {
+                effect,
+                source,
+                target,
+                attribute: change.attribute,
+                amount: change.amount * strength,
+            };
             let amount = change.calculation.map_or(hit.amount, |calculation| {
                 sim.as_entity(target, |cx| self.calculations[calculation](self, cx, &hit))
             });
@@ -177,14 +201,16 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
 
     /// Takes what it can of a loss from the absorbing attribute, and returns how much that was.
     fn absorb(&self, stage: &mut Stage, target: Entity, change: &ChangeRule, amount: Fx) -> Fx {
-        let Some(shield) = change.absorbed_by.filter(|_| amount < Fx::ZERO) else { return Fx::ZERO };
+        let Some(shield) = change.absorbed_by.filter(|_| amount < Fx::ZERO) else {
+            return Fx::ZERO;
+        };
         let share = self.spendable(stage, target, shield).min(-amount);
         self.change(stage, target, shield, -share);
         share
     }
 
-    /// Runs the periods and expiries that are due, earliest first. Of those due together, periods go first.
-    /// Says whether it ended on an expiry, after which the caller must refresh.
+    /// Runs the periods and expiries that are due, earliest first. Of those due together, periods
+    /// go first. Says whether it ended on an expiry, after which the caller must refresh.
     pub(super) fn run_effects(&self, sim: &mut Sim<G>, actor: Entity) -> bool {
         let (now, mut expired) = (ActorTime::of(sim, actor), false);
         // `false` sorts first, so the last period runs before an expiry of the same tick.
@@ -224,7 +250,9 @@ impl<G: Game<Event: From<Cue>>> Abilities<G> {
 
     fn expire(&self, sim: &mut Sim<G>, actor: Entity, index: usize, effect: StayingEffect) {
         let rule = self.effect_rule(effect.effect);
-        if effect.stacks > 1 && rule.stacking.as_ref().is_some_and(|stacking| stacking.expire_singly) {
+        if effect.stacks > 1
+            && rule.stacking.as_ref().is_some_and(|stacking| stacking.expire_singly)
+        {
             let ends = effect.ends.saturating_add(lifetime_ticks(rule));
             self.retire_stack(sim, actor, &effect);
             replace(sim, actor, index, StayingEffect { stacks: effect.stacks - 1, ends, ..effect });
@@ -249,11 +277,25 @@ fn lifetime_ticks(rule: &EffectRule) -> u32 {
 }
 
 /// The effect as it is when it starts now.
-fn started(stage: &mut Stage, actor: Entity, rule: &EffectRule, application: Application) -> StayingEffect {
+fn started(
+    stage: &mut Stage,
+    actor: Entity,
+    rule: &EffectRule,
+    application: Application,
+) -> StayingEffect {
     let Application { effect, source, strength } = application;
     let ends = ActorTime::deadline(stage, actor, lifetime_ticks(rule));
     let next_period = ActorTime::deadline(stage, actor, rule.period_ticks.unwrap_or(NEVER));
-    StayingEffect { effect, serial: 0, stacks: 1, strength, source, key: stage.key(), ends, next_period }
+    StayingEffect {
+        effect,
+        serial: 0,
+        stacks: 1,
+        strength,
+        source,
+        key: stage.key(),
+        ends,
+        next_period,
+    }
 }
 
 fn add_effect(stage: &mut Stage, actor: Entity, fresh: StayingEffect) -> Result<u32, Refusal> {

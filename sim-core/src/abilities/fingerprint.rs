@@ -1,4 +1,5 @@
-//! The hash of a set of definitions: the same on every platform, whatever file format they came from.
+//! The hash of a set of definitions: the same on every platform, whatever file format they came
+//! from.
 
 use twox_hash::XxHash3_64;
 

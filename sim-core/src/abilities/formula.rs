@@ -21,7 +21,8 @@ fn plus(start: Fx, sum: i128) -> Fx {
 
 impl Totals {
     pub fn include(&mut self, modifier: &ModifierRule, effect: &StayingEffect) {
-        let scaled = i128::from((modifier.value * effect.strength).raw()) * i128::from(effect.stacks);
+        let scaled =
+            i128::from((modifier.value * effect.strength).raw()) * i128::from(effect.stacks);
         match modifier.operation {
             Operation::Add => self.add += scaled,
             Operation::Multiply => self.multiply += scaled,
@@ -46,12 +47,14 @@ impl Totals {
         }
     }
 
-    /// The base whose value is `loss` under that of `base`. Where the value ignores the base, that takes it.
+    /// The base whose value is `loss` under that of `base`. Where the value ignores the base, that
+    /// takes it.
     pub fn lowered(&self, base: Fx, loss: Fx) -> Fx {
         if self.is_overridden() || self.multiplier() == Fx::ZERO {
             return base - loss;
         }
-        // Worked back from the value that is wanted, so that a loss of all of it leaves exactly nothing.
+        // Worked back from the value that is wanted, so that a loss of all of it leaves exactly
+        // nothing.
         plus((self.applied_to(base) - loss).mul_div(self.divisor(), self.multiplier()), -self.add)
     }
 

@@ -21,7 +21,8 @@ macro_rules! ids {
         pub struct $name(pub(super) $index);
 
         impl $name {
-            /// Its number, counted from 0 in the order of definition: an index for the game's own tables.
+            /// Its number, counted from 0 in the order of definition: an index for the game's own
+            /// tables.
             #[inline]
             pub const fn index(self) -> usize {
                 self.0 as usize
@@ -43,8 +44,8 @@ ids! {
     AbilityId(u16);
 }
 
-/// A bit for each tag. A set that is *had* holds its tags' parents too, and one that is *asked for* does
-/// not, so a hierarchical match is one `&`.
+/// A bit for each tag. A set that is *had* holds its tags' parents too, and one that is *asked for*
+/// does not, so a hierarchical match is one `&`.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Tags(u128);
 

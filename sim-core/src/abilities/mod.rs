@@ -85,15 +85,15 @@ mod system;
 pub use components::Activation;
 pub use cues::{Cue, CuePhase};
 pub use definitions::{
-    AbilityDef, AttributeDef, ChangeDef, CostDef, Definitions, EffectDef, Lifetime, ModifierDef, Operation,
-    StackBy, Stacking, StepDef,
+    AbilityDef, AttributeDef, ChangeDef, CostDef, Definitions, EffectDef, Lifetime, ModifierDef,
+    Operation, StackBy, Stacking, StepDef,
 };
 pub(crate) use edition::Edition;
 pub use effects::{Application, EffectHandle};
 pub use errors::{DefinitionError, Problem, Refusal};
 pub use ids::{
-    AbilityId, AttributeId, CueId, EffectId, MAX_ATTRIBUTES, MAX_CASTS, MAX_EFFECTS, MAX_GRANTED, MAX_TAGS,
-    TagId,
+    AbilityId, AttributeId, CueId, EffectId, MAX_ATTRIBUTES, MAX_CASTS, MAX_EFFECTS, MAX_GRANTED,
+    MAX_TAGS, TagId,
 };
 pub use reading::{ActiveEffect, Gauge};
 pub use rulebook::Rulebook;

@@ -89,7 +89,11 @@ impl Names {
             tags: NameTable::new("tag", MAX_TAGS, &with_parents(&all.tags)?)?,
             cues: NameTable::new("cue", MAX_WIDE_IDS, &all.cues)?,
             effects: NameTable::new("effect", MAX_WIDE_IDS, all.effects.iter().map(|it| &it.name))?,
-            abilities: NameTable::new("ability", MAX_WIDE_IDS, all.abilities.iter().map(|it| &it.name))?,
+            abilities: NameTable::new(
+                "ability",
+                MAX_WIDE_IDS,
+                all.abilities.iter().map(|it| &it.name),
+            )?,
             actions: NameTable { kind: "action", names: Vec::new() },
             calculations: NameTable { kind: "calculation", names: Vec::new() },
         })
@@ -119,7 +123,10 @@ impl Names {
         name.as_deref().map(|name| self.cue(name)).transpose()
     }
 
-    pub fn optional_attribute(&self, name: &Option<String>) -> Result<Option<AttributeId>, Problem> {
+    pub fn optional_attribute(
+        &self,
+        name: &Option<String>,
+    ) -> Result<Option<AttributeId>, Problem> {
         name.as_deref().map(|name| self.attribute(name)).transpose()
     }
 

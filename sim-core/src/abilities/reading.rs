@@ -1,4 +1,5 @@
-//! Reading actors out of a world, in a tick or for a HUD. What is not an actor reads as zero and empty.
+//! Reading actors out of a world, in a tick or for a HUD. What is not an actor reads as zero and
+//! empty.
 
 use super::components::{
     ActorTime, Attributes, KeyedChanges, NEVER, casts_of, effects_of, granted_to, tags_of,
@@ -43,7 +44,9 @@ impl Gauge<'_> {
     pub fn pending(&self, player: Player) -> impl Iterator<Item = (PredictionKey, Fx)> {
         let (attribute, settled) = (self.attribute, self.verified_world.last_command(player));
         (self.changes.into_iter().flat_map(|changes| &changes.0))
-            .filter(move |it| it.attribute == attribute && it.key.player == player && it.key.number > settled)
+            .filter(move |it| {
+                it.attribute == attribute && it.key.player == player && it.key.number > settled
+            })
             .map(|it| (it.key, it.amount))
     }
 }
@@ -99,7 +102,9 @@ impl Rulebook {
 
     /// The animation of the actor's newest cast that has one.
     pub fn animation(&self, world: &World, actor: Entity) -> Option<CueId> {
-        self.casts(world, actor).rev().find_map(|cast| self.step_rule(cast.ability, cast.step).animation)
+        self.casts(world, actor)
+            .rev()
+            .find_map(|cast| self.step_rule(cast.ability, cast.step).animation)
     }
 
     /// What is left of an ability's cooldown on the actor's clock, if the ability is granted.

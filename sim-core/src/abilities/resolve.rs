@@ -6,7 +6,9 @@ use super::definitions::{
 use super::errors::Problem;
 use super::ids::Tags;
 use super::names::Names;
-use super::rules::{AbilityRule, AttributeRule, ChangeRule, EffectRule, FACTOR_ONE, ModifierRule, StepRule};
+use super::rules::{
+    AbilityRule, AttributeRule, ChangeRule, EffectRule, FACTOR_ONE, ModifierRule, StepRule,
+};
 use crate::math::Fx;
 
 /// So that a factor in millionths fits in an `Fx`.
@@ -17,7 +19,10 @@ fn refuse(mistaken: bool, why: &'static str) -> Result<(), Problem> {
     if mistaken { Err(Problem::Invalid(why)) } else { Ok(()) }
 }
 
-fn each<D, R>(definitions: &[D], resolve: impl FnMut(&D) -> Result<R, Problem>) -> Result<Vec<R>, Problem> {
+fn each<D, R>(
+    definitions: &[D],
+    resolve: impl FnMut(&D) -> Result<R, Problem>,
+) -> Result<Vec<R>, Problem> {
     definitions.iter().map(resolve).collect()
 }
 
@@ -27,21 +32,31 @@ pub(super) fn attribute(names: &Names, def: &AttributeDef) -> Result<AttributeRu
     refuse(min > max, "its min is above its max")?;
     refuse(def.base < min || def.base > max, "its base is outside its bounds")?;
     // `None` is less than any `Some`, so an attribute with no cap passes.
-    refuse(capped_by >= Some(names.attribute(&def.name)?), "capped_by must name an earlier attribute")?;
+    refuse(
+        capped_by >= Some(names.attribute(&def.name)?),
+        "capped_by must name an earlier attribute",
+    )?;
     Ok(AttributeRule { base: def.base, min, max, capped_by })
 }
 
 pub(super) fn effect(names: &mut Names, def: &EffectDef) -> Result<EffectRule, Problem> {
     refuse(def.period_ticks == Some(0), "its period is zero ticks")?;
     refuse(def.lifetime == Lifetime::Ticks(0), "its lifetime is zero ticks: make it instant")?;
-    refuse(def.stacking.as_ref().is_some_and(|stacking| stacking.limit == 0), "its stack limit is zero")?;
+    refuse(
+        def.stacking.as_ref().is_some_and(|stacking| stacking.limit == 0),
+        "its stack limit is zero",
+    )?;
     if let (Lifetime::Ticks(ticks), Some(period)) = (def.lifetime, def.period_ticks) {
-        let extendable = def.stacking.as_ref().is_some_and(|rule| !rule.keep_duration || rule.expire_singly);
+        let extendable =
+            def.stacking.as_ref().is_some_and(|rule| !rule.keep_duration || rule.expire_singly);
         refuse(period > ticks && !extendable, "it would end before its first period")?;
     }
     if def.lifetime == Lifetime::Instant {
         refuse(def.period_ticks.is_some(), "a period needs a lifetime")?;
-        refuse(!def.modifiers.is_empty(), "modifiers need a lifetime: an instant effect makes changes")?;
+        refuse(
+            !def.modifiers.is_empty(),
+            "modifiers need a lifetime: an instant effect makes changes",
+        )?;
         refuse(!def.grants.is_empty(), "granting tags needs a lifetime")?;
         refuse(!def.suspended_by.is_empty(), "suspended_by needs a lifetime: use blocked_by")?;
         refuse(def.stacking.is_some(), "stacking needs a lifetime")?;
@@ -70,7 +85,10 @@ fn blocking(names: &Names, blockers: &[String], required: &[String]) -> Result<T
 }
 
 fn change(names: &mut Names, def: &ChangeDef) -> Result<ChangeRule, Problem> {
-    refuse(def.absorbed_by.as_ref() == Some(&def.attribute), "an attribute cannot absorb its own loss")?;
+    refuse(
+        def.absorbed_by.as_ref() == Some(&def.attribute),
+        "an attribute cannot absorb its own loss",
+    )?;
     Ok(ChangeRule {
         attribute: names.attribute(&def.attribute)?,
         amount: def.amount,
@@ -85,12 +103,22 @@ fn modifier(names: &Names, def: &ModifierDef) -> Result<ModifierRule, Problem> {
         Operation::Add | Operation::Override => def.value,
         Operation::Multiply | Operation::Divide => {
             let millionths = (def.value * FACTOR_ONE).round();
-            refuse(def.value < Fx::ZERO || def.value > MAX_FACTOR, "a factor must be from 0 to 1000")?;
-            refuse(def.operation == Operation::Divide && millionths == Fx::ZERO, "it divides by zero")?;
+            refuse(
+                def.value < Fx::ZERO || def.value > MAX_FACTOR,
+                "a factor must be from 0 to 1000",
+            )?;
+            refuse(
+                def.operation == Operation::Divide && millionths == Fx::ZERO,
+                "it divides by zero",
+            )?;
             millionths - FACTOR_ONE
         }
     };
-    Ok(ModifierRule { attribute: names.attribute(&def.attribute)?, operation: def.operation, value })
+    Ok(ModifierRule {
+        attribute: names.attribute(&def.attribute)?,
+        operation: def.operation,
+        value,
+    })
 }
 
 pub(super) fn ability(names: &mut Names, def: &AbilityDef) -> Result<AbilityRule, Problem> {

@@ -24,18 +24,26 @@ impl Rulebook {
     /// Checks the definitions.
     ///
     /// # Errors
-    /// If a name is unknown or given twice, there are too many of a kind, or a value makes no sense.
-    /// The error names the first definition at fault.
+    /// If a name is unknown or given twice, there are too many of a kind, or a value makes no
+    /// sense. The error names the first definition at fault.
     pub fn new(definitions: &Definitions) -> Result<Self, DefinitionError> {
         let mut names = Names::new(definitions)?;
         let attributes = (definitions.attributes.iter())
-            .map(|def| resolve::attribute(&names, def).map_err(|fault| fault.within("attribute", &def.name)))
+            .map(|def| {
+                resolve::attribute(&names, def)
+                    .map_err(|fault| fault.within("attribute", &def.name))
+            })
             .collect::<Result<_, _>>()?;
         let effects = (definitions.effects.iter())
-            .map(|def| resolve::effect(&mut names, def).map_err(|fault| fault.within("effect", &def.name)))
+            .map(|def| {
+                resolve::effect(&mut names, def).map_err(|fault| fault.within("effect", &def.name))
+            })
             .collect::<Result<_, _>>()?;
         let abilities = (definitions.abilities.iter())
-            .map(|def| resolve::ability(&mut names, def).map_err(|fault| fault.within("ability", &def.name)))
+            .map(|def| {
+                resolve::ability(&mut names, def)
+                    .map_err(|fault| fault.within("ability", &def.name))
+            })
             .collect::<Result<_, _>>()?;
         Ok(Self {
             names,
@@ -47,8 +55,8 @@ impl Rulebook {
         })
     }
 
-    /// A hash of every definition, for [`GameId::with_data`](crate::GameId::with_data). A data file's
-    /// format, layout and comments do not enter it.
+    /// A hash of every definition, for [`GameId::with_data`](crate::GameId::with_data). A data
+    /// file's format, layout and comments do not enter it.
     pub fn data_hash(&self) -> [u8; 8] {
         self.hash.to_le_bytes()
     }

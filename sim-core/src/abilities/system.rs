@@ -49,7 +49,8 @@ pub struct Hit {
     pub amount: Fx,
 }
 
-/// Runs a [`Rulebook`], to which it dereferences, in a game. It holds no state: that is in the world.
+/// Runs a [`Rulebook`], to which it dereferences, in a game. It holds no state: that is in the
+/// world.
 pub struct Abilities<G: Game> {
     rulebook: Arc<Rulebook>,
     pub(super) actions: Vec<Action<G>>,
@@ -66,7 +67,11 @@ impl<G: Game> Abilities<G> {
 impl<G: Game> Clone for Abilities<G> {
     fn clone(&self) -> Self {
         let Self { rulebook, actions, calculations } = self;
-        Self { rulebook: Arc::clone(rulebook), actions: actions.clone(), calculations: calculations.clone() }
+        Self {
+            rulebook: Arc::clone(rulebook),
+            actions: actions.clone(),
+            calculations: calculations.clone(),
+        }
     }
 }
 
@@ -88,7 +93,8 @@ pub struct AbilitiesBuilder<G: Game> {
 }
 
 impl<G: Game> AbilitiesBuilder<G> {
-    /// Code that runs when a step with this action begins. It visits the caster, under the cast's key.
+    /// Code that runs when a step with this action begins. It visits the caster, under the cast's
+    /// key.
     pub fn action(
         mut self,
         name: &str,
@@ -98,7 +104,8 @@ impl<G: Game> AbilitiesBuilder<G> {
         self
     }
 
-    /// Code that returns the amount of a change. It visits the target, so `cx.dice()` is the target's.
+    /// Code that returns the amount of a change. It visits the target, so `cx.dice()` is the
+    /// target's.
     pub fn calculation(
         mut self,
         name: &str,
@@ -124,7 +131,10 @@ impl<G: Game> AbilitiesBuilder<G> {
         let calculations =
             in_order(&names.calculations, &calculations).map_err(|(calculation, problem)| {
                 let uses = |effect: &usize| {
-                    rulebook.effects[*effect].changes.iter().any(|it| it.calculation == Some(calculation))
+                    rulebook.effects[*effect]
+                        .changes
+                        .iter()
+                        .any(|it| it.calculation == Some(calculation))
                 };
                 blame(problem, &names.effects, uses)
             })?;
@@ -133,7 +143,10 @@ impl<G: Game> AbilitiesBuilder<G> {
 }
 
 /// The one hook given for each name that is wanted, or the first name at fault.
-fn in_order<H: Clone>(wanted: &NameTable, given: &[(String, H)]) -> Result<Vec<H>, (usize, Problem)> {
+fn in_order<H: Clone>(
+    wanted: &NameTable,
+    given: &[(String, H)],
+) -> Result<Vec<H>, (usize, Problem)> {
     let hook = |(index, name): (usize, &String)| {
         let mut found = given.iter().filter(|(given, _)| given == name);
         match (found.next(), found.next()) {
@@ -146,6 +159,7 @@ fn in_order<H: Clone>(wanted: &NameTable, given: &[(String, H)]) -> Result<Vec<H
 }
 
 fn blame(problem: Problem, users: &NameTable, uses: impl FnMut(&usize) -> bool) -> DefinitionError {
-    let user = (0..users.names.len()).find(uses).expect("a hook is wanted only because something uses it");
+    let user =
+        (0..users.names.len()).find(uses).expect("a hook is wanted only because something uses it");
     problem.within(users.kind, &users.names[user])
 }

@@ -8,7 +8,8 @@ use crate::state::ids::Entity;
 use crate::world::World;
 use crate::world::store::try_for_each_unlike;
 
-/// It reads as a world whose other stores are empty. Every world that its calls take is of the same game.
+/// It reads as a world whose other stores are empty. Every world that its calls take is of the same
+/// game.
 pub struct Excerpt(World);
 
 impl Deref for Excerpt {
@@ -26,14 +27,22 @@ impl Excerpt {
         Self(like.emptied())
     }
 
-    /// Takes a whole store as it is now. It shares the pages that `earlier` has, and copies the others.
+    /// Takes a whole store as it is now. It shares the pages that `earlier` has, and copies the
+    /// others.
     #[inline]
-    pub fn save(&mut self, stage: &mut Stage, store: StoreId, earlier: Option<&Self>, pool: &mut PagePool) {
+    pub fn save(
+        &mut self,
+        stage: &mut Stage,
+        store: StoreId,
+        earlier: Option<&Self>,
+        pool: &mut PagePool,
+    ) {
         stage.world.seal_store(store.0);
         self.0.save_store_from(store.0, &stage.world, earlier.map(|earlier| &earlier.0), pool);
     }
 
-    /// Takes some rows of a store, in the order given. The store keeps its version if that changes nothing.
+    /// Takes some rows of a store, in the order given. The store keeps its version if that changes
+    /// nothing.
     #[inline]
     pub fn select(&mut self, world: &World, store: StoreId, rows: &[u32]) {
         if !rows.is_empty() || self.0.store(store.0).len() > 0 {
@@ -42,7 +51,8 @@ impl Excerpt {
         }
     }
 
-    /// Takes the rows of a component that any of `entities` has, in their order. It leaves those in `rows`.
+    /// Takes the rows of a component that any of `entities` has, in their order. It leaves those in
+    /// `rows`.
     #[inline]
     pub fn select_entities(
         &mut self,
@@ -55,16 +65,19 @@ impl Excerpt {
         self.select(world, store, rows);
     }
 
-    /// Exchanges a store with the stage's. The caller must exchange them again before the game runs on.
+    /// Exchanges a store with the stage's. The caller must exchange them again before the game runs
+    /// on.
     #[inline]
     pub fn exchange(&mut self, stage: &mut Stage, store: StoreId) {
         self.0.exchange_store(&mut stage.world, store.0);
     }
 
-    /// Visits each entity that has the component in only one of the two, or another value in each. So that
-    /// the others are in the same order in both, it also visits those that have overtaken any.
+    /// Visits each entity that has the component in only one of the two, or another value in each.
+    /// So that the others are in the same order in both, it also visits those that have overtaken
+    /// any.
     ///
-    /// If there are none, the stage's store takes this one's version, and later comparisons are free.
+    /// If there are none, the stage's store takes this one's version, and later comparisons are
+    /// free.
     #[inline]
     pub fn compare(
         &self,
@@ -86,10 +99,17 @@ impl Excerpt {
         }
     }
 
-    /// Gives the stage its value of a component, or that of `changes`, for each entity that has it in both. Where it
-    /// can, it takes the changes itself and only lends its pages, so that the cost is that of the changes.
+    /// Gives the stage its value of a component, or that of `changes`, for each entity that has it
+    /// in both. Where it can, it takes the changes itself and only lends its pages, so that the
+    /// cost is that of the changes.
     #[inline]
-    pub fn restore(&mut self, stage: &mut Stage, store: StoreId, changes: &Self, pool: &mut PagePool) {
+    pub fn restore(
+        &mut self,
+        stage: &mut Stage,
+        store: StoreId,
+        changes: &Self,
+        pool: &mut PagePool,
+    ) {
         if stage.world.shares_store(&self.0, store.0) && changes.0.store(store.0).len() == 0 {
             return;
         }

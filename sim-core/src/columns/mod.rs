@@ -1,5 +1,5 @@
-//! Whole columns, for code that works on many rows at once and keeps copies of them: physics, or a game
-//! in another language.
+//! Whole columns, for code that works on many rows at once and keeps copies of them: physics, or a
+//! game in another language.
 //!
 //! This is for crates that name this one's exact version. It changes without notice.
 
@@ -57,14 +57,16 @@ pub fn seal(stage: &mut Stage, store: StoreId) {
     stage.world.seal_store(store.0);
 }
 
-/// Makes the component `T` cheap to read as a slice, which after [`Excerpt::restore`] it may not be.
+/// Makes the component `T` cheap to read as a slice, which after [`Excerpt::restore`] it may not
+/// be.
 #[inline]
 pub fn flatten<T: State>(stage: &mut Stage) {
     StoreId::component::<T>(stage).inspect(|store| stage.world.flatten_store(store.0));
 }
 
-/// In `setup`, lets a session hold the component `T` in its history's pages alone, until a tick writes it. That
-/// halves the memory of a level, provided that it is read by [`at`] and never as a slice.
+/// In `setup`, lets a session hold the component `T` in its history's pages alone, until a tick
+/// writes it. That halves the memory of a level, provided that it is read by [`at`] and never as a
+/// slice.
 pub fn leave_in_pages<T: State>(stage: &mut Stage) {
     if let Some(store) = StoreId::component::<T>(stage).filter(|_| stage.in_setup) {
         Arc::make_mut(&mut stage.world.schema).paged.push(store.0);
@@ -106,7 +108,8 @@ pub fn copy<T: State>(copy: &mut Column<T>, source: &Column<T>) {
     copy.flatten();
 }
 
-/// Makes the list of `T` equal to a [`copy`] of it, so that what was saved of that need not be again.
+/// Makes the list of `T` equal to a [`copy`] of it, so that what was saved of that need not be
+/// again.
 #[inline]
 pub fn restore_list<T: State>(stage: &mut Stage, list: StoreId, source: &Column<T>) {
     let version = typed::<T>(stage.world.store(list.0)).version();

@@ -35,8 +35,8 @@ pub fn count_reuse(stage: &mut Stage, bodies: usize) {
     stage.reuse.report.bodies += bodies as u64;
 }
 
-/// Runs `reuse`. If that gives a result, it holds its world against what `in_full` makes of the same one, and
-/// reports the first difference. The stage is left with the right world either way.
+/// Runs `reuse`. If that gives a result, it holds its world against what `in_full` makes of the
+/// same one, and reports the first difference. The stage is left with the right world either way.
 pub fn check_reuse<R>(
     stage: &mut Stage,
     reuse: impl FnOnce(&mut Stage) -> Option<R>,
@@ -51,7 +51,8 @@ pub fn check_reuse<R>(
         swap(&mut stage.world, &mut other);
         in_full(stage);
         if stage.world.same_as(&other) {
-            // The pages that it took from the earlier run keep their stamps, as they would with no check.
+            // The pages that it took from the earlier run keep their stamps, as they would with no
+            // check.
             swap(&mut stage.world, &mut other);
         } else if stage.reuse.report.mismatch.is_none() {
             let differences = other.diff(&stage.world, MAX_FIELDS);

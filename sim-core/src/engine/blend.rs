@@ -33,11 +33,16 @@ impl BlendPlan {
             .unwrap_or(&[])
     }
 
-    /// Writes what takes the entity of `from` to that of `to`; zero for a component that either lacks.
+    /// Writes what takes the entity of `from` to that of `to`; zero for a component that either
+    /// lacks.
     pub fn difference(&self, entity: Entity, to: &World, from: &World, out: &mut [Fx]) {
         for (number, lanes) in &self.parts {
             let (to, from, out) = (to.store(*number), from.store(*number), &mut out[lanes.clone()]);
-            match to.index().row_of(entity).and_then(|row| Some((row, from.index().row_of(entity)?))) {
+            match to
+                .index()
+                .row_of(entity)
+                .and_then(|row| Some((row, from.index().row_of(entity)?)))
+            {
                 Some((row, from_row)) => to.difference(row, (from, from_row), out),
                 None => out.fill(Fx::ZERO),
             }
@@ -47,14 +52,15 @@ impl BlendPlan {
     pub fn nudge(&self, entity: Entity, world: &mut World, by: &[Fx]) {
         for (number, lanes) in &self.parts {
             let by = &by[lanes.clone()];
-            if let Some(row) = world.store(*number).index().row_of(entity).filter(|_| !is_zero(by)) {
+            if let Some(row) = world.store(*number).index().row_of(entity).filter(|_| !is_zero(by))
+            {
                 world.store_mut(*number).nudge(row, by);
             }
         }
     }
 
-    /// Whether `lanes` would move the entity further than `distance`. For one whose position does not
-    /// blend, each lane counts as a distance.
+    /// Whether `lanes` would move the entity further than `distance`. For one whose position does
+    /// not blend, each lane counts as a distance.
     pub fn moves_past(&self, entity: Entity, world: &World, lanes: &[Fx], distance: Fx) -> bool {
         // Positions are sums of lanes, so small lanes settle it without a look at the world.
         if lanes.iter().all(|lane| lane.abs() <= distance / 2) {

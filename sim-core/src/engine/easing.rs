@@ -1,4 +1,5 @@
-//! What is drawn: values between two ticks, with the jumps of rollbacks eased out. None of it is state.
+//! What is drawn: values between two ticks, with the jumps of rollbacks eased out. None of it is
+//! state.
 
 use super::blend::{BlendPlan, LaneTable, is_zero};
 use super::{History, Role, Soft};
@@ -60,7 +61,16 @@ impl Easing {
         let plan = BlendPlan::of(world);
         let (offsets, relayed, spare) = Default::default();
         let jump = vec![Fx::ZERO; plan.width];
-        Self { plan, snap_distance, offsets, teleports: Vec::new(), relayed, spare, jump, rows: Vec::new() }
+        Self {
+            plan,
+            snap_distance,
+            offsets,
+            teleports: Vec::new(),
+            relayed,
+            spare,
+            jump,
+            rows: Vec::new(),
+        }
     }
 
     /// Whether the game has anything that blends.
@@ -86,9 +96,14 @@ impl Easing {
         self.relayed.row_of(entity).is_some()
     }
 
-    /// Puts in `kept` what [`absorb`](Self::absorb) will read of the world of `tick`, which is about to be run again.
+    /// Puts in `kept` what [`absorb`](Self::absorb) will read of the world of `tick`, which is
+    /// about to be run again.
     pub fn keep(&self, history: &mut History, tick: Tick, kept: &mut World) {
-        history.keep_stores_in(tick, kept, self.plan.parts.iter().map(|part| part.0).chain([TELEPORTS.0]));
+        history.keep_stores_in(
+            tick,
+            kept,
+            self.plan.parts.iter().map(|part| part.0).chain([TELEPORTS.0]),
+        );
     }
 
     /// Hides the difference between two predictions of one moment.
@@ -96,7 +111,9 @@ impl Easing {
         let [before, after] = moments.map(|moment| moment.to);
         // Collects each entity once, however many of its components changed.
         self.spare.clear();
-        for (number, _) in self.plan.parts.iter().filter(|(number, _)| !after.shares_store(before, *number)) {
+        for (number, _) in
+            self.plan.parts.iter().filter(|(number, _)| !after.shares_store(before, *number))
+        {
             for_each_changed(before.store(*number), after.store(*number), |entity| {
                 if self.relayed.row_of(entity).is_none() && self.spare.row_of(entity).is_none() {
                     self.spare.push(entity);
@@ -127,7 +144,9 @@ impl Easing {
             }
         };
         let offset = self.offsets.row_mut(row, self.plan.width);
-        if core::mem::replace(&mut self.teleports[row], after.teleports(entity)) != after.teleports(entity) {
+        if core::mem::replace(&mut self.teleports[row], after.teleports(entity))
+            != after.teleports(entity)
+        {
             offset.fill(Fx::ZERO);
         }
         offset.iter_mut().zip(&self.jump).for_each(|(offset, jump)| *offset += *jump);
@@ -138,17 +157,21 @@ impl Easing {
         }
     }
 
-    /// Shows the frozen entities of `live.to` from `past`, and hides the jump of each that changes sides.
-    /// One that was despawned stays until the past has caught up with that.
+    /// Shows the frozen entities of `live.to` from `past`, and hides the jump of each that changes
+    /// sides. One that was despawned stays until the past has caught up with that.
     pub fn follow(&mut self, roles: &[Role], live: Between, past: Between) {
-        let frozen = live.to.entities().iter().zip(roles).filter(|(_, role)| **role == Role::Frozen);
+        let frozen =
+            live.to.entities().iter().zip(roles).filter(|(_, role)| **role == Role::Frozen);
         let frozen = frozen.map(|(entity, _)| *entity);
         if frozen.clone().eq(self.relayed().iter().copied()) {
             return;
         }
         self.spare.clear();
-        let lingering =
-            self.relayed.entities().iter().filter(|&&e| !live.to.contains(e) && past.to.contains(e));
+        let lingering = self
+            .relayed
+            .entities()
+            .iter()
+            .filter(|&&e| !live.to.contains(e) && past.to.contains(e));
         frozen.chain(lingering.copied()).for_each(|entity| self.spare.push(entity));
         core::mem::swap(&mut self.relayed, &mut self.spare);
         // `spare` now holds those that were relayed before.
@@ -164,7 +187,8 @@ impl Easing {
         }
     }
 
-    /// Sets `self.jump` to what takes the entity as drawn at `after` back to how it is drawn at `before`.
+    /// Sets `self.jump` to what takes the entity as drawn at `after` back to how it is drawn at
+    /// `before`.
     fn measure_switch(&mut self, entity: Entity, before: Between, after: Between) {
         self.plan.difference(entity, before.to, after.to, &mut self.jump);
         for (number, part) in &self.plan.parts {
@@ -183,8 +207,9 @@ impl Easing {
     pub fn decay(&mut self, keep: Fx) {
         let width = self.plan.width;
         self.offsets.lanes.iter_mut().for_each(|lane| *lane *= keep);
-        let gone =
-            |&row: &u32| self.offsets.row(row as usize, width).iter().all(|lane| lane.abs() < NEGLIGIBLE);
+        let gone = |&row: &u32| {
+            self.offsets.row(row as usize, width).iter().all(|lane| lane.abs() < NEGLIGIBLE)
+        };
         self.rows.clear();
         self.rows.extend((0..self.teleports.len() as u32).filter(gone));
         self.offsets.index.remove_rows(&self.rows);
@@ -198,8 +223,11 @@ impl Easing {
     }
 
     fn offset(&self, entity: Entity, number: usize, world: &World) -> &[Fx] {
-        let row =
-            self.offsets.index.row_of(entity).filter(|&row| self.teleports[row] == world.teleports(entity));
+        let row = self
+            .offsets
+            .index
+            .row_of(entity)
+            .filter(|&row| self.teleports[row] == world.teleports(entity));
         row.map_or(&[], |row| self.plan.part(number, self.offsets.row(row, self.plan.width)))
     }
 
@@ -210,7 +238,10 @@ impl Easing {
             let number = moment.to.schema.find::<T>(StoreKind::Component)?;
             moment.lanes_back(entity, number, &mut lanes[..T::BLEND_LANES]);
             let nudges = [&lanes[..], self.offset(entity, number, moment.to)];
-            nudges.into_iter().filter(|lanes| !lanes.is_empty()).for_each(|lanes| value.nudge(lanes));
+            nudges
+                .into_iter()
+                .filter(|lanes| !lanes.is_empty())
+                .for_each(|lanes| value.nudge(lanes));
         }
         Some(value)
     }

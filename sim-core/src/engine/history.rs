@@ -6,8 +6,8 @@ use crate::world::saving::PagePool;
 
 /// The worlds of the latest ticks.
 ///
-/// One of them is *live*: flat, and free to be written. When another takes its place it is saved, which
-/// copies the pages that it wrote and shares the others with the world that it came from.
+/// One of them is *live*: flat, and free to be written. When another takes its place it is saved,
+/// which copies the pages that it wrote and shares the others with the world that it came from.
 pub struct History {
     slots: Vec<World>,
     live: World,
@@ -22,8 +22,10 @@ pub struct History {
 impl History {
     /// A ring of at least `ticks` worlds, which holds `start`.
     pub fn new(start: &World, ticks: usize) -> Self {
-        // A power of two, so that a tick's slot is a mask. At least two, so that a tick and the one before differ.
-        let slots: Vec<_> = (0..ticks.max(2).next_power_of_two()).map(|_| start.emptied()).collect();
+        // A power of two, so that a tick's slot is a mask. At least two, so that a tick and the one
+        // before differ.
+        let slots: Vec<_> =
+            (0..ticks.max(2).next_power_of_two()).map(|_| start.emptied()).collect();
         let slot = start.tick().0 as usize % slots.len();
         let (live, blank, pool) = (start.clone(), start.emptied(), PagePool::new(start));
         let mut history = Self { slots, live, live_slot: slot, source_slot: slot, blank, pool };
@@ -84,11 +86,16 @@ impl History {
         &mut self.live
     }
 
-    /// Runs `tick` again, as [`prepare`](Self::prepare) would let the caller, and says whether its world is as it was.
+    /// Runs `tick` again, as [`prepare`](Self::prepare) would let the caller, and says whether its
+    /// world is as it was.
     ///
     /// # Errors
     /// Those of `run`.
-    pub fn rerun<E>(&mut self, tick: Tick, run: impl FnOnce(&mut World) -> Result<(), E>) -> Result<bool, E> {
+    pub fn rerun<E>(
+        &mut self,
+        tick: Tick,
+        run: impl FnOnce(&mut World) -> Result<(), E>,
+    ) -> Result<bool, E> {
         self.save();
         run(self.prepare(tick))?;
         Ok(self.live.same_as(&self.slots[self.live_slot]))
@@ -129,7 +136,8 @@ impl History {
         let slot = self.saved_slot(tick);
         let source = &self.slots[slot];
         kept.header = source.header;
-        stores.for_each(|number| kept.save_store_from(number, source, Some(source), &mut self.pool));
+        stores
+            .for_each(|number| kept.save_store_from(number, source, Some(source), &mut self.pool));
     }
 
     fn saved_slot(&mut self, tick: Tick) -> usize {
@@ -147,7 +155,8 @@ impl History {
         self.slots[slot].drop_slices();
     }
 
-    /// Says that the world of `tick` will never be read again, so that its pages can serve new ticks.
+    /// Says that the world of `tick` will never be read again, so that its pages can serve new
+    /// ticks.
     #[inline]
     pub fn release(&mut self, tick: Tick) {
         let slot = self.slot(tick);

@@ -1,7 +1,7 @@
 //! What sessions are built from: running a tick, keeping history, and the local side of prediction.
 //!
-//! This is for `retick-netcode` and the harness, which name this crate's exact version. It changes without
-//! notice.
+//! This is for `retick-netcode` and the harness, which name this crate's exact version. It changes
+//! without notice.
 
 mod blend;
 mod easing;

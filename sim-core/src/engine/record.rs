@@ -61,7 +61,11 @@ impl<G: Game> Record<G> {
     pub fn same_but_for_view_lags(&self, other: &Self) -> bool {
         self.players == other.players
             && self.inputs.len() == other.inputs.len()
-            && self.inputs.iter().zip(&other.inputs).all(|(ours, theirs)| ours.input.same(&theirs.input))
+            && self
+                .inputs
+                .iter()
+                .zip(&other.inputs)
+                .all(|(ours, theirs)| ours.input.same(&theirs.input))
             && same(&self.commands, &other.commands)
             && self.restart.same(&other.restart)
             && self.abandons == other.abandons
@@ -83,7 +87,8 @@ impl<G: Game> Clone for Record<G> {
 
     #[inline]
     fn clone_from(&mut self, source: &Self) {
-        (self.players, self.restart, self.abandons) = (source.players, source.restart, source.abandons);
+        (self.players, self.restart, self.abandons) =
+            (source.players, source.restart, source.abandons);
         // Both are empty on nearly every tick.
         if !(self.player_data.is_empty() && source.player_data.is_empty()) {
             self.player_data.clone_from(&source.player_data);
@@ -97,7 +102,11 @@ impl<G: Game> PartialEq for Record<G> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.same_but_for_view_lags(other)
-            && self.inputs.iter().zip(&other.inputs).all(|(ours, theirs)| ours.view_lag == theirs.view_lag)
+            && self
+                .inputs
+                .iter()
+                .zip(&other.inputs)
+                .all(|(ours, theirs)| ours.view_lag == theirs.view_lag)
     }
 }
 

@@ -56,8 +56,8 @@ pub struct Runner<G: Game> {
 }
 
 impl<G: Game> Runner<G> {
-    /// Runs the game's `setup`, and returns the starting world too. `seats` is capped at the game's most, and
-    /// `tick_rate` is at least 1.
+    /// Runs the game's `setup`, and returns the starting world too. `seats` is capped at the game's
+    /// most, and `tick_rate` is at least 1.
     pub fn start(game: G, config: G::Config, seats: u16, tick_rate: u16) -> (Self, World) {
         Self::start_under(ENGINE_RULES, game, config, seats, tick_rate)
     }
@@ -73,7 +73,10 @@ impl<G: Game> Runner<G> {
         seats: u16,
         tick_rate: u16,
     ) -> (Self, World) {
-        assert!((1..=ENGINE_RULES).contains(&engine_rules), "there are no engine rules {engine_rules}");
+        assert!(
+            (1..=ENGINE_RULES).contains(&engine_rules),
+            "there are no engine rules {engine_rules}"
+        );
         let seats = seats.min(G::MAX_SEATS).min(Players::CAPACITY);
         Self::start_on(World::new(seats, tick_rate.max(1), engine_rules), game, config, None)
     }
@@ -83,7 +86,12 @@ impl<G: Game> Runner<G> {
         Self::start_on(blank_like(open), self.game, self.sim.config, Some(secret))
     }
 
-    fn start_on(blank: World, game: G, config: G::Config, secret: Option<SecretKey>) -> (Self, World) {
+    fn start_on(
+        blank: World,
+        game: G,
+        config: G::Config,
+        secret: Option<SecretKey>,
+    ) -> (Self, World) {
         let mut sim = set_up(&game, config, blank, secret);
         let spare = sim.stage.world.emptied();
         let world = core::mem::replace(&mut sim.stage.world, spare);
@@ -130,7 +138,8 @@ impl<G: Game> Runner<G> {
         self.sim.stage.reuse.mode = reuse;
     }
 
-    /// Says that ticks after `settled` may run again, so that their work is worth keeping. At first none may.
+    /// Says that ticks after `settled` may run again, so that their work is worth keeping. At first
+    /// none may.
     #[inline]
     pub fn expect_reruns_after(&mut self, settled: Tick) {
         self.sim.stage.reuse.settled = settled;
@@ -147,7 +156,8 @@ impl<G: Game> Runner<G> {
         self.sim.stage.scratch.clear();
     }
 
-    /// Lets go of all that `setup` made room for, as the match goes on from the far smaller `blank`.
+    /// Lets go of all that `setup` made room for, as the match goes on from the far smaller
+    /// `blank`.
     pub fn forget_start(&mut self, blank: &World) {
         let (policies, reuse) = (core::mem::take(self.policies_mut()), self.sim.stage.reuse.mode);
         self.sim.stage = Stage::new(blank.emptied());
@@ -158,12 +168,21 @@ impl<G: Game> Runner<G> {
     /// Turns `world` into that of its next tick.
     ///
     /// # Errors
-    /// The first mistake that the game made. The tick has still run, unless it is [`Misuse::LayoutChanged`].
-    pub fn step(&mut self, world: &mut World, record: &Record<G>, mode: Mode) -> Result<TickOutcome, Misuse> {
+    /// The first mistake that the game made. The tick has still run, unless it is
+    /// [`Misuse::LayoutChanged`].
+    pub fn step(
+        &mut self,
+        world: &mut World,
+        record: &Record<G>,
+        mode: Mode,
+    ) -> Result<TickOutcome, Misuse> {
         let humans = record.players.intersection(world.all_seats());
         // Before any restart, whose new world has nobody in it yet.
-        let attendance =
-            Attendance { humans, newcomers: humans.without(world.humans()), data: &record.player_data };
+        let attendance = Attendance {
+            humans,
+            newcomers: humans.without(world.humans()),
+            data: &record.player_data,
+        };
         let restart = record.restart.filter(|_| record.abandons || world.finished_at().is_some());
         let ended = restart.map(|config| self.restart(world, config)).transpose()?;
         // After a rollback, a restart or an edit, this is not the world that the last tick left.
@@ -181,8 +200,8 @@ impl<G: Game> Runner<G> {
         self.sim.stage.misuse.take().map_or(Ok(outcome), Err)
     }
 
-    /// Replaces `world` with a new match's, and returns the old one. Ticks and command numbers count on,
-    /// and the players keep their data.
+    /// Replaces `world` with a new match's, and returns the old one. Ticks and command numbers
+    /// count on, and the players keep their data.
     #[cold]
     fn restart(&mut self, world: &mut World, config: G::Config) -> Result<World, Misuse> {
         let mut blank = blank_like(world);
@@ -202,7 +221,10 @@ impl<G: Game> Runner<G> {
     fn follow_config(&mut self, world: &mut World) -> Result<(), Misuse> {
         let held = world.builtin(builtin::config::<G::Config>()).values.get(0);
         if let Some(&Config(config)) = held.filter(|held| !held.0.same(&self.sim.config)) {
-            self.take_rules(config, &set_up(&self.game, config, blank_like(world), None).stage.world)?;
+            self.take_rules(
+                config,
+                &set_up(&self.game, config, blank_like(world), None).stage.world,
+            )?;
         }
         if !Arc::ptr_eq(&world.schema, &self.schema) && self.schema.has_stores_of(&world.schema) {
             world.schema = Arc::clone(&self.schema);
@@ -219,7 +241,8 @@ impl<G: Game> Runner<G> {
         Ok(())
     }
 
-    /// Goes on with the game that `tuning` gives. Returns what its `setup` builds for the match of `like`.
+    /// Goes on with the game that `tuning` gives. Returns what its `setup` builds for the match of
+    /// `like`.
     ///
     /// # Errors
     /// If the game refuses the data, or would be another game with it. Nothing changes then.
@@ -240,7 +263,11 @@ impl<G: Game> Runner<G> {
     ///
     /// # Errors
     /// The first mistake that `edit` made.
-    pub fn edit<R>(&mut self, world: &mut World, edit: impl FnOnce(&mut Sim<G>) -> R) -> Result<R, Misuse> {
+    pub fn edit<R>(
+        &mut self,
+        world: &mut World,
+        edit: impl FnOnce(&mut Sim<G>) -> R,
+    ) -> Result<R, Misuse> {
         let result = self.with_world(world, |_, sim| edit(sim));
         self.sim.stage.misuse.take().map_or(Ok(result), Err)
     }
@@ -268,7 +295,12 @@ fn blank_like(world: &World) -> World {
     World::new(world.seats(), world.tick_rate(), world.engine_rules())
 }
 
-fn set_up<G: Game>(game: &G, config: G::Config, mut blank: World, secret: Option<SecretKey>) -> Sim<G> {
+fn set_up<G: Game>(
+    game: &G,
+    config: G::Config,
+    mut blank: World,
+    secret: Option<SecretKey>,
+) -> Sim<G> {
     let schema = Arc::make_mut(&mut blank.schema);
     (schema.game, schema.messages) = (game.id().name, [G::Input::LAYOUT, G::Command::LAYOUT]);
     blank.add_builtin(builtin::config::<G::Config>(), StoreKind::Resource);
@@ -290,14 +322,20 @@ fn set_up<G: Game>(game: &G, config: G::Config, mut blank: World, secret: Option
             .chain(stored);
         // A stored `Players` has only the first 64 seats, and would lose the others without a word.
         let narrow = all.find(|layout| layout.includes(&Players::LAYOUT));
-        sim.stage.misuse = sim.stage.misuse.or(narrow.map(|layout| Misuse::TooManySeatsFor(layout.name())));
+        sim.stage.misuse =
+            sim.stage.misuse.or(narrow.map(|layout| Misuse::TooManySeatsFor(layout.name())));
     }
     sim
 }
 
 fn log_replacement(stage: &mut Stage, ended: &World) {
-    let gone = ended.builtin(ENTITIES).iter().map(|(entity, &prefab)| (entity, What::Disappeared(prefab)));
-    let new = stage.world.builtin(ENTITIES).iter().map(|(entity, &prefab)| (entity, What::Appeared(prefab)));
+    let gone =
+        ended.builtin(ENTITIES).iter().map(|(entity, &prefab)| (entity, What::Disappeared(prefab)));
+    let new = stage
+        .world
+        .builtin(ENTITIES)
+        .iter()
+        .map(|(entity, &prefab)| (entity, What::Appeared(prefab)));
     stage.log.extend(gone.chain(new).map(|(entity, what)| Occurrence::about(entity, None, what)));
 }
 
@@ -313,7 +351,8 @@ fn run_tick<G: Game>(
         (sim.verified, sim.guessed) = (false, guessed);
         assign_roles(&mut sim.stage, held);
     }
-    let (frozen, soft) = (Role::Frozen.count_in(&sim.stage.roles), Role::Soft.count_in(&sim.stage.roles) > 0);
+    let (frozen, soft) =
+        (Role::Frozen.count_in(&sim.stage.roles), Role::Soft.count_in(&sim.stage.roles) > 0);
     let entities_run = sim.entities().len() - frozen;
     let running = sim.finished_at().is_none();
     if running {
@@ -335,8 +374,10 @@ fn run_tick<G: Game>(
         game.tick(sim);
         game.capture(sim);
     }
-    let is_exact =
-        !(soft || sim.stage.made_any_soft || *sim.stage.met_frozen.get_mut() || *sim.asked.get_mut());
+    let is_exact = !(soft
+        || sim.stage.made_any_soft
+        || *sim.stage.met_frozen.get_mut()
+        || *sim.asked.get_mut());
     TickOutcome { is_exact, looked_back: *sim.looked_back.get_mut(), entities_run }
 }
 

@@ -25,7 +25,12 @@ impl<G: Game> Sandbox<G> {
     }
 
     /// Like [`new`](Self::new), at another number of ticks a second.
-    pub fn at_tick_rate(game: G, config: G::Config, seats: impl TryInto<u16>, tick_rate: u16) -> Self {
+    pub fn at_tick_rate(
+        game: G,
+        config: G::Config,
+        seats: impl TryInto<u16>,
+        tick_rate: u16,
+    ) -> Self {
         Self::under(ENGINE_RULES, game, config, seats, tick_rate)
     }
 
@@ -38,8 +43,13 @@ impl<G: Game> Sandbox<G> {
         seats: impl TryInto<u16>,
         tick_rate: u16,
     ) -> Self {
-        let (runner, world) =
-            Runner::start_under(engine_rules, game, config, seats.try_into().unwrap_or(u16::MAX), tick_rate);
+        let (runner, world) = Runner::start_under(
+            engine_rules,
+            game,
+            config,
+            seats.try_into().unwrap_or(u16::MAX),
+            tick_rate,
+        );
         let record = Record { players: world.all_seats(), ..Record::new(world.seats()) };
         Self { runner, world, record }
     }
@@ -62,14 +72,16 @@ impl<G: Game> Sandbox<G> {
         self.issue(player, None, action)
     }
 
-    /// Like [`command`](Self::command), for an action that is rejected unless `earlier` is accepted.
+    /// Like [`command`](Self::command), for an action that is rejected unless `earlier` is
+    /// accepted.
     pub fn command_after(&mut self, earlier: PredictionKey, action: G::Command) -> PredictionKey {
         self.issue(earlier.player, Some(earlier.number), action)
     }
 
     fn issue(&mut self, player: Player, after: Option<u32>, action: G::Command) -> PredictionKey {
         let queued = self.record.commands.iter().filter(|order| order.key.player == player).count();
-        let key = PredictionKey { player, number: self.world.last_command(player) + queued as u32 + 1 };
+        let key =
+            PredictionKey { player, number: self.world.last_command(player) + queued as u32 + 1 };
         self.record.commands.push(Order { key, after, action: Some(action) });
         key
     }
@@ -92,7 +104,8 @@ impl<G: Game> Sandbox<G> {
         (0..ticks).try_for_each(|_| self.step().map(drop))
     }
 
-    /// Goes on with other [tuning data](Game::tuning). The world stays as it is, and prefabs follow the new data.
+    /// Goes on with other [tuning data](Game::tuning). The world stays as it is, and prefabs follow
+    /// the new data.
     ///
     /// # Errors
     /// If the game refuses the data. Nothing changes then.

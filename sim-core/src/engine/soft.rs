@@ -29,12 +29,14 @@ struct SoftMoment {
     applied: LaneTable,
 }
 
-/// The live state of the soft entities: an overlay, by id, on whatever the predicted world is rebuilt to.
+/// The live state of the soft entities: an overlay, by id, on whatever the predicted world is
+/// rebuilt to.
 pub struct Soft {
     plan: BlendPlan,
     share: Fx,
     snap_distance: Fx,
-    /// Oldest first, and the last is the live state. There are as many as the longest lead has needed.
+    /// Oldest first, and the last is the live state. There are as many as the longest lead has
+    /// needed.
     moments: Vec<SoftMoment>,
     capacity: usize,
     /// For each soft entity: the error that remains, then the correction applied so far.
@@ -94,14 +96,20 @@ impl Soft {
     /// Holds the soft entities still on a tick that runs again.
     pub(super) fn freeze(&self, world: &World, roles: &mut [Role]) {
         let (all, mut cursor) = (world.builtin(ENTITIES), 0);
-        for row in self.tracks.index.entities().iter().filter_map(|&entity| all.row_near(entity, &mut cursor))
+        for row in self
+            .tracks
+            .index
+            .entities()
+            .iter()
+            .filter_map(|&entity| all.row_near(entity, &mut cursor))
         {
             roles[row] = Role::Frozen;
         }
     }
 
-    /// After the new predicted tick `head`: takes each soft entity a step toward the truth, and remembers
-    /// where that leaves it. One that the `verified` world does not have yet is left alone.
+    /// After the new predicted tick `head`: takes each soft entity a step toward the truth, and
+    /// remembers where that leaves it. One that the `verified` world does not have yet is left
+    /// alone.
     #[inline]
     pub fn steer(&mut self, history: &mut History, roles: &[Role], head: Tick, verified: Tick) {
         if !self.is_empty() || Role::Soft.count_in(roles) > 0 {
@@ -112,7 +120,8 @@ impl Soft {
         }
     }
 
-    /// Makes the tracks those of this tick's soft entities. One that was soft before keeps its track.
+    /// Makes the tracks those of this tick's soft entities. One that was soft before keeps its
+    /// track.
     fn enrol(&mut self, world: &World, roles: &[Role], verified: &World) {
         let (known, width, mut cursor) = (verified.builtin(ENTITIES), 2 * self.plan.width, 0);
         let soft = world
@@ -164,14 +173,17 @@ impl Soft {
     }
 
     fn remember(&mut self, history: &mut History, head: Tick, verified: Tick) {
-        let is_spent =
-            |oldest: &SoftMoment| oldest.world.tick() < verified || self.moments.len() >= self.capacity;
+        let is_spent = |oldest: &SoftMoment| {
+            oldest.world.tick() < verified || self.moments.len() >= self.capacity
+        };
         if self.moments.first().is_some_and(is_spent) {
             // The oldest becomes the newest, and its room is used again.
             self.moments.rotate_left(1);
         } else {
-            self.moments
-                .push(SoftMoment { world: history.world(head).emptied(), applied: LaneTable::default() });
+            self.moments.push(SoftMoment {
+                world: history.world(head).emptied(),
+                applied: LaneTable::default(),
+            });
         }
         if let Some(live) = self.moments.last_mut() {
             history.keep_in(head, &mut live.world);
@@ -179,13 +191,14 @@ impl Soft {
         }
     }
 
-    /// Measures each soft entity against a newly verified world, which must be older than the newest
-    /// predicted one. Blended fields get a new error; the others take the verified value if it
-    /// differs from what the entity held on that tick.
+    /// Measures each soft entity against a newly verified world, which must be older than the
+    /// newest predicted one. Blended fields get a new error; the others take the verified value if
+    /// it differs from what the entity held on that tick.
     pub fn compare(&mut self, verified: &World) {
         let (tick, width) = (verified.tick(), self.plan.width);
         let Some((live, earlier)) = self.moments.split_last_mut() else { return };
-        // Without a moment of that tick there is nothing to measure against, and the old errors stand.
+        // Without a moment of that tick there is nothing to measure against, and the old errors
+        // stand.
         let Some(then) = earlier.iter().rfind(|moment| moment.world.tick() == tick) else { return };
         let mut cursor = 0;
         for row in (0..self.since.len()).filter(|&row| self.since[row] <= tick) {
@@ -199,17 +212,23 @@ impl Soft {
             {
                 *error -= *now - *before;
             }
-            // The view takes a move for a teleport only if it comes with the mark, which is adopted below.
+            // The view takes a move for a teleport only if it comes with the mark, which is adopted
+            // below.
             if verified.teleported_since(&then.world, entity) {
                 self.plan.nudge(entity, &mut live.world, error);
-                applied.iter_mut().zip(error).for_each(|(applied, error)| *applied += core::mem::take(error));
+                applied
+                    .iter_mut()
+                    .zip(error)
+                    .for_each(|(applied, error)| *applied += core::mem::take(error));
                 live.applied.copy_from(&self.tracks);
             }
         }
         let was_soft = |entity, cursor: &mut usize| {
             self.tracks.index.row_near(entity, cursor).is_some_and(|row| self.since[row] <= tick)
         };
-        for number in live_stores(verified).filter(|&number| !verified.shares_store(&then.world, number)) {
+        for number in
+            live_stores(verified).filter(|&number| !verified.shares_store(&then.world, number))
+        {
             adopt_changes(&mut live.world, number, [verified, &then.world], was_soft);
         }
         live.world.seal();
@@ -247,7 +266,8 @@ fn adopt_changes(
     let (new, old, mut cursors) = (new.store(number), old.store(number), [0; 3]);
     for (new_row, entity) in new.index().iter().enumerate() {
         let old_row = old.index().row_near(entity, &mut cursors[0]);
-        if old_row.is_some_and(|row| new.same_row(new_row, (old, row))) || !is_wanted(entity, &mut cursors[1])
+        if old_row.is_some_and(|row| new.same_row(new_row, (old, row)))
+            || !is_wanted(entity, &mut cursors[1])
         {
             continue;
         }
@@ -279,16 +299,21 @@ fn copy_components(world: &mut World, number: usize, source: &World, entities: &
         if entities.row_near(entity, &mut cursors[0]).is_some() {
             match world.store(number).index().row_near(entity, &mut cursors[1]) {
                 Some(row) => world.store_mut(number).copy_row(row, (from, from_row)),
-                None if world.contains(entity) => world.store_mut(number).push_row(entity, (from, from_row)),
+                None if world.contains(entity) => {
+                    world.store_mut(number).push_row(entity, (from, from_row))
+                }
                 None => {}
             }
         }
     }
     if !from.index().same(world.store(number).index()) {
-        // Removes the rows that the live state lacks. After a removal, the next row has the same number.
+        // Removes the rows that the live state lacks. After a removal, the next row has the same
+        // number.
         let mut row = 0;
         while let Some(&entity) = world.store(number).index().entities().get(row) {
-            if from.index().row_near(entity, &mut cursors[0]).is_none() && entities.row_of(entity).is_some() {
+            if from.index().row_near(entity, &mut cursors[0]).is_none()
+                && entities.row_of(entity).is_some()
+            {
                 world.store_mut(number).remove_rows(&[row as u32]);
             } else {
                 row += 1;

@@ -4,8 +4,8 @@ use crate::world::World;
 use crate::world::builtin::FIRST_GAME_STORE;
 use crate::world::schema::StoreKind;
 
-/// Flips the lowest bit of one field: the first that allows it, in the game's first store with rows.
-/// In a world with none, it changes the seed.
+/// Flips the lowest bit of one field: the first that allows it, in the game's first store with
+/// rows. In a world with none, it changes the seed.
 pub fn tamper(world: &mut World) {
     if !(FIRST_GAME_STORE..world.schema.stores.len()).any(|number| flip_a_bit(world, number)) {
         world.header.seed ^= 1;

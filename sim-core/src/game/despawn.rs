@@ -60,8 +60,8 @@ impl Children {
 }
 
 impl Stage {
-    /// Removes an entity and its descendants at once, and says whether it existed. So of two that reach
-    /// for one pick-up, one gets it.
+    /// Removes an entity and its descendants at once, and says whether it existed. So of two that
+    /// reach for one pick-up, one gets it.
     pub fn despawn(&mut self, entity: Entity) -> bool {
         let existed = self.contains(entity);
         self.despawn_all([entity]);
@@ -118,7 +118,8 @@ impl Stage {
         }
     }
 
-    /// Call it before a write by entity, so that reads by row in between do not copy a store each time.
+    /// Call it before a write by entity, so that reads by row in between do not copy a store each
+    /// time.
     #[inline]
     pub(super) fn close_holes_if_read(&mut self) {
         if self.world.holes_were_read() {

@@ -21,7 +21,8 @@ pub enum What<E> {
 /// Who is told of an event, where a server replicates only what is visible.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Audience {
-    /// Those who see every entity that it names. If it names none: the seat of its key, or else all.
+    /// Those who see every entity that it names. If it names none: the seat of its key, or else
+    /// all.
     Witnesses,
     Only(Player),
     All,
@@ -52,7 +53,11 @@ pub(crate) type LogEntry = Occurrence<usize>;
 impl<E> Occurrence<E> {
     /// An occurrence with only a source and a key.
     #[doc(hidden)]
-    pub fn about(source: impl Into<Option<Entity>>, key: Option<PredictionKey>, what: What<E>) -> Self {
+    pub fn about(
+        source: impl Into<Option<Entity>>,
+        key: Option<PredictionKey>,
+        what: What<E>,
+    ) -> Self {
         let (source, audience) = (source.into(), Audience::Witnesses);
         Self { what, source, subject: None, key, kind: 0, verified_only: false, audience }
     }
@@ -62,7 +67,8 @@ impl<E: crate::State> Occurrence<E> {
     /// Whether seeing its source and its subject is enough to be told of it.
     #[doc(hidden)]
     pub fn is_plain(&self) -> bool {
-        !matches!(self.audience, Audience::Only(_)) && !E::LAYOUT.includes(&<Entity as crate::State>::LAYOUT)
+        !matches!(self.audience, Audience::Only(_))
+            && !E::LAYOUT.includes(&<Entity as crate::State>::LAYOUT)
     }
 }
 
@@ -108,8 +114,8 @@ impl Emit<'_> {
         self
     }
 
-    /// Where a server replicates only what is visible, tells `player` alone: the card that was drawn. Otherwise it
-    /// goes to those who see its source, its subject and each entity in it.
+    /// Where a server replicates only what is visible, tells `player` alone: the card that was
+    /// drawn. Otherwise it goes to those who see its source, its subject and each entity in it.
     pub fn only_for(self, player: Player) -> Self {
         self.0.audience = Audience::Only(player);
         self

@@ -23,10 +23,11 @@ impl GameId {
     }
 
     /// Adds data that decides results, such as frame data or a level, so that nodes with other data
-    /// refuse each other. Give it what a file was parsed to: then only the values count, and not the
-    /// file's comments, line endings, order of keys or way of writing a number.
+    /// refuse each other. Give it what a file was parsed to: then only the values count, and not
+    /// the file's comments, line endings, order of keys or way of writing a number.
     ///
-    /// The entries of a map count in any order, and the items of a sequence in theirs, so sort a set.
+    /// The entries of a map count in any order, and the items of a sequence in theirs, so sort a
+    /// set.
     ///
     /// ```
     /// # use retick::prelude::*;
@@ -52,11 +53,14 @@ impl GameId {
         Self { data_hash: twox_hash::XxHash3_64::oneshot_with_seed(self.data_hash, data), ..self }
     }
 
-    /// Like [`with_data`](Self::with_data), for text that is not parsed. A byte-order mark and the kind of
-    /// line ending do not count, so checkouts on Windows and Linux agree, but a comment does.
+    /// Like [`with_data`](Self::with_data), for text that is not parsed. A byte-order mark and the
+    /// kind of line ending do not count, so checkouts on Windows and Linux agree, but a comment
+    /// does.
     #[must_use]
     pub fn with_text(self, text: &str) -> Self {
-        text.trim_start_matches('\u{feff}').lines().fold(self, |id, line| id.with_data(line.as_bytes()))
+        text.trim_start_matches('\u{feff}')
+            .lines()
+            .fold(self, |id, line| id.with_data(line.as_bytes()))
     }
 }
 

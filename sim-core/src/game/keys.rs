@@ -14,11 +14,12 @@ impl Stage {
 
     fn record_verdict(&mut self, key: PredictionKey, verdict: Verdict) {
         let seats = self.world.builtin_mut(VERDICTS);
-        let row = seats.rows().iter().position(|seat| seat.player == key.player).unwrap_or_else(|| {
-            let latest = [Verdict::Accepted; VERDICTS_KEPT as usize];
-            seats.values.push(Verdicts { player: key.player, last_number: 0, latest });
-            seats.rows().len() - 1
-        });
+        let row =
+            seats.rows().iter().position(|seat| seat.player == key.player).unwrap_or_else(|| {
+                let latest = [Verdict::Accepted; VERDICTS_KEPT as usize];
+                seats.values.push(Verdicts { player: key.player, last_number: 0, latest });
+                seats.rows().len() - 1
+            });
         let seat = seats.row_mut(row);
         seat.last_number = key.number;
         seat.latest[(key.number % VERDICTS_KEPT) as usize] = verdict;
@@ -27,15 +28,19 @@ impl Stage {
 
 impl<G: Game> Sim<G> {
     /// Labels what `work` spawns and emits with `key`: the later steps of what a command began.
-    pub fn with_key<R>(&mut self, key: Option<PredictionKey>, work: impl FnOnce(&mut Self) -> R) -> R {
+    pub fn with_key<R>(
+        &mut self,
+        key: Option<PredictionKey>,
+        work: impl FnOnce(&mut Self) -> R,
+    ) -> R {
         let outer = core::mem::replace(&mut self.stage.key, key);
         let result = work(self);
         self.stage.key = outer;
         result
     }
 
-    /// Like [`with_key`](Self::with_key), and makes the key the spawner too, with a run of counts for each
-    /// `part`. So what a later step spawns keeps its id even if an earlier command falls.
+    /// Like [`with_key`](Self::with_key), and makes the key the spawner too, with a run of counts
+    /// for each `part`. So what a later step spawns keeps its id even if an earlier command falls.
     pub(crate) fn as_part_of_key(
         &mut self,
         key: Option<PredictionKey>,
@@ -43,7 +48,8 @@ impl<G: Game> Sim<G> {
         work: impl FnOnce(&mut Self),
     ) {
         let outer = self.stage.spawner;
-        // 256 counts to a part, after the command's own. An id that is taken is passed over by `spawn`.
+        // 256 counts to a part, after the command's own. An id that is taken is passed over by
+        // `spawn`.
         let keyed = key.map(|key| Spawner::Key(key, part.wrapping_add(1) << 8));
         self.stage.spawner = keyed.unwrap_or(Spawner::Prefab);
         self.with_key(key, work);

@@ -18,14 +18,15 @@ pub enum Misuse {
     /// A tick used a part of the engine for which `setup` lacks this call.
     #[error("the game's setup must call {0}")]
     NotSetUp(&'static str),
-    /// For a restart's config, `setup` declared other stores than for the first, or kept others private.
+    /// For a restart's config, `setup` declared other stores than for the first, or kept others
+    /// private.
     #[error("setup must declare the same components, in the same order, for every config")]
     LayoutChanged,
     /// The match has more than 64 seats, and this type holds a `Players`.
     #[error("{0} holds a Players, which has room for 64 seats: make that a ManyPlayers")]
     TooManySeatsFor(&'static str),
-    /// A query's closure gave a field two different values, one in its copy and one through its context, and
-    /// the field is no number, so it cannot keep both.
+    /// A query's closure gave a field two different values, one in its copy and one through its
+    /// context, and the field is no number, so it cannot keep both.
     #[error(
         "a query set {name}{dot}{field} both in its copy and through cx: write it one way",
         dot = if .field.is_empty() { "" } else { "." }

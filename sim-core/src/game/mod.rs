@@ -37,8 +37,8 @@ use crate::world::World;
 /// A game: a function from a world and inputs to the next world.
 ///
 /// Every method takes `&self`, so all that changes is in the world. A tick runs in this order:
-/// [`stand_in`](Self::stand_in), [`leave`](Self::leave) and [`join`](Self::join), then [`check`](Self::check) and
-/// [`apply`](Self::apply) for each command, then [`tick`](Self::tick).
+/// [`stand_in`](Self::stand_in), [`leave`](Self::leave) and [`join`](Self::join), then
+/// [`check`](Self::check) and [`apply`](Self::apply) for each command, then [`tick`](Self::tick).
 #[expect(unused_variables, reason = "the defaults ignore what they are given")]
 pub trait Game: Sized + Send + Sync + 'static {
     /// The match's settings and seed. Nodes compare it when they connect, and replays store it.
@@ -51,8 +51,8 @@ pub trait Game: Sized + Send + Sync + 'static {
     type Event: State;
 
     /// The most seats that a match can have, up to 256. Past 64, a seat does not fit an array of
-    /// [`Player::MAX_SEATS`], a stored set of them must be a [`ManyPlayers`](crate::ManyPlayers), and the server's
-    /// commands come from [`World::server`].
+    /// [`Player::MAX_SEATS`], a stored set of them must be a [`ManyPlayers`](crate::ManyPlayers),
+    /// and the server's commands come from [`World::server`].
     const MAX_SEATS: u16 = Player::MAX_SEATS as u16;
 
     /// Names the game and its rules. Nodes whose ids differ refuse each other.
@@ -70,22 +70,22 @@ pub trait Game: Sized + Send + Sync + 'static {
     /// A player has left. What they own stays unless this despawns it.
     fn leave(&self, sim: &mut Sim<Self>, player: Player) {}
 
-    /// Plays a seat that nobody has on this tick, as a bot; `None` leaves it empty. A bot is one of the
-    /// [`players`](World::players), so no `leave` or `join` runs when it takes over from a person or hands
-    /// back. Here `players` are still those of the last tick, which tells a seat that was dropped from one
-    /// that was never taken.
+    /// Plays a seat that nobody has on this tick, as a bot; `None` leaves it empty. A bot is one of
+    /// the [`players`](World::players), so no `leave` or `join` runs when it takes over from a
+    /// person or hands back. Here `players` are still those of the last tick, which tells a seat
+    /// that was dropped from one that was never taken.
     fn stand_in(&self, sim: &Sim<Self>, player: Player) -> Option<Self::Input> {
         None
     }
 
-    /// The data that this value was made from, such as a file of frame data, for replays to carry. A game
-    /// that has any gives [`retune`](Self::retune) too.
+    /// The data that this value was made from, such as a file of frame data, for replays to carry.
+    /// A game that has any gives [`retune`](Self::retune) too.
     fn tuning(&self) -> &[u8] {
         &[]
     }
 
-    /// The same game with other [`tuning`](Self::tuning), for reloading it and for playing a replay that
-    /// was recorded with it.
+    /// The same game with other [`tuning`](Self::tuning), for reloading it and for playing a replay
+    /// that was recorded with it.
     ///
     /// # Errors
     /// What is wrong with the data, in words for whoever wrote it.
@@ -105,15 +105,20 @@ pub trait Game: Sized + Send + Sync + 'static {
     }
 
     /// Decides, without writing, whether a command may be applied.
-    fn check(&self, sim: &Sim<Self>, player: Player, command: &Self::Command) -> Result<(), Reason> {
+    fn check(
+        &self,
+        sim: &Sim<Self>,
+        player: Player,
+        command: &Self::Command,
+    ) -> Result<(), Reason> {
         Ok(())
     }
 
     /// Applies a command that passed its check. What it spawns and emits carries the command's key.
     fn apply(&self, sim: &mut Sim<Self>, player: Player, command: &Self::Command) {}
 
-    /// Says what one seat sees, where a server replicates only what is visible. It runs there after each tick, and
-    /// has no part in the simulation.
+    /// Says what one seat sees, where a server replicates only what is visible. It runs there after
+    /// each tick, and has no part in the simulation.
     fn see(&self, sight: &mut Sight) {
         sight.surroundings();
     }
@@ -122,7 +127,7 @@ pub trait Game: Sized + Send + Sync + 'static {
     /// world at the end of every tick.
     fn capture(&self, sim: &mut Sim<Self>) {}
 
-    /// The other half of [`capture`](Self::capture): sets the outside state from `world`. It is called
-    /// whenever a tick starts from another world than the one that the last tick left.
+    /// The other half of [`capture`](Self::capture): sets the outside state from `world`. It is
+    /// called whenever a tick starts from another world than the one that the last tick left.
     fn restore(&self, world: &World) {}
 }

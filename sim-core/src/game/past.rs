@@ -25,7 +25,8 @@ pub(crate) enum Hindsight {
 
 impl Hindsight {
     pub(super) fn of(world: &World, player: Player) -> Self {
-        // A view lags only if it relays something. If no prefab asks for that, the session's own settings did.
+        // A view lags only if it relays something. If no prefab asks for that, the session's own
+        // settings did.
         let relays = |policy| matches!(policy, Policy::Relay | Policy::PredictedIfOwned);
         match world.schema.prefabs.iter().any(|info| relays(info.policy)) {
             true => Self::ByPolicy(player),
@@ -49,8 +50,9 @@ impl Hindsight {
 impl<G: Game> Sim<G> {
     /// Each [tracked](super::Stage::track) `T` as `player` saw it when giving this tick's input.
     ///
-    /// What that player's view relays is in the past, interpolated as the view did it, and may have been
-    /// despawned since. What it predicts is as at the start of this tick. It is empty if `T` is not tracked.
+    /// What that player's view relays is in the past, interpolated as the view did it, and may have
+    /// been despawned since. What it predicts is as at the start of this tick. It is empty if `T`
+    /// is not tracked.
     pub fn seen_by<T: State>(&self, player: Player) -> impl Iterator<Item = (Entity, T)> {
         self.looked_back.store(true, Ordering::Relaxed);
         let lag = self.inputs.get(player.index()).map_or(0, |seat| seat.view_lag);
@@ -59,13 +61,18 @@ impl<G: Game> Sim<G> {
         let sight = (Edition::of(self).sight)(self, player);
         let (then, ago) = self.past::<T>(whole);
         let relayed = then.iter().filter(move |&(entity, _)| sight.relays(self, entity));
-        let now = if matches!(sight, Hindsight::PastOnly) { Column::EMPTY } else { self.past::<T>(0).0 };
-        let others = now.iter().filter_map(move |(entity, &value)| match sight.relays(self, entity) {
-            false => Some((entity, value)),
-            true if then.row_of(entity).is_some() => None,
-            // It is newer than the past, as all is after a restart, and so is drawn where it first was.
-            true => (0..ago).rev().find_map(|ticks| Some((entity, *self.past::<T>(ticks).0.get(entity)?))),
-        });
+        let now =
+            if matches!(sight, Hindsight::PastOnly) { Column::EMPTY } else { self.past::<T>(0).0 };
+        let others =
+            now.iter().filter_map(move |(entity, &value)| match sight.relays(self, entity) {
+                false => Some((entity, value)),
+                true if then.row_of(entity).is_some() => None,
+                // It is newer than the past, as all is after a restart, and so is drawn where it first
+                // was.
+                true => (0..ago)
+                    .rev()
+                    .find_map(|ticks| Some((entity, *self.past::<T>(ticks).0.get(entity)?))),
+            });
         relayed
             .map(move |(entity, &value)| (entity, self.eased_back(entity, value, ago, steps)))
             .chain(others)
@@ -75,7 +82,8 @@ impl<G: Game> Sim<G> {
     fn eased_back<T: State>(&self, entity: Entity, mut value: T, ago: u32, steps: u8) -> T {
         let (older, older_ago) = self.past::<T>(ago + 1);
         let teleports = |ticks| self.past::<Teleports>(ticks).0.get(entity).map(|count| count.0);
-        if let Some(older) = older.get(entity).filter(|_| steps > 0 && teleports(ago) == teleports(older_ago))
+        if let Some(older) =
+            older.get(entity).filter(|_| steps > 0 && teleports(ago) == teleports(older_ago))
         {
             let (mut lanes, share) =
                 ([Fx::ZERO; MAX_BLEND_LANES], Fx::from_ratio(steps.into(), VIEW_LAG_STEPS.into()));
@@ -90,11 +98,17 @@ impl<G: Game> Sim<G> {
     /// many ticks that is.
     fn past<T: State>(&self, ticks: u32) -> (&Column<T>, u32) {
         let live = self.schema.find::<T>(StoreKind::Component);
-        let Some(tracked) = self.schema.tracked.iter().find(|tracked| Some(tracked.live) == live) else {
+        let Some(tracked) = self.schema.tracked.iter().find(|tracked| Some(tracked.live) == live)
+        else {
             return (Column::EMPTY, 0);
         };
         let ticks = ticks.min(tracked.slots as u32 - 1);
         // The tick has already advanced, so its start is filed under the one before.
-        (typed(self.store(tracked.first + self.tick().back(1 + ticks).0 as usize % tracked.slots)), ticks)
+        (
+            typed(
+                self.store(tracked.first + self.tick().back(1 + ticks).0 as usize % tracked.slots),
+            ),
+            ticks,
+        )
     }
 }

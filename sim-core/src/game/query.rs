@@ -63,7 +63,11 @@ impl<G: Game> Cx<'_, G> {
     /// Its own random stream; the world's once it is despawned.
     pub fn dice(&mut self) -> Dice<'_> {
         let (entity, stage) = (self.entity, &mut self.sim.stage);
-        if stage.contains(entity) { stage.dice_of(entity).expect("it exists") } else { stage.dice() }
+        if stage.contains(entity) {
+            stage.dice_of(entity).expect("it exists")
+        } else {
+            stage.dice()
+        }
     }
 
     /// Despawns it.
@@ -77,7 +81,11 @@ impl<G: Game> Cx<'_, G> {
     }
 
     /// Like [`Sim::with_key`], with the entity still being visited.
-    pub fn with_key<R>(&mut self, key: Option<PredictionKey>, work: impl FnOnce(&mut Cx<G>) -> R) -> R {
+    pub fn with_key<R>(
+        &mut self,
+        key: Option<PredictionKey>,
+        work: impl FnOnce(&mut Cx<G>) -> R,
+    ) -> R {
         let entity = self.entity;
         self.sim.with_key(key, |sim| work(&mut Cx { sim, entity }))
     }
@@ -97,14 +105,21 @@ impl Lender {
     }
 
     #[inline]
-    fn take_back<T: State, G: Game>(&mut self, sim: &mut Sim<G>, entity: Entity, changed: &T, lent: &T) {
+    fn take_back<T: State, G: Game>(
+        &mut self,
+        sim: &mut Sim<G>,
+        entity: Entity,
+        changed: &T,
+        lent: &T,
+    ) {
         // An unchanged row is not written, so its page needs no saving.
         if changed.same(lent) {
             return;
         }
         let column = typed_mut::<T>(sim.stage.by_entity_mut(self.store));
         debug_assert!(self.cursor > 0, "only what was lent is taken back");
-        // `lend` left the cursor just past the row. The closure may have moved the row, or removed it.
+        // `lend` left the cursor just past the row. The closure may have moved the row, or removed
+        // it.
         if let Some(row) = column.row_near(entity, &mut (self.cursor - 1)) {
             match column.row_mut(row) {
                 held if held.same(lent) => *held = *changed,
@@ -151,14 +166,15 @@ impl<G: Game> Sim<G> {
         /// `cx` can read and write anything, other rows of `A` included, and spawn and despawn. An
         /// entity despawned before its turn is skipped.
         ///
-        /// If a field changes both in the copy and through `cx`, both count: the changes of a number, a
-        /// vector or a rotation add up, and a list keeps all that was pushed. Two different values for an
-        /// enum or an id are a [`Misuse::WrittenTwice`].
+        /// If a field changes both in the copy and through `cx`, both count: the changes of a
+        /// number, a vector or a rotation add up, and a list keeps all that was pushed. Two
+        /// different values for an enum or an id are a [`Misuse::WrittenTwice`].
         each: A first a
     }
 
     query! {
-        /// Like [`each`](Self::each), for entities that have both components. Put the rarer one first.
+        /// Like [`each`](Self::each), for entities that have both components. Put the rarer one
+        /// first.
         each2: A first a, B second b
     }
 
@@ -174,7 +190,8 @@ impl<G: Game> Sim<G> {
         if stage.world.has_holes() {
             stage.world.close_holes_in(store, |_| {});
         }
-        // A copy, because the closure may add and remove rows. A nested query stacks its own on top.
+        // A copy, because the closure may add and remove rows. A nested query stacks its own on
+        // top.
         stage.visiting.extend_from_slice(stage.world.store(store).index().entities());
         let mut cursor = 0;
         for turn in start..stage.visiting.len() {
@@ -184,7 +201,8 @@ impl<G: Game> Sim<G> {
             }
         }
         self.stage.visiting.truncate(start);
-        // Only the outermost query closes holes, so that one in a loop does not pay for that each time.
+        // Only the outermost query closes holes, so that one in a loop does not pay for that each
+        // time.
         if start == 0 {
             self.stage.close_holes();
         }

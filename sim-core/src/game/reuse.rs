@@ -3,19 +3,22 @@
 use crate::state::ids::Tick;
 use crate::world::{Difference, World};
 
-/// How a rollback treats the bodies that a wrong guess did not reach. No choice changes a result, so nodes
-/// need not agree on it.
+/// How a rollback treats the bodies that a wrong guess did not reach. No choice changes a result,
+/// so nodes need not agree on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reuse {
-    /// They are taken from the earlier run of the tick, wherever that is cheaper than stepping them.
+    /// They are taken from the earlier run of the tick, wherever that is cheaper than stepping
+    /// them.
     #[default]
     On,
     /// Every body is stepped again.
     Off,
-    /// They are taken whatever that costs, and the result is compared with a full step, which wins. For tests.
+    /// They are taken whatever that costs, and the result is compared with a full step, which wins.
+    /// For tests.
     Checked,
-    /// Like `Checked`, but a change fails to spread to the bodies in its way. It proves that the check can fail.
+    /// Like `Checked`, but a change fails to spread to the bodies in its way. It proves that the
+    /// check can fail.
     Planted,
 }
 
@@ -31,7 +34,8 @@ pub struct ReuseReport {
     pub mismatch: Option<ReuseMismatch>,
 }
 
-/// A step whose reuse gave another world than the full step. It is a fault of the engine, not of the game.
+/// A step whose reuse gave another world than the full step. It is a fault of the engine, not of
+/// the game.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ReuseMismatch {

@@ -21,7 +21,8 @@ impl Role {
     /// Each count fits a byte, so that a vector instruction takes many roles at once.
     #[inline]
     pub(crate) fn count_in(self, roles: &[Role]) -> usize {
-        let in_chunk = |chunk: &[Role]| chunk.iter().fold(0, |count, &role| count + u8::from(role == self));
+        let in_chunk =
+            |chunk: &[Role]| chunk.iter().fold(0, |count, &role| count + u8::from(role == self));
         roles.chunks(224).map(|chunk| usize::from(in_chunk(chunk))).sum()
     }
 }
@@ -89,7 +90,8 @@ impl Policies {
         self.local
     }
 
-    /// Overrides one entity's policy, or with `None` returns it to its prefab's. Says whether that is a change.
+    /// Overrides one entity's policy, or with `None` returns it to its prefab's. Says whether that
+    /// is a change.
     pub fn set(&mut self, entity: Entity, policy: Option<Policy>) -> bool {
         let is_change = self.overrides.get(entity) != policy.as_ref();
         if is_change {
@@ -100,7 +102,8 @@ impl Policies {
         is_change
     }
 
-    /// Overrides the policy of every prefab, and says whether that is a change. An entity's own override still wins.
+    /// Overrides the policy of every prefab, and says whether that is a change. An entity's own
+    /// override still wins.
     pub fn set_for_all(&mut self, policy: Option<Policy>) -> bool {
         let is_change = core::mem::replace(&mut self.for_all, policy) != policy;
         if is_change {
@@ -166,16 +169,23 @@ impl Policies {
         self.mark_within(world);
         debug_assert_eq!(self.inside.len(), self.outside.len());
         let choices = self.inside.iter().zip(&self.outside).zip(&self.within);
-        roles.extend(choices.map(|((&inside, &outside), &within)| if within { inside } else { outside }));
+        roles.extend(
+            choices.map(|((&inside, &outside), &within)| if within { inside } else { outside }),
+        );
         self.follow_roots(world, roles);
     }
 
     /// Works out what does not depend on positions, unless it still holds.
     fn refresh(&mut self, world: &World) {
-        let placed =
-            world.schema.components().filter(|(_, info)| info.has_position).map(|(number, _)| number);
-        let versions = placed.clone().chain([ENTITIES.0]).map(|number| world.store(number).index().version());
-        // Roles depend on which entities exist, have a position and are whose, but not on where they are.
+        let placed = world
+            .schema
+            .components()
+            .filter(|(_, info)| info.has_position)
+            .map(|(number, _)| number);
+        let versions =
+            placed.clone().chain([ENTITIES.0]).map(|number| world.store(number).index().version());
+        // Roles depend on which entities exist, have a position and are whose, but not on where
+        // they are.
         let versions = versions.chain([world.builtin(OWNERS).version()]);
         if versions.clone().all(|version| version.is_some())
             && versions.clone().eq(self.cached_for.iter().copied())
@@ -189,8 +199,12 @@ impl Policies {
         self.placed_by.resize(all.rows().len(), None);
         for number in placed {
             let mut cursor = 0;
-            for row in
-                world.store(number).index().entities().iter().filter_map(|&e| all.row_near(e, &mut cursor))
+            for row in world
+                .store(number)
+                .index()
+                .entities()
+                .iter()
+                .filter_map(|&e| all.row_near(e, &mut cursor))
             {
                 // The first store wins, as in `World::position_of`.
                 self.placed_by[row].get_or_insert(number as u16);
@@ -208,7 +222,11 @@ impl Policies {
             };
             last = Some((traits, (role, exempt)));
             self.inside.push(role);
-            self.outside.push(if exempt || self.placed_by[row].is_none() { role } else { Role::Frozen });
+            self.outside.push(if exempt || self.placed_by[row].is_none() {
+                role
+            } else {
+                Role::Frozen
+            });
         }
     }
 
@@ -224,7 +242,8 @@ impl Policies {
         for (_, area) in &self.areas {
             let centre = area.centre(world);
             for (number, _) in world.schema.components().filter(|(_, info)| info.has_position) {
-                let (store, entities) = (world.store(number), world.store(number).index().entities());
+                let (store, entities) =
+                    (world.store(number), world.store(number).index().entities());
                 // The store tests a box, which is cheap. The exact distance is tested here.
                 store.positions_near(centre, area.radius, &mut |row, at| {
                     if let Some(row) = all.row_of(entities[row])
@@ -240,13 +259,21 @@ impl Policies {
     /// Children and tethered entities are culled if their root is, wherever they are.
     fn follow_roots(&self, world: &World, roles: &mut [Role]) {
         let all = world.builtin(ENTITIES);
-        for &entity in world.builtin(PARENTS).entities().iter().chain(world.builtin(TETHERS).entities()) {
+        for &entity in
+            world.builtin(PARENTS).entities().iter().chain(world.builtin(TETHERS).entities())
+        {
             let root = world.root_of(entity);
-            let (Some(row), Some(root_row)) = (all.row_of(entity), all.row_of(root)) else { continue };
-            let root_culled =
-                self.placed_by[root_row].is_some() && !self.within[root_row] && !self.is_exempt(world, root);
-            roles[row] =
-                if root_culled && !self.is_exempt(world, entity) { Role::Frozen } else { self.inside[row] };
+            let (Some(row), Some(root_row)) = (all.row_of(entity), all.row_of(root)) else {
+                continue;
+            };
+            let root_culled = self.placed_by[root_row].is_some()
+                && !self.within[root_row]
+                && !self.is_exempt(world, root);
+            roles[row] = if root_culled && !self.is_exempt(world, entity) {
+                Role::Frozen
+            } else {
+                self.inside[row]
+            };
         }
     }
 }

@@ -19,7 +19,12 @@ pub(crate) struct Attendance<'a> {
 impl<G: Game> Sim<G> {
     /// Gives each seat its input, and runs `leave` and `join`.
     #[inline]
-    pub(crate) fn seat(&mut self, game: &G, attendance: Attendance, inputs: &[SeatInput<G::Input>]) {
+    pub(crate) fn seat(
+        &mut self,
+        game: &G,
+        attendance: Attendance,
+        inputs: &[SeatInput<G::Input>],
+    ) {
         let (before, humans) = (self.players(), attendance.humans);
         for (seat, (held, given)) in self.inputs.iter_mut().zip(inputs).enumerate() {
             *held = if humans.contains(Player(seat as u8)) { *given } else { SeatInput::default() };
@@ -67,13 +72,17 @@ impl Stage {
         }
         let players = humans.union(bots);
         if self.seats() > u16::from(Player::MAX_SEATS) && players != self.players() {
-            self.world.builtin_mut(CROWD).values.edit_from(0, |rows| *rows = vec![Crowd(players.into())]);
+            self.world
+                .builtin_mut(CROWD)
+                .values
+                .edit_from(0, |rows| *rows = vec![Crowd(players.into())]);
         }
         // The header has room for the first 64 seats only.
         self.world.header.players = Players::from_bits(players.bits());
     }
 
-    /// Writes nothing unless something changes, so that a game with no data and no bots has no rows.
+    /// Writes nothing unless something changes, so that a game with no data and no bots has no
+    /// rows.
     #[cold]
     fn edit_occupant(&mut self, player: Player, edit: impl FnOnce(&mut Occupant)) {
         let found = self

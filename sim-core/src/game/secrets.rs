@@ -1,4 +1,5 @@
-//! The keys of a match with hidden state. They keep a client from working out dice or hidden spawns from what it sees.
+//! The keys of a match with hidden state. They keep a client from working out dice or hidden spawns
+//! from what it sees.
 
 use super::Stage;
 use super::spawn::Spawner;
@@ -21,21 +22,24 @@ impl World {
             holder: Some(seat),
             key: [0, 1].map(|half| keyed_hash(key, [SEAT_KEY, seat.0.into(), half, 0])),
         };
-        let all = [Secret { holder: None, key }].into_iter().chain(self.all_seats().iter().map(of_seat));
+        let all =
+            [Secret { holder: None, key }].into_iter().chain(self.all_seats().iter().map(of_seat));
         self.builtin_mut(SECRETS).values.edit_from(0, |rows| *rows = all.collect());
         self.seal();
     }
 }
 
 impl Stage {
-    /// The key and the name of a stream of dice. A rematch with the same seed gets other rolls, which nobody has seen.
+    /// The key and the name of a stream of dice. A rematch with the same seed gets other rolls,
+    /// which nobody has seen.
     #[inline]
     pub(super) fn secret_stream(&self, stream: u64) -> Option<(SecretKey, [u64; 3])> {
         let header = &self.world.header;
         Some((self.secret()?, [DICE | u64::from(header.started_at.0) << 32, header.seed, stream]))
     }
 
-    /// What a seat's commands and entities spawn takes that seat's key, so that its client predicts the id.
+    /// What a seat's commands and entities spawn takes that seat's key, so that its client predicts
+    /// the id.
     #[inline]
     pub(super) fn id_of(&self, spawner: u64, prefab: Prefab, count: u32) -> Entity {
         let secrets = &self.builtin(SECRETS).values;
@@ -45,7 +49,11 @@ impl Stage {
                 Spawner::Entity(entity) => self.owner_of(entity),
                 Spawner::Prefab | Spawner::Counter(_) => None,
             };
-            secrets.iter().find(|secret| secret.holder == holder).map(|secret| secret.key).or(self.secret())
+            secrets
+                .iter()
+                .find(|secret| secret.holder == holder)
+                .map(|secret| secret.key)
+                .or(self.secret())
         });
         Entity::from_bits(match key.flatten() {
             Some(key) => keyed_hash(key, [ID, spawner, prefab.bits(), count.into()]),

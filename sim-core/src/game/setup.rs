@@ -25,24 +25,26 @@ impl PrefabBuilder<'_> {
     fn edit(self, edit: impl FnOnce(&mut PrefabInfo)) -> Self {
         if let Some(schema) = self.stage.schema_mut("prefab") {
             let prefab = self.prefab;
-            let index = schema.prefabs.iter().position(|info| info.prefab == prefab).unwrap_or_else(|| {
-                let info = PrefabInfo {
-                    prefab,
-                    policy: Policy::Full,
-                    always_predicted: false,
-                    privacy: Privacy::Public,
-                    always_seen: false,
-                    templates: Vec::new(),
-                };
-                schema.prefabs.push(info);
-                schema.prefabs.len() - 1
-            });
+            let index =
+                schema.prefabs.iter().position(|info| info.prefab == prefab).unwrap_or_else(|| {
+                    let info = PrefabInfo {
+                        prefab,
+                        policy: Policy::Full,
+                        always_predicted: false,
+                        privacy: Privacy::Public,
+                        always_seen: false,
+                        templates: Vec::new(),
+                    };
+                    schema.prefabs.push(info);
+                    schema.prefabs.len() - 1
+                });
             edit(&mut schema.prefabs[index]);
         }
         self
     }
 
-    /// The policy of these entities, unless a session overrides it. The default is [`Policy::Full`].
+    /// The policy of these entities, unless a session overrides it. The default is
+    /// [`Policy::Full`].
     pub fn policy(self, policy: Policy) -> Self {
         self.edit(|info| info.policy = policy)
     }
@@ -52,8 +54,8 @@ impl PrefabBuilder<'_> {
         self.edit(|info| info.always_predicted = true)
     }
 
-    /// Keeps these entities, with their children, from all but their owner or from everybody, whatever
-    /// [`Game::see`](super::Game::see) says.
+    /// Keeps these entities, with their children, from all but their owner or from everybody,
+    /// whatever [`Game::see`](super::Game::see) says.
     pub fn private(self, privacy: Privacy) -> Self {
         self.edit(|info| info.privacy = privacy)
     }
@@ -92,26 +94,30 @@ impl Stage {
         self.declared::<T>(StoreKind::List);
     }
 
-    /// Declares a [resource](crate::World::resource) that outlasts a restart, such as the score of a set. It
-    /// gets its old value once the new match's `setup` has run.
+    /// Declares a [resource](crate::World::resource) that outlasts a restart, such as the score of
+    /// a set. It gets its old value once the new match's `setup` has run.
     pub fn keep_on_restart<T: State>(&mut self) {
         if let Some(store) = self.declared::<T>(StoreKind::Resource) {
-            self.schema_mut("keep_on_restart").into_iter().for_each(|schema| schema.kept.push(store));
+            self.schema_mut("keep_on_restart")
+                .into_iter()
+                .for_each(|schema| schema.kept.push(store));
         }
     }
 
-    /// Says who may be sent the component, resource or list `T`, where a server replicates only what is visible. A
-    /// client that is not has no such rows, so a query passes the entity over. Call it in `setup`.
+    /// Says who may be sent the component, resource or list `T`, where a server replicates only
+    /// what is visible. A client that is not has no such rows, so a query passes the entity over.
+    /// Call it in `setup`.
     pub fn keep_private<T: State>(&mut self, privacy: Privacy) {
         if let Some(schema) = self.schema_mut("keep_private") {
             schema.visibility.privacies.push((TypeId::of::<T>(), privacy));
         }
     }
 
-    /// Says how far from its position an entity with a `T` reaches, so that it is seen once any of it is
-    /// [near](super::Sight::near). Physics does that for colliders. Call it in `setup`.
+    /// Says how far from its position an entity with a `T` reaches, so that it is seen once any of
+    /// it is [near](super::Sight::near). Physics does that for colliders. Call it in `setup`.
     pub fn reach<T: State>(&mut self, reach: fn(&World, &T) -> Fx) {
-        let of_row = move |world: &World, (store, row): RowOf| reach(world, typed(store).values.at(row));
+        let of_row =
+            move |world: &World, (store, row): RowOf| reach(world, typed(store).values.at(row));
         if let (Some(store), Some(schema)) =
             (self.declared::<T>(StoreKind::Component), self.schema_mut("reach"))
         {
@@ -119,10 +125,10 @@ impl Stage {
         }
     }
 
-    /// Runs `declare`, whose new stores are *additions*: ones that this part of the engine did not have
-    /// under engine rules 1. While empty they leave no trace in a hash, a delta or a format 1 layout, and
-    /// a rules 1 world starts with them empty. So worlds of both rules have one schema, and either can be
-    /// restored over the other.
+    /// Runs `declare`, whose new stores are *additions*: ones that this part of the engine did not
+    /// have under engine rules 1. While empty they leave no trace in a hash, a delta or a format 1
+    /// layout, and a rules 1 world starts with them empty. So worlds of both rules have one schema,
+    /// and either can be restored over the other.
     #[doc(hidden)]
     pub fn declare_additions(&mut self, declare: impl FnOnce(&mut Stage)) {
         let first = self.schema.stores.len();
@@ -131,7 +137,8 @@ impl Stage {
             schema.mark_additions(first);
         }
         if self.engine_rules() == 1 {
-            (first..self.schema.stores.len()).for_each(|number| self.world.store_mut(number).clear());
+            (first..self.schema.stores.len())
+                .for_each(|number| self.world.store_mut(number).clear());
         }
     }
 
@@ -141,16 +148,18 @@ impl Stage {
     }
 
     /// Keeps the last `ticks` ticks (at most 63) of a component in the world, for
-    /// [`Sim::seen_by`](super::Sim::seen_by). Every row is kept, so track a small component that only
-    /// targets have. Call it in `setup`.
+    /// [`Sim::seen_by`](super::Sim::seen_by). Every row is kept, so track a small component that
+    /// only targets have. Call it in `setup`.
     pub fn track<T: State>(&mut self, ticks: u8) {
         let Some(live) = self.declared::<T>(StoreKind::Component) else { return };
         if self
             .schema_mut("track")
             .is_some_and(|schema| schema.tracked.iter().all(|known| known.live != live))
         {
-            let (first, slots) = (self.schema.stores.len(), usize::from(ticks.min(MAX_TRACKED_TICKS)) + 1);
-            // A ring of stores, indexed by tick. They are added in a row, so `first` finds them all.
+            let (first, slots) =
+                (self.schema.stores.len(), usize::from(ticks.min(MAX_TRACKED_TICKS)) + 1);
+            // A ring of stores, indexed by tick. They are added in a row, so `first` finds them
+            // all.
             (0..slots).for_each(|_| _ = self.world.add_store::<T>(StoreKind::Past));
             Arc::make_mut(&mut self.world.schema).tracked.push(Tracked { live, first, slots });
         }

@@ -124,13 +124,14 @@ impl<G: Game> Sim<G> {
         self.verified
     }
 
-    /// Whether a player's input is a guess. It never is on a verified tick, and a predicted tick that
-    /// asks is always run again.
+    /// Whether a player's input is a guess. It never is on a verified tick, and a predicted tick
+    /// that asks is always run again.
     pub fn is_guessed(&self, player: Player) -> bool {
         !self.is_verified() && self.guessed.contains(player)
     }
 
-    /// Tells the view of an event. Its source is the entity being visited, and it carries the current key.
+    /// Tells the view of an event. Its source is the entity being visited, and it carries the
+    /// current key.
     pub fn emit(&mut self, event: G::Event) -> Emit<'_> {
         let stage = &mut self.stage;
         let entry = LogEntry::about(stage.source, stage.key, What::Event(self.events.len()));

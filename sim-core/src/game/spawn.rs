@@ -7,8 +7,8 @@ use crate::State;
 use crate::math::mix::{mix, name_hash};
 use crate::state::ids::{Entity, Player, PredictionKey, Prefab};
 use crate::world::builtin::{
-    COUNTERS, Counter, ENTITIES, OWNERS, Owner, PARENTS, Parent, SPAWN_COUNTS, SPAWN_KEYS, SpawnCount,
-    SpawnKey, TETHERS, Tether,
+    COUNTERS, Counter, ENTITIES, OWNERS, Owner, PARENTS, Parent, SPAWN_COUNTS, SPAWN_KEYS,
+    SpawnCount, SpawnKey, TETHERS, Tether,
 };
 
 /// Whose count makes the next entity's id.
@@ -54,11 +54,11 @@ impl Spawn<'_> {
 }
 
 impl Stage {
-    /// Adds an entity. It shows at once to reads and to queries that start later, but a query that is
-    /// already running does not visit it.
+    /// Adds an entity. It shows at once to reads and to queries that start later, but a query that
+    /// is already running does not visit it.
     ///
-    /// Its spawner is the entity being visited, or the command being applied, or else a counter of the
-    /// prefab's own.
+    /// Its spawner is the entity being visited, or the command being applied, or else a counter of
+    /// the prefab's own.
     pub fn spawn(&mut self, prefab: Prefab) -> Spawn<'_> {
         self.close_holes_if_read();
         // An id is a hash, and may be taken. Every node then passes over it alike.
@@ -96,20 +96,26 @@ impl Stage {
     fn count_spawn(&mut self, prefab: Prefab) -> (u64, u32) {
         // The first number mixed in keeps the three kinds of spawner apart.
         let (spawner, count) = match &mut self.spawner {
-            Spawner::Key(key, count) => (mix(mix(1, key.player.0.into()), key.number.into()), count),
-            &mut Spawner::Entity(entity) if self.world.contains(entity) => {
-                (mix(2, entity.bits()), &mut self.world.builtin_entry(SPAWN_COUNTS, entity, SpawnCount(0)).0)
+            Spawner::Key(key, count) => {
+                (mix(mix(1, key.player.0.into()), key.number.into()), count)
             }
+            &mut Spawner::Entity(entity) if self.world.contains(entity) => (
+                mix(2, entity.bits()),
+                &mut self.world.builtin_entry(SPAWN_COUNTS, entity, SpawnCount(0)).0,
+            ),
             other => {
                 let name = if let Spawner::Counter(name) = *other { name } else { prefab.bits() };
                 let started_at = self.world.header.started_at;
                 let counters = self.world.builtin_mut(COUNTERS);
                 let row =
-                    counters.rows().iter().position(|counter| counter.name == name).unwrap_or_else(|| {
-                        counters.values.push(Counter { name, count: 0 });
-                        counters.rows().len() - 1
-                    });
-                // Counters start again at a restart, and the new match must not repeat the old one's ids.
+                    counters.rows().iter().position(|counter| counter.name == name).unwrap_or_else(
+                        || {
+                            counters.values.push(Counter { name, count: 0 });
+                            counters.rows().len() - 1
+                        },
+                    );
+                // Counters start again at a restart, and the new match must not repeat the old
+                // one's ids.
                 (mix(mix(3, started_at.0.into()), name), &mut counters.row_mut(row).count)
             }
         };
@@ -142,8 +148,8 @@ impl Stage {
     pub fn set_parent(&mut self, entity: Entity, parent: Option<Entity>) -> bool {
         self.close_holes_if_read();
         let ancestors = || core::iter::successors(parent, |&ancestor| self.parent_of(ancestor));
-        let allowed =
-            self.contains(entity) && ancestors().all(|above| above != entity && self.contains(above));
+        let allowed = self.contains(entity)
+            && ancestors().all(|above| above != entity && self.contains(above));
         match parent {
             Some(parent) if allowed => {
                 *self.world.builtin_entry(PARENTS, entity, Parent(parent)) = Parent(parent);
@@ -162,7 +168,9 @@ impl Stage {
         let allowed = self.contains(entity)
             && root.is_none_or(|root| self.contains(root) && self.root_of(root) != entity);
         match root {
-            Some(root) if allowed => *self.world.builtin_entry(TETHERS, entity, Tether(root)) = Tether(root),
+            Some(root) if allowed => {
+                *self.world.builtin_entry(TETHERS, entity, Tether(root)) = Tether(root)
+            }
             Some(_) => {}
             None => self.world.remove_row_of(TETHERS.0, entity),
         }

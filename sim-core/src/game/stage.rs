@@ -1,4 +1,5 @@
-//! Changing the world during a tick: the part of [`Sim`](super::Sim) that does not depend on the game.
+//! Changing the world during a tick: the part of [`Sim`](super::Sim) that does not depend on the
+//! game.
 
 use core::any::Any;
 use core::ops::Deref;
@@ -23,7 +24,8 @@ use crate::world::{Column, Version, World};
 
 /// The world while a tick runs. It reads as a [`World`], and adds the calls that change one.
 ///
-/// [`Sim`](super::Sim) dereferences to it, so code that serves any game, such as physics, takes a `Stage`.
+/// [`Sim`](super::Sim) dereferences to it, so code that serves any game, such as physics, takes a
+/// `Stage`.
 ///
 /// ```
 /// use retick::{Sandbox, prelude::*};
@@ -69,7 +71,8 @@ pub struct Stage {
     pub(crate) roles: Vec<Role>,
     /// Whether an entity became soft in the middle of this tick.
     pub(crate) made_any_soft: bool,
-    /// Set once the tick has found an entity to be frozen. Until then it has done what a verified one would.
+    /// Set once the tick has found an entity to be frozen. Until then it has done what a verified
+    /// one would.
     pub(crate) met_frozen: AtomicBool,
     pub(crate) log: Vec<LogEntry>,
     pub(crate) source: Option<Entity>,
@@ -149,10 +152,14 @@ impl Stage {
     /// The store of a component that the game may write.
     #[inline]
     pub(crate) fn component<T: State>(&self) -> Option<usize> {
-        self.world.schema.find::<T>(StoreKind::Component).filter(|&number| number >= FIRST_GAME_STORE)
+        self.world
+            .schema
+            .find::<T>(StoreKind::Component)
+            .filter(|&number| number >= FIRST_GAME_STORE)
     }
 
-    /// Whether the component `T` is declared. If not, the session reports that `setup` lacks `call`.
+    /// Whether the component `T` is declared. If not, the session reports that `setup` lacks
+    /// `call`.
     #[doc(hidden)]
     #[inline]
     pub fn require_setup<T: State>(&mut self, call: &'static str) -> bool {
@@ -171,7 +178,11 @@ impl Stage {
     }
 
     /// The `T` of two different entities, both to write: a throw, a trade.
-    pub fn pair_mut<T: State>(&mut self, first: Entity, second: Entity) -> Option<(&mut T, &mut T)> {
+    pub fn pair_mut<T: State>(
+        &mut self,
+        first: Entity,
+        second: Entity,
+    ) -> Option<(&mut T, &mut T)> {
         let column = typed_mut::<T>(self.by_entity_mut(self.component::<T>()?));
         let rows = [column.row_of(first)?, column.row_of(second)?];
         column.values.two_rows_mut(rows).map(Into::into)
@@ -181,8 +192,9 @@ impl Stage {
     pub fn insert<T: State>(&mut self, entity: Entity, component: T) -> bool {
         let exists = self.contains(entity);
         if exists
-            && let Some(number) =
-                self.declared::<T>(StoreKind::Component).filter(|&number| number >= FIRST_GAME_STORE)
+            && let Some(number) = self
+                .declared::<T>(StoreKind::Component)
+                .filter(|&number| number >= FIRST_GAME_STORE)
         {
             *typed_mut(self.by_entity_mut(number)).entry(entity, component) = component;
         }
@@ -197,10 +209,12 @@ impl Stage {
         Some(value)
     }
 
-    /// Every `T`, for loops that go by row. It includes frozen entities: see [`frozen_rows`](Self::frozen_rows).
+    /// Every `T`, for loops that go by row. It includes frozen entities: see
+    /// [`frozen_rows`](Self::frozen_rows).
     #[inline]
     pub fn column_mut<T: State>(&mut self) -> &mut Column<T> {
-        match self.declared::<T>(StoreKind::Component).filter(|&number| number >= FIRST_GAME_STORE) {
+        match self.declared::<T>(StoreKind::Component).filter(|&number| number >= FIRST_GAME_STORE)
+        {
             Some(number) => typed_mut(self.world.store_mut(number)),
             None => self.scratch_mut(),
         }
@@ -296,7 +310,8 @@ impl Stage {
 
     /// The entity's own random stream, if it exists.
     pub fn dice_of(&mut self, entity: Entity) -> Option<Dice<'_>> {
-        let (seed, secret) = (mix(self.world.header.seed, entity.bits()), self.secret_stream(entity.bits()));
+        let (seed, secret) =
+            (mix(self.world.header.seed, entity.bits()), self.secret_stream(entity.bits()));
         self.contains(entity).then(|| {
             let draws = self.world.builtin_entry(DRAWS, entity, Draws(0));
             match secret {
@@ -325,7 +340,8 @@ impl Stage {
     pub(crate) fn advance_clocks(&mut self) {
         self.world.header.clock = self.world.header.clock.at_next_tick();
         let (world_clock, advance) = (self.world.header.clock, Edition::of(self).advance_clock);
-        // From the last row, so that removing a clock that is normal again moves none still to come.
+        // From the last row, so that removing a clock that is normal again moves none still to
+        // come.
         for row in (0..self.builtin(CLOCKS).rows().len()).rev() {
             let entity = self.builtin(CLOCKS).entities()[row];
             if !self.is_frozen(entity) {
@@ -378,6 +394,9 @@ impl Stage {
     fn scratch_mut<S: Default + Send + Sync + 'static>(&mut self) -> &mut S {
         let scratch = self.take_scratch::<S>();
         self.scratch.push(scratch);
-        self.scratch.last_mut().and_then(|held| held.downcast_mut()).expect("it was pushed just now")
+        self.scratch
+            .last_mut()
+            .and_then(|held| held.downcast_mut())
+            .expect("it was pushed just now")
     }
 }

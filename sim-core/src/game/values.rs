@@ -1,4 +1,5 @@
-//! A hash of any value that serde can write, the same on every platform. Replays store it, so it is frozen.
+//! A hash of any value that serde can write, the same on every platform. Replays store it, so it is
+//! frozen.
 
 use core::fmt::Error;
 
@@ -58,7 +59,10 @@ macro_rules! integers {
     )+};
 }
 
-#[expect(clippy::disallowed_types, reason = "a float's bits are hashed, and nothing is computed from it")]
+#[expect(
+    clippy::disallowed_types,
+    reason = "a float's bits are hashed, and nothing is computed from it"
+)]
 impl Serializer for ValueHasher {
     type Ok = u64;
     type Error = Error;
@@ -121,7 +125,11 @@ impl Serializer for ValueHasher {
         hash(variant)
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Result<u64, Error> {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        _: &str,
+        value: &T,
+    ) -> Result<u64, Error> {
         hash(value)
     }
 
@@ -147,7 +155,13 @@ impl Serializer for ValueHasher {
         GroupHash::of("")
     }
 
-    fn serialize_tuple_variant(self, _: &str, _: u32, variant: &str, _: usize) -> Result<GroupHash, Error> {
+    fn serialize_tuple_variant(
+        self,
+        _: &str,
+        _: u32,
+        variant: &str,
+        _: usize,
+    ) -> Result<GroupHash, Error> {
         GroupHash::of(variant)
     }
 
@@ -159,7 +173,13 @@ impl Serializer for ValueHasher {
         GroupHash::of("")
     }
 
-    fn serialize_struct_variant(self, _: &str, _: u32, variant: &str, _: usize) -> Result<GroupHash, Error> {
+    fn serialize_struct_variant(
+        self,
+        _: &str,
+        _: u32,
+        variant: &str,
+        _: usize,
+    ) -> Result<GroupHash, Error> {
         GroupHash::of(variant)
     }
 }

@@ -28,8 +28,8 @@ impl Fx {
 
     /// This number to a power, within half an epsilon plus `(1 + |exponent|) * 2⁻⁵⁷` of the result.
     ///
-    /// Whole powers of whole numbers are exact. `0⁰` is 1, zero to a negative power saturates, and a
-    /// negative number to a fractional power is 0.
+    /// Whole powers of whole numbers are exact. `0⁰` is 1, zero to a negative power saturates, and
+    /// a negative number to a fractional power is 0.
     pub fn pow(self, exponent: Self) -> Self {
         let whole_exponent = exponent.fract() == Self::ZERO;
         if self < Self::ZERO && !whole_exponent {
@@ -37,7 +37,9 @@ impl Fx {
         }
         let (base, power) = (self.abs(), exponent.floor_int());
         let magnitude = if whole_exponent && power >= 0 && base.fract() == Self::ZERO {
-            Self::saturate(i128::from(i64::from(base.floor_int()).saturating_pow(power as u32)) << 32)
+            Self::saturate(
+                i128::from(i64::from(base.floor_int()).saturating_pow(power as u32)) << 32,
+            )
         } else if base == Self::ZERO {
             if power < 0 { Self::MAX } else { Self::ZERO }
         } else {
@@ -54,7 +56,8 @@ fn exp_q62(x: i128) -> Fx {
     let rest = (x - wide::product(doublings, LN_2_Q62)) as i64;
     let mantissa = i128::from(polynomial(&EXPONENTIAL, rest));
     debug_assert!(doublings.abs() <= 35);
-    // Q62 to Q32 drops 30 bits. Eight more keep the shift positive, as there are at most 35 doublings.
+    // Q62 to Q32 drops 30 bits. Eight more keep the shift positive, as there are at most 35
+    // doublings.
     Fx::saturate(wide::round(mantissa << 8, (38 - doublings) as u32))
 }
 
@@ -68,6 +71,7 @@ fn ln_q62(raw: i64) -> i128 {
     let power = i128::from(ONE_Q62) << above;
     let ratio = (((mantissa - power) << 62) / (mantissa + power)) as i64;
     // 61 and not 62, for the factor of two.
-    let series = wide::product(polynomial(&HYPERBOLIC_ARCTANGENT, mul_q62(ratio, ratio)), ratio) >> 61;
+    let series =
+        wide::product(polynomial(&HYPERBOLIC_ARCTANGENT, mul_q62(ratio, ratio)), ratio) >> 61;
     series + wide::product(i64::from(top_bit + above) - 32, LN_2_Q62)
 }

@@ -1,4 +1,5 @@
-//! The edge: conversions to and from floats, arrays, glam and mint, for drawing and for reading devices.
+//! The edge: conversions to and from floats, arrays, glam and mint, for drawing and for reading
+//! devices.
 #![expect(clippy::disallowed_types, reason = "these conversions are the boundary with floats")]
 
 use super::quat::Quat;
@@ -35,7 +36,8 @@ impl Fx {
     }
 }
 
-/// `to_glam`, the matching `From`, and `from_glam`, which stays explicit because it brings floats in.
+/// `to_glam`, the matching `From`, and `from_glam`, which stays explicit because it brings floats
+/// in.
 macro_rules! glam_twin {
     ($ours:ty, $theirs:ty, |$out:ident| $to:expr, |$back:ident| $from:expr) => {
         impl $ours {
@@ -68,10 +70,15 @@ glam_twin!(Vec2, glam::Vec2, |v| v.to_array().map(Fx::to_f32).into(), |vector| {
 glam_twin!(Vec3, glam::Vec3, |v| v.to_array().map(Fx::to_f32).into(), |vector| {
     vector.to_array().map(Fx::from_f32).into()
 });
-glam_twin!(Quat, glam::Quat, |q| glam::Quat::from_array(q.to_array().map(Fx::to_f32)), |rotation| {
-    let [x, y, z, w] = rotation.to_array().map(Fx::from_f32);
-    Quat::new(x, y, z, w).normalize()
-});
+glam_twin!(
+    Quat,
+    glam::Quat,
+    |q| glam::Quat::from_array(q.to_array().map(Fx::to_f32)),
+    |rotation| {
+        let [x, y, z, w] = rotation.to_array().map(Fx::from_f32);
+        Quat::new(x, y, z, w).normalize()
+    }
+);
 glam_twin!(Rot2, glam::Quat, |r| Quat::from(r).to_glam(), |rotation| {
     Rot2::from_direction((Quat::from_glam(rotation) * Vec3::X).truncate())
 });
@@ -97,7 +104,8 @@ glam_twin!(
     }
 );
 
-/// `to_floats` and `from_floats` for an engine with another glam or none, and the same through `mint`.
+/// `to_floats` and `from_floats` for an engine with another glam or none, and the same through
+/// `mint`.
 macro_rules! array_twin {
     ($ours:ty, $theirs:ty, $len:literal, $order:literal, $mint:ident) => {
         impl $ours {
@@ -107,8 +115,8 @@ macro_rules! array_twin {
                 self.to_glam().to_array()
             }
 
-            /// The nearest value to an array, or to what converts to one, as mint's and glam's types do. Not for
-            /// use in a tick.
+            /// The nearest value to an array, or to what converts to one, as mint's and glam's
+            /// types do. Not for use in a tick.
             #[inline]
             pub fn from_floats(floats: impl Into<[f32; $len]>) -> Self {
                 Self::from_glam(<$theirs>::from_array(floats.into()))

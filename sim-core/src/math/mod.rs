@@ -1,7 +1,7 @@
 //! Fixed-point maths: [`Fx`], its vectors, rotations and transforms.
 //!
-//! Every result has the same bits on every platform and in every profile, nothing panics, and negating
-//! an input negates the result exactly wherever it would in real numbers.
+//! Every result has the same bits on every platform and in every profile, nothing panics, and
+//! negating an input negates the result exactly wherever it would in real numbers.
 //!
 //! ```
 //! use retick::fx;

@@ -1,7 +1,9 @@
 //! The operator and conversion traits of `Fx`.
 
 use std::iter::Sum;
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
+use std::ops::{
+    Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign,
+};
 
 use super::scalar::Fx;
 use super::wide;
@@ -33,7 +35,10 @@ operator!(Sub::sub, SubAssign::sub_assign, |a: Fx, b: Fx| a.saturating_sub(b));
 operator!(Mul::mul, MulAssign::mul_assign, |a: Fx, b: Fx| a.saturating_mul(b));
 operator!(Div::div, DivAssign::div_assign, |a: Fx, b: Fx| a.saturating_div(b));
 operator!(Rem::rem, RemAssign::rem_assign, |a: Fx, b: Fx| a.checked_rem(b).unwrap_or(Fx::ZERO));
-operator!(Mul::mul, MulAssign::mul_assign, |a: Fx, b: i32| Fx::saturate(wide::product(a.raw(), b.into())));
+operator!(Mul::mul, MulAssign::mul_assign, |a: Fx, b: i32| Fx::saturate(wide::product(
+    a.raw(),
+    b.into()
+)));
 operator!(Div::div, DivAssign::div_assign, |a: Fx, b: i32| divide_by_int(a, b));
 
 #[inline]

@@ -121,7 +121,9 @@ impl Quat {
     /// Brought back to unit length, after many products. Zero gives the identity.
     #[inline]
     pub fn normalize(self) -> Self {
-        let Some(unit) = wide::normalize(self.to_array().map(Fx::raw)) else { return Self::IDENTITY };
+        let Some(unit) = wide::normalize(self.to_array().map(Fx::raw)) else {
+            return Self::IDENTITY;
+        };
         let [x, y, z, w] = unit.map(Fx::from_raw);
         Self { x, y, z, w }
     }
@@ -154,8 +156,11 @@ impl Default for Quat {
 impl From<Rot2> for Quat {
     fn from(Rot2 { cos, sin }: Rot2) -> Self {
         // Two forms of the half angle, each taken where it does not vanish.
-        let half =
-            if cos >= Fx::ZERO { Vec2::new(Fx::ONE + cos, sin) } else { Vec2::new(sin, Fx::ONE - cos) };
+        let half = if cos >= Fx::ZERO {
+            Vec2::new(Fx::ONE + cos, sin)
+        } else {
+            Vec2::new(sin, Fx::ONE - cos)
+        };
         let half = if half.x < Fx::ZERO { -half } else { half }.normalize();
         Self::new(Fx::ZERO, Fx::ZERO, half.y, half.x)
     }

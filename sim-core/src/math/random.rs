@@ -9,7 +9,8 @@ use crate::math::{Fx, Rot2, Vec2};
 /// A key that only a server has, or that it shares with one seat.
 pub type SecretKey = [u64; 2];
 
-/// SipHash-2-4 of `words`. Unlike [`mix`](crate::mix) and PCG, no number of its results gives away another.
+/// SipHash-2-4 of `words`. Unlike [`mix`](crate::mix) and PCG, no number of its results gives away
+/// another.
 pub(crate) fn keyed_hash(key: SecretKey, words: [u64; 4]) -> u64 {
     SipHasher24::new_with_keys(key[0], key[1]).hash(words.map(u64::to_le_bytes).as_flattened())
 }
@@ -20,7 +21,8 @@ enum Generator {
     Secret(SecretKey, [u64; 3]),
 }
 
-/// A place in a random stream: PCG, or SipHash in a match with hidden state. The world stores only how many numbers each stream has given.
+/// A place in a random stream: PCG, or SipHash in a match with hidden state. The world stores only
+/// how many numbers each stream has given.
 ///
 /// Get one from [`Stage::dice`](crate::Stage::dice) or [`Cx::dice`](crate::Cx::dice).
 pub struct Dice<'a> {

@@ -9,7 +9,8 @@ use super::operators::operator;
 use super::scalar::{Fx, rounded_dot};
 use super::vector::Vec2;
 
-/// An anticlockwise rotation, held as its cosine and sine so that applying it needs no trigonometry.
+/// An anticlockwise rotation, held as its cosine and sine so that applying it needs no
+/// trigonometry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[repr(C)]
@@ -31,7 +32,8 @@ impl Rot2 {
         Self { cos, sin }
     }
 
-    /// The rotation that turns x toward `direction`, which may have any length. Zero gives the identity.
+    /// The rotation that turns x toward `direction`, which may have any length. Zero gives the
+    /// identity.
     #[inline]
     pub fn from_direction(direction: Vec2) -> Self {
         direction.try_normalize().map_or(Self::IDENTITY, |unit| Self { cos: unit.x, sin: unit.y })
@@ -96,6 +98,9 @@ impl Mul<Vec2> for Rot2 {
     #[inline]
     fn mul(self, vector: Vec2) -> Vec2 {
         let parts = vector.to_array();
-        Vec2::new(rounded_dot([self.cos, -self.sin], parts), rounded_dot([self.sin, self.cos], parts))
+        Vec2::new(
+            rounded_dot([self.cos, -self.sin], parts),
+            rounded_dot([self.sin, self.cos], parts),
+        )
     }
 }

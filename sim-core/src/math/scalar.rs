@@ -33,8 +33,8 @@ impl Fx {
     pub const MIN: Self = Self::from_raw(-i64::MAX);
     /// The step between neighbouring values, 2⁻³².
     pub const EPSILON: Self = Self::from_raw(1);
-    /// An eighth of a turn. The larger angles are exact multiples of it, which makes the symmetries of
-    /// the trigonometric functions exact.
+    /// An eighth of a turn. The larger angles are exact multiples of it, which makes the symmetries
+    /// of the trigonometric functions exact.
     pub const FRAC_PI_4: Self = Self::from_raw(3_373_259_426);
     /// A quarter turn.
     pub const FRAC_PI_2: Self = Self::from_raw(2 * Self::FRAC_PI_4.raw());
@@ -180,7 +180,8 @@ impl Fx {
         self.max(min).min(max)
     }
 
-    /// Exactly `self` at `t = 0` and exactly `to` at `t = 1`, however far apart. `t` is not clamped.
+    /// Exactly `self` at `t = 0` and exactly `to` at `t = 1`, however far apart. `t` is not
+    /// clamped.
     #[inline]
     pub const fn lerp(self, to: Self, t: Self) -> Self {
         let step = (to.raw() as i128 - self.raw() as i128) * t.raw() as i128;
@@ -291,7 +292,11 @@ impl Fx {
     /// `%`, or `None` if the divisor is zero.
     #[inline]
     pub const fn checked_rem(self, other: Self) -> Option<Self> {
-        if other.raw() == 0 { None } else { Some(Self::from_raw(self.raw().wrapping_rem(other.raw()))) }
+        if other.raw() == 0 {
+            None
+        } else {
+            Some(Self::from_raw(self.raw().wrapping_rem(other.raw())))
+        }
     }
 
     /// [`sqrt`](Self::sqrt), or `None` for a negative number.
@@ -301,7 +306,8 @@ impl Fx {
     }
 }
 
-/// The sum of the pairwise products, to nearest. Rotations use it so that repeating them shrinks nothing.
+/// The sum of the pairwise products, to nearest. Rotations use it so that repeating them shrinks
+/// nothing.
 #[inline]
 pub(super) fn rounded_dot<const N: usize>(a: [Fx; N], b: [Fx; N]) -> Fx {
     Fx::from_raw(wide::narrow_to_nearest(wide::dot(a.map(Fx::raw), b.map(Fx::raw))))

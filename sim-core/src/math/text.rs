@@ -7,7 +7,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::scalar::Fx;
 
-/// The [`Fx`](crate::math::Fx) nearest to a decimal literal, worked out at compile time from its text.
+/// The [`Fx`](crate::math::Fx) nearest to a decimal literal, worked out at compile time from its
+/// text.
 ///
 /// ```
 /// use retick::{fx, math::Fx};
@@ -75,7 +76,8 @@ impl Fx {
         sum.take(fraction);
         sum.take(whole);
         let magnitude = sum.raw();
-        // -2³¹ is let through, and saturates, because foreign bytes can hold it and it prints that way.
+        // -2³¹ is let through, and saturates, because foreign bytes can hold it and it prints that
+        // way.
         if magnitude > i64::MAX as i128 + negative as i128 {
             return Err(ParseFxError::OutOfRange);
         }
@@ -83,7 +85,8 @@ impl Fx {
     }
 }
 
-/// Sums digits from the least significant up, which keeps the fraction exact with no long arithmetic.
+/// Sums digits from the least significant up, which keeps the fraction exact with no long
+/// arithmetic.
 struct DigitSum {
     /// The power of ten of the next digit.
     place: i64,

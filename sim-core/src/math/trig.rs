@@ -32,7 +32,8 @@ impl Fx {
         self.sin_cos().1
     }
 
-    /// The tangent, within `1 + tan²` times the bound of [`sin_cos`](Self::sin_cos). Poles saturate.
+    /// The tangent, within `1 + tan²` times the bound of [`sin_cos`](Self::sin_cos). Poles
+    /// saturate.
     pub fn tan(self) -> Self {
         let (sin, cos) = sin_cos_q62(self);
         Self::from_ratio(sin, cos)
@@ -82,14 +83,16 @@ impl Fx {
 
 #[inline]
 fn from_q62(value: i64) -> Fx {
-    // To nearest. `value >> 63` takes one off a negative, so halves go away from zero on both sides.
+    // To nearest. `value >> 63` takes one off a negative, so halves go away from zero on both
+    // sides.
     Fx::from_raw((value + (1 << 29) + (value >> 63)) >> 30)
 }
 
 #[inline]
 fn sin_cos_q62(angle: Fx) -> (i64, i64) {
     let magnitude = angle.raw().unsigned_abs();
-    let (quadrant, within) = (magnitude / QUARTER_TURN as u64, (magnitude % QUARTER_TURN as u64) as i64);
+    let (quadrant, within) =
+        (magnitude / QUARTER_TURN as u64, (magnitude % QUARTER_TURN as u64) as i64);
     // At most π/4, so it fits Q2.62 and seven terms of each series are enough.
     let x = within.min(QUARTER_TURN - within) << 30;
     let square = -mul_q62(x, x);
@@ -114,7 +117,8 @@ fn with_other_leg(leg: Fx) -> (i64, i64) {
 /// The angle of `(x, y)`, which may have any scale in common.
 fn angle_of(y: i64, x: i64) -> Fx {
     let (rise, run) = (u128::from(y.unsigned_abs()), u128::from(x.unsigned_abs()));
-    let angle = if rise > run { QUARTER_TURN - octant_angle(run, rise) } else { octant_angle(rise, run) };
+    let angle =
+        if rise > run { QUARTER_TURN - octant_angle(run, rise) } else { octant_angle(rise, run) };
     let angle = if x < 0 { 2 * QUARTER_TURN - angle } else { angle };
     Fx::from_raw(if y < 0 { -angle } else { angle })
 }
@@ -127,5 +131,9 @@ fn octant_angle(rise: u128, run: u128) -> i64 {
         from_q62(mul_q62(polynomial(&ARCTANGENT, -mul_q62(slope, slope)), slope)).raw()
     };
     // Past tan(π/8), about 29/70, the series converges faster measured back from the diagonal.
-    if rise * 70 > run * 29 { EIGHTH_TURN - series(run - rise, run + rise) } else { series(rise, run) }
+    if rise * 70 > run * 29 {
+        EIGHTH_TURN - series(run - rise, run + rise)
+    } else {
+        series(rise, run)
+    }
 }

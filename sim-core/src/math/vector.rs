@@ -1,7 +1,9 @@
 //! `Vec2` and `Vec3`. Sums of products are formed exactly and rounded once.
 
 use std::iter::Sum;
-use std::ops::{Add, AddAssign, Div, DivAssign, Index, IndexMut, Mul, MulAssign, Neg, Sub, SubAssign};
+use std::ops::{
+    Add, AddAssign, Div, DivAssign, Index, IndexMut, Mul, MulAssign, Neg, Sub, SubAssign,
+};
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
@@ -98,7 +100,8 @@ macro_rules! vector {
                 (self - other).length_squared()
             }
 
-            /// Whether `other` is no further than `radius` away: exact at any range, with no root taken.
+            /// Whether `other` is no further than `radius` away: exact at any range, with no root
+            /// taken.
             #[inline]
             pub fn is_within(self, other: Self, radius: Fx) -> bool {
                 let square = |gap: u64| u128::from(gap) * u128::from(gap);
@@ -322,7 +325,8 @@ impl Vec3 {
     #[inline]
     pub fn any_perpendicular(self) -> Self {
         let Self { x, y, z } = self;
-        if x.abs() > z.abs() { Self::new(-y, x, Fx::ZERO) } else { Self::new(Fx::ZERO, -z, y) }.normalize()
+        if x.abs() > z.abs() { Self::new(-y, x, Fx::ZERO) } else { Self::new(Fx::ZERO, -z, y) }
+            .normalize()
     }
 
     /// Without its z.

@@ -51,7 +51,8 @@ pub(super) fn dot<const N: usize>(a: [i64; N], b: [i64; N]) -> i128 {
 fn dot_past_128_bits<const N: usize>(a: [i64; N], b: [i64; N]) -> i128 {
     let terms = (0..N).map(|i| product(a[i], b[i]));
     let coarse: i128 = terms.clone().map(|term| term >> 8).sum();
-    // Past this the sum saturates whatever its low bits. Below it the sum fits, so wrapping gives it exactly.
+    // Past this the sum saturates whatever its low bits. Below it the sum fits, so wrapping gives
+    // it exactly.
     if coarse.abs() > 1 << 112 { coarse } else { terms.fold(0, i128::wrapping_add) }
 }
 
@@ -68,7 +69,8 @@ pub(super) const fn round(value: i128, bits: u32) -> i128 {
     value.saturating_add((1 << (bits - 1)) + (value >> 127)) >> bits
 }
 
-/// Whether a Q64.64 value is so far inside `Fx`'s range that no rounding takes it out: one comparison.
+/// Whether a Q64.64 value is so far inside `Fx`'s range that no rounding takes it out: one
+/// comparison.
 #[inline]
 const fn is_modest(value: i128) -> bool {
     (((value >> 64) as u64).wrapping_add(1 << 30)) < 1 << 31
@@ -104,13 +106,17 @@ pub(super) const fn quotient(numerator: i128, denominator: i64) -> i128 {
 
 /// The greatest integer whose square is at most `n`.
 #[inline]
-#[expect(clippy::disallowed_types, reason = "the float is only a guess, which integers then correct")]
+#[expect(
+    clippy::disallowed_types,
+    reason = "the float is only a guess, which integers then correct"
+)]
 pub(super) fn isqrt(n: u128) -> u64 {
     if n >> 100 != 0 {
         return n.isqrt() as u64;
     }
     // In two halves, since converting 128 bits at once is a library call.
-    let approximate = (n >> 50) as i64 as f64 * (1u64 << 50) as f64 + (n as i64 & ((1 << 50) - 1)) as f64;
+    let approximate =
+        (n >> 50) as i64 as f64 * (1u64 << 50) as f64 + (n as i64 & ((1 << 50) - 1)) as f64;
     let mut root = approximate.sqrt() as i64;
     // The guess is off by a unit at most, so the remainder fits in the low word.
     let mut remainder = (n as i64).wrapping_sub(root.wrapping_mul(root));
@@ -128,7 +134,8 @@ pub(super) fn isqrt(n: u128) -> u64 {
 /// The Euclidean length, rounded down and saturated.
 #[inline]
 pub(super) fn length<const N: usize>(parts: [i64; N]) -> i64 {
-    let square = parts.iter().fold(0u128, |sum, &part| sum.saturating_add(product(part, part) as u128));
+    let square =
+        parts.iter().fold(0u128, |sum, &part| sum.saturating_add(product(part, part) as u128));
     isqrt(square).min(i64::MAX as u64) as i64
 }
 
@@ -139,7 +146,8 @@ pub(super) fn normalize<const N: usize>(parts: [i64; N]) -> Option<[i64; N]> {
     if bits == 0 {
         return None;
     }
-    // The largest part is brought to 48 bits, so that the shortest vectors are as exact as the longest.
+    // The largest part is brought to 48 bits, so that the shortest vectors are as exact as the
+    // longest.
     let scaled = parts.map(|part| (part.unsigned_abs() << bits.leading_zeros()) >> 16);
     let length = isqrt(scaled.iter().map(|&part| part as u128 * part as u128).sum());
     // The length has 48 or 49 bits, so its inverse fits 64, and 110 - 78 leaves 32 fraction bits.

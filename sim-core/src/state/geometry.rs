@@ -44,7 +44,8 @@ impl State for Fx {
     }
 
     fn merge(&mut self, new: &Self, old: &Self) -> Result<(), Conflict> {
-        *self = Self::saturate(i128::from(self.raw()) + i128::from(new.raw()) - i128::from(old.raw()));
+        *self =
+            Self::saturate(i128::from(self.raw()) + i128::from(new.raw()) - i128::from(old.raw()));
         Ok(())
     }
 }

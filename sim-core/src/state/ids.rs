@@ -51,8 +51,8 @@ impl fmt::Display for Tick {
 
 /// A thing in the world.
 ///
-/// Its id is a hash of its spawner, its prefab and that spawner's own count, so a predicted entity has
-/// the id of the confirmed one whatever else was mispredicted.
+/// Its id is a hash of its spawner, its prefab and that spawner's own count, so a predicted entity
+/// has the id of the confirmed one whatever else was mispredicted.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub struct Entity(u64);
@@ -114,7 +114,17 @@ impl fmt::Debug for Entity {
 /// const SHIP: retick::Prefab = retick::Prefab::new("ship");
 /// ```
 #[derive(
-    State, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable,
+    State,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
 )]
 #[state(pod)]
 #[repr(transparent)]

@@ -1,4 +1,5 @@
-//! What an encoding is made of, so that bytes can be named, compared and generated without the type.
+//! What an encoding is made of, so that bytes can be named, compared and generated without the
+//! type.
 
 use crate::math::Fx;
 use crate::math::mix::{mix, name_hash};
@@ -78,7 +79,9 @@ impl Layout {
             Self::Unsigned(bytes) | Self::Signed(bytes) => bytes.into(),
             Self::Fx | Self::Entity => 8,
             Self::Struct(_, fields) => size_of_fields(fields),
-            Self::Enum(_, variants) => 1 + variants.iter().map(|v| size_of_fields(v.1)).max().unwrap_or(0),
+            Self::Enum(_, variants) => {
+                1 + variants.iter().map(|v| size_of_fields(v.1)).max().unwrap_or(0)
+            }
             Self::Array(item, len) => item.size() * len,
             Self::List(item, capacity) => 2 + item.size() * capacity,
         }
@@ -100,8 +103,8 @@ impl Layout {
         }
     }
 
-    /// Fills the first [`size`](Self::size) bytes of `out` with a valid encoding drawn from `random`.
-    /// Numbers are as often small as anywhere in their range.
+    /// Fills the first [`size`](Self::size) bytes of `out` with a valid encoding drawn from
+    /// `random`. Numbers are as often small as anywhere in their range.
     #[doc(hidden)]
     pub fn arbitrary(&self, random: &mut dyn FnMut() -> u64, out: &mut [u8]) {
         out[..self.size()].fill(0);
@@ -111,7 +114,8 @@ impl Layout {
             }
             Self::Enum(name, variants) => {
                 out[0] = (random() % variants.len() as u64) as u8;
-                Self::Struct(name, variants[usize::from(out[0])].1).arbitrary(random, &mut out[1..]);
+                Self::Struct(name, variants[usize::from(out[0])].1)
+                    .arbitrary(random, &mut out[1..]);
             }
             Self::Array(item, len) => {
                 (0..len).for_each(|i| item.arbitrary(random, &mut out[i * item.size()..]))
@@ -135,13 +139,14 @@ impl Layout {
     /// A valid encoding, written as Rust would write the value.
     pub(crate) fn describe(&self, bytes: &[u8]) -> String {
         let items = |item: &Layout, len: usize, bytes: &[u8]| {
-            let items: Vec<_> = (0..len).map(|index| item.describe(&bytes[index * item.size()..])).collect();
+            let items: Vec<_> =
+                (0..len).map(|index| item.describe(&bytes[index * item.size()..])).collect();
             format!("[{}]", items.join(", "))
         };
         let number = |fill: u8| {
-            i128::from_le_bytes(core::array::from_fn(
-                |index| if index < self.size() { bytes[index] } else { fill },
-            ))
+            i128::from_le_bytes(core::array::from_fn(|index| {
+                if index < self.size() { bytes[index] } else { fill }
+            }))
         };
         match *self {
             Self::Unsigned(_) => (number(0) as u128).to_string(),
@@ -196,8 +201,10 @@ impl Layout {
             Self::List(item, _) if list_len(left) == list_len(right) => {
                 Self::Array(item, list_len(left)).compare(path, from(2), out);
             }
-            _ => out
-                .push(FieldChange { path: path.to_owned(), values: pair.map(|bytes| self.describe(bytes)) }),
+            _ => out.push(FieldChange {
+                path: path.to_owned(),
+                values: pair.map(|bytes| self.describe(bytes)),
+            }),
         }
     }
 
@@ -241,8 +248,10 @@ impl Layout {
             Self::Enum(name, variants) => {
                 out.push(word(offset, 1));
                 // The largest variant covers every byte that the others use.
-                let largest =
-                    variants.iter().map(|variant| variant.1).max_by_key(|fields| size_of_fields(fields));
+                let largest = variants
+                    .iter()
+                    .map(|variant| variant.1)
+                    .max_by_key(|fields| size_of_fields(fields));
                 Self::Struct(name, largest.unwrap_or(&[])).words(offset + 1, out);
             }
             Self::Array(item, len) => {
@@ -252,7 +261,9 @@ impl Layout {
                 out.push(word(offset, 2));
                 Self::Array(item, capacity).words(offset + 2, out);
             }
-            _ => out.extend((0..self.size()).step_by(8).map(|at| word(offset + at, self.size().min(8)))),
+            _ => out.extend(
+                (0..self.size()).step_by(8).map(|at| word(offset + at, self.size().min(8))),
+            ),
         }
     }
 }

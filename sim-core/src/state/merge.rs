@@ -28,15 +28,20 @@ pub(super) fn merge_turns<T: State>(held: &mut T, new: &T, old: &T, turned: fn(T
     }
 }
 
-/// What either side pushed is kept after what the other did. Edits of a list that keeps its length merge by item.
+/// What either side pushed is kept after what the other did. Edits of a list that keeps its length
+/// merge by item.
 pub(super) fn merge_lists<T: State, const N: usize>(
     held: &mut List<T, N>,
     new: &List<T, N>,
     old: &List<T, N>,
 ) -> Result<(), Conflict> {
-    let only_pushed = |list: &[T]| list.len() >= old.len() && list.iter().zip(old).all(|(a, b)| a.same(b));
+    let only_pushed =
+        |list: &[T]| list.len() >= old.len() && list.iter().zip(old).all(|(a, b)| a.same(b));
     if only_pushed(new) {
-        new[old.len()..].iter().try_for_each(|&item| held.push(item)).map_err(|_| Conflict::default())
+        new[old.len()..]
+            .iter()
+            .try_for_each(|&item| held.push(item))
+            .map_err(|_| Conflict::default())
     } else if only_pushed(held) {
         // The same with the sides swapped, so the call ends in the branch above.
         let pushed = core::mem::replace(held, *new);

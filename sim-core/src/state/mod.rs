@@ -23,8 +23,8 @@ pub use player_data::{DataTooLarge, PlayerData};
 
 use crate::math::{Fx, Quat, Rot2, Vec3};
 
-/// A value with one canonical encoding: [`SIZE`](Self::SIZE) bytes, little-endian, with no alignment
-/// padding. Hashes, snapshots, deltas, replays and desync reports all stand on it.
+/// A value with one canonical encoding: [`SIZE`](Self::SIZE) bytes, little-endian, with no
+/// alignment padding. Hashes, snapshots, deltas, replays and desync reports all stand on it.
 ///
 /// Derive it. Fields may be integers, `bool`, [`Fx`] and its vectors and rotations,
 /// [`Entity`](crate::Entity), enums, `Option`, arrays, pairs, [`List`] and other `State` structs.
@@ -76,7 +76,8 @@ pub trait State: Copy + Send + Sync + 'static {
     /// Reads exactly [`SIZE`](Self::SIZE) bytes, and refuses any that `encode` would not write.
     ///
     /// # Errors
-    /// If there are more or fewer bytes, a variant or a number is out of range, or an unused byte is not zero.
+    /// If there are more or fewer bytes, a variant or a number is out of range, or an unused byte
+    /// is not zero.
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError>;
 
     /// Whether both have the same encoding.

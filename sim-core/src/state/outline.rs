@@ -1,7 +1,9 @@
-//! The names and shapes of some types' fields, as a file stores them, to tell which has moved since.
+//! The names and shapes of some types' fields, as a file stores them, to tell which has moved
+//! since.
 //!
-//! A name that is simply another one is a field that was renamed, which changes no meaning. A name that
-//! is found in another place is a field that has moved, and would be read with its neighbour's value.
+//! A name that is simply another one is a field that was renamed, which changes no meaning. A name
+//! that is found in another place is a field that has moved, and would be read with its neighbour's
+//! value.
 
 use std::borrow::Cow;
 
@@ -40,11 +42,14 @@ impl FieldOutline {
     pub(crate) fn of(layout: Layout) -> Self {
         match layout {
             Layout::Struct(_, fields) => Self::of_fields(fields),
-            Layout::Enum(_, variants) => {
-                Self::group("enum", variants.iter().map(|&(name, fields)| (name, Self::of_fields(fields))))
-            }
+            Layout::Enum(_, variants) => Self::group(
+                "enum",
+                variants.iter().map(|&(name, fields)| (name, Self::of_fields(fields))),
+            ),
             Layout::Array(item, len) => Self::group(format!("[_; {len}]"), [("", Self::of(*item))]),
-            Layout::List(item, most) => Self::group(format!("List<_, {most}>"), [("", Self::of(*item))]),
+            Layout::List(item, most) => {
+                Self::group(format!("List<_, {most}>"), [("", Self::of(*item))])
+            }
             number => Self::group(number.name(), []),
         }
     }
@@ -56,7 +61,10 @@ impl FieldOutline {
             Layout::Struct(of_type, _) | Layout::Enum(of_type, _) if is_tuple => of_type,
             _ => name,
         };
-        Self::group("", fields.iter().map(|&(field, layout)| (name(field, layout), Self::of(layout))))
+        Self::group(
+            "",
+            fields.iter().map(|&(field, layout)| (name(field, layout), Self::of(layout))),
+        )
     }
 
     /// The same with `word` before its shape.
@@ -78,7 +86,8 @@ impl FieldOutline {
         self.members.iter().for_each(|(_, member)| member.write(out));
     }
 
-    /// Checks that values which were written under the `stored` outline mean the same under this one.
+    /// Checks that values which were written under the `stored` outline mean the same under this
+    /// one.
     ///
     /// # Errors
     /// If the bytes are no outline, or a field has moved, come, gone or changed its type.
@@ -92,13 +101,18 @@ impl FieldOutline {
         if shape != self.shape {
             let [now, then] =
                 [&self.shape, shape].map(|shape| if shape.is_empty() { "a struct" } else { shape });
-            return Err(OutlineError::Field(format!("{path} is now {now}, and was {}", then.escape_debug())));
+            return Err(OutlineError::Field(format!(
+                "{path} is now {now}, and was {}",
+                then.escape_debug()
+            )));
         }
         let ours: Vec<_> = self.members.iter().map(|member| member.0).collect();
         if let Some((name, change)) = first_change(&ours, &names) {
             return Err(OutlineError::Field(format!("{} {change}", joined(path, name))));
         }
-        self.members.iter().try_for_each(|(name, member)| member.check_at(&joined(path, name), stored))
+        self.members
+            .iter()
+            .try_for_each(|(name, member)| member.check_at(&joined(path, name), stored))
     }
 }
 
@@ -115,8 +129,11 @@ fn joined(path: &str, name: &str) -> String {
 /// The first member that is new, gone or in another place, and which of those.
 fn first_change<'a>(ours: &[&'a str], stored: &[&'a str]) -> Option<(&'a str, &'static str)> {
     if ours.len() != stored.len() {
-        let (more, fewer, change) =
-            if ours.len() > stored.len() { (ours, stored, "is new") } else { (stored, ours, "is gone") };
+        let (more, fewer, change) = if ours.len() > stored.len() {
+            (ours, stored, "is new")
+        } else {
+            (stored, ours, "is gone")
+        };
         let extra = more.iter().find(|name| !fewer.contains(name));
         return Some((extra.unwrap_or(&more[fewer.len()]), change));
     }

@@ -4,7 +4,8 @@ use super::List;
 use crate::State;
 
 /// What a player brings to a match, such as a name and a character: any [`State`] value of up to
-/// [`MAX_BYTES`](Self::MAX_BYTES). It comes from that player's machine, so check it as you would an input.
+/// [`MAX_BYTES`](Self::MAX_BYTES). It comes from that player's machine, so check it as you would an
+/// input.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PlayerData {
     /// So that it is not read as a type of another shape.

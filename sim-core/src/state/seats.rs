@@ -11,10 +11,12 @@ use crate::state::{DecodeError, Layout};
 pub struct Player(pub u8);
 
 impl Player {
-    /// The most seats that a match can have, unless its game [asks for more](crate::Game::MAX_SEATS).
+    /// The most seats that a match can have, unless its game [asks for
+    /// more](crate::Game::MAX_SEATS).
     pub const MAX_SEATS: u8 = 64;
-    /// The seat from which a server issues commands of its own. It has no input and is in no roster. In a match
-    /// of more than 64 seats this is a player's, and the server has [another](crate::World::server).
+    /// The seat from which a server issues commands of its own. It has no input and is in no
+    /// roster. In a match of more than 64 seats this is a player's, and the server has
+    /// [another](crate::World::server).
     pub const SERVER: Player = Player(Self::MAX_SEATS);
 
     /// The seat's number, for indexing.
@@ -43,14 +45,18 @@ impl From<u8> for Player {
 
 impl fmt::Display for Player {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if *self == Self::SERVER { f.write_str("the server") } else { write!(f, "player {}", self.0) }
+        if *self == Self::SERVER {
+            f.write_str("the server")
+        } else {
+            write!(f, "player {}", self.0)
+        }
     }
 }
 
 /// A set of seats. It iterates from the lowest.
 ///
-/// As [`State`] it has room for seats 0 to 63. A larger match refuses a game that stores one: keep a
-/// [`ManyPlayers`] there.
+/// As [`State`] it has room for seats 0 to 63. A larger match refuses a game that stores one: keep
+/// a [`ManyPlayers`] there.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Players([u64; 4]);
 
@@ -115,7 +121,12 @@ impl Players {
         if count <= 64 {
             return Self::from_bits(word(count));
         }
-        Self([u64::MAX, word(count - 64), word(count.saturating_sub(128)), word(count.saturating_sub(192))])
+        Self([
+            u64::MAX,
+            word(count - 64),
+            word(count.saturating_sub(128)),
+            word(count.saturating_sub(192)),
+        ])
     }
 
     /// The set in which bit `n` stands for seat `n`.
@@ -187,8 +198,11 @@ impl Players {
     #[inline]
     pub const fn len(self) -> usize {
         let [low, second, third, fourth] = self.0;
-        let upper =
-            if self.is_narrow() { 0 } else { second.count_ones() + third.count_ones() + fourth.count_ones() };
+        let upper = if self.is_narrow() {
+            0
+        } else {
+            second.count_ones() + third.count_ones() + fourth.count_ones()
+        };
         (low.count_ones() + upper) as usize
     }
 
@@ -229,7 +243,9 @@ impl State for Players {
 
     #[inline]
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        DecodeError::unless_sized::<Self>(bytes).and_then(|()| u64::decode(bytes)).map(Self::from_bits)
+        DecodeError::unless_sized::<Self>(bytes)
+            .and_then(|()| u64::decode(bytes))
+            .map(Self::from_bits)
     }
 
     #[inline]

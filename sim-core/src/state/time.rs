@@ -47,8 +47,11 @@ impl Clock {
 
     /// For an entity's clock: a stop waits while the `world`'s stands still.
     pub(crate) fn at_next_tick_under(self, world: Clock) -> Clock {
-        let stopped_ticks =
-            if world.pace == Fx::ZERO { self.stopped_ticks } else { self.stopped_ticks.saturating_sub(1) };
+        let stopped_ticks = if world.pace == Fx::ZERO {
+            self.stopped_ticks
+        } else {
+            self.stopped_ticks.saturating_sub(1)
+        };
         Clock { stopped_ticks, ..self.at_next_tick() }
     }
 }

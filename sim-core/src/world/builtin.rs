@@ -5,7 +5,9 @@ use core::marker::PhantomData;
 use crate::State;
 use crate::math::random::SecretKey;
 use crate::state::PlayerData;
-use crate::state::ids::{Entity, ManyPlayers, Player, Players, PredictionKey, Prefab, Tick, Verdict};
+use crate::state::ids::{
+    Entity, ManyPlayers, Player, Players, PredictionKey, Prefab, Tick, Verdict,
+};
 use crate::state::time::Clock;
 
 /// The version of the engine's own rules that new worlds follow.
@@ -74,7 +76,8 @@ pub(crate) struct Occupant {
     pub data: Option<PlayerData>,
 }
 
-/// In a match with hidden state: the server's key, which comes first, or that of the ids of one seat's spawns.
+/// In a match with hidden state: the server's key, which comes first, or that of the ids of one
+/// seat's spawns.
 #[derive(State, Clone, Copy)]
 pub(crate) struct Secret {
     pub holder: Option<Player>,

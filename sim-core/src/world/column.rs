@@ -10,8 +10,9 @@ use crate::state::ids::Entity;
 /// Every `T` in the world, in the order in which entities were given one. Removing a row keeps the
 /// order of the others.
 ///
-/// A world of a session's past keeps a large column in pages, which it shares with other worlds. There
-/// [`entities`](Self::entities) and [`rows`](Self::rows) first copy them, and the other calls do not.
+/// A world of a session's past keeps a large column in pages, which it shares with other worlds.
+/// There [`entities`](Self::entities) and [`rows`](Self::rows) first copy them, and the other calls
+/// do not.
 pub struct Column<T> {
     /// Empty in a resource or a list, whose rows belong to no entity.
     pub(crate) index: Index,
@@ -58,7 +59,9 @@ impl<T: State> Column<T> {
 
     /// Each entity with its value.
     #[inline]
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Entity, &T)> + ExactSizeIterator + Clone {
+    pub fn iter(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = (Entity, &T)> + ExactSizeIterator + Clone {
         (0..self.values.len()).map(|row| (self.index.entity(row), self.values.at(row)))
     }
 

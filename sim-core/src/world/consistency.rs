@@ -4,7 +4,8 @@ use super::World;
 use super::builtin::{ENGINE_RULES, ENTITIES, PARENTS};
 use super::schema::StoreKind;
 
-/// Names the first contradiction in `world`. `base` is trusted, so what is unchanged from it is not checked again.
+/// Names the first contradiction in `world`. `base` is trusted, so what is unchanged from it is not
+/// checked again.
 pub(crate) fn check_consistency(world: &World, base: &World) -> Result<(), &'static str> {
     let (header, entities) = (&world.header, world.store(ENTITIES.0).index());
     if (header.seats, header.tick_rate) != (base.header.seats, base.header.tick_rate) {

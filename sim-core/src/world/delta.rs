@@ -57,7 +57,8 @@ impl DeltaCodec {
         base.header.encode(&mut self.base_row);
         rows::write(&world.schema.header.words, &self.row, &self.base_row, out);
         for (stored_as, &number) in world.schema.stored_order.iter().enumerate() {
-            let (info, store, old) = (&world.schema.stores[number], world.store(number), base.store(number));
+            let (info, store, old) =
+                (&world.schema.stores[number], world.store(number), base.store(number));
             if world.shares_store(base, number) {
                 continue;
             }
@@ -81,7 +82,13 @@ impl DeltaCodec {
         put_varint(out, 0);
     }
 
-    fn write_in_place(&mut self, info: &StoreInfo, store: &dyn Store, old: &dyn Store, out: &mut Vec<u8>) {
+    fn write_in_place(
+        &mut self,
+        info: &StoreInfo,
+        store: &dyn Store,
+        old: &dyn Store,
+        out: &mut Vec<u8>,
+    ) {
         let mut next = 0;
         while let Some(row) = store.next_difference(old, next) {
             put_varint(out, (row - next) as u64);
@@ -93,7 +100,13 @@ impl DeltaCodec {
         put_varint(out, (store.len() - next) as u64);
     }
 
-    fn write_reshaped(&mut self, info: &StoreInfo, store: &dyn Store, old: &dyn Store, out: &mut Vec<u8>) {
+    fn write_reshaped(
+        &mut self,
+        info: &StoreInfo,
+        store: &dyn Store,
+        old: &dyn Store,
+        out: &mut Vec<u8>,
+    ) {
         let (mut cursor, mut skipped) = (0, 0);
         for row in 0..store.len() {
             match base_row(info, store.index(), row, old, &mut cursor) {
@@ -118,7 +131,12 @@ impl DeltaCodec {
     ///
     /// # Errors
     /// If the delta is damaged, or its world is inconsistent or larger than [`MAX_WORLD_BYTES`].
-    pub fn decode(&mut self, delta: &[u8], base: &World, out: &mut World) -> Result<(), RestoreError> {
+    pub fn decode(
+        &mut self,
+        delta: &[u8],
+        base: &World,
+        out: &mut World,
+    ) -> Result<(), RestoreError> {
         let reader = &mut Reader(delta);
         out.copy_from(base);
         self.prepare(&base.schema.header);
@@ -129,12 +147,14 @@ impl DeltaCodec {
         let bytes_of = |info: &StoreInfo, len: usize| len.saturating_mul(info.row_bytes + 8);
         let stores = base.schema.stores.iter().enumerate();
         // What the delta leaves alone counts too, or a run of small ones could add up to any size.
-        let mut held: usize = stores.map(|(number, info)| bytes_of(info, base.store(number).len())).sum();
+        let mut held: usize =
+            stores.map(|(number, info)| bytes_of(info, base.store(number).len())).sum();
         let (mut next, mut room) = (0, MAX_WORLD_BYTES);
         loop {
             let tag = intact(reader.count(base.stores.len() << 1 | 1))?;
             let Some(stored_as) = (tag >> 1).checked_sub(1) else { break };
-            // Stores must ascend, so none is read twice and the entities come before their components.
+            // Stores must ascend, so none is read twice and the entities come before their
+            // components.
             intact((stored_as >= next).then_some(()))?;
             next = stored_as + 1;
             let number = base.schema.stored_order[stored_as];
@@ -145,7 +165,8 @@ impl DeltaCodec {
                 if tag & 1 == 1 { intact(reader.count(old.len() + reader.0.len()))? } else { old.len() };
             room = room.checked_sub(bytes_of(info, len)).ok_or(RestoreError::TooLarge)?;
             held -= bytes_of(info, old.len());
-            // Marks the store as written. It is borrowed by hand below, beside that of the entities.
+            // Marks the store as written. It is borrowed by hand below, beside that of the
+            // entities.
             out.store_mut(number);
             let (before, rest) = out.stores.split_at_mut(number);
             if tag & 1 == 1 {
@@ -208,12 +229,15 @@ fn write_entities(entities: &Index, base: &Index, known: Option<&Index>, out: &m
                 .count();
             Some((source, start, len))
         };
-        if let Some((source, start, len)) = run_in(FROM_BASE, base).or_else(|| run_in(FROM_WORLD, known?)) {
+        if let Some((source, start, len)) =
+            run_in(FROM_BASE, base).or_else(|| run_in(FROM_WORLD, known?))
+        {
             put_varint(out, (len as u64) << 2 | source);
             put_varint(out, start as u64);
             row += len;
         } else {
-            let unknown = |&entity: &Entity| base.row_of(entity).or_else(|| known?.row_of(entity)).is_none();
+            let unknown =
+                |&entity: &Entity| base.row_of(entity).or_else(|| known?.row_of(entity)).is_none();
             let len = rest.clone().take_while(unknown).count();
             put_varint(out, (len as u64) << 2 | SPELLED_OUT);
             rest.take(len).for_each(|entity| entity.append_to(out));
@@ -238,8 +262,9 @@ fn read_entities(
         };
         let start = source.map_or(Ok(0), |source| intact(reader.count(source.len())))?;
         for row in start..start + (run >> 2) {
-            let entity =
-                intact(source.map_or_else(|| reader.value(), |source| source.ids.get(row).copied()))?;
+            let entity = intact(
+                source.map_or_else(|| reader.value(), |source| source.ids.get(row).copied()),
+            )?;
             if index.row_of(entity).is_some() {
                 return Err(RestoreError::Inconsistent("an entity twice"));
             }

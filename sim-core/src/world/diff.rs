@@ -26,7 +26,12 @@ pub struct Difference {
 impl Difference {
     /// A difference that was found elsewhere.
     #[doc(hidden)]
-    pub fn new(entity: Option<Entity>, component: String, field: String, values: [String; 2]) -> Self {
+    pub fn new(
+        entity: Option<Entity>,
+        component: String,
+        field: String,
+        values: [String; 2],
+    ) -> Self {
         Self { entity, component, field, values }
     }
 }
@@ -48,12 +53,19 @@ struct DiffReport {
 }
 
 impl DiffReport {
-    fn compare(&mut self, info: &StoreInfo, entity: Option<Entity>, path: &str, rows: [Option<Vec<u8>>; 2]) {
+    fn compare(
+        &mut self,
+        info: &StoreInfo,
+        entity: Option<Entity>,
+        path: &str,
+        rows: [Option<Vec<u8>>; 2],
+    ) {
         let mut changes = Vec::new();
         if let [Some(left), Some(right)] = &rows {
             info.layout.compare(path, [left, right], &mut changes);
         } else {
-            let values = rows.map(|row| row.map_or("(absent)".to_owned(), |row| info.layout.describe(&row)));
+            let values =
+                rows.map(|row| row.map_or("(absent)".to_owned(), |row| info.layout.describe(&row)));
             changes.push(FieldChange { path: path.to_owned(), values });
         }
         changes.into_iter().for_each(|change| self.add(info, entity, change));
@@ -62,7 +74,12 @@ impl DiffReport {
     fn add(&mut self, info: &StoreInfo, entity: Option<Entity>, change: FieldChange) {
         let past = if info.kind == StoreKind::Past { " (past)" } else { "" };
         let component = format!("{}{past}", info.layout.name());
-        self.found.push(Difference { entity, component, field: change.path, values: change.values });
+        self.found.push(Difference {
+            entity,
+            component,
+            field: change.path,
+            values: change.values,
+        });
     }
 
     fn compare_stores(&mut self, info: &StoreInfo, stores: [&dyn Store; 2]) {
@@ -71,17 +88,20 @@ impl DiffReport {
             store.encode_row(row.filter(|&row| row < store.len())?, &mut bytes);
             Some(bytes)
         };
-        let ([ours, theirs], before) = (stores.map(|store| store.index().entities()), self.found.len());
+        let ([ours, theirs], before) =
+            (stores.map(|store| store.index().entities()), self.found.len());
         if !info.has_entities() {
             for row in 0..stores[0].len().max(stores[1].len()) {
-                let path = if info.kind == StoreKind::List { format!("[{row}]") } else { String::new() };
+                let path =
+                    if info.kind == StoreKind::List { format!("[{row}]") } else { String::new() };
                 if self.found.len() < self.most {
                     self.compare(info, None, &path, stores.map(|store| bytes(store, Some(row))));
                 }
             }
             return;
         }
-        let only_theirs = theirs.iter().filter(|&&entity| stores[0].index().row_of(entity).is_none());
+        let only_theirs =
+            theirs.iter().filter(|&&entity| stores[0].index().row_of(entity).is_none());
         for &entity in ours.iter().chain(only_theirs) {
             if self.found.len() < self.most {
                 self.compare(
@@ -92,7 +112,8 @@ impl DiffReport {
                 );
             }
         }
-        // The order of rows is state too. It is reported only where nothing else in the store differs.
+        // The order of rows is state too. It is reported only where nothing else in the store
+        // differs.
         if let Some(row) = ours.iter().zip(theirs).position(|(left, right)| left != right)
             && self.found.len() == before
         {
@@ -112,7 +133,8 @@ impl World {
                 && ours.next_difference(theirs, 0).is_none()
         };
         self.header.same(&other.header)
-            && (0..self.stores.len()).all(|number| self.shares_store(other, number) || is_same(number))
+            && (0..self.stores.len())
+                .all(|number| self.shares_store(other, number) || is_same(number))
     }
 
     /// Up to `most` fields at which `other` differs from this world. The game's own components come
@@ -122,12 +144,19 @@ impl World {
         let layouts = [self, other].map(World::layout_hash);
         if layouts[0] != layouts[1] {
             let values = layouts.map(|hash| format!("{hash:016x}"));
-            report.add(&self.schema.header, None, FieldChange { path: "layout".to_owned(), values });
+            report.add(
+                &self.schema.header,
+                None,
+                FieldChange { path: "layout".to_owned(), values },
+            );
             return report.found;
         }
         let first = super::builtin::FIRST_GAME_STORE;
         for number in (first..self.stores.len()).chain(0..first) {
-            report.compare_stores(&self.schema.stores[number], [self.store(number), other.store(number)]);
+            report.compare_stores(
+                &self.schema.stores[number],
+                [self.store(number), other.store(number)],
+            );
         }
         let headers = [self, other].map(|world| {
             let mut bytes = Vec::new();

@@ -1,7 +1,8 @@
 //! The rows of a live world while most of them still lie in another's pages.
 //!
-//! A tick that runs again changes a few rows of what it made before. Copying all the others into place would be most of its
-//! cost, so a page is fetched only when it is written, and the rest when the rows are wanted as one slice.
+//! A tick that runs again changes a few rows of what it made before. Copying all the others into
+//! place would be most of its cost, so a page is fetched only when it is written, and the rest when
+//! the rows are wanted as one slice.
 
 use core::mem::take;
 
@@ -10,14 +11,16 @@ use super::shared::{CHAPTER_PAGES, Shared};
 use super::stamp::Stamp;
 use crate::State;
 
-/// The flat rows and their stamps, as [`Pages`] has them. Only a page that `is_here` has its content.
+/// The flat rows and their stamps, as [`Pages`] has them. Only a page that `is_here` has its
+/// content.
 pub(super) struct Draft<T> {
     pub rows: Vec<T>,
     pub stamps: Vec<Stamp>,
     pub is_here: Vec<bool>,
     /// Whether it stands for the rows now. In between it keeps its room.
     pub is_open: bool,
-    /// A game that has once read it as a slice is likely to on every tick, which would cost an allocation each time.
+    /// A game that has once read it as a slice is likely to on every tick, which would cost an
+    /// allocation each time.
     pub was_read_as_slice: bool,
 }
 
@@ -52,9 +55,12 @@ impl<T: State> Shared<T> {
             draft.stamps.resize(pages, Stamp::WRITTEN);
             draft.is_here.resize(pages, false);
         }
-        let chapters = draft.stamps.chunks_mut(CHAPTER_PAGES).zip(draft.is_here.chunks_mut(CHAPTER_PAGES));
+        let chapters =
+            draft.stamps.chunks_mut(CHAPTER_PAGES).zip(draft.is_here.chunks_mut(CHAPTER_PAGES));
         for (chapter, (stamps, are_here)) in chapters.enumerate() {
-            for ((ours, is_here), &theirs) in stamps.iter_mut().zip(are_here).zip(source.stamps(chapter)) {
+            for ((ours, is_here), &theirs) in
+                stamps.iter_mut().zip(are_here).zip(source.stamps(chapter))
+            {
                 // A page that is already what the source has need never be fetched.
                 *is_here &= ours.matches(theirs);
                 *ours = theirs;

@@ -47,11 +47,12 @@ impl World {
         WorldHasher::default().hash(self)
     }
 
-    /// A hash of the names, order and widths of the fields of the game's stores, input and command. Nodes
-    /// play together only if it is equal.
+    /// A hash of the names, order and widths of the fields of the game's stores, input and command.
+    /// Nodes play together only if it is equal.
     pub fn layout_hash(&self) -> u64 {
         let [input, command] = self.schema.messages;
-        let outlines = [self.outline(), FieldOutline::of_types(&[("Input", input), ("Command", command)])];
+        let outlines =
+            [self.outline(), FieldOutline::of_types(&[("Input", input), ("Command", command)])];
         XxHash3_64::oneshot(&outlines.map(|outline| outline.to_bytes()).concat())
     }
 }

@@ -1,8 +1,9 @@
 //! Removing rows one at a time without moving all later rows each time.
 //!
-//! A removal keeps the order of a column, so it costs the rows after it. Once a tick has spent some passes
-//! over the world that way, further removals only leave holes, which are closed together. Nothing can tell:
-//! a hole is not found by its entity, and whoever reads a store by row gets a copy that has none.
+//! A removal keeps the order of a column, so it costs the rows after it. Once a tick has spent some
+//! passes over the world that way, further removals only leave holes, which are closed together.
+//! Nothing can tell: a hole is not found by its entity, and whoever reads a store by row gets a
+//! copy that has none.
 
 use core::sync::atomic::{AtomicBool, Ordering};
 use std::sync::OnceLock;
@@ -21,7 +22,8 @@ const FREE_MOVES: usize = 4096;
 pub(super) struct Holes {
     pub any: bool,
     moved_rows: usize,
-    /// Whether a copy has been made. The next write would spoil it, so that is the time to close them.
+    /// Whether a copy has been made. The next write would spoil it, so that is the time to close
+    /// them.
     were_read: AtomicBool,
     stores: Vec<StoreHoles>,
 }
@@ -33,7 +35,8 @@ struct StoreHoles {
 }
 
 impl World {
-    /// A store with its holes, to look entities up in. Its rows are not those of [`store`](Self::store).
+    /// A store with its holes, to look entities up in. Its rows are not those of
+    /// [`store`](Self::store).
     #[inline]
     pub(crate) fn holed_store(&self, number: usize) -> &dyn Store {
         &*self.stores[number]
@@ -75,7 +78,8 @@ impl World {
         })
     }
 
-    /// Removes `rows` of the holed store, which ascend. It returns `false` if it left holes for them.
+    /// Removes `rows` of the holed store, which ascend. It returns `false` if it left holes for
+    /// them.
     pub(crate) fn remove_rows(&mut self, number: usize, rows: &[u32]) -> bool {
         let Some(&first) = rows.first() else { return true };
         debug_assert!(rows.last().is_some_and(|&last| first <= last), "the rows ascend");

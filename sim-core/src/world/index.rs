@@ -5,12 +5,14 @@ use super::stamp::{Stamp, Version};
 use crate::math::mix::mix;
 use crate::state::ids::Entity;
 
-/// A column starts with room for this many entities, so that a few which come and go never make it grow.
+/// A column starts with room for this many entities, so that a few which come and go never make it
+/// grow.
 pub(super) const FIRST_ROOM: usize = 32;
 
 pub(crate) struct Index {
     pub ids: Pages<Entity>,
-    /// Open addressing, at most half full. A slot holds a row plus one, or 0. It is derived, not state.
+    /// Open addressing, at most half full. A slot holds a row plus one, or 0. It is derived, not
+    /// state.
     pub(super) table: Pages<u32>,
 }
 
@@ -51,7 +53,8 @@ impl Index {
         Version::of(self.ids.stamp(), Stamp::EMPTY)
     }
 
-    /// The slot that holds `entity` and its row, or the empty one where it would go. The table must not be empty.
+    /// The slot that holds `entity` and its row, or the empty one where it would go. The table must
+    /// not be empty.
     #[inline]
     fn find(&self, entity: Entity) -> (usize, Option<usize>) {
         let slots = self.table.len();
@@ -74,7 +77,8 @@ impl Index {
     /// their order, so walking two of them together rarely needs the table.
     #[inline]
     pub fn row_near(&self, entity: Entity, cursor: &mut usize) -> Option<usize> {
-        let row = if self.ids.get(*cursor) == Some(&entity) { *cursor } else { self.row_of(entity)? };
+        let row =
+            if self.ids.get(*cursor) == Some(&entity) { *cursor } else { self.row_of(entity)? };
         *cursor = row + 1;
         Some(row)
     }
@@ -84,7 +88,9 @@ impl Index {
     pub fn find_rows(&self, entities: &[Entity], rows: &mut Vec<u32>) {
         rows.clear();
         if self.len() > 0 {
-            rows.extend(entities.iter().filter_map(|&entity| self.row_of(entity)).map(|row| row as u32));
+            rows.extend(
+                entities.iter().filter_map(|&entity| self.row_of(entity)).map(|row| row as u32),
+            );
             rows.sort_unstable();
             rows.dedup();
         }
@@ -102,8 +108,8 @@ impl Index {
         self.point_at(row);
     }
 
-    /// Whether `entity` sits further from its home than hashed ids ever do. Forged ids that all share
-    /// a home would make every look-up slow.
+    /// Whether `entity` sits further from its home than hashed ids ever do. Forged ids that all
+    /// share a home would make every look-up slow.
     pub fn is_crowded_at(&self, entity: Entity) -> bool {
         let slots = self.table.len();
         self.find(entity).0.wrapping_sub(home(entity, slots)) & (slots - 1) > 256
@@ -130,7 +136,8 @@ impl Index {
     /// Removes `rows`, which ascend, and keeps the order of the rest.
     pub fn remove_rows(&mut self, rows: &[u32]) {
         let Some(first) = rows.first().map(|&row| row as usize) else { return };
-        // The table was filled in row order, so emptying it from the last row leaves no gap in any probe.
+        // The table was filled in row order, so emptying it from the last row leaves no gap in any
+        // probe.
         for row in (first..self.len()).rev() {
             let slot = self.find(self.entity(row)).0;
             *self.table.row_mut(slot) = 0;
@@ -139,8 +146,8 @@ impl Index {
         (first..self.len()).for_each(|row| self.point_at(row));
     }
 
-    /// Makes a hole of a row: it stays where it is, but its entity is no longer found. Its slot stays
-    /// taken, so no probe is cut short.
+    /// Makes a hole of a row: it stays where it is, but its entity is no longer found. Its slot
+    /// stays taken, so no probe is cut short.
     pub fn make_hole(&mut self, row: usize) {
         let id = self.ids.row_mut(row);
         // Another hash, so that the holes do not all share a home if the table grows.

@@ -77,11 +77,13 @@ pub struct World {
     pub(crate) header: Match,
     pub(crate) schema: Arc<Schema>,
     stores: Vec<Box<dyn Store>>,
-    /// One for each store, side by side, so that unwritten stores are skipped without being visited.
+    /// One for each store, side by side, so that unwritten stores are skipped without being
+    /// visited.
     stamps: Vec<Stamp>,
     /// Names this exact content, header included.
     pub(crate) sealed_as: Stamp,
-    /// The stores that may hold pages, as the bits of their numbers modulo 64. The others are flat, or drafts.
+    /// The stores that may hold pages, as the bits of their numbers modulo 64. The others are flat,
+    /// or drafts.
     may_share: u64,
     /// Likewise, those that may be drafts.
     may_borrow: u64,
@@ -156,8 +158,8 @@ impl World {
         }
     }
 
-    /// Makes this world equal to `source`. Between worlds of one match it copies only the pages that
-    /// differ, and allocates nothing once it has room.
+    /// Makes this world equal to `source`. Between worlds of one match it copies only the pages
+    /// that differ, and allocates nothing once it has room.
     pub fn copy_from(&mut self, source: &World) {
         self.take_header_of(source);
         self.may_share |= source.may_share;
@@ -190,7 +192,8 @@ impl World {
     /// Gives all that was written a new stamp, so that later copies can skip it.
     pub(crate) fn seal(&mut self) {
         self.reset_moved_rows();
-        // Each store gets its own, because a tracked component is copied into other stores, stamps and all.
+        // Each store gets its own, because a tracked component is copied into other stores, stamps
+        // and all.
         let mut fresh = Stamp::fresh(self.stores.len() + 1);
         self.sealed_as = fresh.next().unwrap_or(Stamp::WRITTEN);
         for ((stamp, store), fresh) in self.stamps.iter_mut().zip(&mut self.stores).zip(fresh) {
@@ -282,7 +285,9 @@ impl World {
 
     /// Gives a new entity the components of its prefab.
     pub(crate) fn fill_from_prefab(&mut self, entity: Entity, prefab: Prefab) {
-        let Some(prefab) = self.schema.prefabs.iter().position(|info| info.prefab == prefab) else { return };
+        let Some(prefab) = self.schema.prefabs.iter().position(|info| info.prefab == prefab) else {
+            return;
+        };
         for template in 0..self.schema.prefabs[prefab].templates.len() {
             let number = self.schema.prefabs[prefab].templates[template].0;
             self.note_write(number);
@@ -294,8 +299,10 @@ impl World {
     pub(crate) fn remember_tracked(&mut self) {
         for tracked in &self.schema.tracked {
             let past = tracked.first + self.header.tick.0 as usize % tracked.slots;
-            let [live, kept] =
-                self.stores.get_disjoint_mut([tracked.live, past]).expect("a past is its own store");
+            let [live, kept] = self
+                .stores
+                .get_disjoint_mut([tracked.live, past])
+                .expect("a past is its own store");
             kept.copy_from(&**live);
             // The copy takes the stamp too, so a component that rests is not saved again.
             self.stamps[past] = self.stamps[tracked.live];

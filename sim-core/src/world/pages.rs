@@ -1,8 +1,8 @@
 //! Rows that remember which of their pages were written, so that saving and hashing skip the rest.
 //!
-//! They are held in one of two ways. *Flat* rows are one slice, which a tick works on. *Shared* rows are
-//! pages that other worlds may hold too, which is how history keeps them. Every call works on both.
-//! A [draft](super::draft) is shared rows that a tick works on.
+//! They are held in one of two ways. *Flat* rows are one slice, which a tick works on. *Shared*
+//! rows are pages that other worlds may hold too, which is how history keeps them. Every call works
+//! on both. A [draft](super::draft) is shared rows that a tick works on.
 
 use core::mem::take;
 use core::ops::Range;
@@ -67,7 +67,13 @@ impl<T: State> Pages<T> {
     pub const ROWS: usize = 1 << ((PAGE_BYTES / T::SIZE.next_power_of_two()) | 1).ilog2();
 
     pub const fn new() -> Self {
-        Self { rows: Vec::new(), stamps: Vec::new(), whole: Stamp::EMPTY, shared: None, spare: None }
+        Self {
+            rows: Vec::new(),
+            stamps: Vec::new(),
+            whole: Stamp::EMPTY,
+            shared: None,
+            spare: None,
+        }
     }
 
     #[inline]
@@ -77,7 +83,8 @@ impl<T: State> Pages<T> {
 
     #[inline]
     pub fn get(&self, row: usize) -> Option<&T> {
-        // `rows` is empty while they are shared, so a flat read pays for nothing but its bounds check.
+        // `rows` is empty while they are shared, so a flat read pays for nothing but its bounds
+        // check.
         self.rows.get(row).or_else(|| self.shared.as_ref()?.get(row))
     }
 
@@ -118,7 +125,8 @@ impl<T: State> Pages<T> {
         match &self.shared {
             Some(shared) => shared.stamps(chapter),
             None => {
-                &self.stamps[chapter * CHAPTER_PAGES..self.stamps.len().min((chapter + 1) * CHAPTER_PAGES)]
+                &self.stamps
+                    [chapter * CHAPTER_PAGES..self.stamps.len().min((chapter + 1) * CHAPTER_PAGES)]
             }
         }
     }
@@ -135,12 +143,14 @@ impl<T: State> Pages<T> {
         }
     }
 
-    /// The first row from `start` on that differs from the same row of `other`, or that `other` lacks.
+    /// The first row from `start` on that differs from the same row of `other`, or that `other`
+    /// lacks.
     pub fn next_difference(&self, other: &Self, start: usize) -> Option<usize> {
         let chapters = self.page_count().min(other.page_count()).div_ceil(CHAPTER_PAGES);
         let in_page = |page: usize| {
             let skipped = start.saturating_sub(page * Self::ROWS);
-            let (ours, theirs) = (self.page(page).1.get(skipped..)?, other.page(page).1.get(skipped..)?);
+            let (ours, theirs) =
+                (self.page(page).1.get(skipped..)?, other.page(page).1.get(skipped..)?);
             let place = ours.iter().zip(theirs).position(|(ours, theirs)| !ours.same(theirs))?;
             Some(page * Self::ROWS + skipped + place)
         };
@@ -279,8 +289,10 @@ impl<T: State> Pages<T> {
     #[inline]
     pub fn seal(&mut self, fresh: Stamp) {
         if self.whole.seal(fresh) {
-            // Shared rows that were written are a draft. A stamp need only tell apart the contents of one page.
-            let stamps = self.shared.as_mut().map_or(&mut self.stamps, |shared| &mut shared.draft.stamps);
+            // Shared rows that were written are a draft. A stamp need only tell apart the contents
+            // of one page.
+            let stamps =
+                self.shared.as_mut().map_or(&mut self.stamps, |shared| &mut shared.draft.stamps);
             stamps.iter_mut().for_each(|stamp| _ = stamp.seal(fresh));
         }
     }
@@ -288,7 +300,8 @@ impl<T: State> Pages<T> {
 
 /// Copying and saving.
 impl<T: State> Pages<T> {
-    /// Copies the pages that differ. Rows with no room of their own take a share of shared ones instead.
+    /// Copies the pages that differ. Rows with no room of their own take a share of shared ones
+    /// instead.
     #[inline]
     pub fn copy_from(&mut self, source: &Self) {
         if self.whole.matches(source.whole) {
@@ -307,8 +320,8 @@ impl<T: State> Pages<T> {
         }
     }
 
-    /// Like [`copy_from`](Self::copy_from) for rows that a tick will work on, which become a draft if `source` is in
-    /// pages. Unless `is_wanted`, only rows that have been a draft before do.
+    /// Like [`copy_from`](Self::copy_from) for rows that a tick will work on, which become a draft
+    /// if `source` is in pages. Unless `is_wanted`, only rows that have been a draft before do.
     #[inline]
     pub fn borrow_from(&mut self, source: &Self, is_wanted: bool) {
         if !self.stays_draft() {
@@ -317,9 +330,10 @@ impl<T: State> Pages<T> {
         if self.whole.matches(source.whole) {
             return;
         }
-        let may_be_draft =
-            self.is_draft() || self.spare.as_ref().map_or(is_wanted, |spare| !spare.draft.was_read_as_slice);
-        let Some(pages) = source.shared.as_deref().filter(|pages| may_be_draft && !pages.draft.is_open)
+        let may_be_draft = self.is_draft()
+            || self.spare.as_ref().map_or(is_wanted, |spare| !spare.draft.was_read_as_slice);
+        let Some(pages) =
+            source.shared.as_deref().filter(|pages| may_be_draft && !pages.draft.is_open)
         else {
             self.copy_from(source);
             return self.flatten();
@@ -334,7 +348,8 @@ impl<T: State> Pages<T> {
         *whole = source.whole;
     }
 
-    /// Overwrites a row of saved pages, unless it is the same. What changes takes the stamp `fresh`.
+    /// Overwrites a row of saved pages, unless it is the same. What changes takes the stamp
+    /// `fresh`.
     #[inline]
     pub fn put_saved(&mut self, row: usize, value: &T, fresh: Stamp, pool: &mut Pool<T>) {
         if !self.at(row).same(value) {
@@ -345,7 +360,8 @@ impl<T: State> Pages<T> {
 
     fn copy_flat(&mut self, source: &Self) {
         self.shared = None;
-        // Room is passed on even while it is not in use, so a ring of worlds grows in one lap for each doubling.
+        // Room is passed on even while it is not in use, so a ring of worlds grows in one lap for
+        // each doubling.
         if self.rows.capacity() < source.rows.capacity() {
             self.make_room(source.rows.capacity());
         }
@@ -378,7 +394,9 @@ impl<T: State> Pages<T> {
         if self.rows.len() != source.len() {
             self.resize(source.len(), source.get(0));
         }
-        for (page, (ours, rows)) in self.stamps.iter_mut().zip(self.rows.chunks_mut(Self::ROWS)).enumerate() {
+        for (page, (ours, rows)) in
+            self.stamps.iter_mut().zip(self.rows.chunks_mut(Self::ROWS)).enumerate()
+        {
             let (stamp, theirs) = source.page(page);
             if !ours.matches(stamp) {
                 *ours = stamp;
@@ -387,7 +405,8 @@ impl<T: State> Pages<T> {
         }
     }
 
-    /// Copies the pages that lie wholly within the first `rows` of both, and returns how many rows those are.
+    /// Copies the pages that lie wholly within the first `rows` of both, and returns how many rows
+    /// those are.
     pub fn copy_whole_pages(&mut self, source: &Self, rows: usize) -> usize {
         self.flatten();
         let pages = rows / Self::ROWS;
@@ -416,9 +435,9 @@ impl<T: State> Pages<T> {
         self.rows.capacity() > FLAT_PAGES * Self::ROWS
     }
 
-    /// Like [`copy_from`](Self::copy_from), but holds each page that `earlier` has as a share of that, and
-    /// takes the others from `pool`. Rows that were written to since they were saved stay flat, for the
-    /// next write. Says whether they are shared now.
+    /// Like [`copy_from`](Self::copy_from), but holds each page that `earlier` has as a share of
+    /// that, and takes the others from `pool`. Rows that were written to since they were saved stay
+    /// flat, for the next write. Says whether they are shared now.
     #[inline]
     pub fn save_from(&mut self, source: &Self, earlier: Option<&Self>, pool: &mut Pool<T>) -> bool {
         if self.whole.matches(source.whole) {

@@ -1,8 +1,8 @@
 //! Reading a world.
 
 use super::builtin::{
-    CLOCKS, CROWD, Config, ENTITIES, OCCUPANTS, OWNERS, PARENTS, SECRETS, SPAWN_KEYS, STALE, TELEPORTS,
-    TETHERS, VERDICTS, VERDICTS_KEPT,
+    CLOCKS, CROWD, Config, ENTITIES, OCCUPANTS, OWNERS, PARENTS, SECRETS, SPAWN_KEYS, STALE,
+    TELEPORTS, TETHERS, VERDICTS, VERDICTS_KEPT,
 };
 use super::schema::StoreKind;
 use super::store::typed;
@@ -49,8 +49,8 @@ impl World {
         Players::below(self.seats())
     }
 
-    /// The seat from which a server issues commands of its own: [`Player::SERVER`], or seat 255 in a match of more
-    /// than 64. One of 256 has none to spare.
+    /// The seat from which a server issues commands of its own: [`Player::SERVER`], or seat 255 in
+    /// a match of more than 64. One of 256 has none to spare.
     #[inline]
     pub fn server(&self) -> Option<Player> {
         Player::server_among(self.seats())
@@ -67,15 +67,20 @@ impl World {
         self.builtin(CROWD).values.get(0).map_or(Players::NONE, |crowd| crowd.0.get())
     }
 
-    /// The key behind the dice and the ids of a match with hidden state. Only the server's world has it.
+    /// The key behind the dice and the ids of a match with hidden state. Only the server's world
+    /// has it.
     #[doc(hidden)]
     #[inline]
     pub fn secret(&self) -> Option<SecretKey> {
-        self.builtin(SECRETS).values.get(0).filter(|first| first.holder.is_none()).map(|first| first.key)
+        self.builtin(SECRETS)
+            .values
+            .get(0)
+            .filter(|first| first.holder.is_none())
+            .map(|first| first.key)
     }
 
-    /// Whether a client that is sent only what it sees holds `entity` as it was on an earlier tick: its changes are
-    /// waiting for room in the byte budget, or it has just gone behind something.
+    /// Whether a client that is sent only what it sees holds `entity` as it was on an earlier tick:
+    /// its changes are waiting for room in the byte budget, or it has just gone behind something.
     #[inline]
     pub fn is_stale(&self, entity: Entity) -> bool {
         self.builtin_of(STALE, entity).is_some()
@@ -84,7 +89,12 @@ impl World {
     /// The seats that [`Game::stand_in`](crate::Game::stand_in) plays.
     #[inline]
     pub fn bots(&self) -> Players {
-        self.builtin(OCCUPANTS).values.iter().filter(|seat| seat.is_bot).map(|seat| seat.player).collect()
+        self.builtin(OCCUPANTS)
+            .values
+            .iter()
+            .filter(|seat| seat.is_bot)
+            .map(|seat| seat.player)
+            .collect()
     }
 
     /// The players who are present and are no bots.
@@ -93,8 +103,8 @@ impl World {
         self.players().without(self.bots())
     }
 
-    /// What the seat's player has brought, if it is a `T`. It stays when they leave, until the seat is
-    /// taken again.
+    /// What the seat's player has brought, if it is a `T`. It stays when they leave, until the seat
+    /// is taken again.
     pub fn player_data<T: State>(&self, player: Player) -> Option<T> {
         self.builtin(OCCUPANTS).values.iter().find(|seat| seat.player == player)?.data?.get()
     }
@@ -104,7 +114,8 @@ impl World {
         self.header.seed
     }
 
-    /// How many ticks this match has run. It starts again at a restart, while [`tick`](Self::tick) counts on.
+    /// How many ticks this match has run. It starts again at a restart, while [`tick`](Self::tick)
+    /// counts on.
     #[inline]
     pub fn match_ticks(&self) -> u32 {
         self.header.tick.since(self.header.started_at)
@@ -121,8 +132,8 @@ impl World {
         self.header.finished_at
     }
 
-    /// The version of the engine's rules that this world follows. A later engine that changes a result
-    /// does so only for worlds that ask for a later version.
+    /// The version of the engine's rules that this world follows. A later engine that changes a
+    /// result does so only for worlds that ask for a later version.
     pub fn engine_rules(&self) -> u16 {
         self.header.engine_rules
     }
@@ -170,7 +181,10 @@ impl World {
 
     /// The entities that `player` owns.
     pub fn owned_by(&self, player: Player) -> impl Iterator<Item = Entity> {
-        self.builtin(OWNERS).iter().filter(move |(_, owner)| owner.0 == player).map(|(entity, _)| entity)
+        self.builtin(OWNERS)
+            .iter()
+            .filter(move |(_, owner)| owner.0 == player)
+            .map(|(entity, _)| entity)
     }
 
     /// The first entity of `player` that has a `T`: the usual way to find an avatar.
@@ -186,7 +200,10 @@ impl World {
 
     /// The entities whose parent is `entity`.
     pub fn children_of(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        self.builtin(PARENTS).iter().filter(move |(_, parent)| parent.0 == entity).map(|(child, _)| child)
+        self.builtin(PARENTS)
+            .iter()
+            .filter(move |(_, parent)| parent.0 == entity)
+            .map(|(child, _)| child)
     }
 
     /// The entity to which `entity` is [tethered](crate::Stage::tether), while that exists.

@@ -26,7 +26,8 @@ pub enum RestoreError {
     /// A component or a field has moved, come, gone or changed its type. The text names it.
     #[error("the snapshot is of a build with other fields: {0}")]
     OtherField(String),
-    /// The snapshot is of a game with other components or fields, and in format 1, which does not name them.
+    /// The snapshot is of a game with other components or fields, and in format 1, which does not
+    /// name them.
     #[error("the snapshot is of a game with other components or fields")]
     OtherLayout,
     /// The bytes are cut short or altered.

@@ -17,7 +17,8 @@ fn load(row: &[u8], word: Word) -> u64 {
     u64::from_le_bytes(*bytes) << (64 - 8 * word.bytes)
 }
 
-/// Writes `row` against `base`. It takes at least one byte, which bounds what a delta can expand to.
+/// Writes `row` against `base`. It takes at least one byte, which bounds what a delta can expand
+/// to.
 pub(super) fn write(words: &[Word], row: &[u8], base: &[u8], out: &mut Vec<u8>) {
     if words.is_empty() {
         out.push(0);
@@ -73,7 +74,8 @@ fn read_group(group: &[Word], row: &mut [u8], reader: &mut Reader) -> Option<()>
     let marks = reader.byte()?;
     for (_, &word) in group.iter().enumerate().filter(|(bit, _)| marks >> bit & 1 == 1) {
         let (start, len) = (word.offset as usize, usize::from(word.bytes));
-        let value = (load(row, word) >> (64 - 8 * len)).wrapping_add_signed(unzigzag(reader.varint()?));
+        let value =
+            (load(row, word) >> (64 - 8 * len)).wrapping_add_signed(unzigzag(reader.varint()?));
         row[start..start + len].copy_from_slice(&value.to_le_bytes()[..len]);
     }
     Some(())

@@ -15,10 +15,15 @@ impl PagePool {
 }
 
 impl World {
-    /// Like [`copy_from`](Self::copy_from), but shares each page that `earlier` has with it. All three are
-    /// of the pool's match.
+    /// Like [`copy_from`](Self::copy_from), but shares each page that `earlier` has with it. All
+    /// three are of the pool's match.
     #[inline]
-    pub(crate) fn save_from(&mut self, source: &World, earlier: Option<&World>, pool: &mut PagePool) {
+    pub(crate) fn save_from(
+        &mut self,
+        source: &World,
+        earlier: Option<&World>,
+        pool: &mut PagePool,
+    ) {
         self.take_header_of(source);
         for number in 0..self.stamps.len() {
             self.save_store_from(number, source, earlier, pool);
@@ -37,21 +42,23 @@ impl World {
         if !self.shares_store(source, number) {
             self.stamps[number] = source.stamps[number];
             let earlier = earlier.map(|earlier| &*earlier.stores[number]);
-            if self.stores[number].save_from(&*source.stores[number], earlier, &mut *pool.0[number]) {
+            if self.stores[number].save_from(&*source.stores[number], earlier, &mut *pool.0[number])
+            {
                 self.may_share |= bit(number);
             }
         }
     }
 
-    /// Holds each store that is read a row at a time as a share of `saved`, which is equal to it. They are left out of
-    /// `may_share`, so they stay in pages until they are written or replaced.
+    /// Holds each store that is read a row at a time as a share of `saved`, which is equal to it.
+    /// They are left out of `may_share`, so they stay in pages until they are written or replaced.
     pub(crate) fn share_paged_stores(&mut self, saved: &World) {
         for &number in &saved.schema.paged {
             self.stores[number].share_values(saved.store(number));
         }
     }
 
-    /// Empties the stores that hold pages. The others are small, and may well match what is saved here next.
+    /// Empties the stores that hold pages. The others are small, and may well match what is saved
+    /// here next.
     #[inline]
     pub(crate) fn release_pages(&mut self, blank: &World, pool: &mut PagePool) {
         for number in numbers(self.may_share, self.stores.len()) {
@@ -59,7 +66,8 @@ impl World {
         }
     }
 
-    /// Like [`copy_from`](Self::copy_from), for a world that a tick will run on. Each column is flat or a draft.
+    /// Like [`copy_from`](Self::copy_from), for a world that a tick will run on. Each column is
+    /// flat or a draft.
     #[inline]
     pub(crate) fn borrow_from(&mut self, source: &World) {
         self.take_header_of(source);
@@ -77,8 +85,8 @@ impl World {
         }
     }
 
-    /// Gives one saved store the values of `changes`, and makes that of `live` a draft of it. That is refused, with
-    /// `false`, unless it is in pages and has the entities that `live` has.
+    /// Gives one saved store the values of `changes`, and makes that of `live` a draft of it. That
+    /// is refused, with `false`, unless it is in pages and has the entities that `live` has.
     #[inline]
     pub(crate) fn patch_and_lend(
         &mut self,
@@ -136,13 +144,15 @@ impl World {
     /// The same for each draft.
     #[inline]
     pub(crate) fn close_drafts(&mut self) {
-        numbers(self.may_borrow, self.stores.len()).for_each(|number| self.stores[number].flatten());
+        numbers(self.may_borrow, self.stores.len())
+            .for_each(|number| self.stores[number].flatten());
     }
 
     /// Frees the copies that were made to read shared columns as slices.
     #[inline]
     pub(crate) fn drop_slices(&mut self) {
-        numbers(self.may_share, self.stores.len()).for_each(|number| self.stores[number].drop_slices());
+        numbers(self.may_share, self.stores.len())
+            .for_each(|number| self.stores[number].drop_slices());
     }
 }
 

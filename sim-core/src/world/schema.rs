@@ -15,8 +15,8 @@ use crate::state::{FieldOutline, Layout, Word};
 /// So that blending one component needs only the stack.
 pub(crate) const MAX_BLEND_LANES: usize = 64;
 
-/// How a node predicts an entity. Policies are local: they are never hashed, and a verified tick runs
-/// every entity whatever its policy.
+/// How a node predicts an entity. Policies are local: they are never hashed, and a verified tick
+/// runs every entity whatever its policy.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Policy {
@@ -112,7 +112,8 @@ pub(crate) struct Schema {
     pub paged: Vec<usize>,
     pub visibility: VisibilityRules,
     pub header: StoreInfo,
-    /// The stores as hashes and deltas number them: those that engine rules 1 had, then the additions.
+    /// The stores as hashes and deltas number them: those that engine rules 1 had, then the
+    /// additions.
     pub stored_order: Vec<usize>,
     /// How many of them are not additions.
     pub original_stores: usize,
@@ -145,7 +146,11 @@ impl Schema {
         let wanted = |store: &StoreInfo| store.id == id && store.kind == kind;
         let guess = usize::from(self.shortcuts[shortcut(id, kind)]);
         // A slot that was never set is out of range, so most undeclared types need no search.
-        if wanted(self.stores.get(guess)?) { Some(guess) } else { self.stores.iter().position(wanted) }
+        if wanted(self.stores.get(guess)?) {
+            Some(guess)
+        } else {
+            self.stores.iter().position(wanted)
+        }
     }
 
     pub fn add(&mut self, info: StoreInfo) -> usize {
@@ -180,9 +185,11 @@ impl Schema {
 
     /// The config and the game's stores. The others are the same in every game.
     pub fn outline(&self) -> FieldOutline {
-        let is_the_games =
-            |&&number: &&usize| number == builtin::config::<()>().0 || number >= builtin::FIRST_GAME_STORE;
-        let stores = self.stored_order.iter().filter(is_the_games).map(|&number| &self.stores[number]);
+        let is_the_games = |&&number: &&usize| {
+            number == builtin::config::<()>().0 || number >= builtin::FIRST_GAME_STORE
+        };
+        let stores =
+            self.stored_order.iter().filter(is_the_games).map(|&number| &self.stores[number]);
         let outline = |info: &StoreInfo| match info.kind {
             StoreKind::Component => FieldOutline::of(info.layout).called("component"),
             StoreKind::Resource => FieldOutline::of(info.layout).called("resource"),
@@ -192,9 +199,11 @@ impl Schema {
         FieldOutline::group("", stores.map(|info| (info.layout.name(), outline(info))))
     }
 
-    /// All that format 1 files say of their layout: the kinds, order and field widths of the stores.
+    /// All that format 1 files say of their layout: the kinds, order and field widths of the
+    /// stores.
     pub fn fingerprint(&self) -> u64 {
-        let original = self.stored_order[..self.original_stores].iter().map(|&number| &self.stores[number]);
+        let original =
+            self.stored_order[..self.original_stores].iter().map(|&number| &self.stores[number]);
         let stores = original.chain([&self.header]);
         stores.fold(0, |hash, info| mix(mix(hash, info.kind as u64), info.layout.fingerprint()))
     }

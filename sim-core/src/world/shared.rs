@@ -1,7 +1,7 @@
 //! Rows as pages that many worlds can hold at once, and the pool that such pages come from.
 //!
-//! Pages are grouped in chapters, which are shared too. So a world whose level has not changed holds one
-//! pointer for each 16 KiB of it.
+//! Pages are grouped in chapters, which are shared too. So a world whose level has not changed
+//! holds one pointer for each 16 KiB of it.
 
 use core::mem::replace;
 use std::sync::{Arc, OnceLock};
@@ -11,7 +11,8 @@ use super::pages::Pages;
 use super::stamp::Stamp;
 use crate::State;
 
-/// Few, because changing one page of a shared chapter touches the count of each. A `u8` has a bit for each.
+/// Few, because changing one page of a shared chapter touches the count of each. A `u8` has a bit
+/// for each.
 pub(super) const CHAPTER_PAGES: usize = 8;
 
 /// A page's stamp and its rows.
@@ -34,7 +35,8 @@ impl<T> Chapter<T> {
     /// Whether it has just these pages.
     #[inline]
     fn is(&self, stamps: &[Stamp]) -> bool {
-        unlike(&self.stamps, stamps) == 0 && self.pages.get(stamps.len()).is_none_or(Option::is_none)
+        unlike(&self.stamps, stamps) == 0
+            && self.pages.get(stamps.len()).is_none_or(Option::is_none)
     }
 }
 
@@ -58,7 +60,8 @@ pub(super) fn places(mut bits: u8) -> impl Iterator<Item = usize> {
 pub(super) struct Shared<T> {
     chapters: Vec<Arc<Chapter<T>>>,
     pub len: usize,
-    /// While it is open, its stamps and the pages that it has count instead of those of the chapters.
+    /// While it is open, its stamps and the pages that it has count instead of those of the
+    /// chapters.
     pub draft: Draft<T>,
     /// A copy of all rows, once they have been asked for as a slice.
     slice: OnceLock<Vec<T>>,
@@ -91,7 +94,10 @@ impl<T: State> Shared<T> {
             return (draft.stamps[page], &draft.rows[page * Self::ROWS..][..len]);
         }
         let (chapter, place) = (&self.chapters[page / CHAPTER_PAGES], page % CHAPTER_PAGES);
-        (if draft.is_open { draft.stamps[page] } else { chapter.stamps[place] }, &chapter.rows(place)[..len])
+        (
+            if draft.is_open { draft.stamps[page] } else { chapter.stamps[place] },
+            &chapter.rows(place)[..len],
+        )
     }
 
     /// Those of the pages of a chapter.
@@ -160,11 +166,15 @@ impl<T: State> Shared<T> {
             self.chapters.pop().into_iter().for_each(|chapter| pool.return_chapter(chapter));
         }
         for number in 0..chapters {
-            let (wanted, theirs) = (source.stamps(number), earlier.and_then(|it| it.chapters.get(number)));
-            // Best is the earlier world's chapter, then ours as it is. Only otherwise are pages looked at.
+            let (wanted, theirs) =
+                (source.stamps(number), earlier.and_then(|it| it.chapters.get(number)));
+            // Best is the earlier world's chapter, then ours as it is. Only otherwise are pages
+            // looked at.
             match (self.chapters.get_mut(number), theirs.filter(|theirs| theirs.is(wanted))) {
                 (Some(ours), Some(theirs)) if Arc::ptr_eq(ours, theirs) => {}
-                (Some(ours), Some(theirs)) => pool.return_chapter(replace(ours, Arc::clone(theirs))),
+                (Some(ours), Some(theirs)) => {
+                    pool.return_chapter(replace(ours, Arc::clone(theirs)))
+                }
                 (None, Some(theirs)) => self.chapters.push(Arc::clone(theirs)),
                 (Some(ours), None) if ours.is(wanted) => {}
                 (ours, None) => {
@@ -172,7 +182,12 @@ impl<T: State> Shared<T> {
                         Some(ours) => ours,
                         None => self.chapters.push_mut(pool.take_chapter()),
                     };
-                    save_chapter(pool.make_own(ours), (source, number), theirs.map(|it| &**it), pool);
+                    save_chapter(
+                        pool.make_own(ours),
+                        (source, number),
+                        theirs.map(|it| &**it),
+                        pool,
+                    );
                 }
             }
         }
@@ -190,7 +205,8 @@ fn save_chapter<T: State>(
     let rows_of = |place: usize| source.page(chapter * CHAPTER_PAGES + place).1;
     ours.stamps[wanted.len()..].fill(Stamp::WRITTEN);
     ours.pages[wanted.len()..].iter_mut().for_each(|page| pool.return_page(page.take()));
-    // The pages are mostly out of the cache. Reading all their counts before any copy lets the waits overlap.
+    // The pages are mostly out of the cache. Reading all their counts before any copy lets the
+    // waits overlap.
     let mut to_copy = 0;
     for place in places(unlike(&ours.stamps, wanted)) {
         ours.stamps[place] = wanted[place];
@@ -205,7 +221,9 @@ fn save_chapter<T: State>(
         to_copy |= 1 << place;
     }
     let mut buffers: [&mut [T]; CHAPTER_PAGES] = Default::default();
-    for (place, page) in ours.pages.iter_mut().enumerate().filter(|(place, _)| to_copy >> place & 1 == 1) {
+    for (place, page) in
+        ours.pages.iter_mut().enumerate().filter(|(place, _)| to_copy >> place & 1 == 1)
+    {
         buffers[place] = page.as_mut().and_then(Arc::get_mut).expect("it has no other holder");
     }
     for place in places(to_copy) {
@@ -236,7 +254,8 @@ impl<T: State> Pool<T> {
     }
 
     fn take_chapter(&mut self) -> Arc<Chapter<T>> {
-        self.chapters.take(|| Arc::new(Chapter { stamps: [Stamp::WRITTEN; _], pages: Default::default() }))
+        self.chapters
+            .take(|| Arc::new(Chapter { stamps: [Stamp::WRITTEN; _], pages: Default::default() }))
     }
 
     /// Like `Arc::make_mut`, with a spare chapter.

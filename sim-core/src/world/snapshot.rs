@@ -24,11 +24,12 @@ impl World {
         bytes
     }
 
-    /// Becomes the world of a snapshot of the same game, seats and tick rate. The game's data and rules
-    /// version may have changed since, and fields may have been renamed.
+    /// Becomes the world of a snapshot of the same game, seats and tick rate. The game's data and
+    /// rules version may have changed since, and fields may have been renamed.
     ///
     /// # Errors
-    /// If the bytes are damaged or of another game, or a field has moved, come or gone. Nothing changes then.
+    /// If the bytes are damaged or of another game, or a field has moved, come or gone. Nothing
+    /// changes then.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), RestoreError> {
         let mut reader = Reader(snapshot);
         if reader.value() != Some(MAGIC) {
@@ -43,7 +44,8 @@ impl World {
             1 if check == self.format_1_layout() => {}
             1 => return Err(RestoreError::OtherLayout),
             _ => {
-                let description = reader.bytes().filter(|bytes| XxHash3_64::oneshot(bytes) == check);
+                let description =
+                    reader.bytes().filter(|bytes| XxHash3_64::oneshot(bytes) == check);
                 let mut description = Reader(description.ok_or(RestoreError::Damaged)?);
                 self.check_game(description.text().ok_or(RestoreError::Damaged)?, description.0)?;
             }
@@ -94,8 +96,8 @@ impl World {
         self.schema.fingerprint()
     }
 
-    /// The baseline of a snapshot, which is the same whatever tick this world is at and whatever rules
-    /// it follows.
+    /// The baseline of a snapshot, which is the same whatever tick this world is at and whatever
+    /// rules it follows.
     fn blank(&self) -> World {
         let mut blank = self.emptied();
         blank.header = World::new(self.seats(), self.tick_rate(), 1).header;

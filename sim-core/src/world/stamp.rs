@@ -35,7 +35,8 @@ impl Stamp {
     }
 }
 
-/// Names the content of a column within this process. See [`Column::version`](crate::Column::version).
+/// Names the content of a column within this process. See
+/// [`Column::version`](crate::Column::version).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Version(Stamp, Stamp);
 

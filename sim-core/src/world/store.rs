@@ -39,11 +39,23 @@ pub(crate) trait Store: Any + Send + Sync {
     fn copy_from(&mut self, source: &dyn Store);
     /// See [`Pages::borrow_from`](super::pages::Pages::borrow_from).
     fn borrow_from(&mut self, source: &dyn Store, is_wanted: bool);
-    /// In saved pages, takes the values of `changes`, whose rows here `index` gives. Says whether any was another.
-    fn put_saved(&mut self, changes: &dyn Store, index: &Index, fresh: Stamp, spares: &mut AnyPools) -> bool;
+    /// In saved pages, takes the values of `changes`, whose rows here `index` gives. Says whether
+    /// any was another.
+    fn put_saved(
+        &mut self,
+        changes: &dyn Store,
+        index: &Index,
+        fresh: Stamp,
+        spares: &mut AnyPools,
+    ) -> bool;
     fn spares(&self) -> Box<AnyPools>;
     /// See [`Pages::save_from`](super::pages::Pages::save_from).
-    fn save_from(&mut self, source: &dyn Store, earlier: Option<&dyn Store>, spares: &mut AnyPools) -> bool;
+    fn save_from(
+        &mut self,
+        source: &dyn Store,
+        earlier: Option<&dyn Store>,
+        spares: &mut AnyPools,
+    ) -> bool;
     fn is_shared(&self) -> bool;
     /// Gives up its own values for a share of those of `saved`, which is equal to it.
     fn share_values(&mut self, saved: &dyn Store);
@@ -102,14 +114,18 @@ pub(crate) fn for_each_changed(old: &dyn Store, new: &dyn Store, mut visit: impl
     let mut cursor = aligned;
     for row in aligned..new.len() {
         let entity = new.index().entity(row);
-        if old.index().row_near(entity, &mut cursor).is_some_and(|was| !new.same_row(row, (old, was))) {
+        if old
+            .index()
+            .row_near(entity, &mut cursor)
+            .is_some_and(|was| !new.same_row(row, (old, was)))
+        {
             visit(entity);
         }
     }
 }
 
-/// Calls `visit` with each entity that is in one store only, has another value in each, or has overtaken one
-/// that was not visited.
+/// Calls `visit` with each entity that is in one store only, has another value in each, or has
+/// overtaken one that was not visited.
 pub(crate) fn try_for_each_unlike(
     old: &dyn Store,
     new: &dyn Store,
@@ -133,7 +149,11 @@ pub(crate) fn try_for_each_unlike(
 }
 
 /// The first `aligned` rows have the same entities in both, so they can be compared by the page.
-fn aligned_changes(old: &dyn Store, new: &dyn Store, aligned: usize) -> impl Iterator<Item = Entity> {
+fn aligned_changes(
+    old: &dyn Store,
+    new: &dyn Store,
+    aligned: usize,
+) -> impl Iterator<Item = Entity> {
     let mut next = 0;
     core::iter::from_fn(move || {
         let row = new.next_difference(old, next).filter(|&row| row < aligned)?;
@@ -183,8 +203,15 @@ impl<T: State> Store for Column<T> {
         self.values.borrow_from(&source.values, is_wanted);
     }
 
-    fn put_saved(&mut self, changes: &dyn Store, index: &Index, fresh: Stamp, spares: &mut AnyPools) -> bool {
-        let (_, _, pool): &mut Pools<T> = spares.downcast_mut().expect("the spares are this store's");
+    fn put_saved(
+        &mut self,
+        changes: &dyn Store,
+        index: &Index,
+        fresh: Stamp,
+        spares: &mut AnyPools,
+    ) -> bool {
+        let (_, _, pool): &mut Pools<T> =
+            spares.downcast_mut().expect("the spares are this store's");
         for (entity, value) in typed::<T>(changes).iter() {
             index.row_of(entity).inspect(|&row| self.values.put_saved(row, value, fresh, pool));
         }
@@ -195,9 +222,15 @@ impl<T: State> Store for Column<T> {
         Box::new(Pools::<T>::default())
     }
 
-    fn save_from(&mut self, source: &dyn Store, earlier: Option<&dyn Store>, spares: &mut AnyPools) -> bool {
+    fn save_from(
+        &mut self,
+        source: &dyn Store,
+        earlier: Option<&dyn Store>,
+        spares: &mut AnyPools,
+    ) -> bool {
         let (source, earlier) = (typed::<T>(source), earlier.map(typed::<T>));
-        let (ids, table, values): &mut Pools<T> = spares.downcast_mut().expect("the spares are this store's");
+        let (ids, table, values): &mut Pools<T> =
+            spares.downcast_mut().expect("the spares are this store's");
         // `|` and not `||`: all three must be saved.
         self.index.ids.save_from(&source.index.ids, earlier.map(|earlier| &earlier.index.ids), ids)
             | self.index.table.save_from(
@@ -235,7 +268,10 @@ impl<T: State> Store for Column<T> {
     }
 
     fn hash(&self, cache: &mut StoreHashes, buffer: &mut Vec<u8>) -> u64 {
-        mix(self.index.ids.hash(&mut cache.ids, buffer), self.values.hash(&mut cache.values, buffer))
+        mix(
+            self.index.ids.hash(&mut cache.ids, buffer),
+            self.values.hash(&mut cache.values, buffer),
+        )
     }
 
     fn remove_rows(&mut self, rows: &[u32]) {
@@ -327,7 +363,9 @@ impl<T: State> Store for Column<T> {
     }
 
     fn positions_near(&self, centre: Vec3, reach: Fx, visit: &mut dyn FnMut(usize, Vec3)) {
-        let near = |along: Fx, centre: Fx| along.raw().abs_diff(centre.raw()) <= reach.raw().unsigned_abs();
+        let near = |along: Fx, centre: Fx| {
+            along.raw().abs_diff(centre.raw()) <= reach.raw().unsigned_abs()
+        };
         for (row, value) in self.rows().iter().enumerate() {
             if let Some(at) = value.marked_position()
                 && near(at.x, centre.x) & near(at.y, centre.y) & near(at.z, centre.z)

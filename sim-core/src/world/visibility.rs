@@ -1,4 +1,5 @@
-//! What `setup` declared about who may see what. It counts only where a server replicates what is visible.
+//! What `setup` declared about who may see what. It counts only where a server replicates what is
+//! visible.
 
 use core::any::TypeId;
 use std::sync::Arc;
@@ -12,10 +13,12 @@ use crate::state::ids::Entity;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Privacy {
-    /// Whoever sees its entity. A resource goes to all, and a row of a list to those who see every entity in it.
+    /// Whoever sees its entity. A resource goes to all, and a row of a list to those who see every
+    /// entity in it.
     #[default]
     Public,
-    /// Only its entity's owner. That of a resource, or of a row of a list, is the first `Player` in it.
+    /// Only its entity's owner. That of a resource, or of a row of a list, is the first `Player` in
+    /// it.
     Owner,
     /// Nobody.
     Server,

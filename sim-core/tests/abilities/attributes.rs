@@ -9,7 +9,8 @@ use crate::fixture::{Duel, definitions};
 /// With an infinite effect on my armour for each modifier, named by its index.
 fn with_modifiers(modifiers: &[(Operation, Fx)]) -> Duel {
     let effects = modifiers.iter().enumerate().map(|(index, &(operation, value))| {
-        EffectDef::infinite(&index.to_string()).modifier(ModifierDef::new("armour", operation, value))
+        EffectDef::infinite(&index.to_string())
+            .modifier(ModifierDef::new("armour", operation, value))
     });
     let mut duel = Duel::with(&effects.fold(definitions(), Definitions::effect));
     duel.set_base("armour", 100);
@@ -34,7 +35,9 @@ fn modifiers_combine_by_the_formula_in_whatever_order_they_arrive() {
             digits /= size;
         }
         assert_eq!(duel.my("armour"), 45, "(100 + 20) × 1.5 / 4");
-        handles.into_iter().for_each(|handle| assert!(duel.edit(|rules, sim, _| rules.remove(sim, handle))));
+        handles
+            .into_iter()
+            .for_each(|handle| assert!(duel.edit(|rules, sim, _| rules.remove(sim, handle))));
         assert_eq!(duel.my("armour"), 100);
     }
 }
@@ -68,7 +71,8 @@ fn a_modifier_leaves_the_base_alone_and_follows_it() {
 fn bounds_hold_the_base_and_the_current_value() {
     let mut duel = Duel::new();
     let mana = duel.rules.attribute("mana").unwrap();
-    let moved = [50, -130, 10].map(|by| duel.edit(|rules, sim, me| rules.change(sim, me, mana, by.into())));
+    let moved =
+        [50, -130, 10].map(|by| duel.edit(|rules, sim, me| rules.change(sim, me, mana, by.into())));
     assert_eq!(moved, [fx!(0), fx!(-100), fx!(10)]);
     duel.set_base("speed", 38);
     duel.apply("haste").unwrap();
@@ -104,7 +108,8 @@ fn a_calculation_decides_the_amount_and_a_shield_takes_it_first() {
     let mut duel = Duel::new();
     duel.set_base("armour", 10);
     duel.set_base("shield", 25);
-    let after = [(); 3].map(|()| duel.apply("hit").map(|_| (duel.my("shield"), duel.my("health"))).unwrap());
+    let after = [(); 3]
+        .map(|()| duel.apply("hit").map(|_| (duel.my("shield"), duel.my("health"))).unwrap());
     assert_eq!(after, [(5, 500), (0, 485), (0, 465)]);
 }
 

@@ -19,7 +19,9 @@ fn with(effects: impl IntoIterator<Item = EffectDef>) -> Duel {
 
 impl Duel {
     fn change(&mut self, attribute: &str, amount: i32) -> Fx {
-        self.edit(|rules, sim, me| rules.change(sim, me, rules.attribute(attribute).unwrap(), amount.into()))
+        self.edit(|rules, sim, me| {
+            rules.change(sim, me, rules.attribute(attribute).unwrap(), amount.into())
+        })
     }
 }
 
@@ -48,7 +50,8 @@ fn a_loss_lowers_the_value_by_just_that_much_under_any_modifier() {
         duel.run(10);
         assert_eq!(duel.my("life"), after);
     }
-    let mut duel = with([EffectDef::timed("it", 10).modifier(ModifierDef::new("life", Override, 7))]);
+    let mut duel =
+        with([EffectDef::timed("it", 10).modifier(ModifierDef::new("life", Override, 7))]);
     duel.apply("it").unwrap();
     assert_eq!((duel.change("life", -20), duel.my("life")), (fx!(-20), 7));
 }
@@ -68,11 +71,14 @@ fn a_timed_shield_absorbs_and_costs_see_the_current_value() {
     let costly = AbilityDef::new("dash").cost("armour", 40).step(StepDef::new(0));
     let mut all = definitions().effect(bonus("guard", 10, "shield", 50));
     all.abilities.retain(|it| it.name != "dash");
-    all =
-        all.ability(costly).effect(bonus("more", 10, "armour", 50)).effect(bonus("less", 10, "armour", -80));
+    all = all
+        .ability(costly)
+        .effect(bonus("more", 10, "armour", 50))
+        .effect(bonus("less", 10, "armour", -80));
     let mut duel = Duel::with(&all);
     duel.apply("guard").unwrap();
-    let after = [(); 2].map(|()| duel.apply("hit").map(|_| (duel.my("shield"), duel.my("health"))).unwrap());
+    let after = [(); 2]
+        .map(|()| duel.apply("hit").map(|_| (duel.my("shield"), duel.my("health"))).unwrap());
     assert_eq!(after, [(20, 500), (0, 490)]);
     duel.apply("more").unwrap();
     assert_eq!((duel.try_cast("dash"), duel.my("armour")), (Ok(()), 10));
@@ -83,7 +89,8 @@ fn a_timed_shield_absorbs_and_costs_see_the_current_value() {
 
 #[test]
 fn the_stack_that_is_renewed_or_expires_is_the_spent_one() {
-    let mut duel = with([bonus("aid", 10, "life", 50).stacking(Stacking::by_target(2).expire_singly(true))]);
+    let mut duel =
+        with([bonus("aid", 10, "life", 50).stacking(Stacking::by_target(2).expire_singly(true))]);
     (0..2).for_each(|_| _ = duel.apply("aid").unwrap());
     duel.change("life", -70);
     duel.apply("aid").unwrap();
@@ -96,7 +103,8 @@ fn the_stack_that_is_renewed_or_expires_is_the_spent_one() {
 #[test]
 fn any_run_of_bonuses_hits_and_heals_agrees_with_a_list_of_pools() {
     let kinds = [(3, 20), (8, 50), (21, 35)];
-    let mut duel = with(kinds.map(|(ticks, amount)| bonus(&ticks.to_string(), ticks, "life", amount)));
+    let mut duel =
+        with(kinds.map(|(ticks, amount)| bonus(&ticks.to_string(), ticks, "life", amount)));
     let (mut draws, mut base, mut pools) = (0, 100, Vec::<(u32, i32)>::new());
     let mut dice = Dice::new(3, 0, &mut draws);
     for tick in 0..3000 {
@@ -117,7 +125,11 @@ fn any_run_of_bonuses_hits_and_heals_agrees_with_a_list_of_pools() {
         }
         duel.run(1);
         pools.retain(|pool| pool.0 > tick + 1);
-        assert_eq!(duel.my("life"), base + pools.iter().map(|pool| pool.1).sum::<i32>(), "tick {tick}");
+        assert_eq!(
+            duel.my("life"),
+            base + pools.iter().map(|pool| pool.1).sum::<i32>(),
+            "tick {tick}"
+        );
     }
 }
 

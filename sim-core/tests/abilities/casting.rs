@@ -44,7 +44,10 @@ fn a_cost_is_paid_only_by_an_accepted_ability() {
 fn a_cooldown_of_seven_ticks_allows_every_seventh_tick() {
     let mut duel = Duel::new();
     for tick in 0..22 {
-        assert_eq!(duel.try_cast("dash"), if tick % 7 == 0 { Ok(()) } else { Err(Refusal::OnCooldown) });
+        assert_eq!(
+            duel.try_cast("dash"),
+            if tick % 7 == 0 { Ok(()) } else { Err(Refusal::OnCooldown) }
+        );
         let dash = duel.rules.ability("dash").unwrap();
         assert_eq!(duel.rules.cooldown_ticks(&duel.game.world, duel.me, dash), Some(7 - tick % 7));
     }
@@ -75,21 +78,29 @@ fn each_refusal_names_its_cause() {
     assert_eq!(duel.rules.is_ready(&duel.game.world, duel.me, bolt), Ok(()));
 
     let from_the_wire = AbilityId::decode(&[0xff, 0xff]).unwrap();
-    let undefined = duel.edit(|rules, sim, me| rules.activate(sim, me, Activation::new(from_the_wire)));
+    let undefined =
+        duel.edit(|rules, sim, me| rules.activate(sim, me, Activation::new(from_the_wire)));
     assert_eq!(undefined, Err(Refusal::Undefined));
-    assert_eq!(duel.rules.is_ready(&duel.game.world, Entity::from_bits(1), bolt), Err(Refusal::NotAnActor));
+    assert_eq!(
+        duel.rules.is_ready(&duel.game.world, Entity::from_bits(1), bolt),
+        Err(Refusal::NotAnActor)
+    );
     assert_eq!(Refusal::from_reason(Reason::DEPENDENCY), None);
 }
 
 #[test]
 fn an_actor_has_room_for_only_so_many_abilities() {
     let names: Vec<_> = (0..=MAX_GRANTED).map(|index| index.to_string()).collect();
-    let chants = names.iter().map(|name| AbilityDef::new(name).cost("mana", 1).step(StepDef::new(99)));
+    let chants =
+        names.iter().map(|name| AbilityDef::new(name).cost("mana", 1).step(StepDef::new(99)));
     let mut duel = Duel::with(&chants.fold(definitions(), Definitions::ability));
     let ids: Vec<_> = names.iter().map(|name| duel.rules.ability(name).unwrap()).collect();
     assert_eq!(duel.edit(|rules, sim, me| rules.make_actor(sim, me, &ids)), Err(Refusal::Full));
     duel.edit(|rules, sim, me| rules.make_actor(sim, me, &ids[..MAX_GRANTED])).unwrap();
-    assert_eq!(duel.edit(|rules, sim, me| rules.grant(sim, me, ids[MAX_GRANTED])), Err(Refusal::Full));
+    assert_eq!(
+        duel.edit(|rules, sim, me| rules.grant(sim, me, ids[MAX_GRANTED])),
+        Err(Refusal::Full)
+    );
     names[..MAX_CASTS].iter().for_each(|name| duel.try_cast(name).unwrap());
     assert_eq!((duel.try_cast(&names[MAX_CASTS]), duel.my("mana")), (Err(Refusal::Full), 96));
 }
@@ -125,8 +136,14 @@ fn the_game_can_cancel_by_id_or_by_tag_and_end_a_step_early() {
     assert_eq!(duel.game.runner.occurrences().map(|it| it.key).collect::<Vec<_>>(), [Some(key); 2]);
     let cast = duel.rules.casts(&duel.game.world, duel.me).next().unwrap();
     assert_eq!((cast.step, cast.step_remaining_ticks), (2, 2));
-    assert_eq!([(); 2].map(|()| duel.edit(|rules, sim, me| rules.cancel(sim, me, bolt))), [true, false]);
-    assert_eq!(duel.edit(|rules, sim, me| rules.cancel_tagged(sim, me, rules.tag("ability").unwrap())), 1);
+    assert_eq!(
+        [(); 2].map(|()| duel.edit(|rules, sim, me| rules.cancel(sim, me, bolt))),
+        [true, false]
+    );
+    assert_eq!(
+        duel.edit(|rules, sim, me| rules.cancel_tagged(sim, me, rules.tag("ability").unwrap())),
+        1
+    );
     assert!(!duel.edit(|rules, sim, me| rules.end_step(sim, me, fireball)));
 }
 
@@ -136,7 +153,10 @@ fn abilities_activated_on_one_tick_each_keep_their_own_key() {
     let keys = ["dash", "fireball", "bolt", "dash"].map(|ability| duel.cast(ability));
     duel.run(4);
     let world = &duel.game.world;
-    assert_eq!(keys.map(|key| world.verdict(key) == Some(Verdict::Accepted)), [true, true, true, false]);
+    assert_eq!(
+        keys.map(|key| world.verdict(key) == Some(Verdict::Accepted)),
+        [true, true, true, false]
+    );
     assert_eq!(
         world.iter::<Bolt>().map(|(bolt, _)| world.key_of(bolt).unwrap()).collect::<Vec<_>>(),
         [keys[2], keys[1]]
@@ -157,7 +177,8 @@ fn a_respawn_ends_the_cues_and_resets_the_actor() {
     let mut duel = Duel::new();
     duel.suffer("poison");
     duel.try_cast("bolt").unwrap();
-    duel.edit(|rules, sim, me| rules.make_actor(sim, me, &[rules.ability("bolt").unwrap()])).unwrap();
+    duel.edit(|rules, sim, me| rules.make_actor(sim, me, &[rules.ability("bolt").unwrap()]))
+        .unwrap();
     let ended: Vec<_> = duel.game.runner.occurrences().map(|it| duel.tell(&it)).collect();
     assert_eq!(ended, ["cast Ended", "bubbles Ended"]);
     assert_eq!((duel.my("mana"), duel.my_stacks(), duel.try_cast("bolt")), (100, vec![], Ok(())));

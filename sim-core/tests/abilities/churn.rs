@@ -39,7 +39,9 @@ impl Crowd {
                     player,
                     Command::Cast(Activation::new(*dice.pick(&self.abilities).unwrap()).on(target)),
                 ),
-                2 => self.game.command(player, Command::Afflict(target, *dice.pick(&self.effects).unwrap())),
+                2 => self
+                    .game
+                    .command(player, Command::Afflict(target, *dice.pick(&self.effects).unwrap())),
                 _ => continue,
             };
         }
@@ -106,7 +108,8 @@ fn a_steady_tick_of_64_players_allocates_nothing() {
     for _ in 0..600 {
         crowd.stir();
         let Sandbox { runner, world, record, .. } = &mut crowd.game;
-        let counted = allocation_counter::measure(|| _ = runner.step(world, record, Mode::Verified).unwrap());
+        let counted =
+            allocation_counter::measure(|| _ = runner.step(world, record, Mode::Verified).unwrap());
         allocations.push(counted.count_total);
         record.commands.clear();
     }
@@ -119,7 +122,8 @@ fn an_actor_is_about_a_kilobyte_and_an_idle_one_never_changes() {
     let mut crowd = Crowd::new(2);
     let bytes = Crowd::new(3).game.world.snapshot().len() - crowd.game.world.snapshot().len();
     assert!(bytes < 1200, "{bytes}");
-    let (actor, haste) = (crowd.rules.actors(&crowd.game.world)[0], crowd.rules.effect("haste").unwrap());
+    let (actor, haste) =
+        (crowd.rules.actors(&crowd.game.world)[0], crowd.rules.effect("haste").unwrap());
     crowd.game.command(Player(0), Command::Afflict(actor, haste));
     let changed_each_tick = [(); 6].map(|()| {
         let before = crowd.game.world.clone();

@@ -15,7 +15,10 @@ fn a_timed_effect_lasts_as_long_from_a_command_as_from_the_end_of_that_tick() {
     }
     late.apply("haste").unwrap();
     for mut duel in [early, late] {
-        assert_eq!(duel.rules.effects(&duel.game.world, duel.me).next().unwrap().remaining_ticks, Some(3));
+        assert_eq!(
+            duel.rules.effects(&duel.game.world, duel.me).next().unwrap().remaining_ticks,
+            Some(3)
+        );
         assert_eq!(duel.watch(4, |duel| duel.my("speed")), [15, 15, 10, 10]);
     }
 }
@@ -26,7 +29,10 @@ fn a_poison_bites_after_each_period_including_the_last() {
     let key = duel.suffer("poison");
     assert_eq!(duel.listen(12), ["0: bubbles Started", "4: hurt Once", "8: hurt Once"]);
     let last = duel.game.step().unwrap();
-    assert_eq!(last.iter().map(|it| duel.tell(it)).collect::<Vec<_>>(), ["hurt Once", "bubbles Ended"]);
+    assert_eq!(
+        last.iter().map(|it| duel.tell(it)).collect::<Vec<_>>(),
+        ["hurt Once", "bubbles Ended"]
+    );
     assert!(last.iter().all(|it| it.key == Some(key) && it.source == Some(duel.me)));
     assert!(
         matches!(last[0].what, What::Event(cue) if cue.amount == fx!(-5) && cue.source == Some(duel.foe))
@@ -65,7 +71,8 @@ fn tags_admit_and_block_effects() {
 fn a_suspended_effect_does_nothing_while_its_time_runs_on() {
     let mut duel = Duel::new();
     ["slow", "poison", "ward"].iter().for_each(|effect| _ = duel.apply(effect).unwrap());
-    let seen = duel.watch(13, |duel| (duel.my("speed"), duel.my("health"), duel.i_am("debuff.poison")));
+    let seen =
+        duel.watch(13, |duel| (duel.my("speed"), duel.my("health"), duel.i_am("debuff.poison")));
     assert_eq!(seen[..9], [(10, 500, true); 9]);
     assert_eq!(seen[9..], [(6, 500, true), (6, 500, true), (6, 495, false), (6, 495, false)]);
 }
@@ -83,12 +90,15 @@ fn stacks_by_source_are_separate_and_share_one_running_cue() {
     assert_eq!(duel.my("health"), 500 - 3 * 10 - 3 * 5);
 }
 
-/// Applies a 6-tick effect with a 3-tick period on ticks 0 and 2, from two sources. For ticks 1 to 14,
-/// gives its stacks as its modifier shows them, and the running total of its periods.
+/// Applies a 6-tick effect with a 3-tick period on ticks 0 and 2, from two sources. For ticks 1 to
+/// 14, gives its stacks as its modifier shows them, and the running total of its periods.
 fn stacked(stacking: Stacking) -> (String, String) {
     let effect = EffectDef::timed("mark", 6).period_ticks(3).stacking(stacking);
-    let effect =
-        effect.change(ChangeDef::new("shield", 1)).modifier(ModifierDef::new("armour", Operation::Add, 1));
+    let effect = effect.change(ChangeDef::new("shield", 1)).modifier(ModifierDef::new(
+        "armour",
+        Operation::Add,
+        1,
+    ));
     let mut duel = Duel::with(&definitions().effect(effect));
     duel.apply("mark").unwrap();
     let read = |duel: &Duel| (duel.my("armour").to_string(), duel.my("shield").to_string());
@@ -116,7 +126,10 @@ fn each_refresh_rule_does_what_it_says() {
 fn a_handle_removes_its_own_effect_once_and_never_a_later_one() {
     let mut duel = Duel::new();
     let [first, second] = [(); 2].map(|()| duel.apply("slow").unwrap().unwrap());
-    assert_eq!([(); 2].map(|()| duel.edit(|rules, sim, _| rules.remove(sim, first))), [true, false]);
+    assert_eq!(
+        [(); 2].map(|()| duel.edit(|rules, sim, _| rules.remove(sim, first))),
+        [true, false]
+    );
     assert_eq!(duel.my("speed"), 6);
     duel.edit(|rules, sim, me| rules.make_actor(sim, me, &[])).unwrap();
     (0..2).for_each(|_| _ = duel.apply("slow").unwrap());
@@ -132,7 +145,11 @@ fn removal_by_tag_takes_all_below_it_and_nothing_else() {
             duel.apply("cleanse").unwrap();
         } else {
             assert_eq!(
-                duel.edit(|rules, sim, me| rules.remove_tagged(sim, me, rules.tag("debuff").unwrap())),
+                duel.edit(|rules, sim, me| rules.remove_tagged(
+                    sim,
+                    me,
+                    rules.tag("debuff").unwrap()
+                )),
                 2
             );
         }
@@ -170,13 +187,15 @@ fn effects_follow_the_actors_clock() {
 
 #[test]
 fn a_calculation_may_despawn_its_target() {
-    let fatal =
-        EffectDef::infinite("doom").period_ticks(1).change(ChangeDef::new("life", -1).calculation("slay"));
+    let fatal = EffectDef::infinite("doom")
+        .period_ticks(1)
+        .change(ChangeDef::new("life", -1).calculation("slay"));
     let all = Definitions::default().attribute(AttributeDef::new("life", 1)).effect(fatal);
-    let slaying = Abilities::builder(Rulebook::new(&all).unwrap()).calculation("slay", |_, cx, hit| {
-        cx.despawn_self();
-        hit.amount
-    });
+    let slaying =
+        Abilities::builder(Rulebook::new(&all).unwrap()).calculation("slay", |_, cx, hit| {
+            cx.despawn_self();
+            hit.amount
+        });
     let (slaying, mut duel) = (slaying.build().unwrap(), Duel::new());
     duel.edit(|_, sim, me| slaying.apply(sim, me, slaying.effect("doom").unwrap())).unwrap();
     let (mut runner, _) = retick::engine::Runner::start(crate::fixture::Mages(slaying), (), 2, 60);

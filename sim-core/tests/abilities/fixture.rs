@@ -35,7 +35,9 @@ impl Mages {
                 let owner = cx.owner();
                 cx.spawn(BOLT).with(Bolt(cast.aim)).owner(owner);
             })
-            .calculation("armoured", move |rules, cx, hit| hit.amount + rules.value(cx, hit.target, armour))
+            .calculation("armoured", move |rules, cx, hit| {
+                hit.amount + rules.value(cx, hit.target, armour)
+            })
             .calculation("dice", |_, cx, hit| hit.amount - Fx::from(cx.dice().below(50) as i32));
         Self(abilities.build().unwrap())
     }
@@ -69,7 +71,9 @@ impl Game for Mages {
 
     fn check(&self, sim: &Sim<Self>, player: Player, command: &Command) -> Result<(), Reason> {
         match command {
-            Command::Cast(activation) => Ok(self.0.check(sim, mage_of(sim, player), activation.ability)?),
+            Command::Cast(activation) => {
+                Ok(self.0.check(sim, mage_of(sim, player), activation.ability)?)
+            }
             Command::Afflict(..) => Ok(()),
         }
     }
@@ -109,7 +113,9 @@ impl Duel {
     }
 
     pub fn casting(&self, ability: &str, target: Entity) -> Command {
-        Command::Cast(Activation::new(self.rules.ability(ability).unwrap()).on(target).aimed(Vec2::Y))
+        Command::Cast(
+            Activation::new(self.rules.ability(ability).unwrap()).on(target).aimed(Vec2::Y),
+        )
     }
 
     pub fn afflicting(&self, effect: &str, target: Entity) -> Command {
@@ -137,7 +143,10 @@ impl Duel {
     }
 
     /// Works on me between ticks.
-    pub fn edit<R>(&mut self, work: impl FnOnce(&Abilities<Mages>, &mut Sim<Mages>, Entity) -> R) -> R {
+    pub fn edit<R>(
+        &mut self,
+        work: impl FnOnce(&Abilities<Mages>, &mut Sim<Mages>, Entity) -> R,
+    ) -> R {
         self.game.edit(|sim| work(&self.rules, sim, self.me)).unwrap()
     }
 
@@ -166,8 +175,9 @@ impl Duel {
 
     /// All that the next ticks tell the view, as "ticks from now, counted from 0: what".
     pub fn listen(&mut self, ticks: u32) -> Vec<String> {
-        let heard = self
-            .watch(ticks, |duel| duel.game.runner.occurrences().map(|it| duel.tell(&it)).collect::<Vec<_>>());
+        let heard = self.watch(ticks, |duel| {
+            duel.game.runner.occurrences().map(|it| duel.tell(&it)).collect::<Vec<_>>()
+        });
         (0..)
             .zip(heard)
             .flat_map(|(tick, all)| all.into_iter().map(move |it| format!("{tick}: {it}")))

@@ -19,12 +19,16 @@ fn code_and_any_file_format_give_one_hash() {
          attributes = [{ name = 'mana', base = '2.50', min = 0 }]
          effects = [{ name = 'glow', lifetime = { ticks = 5 }, grants = ['a'] }] # a comment",
     );
-    let in_code = Definitions::default().tag("a.b").attribute(AttributeDef::new("mana", fx!(2.5)).min(0));
+    let in_code =
+        Definitions::default().tag("a.b").attribute(AttributeDef::new("mana", fx!(2.5)).min(0));
     let in_code = Rulebook::new(&in_code.effect(EffectDef::timed("glow", 5).grants("a")));
     assert_eq!(from_file.unwrap().data_hash(), in_code.unwrap().data_hash());
 
     let json = serde_json::to_string(&definitions()).unwrap();
-    assert_eq!(Mages::new(&serde_json::from_str(&json).unwrap()).id(), Mages::new(&definitions()).id());
+    assert_eq!(
+        Mages::new(&serde_json::from_str(&json).unwrap()).id(),
+        Mages::new(&definitions()).id()
+    );
 }
 
 #[test]
@@ -55,16 +59,28 @@ fn a_bad_definition_is_an_error_that_names_it() {
         ("period_ticks = 4", "period = 4", "unknown field `period`"),
         ("limit = 2", "limit = 0", r#"effect "poison": its stack limit is zero"#),
         ("{ ticks = 20 }", "{ ticks = 0 }", r#"effect "stun": its lifetime is zero"#),
-        ("{ ticks = 20 }", "{ ticks = 20 }\nperiod_ticks = 21", r#"effect "stun": it would end before"#),
+        (
+            "{ ticks = 20 }",
+            "{ ticks = 20 }\nperiod_ticks = 21",
+            r#"effect "stun": it would end before"#,
+        ),
         ("{ ticks = 3 }", "'instant'", r#"effect "haste": modifiers need a lifetime"#),
         (r#""0.6""#, "0.6", "write it in quotes"),
         (r#""0.6""#, "-1", r#"effect "slow": a factor must be"#),
-        (r#""multiply", value = "0.6""#, "'divide', value = 0", r#"effect "slow": it divides by zero"#),
+        (
+            r#""multiply", value = "0.6""#,
+            "'divide', value = 0",
+            r#"effect "slow": it divides by zero"#,
+        ),
         (r#"name = "dry""#, "name = 'soak'", r#"effect "soak" is given twice"#),
         (r#"name = "dry""#, "", "it needs a name"),
         (r#"["cleanse"]"#, "['clense']", r#"ability "purge": unknown effect "clense""#),
         (r#"[{ self_effects = ["cleanse"] }]"#, "[]", r#"ability "purge": it has no steps"#),
-        (r#""mana", amount = 40"#, "'rage', amount = 40", r#"ability "fireball": unknown attribute "rage""#),
+        (
+            r#""mana", amount = 40"#,
+            "'rage', amount = 40",
+            r#"ability "fireball": unknown attribute "rage""#,
+        ),
         ("amount = 40", "amount = -40", r#"ability "fireball": a cost is negative"#),
         (
             "amount = 40 }",
@@ -82,7 +98,11 @@ fn a_bad_definition_is_an_error_that_names_it() {
             "a tag that it requires",
         ),
         (r#"= "stars""#, "= 'moons'", r#"effect "stun": unknown cue "moons""#),
-        (r#"by = "max_health""#, "by = 'health'", r#"attribute "health": capped_by must name an earlier"#),
+        (
+            r#"by = "max_health""#,
+            "by = 'health'",
+            r#"attribute "health": capped_by must name an earlier"#,
+        ),
         ("max = 40", "max = -1", r#"attribute "speed": its min is above its max"#),
         ("max = 40", "max = 9", r#"attribute "speed": its base is outside"#),
         (r#""debuff.slow", "#, "'debuff..slow', ", r#"tag "debuff..slow": a part"#),
@@ -95,20 +115,26 @@ fn a_bad_definition_is_an_error_that_names_it() {
 
 #[test]
 fn limits_are_errors_at_load() {
-    let tags = |count: usize| (0..count).fold(Definitions::default(), |all, n| all.tag(&n.to_string()));
+    let tags =
+        |count: usize| (0..count).fold(Definitions::default(), |all, n| all.tag(&n.to_string()));
     assert_eq!(Rulebook::new(&tags(MAX_TAGS)).unwrap().tag("127").unwrap().index(), 127);
     assert_eq!(
         Rulebook::new(&tags(MAX_TAGS + 1)).unwrap_err().to_string(),
         r#"tag "128": more than 128 tags"#
     );
-    let crowded = (0..7).fold(definitions(), |all, n| all.attribute(AttributeDef::new(&n.to_string(), 0)));
-    assert_eq!(Rulebook::new(&crowded).unwrap_err().problem, Problem::TooMany("attribute", MAX_ATTRIBUTES));
+    let crowded =
+        (0..7).fold(definitions(), |all, n| all.attribute(AttributeDef::new(&n.to_string(), 0)));
+    assert_eq!(
+        Rulebook::new(&crowded).unwrap_err().problem,
+        Problem::TooMany("attribute", MAX_ATTRIBUTES)
+    );
 }
 
 #[test]
 fn code_that_the_definitions_name_must_be_given_once() {
     let builder = || Abilities::<Mages>::builder(load(MAGES).unwrap());
-    let error = |builder: AbilitiesBuilder<Mages>| builder.build().map(drop).unwrap_err().to_string();
+    let error =
+        |builder: AbilitiesBuilder<Mages>| builder.build().map(drop).unwrap_err().to_string();
     let shooting = || builder().action("shoot", |_, _, _| {});
     assert_eq!(error(builder()), r#"ability "bolt": unknown action "shoot""#);
     assert_eq!(error(shooting()), r#"effect "hit": unknown calculation "armoured""#);

@@ -1,5 +1,5 @@
-//! A game that leans on each result of a tick that engine rules 2 changed. Release 0.1.0 ran it to write
-//! `quirks.snapshot`, so it must stay as it is.
+//! A game that leans on each result of a tick that engine rules 2 changed. Release 0.1.0 ran it to
+//! write `quirks.snapshot`, so it must stay as it is.
 
 use retick::Sandbox;
 use retick::abilities::*;
@@ -39,7 +39,11 @@ impl Game for Quirks {
         let actor = sim.entities()[actor];
         match deed {
             0..=3 => {
-                _ = self.0.apply(sim, actor, self.0.effect(["aid", "aid", "hit", "heal"][deed]).unwrap())
+                _ = self.0.apply(
+                    sim,
+                    actor,
+                    self.0.effect(["aid", "aid", "hit", "heal"][deed]).unwrap(),
+                )
             }
             4 => _ = self.0.activate(sim, actor, Activation::new(self.0.ability("cast").unwrap())),
             5 => sim.clock_of(actor).unwrap().stop_for(2),
@@ -52,7 +56,8 @@ impl Game for Quirks {
             let entity = cx.entity();
             spot.x += cx.pace();
             cx.get_mut::<Spot>(entity).unwrap().x += fx!(10);
-            spot.seen = cx.seen_by::<Spot>(Player(0)).fold(Fx::ZERO, |sum, (_, seen)| sum / 2 + seen.x);
+            spot.seen =
+                cx.seen_by::<Spot>(Player(0)).fold(Fx::ZERO, |sum, (_, seen)| sum / 2 + seen.x);
         });
     }
 }
@@ -65,16 +70,22 @@ pub fn sandbox() -> Sandbox<Quirks> {
         .attribute(AttributeDef::new("health", 100).min(0).capped_by("cap"))
         .attribute(AttributeDef::new("shield", 0).min(0))
         .effect(aid.modifier(add("cap")).modifier(add("health")).modifier(add("shield")))
-        .effect(EffectDef::instant("hit").change(ChangeDef::new("health", -40).absorbed_by("shield")))
+        .effect(
+            EffectDef::instant("hit").change(ChangeDef::new("health", -40).absorbed_by("shield")),
+        )
         .effect(EffectDef::instant("heal").change(ChangeDef::new("health", 70)))
         .ability(AbilityDef::new("cast").cost("health", 60).step(StepDef::new(0)));
-    let mut game =
-        Sandbox::new(Quirks(Abilities::builder(Rulebook::new(&all).unwrap()).build().unwrap()), (), 1);
+    let mut game = Sandbox::new(
+        Quirks(Abilities::builder(Rulebook::new(&all).unwrap()).build().unwrap()),
+        (),
+        1,
+    );
     game.record.inputs[0].view_lag = 9;
     game
 }
 
 /// A hash of the next 400 worlds.
 pub fn play_on(game: &mut Sandbox<Quirks>) -> u64 {
-    (0..400).fold(0, |chain, _| game.run(1).map(|()| retick::mix(chain, game.world.hash())).unwrap())
+    (0..400)
+        .fold(0, |chain, _| game.run(1).map(|()| retick::mix(chain, game.world.hash())).unwrap())
 }

@@ -25,8 +25,15 @@ fn operators_give_the_exact_result_truncated_and_saturated() {
             (a % b, a.checked_rem(b), x.checked_rem(y)),
         ];
         for (which, (got, checked, exact)) in results.into_iter().enumerate() {
-            assert!(exact.is_none_or(|exact| got == saturated(exact)), "operator {which} of {a} and {b}");
-            assert_eq!(checked, (exact == Some(wide(got))).then_some(got), "twin {which} of {a} and {b}");
+            assert!(
+                exact.is_none_or(|exact| got == saturated(exact)),
+                "operator {which} of {a} and {b}"
+            );
+            assert_eq!(
+                checked,
+                (exact == Some(wide(got))).then_some(got),
+                "twin {which} of {a} and {b}"
+            );
         }
         assert_eq!((-a, a.abs()), (saturated(-x), saturated(x.abs())));
         assert_eq!(wide(a.rem_euclid(b)), x.checked_rem_euclid(y).unwrap_or(0));
@@ -69,7 +76,10 @@ fn a_ratio_is_the_nearest_value() {
     pairs(|a, b| {
         let got = Fx::from_ratio(a.raw(), b.raw());
         if b != Fx::ZERO && got.abs() < Fx::MAX {
-            assert!((wide(got) * wide(b) - wide(a) * ONE).abs() * 2 <= wide(b).abs(), "{a} over {b}");
+            assert!(
+                (wide(got) * wide(b) - wide(a) * ONE).abs() * 2 <= wide(b).abs(),
+                "{a} over {b}"
+            );
         }
     });
 }
@@ -77,13 +87,17 @@ fn a_ratio_is_the_nearest_value() {
 #[test]
 fn rounding_agrees_with_floats_and_saturates_at_the_ends() {
     Cases::check(20_000, |cases| {
-        let x = Fx::from_raw(cases.within(9).raw() >> 30 << 30) + Fx::EPSILON * (cases.bits() as i32 % 2);
+        let x = Fx::from_raw(cases.within(9).raw() >> 30 << 30)
+            + Fx::EPSILON * (cases.bits() as i32 % 2);
         let float = x.to_f64();
         let want = [float.floor(), float.ceil(), float.round(), float.trunc(), float.fract()];
         assert_eq!([x.floor(), x.ceil(), x.round(), x.trunc(), x.fract()].map(Fx::to_f64), want);
         assert_eq!([x.floor_int(), x.ceil_int(), x.round_int()].map(f64::from), want[..3]);
     });
-    assert_eq!([Fx::MAX.ceil(), Fx::MAX.round(), -Fx::MIN.floor(), -Fx::from(i32::MIN)], [Fx::MAX; 4]);
+    assert_eq!(
+        [Fx::MAX.ceil(), Fx::MAX.round(), -Fx::MIN.floor(), -Fx::from(i32::MIN)],
+        [Fx::MAX; 4]
+    );
     assert_eq!([Fx::MAX.round_int(), Fx::MAX.ceil_int()], [i32::MAX; 2]);
 }
 
@@ -110,11 +124,17 @@ fn a_damped_speed_comes_to_rest() {
 #[test]
 fn bounds_never_panic_or_overshoot() {
     assert_eq!(fx!(5).clamp(fx!(3), fx!(1)), fx!(1));
-    assert_eq!([1, 9, -1].map(|step| fx!(5).move_towards(fx!(2), step.into())), [fx!(4), fx!(2), fx!(5)]);
+    assert_eq!(
+        [1, 9, -1].map(|step| fx!(5).move_towards(fx!(2), step.into())),
+        [fx!(4), fx!(2), fx!(5)]
+    );
 }
 
 #[test]
 fn floats_convert_to_the_nearest_value_and_saturate() {
-    assert_eq!([0.1, f64::NAN, 1e30, -1e30].map(Fx::from_f64), [fx!(0.1), Fx::ZERO, Fx::MAX, Fx::MIN]);
+    assert_eq!(
+        [0.1, f64::NAN, 1e30, -1e30].map(Fx::from_f64),
+        [fx!(0.1), Fx::ZERO, Fx::MAX, Fx::MIN]
+    );
     assert_eq!((fx!(-0.1).to_f32(), Fx::from_f32(-2.5)), (-0.1, fx!(-2.5)));
 }

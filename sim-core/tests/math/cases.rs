@@ -4,7 +4,8 @@ use retick::math::{Fx, Quat, Vec2, Vec3};
 
 /// Raw values at which something changes, including `i64::MIN`, which only foreign bytes can hold.
 pub fn edges() -> Vec<Fx> {
-    let landmarks = [0, 1 << 16, 1 << 31, 1 << 32, 3 << 31, 1 << 47, 1 << 48, 1 << 62, i64::MAX - 1];
+    let landmarks =
+        [0, 1 << 16, 1 << 31, 1 << 32, 3 << 31, 1 << 47, 1 << 48, 1 << 62, i64::MAX - 1];
     let angles = [Fx::FRAC_PI_4, Fx::FRAC_PI_2, Fx::PI].map(Fx::raw);
     let around = landmarks.into_iter().chain(angles).flat_map(|raw| [raw - 1, raw, raw + 1]);
     around.flat_map(|raw| [raw, -raw]).chain([i64::MIN]).map(Fx::from_raw).collect()

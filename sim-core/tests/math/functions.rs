@@ -75,8 +75,14 @@ fn the_awkward_arguments_have_defined_values() {
         [Fx::ZERO; 5]
     );
     assert_eq!([fx!(0).atan2(fx!(-1)), fx!(-1).acos(), fx!(180).to_radians()], [Fx::PI; 3]);
-    assert_eq!([Fx::FRAC_PI_2.tan(), Fx::MAX.exp(), fx!(21.49).exp(), fx!(0).pow(fx!(-1))], [Fx::MAX; 4]);
-    assert_eq!([fx!(0).exp(), fx!(0).pow(fx!(0)), fx!(0.3).pow(fx!(0)), Fx::FRAC_PI_4.tan()], [Fx::ONE; 4]);
+    assert_eq!(
+        [Fx::FRAC_PI_2.tan(), Fx::MAX.exp(), fx!(21.49).exp(), fx!(0).pow(fx!(-1))],
+        [Fx::MAX; 4]
+    );
+    assert_eq!(
+        [fx!(0).exp(), fx!(0).pow(fx!(0)), fx!(0.3).pow(fx!(0)), Fx::FRAC_PI_4.tan()],
+        [Fx::ONE; 4]
+    );
     assert_eq!((fx!(0).ln(), fx!(-1).checked_ln()), (Fx::MIN, None));
     assert_eq!([fx!(-2).pow(fx!(0.5)), fx!(0).pow(fx!(0.5))], [Fx::ZERO; 2]);
     assert_eq!([fx!(-10).pow(fx!(9)), fx!(-2).pow(fx!(-2))], [fx!(-1e9), fx!(0.25)]);
@@ -95,7 +101,8 @@ fn exponentials_logarithms_and_powers_keep_their_bounds() {
                 assert_close(x.ln(), x.to_f64().ln(), 0.51);
             }
         }
-        for (base, exponent) in [(cases.within(50), cases.within(8)), (cases.wild(), cases.wild())] {
+        for (base, exponent) in [(cases.within(50), cases.within(8)), (cases.wild(), cases.wild())]
+        {
             let want = capped(base.abs().to_f64().powf(exponent.to_f64()));
             let relative = (1.0 + exponent.abs().to_f64()) * 2f64.powi(-51);
             assert_close(base.abs().pow(exponent), want, 0.5 + want * RAW_PER_UNIT * relative);
@@ -117,6 +124,9 @@ fn large_results_match_sixty_digit_references() {
     ];
     for (got, want, relative) in references {
         let want: Fx = want.parse().unwrap();
-        assert!((got - want).abs().raw() as f64 <= 1.0 + want.raw() as f64 * relative, "{got} for {want}");
+        assert!(
+            (got - want).abs().raw() as f64 <= 1.0 + want.raw() as f64 * relative,
+            "{got} for {want}"
+        );
     }
 }

@@ -29,7 +29,11 @@ fn plane_rotations_add_their_angles() {
         assert_close(first.slerp(second, t).angle(), a.lerp(b, t).to_f64(), 6.0);
         let want = DQuat::from_rotation_z(a.to_f64()) * precise(point.extend(Fx::ZERO));
         assert_close_vec3((first * point).extend(Fx::ZERO), want, 2.0);
-        assert_same_rotation(Rot2::from_angle(a * 4).into(), DQuat::from_rotation_z(a.to_f64() * 4.0), 2.0);
+        assert_same_rotation(
+            Rot2::from_angle(a * 4).into(),
+            DQuat::from_rotation_z(a.to_f64() * 4.0),
+            2.0,
+        );
     });
 }
 
@@ -41,7 +45,10 @@ fn a_mirrored_rotation_of_a_mirrored_point_is_the_mirror_image() {
         let (angle, point, turn) = (cases.within(7), cases.vec3(1000), cases.quat());
         let flat = point.truncate();
         assert_eq!(Rot2::from_angle(-angle) * mirror(flat), mirror(Rot2::from_angle(angle) * flat));
-        assert_eq!(Quat::new(turn.x, -turn.y, -turn.z, turn.w) * mirror3(point), mirror3(turn * point));
+        assert_eq!(
+            Quat::new(turn.x, -turn.y, -turn.z, turn.w) * mirror3(point),
+            mirror3(turn * point)
+        );
     });
 }
 
@@ -62,7 +69,11 @@ fn quaternions_agree_with_glam() {
             3.0,
         );
         assert_same_rotation(a.nlerp(b, t), precise_a.lerp(precise_b, t.to_f64()), 3.0);
-        assert_same_rotation(a.slerp(b, t), precise_a.slerp(precise_b, t.to_f64()).normalize(), 8.0);
+        assert_same_rotation(
+            a.slerp(b, t),
+            precise_a.slerp(precise_b, t.to_f64()).normalize(),
+            8.0,
+        );
     });
 }
 
@@ -94,7 +105,8 @@ fn a_rotation_arc_lands_on_its_target_even_when_that_is_opposite() {
 #[test]
 fn degenerate_rotations_are_the_identity() {
     let zero: Quat = bytemuck::Zeroable::zeroed();
-    let from_zero = [Quat::from_scaled_axis(Vec3::ZERO), Quat::from_axis_angle(Vec3::ZERO, Fx::ONE)];
+    let from_zero =
+        [Quat::from_scaled_axis(Vec3::ZERO), Quat::from_axis_angle(Vec3::ZERO, Fx::ONE)];
     assert_eq!([zero.normalize(), Quat::from_rotation_arc(Vec3::X, Vec3::ZERO)], from_zero);
     assert_eq!(from_zero, [Quat::default(); 2]);
     assert_eq!(Rot2::IDENTITY.nlerp(Rot2::from_angle(Fx::PI), Fx::HALF), Rot2::default());
@@ -117,7 +129,8 @@ fn transforms_compose_invert_and_convert_to_glam() {
         let moved = flat * point;
         assert!(flat.inverse_transform_point(moved).is_within(point, fx!(1e-7)));
         assert!(
-            (Transform3::from(flat) * point.extend(Fx::ZERO)).is_within(moved.extend(Fx::ZERO), fx!(1e-7))
+            (Transform3::from(flat) * point.extend(Fx::ZERO))
+                .is_within(moved.extend(Fx::ZERO), fx!(1e-7))
         );
         assert!(flat.to_glam().transform_point2(point.into()).abs_diff_eq(moved.into(), 1e-4));
         assert!((Transform2::from_glam(flat.into()) * point).is_within(moved, fx!(1e-4)));

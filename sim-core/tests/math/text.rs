@@ -19,9 +19,15 @@ fn every_value_survives_printing_and_serde() {
 #[test]
 fn long_decimals_parse_as_the_fixed_crate_parses_them() {
     Cases::check(30_000, |cases| {
-        let (whole, exponent) = (cases.bits() as i32 >> (cases.bits() % 32), cases.bits() as i32 % 14);
-        let text = format!("{whole}.{}{}e{exponent}", cases.bits() >> (cases.bits() % 64), cases.bits());
-        assert_eq!(text.parse().ok().map(Fx::raw), text.parse().ok().map(I32F32::to_bits), "{text}");
+        let (whole, exponent) =
+            (cases.bits() as i32 >> (cases.bits() % 32), cases.bits() as i32 % 14);
+        let text =
+            format!("{whole}.{}{}e{exponent}", cases.bits() >> (cases.bits() % 64), cases.bits());
+        assert_eq!(
+            text.parse().ok().map(Fx::raw),
+            text.parse().ok().map(I32F32::to_bits),
+            "{text}"
+        );
     });
 }
 
@@ -43,7 +49,9 @@ fn bad_text_is_an_error_that_says_why() {
     for text in ["", "-", ".", "1.2.3", "1e", "e3", "0x10", "1,5", " 1", "_1", "--1", "NaN", "½"] {
         assert_eq!(text.parse::<Fx>(), Err(ParseFxError::Malformed), "{text:?}");
     }
-    for text in ["2147483648", "2147483647.9999999999", "-2147483648.1", "1e99999999999999999999999"] {
+    for text in
+        ["2147483648", "2147483647.9999999999", "-2147483648.1", "1e99999999999999999999999"]
+    {
         assert_eq!(text.parse::<Fx>(), Err(ParseFxError::OutOfRange), "{text:?}");
     }
     for text in ["1e-99999999999999999999999", "0e99999999999", "-.0", "+0."] {

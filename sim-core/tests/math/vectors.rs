@@ -25,7 +25,10 @@ fn products_and_lengths_are_exact_until_they_saturate() {
 
         let square: u128 = (0..3).map(|i| wide(a[i]).pow(2) as u128).sum();
         assert_eq!(a.length(), saturated(square.isqrt() as i128));
-        assert_eq!(a.is_within(Vec3::ZERO, b.x), b.x >= Fx::ZERO && square <= wide(b.x).pow(2) as u128);
+        assert_eq!(
+            a.is_within(Vec3::ZERO, b.x),
+            b.x >= Fx::ZERO && square <= wide(b.x).pow(2) as u128
+        );
     });
 }
 
@@ -76,7 +79,10 @@ fn everyday_operations_do_what_they_say() {
     assert_eq!(vec3(0, 2, 4).lerp(vec3(4, 2, 0), fx!(0.25)), vec3(1, 2, 3));
     assert_eq!([vec2(1, 2), vec2(3, 4)].into_iter().sum::<Vec2>() * vec2(1, -1) / 2, vec2(2, -3));
     assert_eq!(vec3(-5, 2, 9).clamp(Vec3::ZERO, Vec3::ONE * 4), vec3(0, 2, 4));
-    assert_eq!((vec3(-5, 2, 9).min_element(), vec3(-5, 2, -9).abs().max_element()), (fx!(-5), fx!(9)));
+    assert_eq!(
+        (vec3(-5, 2, 9).min_element(), vec3(-5, 2, -9).abs().max_element()),
+        (fx!(-5), fx!(9))
+    );
     assert_eq!((Vec2::from_angle(Fx::PI), vec2(0, -2).angle()), (-Vec2::X, -Fx::FRAC_PI_2));
     assert_eq!(Vec3::from_glam(vec3(1, -2, fx!(0.5)).into()), vec3(1, -2, fx!(0.5)));
 }

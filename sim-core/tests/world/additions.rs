@@ -6,7 +6,8 @@ use retick::prelude::*;
 
 use crate::fixture::{Health, Score, Spot, THING};
 
-/// A game before and after a part of the engine, set up between two of its own components, gained stores.
+/// A game before and after a part of the engine, set up between two of its own components, gained
+/// stores.
 struct Release {
     has_additions: bool,
 }

@@ -21,10 +21,14 @@ impl Model {
     fn despawn(&mut self, entity: Entity) {
         let (mut doomed, mut next) = (vec![entity], 0);
         while let Some(&parent) = doomed.get(next) {
-            doomed.extend(self.entities.iter().filter(|held| held.1 == Some(parent)).map(|held| held.0));
+            doomed.extend(
+                self.entities.iter().filter(|held| held.1 == Some(parent)).map(|held| held.0),
+            );
             next += 1;
         }
-        self.gone.extend(self.entities.extract_if(.., |held| doomed.contains(&held.0)).map(|held| held.0));
+        self.gone.extend(
+            self.entities.extract_if(.., |held| doomed.contains(&held.0)).map(|held| held.0),
+        );
         self.health.retain(|held| !doomed.contains(&held.0));
     }
 
@@ -44,12 +48,18 @@ impl Model {
         let column = world.column::<Health>();
         assert!(world.entities().iter().eq(self.entities.iter().map(|held| &held.0)));
         assert!(
-            column.iter().map(|(entity, health)| (entity, health.points)).eq(self.health.iter().copied())
+            column
+                .iter()
+                .map(|(entity, health)| (entity, health.points))
+                .eq(self.health.iter().copied())
         );
-        assert!(self.health.iter().enumerate().all(|(row, held)| column.row_of(held.0) == Some(row)));
+        assert!(
+            self.health.iter().enumerate().all(|(row, held)| column.row_of(held.0) == Some(row))
+        );
     }
 
-    /// One step of any kind, on the visited entity or another. Reads by row come `reads` times in 1,000.
+    /// One step of any kind, on the visited entity or another. Reads by row come `reads` times in
+    /// 1,000.
     fn act(&mut self, cx: &mut Cx<Scripted>, dice: &mut Dice, known: &[Entity], reads: u32) {
         let (own, other) = (cx.entity(), known[dice.below(known.len() as u32) as usize]);
         match dice.below(10) {
@@ -67,7 +77,10 @@ impl Model {
                 self.health.push((other, 5))
             }
             8 if cx.set_parent(other, None) => {
-                self.entities.iter_mut().filter(|held| held.0 == other).for_each(|held| held.1 = None);
+                self.entities
+                    .iter_mut()
+                    .filter(|held| held.0 == other)
+                    .for_each(|held| held.1 = None);
             }
             _ if other != own => {
                 cx.get_mut::<Health>(other).into_iter().for_each(|health| health.points += 7);
@@ -76,7 +89,10 @@ impl Model {
             _ => {}
         }
         assert_eq!(cx.contains(other), self.entities.iter().any(|held| held.0 == other));
-        assert_eq!(cx.get::<Health>(other).map(|health| health.points), self.health_of(other).copied());
+        assert_eq!(
+            cx.get::<Health>(other).map(|health| health.points),
+            self.health_of(other).copied()
+        );
         if dice.below(1000) < reads {
             self.assert_rows(cx);
             assert_eq!(World::clone(cx).hash(), cx.hash());
@@ -91,8 +107,11 @@ fn whatever_a_crowd_does_while_it_is_visited_the_world_is_as_plain_lists_would_b
         let mut dice = Dice::new(seed as u64, 0, &mut draws);
         let edit = |sim: &mut Sim<Scripted>| {
             for number in 0..900 {
-                let parent =
-                    sim.entities().get(dice.below(900) as usize).copied().filter(|_| number % 3 == 0);
+                let parent = sim
+                    .entities()
+                    .get(dice.below(900) as usize)
+                    .copied()
+                    .filter(|_| number % 3 == 0);
                 model.spawn(sim, parent);
             }
             let known = sim.entities().to_vec();
@@ -107,7 +126,10 @@ fn whatever_a_crowd_does_while_it_is_visited_the_world_is_as_plain_lists_would_b
             });
             model.assert_rows(sim);
             // Outside any query too, with the tick ending on the holes.
-            known.iter().step_by(2).for_each(|&entity| (sim.despawn(entity), model.despawn(entity)).1);
+            known
+                .iter()
+                .step_by(2)
+                .for_each(|&entity| (sim.despawn(entity), model.despawn(entity)).1);
         };
         game.edit(edit).unwrap();
         model.assert_rows(&game.world);
@@ -120,8 +142,9 @@ fn whatever_a_crowd_does_while_it_is_visited_the_world_is_as_plain_lists_would_b
 fn despawning_one_at_a_time_gives_the_world_that_despawning_all_at_once_does() {
     let hashes = [false, true].map(|at_once| {
         let mut game = idle();
-        let all: Vec<_> =
-            game.edit(|sim| (0..3000).map(|_| sim.spawn(OTHER).owner(Player(0)).id()).collect()).unwrap();
+        let all: Vec<_> = game
+            .edit(|sim| (0..3000).map(|_| sim.spawn(OTHER).owner(Player(0)).id()).collect())
+            .unwrap();
         let doomed = all.iter().copied().step_by(3);
         let edit = |sim: &mut Sim<Scripted>| match at_once {
             true => sim.despawn_all(doomed),
@@ -145,7 +168,11 @@ fn frozen_entities_stay_the_frozen_ones_while_a_crowd_around_them_goes() {
             if health.points % 400 == 1 {
                 let mut frozen = Vec::new();
                 cx.frozen_rows::<Health>(&mut frozen);
-                assert!(frozen.into_iter().eq(cx.iter::<Health>().map(|(_, health)| health.points % 3 == 0)));
+                assert!(
+                    frozen
+                        .into_iter()
+                        .eq(cx.iter::<Health>().map(|(_, health)| health.points % 3 == 0))
+                );
             }
         });
         sim.each(|_, health: &mut Health| log.lock().unwrap().push(health.points));

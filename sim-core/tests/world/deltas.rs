@@ -33,9 +33,11 @@ fn a_delta_against_any_baseline_gives_the_world_back() {
     let (mut past, mut out) = (vec![game.world.clone()], game.world.clone());
     for tick in 1..150 {
         game.step().unwrap();
-        for (world, base) in
-            [(&game.world, &past[tick - 1]), (&game.world, &past[tick / 2]), (&past[tick / 2], &game.world)]
-        {
+        for (world, base) in [
+            (&game.world, &past[tick - 1]),
+            (&game.world, &past[tick / 2]),
+            (&past[tick / 2], &game.world),
+        ] {
             let mut delta = Vec::new();
             codec.encode(world, base, &mut delta);
             codec.decode(&delta, base, &mut out).unwrap();
@@ -79,11 +81,13 @@ fn the_past_of_a_tracked_component_follows_it_from_the_first_tick_after_a_snapsh
 
 #[test]
 fn damaged_bytes_change_nothing_and_whatever_decodes_can_be_played() {
-    let (mut game, mut codec, mut draws, mut delta) = (churning(), DeltaCodec::default(), 0, Vec::new());
+    let (mut game, mut codec, mut draws, mut delta) =
+        (churning(), DeltaCodec::default(), 0, Vec::new());
     let start = game.world.clone();
     game.run(8).unwrap();
     codec.encode(&game.world, &start, &mut delta);
-    let (snapshot, mut dice, mut out) = (game.world.snapshot(), Dice::new(1, 0, &mut draws), start.clone());
+    let (snapshot, mut dice, mut out) =
+        (game.world.snapshot(), Dice::new(1, 0, &mut draws), start.clone());
     let (mut decoded, mut inconsistent) = (0, 0);
     for _ in 0..4000 {
         let [snapshot, delta] = [&snapshot, &delta].map(|bytes| {
@@ -99,11 +103,17 @@ fn damaged_bytes_change_nothing_and_whatever_decodes_can_be_played() {
         let expected = if out.restore(&snapshot).is_ok() { &game.world } else { &start };
         assert_eq!(out.hash(), expected.hash());
         match codec.decode(&delta, &start, &mut out) {
-            Ok(()) => decoded += u32::from(game.runner.step(&mut out, &game.record, Mode::Verified).is_ok()),
+            Ok(()) => {
+                decoded +=
+                    u32::from(game.runner.step(&mut out, &game.record, Mode::Verified).is_ok())
+            }
             Err(error) => inconsistent += u32::from(matches!(error, RestoreError::Inconsistent(_))),
         }
     }
-    assert!(decoded > 100 && inconsistent > 10, "{decoded} decoded, {inconsistent} were inconsistent");
+    assert!(
+        decoded > 100 && inconsistent > 10,
+        "{decoded} decoded, {inconsistent} were inconsistent"
+    );
 }
 
 #[test]
@@ -123,7 +133,8 @@ fn a_foreign_or_newer_snapshot_says_which_it_is() {
 #[test]
 fn a_diff_names_the_entity_the_field_and_both_values() {
     let mut game = idle();
-    let entity = game.edit(|sim| sim.spawn(OTHER).with(Spot { at: vec2(1, 2), hits: 0 }).id()).unwrap();
+    let entity =
+        game.edit(|sim| sim.spawn(OTHER).with(Spot { at: vec2(1, 2), hits: 0 }).id()).unwrap();
     let before = game.world.clone();
     game.edit(|sim| sim.get_mut::<Spot>(entity).unwrap().at.y = fx!(-2.5)).unwrap();
     let found: Vec<_> = before.diff(&game.world, 9).iter().map(ToString::to_string).collect();

@@ -21,9 +21,16 @@ fn columns_keep_their_order_and_find_every_row_like_a_plain_list() {
         game.edit(edit).unwrap();
         if points % 50 == 0 {
             assert!(
-                game.world.iter::<Health>().map(|(entity, health)| (entity, health.points)).eq(model.clone())
+                game.world
+                    .iter::<Health>()
+                    .map(|(entity, health)| (entity, health.points))
+                    .eq(model.clone())
             );
-            assert!(model.iter().all(|&(entity, points)| game.world.get(entity) == Some(&Health { points })));
+            assert!(
+                model
+                    .iter()
+                    .all(|&(entity, points)| game.world.get(entity) == Some(&Health { points }))
+            );
         }
     }
 }

@@ -31,7 +31,8 @@ fn under_rollbacks_that_change_the_past_every_held_world_equals_a_plain_copy() {
     add_level(&mut game, 1200);
     let (mut history, mut plain) = (History::new(&game.world, 8), vec![game.world.clone()]);
     let (mut hasher, mut codec, mut draws) = (WorldHasher::default(), DeltaCodec::default(), 0);
-    let (mut dice, mut kept) = (Dice::new(2, 0, &mut draws), (history.keep(Tick(0)), game.world.clone()));
+    let (mut dice, mut kept) =
+        (Dice::new(2, 0, &mut draws), (history.keep(Tick(0)), game.world.clone()));
     let mut decoded = kept.0.clone();
     for head in 1..80_u32 {
         let first = head.saturating_sub(dice.below(5)).max(1);
@@ -49,7 +50,11 @@ fn under_rollbacks_that_change_the_past_every_held_world_equals_a_plain_copy() {
             game.runner.edit(&mut plain[one as usize], churn).unwrap();
         }
         for tick in head.saturating_sub(6)..=head {
-            assert_eq!(hasher.hash(history.world(Tick(tick))), plain[tick as usize].hash(), "tick {tick}");
+            assert_eq!(
+                hasher.hash(history.world(Tick(tick))),
+                plain[tick as usize].hash(),
+                "tick {tick}"
+            );
         }
         assert_same(history.world(Tick(one)), &plain[one as usize]);
 
@@ -177,6 +182,13 @@ fn a_level_is_held_once_and_a_steady_tick_allocates_nothing() {
     let held = allocation_counter::measure(|| {
         run(history.insert(History::new(copy.as_ref().unwrap(), 128)), 1..600)
     });
-    assert!(held.bytes_current < 3 * level, "{} bytes for 128 worlds of {level}", held.bytes_current);
-    assert_eq!(allocation_counter::measure(|| run(history.as_mut().unwrap(), 600..900)).count_total, 0);
+    assert!(
+        held.bytes_current < 3 * level,
+        "{} bytes for 128 worlds of {level}",
+        held.bytes_current
+    );
+    assert_eq!(
+        allocation_counter::measure(|| run(history.as_mut().unwrap(), 600..900)).count_total,
+        0
+    );
 }

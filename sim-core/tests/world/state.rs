@@ -41,7 +41,10 @@ fn the_encoding_is_little_endian_with_no_padding() {
     assert_eq!(bytes(&fx!(1.5)), [0, 0, 0, 0x80, 1, 0, 0, 0]);
     assert_eq!(bytes(&Move::Idle), [0; 10]);
     assert_eq!(bytes(&Move::Dash(-2)), [1, 0xfe, 0xff, 0, 0, 0, 0, 0, 0, 0]);
-    assert_eq!(bytes(&Move::Throw { at: Entity::from_bits(9), hard: true }), [2, 9, 0, 0, 0, 0, 0, 0, 0, 1]);
+    assert_eq!(
+        bytes(&Move::Throw { at: Entity::from_bits(9), hard: true }),
+        [2, 9, 0, 0, 0, 0, 0, 0, 0, 1]
+    );
     assert_eq!(bytes(&List::<u8, 3>::from_slice(&[7]).unwrap()), [1, 0, 7, 0, 0]);
 }
 

@@ -53,7 +53,10 @@ fn each_command_gets_one_verdict_and_a_dependant_falls_with_its_opener() {
     let (accepted, fell) = (Verdict::Accepted, Verdict::Rejected(Reason::DEPENDENCY));
     let expected = [accepted, Verdict::Rejected(Reason(7)), fell, accepted, Verdict::Expired];
     assert_eq!(keys.map(|key| game.world.verdict(key).unwrap()), expected);
-    assert_eq!(happened.iter().map(|spawn| spawn.key.unwrap()).collect::<Vec<_>>(), [keys[0], keys[3]]);
+    assert_eq!(
+        happened.iter().map(|spawn| spawn.key.unwrap()).collect::<Vec<_>>(),
+        [keys[0], keys[3]]
+    );
     assert_eq!(game.world.key_of(game.world.entities()[1]), Some(keys[3]));
 }
 
@@ -86,7 +89,10 @@ fn a_restart_sets_up_again_and_a_snapshot_carries_its_config() {
     game.run(4).unwrap();
     let late = game.command(Player(0), true);
     game.step().unwrap();
-    assert_eq!((game.world.finished_at(), game.world.verdict(late)), (Some(Tick(3)), Some(Verdict::Expired)));
+    assert_eq!(
+        (game.world.finished_at(), game.world.verdict(late)),
+        (Some(Tick(3)), Some(Verdict::Expired))
+    );
 
     game.record.restart = Some(55);
     assert_eq!(game.step().unwrap()[0].what, What::Disappeared(OTHER));

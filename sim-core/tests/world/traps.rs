@@ -64,7 +64,11 @@ impl Game for Ring {
 }
 
 /// A query changes its copy in one way, and the same row through its context in another.
-fn both(start: Fighter, in_copy: fn(&mut Fighter), through_cx: fn(&mut Fighter)) -> Result<Fighter, Misuse> {
+fn both(
+    start: Fighter,
+    in_copy: fn(&mut Fighter),
+    through_cx: fn(&mut Fighter),
+) -> Result<Fighter, Misuse> {
     Sandbox::new(Ring, 0, 1).edit(|sim| {
         let entity = sim.spawn(THING).with(start).id();
         sim.each(|cx, fighter: &mut Fighter| {
@@ -102,8 +106,11 @@ fn two_changes_of_one_field_in_a_query_both_count() {
 
 #[test]
 fn two_values_that_cannot_both_count_are_an_error_that_names_the_field() {
-    let error =
-        both(Fighter::default(), |it| it.stance = Stance::Walking, |it| it.stance = Stance::Stunned(3));
+    let error = both(
+        Fighter::default(),
+        |it| it.stance = Stance::Walking,
+        |it| it.stance = Stance::Stunned(3),
+    );
     assert_eq!(
         error.unwrap_err().to_string(),
         "a query set Fighter.stance both in its copy and through cx: write it one way"
@@ -114,7 +121,8 @@ fn two_values_that_cannot_both_count_are_an_error_that_names_the_field() {
 
 #[test]
 fn hit_stop_waits_while_the_worlds_clock_stands_still() {
-    let stops: [fn(&mut retick::Clock); 2] = [|clock| clock.stop_for(9), |clock| clock.set_scale(Fx::ZERO)];
+    let stops: [fn(&mut retick::Clock); 2] =
+        [|clock| clock.stop_for(9), |clock| clock.set_scale(Fx::ZERO)];
     for stop in stops {
         let mut game = idle();
         let struck = game.edit(|sim| sim.spawn(THING).id()).unwrap();
@@ -131,7 +139,8 @@ fn sights(game: &mut Sandbox<Ring>) -> [Vec<i32>; 2] {
     game.record.inputs.iter_mut().for_each(|seat| seat.view_lag = 4 * VIEW_LAG_STEPS);
     game.run(1).unwrap();
     let seen_from = |sim: &Sim<Ring>, seat| {
-        let x_of = |&entity| sim.seen_by::<Spot>(Player(seat)).find(|it| it.0 == entity).unwrap().1.at.x;
+        let x_of =
+            |&entity| sim.seen_by::<Spot>(Player(seat)).find(|it| it.0 == entity).unwrap().1.at.x;
         assert_eq!(sim.seen_by::<Spot>(Player(seat)).count(), sim.entities().len());
         sim.entities().iter().map(x_of).map(Fx::round_int).collect()
     };
@@ -145,7 +154,11 @@ fn a_look_back_moves_only_what_that_player_saw_in_the_past() {
     assert_eq!(sights(&mut game), [[10, 10, 6, 10], [10, 10, 6, 6]]);
     game.edit(|sim| sim.spawn(PREFABS[2].0).id()).unwrap();
     game.run(2).unwrap();
-    assert_eq!(sights(&mut game)[0], [13, 13, 9, 13, 0], "a newcomer is drawn where it was spawned");
+    assert_eq!(
+        sights(&mut game)[0],
+        [13, 13, 9, 13, 0],
+        "a newcomer is drawn where it was spawned"
+    );
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! Patches against a plain projection, sight against brute force, and sets of seats against a plain set.
+//! Patches against a plain projection, sight against brute force, and sets of seats against a plain
+//! set.
 
 use std::collections::BTreeSet;
 
@@ -31,7 +32,11 @@ fn stir(sim: &mut Sim<Churn>) {
     let (all, depth) = (sim.entities().to_vec(), i32::from(sim.config().1));
     let [one, other] = [(); 2].map(|()| sim.dice().pick(&all).copied());
     let mut anywhere = |most: i32| {
-        vec3(sim.dice().int(-most, most), sim.dice().int(-most, most), sim.dice().int(-most, most) * depth)
+        vec3(
+            sim.dice().int(-most, most),
+            sim.dice().int(-most, most),
+            sim.dice().int(-most, most) * depth,
+        )
     };
     let (mover, number) = (Mover(anywhere(20), anywhere(2) / 7), sim.dice().next_u64());
     let owner = [None, Some(Player(0)), Some(Player(1))][number as usize % 3];
@@ -45,15 +50,18 @@ fn stir(sim: &mut Sim<Churn>) {
         (6, Some(one)) => _ = sim.insert(one, Size(Fx::from((number % 12) as u8))),
         (7, Some(one)) => {
             let items = &[Some(number as i16), None, Some(-1)][..number as usize % 4];
-            sim.insert(one, Pocket(List::from_slice(items).unwrap(), u128::from(number) << (number % 64)));
+            sim.insert(
+                one,
+                Pocket(List::from_slice(items).unwrap(), u128::from(number) << (number % 64)),
+            );
         }
         (8, Some(one)) => sim.set_owner(one, owner),
         (9, Some(one)) => _ = sim.set_parent(one, other.filter(|_| number % 3 > 0)),
         (10, Some(one)) => _ = sim.tether(one, other.filter(|_| number % 3 == 0)),
         (11, Some(one)) => _ = sim.remove::<Wall>(one).is_none() && sim.insert(one, Wall),
-        (12, Some(one)) => {
-            sim.edit_list(|list| list.insert(number as usize % (list.len() + 1), Meeting(one, number as u8)))
-        }
+        (12, Some(one)) => sim.edit_list(|list| {
+            list.insert(number as usize % (list.len() + 1), Meeting(one, number as u8))
+        }),
         (_, Some(one)) => _ = sim.emit(number as u32).source(one),
     }
 }
@@ -87,23 +95,32 @@ impl Game for Churn {
 
     fn see(&self, sight: &mut Sight) {
         let world = sight.world();
-        sight.near_where(Vec3::ZERO, sight.radius().unwrap(), |entity, _| !world.has::<Wall>(entity));
+        sight.near_where(Vec3::ZERO, sight.radius().unwrap(), |entity, _| {
+            !world.has::<Wall>(entity)
+        });
     }
 }
 
 /// Runs a match, and shows `check` each tick's patch with the scope before it.
-fn stream(seed: u64, mut check: impl FnMut(&mut Scope, &[u8], &mut Projector, (Vantage, Option<Fx>), bool)) {
+fn stream(
+    seed: u64,
+    mut check: impl FnMut(&mut Scope, &[u8], &mut Projector, (Vantage, Option<Fx>), bool),
+) {
     let (mut sandbox, draws) = (Sandbox::new(Churn, (seed, seed % 2 == 1), 2), &mut 0);
     let (mut survey, mut viewer, mut scope) =
         (Survey::new(&sandbox.world), Viewer::default(), Scope::new::<u32>(&sandbox.world));
     let (mut dice, seats) = (Dice::new(seed, 0, draws), Vantage::Seats(Players::first(1)));
-    let from =
-        (if seed.is_multiple_of(5) { Vantage::Everything } else { seats }, Some(Fx::from(dice.int(0, 30))));
+    let from = (
+        if seed.is_multiple_of(5) { Vantage::Everything } else { seats },
+        Some(Fx::from(dice.int(0, 30))),
+    );
     sandbox.run(dice.below(40)).unwrap();
     for tick in 0..80 {
-        let (told, mut patch, is_exact) = (sandbox.step().unwrap(), Vec::new(), dice.below(20) == 0);
+        let (told, mut patch, is_exact) =
+            (sandbox.step().unwrap(), Vec::new(), dice.below(20) == 0);
         survey.take(&sandbox.world, told.into_iter());
-        let allowance = if is_exact { PatchLimit::Exact } else { PatchLimit::Bytes(1 << dice.below(11)) };
+        let allowance =
+            if is_exact { PatchLimit::Exact } else { PatchLimit::Bytes(1 << dice.below(11)) };
         viewer.patch((&mut survey, &Churn), from, allowance, &mut patch);
         if tick == 0 {
             scope.open::<u32>(&patch).unwrap();
@@ -121,7 +138,10 @@ fn a_scope_holds_its_part_of_the_world_whatever_happens_and_whatever_the_budget(
             scope.advance::<u32>(patch, &mut told).unwrap_or_else(|| panic!("seed {seed}"));
             let current = scope.world().without_stale();
             let (allowed, confidants) = truth.look(&Churn, from, scope.world().entities());
-            assert!(current.entities().iter().all(|entity| allowed.contains(entity)), "seed {seed}");
+            assert!(
+                current.entities().iter().all(|entity| allowed.contains(entity)),
+                "seed {seed}"
+            );
             assert_eq!(
                 current.diff(&truth.project(current.entities(), from.0, confidants), 3),
                 [],
@@ -173,7 +193,9 @@ fn near_finds_what_brute_force_does() {
                 } else {
                     Fx::ZERO
                 };
-                sim.spawn(THING).with(Mover(vec3(x, y, z * (seed % 2) as i32), Vec3::ZERO)).with(Size(size));
+                sim.spawn(THING)
+                    .with(Mover(vec3(x, y, z * (seed % 2) as i32), Vec3::ZERO))
+                    .with(Size(size));
             }
         };
         sandbox.edit(fill).unwrap();
@@ -187,7 +209,11 @@ fn near_finds_what_brute_force_does() {
             };
             let from = (Vantage::Seats(Players::first(1)), Some(radius));
             let expected: Vec<_> = world.entities().iter().copied().filter(is_near).collect();
-            assert_eq!(Projector::new(world).look(&Churn, from, seen_before).0, expected, "seed {seed}");
+            assert_eq!(
+                Projector::new(world).look(&Churn, from, seen_before).0,
+                expected,
+                "seed {seed}"
+            );
         }
     }
 }
@@ -197,8 +223,9 @@ fn sets_of_seats_behave_as_plain_sets_do() {
     let draws = &mut 0;
     let mut dice = Dice::new(2, 2, draws);
     for _ in 0..500 {
-        let mut some =
-            || -> BTreeSet<_> { (0..dice.below(9)).map(|_| Player(dice.below(256) as u8)).collect() };
+        let mut some = || -> BTreeSet<_> {
+            (0..dice.below(9)).map(|_| Player(dice.below(256) as u8)).collect()
+        };
         let plain = [some(), some()];
         let [one, other] = plain.each_ref().map(|set| set.iter().copied().collect::<Players>());
         assert!(one.union(other).iter().eq(plain[0].union(&plain[1]).copied()));
@@ -208,10 +235,10 @@ fn sets_of_seats_behave_as_plain_sets_do() {
             (one.len(), one.is_empty(), one.lowest()),
             (plain[0].len(), plain[0].is_empty(), plain[0].first().copied())
         );
-        assert!(
-            plain[1].iter().all(|&seat| one.contains(seat) == plain[0].contains(&seat)
-                && Players::only(seat).iter().eq([seat]))
-        );
+        assert!(plain[1].iter().all(|&seat| one.contains(seat) == plain[0].contains(&seat)
+            && Players::only(seat).iter().eq([seat])));
     }
-    assert!((0..=256).all(|count| Players::below(count).iter().map(Player::index).eq(0..count.into())));
+    assert!(
+        (0..=256).all(|count| Players::below(count).iter().map(Player::index).eq(0..count.into()))
+    );
 }

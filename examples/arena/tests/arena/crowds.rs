@@ -12,7 +12,9 @@ fn let_bots_decide(brawl: &mut Brawl) -> Vec<(Skill, PredictionKey)> {
         if let Some(action) = bot::command(&brawl.game.world, player, tick, 7) {
             let key = brawl.game.command(player, action);
             keys.push((action.skill, key));
-            keys.extend(bot::follow_up(&action).map(|next| (next.skill, brawl.follow_up(key, next))));
+            keys.extend(
+                bot::follow_up(&action).map(|next| (next.skill, brawl.follow_up(key, next))),
+            );
         }
     }
     keys
@@ -34,7 +36,10 @@ fn bots_use_every_skill_and_get_some_of_each_rejected() {
     let verdicts = play(&mut brawl, 3_600);
     for skill in Skill::ALL {
         let count = |accepted| {
-            verdicts.iter().filter(|it| it.0 == skill && (it.1 == Verdict::Accepted) == accepted).count()
+            verdicts
+                .iter()
+                .filter(|it| it.0 == skill && (it.1 == Verdict::Accepted) == accepted)
+                .count()
         };
         assert!(
             count(true) > count(false) && count(false) > 0,
@@ -43,9 +48,11 @@ fn bots_use_every_skill_and_get_some_of_each_rejected() {
             count(false)
         );
     }
-    for verdict in
-        [rejected(Refusal::Blocked), rejected(Refusal::OnCooldown), Verdict::Rejected(Reason::DEPENDENCY)]
-    {
+    for verdict in [
+        rejected(Refusal::Blocked),
+        rejected(Refusal::OnCooldown),
+        Verdict::Rejected(Reason::DEPENDENCY),
+    ] {
         assert!(verdicts.iter().any(|it| it.1 == verdict), "{verdict:?}");
     }
     assert!(brawl.events(|event| matches!(event, Event::KnockedOut(Some(_)))).len() > 5);
@@ -57,7 +64,8 @@ fn the_prefabs_use_every_policy() {
     let mut brawl = Brawl::new(Rules::default(), 2);
     brawl.cast(ANN, Skill::Fireball);
     brawl.run(1);
-    let policy = |prefab| Policies::default().policy_of(&brawl.game.world, brawl.all(prefab)[0]).unwrap();
+    let policy =
+        |prefab| Policies::default().policy_of(&brawl.game.world, brawl.all(prefab)[0]).unwrap();
     let expected = [Policy::PredictedIfOwned, Policy::Full, Policy::Relay, Policy::SoftCorrection];
     assert_eq!([FIGHTER, SHOT, PICKUP, BALL].map(policy), expected);
 }
@@ -70,7 +78,9 @@ fn sixty_four_bots_keep_a_thousand_balls_on_a_floor_of_4400_square_metres() {
     let start = brawl.game.world.clone();
     play(&mut brawl, 600);
     let world = &brawl.game.world;
-    assert!(brawl.all(BALL).into_iter().all(|ball| world.position_of(ball) != start.position_of(ball)));
+    assert!(
+        brawl.all(BALL).into_iter().all(|ball| world.position_of(ball) != start.position_of(ball))
+    );
     for entity in [brawl.all(BALL), brawl.all(FIGHTER)].concat() {
         assert!(world.position_of(entity).unwrap().abs().max_element() <= rules.half_width());
     }
@@ -97,13 +107,17 @@ fn a_steady_tick_allocates_nothing() {
 
 #[test]
 fn balls_start_apart_and_moving_on_the_largest_floor() {
-    let world = Sandbox::new(Arena::default(), Rules { bodies: u16::MAX, ..Rules::default() }, 1).world;
+    let world =
+        Sandbox::new(Arena::default(), Rules { bodies: u16::MAX, ..Rules::default() }, 1).world;
     let balls = world.column::<Body>().rows();
     assert!(balls.len() == 65_535 && balls.iter().all(|ball| ball.velocity.length() > fx!(0.99)));
     // The next in its row of the grid, and the one in the next row.
     for step in [1, 256] {
         assert!(
-            balls.iter().zip(&balls[step..]).all(|(a, b)| !a.position.is_within(b.position, BALL_RADIUS * 2))
+            balls
+                .iter()
+                .zip(&balls[step..])
+                .all(|(a, b)| !a.position.is_within(b.position, BALL_RADIUS * 2))
         );
     }
 }
@@ -123,7 +137,8 @@ fn predicting_under_any_policy_leaves_the_verified_match_as_it_was() {
             if tick % 20 == 0 {
                 predicted.clone_from(&brawl.game.world);
             }
-            let (ben, mode) = (brawl.fighter(BEN), Mode::Predicted { guessed: Players::NONE, held: None });
+            let (ben, mode) =
+                (brawl.fighter(BEN), Mode::Predicted { guessed: Players::NONE, held: None });
             let before = predicted.position_of(ben);
             brawl.game.runner.step(&mut predicted, &brawl.game.record, mode).unwrap();
             assert_eq!(predicted.position_of(ben), before, "another player's fighter is frozen");

@@ -8,7 +8,9 @@ fn a_knock_out_is_verified_only_scores_and_ends_in_a_teleport() {
     brawl.set_health(BEN, 1);
     brawl.cast(ANN, Skill::Zap);
     brawl.run(1);
-    let [knock_out] = brawl.events(|event| event == Event::KnockedOut(Some(ANN)))[..] else { panic!() };
+    let [knock_out] = brawl.events(|event| event == Event::KnockedOut(Some(ANN)))[..] else {
+        panic!()
+    };
     assert!(knock_out.verified_only);
     assert_eq!(brawl.game.world.get::<Fighter>(brawl.fighter(ANN)).unwrap().knock_outs, 1);
 

@@ -21,7 +21,8 @@ struct Brawl {
 
 impl Brawl {
     fn new(rules: Rules, seats: u8) -> Self {
-        let mut brawl = Self { game: Sandbox::new(Arena::default(), rules, seats), log: Vec::new() };
+        let mut brawl =
+            Self { game: Sandbox::new(Arena::default(), rules, seats), log: Vec::new() };
         brawl.run(1);
         brawl
     }
@@ -44,7 +45,12 @@ impl Brawl {
 
     fn all(&self, prefab: Prefab) -> Vec<Entity> {
         let world = &self.game.world;
-        world.entities().iter().copied().filter(|&entity| world.prefab_of(entity) == Some(prefab)).collect()
+        world
+            .entities()
+            .iter()
+            .copied()
+            .filter(|&entity| world.prefab_of(entity) == Some(prefab))
+            .collect()
     }
 
     fn fighter(&self, player: Player) -> Entity {
@@ -90,7 +96,11 @@ impl Brawl {
     }
 
     fn events(&self, wanted: impl Fn(Event) -> bool) -> Vec<Occurrence<Event>> {
-        self.log.iter().copied().filter(|it| matches!(it.what, What::Event(event) if wanted(event))).collect()
+        self.log
+            .iter()
+            .copied()
+            .filter(|it| matches!(it.what, What::Event(event) if wanted(event)))
+            .collect()
     }
 
     fn hits(&self) -> Vec<Occurrence<Event>> {

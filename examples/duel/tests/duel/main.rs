@@ -55,8 +55,14 @@ impl Fight {
         SEATS.into_iter().zip(pads).for_each(|(seat, pad)| self.game.set_input(seat, pad));
         for occurrence in self.game.step().unwrap() {
             if let What::Event(cue) = occurrence.what {
-                assert_eq!(occurrence.verified_only, matches!(cue, Cue::RoundOver(_) | Cue::MatchOver(_)));
-                self.cues.push((occurrence.source.and_then(|source| self.game.world.owner_of(source)), cue));
+                assert_eq!(
+                    occurrence.verified_only,
+                    matches!(cue, Cue::RoundOver(_) | Cue::MatchOver(_))
+                );
+                self.cues.push((
+                    occurrence.source.and_then(|source| self.game.world.owner_of(source)),
+                    cue,
+                ));
             }
         }
     }
@@ -69,15 +75,19 @@ impl Fight {
         }
     }
 
-    /// Each script has a word for each tick, such as `2K` for down and kick. Its last word is then held.
+    /// Each script has a word for each tick, such as `2K` for down and kick. Its last word is then
+    /// held.
     fn play(&mut self, scripts: [&str; 2], ticks: usize) {
         for tick in 0..ticks {
             self.step([0, 1].map(|side| {
                 let word = scripts[side].split(' ').take(tick + 1).last().unwrap();
                 let direction = word.chars().next().and_then(Direction::from_digit).unwrap();
                 let buttons = [('P', Pad::PUNCH), ('K', Pad::KICK), ('T', Pad::THROW)];
-                let buttons =
-                    buttons.iter().filter(|(letter, _)| word.contains(*letter)).map(|it| it.1).sum();
+                let buttons = buttons
+                    .iter()
+                    .filter(|(letter, _)| word.contains(*letter))
+                    .map(|it| it.1)
+                    .sum();
                 Pad { dpad: Dpad::holding(direction, self.fighter(side).facing), buttons }
             }));
         }

@@ -20,11 +20,14 @@ fn fireball(fight: &Fight, side: usize) -> Option<Fireball> {
 
 fn sparks(fight: &mut Fight, side: usize) -> Vec<Vec2> {
     let own = fight.cues.extract_if(.., |(seat, _)| *seat == Some(SEATS[side]));
-    own.filter_map(|(_, cue)| if let Cue::Hit(at) | Cue::Blocked(at) = cue { Some(at) } else { None })
-        .collect()
+    own.filter_map(
+        |(_, cue)| if let Cue::Hit(at) | Cue::Blocked(at) = cue { Some(at) } else { None },
+    )
+    .collect()
 }
 
-/// Plays a fight beside its mirror image, and returns how many blows landed on a fighter at the wall.
+/// Plays a fight beside its mirror image, and returns how many blows landed on a fighter at the
+/// wall.
 fn play_both(places: [i32; 2], mut pads: impl FnMut(&World) -> [Pad; 2]) -> usize {
     let (mut fight, mut image) = (Fight::at(places), Fight::at([-places[1], -places[0]]));
     let mut cornered_blows = 0;
@@ -33,12 +36,17 @@ fn play_both(places: [i32; 2], mut pads: impl FnMut(&World) -> [Pad; 2]) -> usiz
         fight.step([first, second]);
         image.step([second, first].map(|pad| Pad { dpad: pad.dpad.mirrored(), ..pad }));
         for (side, other) in [(0, 1), (1, 0)] {
-            assert_eq!(mirrored(fight.fighter(side)), image.fighter(other), "tick {tick} from {places:?}");
+            assert_eq!(
+                mirrored(fight.fighter(side)),
+                image.fighter(other),
+                "tick {tick} from {places:?}"
+            );
             let flipped = |it: Fireball| Fireball { at: flip(it.at), facing: it.facing.flipped() };
             assert_eq!(fireball(&fight, side).map(flipped), fireball(&image, other));
             let landed: Vec<_> = sparks(&mut fight, side).into_iter().map(flip).collect();
             assert_eq!(landed, sparks(&mut image, other));
-            cornered_blows += if fight.fighter(other).at.x.abs() == fx!(420) { landed.len() } else { 0 };
+            cornered_blows +=
+                if fight.fighter(other).at.x.abs() == fx!(420) { landed.len() } else { 0 };
         }
         let Bout { wins: [first, second], .. } = fight.bout();
         assert_eq!(Bout { wins: [second, first], ..fight.bout() }, image.bout());
@@ -50,7 +58,8 @@ const STARTS: [[i32; 2]; 5] = [[-130, 130], [360, 420], [-420, -360], [420, 420]
 
 #[test]
 fn bots_fight_the_mirrored_fight_in_the_corners_too() {
-    let fights = (0..8).flat_map(|seed| STARTS.map(|places| play_both(places, |world| bots(world, seed))));
+    let fights =
+        (0..8).flat_map(|seed| STARTS.map(|places| play_both(places, |world| bots(world, seed))));
     assert!(fights.sum::<usize>() > 50);
 }
 

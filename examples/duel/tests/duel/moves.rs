@@ -131,5 +131,7 @@ fn bots_use_every_action_and_block_hit_and_throw() {
     assert!(fight.heard(|cue| matches!(cue, Cue::Hit(_))) > 100);
     assert!(fight.heard(|cue| matches!(cue, Cue::Blocked(_))) > 20);
     assert!(fight.heard(|cue| cue == Cue::Thrown) > 10);
-    assert!(fight.bout().wins.iter().all(|&wins| wins > 1) && fight.game.world.finished_at().is_none());
+    assert!(
+        fight.bout().wins.iter().all(|&wins| wins > 1) && fight.game.world.finished_at().is_none()
+    );
 }

@@ -18,7 +18,10 @@ fn two_rounds_win_the_match_and_a_rematch_starts_afresh() {
     knock_out_the_second_seat(&mut fight);
     assert_eq!(fight.cues.last(), Some(&(None, Cue::RoundOver(Some(SEATS[0])))));
     fight.play_until(Cue::Fight, idle);
-    assert_eq!((fight.damage(), fight.fighter(0).at.x, fight.bout().wins), ([0, 0], fx!(-130), [1, 0]));
+    assert_eq!(
+        (fight.damage(), fight.fighter(0).at.x, fight.bout().wins),
+        ([0, 0], fx!(-130), [1, 0])
+    );
 
     knock_out_the_second_seat(&mut fight);
     fight.play_until(Cue::MatchOver(SEATS[0]), idle);
@@ -52,7 +55,9 @@ fn the_round_waits_for_a_player_who_left_and_then_starts_again() {
     let mut fight = Fight::at([-400, 400]);
     fight.play(["5", "2 3 6 6P 5"], 20);
     fight.game.record.players.remove(SEATS[1]);
-    (0..100).for_each(|_| fight.step([Pad { dpad: Dpad { left: true, ..Dpad::default() }, buttons: 0 }; 2]));
+    (0..100).for_each(|_| {
+        fight.step([Pad { dpad: Dpad { left: true, ..Dpad::default() }, buttons: 0 }; 2])
+    });
     assert_eq!((fight.bout().phase, fight.game.world.entities().len()), (Phase::Waiting, 1));
     assert_eq!(fight.fighter(0).at.x, fx!(-420));
 
@@ -69,6 +74,7 @@ fn further_seats_only_watch() {
     game.record.players.remove(Player(3));
     game.run(1).unwrap();
     assert!(
-        game.world.entities().len() == 2 && matches!(game.world.resource::<Bout>().phase, Phase::Fight(_))
+        game.world.entities().len() == 2
+            && matches!(game.world.resource::<Bout>().phase, Phase::Fight(_))
     );
 }

@@ -1,4 +1,5 @@
-//! Sparks, blasts and beams: each starts as its event is heard of, and is crossed out if that is cancelled.
+//! Sparks, blasts and beams: each starts as its event is heard of, and is crossed out if that is
+//! cancelled.
 
 use std::f32::consts::TAU;
 
@@ -43,7 +44,8 @@ pub struct Effect {
 struct Running {
     id: NoticeId,
     effect: Effect,
-    /// When it began or was cancelled, in the match's seconds, so that a paused replay holds it still.
+    /// When it began or was cancelled, in the match's seconds, so that a paused replay holds it
+    /// still.
     since: f64,
     is_cancelled: bool,
 }
@@ -65,7 +67,8 @@ impl Effects {
     pub fn draw(&mut self, lens: Lens, now: f64) {
         self.0.retain(|running| (0.0..KEPT_SECONDS).contains(&(now - running.since)));
         for Running { id, effect, since, is_cancelled } in &self.0 {
-            let progress = (now - since) as f32 / if *is_cancelled { CROSS_SECONDS } else { LIFE_SECONDS };
+            let progress =
+                (now - since) as f32 / if *is_cancelled { CROSS_SECONDS } else { LIFE_SECONDS };
             match is_cancelled {
                 _ if progress >= 1.0 => {}
                 true => cross_out(lens, effect.at, progress),
@@ -97,7 +100,8 @@ impl Effect {
             }
             (Look::Sparks { reach }, Some((at, scale))) => {
                 for roll in (0..SPARKS).map(|number| mix(seed, number)) {
-                    let [angle, length] = [roll, roll >> 8].map(|bits| f32::from(bits as u8) / 255.0);
+                    let [angle, length] =
+                        [roll, roll >> 8].map(|bits| f32::from(bits as u8) / 255.0);
                     let ray = Vec2::from_angle(angle * TAU) * (0.4 + 0.6 * length) * reach * scale;
                     stroke(at + ray * progress.max(grown * 0.6), at + ray * grown, 3.0, colour);
                 }

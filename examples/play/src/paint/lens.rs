@@ -1,4 +1,5 @@
-//! From a game's space to the screen, so that effects and the overlay are written once for 2D and 3D.
+//! From a game's space to the screen, so that effects and the overlay are written once for 2D and
+//! 3D.
 
 use std::f32::consts::TAU;
 
@@ -19,7 +20,8 @@ pub enum Lens {
 }
 
 impl Lens {
-    /// Where `at` is on the screen and how many pixels a unit takes there, unless it is behind the eye.
+    /// Where `at` is on the screen and how many pixels a unit takes there, unless it is behind the
+    /// eye.
     pub fn project(self, at: Vec3) -> Option<(Vec2, f32)> {
         let (offset, scale) = match self {
             Self::Flat { centre, pixels_per_unit } => (at.truncate() - centre, pixels_per_unit),
@@ -52,7 +54,9 @@ impl Lens {
     pub fn line(self, from: Vec3, to: Vec3, width: f32, colour: Color) {
         let in_front = |end: Vec3, other: Vec3| match (self.depth(end), self.depth(other)) {
             (near, _) if near >= NEAR => self.project(end),
-            (near, far) if far > NEAR => self.project(end.lerp(other, (NEAR - near) / (far - near))),
+            (near, far) if far > NEAR => {
+                self.project(end.lerp(other, (NEAR - near) / (far - near)))
+            }
             _ => None,
         };
         if let Some(((from, _), (to, _))) = in_front(from, to).zip(in_front(to, from)) {

@@ -27,7 +27,8 @@ const SEAT_COLOURS: [u32; 8] =
     [0x38d4f5, 0xff6b7f, 0xffd04d, 0x8be86b, 0xc792ff, 0xff9d4d, 0xf78fdc, 0x7c9cff];
 
 pub fn colour_of(player: Option<Player>) -> Color {
-    player.map_or(FAINT, |player| Color::from_hex(SEAT_COLOURS[player.index() % SEAT_COLOURS.len()]))
+    player
+        .map_or(FAINT, |player| Color::from_hex(SEAT_COLOURS[player.index() % SEAT_COLOURS.len()]))
 }
 
 /// Seats are counted from 0, as on the command line.

@@ -57,8 +57,10 @@ impl Outline {
                     centre + shift + rotation * (half * Vec3::from(signs))
                 };
                 for from in 0..corners {
-                    for to in
-                        [1, 2, 4].map(|axis| from | axis).into_iter().filter(|&to| from < to && to < corners)
+                    for to in [1, 2, 4]
+                        .map(|axis| from | axis)
+                        .into_iter()
+                        .filter(|&to| from < to && to < corners)
                     {
                         lens.line(corner(from), corner(to), WIDTH, colour);
                     }
@@ -66,7 +68,8 @@ impl Outline {
             }
             Self::Circle { centre, radius } => lens.ring(centre + shift, radius, WIDTH, colour),
             Self::Capsule { centre, half_segment, radius } => {
-                let ends = [1.0, -1.0].map(|way| (centre + shift + Vec3::Y * way * half_segment, way));
+                let ends =
+                    [1.0, -1.0].map(|way| (centre + shift + Vec3::Y * way * half_segment, way));
                 ends.iter().for_each(|&(end, _)| lens.ring(end, radius, WIDTH, colour));
                 for side in [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z].map(|side| side * radius) {
                     lens.line(ends[0].0 + side, ends[1].0 + side, WIDTH, colour);

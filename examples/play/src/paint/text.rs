@@ -29,7 +29,8 @@ pub fn fit(text: &str, most_pixels: f32) -> String {
 /// `at` is the left end of the baseline.
 pub fn left(text: &str, at: Vec2, size: f32, colour: Color) {
     for (at, color) in [(at + size, NIGHT.with_alpha(colour.a * 0.8)), (at, colour)] {
-        let params = TextParams { font_size: FONT_SIZE, font_scale: size, color, ..TextParams::default() };
+        let params =
+            TextParams { font_size: FONT_SIZE, font_scale: size, color, ..TextParams::default() };
         draw_text_ex(text, at.x.round(), at.y.round(), params);
     }
 }

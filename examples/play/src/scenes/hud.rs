@@ -28,7 +28,8 @@ pub fn scores(scores: impl Iterator<Item = (Player, u16)>, focus: Player) {
     scores.sort_by_key(rank);
     let mut x = (screen_width() - SCORE_WIDTH * scores.len() as f32) / 2.0;
     for (player, score) in scores {
-        let (rect, colour) = (Rect::new(x + 3.0, 12.0, SCORE_WIDTH - 6.0, 32.0), colour_of(Some(player)));
+        let (rect, colour) =
+            (Rect::new(x + 3.0, 12.0, SCORE_WIDTH - 6.0, 32.0), colour_of(Some(player)));
         paint::panel(rect);
         if player == focus {
             paint::fill(Rect::new(rect.x, rect.bottom() - 3.0, rect.w, 3.0), colour);
@@ -85,5 +86,7 @@ pub fn named_tag(at: Vec2, player: Option<Player>, name: &str, health_share: f32
 /// The log's line for a knock-out.
 pub fn knock_out(victim: Option<Player>, by: Option<Player>) -> Option<String> {
     let victim = name_of(victim?);
-    Some(by.map_or(format!("{victim} went down"), |by| format!("{} knocked out {victim}", name_of(by))))
+    Some(by.map_or(format!("{victim} went down"), |by| {
+        format!("{} knocked out {victim}", name_of(by))
+    }))
 }

@@ -1,4 +1,5 @@
-//! Held keys, as ticks should see them: a tap that falls between two ticks still counts on the second.
+//! Held keys, as ticks should see them: a tap that falls between two ticks still counts on the
+//! second.
 
 use macroquad::prelude::*;
 

@@ -48,7 +48,9 @@ impl<G: Playable> Frame<'_, G> {
     }
 
     pub fn rotation(&self, entity: Entity) -> Quat {
-        self.view.pose(entity).map_or(Quat::IDENTITY, |pose| Quat::from_array(pose.rotation.to_array()))
+        self.view
+            .pose(entity)
+            .map_or(Quat::IDENTITY, |pose| Quat::from_array(pose.rotation.to_array()))
     }
 
     /// The moment that is drawn.
@@ -75,7 +77,12 @@ pub trait Scene<G: Playable>: Default {
     /// Reads what is not held, once a frame. Each of the commands depends on the one before.
     fn steer(&mut self, frame: &Frame<G>) -> Vec<G::Command>;
     /// What to show for an event that is heard of for the first time.
-    fn effects(&mut self, frame: &Frame<G>, notice: &Notice<G::Event>, event: G::Event) -> Vec<Effect>;
+    fn effects(
+        &mut self,
+        frame: &Frame<G>,
+        notice: &Notice<G::Event>,
+        event: G::Event,
+    ) -> Vec<Effect>;
     /// Draws the world, and gives the lens through which it did.
     fn draw(&mut self, frame: &Frame<G>) -> Lens;
     fn draw_hud(&mut self, frame: &Frame<G>);

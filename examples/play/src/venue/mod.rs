@@ -1,4 +1,5 @@
-//! Where a match is played: offline, on a simulated network, over UDP or from a file. None of it needs a window.
+//! Where a match is played: offline, on a simulated network, over UDP or from a file. None of it
+//! needs a window.
 
 mod offline;
 mod online;

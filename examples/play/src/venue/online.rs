@@ -43,7 +43,8 @@ impl<G: Playable> Online<G> {
             .input_delay(settings.input_delay)
             .window_ticks(settings.window);
         let others = (0..=u8::MAX).zip(addresses).filter(|&(seat, _)| seat != peer.seat);
-        let builder = others.fold(builder, |builder, (seat, address)| builder.remote(seat, address));
+        let builder =
+            others.fold(builder, |builder, (seat, address)| builder.remote(seat, address));
         let builder = G::Company::introduce(builder, settings.name);
         Self::start(access.grant(builder), settings, listen(peer.bind.unwrap_or(own))?, "peer")
     }
@@ -51,10 +52,14 @@ impl<G: Playable> Online<G> {
     pub fn host(settings: &Settings, host: &Host) -> Result<Self, String> {
         let mut rules = G::rules(settings.seed, settings.bodies);
         if host.lobby {
-            rules = G::Company::lobby_rules(rules).ok_or("this game has no lobby: add --game brawler")?;
+            rules = G::Company::lobby_rules(rules)
+                .ok_or("this game has no lobby: add --game brawler")?;
         }
         let builder = Session::server(G::default(), rules)
-            .seats(node::seats::<G>(settings.players, if host.lobby { LOBBY_SEATS } else { USUAL_SEATS })?)
+            .seats(node::seats::<G>(
+                settings.players,
+                if host.lobby { LOBBY_SEATS } else { USUAL_SEATS },
+            )?)
             .local(0)
             .input_delay(settings.input_delay)
             .replication(settings.replication.into());
@@ -69,7 +74,11 @@ impl<G: Playable> Online<G> {
     }
 
     /// Asks for the match's terms first, and calls `wait` until they have come.
-    pub fn join(settings: Settings, join: &Join, mut wait: impl FnMut(Duration)) -> Result<Self, String> {
+    pub fn join(
+        settings: Settings,
+        join: &Join,
+        mut wait: impl FnMut(Duration),
+    ) -> Result<Self, String> {
         let access = join.admission.access()?.for_clients(join.token_file.as_deref(), 1)?.remove(0);
         access.check_reach(&join.server)?;
         let mut socket = listen(join.bind.unwrap_or(client_address(join.server)))?;
@@ -77,7 +86,10 @@ impl<G: Playable> Online<G> {
             access.grant_enquiry(Enquiry::new(&G::default(), join.server).timeout(CONNECT_TIMEOUT));
         let mut now = Duration::ZERO;
         let terms = loop {
-            match enquiry.poll(now, &mut socket).map_err(|error| format!("{}: {error}", join.server))? {
+            match enquiry
+                .poll(now, &mut socket)
+                .map_err(|error| format!("{}: {error}", join.server))?
+            {
                 Some(terms) => break terms,
                 None if now == PATIENCE => {
                     eprintln!("waiting for {} to answer; Ctrl-C gives up", join.server)
@@ -93,7 +105,9 @@ impl<G: Playable> Online<G> {
         } else {
             let guest = G::Company::introduce(terms.accept(G::default()), settings.name);
             (
-                join.seat.into_iter().fold(guest.input_delay(settings.input_delay), SessionBuilder::local),
+                join.seat
+                    .into_iter()
+                    .fold(guest.input_delay(settings.input_delay), SessionBuilder::local),
                 "guest",
             )
         };
@@ -107,7 +121,8 @@ impl<G: Playable> Online<G> {
         part: &str,
     ) -> Result<Self, String> {
         let node = Node::start(builder.connect_timeout(CONNECT_TIMEOUT), settings)?;
-        let title = format!("{part} at {}", socket.local_addr().map_err(|error| error.to_string())?);
+        let title =
+            format!("{part} at {}", socket.local_addr().map_err(|error| error.to_string())?);
         Ok(Self { node, socket, now: Duration::ZERO, title })
     }
 }

@@ -29,7 +29,8 @@ pub struct Playback<G: Playable> {
 
 /// Which game `file` is a replay of.
 pub fn game_of(file: &Path) -> Result<GameName, String> {
-    let name = Header::read(&read(file)?).map_err(|error| format!("{}: {error}", file.display()))?.game;
+    let name =
+        Header::read(&read(file)?).map_err(|error| format!("{}: {error}", file.display()))?.game;
     GameName::from_str(&name, true).map_err(|_| {
         format!(
             "{}: it is a replay of {name:?}, and the window shows arena, brawler, dash and duel",

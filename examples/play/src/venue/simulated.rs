@@ -1,4 +1,5 @@
-//! A whole match in one process: the player's node, the bots' and any server, on the harness's network.
+//! A whole match in one process: the player's node, the bots' and any server, on the harness's
+//! network.
 
 use std::time::Duration;
 
@@ -14,7 +15,8 @@ use crate::playable::Playable;
 
 const USUAL_SEATS: u8 = 4;
 const SHOWN: Player = Player(0);
-/// A slow frame is cut into steps of at most this, so that the frame rate does not add to the round trip.
+/// A slow frame is cut into steps of at most this, so that the frame rate does not add to the round
+/// trip.
 const LONGEST_STEP: Duration = Duration::from_millis(18);
 /// On a machine that cannot keep up, the match slows down rather than falling ever further behind.
 const LONGEST_FRAME: Duration = Duration::from_millis(200);
@@ -46,7 +48,9 @@ impl<G: Playable> Simulated<G> {
             } else {
                 (0..seats)
                     .filter(|&seat| seat != address.0)
-                    .fold(Session::peer(game.clone(), rules), |peer, seat| peer.remote(seat, Player(seat)))
+                    .fold(Session::peer(game.clone(), rules), |peer, seat| {
+                        peer.remote(seat, Player(seat))
+                    })
                     .local(address.0)
                     .input_delay(settings.input_delay)
                     .window_ticks(settings.window)

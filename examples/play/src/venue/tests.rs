@@ -41,7 +41,8 @@ fn round_trip_ms(venue: &impl Venue) -> u128 {
 #[test]
 fn every_node_of_every_game_ends_on_one_hash_in_both_topologies() {
     fn check<G: Playable>(topology: &str) {
-        let mut venue = simulated::<G>(&format!("--topology {topology} --bodies 10 --ticks 120 --bot"));
+        let mut venue =
+            simulated::<G>(&format!("--topology {topology} --bodies 10 --ticks 120 --bot"));
         idle(&mut venue, 300);
         assert_eq!(end(venue.node()).0, Tick(120));
         assert!(venue.nodes.iter().all(|(_, node)| end(node) == end(venue.node())));
@@ -140,9 +141,9 @@ fn a_recording_pauses_steps_seeks_and_ends_on_the_recorded_hash() {
 
 #[test]
 fn a_client_joins_a_host_over_loopback_knowing_none_of_its_settings() {
-    let Options { mode: Some(Mode::Host(host)), settings, .. } =
-        options("host --game duel --bind 127.0.0.1:0 --wait-for 2 --seed 5 --tick-rate 30 --ticks 60 --bot")
-    else {
+    let Options { mode: Some(Mode::Host(host)), settings, .. } = options(
+        "host --game duel --bind 127.0.0.1:0 --wait-for 2 --seed 5 --tick-rate 30 --ticks 60 --bot",
+    ) else {
         panic!("that is a host's command line");
     };
     let mut host = Online::<Duel>::host(&settings, &host).unwrap();
@@ -164,16 +165,19 @@ fn a_client_joins_a_host_over_loopback_knowing_none_of_its_settings() {
 #[test]
 fn a_brawl_waits_in_its_lobby_for_the_player_and_after_its_finish_for_their_vote() {
     for topology in ["peer", "server"] {
-        let mut venue = simulated::<Brawler>(&format!("--topology {topology} --players 2 --name Red"));
+        let mut venue =
+            simulated::<Brawler>(&format!("--topology {topology} --players 2 --name Red"));
         idle(&mut venue, 120);
         assert_eq!(venue.node().session.waiting_for(), [(Player(0), Wait::NotReady)]);
         venue.node_mut().session.set_ready(true);
-        let off_the_edge = retick_brawler::Pad { dpad: Dpad { left: true, ..Dpad::default() }, buttons: 0 };
+        let off_the_edge =
+            retick_brawler::Pad { dpad: Dpad { left: true, ..Dpad::default() }, buttons: 0 };
         (0..1200).for_each(|_| venue.update(FRAME, &mut |_| off_the_edge).unwrap());
         let node = venue.node_mut();
         assert_eq!(Profile::of(node.session.verified(), Player(0)).name.to_string(), "Red");
         assert!(
-            node.company.has_voted(node.session.verified(), Player(1)) && node.company.kill_cam().is_none()
+            node.company.has_voted(node.session.verified(), Player(1))
+                && node.company.kill_cam().is_none()
         );
         node.company.vote(&node.session);
         idle(&mut venue, 60);

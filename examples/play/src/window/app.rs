@@ -85,7 +85,8 @@ impl<V: Knobs<Game: Staged>> App<V> {
             }
         }
         if is_key_pressed(KeyCode::Tab) {
-            self.layers = if self.layers.is_empty() { Layer::value_variants().into() } else { Vec::new() };
+            self.layers =
+                if self.layers.is_empty() { Layer::value_variants().into() } else { Vec::new() };
         }
     }
 
@@ -134,7 +135,8 @@ impl<V: Knobs<Game: Staged>> App<V> {
             {
                 let why = match reason {
                     Reason::DEPENDENCY => "so was the command before".to_owned(),
-                    _ => SceneOf::<V>::explain(reason).unwrap_or_else(|| format!("reason {}", reason.0)),
+                    _ => SceneOf::<V>::explain(reason)
+                        .unwrap_or_else(|| format!("reason {}", reason.0)),
                 };
                 self.log.add(format!("rejected: {why}"), AMBER);
             }
@@ -177,7 +179,8 @@ impl<V: Knobs<Game: Staged>> App<V> {
 
 fn tell_of_wait<G: retick::Game, A: Address>(session: &Session<G, A>) {
     let reason = |&(player, why): &(Player, Wait)| {
-        let name = if player == Player::SERVER { "the host".to_owned() } else { paint::name_of(player) };
+        let name =
+            if player == Player::SERVER { "the host".to_owned() } else { paint::name_of(player) };
         match why {
             Wait::Pause => match session.pause_time_left_of(player).as_secs() {
                 seconds @ ..3600 => format!("{name} has {seconds} s left"),

@@ -26,12 +26,13 @@ const GAP: f32 = 8.0;
 
 /// `playing` has the game's keys, if this node has a seat.
 pub fn draw(playing: Option<KeyHelp>, venue: KeyHelp) {
-    let groups =
-        playing.map_or(vec![venue, WATCHING, OVERLAY], |game| vec![game, venue, PREDICTION, OVERLAY]);
+    let groups = playing
+        .map_or(vec![venue, WATCHING, OVERLAY], |game| vec![game, venue, PREDICTION, OVERLAY]);
     let (groups, rows): (Vec<_>, _) =
         (groups.iter().filter(|group| !group.is_empty()).collect(), groups.concat());
-    let widest =
-        |column: fn(&(&str, &str)) -> usize| rows.iter().map(column).max().unwrap_or(0) as f32 * LETTER_WIDTH;
+    let widest = |column: fn(&(&str, &str)) -> usize| {
+        rows.iter().map(column).max().unwrap_or(0) as f32 * LETTER_WIDTH
+    };
     let (keys_width, words_width) = (widest(|row| row.0.len() + 2), widest(|row| row.1.len()));
     let size = vec2(
         keys_width + words_width + 20.0,

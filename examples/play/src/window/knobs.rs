@@ -1,4 +1,5 @@
-//! The keys that belong to a venue: the simulated link, the prediction settings and a replay's controls.
+//! The keys that belong to a venue: the simulated link, the prediction settings and a replay's
+//! controls.
 
 use std::time::Duration;
 
@@ -58,7 +59,8 @@ fn turn_prediction<G: Playable, A: Address>(node: &mut Node<G, A>) -> Result<(),
 }
 
 fn prediction_settings<G: Playable, A: Address>(node: &Node<G, A>) -> String {
-    let area = if node.area_metres > 0.0 { format!("{} m", node.area_metres) } else { "none".to_owned() };
+    let area =
+        if node.area_metres > 0.0 { format!("{} m", node.area_metres) } else { "none".to_owned() };
     let (policies, delay_ticks) = (node.policies, node.session.stats().input_delay_ticks);
     let player = if node.is_bot { "   a bot plays (T)" } else { "" };
     format!("delay {delay_ticks}   policy {policies:?}   area {area}").to_lowercase() + player
@@ -88,7 +90,13 @@ impl<G: Playable> Knobs for Simulated<G> {
         let link = &mut self.network.link;
         for (value, less, more, step, most) in [
             (&mut link.rtt_ms, KeyCode::Minus, KeyCode::Equal, 25.0, MAX_RTT_MS),
-            (&mut link.loss_percent, KeyCode::LeftBracket, KeyCode::RightBracket, 5.0, MAX_LOSS_PERCENT),
+            (
+                &mut link.loss_percent,
+                KeyCode::LeftBracket,
+                KeyCode::RightBracket,
+                5.0,
+                MAX_LOSS_PERCENT,
+            ),
             (&mut link.jitter_ms, KeyCode::Semicolon, KeyCode::Apostrophe, 10.0, MAX_JITTER_MS),
         ] {
             *value = (*value + step * f64::from(nudge(less, more))).clamp(0.0, most);
@@ -149,12 +157,17 @@ impl<G: Playable> Knobs for Playback<G> {
         use KeyCode::*;
         let (tick, (first, last)) = (self.tick(), self.ticks().clone().into_inner());
         let leap_ticks = SEEK_SECONDS * u32::from(self.node().session.verified().tick_rate());
-        let seeks = [(Comma, tick.back(1)), (Left, tick.back(leap_ticks)), (Right, tick + leap_ticks)];
-        let pressed =
-            seeks.into_iter().chain([(Home, first), (End, last)]).find(|&(key, _)| is_key_pressed(key));
+        let seeks =
+            [(Comma, tick.back(1)), (Left, tick.back(leap_ticks)), (Right, tick + leap_ticks)];
+        let pressed = seeks
+            .into_iter()
+            .chain([(Home, first), (End, last)])
+            .find(|&(key, _)| is_key_pressed(key));
         let (x, y) = mouse_position();
-        let dragged = (is_mouse_button_down(MouseButton::Left) && y > screen_height() - 24.0)
-            .then(|| first + ((x / screen_width()).clamp(0.0, 1.0) * last.since(first) as f32) as u32);
+        let dragged =
+            (is_mouse_button_down(MouseButton::Left) && y > screen_height() - 24.0).then(|| {
+                first + ((x / screen_width()).clamp(0.0, 1.0) * last.since(first) as f32) as u32
+            });
         if is_key_pressed(Space) || is_key_pressed(Comma) {
             self.set_paused(is_key_pressed(Comma) || !self.is_paused());
         }

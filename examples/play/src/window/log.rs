@@ -34,7 +34,9 @@ impl Log {
             Event::Resumed { node } => (format!("{node} is back"), GOOD),
             Event::Refused { refusal } => (format!("refused: {refusal}"), BAD),
             Event::Repaired { tick } => (format!("repaired at tick {}", tick.0), AMBER),
-            Event::Verdict { verdict: Verdict::Expired, .. } => ("a command expired".to_owned(), AMBER),
+            Event::Verdict { verdict: Verdict::Expired, .. } => {
+                ("a command expired".to_owned(), AMBER)
+            }
             _ => return,
         };
         self.add(line, colour);

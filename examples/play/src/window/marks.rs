@@ -1,4 +1,5 @@
-//! What the overlay draws into the world: hit boxes, verified ghosts, policies and the prediction area.
+//! What the overlay draws into the world: hit boxes, verified ghosts, policies and the prediction
+//! area.
 
 use macroquad::prelude::*;
 use retick::{Entity, Policy, World};
@@ -22,7 +23,12 @@ const BADGES: [(&str, &str, Color); 5] = [
     ("c", "culled", FAINT),
 ];
 
-pub fn draw<G: Staged, A: Address>(frame: &Frame<G>, lens: Lens, session: &Session<G, A>, layers: &[Layer]) {
+pub fn draw<G: Staged, A: Address>(
+    frame: &Frame<G>,
+    lens: Lens,
+    session: &Session<G, A>,
+    layers: &[Layer],
+) {
     let mut badges = Vec::new();
     // In the first person one's own shapes would be all around the eye.
     let hidden = frame.avatar().filter(|_| matches!(lens, Lens::Deep { .. }));
@@ -34,7 +40,9 @@ pub fn draw<G: Staged, A: Address>(frame: &Frame<G>, lens: Lens, session: &Sessi
         }
         if layers.contains(&Layer::Boxes) {
             let shift = at - position(frame.view.predicted(), entity).unwrap_or(at);
-            outlines.iter().for_each(|&(purpose, outline)| outline.draw(lens, shift, colour_for(purpose)));
+            outlines
+                .iter()
+                .for_each(|&(purpose, outline)| outline.draw(lens, shift, colour_for(purpose)));
         }
         if let Some((at, _)) = lens.project(at).filter(|_| layers.contains(&Layer::Policies)) {
             badges.push((badge_of(frame, session, entity), at));
@@ -61,20 +69,27 @@ fn colour_for(purpose: Purpose) -> Color {
 /// The entity as it is in the newest verified world, tied to where it is drawn.
 fn draw_ghost<G: Staged>(frame: &Frame<G>, lens: Lens, entity: Entity, drawn_at: Vec3) {
     let verified = frame.view.verified();
-    // A session that predicts nothing differs from its verified world only by being drawn between ticks.
+    // A session that predicts nothing differs from its verified world only by being drawn between
+    // ticks.
     let leads = frame.view.predicted().tick() > verified.tick();
     let is_apart = |at: &Vec3| leads && lens.pixels(*at, at.distance(drawn_at)) > GHOST_GAP_PIXELS;
     let Some(at) = position(verified, entity).filter(is_apart) else { return };
     let outlines = G::Scene::outlines(frame.game, verified, entity);
     let is_scenery = outlines.iter().all(|&(purpose, _)| purpose == Purpose::Body);
     let colour = INK.with_alpha(if is_scenery { 0.22 } else { 0.7 });
-    for (_, outline) in outlines.into_iter().filter(|&(purpose, _)| is_scenery || purpose != Purpose::Body) {
+    for (_, outline) in
+        outlines.into_iter().filter(|&(purpose, _)| is_scenery || purpose != Purpose::Body)
+    {
         outline.draw(lens, Vec3::ZERO, colour);
     }
     lens.line(at, drawn_at, 1.0, colour);
 }
 
-fn badge_of<G: Staged, A: Address>(frame: &Frame<G>, session: &Session<G, A>, entity: Entity) -> usize {
+fn badge_of<G: Staged, A: Address>(
+    frame: &Frame<G>,
+    session: &Session<G, A>,
+    entity: Entity,
+) -> usize {
     let is_local = frame.owner(entity).is_some_and(|owner| session.local_players().contains(owner));
     match frame.view.policy(entity).unwrap_or_default() {
         Policy::Relay => 1,
@@ -86,7 +101,8 @@ fn badge_of<G: Staged, A: Address>(frame: &Frame<G>, session: &Session<G, A>, en
     }
 }
 
-/// All the discs come before all the letters, as each change between shapes and text costs a draw call.
+/// All the discs come before all the letters, as each change between shapes and text costs a draw
+/// call.
 fn draw_badges(badges: &[(usize, Vec2)]) {
     badges.iter().for_each(|&(_, at)| paint::disc(at, 7.0, NIGHT.with_alpha(0.8)));
     for &(badge, at) in badges {

@@ -52,10 +52,19 @@ fn rows(venue: &impl Venue) -> Vec<Row> {
     }
     rows.extend(links.iter().take(MAX_LINKS).map(link_row));
     rows.extend([
-        row("up, down", format!("{:.1}, {:.1} kB/s", rates.bytes_sent / 1e3, rates.bytes_received / 1e3)),
+        row(
+            "up, down",
+            format!("{:.1}, {:.1} kB/s", rates.bytes_sent / 1e3, rates.bytes_received / 1e3),
+        ),
         row("lead in ticks", stats.lead_ticks.to_string()),
-        row("rollbacks", format!("{:.0}/s, last {} deep", rates.rollbacks, stats.last_rollback_ticks)),
-        row("ticks re-run, promoted", format!("{}, {}", stats.resimulated_ticks, stats.promoted_ticks)),
+        row(
+            "rollbacks",
+            format!("{:.0}/s, last {} deep", rates.rollbacks, stats.last_rollback_ticks),
+        ),
+        row(
+            "ticks re-run, promoted",
+            format!("{}, {}", stats.resimulated_ticks, stats.promoted_ticks),
+        ),
         row("stalls, late inputs", format!("{}, {}", stats.stalled_ticks, stats.late_inputs)),
         row("events confirmed", tally.confirmed.to_string()),
         row("cancelled, unpredicted", format!("{}, {}", tally.cancelled, tally.unpredicted)),
@@ -77,7 +86,8 @@ fn link_row(link: &LinkStats) -> Row {
 
 /// The last four seconds, with the newest on the right.
 fn draw_graph(meter: &Meter, rect: Rect) {
-    let peak = meter.samples.iter().map(|sample| sample.lead_ticks.max(sample.rollback_ticks)).max();
+    let peak =
+        meter.samples.iter().map(|sample| sample.lead_ticks.max(sample.rollback_ticks)).max();
     // With room above the peak for the label.
     let top_ticks = (peak.unwrap_or(0) * 4 / 3 + 1).next_multiple_of(8);
     paint::fill(rect, FAINT.with_alpha(0.1));

@@ -1,5 +1,9 @@
 //! Plays ten seconds of sumo between bots, over UDP on this machine.
-#![expect(clippy::disallowed_types, clippy::disallowed_methods, reason = "the main loop owns the clock")]
+#![expect(
+    clippy::disallowed_types,
+    clippy::disallowed_methods,
+    reason = "the main loop owns the clock"
+)]
 
 use std::error::Error;
 use std::fs::File;
@@ -25,14 +29,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let (mut session, mut socket) = (builder.start()?, Udp::bind(address(port))?);
     let port = socket.local_addr()?.port();
-    let name = (1..).map(|game| format!("{port}-{game}.replay")).find(|name| !Path::new(name).exists());
+    let name =
+        (1..).map(|game| format!("{port}-{game}.replay")).find(|name| !Path::new(name).exists());
     let mut recorder = Recorder::new(&session, File::create_new(name.unwrap_or_default())?);
 
     let clock = Instant::now();
     while !matches!(session.status(), Status::Ended(_)) {
         let mut charges = Vec::new();
         session.update(clock.elapsed(), &mut socket, |ask| {
-            charges.extend(bot::command(ask.world, ask.player, ask.tick, 0).map(|it| (ask.player, it)));
+            charges.extend(
+                bot::command(ask.world, ask.player, ask.tick, 0).map(|it| (ask.player, it)),
+            );
             bot::input(ask.world, ask.player, ask.tick, 0)
         })?;
         for (player, charge) in charges {
@@ -59,8 +66,12 @@ fn report(session: &mut Session<Sumo>) -> bool {
             }
             Event::Verdict { verdict: Verdict::Rejected(_), .. } => println!("too tired"),
             Event::Finished { tick } => {
-                let falls: Vec<_> = session.verified().iter::<Wrestler>().map(|(_, it)| it.falls).collect();
-                println!("falls {falls:?}, hash {:016x}", session.hash_at(tick).unwrap_or_default());
+                let falls: Vec<_> =
+                    session.verified().iter::<Wrestler>().map(|(_, it)| it.falls).collect();
+                println!(
+                    "falls {falls:?}, hash {:016x}",
+                    session.hash_at(tick).unwrap_or_default()
+                );
             }
             Event::Desync(desync) => println!("{desync}"),
             Event::Ended(reason) => println!("{reason}"),

@@ -36,9 +36,11 @@ impl Game for Brawl {
 }
 
 pub fn abilities(ticks: u32, engine_rules: u16) -> u64 {
-    let definitions = toml::from_str(include_str!("abilities.toml")).expect("the scene's rules parse");
+    let definitions =
+        toml::from_str(include_str!("abilities.toml")).expect("the scene's rules parse");
     let rules = Rulebook::new(&definitions).expect("the scene's rules are sound");
-    let known = ["ignite", "clout", "retreat"].map(|name| rules.ability(name).expect("it is in the rules"));
+    let known =
+        ["ignite", "clout", "retreat"].map(|name| rules.ability(name).expect("it is in the rules"));
     super::play(
         Brawl { abilities: Abilities::builder(rules).build().expect("no action is named"), known },
         ticks,

@@ -3,8 +3,8 @@
 use retick::prelude::*;
 use retick_physics::BodyKind;
 use retick_physics::d2::{
-    self, BodyDef, ChainDef, Collider, Controller, Filter, JointDef, JointKind, Limits, Motor, Shape, Space,
-    Spring,
+    self, BodyDef, ChainDef, Collider, Controller, Filter, JointDef, JointKind, Limits, Motor,
+    Shape, Space, Spring,
 };
 
 use super::{Staged, play};
@@ -28,7 +28,8 @@ fn set_up_a_bowl(stage: &mut Stage) -> Entity {
 pub fn pile_2d(ticks: u32, engine_rules: u16) -> u64 {
     let setup = |sim: &mut Sim<Staged>| {
         set_up_a_bowl(sim);
-        let paddle = BodyDef::new(BodyKind::Kinematic, vec2(0, 3), Shape::rectangle(fx!(2), fx!(0.2)));
+        let paddle =
+            BodyDef::new(BodyKind::Kinematic, vec2(0, 3), Shape::rectangle(fx!(2), fx!(0.2)));
         add(sim, &BodyDef { angular_velocity: fx!(1.5), ..paddle });
         let wedge = Shape::polygon(&[vec2(fx!(-0.5), 0), vec2(fx!(0.5), 0), vec2(0, fx!(0.7))])
             .expect("it is convex");
@@ -39,7 +40,8 @@ pub fn pile_2d(ticks: u32, engine_rules: u16) -> u64 {
             wedge,
         ];
         for (number, shape) in (0..120).zip(shapes.into_iter().cycle()) {
-            let mut def = BodyDef::new(BodyKind::Dynamic, vec2(number % 13 - 6, 6 + number / 13), shape);
+            let mut def =
+                BodyDef::new(BodyKind::Dynamic, vec2(number % 13 - 6, 6 + number / 13), shape);
             def.velocity = sim.dice().direction() * fx!(2);
             def.collider.material.restitution = sim.dice().between(Fx::ZERO, fx!(0.6));
             add(sim, &def);
@@ -47,9 +49,9 @@ pub fn pile_2d(ticks: u32, engine_rules: u16) -> u64 {
     };
     let tick = |sim: &mut Sim<Staged>| {
         let way = sim.dice().direction();
-        if let Some(hit) =
-            Space::in_tick(sim, |space| space.cast_ray(vec2(0, 9), way * fx!(20), Filter::default()))
-        {
+        if let Some(hit) = Space::in_tick(sim, |space| {
+            space.cast_ray(vec2(0, 9), way * fx!(20), Filter::default())
+        }) {
             d2::apply_impulse_at(sim, hit.body, hit.normal * fx!(0.5), hit.point);
         }
         d2::step(sim);
@@ -71,20 +73,24 @@ pub fn joints_2d(ticks: u32, engine_rules: u16) -> u64 {
             let mut previous = bowl;
             for link in 0..8 {
                 let at = vec2(link - 4, 12 - 2 * row);
-                let body =
-                    add(sim, &BodyDef::new(BodyKind::Dynamic, at, Shape::rectangle(fx!(0.4), fx!(0.15))));
+                let body = add(
+                    sim,
+                    &BodyDef::new(BodyKind::Dynamic, at, Shape::rectangle(fx!(0.4), fx!(0.15))),
+                );
                 let mut def = JointDef::at(kind, at - vec2(fx!(0.5), 0));
                 match (kind, link % 4) {
                     (JointKind::Distance, _) => def.anchors = [at - Vec2::X, at],
                     (JointKind::Weld, _) => {}
                     (_, 0) => {
-                        def.spring = Some(Spring { rest: Fx::ZERO, hertz: fx!(2), damping_ratio: fx!(0.3) })
+                        def.spring =
+                            Some(Spring { rest: Fx::ZERO, hertz: fx!(2), damping_ratio: fx!(0.3) })
                     }
                     (_, 1) => def.motor = Some(Motor { speed: fx!(0.3), max_force: fx!(20) }),
                     _ => def.limits = Some(Limits { min: fx!(-0.4), max: fx!(0.4) }),
                 }
                 let joint = sim.spawn(Prefab::new("joint")).id();
-                d2::add_joint(sim, joint, [previous, body], &def).expect("the scene's joints are in range");
+                d2::add_joint(sim, joint, [previous, body], &def)
+                    .expect("the scene's joints are in range");
                 previous = body;
             }
         }
@@ -92,7 +98,8 @@ pub fn joints_2d(ticks: u32, engine_rules: u16) -> u64 {
     play(Staged { setup, tick: |sim| d2::step(sim) }, ticks, engine_rules)
 }
 
-/// Characters run and jump over slopes, a one-way shelf, a sensor and crates, and cast shapes as they go.
+/// Characters run and jump over slopes, a one-way shelf, a sensor and crates, and cast shapes as
+/// they go.
 pub fn walkers_2d(ticks: u32, engine_rules: u16) -> u64 {
     const WALKER: Prefab = Prefab::new("walker");
     let setup = |sim: &mut Sim<Staged>| {
@@ -104,8 +111,11 @@ pub fn walkers_2d(ticks: u32, engine_rules: u16) -> u64 {
             let block = Shape::rectangle(fx!(0.3), fx!(0.3));
             add(sim, &BodyDef::new(BodyKind::Dynamic, vec2(3 * place, 5), block));
             let walker = sim.spawn(WALKER).with(Vec2::ZERO).id();
-            let def =
-                BodyDef::new(BodyKind::Kinematic, vec2(3 * place + 1, 7), Shape::capsule(fx!(0.4), fx!(0.3)));
+            let def = BodyDef::new(
+                BodyKind::Kinematic,
+                vec2(3 * place + 1, 7),
+                Shape::capsule(fx!(0.4), fx!(0.3)),
+            );
             d2::add_body(sim, walker, &def).expect("the walker is in range");
         }
     };
@@ -122,7 +132,8 @@ fn walk(cx: &mut Cx<Staged>, stride: &mut Vec2) {
         stride.x = cx.dice().between(fx!(-0.12), fx!(0.12));
     }
     stride.y -= fx!(0.003);
-    let moved = d2::move_character(cx, walker, &Controller::default(), *stride).expect("it has a body");
+    let moved =
+        d2::move_character(cx, walker, &Controller::default(), *stride).expect("it has a body");
     let (pose, others) = (
         d2::transform_of(cx, walker).unwrap_or_default(),
         Filter { ignore: Some(walker), ..Filter::default() },

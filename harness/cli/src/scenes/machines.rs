@@ -14,8 +14,8 @@ fn spawn(stage: &mut Stage) -> Entity {
     stage.spawn(Prefab::new("thing")).id()
 }
 
-/// A chain of every new joint hangs over a conveyor in each dimension, among hulls and compound bodies. Forces
-/// and explosions shake them until some joints break.
+/// A chain of every new joint hangs over a conveyor in each dimension, among hulls and compound
+/// bodies. Forces and explosions shake them until some joints break.
 pub fn machines(ticks: u32) -> u64 {
     let setup = |sim: &mut Sim<Staged>| {
         set_up_flat(sim).expect("the scene is in range");
@@ -31,7 +31,12 @@ pub fn machines(ticks: u32) -> u64 {
             _ = d2::explode(sim, &d2::Explosion { centre, radius, impulse, ..Default::default() });
             _ = d3::explode(
                 sim,
-                &d3::Explosion { centre: centre.extend(way.y), radius, impulse, ..Default::default() },
+                &d3::Explosion {
+                    centre: centre.extend(way.y),
+                    radius,
+                    impulse,
+                    ..Default::default()
+                },
             );
         }
         d2::step(sim);
@@ -50,11 +55,16 @@ fn set_up_flat(stage: &mut Stage) -> Result<(), retick_physics::PhysicsError> {
     stage.insert(previous, d2::Surface { rolling_resistance: fx!(0.1), conveyor: fx!(1) });
     for link in 0..12 {
         let (at, body, joint) = (vec2(link - 6, 4), spawn(stage), spawn(stage));
-        let shape = [Shape::circle(fx!(0.4)), Shape::rectangle(fx!(0.4), fx!(0.001))][link as usize % 5 / 4];
+        let shape = [Shape::circle(fx!(0.4)), Shape::rectangle(fx!(0.4), fx!(0.001))]
+            [link as usize % 5 / 4];
         d2::add_body(
             stage,
             body,
-            &BodyDef { asleep: true, mass: Some(fx!(0.5)), ..BodyDef::new(BodyKind::Dynamic, at, shape) },
+            &BodyDef {
+                asleep: true,
+                mass: Some(fx!(0.5)),
+                ..BodyDef::new(BodyKind::Dynamic, at, shape)
+            },
         )?;
         stage.insert(body, Group::Apart(link as u32 % 3));
         stage.insert(body, Locks { x: link == 7, ..Locks::default() });
@@ -81,13 +91,28 @@ fn set_up_solid(stage: &mut Stage) -> Result<(), retick_physics::PhysicsError> {
     use d3::{BodyDef, JointDef, JointKind, Shape};
     d3::setup(stage, d3::Settings::default())?;
     let mut previous = spawn(stage);
-    d3::add_body(stage, previous, &BodyDef::new(BodyKind::Static, -Vec3::Y, Shape::cuboid(vec3(60, 1, 60))))?;
+    d3::add_body(
+        stage,
+        previous,
+        &BodyDef::new(BodyKind::Static, -Vec3::Y, Shape::cuboid(vec3(60, 1, 60))),
+    )?;
     stage.insert(previous, d3::Surface { rolling_resistance: fx!(0.1), conveyor: Vec3::Z });
     for link in 0..16 {
-        let (at, [body, part, joint]) = (vec3(link % 8 - 4, 2 + link / 8, 0), [(); 3].map(|()| spawn(stage)));
-        let points = [(); 9].map(|()| Vec3::ZERO.map(|_| stage.dice().between(fx!(-0.45), fx!(0.45))));
-        d3::add_body(stage, body, &BodyDef::of_hull(BodyKind::Dynamic, at, d3::Hull::new(&points)?))?;
-        d3::attach(stage, body, part, &d3::PartDef::at(Vec3::Z / 3, Shape::capsule(fx!(0.2), fx!(0.2))))?;
+        let (at, [body, part, joint]) =
+            (vec3(link % 8 - 4, 2 + link / 8, 0), [(); 3].map(|()| spawn(stage)));
+        let points =
+            [(); 9].map(|()| Vec3::ZERO.map(|_| stage.dice().between(fx!(-0.45), fx!(0.45))));
+        d3::add_body(
+            stage,
+            body,
+            &BodyDef::of_hull(BodyKind::Dynamic, at, d3::Hull::new(&points)?),
+        )?;
+        d3::attach(
+            stage,
+            body,
+            part,
+            &d3::PartDef::at(Vec3::Z / 3, Shape::capsule(fx!(0.2), fx!(0.2))),
+        )?;
         let (axis, limits) = (vec3(1, link % 3, 1), Some(Limits { min: fx!(-0.3), max: fx!(0.5) }));
         let mut def = [
             JointDef { spring: Some(SPRING), ..JointDef::at(JointKind::Ball, at) },

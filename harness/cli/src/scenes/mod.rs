@@ -43,7 +43,8 @@ impl Game for Staged {
 }
 
 fn play<G: Game<Config = ()>>(game: G, ticks: u32, engine_rules: u16) -> u64 {
-    let (mut sandbox, mut hasher) = (Sandbox::under(engine_rules, game, (), 1, 60), WorldHasher::default());
+    let (mut sandbox, mut hasher) =
+        (Sandbox::under(engine_rules, game, (), 1, 60), WorldHasher::default());
     (0..ticks).fold(0, |chain, _| {
         let events = sandbox.step().expect("a scene calls the engine rightly");
         mix(mix(chain, events.len() as u64), hasher.hash(&sandbox.world))

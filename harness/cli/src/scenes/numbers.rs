@@ -6,7 +6,8 @@ use retick::prelude::*;
 
 use super::{Staged, play};
 
-/// Every kind of operation, on numbers from the smallest to those that saturate. A tick is one draw of them.
+/// Every kind of operation, on numbers from the smallest to those that saturate. A tick is one draw
+/// of them.
 pub fn maths(ticks: u32) -> u64 {
     (0..ticks).fold(0, |hash, tick| {
         let numbers: [Fx; 9] = std::array::from_fn(|index| {
@@ -20,7 +21,8 @@ pub fn maths(ticks: u32) -> u64 {
 }
 
 fn scalars([a, b, c, ..]: [Fx; 9]) -> Vec<Fx> {
-    let arithmetic = [a + b, a - b, a * b, a / b, a % b, a.mul_div(b, c), a.lerp(b, c), a.round(), a.sqrt()];
+    let arithmetic =
+        [a + b, a - b, a * b, a / b, a % b, a.mul_div(b, c), a.lerp(b, c), a.round(), a.sqrt()];
     let functions = [
         a.sin(),
         a.cos(),
@@ -38,9 +40,11 @@ fn scalars([a, b, c, ..]: [Fx; 9]) -> Vec<Fx> {
 
 fn spatial([a, b, c, d, e, f, g, h, t]: [Fx; 9]) -> Vec<Fx> {
     let (u, v, flat) = (vec3(a, b, c), vec3(d, e, f), vec2(g, h));
-    let (p, q, turn) = (Quat::from_scaled_axis(u), Quat::from_rotation_arc(u, v), Rot2::from_angle(t));
+    let (p, q, turn) =
+        (Quat::from_scaled_axis(u), Quat::from_rotation_arc(u, v), Rot2::from_angle(t));
     let moved = Transform3::new(u, p).inverse() * Transform3::new(v, p.slerp(q, t));
-    let vectors = [u.cross(v), u.normalize(), v.reflect(u), q * v, moved.position].map(Vec3::to_array);
+    let vectors =
+        [u.cross(v), u.normalize(), v.reflect(u), q * v, moved.position].map(Vec3::to_array);
     let plane = [(turn * flat).to_array(), flat.normalize().to_array(), [flat.length(), u.dot(v)]];
     [vectors.as_flattened(), plane.as_flattened(), &moved.rotation.to_array()].concat()
 }
@@ -61,7 +65,8 @@ pub fn random(ticks: u32, engine_rules: u16) -> u64 {
     };
     let tick = |sim: &mut Sim<Staged>| {
         if sim.dice().chance(fx!(0.2)) {
-            sim.spawn(Prefab::new("roller")).with(Rolls { order: [1, 2, 3, 4, 5], ..Rolls::default() });
+            sim.spawn(Prefab::new("roller"))
+                .with(Rolls { order: [1, 2, 3, 4, 5], ..Rolls::default() });
         }
         sim.each(|cx, rolls: &mut Rolls| {
             let mut dice = cx.dice();

@@ -58,7 +58,8 @@ fn clients_stall_about_as_long_as_their_server_hangs() {
 
 #[test]
 fn the_replay_of_a_node_that_is_dropped_has_every_tick_that_it_verified() {
-    let verified = run("replay-tail", "--record tail.replay", 0)["nodes"][0]["verified_tick"].take();
+    let verified =
+        run("replay-tail", "--record tail.replay", 0)["nodes"][0]["verified_tick"].take();
     let checked = retick("verify tail.replay").text(0);
     assert!(
         verified.as_u64() > Some(270) && checked.contains(&format!("{verified}")),

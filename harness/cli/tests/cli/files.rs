@@ -19,8 +19,9 @@ fn the_golden_scenes_give_the_pinned_hashes_and_a_changed_one_fails() {
 #[test]
 fn the_corpus_plays_as_it_was_recorded() {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/golden")).unwrap();
-    let replays =
-        folder.map(|file| file.unwrap().path()).filter(|path| path.extension().unwrap() == "replay");
+    let replays = folder
+        .map(|file| file.unwrap().path())
+        .filter(|path| path.extension().unwrap() == "replay");
     let verified = Finished::of(command("verify --json").args(replays).spawn().unwrap()).json(0);
     assert!(items(&verified["replays"]).len() >= 4);
     assert!(
@@ -32,9 +33,13 @@ fn the_corpus_plays_as_it_was_recorded() {
 
 #[test]
 fn ten_minutes_of_duel_take_under_100_kb() {
-    let played = retick("run --game duel --ticks 36000 --rtt-ms 0 --record long.replay --json").json(0);
+    let played =
+        retick("run --game duel --ticks 36000 --rtt-ms 0 --record long.replay --json").json(0);
     assert!(read("long.replay").len() < 100_000, "{} bytes", read("long.replay").len());
-    assert_eq!(retick("verify long.replay --json").json(0)["replays"][0]["hash"], played["offline_hash"]);
+    assert_eq!(
+        retick("verify long.replay --json").json(0)["replays"][0]["hash"],
+        played["offline_hash"]
+    );
 }
 
 #[test]
@@ -45,7 +50,8 @@ fn diff_names_the_first_tick_with_its_records_and_fields() {
     let compared = retick("diff early.replay late.replay --json").json(1);
     assert!((170..260).contains(&compared["tick"].as_u64().unwrap()), "{compared}");
     assert!(
-        compared["records"][0] != compared["records"][1] && compared["desyncs"][0]["component"] == "Tally"
+        compared["records"][0] != compared["records"][1]
+            && compared["desyncs"][0]["component"] == "Tally"
     );
 }
 
@@ -76,10 +82,21 @@ fn results_from_several_machines_merge_and_a_differing_hash_fails() {
     let saved = |target: &str, hash: &str| {
         let scenes = serde_json::json!([{ "name": "maths", "hash": hash, "ticks_per_s": 5 }]);
         let result = serde_json::json!({ "target": target, "emulated": target == "c", "machine": "m", "ok": true, "scenes": scenes });
-        write(&format!("{target}.json"), serde_json::json!({ "ok": true, "targets": [result] }).to_string());
+        write(
+            &format!("{target}.json"),
+            serde_json::json!({ "ok": true, "targets": [result] }).to_string(),
+        );
     };
-    [("a", "01"), ("b", "01"), ("c", "02")].into_iter().for_each(|(target, hash)| saved(target, hash));
-    assert_eq!(items(&retick("platforms --merge a.json b.json --json").json(0)["targets"]).len(), 2);
+    [("a", "01"), ("b", "01"), ("c", "02")]
+        .into_iter()
+        .for_each(|(target, hash)| saved(target, hash));
+    assert_eq!(
+        items(&retick("platforms --merge a.json b.json --json").json(0)["targets"]).len(),
+        2
+    );
     let table = retick("platforms --merge a.json b.json c.json").text(1);
-    assert!(table.contains("[3] emulated") && table.contains("maths gives 02 on c but 01 on a"), "{table}");
+    assert!(
+        table.contains("[3] emulated") && table.contains("maths gives 02 on c but 01 on a"),
+        "{table}"
+    );
 }

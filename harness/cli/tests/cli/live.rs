@@ -15,11 +15,18 @@ fn two_free_addresses() -> String {
 
 #[test]
 fn two_peers_end_on_the_same_hash_and_record_the_same_match() {
-    let line = format!("peer --game arena --bodies 10 --ticks 120 --peers {} --json", two_free_addresses());
-    let peers = [0, 1].map(|seat| start(&format!("{line} --seat {seat} --record peer-{seat}.replay")));
+    let line = format!(
+        "peer --game arena --bodies 10 --ticks 120 --peers {} --json",
+        two_free_addresses()
+    );
+    let peers =
+        [0, 1].map(|seat| start(&format!("{line} --seat {seat} --record peer-{seat}.replay")));
     let [first, second] = peers.map(|peer| Finished::of(peer).json(0)["nodes"][0].take());
     assert_eq!((&first["verified_tick"], &first["hash"]), (&120.into(), &second["hash"]));
-    assert_eq!(retick("diff peer-0.replay peer-1.replay").text(0), "ok: they agree up to tick 120\n");
+    assert_eq!(
+        retick("diff peer-0.replay peer-1.replay").text(0),
+        "ok: they agree up to tick 120\n"
+    );
 }
 
 #[test]
@@ -37,13 +44,14 @@ fn a_server_its_clients_and_a_spectator_end_on_the_same_hash() {
     let mut greeting = String::new();
     BufReader::new(server.stderr.as_mut().unwrap()).read_line(&mut greeting).unwrap();
     let address = greeting.strip_prefix("listening on ").unwrap();
-    let joiners =
-        ["--spectate", "--clients 8"].map(|who| start(&format!("join {game} --server {address} {who}")));
+    let joiners = ["--spectate", "--clients 8"]
+        .map(|who| start(&format!("join {game} --server {address} {who}")));
     let [watched, played] = joiners.map(|joiner| Finished::of(joiner).json(0));
     let hash = Finished::of(server).json(0)["nodes"][0]["hash"].take();
     let nodes = [items(&watched["nodes"]), items(&played["nodes"])].concat();
     assert!(
-        nodes.len() == 9 && nodes.iter().all(|node| node["hash"] == hash && node["verified_tick"] == 120)
+        nodes.len() == 9
+            && nodes.iter().all(|node| node["hash"] == hash && node["verified_tick"] == 120)
     );
 }
 
@@ -56,15 +64,17 @@ fn a_server_with_a_secret_takes_tokens_from_a_file_or_the_environment_and_nobody
     };
     write("secret", secret.reveal() + "\n");
     write("token", token(0));
-    let mut server =
-        start(&format!("serve {game} --json --bind 127.0.0.1:0 --secret-file secret --match-id 81"));
+    let mut server = start(&format!(
+        "serve {game} --json --bind 127.0.0.1:0 --secret-file secret --match-id 81"
+    ));
     let mut greeting = String::new();
     BufReader::new(server.stderr.as_mut().unwrap()).read_line(&mut greeting).unwrap();
     let join = format!("join {game} --server {}", greeting.strip_prefix("listening on ").unwrap());
     let stranger = retick(&join.replace("--encrypted", "")).text(1);
     assert!(stranger.contains("do not share a secret"), "{stranger}");
     let from_file = start(&format!("{join} --json --token-file token"));
-    let from_environment = command(&format!("{join} --json")).env("RETICK_TOKEN", token(1)).spawn().unwrap();
+    let from_environment =
+        command(&format!("{join} --json")).env("RETICK_TOKEN", token(1)).spawn().unwrap();
     let hashes = [server, from_file, from_environment]
         .map(|node| Finished::of(node).json(0)["nodes"][0]["hash"].take());
     assert!(hashes.iter().all(|hash| *hash == hashes[0]));

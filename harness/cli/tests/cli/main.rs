@@ -20,7 +20,8 @@ struct Finished {
 impl Finished {
     fn of(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Self { status: output.status.code().unwrap(), out, err }
     }
 
@@ -66,7 +67,11 @@ fn read(name: &str) -> Vec<u8> {
 
 fn command(line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_retick"));
-    command.args(line.split_whitespace()).current_dir(folder()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(line.split_whitespace())
+        .current_dir(folder())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     command
 }
 

@@ -38,7 +38,8 @@ fn a_seed_gives_the_same_output_twice_and_another_seed_does_not() {
         let line = format!(
             "run --topology {topology} --players 3 --spectators 1 --bodies 8 --ticks 200 {BAD_NETWORK} --json"
         );
-        let [first, again, other] = [1, 1, 2].map(|seed| retick(&format!("{line} --seed {seed}")).text(0));
+        let [first, again, other] =
+            [1, 1, 2].map(|seed| retick(&format!("{line} --seed {seed}")).text(0));
         assert!(first == again && first != other);
     }
 }
@@ -67,13 +68,17 @@ fn tampering_is_reported_by_the_sessions_exits_1_and_leaves_a_report_and_dumps()
         "tamper.toml",
         "game = 'minimal'\nticks = 9\n[[fault]]\ntick = 100\nnode = 'player:1'\nkind = 'tamper'",
     );
-    let outcome = retick("run tamper.toml --ticks 200 --json --report tamper.html --dump tampered").json(1);
+    let outcome =
+        retick("run tamper.toml --ticks 200 --json --report tamper.html --dump tampered").json(1);
     let desync = &outcome["desyncs"][0];
     assert_eq!((&desync["tick"], &desync["component"]), (&100.into(), &"Tally".into()));
     assert_ne!(desync["values"][0], desync["values"][1]);
     assert!(String::from_utf8(read("tamper.html")).unwrap().contains("<td>Tally"));
     let compared = retick("diff tampered/ours.dump tampered/theirs.dump --json").json(1);
-    assert_eq!((&compared["tick"], &compared["desyncs"][0]["values"]), (&desync["tick"], &desync["values"]));
+    assert_eq!(
+        (&compared["tick"], &compared["desyncs"][0]["values"]),
+        (&desync["tick"], &desync["values"])
+    );
 }
 
 #[test]
@@ -110,7 +115,8 @@ fn a_bad_flag_is_told_of_in_json_too() {
 #[test]
 fn dash_ends_ok_between_peers_and_under_a_server_with_loss_and_culling() {
     for topology in ["peer", "server"] {
-        let line = format!("run --game dash --topology {topology} {BAD_NETWORK} --ticks 240 --json");
+        let line =
+            format!("run --game dash --topology {topology} {BAD_NETWORK} --ticks 240 --json");
         let [whole, culled] = ["", " --area-radius 24"].map(|area| {
             let outcome = retick(&format!("{line}{area}")).json(0);
             let nodes = items(&outcome["nodes"]);
@@ -123,9 +129,14 @@ fn dash_ends_ok_between_peers_and_under_a_server_with_loss_and_culling() {
 
 #[test]
 fn a_client_that_wakes_to_a_full_frame_and_a_farewell_hears_the_true_verdicts() {
-    write("woken.toml", "fault = [{ kind = 'freeze', tick = 146, node = 'player:1', ticks = 152 }]");
-    let settings = "--bodies 0 --ticks 236 --tick-rate 30 --seed 9377 --timeout-ms 4000 --rtt-ms 200";
-    let outcome = retick(&format!("run woken.toml --game dash --topology server {settings} --json")).json(0);
+    write(
+        "woken.toml",
+        "fault = [{ kind = 'freeze', tick = 146, node = 'player:1', ticks = 152 }]",
+    );
+    let settings =
+        "--bodies 0 --ticks 236 --tick-rate 30 --seed 9377 --timeout-ms 4000 --rtt-ms 200";
+    let outcome =
+        retick(&format!("run woken.toml --game dash --topology server {settings} --json")).json(0);
     assert_eq!(outcome["nodes"][2]["connected"], false);
 }
 
@@ -143,15 +154,19 @@ fn the_reference_games_pass_the_sync_test() {
 fn a_soak_holds_reuse_against_the_full_step_and_catches_a_planted_fault() {
     let line = "soak --game arena --seeds 0..4 --ticks 300 --shrink 0 --json";
     assert!(retick(line).json(0)["reused_steps"].as_u64() > Some(1000));
-    let failure =
-        &retick(&format!("{line} --policy full --bodies 60 --reuse planted")).json(1)["failures"][0];
-    assert!(failure["check"] == "reuse" && failure["fields"][0]["component"].is_string(), "{failure}");
+    let failure = &retick(&format!("{line} --policy full --bodies 60 --reuse planted")).json(1)["failures"]
+        [0];
+    assert!(
+        failure["check"] == "reuse" && failure["fields"][0]["component"].is_string(),
+        "{failure}"
+    );
 }
 
 #[test]
 fn shards_share_out_the_seeds() {
     let ticks = |shard| {
-        let outcome = retick(&format!("soak --game minimal --seeds 5..25 --shard {shard} --json")).json(0);
+        let outcome =
+            retick(&format!("soak --game minimal --seeds 5..25 --shard {shard} --json")).json(0);
         assert!(items(&outcome["failures"]).is_empty());
         [&outcome["runs"], &outcome["ticks"]].map(|count| count.as_u64().unwrap())
     };
@@ -173,8 +188,10 @@ fn a_flag_overrides_the_picks_that_it_rules_out() {
 #[test]
 fn a_failed_seed_leaves_a_scenario_and_the_command_that_reproduces_it() {
     let outcome =
-        retick("soak --game minimal --seeds 3 --players 3 --loss-percent 100 --out soaked --json").json(1);
-    let (_, line) = outcome["failures"][0]["command"].as_str().unwrap().split_once(" run ").unwrap();
+        retick("soak --game minimal --seeds 3 --players 3 --loss-percent 100 --out soaked --json")
+            .json(1);
+    let (_, line) =
+        outcome["failures"][0]["command"].as_str().unwrap().split_once(" run ").unwrap();
     assert_eq!(
         retick(&format!("run {line} --json")).json(1)["failures"][0]["message"],
         outcome["failures"][0]["message"]

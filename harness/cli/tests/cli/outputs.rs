@@ -9,19 +9,29 @@ const PRECIOUS: &[u8] = b"ticks = 5 # and a day's work";
 
 #[test]
 fn no_command_replaces_a_file_unless_forced_and_a_refusal_touches_nothing() {
-    write("tampering.toml", "ticks = 90\nfault = [{ tick = 20, node = 'player:1', kind = 'tamper' }]");
+    write(
+        "tampering.toml",
+        "ticks = 90\nfault = [{ tick = 20, node = 'player:1', kind = 'tamper' }]",
+    );
     let cases = [
         ("run --game minimal --ticks 5 --report untouched --record kept/a", "kept/a", 0),
         ("run --game minimal --ticks 5 --record untouched --report kept/b", "kept/b", 0),
         ("run --game minimal tampering.toml --record untouched --dump kept", "kept/theirs.dump", 1),
-        ("soak --game minimal --seeds 3 --loss-percent 100 --shrink 0 --out kept", "kept/seed-3.toml", 1),
+        (
+            "soak --game minimal --seeds 3 --loss-percent 100 --shrink 0 --out kept",
+            "kept/seed-3.toml",
+            1,
+        ),
         ("serve --game minimal --bind 127.0.0.1:0 --wait-s 1 --record kept/c", "kept/c", 1),
     ];
     for (line, file, forced_status) in cases {
         write(file, PRECIOUS);
         let said = retick(line).text(2);
         assert!(said.contains(&file[5..]) && said.contains("--force"), "{line}: {said}");
-        assert!(read(file) == PRECIOUS && !exists("untouched") && !exists("kept/ours.dump"), "{line}");
+        assert!(
+            read(file) == PRECIOUS && !exists("untouched") && !exists("kept/ours.dump"),
+            "{line}"
+        );
         let forced = line.replace("untouched", "touched");
         retick(&format!("{forced} --force")).text(forced_status);
         assert_ne!(read(file), PRECIOUS, "{line}");
@@ -67,9 +77,11 @@ fn a_call_that_cannot_be_carried_out_leaves_even_a_forced_file_alone() {
 #[cfg(target_os = "linux")]
 fn a_failed_write_is_reported() {
     let run = "run --game minimal --ticks 5";
-    for line in
-        [format!("{run} --record"), format!("{run} --report"), "serve --bind 127.0.0.1:0 --record".into()]
-    {
+    for line in [
+        format!("{run} --record"),
+        format!("{run} --report"),
+        "serve --bind 127.0.0.1:0 --record".into(),
+    ] {
         assert!(
             retick(&format!("{line} /dev/full --force")).text(2).contains("/dev/full: No space"),
             "{line}"
@@ -84,12 +96,18 @@ fn a_failed_write_is_reported() {
 fn the_replay_of_a_node_that_is_dropped_or_crashes_has_every_tick_that_it_verified() {
     let faults = [
         "{ tick = 300, node = 'player:0', kind = 'freeze', ticks = 400 }".to_owned(),
-        (0..3).map(|seat| format!("{{ tick = 290, node = 'player:{seat}', kind = 'crash' }},")).collect(),
+        (0..3)
+            .map(|seat| format!("{{ tick = 290, node = 'player:{seat}', kind = 'crash' }},"))
+            .collect(),
     ];
     for faults in faults {
-        write("tail.toml", format!("game = 'minimal'\nplayers = 3\nticks = 1200\nfault = [{faults}]"));
+        write(
+            "tail.toml",
+            format!("game = 'minimal'\nplayers = 3\nticks = 1200\nfault = [{faults}]"),
+        );
         let played: serde_json::Value =
-            serde_json::from_str(&retick("run tail.toml --record tail.replay --force --json").out).unwrap();
+            serde_json::from_str(&retick("run tail.toml --record tail.replay --force --json").out)
+                .unwrap();
         let (node, verified) = (&played["nodes"][0], retick("verify tail.replay --json").json(0));
         let replay = &items(&verified["replays"])[0];
         assert!((241..300).contains(&node["verified_tick"].as_u64().unwrap()), "{node}");
@@ -104,7 +122,8 @@ fn both_ends_of_every_range_in_the_help_are_taken_and_nothing_beyond_them() {
     let mut flags = 0;
     for entry in help.split(" --") {
         let Some((_, range)) = entry.split_once("number from ") else { continue };
-        let (flag, words) = (entry.split(' ').next().unwrap(), range.split(' ').collect::<Vec<_>>());
+        let (flag, words) =
+            (entry.split(' ').next().unwrap(), range.split(' ').collect::<Vec<_>>());
         let [least, most] = [words[0], words[2]].map(|word| word.parse::<i128>().unwrap());
         for value in [least - 1, least, most, most + 1] {
             // These would take hours, or never let the match start and so wait it out.
@@ -112,10 +131,16 @@ fn both_ends_of_every_range_in_the_help_are_taken_and_nothing_beyond_them() {
                 continue;
             }
             let topology = if flag == "window" { "peer" } else { "server" };
-            let call =
-                format!("run --game minimal --topology {topology} --spectators 1 --ticks 2 --{flag} {value}");
+            let call = format!(
+                "run --game minimal --topology {topology} --spectators 1 --ticks 2 --{flag} {value}"
+            );
             let finished = retick(&call);
-            assert_eq!(finished.status != 2, (least..=most).contains(&value), "{call}: {}", finished.err);
+            assert_eq!(
+                finished.status != 2,
+                (least..=most).contains(&value),
+                "{call}: {}",
+                finished.err
+            );
         }
         flags += 1;
     }

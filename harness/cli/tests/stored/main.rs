@@ -1,7 +1,8 @@
-//! Files that release 0.1.0 wrote open whole, and play to the bits that it reached. They are never written again.
+//! Files that release 0.1.0 wrote open whole, and play to the bits that it reached. They are never
+//! written again.
 //!
-//! Each replay is a server's, whose second player joins late and leaves early. The arena's and the dash's have
-//! commands, the duel's a restart with another config, and the minimal game's a jump.
+//! Each replay is a server's, whose second player joins late and leaves early. The arena's and the
+//! dash's have commands, the duel's a restart with another config, and the minimal game's a jump.
 
 use std::time::Duration;
 
@@ -49,7 +50,9 @@ fn check_playback<G: Game + Clone>(game: &G, replay: Replay<G>, recorded: &Recor
     let mut session = Session::replay(game.clone(), replay).unwrap();
     let mut recorder = Recorder::new(&session, Vec::new());
     for frame in 0..recorded.last.0.0 + 5 {
-        session.update(Duration::from_secs(frame.into()) / 60, &mut NoNetwork, |_| unreachable!()).unwrap();
+        session
+            .update(Duration::from_secs(frame.into()) / 60, &mut NoNetwork, |_| unreachable!())
+            .unwrap();
         assert!(!session.take_events().any(|event| matches!(event, Event::Desync(_))));
         recorder.pull(&session).unwrap();
     }
@@ -63,7 +66,8 @@ fn check_playback<G: Game + Clone>(game: &G, replay: Replay<G>, recorded: &Recor
 /// Restores it over a new world, which has today's rules, and plays the replay's records on.
 fn check_snapshot<G: Game + Clone>(game: &G, replay: &Replay<G>, recorded: &Recorded) {
     let mut walk = replay.walk(game.clone()).unwrap();
-    let new_match = |world: &World| Sandbox::new(game.clone(), *world.config_as().unwrap(), world.seats());
+    let new_match =
+        |world: &World| Sandbox::new(game.clone(), *world.config_as().unwrap(), world.seats());
     let (mut sandbox, mut second) = (new_match(walk.world()), new_match(walk.world()));
     assert_eq!(sandbox.world.engine_rules(), 2);
     sandbox.world.restore(&stored(&format!("{}.snapshot", game.id().name))).unwrap();
@@ -92,7 +96,10 @@ fn the_arenas_files_play_as_they_did() {
 #[test]
 fn the_dashs_files_play_as_they_did() {
     let last = (Tick(499), 0xed40_8744_068c_1d49);
-    check_game(&Dash, &Recorded { at_snapshot: 0x6464_5c2c_cbfa_b29c, later: 0xe589_b591_6bd2_9b81, last });
+    check_game(
+        &Dash,
+        &Recorded { at_snapshot: 0x6464_5c2c_cbfa_b29c, later: 0xe589_b591_6bd2_9b81, last },
+    );
 }
 
 #[test]
@@ -122,8 +129,9 @@ fn a_replay_that_was_cut_short_plays_up_to_its_last_whole_chunk() {
 
 #[test]
 fn the_dumps_of_a_desync_hold_their_worlds_and_name_the_field() {
-    let open =
-        |name| Replay::read(&Arena::default(), stored(name)).unwrap().verify(Arena::default()).unwrap();
+    let open = |name| {
+        Replay::read(&Arena::default(), stored(name)).unwrap().verify(Arena::default()).unwrap()
+    };
     let [ours, theirs] = ["ours.dump", "theirs.dump"].map(open);
     assert_eq!([ours.hash(), theirs.hash()], [0x1848_b827_5360_4a95, 0x787d_4592_f21e_b80f]);
     let differences: Vec<_> = ours.diff(&theirs, 9).iter().map(ToString::to_string).collect();
@@ -135,9 +143,13 @@ fn a_stored_replay_opens_if_the_data_is_spelled_anew_and_not_if_it_has_changed()
     let outcomes = |from: &str, to: &str| {
         let duel = Duel::from_toml(&retick_duel::FRAME_DATA.replace(from, to)).unwrap();
         let replay = || Replay::read(&duel, stored("duel.replay")).unwrap();
-        let [verified, walked] = [replay().verify(duel.clone()).err(), replay().walk(duel.clone()).err()];
+        let [verified, walked] =
+            [replay().verify(duel.clone()).err(), replay().walk(duel.clone()).err()];
         [verified, walked, Session::replay(duel.clone(), replay()).err()]
     };
     assert_eq!(outcomes("\n", " # note\r\n"), [None, None, None]);
-    assert_eq!(outcomes("\nhealth = ", "\nhealth = 1"), [const { Some(ReplayError::OtherData) }; 3]);
+    assert_eq!(
+        outcomes("\nhealth = ", "\nhealth = 1"),
+        [const { Some(ReplayError::OtherData) }; 3]
+    );
 }

@@ -1,4 +1,5 @@
-//! The wire format in the clear, written again from `docs/wire.md`, for a member that says what it likes.
+//! The wire format in the clear, written again from `docs/wire.md`, for a member that says what it
+//! likes.
 
 use retick::engine::{Reader, put_varint};
 
@@ -63,7 +64,8 @@ impl Forger {
     /// `is_ours` if the end that it speaks for sent the datagram.
     pub fn observe(&mut self, datagram: &[u8], is_ours: bool) {
         if datagram[0] == ANSWER && datagram.get(PREFIX_BYTES) == Some(&0) {
-            let (nonce, name) = (nonce_of(datagram), Reader(&datagram[PREFIX_BYTES + 1..]).value().unwrap());
+            let (nonce, name) =
+                (nonce_of(datagram), Reader(&datagram[PREFIX_BYTES + 1..]).value().unwrap());
             let key = Some(if is_ours { mix(name, nonce) } else { mix(nonce, name) });
             if key != self.key {
                 *self = Self { key, ..Self::default() };
@@ -97,8 +99,11 @@ impl Forger {
     pub fn message(&mut self, opening: &[u8], body: &[u8]) -> Vec<Vec<u8>> {
         let bytes = [opening, &[0; 22][opening.len()..], body].concat();
         let count = bytes.len().div_ceil(1112) as u64;
-        let datagrams =
-            bytes.chunks(1112).zip(0..).map(|(chunk, index)| self.chunk(count, index, chunk)).collect();
+        let datagrams = bytes
+            .chunks(1112)
+            .zip(0..)
+            .map(|(chunk, index)| self.chunk(count, index, chunk))
+            .collect();
         self.message += 1;
         datagrams
     }

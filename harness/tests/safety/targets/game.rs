@@ -62,7 +62,9 @@ impl Game for Race {
     }
 
     fn leave(&self, sim: &mut Sim<Self>, player: Player) {
-        sim.find_owned::<Runner>(player).map(|(runner, _)| runner).map(|runner| sim.despawn(runner));
+        sim.find_owned::<Runner>(player)
+            .map(|(runner, _)| runner)
+            .map(|runner| sim.despawn(runner));
     }
 
     fn apply(&self, sim: &mut Sim<Self>, player: Player, plant: &Plant) {
@@ -83,7 +85,9 @@ impl Game for Race {
     }
 
     fn tick(&self, sim: &mut Sim<Self>) {
-        sim.each(|cx, runner: &mut Runner| runner.at += vec2(cx.input().step, u8::from(cx.input().hop)));
+        sim.each(|cx, runner: &mut Runner| {
+            runner.at += vec2(cx.input().step, u8::from(cx.input().hop))
+        });
         sim.each(|cx, plant: &mut Plant| match plant.0.checked_sub(1) {
             Some(left) => plant.0 = left,
             None => cx.despawn_self(),

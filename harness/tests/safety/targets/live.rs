@@ -1,5 +1,6 @@
-//! A match in which one node turns rogue. All that it sends is properly sealed, so it reaches the session.
-//! Nobody may panic; and if the rogue is a client or a spectator, the others must play on in step.
+//! A match in which one node turns rogue. All that it sends is properly sealed, so it reaches the
+//! session. Nobody may panic; and if the rogue is a client or a spectator, the others must play on
+//! in step.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -8,7 +9,9 @@ use retick::engine::DeltaCodec;
 use retick::{Player, State};
 use retick_netcode::{OnDesync, Replication, Session, Status};
 
-use super::forger::{ANSWER, CONTROL, FRAGMENT, Forger, HELLO, PACKET, PROBE, is_handshake, rewrite};
+use super::forger::{
+    ANSWER, CONTROL, FRAGMENT, Forger, HELLO, PACKET, PROBE, is_handshake, rewrite,
+};
 use super::game::{Plant, Race, Rules};
 use super::script::Script;
 use super::stage::{Builder, Datagram, Stage};
@@ -32,7 +35,9 @@ impl Cast {
         let seat = address as u8;
         let builder = match (self.server, address) {
             (_, SPECTATOR) => Session::spectator(Race, RULES, 0),
-            (Some(replication), 0) => Session::server(Race, RULES).local(0).replication(replication),
+            (Some(replication), 0) => {
+                Session::server(Race, RULES).local(0).replication(replication)
+            }
             (Some(_), _) => Session::client(Race, RULES, 0).local(seat).window_ticks(16),
             (None, _) => {
                 let others = (0..3).filter(|&other| other != seat);
@@ -80,7 +85,8 @@ impl Play<'_> {
     }
 
     fn twist(&mut self, to: u16, datagram: &[u8]) -> Vec<u8> {
-        let (forger, left) = (self.forgers.entry(to).or_default(), &mut self.to_spoil[usize::from(to)]);
+        let (forger, left) =
+            (self.forgers.entry(to).or_default(), &mut self.to_spoil[usize::from(to)]);
         let is_spoiled = core::mem::replace(left, left.saturating_sub(1)) > 0;
         let spoil = |bytes: &mut Vec<u8>| _ = is_spoiled.then(|| self.script.spoil(bytes));
         forger.observe(datagram, true);
@@ -98,7 +104,8 @@ impl Play<'_> {
         let (script, session) = (&mut self.script, self.stage.session(self.cast.rogue));
         let (start, tick) =
             (session.starting_world(), session.verified().tick().back(script.below(24) as u32));
-        let (mut world, mut body) = (start.clone(), delta(session.world_at(tick).unwrap_or(start), start));
+        let (mut world, mut body) =
+            (start.clone(), delta(session.world_at(tick).unwrap_or(start), start));
         (0..script.below(3)).for_each(|_| script.spoil(&mut body));
         let mut opening = vec![script.below(5) as u8];
         match opening[0] {
@@ -118,7 +125,9 @@ impl Play<'_> {
 
     fn inject(&mut self, how: usize, to: u16) {
         let message = (how > 2).then(|| self.message());
-        let Some(forger) = self.forgers.get_mut(&to).filter(|forger| forger.is_ready()) else { return };
+        let Some(forger) = self.forgers.get_mut(&to).filter(|forger| forger.is_ready()) else {
+            return;
+        };
         let datagrams = match message {
             Some((opening, body)) => forger.message(&opening, &body),
             None => vec![forger.seal([PACKET, FRAGMENT, CONTROL][how], self.script.bytes(40))],

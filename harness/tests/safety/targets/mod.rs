@@ -1,7 +1,8 @@
-//! The bodies of the fuzz targets. Each takes any bytes, and panics only if the library is at fault.
-//! `fuzz/` runs them under libFuzzer, and `seeded.rs` on seeded bytes.
+//! The bodies of the fuzz targets. Each takes any bytes, and panics only if the library is at
+//! fault. `fuzz/` runs them under libFuzzer, and `seeded.rs` on seeded bytes.
 //!
-//! Each returns whether the bad input got past the first checks, so that a test can tell that it does.
+//! Each returns whether the bad input got past the first checks, so that a test can tell that it
+//! does.
 
 pub mod forger;
 pub mod game;

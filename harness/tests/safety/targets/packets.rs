@@ -1,5 +1,6 @@
-//! Datagrams from one who sees everything and can claim any address, but has no key: copies, spoiled
-//! copies and noise. Two peers must play the very match that they would have played without it.
+//! Datagrams from one who sees everything and can claim any address, but has no key: copies,
+//! spoiled copies and noise. Two peers must play the very match that they would have played without
+//! it.
 
 use std::sync::LazyLock;
 
@@ -18,7 +19,8 @@ const STRANGER: u16 = 2;
 fn stage(is_encrypted: bool) -> Stage {
     let mut stage = Stage::default();
     for seat in 0..2 {
-        let peer = Session::peer(Race, Rules::default()).local(seat).remote(1 - seat, (1 - seat).into());
+        let peer =
+            Session::peer(Race, Rules::default()).local(seat).remote(1 - seat, (1 - seat).into());
         let peer = if is_encrypted { peer.secret(Secret::from_bytes([9; 32])) } else { peer };
         stage.start(seat.into(), peer.stop_at(LAST_TICK));
     }
@@ -33,7 +35,10 @@ fn finish(stage: &mut Stage) -> [u64; 2] {
         }
         stage.step_undisturbed();
     }
-    panic!("the match did not get to its end: {:?}", [0, 1].map(|node| format!("{:?}", stage.session(node))));
+    panic!(
+        "the match did not get to its end: {:?}",
+        [0, 1].map(|node| format!("{:?}", stage.session(node)))
+    );
 }
 
 fn forge(script: &mut Script, seen: &[Datagram], is_encrypted: bool) -> Datagram {
@@ -47,7 +52,8 @@ fn forge(script: &mut Script, seen: &[Datagram], is_encrypted: bool) -> Datagram
     match script.below(8) {
         0 => {}
         1 => forged.bytes = script.bytes(80).to_vec(),
-        // In the clear, one who has seen a handshake can forge the rest of it under a member's address.
+        // In the clear, one who has seen a handshake can forge the rest of it under a member's
+        // address.
         2..=5 if is_handshake(&forged.bytes) && (is_encrypted || forged.from == STRANGER) => {
             forged.bytes = rewrite(&forged.bytes, |bytes| script.spoil(bytes));
         }
@@ -64,7 +70,8 @@ pub fn run(bytes: &[u8]) -> bool {
     for _ in 0..LAST_TICK.0 {
         let sent = stage.step();
         for reply in sent.iter().filter(|reply| reply.to == STRANGER) {
-            stranger_credit = stranger_credit.checked_sub(reply.bytes.len()).expect("a reply is no longer");
+            stranger_credit =
+                stranger_credit.checked_sub(reply.bytes.len()).expect("a reply is no longer");
         }
         seen.extend(sent.iter().filter(|datagram| datagram.to != STRANGER).cloned());
         // The forgeries win every race.

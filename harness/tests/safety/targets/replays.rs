@@ -15,9 +15,11 @@ use super::script::Script;
 /// A file can lawfully hold a thousand quiet ticks in a few bytes.
 const MOST_TICKS: u32 = 2000;
 
-/// The kind and the payload of each chunk of a match with commands, a restart and several keyframes.
+/// The kind and the payload of each chunk of a match with commands, a restart and several
+/// keyframes.
 static CHUNKS: LazyLock<Vec<(u8, Vec<u8>)>> = LazyLock::new(|| {
-    let mut session = Session::offline(Race, Rules { finish_tick: 50 }).local(0).local(1).start().unwrap();
+    let mut session =
+        Session::offline(Race, Rules { finish_tick: 50 }).local(0).local(1).start().unwrap();
     let mut recorder = Recorder::new(&session, Vec::new()).keyframe_ticks(30);
     recorder.metadata("map", b"field");
     for frame in 0..90 {
@@ -39,7 +41,8 @@ static CHUNKS: LazyLock<Vec<(u8, Vec<u8>)>> = LazyLock::new(|| {
 });
 
 fn file_of(chunks: &[(u8, Vec<u8>)]) -> Vec<u8> {
-    let check = |bytes: &[u8]| (XxHash3_64::oneshot_with_seed(FORMAT.into(), bytes) as u32).to_le_bytes();
+    let check =
+        |bytes: &[u8]| (XxHash3_64::oneshot_with_seed(FORMAT.into(), bytes) as u32).to_le_bytes();
     let mut file = [&MAGIC[..], &FORMAT.to_le_bytes()].concat();
     for (kind, payload) in chunks {
         let frame = [&[*kind][..], &(payload.len() as u32).to_le_bytes(), &check(payload)].concat();
@@ -65,7 +68,9 @@ pub fn run(bytes: &[u8]) -> bool {
         script.spoil(&mut file);
     }
     _ = Header::read(&file);
-    let Ok(replay) = Replay::read(&Race, file).map_err(|error| error.to_string()) else { return false };
+    let Ok(replay) = Replay::read(&Race, file).map_err(|error| error.to_string()) else {
+        return false;
+    };
     if replay.last_tick().since(replay.first_tick()) <= MOST_TICKS {
         _ = replay.verify(Race).map_err(|error| error.to_string());
     }

@@ -36,14 +36,19 @@ impl<'a> Script<'a> {
             5 => _ = bytes.drain(at..rest.end.min(at + 1 + self.below(8))),
             6 => _ = bytes.splice(rest, self.bytes(64).iter().copied()),
             7 => {
-                let copied: Vec<_> = bytes.iter().skip(self.below(rest.end)).take(8).copied().collect();
+                let copied: Vec<_> =
+                    bytes.iter().skip(self.below(rest.end)).take(8).copied().collect();
                 bytes[rest].iter_mut().zip(copied).for_each(|(byte, copy)| *byte = copy);
             }
             // A huge number where a packet has a small one: a run of zeros, and then as many ones.
-            8 => _ = bytes.splice(at..at, [0, 0, 0, 1 << self.below(8), 0xff, 0xff, 0xff, self.byte()]),
+            8 => {
+                _ = bytes
+                    .splice(at..at, [0, 0, 0, 1 << self.below(8), 0xff, 0xff, 0xff, self.byte()])
+            }
             // The same for a varint.
             _ => {
-                let old = bytes[rest].iter().position(|byte| byte & 0x80 == 0).map_or(0, |last| last + 1);
+                let old =
+                    bytes[rest].iter().position(|byte| byte & 0x80 == 0).map_or(0, |last| last + 1);
                 let mut huge = vec![0xff; self.below(10)];
                 huge.iter_mut().take(1).for_each(|low| *low -= self.byte() & 1);
                 bytes.splice(at..at + old, huge.into_iter().chain([self.byte() & 0x7f]));

@@ -16,7 +16,8 @@ const PREFIX: &str = "retick1-";
 /// The text of `token` with its claims or key changed, and its check mended.
 pub fn altered(token: &Token, change: impl FnOnce(&mut Vec<u8>)) -> String {
     let digits = &token.reveal()[PREFIX.len()..];
-    let mut bytes = (0..64).map(|at| u8::from_str_radix(&digits[2 * at..][..2], 16).unwrap()).collect();
+    let mut bytes =
+        (0..64).map(|at| u8::from_str_radix(&digits[2 * at..][..2], 16).unwrap()).collect();
     change(&mut bytes);
     bytes.extend((XxHash3_64::oneshot(&bytes) as u32).to_le_bytes());
     bytes.iter().fold(PREFIX.to_owned(), |text, byte| text + &format!("{byte:02x}"))
@@ -31,7 +32,10 @@ fn is_admitted(secret: &Secret, token: Token) -> bool {
     };
     stage.start(
         0,
-        Session::server(Race, rules).seats(8).secret(secret.clone()).admit_tokens(5, Duration::ZERO),
+        Session::server(Race, rules)
+            .seats(8)
+            .secret(secret.clone())
+            .admit_tokens(5, Duration::ZERO),
     );
     stage.start(1, dialler.seats(8).token(token));
     (0..6).for_each(|_| stage.step_undisturbed());
@@ -40,8 +44,12 @@ fn is_admitted(secret: &Secret, token: Token) -> bool {
 
 pub fn run(bytes: &[u8]) -> bool {
     let (mut script, secret) = (Script(bytes), Secret::from_bytes([9; 32]));
-    let token =
-        secret.issue(Claims { match_id: 5, seats: Players::only(Player(1)), expires_at_unix_s: 60, id: 1 });
+    let token = secret.issue(Claims {
+        match_id: 5,
+        seats: Players::only(Player(1)),
+        expires_at_unix_s: 60,
+        id: 1,
+    });
     let spoiled = |script: &mut Script, text: String| {
         let mut bytes = text.into_bytes();
         script.spoil_some(&mut bytes);

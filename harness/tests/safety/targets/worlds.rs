@@ -56,7 +56,8 @@ impl<G: Game> Scene<G> {
     fn try_snapshot(&mut self, mut script: Script) -> bool {
         let (mut bytes, mut world) = (self.game.world.snapshot(), self.bases[0].clone());
         script.spoil_some(&mut bytes);
-        let expected = if world.restore(&bytes).is_ok() { &self.game.world } else { &self.bases[0] };
+        let expected =
+            if world.restore(&bytes).is_ok() { &self.game.world } else { &self.bases[0] };
         assert_eq!(world.hash(), expected.hash(), "a restore is all or nothing");
         false
     }
@@ -65,7 +66,9 @@ impl<G: Game> Scene<G> {
     pub fn play_on(&mut self, world: &mut World) {
         let Sandbox { runner, record, .. } = &mut self.game;
         runner.clear_scratch();
-        for mode in [Mode::Verified, Mode::Verified, Mode::Predicted { guessed: Players::NONE, held: None }] {
+        for mode in
+            [Mode::Verified, Mode::Verified, Mode::Predicted { guessed: Players::NONE, held: None }]
+        {
             _ = runner.step(world, record, mode);
         }
     }

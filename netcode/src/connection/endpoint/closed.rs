@@ -32,7 +32,13 @@ impl<A: PartialEq> ClosedLinks<A> {
         (connection.assembler, connection.sender, connection.receiver) = Default::default();
         connection.lane = connection.allowance.lane();
         (0..COPIES).for_each(|_| _ = connection.sealer.send(DatagramBody::Farewell(farewell)));
-        self.0.push(Closed { connection, farewell, closed_at: now, last_sent: now, is_answered: false });
+        self.0.push(Closed {
+            connection,
+            farewell,
+            closed_at: now,
+            last_sent: now,
+            is_answered: false,
+        });
     }
 
     pub fn forget(&mut self, address: &A) {
@@ -43,9 +49,12 @@ impl<A: PartialEq> ClosedLinks<A> {
         self.0.iter().any(|closed| closed.connection.name == name)
     }
 
-    /// Whether every other end has answered its farewell, or has fallen silent as one does that heard it.
+    /// Whether every other end has answered its farewell, or has fallen silent as one does that
+    /// heard it.
     pub fn are_all_heard(&self, now: Duration) -> bool {
-        self.0.iter().all(|closed| closed.is_answered || closed.connection.is_silent_for(QUIET, now))
+        self.0
+            .iter()
+            .all(|closed| closed.is_answered || closed.connection.is_silent_for(QUIET, now))
     }
 
     /// Repeats the farewell to an end that goes on sending. Nothing of its datagram is kept.

@@ -93,7 +93,11 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         for index in 0..self.dials.len() {
             let (now, dial) = (self.now, &mut self.dials[index]);
             // An address that has never answered is asked less often.
-            let wait = if !dial.was_challenged && now > dial.began + PATIENCE { 3 * REDIAL } else { REDIAL };
+            let wait = if !dial.was_challenged && now > dial.began + PATIENCE {
+                3 * REDIAL
+            } else {
+                REDIAL
+            };
             if dial.last_sent.is_some_and(|sent| now < sent + wait) {
                 continue;
             }
@@ -106,7 +110,9 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
                 Some(Attempt { cookie, pass, ref greeting, .. }) => {
                     Handshake::Hello { cookie, pass, greeting }
                 }
-                None => Handshake::Hello { cookie: Cookie::default(), pass: Pass::None, greeting: &[] },
+                None => {
+                    Handshake::Hello { cookie: Cookie::default(), pass: Pass::None, greeting: &[] }
+                }
             };
             hello.encode(dial.nonce, self.handshakes.draft().0);
             self.handshakes.commit(dial.address.clone());
@@ -117,7 +123,8 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         let mut greeting = encoded(Greeting { intent: self.intent, terms: self.terms });
         let ((pass, key), mut exchange) = (self.access.own_pass(self.intent), None);
         if let Some(key) = key {
-            let noise = Exchange::new(true, &key, &prologue(nonce, cookie, pass), self.draws.key())?;
+            let noise =
+                Exchange::new(true, &key, &prologue(nonce, cookie, pass), self.draws.key())?;
             greeting = exchange.insert(noise).write(&greeting)?;
         }
         Some(Attempt { cookie, pass, greeting, exchange, began: self.now })
@@ -129,10 +136,12 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         nonce: u64,
         reply: Handshake,
     ) -> Result<Arrival<A>, Reject> {
-        let Some(index) = self.dials.iter().position(|dial| dial.nonce == nonce && dial.address == *from)
+        let Some(index) =
+            self.dials.iter().position(|dial| dial.nonce == nonce && dial.address == *from)
         else {
             // Replies go on arriving for a while after a dial has ended.
-            return require(self.table.at(from).is_some(), Reject::OutOfTurn).map(|()| Arrival::Nothing);
+            return require(self.table.at(from).is_some(), Reject::OutOfTurn)
+                .map(|()| Arrival::Nothing);
         };
         let dial = &mut self.dials[index];
         let unproved_refusal = match reply {
@@ -167,7 +176,8 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         let answer = match &mut dial.attempt.as_mut().ok_or(Reject::OutOfTurn)?.exchange {
             Some(exchange) => {
                 // Reading an answer costs arithmetic on the curve, as answering a dialler does.
-                self.handshakes_left = self.handshakes_left.checked_sub(1).ok_or(Reject::OverAllowance)?;
+                self.handshakes_left =
+                    self.handshakes_left.checked_sub(1).ok_or(Reject::OverAllowance)?;
                 Answer::decode(&exchange.read(bytes).ok_or(Reject::Damaged)?)
             }
             None => Answer::decode(bytes),
@@ -182,7 +192,8 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
                     None => Seal::clear(dial.nonce, name),
                 };
                 let round_trip = (now - attempt.began).min(MAX_FIRST_ROUND_TRIP);
-                let connection = Connection::new(dial.address.clone(), name, seal, intent, now, round_trip);
+                let connection =
+                    Connection::new(dial.address.clone(), name, seal, intent, now, round_trip);
                 Arrival::Answered(Box::new(connection), intent)
             }
             Answer::Refusal { objection, .. }
@@ -190,9 +201,10 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             {
                 Arrival::Nothing
             }
-            Answer::Refusal { objection, terms } => {
-                Arrival::Refused(self.dials.remove(index).seat, objection.explain(&self.terms, terms))
-            }
+            Answer::Refusal { objection, terms } => Arrival::Refused(
+                self.dials.remove(index).seat,
+                objection.explain(&self.terms, terms),
+            ),
         })
     }
 }

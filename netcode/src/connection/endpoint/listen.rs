@@ -23,7 +23,8 @@ const GUESSED_ROUND_TRIP: Duration = Duration::from_millis(100);
 pub(crate) struct Dialler<A> {
     pub address: A,
     pub intent: Intent,
-    /// The silent links that it stands in for: the one at its address, and the one that had its token.
+    /// The silent links that it stands in for: the one at its address, and the one that had its
+    /// token.
     pub predecessors: [Option<LinkId>; 2],
     nonce: u64,
     cookie: Cookie,
@@ -60,7 +61,8 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         if let Some(admission) =
             known.and_then(|known| known.admission.as_ref()).filter(|it| it.cookie == cookie)
         {
-            // Anybody can send a copy in the dialler's name, so it must not draw more than it sends.
+            // Anybody can send a copy in the dialler's name, so it must not draw more than it
+            // sends.
             require(admission.answer.len() <= greeting.len(), Reject::Truncated)?;
             self.reply(from, nonce, Handshake::Answer(&admission.answer.clone()));
             return Ok(Arrival::Nothing);
@@ -70,7 +72,9 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             return Ok(Arrival::Nothing);
         }
         // A link that is heard keeps its address. Either way, the dialler asks again.
-        if known.is_some_and(|known| !known.is_silent_for(QUIET, self.now)) || self.handshakes_left == 0 {
+        if known.is_some_and(|known| !known.is_silent_for(QUIET, self.now))
+            || self.handshakes_left == 0
+        {
             return Ok(Arrival::Nothing);
         }
         let Some((greeting, exchange)) = self.open_greeting(nonce, cookie, pass, greeting) else {
@@ -84,7 +88,8 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         };
         let (address, predecessors) = (from.clone(), [same_address, same_token]);
         let dialler = Dialler { address, intent, predecessors, nonce, cookie, pass, exchange };
-        let is_in_use = same_token.is_some_and(|id| !self[id].connection().is_silent_for(QUIET, self.now));
+        let is_in_use =
+            same_token.is_some_and(|id| !self[id].connection().is_silent_for(QUIET, self.now));
         if let Some(objection) =
             self.access.objection(pass, intent).or(is_in_use.then_some(Objection::TokenInUse))
         {
@@ -92,7 +97,8 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             return Ok(Arrival::Nothing);
         }
         // An enquirer has yet to learn the config, the seats and the tick rate.
-        let compare = if intent == Intent::Enquirer { Terms::difference_of_game } else { Terms::difference };
+        let compare =
+            if intent == Intent::Enquirer { Terms::difference_of_game } else { Terms::difference };
         Ok(match compare(&self.terms, &terms) {
             Some(refusal) => {
                 self.refuse(dialler, Objection::Terms);
@@ -114,7 +120,8 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             return Some((greeting.to_vec(), None));
         }
         let key = self.access.key_for(pass)?;
-        let mut exchange = Exchange::new(false, &key, &prologue(nonce, cookie, pass), self.draws.key())?;
+        let mut exchange =
+            Exchange::new(false, &key, &prologue(nonce, cookie, pass), self.draws.key())?;
         Some((exchange.read(greeting)?, Some(exchange)))
     }
 
@@ -130,10 +137,16 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         Some(bytes)
     }
 
-    /// Welcomes a dialler as `intent`. It fails only if the dialler's public key is not one that Noise can use.
-    pub fn accept(&mut self, mut dialler: Dialler<A>, intent: Intent) -> Result<Connection<A>, Reject> {
+    /// Welcomes a dialler as `intent`. It fails only if the dialler's public key is not one that
+    /// Noise can use.
+    pub fn accept(
+        &mut self,
+        mut dialler: Dialler<A>,
+        intent: Intent,
+    ) -> Result<Connection<A>, Reject> {
         let name = self.draws.word();
-        let answer = self.answer(&mut dialler, Answer::Welcome { name, intent }).ok_or(Reject::BadValue)?;
+        let answer =
+            self.answer(&mut dialler, Answer::Welcome { name, intent }).ok_or(Reject::BadValue)?;
         let seal = match dialler.exchange {
             Some(exchange) => Seal::Encrypted(exchange.finish().ok_or(Reject::BadValue)?),
             None => Seal::clear(name, dialler.nonce),
@@ -141,10 +154,21 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         let token = if let Pass::Token(claims) = dialler.pass { Some(claims) } else { None };
         let is_for_watching =
             dialler.pass == Pass::Spectator || token.is_some_and(|token| token.seats.is_empty());
-        let connection =
-            Connection::new(dialler.address, name, seal, dialler.intent, self.now, GUESSED_ROUND_TRIP);
+        let connection = Connection::new(
+            dialler.address,
+            name,
+            seal,
+            dialler.intent,
+            self.now,
+            GUESSED_ROUND_TRIP,
+        );
         Ok(Connection {
-            admission: Some(AcceptedHello { cookie: dialler.cookie, answer, token, is_for_watching }),
+            admission: Some(AcceptedHello {
+                cookie: dialler.cookie,
+                answer,
+                token,
+                is_for_watching,
+            }),
             ..connection
         })
     }

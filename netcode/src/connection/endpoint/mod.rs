@@ -43,7 +43,8 @@ pub(crate) enum Arrival<A> {
     Answered(Box<Connection<A>>, Intent),
     /// The dial for a host, or for this seat, was turned down.
     Refused(Option<Player>, Refusal),
-    /// A refusal that ends nothing here: this node's of a dialler's terms, or one that may be forged.
+    /// A refusal that ends nothing here: this node's of a dialler's terms, or one that may be
+    /// forged.
     Warning(Refusal),
     /// It is in the buffer. `is_newest` unless a later one overtook it.
     Packet {
@@ -55,7 +56,8 @@ pub(crate) enum Arrival<A> {
     Farewell(LinkId, Farewell),
 }
 
-/// `L` is a connection with what the session keeps about its other end, so that one table has it all.
+/// `L` is a connection with what the session keeps about its other end, so that one table has it
+/// all.
 pub(crate) struct Endpoint<A, L> {
     now: Duration,
     terms: Terms,
@@ -92,10 +94,12 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         }
     }
 
-    /// It must come before anything is sent or received. Returns a number that tells this process from others.
+    /// It must come before anything is sent or received. Returns a number that tells this process
+    /// from others.
     pub fn seed(&mut self, entropy: [u8; 32]) -> u32 {
         self.draws = RandomStream::new(entropy);
-        (self.cookies, self.table) = (Cookies::new(self.draws.key()), LinkTable::new(self.draws.word()));
+        (self.cookies, self.table) =
+            (Cookies::new(self.draws.key()), LinkTable::new(self.draws.word()));
         // 0 stands for no process.
         (self.draws.word() as u32).max(1)
     }
@@ -115,17 +119,21 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         self.intent = intent;
     }
 
-    /// The key to give a follower for when this host has gone; none where links are in the clear. The first
-    /// host of a match draws it.
+    /// The key to give a follower for when this host has gone; none where links are in the clear.
+    /// The first host of a match draws it.
     pub fn heir_key(&mut self, is_for_spectators: bool) -> Option<[u8; 32]> {
         if self.access.is_open() {
             return None;
         }
-        let secret = self.access.heir.get_or_insert_with(|| Secret::from_key(self.draws.key(), false));
-        Some(*if is_for_spectators { secret.for_spectators() } else { secret.clone() }.key().bytes())
+        let secret =
+            self.access.heir.get_or_insert_with(|| Secret::from_key(self.draws.key(), false));
+        Some(
+            *if is_for_spectators { secret.for_spectators() } else { secret.clone() }.key().bytes(),
+        )
     }
 
-    /// From now on this node dials with the key that its host gave it, and lets in others who have it.
+    /// From now on this node dials with the key that its host gave it, and lets in others who have
+    /// it.
     pub fn set_heir_key(&mut self, key: Option<[u8; 32]>, is_for_spectators: bool) {
         self.access.heir = key.map(|key| Secret::from_key(CryptoKey::new(key), is_for_spectators));
     }
@@ -156,7 +164,8 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         self.iter().find(|(_, link)| is_wanted(link)).map(|(id, _)| id)
     }
 
-    /// The first link from `place` on, which is moved past it: a loop that leaves the links free to borrow.
+    /// The first link from `place` on, which is moved past it: a loop that leaves the links free to
+    /// borrow.
     pub fn first_from(&self, place: &mut usize) -> Option<LinkId> {
         self.table.first_from(place)
     }
@@ -192,7 +201,12 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
 
     /// Takes one datagram. A packet is left in `packet`.
     #[inline]
-    pub fn receive(&mut self, from: &A, datagram: &[u8], packet: &mut Vec<u8>) -> Result<Arrival<A>, Reject> {
+    pub fn receive(
+        &mut self,
+        from: &A,
+        datagram: &[u8],
+        packet: &mut Vec<u8>,
+    ) -> Result<Arrival<A>, Reject> {
         require(datagram.len() <= MAX_DATAGRAM_BYTES, Reject::Oversized)?;
         if is_handshake(datagram) {
             return self.receive_handshake(from, datagram);
@@ -212,7 +226,9 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
     fn receive_stray(&mut self, from: &A, datagram: &[u8]) -> Result<Arrival<A>, Reject> {
         match self.closed.receive(self.now, from, datagram, &mut self.room) {
             // The first packets of a link can overtake its welcome.
-            Err(reject) if !self.dials.iter().any(|dial| dial.awaits_welcome_from(from)) => Err(reject),
+            Err(reject) if !self.dials.iter().any(|dial| dial.awaits_welcome_from(from)) => {
+                Err(reject)
+            }
             _ => Ok(Arrival::Nothing),
         }
     }
@@ -227,12 +243,16 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
             (Handshake::Foreign { is_hello: true, .. }, _) => {
                 self.reply(from, nonce, Handshake::WrongVersion)
             }
-            (Handshake::Probe(probe, sealed), Some(id)) => self.receive_probe(from, id, probe, sealed)?,
+            (Handshake::Probe(probe, sealed), Some(id)) => {
+                self.receive_probe(from, id, probe, sealed)?
+            }
             (Handshake::Probe(..), None) => {
                 let is_dialled = self.dials.iter().any(|dial| dial.address() == from);
                 require(is_dialled || self.closed.has_name(nonce), Reject::Stranger)?;
             }
-            (Handshake::Challenge { cookie, .. }, Some(id)) if self[id].connection().address() == from => {
+            (Handshake::Challenge { cookie, .. }, Some(id))
+                if self[id].connection().address() == from =>
+            {
                 self[id].connection_mut().take_challenge(cookie);
             }
             (reply, _) => return self.receive_reply(from, nonce, reply),

@@ -1,8 +1,9 @@
 //! Following a link to a new address.
 //!
-//! A node whose address has changed stops hearing, and so sends probes, which name their link. The other
-//! end moves the link only if the old address is silent and the newest probe seals a cookie that was sent
-//! to the new one. A copy sent from elsewhere has the wrong cookie, and is not even opened.
+//! A node whose address has changed stops hearing, and so sends probes, which name their link. The
+//! other end moves the link only if the old address is silent and the newest probe seals a cookie
+//! that was sent to the new one. A copy sent from elsewhere has the wrong cookie, and is not even
+//! opened.
 
 use core::time::Duration;
 
@@ -12,7 +13,8 @@ use crate::protocol::handshake::Probe;
 use crate::protocol::{Reject, require};
 use crate::transport::Address;
 
-/// A link that was heard this lately stays where it is. It is under the silence that starts the probes.
+/// A link that was heard this lately stays where it is. It is under the silence that starts the
+/// probes.
 const SETTLED: Duration = Duration::from_millis(200);
 
 impl<A: Address, L: Connected<A>> Endpoint<A, L> {

@@ -12,7 +12,8 @@ use crate::transport::Address;
 /// Up to this many, comparing addresses is quicker than hashing one.
 const FEW_LINKS: usize = 8;
 
-/// A place in the table of links. It is used again once its link has closed, so none may be kept past that.
+/// A place in the table of links. It is used again once its link has closed, so none may be kept
+/// past that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct LinkId(usize);
 
@@ -71,12 +72,18 @@ impl<A: Address, L: Connected<A>> LinkTable<A, L> {
 
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (LinkId, &L)> + Clone {
-        self.places.iter().enumerate().filter_map(|(place, link)| Some((LinkId(place), link.as_ref()?)))
+        self.places
+            .iter()
+            .enumerate()
+            .filter_map(|(place, link)| Some((LinkId(place), link.as_ref()?)))
     }
 
     #[inline]
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (LinkId, &mut L)> {
-        self.places.iter_mut().enumerate().filter_map(|(place, link)| Some((LinkId(place), link.as_mut()?)))
+        self.places
+            .iter_mut()
+            .enumerate()
+            .filter_map(|(place, link)| Some((LinkId(place), link.as_mut()?)))
     }
 
     #[inline]
@@ -85,7 +92,8 @@ impl<A: Address, L: Connected<A>> LinkTable<A, L> {
         if self.places.len() <= FEW_LINKS {
             return self.iter().find(|(_, link)| is_there(link)).map(|(id, _)| id);
         }
-        places_under(&self.by_address, self.hash(address)).find(|&id| self.get(id).is_some_and(is_there))
+        places_under(&self.by_address, self.hash(address))
+            .find(|&id| self.get(id).is_some_and(is_there))
     }
 
     pub fn first_from(&self, place: &mut usize) -> Option<LinkId> {

@@ -1,4 +1,5 @@
-//! The Noise protocol, through `snow`: two messages that prove a shared key and agree on fresh ones.
+//! The Noise protocol, through `snow`: two messages that prove a shared key and agree on fresh
+//! ones.
 
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,8 @@ struct Ephemeral(Option<CryptoKey>);
 
 impl types::Random for Ephemeral {
     fn try_fill_bytes(&mut self, out: &mut [u8]) -> Result<(), snow::Error> {
-        let key = self.0.take().filter(|key| key.bytes().len() == out.len()).ok_or(snow::Error::Rng)?;
+        let key =
+            self.0.take().filter(|key| key.bytes().len() == out.len()).ok_or(snow::Error::Rng)?;
         out.copy_from_slice(key.bytes());
         Ok(())
     }
@@ -56,7 +58,12 @@ pub(crate) struct Exchange(WipedBox<HandshakeState>);
 
 impl Exchange {
     /// Both ends must have the same `shared` key and `prologue`. No `ephemeral` may come twice.
-    pub fn new(is_dialler: bool, shared: &CryptoKey, prologue: &[u8], ephemeral: CryptoKey) -> Option<Self> {
+    pub fn new(
+        is_dialler: bool,
+        shared: &CryptoKey,
+        prologue: &[u8],
+        ephemeral: CryptoKey,
+    ) -> Option<Self> {
         let builder = Builder::with_resolver(PATTERN.parse().ok()?, Box::new(Resolver(ephemeral)));
         let builder = builder.psk(0, shared.bytes()).ok()?.prologue(prologue).ok()?;
         let state = if is_dialler { builder.build_initiator() } else { builder.build_responder() };
@@ -86,8 +93,12 @@ impl Cipher {
     /// Encrypts `out` from `body` on, and adds a tag that also covers the header from `start`.
     pub fn encrypt(&self, number: u64, out: &mut Vec<u8>, start: usize, body: usize) {
         let mut room = [0; MAX_DATAGRAM_BYTES];
-        let written =
-            self.0.write_message_with_additional_data(number, &out[start..body], &out[body..], &mut room);
+        let written = self.0.write_message_with_additional_data(
+            number,
+            &out[start..body],
+            &out[body..],
+            &mut room,
+        );
         out.truncate(body);
         out.extend_from_slice(&room[..written.expect("a datagram leaves room for its tag")]);
     }

@@ -80,17 +80,23 @@ fn play(builder: impl Fn(u16) -> SessionBuilder<Minimal, u16>, frames: u64, has_
     let network = MemoryNetwork::default();
     let start = |address: u16| {
         let fixed_entropy = (!has_entropy).then_some([address as u8; 32]);
-        (builder(address).start().unwrap(), Lossy { socket: network.socket(address), sent: 0, fixed_entropy })
+        (
+            builder(address).start().unwrap(),
+            Lossy { socket: network.socket(address), sent: 0, fixed_entropy },
+        )
     };
     for _ in 0..2 {
         let mut nodes = [start(0), start(1)];
         for frame in 0..2 * frames {
             for (session, socket) in &mut nodes {
-                session.update(Duration::from_millis(17 * frame), socket, |_| Pad(frame as u16)).unwrap();
+                session
+                    .update(Duration::from_millis(17 * frame), socket, |_| Pad(frame as u16))
+                    .unwrap();
             }
             if frame % frames == frames - 1 {
                 assert!(
-                    !has_entropy || nodes.iter().all(|(session, _)| *session.status() == Status::Playing)
+                    !has_entropy
+                        || nodes.iter().all(|(session, _)| *session.status() == Status::Playing)
                 );
                 nodes[1] = start(1);
             }
@@ -101,13 +107,17 @@ fn play(builder: impl Fn(u16) -> SessionBuilder<Minimal, u16>, frames: u64, has_
 /// The count of encryptions, and of distinct pairs among them.
 fn play_every_kind(has_entropy: bool, frames: u64) -> (usize, usize) {
     let (secret, rules) = (Secret::from_bytes([7; 32]), Rules::default());
-    let claims = Claims { match_id: 1, seats: Players::only(Player(1)), expires_at_unix_s: 9999, id: 1 };
+    let claims =
+        Claims { match_id: 1, seats: Players::only(Player(1)), expires_at_unix_s: 9999, id: 1 };
     let served = |address| match address {
         0 => Session::server(Minimal, rules).secret(secret.clone()).admit_tokens(1, Duration::ZERO),
         _ => Session::client(Minimal, rules, 0).token(secret.issue(claims)),
     };
     let peer = |own: u16| {
-        Session::peer(Minimal, rules).local(own as u8).remote(1 - own as u8, 1 - own).secret(secret.clone())
+        Session::peer(Minimal, rules)
+            .local(own as u8)
+            .remote(1 - own as u8, 1 - own)
+            .secret(secret.clone())
     };
     play(served, frames, has_entropy);
     play(peer, 400, has_entropy);

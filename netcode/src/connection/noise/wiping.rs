@@ -6,8 +6,8 @@ use snow::Error;
 use snow::types::{Cipher, Dh, Hash, Random};
 use zeroize::Zeroize;
 
-/// A value on the heap whose bytes are wiped once it has been dropped or moved out. A `Vec` is the one
-/// owner that hands its memory over for that in safe code.
+/// A value on the heap whose bytes are wiped once it has been dropped or moved out. A `Vec` is the
+/// one owner that hands its memory over for that in safe code.
 pub(super) struct WipedBox<T>(Vec<T>);
 
 impl<T> WipedBox<T> {
@@ -80,7 +80,13 @@ impl Cipher for Wiping<dyn Cipher> {
         self.0.encrypt(nonce, header, plain, out)
     }
 
-    fn decrypt(&self, nonce: u64, header: &[u8], sealed: &[u8], out: &mut [u8]) -> Result<usize, Error> {
+    fn decrypt(
+        &self,
+        nonce: u64,
+        header: &[u8],
+        sealed: &[u8],
+        out: &mut [u8],
+    ) -> Result<usize, Error> {
         self.0.decrypt(nonce, header, sealed, out)
     }
 }

@@ -4,20 +4,20 @@
 //!
 //! **The rules.**
 //!
-//! 1. A roster is a tenure for each seat, and tenures only rise. Two ballots merge seat by seat, so a
-//!    ballot can pass through any peer, in any order, any number of times.
-//! 2. A peer votes once on each roster that it comes to hold, and never again on an earlier one. So once
-//!    it has voted to drop a peer, it is in no roster with that peer.
-//! 3. A roster is decided when every seat in it has voted. Two decided rosters that share a peer are
-//!    therefore in order.
-//! 4. A peer votes only for a roster that keeps a strict majority of the last one known to be decided, and
-//!    of each that it has voted on since, as any of those may have been decided without its hearing so.
-//!    So two decided rosters do share a peer. Otherwise it ends.
-//! 5. A seat that is ceded counts on neither side. Its process must be gone for good, and must not have
-//!    voted to drop whoever calls it ceded: it has said goodbye, or has been replaced while it still heard
-//!    that peer.
-//! 6. A roster is decided only if one of its voters has the record of every tick that anybody is known to
-//!    have verified.
+//! 1. A roster is a tenure for each seat, and tenures only rise. Two ballots merge seat by seat, so
+//!    a ballot can pass through any peer, in any order, any number of times.
+//! 2. A peer votes once on each roster that it comes to hold, and never again on an earlier one. So
+//!    once it has voted to drop a peer, it is in no roster with that peer.
+//! 3. A roster is decided when every seat in it has voted. Two decided rosters that share a peer
+//!    are therefore in order.
+//! 4. A peer votes only for a roster that keeps a strict majority of the last one known to be
+//!    decided, and of each that it has voted on since, as any of those may have been decided
+//!    without its hearing so. So two decided rosters do share a peer. Otherwise it ends.
+//! 5. A seat that is ceded counts on neither side. Its process must be gone for good, and must not
+//!    have voted to drop whoever calls it ceded: it has said goodbye, or has been replaced while it
+//!    still heard that peer.
+//! 6. A roster is decided only if one of its voters has the record of every tick that anybody is
+//!    known to have verified.
 
 #[cfg(test)]
 mod tests;
@@ -76,8 +76,8 @@ impl Membership {
         }
     }
 
-    /// Of a process that means to start a match with `founders`. The first roster is decided like any
-    /// other, once every founder's process has been [introduced](Self::introduction).
+    /// Of a process that means to start a match with `founders`. The first roster is decided like
+    /// any other, once every founder's process has been [introduced](Self::introduction).
     pub fn founding(own: Players, founders: Players, minority: Minority) -> Self {
         let mut tenures = Tenures::default();
         founders.iter().for_each(|seat| tenures.0[seat.index()].generation = 1);
@@ -183,8 +183,9 @@ impl Membership {
         self.ballot.agreed_height.max(theirs.agreed_height.min(theirs.tenures.height()))
     }
 
-    /// Takes in a proposal or another peer's ballot. If that makes a new roster, `vote` is given the old
-    /// one and the new, and says what this peer knows. A ballot that defeats this peer is not voted on.
+    /// Takes in a proposal or another peer's ballot. If that makes a new roster, `vote` is given
+    /// the old one and the new, and says what this peer knows. A ballot that defeats this peer is
+    /// not voted on.
     pub fn merge(
         &mut self,
         theirs: &Ballot,
@@ -196,7 +197,8 @@ impl Membership {
             self.check_may_vote(theirs, &tenures)?;
             self.has_split = !self.has_majority_with(theirs);
             let mut report = vote(&old, &tenures);
-            report.verified = report.verified.max(self.ballot.report.verified).max(theirs.report.verified);
+            report.verified =
+                report.verified.max(self.ballot.report.verified).max(theirs.report.verified);
             (self.ballot, self.is_decided) =
                 (Ballot { tenures, voters: self.own, report, agreed_height }, false);
             self.candidates.push(tenures);
@@ -207,7 +209,8 @@ impl Membership {
             self.ballot.report.absorb(&theirs.report);
         }
         self.note_agreed(agreed_height);
-        let has_decided = !self.is_decided && tenures.seated().without(self.ballot.voters).is_empty();
+        let has_decided =
+            !self.is_decided && tenures.seated().without(self.ballot.voters).is_empty();
         if has_decided {
             self.decide()?;
         }
@@ -240,7 +243,8 @@ impl Membership {
     fn note_agreed(&mut self, height: u32) {
         self.ballot.agreed_height = height;
         self.candidates.retain(|roster| roster.height() >= height);
-        // Rosters of one height differ only in which process has a seat, which no majority depends on.
+        // Rosters of one height differ only in which process has a seat, which no majority depends
+        // on.
         self.candidates.dedup_by_key(|roster| roster.height());
     }
 }

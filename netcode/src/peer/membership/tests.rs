@@ -17,7 +17,11 @@ fn take(member: &mut Membership, ballot: &Ballot) -> Result<MergeOutcome, Defeat
     member.merge(ballot, knows_up_to(100))
 }
 
-fn remove(member: &mut Membership, list: &[u8], departure: Departure) -> Result<MergeOutcome, Defeat> {
+fn remove(
+    member: &mut Membership,
+    list: &[u8],
+    departure: Departure,
+) -> Result<MergeOutcome, Defeat> {
     take(member, &member.removal(seats(list), departure))
 }
 
@@ -54,7 +58,9 @@ fn a_roster_is_decided_only_once_every_seat_in_it_has_voted() {
     gossip(&mut members[..2]);
     assert!(!members[0].is_decided() && !members[1].is_decided());
     gossip(&mut members[..3]);
-    assert!(members[..3].iter().all(|it| it.is_decided() && it.tenures().seated() == seats(&[0, 1, 2])));
+    assert!(
+        members[..3].iter().all(|it| it.is_decided() && it.tenures().seated() == seats(&[0, 1, 2]))
+    );
     let ballot = members[0].ballot().clone();
     assert_eq!(take(&mut members[3], &ballot), Err(Defeat::Unseated));
 }
@@ -92,7 +98,10 @@ fn a_match_outlives_all_who_say_goodbye() {
 fn those_who_lack_a_tick_that_a_leaver_verified_do_not_go_on() {
     for (verified, expected) in [(100, None), (101, Some(Defeat::NoMajority))] {
         let member = &mut founded(2, Minority::End)[0];
-        assert_eq!(remove(member, &[1], Departure::Ceded { verified: Tick(verified) }).err(), expected);
+        assert_eq!(
+            remove(member, &[1], Departure::Ceded { verified: Tick(verified) }).err(),
+            expected
+        );
     }
 }
 
@@ -130,8 +139,12 @@ struct Model {
 
 impl Model {
     fn new(count: u8, minority: Minority, proposals_left: u8) -> Self {
-        let process =
-            |(member, incarnation)| Process { member, incarnation, is_running: true, may_be_ceded: true };
+        let process = |(member, incarnation)| Process {
+            member,
+            incarnation,
+            is_running: true,
+            may_be_ceded: true,
+        };
         let processes = founded(count, minority).into_iter().zip(1..).map(process).collect();
         Self { processes, decided: BTreeSet::new(), proposals_left }
     }
@@ -140,8 +153,12 @@ impl Model {
         let mut next = self.clone();
         let process = &mut next.processes[index];
         match take(&mut process.member, ballot) {
-            Ok(progress) => next.decided.extend(progress.has_decided.then(|| *process.member.tenures())),
-            Err(defeat) => (process.is_running, process.may_be_ceded) = (false, defeat == Defeat::Unseated),
+            Ok(progress) => {
+                next.decided.extend(progress.has_decided.then(|| *process.member.tenures()))
+            }
+            Err(defeat) => {
+                (process.is_running, process.may_be_ceded) = (false, defeat == Defeat::Unseated)
+            }
         }
         next
     }
@@ -150,15 +167,22 @@ impl Model {
         let to = &self.processes[index];
         let is_outside = to.member.candidates.is_empty();
         // The last ballot of one that has stopped may still be on its way.
-        let is_heard =
-            move |from: &&Process| if is_outside { to.is_seated_in(from) } else { from.is_seated_in(to) };
-        self.processes.iter().filter(is_heard).map(move |from| self.after(index, from.member.ballot()))
+        let is_heard = move |from: &&Process| {
+            if is_outside { to.is_seated_in(from) } else { from.is_seated_in(to) }
+        };
+        self.processes
+            .iter()
+            .filter(is_heard)
+            .map(move |from| self.after(index, from.member.ballot()))
     }
 
     fn proposals(&self, index: usize, found: &mut Vec<Self>) {
-        let (own, spent) =
-            (&self.processes[index], Self { proposals_left: self.proposals_left - 1, ..self.clone() });
-        for (place, other) in self.processes.iter().enumerate().filter(|&(place, _)| place != index) {
+        let (own, spent) = (
+            &self.processes[index],
+            Self { proposals_left: self.proposals_left - 1, ..self.clone() },
+        );
+        for (place, other) in self.processes.iter().enumerate().filter(|&(place, _)| place != index)
+        {
             let seats = other.member.own;
             if other.is_seated_in(own) {
                 found.push(spent.after(index, &own.member.removal(seats, Departure::Lost)));
@@ -166,12 +190,14 @@ impl Model {
                     found.push(spent.after(index, &own.member.removal(seats, GOODBYE)));
                     found.last_mut().unwrap().processes[place].is_running = false;
                 }
-            } else if own.member.is_decided() && own.member.tenures().seated().intersection(seats).is_empty()
+            } else if own.member.is_decided()
+                && own.member.tenures().seated().intersection(seats).is_empty()
             {
                 let incarnation = self.processes.len() as u32 + 1;
                 found.push(spent.after(index, &own.member.admission(seats, incarnation)));
                 let member = Membership::outside(seats, own.member.minority);
-                let newcomer = Process { member, incarnation, is_running: true, may_be_ceded: true };
+                let newcomer =
+                    Process { member, incarnation, is_running: true, may_be_ceded: true };
                 found.last_mut().unwrap().processes.push(newcomer);
             }
         }
@@ -190,7 +216,8 @@ impl Model {
 
     /// Whether two decided rosters went different ways.
     fn has_forked(&self) -> bool {
-        let are_in_order = |one: &Tenures, other: &Tenures| [*one, *other].contains(&one.merged(other));
+        let are_in_order =
+            |one: &Tenures, other: &Tenures| [*one, *other].contains(&one.merged(other));
         !self.decided.iter().all(|one| self.decided.iter().all(|other| are_in_order(one, other)))
     }
 

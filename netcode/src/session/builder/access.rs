@@ -10,8 +10,8 @@ use crate::transport::Address;
 
 impl<G: Game, A: Address> SessionBuilder<G, A> {
     /// Encrypts every link, and lets in only nodes that have the same secret. A spectator needs
-    /// only its [`for_spectators`](Secret::for_spectators). With neither a secret nor a token, a session
-    /// keeps to loopback.
+    /// only its [`for_spectators`](Secret::for_spectators). With neither a secret nor a token, a
+    /// session keeps to loopback.
     ///
     /// ```
     /// # use retick_minimal::{Minimal, Rules};
@@ -26,8 +26,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
     }
 
     /// Also lets in the holders of tokens for `match_id` that were made with this node's
-    /// [`secret`](Self::secret). `unix_time` is the time since 1970 at the first update; from then on
-    /// the session counts the time that it is given.
+    /// [`secret`](Self::secret). `unix_time` is the time since 1970 at the first update; from then
+    /// on the session counts the time that it is given.
     pub fn admit_tokens(self, match_id: u64, unix_time: Duration) -> Self {
         self.set("admit_tokens", |this| this.credentials.admits = Some((match_id, unix_time)))
     }

@@ -46,9 +46,11 @@ impl<A> SessionKind<A> {
             "local" | "input_delay" | "hold_input" | "player_data" | "run_ahead_ticks" => {
                 !matches!(self, Self::Spectator(_))
             }
-            "secret" | "admit_tokens" | "insecure" | "max_spectators" | "least_spectator_delay_ticks" => {
-                !matches!(self, Self::Offline)
-            }
+            "secret"
+            | "admit_tokens"
+            | "insecure"
+            | "max_spectators"
+            | "least_spectator_delay_ticks" => !matches!(self, Self::Offline),
             _ => true,
         }
     }
@@ -60,15 +62,20 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             return Err(BuildError::NotForThisSession { setting, session: self.kind.name() });
         }
         self.check_visibility()?;
-        for (what, bytes, most) in
-            [("Input", G::Input::SIZE, MAX_INPUT_BYTES), ("Config", G::Config::SIZE, MAX_CONFIG_BYTES)]
-        {
+        for (what, bytes, most) in [
+            ("Input", G::Input::SIZE, MAX_INPUT_BYTES),
+            ("Config", G::Config::SIZE, MAX_CONFIG_BYTES),
+        ] {
             if bytes > most {
                 return Err(BuildError::TooLarge { what, bytes, most });
             }
         }
         if let Some(Err(DataTooLarge(bytes))) = self.player_data {
-            return Err(BuildError::TooLarge { what: "player data", bytes, most: PlayerData::MAX_BYTES });
+            return Err(BuildError::TooLarge {
+                what: "player data",
+                bytes,
+                most: PlayerData::MAX_BYTES,
+            });
         }
         within("run_ahead_ticks", self.run_ahead_ticks, 0..=MAX_RUN_AHEAD_TICKS.into())?;
         within("tick_rate", self.tick_rate, 1..=MAX_TICK_RATE.into())?;
@@ -82,7 +89,11 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             self.window_ticks =
                 (in_ticks(CLIENT_WINDOW, self.tick_rate).floor_int() as u32).min(*windows.end());
         }
-        within("window_ticks", self.window_ticks, (*windows.start()).into()..=(*windows.end()).into())?;
+        within(
+            "window_ticks",
+            self.window_ticks,
+            (*windows.start()).into()..=(*windows.end()).into(),
+        )?;
         check_input_delay(self.input_delay)?;
         self.history_ticks.map_or(Ok(()), |ticks| within("history_ticks", ticks, 4..=1024))?;
         if !self.used.contains(&"catch_up_ticks") {
@@ -93,17 +104,27 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         within("timeout (in ms)", millis(self.timeouts.silence), 1000..=30_000)?;
         within("pause_limit (in ms)", millis(self.pause_limit), 0..=millis(MAX_PAUSE))?;
         within("connect_timeout (in ms)", millis(self.timeouts.connect), 100..=86_400_000)?;
-        within("max_spectators", self.max_spectators.unwrap_or(0) as u64, 0..=MAX_SPECTATORS as u64)?;
+        within(
+            "max_spectators",
+            self.max_spectators.unwrap_or(0) as u64,
+            0..=MAX_SPECTATORS as u64,
+        )?;
         let least_delays = 0..=MAX_LEAST_SPECTATOR_DELAY_TICKS.into();
         within("least_spectator_delay_ticks", self.least_spectator_delay_ticks, least_delays)?;
-        within("spectator_delay_ticks", self.spectator_delay_ticks, 0..=MAX_SPECTATOR_DELAY_TICKS.into())
+        within(
+            "spectator_delay_ticks",
+            self.spectator_delay_ticks,
+            0..=MAX_SPECTATOR_DELAY_TICKS.into(),
+        )
     }
 
     fn check_visibility(&self) -> Result<(), BuildError> {
         if self.replication != Replication::Visible {
             let stray = self.used.iter().find(|setting| VIEW_SETTINGS.contains(setting));
             let session = "a server without Replication::Visible";
-            return stray.map_or(Ok(()), |&setting| Err(BuildError::NotForThisSession { setting, session }));
+            return stray.map_or(Ok(()), |&setting| {
+                Err(BuildError::NotForThisSession { setting, session })
+            });
         }
         if self.used.contains(&"host_migration") {
             return Err(BuildError::HiddenStateCannotMigrate);
@@ -116,7 +137,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
 
     /// Also lists the seats of a client's token.
     pub(super) fn check_access(&mut self) -> Result<(), BuildError> {
-        let (secret, admits_tokens) = (&mut self.credentials.secret, self.credentials.admits.is_some());
+        let (secret, admits_tokens) =
+            (&mut self.credentials.secret, self.credentials.admits.is_some());
         if admits_tokens && secret.is_none() {
             return Err(BuildError::NoSecret);
         }
@@ -126,7 +148,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         } else if secret.as_ref().is_some_and(Secret::is_for_spectators) {
             return Err(BuildError::SpectatorSecret);
         }
-        let Some(granted) = self.credentials.token.as_ref().map(|token| token.claims().seats) else {
+        let Some(granted) = self.credentials.token.as_ref().map(|token| token.claims().seats)
+        else {
             return Ok(());
         };
         if self.listed.is_empty() {
@@ -148,8 +171,11 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         });
         let highest = self.listed.iter().map(|(seat, _)| u16::from(seat.0) + 1).max().unwrap_or(1);
         let has_lobby = self.used.contains(&"lobby");
-        let usual =
-            if lists_all { highest.max(self.lobby.into()) } else { most.min(Player::MAX_SEATS.into()) };
+        let usual = if lists_all {
+            highest.max(self.lobby.into())
+        } else {
+            most.min(Player::MAX_SEATS.into())
+        };
         let seats = self.seats.unwrap_or(usual.into());
         let seats = within("seats", seats, 1..=most.into()).map(|()| seats as u16)?;
         let (mut all, mut local) = (Players::NONE, Players::NONE);
@@ -178,7 +204,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         {
             return Err(BuildError::NoLocalSeat);
         }
-        if let Some(missing) = Players::below(seats).without(all).lowest().filter(|_| lists_all && !has_lobby)
+        if let Some(missing) =
+            Players::below(seats).without(all).lowest().filter(|_| lists_all && !has_lobby)
         {
             return Err(BuildError::SeatMissing(missing));
         }
@@ -195,7 +222,11 @@ pub(crate) fn within(
     range: RangeInclusive<u64>,
 ) -> Result<(), BuildError> {
     let (value, least, most) = (value.into(), *range.start(), *range.end());
-    if range.contains(&value) { Ok(()) } else { Err(BuildError::OutOfRange { setting, value, least, most }) }
+    if range.contains(&value) {
+        Ok(())
+    } else {
+        Err(BuildError::OutOfRange { setting, value, least, most })
+    }
 }
 
 pub(crate) fn check_input_delay(delay: InputDelay) -> Result<(), BuildError> {

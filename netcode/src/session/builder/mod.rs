@@ -80,19 +80,20 @@ pub struct SessionBuilder<G: Game, A> {
 }
 
 impl<G: Game> Session<G, ()> {
-    /// Play on one machine. List each seat with [`local`](SessionBuilder::local), and update it with
-    /// [`NoNetwork`](crate::transport::NoNetwork).
+    /// Play on one machine. List each seat with [`local`](SessionBuilder::local), and update it
+    /// with [`NoNetwork`](crate::transport::NoNetwork).
     pub fn offline(game: G, config: G::Config) -> SessionBuilder<G, ()> {
         SessionBuilder::new(game, config, SessionKind::Offline)
     }
 }
 
 impl<G: Game, A: Address> Session<G, A> {
-    /// A peer in a match of up to 16 seats with no server. List every seat as [`local`](SessionBuilder::local),
-    /// [`remote`](SessionBuilder::remote) or [`vacant`](SessionBuilder::vacant).
+    /// A peer in a match of up to 16 seats with no server. List every seat as
+    /// [`local`](SessionBuilder::local), [`remote`](SessionBuilder::remote) or
+    /// [`vacant`](SessionBuilder::vacant).
     ///
-    /// A process that joins late or comes back after a crash is built the same way, with the config that
-    /// the match was founded with: it finds out by itself that the match has begun.
+    /// A process that joins late or comes back after a crash is built the same way, with the config
+    /// that the match was founded with: it finds out by itself that the match has begun.
     pub fn peer(game: G, config: G::Config) -> SessionBuilder<G, A> {
         SessionBuilder::new(game, config, SessionKind::Peer)
     }
@@ -102,7 +103,8 @@ impl<G: Game, A: Address> Session<G, A> {
         SessionBuilder::new(game, config, SessionKind::Server)
     }
 
-    /// A player on `server`. It takes the seats listed as [`local`](SessionBuilder::local), or else any free one.
+    /// A player on `server`. It takes the seats listed as [`local`](SessionBuilder::local), or else
+    /// any free one.
     pub fn client(game: G, config: G::Config, server: A) -> SessionBuilder<G, A> {
         SessionBuilder::new(game, config, SessionKind::Client(server))
     }
@@ -128,7 +130,10 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             hold_input: Duration::from_millis(500),
             window_ticks: 8,
             catch_up_ticks: 32,
-            timeouts: Timeouts { silence: Duration::from_secs(5), connect: Duration::from_secs(30) },
+            timeouts: Timeouts {
+                silence: Duration::from_secs(5),
+                connect: Duration::from_secs(30),
+            },
             on_desync: OnDesync::default(),
             minority: Minority::default(),
             stop_at: Tick(i32::MAX as u32),
@@ -180,8 +185,9 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         self.set("any_seats", |this| this.any_seats = count)
     }
 
-    /// How many seats the match has, which every node must agree on. Peers and offline sessions count
-    /// those that are listed; for the others the default is 64, and the most is [`Game::MAX_SEATS`].
+    /// How many seats the match has, which every node must agree on. Peers and offline sessions
+    /// count those that are listed; for the others the default is 64, and the most is
+    /// [`Game::MAX_SEATS`].
     pub fn seats(self, count: impl TryInto<u64>) -> Self {
         self.set("seats", |this| this.seats = Some(count.try_into().unwrap_or(u64::MAX)))
     }
@@ -202,15 +208,15 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         self.set("window_ticks", |this| this.window_ticks = ticks)
     }
 
-    /// The verified worlds to keep besides the window, which is most of a session's memory. The default
-    /// is two seconds' worth, or four where state is replicated. With fewer than two round trips' worth,
-    /// desyncs are not explained and [`Replication::State`] has no baselines.
+    /// The verified worlds to keep besides the window, which is most of a session's memory. The
+    /// default is two seconds' worth, or four where state is replicated. With fewer than two round
+    /// trips' worth, desyncs are not explained and [`Replication::State`] has no baselines.
     pub fn history_ticks(self, ticks: u32) -> Self {
         self.set("history_ticks", |this| this.history_ticks = Some(ticks))
     }
 
-    /// The most new ticks, and the most confirmed ones, that one update runs. The default is half a second's
-    /// worth, and at least 32.
+    /// The most new ticks, and the most confirmed ones, that one update runs. The default is half a
+    /// second's worth, and at least 32.
     pub fn catch_up_ticks(self, ticks: u32) -> Self {
         self.set("catch_up_ticks", |this| this.catch_up_ticks = ticks)
     }
@@ -220,8 +226,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         self.set("timeout", |this| this.timeouts.silence = timeout)
     }
 
-    /// How long to wait for a node that has never answered. The default is 30 s. A strict majority of
-    /// the peers then starts without it.
+    /// How long to wait for a node that has never answered. The default is 30 s. A strict majority
+    /// of the peers then starts without it.
     pub fn connect_timeout(self, timeout: Duration) -> Self {
         self.set("connect_timeout", |this| this.timeouts.connect = timeout)
     }
@@ -231,33 +237,34 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         self.set("on_desync", |this| this.on_desync = choice)
     }
 
-    /// What a peer does when it no longer hears a strict majority. The default is to end with no result.
+    /// What a peer does when it no longer hears a strict majority. The default is to end with no
+    /// result.
     pub fn minority(self, choice: Minority) -> Self {
         self.set("minority", |this| this.minority = choice)
     }
 
-    /// Says that this peer comes into a match that has begun, so it never starts one. Any peer finds that
-    /// out from the first player that it reaches. This matters if it reaches none, but a majority of the
-    /// seats does reach each other: those cannot tell a match that is out of reach from one that has yet
-    /// to start.
+    /// Says that this peer comes into a match that has begun, so it never starts one. Any peer
+    /// finds that out from the first player that it reaches. This matters if it reaches none, but a
+    /// majority of the seats does reach each other: those cannot tell a match that is out of reach
+    /// from one that has yet to start.
     pub fn rejoin(self) -> Self {
         self.set("rejoin", |_| {})
     }
 
-    /// Has the server know this client again after a restart, and give it the seats that it had. Draw the
-    /// key at random, and keep it where it outlasts the process.
+    /// Has the server know this client again after a restart, and give it the seats that it had.
+    /// Draw the key at random, and keep it where it outlasts the process.
     pub fn resume_key(self, key: u64) -> Self {
         self.set("resume_key", |this| this.resume_key = Some(key))
     }
 
-    /// Lets a session with no secret and no token talk beyond loopback. Anybody who can reach its port can
-    /// then take a free seat or watch, and anybody on the path can forge its packets.
+    /// Lets a session with no secret and no token talk beyond loopback. Anybody who can reach its
+    /// port can then take a free seat or watch, and anybody on the path can forge its packets.
     pub fn insecure(self) -> Self {
         self.set("insecure", |this| this.credentials.is_insecure = true)
     }
 
-    /// How long the last input of a silent player stands in for the missing ones, half a second by default.
-    /// After that, [`Game::guess`] is given the default input to go by.
+    /// How long the last input of a silent player stands in for the missing ones, half a second by
+    /// default. After that, [`Game::guess`] is given the default input to go by.
     pub fn hold_input(self, time: Duration) -> Self {
         self.set("hold_input", |this| this.hold_input = time)
     }
@@ -267,8 +274,9 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         self.set("max_spectators", |this| this.max_spectators = Some(count))
     }
 
-    /// Keeps each tick from this node's spectators until it is so old, whatever delay they choose, so that
-    /// they cannot tell a player what the others are doing. The finish releases the rest. The default is 0.
+    /// Keeps each tick from this node's spectators until it is so old, whatever delay they choose,
+    /// so that they cannot tell a player what the others are doing. The finish releases the rest.
+    /// The default is 0.
     pub fn least_spectator_delay_ticks(self, ticks: u32) -> Self {
         self.set("least_spectator_delay_ticks", |this| this.least_spectator_delay_ticks = ticks)
     }
@@ -283,25 +291,29 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         self.set("wait_for", |this| this.wait_for = players.try_into().unwrap_or(u64::MAX))
     }
 
-    /// Has a spectator stay this far behind its host, or as far as the host demands if that is more.
+    /// Has a spectator stay this far behind its host, or as far as the host demands if that is
+    /// more.
     pub fn spectator_delay_ticks(self, ticks: u32) -> Self {
         self.set("spectator_delay_ticks", |this| this.spectator_delay_ticks = ticks)
     }
 
-    /// Each tick removes `1 - exp(-rate_per_second * dt)` of a `SoftCorrection` entity's error (8 by default),
-    /// and all of an error in position that is longer than `snap_distance` (4 by default).
+    /// Each tick removes `1 - exp(-rate_per_second * dt)` of a `SoftCorrection` entity's error (8
+    /// by default), and all of an error in position that is longer than `snap_distance` (4 by
+    /// default).
     pub fn soft_correction(self, rate_per_second: Fx, snap_distance: Fx) -> Self {
-        self.set("soft_correction", |this| this.soft = SoftSettings { rate_per_second, snap_distance })
+        self.set("soft_correction", |this| {
+            this.soft = SoftSettings { rate_per_second, snap_distance }
+        })
     }
 
-    /// Whether a rollback takes the bodies that a wrong guess did not reach from the earlier run of each tick. It
-    /// does by default, and no choice changes a result.
+    /// Whether a rollback takes the bodies that a wrong guess did not reach from the earlier run of
+    /// each tick. It does by default, and no choice changes a result.
     pub fn reuse(self, reuse: Reuse) -> Self {
         self.set("reuse", |this| this.reuse = reuse)
     }
 
-    /// The view eases a rollback's jump out over `time` (120 ms by default; zero turns it off), unless
-    /// it is longer than `snap_distance` (4 by default).
+    /// The view eases a rollback's jump out over `time` (120 ms by default; zero turns it off),
+    /// unless it is longer than `snap_distance` (4 by default).
     pub fn smoothing(self, time: Duration, snap_distance: Fx) -> Self {
         self.set("smoothing", |this| this.smoothing = (time, snap_distance))
     }

@@ -29,10 +29,12 @@ use crate::timeline::{Timeline, TimelineSize};
 use crate::transport::Address;
 use crate::view::ViewClock;
 
-/// Besides its window, a peer keeps at least this many worlds for the ticks that wait for the others' word.
+/// Besides its window, a peer keeps at least this many worlds for the ticks that wait for the
+/// others' word.
 const UNCONFIRMED_TICKS: u32 = 16;
 
-/// A host that may be succeeded keeps at least this many, for the ticks that wait for its clients' word.
+/// A host that may be succeeded keeps at least this many, for the ticks that wait for its clients'
+/// word.
 const PROVISIONAL_TICKS: u32 = 64;
 /// A saved world leaves room for the longest session at the fastest rate, before its ticks run out.
 const MAX_SAVED_TICK: u32 = 1 << 28;
@@ -44,8 +46,8 @@ struct Seating {
 }
 
 impl<G: Game, A: Address> SessionBuilder<G, A> {
-    /// Checks the description, runs the game's `setup`, and returns the session. Nothing is sent until
-    /// its first update.
+    /// Checks the description, runs the game's `setup`, and returns the session. Nothing is sent
+    /// until its first update.
     ///
     /// # Errors
     /// If a setting is out of range or means nothing to this kind of session, the seats or the
@@ -61,10 +63,14 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         let make_topology = self.topology(Seating { seats, local }, house);
         let (mut runner, mut start) =
             Runner::start_under(self.engine_rules, self.game, self.config, seats, self.tick_rate);
-        // A client builds the starting world too, to compare terms, and must get nothing from that which is hidden.
+        // A client builds the starting world too, to compare terms, and must get nothing from that
+        // which is hidden.
         let terms = Terms::of(runner.game(), &self.config, &start);
-        let secret_key =
-            if house.hides && self.secret_key.is_none() { Some(drawn_key()?) } else { self.secret_key };
+        let secret_key = if house.hides && self.secret_key.is_none() {
+            Some(drawn_key()?)
+        } else {
+            self.secret_key
+        };
         if let Some(key) = secret_key {
             (runner, start) = runner.with_secret(&start, key);
         }
@@ -132,17 +138,26 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         }
     }
 
-    /// Gives the topology and what it says when it dials, once `setup` has made the rules for inputs known.
+    /// Gives the topology and what it says when it dials, once `setup` has made the rules for
+    /// inputs known.
     fn topology(
         &self,
         Seating { seats, local }: Seating,
         house: House,
     ) -> impl FnOnce(InputRules) -> (Topology<G, A>, Intent) + use<G, A> {
         let Self {
-            timeouts, minority, window_ticks, tick_rate, wait_for, any_seats: any, resume_key, ..
+            timeouts,
+            minority,
+            window_ticks,
+            tick_rate,
+            wait_for,
+            any_seats: any,
+            resume_key,
+            ..
         } = *self;
         let (kind, delay_ticks) = (self.kind.clone(), self.spectator_delay_ticks);
-        let (sends_state, rejoins) = (self.replication == Replication::State, self.used.contains(&"rejoin"));
+        let (sends_state, rejoins) =
+            (self.replication == Replication::State, self.used.contains(&"rejoin"));
         let has_data = self.player_data.is_some();
         let mut addresses = vec![None; seats.into()];
         for (seat, listed) in &self.listed {
@@ -151,7 +166,14 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         }
         move |rules| match kind {
             SessionKind::Offline | SessionKind::Server => (
-                Topology::Server(Server::new(seats, local, rules, sends_state, wait_for as u16, house)),
+                Topology::Server(Server::new(
+                    seats,
+                    local,
+                    rules,
+                    sends_state,
+                    wait_for as u16,
+                    house,
+                )),
                 Intent::Host { granted: Players::NONE.into(), sends_state, delay_ticks: 0, house },
             ),
             SessionKind::Peer => {
@@ -187,16 +209,19 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
 
     fn audience(&self) -> Audience {
         // A player's machine and line are the server's to spare, not a stranger's to use.
-        let usual = if matches!(self.kind, SessionKind::Client(_)) { 0 } else { DEFAULT_SPECTATORS };
+        let usual =
+            if matches!(self.kind, SessionKind::Client(_)) { 0 } else { DEFAULT_SPECTATORS };
         Audience::new((self.max_spectators, usual), self.least_spectator_delay_ticks, self.stop_at)
     }
 
     fn dimensions(&self, seats: u16) -> TimelineSize {
-        // A desync's first tick must outlast the exchange that finds it, and a delta's baseline two round trips.
-        let takes_deltas =
-            self.replication == Replication::State || matches!(self.kind, SessionKind::Spectator(_));
+        // A desync's first tick must outlast the exchange that finds it, and a delta's baseline two
+        // round trips.
+        let takes_deltas = self.replication == Replication::State
+            || matches!(self.kind, SessionKind::Spectator(_));
         let seconds = if takes_deltas { 4 } else { 2 };
-        let usual_ticks = (seconds * u32::from(self.tick_rate)).max(120).max(2 * self.catch_up_ticks + 8);
+        let usual_ticks =
+            (seconds * u32::from(self.tick_rate)).max(120).max(2 * self.catch_up_ticks + 8);
         let least_ticks = match self.kind {
             SessionKind::Peer if seats > 2 => self.window_ticks + UNCONFIRMED_TICKS,
             SessionKind::Server if self.used.contains(&"host_migration") => PROVISIONAL_TICKS,
@@ -214,9 +239,14 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
 
 fn restored(start: &World, snapshot: &[u8]) -> Result<World, BuildError> {
     let mut world = start.clone();
-    world.restore(snapshot).and_then(|()| start.check_replacement(&world)).map_err(BuildError::SavedWorld)?;
+    world
+        .restore(snapshot)
+        .and_then(|()| start.check_replacement(&world))
+        .map_err(BuildError::SavedWorld)?;
     if world.tick().0 > MAX_SAVED_TICK {
-        return Err(BuildError::SavedWorld(RestoreError::Inconsistent("a tick too late to go on from")));
+        return Err(BuildError::SavedWorld(RestoreError::Inconsistent(
+            "a tick too late to go on from",
+        )));
     }
     // A world that was saved with no key would have dice that a client can foresee.
     if let (Some(key), None) = (start.secret(), world.secret()) {

@@ -25,14 +25,15 @@ pub struct Udp {
     bound_to: SocketAddr,
     /// Only a socket that listens on every address has to choose which to send from.
     wildcard: Option<Wildcard>,
-    /// The IPv4 addresses that the game spelt as IPv6 ones, and so expects to hear from as such. The
-    /// network cannot add to them, as every other sender is reported in its plain form.
+    /// The IPv4 addresses that the game spelt as IPv6 ones, and so expects to hear from as such.
+    /// The network cannot add to them, as every other sender is reported in its plain form.
     spelt_mapped: BTreeSet<SocketAddr>,
     losses: Losses,
 }
 
 impl Udp {
-    /// What a socket asks for, in each direction: room for a few ticks of the most players and spectators.
+    /// What a socket asks for, in each direction: room for a few ticks of the most players and
+    /// spectators.
     pub const BUFFER_BYTES: usize = 4 << 20;
 
     /// Listens on `address`. Port 0 picks a free one, and `[::]` takes IPv4 as well as IPv6.
@@ -50,8 +51,8 @@ impl Udp {
         Err(failure)
     }
 
-    /// Takes over a socket that was set up elsewhere, such as one that has punched through a NAT. It is made
-    /// non-blocking, and its buffers are grown.
+    /// Takes over a socket that was set up elsewhere, such as one that has punched through a NAT.
+    /// It is made non-blocking, and its buffers are grown.
     ///
     /// # Errors
     /// If it is not bound, or cannot be made non-blocking.
@@ -61,11 +62,18 @@ impl Udp {
         grow(options.recv_buffer_size()?, |bytes| options.set_recv_buffer_size(bytes));
         grow(options.send_buffer_size()?, |bytes| options.set_send_buffer_size(bytes));
         // Wine, and so Proton, refuses an option that this takes. Its sockets do without.
-        let (wildcard, last) = match plain(bound_to).ip().is_unspecified().then(|| Wildcard::new(&socket)) {
-            Some(Err(error)) => (None, Some(error)),
-            wildcard => (wildcard.and_then(Result::ok), None),
-        };
-        Ok(Self { socket, bound_to, wildcard, spelt_mapped: BTreeSet::new(), losses: Losses::after(last) })
+        let (wildcard, last) =
+            match plain(bound_to).ip().is_unspecified().then(|| Wildcard::new(&socket)) {
+                Some(Err(error)) => (None, Some(error)),
+                wildcard => (wildcard.and_then(Result::ok), None),
+            };
+        Ok(Self {
+            socket,
+            bound_to,
+            wildcard,
+            spelt_mapped: BTreeSet::new(),
+            losses: Losses::after(last),
+        })
     }
 
     /// The address on which it listens.
@@ -76,8 +84,8 @@ impl Udp {
         self.socket.local_addr()
     }
 
-    /// How much of [`BUFFER_BYTES`](Self::BUFFER_BYTES) the system granted for receiving. A host of hundreds
-    /// of links should check it: Linux caps it at `net.core.rmem_max`, without a word.
+    /// How much of [`BUFFER_BYTES`](Self::BUFFER_BYTES) the system granted for receiving. A host of
+    /// hundreds of links should check it: Linux caps it at `net.core.rmem_max`, without a word.
     ///
     /// # Errors
     /// If the system does not say.
@@ -125,7 +133,9 @@ fn plain(address: SocketAddr) -> SocketAddr {
 /// An address as an IPv6 socket needs it.
 fn mapped(address: SocketAddr) -> SocketAddr {
     match address {
-        SocketAddr::V4(address) => SocketAddr::new(address.ip().to_ipv6_mapped().into(), address.port()),
+        SocketAddr::V4(address) => {
+            SocketAddr::new(address.ip().to_ipv6_mapped().into(), address.port())
+        }
         SocketAddr::V6(_) => address,
     }
 }
@@ -170,7 +180,11 @@ impl Transport for Udp {
     fn read_address(&self, bytes: &[u8], via: &SocketAddr) -> Option<SocketAddr> {
         let named = plain(str::from_utf8(bytes).ok()?.parse().ok()?);
         // Another machine's loopback is that machine, and must never be taken for this one's.
-        let ip = if named.ip().is_loopback() && self.is_exposed(via) { plain(*via).ip() } else { named.ip() };
+        let ip = if named.ip().is_loopback() && self.is_exposed(via) {
+            plain(*via).ip()
+        } else {
+            named.ip()
+        };
         Some(SocketAddr::new(ip, named.port())).filter(|&address| can_be_answered(address))
     }
 

@@ -5,11 +5,12 @@ use std::net::{IpAddr, SocketAddr};
 
 use crate::limits::MAX_DATAGRAMS_PER_UPDATE;
 
-/// More than one update can hear, so an address that is used in every update outlasts any number of strangers.
+/// More than one update can hear, so an address that is used in every update outlasts any number of
+/// strangers.
 const GENERATION: usize = MAX_DATAGRAMS_PER_UPDATE + 4096;
 
-/// Holds two generations at most. Using an address moves it to the young one, and when that is full the old
-/// one is forgotten.
+/// Holds two generations at most. Using an address moves it to the young one, and when that is full
+/// the old one is forgotten.
 #[derive(Debug, Default)]
 pub(super) struct Routes {
     young: BTreeMap<SocketAddr, IpAddr>,
@@ -51,7 +52,10 @@ mod tests {
         let mut routes = Routes::default();
         routes.note(link, dialled);
         for _update in 0..6 {
-            strangers.by_ref().take(MAX_DATAGRAMS_PER_UPDATE).for_each(|from| routes.note(from, link.ip()));
+            strangers
+                .by_ref()
+                .take(MAX_DATAGRAMS_PER_UPDATE)
+                .for_each(|from| routes.note(from, link.ip()));
             assert_eq!(routes.dialled_by(link), Some(dialled));
             assert!(routes.young.len() + routes.old.len() < 2 * GENERATION);
         }

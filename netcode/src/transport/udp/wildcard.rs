@@ -1,5 +1,6 @@
-//! A socket that listens on every address, and answers each sender from the one that it dialled. Left to
-//! itself the system picks by the route, and the dialler, or its NAT, drops a reply from any other.
+//! A socket that listens on every address, and answers each sender from the one that it dialled.
+//! Left to itself the system picks by the route, and the dialler, or its NAT, drops a reply from
+//! any other.
 
 use core::fmt;
 use core::ops::Range;
@@ -10,7 +11,8 @@ use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 
 use super::routes::Routes;
 
-/// quinn-udp lets Linux hand over several datagrams of one sender in one read, up to this much in all.
+/// quinn-udp lets Linux hand over several datagrams of one sender in one read, up to this much in
+/// all.
 const READ_BYTES: usize = 1 << 16;
 
 pub(super) struct Wildcard {
@@ -36,7 +38,8 @@ impl Wildcard {
 
     pub fn send(&mut self, socket: &UdpSocket, to: SocketAddr, contents: &[u8]) -> io::Result<()> {
         let src_ip = self.routes.dialled_by(to);
-        let transmit = Transmit { destination: to, ecn: None, contents, segment_size: None, src_ip };
+        let transmit =
+            Transmit { destination: to, ecn: None, contents, segment_size: None, src_ip };
         match self.state.try_send(socket.into(), &transmit) {
             // The machine has given that address up, or it was a broadcast address.
             Err(error) if src_ip.is_some() && error.kind() != ErrorKind::WouldBlock => {
@@ -47,7 +50,11 @@ impl Wildcard {
         }
     }
 
-    pub fn receive(&mut self, socket: &UdpSocket, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
+    pub fn receive(
+        &mut self,
+        socket: &UdpSocket,
+        buffer: &mut [u8],
+    ) -> io::Result<(usize, SocketAddr)> {
         if self.waiting.is_empty() {
             let (read, meta) =
                 (&mut [IoSliceMut::new(&mut self.read)], core::slice::from_mut(&mut self.meta));

@@ -48,8 +48,11 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         let start = trip.position;
         for slice in 0..slices {
             let times = [slice, slice + 1].map(|count| Fx::from_ratio(count.into(), slices.into()));
-            let wanted = trip.position + self.scene.foothold(times[1]) - self.scene.foothold(times[0]);
-            let settle = |clearance| self.settle(TimeSlice { from: trip.position, times }, wanted, clearance);
+            let wanted =
+                trip.position + self.scene.foothold(times[1]) - self.scene.foothold(times[0]);
+            let settle = |clearance| {
+                self.settle(TimeSlice { from: trip.position, times }, wanted, clearance)
+            };
             match settle(Clearance::Ample)
                 .or_else(|_| settle(Clearance::Bare))
                 .or_else(|_| settle(Clearance::Forced))
@@ -71,11 +74,13 @@ impl<P: BodyPose> CharacterMover<'_, P> {
     fn settle(&self, slice: TimeSlice, wanted: Vec3, clearance: Clearance) -> Result<Vec3, Entity> {
         let (mut at, mut planes, mut lift) = (wanted, Planes::default(), Fx::ZERO);
         let mut culprit = None::<Press>;
-        // The deepest goes first. The corner of a tile is never deeper than the floor that it is part of.
+        // The deepest goes first. The corner of a tile is never deeper than the floor that it is
+        // part of.
         while let Some(press) = self.deepest(slice, at, clearance) {
             // What moves is blamed for a crush ahead of the wall that it presses the character
             // against.
-            let blamed = *culprit.insert(culprit.filter(|held| held.moves || !press.moves).unwrap_or(press));
+            let blamed =
+                *culprit.insert(culprit.filter(|held| held.moves || !press.moves).unwrap_or(press));
             let least = press.normal.dot(at - wanted) + press.depth;
             if self.gait.is_gentle(press.normal) {
                 // Ground lifts it straight up, or it would creep down a plank that rocks.
@@ -95,7 +100,9 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         let mut deepest = None::<Press>;
         self.scene.visit(at, Vec3::ZERO, self.skin, |obstacle| {
             if let Some(press) = self.press(obstacle, slice, at, clearance)
-                && deepest.is_none_or(|held| (held.depth, press.label.rank) < (press.depth, held.label.rank))
+                && deepest.is_none_or(|held| {
+                    (held.depth, press.label.rank) < (press.depth, held.label.rank)
+                })
             {
                 deepest = Some(press);
             }
@@ -120,7 +127,8 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         let start = obstacle.gap(Tester::Character, from, times[0]);
         let (is_loose, is_one_way) =
             (self.scene.is_loose(obstacle), matches!(obstacle.sides(times[1]), Sides::Top(_)));
-        // A dynamic body may be a little inside, as its contacts are soft, and so may a one-way platform.
+        // A dynamic body may be a little inside, as its contacts are soft, and so may a one-way
+        // platform.
         let least = if is_loose || is_one_way { start.distance.min(Fx::ZERO) } else { Fx::ZERO };
         let kept = match clearance {
             Clearance::Ample if start.distance < least + inside => self.skin,
@@ -133,10 +141,11 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         let presses = end.distance < kept + slack
             && (clearance != Clearance::Forced || !is_loose && !is_one_way)
             && self.is_solid(obstacle, [(from, start), met], times[0]);
-        let PieceGap { distance, normal } = match is_one_way && end.normal.dot(start.normal) < Fx::HALF {
-            true => PieceGap { normal: start.normal, ..end },
-            false => end,
-        };
+        let PieceGap { distance, normal } =
+            match is_one_way && end.normal.dot(start.normal) < Fx::HALF {
+                true => PieceGap { normal: start.normal, ..end },
+                false => end,
+            };
         presses.then_some(Press { label: obstacle.label, moves, depth: kept - distance, normal })
     }
 
@@ -161,10 +170,14 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         let mut offer = |direction: Vec3, range| _ = ways.push((direction.normalize(), range));
         if is_character {
             // Two characters part sideways, whichever side has room.
-            let axes =
-                [self.gait.level(press.normal), Vec3::X, Vec3::Y, Vec3::Z].map(|it| self.gait.level(it));
-            let usable = |axis: &Vec3| axis.length() > Fx::HALF && (P::HAS_DEPTH || axis.z == Fx::ZERO);
-            axes.into_iter().filter(usable).flat_map(|it| [it, -it]).for_each(|it| offer(it, reach * 3));
+            let axes = [self.gait.level(press.normal), Vec3::X, Vec3::Y, Vec3::Z]
+                .map(|it| self.gait.level(it));
+            let usable =
+                |axis: &Vec3| axis.length() > Fx::HALF && (P::HAS_DEPTH || axis.z == Fx::ZERO);
+            axes.into_iter()
+                .filter(usable)
+                .flat_map(|it| [it, -it])
+                .for_each(|it| offer(it, reach * 3));
         } else {
             offer(press.normal, (press.depth + self.skin) * 2);
             if !press.label.rank.0 {
@@ -172,7 +185,8 @@ impl<P: BodyPose> CharacterMover<'_, P> {
                 offer(up, reach);
             }
         }
-        let exits = ways.iter().filter_map(|&(direction, range)| self.exit_along(from, direction, range));
+        let exits =
+            ways.iter().filter_map(|&(direction, range)| self.exit_along(from, direction, range));
         exits.min_by_key(|exit| exit.distance(from))
     }
 

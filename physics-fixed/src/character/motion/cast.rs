@@ -43,8 +43,8 @@ impl<P: BodyPose> CharacterMover<'_, P> {
 
     /// The first piece that the character would enter, of those that `count` with the normal there.
     ///
-    /// A piece that it only passes, however closely, is not in the way. So the corners of the tiles in a floor
-    /// or a wall are never met.
+    /// A piece that it only passes, however closely, is not in the way. So the corners of the tiles
+    /// in a floor or a wall are never met.
     pub(super) fn cast_where(
         &self,
         from: Vec3,
@@ -52,23 +52,30 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         counts: impl Fn(&Obstacle<P>, Vec3) -> bool,
     ) -> Option<Stop> {
         let (direction, length) = (motion.try_normalize()?, motion.length());
-        let (ray, range) =
-            (Ray { tester: Tester::Character, from, direction }, length + self.skin * LOOK_AHEAD_SKINS);
+        let (ray, range) = (
+            Ray { tester: Tester::Character, from, direction },
+            length + self.skin * LOOK_AHEAD_SKINS,
+        );
         let mut first: Option<(Fx, CharacterHit, Fx)> = None;
         self.scene.visit(from, direction * range, Fx::ZERO, |obstacle| {
             let start = obstacle.gap(Tester::Character, from, Fx::ONE);
             let inside = start.distance.min(Fx::ZERO) - self.tolerance;
-            let Some((entry, gap)) = self.approach(obstacle, ray, start, inside, range) else { return };
+            let Some((entry, gap)) = self.approach(obstacle, ray, start, inside, range) else {
+                return;
+            };
             let at = from + direction * entry;
-            if first.is_none_or(|(held, touch, _)| (entry, obstacle.label.rank) < (held, touch.label.rank))
-                && gap.normal.dot(direction) < -GRAZING * 2
+            if first.is_none_or(|(held, touch, _)| {
+                (entry, obstacle.label.rank) < (held, touch.label.rank)
+            }) && gap.normal.dot(direction) < -GRAZING * 2
                 && counts(obstacle, gap.normal)
                 && self.is_solid(obstacle, [(from, start), (at, gap)], Fx::ONE)
             {
-                let distance =
-                    self.approach(obstacle, ray, start, self.skin, entry).map_or(entry, |found| found.0);
+                let distance = self
+                    .approach(obstacle, ray, start, self.skin, entry)
+                    .map_or(entry, |found| found.0);
                 let point = obstacle.nearest(Tester::Character, at, Fx::ONE);
-                let touch = CharacterHit { label: obstacle.label, point, normal: gap.normal, distance };
+                let touch =
+                    CharacterHit { label: obstacle.label, point, normal: gap.normal, distance };
                 first = Some((entry, touch, start.distance.min(self.skin)));
             }
         });
@@ -89,8 +96,8 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         least
     }
 
-    /// How far along the ray the gap first falls to `level`, and that gap. It is convex along the ray, so
-    /// Newton's steps never pass that place.
+    /// How far along the ray the gap first falls to `level`, and that gap. It is convex along the
+    /// ray, so Newton's steps never pass that place.
     fn approach(
         &self,
         obstacle: &Obstacle<P>,

@@ -1,4 +1,5 @@
-//! What holds a character up: gentle ground, the edge of a ledge, or steep sides that leave it nowhere to slide.
+//! What holds a character up: gentle ground, the edge of a ledge, or steep sides that leave it
+//! nowhere to slide.
 
 use retick::math::{Fx, Vec3};
 
@@ -11,7 +12,8 @@ use crate::character::shapes::{BodyPose, CharacterHit, PieceGap, Tester};
 const EDGE_HOLD: Fx = Fx::from_ratio(1, 100);
 
 impl<P: BodyPose> CharacterMover<'_, P> {
-    /// Puts the character on the ground within `reach` below it, or leaves it where it is, in the air.
+    /// Puts the character on the ground within `reach` below it, or leaves it where it is, in the
+    /// air.
     pub fn find_ground(&self, trip: &mut Trip, reach: Fx) -> Option<Stop> {
         let landing = self.descend(trip.position, reach + self.skin / 2);
         trip.ground = landing.map(|stop| stop.touch);
@@ -41,7 +43,8 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         None
     }
 
-    /// The ground that a falling character has found at `stop`, if any. If not, `sides` gains its plane.
+    /// The ground that a falling character has found at `stop`, if any. If not, `sides` gains its
+    /// plane.
     pub(super) fn support(&self, stop: Stop, sides: &mut Planes) -> Option<Stop> {
         let (gait, held) =
             (&self.gait, |normal| Stop { touch: CharacterHit { normal, ..stop.touch }, ..stop });
@@ -49,13 +52,18 @@ impl<P: BodyPose> CharacterMover<'_, P> {
             return Some(stop);
         }
         if let Some(top) = self.ledge(&stop.touch) {
-            // Beside a ledge it stands on the floor. Steps are measured from there, so none is too low.
-            let floor =
-                self.cast_where(stop.position, -gait.up * self.skin / 2, |_, normal| gait.is_gentle(normal));
-            return Some(floor.map_or(held(top), |floor| Stop { position: stop.position, ..floor }));
+            // Beside a ledge it stands on the floor. Steps are measured from there, so none is too
+            // low.
+            let floor = self.cast_where(stop.position, -gait.up * self.skin / 2, |_, normal| {
+                gait.is_gentle(normal)
+            });
+            return Some(
+                floor.map_or(held(top), |floor| Stop { position: stop.position, ..floor }),
+            );
         }
         sides.block(stop.touch.normal);
-        // What the sides take of a fall is how they bear it together: a notch is as steep as its bottom.
+        // What the sides take of a fall is how they bear it together: a notch is as steep as its
+        // bottom.
         let together = (gait.up + sides.slide(-gait.up)).normalize();
         gait.is_gentle(together).then(|| held(together))
     }
@@ -68,7 +76,9 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         let (above, mut nearest) = (touch.point + self.gait.up * self.skin, None::<(PieceGap, _)>);
         self.scene.visit(above, Vec3::ZERO, self.skin, |obstacle| {
             let (gap, rank) = (obstacle.gap(Tester::Point, above, Fx::ONE), obstacle.label.rank);
-            if nearest.is_none_or(|(held, held_rank)| (gap.distance, rank) < (held.distance, held_rank)) {
+            if nearest
+                .is_none_or(|(held, held_rank)| (gap.distance, rank) < (held.distance, held_rank))
+            {
                 nearest = Some((gap, rank));
             }
         });

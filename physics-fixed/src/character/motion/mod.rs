@@ -1,7 +1,8 @@
 //! How one character moves through a scene.
 //!
-//! Two rules hold it together. Its own moves are casts, which nothing is thin enough to slip through. The moves of
-//! others are cut into slices of under half its thickness, after each of which it is put in the nearest free place.
+//! Two rules hold it together. Its own moves are casts, which nothing is thin enough to slip
+//! through. The moves of others are cut into slices of under half its thickness, after each of
+//! which it is put in the nearest free place.
 
 mod carry;
 mod cast;
@@ -30,7 +31,12 @@ pub(crate) struct Gait {
 }
 
 impl Gait {
-    pub fn new(up: Vec3, max_slope: Fx, [step_height, snap_distance]: [Fx; 2], drop_through: bool) -> Self {
+    pub fn new(
+        up: Vec3,
+        max_slope: Fx,
+        [step_height, snap_distance]: [Fx; 2],
+        drop_through: bool,
+    ) -> Self {
         // A little under, so that rounding does not decide about a slope of just that angle.
         let min_rise = max_slope.cos() - Fx::from_ratio(1, 50_000);
         Self { up: up.normalize(), min_rise, step_height, snap_distance, drop_through }
@@ -65,7 +71,8 @@ pub(crate) struct Trip {
     pub position: Vec3,
     /// What is left of the velocity that it began with.
     pub velocity: Vec3,
-    /// Its normal is always gentle: on an edge it is the ledge's, and in a notch that of the sides together.
+    /// Its normal is always gentle: on an edge it is the ledge's, and in a notch that of the sides
+    /// together.
     pub ground: Option<CharacterHit>,
     pub wall: Option<CharacterHit>,
     pub ceiling: Option<CharacterHit>,
@@ -78,7 +85,8 @@ pub(super) struct CharacterMover<'a, P> {
     gait: Gait,
     /// Whether it stood on something when the move began.
     pub stood: bool,
-    /// It stops this far from what is in its way, so that it does not catch on seams. It may pass closer.
+    /// It stops this far from what is in its way, so that it does not catch on seams. It may pass
+    /// closer.
     skin: Fx,
     /// 0.1 mm: an overlap of less is none, so a passage that just fits is free.
     tolerance: Fx,
@@ -91,7 +99,15 @@ impl<'a, P: BodyPose> CharacterMover<'a, P> {
     pub fn new(scene: CharacterScene<'a, P>, gait: Gait, stood: bool) -> Self {
         let (skin, metre) = (P::units(scene.world).length_fx(P::SKIN), scene.metre);
         let thickness = scene.shapes.thickness().max(skin);
-        Self { scene, gait, stood, skin, tolerance: metre / 10_000, precision: metre / 131_072, thickness }
+        Self {
+            scene,
+            gait,
+            stood,
+            skin,
+            tolerance: metre / 10_000,
+            precision: metre / 131_072,
+            thickness,
+        }
     }
 
     /// What to remember of the ground, in order to ride it.
@@ -104,7 +120,8 @@ impl<'a, P: BodyPose> CharacterMover<'a, P> {
             self.gait.level(offset).length() < self.tolerance
                 && offset.length() < self.scene.shapes.reach() * 2
         };
-        let kept = earlier.filter(|it| it.body == label.body).map(|it| it.foothold[0]).filter(is_under);
+        let kept =
+            earlier.filter(|it| it.body == label.body).map(|it| it.foothold[0]).filter(is_under);
         let sole = || trip.position - up * (self.scene.shapes.reach_along(-up) + self.skin);
         let own = kept.unwrap_or_else(|| pose.to_own(sole()));
         Some(Ground { body: label.body, normal, foothold: [own, pose.to_world(own)] })

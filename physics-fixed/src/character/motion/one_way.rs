@@ -10,8 +10,8 @@ use crate::character::shapes::{BodyPose, PieceGap, Sides, Tester};
 const LEAST_TOP: Fx = Fx::HALF;
 
 impl<P: BodyPose> CharacterMover<'_, P> {
-    /// Judges a meeting by where the character came from and where it meets the piece, each with its gap.
-    /// Both are relative to the piece, so it does not matter which of the two moved.
+    /// Judges a meeting by where the character came from and where it meets the piece, each with
+    /// its gap. Both are relative to the piece, so it does not matter which of the two moved.
     pub(super) fn is_solid(
         &self,
         obstacle: &Obstacle<P>,
@@ -34,12 +34,20 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         gap.distance < -self.skin / 2
     }
 
-    /// Whether it meets the inside of one-way ground: a face that another piece covers, or a corner that adjoins
-    /// a piece through which it is already passing.
-    fn is_seam(&self, obstacle: &Obstacle<P>, from: Vec3, at: Vec3, normal: Vec3, time: Fx) -> bool {
+    /// Whether it meets the inside of one-way ground: a face that another piece covers, or a corner
+    /// that adjoins a piece through which it is already passing.
+    fn is_seam(
+        &self,
+        obstacle: &Obstacle<P>,
+        from: Vec3,
+        at: Vec3,
+        normal: Vec3,
+        time: Fx,
+    ) -> bool {
         let point = obstacle.nearest(Tester::Character, at, time);
         let is_face = obstacle.has_face(normal, time);
-        // Ground that it stands on stays ground, or it would fall through a floor under a one-way block.
+        // Ground that it stands on stays ground, or it would fall through a floor under a one-way
+        // block.
         if is_face && self.stood {
             return false;
         }

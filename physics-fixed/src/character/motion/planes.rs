@@ -44,7 +44,8 @@ impl Planes {
         changed
     }
 
-    /// What blocking planes leave of `motion`. It never points back, which is why nothing shivers in a corner.
+    /// What blocking planes leave of `motion`. It never points back, which is why nothing shivers
+    /// in a corner.
     pub fn slide(&self, motion: Vec3) -> Vec3 {
         if self.0.is_empty() {
             return motion;
@@ -53,14 +54,16 @@ impl Planes {
         self.nearest(motion, slack).filter(|free| free.length() > slack * 4).unwrap_or_default()
     }
 
-    /// The nearest move to `wanted` that falls short of no plane by more than `slack`, if there is one.
+    /// The nearest move to `wanted` that falls short of no plane by more than `slack`, if there is
+    /// one.
     pub fn nearest(&self, wanted: Vec3, slack: Fx) -> Option<Vec3> {
         nearest_within(&self.0, wanted, &[], slack)
     }
 }
 
-/// Moves only at right angles to the `fixed` directions. Whenever a plane is broken, the answer so far lies in
-/// that plane, so the earlier ones are solved again within it: three levels deep at most.
+/// Moves only at right angles to the `fixed` directions. Whenever a plane is broken, the answer so
+/// far lies in that plane, so the earlier ones are solved again within it: three levels deep at
+/// most.
 fn nearest_within(planes: &[(Vec3, Fx)], wanted: Vec3, fixed: &[Vec3], slack: Fx) -> Option<Vec3> {
     let mut best = wanted;
     for (index, &(normal, least)) in planes.iter().enumerate() {
@@ -70,7 +73,8 @@ fn nearest_within(planes: &[(Vec3, Fx)], wanted: Vec3, fixed: &[Vec3], slack: Fx
         let across = fixed.iter().fold(normal, |rest, &held| rest - held * rest.dot(held));
         let sine = across.length();
         if sine < PARALLEL {
-            // It can only be met if it is the plane that is already held, as rounding saw it another time.
+            // It can only be met if it is the plane that is already held, as rounding saw it
+            // another time.
             fixed.first().filter(|held| held.dot(normal) > Fx::ONE - PARALLEL)?;
             best += normal * (least - best.dot(normal));
             continue;

@@ -31,9 +31,11 @@ impl<P: BodyPose> CharacterMover<'_, P> {
     /// Moves by as much of `motion` as is free, and tells `on_hit` of what it runs into.
     pub fn travel(&self, trip: &mut Trip, motion: Vec3, on_hit: &mut dyn FnMut(&CharacterHit)) {
         let (gait, motion) = (&self.gait, motion.clamp_length(self.scene.metre * MAX_METRES));
-        let (run, may_land) = (gait.level(motion), gait.up != Vec3::ZERO && gait.rise(motion) <= Fx::ZERO);
+        let (run, may_land) =
+            (gait.level(motion), gait.up != Vec3::ZERO && gait.rise(motion) <= Fx::ZERO);
         trip.ground = None;
-        if let Some(landing) = may_land.then(|| self.find_ground(trip, self.snap_distance())).flatten()
+        if let Some(landing) =
+            may_land.then(|| self.find_ground(trip, self.snap_distance())).flatten()
             && landing.gap < self.skin / 2
             && run != Vec3::ZERO
         {
@@ -55,11 +57,18 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         }
     }
 
-    /// Covers the level distance over any ground. Returns how much of the move is left if it leaves the ground.
-    fn walk(&self, trip: &mut Trip, mut stride: Stride, on_hit: &mut dyn FnMut(&CharacterHit)) -> Fx {
+    /// Covers the level distance over any ground. Returns how much of the move is left if it leaves
+    /// the ground.
+    fn walk(
+        &self,
+        trip: &mut Trip,
+        mut stride: Stride,
+        on_hit: &mut dyn FnMut(&CharacterHit),
+    ) -> Fx {
         let (gait, whole) = (&self.gait, stride.run.length());
         // Short enough that the steepest ground cannot drop out of reach within one.
-        let followed = (gait.snap_distance * gait.min_rise).clamp(self.thickness / 4, self.thickness);
+        let followed =
+            (gait.snap_distance * gait.min_rise).clamp(self.thickness / 4, self.thickness);
         // Casts that get nowhere are counted, so that a corner cannot use up the whole walk's.
         let (longest, mut stalls) = (followed.max(whole / MAX_STRIDES), 0);
         for _ in 0..CASTS_PER_STRIDE * ((whole / longest).floor_int() + 1) {
@@ -84,16 +93,19 @@ impl<P: BodyPose> CharacterMover<'_, P> {
                         stalls = 0;
                     } else {
                         stride.walls.block(touch.normal);
-                        trip.velocity =
-                            self.upright(&stride.walls, ground.normal).slide(gait.level(trip.velocity));
+                        trip.velocity = self
+                            .upright(&stride.walls, ground.normal)
+                            .slide(gait.level(trip.velocity));
                         trip.wall.get_or_insert(touch);
                         on_hit(&touch);
                     }
                 }
                 // What stopped it is met again on the next round, from the ground that is here.
                 _ => {
-                    _ = self
-                        .find_ground(trip, gait.snap_distance + gait.rise(trip.position - from).max(Fx::ZERO))
+                    _ = self.find_ground(
+                        trip,
+                        gait.snap_distance + gait.rise(trip.position - from).max(Fx::ZERO),
+                    )
                 }
             }
         }
@@ -107,13 +119,17 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         (free * share, share)
     }
 
-    /// Walls as they bound a level motion that follows the ground. So nothing runs up a steep slope or under a roof.
+    /// Walls as they bound a level motion that follows the ground. So nothing runs up a steep slope
+    /// or under a roof.
     fn upright(&self, walls: &Planes, ground: Vec3) -> Planes {
         let gait = &self.gait;
-        walls.map(|normal| gait.level(normal) - gait.level(ground) * (gait.rise(normal) / gait.rise(ground)))
+        walls.map(|normal| {
+            gait.level(normal) - gait.level(ground) * (gait.rise(normal) / gait.rise(ground))
+        })
     }
 
-    /// Goes up, a little across and down, if that ends on ground that is at most a step above `ground`.
+    /// Goes up, a little across and down, if that ends on ground that is at most a step above
+    /// `ground`.
     fn step_over(
         &self,
         trip: &mut Trip,
@@ -128,27 +144,30 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         let attempt = |lift| {
             let (landing, share) = self.hop(trip.position, stride, ahead, lift)?;
             let offset = landing.touch.point - ground.point;
-            let height = gait.rise(offset).min(offset.dot(ground.normal) / gait.rise(ground.normal));
+            let height =
+                gait.rise(offset).min(offset.dot(ground.normal) / gait.rise(ground.normal));
             (height <= gait.step_height + self.tolerance * 3).then_some((landing, share))
         };
         // Under a lintel only the step's own height will do.
         let measured = || {
             let sole = trip.position - gait.up * self.scene.shapes.reach_along(-gait.up);
-            let above = sole + gait.level(riser.point - sole) + ahead * self.skin + gait.up * highest;
+            let above =
+                sole + gait.level(riser.point - sole) + ahead * self.skin + gait.up * highest;
             self.cast_point(above, -gait.up, highest)
                 .filter(|&drop| drop > self.skin)
                 .map(|drop| highest - drop)
         };
         // The full height is tried first, as it needs no measuring.
-        let stepped =
-            (gait.step_height > Fx::ZERO).then(|| attempt(highest).or_else(|| attempt(measured()?)));
+        let stepped = (gait.step_height > Fx::ZERO)
+            .then(|| attempt(highest).or_else(|| attempt(measured()?)));
         let Some((landing, share)) = stepped.flatten() else { return false };
         (trip.position, trip.ground) = (landing.position, Some(landing.touch));
         stride.left -= share;
         true
     }
 
-    /// Where it lands after a short way `ahead` at that height, and the share of the move that it takes.
+    /// Where it lands after a short way `ahead` at that height, and the share of the move that it
+    /// takes.
     fn hop(&self, from: Vec3, stride: &Stride, ahead: Vec3, lift: Fx) -> Option<(Stop, Fx)> {
         let (gait, mut stride) = (&self.gait, *stride);
         let top = self.advance(from, gait.up * lift);
@@ -162,13 +181,17 @@ impl<P: BodyPose> CharacterMover<'_, P> {
                 stride.walls.block(stop.touch.normal);
                 continue;
             }
-            let (over, done) = stop.map_or((top + run, Fx::ONE), |stop| (stop.position, stop.share));
-            let landing = self.descend(over, gait.rise(top - from) + gait.snap_distance + self.skin)?;
+            let (over, done) =
+                stop.map_or((top + run, Fx::ONE), |stop| (stop.position, stop.share));
+            let landing =
+                self.descend(over, gait.rise(top - from) + gait.snap_distance + self.skin)?;
             // If it slid back off, this was a slope and no step.
             let slid = gait.level(landing.position - over).length();
-            // Along a riser that it meets nearly square on, even that little can undo all the way that it made.
+            // Along a riser that it meets nearly square on, even that little can undo all the way
+            // that it made.
             let has_gained = (landing.position - from).dot(stride.run) >= Fx::ZERO;
-            return (slid <= over.distance(top) / 16 && has_gained).then_some((landing, share * done));
+            return (slid <= over.distance(top) / 16 && has_gained)
+                .then_some((landing, share * done));
         }
         None
     }

@@ -37,11 +37,13 @@ struct Shown<'a> {
 
 impl<'a> Shown<'a> {
     fn slices(&self, role: Role) -> impl Iterator<Item = (&'a Slice, &'a Key)> {
-        let with_role = self.export.meta.slices.iter().filter(move |slice| slice.role() == Some(role));
+        let with_role =
+            self.export.meta.slices.iter().filter(move |slice| slice.role() == Some(role));
         with_role.filter_map(|slice| Some((slice, slice.shown_on(self.picture)?)))
     }
 
-    /// In pixels: the origin slice's pivot, or else the middle of the bottom of that slice or of the canvas.
+    /// In pixels: the origin slice's pivot, or else the middle of the bottom of that slice or of
+    /// the canvas.
     fn origin(&self) -> Vec2 {
         let canvas = self.export.frames[usize::from(self.picture)].source_size;
         let whole = (Bounds { x: 0, y: 0, w: canvas.w, h: canvas.h }, None);
@@ -54,9 +56,13 @@ impl<'a> Shown<'a> {
     fn boxes(&self, role: Role) -> impl Iterator<Item = (&'a str, Result<Rect, SheetError>)> {
         self.slices(role).map(|(slice, &Key { bounds, .. })| {
             let corner = vec2(bounds.x, bounds.y) - self.origin();
-            let [one, other] = [corner, corner + vec2(bounds.w, bounds.h)]
-                .map(|pixel| self.def.facing.orient(vec2(pixel.x, -pixel.y) / self.def.pixels_per_unit));
-            (slice.data.trim(), Rect::new(one.min(other), one.max(other)).map_err(|_| SheetError::Scale))
+            let [one, other] = [corner, corner + vec2(bounds.w, bounds.h)].map(|pixel| {
+                self.def.facing.orient(vec2(pixel.x, -pixel.y) / self.def.pixels_per_unit)
+            });
+            (
+                slice.data.trim(),
+                Rect::new(one.min(other), one.max(other)).map_err(|_| SheetError::Scale),
+            )
         })
     }
 
@@ -116,22 +122,28 @@ fn find_tag<'a>(export: &'a Export, name: &str) -> Result<&'a Tag, SheetError> {
     }
 }
 
-/// Each frame is rounded alone, so that 16 and 17 ms are both a tick at 60 Hz and an edit moves no other frame.
-fn timeline<'a>(export: &'a Export, tag: &Tag, def: &'a BakeDef) -> Result<Vec<Shown<'a>>, SheetError> {
+/// Each frame is rounded alone, so that 16 and 17 ms are both a tick at 60 Hz and an edit moves no
+/// other frame.
+fn timeline<'a>(
+    export: &'a Export,
+    tag: &Tag,
+    def: &'a BakeDef,
+) -> Result<Vec<Shown<'a>>, SheetError> {
     let mut elapsed = 0;
     let show = |picture: u16| {
         let milliseconds = u32::from(export.frames[usize::from(picture)].duration);
         // Two 16-bit factors and 500 fit 32 bits.
         let ticks = ((milliseconds * u32::from(def.tick_rate) + 500) / 1000).max(1);
-        let last =
-            u16::try_from(u32::from(elapsed) + ticks).map_err(|_| SheetError::TooLong(tag.name.clone()))?;
+        let last = u16::try_from(u32::from(elapsed) + ticks)
+            .map_err(|_| SheetError::TooLong(tag.name.clone()))?;
         let first = core::mem::replace(&mut elapsed, last) + 1;
         Ok(Shown { export, def, picture, ticks: Frames(first, last) })
     };
     tag.played().map(show).collect()
 }
 
-/// Slices of one kind and one user data are one attack, for as long as any of them shows without a break.
+/// Slices of one kind and one user data are one attack, for as long as any of them shows without a
+/// break.
 fn attacks<'a>(shown: &[Shown<'a>]) -> Result<Vec<Attack<&'a str>>, SheetError> {
     let mut attacks = Vec::<Attack<&str>>::new();
     for frame in shown {

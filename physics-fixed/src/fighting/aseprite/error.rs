@@ -2,7 +2,8 @@
 
 use crate::fighting::DataError;
 
-/// Why a sprite sheet or one of its tags was refused. Frames count from 1, as on Aseprite's timeline.
+/// Why a sprite sheet or one of its tags was refused. Frames count from 1, as on Aseprite's
+/// timeline.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SheetError {
@@ -13,10 +14,14 @@ pub enum SheetError {
     #[error("the sheet has no {0}: tick them under Meta, or pass --list-{0}")]
     Missing(&'static str),
     /// Some of the sprite's frames were not exported, or are out of order.
-    #[error("the sheet's frames are not the sprite's: export all of them in order, without Ignore Empty")]
+    #[error(
+        "the sheet's frames are not the sprite's: export all of them in order, without Ignore Empty"
+    )]
     FramesDoNotMatch,
     /// A slice's name says nothing of what it is.
-    #[error("slice {0:?}: start its name with push, hurt, hit, throw or origin, or with _ to leave it out")]
+    #[error(
+        "slice {0:?}: start its name with push, hurt, hit, throw or origin, or with _ to leave it out"
+    )]
     UnknownSlice(String),
     /// No tag has this name.
     #[error("the sheet has no tag {0:?}")]

@@ -122,8 +122,8 @@ impl Export {
         }
     }
 
-    /// Keys count the sprite's frames, so a frame that is left out or out of place would shift every later box.
-    /// A count may only start again, from 0 or 1.
+    /// Keys count the sprite's frames, so a frame that is left out or out of place would shift
+    /// every later box. A count may only start again, from 0 or 1.
     fn skips_frames(&self) -> bool {
         self.frames.windows(2).any(|pair| match [pair[0].number(), pair[1].number()] {
             [Some((stem, number)), Some((next_stem, next))] => {
@@ -144,10 +144,12 @@ impl Frame {
 }
 
 impl Tag {
-    /// The frames that it shows, in order. A loop is one round, which ends just before its first frame.
+    /// The frames that it shows, in order. A loop is one round, which ends just before its first
+    /// frame.
     pub fn played(&self) -> impl Iterator<Item = u16> {
         let (count, repeat) = (u32::from(self.to - self.from) + 1, u32::from(self.repeat));
-        let bounces = matches!(self.direction, Direction::Pingpong | Direction::PingpongReverse) && count > 1;
+        let bounces =
+            matches!(self.direction, Direction::Pingpong | Direction::PingpongReverse) && count > 1;
         // A ping-pong counts each way as a repeat, and does not show an end twice.
         let round = if bounces { 2 * (count - 1) } else { count };
         let length = match repeat {
@@ -191,8 +193,9 @@ fn quoted_count<'de, D: Deserializer<'de>>(from: D) -> Result<u16, D::Error> {
     String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
 }
 
-/// JSON tools reorder the keys of a hash, and put "knight 10" before "knight 2". If the names count the frames, that
-/// count decides. They may instead count within a tag or a layer, and then only the written order is left.
+/// JSON tools reorder the keys of a hash, and put "knight 10" before "knight 2". If the names count
+/// the frames, that count decides. They may instead count within a tag or a layer, and then only
+/// the written order is left.
 fn restore_order(frames: &mut [Frame]) {
     let count = |frame: &Frame| frame.number().map(|(_, number)| number);
     let mut counts: Vec<_> = frames.iter().map(count).collect();

@@ -11,7 +11,8 @@ pub use error::SheetError;
 
 use super::Animation;
 
-/// The JSON data of Aseprite's *Export Sprite Sheet*, as a hash or an array, with its tags and slices.
+/// The JSON data of Aseprite's *Export Sprite Sheet*, as a hash or an array, with its tags and
+/// slices.
 ///
 /// ```
 /// use retick_physics::fighting::{BakeDef, SpriteSheet};
@@ -44,10 +45,12 @@ impl SpriteSheet {
         self.0.meta.frame_tags.iter().map(|tag| tag.name.as_str())
     }
 
-    /// The animation of one tag. `effect` is given the user data of each attack's slices, which may be empty.
+    /// The animation of one tag. `effect` is given the user data of each attack's slices, which may
+    /// be empty.
     ///
     /// # Errors
-    /// If there is not exactly one such tag, a frame of it has no push box, or `effect` gives `None`.
+    /// If there is not exactly one such tag, a frame of it has no push box, or `effect` gives
+    /// `None`.
     pub fn bake<E>(
         &self,
         tag: &str,

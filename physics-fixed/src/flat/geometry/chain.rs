@@ -1,4 +1,5 @@
-//! Contacts of any two hulls. A segment of a chain must not catch a body on the joint with its neighbour.
+//! Contacts of any two hulls. A segment of a chain must not catch a body on the joint with its
+//! neighbour.
 
 use super::manifold::{against_edge, convex};
 use super::{Corner, Hull, Local, Manifold};
@@ -7,18 +8,22 @@ use crate::format::ONE;
 /// The sine of an angle that counts as none: a quarter of a degree.
 const FLAT: i64 = ONE as i64 / 256;
 
-/// The contact of `a` with `b` at `offset`, if they are within `margin`. Two edges have both their points, however
-/// far apart the second is, so that a body cannot pivot on the first and swing the second through.
+/// The contact of `a` with `b` at `offset`, if they are within `margin`. Two edges have both their
+/// points, however far apart the second is, so that a body cannot pivot on the first and swing the
+/// second through.
 #[inline]
 pub fn collide(a: &Hull, b: &Hull, offset: Local, margin: i64) -> Option<Manifold> {
     match (a.neighbours, b.neighbours) {
         (None, None) => convex(a, b, offset, margin),
         (Some(neighbours), _) => with_segment(a, neighbours, b, offset, margin),
-        (_, Some(neighbours)) => Some(with_segment(b, neighbours, a, -offset, margin)?.flipped(offset)),
+        (_, Some(neighbours)) => {
+            Some(with_segment(b, neighbours, a, -offset, margin)?.flipped(offset))
+        }
     }
 }
 
-/// Keeps only normals that the whole chain has here. See [`Form::Chain`](super::Form::Chain) for `neighbours`.
+/// Keeps only normals that the whole chain has here. See [`Form::Chain`](super::Form::Chain) for
+/// `neighbours`.
 #[inline(never)]
 fn with_segment(
     segment: &Hull,
@@ -42,5 +47,9 @@ fn with_segment(
         return (side * neighbour.along(manifold.normal.perp()) >= -FLAT).then_some(manifold);
     }
     // A flat or inner corner cannot be touched: only the face can.
-    if other.corners.len() > 1 { against_edge(segment, 0, other, offset, false, margin) } else { None }
+    if other.corners.len() > 1 {
+        against_edge(segment, 0, other, offset, false, margin)
+    } else {
+        None
+    }
 }

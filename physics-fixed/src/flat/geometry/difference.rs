@@ -1,7 +1,7 @@
 //! The Minkowski difference of two hulls, which turns distances and casts into those of a point.
 //!
-//! The second hull overlaps the first exactly when its offset lies in the difference. Nothing iterates
-//! toward an answer, so nothing can fail to converge.
+//! The second hull overlaps the first exactly when its offset lies in the difference. Nothing
+//! iterates toward an answer, so nothing can fail to converge.
 
 use super::hull::SurfacePoint;
 use super::{Corner, Hull, Local, MAX_OUTLINE};
@@ -34,18 +34,20 @@ fn comes_before(a: Local, b: Local) -> bool {
 
 /// The edge whose normal comes first, and how many edges there are.
 fn first_edge(hull: &Hull, sign: i64) -> (usize, usize) {
-    let normal =
-        |edge: usize| Local::new(hull.corners[edge].normal.x * sign, hull.corners[edge].normal.y * sign);
+    let normal = |edge: usize| {
+        Local::new(hull.corners[edge].normal.x * sign, hull.corners[edge].normal.y * sign)
+    };
     let count = hull.corners.len();
-    let first =
-        (1..count).fold(0, |best, edge| if comes_before(normal(edge), normal(best)) { edge } else { best });
+    let first = (1..count)
+        .fold(0, |best, edge| if comes_before(normal(edge), normal(best)) { edge } else { best });
     (first, if count > 1 { count } else { 0 })
 }
 
 impl<'a> MinkowskiDifference<'a> {
     #[inline]
     pub fn new(first: Hull<'a>, second: Hull<'a>) -> Self {
-        let ((mut a, mut a_left), (mut b, mut b_left)) = (first_edge(&first, 1), first_edge(&second, -1));
+        let ((mut a, mut a_left), (mut b, mut b_left)) =
+            (first_edge(&first, 1), first_edge(&second, -1));
         let count = (a_left + b_left).max(1);
         let mut made =
             Self { first, second, corners: Default::default(), sources: Default::default(), count };
@@ -67,7 +69,10 @@ impl<'a> MinkowskiDifference<'a> {
     }
 
     fn hull(&self, extra_radius: i64) -> Hull<'_> {
-        Hull::new(&self.corners[..self.count], self.first.radius + self.second.radius + extra_radius)
+        Hull::new(
+            &self.corners[..self.count],
+            self.first.radius + self.second.radius + extra_radius,
+        )
     }
 
     /// The distance between the two with the second at `offset`. It is negative when they overlap.
@@ -76,10 +81,16 @@ impl<'a> MinkowskiDifference<'a> {
         self.meeting(touch, offset - touch.normal.times(touch.distance))
     }
 
-    /// Where the second, moving from `offset`, first comes within `skin` of the first. It must start further off.
+    /// Where the second, moving from `offset`, first comes within `skin` of the first. It must
+    /// start further off.
     pub fn cast(&self, offset: Local, direction: Local, length: i64, skin: i64) -> Option<HullHit> {
         let touch = self.hull(skin).ray(offset, direction, length)?;
-        Some(self.meeting(touch, offset + direction.times(touch.distance) - touch.normal.times(skin)))
+        Some(
+            self.meeting(
+                touch,
+                offset + direction.times(touch.distance) - touch.normal.times(skin),
+            ),
+        )
     }
 
     /// `touching` is an offset at which the surfaces meet.
@@ -98,8 +109,15 @@ impl<'a> MinkowskiDifference<'a> {
     }
 }
 
-/// How far `second` moves from `offset` before it touches `first`. A circle needs no difference built.
-pub fn first_touch(first: &Hull, second: &Hull, offset: Local, direction: Local, length: i64) -> Option<i64> {
+/// How far `second` moves from `offset` before it touches `first`. A circle needs no difference
+/// built.
+pub fn first_touch(
+    first: &Hull,
+    second: &Hull,
+    offset: Local,
+    direction: Local,
+    length: i64,
+) -> Option<i64> {
     let grown = |hull: &Hull, from: Local, direction: Local| {
         Hull::new(hull.corners, first.radius + second.radius)
             .ray(from, direction, length)

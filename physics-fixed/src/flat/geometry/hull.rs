@@ -1,4 +1,5 @@
-//! Every shape as a rounded convex hull: one corner for a circle, two for a capsule, more for a polygon.
+//! Every shape as a rounded convex hull: one corner for a circle, two for a capsule, more for a
+//! polygon.
 
 use retick::math::Vec2;
 
@@ -36,8 +37,8 @@ pub enum Form {
     Ball,
     /// Four corners, each the opposite of the next but one.
     Box,
-    /// A one-sided segment. A third entry follows its two corners: the normal of the neighbour at the first
-    /// corner in `point`, and that of the neighbour at the second in `normal`.
+    /// A one-sided segment. A third entry follows its two corners: the normal of the neighbour at
+    /// the first corner in `point`, and that of the neighbour at the second in `normal`.
     Chain,
 }
 
@@ -113,22 +114,27 @@ impl<'a> Hull<'a> {
 
     /// The mean of the corners.
     pub fn middle(&self) -> Local {
-        let (sum, count) =
-            (self.corners.iter().fold(Local::ZERO, |sum, corner| sum + corner.point), self.corners.len());
+        let (sum, count) = (
+            self.corners.iter().fold(Local::ZERO, |sum, corner| sum + corner.point),
+            self.corners.len(),
+        );
         Local::new(sum.x / count as i64, sum.y / count as i64)
     }
 
     /// How far the surface is from `point` at most.
     pub fn reach_from(&self, point: Local) -> i64 {
-        let squares = self.corners.iter().map(|corner| (corner.point - point).dot(corner.point - point));
-        self.radius + squares.max().filter(|&square| square > 0).map_or(0, |square| root(square) + 1)
+        let squares =
+            self.corners.iter().map(|corner| (corner.point - point).dot(corner.point - point));
+        self.radius
+            + squares.max().filter(|&square| square > 0).map_or(0, |square| root(square) + 1)
     }
 
     /// How far it reaches from its origin along `direction`.
     #[inline]
     pub fn reach(&self, direction: Local) -> i64 {
         self.radius
-            + (self.corners.iter().map(|corner| corner.point.dot(direction)).max().unwrap_or(0) >> UNIT_BITS)
+            + (self.corners.iter().map(|corner| corner.point.dot(direction)).max().unwrap_or(0)
+                >> UNIT_BITS)
     }
 
     /// How far the surface is from the middle at least.
@@ -180,14 +186,16 @@ impl<'a> Hull<'a> {
         let count = self.corners.len();
         let at_corner = |corner: usize| {
             let (distance, normal) = (point - self.corners[corner].point).split();
-            let normal = if distance == 0 && count > 1 { self.corners[corner].normal } else { normal };
+            let normal =
+                if distance == 0 && count > 1 { self.corners[corner].normal } else { normal };
             SurfacePoint { distance: distance - self.radius, normal, corner, on_edge: false }
         };
         if count == 1 {
             return at_corner(0);
         }
-        let past =
-            |edge: usize, corner: usize| self.corners[edge].normal.cross(point - self.corners[corner].point);
+        let past = |edge: usize, corner: usize| {
+            self.corners[edge].normal.cross(point - self.corners[corner].point)
+        };
         let mut edge = self.facing_edge(point).0;
         // Edges in line with each other tie, so the point may lie beside a neighbour.
         for _ in 0..count {
@@ -238,7 +246,8 @@ impl<'a> Hull<'a> {
             return None;
         }
         let shift = normal.times(self.radius) - origin;
-        let (start, end) = (self.corners[edge].point + shift, self.corners[self.after(edge)].point + shift);
+        let (start, end) =
+            (self.corners[edge].point + shift, self.corners[self.after(edge)].point + shift);
         // Neighbouring edges share this test of a corner, so no ray slips between them.
         if direction.cross(start) < 0 || direction.cross(end) > 0 {
             return None;
@@ -249,15 +258,26 @@ impl<'a> Hull<'a> {
     }
 
     #[inline]
-    fn ray_at_corner(&self, corner: usize, origin: Local, direction: Local) -> Option<SurfacePoint> {
+    fn ray_at_corner(
+        &self,
+        corner: usize,
+        origin: Local,
+        direction: Local,
+    ) -> Option<SurfacePoint> {
         let centre = self.corners[corner].point - origin;
         let aside = centre.along(direction.perp());
         if aside.abs() > self.radius {
             return None;
         }
         let short = root(self.radius * self.radius - aside * aside);
-        let normal = Local::new((-short << UNIT_BITS) / self.radius, (-aside << UNIT_BITS) / self.radius);
+        let normal =
+            Local::new((-short << UNIT_BITS) / self.radius, (-aside << UNIT_BITS) / self.radius);
         let normal = normal.split().1.rotated(direction);
-        Some(SurfacePoint { distance: centre.along(direction) - short, normal, corner, on_edge: false })
+        Some(SurfacePoint {
+            distance: centre.along(direction) - short,
+            normal,
+            corner,
+            on_edge: false,
+        })
     }
 }

@@ -6,10 +6,12 @@ use retick::math::{Fx, Rot2, Vec2};
 
 use crate::format::{ONE, UNIT_BITS, Units, root, round_shift};
 
-/// The terms in x^9, x^7, x^5 and x^3 of a least-squares fit of the arcsine up to an eighth of a turn, in Q30.
+/// The terms in x^9, x^7, x^5 and x^3 of a least-squares fit of the arcsine up to an eighth of a
+/// turn, in Q30.
 const ARCSINE: [i64; 4] = [108_847_572, 3_359_343, 89_995_681, 178_317_643];
 
-/// A local length in Q12.20, or a direction or rotation in Q2.30. Parts stay under 2^32, so products fit.
+/// A local length in Q12.20, or a direction or rotation in Q2.30. Parts stay under 2^32, so
+/// products fit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Local {
     pub x: i64,
@@ -54,7 +56,11 @@ impl Local {
         // Held to 1.25, so that the squares below fit.
         let part = |value: Fx| value.raw().clamp(-5 << 30, 5 << 30) / 4;
         let turn = Self::new(part(rotation.cos), part(rotation.sin));
-        if (turn.dot(turn) - (1 << 60)).abs() < 1 << 36 { turn } else { Self::from_stray_rotation(rotation) }
+        if (turn.dot(turn) - (1 << 60)).abs() < 1 << 36 {
+            turn
+        } else {
+            Self::from_stray_rotation(rotation)
+        }
     }
 
     #[cold]
@@ -73,8 +79,9 @@ impl Local {
         let mul = |a: i64, b: i64| round_shift(a * b, UNIT_BITS);
         let (one, square) = (i64::from(ONE), (angle * angle) >> UNIT_BITS);
         // Taylor series: good to 10^-9 for the small angles, and to 10^-4 at a quarter turn.
-        let series =
-            |terms: [i64; 4]| one - terms.iter().fold(0, |sum, by| ((one / by - sum) * square) >> UNIT_BITS);
+        let series = |terms: [i64; 4]| {
+            one - terms.iter().fold(0, |sum, by| ((one / by - sum) * square) >> UNIT_BITS)
+        };
         let (cos, sin) = (series([40_320, 720, 24, 2]), series([362_880, 5_040, 120, 6]));
         let turn = Self::new(cos, mul(angle, sin)).rotated(self);
         // One Newton step holds the length at 1.

@@ -3,7 +3,8 @@
 use super::{Corner, Hull, Local};
 use crate::format::{SLOP, UNIT_BITS, round_shift};
 
-/// Differences smaller than this do not change which feature is chosen, so that contacts keep their ids.
+/// Differences smaller than this do not change which feature is chosen, so that contacts keep their
+/// ids.
 const TOLERANCE: i64 = SLOP as i64 / 10;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,16 +48,24 @@ impl Manifold {
             separation: point.separation,
             id: point.id.swap_bytes(),
         };
-        Self { normal: -self.normal, points: [flip(self.points[1]), flip(self.points[0])], count: self.count }
+        Self {
+            normal: -self.normal,
+            points: [flip(self.points[1]), flip(self.points[0])],
+            count: self.count,
+        }
     }
 }
 
 #[inline(always)]
 pub(super) fn convex(a: &Hull, b: &Hull, offset: Local, margin: i64) -> Option<Manifold> {
     match (a.corners, b.corners) {
-        ([first], [second]) => circles(first.point, a.radius, second.point + offset, b.radius, margin),
+        ([first], [second]) => {
+            circles(first.point, a.radius, second.point + offset, b.radius, margin)
+        }
         (_, [centre]) => with_circle(a, centre.point + offset, b.radius, margin),
-        ([centre], _) => Some(with_circle(b, centre.point - offset, a.radius, margin)?.flipped(offset)),
+        ([centre], _) => {
+            Some(with_circle(b, centre.point - offset, a.radius, margin)?.flipped(offset))
+        }
         _ => polygons(a, b, offset, margin),
     }
 }
@@ -88,24 +97,29 @@ fn with_circle(hull: &Hull, centre: Local, radius: i64, margin: i64) -> Option<M
 #[inline(always)]
 fn separating_edge(a: &Hull, b: &Hull, offset: Local) -> (usize, i64) {
     let higher = |best: (usize, i64), next: (usize, i64)| if next.1 > best.1 { next } else { best };
-    let best = if let (true, [a0, a1, ..], [b0, b1, ..]) = (a.is_box & b.is_box, a.corners, b.corners) {
-        higher(box_axis(0, a0, [b0, b1], offset), box_axis(1, a1, [b0, b1], offset))
-    } else {
-        let height = |(edge, Corner { point, normal }): (usize, &Corner)| {
-            let lowest =
-                b.corners.iter().fold(i64::MAX, |lowest, corner| lowest.min(corner.point.dot(*normal)));
-            (edge, lowest + (offset - *point).dot(*normal))
+    let best =
+        if let (true, [a0, a1, ..], [b0, b1, ..]) = (a.is_box & b.is_box, a.corners, b.corners) {
+            higher(box_axis(0, a0, [b0, b1], offset), box_axis(1, a1, [b0, b1], offset))
+        } else {
+            let height = |(edge, Corner { point, normal }): (usize, &Corner)| {
+                let lowest = b
+                    .corners
+                    .iter()
+                    .fold(i64::MAX, |lowest, corner| lowest.min(corner.point.dot(*normal)));
+                (edge, lowest + (offset - *point).dot(*normal))
+            };
+            a.corners.iter().enumerate().map(height).fold((0, i64::MIN), higher)
         };
-        a.corners.iter().enumerate().map(height).fold((0, i64::MIN), higher)
-    };
     (best.0, round_shift(best.1, UNIT_BITS))
 }
 
-/// Between two boxes, `edge` and the one opposite are tested at once, against two corners of the other.
+/// Between two boxes, `edge` and the one opposite are tested at once, against two corners of the
+/// other.
 #[inline(always)]
 fn box_axis(edge: usize, own: &Corner, other: [&Corner; 2], offset: Local) -> (usize, i64) {
     let (normal, ahead) = (own.normal, offset.dot(own.normal));
-    let both = own.point.dot(normal) + other[0].point.dot(normal).abs().max(other[1].point.dot(normal).abs());
+    let both = own.point.dot(normal)
+        + other[0].point.dot(normal).abs().max(other[1].point.dot(normal).abs());
     (edge + 2 * usize::from(ahead < 0), ahead.abs() - both)
 }
 
@@ -129,7 +143,8 @@ fn polygons(a: &Hull, b: &Hull, offset: Local, margin: i64) -> Option<Manifold> 
     }
 }
 
-/// Clips the edge of `b` that most faces `edge` of `a` to it. With `try_corners`, two rounded corners may meet.
+/// Clips the edge of `b` that most faces `edge` of `a` to it. With `try_corners`, two rounded
+/// corners may meet.
 #[inline(always)]
 pub(super) fn against_edge(
     a: &Hull,
@@ -146,7 +161,8 @@ pub(super) fn against_edge(
     let other = [b.corners[b_ends[0]].point + offset, b.corners[b_ends[1]].point + offset];
     let tangent = normal.perp();
     if try_corners
-        && let Some((own, other)) = nearest_corners(own, tangent, other, b.corners[facing].normal.perp())
+        && let Some((own, other)) =
+            nearest_corners(own, tangent, other, b.corners[facing].normal.perp())
     {
         return circles(own, a.radius, other, b.radius, margin);
     }
@@ -157,13 +173,15 @@ pub(super) fn against_edge(
     if high < -TOLERANCE || low > length + TOLERANCE {
         return None;
     }
-    let (high_height, low_height) = ((other[0] - start).along(normal), (other[1] - start).along(normal));
+    let (high_height, low_height) =
+        ((other[0] - start).along(normal), (other[1] - start).along(normal));
     let point = |along: i64, height: i64, ids: [usize; 2]| {
         let clipped = along.max(0).min(length);
         let height = if clipped == along || high <= low {
             height
         } else {
-            height + (high_height - low_height) * (clipped.max(low).min(high) - along) / (high - low)
+            height
+                + (high_height - low_height) * (clipped.max(low).min(high) - along) / (high - low)
         };
         let along_edge = if a.radius == 0 {
             tangent.times(clipped)
@@ -182,8 +200,9 @@ pub(super) fn against_edge(
     })
 }
 
-/// Two points in place of a contact of rounded corners whose `normal` is within 4 degrees of an edge's. On one
-/// point, a capsule that lies on another with its end just past the other's would slide off.
+/// Two points in place of a contact of rounded corners whose `normal` is within 4 degrees of an
+/// edge's. On one point, a capsule that lies on another with its end just past the other's would
+/// slide off.
 #[inline(never)]
 pub fn flush(a: &Hull, b: &Hull, offset: Local, normal: Local, margin: i64) -> Option<Manifold> {
     let edge = facing_edge(a, -normal);

@@ -41,7 +41,8 @@ impl ReuseBudget {
         self.paused_steps == 0
     }
 
-    /// Dirt seldom shrinks from one tick to the next, so one failure stands for the rest of its rollback.
+    /// Dirt seldom shrinks from one tick to the next, so one failure stands for the rest of its
+    /// rollback.
     pub fn allows_attempt(&mut self, tick: Tick) -> bool {
         self.failed_at = self.failed_at.filter(|&failed| failed + 1 == tick).map(|_| tick);
         self.failed_at.is_none()

@@ -1,4 +1,5 @@
-//! The entities that a step must run again: bodies, their parts and joints, and those that are gone.
+//! The entities that a step must run again: bodies, their parts and joints, and those that are
+//! gone.
 
 use std::ops::ControlFlow;
 
@@ -12,7 +13,8 @@ const FEWEST_SLOTS: usize = 128;
 /// How far ahead a comparison of two lists looks for where they agree again.
 const LOOK_AHEAD: usize = 8;
 
-/// A set that keeps its order. Nothing of the level is ever in it, or all that stands on it would be.
+/// A set that keeps its order. Nothing of the level is ever in it, or all that stands on it would
+/// be.
 #[derive(Default)]
 pub(super) struct Dirt {
     pub entities: Vec<Entity>,
@@ -82,7 +84,8 @@ impl Dirt {
         true
     }
 
-    /// Marks the ends of an item. If none can be marked, no dirty entity would bring the item along.
+    /// Marks the ends of an item. If none can be marked, no dirty entity would bring the item
+    /// along.
     #[inline]
     pub fn mark_ends<S: Dimension>(&mut self, world: &World, ends: &[Entity]) {
         let any = ends.iter().fold(false, |any, &end| any | self.mark_end::<S>(world, end));
@@ -101,8 +104,8 @@ impl Dirt {
         }
     }
 
-    /// Marks the ends of items until the others are the same, in the same order, in both lists. Says whether the
-    /// lists differ.
+    /// Marks the ends of items until the others are the same, in the same order, in both lists.
+    /// Says whether the lists differ.
     pub fn mark_unlike<S: Dimension, T: State, const N: usize>(
         &mut self,
         world: &World,
@@ -120,7 +123,8 @@ impl Dirt {
                 (Some(_), None) => &mut old,
                 (Some(was), _) if self.holds_any(was) => &mut old,
                 (Some(_), Some(is))
-                    if !self.holds_any(is) && old.iter().take(LOOK_AHEAD).any(|item| ends(item) == is) =>
+                    if !self.holds_any(is)
+                        && old.iter().take(LOOK_AHEAD).any(|item| ends(item) == is) =>
                 {
                     &mut old
                 }

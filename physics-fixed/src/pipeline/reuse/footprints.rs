@@ -1,7 +1,8 @@
 //! The boxes of a memo's bodies, to be searched a few times.
 //!
-//! By its next search a memo has left the cache, and following the chains of [`Bins`] would wait for each link. So
-//! until there have been enough searches to pay for filing, they scan a byte for each axis of each box.
+//! By its next search a memo has left the cache, and following the chains of [`Bins`] would wait
+//! for each link. So until there have been enough searches to pay for filing, they scan a byte for
+//! each axis of each box.
 
 use std::array::from_fn;
 
@@ -47,7 +48,8 @@ impl<const D: usize> Footprints<D> {
             self.cells.iter_mut().zip(boxes.chunks(LANES)).zip((0..).step_by(LANES))
         {
             for (lane, aabb) in block.iter().enumerate() {
-                (0..D).for_each(|axis| cells[axis][lane] = (aabb.min[axis] >> self.cell_bits) as u8);
+                (0..D)
+                    .for_each(|axis| cells[axis][lane] = (aabb.min[axis] >> self.cell_bits) as u8);
                 if aabb.extent() > usual {
                     self.outsized.push(first + lane as u32);
                 }
@@ -87,13 +89,15 @@ impl<const D: usize> Footprints<D> {
         self.outsized.iter().for_each(|&row| offer(row));
         // A box of usual size that meets the probe has its lowest corner no further back than
         // this.
-        let low = probe.min.map(|at| (i64::from(at) - i64::from(self.usual_extent)) >> self.cell_bits);
+        let low =
+            probe.min.map(|at| (i64::from(at) - i64::from(self.usual_extent)) >> self.cell_bits);
         let widths: [u64; D] = from_fn(|axis| {
             (i64::from(probe.max[axis] >> self.cell_bits) - low[axis]).clamp(0, 127) as u64 * LOWS
         });
         let low = low.map(|cell| (cell as u64 & 127) * LOWS);
         for (word, cells) in self.cells.iter().enumerate() {
-            // With its high bit set, no byte borrows from the next. It keeps that bit if nothing was borrowed of it.
+            // With its high bit set, no byte borrows from the next. It keeps that bit if nothing
+            // was borrowed of it.
             let mut hits = (0..D).fold(HIGHS, |hits, axis| {
                 let offsets = ((u64::from_le_bytes(cells[axis]) | HIGHS) - low[axis]) & !HIGHS;
                 hits & ((widths[axis] | HIGHS) - offsets)
@@ -116,7 +120,9 @@ mod tests {
         let (mut dice, mut footprints, mut met) = (Dice::new(1), Footprints::<2>::default(), 0);
         footprints.edit(|boxes| boxes.extend((0..3000).map(|_| Aabb::random(&mut dice, 60_000))));
         for round in 0..2 * MOST_SCANS {
-            (0..20).for_each(|_| footprints.set(dice.below(3000) as usize, Aabb::random(&mut dice, 60_000)));
+            (0..20).for_each(|_| {
+                footprints.set(dice.below(3000) as usize, Aabb::random(&mut dice, 60_000))
+            });
             let (probe, mut found) = (Aabb::random(&mut dice, 60_000), Vec::new());
             footprints.overlapping(&probe, |row| found.push(row as usize));
             found.sort_unstable();

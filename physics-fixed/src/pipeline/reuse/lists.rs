@@ -1,4 +1,5 @@
-//! The lists that a step carries from tick to tick: kept once for each content, compared, and spliced.
+//! The lists that a step carries from tick to tick: kept once for each content, compared, and
+//! spliced.
 
 use retick::columns::{self, StoreId};
 use retick::{Column, Entity, Stage, State, World};
@@ -18,8 +19,8 @@ struct Content<T, const N: usize> {
     holders: u32,
 }
 
-/// The contents that one list has in the memos. What one step writes the next one reads, and a list of sleepers'
-/// contacts is the same for many, so those are held once.
+/// The contents that one list has in the memos. What one step writes the next one reads, and a list
+/// of sleepers' contacts is the same for many, so those are held once.
 pub(super) struct ListCache<T, const N: usize> {
     pub store: StoreId,
     contents: Vec<Content<T, N>>,
@@ -54,7 +55,8 @@ impl<T: State, const N: usize> ListCache<T, N> {
         let own = hold.0.filter(|&held| self.contents[held].holders == 1);
         self.release(hold);
         let place = self.contents.iter().position(is_it).unwrap_or_else(|| {
-            let place = own.or_else(|| self.contents.iter().position(|content| content.holders == 0));
+            let place =
+                own.or_else(|| self.contents.iter().position(|content| content.holders == 0));
             let place = place.unwrap_or_else(|| {
                 self.contents.push(Content {
                     rows: Column::default(),
@@ -77,7 +79,12 @@ impl<T: State, const N: usize> ListCache<T, N> {
 
     /// Marks what differs between the list and `hold`, which then moves to the list.
     #[inline]
-    pub fn compare<S: Dimension>(&mut self, stage: &mut Stage, hold: &mut ListHandle, dirt: &mut Dirt) {
+    pub fn compare<S: Dimension>(
+        &mut self,
+        stage: &mut Stage,
+        hold: &mut ListHandle,
+        dirt: &mut Dirt,
+    ) {
         self.places.clear();
         let (store, ends) = (self.store, self.ends);
         let held = &self.content(hold).rows;
@@ -94,8 +101,14 @@ impl<T: State, const N: usize> ListCache<T, N> {
 
     /// Visits the ends of each held item that has `entity`, and notes its place.
     #[inline]
-    pub fn follow(&mut self, hold: &ListHandle, entity: Entity, mut visit: impl FnMut([Entity; N])) {
-        let Content { rows, index, .. } = &mut self.contents[hold.0.expect("a memo holds its lists")];
+    pub fn follow(
+        &mut self,
+        hold: &ListHandle,
+        entity: Entity,
+        mut visit: impl FnMut([Entity; N]),
+    ) {
+        let Content { rows, index, .. } =
+            &mut self.contents[hold.0.expect("a memo holds its lists")];
         if !rows.rows().is_empty() {
             index.build(rows.rows().iter().map(self.ends));
             index.holding(entity, |place, ends| {
@@ -113,8 +126,8 @@ impl<T: State, const N: usize> ListCache<T, N> {
         &self.places
     }
 
-    /// Makes the list the clean items of `hold` with `fresh` among them. Both are in order of `key`.
-    /// `keys_hold` says that no item has another key than when it was held.
+    /// Makes the list the clean items of `hold` with `fresh` among them. Both are in order of
+    /// `key`. `keys_hold` says that no item has another key than when it was held.
     #[inline]
     pub fn splice<K: Ord>(
         &mut self,
@@ -131,8 +144,9 @@ impl<T: State, const N: usize> ListCache<T, N> {
         }
         let Self { store, contents, places, clean, .. } = self;
         let held = &contents[hold.0.expect("a memo holds its lists")].rows;
-        let are_same =
-            || places.iter().zip(fresh).all(|(&place, item)| held.rows()[place as usize].same(item));
+        let are_same = || {
+            places.iter().zip(fresh).all(|(&place, item)| held.rows()[place as usize].same(item))
+        };
         // The dirt did just what it did before, so the held list serves as it is.
         if places.len() == fresh.len() && (keys_hold || fresh.is_empty()) && are_same() {
             return columns::restore_list(stage, *store, held);

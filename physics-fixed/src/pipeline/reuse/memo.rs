@@ -51,7 +51,8 @@ pub(super) struct Memo<const D: usize> {
     pub frozen: Vec<bool>,
     /// For each body, a box around all that it could have met.
     pub footprints: Footprints<D>,
-    /// Whether the boxes take in the paths that the bodies really took, as a sensor that moves needs.
+    /// Whether the boxes take in the paths that the bodies really took, as a sensor that moves
+    /// needs.
     pub covers_paths: bool,
     pub events: Column<Heard<D>>,
     /// How many of the first events are of pairs that are gone, which have an order of their own.
@@ -61,7 +62,8 @@ pub(super) struct Memo<const D: usize> {
     pub work: usize,
 }
 
-/// Every store that a step reads, beside the level's. It writes the bodies, the loads and the lists.
+/// Every store that a step reads, beside the level's. It writes the bodies, the loads and the
+/// lists.
 pub(super) struct Stores<S: Dimension, const D: usize> {
     pub body: StoreId,
     pub load: StoreId,
@@ -114,8 +116,10 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
             overlaps: ListCache::new(world, |overlap| overlap.0),
             pool: PagePool::new(world),
         };
-        let scenery =
-            S::scenery_stores(world).into_iter().flatten().map(|store| (store, StoreHasher::default()));
+        let scenery = S::scenery_stores(world)
+            .into_iter()
+            .flatten()
+            .map(|store| (store, StoreHasher::default()));
         Self {
             all: Vec::new(),
             stores,
@@ -126,7 +130,12 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
         }
     }
 
-    pub fn terms(&mut self, stage: &Stage, level: &StepLevel<S, D>, settings: &StepSettings) -> GlobalInputs {
+    pub fn terms(
+        &mut self,
+        stage: &Stage,
+        level: &StepLevel<S, D>,
+        settings: &StepSettings,
+    ) -> GlobalInputs {
         self.level.take_if(|known| known.0 != level.generation);
         let (_, digest) = *self.level.get_or_insert_with(|| {
             let hashes = self.scenery.iter_mut().map(|(store, hasher)| hasher.hash(stage, *store));
@@ -156,7 +165,8 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
         // A free one, or else the one furthest from this tick.
         let distance =
             |memo: &Memo<D>| memo.key.map_or(u32::MAX, |(tick, _)| tick.0.abs_diff(world.tick().0));
-        let place = (0..self.all.len()).max_by_key(|&place| distance(&self.all[place])).unwrap_or(0);
+        let place =
+            (0..self.all.len()).max_by_key(|&place| distance(&self.all[place])).unwrap_or(0);
         self.all[place].key = Some(self.asked.1);
         place
     }
@@ -166,7 +176,8 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
         let (memo, previous) = if latest == place {
             (&mut self.all[place], None)
         } else {
-            let [memo, previous] = self.all.get_disjoint_mut([place, latest]).expect("they are two memos");
+            let [memo, previous] =
+                self.all.get_disjoint_mut([place, latest]).expect("they are two memos");
             (memo, Some(&*previous))
         };
         OpenMemo { memo, stores: &mut self.stores, previous }

@@ -1,6 +1,7 @@
 //! Running a step again at the cost of what differs from its earlier run.
 //!
-//! A step that may run again leaves a [`Memo`](memo::Memo) of all that it read and wrote. When it does run again:
+//! A step that may run again leaves a [`Memo`](memo::Memo) of all that it read and wrote. When it
+//! does run again:
 //!
 //! 1. Whatever differs from what the memo read is *dirty*.
 //! 2. Dirt spreads through contacts, overlaps, joints, parts and overlapping boxes until it stops.
@@ -8,9 +9,10 @@
 //! 4. If that took any of them into a clean one's box, dirt spreads on and they are stepped again.
 //! 5. Their results are spliced into the memo's.
 //!
-//! That gives the bits of a full step, because the clean bodies read what they read before and meet no dirty one
-//! in either run, and because every list has an order that does not depend on what else is in it. A memo is
-//! trusted only as far as it has been compared, so it may be of any tick or any past.
+//! That gives the bits of a full step, because the clean bodies read what they read before and meet
+//! no dirty one in either run, and because every list has an order that does not depend on what
+//! else is in it. A memo is trusted only as far as it has been compared, so it may be of any tick
+//! or any past.
 
 mod budget;
 mod dirt;
@@ -53,7 +55,9 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
         level.refresh(stage, &settings.units);
         self.bonds.refresh::<S, A>(stage, level.generation);
         let is_wanted = match reruns.reuse {
-            Reuse::On => stage.column::<S::Body>().iter().len() >= FEWEST_BODIES && self.budget.allows_step(),
+            Reuse::On => {
+                stage.column::<S::Body>().iter().len() >= FEWEST_BODIES && self.budget.allows_step()
+            }
             Reuse::Checked | Reuse::Planted => true,
             _ => false,
         };
@@ -71,7 +75,8 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
         joints::remove_broken::<S, D, A>(stage);
     }
 
-    /// A full step reads as slices what the steps before it may only have borrowed from their memos.
+    /// A full step reads as slices what the steps before it may only have borrowed from their
+    /// memos.
     fn flatten(stage: &mut Stage) {
         columns::flatten::<S::Body>(stage);
         columns::flatten::<Load<D, A>>(stage);
@@ -86,8 +91,8 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
         reruns: Reruns,
     ) {
         let Self { whole, reuse, budget, .. } = self;
-        let (memos, rerun) =
-            &mut **reuse.get_or_insert_with(|| Box::new((Memos::new::<A>(stage), Rerun::new(stage))));
+        let (memos, rerun) = &mut **reuse
+            .get_or_insert_with(|| Box::new((Memos::new::<A>(stage), Rerun::new(stage))));
         let terms = memos.terms(stage, level, settings);
         // A settled tick never runs again: it may use its memo, but need not leave one.
         let (is_checked, is_kept) = (reruns.reuse != Reuse::On, stage.tick() > reruns.settled);
@@ -96,7 +101,8 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
             && (is_checked || budget.allows_attempt(stage.tick()))
         {
             let work = memos.all[memo].work;
-            let most_work = if is_checked { usize::MAX } else { ReuseBudget::most_dirty_work(work) };
+            let most_work =
+                if is_checked { usize::MAX } else { ReuseBudget::most_dirty_work(work) };
             (rerun.part.backend, rerun.spread.ignores_boxes) =
                 (whole.backend, reruns.reuse == Reuse::Planted);
             let mut in_part =

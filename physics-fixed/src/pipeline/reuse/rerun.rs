@@ -46,8 +46,9 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
         Self { part, spread, excerpt: Excerpt::new(world), rows, boxes, other_rows, events, heard }
     }
 
-    /// Does what a full step would, and returns the work that this took. If that would be more than `most_work`, the
-    /// step is still to be done, and the memo is spoilt. So it is too unless `is_kept`.
+    /// Does what a full step would, and returns the work that this took. If that would be more than
+    /// `most_work`, the step is still to be done, and the memo is spoilt. So it is too unless
+    /// `is_kept`.
     pub fn run(
         &mut self,
         stage: &mut Stage,
@@ -127,12 +128,25 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
             after.restore(stage, store, &self.excerpt, &mut stores.pool);
         }
         let (dirt, fresh, rows_hold) = (&self.spread.dirt, &self.excerpt, self.spread.rows_hold);
-        let first_row = |world: &World, contact: &S::Contact| row_of::<S>(world, contact.head().pair()[0]);
-        stores.contacts.splice(stage, (&written.contacts, dirt), fresh.list(), rows_hold, first_row);
+        let first_row =
+            |world: &World, contact: &S::Contact| row_of::<S>(world, contact.head().pair()[0]);
+        stores.contacts.splice(
+            stage,
+            (&written.contacts, dirt),
+            fresh.list(),
+            rows_hold,
+            first_row,
+        );
         let colliders = |_: &World, contact: &Dormant<S::Contact>| contact.0.head().colliders;
         stores.dormant.splice(stage, (&written.dormant, dirt), fresh.list(), true, colliders);
         let first_row = |world: &World, overlap: &Overlap<D>| row_of::<S>(world, overlap.0[0]);
-        stores.overlaps.splice(stage, (&written.overlaps, dirt), fresh.list(), rows_hold, first_row);
+        stores.overlaps.splice(
+            stage,
+            (&written.overlaps, dirt),
+            fresh.list(),
+            rows_hold,
+            first_row,
+        );
     }
 
     fn splice_events(&mut self, stage: &mut Stage, memo: &mut Memo<D>, store: StoreId) {
@@ -148,7 +162,12 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
         all.extend(clean.map(|(place, heard)| (place < memo.partings, heard.0)));
         // The order that a full step's `announce` gives them.
         merge(all, fresh, |&(is_gone, event)| {
-            (if is_gone { None } else { row_of::<S>(stage, event.a) }, event.a, event.b, event.sensor)
+            (
+                if is_gone { None } else { row_of::<S>(stage, event.a) },
+                event.a,
+                event.b,
+                event.sensor,
+            )
         });
         self.heard.clear();
         self.heard.extend(all.iter().map(|&(_, event)| Heard(event)));

@@ -12,7 +12,8 @@ use crate::format::Units;
 use crate::pipeline::dimension::{Dimension, Kinetic};
 use crate::pipeline::state::Thrust;
 
-/// In bounding-box steps: what rounding and a little more speed add to a box. It saves a second search.
+/// In bounding-box steps: what rounding and a little more speed add to a box. It saves a second
+/// search.
 const LEEWAY: i32 = 2;
 
 #[derive(Default)]
@@ -36,8 +37,8 @@ pub(super) struct DirtSpread<const D: usize> {
 }
 
 impl<const D: usize> DirtSpread<D> {
-    /// Marks all that the step would read otherwise than the memo did, unless that is more than `most` entities.
-    /// The memo's lists and rows become the world's.
+    /// Marks all that the step would read otherwise than the memo did, unless that is more than
+    /// `most` entities. The memo's lists and rows become the world's.
     pub fn compare<S: Dimension>(
         &mut self,
         stage: &mut Stage,
@@ -81,7 +82,8 @@ impl<const D: usize> DirtSpread<D> {
 
     fn compare_forces_and_clocks<S: Dimension>(&mut self, world: &World, memo: &mut Memo<D>) {
         let thrusts = world.list::<Thrust<D>>();
-        if self.dirt.mark_unlike::<S, _, 1>(world, [&memo.thrusts, thrusts], |thrust| [thrust.body]) {
+        if self.dirt.mark_unlike::<S, _, 1>(world, [&memo.thrusts, thrusts], |thrust| [thrust.body])
+        {
             memo.thrusts.clear();
             memo.thrusts.extend_from_slice(thrusts);
         }
@@ -92,7 +94,8 @@ impl<const D: usize> DirtSpread<D> {
         }
     }
 
-    /// Moves what the memo has for each row to where that body is now. Those that came or went are dirty already.
+    /// Moves what the memo has for each row to where that body is now. Those that came or went are
+    /// dirty already.
     fn follow_rows<S: Dimension>(&mut self, world: &World, memo: &mut Memo<D>) {
         let (old, new) = (memo.before.column::<S::Body>(), world.column::<S::Body>());
         let (aligned, rows) = (columns::aligned_rows(new, old), new.iter().len());
@@ -106,7 +109,9 @@ impl<const D: usize> DirtSpread<D> {
         let (boxes, mut cursor) = (memo.footprints.boxes(), aligned);
         for (row, (entity, _)) in old.iter().enumerate().skip(aligned) {
             match new.row_near(entity, &mut cursor) {
-                Some(now) => self.moved[now - aligned] = (boxes[row], memo.frozen.get(row) == Some(&true)),
+                Some(now) => {
+                    self.moved[now - aligned] = (boxes[row], memo.frozen.get(row) == Some(&true))
+                }
                 None => self.vacated.push(boxes[row]),
             }
         }
@@ -138,13 +143,14 @@ impl<const D: usize> DirtSpread<D> {
         if std::mem::replace(&mut self.linked, versions) != versions || versions.contains(&None) {
             self.links.forget();
         }
-        let joints =
-            world.iter::<S::Joint>().flat_map(|(entity, joint)| S::joined(joint).map(|body| [entity, body]));
+        let joints = world
+            .iter::<S::Joint>()
+            .flat_map(|(entity, joint)| S::joined(joint).map(|body| [entity, body]));
         self.links.build(joints.chain(S::parts(world)));
     }
 
-    /// Spreads from each entity that it has not yet spread from. Returns the work of stepping the dirt, unless that
-    /// is more than `most_work`.
+    /// Spreads from each entity that it has not yet spread from. Returns the work of stepping the
+    /// dirt, unless that is more than `most_work`.
     pub fn spread<S: Dimension>(
         &mut self,
         world: &World,
@@ -164,11 +170,19 @@ impl<const D: usize> DirtSpread<D> {
                 return None;
             }
             // The dirt is its own queue: `cleared` has an entry for each that has had its turn.
-            let Some(&entity) = self.dirt.entities.get(self.cleared.len()) else { return Some(work) };
+            let Some(&entity) = self.dirt.entities.get(self.cleared.len()) else {
+                return Some(work);
+            };
             let dirt = &mut self.dirt;
-            stores.contacts.follow(&memo.read.contacts, entity, |ends| dirt.mark_ends::<S>(world, &ends));
-            stores.dormant.follow(&memo.read.dormant, entity, |ends| dirt.mark_ends::<S>(world, &ends));
-            stores.overlaps.follow(&memo.read.overlaps, entity, |ends| dirt.mark_ends::<S>(world, &ends));
+            stores
+                .contacts
+                .follow(&memo.read.contacts, entity, |ends| dirt.mark_ends::<S>(world, &ends));
+            stores
+                .dormant
+                .follow(&memo.read.dormant, entity, |ends| dirt.mark_ends::<S>(world, &ends));
+            stores
+                .overlaps
+                .follow(&memo.read.overlaps, entity, |ends| dirt.mark_ends::<S>(world, &ends));
             self.links.holding(entity, |_, [holder, body]| {
                 dirt.mark::<S>(world, holder);
                 dirt.mark_end::<S>(world, body);
@@ -178,7 +192,8 @@ impl<const D: usize> DirtSpread<D> {
         }
     }
 
-    /// Marks the bodies that one met in the earlier run, and those that it is likely to meet in this one.
+    /// Marks the bodies that one met in the earlier run, and those that it is likely to meet in
+    /// this one.
     fn clear_around<S: Dimension>(
         &mut self,
         world: &World,
@@ -196,7 +211,8 @@ impl<const D: usize> DirtSpread<D> {
         let (from, to) = (both.0.position(), both.1.position());
         let moved = |corner: [i32; D]| {
             std::array::from_fn(|axis| {
-                corner[axis].saturating_add(units.coarse(to[axis]).saturating_sub(units.coarse(from[axis])))
+                corner[axis]
+                    .saturating_add(units.coarse(to[axis]).saturating_sub(units.coarse(from[axis])))
             })
         };
         // Its old box, moved as far as the body was. `check_box` makes up for a wrong guess.

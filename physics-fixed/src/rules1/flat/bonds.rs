@@ -1,4 +1,5 @@
-//! Notices joints that have broken since the last step, however the game removed them or their bodies.
+//! Notices joints that have broken since the last step, however the game removed them or their
+//! bodies.
 
 use retick::Stage;
 
@@ -16,10 +17,12 @@ pub struct Bonds {
 impl Bonds {
     /// Wakes the bodies that a broken joint held, and works out anew which are culled together.
     pub fn refresh(&mut self, stage: &mut Stage) {
-        let is_whole = |joint: &&Joint| joint.bodies.iter().all(|&body| transform_of(stage, body).is_some());
+        let is_whole =
+            |joint: &&Joint| joint.bodies.iter().all(|&body| transform_of(stage, body).is_some());
         self.live.clear();
-        self.live
-            .extend(stage.column::<Joint>().rows().iter().filter(is_whole).map(|joint| Bond(joint.bodies)));
+        self.live.extend(
+            stage.column::<Joint>().rows().iter().filter(is_whole).map(|joint| Bond(joint.bodies)),
+        );
         if self.live != stage.list::<Bond>() {
             self.replace(stage);
         }

@@ -1,4 +1,5 @@
-//! A kinematic character: it slides along walls, climbs slopes and steps, rides platforms and pushes bodies.
+//! A kinematic character: it slides along walls, climbs slopes and steps, rides platforms and
+//! pushes bodies.
 
 use retick::math::{Fx, Vec2};
 use retick::{Entity, Stage};
@@ -6,7 +7,9 @@ use retick::{Entity, Stage};
 use crate::error::PhysicsError;
 use crate::filter::Filter;
 use crate::flat::query::{Path, Probe, Target};
-use crate::flat::{Body, Collider, Controller, Dynamics, Hit, Moved, Space, apply_impulse_at, velocity_at};
+use crate::flat::{
+    Body, Collider, Controller, Dynamics, Hit, Moved, Space, apply_impulse_at, velocity_at,
+};
 use crate::format::SLOP;
 use crate::material::BodyKind;
 
@@ -21,8 +24,10 @@ pub fn move_character(
     controller: &Controller,
     translation: Vec2,
 ) -> Result<Moved, PhysicsError> {
-    let (body, collider) =
-        stage.get::<Body>(entity).zip(stage.get::<Collider>(entity)).ok_or(PhysicsError::NoBody(entity))?;
+    let (body, collider) = stage
+        .get::<Body>(entity)
+        .zip(stage.get::<Collider>(entity))
+        .ok_or(PhysicsError::NoBody(entity))?;
     let (pose, collider) = (body.transform(), *collider);
     PhysicsError::require(
         (Fx::ZERO..=Fx::from_ratio(3, 2)).contains(&controller.max_slope),
@@ -71,7 +76,8 @@ pub fn move_character(
 
 /// Brings what blocks the character up to the character's speed, as far as its strength allows.
 fn push(stage: &mut Stage, wall: &Hit, controller: &Controller, translation: Vec2) {
-    let Some(dynamics) = stage.get::<Dynamics>(wall.body).filter(|held| held.kind == BodyKind::Dynamic)
+    let Some(dynamics) =
+        stage.get::<Dynamics>(wall.body).filter(|held| held.kind == BodyKind::Dynamic)
     else {
         return;
     };
@@ -82,9 +88,13 @@ fn push(stage: &mut Stage, wall: &Hit, controller: &Controller, translation: Vec
     let centre = crate::flat::transform_of(stage, wall.body)
         .unwrap_or_default()
         .transform_point(dynamics.centre_of_mass);
-    let lever =
-        if dynamics.lock_rotation { Fx::ZERO } else { (wall.point - centre).cross(away) / dynamics.gyration };
-    let impulse = (lag * dynamics.mass / (Fx::ONE + lever * lever)).min(controller.push_force / rate);
+    let lever = if dynamics.lock_rotation {
+        Fx::ZERO
+    } else {
+        (wall.point - centre).cross(away) / dynamics.gyration
+    };
+    let impulse =
+        (lag * dynamics.mass / (Fx::ONE + lever * lever)).min(controller.push_force / rate);
     if impulse > Fx::ZERO && !stage.is_frozen(wall.body) {
         apply_impulse_at(stage, wall.body, away * impulse, wall.point);
     }
@@ -110,7 +120,8 @@ impl Walker<'_> {
         self.climb_out();
         let rise = translation.dot(self.up);
         let stood = self.ground().filter(|_| rise <= Fx::ZERO);
-        let mut moved = Moved { wall: self.walk(translation - self.up * rise, stood), ..Moved::default() };
+        let mut moved =
+            Moved { wall: self.walk(translation - self.up * rise, stood), ..Moved::default() };
         if rise > Fx::ZERO {
             moved.ceiling = self.slide(self.up * rise, |_, _| false);
             return moved;
@@ -138,7 +149,8 @@ impl Walker<'_> {
 
     /// Whether `target` is solid to the character where they meet, given how far apart they are.
     fn is_solid(&self, target: &Target, normal: Vec2, separation: Fx) -> bool {
-        let on_top = || normal.dot(target.pose.rotation * Vec2::Y) > Fx::HALF && separation >= Fx::ZERO;
+        let on_top =
+            || normal.dot(target.pose.rotation * Vec2::Y) > Fx::HALF && separation >= Fx::ZERO;
         target.collider.layers.meets(self.collider.layers)
             && self.riding != Some(target.body)
             && target.front().is_none_or(|front| normal.dot(front) > Fx::ZERO)
@@ -150,21 +162,24 @@ impl Walker<'_> {
         for _ in 0..MAX_SLIDES {
             let deepest = self.space.best(&self.probe, &Path::default(), self.filter(), |target| {
                 let hit = self.space.separation(target, &self.probe)?;
-                (hit.distance < self.skin / Fx::TWO && self.is_solid(target, hit.normal, hit.distance))
-                    .then_some(hit)
+                (hit.distance < self.skin / Fx::TWO
+                    && self.is_solid(target, hit.normal, hit.distance))
+                .then_some(hit)
             });
             let Some(hit) = deepest else { return };
             self.probe.position += hit.normal * (self.skin - hit.distance);
         }
     }
 
-    /// What the character would first run into. A surface that it only moves along is not in the way.
+    /// What the character would first run into. A surface that it only moves along is not in the
+    /// way.
     fn obstacle(&self, translation: Vec2) -> Option<Hit> {
         let path = Path::new(translation);
         self.space.best(&self.probe, &path, self.filter(), |target| {
             let hit = self.space.cast(target, &self.probe, &path, SKIN)?;
             let closing = hit.normal.dot(path.direction) < Fx::from_ratio(-1, 10_000);
-            let solid = closing && self.is_solid(target, hit.normal, hit.distance.min(Fx::ZERO) + self.skin);
+            let solid = closing
+                && self.is_solid(target, hit.normal, hit.distance.min(Fx::ZERO) + self.skin);
             solid.then_some(Hit { distance: hit.distance.max(Fx::ZERO), ..hit })
         })
     }
@@ -177,7 +192,8 @@ impl Walker<'_> {
         hit.map(|hit| (hit, translation - done))
     }
 
-    /// Moves along whatever is in the way until something `stops` it, and returns the first such surface.
+    /// Moves along whatever is in the way until something `stops` it, and returns the first such
+    /// surface.
     fn slide(&mut self, translation: Vec2, stops: impl Fn(&Self, &Hit) -> bool) -> Option<Hit> {
         let (mut rest, mut first) = (translation, None);
         for _ in 0..MAX_SLIDES {
@@ -198,8 +214,10 @@ impl Walker<'_> {
             return self.slide(sideways, |_, _| false);
         }
         let (up, mut rest) = (self.up, sideways);
-        let mut slope =
-            stood.map(|ground| ground.normal).filter(|&normal| self.is_gentle(normal)).unwrap_or(up);
+        let mut slope = stood
+            .map(|ground| ground.normal)
+            .filter(|&normal| self.is_gentle(normal))
+            .unwrap_or(up);
         for _ in 0..MAX_SLIDES {
             let (hit, left) = self.advance(rest - up * (rest.dot(slope) / slope.dot(up)))?;
             rest = left - up * left.dot(up);
@@ -219,11 +237,12 @@ impl Walker<'_> {
         let (mut trial, height) = (*self, self.controller.step_height);
         trial.advance(self.up * height);
         let lifted = trial.probe.position;
-        let blocked =
-            trial.advance(sideways).is_some() && trial.probe.position.is_within(lifted, self.skin / Fx::TWO);
+        let blocked = trial.advance(sideways).is_some()
+            && trial.probe.position.is_within(lifted, self.skin / Fx::TWO);
         let landing = trial.advance(-self.up * height).map(|(hit, _)| hit);
         let stepped = !blocked
-            && landing.is_some_and(|hit| trial.supports(&hit) && self.height_of(hit.point) <= height);
+            && landing
+                .is_some_and(|hit| trial.supports(&hit) && self.height_of(hit.point) <= height);
         if stepped {
             self.probe = trial.probe;
         }
@@ -238,14 +257,16 @@ impl Walker<'_> {
         normal.dot(self.up) >= self.min_rise
     }
 
-    /// Gentle ground holds the character, and so does the edge of a gentle ledge under its rounded foot.
+    /// Gentle ground holds the character, and so does the edge of a gentle ledge under its rounded
+    /// foot.
     fn supports(&self, hit: &Hit) -> bool {
         let rise = hit.normal.dot(self.up);
         if self.is_gentle(hit.normal) || rise <= Fx::from_ratio(1, 100) {
             return self.is_gentle(hit.normal);
         }
-        let above =
-            hit.point + (self.up * rise - hit.normal).normalize() * self.skin / Fx::TWO + self.up * self.skin;
+        let above = hit.point
+            + (self.up * rise - hit.normal).normalize() * self.skin / Fx::TWO
+            + self.up * self.skin;
         let top = self.space.cast_ray(above, -self.up * self.skin * Fx::TWO, self.filter());
         self.height_of(hit.point) <= self.controller.step_height
             && top.is_some_and(|top| top.distance > Fx::ZERO && self.is_gentle(top.normal))
@@ -260,6 +281,8 @@ impl Walker<'_> {
             .map(|corner| corner.point.to_length(units).dot(self.up))
             .min()
             .unwrap_or_default();
-        (point - self.probe.position).dot(self.up) - lowest + units.length_fx(hull.radius as i32) + self.skin
+        (point - self.probe.position).dot(self.up) - lowest
+            + units.length_fx(hull.radius as i32)
+            + self.skin
     }
 }

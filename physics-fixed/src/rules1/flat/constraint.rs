@@ -49,11 +49,13 @@ pub struct Point {
 }
 
 impl Point {
-    /// `levers` are each body's along the normal, then along the tangent. `responses` are times each body's share.
+    /// `levers` are each body's along the normal, then along the tangent. `responses` are times
+    /// each body's share.
     pub fn new(levers: Quad, responses: [i32; 2], gap: i32, impulses: [i32; 2]) -> Self {
         let [normal, tangent] = [0, 1].map(|at| {
             let levers = [levers[2 * at], levers[2 * at + 1]].map(Wrapping);
-            let responses = [0, 1].map(|side| round(times(Wrapping(responses[side]), levers[side]), 30));
+            let responses =
+                [0, 1].map(|side| round(times(Wrapping(responses[side]), levers[side]), 30));
             let give = Wrapping(1 << 22)
                 + round_up(times(responses[0], levers[0]) + times(responses[1], levers[1]), 32);
             let mass = Wrapping(((1_u64 << 52) / u64::from(give.0 as u32).max(1 << 22)) as i32);
@@ -90,8 +92,10 @@ impl Pair {
     }
 
     fn spin_up(&mut self, axis: &Axis, impulse: Word) {
-        self.0[0][2] = within(self.0[0][2] - round(times(impulse, axis.responses[0]), 24), SPEED_CLAMP);
-        self.0[1][2] = within(self.0[1][2] + round(times(impulse, axis.responses[1]), 24), SPEED_CLAMP);
+        self.0[0][2] =
+            within(self.0[0][2] - round(times(impulse, axis.responses[0]), 24), SPEED_CLAMP);
+        self.0[1][2] =
+            within(self.0[1][2] + round(times(impulse, axis.responses[1]), 24), SPEED_CLAMP);
     }
 
     /// Takes `excess` from the impulse on `axis`, within bounds, and returns the change.
@@ -109,11 +113,18 @@ impl Constraint {
     }
 
     /// Shares an impulse between the bodies, and stores them.
-    fn write(&self, Pair([mut a, mut b]): Pair, normal: Word, tangent: Word, velocities: &mut [Quad]) {
+    fn write(
+        &self,
+        Pair([mut a, mut b]): Pair,
+        normal: Word,
+        tangent: Word,
+        velocities: &mut [Quad],
+    ) {
         let [x, y] = self.normal;
-        for (axis, push) in [times(normal, x) - times(tangent, y), times(normal, y) + times(tangent, x)]
-            .into_iter()
-            .enumerate()
+        for (axis, push) in
+            [times(normal, x) - times(tangent, y), times(normal, y) + times(tangent, x)]
+                .into_iter()
+                .enumerate()
         {
             let push = round(push, 30);
             let first = round(times(push, self.share), 30);
@@ -129,7 +140,8 @@ impl Constraint {
         let pair = self.read(velocities);
         for point in &mut self.points {
             point.first_speed = round_up(pair.along(self.normal) + pair.turning(&point.normal), 30);
-            self.is_lively |= point.first_speed.0.wrapping_abs() > threshold && self.restitution > ZERO;
+            self.is_lively |=
+                point.first_speed.0.wrapping_abs() > threshold && self.restitution > ZERO;
         }
     }
 
@@ -144,17 +156,24 @@ impl Constraint {
         self.write(pair, normal, tangent, velocities);
     }
 
-    /// Stops points from closing further than their gaps, and pushes overlapping ones apart as soft springs.
+    /// Stops points from closing further than their gaps, and pushes overlapping ones apart as soft
+    /// springs.
     pub fn solve(&mut self, velocities: &mut [Quad]) {
-        let softness = if (1..ONE).contains(&self.share.0) { Softness::CONTACT } else { Softness::GROUND };
+        let softness =
+            if (1..ONE).contains(&self.share.0) { Softness::CONTACT } else { Softness::GROUND };
         let (mut pair, mut total) = (self.read(velocities), ZERO);
         let (linear, bias) =
             (pair.along(self.normal), Wrapping(if self.is_lively { 0 } else { softness.bias }));
         for point in &mut self.points {
             let push = round_up(times(point.gap.min(ZERO), bias), 28).max(Wrapping(-PUSH_SPEED));
-            let speed = round_up(linear + pair.turning(&point.normal), 30) + total + point.allowance() + push;
-            let (scale, axis) =
-                (Wrapping(if point.gap > ZERO { ONE } else { softness.mass_scale }), &mut point.normal);
+            let speed = round_up(linear + pair.turning(&point.normal), 30)
+                + total
+                + point.allowance()
+                + push;
+            let (scale, axis) = (
+                Wrapping(if point.gap > ZERO { ONE } else { softness.mass_scale }),
+                &mut point.normal,
+            );
             let excess = times(speed, round_up(times(axis.mass, scale), 30))
                 + times(axis.impulse, Wrapping(ONE) - scale);
             total += pair.correct(axis, round_up(excess, 30), [ZERO, axis.most]);
@@ -166,10 +185,11 @@ impl Constraint {
     pub fn relax(&mut self, velocities: &mut [Quad], travels: &[Quad]) {
         let (moved, mut pair, mut normal, mut tangent) =
             (self.read(travels), self.read(velocities), ZERO, ZERO);
-        let (linear, sliding) = (pair.along(self.normal), pair.along([-self.normal[1], self.normal[0]]));
+        let (linear, sliding) =
+            (pair.along(self.normal), pair.along([-self.normal[1], self.normal[0]]));
         for point in &mut self.points {
-            point.gap =
-                point.first_gap + round_up(moved.along(self.normal) + moved.turning(&point.normal), 32);
+            point.gap = point.first_gap
+                + round_up(moved.along(self.normal) + moved.turning(&point.normal), 32);
             let (speed, axis) = (
                 round_up(linear + pair.turning(&point.normal), 30) + normal + point.allowance(),
                 &mut point.normal,
@@ -194,7 +214,8 @@ impl Constraint {
         {
             let most = round_up(times(*pushed, self.restitution), 30).min(axis.most);
             let speed =
-                round_up(linear + pair.turning(axis) + times(*first_speed, self.restitution), 30) + total;
+                round_up(linear + pair.turning(axis) + times(*first_speed, self.restitution), 30)
+                    + total;
             let impulse = (-round_up(times(speed, axis.mass), 30)).max(ZERO).min(most);
             pair.spin_up(axis, impulse);
             total += impulse;

@@ -27,7 +27,9 @@ fn ordered([a, b]: [Entity; 2]) -> [Entity; 2] {
 impl Joints {
     pub fn index(&mut self, joints: &[Joint]) {
         self.apart.clear();
-        self.apart.extend(joints.iter().filter(|joint| !joint.collide).map(|joint| ordered(joint.bodies)));
+        self.apart.extend(
+            joints.iter().filter(|joint| !joint.collide).map(|joint| ordered(joint.bodies)),
+        );
         self.table.rebuild(self.apart.len(), |place| self.apart[place]);
     }
 
@@ -48,7 +50,9 @@ impl Joints {
         self.live.clear();
         let loads = world.column::<JointLoad>();
         let mut cursor = 0;
-        for (entity, joint) in world.iter::<Joint>().filter(|(_, joint)| joint.bodies[0] != joint.bodies[1]) {
+        for (entity, joint) in
+            world.iter::<Joint>().filter(|(_, joint)| joint.bodies[0] != joint.bodies[1])
+        {
             let rows = joint.bodies.map(|body| world.column::<Body>().row_of(body));
             if !rows
                 .iter()
@@ -59,8 +63,10 @@ impl Joints {
             }
             let end = |side: usize| {
                 let pose = transform_of(world, joint.bodies[side])?;
-                let (position, rotation) =
-                    (pose.position.map(|at| units.confine(at)), Local::from_rotation(pose.rotation));
+                let (position, rotation) = (
+                    pose.position.map(|at| units.confine(at)),
+                    Local::from_rotation(pose.rotation),
+                );
                 let awake = rows[side].filter(|&row| movers.activity(row) == Activity::Awake);
                 let moving = awake.map(|row| (row as u32 + 1, &roster.builds[row]));
                 Some((End::new(moving, rotation, joint.anchors[side], units), position))
@@ -68,7 +74,8 @@ impl Joints {
             if let (Some((a, from)), Some((b, to)), Some(row)) =
                 (end(0), end(1), loads.row_near(entity, &mut cursor))
             {
-                let pace = rows.iter().flatten().find_map(|&row| movers.pace(row)).unwrap_or(Fx::ONE);
+                let pace =
+                    rows.iter().flatten().find_map(|&row| movers.pace(row)).unwrap_or(Fx::ONE);
                 let offset: Vec2 = to - from;
                 let load = loads.rows()[row].times(load_scale);
                 self.live.push(Linkage::new(joint, [a, b], offset, (row, load), pace, units));
@@ -87,7 +94,8 @@ impl Joints {
 impl JointLoad {
     fn times(self, factor: Fx) -> Self {
         let [angle, spring, motor, lower, upper] =
-            [self.angle, self.spring, self.motor, self.lower, self.upper].map(|impulse| impulse * factor);
+            [self.angle, self.spring, self.motor, self.lower, self.upper]
+                .map(|impulse| impulse * factor);
         Self { point: self.point * factor, angle, spring, motor, lower, upper }
     }
 }

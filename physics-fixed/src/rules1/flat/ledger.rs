@@ -64,9 +64,14 @@ impl Ledger {
         self.outcomes.push((touches, Fx::ZERO));
     }
 
-    /// A contact that was not found again stays if both its colliders are at rest, and otherwise ends.
-    /// `any_at_rest` is false when no moving body is.
-    pub fn close(&mut self, held: &[Contact], any_at_rest: bool, is_at_rest: impl Fn([Entity; 2]) -> bool) {
+    /// A contact that was not found again stays if both its colliders are at rest, and otherwise
+    /// ends. `any_at_rest` is false when no moving body is.
+    pub fn close(
+        &mut self,
+        held: &[Contact],
+        any_at_rest: bool,
+        is_at_rest: impl Fn([Entity; 2]) -> bool,
+    ) {
         self.merged.clear();
         self.events.clear();
         self.unsupported.clear();
@@ -89,8 +94,11 @@ impl Ledger {
         for (contact, &(touches, speed)) in self.fresh.iter_mut().zip(&self.outcomes) {
             if touches != (contact.flags & Contact::TOUCHING != 0) {
                 contact.flags ^= Contact::TOUCHING;
-                let (phase, speed) =
-                    if touches { (ContactPhase::Began, speed) } else { (ContactPhase::Ended, Fx::ZERO) };
+                let (phase, speed) = if touches {
+                    (ContactPhase::Began, speed)
+                } else {
+                    (ContactPhase::Ended, Fx::ZERO)
+                };
                 self.events.push(event(contact, phase, speed));
             }
         }

@@ -77,8 +77,10 @@ impl Level {
             if let Some(mut piece) = Piece::new(entity, &scenery.collider, units, &mut unturned) {
                 let rotation = Local::from_rotation(scenery.rotation);
                 piece.outline = piece.outline.turn_into(&unturned, rotation, &mut self.corners);
-                let (body, position) =
-                    (scenery.part_of.unwrap_or(entity), scenery.position.map(|at| units.confine(at)));
+                let (body, position) = (
+                    scenery.part_of.unwrap_or(entity),
+                    scenery.position.map(|at| units.confine(at)),
+                );
                 self.fixtures.push(Fixture { piece, body, position, rotation });
             }
         }

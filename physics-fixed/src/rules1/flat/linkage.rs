@@ -39,8 +39,14 @@ pub struct End {
 }
 
 impl End {
-    pub fn new(moving: Option<(u32, &Build)>, rotation: Local, anchor: Vec2, units: &Units) -> Self {
-        let centre = moving.map_or(Local::ZERO, |(_, build)| Local::new(build.centre[0], build.centre[1]));
+    pub fn new(
+        moving: Option<(u32, &Build)>,
+        rotation: Local,
+        anchor: Vec2,
+        units: &Units,
+    ) -> Self {
+        let centre =
+            moving.map_or(Local::ZERO, |(_, build)| Local::new(build.centre[0], build.centre[1]));
         let centre = centre.to_length(&Units::default());
         Self {
             slot: moving.map_or(0, |(slot, _)| slot),
@@ -79,13 +85,16 @@ impl End {
         let Some(build) = self.build.as_ref().filter(|build| build.mass != 0) else { return };
         let (gain, slot) = (impulse * self.share, self.slot as usize);
         for (word, (gain, bits)) in
-            [(gain.x, 14), (gain.y, 14), (moment * self.turning, 34 - build.rim_bits)].into_iter().enumerate()
+            [(gain.x, 14), (gain.y, 14), (moment * self.turning, 34 - build.rim_bits)]
+                .into_iter()
+                .enumerate()
         {
             let (held, limit) = (motion.velocities[slot][word], i64::from(SPEED_CLAMP));
             let sum = (i64::from(held) + round_shift(gain.raw().clamp(-1 << 60, 1 << 60), bits))
                 .clamp(-limit, limit) as i32;
             motion.velocities[slot][word] = sum;
-            motion.marks[slot][word] = motion.marks[slot][word].wrapping_add(sum.wrapping_sub(held));
+            motion.marks[slot][word] =
+                motion.marks[slot][word].wrapping_add(sum.wrapping_sub(held));
         }
     }
 }
@@ -160,23 +169,28 @@ impl Linkage {
         let lighter = &ends[usize::from(share < Fx::HALF)];
         let reduced_mass = Fx::from_raw(lighter.mass() as i64) * lighter.share;
         let substep_rate = Fx::from_int(units.substep_rate);
-        let measure =
-            |value: Fx| if joint.kind == JointKind::Revolute { value } else { in_metres(value, units) };
+        let measure = |value: Fx| {
+            if joint.kind == JointKind::Revolute { value } else { in_metres(value, units) }
+        };
         let motor = joint.motor.map(|motor| {
-            let most =
-                in_metres(motor.max_force.max(Fx::ZERO) / reduced_mass * pace * pace / substep_rate, units);
+            let most = in_metres(
+                motor.max_force.max(Fx::ZERO) / reduced_mass * pace * pace / substep_rate,
+                units,
+            );
             (
                 measure(motor.speed) * pace,
                 if joint.kind == JointKind::Revolute { in_metres(most, units) } else { most },
             )
         });
         let spring = joint.spring.map(|spring| {
-            let radians =
-                (Fx::TAU * spring.hertz * pace / substep_rate).clamp(Fx::EPSILON, Fx::from_int(100));
+            let radians = (Fx::TAU * spring.hertz * pace / substep_rate)
+                .clamp(Fx::EPSILON, Fx::from_int(100));
             (measure(spring.rest), Softness::new(radians, spring.damping_ratio.max(Fx::ZERO)))
         });
         let uses_angle = joint.kind != JointKind::Distance
-            && (joint.kind != JointKind::Revolute || joint.limits.is_some() || joint.spring.is_some());
+            && (joint.kind != JointKind::Revolute
+                || joint.limits.is_some()
+                || joint.spring.is_some());
         let rotations: [Rot2; 2] = [0, 1].map(|side| ends[side].first_rotation.to_rotation());
         let mut linkage = Self {
             load_row,
@@ -184,15 +198,21 @@ impl Linkage {
                 spring: spring.map_or(Fx::ZERO, |_| load.spring),
                 motor: motor.map_or(Fx::ZERO, |_| load.motor),
                 lower: joint.limits.map_or(Fx::ZERO, |_| load.lower),
-                upper: joint.limits.filter(|limits| limits.min < limits.max).map_or(Fx::ZERO, |_| load.upper),
+                upper: joint
+                    .limits
+                    .filter(|limits| limits.min < limits.max)
+                    .map_or(Fx::ZERO, |_| load.upper),
                 ..load
             },
             kind: joint.kind,
             substep_rate,
-            limits: joint.limits.map(|Limits { min, max }| Limits { min: measure(min), max: measure(max) }),
+            limits: joint
+                .limits
+                .map(|Limits { min, max }| Limits { min: measure(min), max: measure(max) }),
             motor,
             spring,
-            first_offset: offset.map(|part| in_metres(part, units)) + ends[1].centre - ends[0].centre,
+            first_offset: offset.map(|part| in_metres(part, units)) + ends[1].centre
+                - ends[0].centre,
             first_angle: if uses_angle {
                 (rotations[0] * joint.reference).angle_to(rotations[1])
             } else {
@@ -213,15 +233,17 @@ impl Linkage {
     }
 
     pub fn follow(&mut self, travels: &[Quad], units: &Units) {
-        let (mut moved, mut turned, mut rotations) = ([Vec2::ZERO; 2], [Fx::ZERO; 2], [Rot2::IDENTITY; 2]);
+        let (mut moved, mut turned, mut rotations) =
+            ([Vec2::ZERO; 2], [Fx::ZERO; 2], [Rot2::IDENTITY; 2]);
         for (side, end) in self.ends.iter_mut().enumerate() {
             let [x, y, spin, _] = travels.get(end.slot as usize).copied().unwrap_or_default();
             let angle = end.build.as_ref().map_or(0, |build| build.angle(spin, units));
-            moved[side] =
-                Vec2::new(units.travel_fx(x), units.travel_fx(y)).map(|part| in_metres(part, units));
+            moved[side] = Vec2::new(units.travel_fx(x), units.travel_fx(y))
+                .map(|part| in_metres(part, units));
             turned[side] = Fx::from_raw(angle << 2);
             rotations[side] =
-                if angle == 0 { end.first_rotation } else { end.first_rotation.turned(angle) }.to_rotation();
+                if angle == 0 { end.first_rotation } else { end.first_rotation.turned(angle) }
+                    .to_rotation();
             end.arm = rotations[side] * end.anchor;
         }
         let arms = [self.ends[0].arm, self.ends[1].arm];
@@ -229,7 +251,9 @@ impl Linkage {
         self.angle.value = self.first_angle + turned[1] - turned[0];
         match self.kind {
             JointKind::Revolute | JointKind::Weld => self.free = self.angle,
-            JointKind::Distance => self.free = self.along(self.gap.try_normalize().unwrap_or(Vec2::Y), arms),
+            JointKind::Distance => {
+                self.free = self.along(self.gap.try_normalize().unwrap_or(Vec2::Y), arms)
+            }
             JointKind::Prismatic { axis } => {
                 let (axis, arms) = (rotations[0] * axis, [arms[0] + self.gap, arms[1]]);
                 (self.free, self.across) = (self.along(axis, arms), self.along(axis.perp(), arms));
@@ -239,7 +263,9 @@ impl Linkage {
 
     fn along(&self, direction: Vec2, arms: [Vec2; 2]) -> Freedom {
         let (levers, [a, b]) = (arms.map(|arm| arm.cross(direction)), &self.ends);
-        let mass = inverse(Fx::ONE + a.turning * levers[0] * levers[0] + b.turning * levers[1] * levers[1]);
+        let mass = inverse(
+            Fx::ONE + a.turning * levers[0] * levers[0] + b.turning * levers[1] * levers[1],
+        );
         Freedom { direction, levers, mass, value: self.gap.dot(direction) }
     }
 
@@ -274,23 +300,33 @@ impl Linkage {
     }
 
     /// Solves one freedom, with its total impulse kept within `bounds`, and returns that total.
-    fn settle(&self, motion: &mut Motion, freedom: &Freedom, held: Fx, pull: Pull, bounds: [Fx; 2]) -> Fx {
-        let impulse =
-            pull.impulse(held, self.speed(motion, freedom), freedom.mass).clamp(bounds[0], bounds[1]);
+    fn settle(
+        &self,
+        motion: &mut Motion,
+        freedom: &Freedom,
+        held: Fx,
+        pull: Pull,
+        bounds: [Fx; 2],
+    ) -> Fx {
+        let impulse = pull
+            .impulse(held, self.speed(motion, freedom), freedom.mass)
+            .clamp(bounds[0], bounds[1]);
         self.apply(motion, freedom, impulse - held);
         impulse
     }
 
     pub fn solve(&mut self, motion: &mut Motion, pull: bool) {
         let (rate, any) = (self.substep_rate, [Fx::MIN, Fx::MAX]);
-        let hold = |error: Fx| if pull { Pull::soft(Softness::JOINT, error, rate) } else { Pull::RIGID };
+        let hold =
+            |error: Fx| if pull { Pull::soft(Softness::JOINT, error, rate) } else { Pull::RIGID };
         if let Some((rest, softness)) = self.spring {
             let spring = Pull::soft(softness, self.free.value - rest, rate);
             self.load.spring = self.settle(motion, &self.free, self.load.spring, spring, any);
         }
         if let Some((speed, most)) = self.motor {
             let drive = Pull { bias: -speed, ..Pull::RIGID };
-            self.load.motor = self.settle(motion, &self.free, self.load.motor, drive, [-most, most]);
+            self.load.motor =
+                self.settle(motion, &self.free, self.load.motor, drive, [-most, most]);
         }
         if let Some(Limits { min, max }) = self.limits {
             let (over, under) = (self.free.value - min, self.free.value - max);
@@ -317,14 +353,22 @@ impl Linkage {
             }
         }
         if matches!(self.kind, JointKind::Weld | JointKind::Prismatic { .. }) {
-            self.load.angle = self.settle(motion, &self.angle, self.load.angle, hold(self.angle.value), any);
+            self.load.angle =
+                self.settle(motion, &self.angle, self.load.angle, hold(self.angle.value), any);
         }
         match self.kind {
             JointKind::Distance => {}
-            JointKind::Revolute | JointKind::Weld => self.pin(motion, [hold(self.gap.x), hold(self.gap.y)]),
+            JointKind::Revolute | JointKind::Weld => {
+                self.pin(motion, [hold(self.gap.x), hold(self.gap.y)])
+            }
             JointKind::Prismatic { .. } => {
-                self.load.point.x =
-                    self.settle(motion, &self.across, self.load.point.x, hold(self.across.value), any);
+                self.load.point.x = self.settle(
+                    motion,
+                    &self.across,
+                    self.load.point.x,
+                    hold(self.across.value),
+                    any,
+                );
             }
         }
     }
@@ -337,10 +381,13 @@ impl Linkage {
             linear + end.arm.perp() * angular
         };
         let speed = at_anchor(b) - at_anchor(a) + Vec2::new(pulls[0].bias, pulls[1].bias);
-        // The inverse of `1 + sum of turning * perp(arm) perp(arm)^T`, in a form that cancels nothing.
+        // The inverse of `1 + sum of turning * perp(arm) perp(arm)^T`, in a form that cancels
+        // nothing.
         let (a_pull, b_pull) = (a.arm * a.turning, b.arm * b.turning);
-        let determinant =
-            Fx::ONE + a_pull.dot(a.arm) + b_pull.dot(b.arm) + a_pull.cross(b.arm) * a.arm.cross(b_pull);
+        let determinant = Fx::ONE
+            + a_pull.dot(a.arm)
+            + b_pull.dot(b.arm)
+            + a_pull.cross(b.arm) * a.arm.cross(b_pull);
         let excess = (speed + a_pull * a.arm.dot(speed) + b_pull * b.arm.dot(speed)) / determinant;
         let impulse = (self.load.point - excess) * pulls[0].mass_scale;
         self.apply_at_anchors(motion, impulse - self.load.point);

@@ -37,7 +37,8 @@ pub(crate) fn step(stage: &mut Stage) {
     stage.with_scratch(|stage, workspace: &mut Workspace| workspace.step(stage));
 }
 
-/// Scratch memory. Each part is either filled anew in every step, or keyed on the versions it was derived from.
+/// Scratch memory. Each part is either filled anew in every step, or keyed on the versions it was
+/// derived from.
 #[derive(Default)]
 struct Workspace {
     level: Level,
@@ -70,7 +71,8 @@ impl Workspace {
         self.record_contacts(stage);
 
         let Self { roster, level, movers, .. } = &*self;
-        let advance = advance::Advance { units, roster, level, movers, motion, sleep: settings.sleep };
+        let advance =
+            advance::Advance { units, roster, level, movers, motion, sleep: settings.sleep };
         if advance.all(stage.column_mut()) {
             let links = (&self.movers, &self.constraints[..], &self.joints);
             sleep::settle_islands(stage.column_mut(), links, units, &mut self.islands);
@@ -96,10 +98,12 @@ impl Workspace {
             held,
         };
         scene.collide(pairs, joints, &mut self.ledger, &mut self.constraints, &mut self.disturbed);
-        for joint in if movers.activities.is_empty() { &[] } else { world.column::<Joint>().rows() } {
+        for joint in if movers.activities.is_empty() { &[] } else { world.column::<Joint>().rows() }
+        {
             let [Some(a), Some(b)] = joint.bodies.map(|body| column.row_of(body)) else { continue };
             for (sleeper, other) in [(a, b), (b, a)] {
-                if movers.activity(sleeper) == Activity::Asleep && scene.disturbs(other as u32 + 1) {
+                if movers.activity(sleeper) == Activity::Asleep && scene.disturbs(other as u32 + 1)
+                {
                     self.disturbed.push(sleeper as u32);
                 }
             }
@@ -112,17 +116,25 @@ impl Workspace {
         let load_scale = pace * pace;
         self.joints.prepare(stage, &self.roster, &self.movers, units, load_scale);
         let bounce_threshold = Units::default().speed(settings.bounce_threshold * pace).max(0);
-        let motion =
-            solver::solve(&self.movers, &mut self.constraints, &mut self.joints, units, bounce_threshold);
+        let motion = solver::solve(
+            &self.movers,
+            &mut self.constraints,
+            &mut self.joints,
+            units,
+            bounce_threshold,
+        );
         self.joints.store(stage, load_scale);
         for constraint in &self.constraints {
             let (place, mut closing) = (constraint.contact as usize, 0);
             let (outcome, mut impulses) = (&mut self.ledger.outcomes[place], [0; 4]);
             for (at, point) in constraint.points.iter().enumerate() {
-                (outcome.0, closing) = (outcome.0 | (point.pushed.0 != 0), point.first_speed.0.min(closing));
-                // A contact that bounced is parting, so its impulses would be a poor start for the next tick.
+                (outcome.0, closing) =
+                    (outcome.0 | (point.pushed.0 != 0), point.first_speed.0.min(closing));
+                // A contact that bounced is parting, so its impulses would be a poor start for the
+                // next tick.
                 if !constraint.is_lively {
-                    (impulses[at], impulses[2 + at]) = (point.normal.impulse.0, point.tangent.impulse.0);
+                    (impulses[at], impulses[2 + at]) =
+                        (point.normal.impulse.0, point.tangent.impulse.0);
                 }
             }
             outcome.1 = units.speed_fx(closing.wrapping_neg()) / pace;
@@ -141,7 +153,8 @@ impl Workspace {
                 Some(row) => self.movers.activity(row) != Activity::Awake,
                 None => scenery.row_of(collider).is_some(),
             };
-            // Two pieces of the level have no contact, even if one of them was a moving body until now.
+            // Two pieces of the level have no contact, even if one of them was a moving body until
+            // now.
             rows != [None; 2] && rows.into_iter().zip(pair).all(rests)
         };
         self.ledger.close(stage.list(), !self.movers.activities.is_empty(), is_at_rest);

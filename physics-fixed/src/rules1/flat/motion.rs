@@ -27,7 +27,8 @@ impl Motion {
         for ((velocity, most), (push, mark)) in
             self.velocities.as_flattened_mut().iter_mut().zip(CLAMP.iter().cycle()).zip(others)
         {
-            *push = within(Wrapping(*push) + Wrapping(*velocity) - Wrapping(*mark), 2 * SPEED_CLAMP).0;
+            *push =
+                within(Wrapping(*push) + Wrapping(*velocity) - Wrapping(*mark), 2 * SPEED_CLAMP).0;
             *velocity = within(Wrapping(*velocity) + Wrapping(*push), *most).0;
             *mark = *velocity;
         }

@@ -19,7 +19,8 @@ pub enum Activity {
     Held,
 }
 
-/// A body in this step. Its place in the list is its slot in the solver, and slot 0 stands for the level.
+/// A body in this step. Its place in the list is its slot in the solver, and slot 0 stands for the
+/// level.
 #[derive(Clone, Copy)]
 pub struct Mover {
     pub position: Vec2,
@@ -106,8 +107,9 @@ impl Movers {
         let count = column.rows().len();
         stage.frozen_rows::<Body>(&mut self.frozen);
         self.activities.clear();
-        self.activities
-            .extend(self.frozen.iter().map(|&frozen| if frozen { Activity::Held } else { Activity::Awake }));
+        self.activities.extend(
+            self.frozen.iter().map(|&frozen| if frozen { Activity::Held } else { Activity::Awake }),
+        );
         self.paces.clear();
         if stage.pace() != Fx::ONE {
             self.paces.resize(count, stage.pace());
@@ -124,7 +126,10 @@ impl Movers {
             }
         }
         for (row, body) in column.rows().iter().enumerate().take(if sleep { count } else { 0 }) {
-            if self.activity(row) == Activity::Awake && body.is_asleep() && roster.builds[row].can_sleep {
+            if self.activity(row) == Activity::Awake
+                && body.is_asleep()
+                && roster.builds[row].can_sleep
+            {
                 self.activities.resize(count, Activity::Awake);
                 self.activities[row] = Activity::Asleep;
             }
@@ -153,7 +158,8 @@ impl Movers {
             let (body, build) = (&bodies[row as usize], &roster.builds[row as usize]);
             let activity = self.activities.get(row as usize).copied().unwrap_or(Activity::Awake);
             let (awake, pace) = (activity == Activity::Awake, self.paces.get(row as usize));
-            let (own, pull) = if awake { motion(body, build, pace, units) } else { ([0; 4], [0; 4]) };
+            let (own, pull) =
+                if awake { motion(body, build, pace, units) } else { ([0; 4], [0; 4]) };
             (*velocity, *gravity) = (own, pull);
             *mover = Mover {
                 position: Vec2::new(units.confine(body.position.x), units.confine(body.position.y)),
@@ -179,7 +185,8 @@ impl Movers {
             if build.is_ball {
                 let ([x, y], reach) =
                     (mover.position.to_array().map(|at| units.coarse(at)), build.coarse_reach);
-                proxies[len] = Proxy { slot, piece: build.pieces.start, first_corner: Proxy::UNTURNED };
+                proxies[len] =
+                    Proxy { slot, piece: build.pieces.start, first_corner: Proxy::UNTURNED };
                 boxes[len] = Aabb { min: [x - reach, y - reach], max: [x + reach, y + reach] };
                 len += 1;
             } else {
@@ -191,13 +198,17 @@ impl Movers {
                         &mut self.corners,
                     );
                     proxies[len] = Proxy { slot, piece, first_corner: outline.first };
-                    boxes[len] = outline.hull(&self.corners).aabb(mover.position, MARGIN / 2, units);
+                    boxes[len] =
+                        outline.hull(&self.corners).aabb(mover.position, MARGIN / 2, units);
                     len += 1;
                 }
             }
             if mover.is_fast {
-                let travel =
-                    free_travel(&self.velocities[slot as usize], &self.gravities[slot as usize], units);
+                let travel = free_travel(
+                    &self.velocities[slot as usize],
+                    &self.gravities[slot as usize],
+                    units,
+                );
                 boxes[first..len].iter_mut().for_each(|aabb| *aabb = swept(*aabb, travel));
             }
         }
@@ -234,7 +245,9 @@ pub fn is_faster(velocity: &Quad, speed: i32) -> bool {
 
 fn free_travel(velocity: &Quad, gravity: &Quad, units: &Units) -> Local {
     let steps = units.substeps;
-    let part = |axis: usize| units.travel(velocity[axis] * steps + gravity[axis] * (steps * (steps + 1) / 2));
+    let part = |axis: usize| {
+        units.travel(velocity[axis] * steps + gravity[axis] * (steps * (steps + 1) / 2))
+    };
     Local::new(part(0), part(1))
 }
 
@@ -249,13 +262,18 @@ pub fn swept(aabb: Aabb<2>, travel: Local) -> Aabb<2> {
 
 /// The velocity of an awake body after damping, and its gravity.
 fn motion(body: &Body, build: &Build, pace: Option<&Fx>, units: &Units) -> (Quad, Quad) {
-    let velocity =
-        [units.speed(body.velocity.x), units.speed(body.velocity.y), build.spin(body.angular_velocity), 0];
+    let velocity = [
+        units.speed(body.velocity.x),
+        units.speed(body.velocity.y),
+        build.spin(body.angular_velocity),
+        0,
+    ];
     let plain = pace.is_none() && build.damping == [0; 2] && build.kind != BodyKind::Static;
     if plain && !is_faster(&velocity, units.top_speed) {
         return (velocity, [build.gravity[0], build.gravity[1], 0, 0]);
     }
-    let ([x, y, spin], gravity) = adjusted_motion(body, build, pace.copied().unwrap_or(Fx::ONE), *units);
+    let ([x, y, spin], gravity) =
+        adjusted_motion(body, build, pace.copied().unwrap_or(Fx::ONE), *units);
     ([x, y, spin, 0], [gravity[0], gravity[1], 0, 0])
 }
 
@@ -280,9 +298,15 @@ fn adjusted_motion(body: &Body, build: &Build, pace: Fx, units: Units) -> ([i32;
         speeds = [units.speed(capped.x), units.speed(capped.y), 0, 0];
     }
     // Rounded toward zero, so that a damped body comes to a full stop.
-    let damp = |speed: i32, loss: i32| (i64::from(speed) * i64::from(ONE - loss) / (1 << UNIT_BITS)) as i32;
+    let damp = |speed: i32, loss: i32| {
+        (i64::from(speed) * i64::from(ONE - loss) / (1 << UNIT_BITS)) as i32
+    };
     (
-        [damp(speeds[0], damping[0]), damp(speeds[1], damping[0]), damp(build.spin(angular), damping[1])],
+        [
+            damp(speeds[0], damping[0]),
+            damp(speeds[1], damping[0]),
+            damp(build.spin(angular), damping[1]),
+        ],
         gravity,
     )
 }

@@ -1,4 +1,5 @@
-//! The narrow phase: turns pairs of boxes into contacts, and solid contacts into the solver's constraints.
+//! The narrow phase: turns pairs of boxes into contacts, and solid contacts into the solver's
+//! constraints.
 
 use std::num::Wrapping;
 
@@ -45,7 +46,8 @@ pub struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    /// Fills `ledger` and `constraints`, and lists the rows of the sleeping bodies that were disturbed.
+    /// Fills `ledger` and `constraints`, and lists the rows of the sleeping bodies that were
+    /// disturbed.
     pub fn collide(
         &self,
         pairs: &[Pair],
@@ -97,7 +99,10 @@ impl<'a> Scene<'a> {
                 }
             }
             let reach = if contact.flags & Contact::SENSOR == 0 { SLOP.into() } else { 0 };
-            ledger.push(contact, contact.flags & Contact::PASSING == 0 && manifold.separation() <= reach);
+            ledger.push(
+                contact,
+                contact.flags & Contact::PASSING == 0 && manifold.separation() <= reach,
+            );
         }
     }
 
@@ -115,9 +120,18 @@ impl<'a> Scene<'a> {
         let proxy = &self.movers.proxies()[proxy as usize];
         let (mover, (outline, pool)) =
             (&self.movers.list[proxy.slot as usize], self.movers.outline(proxy, self.roster));
-        let (piece, build) =
-            (&self.roster.pieces[proxy.piece as usize], Some(&self.roster.builds[mover.row as usize]));
-        Side { piece, hull: outline.hull(pool), position: mover.position, slot: proxy.slot, mover, build }
+        let (piece, build) = (
+            &self.roster.pieces[proxy.piece as usize],
+            Some(&self.roster.builds[mover.row as usize]),
+        );
+        Side {
+            piece,
+            hull: outline.hull(pool),
+            position: mover.position,
+            slot: proxy.slot,
+            mover,
+            build,
+        }
     }
 
     fn level_side(&self, leaf: u32) -> Side<'a> {
@@ -158,7 +172,9 @@ impl<'a> Scene<'a> {
         };
         if a.piece.sensor | b.piece.sensor {
             contact.flags |= Contact::SENSOR;
-        } else if (a.piece.one_way | b.piece.one_way) && self.passes_through(pair, *a, *b, manifold, held) {
+        } else if (a.piece.one_way | b.piece.one_way)
+            && self.passes_through(pair, *a, *b, manifold, held)
+        {
             contact.flags |= Contact::PASSING;
         } else if let Some(held) = held {
             // The solver clamps them, so a forged one does no harm.
@@ -182,9 +198,11 @@ impl<'a> Scene<'a> {
         manifold: &Manifold,
         held: Option<&Contact>,
     ) -> bool {
-        let b_rotation =
-            pair.level_leaf().map_or(b.mover.rotation(), |leaf| self.level.fixtures[leaf as usize].rotation);
-        let from_above = |rotation: Local, normal: Local| normal.along(rotation.perp()) > i64::from(ONE / 2);
+        let b_rotation = pair
+            .level_leaf()
+            .map_or(b.mover.rotation(), |leaf| self.level.fixtures[leaf as usize].rotation);
+        let from_above =
+            |rotation: Local, normal: Local| normal.along(rotation.perp()) > i64::from(ONE / 2);
         let wrong_side = (a.piece.one_way && !from_above(a.mover.rotation(), manifold.normal))
             || (b.piece.one_way && !from_above(b_rotation, -manifold.normal));
         let landing = -self.relative_travel(&a, &b).along(manifold.normal);
@@ -206,11 +224,15 @@ impl<'a> Scene<'a> {
     ) -> Constraint {
         let (normal, surface) = (manifold.normal, a.piece.surface.against(b.piece.surface));
         let share = share_of_first(a.mass(), b.mass());
-        let closing =
-            if a.mover.is_fast | b.mover.is_fast { -self.relative_travel(a, b).along(normal) } else { 0 };
+        let closing = if a.mover.is_fast | b.mover.is_fast {
+            -self.relative_travel(a, b).along(normal)
+        } else {
+            0
+        };
         let responses = [scale(a.spin_response(), share), scale(b.spin_response(), ONE - share)];
         let point = |(at, point): (usize, &Point)| {
-            let held = [impulses[at], impulses[2 + at]].map(|impulse| paced(impulse, self.load_scale));
+            let held =
+                [impulses[at], impulses[2 + at]].map(|impulse| paced(impulse, self.load_scale));
             constraint::Point::new(
                 levers(a, b, point, normal, offset, closing),
                 responses,
@@ -231,7 +253,8 @@ impl<'a> Scene<'a> {
     }
 }
 
-/// Impulses are kept as at a pace of 1, so that a stack does not jump when the world's clock changes.
+/// Impulses are kept as at a pace of 1, so that a stack does not jump when the world's clock
+/// changes.
 pub fn paced(impulse: i32, factor: Fx) -> i32 {
     if factor == Fx::ONE {
         impulse
@@ -243,16 +266,24 @@ pub fn paced(impulse: i32, factor: Fx) -> i32 {
 /// Rules 1 drop a second point that is outside the margin.
 fn collide(a: &Hull, b: &Hull, offset: Local) -> Option<Manifold> {
     let found = geometry::collide(a, b, offset, MARGIN.into())?;
-    let nearest = found.points[usize::from(found.points[1].separation < found.points[0].separation)];
+    let nearest =
+        found.points[usize::from(found.points[1].separation < found.points[0].separation)];
     let both = found.points.iter().all(|point| point.separation <= i64::from(MARGIN));
     Some(if both { found } else { Manifold { points: [nearest; 2], count: 1, ..found } })
 }
 
-/// The contact that a fast pair will make within this tick, as a gap that the solver lets them close,
-/// and the offset at which they meet.
-fn sweep([a, b]: [Hull; 2], travel: Local, offset: Local, sensor: bool) -> (Option<Manifold>, Local) {
+/// The contact that a fast pair will make within this tick, as a gap that the solver lets them
+/// close, and the offset at which they meet.
+fn sweep(
+    [a, b]: [Hull; 2],
+    travel: Local,
+    offset: Local,
+    sensor: bool,
+) -> (Option<Manifold>, Local) {
     let (length, direction) = travel.split();
-    let Some(distance) = first_touch(&a, &b, offset, direction, length) else { return (None, offset) };
+    let Some(distance) = first_touch(&a, &b, offset, direction, length) else {
+        return (None, offset);
+    };
     let advance = direction.times(distance);
     let mut found = collide(&a, &b, offset + advance);
     if let Some(manifold) = &mut found {
@@ -265,9 +296,11 @@ fn sweep([a, b]: [Hull; 2], travel: Local, offset: Local, sensor: bool) -> (Opti
 
 fn levers(a: &Side, b: &Side, point: &Point, normal: Local, offset: Local, closing: i64) -> Quad {
     let [a_normal, a_tangent] = a.levers(point.at, normal, 0);
-    let [b_normal, b_tangent] = b.levers(point.at - offset, normal, point.separation.min(MARGIN.into()));
-    let head_on =
-        |side: &Side, lever: i32| if closing > 0 && side.outruns_its_spin(closing) { 0 } else { lever };
+    let [b_normal, b_tangent] =
+        b.levers(point.at - offset, normal, point.separation.min(MARGIN.into()));
+    let head_on = |side: &Side, lever: i32| {
+        if closing > 0 && side.outruns_its_spin(closing) { 0 } else { lever }
+    };
     [head_on(a, a_normal), head_on(b, b_normal), a_tangent, b_tangent]
 }
 
@@ -292,13 +325,14 @@ impl Side<'_> {
         self.build.map_or(0, |build| build.spin_response)
     }
 
-    /// Whether a hit that closes this far in a tick would spin the body past its limit. It then takes the
-    /// hit through its centre, or it would pivot on the point and carry on through.
+    /// Whether a hit that closes this far in a tick would spin the body past its limit. It then
+    /// takes the hit through its centre, or it would pivot on the point and carry on through.
     fn outruns_its_spin(&self, closing: i64) -> bool {
         self.mover.is_fast && self.build.is_some_and(|build| closing > 2 << build.rim_bits)
     }
 
-    /// The lever arms, in rims, of a push along the normal and along the tangent at `beyond` past `point`.
+    /// The lever arms, in rims, of a push along the normal and along the tangent at `beyond` past
+    /// `point`.
     fn levers(&self, point: Local, normal: Local, beyond: i64) -> [i32; 2] {
         let Some(build) = self.build else { return [0; 2] };
         let arm = point - self.mover.centre();

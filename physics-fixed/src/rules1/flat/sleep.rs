@@ -13,18 +13,25 @@ use crate::format::Units;
 use crate::islands::Islands;
 
 /// The row of [`Body`] that a collider moves with.
-pub fn row_of_collider(bodies: &Column<Body>, parts: &Column<Part>, collider: Entity) -> Option<usize> {
+pub fn row_of_collider(
+    bodies: &Column<Body>,
+    parts: &Column<Part>,
+    collider: Entity,
+) -> Option<usize> {
     bodies.row_of(collider).or_else(|| bodies.row_of(parts.get(collider)?.body))
 }
 
-/// Wakes the islands of the bodies in the rows `disturbed`, as the contacts that they fell asleep with link them.
+/// Wakes the islands of the bodies in the rows `disturbed`, as the contacts that they fell asleep
+/// with link them.
 pub fn wake_islands(world: &World, disturbed: &[u32], movers: &mut Movers, islands: &mut Islands) {
     let (bodies, parts) = (world.column::<Body>(), world.column::<Part>());
     islands.reset(bodies.rows().len());
-    let contacts = world.list::<Contact>().iter().filter(|contact| contact.is_solid()).map(Contact::pair);
+    let contacts =
+        world.list::<Contact>().iter().filter(|contact| contact.is_solid()).map(Contact::pair);
     for pair in contacts.chain(world.column::<Joint>().rows().iter().map(|joint| joint.bodies)) {
         let sleeper = |entity| {
-            row_of_collider(bodies, parts, entity).filter(|&row| movers.activity(row) == Activity::Asleep)
+            row_of_collider(bodies, parts, entity)
+                .filter(|&row| movers.activity(row) == Activity::Asleep)
         };
         if let [Some(a), Some(b)] = pair.map(sleeper) {
             islands.join(a as u32, b as u32);
@@ -47,11 +54,12 @@ pub fn settle_islands(
 ) {
     islands.reset(movers.list.len());
     let contacts = constraints.iter().map(|constraint| constraint.slots);
-    for [a, b] in
-        contacts.chain(joints.live.iter().map(|linkage| [linkage.ends[0].slot, linkage.ends[1].slot]))
+    for [a, b] in contacts
+        .chain(joints.live.iter().map(|linkage| [linkage.ends[0].slot, linkage.ends[1].slot]))
     {
-        let moves =
-            |slot: u32| movers.list[slot as usize].is_woken || movers.velocities[slot as usize] != [0; 4];
+        let moves = |slot: u32| {
+            movers.list[slot as usize].is_woken || movers.velocities[slot as usize] != [0; 4]
+        };
         match (movers.list[a as usize].yields, movers.list[b as usize].yields) {
             (true, true) => islands.join(a, b),
             (true, false) if moves(b) => islands.flag(a),
@@ -67,6 +75,7 @@ pub fn settle_islands(
     }
     for (mover, _) in yielding().filter(|&(_, slot)| !islands.is_flagged(slot)) {
         let body = bodies.row_mut(mover.row as usize);
-        (body.velocity, body.angular_velocity, body.still_ticks, body.asleep) = (Vec2::ZERO, Fx::ZERO, 0, 1);
+        (body.velocity, body.angular_velocity, body.still_ticks, body.asleep) =
+            (Vec2::ZERO, Fx::ZERO, 0, 1);
     }
 }

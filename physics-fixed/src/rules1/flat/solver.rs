@@ -25,7 +25,9 @@ pub fn solve(
         pushes: movers.gravities.clone(),
         marks: movers.velocities.clone(),
     };
-    constraints.iter_mut().for_each(|constraint| constraint.prepare(&motion.velocities, bounce_threshold));
+    constraints
+        .iter_mut()
+        .for_each(|constraint| constraint.prepare(&motion.velocities, bounce_threshold));
     for substep in 0..units.substeps {
         motion.integrate_velocities();
         if substep == 0 {

@@ -6,7 +6,8 @@ use retick::{Entity, Stage, State};
 
 use crate::flat::{Body, wake};
 
-/// The bodies of a joint that was whole at the last step. It outlives the joint, so that they can be let go.
+/// The bodies of a joint that was whole at the last step. It outlives the joint, so that they can
+/// be let go.
 #[derive(State, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Bond(pub [Entity; 2]);
 
@@ -39,7 +40,8 @@ pub(crate) struct JointLoad {
     pub upper: Fx,
 }
 
-/// Two colliders within the margin of each other, and the impulses that start the next step's solver.
+/// Two colliders within the margin of each other, and the impulses that start the next step's
+/// solver.
 #[derive(State, Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[state(pod)]
 #[repr(C)]

@@ -1,7 +1,8 @@
-//! An upright capsule that walks: it slides along walls, climbs slopes and steps, and rides platforms.
+//! An upright capsule that walks: it slides along walls, climbs slopes and steps, and rides
+//! platforms.
 //!
-//! It keeps a skin of air around it. So it never touches an edge that lies flat in the floor, and as every
-//! move is a cast, no speed takes it through anything.
+//! It keeps a skin of air around it. So it never touches an edge that lies flat in the floor, and
+//! as every move is a cast, no speed takes it through anything.
 
 use retick::math::{Fx, Transform3, Vec3};
 use retick::{Entity, List};
@@ -69,7 +70,9 @@ pub fn move_character(
             let velocity = if progress.met_wall { progress.velocity } else { character.velocity };
             Character { position, velocity: level(velocity), ground: Some(walk.ground(&hit)) }
         }
-        None => Character { position: progress.position, velocity: progress.velocity, ground: None },
+        None => {
+            Character { position: progress.position, velocity: progress.velocity, ground: None }
+        }
     };
     character.position = space.units.inside(character.position);
     Ok(())
@@ -87,9 +90,9 @@ fn onto(normal: Vec3, motion: Vec3) -> Vec3 {
 /// The part of `motion` that enters none of `planes`.
 fn clipped(motion: Vec3, planes: &[Vec3]) -> Vec3 {
     let allowed = |slide: &Vec3| {
-        planes
-            .iter()
-            .all(|plane| slide.dot(*plane) >= -slide.abs().max_element() * GRAZING / 2 - Fx::EPSILON * 4)
+        planes.iter().all(|plane| {
+            slide.dot(*plane) >= -slide.abs().max_element() * GRAZING / 2 - Fx::EPSILON * 4
+        })
     };
     let faces = planes.iter().map(|&plane| motion - plane * motion.dot(plane).min(Fx::ZERO));
     let creases = planes.iter().enumerate().flat_map(|(at, first)| {
@@ -122,7 +125,8 @@ impl Walk<'_> {
         position + hit.map_or(motion, |(_, free)| motion.normalize() * free.max(Fx::ZERO))
     }
 
-    /// Follows what the platform has done since the last move, however the game or a clock moved it.
+    /// Follows what the platform has done since the last move, however the game or a clock moved
+    /// it.
     fn ride(&self, character: &Character) -> Vec3 {
         let carried = character.ground.and_then(|Ground { body, foothold: [own, was], .. }| {
             let motion = self.space.world.get::<Body>(body)?.transform().transform_point(own) - was;
@@ -139,13 +143,16 @@ impl Walk<'_> {
     /// Steps out of whatever has come within half of its skin, but never through anything else.
     fn leave_overlaps(&self, mut position: Vec3) -> Vec3 {
         for _ in 0..MAX_SLIDES {
-            let Some(hit) =
-                self.space.closest(&Probe { position, ..self.probe.clone() }, self.skin / 2, self.filter)
-            else {
+            let Some(hit) = self.space.closest(
+                &Probe { position, ..self.probe.clone() },
+                self.skin / 2,
+                self.filter,
+            ) else {
                 break;
             };
-            let next =
-                self.slide(position, hit.normal * (self.skin - hit.distance), Vec3::ZERO, false).position;
+            let next = self
+                .slide(position, hit.normal * (self.skin - hit.distance), Vec3::ZERO, false)
+                .position;
             if next == std::mem::replace(&mut position, next) {
                 break;
             }
@@ -154,7 +161,8 @@ impl Walk<'_> {
     }
 
     fn slide(&self, position: Vec3, mut motion: Vec3, velocity: Vec3, on_foot: bool) -> Progress {
-        let mut progress = Progress { position, velocity, met_wall: false, hits: [None; MAX_SLIDES] };
+        let mut progress =
+            Progress { position, velocity, met_wall: false, hits: [None; MAX_SLIDES] };
         let mut planes = List::<Vec3, MAX_SLIDES>::new();
         for slot in 0..MAX_SLIDES {
             let Some((hit, free)) = self.obstacle(progress.position, motion) else {
@@ -170,12 +178,14 @@ impl Walk<'_> {
             let climbs = !is_ground
                 && hit.normal.y > Fx::ZERO
                 && clipped(motion, &[hit.normal]).y > motion.y.max(Fx::ZERO);
-            let upright = !is_ground && (climbs || on_foot) && level(hit.normal).dot(motion) < Fx::ZERO;
+            let upright =
+                !is_ground && (climbs || on_foot) && level(hit.normal).dot(motion) < Fx::ZERO;
             let _ = planes.push(if upright { level(hit.normal).normalize() } else { hit.normal });
             if is_ground && on_foot {
                 motion = onto(hit.normal, motion);
             } else if !on_foot || upright {
-                progress.velocity = clipped(progress.velocity, &planes[if on_foot { slot } else { 0 }..]);
+                progress.velocity =
+                    clipped(progress.velocity, &planes[if on_foot { slot } else { 0 }..]);
             }
             motion = clipped(motion, &planes);
         }
@@ -194,7 +204,8 @@ impl Walk<'_> {
         let raised = self.advance(start, Vec3::Y * self.controller.step_height);
         let over = self.slide(raised, stride, velocity, true);
         let gain = |position: Vec3| (position - start).dot(motion.normalize());
-        let sole = plain.position.y.max(start.y) - self.controller.half_segment - self.controller.radius;
+        let sole =
+            plain.position.y.max(start.y) - self.controller.half_segment - self.controller.radius;
         match self.land(over.position, over.position.y - start.y + self.controller.snap_distance) {
             Some((position, hit))
                 if gain(position) > gain(plain.position) + self.skin
@@ -208,14 +219,16 @@ impl Walk<'_> {
 
     /// Where it stands if there is ground within `reach` below, and that ground.
     fn land(&self, position: Vec3, reach: Fx) -> Option<(Vec3, Hit)> {
-        let (hit, free) = self.obstacle(position, Vec3::Y * -(reach + self.skin * 2 / self.min_rise))?;
+        let (hit, free) =
+            self.obstacle(position, Vec3::Y * -(reach + self.skin * 2 / self.min_rise))?;
         let normal = if hit.normal.y >= self.min_rise { hit.normal } else { self.tread(&hit)? };
         Some((position - Vec3::Y * free.max(Fx::ZERO), Hit { normal, ..hit }))
     }
 
     /// The ground just behind an edge that the foot rests on, if it is ground.
     fn tread(&self, edge: &Hit) -> Option<Vec3> {
-        let above = edge.point - level(edge.normal).normalize() * self.skin + Vec3::Y * self.skin * 8;
+        let above =
+            edge.point - level(edge.normal).normalize() * self.skin + Vec3::Y * self.skin * 8;
         let hit = (edge.normal.y >= EDGE_HOLD)
             .then(|| self.space.cast_ray(above, Vec3::Y * self.skin * -16, self.filter))??;
         (hit.normal.y >= self.min_rise && hit.distance > Fx::ZERO).then_some(hit.normal)

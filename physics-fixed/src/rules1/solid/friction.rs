@@ -18,7 +18,8 @@ pub(super) struct Side<'a> {
 }
 
 impl Side<'_> {
-    pub const STILL: Self = Self { slot: 0, mass: 0, traits: None, velocity: V3::ZERO, rim_speed: V3::ZERO };
+    pub const STILL: Self =
+        Self { slot: 0, mass: 0, traits: None, velocity: V3::ZERO, rim_speed: V3::ZERO };
 
     pub fn arm(&self, length: V3) -> [i32; 3] {
         self.traits.map_or([0; 3], |traits| traits.arms(length))
@@ -37,7 +38,8 @@ pub(super) fn vector([x, y, z, _]: [i32; 4]) -> V3 {
     V3::from([x, y, z])
 }
 
-/// Friction acts at the middle of the points that are closest, and against twisting by their spread.
+/// Friction acts at the middle of the points that are closest, and against twisting by their
+/// spread.
 pub(super) fn place_friction(constraint: &mut Constraint, manifold: &Manifold, sides: &[Side; 2]) {
     if let [_] = manifold.points() {
         constraint.centre = constraint.points[0];
@@ -56,8 +58,8 @@ pub(super) fn place_friction(constraint: &mut Constraint, manifold: &Manifold, s
     }
 }
 
-/// Lays the first tangent where friction is about to pull, so that the two limits make Coulomb's circle
-/// and not a square. Returns the closing speed.
+/// Lays the first tangent where friction is about to pull, so that the two limits make Coulomb's
+/// circle and not a square. Returns the closing speed.
 pub(super) fn aim_friction(
     constraint: &mut Constraint,
     normal: V3,
@@ -72,8 +74,11 @@ pub(super) fn aim_friction(
     if friction > 0 {
         let across = normal.cross(held + closing.shrunk(2)).map(|part| part << 8);
         // Rounding may have tilted a short one out of the plane.
-        let across =
-            if across.taxicab() < 1 << 24 { across - normal.times(normal.dot(across)) } else { across };
+        let across = if across.taxicab() < 1 << 24 {
+            across - normal.times(normal.dot(across))
+        } else {
+            across
+        };
         tangent = across
             .split()
             .filter(|split| split.1 > 1 << 10)

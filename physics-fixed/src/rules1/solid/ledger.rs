@@ -27,7 +27,8 @@ impl Contact {
         Self { pair, sensor, touching, normal: [0; 3], spots, impulses, friction: [0; 3], twist: 0 }
     }
 
-    /// Impulses are saved as at a pace of 1, so that a stack does not jump when the world's clock changes.
+    /// Impulses are saved as at a pace of 1, so that a stack does not jump when the world's clock
+    /// changes.
     pub(super) fn scaled(mut self, factor: Fx) -> Self {
         for impulse in self.impulses.iter_mut().chain(&mut self.friction).chain([&mut self.twist]) {
             *impulse = (Fx::from_int(*impulse) * factor).round_int();
@@ -52,7 +53,8 @@ pub(super) struct Note {
 #[derive(Default)]
 pub(super) struct Ledger {
     table: PairTable,
-    /// For each old contact: whether its pair is still near, and whether a manifold has taken its impulses.
+    /// For each old contact: whether its pair is still near, and whether a manifold has taken its
+    /// impulses.
     pub met: Vec<bool>,
     taken: Vec<bool>,
     pub fresh: Vec<Contact>,
@@ -82,7 +84,9 @@ impl Ledger {
         pair: [Entity; 2],
         normal: [i8; 3],
     ) -> (bool, Option<&'a Contact>) {
-        let Some(first) = self.table.find(pair, |place| old[place].pair) else { return (false, None) };
+        let Some(first) = self.table.find(pair, |place| old[place].pair) else {
+            return (false, None);
+        };
         // About 25 degrees.
         let (mut touched, mut best) = (false, (40, None));
         for (place, contact) in

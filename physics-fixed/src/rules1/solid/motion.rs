@@ -101,8 +101,9 @@ impl Step {
             motion.rim_speed =
                 limited(units.speeds(within_range(spin * traits.radius, units)), units.top_speed);
             if !traits.is_ball {
-                let swept =
-                    units.travel(V3::from(motion.rim_speed).taxicab() as i32).saturating_mul(units.substeps);
+                let swept = units
+                    .travel(V3::from(motion.rim_speed).taxicab() as i32)
+                    .saturating_mul(units.substeps);
                 motion.sway = swept.min(traits.outer - traits.inner);
             }
         }
@@ -133,12 +134,14 @@ impl Step {
     }
 
     fn advance(&self, row: usize, body: &mut Body, derived: &Derived) {
-        let (motion, traits, units) = (&self.motions[row], &derived.roster.traits[row], &self.units);
+        let (motion, traits, units) =
+            (&self.motions[row], &derived.roster.traits[row], &self.units);
         let (slot, solver) = (motion.slot as usize, &self.solver);
         let (velocity, mut sum, rim_speed, rim_sum);
         if slot == 0 {
-            velocity =
-                std::array::from_fn(|axis| motion.velocity[axis] + motion.gravity[axis] * units.substeps);
+            velocity = std::array::from_fn(|axis| {
+                motion.velocity[axis] + motion.gravity[axis] * units.substeps
+            });
             (sum, rim_speed) = (motion.free_sum(units.substeps), motion.rim_speed);
             rim_sum = rim_speed.map(|part| part * units.substeps);
         } else {
@@ -148,14 +151,17 @@ impl Step {
                 sum = stop_at_level(sum, body.position, traits, &derived.level, units);
             }
         }
-        body.position = units.inside(body.position + Vec3::from(sum.map(|part| units.travel_fx(part))));
+        body.position =
+            units.inside(body.position + Vec3::from(sum.map(|part| units.travel_fx(part))));
         body.velocity = units.speeds_fx(velocity);
         if rim_sum != [0; 3] || rim_speed != [0; 3] {
-            let radians = units.speeds_fx(rim_sum) * traits.per_radius * Fx::from_raw(units.substep_seconds);
+            let radians =
+                units.speeds_fx(rim_sum) * traits.per_radius * Fx::from_raw(units.substep_seconds);
             let spin = units.speeds_fx(rim_speed) * traits.per_radius;
             // Beside a contact, the wobble of a slow spin is too small to be worth its cost.
             if traits.is_isotropic() || (slot != 0 && spin.abs().max_element() < Fx::ONE) {
-                (body.rotation, body.angular_velocity) = (Turn::new(body.rotation).then(radians), spin);
+                (body.rotation, body.angular_velocity) =
+                    (Turn::new(body.rotation).then(radians), spin);
             } else {
                 turn_with_wobble(body, spin, radians, traits, units);
             }
@@ -164,15 +170,18 @@ impl Step {
         }
         let pace = self.pace(row);
         if pace != Fx::ONE {
-            (body.velocity, body.angular_velocity) = (body.velocity / pace, body.angular_velocity / pace);
+            (body.velocity, body.angular_velocity) =
+                (body.velocity / pace, body.angular_velocity / pace);
         }
-        let is_still = |speeds: [i32; 3]| V3::from(speeds).square() < i128::from(SLEEP_SPEED).pow(2);
+        let is_still =
+            |speeds: [i32; 3]| V3::from(speeds).square() < i128::from(SLEEP_SPEED).pow(2);
         let rests = self.settings.sleep
             && traits.can_sleep
             && pace == Fx::ONE
             && is_still(velocity)
             && is_still(rim_speed);
-        body.still_ticks = if rests { body.still_ticks.wrapping_add(1).min(Body::ASLEEP - 1) } else { 0 };
+        body.still_ticks =
+            if rests { body.still_ticks.wrapping_add(1).min(Body::ASLEEP - 1) } else { 0 };
     }
 }
 
@@ -182,7 +191,8 @@ fn within_range(velocity: Vec3, units: &Units) -> Vec3 {
     if velocity.abs().max_element() > limit { velocity.clamp_length(limit) } else { velocity }
 }
 
-/// Turns a body by `radians` and leaves it with `spin`, each corrected for the wobble of a lopsided body.
+/// Turns a body by `radians` and leaves it with `spin`, each corrected for the wobble of a lopsided
+/// body.
 fn turn_with_wobble(body: &mut Body, spin: Vec3, radians: Vec3, traits: &Traits, units: &Units) {
     let wobble = half_wobble(body.rotation, spin, traits, units);
     let before = body.rotation * wobble;
@@ -190,8 +200,8 @@ fn turn_with_wobble(body: &mut Body, spin: Vec3, radians: Vec3, traits: &Traits,
     body.angular_velocity = spin + before + body.rotation * wobble;
 }
 
-/// Half of what a tick of Euler's equations adds to a spin, in the body's own frame. They are taken as a
-/// symmetric series of shears, which neither gains nor loses energy over time.
+/// Half of what a tick of Euler's equations adds to a spin, in the body's own frame. They are taken
+/// as a symmetric series of shears, which neither gains nor loses energy over time.
 fn half_wobble(rotation: Quat, spin: Vec3, traits: &Traits, units: &Units) -> Vec3 {
     // Past a radian a tick the series is unstable, and a spin keeps its axis.
     if !spin.is_within(Vec3::ZERO, Fx::from_int(units.tick_rate)) {
@@ -208,12 +218,20 @@ fn half_wobble(rotation: Quat, spin: Vec3, traits: &Traits, units: &Units) -> Ve
     (own - start) / 2
 }
 
-/// Contacts are found along a body's free path, but the solver may fling it along another. This keeps its
-/// centre from crossing the level then.
-fn stop_at_level(sum: [i32; 3], position: Vec3, traits: &Traits, level: &Level, units: &Units) -> [i32; 3] {
+/// Contacts are found along a body's free path, but the solver may fling it along another. This
+/// keeps its centre from crossing the level then.
+fn stop_at_level(
+    sum: [i32; 3],
+    position: Vec3,
+    traits: &Traits,
+    level: &Level,
+    units: &Units,
+) -> [i32; 3] {
     let travel = V3::from(sum.map(|part| units.travel(part)));
     let core = Convex::ball((traits.inner / 2).into());
-    let Some((direction, length)) = (travel.taxicab() > core.radius).then(|| travel.split()).flatten() else {
+    let Some((direction, length)) =
+        (travel.taxicab() > core.radius).then(|| travel.split()).flatten()
+    else {
         return sum;
     };
     let mut free = length;
@@ -223,7 +241,9 @@ fn stop_at_level(sum: [i32; 3], position: Vec3, traits: &Traits, level: &Level, 
             let offset = units.lengths(piece.position - position);
             let start = Gap::between(&core, &piece.convex, offset);
             let hit = cast(&core, &piece.convex, offset, start, direction, length);
-            free = hit.filter(|hit| hit.1.normal.dot(direction) > 0).map_or(free, |hit| free.min(hit.0));
+            free = hit
+                .filter(|hit| hit.1.normal.dot(direction) > 0)
+                .map_or(free, |hit| free.min(hit.0));
         }
     });
     if free < length { V3::from(sum).times(div(free, length)).words() } else { sum }

@@ -1,7 +1,8 @@
 //! From the pairs of the broad phase to manifolds.
 //!
-//! Collision is continuous for every body. A pair that will meet within the tick gets the manifold of the
-//! moment when it does, with the gap that is left until then, and the solver lets it close no more than that.
+//! Collision is continuous for every body. A pair that will meet within the tick gets the manifold
+//! of the moment when it does, with the gap that is left until then, and the solver lets it close
+//! no more than that.
 
 use retick::World;
 
@@ -43,7 +44,8 @@ impl<'a> Encounter<'a> {
                 let moved = direction.times(moved);
                 Some((moved, Gap::up_to(a, b, self.offset - moved, i64::MAX)))
             }
-            // They do not meet, but may end near enough for a turn or a push to bring them together.
+            // They do not meet, but may end near enough for a turn or a push to bring them
+            // together.
             None => {
                 let end = Gap::up_to(a, b, self.offset - self.travel, margin);
                 (end.distance <= margin).then_some((self.travel, end))
@@ -62,7 +64,8 @@ impl<'a> Encounter<'a> {
     fn manifold(&self) -> Option<Manifold> {
         let (moved, gap) = self.meeting(self.margin)?;
         let [a, b] = self.shapes;
-        let manifold = Manifold::new(a, b, self.offset - moved, &gap, self.margin + self.travel.taxicab());
+        let manifold =
+            Manifold::new(a, b, self.offset - moved, &gap, self.margin + self.travel.taxicab());
         (!manifold.points().is_empty()).then(|| manifold.ahead(manifold.normal.dot(moved)))
     }
 }
@@ -70,7 +73,8 @@ impl<'a> Encounter<'a> {
 impl Step {
     /// Whether this body can change a pair that it is in.
     pub(super) fn is_live(&self, derived: &Derived, row: usize, sensor: bool) -> bool {
-        self.motions[row].mode == Mode::Running && (sensor || derived.roster.traits[row].is_dynamic())
+        self.motions[row].mode == Mode::Running
+            && (sensor || derived.roster.traits[row].is_dynamic())
     }
 
     /// `None` if the spheres around the two bodies stay apart.
@@ -85,7 +89,8 @@ impl Step {
             (&derived.roster.shapes, self.units.lengths(bodies[b].position - bodies[a].position));
         let encounter =
             Encounter::new([&shapes[a], &shapes[b]], offset, [&self.motions[a], &self.motions[b]]);
-        let radii = i64::from(derived.roster.traits[a].outer) + i64::from(derived.roster.traits[b].outer);
+        let radii =
+            i64::from(derived.roster.traits[a].outer) + i64::from(derived.roster.traits[b].outer);
         let reach = radii + encounter.margin + encounter.travel.taxicab();
         (offset.square() <= i128::from(reach).pow(2)).then_some(encounter)
     }

@@ -18,7 +18,8 @@ impl Step {
         for contact in world.list::<Contact>().iter().filter(|contact| !contact.sensor) {
             let rows = contact.pair.map(|entity| bodies.row_of(entity));
             for (own, other) in [(0, 1), (1, 0)] {
-                let Some(sleeper) = rows[own].filter(|&row| self.motions[row].mode == Mode::Asleep) else {
+                let Some(sleeper) = rows[own].filter(|&row| self.motions[row].mode == Mode::Asleep)
+                else {
                     continue;
                 };
                 match rows[other].map(|row| (row, self.motions[row].mode)) {
@@ -71,8 +72,8 @@ impl Step {
         }
     }
 
-    /// An island sleeps once all of it has been still for long enough. One that touches a kinematic body
-    /// never does, as the game may move that at any time.
+    /// An island sleeps once all of it has been still for long enough. One that touches a kinematic
+    /// body never does, as the game may move that at any time.
     pub(super) fn fall_asleep(&mut self, stage: &mut Stage) {
         let (bodies, ticks) = (stage.column::<Body>().rows(), self.units.ticks_to_sleep());
         let runs = |row: &u32| self.motions[*row as usize].mode == Mode::Running;

@@ -1,6 +1,7 @@
 //! The soft-step contact solver.
 //!
-//! A spin is held as a rim speed, and an impulse as the speed that it gives the pair's reduced mass.
+//! A spin is held as a rim speed, and an impulse as the speed that it gives the pair's reduced
+//! mass.
 
 use std::array::from_fn;
 use std::num::Wrapping;
@@ -31,7 +32,8 @@ fn dot(a: Vector, b: Vector) -> Wide {
 }
 
 fn cross(a: Vector, b: Vector) -> Vector {
-    [(1, 2), (2, 0), (0, 1)].map(|(next, last)| round(times(a[next], b[last]) - times(a[last], b[next]), 30))
+    [(1, 2), (2, 0), (0, 1)]
+        .map(|(next, last)| round(times(a[next], b[last]) - times(a[last], b[next]), 30))
 }
 
 fn scaled(vector: Vector, factor: Word) -> Vector {
@@ -124,9 +126,13 @@ impl Solver {
 
     pub fn solve(&mut self, substeps: i32, bounce_speed: i32) {
         let Self { velocities, moved, gravity, agility, constraints, solved } = self;
-        let order =
-            solving_order(gravity.len(), constraints.iter().map(|given| given.pushed_slots).enumerate());
-        solved.extend(constraints.iter().map(|given| Solving::new(given, agility, velocities, bounce_speed)));
+        let order = solving_order(
+            gravity.len(),
+            constraints.iter().map(|given| given.pushed_slots).enumerate(),
+        );
+        solved.extend(
+            constraints.iter().map(|given| Solving::new(given, agility, velocities, bounce_speed)),
+        );
         let mut before = velocities.clone();
         velocities
             .iter_mut()
@@ -134,8 +140,11 @@ impl Solver {
             .for_each(|([linear, _], gain)| *linear = from_fn(|at| linear[at] + gain[at]));
         order.iter().for_each(|&at| solved[at].warm_start(velocities));
         for substep in 0..substeps {
-            // Gravity and the warm start of a later substep are exactly what the last one did to each body.
-            for (speed, earlier) in words(velocities).zip(words(&mut before)).filter(|_| substep > 0) {
+            // Gravity and the warm start of a later substep are exactly what the last one did to
+            // each body.
+            for (speed, earlier) in
+                words(velocities).zip(words(&mut before)).filter(|_| substep > 0)
+            {
                 let now = within(*speed, SPEED_CLAMP);
                 (*speed, *earlier) = (now + (now - *earlier), now);
             }
@@ -223,17 +232,25 @@ impl Point {
 }
 
 impl Solving {
-    fn new(given: &Constraint, agility: &[[Vector; 3]], velocities: &[Motion], bounce_speed: i32) -> Self {
+    fn new(
+        given: &Constraint,
+        agility: &[[Vector; 3]],
+        velocities: &[Motion],
+        bounce_speed: i32,
+    ) -> Self {
         let ((normal, share), (tangent, _)) = (split(given.normal), split(given.tangent));
-        let (frame, pair) =
-            ([normal, tangent, cross(normal, tangent)], given.slots.map(|slot| velocities[slot as usize]));
+        let (frame, pair) = (
+            [normal, tangent, cross(normal, tangent)],
+            given.slots.map(|slot| velocities[slot as usize]),
+        );
         let agility = [(0, share), (1, Wrapping(ONE) - share)]
             .map(|(side, share)| agility[given.slots[side] as usize].map(|row| scaled(row, share)));
         // `linear` is what the bodies' masses alone add to the inverse mass.
         let axis = |levers: [Vector; 2], linear: i32, impulse: i32| {
-            let responses = [0, 1].map(|side| agility[side].map(|row| round(dot(levers[side], row), 30)));
-            let give =
-                round_up(dot(levers[0], responses[0]) + dot(levers[1], responses[1]), 30) + Wrapping(linear);
+            let responses =
+                [0, 1].map(|side| agility[side].map(|row| round(dot(levers[side], row), 30)));
+            let give = round_up(dot(levers[0], responses[0]) + dot(levers[1], responses[1]), 30)
+                + Wrapping(linear);
             Axis {
                 levers,
                 responses,
@@ -256,7 +273,8 @@ impl Solving {
         };
         let ([on_a, on_b, ..], centre) = (given.twist.map(Wrapping), given.centre);
         let twist = axis([scaled(normal, -on_a), scaled(normal, on_b)], 0, given.twist[2]);
-        let grips = [along(frame[1], centre, centre[0][3]), along(frame[2], centre, centre[1][3]), twist];
+        let grips =
+            [along(frame[1], centre, centre[0][3]), along(frame[2], centre, centre[1][3]), twist];
         Self {
             given: *given,
             frame,
@@ -300,7 +318,8 @@ impl Solving {
         let (parting, mut total) = (round(dot(relative(pair), self.frame[0]), 30), ZERO);
         for _ in 0..if self.given.twist[3] == 0 { 1 } else { SLAM_ROUNDS } {
             for point in &mut self.points {
-                let impulse = point.wanted(rule, pair, parting + total, self.given.response.map(Wrapping));
+                let impulse =
+                    point.wanted(rule, pair, parting + total, self.given.response.map(Wrapping));
                 total += point.axis.hold(pair, impulse);
             }
         }
@@ -313,7 +332,8 @@ impl Solving {
         self.write(velocities, pair, [total, ZERO, ZERO]);
     }
 
-    /// After the bodies have moved: takes back the speed that the springs gave, and applies friction.
+    /// After the bodies have moved: takes back the speed that the springs gave, and applies
+    /// friction.
     fn relax(&mut self, velocities: &mut [Motion], moved: &[Motion]) {
         let (moved, mut pair) = (self.read(moved), self.read(velocities));
         for point in &mut self.points {
@@ -331,8 +351,10 @@ impl Solving {
         );
         let mut changes = [ZERO; 3];
         for at in [2, 0, 1] {
-            let sliding =
-                self.frame.get(at + 1).map_or(ZERO, |&tangent| round(dot(relative(&pair), tangent), 30));
+            let sliding = self
+                .frame
+                .get(at + 1)
+                .map_or(ZERO, |&tangent| round(dot(relative(&pair), tangent), 30));
             let impulse = within(self.grips[at].wanted(&pair, sliding), limit.0);
             changes[at] = self.grips[at].hold(&mut pair, impulse);
         }
@@ -342,6 +364,9 @@ impl Solving {
     /// Restitution, at the points that were struck. They start the next tick with no impulse.
     fn bounce(&mut self, velocities: &mut [Motion]) {
         self.push_apart(Rule::Rebound, velocities);
-        self.points.iter_mut().filter(|point| point.struck()).for_each(|point| point.axis.impulse = ZERO);
+        self.points
+            .iter_mut()
+            .filter(|point| point.struck())
+            .for_each(|point| point.axis.impulse = ZERO);
     }
 }

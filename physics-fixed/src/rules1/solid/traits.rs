@@ -44,7 +44,8 @@ impl Traits {
         let radius = to_fx(outer) * units.metre();
         let dynamic = dynamics.kind == BodyKind::Dynamic;
         let turns = dynamic && !dynamics.lock_rotation;
-        let damping = [dynamics.linear_damping, dynamics.angular_damping].map(|rate| rate.max(Fx::ZERO));
+        let damping =
+            [dynamics.linear_damping, dynamics.angular_damping].map(|rate| rate.max(Fx::ZERO));
         Self {
             complete: true,
             fixed: dynamics.kind == BodyKind::Static,
@@ -117,7 +118,10 @@ impl Roster {
         let (bodies, colliders, dynamics) =
             (world.column::<Body>(), world.column::<Collider>(), world.column::<Dynamics>());
         let source = (|| {
-            Some(([bodies.entities_version()?, colliders.version()?, dynamics.version()?], units.scale_bits))
+            Some((
+                [bodies.entities_version()?, colliders.version()?, dynamics.version()?],
+                units.scale_bits,
+            ))
         })();
         if source.is_some() && source == self.built_from {
             return;
@@ -128,8 +132,9 @@ impl Roster {
         let mut cursors = [0; 2];
         let mut last = None;
         for &entity in bodies.entities() {
-            let rows =
-                colliders.row_near(entity, &mut cursors[0]).zip(dynamics.row_near(entity, &mut cursors[1]));
+            let rows = colliders
+                .row_near(entity, &mut cursors[0])
+                .zip(dynamics.row_near(entity, &mut cursors[1]));
             let parts = rows.map(|rows| (&colliders.rows()[rows.0], &dynamics.rows()[rows.1]));
             // Bodies mostly come in runs of one kind.
             let (traits, shape) = match (parts, self.traits.last().zip(self.shapes.last())) {

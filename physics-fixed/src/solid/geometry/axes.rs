@@ -4,7 +4,8 @@ use super::convex::{Cuboid, Triangle};
 use super::gap::{Feature, Gap, Search};
 use crate::vector::{UNIT, V3, div, mul};
 
-/// Edges with a smaller sine between them count as parallel: the faces beside them already tell as much.
+/// Edges with a smaller sine between them count as parallel: the faces beside them already tell as
+/// much.
 const MIN_SINE: i64 = UNIT / 32;
 
 /// The index and the value of the greatest part.
@@ -14,20 +15,27 @@ fn greatest(V3([x, y, z]): V3) -> (usize, i64) {
     if z > first.1 { (2, z) } else { first }
 }
 
-pub(super) fn cuboids(a: &Cuboid, b: &Cuboid, offset: V3, Search { enough, face_bias }: Search) -> Gap {
+pub(super) fn cuboids(
+    a: &Cuboid,
+    b: &Cuboid,
+    offset: V3,
+    Search { enough, face_bias }: Search,
+) -> Gap {
     // Row `i` holds axis `i` of `a` in the frame of `b`.
     let turn = [a.axes[0].along(&b.axes), a.axes[1].along(&b.axes), a.axes[2].along(&b.axes)];
     let spread = [turn[0].map(i64::abs), turn[1].map(i64::abs), turn[2].map(i64::abs)];
     let in_a = offset.along(&a.axes);
     let (axis, distance) = greatest(in_a.map(i64::abs) - a.half - b.half.along(&spread));
-    let mut best = Gap { normal: a.axes[axis].signed(in_a.0[axis]), distance, feature: Feature::FaceOfA };
+    let mut best =
+        Gap { normal: a.axes[axis].signed(in_a.0[axis]), distance, feature: Feature::FaceOfA };
     if distance > enough {
         return best;
     }
     let in_b = offset.along(&b.axes);
     let (axis, distance) = greatest(in_b.map(i64::abs) - b.half - a.half.over(&spread));
     if distance > best.distance + face_bias / 4 {
-        best = Gap { normal: b.axes[axis].signed(in_b.0[axis]), distance, feature: Feature::FaceOfB };
+        best =
+            Gap { normal: b.axes[axis].signed(in_b.0[axis]), distance, feature: Feature::FaceOfB };
     }
     if distance > enough {
         return best;
@@ -43,7 +51,8 @@ pub(super) fn cuboids(a: &Cuboid, b: &Cuboid, offset: V3, Search { enough, face_
                 + term(a.half.0[i2], spread[i1].0[j])
                 + term(b.half.0[j1], spread[i].0[j2])
                 + term(b.half.0[j2], spread[i].0[j1]);
-            // This is the distance times the sine between the edges, so most are dismissed without a root.
+            // This is the distance times the sine between the edges, so most are dismissed without
+            // a root.
             let scaled = (centres.abs() - reach) >> 28;
             if scaled < bar.min(0) {
                 continue;
@@ -55,7 +64,11 @@ pub(super) fn cuboids(a: &Cuboid, b: &Cuboid, offset: V3, Search { enough, face_
                 && let Some((across, sine)) = a.axes[i].cross(b.axes[j]).split()
             {
                 bar = div(scaled, sine);
-                best = Gap { normal: across.signed(centres), distance: bar, feature: Feature::Edges(i, j) };
+                best = Gap {
+                    normal: across.signed(centres),
+                    distance: bar,
+                    feature: Feature::Edges(i, j),
+                };
             }
         }
     }

@@ -11,8 +11,8 @@ const TOUCH: i64 = 8;
 /// Only a graze takes more than a few steps, and each of its steps quarters the gap.
 const MAX_STEPS: usize = 32;
 
-/// How far `a` moves along `direction`, up to `length`, before it touches `b`, and how they lie then.
-/// `start` is their gap before it moves.
+/// How far `a` moves along `direction`, up to `length`, before it touches `b`, and how they lie
+/// then. `start` is their gap before it moves.
 pub(crate) fn cast(
     a: &Convex,
     b: &Convex,
@@ -52,7 +52,8 @@ pub(crate) fn cast_from_afar(
     if skipped > length || ahead < -reach || !offset.is_within(direction * ahead, reach) {
         return None;
     }
-    let (offset, length) = (V3::from_metres(offset - direction * skipped), (length - skipped).min(reach * 2));
+    let (offset, length) =
+        (V3::from_metres(offset - direction * skipped), (length - skipped).min(reach * 2));
     let (direction, length) = (V3::from_direction(direction), length_of(length));
     let (moved, gap) = match (&a.core, a.radius, &b.core) {
         (Core::Point, 0, Core::Triangle(triangle)) => ray_to_triangle(triangle, -offset, direction),
@@ -86,8 +87,8 @@ fn ray_to_cuboid(cuboid: &Cuboid, origin: V3, direction: V3) -> Option<(i64, Gap
             }
             continue;
         }
-        let [near, far] =
-            [-half, half].map(|plane| div(plane * heading[axis].signum() - origin[axis], heading[axis]));
+        let [near, far] = [-half, half]
+            .map(|plane| div(plane * heading[axis].signum() - origin[axis], heading[axis]));
         if near > enter {
             (enter, normal) = (near, cuboid.axes[axis].signed(heading[axis]));
         }

@@ -1,4 +1,5 @@
-//! Every shape is a point, a segment, a box, a hull or a triangle, grown by a radius and turned as in the world.
+//! Every shape is a point, a segment, a box, a hull or a triangle, grown by a radius and turned as
+//! in the world.
 
 use super::elements::{Edge, Face, Segment};
 use super::polytope::Hull;
@@ -19,7 +20,9 @@ impl Cuboid {
 
     /// Of the four edges along one axis, the furthest in `direction`.
     pub(super) fn edge_toward(&self, axis: usize, direction: V3) -> Edge {
-        let out = |at: usize| self.axes[at].times(self.half.0[at]).signed(self.axes[at].wide_dot(direction));
+        let out = |at: usize| {
+            self.axes[at].times(self.half.0[at]).signed(self.axes[at].wide_dot(direction))
+        };
         let segment = Segment { axis: self.axes[axis], half: self.half.0[axis] };
         Edge { centre: out((axis + 1) % 3) + out((axis + 2) % 3), segment }
     }
@@ -36,10 +39,18 @@ impl Cuboid {
             (2, 0, 1)
         };
         let (normal, first, second) = (self.axes[i].signed(local[i]), self.axes[j], self.axes[k]);
-        let (centre, u, v) =
-            (normal.times(self.half.0[i]), first.times(self.half.0[j]), second.times(self.half.0[k]));
+        let (centre, u, v) = (
+            normal.times(self.half.0[i]),
+            first.times(self.half.0[j]),
+            second.times(self.half.0[k]),
+        );
         let corners = [centre + u + v, centre - u + v, centre - u - v, centre + u - v];
-        Face { normal, corners: padded(corners), sides: padded([second, -first, -second, first]), count: 4 }
+        Face {
+            normal,
+            corners: padded(corners),
+            sides: padded([second, -first, -second, first]),
+            count: 4,
+        }
     }
 }
 
@@ -57,7 +68,8 @@ impl Triangle {
     /// `None` if the corners are in one line.
     pub fn new(corners: [V3; 3]) -> Option<Self> {
         let edge = |k: usize| (corners[(k + 1) % 3] - corners[k]).split();
-        let edges = [edge(0)?, edge(1)?, edge(2)?].map(|(axis, length)| Segment { axis, half: length / 2 });
+        let edges =
+            [edge(0)?, edge(1)?, edge(2)?].map(|(axis, length)| Segment { axis, half: length / 2 });
         // The corner nearest to a right angle gives the most exact normal.
         let crosses = [0, 1, 2].map(|k| edges[k].axis.cross(edges[(k + 1) % 3].axis));
         let (normal, _) = crosses.into_iter().max_by_key(|cross| cross.square())?.split()?;
@@ -66,12 +78,18 @@ impl Triangle {
 
     /// The least distance from a corner to the line of the opposite edge.
     pub fn width(&self) -> i64 {
-        (0..3).map(|k| self.sides[k].dot(self.corners[k] - self.corners[(k + 2) % 3])).min().unwrap_or(0)
+        (0..3)
+            .map(|k| self.sides[k].dot(self.corners[k] - self.corners[(k + 2) % 3]))
+            .min()
+            .unwrap_or(0)
     }
 
     #[inline]
     pub(super) fn edge(&self, k: usize) -> Edge {
-        Edge { centre: (self.corners[k] + self.corners[(k + 1) % 3]).shrunk(1), segment: self.edges[k] }
+        Edge {
+            centre: (self.corners[k] + self.corners[(k + 1) % 3]).shrunk(1),
+            segment: self.edges[k],
+        }
     }
 
     #[inline]
@@ -164,10 +182,12 @@ impl Convex {
         self.radius
             + match &self.core {
                 Core::Point => point.length(),
-                Core::Segment(segment) => {
-                    furthest(&mut [-segment.half, segment.half].into_iter().map(|along| segment.at(along)))
+                Core::Segment(segment) => furthest(
+                    &mut [-segment.half, segment.half].into_iter().map(|along| segment.at(along)),
+                ),
+                Core::Cuboid(cuboid) => {
+                    (point.along(&cuboid.axes).map(i64::abs) + cuboid.half).length()
                 }
-                Core::Cuboid(cuboid) => (point.along(&cuboid.axes).map(i64::abs) + cuboid.half).length(),
                 Core::Hull(hull) => furthest(&mut hull.corners()),
                 Core::Triangle(triangle) => furthest(&mut triangle.corners.into_iter()),
             }
@@ -180,9 +200,13 @@ impl Convex {
             if *own == [V3::X, V3::Y, V3::Z] { *axes } else { own.map(|axis| axis.over(axes)) }
         };
         let core = match &self.core {
-            Core::Segment(segment) => Core::Segment(Segment { axis: segment.axis.over(axes), ..*segment }),
+            Core::Segment(segment) => {
+                Core::Segment(Segment { axis: segment.axis.over(axes), ..*segment })
+            }
             Core::Cuboid(cuboid) => Core::Cuboid(Cuboid { axes: all(&cuboid.axes), ..*cuboid }),
-            Core::Hull(hull) => Core::Hull(Hull { axes: all(&hull.axes), polytope: hull.polytope.clone() }),
+            Core::Hull(hull) => {
+                Core::Hull(Hull { axes: all(&hull.axes), polytope: hull.polytope.clone() })
+            }
             Core::Point | Core::Triangle(_) => self.core.clone(),
         };
         Self { core, radius: self.radius }

@@ -2,7 +2,8 @@
 
 use crate::vector::{METRE, V3};
 
-/// Differences under 2 mm decide nothing, so that a resting contact keeps its form from tick to tick.
+/// Differences under 2 mm decide nothing, so that a resting contact keeps its form from tick to
+/// tick.
 pub(super) const SLACK: i64 = METRE / 512;
 
 /// What comes closest, as far as building a manifold needs to know.
@@ -30,7 +31,8 @@ pub(super) struct Search {
 pub(crate) struct Gap {
     /// From `a` toward `b`.
     pub normal: V3,
-    /// Negative in overlap. Between boxes and triangles it is measured along one axis, and so may fall short.
+    /// Negative in overlap. Between boxes and triangles it is measured along one axis, and so may
+    /// fall short.
     pub distance: i64,
     /// In terms of the pair in order of rank.
     pub(super) feature: Feature,

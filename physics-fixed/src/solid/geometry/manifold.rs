@@ -42,7 +42,8 @@ impl<const N: usize> ClipPolygon<N> {
             }
             face.count
         } else if let Core::Segment(segment) = &shape.core {
-            (corners[0], corners[1]) = (centre - segment.at(segment.half), centre + segment.at(segment.half));
+            (corners[0], corners[1]) =
+                (centre - segment.at(segment.half), centre + segment.at(segment.half));
             2
         } else {
             1
@@ -69,7 +70,8 @@ impl<const N: usize> ClipPolygon<N> {
             if (beyond[from] > 0) != (beyond[to] > 0) && (count > 2 || to == 1) {
                 self.push(
                     corners[from]
-                        + (corners[to] - corners[from]).times(div(beyond[from], beyond[from] - beyond[to])),
+                        + (corners[to] - corners[from])
+                            .times(div(beyond[from], beyond[from] - beyond[to])),
                 );
             }
             if beyond[to] <= 0 {
@@ -89,7 +91,8 @@ impl<const N: usize> ClipPolygon<N> {
 }
 
 impl Manifold {
-    /// The points of a pair that lies as `gap` says, leaving out those over `margin` further apart than that.
+    /// The points of a pair that lies as `gap` says, leaving out those over `margin` further apart
+    /// than that.
     #[inline]
     pub fn new(a: &Convex, b: &Convex, offset: V3, gap: &Gap, margin: i64) -> Self {
         if a.rank() > b.rank() {
@@ -102,7 +105,8 @@ impl Manifold {
     #[inline]
     fn ranked(a: &Convex, b: &Convex, offset: V3, gap: &Gap, margin: i64) -> Self {
         let (normal, limit) = (gap.normal, gap.distance.max(0) + margin);
-        let single = |on_a: V3| Self::of(normal, &[point_from_a(on_a, normal, gap.distance, offset)]);
+        let single =
+            |on_a: V3| Self::of(normal, &[point_from_a(on_a, normal, gap.distance, offset)]);
         match (gap.feature, &a.core, &b.core) {
             (Feature::Core(core), Core::Segment(segment), _) => {
                 Self::along_capsule(a, segment, b, offset, gap, limit)
@@ -123,7 +127,9 @@ impl Manifold {
     /// The points of `a` within `limit` of the face of `b` that looks against `normal`.
     pub(super) fn on_face_of_b(a: &Convex, b: &Convex, offset: V3, normal: V3, limit: i64) -> Self {
         if matches!(a.core, Core::Hull(_)) || matches!(b.core, Core::Hull(_)) {
-            return Self::clipped::<MAX_FACE_CORNERS, { 2 * MAX_FACE_CORNERS }>(a, b, offset, normal, limit);
+            return Self::clipped::<MAX_FACE_CORNERS, { 2 * MAX_FACE_CORNERS }>(
+                a, b, offset, normal, limit,
+            );
         }
         Self::clipped::<4, MAX_CORNERS>(a, b, offset, normal, limit)
     }
@@ -136,7 +142,8 @@ impl Manifold {
         normal: V3,
         limit: i64,
     ) -> Self {
-        let Some(Face { normal: up, corners, sides, count }) = b.face_toward::<FACE>(-normal) else {
+        let Some(Face { normal: up, corners, sides, count }) = b.face_toward::<FACE>(-normal)
+        else {
             return Self::default();
         };
         let mut outline = ClipPolygon::<N>::of::<FACE>(a, -offset, up);
@@ -173,7 +180,8 @@ impl Manifold {
                 && flat.gap() <= gap.distance + SLACK)
                 .then_some(flat);
         };
-        let (centre, reach) = (segment.axis.dot(offset), mul(other.half, segment.axis.dot(other.axis).abs()));
+        let (centre, reach) =
+            (segment.axis.dot(offset), mul(other.half, segment.axis.dot(other.axis).abs()));
         let ends = [(centre - reach).max(-segment.half), (centre + reach).min(segment.half)];
         let parallel = aligned(segment.axis, other.axis) || aligned(segment.axis, -other.axis);
         (parallel && ends[1] - ends[0] > SLACK).then(|| {
@@ -208,8 +216,10 @@ impl Manifold {
             *all.iter().max_by_key(|point| score(point)).expect("there are five")
         };
         let deepest = all.iter().map(|point| point.gap).min().unwrap_or(0);
-        let centre =
-            all.iter().fold(V3::ZERO, |sum, point| sum + point.arms[0]).map(|sum| sum / all.len() as i64);
+        let centre = all
+            .iter()
+            .fold(V3::ZERO, |sum, point| sum + point.arms[0])
+            .map(|sum| sum / all.len() as i64);
         // Of those about as deep, the outermost, so that rounding does not choose.
         let first = best(&|point| {
             if point.gap <= deepest + SLACK / 2 { (point.arms[0] - centre).square() } else { -1 }
@@ -227,11 +237,13 @@ impl Manifold {
         }
     }
 
-    /// Takes in the points of a manifold in the same plane. Their arms on `b` no longer mean anything.
+    /// Takes in the points of a manifold in the same plane. Their arms on `b` no longer mean
+    /// anything.
     pub(super) fn absorb(&mut self, other: &Self) {
         let (mut all, mut count) = ([Point::default(); MAX_CORNERS], 0);
         for point in self.points().iter().chain(other.points()) {
-            if all[..count].iter().all(|kept| (kept.arms[0] - point.arms[0]).taxicab() > 8 * SLACK) {
+            if all[..count].iter().all(|kept| (kept.arms[0] - point.arms[0]).taxicab() > 8 * SLACK)
+            {
                 all[count] = *point;
                 count += 1;
             }

@@ -1,7 +1,8 @@
-//! Convex shapes in pair-local coordinates: how far apart two are, where they touch, and when they meet.
+//! Convex shapes in pair-local coordinates: how far apart two are, where they touch, and when they
+//! meet.
 //!
-//! Every function takes the `offset` from the centre of `a` to that of `b`, so no result depends on where
-//! in the world the pair is.
+//! Every function takes the `offset` from the centre of `a` to that of `b`, so no result depends on
+//! where in the world the pair is.
 
 mod axes;
 mod cast;

@@ -22,10 +22,14 @@ pub(super) fn from_point(b: &Core, offset: V3) -> Gap {
         Core::Hull(hull) => hull.gap_from(None, offset),
         Core::Point => spanning(V3::ZERO, offset, || V3::Y),
         Core::Segment(segment) => {
-            spanning(V3::ZERO, offset + segment.at(segment.nearest(-offset)), || segment.axis.perpendicular())
+            spanning(V3::ZERO, offset + segment.at(segment.nearest(-offset)), || {
+                segment.axis.perpendicular()
+            })
         }
         Core::Cuboid(cuboid) => point_to_cuboid(V3::ZERO, (-offset).along(&cuboid.axes), cuboid),
-        Core::Triangle(triangle) if triangle.covers(-offset, 0) => over_triangle(V3::ZERO, triangle, offset),
+        Core::Triangle(triangle) if triangle.covers(-offset, 0) => {
+            over_triangle(V3::ZERO, triangle, offset)
+        }
         Core::Triangle(triangle) => {
             let to_edges = [0, 1, 2].map(|k| {
                 let edge = triangle.edge(k);
@@ -43,8 +47,9 @@ pub(super) fn from_segment(a: &Segment, b: &Core, offset: V3) -> Gap {
         Core::Point => unreachable!("the pair is ranked"),
         Core::Segment(b) => {
             let (on_a, to_b) = between_segments(a, b, offset);
-            let across =
-                || a.axis.cross(b.axis).split().map_or_else(|| a.axis.perpendicular(), |split| split.0);
+            let across = || {
+                a.axis.cross(b.axis).split().map_or_else(|| a.axis.perpendicular(), |split| split.0)
+            };
             spanning(on_a, to_b, across)
         }
         Core::Cuboid(cuboid) => segment_to_cuboid(a, cuboid, offset),
@@ -74,18 +79,21 @@ fn segment_to_cuboid(a: &Segment, cuboid: &Cuboid, offset: V3) -> Gap {
         return outside;
     }
     let crosses = cuboid.axes.iter().filter_map(|edge| edge.cross(a.axis).split());
-    let directions =
-        cuboid.axes.into_iter().chain(crosses.filter(|split| split.1 > UNIT / 32).map(|split| split.0));
+    let directions = cuboid
+        .axes
+        .into_iter()
+        .chain(crosses.filter(|split| split.1 > UNIT / 32).map(|split| split.0));
     let gaps = directions.map(|direction| {
         let normal = direction.signed(direction.wide_dot(offset));
-        let distance = normal.dot(offset) - cuboid.reach(normal) - mul(a.half, a.axis.dot(normal).abs());
+        let distance =
+            normal.dot(offset) - cuboid.reach(normal) - mul(a.half, a.axis.dot(normal).abs());
         Gap { normal, distance, ..outside }
     });
     gaps.max_by_key(|gap| gap.distance).unwrap_or(outside)
 }
 
-/// Where a segment comes nearest to a box, in the box's frame. The slope of the squared distance rises along
-/// the segment, in straight pieces that end at the planes of the box.
+/// Where a segment comes nearest to a box, in the box's frame. The slope of the squared distance
+/// rises along the segment, in straight pieces that end at the planes of the box.
 fn nearest_along(centre: V3, axis: V3, half: i64, extents: V3) -> i64 {
     let sample = |along: i64| {
         let point = centre + axis.times(along);
@@ -111,11 +119,16 @@ fn nearest_along(centre: V3, axis: V3, half: i64, extents: V3) -> i64 {
 #[inline]
 fn over_triangle(on_a: V3, triangle: &Triangle, offset: V3) -> Gap {
     let height = triangle.height_of(on_a - offset);
-    Gap { normal: -triangle.normal.signed(height), distance: height.abs(), feature: Feature::Core(on_a) }
+    Gap {
+        normal: -triangle.normal.signed(height),
+        distance: height.abs(),
+        feature: Feature::Core(on_a),
+    }
 }
 
 fn shortest(to_edges: [(V3, V3); 3], triangle: &Triangle) -> Gap {
-    let (on_a, to_b) = to_edges.into_iter().min_by_key(|(_, to_b)| to_b.square()).unwrap_or_default();
+    let (on_a, to_b) =
+        to_edges.into_iter().min_by_key(|(_, to_b)| to_b.square()).unwrap_or_default();
     spanning(on_a, to_b, || -triangle.normal)
 }
 
@@ -128,7 +141,11 @@ fn segment_to_triangle(a: &Segment, triangle: &Triangle, offset: V3) -> Gap {
     if pierces {
         let through = low_end.times(div(height.abs(), drop));
         if triangle.covers(through - offset, 0) {
-            return Gap { normal: -up, distance: height.abs() - drop, feature: Feature::Core(low_end) };
+            return Gap {
+                normal: -up,
+                distance: height.abs() - drop,
+                feature: Feature::Core(low_end),
+            };
         }
     } else if triangle.covers(low_end - offset, 0) {
         return Gap { normal: -up, distance: height.abs() - drop, feature: Feature::Core(low_end) };

@@ -41,13 +41,16 @@ pub(crate) struct Hull {
 }
 
 impl Plane {
-    /// The face whose corners have their bits in `mask`. It walks around them, always keeping the others to the left.
+    /// The face whose corners have their bits in `mask`. It walks around them, always keeping the
+    /// others to the left.
     fn new(corners: &[V3], mask: u32, middle: V3) -> Option<Self> {
         let members = || (0..corners.len()).filter(|at| mask >> at & 1 == 1);
         let furthest = |score: &dyn Fn(V3) -> i128| members().max_by_key(|&at| score(corners[at]));
         let first = furthest(&|corner| (corner - middle).square())?;
-        let along =
-            (corners[furthest(&|corner| (corner - corners[first]).square())?] - corners[first]).split()?.0;
+        let along = (corners[furthest(&|corner| (corner - corners[first]).square())?]
+            - corners[first])
+            .split()?
+            .0;
         let across = |corner: V3| along.cross(corner - corners[first]);
         let normal = across(corners[furthest(&|corner| across(corner).square())?]).split()?.0;
         let (normal, mut outline, mut at) =
@@ -80,14 +83,19 @@ impl Polytope {
             .iter()
             .fold(V3::ZERO, |sum, &corner| sum + corner)
             .map(|sum| sum / corners.len().max(1) as i64);
-        let (masks, planes): (Vec<u32>, Vec<Plane>) =
-            faces.iter().filter_map(|&mask| Some((mask, Plane::new(&corners, mask, middle)?))).unzip();
+        let (masks, planes): (Vec<u32>, Vec<Plane>) = faces
+            .iter()
+            .filter_map(|&mask| Some((mask, Plane::new(&corners, mask, middle)?)))
+            .unzip();
         let mut ridges = Vec::new();
         for (face, plane) in planes.iter().enumerate() {
             for (side, &(from, _)) in plane.outline.iter().enumerate() {
                 let to = plane.outline[(side + 1) % plane.outline.len()].0;
-                let (both, ends) = (1 << from | 1 << to, [from, to].map(|at| corners[usize::from(at)]));
-                if let Some(other) = (face + 1..masks.len()).find(|&other| masks[other] & both == both) {
+                let (both, ends) =
+                    (1 << from | 1 << to, [from, to].map(|at| corners[usize::from(at)]));
+                if let Some(other) =
+                    (face + 1..masks.len()).find(|&other| masks[other] & both == both)
+                {
                     let (axis, length) = (ends[1] - ends[0]).split()?;
                     let edge = Edge {
                         centre: (ends[0] + ends[1]).shrunk(1),
@@ -107,7 +115,11 @@ impl Polytope {
 
     /// How far the surface is from the middle at least.
     pub fn thickness(&self) -> i64 {
-        self.planes.iter().map(|plane| plane.height - plane.normal.dot(self.middle)).min().unwrap_or(0)
+        self.planes
+            .iter()
+            .map(|plane| plane.height - plane.normal.dot(self.middle))
+            .min()
+            .unwrap_or(0)
     }
 
     pub fn outlines(&self) -> Vec<Vec<usize>> {
@@ -119,7 +131,8 @@ impl Polytope {
 
     /// The face that a point is furthest outside of, and how far.
     fn facing(&self, height_of: impl Fn(V3) -> i64) -> (&Plane, i64) {
-        let heights = self.planes.iter().map(|plane| (plane, height_of(plane.normal) - plane.height));
+        let heights =
+            self.planes.iter().map(|plane| (plane, height_of(plane.normal) - plane.height));
         heights.max_by_key(|&(_, height)| height).expect("it has four faces")
     }
 
@@ -160,15 +173,19 @@ impl Polytope {
         enter <= leave
     }
 
-    /// The point of a segment that is nearest or deepest, from its centre, and the way from there to the surface.
+    /// The point of a segment that is nearest or deepest, from its centre, and the way from there
+    /// to the surface.
     fn way_from_segment(&self, centre: V3, segment: &Segment) -> (V3, (V3, i64)) {
         let (end, nearest) = (segment.at(segment.half), |edge: &Edge| {
             between_segments(segment, &edge.segment, edge.centre - centre)
         });
         if !self.is_crossed(centre, segment) {
             let ends = [end, -end].map(|end| (end, self.way_from(centre + end)));
-            let beside =
-                self.ridges.iter().map(|ridge| nearest(&ridge.edge)).min_by_key(|(_, way)| way.square());
+            let beside = self
+                .ridges
+                .iter()
+                .map(|ridge| nearest(&ridge.edge))
+                .min_by_key(|(_, way)| way.square());
             let beside = beside.and_then(|(from, way)| Some((from, way.split()?)));
             return ends.into_iter().chain(beside).min_by_key(|(_, way)| way.1).unwrap_or(ends[0]);
         }
@@ -177,8 +194,12 @@ impl Polytope {
         for Ridge { edge, faces } in &self.ridges {
             let normals = faces.map(|face| self.planes[usize::from(face)].normal);
             if (normals[0].dot(segment.axis) < 0) != (normals[1].dot(segment.axis) < 0)
-                && let Some((across, _)) =
-                    edge.segment.axis.cross(segment.axis).split().filter(|across| across.1 > UNIT / 32)
+                && let Some((across, _)) = edge
+                    .segment
+                    .axis
+                    .cross(segment.axis)
+                    .split()
+                    .filter(|across| across.1 > UNIT / 32)
                 && let out = across.signed(across.dot(normals[0] + normals[1]))
                 && out.dot(centre - edge.centre) > best.1.1
             {
@@ -219,8 +240,10 @@ impl Hull {
             count: plane.outline.len().min(N),
         };
         for (at, &(corner, side)) in plane.outline.iter().take(N).enumerate() {
-            (face.corners[at], face.sides[at]) =
-                (self.polytope.corners[usize::from(corner)].over(&self.axes), side.over(&self.axes));
+            (face.corners[at], face.sides[at]) = (
+                self.polytope.corners[usize::from(corner)].over(&self.axes),
+                side.over(&self.axes),
+            );
         }
         face
     }
@@ -230,10 +253,15 @@ impl Hull {
         let centre = (-offset).along(&self.axes);
         let (from, (way, distance)) = match segment {
             None => (V3::ZERO, self.polytope.way_from(centre)),
-            Some(segment) => self
-                .polytope
-                .way_from_segment(centre, &Segment { axis: segment.axis.along(&self.axes), ..*segment }),
+            Some(segment) => self.polytope.way_from_segment(
+                centre,
+                &Segment { axis: segment.axis.along(&self.axes), ..*segment },
+            ),
         };
-        Gap { normal: way.over(&self.axes), distance, feature: Feature::Core(from.over(&self.axes)) }
+        Gap {
+            normal: way.over(&self.axes),
+            distance,
+            feature: Feature::Core(from.over(&self.axes)),
+        }
     }
 }

@@ -1,8 +1,8 @@
 //! Makes many triangles or boxes of the level feel like one surface.
 //!
-//! A body that stays in front of one contact's plane cannot reach what lies behind that plane. So a contact
-//! with something back there is a ghost of an inner edge. This needs no record of which triangles are
-//! neighbours, and works across meshes and between boxes too.
+//! A body that stays in front of one contact's plane cannot reach what lies behind that plane. So a
+//! contact with something back there is a ghost of an inner edge. This needs no record of which
+//! triangles are neighbours, and works across meshes and between boxes too.
 
 use super::convex::{Convex, Core, Triangle};
 use super::gap::SLACK;
@@ -32,11 +32,22 @@ impl Patch {
         self.manifold.normal.dot(self.offset + self.manifold.points()[0].arms[1])
     }
 
-    /// A hidden piece may still carry part of the body: by a face that continues the plane of `front`, or
-    /// by an edge that lies in it.
-    fn mended(&self, front: &Manifold, body: &Convex, piece: &Convex, margin: i64) -> Option<Manifold> {
-        let flat =
-            Manifold::on_face_of_b(body, piece, self.offset, front.normal, front.gap().max(0) + margin);
+    /// A hidden piece may still carry part of the body: by a face that continues the plane of
+    /// `front`, or by an edge that lies in it.
+    fn mended(
+        &self,
+        front: &Manifold,
+        body: &Convex,
+        piece: &Convex,
+        margin: i64,
+    ) -> Option<Manifold> {
+        let flat = Manifold::on_face_of_b(
+            body,
+            piece,
+            self.offset,
+            front.normal,
+            front.gap().max(0) + margin,
+        );
         let plausible = front.gap() - SLACK..=self.manifold.gap() + SLACK / 2;
         if flat.normal.dot(front.normal) >= UNIT * 3 / 4 && plausible.contains(&flat.gap()) {
             return Some(flat);
@@ -48,11 +59,16 @@ impl Patch {
     fn hides(&self, other: &Self, piece: &Convex) -> bool {
         let (normal, plane) = (self.manifold.normal, self.depth() - SLACK);
         if other.on_face {
-            // A face that rises out of the plane is a real ramp or wall, even where it touches low down.
+            // A face that rises out of the plane is a real ramp or wall, even where it touches low
+            // down.
             normal.dot(other.manifold.normal) < UNIT * 3 / 4
                 && normal.dot(other.offset) - piece.reach(-normal) >= plane
         } else {
-            other.manifold.points().iter().all(|point| normal.dot(other.offset + point.arms[1]) >= plane)
+            other
+                .manifold
+                .points()
+                .iter()
+                .all(|point| normal.dot(other.offset + point.arms[1]) >= plane)
         }
     }
 }
@@ -70,8 +86,9 @@ fn rises(triangle: &Triangle, from: V3, direction: V3, run: i64) -> bool {
         .any(|&corner| direction.dot(corner - from) > SLACK + (corner - from).length() / run)
 }
 
-/// A thin body that has sunk into a seam would be wedged there: for each triangle, the shortest way out is across
-/// its edge. Where the next triangle stands in that way, this has the face push the body out instead.
+/// A thin body that has sunk into a seam would be wedged there: for each triangle, the shortest way
+/// out is across its edge. Where the next triangle stands in that way, this has the face push the
+/// body out instead.
 pub(crate) fn unwedge<'a>(
     body: &Convex,
     patches: &mut [Patch],
@@ -81,35 +98,44 @@ pub(crate) fn unwedge<'a>(
     for at in (0..patches.len()).filter(|_| !matches!(body.core, Core::Point)) {
         let (Patch { manifold, offset, .. }, shape) = (patches[at], piece(patches[at].piece));
         let Core::Triangle(triangle) = &shape.core else { continue };
-        let Some(deepest) = manifold.points().iter().min_by_key(|point| point.gap) else { continue };
+        let Some(deepest) = manifold.points().iter().min_by_key(|point| point.gap) else {
+            continue;
+        };
         let (inward, point) = (into(triangle, offset), offset + deepest.arms[1]);
         if deepest.gap >= 0 || manifold.normal == inward {
             continue;
         }
-        let adjoining = patches.iter().filter(|other| other.piece != patches[at].piece).filter_map(|other| {
-            let (Core::Triangle(next), from) = (&piece(other.piece).core, point - other.offset) else {
-                return None;
-            };
-            (next.height_of(from).abs() <= SLACK && next.covers(from, 2 * SLACK)).then_some((
-                next,
-                from,
-                other.offset,
-            ))
-        });
-        let blocked = adjoining.clone().any(|(next, from, _)| rises(next, from, -manifold.normal, 4));
+        let adjoining =
+            patches.iter().filter(|other| other.piece != patches[at].piece).filter_map(|other| {
+                let (Core::Triangle(next), from) = (&piece(other.piece).core, point - other.offset)
+                else {
+                    return None;
+                };
+                (next.height_of(from).abs() <= SLACK && next.covers(from, 2 * SLACK)).then_some((
+                    next,
+                    from,
+                    other.offset,
+                ))
+            });
+        let blocked =
+            adjoining.clone().any(|(next, from, _)| rises(next, from, -manifold.normal, 4));
         // A ridge is a real edge, and the body may be behind this side of it.
         let on_ridge = adjoining
             .clone()
             .any(|(next, _, offset)| rises(triangle, deepest.arms[1], into(next, offset), 8));
         if blocked && !on_ridge {
             let flat = Manifold::on_face_of_b(body, shape, offset, inward, margin);
-            patches[at].manifold =
-                if flat.points().is_empty() { manifold.turned_to(inward, body.radius, offset) } else { flat };
+            patches[at].manifold = if flat.points().is_empty() {
+                manifold.turned_to(inward, body.radius, offset)
+            } else {
+                flat
+            };
         }
     }
 }
 
-/// Drops or mends the ghosts among the patches of `body`, and joins those in one plane. None may be empty.
+/// Drops or mends the ghosts among the patches of `body`, and joins those in one plane. None may be
+/// empty.
 pub(crate) fn smooth<'a>(
     body: &Convex,
     patches: &mut Vec<Patch>,

@@ -3,7 +3,8 @@
 use crate::game::sight::SightIndex;
 use crate::math::{Fx, Vec3};
 
-/// The nearest thing goes as soon as one that has waited this many times as long, at twice the median distance.
+/// The nearest thing goes as soon as one that has waited this many times as long, at twice the
+/// median distance.
 const NEARNESS: u128 = 8;
 
 /// What a viewer lacks of one entity.
@@ -27,8 +28,8 @@ pub(super) struct PatchBudget {
 }
 
 impl PatchBudget {
-    /// Grants the urgent wants, and of the rest as many as fit in `bytes`, but at least one unless that is 0. Waiting raises a want's
-    /// rank without bound, so nothing starves.
+    /// Grants the urgent wants, and of the rest as many as fit in `bytes`, but at least one unless
+    /// that is 0. Waiting raises a want's rank without bound, so nothing starves.
     pub fn grant(&mut self, sight_index: &SightIndex, eyes: &[Vec3], bytes: usize) {
         if self.wants.iter().map(|want| want.bytes as usize).sum::<usize>() <= bytes {
             return self.wants.iter_mut().for_each(|want| want.is_granted = true);
@@ -70,13 +71,16 @@ impl PatchBudget {
         for (key, place) in &mut self.order {
             // In 256ths: from 1 at an eye, to `NEARNESS` at `far` and beyond.
             let remoteness = 256 + (256 * (NEARNESS - 1) * u128::from(*key).min(far) / far) as u64;
-            // The key turns from a distance into a rank, inverted so that the most deserving sorts first.
-            *key = !(((u64::from(self.wants[*place as usize].waited_ticks) + 1) << 20) / remoteness);
+            // The key turns from a distance into a rank, inverted so that the most deserving sorts
+            // first.
+            *key =
+                !(((u64::from(self.wants[*place as usize].waited_ticks) + 1) << 20) / remoteness);
         }
         self.order.sort_unstable();
     }
 
-    /// An entity goes together with all that it brings along, so that no child or joint comes without its bodies.
+    /// An entity goes together with all that it brings along, so that no child or joint comes
+    /// without its bodies.
     fn grant_with_kin(&mut self, place: usize, sight_index: &SightIndex) -> usize {
         let mut bytes = 0;
         self.queue.push(place);
@@ -89,8 +93,8 @@ impl PatchBudget {
                     .then(|| sight_index.brought_by(want.row))
                     .into_iter()
                     .flatten();
-                let places =
-                    kin.filter_map(|row| self.wants.binary_search_by_key(&row, |want| want.row).ok());
+                let places = kin
+                    .filter_map(|row| self.wants.binary_search_by_key(&row, |want| want.row).ok());
                 self.queue.extend(places);
             }
         }

@@ -73,7 +73,8 @@ impl EventCodec {
     ) -> Option<()> {
         // The marks are written plus one, so that a 0 ends the events.
         while let Some(marks) = reader.varint()?.checked_sub(1) {
-            // 0 is nobody and 1 is an id in full. Then come the places of this tick's list and the last one's, in turn.
+            // 0 is nobody and 1 is an id in full. Then come the places of this tick's list and the
+            // last one's, in turn.
             let mut party = || match reader.count(u32::MAX as usize)? as u32 {
                 0 => Some(None),
                 1 => reader.value().map(Some),
@@ -81,7 +82,8 @@ impl EventCodec {
                 code => entity_at(ViewPlace::Before(code / 2 - 1)).map(Some),
             };
             let (source, subject) = (party()?, party()?);
-            let mut key = || Some(PredictionKey { player: reader.value()?, number: reader.varint()? as u32 });
+            let mut key =
+                || Some(PredictionKey { player: reader.value()?, number: reader.varint()? as u32 });
             let key = if marks & HAS_KEY == 0 { None } else { Some(key()?) };
             self.room.set(self.zeros.bytes());
             rows::read(&self.words, &mut self.room, reader)?;
@@ -109,10 +111,12 @@ impl TickEvents {
         self.bytes.clear();
         let EventCodec { words, zeros, room } = self.codec.get_or_insert_with(EventCodec::new::<E>);
         let name = |entity| {
-            let despawned = || last.row_of(entity).map_or(NamedEntity::Unknown, NamedEntity::Despawned);
+            let despawned =
+                || last.row_of(entity).map_or(NamedEntity::Unknown, NamedEntity::Despawned);
             now.row_of(entity).map_or_else(despawned, NamedEntity::Present)
         };
-        for Occurrence { what, source, subject, key, kind, verified_only, audience } in occurrences {
+        for Occurrence { what, source, subject, key, kind, verified_only, audience } in occurrences
+        {
             let What::Event(event) = what else { continue };
             let firsts = [self.named.len(), self.bytes.len()];
             event.encode(room.resized(E::SIZE));
@@ -129,8 +133,8 @@ impl TickEvents {
         }
     }
 
-    /// Writes those that a viewer is told. `witness` says where it has an entity that it sees, and `plays` whether it
-    /// sees as a seat does.
+    /// Writes those that a viewer is told. `witness` says where it has an entity that it sees, and
+    /// `plays` whether it sees as a seat does.
     pub fn write(
         &self,
         plays: impl Fn(Player) -> bool,
@@ -138,16 +142,18 @@ impl TickEvents {
         out: &mut Vec<u8>,
     ) {
         for event in &self.all {
-            let (key, named) = (event.key.filter(|key| plays(key.player)), &self.named[event.named.clone()]);
-            let mut all = event.parties.iter().flatten().map(|party| party.1).chain(named.iter().copied());
+            let (key, named) =
+                (event.key.filter(|key| plays(key.player)), &self.named[event.named.clone()]);
+            let mut all =
+                event.parties.iter().flatten().map(|party| party.1).chain(named.iter().copied());
             let is_told = match event.audience {
                 Audience::All => true,
                 Audience::Only(player) => plays(player),
                 Audience::Witnesses if all.clone().next().is_none() => key == event.key,
                 // What came and went within the tick was seen by nobody but whoever made it.
-                Audience::Witnesses => {
-                    all.all(|it| witness(it).is_some() || matches!(it, NamedEntity::Unknown) && key.is_some())
-                }
+                Audience::Witnesses => all.all(|it| {
+                    witness(it).is_some() || matches!(it, NamedEntity::Unknown) && key.is_some()
+                }),
             };
             if !is_told {
                 continue;
@@ -157,8 +163,12 @@ impl TickEvents {
                 match party.map(|(entity, named)| (entity, witness(named))) {
                     None => out.push(0),
                     Some((entity, None)) => (1_u8, entity).append_to(out),
-                    Some((_, Some(ViewPlace::Now(place)))) => put_varint(out, 2 + 2 * u64::from(place)),
-                    Some((_, Some(ViewPlace::Before(place)))) => put_varint(out, 3 + 2 * u64::from(place)),
+                    Some((_, Some(ViewPlace::Now(place)))) => {
+                        put_varint(out, 2 + 2 * u64::from(place))
+                    }
+                    Some((_, Some(ViewPlace::Before(place)))) => {
+                        put_varint(out, 3 + 2 * u64::from(place))
+                    }
                 }
             }
             if let Some(key) = key {

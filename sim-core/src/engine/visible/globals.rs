@@ -1,4 +1,5 @@
-//! What belongs to no entity: the header, resources and lists. Each viewer's part is sent against its last.
+//! What belongs to no entity: the header, resources and lists. Each viewer's part is sent against
+//! its last.
 
 use core::ops::Range;
 
@@ -78,7 +79,8 @@ impl EncodedGlobal {
         if core::mem::replace(&mut self.stamp, world.stamp_of(part.number)).matches(self.stamp) {
             return;
         }
-        let (store, size, layout) = (world.store(part.number), part.info.row_bytes, part.info.layout);
+        let (store, size, layout) =
+            (world.store(part.number), part.info.row_bytes, part.info.layout);
         let names_any = part.info.kind == StoreKind::List && layout.includes(&Entity::LAYOUT);
         encode_all(store, size, &mut self.bytes);
         self.runs.clear();
@@ -92,11 +94,18 @@ impl EncodedGlobal {
                 layout.find_all(bytes, &mut |entity| self.named.push(entity));
             }
             match self.runs.last_mut() {
-                Some(run) if run.owner == owner && self.named[run.named.clone()] == self.named[first..] => {
+                Some(run)
+                    if run.owner == owner
+                        && self.named[run.named.clone()] == self.named[first..] =>
+                {
                     run.rows.end += 1;
                     self.named.truncate(first);
                 }
-                _ => self.runs.push(RowRun { rows: row..row + 1, owner, named: first..self.named.len() }),
+                _ => self.runs.push(RowRun {
+                    rows: row..row + 1,
+                    owner,
+                    named: first..self.named.len(),
+                }),
             }
         }
     }
@@ -119,7 +128,13 @@ pub(super) fn hash_of(part: &SentStore, world: &World, room: &mut Vec<u8>) -> u6
 
 impl SentGlobal {
     pub fn new() -> Self {
-        Self { stamp: Stamp::WRITTEN, runs: Vec::new(), rows: 0, bytes: Vec::new(), hash: hash(0, &[]) }
+        Self {
+            stamp: Stamp::WRITTEN,
+            runs: Vec::new(),
+            rows: 0,
+            bytes: Vec::new(),
+            hash: hash(0, &[]),
+        }
     }
 
     pub fn hash(&self) -> u64 {
@@ -141,7 +156,9 @@ impl SentGlobal {
         room.runs.clear();
         room.runs.extend((0..global.runs.len()).filter(|&run| is_sent(&global.runs[run])));
         // An unchanged store can still show other rows, as entities come into view and leave it.
-        if core::mem::replace(&mut self.stamp, global.stamp).matches(global.stamp) && room.runs == self.runs {
+        if core::mem::replace(&mut self.stamp, global.stamp).matches(global.stamp)
+            && room.runs == self.runs
+        {
             return;
         }
         self.runs.clone_from(&room.runs);
@@ -160,9 +177,15 @@ impl SentGlobal {
         }
     }
 
-    /// Writes how many rows there are, and each that differs after the count of those that do not. A new row is
-    /// written against the one before it.
-    fn write_rows(&self, part: &SentStore, count: usize, room: &mut GlobalBuffers, out: &mut Vec<u8>) {
+    /// Writes how many rows there are, and each that differs after the count of those that do not.
+    /// A new row is written against the one before it.
+    fn write_rows(
+        &self,
+        part: &SentStore,
+        count: usize,
+        room: &mut GlobalBuffers,
+        out: &mut Vec<u8>,
+    ) {
         let (size, [row, expected], mut passed) = (part.info.row_bytes, &mut room.rows, 0);
         put_varint(out, count as u64);
         expected.resized(size).fill(0);

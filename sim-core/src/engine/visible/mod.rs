@@ -1,11 +1,13 @@
-//! Replicating what is visible: each tick of a viewer's part of the world, as a *patch* against the tick before.
+//! Replicating what is visible: each tick of a viewer's part of the world, as a *patch* against the
+//! tick before.
 //!
-//! Both ends foresee each row, by physics' word or else in a straight line, and a patch has only what departs from
-//! that. It is lossless. A server keeps one [`Survey`] of its world, in which each change is encoded once, and a
-//! [`Viewer`] for each link. A client keeps a [`Scope`]. `docs/wire.md` has the format.
+//! Both ends foresee each row, by physics' word or else in a straight line, and a patch has only
+//! what departs from that. It is lossless. A server keeps one [`Survey`] of its world, in which
+//! each change is encoded once, and a [`Viewer`] for each link. A client keeps a [`Scope`].
+//! `docs/wire.md` has the format.
 //!
-//! A patch depends on nothing that its viewer may not see: not on a hidden row, nor on one from before an entity came
-//! into view.
+//! A patch depends on nothing that its viewer may not see: not on a hidden row, nor on one from
+//! before an entity came into view.
 
 mod budget;
 mod events;
@@ -23,7 +25,8 @@ pub use scope::Scope;
 pub use survey::Survey;
 pub use viewer::{PatchLimit, Viewer};
 
-/// What a patch does to one entity. It is written in the low bits of the count of entities that were passed over.
+/// What a patch does to one entity. It is written in the low bits of the count of entities that
+/// were passed over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Op {
     /// No more follow.

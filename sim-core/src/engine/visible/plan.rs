@@ -48,11 +48,17 @@ impl ReplicationPlan {
         let part = |(number, info): (usize, &StoreInfo)| {
             // Both ends must foresee alike, so a rule that reads anything private is not used.
             let coast = visibility.coasts.iter().find(|(store, _, reads)| {
-                *store == number && reads.iter().all(|&id| visibility.privacy_of(id) == Privacy::Public)
+                *store == number
+                    && reads.iter().all(|&id| visibility.privacy_of(id) == Privacy::Public)
             });
             let (coast, privacy) = (coast.map(|found| found.1.clone()), privacy_of(world, number));
             let is_private = privacy == Privacy::Owner;
-            (privacy != Privacy::Server).then(|| SentStore { number, info: info.clone(), is_private, coast })
+            (privacy != Privacy::Server).then(|| SentStore {
+                number,
+                info: info.clone(),
+                is_private,
+                coast,
+            })
         };
         let parts = world.schema.stores.iter().enumerate().filter_map(part);
         let (components, globals) = parts.partition(|part| part.info.has_entities());
@@ -66,7 +72,13 @@ impl ReplicationPlan {
     }
 
     /// Stands for those of `entity`.
-    pub fn digest(&self, world: &World, entity: Entity, is_confidant: bool, room: &mut RowBuffer) -> u64 {
+    pub fn digest(
+        &self,
+        world: &World,
+        entity: Entity,
+        is_confidant: bool,
+        room: &mut RowBuffer,
+    ) -> u64 {
         self.components_for(is_confidant).fold(entity.bits(), |hash, (place, part)| {
             let Some(row) = part.row_of(world, entity) else { return hash };
             part.encode(world, row, room);
@@ -91,8 +103,8 @@ impl SentStore {
         world.store(self.number).encode_row(row, out.resized(self.info.row_bytes));
     }
 
-    /// Sets `out` to what the row of `entity` is expected to be after `last`, which need not be a valid encoding.
-    /// `before` is the world before that, if the viewer had the entity then too.
+    /// Sets `out` to what the row of `entity` is expected to be after `last`, which need not be a
+    /// valid encoding. `before` is the world before that, if the viewer had the entity then too.
     #[inline]
     pub fn foresee(
         &self,
@@ -101,12 +113,16 @@ impl SentStore {
         before: Option<&World>,
         [out, spare]: [&mut RowBuffer; 2],
     ) {
-        let Some(row) = self.row_of(last, entity) else { return out.resized(self.info.row_bytes).fill(0) };
+        let Some(row) = self.row_of(last, entity) else {
+            return out.resized(self.info.row_bytes).fill(0);
+        };
         if let Some(coast) = &self.coast {
             return coast(last, (last.store(self.number), row), out.resized(self.info.row_bytes));
         }
         self.encode(last, row, out);
-        if let Some((before, row)) = before.and_then(|before| Some((before, self.row_of(before, entity)?))) {
+        if let Some((before, row)) =
+            before.and_then(|before| Some((before, self.row_of(before, entity)?)))
+        {
             self.encode(before, row, spare);
             rows::extrapolate(&self.info.words, out, spare);
         }

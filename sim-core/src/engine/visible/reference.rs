@@ -1,4 +1,5 @@
-//! What a viewer should hold, worked out from the server's world alone and with no patch: for checks.
+//! What a viewer should hold, worked out from the server's world alone and with no patch: for
+//! checks.
 
 use super::globals::public_header;
 use super::plan::{ReplicationPlan, SentStore};
@@ -25,7 +26,12 @@ impl Projector {
         let (mut world, mut sight_index) = (world.clone(), SightIndex::default());
         world.unshare();
         sight_index.rebuild(&world);
-        Self { plan: ReplicationPlan::of(&world), world, sight_index, findings: Findings::default() }
+        Self {
+            plan: ReplicationPlan::of(&world),
+            world,
+            sight_index,
+            findings: Findings::default(),
+        }
     }
 
     /// That world.
@@ -33,7 +39,8 @@ impl Projector {
         &self.world
     }
 
-    /// The entities that are in plain sight for one who saw `seen_before`, and whose secrets it may see.
+    /// The entities that are in plain sight for one who saw `seen_before`, and whose secrets it may
+    /// see.
     pub fn look<G: Game>(
         &mut self,
         game: &G,
@@ -42,7 +49,8 @@ impl Projector {
     ) -> (Vec<Entity>, Players) {
         let rows = seen_before.iter().filter_map(|&entity| self.world.row_of(entity));
         self.findings.look(game, (&self.world, &mut self.sight_index), from, rows);
-        let seen = self.findings.found.iter().filter(|&&row| self.findings.grade(row) == Grade::Seen);
+        let seen =
+            self.findings.found.iter().filter(|&&row| self.findings.grade(row) == Grade::Seen);
         (seen.map(|&row| self.world.entities()[row as usize]).collect(), self.findings.confidants)
     }
 
@@ -55,7 +63,8 @@ impl Projector {
         for row in rows {
             let entity = whole.entities()[row as usize];
             view.store_mut(ENTITIES.0).push_row(entity, (whole.store(ENTITIES.0), row as usize));
-            let is_confidant = whole.owner_of(entity).is_some_and(|owner| confidants.contains(owner));
+            let is_confidant =
+                whole.owner_of(entity).is_some_and(|owner| confidants.contains(owner));
             for (_, part) in self.plan.components_for(is_confidant) {
                 if let Some(row) = part.row_of(whole, entity) {
                     view.store_mut(part.number).push_row(entity, (whole.store(part.number), row));
@@ -63,8 +72,10 @@ impl Projector {
             }
         }
         for part in &self.plan.globals {
-            let (owners, store) =
-                (if part.is_the_engines() { vantage.seats() } else { confidants }, whole.store(part.number));
+            let (owners, store) = (
+                if part.is_the_engines() { vantage.seats() } else { confidants },
+                whole.store(part.number),
+            );
             let rows: Vec<_> =
                 (0..store.len()).filter(|&row| self.is_sent(part, row, owners, &view)).collect();
             let seen = view.store_mut(part.number);
@@ -75,17 +86,21 @@ impl Projector {
     }
 
     fn is_sent(&self, part: &SentStore, row: usize, owners: Players, view: &World) -> bool {
-        let (mut bytes, mut players, mut names_hidden) = (RowBuffer::default(), Vec::<Player>::new(), false);
+        let (mut bytes, mut players, mut names_hidden) =
+            (RowBuffer::default(), Vec::<Player>::new(), false);
         part.encode(&self.world, row, &mut bytes);
         part.info.layout.find_all(bytes.bytes(), &mut |player| players.push(player));
-        part.info.layout.find_all(bytes.bytes(), &mut |entity| names_hidden |= !view.contains(entity));
+        part.info
+            .layout
+            .find_all(bytes.bytes(), &mut |entity| names_hidden |= !view.contains(entity));
         (!part.is_private || players.first().is_some_and(|&owner| owners.contains(owner)))
             && !(names_hidden && part.info.kind == StoreKind::List)
     }
 }
 
 impl World {
-    /// A copy without the entities that are stale. Nothing else is left out, so a secret would show.
+    /// A copy without the entities that are stale. Nothing else is left out, so a secret would
+    /// show.
     #[doc(hidden)]
     pub fn without_stale(&self) -> World {
         let mut current = self.clone();

@@ -1,8 +1,9 @@
 //! One row as its difference from what was expected, in as few bits as a plain code gives.
 //!
-//! For each word that differs: a 1, the count of words passed over in Elias gamma code, and the difference. Then a 0,
-//! and zeros up to a whole byte. A one-byte word's difference is its 8 bits. A longer one's is half its count of
-//! trailing zeros in 4 bits, the length of the rest in 6, and that rest, zigzagged and without its top bit.
+//! For each word that differs: a 1, the count of words passed over in Elias gamma code, and the
+//! difference. Then a 0, and zeros up to a whole byte. A one-byte word's difference is its 8 bits.
+//! A longer one's is half its count of trailing zeros in 4 bits, the length of the rest in 6, and
+//! that rest, zigzagged and without its top bit.
 
 use crate::state::Word;
 use crate::state::bytes::{Reader, unzigzag, zigzag};
@@ -52,7 +53,8 @@ impl RowBuffer {
     #[inline]
     fn store(&mut self, word: Word, value: u64) {
         let (start, len) = (word.offset as usize, usize::from(word.bytes));
-        self.room[start..start + len].copy_from_slice(&(value >> unused_bits(word)).to_le_bytes()[..len]);
+        self.room[start..start + len]
+            .copy_from_slice(&(value >> unused_bits(word)).to_le_bytes()[..len]);
     }
 }
 
@@ -61,7 +63,8 @@ fn unused_bits(word: Word) -> u32 {
     64 - 8 * u32::from(word.bytes)
 }
 
-/// Changes `row` as much again as it has since `before`. A word of one byte is a flag or a variant, and stays.
+/// Changes `row` as much again as it has since `before`. A word of one byte is a flag or a variant,
+/// and stays.
 pub(super) fn extrapolate(words: &[Word], row: &mut RowBuffer, before: &RowBuffer) {
     if row.bytes() != before.bytes() {
         for &word in words.iter().filter(|word| word.bytes > 1) {

@@ -26,10 +26,12 @@ struct ViewMember {
     is_held: bool,
 }
 
-/// The rows that a patch gives for one component: a member's place, and where its bytes begin unless it is removed.
+/// The rows that a patch gives for one component: a member's place, and where its bytes begin
+/// unless it is removed.
 type Edits = Vec<(usize, Option<usize>)>;
 
-/// The receiving end of a [`Viewer`](super::Viewer). After an error it holds nothing of use until it is opened again.
+/// The receiving end of a [`Viewer`](super::Viewer). After an error it holds nothing of use until
+/// it is opened again.
 pub struct Scope {
     plan: ReplicationPlan,
     blank: World,
@@ -100,9 +102,13 @@ impl Scope {
         self.read::<E>(patch, true, &mut Vec::new())
     }
 
-    /// Takes the next, and adds what happened to `occurrences`. It is `None` if the patch is damaged, or this view is
-    /// not the one that it was written for.
-    pub fn advance<E: State>(&mut self, patch: &[u8], occurrences: &mut Vec<Occurrence<E>>) -> Option<()> {
+    /// Takes the next, and adds what happened to `occurrences`. It is `None` if the patch is
+    /// damaged, or this view is not the one that it was written for.
+    pub fn advance<E: State>(
+        &mut self,
+        patch: &[u8],
+        occurrences: &mut Vec<Occurrence<E>>,
+    ) -> Option<()> {
         self.read(patch, false, occurrences)?;
         let before = &self.worlds[0];
         for tracked in &before.schema.tracked {
@@ -121,10 +127,12 @@ impl Scope {
         self.reckoned.seal();
     }
 
-    /// Adds that, and the tracked past, to a copy of the view from which a tick is about to be predicted.
+    /// Adds that, and the tracked past, to a copy of the view from which a tick is about to be
+    /// predicted.
     pub fn complete(&self, world: &mut World) {
         let schema = &self.blank.schema;
-        let pasts = schema.tracked.iter().flat_map(|tracked| tracked.first..tracked.first + tracked.slots);
+        let pasts =
+            schema.tracked.iter().flat_map(|tracked| tracked.first..tracked.first + tracked.slots);
         for number in pasts.chain(schema.visibility.reckoned.iter().copied()) {
             world.copy_store_from(number, &self.reckoned);
         }
@@ -137,14 +145,18 @@ impl Scope {
         is_opening: bool,
         told: &mut Vec<Occurrence<E>>,
     ) -> Option<()> {
-        let (reader, [_, last, next], room) = (&mut Reader(patch), &mut self.worlds, &mut self.rooms[0]);
+        let (reader, [_, last, next], room) =
+            (&mut Reader(patch), &mut self.worlds, &mut self.rooms[0]);
         next.copy_from(last);
         globals::foresee_header((!is_opening).then_some(last), room);
         rows::read(&last.schema.header.words, room, reader)?;
         next.header = Match::decode(room.bytes()).ok()?;
         // An opening tick must leave room to count on.
-        let is_next =
-            if is_opening { next.tick().0 < i32::MAX as u32 } else { next.tick() == last.tick() + 1 };
+        let is_next = if is_opening {
+            next.tick().0 < i32::MAX as u32
+        } else {
+            next.tick() == last.tick() + 1
+        };
         is_next.then_some(())?;
 
         let (first_told, mut departures) = (told.len(), Vec::new());
@@ -160,7 +172,9 @@ impl Scope {
             globals::read_rows(part, stores, &mut self.rooms[0], reader)?;
         }
         next.seal();
-        told[first_told..].iter_mut().for_each(|new| new.key = new.source.and_then(|it| next.key_of(it)));
+        told[first_told..]
+            .iter_mut()
+            .for_each(|new| new.key = new.source.and_then(|it| next.key_of(it)));
         let entity_at = |listed| match listed {
             ViewPlace::Now(place) => next.entities().get(place as usize).copied(),
             ViewPlace::Before(place) => last.entities().get(place as usize).copied(),
@@ -195,7 +209,8 @@ impl Scope {
         let mut next = 0;
         loop {
             // The bound keeps the count of those passed over within the last tick's entities.
-            let code = reader.count((self.freshness.len() - next) << Op::BITS | Op::Spawn as usize)?;
+            let code =
+                reader.count((self.freshness.len() - next) << Op::BITS | Op::Spawn as usize)?;
             let op = Op::ALL[code % Op::ALL.len()];
             let passed = if op == Op::End { self.freshness.len() - next } else { code >> Op::BITS };
             for row in next..next + passed {
@@ -210,8 +225,9 @@ impl Scope {
                 }
                 _ => self.old_member(next).inspect(|_| next += 1)?,
             };
-            let about =
-                |what: fn(Prefab) -> What<E>| Occurrence::about(member.entity, None, what(member.prefab));
+            let about = |what: fn(Prefab) -> What<E>| {
+                Occurrence::about(member.entity, None, what(member.prefab))
+            };
             match op {
                 Op::Update => self.read_update(member, reader)?,
                 Op::Hold => self.members.push(ViewMember { is_held: true, ..member }),
@@ -221,7 +237,8 @@ impl Scope {
                     arrivals.extend((op == Op::Enter).then(|| about(What::CameIntoView)));
                     arrivals.extend((op == Op::Spawn).then(|| about(What::Appeared)));
                     let (edits, bytes, at) = (&mut self.edits, &mut self.bytes, self.members.len());
-                    let stage = |place: usize, row: &RowBuffer| stage(&mut edits[place], at, row, bytes);
+                    let stage =
+                        |place: usize, row: &RowBuffer| stage(&mut edits[place], at, row, bytes);
                     self.examples.read_rows(&self.plan.components, member.prefab, reader, stage)?;
                     self.members.push(ViewMember { old: None, is_held: false, ..member });
                 }
@@ -232,7 +249,12 @@ impl Scope {
     fn old_member(&self, row: usize) -> Option<ViewMember> {
         let (all, freshness) = (self.worlds[1].builtin(ENTITIES), *self.freshness.get(row)?);
         let (entity, prefab) = (all.entities()[row], all.rows()[row]);
-        Some(ViewMember { entity, prefab, old: Some(freshness), is_held: freshness == Freshness::Stale })
+        Some(ViewMember {
+            entity,
+            prefab,
+            old: Some(freshness),
+            is_held: freshness == Freshness::Stale,
+        })
     }
 
     fn read_update(&mut self, member: ViewMember, reader: &mut Reader) -> Option<()> {
@@ -241,7 +263,8 @@ impl Scope {
         loop {
             let code = reader.count(usize::MAX)?;
             let (place, at) = (code >> 2, self.members.len());
-            let part = self.plan.components.get(place).filter(|_| place >= first && !member.is_held)?;
+            let part =
+                self.plan.components.get(place).filter(|_| place >= first && !member.is_held)?;
             first = place + 1;
             if code & IS_REMOVED == 0 {
                 part.foresee(member.entity, last, before, [room, spare]);
@@ -287,19 +310,28 @@ impl Scope {
         self.sources.clear();
         let (mut cursor, mut cursor_before) = (0, 0);
         for (at, member) in self.members.iter().enumerate() {
-            let kept = member
-                .old
-                .and_then(|freshness| Some((freshness, old.index().row_near(member.entity, &mut cursor)?)));
+            let kept = member.old.and_then(|freshness| {
+                Some((freshness, old.index().row_near(member.entity, &mut cursor)?))
+            });
             // Edits are in the order of the members, so one pass pairs them.
             let source = match (edits.next_if(|edit| edit.0 == at), kept) {
                 (Some(&(_, bytes)), _) => bytes.map(RowSource::Bytes),
                 (None, None) => None,
-                (None, Some((_, row))) if member.is_held => Some(RowSource::Kept(row)).filter(|_| {
-                    // What it hung on may have gone while it was stale.
-                    part.number != PARENTS.0 || next.contains(last.builtin(PARENTS).rows()[row].0)
-                }),
+                (None, Some((_, row))) if member.is_held => {
+                    Some(RowSource::Kept(row)).filter(|_| {
+                        // What it hung on may have gone while it was stale.
+                        part.number != PARENTS.0
+                            || next.contains(last.builtin(PARENTS).rows()[row].0)
+                    })
+                }
                 (None, Some((freshness, row))) => Some(
-                    match moves(part, freshness, (old, row), before.store(part.number), &mut cursor_before) {
+                    match moves(
+                        part,
+                        freshness,
+                        (old, row),
+                        before.store(part.number),
+                        &mut cursor_before,
+                    ) {
                         true => RowSource::Foreseen(freshness),
                         false => RowSource::Kept(row),
                     },
@@ -309,7 +341,8 @@ impl Scope {
         }
         let entities = self.sources.iter().map(|source| source.0);
         let is_reshaped = !entities.clone().eq(old.index().iter());
-        if !is_reshaped && self.sources.iter().all(|source| matches!(source.1, RowSource::Kept(_))) {
+        if !is_reshaped && self.sources.iter().all(|source| matches!(source.1, RowSource::Kept(_)))
+        {
             return Some(());
         }
         let (store, [room, spare]) = (next.store_mut(part.number), &mut self.rooms);
@@ -337,16 +370,21 @@ impl Scope {
         })
     }
 
-    /// The hash that ends a patch. It must fold the same values in the same order as `Viewer::patch`.
+    /// The hash that ends a patch. It must fold the same values in the same order as
+    /// `Viewer::patch`.
     fn check(&mut self) -> u64 {
         let (next, room) = (&self.worlds[2], &mut self.rooms[0]);
-        let covered =
-            self.members.iter().filter(|member| !member.is_held && is_checked(member.entity, next.tick()));
-        let check = covered.map(|member| self.plan.digest(next, member.entity, true, room)).fold(0, mix);
+        let covered = self
+            .members
+            .iter()
+            .filter(|member| !member.is_held && is_checked(member.entity, next.tick()));
+        let check =
+            covered.map(|member| self.plan.digest(next, member.entity, true, room)).fold(0, mix);
         if !next.tick().0.is_multiple_of(CHECK_TICKS) {
             return check;
         }
-        let hashes = self.plan.globals.iter().map(|part| globals::hash_of(part, next, &mut self.bytes));
+        let hashes =
+            self.plan.globals.iter().map(|part| globals::hash_of(part, next, &mut self.bytes));
         mix(hashes.fold(check, mix), globals::hash_header(next))
     }
 
@@ -354,8 +392,11 @@ impl Scope {
     fn is_sound(&self) -> bool {
         let ([_, last, next], config) = (&self.worlds, builtin::config::<()>().0);
         let stores = next.schema.stores.iter().enumerate();
-        let bytes: usize = stores.map(|(number, info)| next.store(number).len() * (info.row_bytes + 8)).sum();
-        bytes <= MAX_WORLD_BYTES && next.store(config).len() == 1 && check_consistency(next, last).is_ok()
+        let bytes: usize =
+            stores.map(|(number, info)| next.store(number).len() * (info.row_bytes + 8)).sum();
+        bytes <= MAX_WORLD_BYTES
+            && next.store(config).len() == 1
+            && check_consistency(next, last).is_ok()
     }
 }
 
@@ -376,5 +417,6 @@ fn moves(
 ) -> bool {
     let mut earlier = || before.index().row_near(last.index().entity(row), cursor);
     part.coast.is_some()
-        || freshness == Freshness::Steady && earlier().is_some_and(|was| !last.same_row(row, (before, was)))
+        || freshness == Freshness::Steady
+            && earlier().is_some_and(|was| !last.same_row(row, (before, was)))
 }

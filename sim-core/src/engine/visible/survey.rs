@@ -1,4 +1,5 @@
-//! A server's last three worlds, and what changed in the newest. Each change is encoded when a viewer first needs it.
+//! A server's last three worlds, and what changed in the newest. Each change is encoded when a
+//! viewer first needs it.
 
 use core::ops::{ControlFlow, Range};
 
@@ -31,9 +32,11 @@ pub(super) struct UpdateVariant {
 
 #[derive(Clone, Copy, Default)]
 struct Change {
-    /// The components that changed on this tick and on the last, as the bits of their places modulo 64.
+    /// The components that changed on this tick and on the last, as the bits of their places modulo
+    /// 64.
     written: [u64; 2],
-    /// For each variant: 0 until it is encoded, 1 if all is as foreseen, or else 2 more than its place in `updates`.
+    /// For each variant: 0 until it is encoded, 1 if all is as foreseen, or else 2 more than its
+    /// place in `updates`.
     updates: [u32; 4],
     is_old: bool,
 }
@@ -99,8 +102,13 @@ impl Survey {
         (&self.worlds[2], &mut self.sight_index, &mut self.findings)
     }
 
-    /// Takes the next tick. Each viewer must then be given its patch; only a new one can follow a gap in the ticks.
-    pub fn take<E: State>(&mut self, world: &World, occurrences: impl Iterator<Item = Occurrence<E>>) {
+    /// Takes the next tick. Each viewer must then be given its patch; only a new one can follow a
+    /// gap in the ticks.
+    pub fn take<E: State>(
+        &mut self,
+        world: &World,
+        occurrences: impl Iterator<Item = Occurrence<E>>,
+    ) {
         self.worlds.rotate_left(1);
         self.worlds[2].copy_from(world);
         self.worlds[2].unshare();
@@ -113,7 +121,10 @@ impl Survey {
         let [_, last, now] = &self.worlds;
         self.sight_index.rebuild(now);
         self.events.take(occurrences, [last, now]);
-        self.globals.iter_mut().zip(&self.plan.globals).for_each(|(global, part)| global.refresh(part, now));
+        self.globals
+            .iter_mut()
+            .zip(&self.plan.globals)
+            .for_each(|(global, part)| global.refresh(part, now));
     }
 
     fn follow_entities(&mut self) {
@@ -124,13 +135,17 @@ impl Survey {
         changes.resize(now.entities().len(), Change::default());
         self.moved.clear();
         self.moved.resize(last.entities().len(), GONE);
-        // Entities keep their order, but for one that was despawned and spawned again. It and all after it count as new.
+        // Entities keep their order, but for one that was despawned and spawned again. It and all
+        // after it count as new.
         let old = last.column::<crate::Prefab>();
         for (row, &entity) in entities.entities().iter().enumerate() {
             if let Some(was) = old.row_near(entity, &mut cursor).filter(|&was| was >= next) {
                 (self.moved[was], next) = (row as u32, was + 1);
-                changes[row] =
-                    Change { written: [0, old_changes[was].written[0]], is_old: true, ..Change::default() };
+                changes[row] = Change {
+                    written: [0, old_changes[was].written[0]],
+                    is_old: true,
+                    ..Change::default()
+                };
             }
         }
     }
@@ -142,12 +157,16 @@ impl Survey {
             // A component that coasts is always compared, so its writes need not be found.
             if part.coast.is_none() && !now.shares_store(last, part.number) {
                 let mut cursor = 0;
-                _ = try_for_each_unlike(last.store(part.number), now.store(part.number), |entity| {
-                    if let Some(row) = entities.row_near(entity, &mut cursor) {
-                        changes[row].written[0] |= 1 << (place % 64);
-                    }
-                    ControlFlow::Continue(())
-                });
+                _ = try_for_each_unlike(
+                    last.store(part.number),
+                    now.store(part.number),
+                    |entity| {
+                        if let Some(row) = entities.row_near(entity, &mut cursor) {
+                            changes[row].written[0] |= 1 << (place % 64);
+                        }
+                        ControlFlow::Continue(())
+                    },
+                );
             }
         }
     }
@@ -171,18 +190,24 @@ impl Survey {
     }
 
     #[inline(never)]
-    fn encode_update(&mut self, row: u32, UpdateVariant { is_steady, is_confidant }: UpdateVariant) -> u32 {
+    fn encode_update(
+        &mut self,
+        row: u32,
+        UpdateVariant { is_steady, is_confidant }: UpdateVariant,
+    ) -> u32 {
         let ([before, last, now], [actual, expected, spare]) = (&self.worlds, &mut self.rooms);
         let (entity, [written, written_last]) =
             (now.entities()[row as usize], self.changes[0][row as usize].written);
-        // A row that changed on the last tick is foreseen to go on, so it departs from that by freshness still.
+        // A row that changed on the last tick is foreseen to go on, so it departs from that by
+        // freshness still.
         let (doubtful, start, mut last_opening) =
             (written | written_last | self.coasting, self.bytes.len(), None);
         for (place, part) in self.plan.components_for(is_confidant) {
             if doubtful >> (place % 64) & 1 == 0 {
                 continue;
             }
-            let (had_one, present) = (part.row_of(last, entity).is_some(), part.row_of(now, entity));
+            let (had_one, present) =
+                (part.row_of(last, entity).is_some(), part.row_of(now, entity));
             if let Some(row) = present {
                 part.encode(now, row, actual);
                 part.foresee(entity, last, is_steady.then_some(before), [expected, spare]);
@@ -194,7 +219,10 @@ impl Survey {
                 // A varint starts with its lowest bits, so the mark can be added afterwards.
                 self.bytes[at] |= HAS_MORE as u8;
             }
-            put_varint(&mut self.bytes, (place << 2 | if present.is_some() { 0 } else { IS_REMOVED }) as u64);
+            put_varint(
+                &mut self.bytes,
+                (place << 2 | if present.is_some() { 0 } else { IS_REMOVED }) as u64,
+            );
             if present.is_some() {
                 rows::write(&part.info.words, actual, expected, &mut self.bytes);
             }

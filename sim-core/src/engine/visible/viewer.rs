@@ -83,7 +83,8 @@ impl Viewer {
         self.heard
     }
 
-    /// Writes the patch of the surveyed tick. The first opens the view, and each later one must be of the next tick.
+    /// Writes the patch of the surveyed tick. The first opens the view, and each later one must be
+    /// of the next tick.
     pub fn patch<G: Game>(
         &mut self,
         (survey, game): (&mut Survey, &G),
@@ -96,8 +97,14 @@ impl Viewer {
         let held = self.last_entries.iter().filter(|entry| entry.freshness.is_some());
         let seen_before = held.map(|entry| moved[entry.row as usize]);
         let (world, sight_index, findings) = survey.for_looking();
-        findings.look(game, (world, sight_index), (vantage, radius), seen_before.filter(|&row| row != GONE));
-        let linger_ticks = if let PatchLimit::Exact = limit { 0 } else { world.tick_rate() / LINGER_PARTS };
+        findings.look(
+            game,
+            (world, sight_index),
+            (vantage, radius),
+            seen_before.filter(|&row| row != GONE),
+        );
+        let linger_ticks =
+            if let PatchLimit::Exact = limit { 0 } else { world.tick_rate() / LINGER_PARTS };
         (self.heard, survey.moved) = (findings.heard.intersection(world.humans()), moved);
         self.plan(survey, vantage.seats(), linger_ticks.into());
         let bytes = if let PatchLimit::Bytes(bytes) = limit { bytes } else { usize::MAX };
@@ -127,10 +134,14 @@ impl Viewer {
         self.budget.wants.clear();
         let (found, mut next) = (core::mem::take(&mut survey.findings.found), 0);
         for at in 0..self.last_entries.len() {
-            let entry =
-                ViewEntry { row: survey.moved[self.last_entries[at].row as usize], ..self.last_entries[at] };
+            let entry = ViewEntry {
+                row: survey.moved[self.last_entries[at].row as usize],
+                ..self.last_entries[at]
+            };
             // Both lists ascend by row, so what is new to the viewer goes in before this entry.
-            while let Some(&row) = found.get(next).filter(|&&row| row < entry.row && entry.row != GONE) {
+            while let Some(&row) =
+                found.get(next).filter(|&&row| row < entry.row && entry.row != GONE)
+            {
                 self.plan_arrival(survey, row, seats);
                 next += 1;
             }
@@ -143,7 +154,8 @@ impl Viewer {
                 }
                 None => {}
                 Some(_) if is_found && obscured_ticks < linger_ticks => {
-                    let obscured = ViewEntry { is_obscured: true, waited_ticks: obscured_ticks, ..entry };
+                    let obscured =
+                        ViewEntry { is_obscured: true, waited_ticks: obscured_ticks, ..entry };
                     self.steps.push((obscured, entry.is_current().then_some(Op::Hold)));
                 }
                 // A despawn behind cover is told as leaving the view, or it would give that away.
@@ -177,7 +189,9 @@ impl Viewer {
         let (op, bytes) = match old.freshness {
             None if self.has_opened && survey.is_new(old.row) => (Op::Spawn, self.whole_bytes),
             None => (Op::Enter, self.whole_bytes),
-            Some(_) if !old.is_current() || is_confidant != old.is_confidant => (Op::Renew, self.whole_bytes),
+            Some(_) if !old.is_current() || is_confidant != old.is_confidant => {
+                (Op::Renew, self.whole_bytes)
+            }
             Some(_) => match survey.update(old.row, old.variant()) {
                 [] => return self.steps.push((entry, None)),
                 update => (Op::Update, update.len() as u32),
@@ -205,7 +219,8 @@ impl Viewer {
             if let Some(Op::Update | Op::Renew | Op::Enter | Op::Spawn) = op {
                 // `plan_seen` made one want for each of these steps, in their order.
                 let is_granted = wants.next().is_some_and(|want| want.is_granted);
-                entry.waited_ticks = if is_granted { 0 } else { entry.waited_ticks.saturating_add(1) };
+                entry.waited_ticks =
+                    if is_granted { 0 } else { entry.waited_ticks.saturating_add(1) };
                 op = if is_granted { op } else { entry.is_current().then_some(Op::Hold) };
             }
             match op {
@@ -229,11 +244,13 @@ impl Viewer {
                         self.examples.write_prefab(whole.1, out);
                     }
                     self.examples.write_rows((&survey.plan, world), whole, entry.is_confidant, out);
-                    self.whole_bytes = (3 * self.whole_bytes + (out.len() - start) as u32).div_ceil(4);
+                    self.whole_bytes =
+                        (3 * self.whole_bytes + (out.len() - start) as u32).div_ceil(4);
                     Some(Freshness::Fresh)
                 }
             };
-            if entry.is_current() && is_checked(survey.world().entities()[entry.row as usize], tick) {
+            if entry.is_current() && is_checked(survey.world().entities()[entry.row as usize], tick)
+            {
                 check = mix(check, survey.digest(entry.row, entry.is_confidant));
             }
             self.entries.push(ViewEntry { place, ..entry });
@@ -248,11 +265,15 @@ impl Viewer {
         self.globals.resize_with(survey.globals.len(), SentGlobal::new);
         let entries = &self.entries;
         let sees = |entity| {
-            let row = survey.world().row_of(entity).filter(|&row| survey.findings.grade(row) == Grade::Seen);
+            let row = survey
+                .world()
+                .row_of(entity)
+                .filter(|&row| survey.findings.grade(row) == Grade::Seen);
             row.and_then(|row| find(entries, row)).is_some_and(ViewEntry::is_current)
         };
         for (place, (held, part)) in self.globals.iter_mut().zip(&survey.plan.globals).enumerate() {
-            let owners = if part.is_the_engines() { vantage.seats() } else { survey.findings.confidants };
+            let owners =
+                if part.is_the_engines() { vantage.seats() } else { survey.findings.confidants };
             held.update((place, part, &survey.globals[place]), (owners, sees), &mut self.room, out);
         }
         out.push(0);
@@ -260,8 +281,9 @@ impl Viewer {
 
     #[inline]
     fn witness(&self, survey: &Survey, named: NamedEntity) -> Option<ViewPlace> {
-        let place =
-            |entries, row| find(entries, row).filter(|entry| entry.is_witnessed()).map(|entry| entry.place);
+        let place = |entries, row| {
+            find(entries, row).filter(|entry| entry.is_witnessed()).map(|entry| entry.place)
+        };
         match named {
             NamedEntity::Present(row) if survey.findings.grade(row) == Grade::Seen => {
                 place(&self.entries, row).map(ViewPlace::Now)

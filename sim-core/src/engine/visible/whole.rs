@@ -1,4 +1,5 @@
-//! An entity with all its rows, each against the last that the viewer was sent whole for the same prefab.
+//! An entity with all its rows, each against the last that the viewer was sent whole for the same
+//! prefab.
 
 use std::collections::BTreeMap;
 
@@ -54,8 +55,10 @@ impl ExampleRows {
         let kind = self.place_of(prefab);
         for (place, part) in plan.components_for(is_confidant) {
             let Some(row) = part.row_of(world, entity) else { continue };
-            let example =
-                self.rows.entry((kind, place)).or_insert_with(|| RowBuffer::zeros(part.info.row_bytes));
+            let example = self
+                .rows
+                .entry((kind, place))
+                .or_insert_with(|| RowBuffer::zeros(part.info.row_bytes));
             part.encode(world, row, &mut self.room);
             put_varint(out, place as u64 + 1);
             rows::write(&part.info.words, &self.room, example, out);
@@ -76,7 +79,8 @@ impl ExampleRows {
         while let Some(place) = reader.count(components.len())?.checked_sub(1) {
             next = (place >= next).then_some(place + 1)?;
             let info = &components[place].info;
-            let example = self.rows.entry((kind, place)).or_insert_with(|| RowBuffer::zeros(info.row_bytes));
+            let example =
+                self.rows.entry((kind, place)).or_insert_with(|| RowBuffer::zeros(info.row_bytes));
             rows::read(&info.words, example, reader)?;
             take(place, example)?;
         }

@@ -35,7 +35,8 @@ impl SightGrid {
 
     #[inline]
     fn bucket_of(&self, [x, y, z]: [i64; 3]) -> usize {
-        let sum = x.wrapping_add(y.wrapping_mul(0x9e37_79b1)).wrapping_add(z.wrapping_mul(0x85eb_ca6b));
+        let sum =
+            x.wrapping_add(y.wrapping_mul(0x9e37_79b1)).wrapping_add(z.wrapping_mul(0x85eb_ca6b));
         debug_assert!((self.starts.len() - 1).is_power_of_two());
         // `starts` is one longer than the count of buckets, so this is that count less one.
         sum as usize & (self.starts.len() - 2)
@@ -69,11 +70,15 @@ impl SightGrid {
         }
     }
 
-    /// Visits each spot that reaches to within `radius`, which is a few cells at most. A spot may come twice.
+    /// Visits each spot that reaches to within `radius`, which is a few cells at most. A spot may
+    /// come twice.
     #[inline]
     pub fn visit_near(&self, centre: Vec3, radius: Fx, mut visit: impl FnMut(&GridSpot)) {
         let mut search = |spots: &[GridSpot]| {
-            spots.iter().filter(|spot| spot.at.is_within(centre, radius + spot.reach)).for_each(&mut visit);
+            spots
+                .iter()
+                .filter(|spot| spot.at.is_within(centre, radius + spot.reach))
+                .for_each(&mut visit);
         };
         search(&self.large);
         let half = Vec3::splat(radius + self.reach);
@@ -82,7 +87,9 @@ impl SightGrid {
             for y in low[1]..=high[1] {
                 for x in low[0]..=high[0] {
                     let bucket = self.bucket_of([x, y, z]);
-                    search(&self.spots[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]);
+                    search(
+                        &self.spots[self.starts[bucket] as usize..self.starts[bucket + 1] as usize],
+                    );
                 }
             }
         }

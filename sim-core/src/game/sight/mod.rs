@@ -17,7 +17,8 @@ const MARGIN_PARTS: i32 = 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Vantage {
-    /// It sees all that any of these seats does. With none, it sees only what everybody always does.
+    /// It sees all that any of these seats does. With none, it sees only what everybody always
+    /// does.
     Seats(Players),
     /// It sees all but what is private to the server.
     Everything,
@@ -58,9 +59,10 @@ pub struct Findings {
 
 /// What one seat sees after a tick, for [`Game::see`] to add to.
 ///
-/// It begins with what the seat owns and what is [always seen](crate::PrefabBuilder::always_seen). An entity
-/// brings along its parents, those of its children that have no position, what it is tethered with, and its joints.
-/// Nothing here overrides what is [private](crate::Privacy) to the server.
+/// It begins with what the seat owns and what is [always seen](crate::PrefabBuilder::always_seen).
+/// An entity brings along its parents, those of its children that have no position, what it is
+/// tethered with, and its joints. Nothing here overrides what is [private](crate::Privacy) to the
+/// server.
 ///
 /// ```
 /// use retick::{Sight, prelude::*};
@@ -103,13 +105,15 @@ impl<'a> Sight<'a> {
         self.sight_index.owned_by(self.player).find_map(|row| self.sight_index.place(row))
     }
 
-    /// Whether this viewer saw `entity` after the last tick, for a rule that must not flicker at its edge.
+    /// Whether this viewer saw `entity` after the last tick, for a rule that must not flicker at
+    /// its edge.
     pub fn was_seen(&self, entity: Entity) -> bool {
         self.world.row_of(entity).is_some_and(|row| self.findings.was_seen[row as usize])
     }
 
     /// The default rule. With a [`radius`](Self::radius): what is [`near`](Self::near) the
-    /// [`anchor`](Self::anchor), and what has no position and hangs on nothing. With none: [`all`](Self::all).
+    /// [`anchor`](Self::anchor), and what has no position and hangs on nothing. With none:
+    /// [`all`](Self::all).
     pub fn surroundings(&mut self) {
         let Some(radius) = self.radius else { return self.all() };
         self.sight_index.placeless().iter().for_each(|&row| self.findings.mark(row, Grade::Seen));
@@ -133,15 +137,17 @@ impl<'a> Sight<'a> {
         self.sight_index.owned_by(player).for_each(|row| self.findings.mark(row, Grade::Seen));
     }
 
-    /// What reaches to within `radius` of `centre`. What was seen stays in view for a tenth further.
+    /// What reaches to within `radius` of `centre`. What was seen stays in view for a tenth
+    /// further.
     pub fn near(&mut self, centre: Vec3, radius: Fx) {
         self.near_where(centre, radius, |_, _| true);
     }
 
-    /// Like [`near`](Self::near), for those entities and positions that `is_in_sight` accepts: a line of sight.
+    /// Like [`near`](Self::near), for those entities and positions that `is_in_sight` accepts: a
+    /// line of sight.
     ///
-    /// One that it stops accepting stays for a quarter of a second, [as it was last seen](World::is_stale), so that
-    /// it does not flicker behind a pillar.
+    /// One that it stops accepting stays for a quarter of a second, [as it was last
+    /// seen](World::is_stale), so that it does not flicker behind a pillar.
     pub fn near_where(
         &mut self,
         centre: Vec3,
@@ -168,7 +174,8 @@ impl<'a> Sight<'a> {
         self.findings.confidants.insert(player);
     }
 
-    /// Sends the seat the inputs of `player`, from which it predicts their entities. Otherwise it takes them for the default.
+    /// Sends the seat the inputs of `player`, from which it predicts their entities. Otherwise it
+    /// takes them for the default.
     pub fn inputs_of(&mut self, player: Player) {
         self.findings.heard.insert(player);
     }
@@ -189,7 +196,8 @@ impl Findings {
         self.was_seen.resize(self.grades.len(), false);
         seen_before.clone().for_each(|row| self.was_seen[row as usize] = true);
         self.eyes.clear();
-        self.confidants = if vantage == Vantage::Everything { world.all_seats() } else { vantage.seats() };
+        self.confidants =
+            if vantage == Vantage::Everything { world.all_seats() } else { vantage.seats() };
         self.heard = self.confidants;
         sight_index.always_seen().iter().for_each(|&row| self.mark(row, Grade::Seen));
         let mut sight = Sight { world, sight_index, findings: self, player: Player(0), radius };

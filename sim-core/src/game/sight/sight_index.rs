@@ -1,4 +1,5 @@
-//! Where each entity of one world is, whose it is and what it brings along. It is made once for all viewers.
+//! Where each entity of one world is, whose it is and what it brings along. It is made once for all
+//! viewers.
 
 use super::grid::{GridSpot, SightGrid};
 use crate::math::{Fx, Vec3};
@@ -32,7 +33,8 @@ pub struct SightIndex {
     placeless: Vec<u32>,
     /// For each store that gives a reach: that of each of its rows, while it has this stamp.
     reaches: Vec<(Stamp, Vec<Fx>)>,
-    /// One for each size of cell that has been asked for. The first `grids_built` are of this world.
+    /// One for each size of cell that has been asked for. The first `grids_built` are of this
+    /// world.
     grids: Vec<SightGrid>,
     grids_built: usize,
     is_flat: bool,
@@ -72,9 +74,11 @@ impl SightIndex {
         self.owned.sort_unstable();
         self.note_places(world);
         self.note_links(world);
-        let is_placeless = |(traits, _): &(&EntityTraits, u32)| !traits.is_placed && !traits.hangs_on_another;
+        let is_placeless =
+            |(traits, _): &(&EntityTraits, u32)| !traits.is_placed && !traits.hangs_on_another;
         self.placeless.clear();
-        self.placeless.extend(self.traits.iter().zip(0..).filter(is_placeless).map(|found| found.1));
+        self.placeless
+            .extend(self.traits.iter().zip(0..).filter(is_placeless).map(|found| found.1));
     }
 
     fn note_prefabs(&mut self, world: &World) {
@@ -84,7 +88,8 @@ impl SightIndex {
         for run in world.builtin(ENTITIES).rows().chunk_by(PartialEq::eq) {
             let (info, first) = (world.schema.prefab(run[0]), self.traits.len());
             let privacy = info.map(|info| info.privacy).unwrap_or_default();
-            self.traits.resize(first + run.len(), EntityTraits { privacy, ..EntityTraits::default() });
+            self.traits
+                .resize(first + run.len(), EntityTraits { privacy, ..EntityTraits::default() });
             if info.is_some_and(|info| info.always_seen) {
                 self.always_seen.extend(first as u32..self.traits.len() as u32);
             }
@@ -93,7 +98,9 @@ impl SightIndex {
 
     fn note_places(&mut self, world: &World) {
         self.spots.clear();
-        self.spots.extend((0..self.traits.len() as u32).map(|row| GridSpot { row, ..GridSpot::default() }));
+        self.spots.extend(
+            (0..self.traits.len() as u32).map(|row| GridSpot { row, ..GridSpot::default() }),
+        );
         (self.grids_built, self.is_flat) = (0, true);
         for (number, _) in world.schema.components().filter(|(_, info)| info.has_position) {
             let store = world.store(number);
@@ -105,7 +112,8 @@ impl SightIndex {
             }
         }
         self.reaches.resize(world.schema.visibility.reaches.len(), (Stamp::WRITTEN, Vec::new()));
-        for ((number, reach), (stamp, known)) in world.schema.visibility.reaches.iter().zip(&mut self.reaches)
+        for ((number, reach), (stamp, known)) in
+            world.schema.visibility.reaches.iter().zip(&mut self.reaches)
         {
             let store = world.store(*number);
             if !core::mem::replace(stamp, world.stamp_of(*number)).matches(*stamp) {
@@ -122,15 +130,21 @@ impl SightIndex {
         self.links.clear();
         self.parents.clear();
         let pair = |one, other| world.row_of(one).zip(world.row_of(other));
-        for (child, parent) in world.builtin(PARENTS).iter().filter_map(|(child, up)| pair(child, up.0)) {
+        for (child, parent) in
+            world.builtin(PARENTS).iter().filter_map(|(child, up)| pair(child, up.0))
+        {
             self.parents.push((child, parent));
             self.link(child, parent, !self.traits[child as usize].is_placed);
         }
-        for (entity, root) in world.builtin(TETHERS).iter().filter_map(|(entity, up)| pair(entity, up.0)) {
+        for (entity, root) in
+            world.builtin(TETHERS).iter().filter_map(|(entity, up)| pair(entity, up.0))
+        {
             self.link(entity, root, true);
         }
         for ties in &world.schema.visibility.ties {
-            ties(world, &mut |from, to| _ = pair(from, to).map(|(from, to)| self.link(from, to, false)));
+            ties(world, &mut |from, to| {
+                _ = pair(from, to).map(|(from, to)| self.link(from, to, false))
+            });
         }
         self.links.sort_unstable();
         self.parents.sort_unstable();
@@ -177,7 +191,8 @@ impl SightIndex {
         paired_with(&self.links, row)
     }
 
-    /// Whether neither the entity nor any above it is kept from one who sees the secrets of `confidants`.
+    /// Whether neither the entity nor any above it is kept from one who sees the secrets of
+    /// `confidants`.
     #[inline]
     pub(super) fn allows(&self, mut row: u32, confidants: Players) -> bool {
         loop {
@@ -187,26 +202,37 @@ impl SightIndex {
                 Privacy::Owner => traits.owner.is_some_and(|owner| confidants.contains(owner)),
                 Privacy::Server => false,
             };
-            match (is_allowed && traits.hangs_on_another).then(|| paired_with(&self.parents, row).next()) {
+            match (is_allowed && traits.hangs_on_another)
+                .then(|| paired_with(&self.parents, row).next())
+            {
                 Some(Some(parent)) => row = parent,
                 _ => return is_allowed,
             }
         }
     }
 
-    /// Shows `visit` the row, position and reach of each entity that reaches to within `radius` of `centre`.
+    /// Shows `visit` the row, position and reach of each entity that reaches to within `radius` of
+    /// `centre`.
     #[inline]
-    pub(super) fn visit_near(&mut self, centre: Vec3, radius: Fx, mut visit: impl FnMut(u32, Vec3, Fx)) {
+    pub(super) fn visit_near(
+        &mut self,
+        centre: Vec3,
+        radius: Fx,
+        mut visit: impl FnMut(u32, Vec3, Fx),
+    ) {
         if radius >= Fx::ZERO {
-            self.grid_for(radius).visit_near(centre, radius, |spot| visit(spot.row, spot.at, spot.reach));
+            self.grid_for(radius)
+                .visit_near(centre, radius, |spot| visit(spot.row, spot.at, spot.reach));
         }
     }
 
     fn grid_for(&mut self, radius: Fx) -> &SightGrid {
-        // Cells of a quarter to a half of the radius waste little in the plane. In space they would be too many.
+        // Cells of a quarter to a half of the radius waste little in the plane. In space they would
+        // be too many.
         let cell_bits = radius.max(Fx::ONE / 16).raw().ilog2() - u32::from(self.is_flat);
         // Radii within a factor of two share a grid.
-        let built = self.grids[..self.grids_built].iter().position(|grid| grid.cell_bits() == cell_bits);
+        let built =
+            self.grids[..self.grids_built].iter().position(|grid| grid.cell_bits() == cell_bits);
         let index = built.unwrap_or_else(|| {
             self.grids_built += 1;
             self.grids.resize_with(self.grids.len().max(self.grids_built), SightGrid::default);

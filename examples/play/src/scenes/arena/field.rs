@@ -4,10 +4,14 @@ use std::f32::consts::TAU;
 
 use macroquad::prelude::*;
 use retick::Entity;
-use retick_arena::{Arena, BALL, BALL_RADIUS, FOUNTAIN, Fighter, Gift, Missile, Pickup, Rules, Shot};
+use retick_arena::{
+    Arena, BALL, BALL_RADIUS, FOUNTAIN, Fighter, Gift, Missile, Pickup, Rules, Shot,
+};
 use retick_physics::d2::Body;
 
-use crate::paint::{self, AMBER, AZURE, FAINT, FLAME, GOOD, ICE, INK, Lens, NIGHT, blend, colour_of, flat};
+use crate::paint::{
+    self, AMBER, AZURE, FAINT, FLAME, GOOD, ICE, INK, Lens, NIGHT, blend, colour_of, flat,
+};
 use crate::scenes::{Frame, hud};
 
 const FLOOR: Color = Color::from_hex(0x182033);
@@ -36,7 +40,10 @@ pub fn draw(lens: Lens, frame: &Frame<Arena>) {
         paint::disc(centre - radius * 0.14, radius * 0.76, STONE);
     }
     frame.view.iter::<Pickup>().for_each(|(_, pickup)| draw_pickup(lens, pickup, frame.seconds()));
-    frame.view.iter::<Fighter>().for_each(|(entity, fighter)| draw_fighter(lens, frame, entity, fighter));
+    frame
+        .view
+        .iter::<Fighter>()
+        .for_each(|(entity, fighter)| draw_fighter(lens, frame, entity, fighter));
     frame.view.iter::<Shot>().for_each(|(_, shot)| draw_shot(lens, shot));
 }
 
@@ -75,7 +82,8 @@ fn draw_shot(lens: Lens, shot: Shot) {
     };
     let (at, way, radius) = (flat(shot.at), flat(shot.direction), shot.missile.radius().to_f32());
     let side = way.cross(Vec3::Z) * radius;
-    let [left, right, tail] = [at + side, at - side, at - way * 1.8].map(|corner| lens.point(corner));
+    let [left, right, tail] =
+        [at + side, at - side, at - way * 1.8].map(|corner| lens.point(corner));
     draw_triangle(left, right, tail, colour.with_alpha(0.45));
     paint::glow(lens.point(at), lens.pixels(at, radius), colour);
 }
@@ -107,14 +115,19 @@ fn draw_fighter(lens: Lens, frame: &Frame<Arena>, entity: Entity, fighter: Fight
     for cue in rulebook.running_cues(world, entity).chain(rulebook.animation(world, entity)) {
         draw_cue(lens, at, rulebook.cue_name(cue).unwrap_or_default(), frame.seconds());
     }
-    hud::tag(centre - Vec2::Y * radius, owner, frame.game.vitals(world, entity).health.to_f32() / 100.0);
+    hud::tag(
+        centre - Vec2::Y * radius,
+        owner,
+        frame.game.vitals(world, entity).health.to_f32() / 100.0,
+    );
 }
 
 /// Draws a cue that lasts, by its name in the arena's data.
 fn draw_cue(lens: Lens, at: Vec3, name: &str, seconds: f64) {
     let orbit = |count: u8, turns_per_second: f64, colour| {
         for number in 0..count {
-            let turns = (seconds * turns_per_second).fract() as f32 + f32::from(number) / f32::from(count);
+            let turns =
+                (seconds * turns_per_second).fract() as f32 + f32::from(number) / f32::from(count);
             let place = at + (Vec2::from_angle(turns * TAU) * 0.72).extend(0.0);
             paint::glow(lens.point(place), lens.pixels(at, 0.09), colour);
         }

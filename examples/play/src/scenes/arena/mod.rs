@@ -58,19 +58,26 @@ impl Scene<Arena> for ArenaScene {
     ];
 
     fn input(&mut self, keyboard: &Keyboard, _: InputRequest) -> Pad {
-        Pad { x: keyboard.axis(KeyCode::A, KeyCode::D) * 127, y: keyboard.axis(KeyCode::S, KeyCode::W) * 127 }
+        Pad {
+            x: keyboard.axis(KeyCode::A, KeyCode::D) * 127,
+            y: keyboard.axis(KeyCode::S, KeyCode::W) * 127,
+        }
     }
 
     fn steer(&mut self, frame: &Frame<Arena>) -> Vec<Action> {
         use KeyCode::*;
         let Some(here) = frame.avatar().and_then(|me| frame.place(me)) else { return Vec::new() };
-        self.aim = pointed([Left, Right, Down, Up]).or_else(|| nearest_foe(frame, here)).unwrap_or(self.aim);
+        self.aim = pointed([Left, Right, Down, Up])
+            .or_else(|| nearest_foe(frame, here))
+            .unwrap_or(self.aim);
         let action = |skill, way: Vec2| {
             let [x, y] = way.to_array().map(retick::math::Fx::from_f32);
             Action { skill, aim: Heading::of(retick::math::vec2(x, y)) }
         };
         let clicks = [(MouseButton::Left, Skill::Fireball), (MouseButton::Right, Skill::Zap)];
-        if let Some((_, skill)) = clicks.into_iter().find(|&(button, _)| is_mouse_button_pressed(button)) {
+        if let Some((_, skill)) =
+            clicks.into_iter().find(|&(button, _)| is_mouse_button_pressed(button))
+        {
             return vec![action(
                 skill,
                 (Vec2::from(mouse_position()) - self.lens().point(here)) * vec2(1.0, -1.0),
@@ -85,7 +92,12 @@ impl Scene<Arena> for ArenaScene {
         }
     }
 
-    fn effects(&mut self, frame: &Frame<Arena>, notice: &Notice<Event>, event: Event) -> Vec<Effect> {
+    fn effects(
+        &mut self,
+        frame: &Frame<Arena>,
+        notice: &Notice<Event>,
+        event: Event,
+    ) -> Vec<Effect> {
         let source = notice.source.and_then(|source| frame.place(source));
         let own_colour = colour_of(notice.source.and_then(|source| frame.owner(source)));
         let (look, at, colour) = match event {
@@ -111,9 +123,10 @@ impl Scene<Arena> for ArenaScene {
         let lens = self.lens();
         field::draw(lens, frame);
         if let Some(here) = here.filter(|_| frame.is_steered) {
-            let [tip, left, right] = [(0.0, 1.15), (0.22, 0.8), (-0.22, 0.8)].map(|(angle, out)| {
-                lens.point(here + (Vec2::from_angle(angle).rotate(self.aim) * out).extend(0.0))
-            });
+            let [tip, left, right] =
+                [(0.0, 1.15), (0.22, 0.8), (-0.22, 0.8)].map(|(angle, out)| {
+                    lens.point(here + (Vec2::from_angle(angle).rotate(self.aim) * out).extend(0.0))
+                });
             draw_triangle(tip, left, right, WHITE);
         }
         lens
@@ -121,15 +134,24 @@ impl Scene<Arena> for ArenaScene {
 
     fn draw_hud(&mut self, frame: &Frame<Arena>) {
         let (arena, world, verified) = (frame.game, frame.view.predicted(), frame.view.verified());
-        let score =
-            |(entity, fighter): (Entity, &Fighter)| Some((verified.owner_of(entity)?, fighter.knock_outs));
+        let score = |(entity, fighter): (Entity, &Fighter)| {
+            Some((verified.owner_of(entity)?, fighter.knock_outs))
+        };
         hud::scores(verified.iter().filter_map(score), frame.focus);
         let Some(me) = frame.avatar() else { return };
         let vitals = arena.vitals(world, me);
-        hud::gauges(&[("health", vitals.health.to_f32(), GOOD), ("mana", vitals.mana.to_f32(), AZURE)]);
+        hud::gauges(&[
+            ("health", vitals.health.to_f32(), GOOD),
+            ("mana", vitals.mana.to_f32(), AZURE),
+        ]);
         hud::slots(&SKILLS.map(|(skill, _, key)| {
-            let ticks = arena.rulebook().cooldown_ticks(world, me, arena.ability(skill)).unwrap_or(0);
-            Slot { key, name: skill.name(), wait_seconds: ticks as f32 / f32::from(world.tick_rate()) }
+            let ticks =
+                arena.rulebook().cooldown_ticks(world, me, arena.ability(skill)).unwrap_or(0);
+            Slot {
+                key,
+                name: skill.name(),
+                wait_seconds: ticks as f32 / f32::from(world.tick_rate()),
+            }
         }));
         if verified.get::<Fighter>(me).is_some_and(|fighter| !fighter.down.is_done()) {
             text::banner("KNOCKED OUT", BAD);
@@ -144,7 +166,8 @@ impl Scene<Arena> for ArenaScene {
             None if world.prefab_of(entity) == Some(BALL) => (Purpose::Body, BALL_RADIUS),
             None => return Vec::new(),
         };
-        let circle = |centre| (purpose, Outline::Circle { centre: solid(centre), radius: radius.to_f32() });
+        let circle =
+            |centre| (purpose, Outline::Circle { centre: solid(centre), radius: radius.to_f32() });
         Vec::from_iter(world.position_of(entity).map(circle))
     }
 
@@ -166,8 +189,10 @@ fn pointed(keys: [KeyCode; 4]) -> Option<Vec2> {
 
 /// The way to the nearest foe as drawn, which is where a zap finds them.
 fn nearest_foe(frame: &Frame<Arena>, here: Vec3) -> Option<Vec2> {
-    let foes =
-        frame.view.iter::<Fighter>().filter(|(foe, it)| Some(*foe) != frame.avatar() && it.down.is_done());
+    let foes = frame
+        .view
+        .iter::<Fighter>()
+        .filter(|(foe, it)| Some(*foe) != frame.avatar() && it.down.is_done());
     let offsets = foes.filter_map(|(foe, _)| Some((frame.place(foe)? - here).truncate()));
     offsets.min_by(|one, other| one.length().total_cmp(&other.length()))?.try_normalize()
 }

@@ -14,14 +14,17 @@ use crate::node::Node;
 /// What the seat's player has brought. The world has it only once the match has begun.
 pub fn profile<A: Address>(session: &Session<Brawler, A>, player: Player) -> Profile {
     let guest = session.lobby().find(|guest| guest.player == player);
-    guest.and_then(|guest| guest.data?.get()).unwrap_or_else(|| Profile::of(session.verified(), player))
+    guest
+        .and_then(|guest| guest.data?.get())
+        .unwrap_or_else(|| Profile::of(session.verified(), player))
 }
 
 pub fn act<A: Address>(
     draft: &mut Option<String>,
     node: &mut Node<Brawler, A>,
 ) -> Result<(), Box<dyn Error>> {
-    let letters: Vec<_> = std::iter::from_fn(get_char_pressed).filter(|it| !it.is_control()).collect();
+    let letters: Vec<_> =
+        std::iter::from_fn(get_char_pressed).filter(|it| !it.is_control()).collect();
     let Some(own) = node.player() else { return Ok(()) };
     let Node { session, company: party, .. } = node;
     if let Some(line) = draft {

@@ -8,14 +8,18 @@ mod stage;
 use macroquad::prelude::*;
 use retick::abilities::Refusal;
 use retick::{Entity, Player, Reason, World};
-use retick_brawler::{Brawler, Event, Fighter, LIFT, PLATFORM_HALF_SIZE, Pad, Profile, SHUTTLE, Skill};
+use retick_brawler::{
+    Brawler, Event, Fighter, LIFT, PLATFORM_HALF_SIZE, Pad, Profile, SHUTTLE, Skill,
+};
 use retick_netcode::transport::Address;
 use retick_netcode::{InputRequest, Notice};
 use retick_physics::fighting::{AttackKind, Dpad};
 
 use super::{Frame, KeyHelp, Keyboard, Scene, Staged};
 use crate::node::Node;
-use crate::paint::{self, AMBER, Effect, ICE, Lens, Look, Outline, Purpose, colour_of, flat, solid};
+use crate::paint::{
+    self, AMBER, Effect, ICE, Lens, Look, Outline, Purpose, colour_of, flat, solid,
+};
 
 /// What fills the window, in metres. It is a little less than a fighter may roam.
 const VIEW_CENTRE: Vec2 = Vec2::new(0.0, 3.0);
@@ -69,15 +73,23 @@ impl Scene<Brawler> for BrawlerScene {
         let [left, right, down, up] = [[A, Left], [D, Right], [S, Down], [W, Up]]
             .map(|keys| keys.into_iter().any(|key| keyboard.holds(key)));
         let buttons = [(Space, Pad::JUMP), (J, Pad::JAB), (K, Pad::SMASH)];
-        let buttons = buttons.into_iter().filter(|&(key, _)| keyboard.holds(key)).map(|(_, bit)| bit).sum();
+        let buttons =
+            buttons.into_iter().filter(|&(key, _)| keyboard.holds(key)).map(|(_, bit)| bit).sum();
         Pad { dpad: Dpad { left, right, down, up }, buttons }
     }
 
     fn steer(&mut self, _: &Frame<Brawler>) -> Vec<Skill> {
-        Vec::from_iter(SKILLS.into_iter().find(|skill| is_key_pressed(skill.1)).map(|skill| skill.0))
+        Vec::from_iter(
+            SKILLS.into_iter().find(|skill| is_key_pressed(skill.1)).map(|skill| skill.0),
+        )
     }
 
-    fn effects(&mut self, frame: &Frame<Brawler>, notice: &Notice<Event>, event: Event) -> Vec<Effect> {
+    fn effects(
+        &mut self,
+        frame: &Frame<Brawler>,
+        notice: &Notice<Event>,
+        event: Event,
+    ) -> Vec<Effect> {
         let own_colour = colour_of(notice.source.and_then(|source| frame.owner(source)));
         let (at, looks, colour): (_, &[Look], _) = match event {
             Event::Hit(at) => (at, &[Look::Sparks { reach: 1.3 }], AMBER),
@@ -116,12 +128,20 @@ impl Scene<Brawler> for BrawlerScene {
         let Some(at) = world.position_of(entity) else { return Vec::new() };
         if let Some(fighter) = world.get::<Fighter>(entity) {
             let pose = fighter.pose(brawler, at.truncate());
-            let attacks =
-                pose.attack_boxes(AttackKind::Strike).map(|(_, rect)| (Purpose::Attack, rect.into()));
-            return pose.hurt_boxes().map(|rect| (Purpose::Hurt, rect.into())).chain(attacks).collect();
+            let attacks = pose
+                .attack_boxes(AttackKind::Strike)
+                .map(|(_, rect)| (Purpose::Attack, rect.into()));
+            return pose
+                .hurt_boxes()
+                .map(|rect| (Purpose::Hurt, rect.into()))
+                .chain(attacks)
+                .collect();
         }
-        let plank =
-            Outline::Box { centre: solid(at), rotation: Quat::IDENTITY, half: flat(PLATFORM_HALF_SIZE) };
+        let plank = Outline::Box {
+            centre: solid(at),
+            rotation: Quat::IDENTITY,
+            half: flat(PLATFORM_HALF_SIZE),
+        };
         Vec::from_iter(
             matches!(world.prefab_of(entity), Some(it) if it == LIFT || it == SHUTTLE)
                 .then_some((Purpose::Body, plank)),

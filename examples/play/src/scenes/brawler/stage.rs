@@ -26,13 +26,15 @@ pub fn draw(lens: Lens, frame: &Frame<Brawler>) {
     for (kind, colour) in [(LEDGE, FAINT), (SHUTTLE, AMBER), (LIFT, AMBER), (ISLAND, ROCK)] {
         let entities = frame.view.entities().filter(|&(_, prefab)| prefab == kind);
         for at in entities.filter_map(|(entity, _)| frame.place(entity)).map(Vec3::truncate) {
-            let half = flat(if kind == ISLAND { ISLAND_HALF_SIZE } else { PLATFORM_HALF_SIZE }).truncate();
+            let half =
+                flat(if kind == ISLAND { ISLAND_HALF_SIZE } else { PLATFORM_HALF_SIZE }).truncate();
             let top = if kind == ISLAND { TURF } else { blend(colour, WHITE, 0.5) };
             lens.slab(at - half, at + half, colour);
             lens.slab(at + vec2(-half.x, half.y * 0.7), at + half, top);
         }
     }
-    for (entity, fighter) in frame.view.iter::<Fighter>().filter(|(_, it)| it.action != Action::Out) {
+    for (entity, fighter) in frame.view.iter::<Fighter>().filter(|(_, it)| it.action != Action::Out)
+    {
         if let Some(at) = frame.place(entity) {
             draw_fighter(lens, frame, entity, &fighter, at);
         }
@@ -40,7 +42,8 @@ pub fn draw(lens: Lens, frame: &Frame<Brawler>) {
 }
 
 fn draw_fighter(lens: Lens, frame: &Frame<Brawler>, entity: Entity, fighter: &Fighter, at: Vec3) {
-    let (player, vitals) = (frame.owner(entity), frame.game.vitals(frame.view.world_of(entity), entity));
+    let (player, vitals) =
+        (frame.owner(entity), frame.game.vitals(frame.view.world_of(entity), entity));
     let (colour, scale, half) = (colour_of(player), lens.pixels(at, 1.0), flat(Fighter::HALF_SIZE));
     if in_view(at).distance(at) > half.y {
         paint::glow(lens.point(in_view(at)), scale * 0.2, colour);
@@ -56,10 +59,12 @@ fn draw_fighter(lens: Lens, frame: &Frame<Brawler>, entity: Entity, fighter: &Fi
 
     // The fist is drawn back while a move winds up, and is the hit box while that is out.
     let pose = fighter.pose(frame.game, retick::math::Vec2::ZERO);
-    let winds_up = pose.animation.attacks().iter().any(|attack| pose.playback.frame() < attack.frames.0);
+    let winds_up =
+        pose.animation.attacks().iter().any(|attack| pose.playback.frame() < attack.frames.0);
     match pose.attack_boxes(AttackKind::Strike).next() {
         Some((_, rect)) => {
-            let (fist, radius) = (lens.point(at + flat(rect.centre())), flat(rect.max() - rect.centre()).y);
+            let (fist, radius) =
+                (lens.point(at + flat(rect.centre())), flat(rect.max() - rect.centre()).y);
             paint::stroke(place(0.0, 0.0), fist, scale * 0.16, body);
             paint::glow(fist, scale * radius * 0.8, colour);
         }

@@ -81,7 +81,8 @@ impl Gaze {
         if let Some(foe) = self.nearest_foe(frame).filter(|_| is_key_down(KeyCode::L)) {
             self.turn_toward(foe - self.eye, (30.0 * frame.elapsed_seconds).min(1.0));
         }
-        self.angles = vec2(self.angles.x.rem_euclid(TAU), self.angles.y.clamp(-MAX_PITCH, MAX_PITCH));
+        self.angles =
+            vec2(self.angles.x.rem_euclid(TAU), self.angles.y.clamp(-MAX_PITCH, MAX_PITCH));
     }
 
     /// Moves to the eye of the runner in focus, and turns as they do unless a person steers.
@@ -103,9 +104,13 @@ impl Gaze {
         self.angles += vec2((gap.x + PI).rem_euclid(TAU) - PI, gap.y) * share;
     }
 
-    /// Where the foe nearest to the middle of the picture is drawn, which is where the rifle finds them.
+    /// Where the foe nearest to the middle of the picture is drawn, which is where the rifle finds
+    /// them.
     fn nearest_foe(&self, frame: &Frame<Dash>) -> Option<Vec3> {
-        let foes = frame.view.iter::<Runner>().filter(|(foe, it)| Some(*foe) != frame.avatar() && it.is_up());
+        let foes = frame
+            .view
+            .iter::<Runner>()
+            .filter(|(foe, it)| Some(*foe) != frame.avatar() && it.is_up());
         let angle = |at: &Vec3| (*at - self.eye).angle_between(self.facing() * Vec3::NEG_Z);
         foes.map(|(_, foe)| solid(foe.character.position))
             .min_by(|one, other| angle(one).total_cmp(&angle(other)))

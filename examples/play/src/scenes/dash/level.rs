@@ -17,7 +17,8 @@ const MARBLE: Color = Color::from_hex(0xcfeaf0);
 const TIMBER: [Color; 2] = [Color::from_hex(0xd9a05b), Color::from_hex(0xb5763f)];
 const DETAIL_METRES: f32 = 45.0;
 const TILE_METRES: f32 = 4.0;
-/// The arena is a closed box. Its walls are drawn only this high, and its lid not at all, to let the sky in.
+/// The arena is a closed box. Its walls are drawn only this high, and its lid not at all, to let
+/// the sky in.
 const WALL_METRES: f32 = 9.0;
 
 pub fn draw(frame: &Frame<Dash>, gaze: &Gaze) {
@@ -35,15 +36,27 @@ pub fn draw(frame: &Frame<Dash>, gaze: &Gaze) {
             GROUND => draw_ground(&mut solids, frame, entity),
             BLOCK if at.y - half.y < WALL_METRES => {
                 let cut = Vec3::Y * (at.y + half.y - WALL_METRES).max(0.0) / 2.0;
-                solids.cuboid(at - cut, rotation, half - cut, if cut.y > 0.0 { CONCRETE } else { MARBLE });
+                solids.cuboid(
+                    at - cut,
+                    rotation,
+                    half - cut,
+                    if cut.y > 0.0 { CONCRETE } else { MARBLE },
+                );
             }
             LIFT => solids.cuboid(at, rotation, half, AMBER),
             CRATE => {
                 let colour = blend(TIMBER[0], TIMBER[1], f32::from(entity.bits() as u8) / 255.0);
                 solids.cuboid(at, rotation, half, colour);
                 // A darker panel on each face, so that a stack reads as crates.
-                for axis in Vec3::AXES.into_iter().filter(|_| at.distance(gaze.eye()) < DETAIL_METRES) {
-                    solids.cuboid(at, rotation, half * (0.78 + 0.25 * axis), blend(colour, BLACK, 0.25));
+                for axis in
+                    Vec3::AXES.into_iter().filter(|_| at.distance(gaze.eye()) < DETAIL_METRES)
+                {
+                    solids.cuboid(
+                        at,
+                        rotation,
+                        half * (0.78 + 0.25 * axis),
+                        blend(colour, BLACK, 0.25),
+                    );
                 }
             }
             GRENADE => solids.cuboid(at, rotation, Vec3::splat(0.16), FLAME),
@@ -65,7 +78,9 @@ fn half_size(frame: &Frame<Dash>, entity: Entity) -> Vec3 {
 }
 
 fn draw_ground(solids: &mut Solids, frame: &Frame<Dash>, ground: Entity) {
-    for corners in d3::mesh_triangles(frame.view.verified(), ground).map(|corners| corners.map(solid)) {
+    for corners in
+        d3::mesh_triangles(frame.view.verified(), ground).map(|corners| corners.map(solid))
+    {
         let tile = (corners.iter().sum::<Vec3>() / 3.0 / TILE_METRES).floor();
         solids.triangle(corners, TURF[(tile.x + tile.z).rem_euclid(2.0) as usize]);
     }

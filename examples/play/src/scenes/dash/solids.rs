@@ -52,8 +52,11 @@ impl Solids {
     fn face(&mut self, centre: Vec3, halves: [Vec3; 2], colour: Color) {
         let counts = halves.map(|half| (half.length() * 2.0 / PANEL_METRES).ceil() as u16);
         let [across, up] = [0, 1].map(|side| halves[side] * 2.0 / f32::from(counts[side]));
-        for (column, row) in (0..counts[0]).flat_map(|column| (0..counts[1]).map(move |row| (column, row))) {
-            let corner = centre - halves[0] - halves[1] + across * f32::from(column) + up * f32::from(row);
+        for (column, row) in
+            (0..counts[0]).flat_map(|column| (0..counts[1]).map(move |row| (column, row)))
+        {
+            let corner =
+                centre - halves[0] - halves[1] + across * f32::from(column) + up * f32::from(row);
             let colour = blend(colour, BLACK, f32::from((column + row) % 2) * 0.12);
             self.triangle([corner, corner + across, corner + across + up], colour);
             self.triangle([corner, corner + across + up, corner + up], colour);

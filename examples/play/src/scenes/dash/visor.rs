@@ -1,4 +1,5 @@
-//! What a runner sees in front of the world: the rifle, the sights, a radar, name tags and their own state.
+//! What a runner sees in front of the world: the rifle, the sights, a radar, name tags and their
+//! own state.
 
 use macroquad::prelude::*;
 use retick::{Entity, Timer};
@@ -43,7 +44,10 @@ impl Visor {
                 self.draw_rifle(gaze, colour_of(Some(frame.focus)));
                 self.draw_sights();
             } else {
-                paint::gradient([0.0, screen_height()], [NIGHT.with_alpha(0.3), BAD.with_alpha(0.3)]);
+                paint::gradient(
+                    [0.0, screen_height()],
+                    [NIGHT.with_alpha(0.3), BAD.with_alpha(0.3)],
+                );
                 text::banner("KNOCKED OUT", BAD);
             }
             let slot = |key, name, timer: Timer| Slot {
@@ -58,7 +62,8 @@ impl Visor {
                 slot("Shift", "dash", runner.dash),
             ]);
         }
-        let score = |(entity, runner): (Entity, &Runner)| Some((verified.owner_of(entity)?, runner.score));
+        let score =
+            |(entity, runner): (Entity, &Runner)| Some((verified.owner_of(entity)?, runner.score));
         hud::scores(verified.iter().filter_map(score), frame.focus);
         if self.hurt > 0.0 {
             let colours = [BAD.with_alpha(0.0), BAD.with_alpha(0.5 * self.hurt)];
@@ -71,9 +76,11 @@ impl Visor {
 
     fn draw_rifle(&self, gaze: &Gaze, colour: Color) {
         let kick = vec3(0.0, 0.02, 0.09) * self.recoil;
-        let point = |offset: Vec3| gaze.lens().point(gaze.eye() + gaze.facing() * (MUZZLE + kick + offset));
+        let point =
+            |offset: Vec3| gaze.lens().point(gaze.eye() + gaze.facing() * (MUZZLE + kick + offset));
         let strip = |one: Vec2, other: Vec2, colour| {
-            let [[a, b], [c, d]] = [0.0, 0.75].map(|back| [one, other].map(|edge| point(edge.extend(back))));
+            let [[a, b], [c, d]] =
+                [0.0, 0.75].map(|back| [one, other].map(|edge| point(edge.extend(back))));
             draw_triangle(a, b, c, colour);
             draw_triangle(b, c, d, colour);
         };
@@ -90,7 +97,12 @@ impl Visor {
         for way in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
             let (gap, slant) = (5.0 + 6.0 * self.recoil, way + way.perp());
             paint::stroke(middle + way * gap, middle + way * (gap + 7.0), 2.0, INK);
-            paint::stroke(middle + slant * 9.0, middle + slant * 16.0, 3.0, BAD.with_alpha(self.struck));
+            paint::stroke(
+                middle + slant * 9.0,
+                middle + slant * 16.0,
+                3.0,
+                BAD.with_alpha(self.struck),
+            );
         }
     }
 }

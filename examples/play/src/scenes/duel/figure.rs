@@ -11,8 +11,8 @@ const LEG: f32 = 86.0;
 /// The frames on which a fireball leaves the hands, as that move has no attack of its own.
 const CASTING: Frames = Frames(12, 28);
 
-/// The hip, the neck, the front and back hands, and the front and back feet, in centimetres from between the
-/// feet of a fighter who faces right.
+/// The hip, the neck, the front and back hands, and the front and back feet, in centimetres from
+/// between the feet of a fighter who faces right.
 type Stance = [[i16; 2]; 6];
 
 const GUARD: Stance = [[-4, 78], [4, 136], [40, 132], [24, 118], [26, 6], [-30, 6]];
@@ -32,12 +32,18 @@ fn stances(action: Action) -> [Stance; 2] {
         Action::Down => [[[0, 14], [-56, 14], [-14, 24], [-104, 8], [62, 6], [82, 8]]; 2],
         Action::Jab => [GUARD, [[4, 78], [24, 133], [86, 126], [28, 120], [32, 6], [-30, 6]]],
         Action::LowJab => [CROUCH, [[-6, 34], [24, 74], [84, 66], [30, 58], [32, 6], [-26, 6]]],
-        Action::Roundhouse => [GUARD, [[26, 86], [-10, 134], [26, 134], [-48, 104], [124, 132], [8, 6]]],
+        Action::Roundhouse => {
+            [GUARD, [[26, 86], [-10, 134], [26, 134], [-48, 104], [124, 132], [8, 6]]]
+        }
         Action::Sweep => [CROUCH, [[20, 26], [-8, 68], [26, 62], [-32, 10], [124, 12], [0, 6]]],
-        Action::JumpKick => [TUCKED, [[0, 74], [-18, 122], [18, 120], [-52, 108], [78, 30], [-12, 44]]],
+        Action::JumpKick => {
+            [TUCKED, [[0, 74], [-18, 122], [18, 120], [-52, 108], [78, 30], [-12, 44]]]
+        }
         Action::Throw => [GUARD, [[4, 68], [28, 118], [66, 84], [58, 68], [34, 6], [-34, 6]]],
         Action::Fireball => [GUARD, [[-2, 68], [18, 124], [70, 124], [68, 104], [38, 6], [-46, 6]]],
-        Action::Uppercut => [CROUCH, [[4, 86], [16, 140], [48, 196], [-12, 104], [30, 44], [-6, 6]]],
+        Action::Uppercut => {
+            [CROUCH, [[4, 86], [16, 140], [48, 196], [-12, 104], [30, 44], [-6, 6]]]
+        }
     }
 }
 
@@ -45,15 +51,18 @@ fn stances(action: Action) -> [Stance; 2] {
 fn extension(data: &FrameData, fighter: &Fighter) -> f32 {
     let animation = data.animation(fighter.action);
     let spans = animation.attacks().iter().map(|attack| attack.frames);
-    let Frames(first, last) = spans.reduce(|first, last| Frames(first.0, last.1)).unwrap_or(CASTING);
+    let Frames(first, last) =
+        spans.reduce(|first, last| Frames(first.0, last.1)).unwrap_or(CASTING);
     let [frame, first, last, end] =
         [fighter.playback.frame(), first, last, animation.frames()].map(f32::from);
-    let (winding, recovering) = ((frame / first).powi(2), 1.5 * (end - frame) / (end - last).max(1.0));
+    let (winding, recovering) =
+        ((frame / first).powi(2), 1.5 * (end - frame) / (end - last).max(1.0));
     winding.min(recovering).clamp(0.0, 1.0)
 }
 
 fn joints(data: &FrameData, fighter: &Fighter, seconds: f64) -> [Vec2; 6] {
-    let [rest, reach] = stances(fighter.action).map(|stance| stance.map(|[x, y]| vec2(x.into(), y.into())));
+    let [rest, reach] =
+        stances(fighter.action).map(|stance| stance.map(|[x, y]| vec2(x.into(), y.into())));
     let share = extension(data, fighter);
     let mut joints: [Vec2; 6] = std::array::from_fn(|joint| rest[joint].lerp(reach[joint], share));
     if fighter.action.is_free() {
@@ -75,7 +84,8 @@ fn bend(root: Vec2, tip: Vec2, length: f32, side: f32) -> Vec2 {
 }
 
 pub fn draw(lens: Lens, data: &FrameData, fighter: &Fighter, colour: Color, seconds: f64) {
-    let (feet, forward) = (flat(fighter.at), if fighter.facing == Facing::Right { 1.0 } else { -1.0 });
+    let (feet, forward) =
+        (flat(fighter.at), if fighter.facing == Facing::Right { 1.0 } else { -1.0 });
     let (scale, shadow) = (lens.pixels(feet, 1.0), lens.point(feet * Vec3::X));
     let spread = scale * 52.0 / (1.0 + feet.y / 250.0);
     draw_ellipse(shadow.x, shadow.y, spread, spread / 6.0, 0.0, NIGHT.with_alpha(0.5));

@@ -28,13 +28,17 @@ impl Hud {
             Phase::Ready(_) => Some(rules.round_ticks),
             Phase::Waiting | Phase::Over(_) => None,
         };
-        let clock =
-            ticks_left.map_or("--".to_owned(), |left| left.div_ceil(world.tick_rate().into()).to_string());
+        let clock = ticks_left
+            .map_or("--".to_owned(), |left| left.div_ceil(world.tick_rate().into()).to_string());
         paint::panel(Rect::new(screen_width() / 2.0 - 36.0, 14.0, 72.0, 48.0));
         text::centred(&clock, vec2(screen_width() / 2.0, 50.0), 3.0, INK);
         match bout.phase {
-            Phase::Waiting if !world.players().is_empty() => text::banner("WAITING FOR AN OPPONENT", FAINT),
-            Phase::Ready(_) => text::banner(&format!("ROUND {}", u32::from(bout.rounds_played) + 1), INK),
+            Phase::Waiting if !world.players().is_empty() => {
+                text::banner("WAITING FOR AN OPPONENT", FAINT)
+            }
+            Phase::Ready(_) => {
+                text::banner(&format!("ROUND {}", u32::from(bout.rounds_played) + 1), INK)
+            }
             Phase::Fight(_) if ticks_left > rules.round_ticks.checked_sub(FIGHT_SHOWN_TICKS) => {
                 text::banner("FIGHT!", AMBER);
             }
@@ -43,19 +47,26 @@ impl Hud {
     }
 
     fn draw_side(&mut self, frame: &Frame<Duel>, seat: Player, rounds_to_win: u8) {
-        let share =
-            f32::from(health(frame.view.predicted(), seat)) / f32::from(frame.game.data().full_health());
+        let share = f32::from(health(frame.view.predicted(), seat))
+            / f32::from(frame.game.data().full_health());
         let tail = &mut self.tails[seat.index()];
         *tail = (*tail - 0.3 * frame.elapsed_seconds).max(share);
         let (side, colour) = (if seat == SEATS[0] { -1.0 } else { 1.0 }, colour_of(Some(seat)));
         let (inner, width) = (screen_width() / 2.0 + side * 48.0, screen_width() / 2.0 - 72.0);
-        let stretch =
-            |share: f32| Rect::new(inner.min(inner + side * width * share), 24.0, width * share, 26.0);
+        let stretch = |share: f32| {
+            Rect::new(inner.min(inner + side * width * share), 24.0, width * share, 26.0)
+        };
         paint::bar(stretch(1.0), 0.0, NIGHT);
         paint::fill(stretch(*tail), paint::blend(BAD, NIGHT, 0.45));
         paint::fill(stretch(share), colour);
-        let name = name_of(seat) + if frame.is_steered && frame.focus == seat { " (you)" } else { "" };
-        text::centred(&name, vec2(inner + side * (width - text::width(&name, 2.0) / 2.0), 76.0), 2.0, colour);
+        let name =
+            name_of(seat) + if frame.is_steered && frame.focus == seat { " (you)" } else { "" };
+        text::centred(
+            &name,
+            vec2(inner + side * (width - text::width(&name, 2.0) / 2.0), 76.0),
+            2.0,
+            colour,
+        );
         let wins = frame.view.verified().resource::<Bout>().wins[seat.index()];
         for round in 0..u16::from(rounds_to_win) {
             let at = vec2(inner + side * (10.0 + 22.0 * f32::from(round)), 66.0);

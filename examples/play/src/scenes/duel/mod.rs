@@ -49,7 +49,8 @@ impl Scene<Duel> for DuelScene {
 
     fn input(&mut self, keyboard: &Keyboard, request: InputRequest) -> Pad {
         use KeyCode::*;
-        let facing = request.world.find_owned::<Fighter>(request.player).map(|(_, fighter)| fighter.facing);
+        let facing =
+            request.world.find_owned::<Fighter>(request.player).map(|(_, fighter)| fighter.facing);
         self.settling_ticks = self.settling_ticks.saturating_sub(1);
         if let Some(((direction, buttons), facing)) = self.motion.pop_front().zip(facing) {
             return Pad { dpad: Dpad::holding(direction, facing), buttons };
@@ -60,15 +61,19 @@ impl Scene<Duel> for DuelScene {
             self.settling_ticks = SETTLING_TICKS;
         }
         let buttons = [(J, Pad::PUNCH), (K, Pad::KICK), (L, Pad::THROW)];
-        let buttons = buttons.into_iter().filter(|&(key, _)| keyboard.holds(key)).map(|(_, bit)| bit).sum();
+        let buttons =
+            buttons.into_iter().filter(|&(key, _)| keyboard.holds(key)).map(|(_, bit)| bit).sum();
         Pad { dpad: Dpad { left, right, down, up }, buttons }
     }
 
     fn steer(&mut self, _: &Frame<Duel>) -> Vec<()> {
-        if let Some((_, [first, second, last])) = SPECIALS.into_iter().find(|&(key, _)| is_key_pressed(key)) {
+        if let Some((_, [first, second, last])) =
+            SPECIALS.into_iter().find(|&(key, _)| is_key_pressed(key))
+        {
             let pause_ticks = if first == Direction::Forward { 0 } else { self.settling_ticks };
             let pause = std::iter::repeat_n((Direction::Neutral, 0), pause_ticks);
-            self.motion = pause.chain([(first, 0), (second, 0), (last, 0), (last, Pad::PUNCH)]).collect();
+            self.motion =
+                pause.chain([(first, 0), (second, 0), (last, 0), (last, Pad::PUNCH)]).collect();
         }
         Vec::new()
     }
@@ -77,7 +82,9 @@ impl Scene<Duel> for DuelScene {
         let chest = |entity: Option<Entity>| Some(frame.place(entity?)? + Vec3::Y * 130.0);
         let (at, looks, colour): (_, &[Look], _) = match cue {
             Cue::Hit(at) => (Some(flat(at)), &[Look::Sparks { reach: 75.0 }], AMBER),
-            Cue::Blocked(at) => (Some(flat(at)), &[Look::Ripple { radius: 35.0 }, Look::Word("block")], ICE),
+            Cue::Blocked(at) => {
+                (Some(flat(at)), &[Look::Ripple { radius: 35.0 }, Look::Word("block")], ICE)
+            }
             Cue::Thrown => {
                 (chest(notice.subject), &[Look::Blast { radius: 60.0 }, Look::Word("throw")], AMBER)
             }
@@ -89,7 +96,8 @@ impl Scene<Duel> for DuelScene {
 
     fn draw(&mut self, frame: &Frame<Duel>) -> Lens {
         let pixels_per_unit = (paint::screen() / vec2(VIEW_WIDTH, VIEW_HEIGHT)).min_element();
-        let (lens, data) = (Lens::Flat { centre: vec2(0.0, 185.0), pixels_per_unit }, frame.game.data());
+        let (lens, data) =
+            (Lens::Flat { centre: vec2(0.0, 185.0), pixels_per_unit }, frame.game.data());
         stage::draw(lens, data.walls().right.to_f32());
         let mut fighters: Vec<_> = frame.view.iter::<Fighter>().collect();
         // An attacker's limb shows in front of its victim.
@@ -102,7 +110,11 @@ impl Scene<Duel> for DuelScene {
             let back = flat(fireball.facing.orient(retick::math::vec2(-13, 0)));
             for step in [1.0, 2.0, 3.0, 4.0] {
                 let radius = lens.pixels(at, 20.0 - 3.5 * step);
-                paint::disc(lens.point(at + back * step), radius, colour.with_alpha(0.6 - 0.1 * step));
+                paint::disc(
+                    lens.point(at + back * step),
+                    radius,
+                    colour.with_alpha(0.6 - 0.1 * step),
+                );
             }
             paint::glow(lens.point(at), lens.pixels(at, 20.0), colour);
         }
@@ -117,12 +129,15 @@ impl Scene<Duel> for DuelScene {
         let mut rects = Vec::new();
         if let Some(fighter) = world.get::<Fighter>(entity) {
             let pose = fighter.pose(duel.data());
-            let attacks = [AttackKind::Strike, AttackKind::Throw].map(|kind| pose.attack_boxes(kind));
+            let attacks =
+                [AttackKind::Strike, AttackKind::Throw].map(|kind| pose.attack_boxes(kind));
             rects.push((Purpose::Body, pose.push_box()));
             rects.extend(pose.hurt_boxes().map(|rect| (Purpose::Hurt, rect)));
             rects.extend(attacks.into_iter().flatten().map(|(_, rect)| (Purpose::Attack, rect)));
         }
-        rects.extend(world.get::<Fireball>(entity).map(|ball| (Purpose::Attack, ball.rect(duel.data()))));
+        rects.extend(
+            world.get::<Fireball>(entity).map(|ball| (Purpose::Attack, ball.rect(duel.data()))),
+        );
         rects.into_iter().map(|(purpose, rect)| (purpose, rect.into())).collect()
     }
 }

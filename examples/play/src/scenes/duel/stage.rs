@@ -20,7 +20,12 @@ pub fn draw(lens: Lens, half_width: f32) {
     skyline(lens, 2, 130.0, Color::from_hex(0x221b3a));
     paint::gradient([horizon, screen_height()], ROOF);
     for x in (-12..=12).map(|seam| seam as f32 * 75.0) {
-        lens.line(vec3(x * 0.85, HORIZON, 0.0), vec3(x * 2.4, -260.0, 0.0), 1.0, EDGE.with_alpha(0.35));
+        lens.line(
+            vec3(x * 0.85, HORIZON, 0.0),
+            vec3(x * 2.4, -260.0, 0.0),
+            1.0,
+            EDGE.with_alpha(0.35),
+        );
     }
     paint::fill(Rect::new(0.0, horizon, screen_width(), 2.0), EDGE);
     for side in [-1.0, 1.0] {
@@ -37,8 +42,10 @@ fn skyline(lens: Lens, seed: u64, tallest: f32, colour: Color) {
         let top = HORIZON + tallest * (0.35 + 0.65 * f32::from(roll as u8) / 255.0);
         lens.slab(vec2(left, HORIZON), vec2(left + WIDTH - 5.0, top), colour);
         for window in (0..12).filter(|window| (roll >> (8 + 2 * window)).is_multiple_of(4)) {
-            let corner =
-                vec2(left + 9.0 + (window % 3) as f32 * 14.0, top - 14.0 - (window / 3) as f32 * 17.0);
+            let corner = vec2(
+                left + 9.0 + (window % 3) as f32 * 14.0,
+                top - 14.0 - (window / 3) as f32 * 17.0,
+            );
             lens.slab(corner, corner + vec2(5.0, 7.0), AMBER.with_alpha(0.14 * seed as f32));
         }
     }
