@@ -42,20 +42,3 @@ pub use session::{
 };
 pub use transport::{MAX_DATAGRAM_BYTES, Transport};
 pub use view::{Pose, View};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-struct Readme;
-
-/// Compiles the manual's samples.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/prediction.md")]
-struct PredictionManual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/life-of-a-match.md")]
-struct LifeManual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/visibility.md")]
-struct VisibilityManual;

@@ -25,7 +25,7 @@ pub struct Mages(pub Abilities<Mages>);
 impl Default for Mages {
     fn default() -> Self {
         let definitions =
-            toml::from_str(include_str!("../../../sim-core/tests/abilities/mages.toml")).unwrap();
+            toml::from_str(include_str!("mages.toml")).unwrap();
         let abilities = Abilities::builder(Rulebook::new(&definitions).unwrap())
             .action("shoot", |_, cx, _| {
                 let owner = cx.owner();

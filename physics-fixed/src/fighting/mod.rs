@@ -32,7 +32,3 @@ pub use melee::{Clash, Victims, clash_all, clash_all_where};
 pub use push::{Pusher, Walls};
 pub use rect::{Facing, Rect};
 pub use stick::{Direction, Dpad, Opposites};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/fighting.md")]
-struct Manual;

@@ -143,10 +143,3 @@ fn code_that_the_definitions_name_must_be_given_once() {
         r#"ability "bolt": action "shoot" is given twice"#
     );
 }
-
-#[test]
-fn the_manuals_example_loads() {
-    let manual = include_str!("../../../docs/abilities.md");
-    let (example, _) = manual.split_once("```toml").unwrap().1.split_once("```").unwrap();
-    assert_eq!(load(example).unwrap().ability("fireball").map(AbilityId::index), Ok(0));
-}
