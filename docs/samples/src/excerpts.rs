@@ -33,7 +33,7 @@ fn abilities(rulebook: retick::abilities::Rulebook, burning: retick::abilities::
 }
 
 mod characters {
-    use retick_physics::{Filter, d2, d3};
+    use retick_physics::{d2, d3};
 
     use super::*;
 
@@ -55,7 +55,7 @@ mod characters {
         sim: &mut Sim<Minimal>,
         (controller, mut character): (d3::Controller, d3::Character),
         [gravity, seconds]: [Fx; 2],
-        filter: Filter,
+        filter: d3::Filter,
     ) -> Outcome {
         use d3::Space;
         excerpt!("characters-2");
@@ -107,6 +107,7 @@ fn peers(game: Minimal, config: Rules, address: SocketAddr) -> Outcome {
 
 fn physics(sim: &mut Sim<Minimal>, post: Entity, gate: Entity) -> Outcome {
     use retick_physics::d2::{self, *};
+    use retick_physics::BodyKind;
     const BALL: Prefab = Prefab::new("ball");
     const HINGE: Prefab = Prefab::new("hinge");
     excerpt!("physics-1");

@@ -24,8 +24,7 @@ pub struct Mages(pub Abilities<Mages>);
 
 impl Default for Mages {
     fn default() -> Self {
-        let definitions =
-            toml::from_str(include_str!("mages.toml")).unwrap();
+        let definitions = toml::from_str(include_str!("mages.toml")).unwrap();
         let abilities = Abilities::builder(Rulebook::new(&definitions).unwrap())
             .action("shoot", |_, cx, _| {
                 let owner = cx.owner();
