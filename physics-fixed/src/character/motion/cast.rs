@@ -1,5 +1,7 @@
 //! How far a character can go in a straight line.
 
+use core::cell::LazyCell;
+
 use retick::math::{Fx, Vec3};
 
 use super::CharacterMover;
@@ -57,10 +59,17 @@ impl<P: BodyPose> CharacterMover<'_, P> {
             length + self.skin * LOOK_AHEAD_SKINS,
         );
         let mut first: Option<(Fx, CharacterHit, Fx)> = None;
+        // As far as it is in one tile, it would be in the next, whose corner must not stop it.
+        let sunk = LazyCell::new(|| self.sunk(from));
         self.scene.visit(from, direction * range, Fx::ZERO, |obstacle| {
             let start = obstacle.gap(Tester::Character, from, Fx::ONE);
-            let inside = start.distance.min(Fx::ZERO) - self.tolerance;
-            let Some((entry, gap)) = self.approach(obstacle, ray, start, inside, range) else {
+            let entry_past = |level: Fx| {
+                let inside = start.distance.min(level) - self.tolerance;
+                self.approach(obstacle, ray, start, inside, range)
+            };
+            let Some((entry, gap)) = entry_past(Fx::ZERO)
+                .and_then(|found| if *sunk < Fx::ZERO { entry_past(*sunk) } else { Some(found) })
+            else {
                 return;
             };
             let at = from + direction * entry;
@@ -82,6 +91,15 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         let (_, touch, gap) = first.filter(|(_, touch, _)| touch.distance < length)?;
         let share = touch.distance / length;
         Some(Stop { touch, position: from + motion * share, share, gap })
+    }
+
+    /// The least gap at `at`, from zero down to the overlap past which it would be pushed out.
+    fn sunk(&self, at: Vec3) -> Fx {
+        let mut least = Fx::ZERO;
+        self.scene.visit(at, Vec3::ZERO, Fx::ZERO, |obstacle| {
+            least = least.min(obstacle.gap(Tester::Character, at, Fx::ONE).distance);
+        });
+        least.max(-self.tolerance * 2)
     }
 
     /// How far a point goes before it is half a skin from anything.
