@@ -33,8 +33,26 @@ impl CryptoKey {
     }
 
     pub fn derive(&self, purpose: Purpose, message: &[u8]) -> CryptoKey {
-        Self::new(self.begin_mac(purpose).chain_update(message).finalize().into_bytes().into())
+        without_traces(|| {
+            Self::new(self.begin_mac(purpose).chain_update(message).finalize().into_bytes().into())
+        })
     }
+}
+
+/// Runs `work`, and wipes the stack that it used. A key that was left there could reach the heap
+/// as the padding of whatever is built next.
+pub(crate) fn without_traces<R>(work: impl FnOnce() -> R) -> R {
+    /// Several times what a handshake takes.
+    const STACK_BYTES: usize = 32 << 10;
+
+    #[inline(never)]
+    fn in_a_frame_of_its_own<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    let result = in_a_frame_of_its_own(work);
+    zeroize::zeroize_stack::<STACK_BYTES>();
+    result
 }
 
 pub(crate) fn first_word(bytes: &[u8; 32]) -> u64 {

@@ -9,7 +9,7 @@ use snow::params::{CipherChoice, DHChoice, HashChoice};
 use snow::resolvers::{CryptoResolver, DefaultResolver};
 use snow::{Builder, HandshakeState, StatelessTransportState, types};
 
-use crate::key::CryptoKey;
+use crate::key::{CryptoKey, without_traces};
 use crate::transport::MAX_DATAGRAM_BYTES;
 use wiping::{WipedBox, Wiping};
 
@@ -64,25 +64,35 @@ impl Exchange {
         prologue: &[u8],
         ephemeral: CryptoKey,
     ) -> Option<Self> {
-        let builder = Builder::with_resolver(PATTERN.parse().ok()?, Box::new(Resolver(ephemeral)));
-        let builder = builder.psk(0, shared.bytes()).ok()?.prologue(prologue).ok()?;
-        let state = if is_dialler { builder.build_initiator() } else { builder.build_responder() };
-        state.ok().map(WipedBox::new).map(Self)
+        without_traces(|| {
+            let builder =
+                Builder::with_resolver(PATTERN.parse().ok()?, Box::new(Resolver(ephemeral)));
+            let builder = builder.psk(0, shared.bytes()).ok()?.prologue(prologue).ok()?;
+            let state =
+                if is_dialler { builder.build_initiator() } else { builder.build_responder() };
+            state.ok().map(WipedBox::new).map(Self)
+        })
     }
 
     pub fn write(&mut self, payload: &[u8]) -> Option<Vec<u8>> {
         let mut room = [0; MAX_DATAGRAM_BYTES];
-        self.0.get_mut().write_message(payload, &mut room).ok().map(|len| room[..len].to_vec())
+        without_traces(|| self.0.get_mut().write_message(payload, &mut room))
+            .ok()
+            .map(|len| room[..len].to_vec())
     }
 
     /// A message that fails leaves the exchange as it was.
     pub fn read(&mut self, message: &[u8]) -> Option<Vec<u8>> {
         let mut room = [0; MAX_DATAGRAM_BYTES];
-        self.0.get_mut().read_message(message, &mut room).ok().map(|len| room[..len].to_vec())
+        without_traces(|| self.0.get_mut().read_message(message, &mut room))
+            .ok()
+            .map(|len| room[..len].to_vec())
     }
 
     pub fn finish(self) -> Option<Cipher> {
-        self.0.into_inner().into_stateless_transport_mode().ok().map(Box::new).map(Cipher)
+        without_traces(|| {
+            self.0.into_inner().into_stateless_transport_mode().ok().map(Box::new).map(Cipher)
+        })
     }
 }
 
