@@ -230,7 +230,8 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
         TimelineSize {
             window_ticks: self.window_ticks,
             history_ticks: self.history_ticks.unwrap_or(usual_ticks).max(least_ticks),
-            backlog_ticks: 256 + self.spectator_delay_ticks,
+            // Enough to go on catching up for the round trip that brings the next.
+            backlog_ticks: (8 * self.catch_up_ticks).max(256) + self.spectator_delay_ticks,
             soft: self.soft,
             ease_within: (!self.smoothing.0.is_zero()).then_some(self.smoothing.1),
         }
