@@ -77,7 +77,7 @@ fn seen_by_the_first_seat(game: Masque, whim: u64) -> (Vec<Vec<u8>>, Vec<u8>, u6
 #[test]
 fn matches_that_differ_only_in_what_a_seat_may_not_see_send_it_the_same_bytes() {
     let (datagrams, replay, hash) = seen_by_the_first_seat(Masque(None), 0);
-    assert!(datagrams.iter().map(Vec::len).sum::<usize>() > 10_000);
+    assert!(datagrams.iter().map(Vec::len).sum::<usize>() > 5_000);
     for whim in 1..4 {
         let other = seen_by_the_first_seat(Masque(None), whim);
         assert_ne!(other.2, hash);

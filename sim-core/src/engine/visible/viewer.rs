@@ -20,6 +20,10 @@ const LINGER_PARTS: u16 = 4;
 /// However overdrawn a budget is, one entity that waits goes every so many ticks.
 const TURN_TICKS: u32 = 16;
 
+/// An entity that is missing from a view is worse than a stale one, so its wait counts so many
+/// times.
+const ARRIVAL_HASTE: u32 = 8;
+
 /// How much one patch may take.
 #[derive(Clone, Copy, Debug)]
 pub enum PatchLimit {
@@ -200,10 +204,11 @@ impl Viewer {
         let is_urgent = owner.is_some_and(|owner| seats.contains(owner));
         // An estimate. At the opening no whole entity has been measured yet.
         let bytes = if self.has_opened { bytes + 2 } else { 64 };
+        let haste = if old.freshness.is_none() { ARRIVAL_HASTE } else { 1 };
         self.budget.wants.push(WantedChange {
             row: old.row,
             bytes,
-            waited_ticks,
+            waited_ticks: waited_ticks.saturating_mul(haste),
             is_urgent,
             is_granted: false,
         });
