@@ -31,8 +31,11 @@ impl<G: Game> Match<'_, G> {
         self.disturbed_until = self.disturbed_until.max(until);
         let is_grave = matches!(fault.kind, FaultKind::Crash | FaultKind::Leave)
             || fault.kind.hinders() && self.scenario.may_have_cut_off(fault.node, fault.tick);
-        self.was_start_foiled |=
-            is_grave && self.progressed_at.is_zero() && !matches!(fault.node, NodeId::Spectator(_));
+        // Over a dead link it would not have started anyway.
+        self.was_start_foiled |= is_grave
+            && self.scenario.link.loss_percent < 100.0
+            && self.progressed_at.is_zero()
+            && !matches!(fault.node, NodeId::Spectator(_));
         match fault.kind {
             FaultKind::Blackout { direction, toward, .. } => {
                 self.network.disturb(Outage {
