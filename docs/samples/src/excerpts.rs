@@ -106,8 +106,8 @@ fn peers(game: Minimal, config: Rules, address: SocketAddr) -> Outcome {
 }
 
 fn physics(sim: &mut Sim<Minimal>, post: Entity, gate: Entity) -> Outcome {
-    use retick_physics::d2::{self, *};
     use retick_physics::BodyKind;
+    use retick_physics::d2::{self, *};
     const BALL: Prefab = Prefab::new("ball");
     const HINGE: Prefab = Prefab::new("hinge");
     excerpt!("physics-1");

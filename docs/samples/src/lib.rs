@@ -28,7 +28,8 @@ mod whole {
 mod tests {
     use retick::abilities::{AbilityId, Rulebook};
 
-    const CHECKED_BY_THEIR_CRATES: [&str; 1] = ["tutorial"];
+    const CHECKED_BY_THEIR_CRATES: [&str; 7] =
+        ["bevy", "c", "engines", "fleet", "godot", "tutorial", "webrtc"];
 
     #[test]
     fn no_sample_is_left_out() {

@@ -79,7 +79,7 @@ fn a_token_for_another_match_or_with_other_claims_gets_no_seat() {
         Refusal::TokenForOtherMatch
     );
     // The match, the seats, the expiry, the id and the key in turn.
-    for at in [0, 8, 20, 24, 32] {
+    for at in [0, 8, 44, 48, 56] {
         let forged = altered(&token(0), |bytes| bytes[at] ^= 2).parse().unwrap();
         assert_eq!(refusal_of(rig, SERVER, client(SERVER).token(forged)), Refusal::Secret);
     }
@@ -175,11 +175,11 @@ fn mistakes_with_secrets_and_tokens_are_typed_errors() {
 
 #[test]
 fn a_token_is_keyed_blake2s_of_its_claims() {
-    // Python: hashlib.blake2s(b"\x02" + struct.pack("<4Q", 81, 1, 1_800_000_060, 1),
+    // Python: hashlib.blake2s(b"\x02" + struct.pack("<7Q", 81, 1, 0, 0, 0, 1_800_000_060, 1),
     // key=bytes([42] * 32))
     assert_eq!(
-        token(0).reveal()[8 + 64..][..64],
-        *"f99d45140c4e01a6be34c022a4c2c023fd9bd95eae17c8ea9e74930b359db80a"
+        token(0).reveal()[8 + 112..][..64],
+        *"f20ed61c909a0ea72d79c4ea246a85c59cd3e6a5cea477ee40ee02ce981103c9"
     );
 }
 

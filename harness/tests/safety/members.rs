@@ -47,7 +47,7 @@ fn say(rig: &mut Match, tap: &mut Tap, packet: Bits) {
 
 /// A client's packet, up to its inputs.
 fn request(baseline: Tick) -> Bits {
-    Bits::default().flags(&[0, 0, 0, 1, 0, 1]).put(baseline.0, 16)
+    Bits::default().flags(&[0, 0, 0, 1, 0, 1]).put(baseline.0, 16).flags(&[0])
 }
 
 /// A client's packet with no inputs, and these orders as `seat`.

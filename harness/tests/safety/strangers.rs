@@ -65,14 +65,14 @@ fn junk(roll: u64, real: &Datagram, challenges: &mut Vec<Datagram>) -> Datagram 
     match (roll % 6, challenges.pop_if(|_| roll.is_multiple_of(6))) {
         // It proves its address, and claims to have the secret.
         (_, Some(Datagram { from, to, bytes })) => {
-            let body = [&bytes[19..35], &[1], &[0; 32], &noise(150)].concat();
+            let body = [&bytes[19..35], &[1], &[0; 56], &noise(150)].concat();
             Datagram {
                 from: to,
                 to: from,
                 bytes: forger::handshake(HELLO, nonce_of(&bytes), &body),
             }
         }
-        (0 | 1, _) => Datagram { from, to, bytes: forger::handshake(HELLO, roll, &[0; 49]) },
+        (0 | 1, _) => Datagram { from, to, bytes: forger::handshake(HELLO, roll, &[0; 73]) },
         (2, _) => {
             Datagram { from, to, bytes: forger::handshake((roll >> 8) as u8 % 8, roll, &noise(60)) }
         }

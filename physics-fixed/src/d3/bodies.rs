@@ -152,8 +152,10 @@ pub fn setup(stage: &mut Stage, settings: Settings) -> Result<(), PhysicsError> 
         core::any::TypeId::of::<Inertia>(),
     ];
     pipeline::share::<Solid>(stage, &reads);
-    stage.reach::<Collider>(|world, collider| collider.shape.reach(world));
-    stage.reach::<Scenery>(|world, scenery| scenery.collider.shape.reach(world));
+    stage.reach::<Collider>(|world, collider| collider.shape.reach(&Settings::units_of(world)));
+    stage.reach::<Scenery>(|world, scenery| {
+        scenery.collider.shape.reach(&Settings::units_of(world))
+    });
     stage.reach::<Hull>(|_, hull| {
         hull.corners().iter().map(|corner| corner.length()).max().unwrap_or_default()
     });

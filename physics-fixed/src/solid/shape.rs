@@ -60,12 +60,12 @@ impl Shape {
     }
 
     /// How far it reaches from its origin. A mesh counts as the largest that there can be.
-    pub(crate) fn reach(&self, world: &retick::World) -> Fx {
+    pub(crate) fn reach(&self, units: &Units) -> Fx {
         match *self {
             Self::Sphere { radius } => radius,
             Self::Capsule { half_segment, radius } => half_segment + radius,
             Self::Cuboid { half } => half.length(),
-            Self::Mesh => super::Settings::units_of(world).length_fx(crate::format::MAX_REACH),
+            Self::Mesh => units.length_fx(MAX_REACH),
         }
     }
 

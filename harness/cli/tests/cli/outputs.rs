@@ -131,8 +131,11 @@ fn both_ends_of_every_range_in_the_help_are_taken_and_nothing_beyond_them() {
                 continue;
             }
             let topology = if flag == "window" { "peer" } else { "server" };
+            // A fourth node would take the most bodies past the limit for all nodes together.
+            let spectators = u8::from(flag != "bodies");
+            let hides = if flag.starts_with("view-") { "--replication visible" } else { "" };
             let call = format!(
-                "run --game minimal --topology {topology} --spectators 1 --ticks 2 --{flag} {value}"
+                "run --game minimal --topology {topology} --spectators {spectators} {hides} --ticks 2 --{flag} {value}"
             );
             let finished = retick(&call);
             assert_eq!(

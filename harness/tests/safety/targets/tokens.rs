@@ -11,13 +11,13 @@ use super::game::{Race, Rules};
 use super::script::Script;
 use super::stage::Stage;
 
-const PREFIX: &str = "retick1-";
+const PREFIX: &str = "retick2-";
 
 /// The text of `token` with its claims or key changed, and its check mended.
 pub fn altered(token: &Token, change: impl FnOnce(&mut Vec<u8>)) -> String {
     let digits = &token.reveal()[PREFIX.len()..];
     let mut bytes =
-        (0..64).map(|at| u8::from_str_radix(&digits[2 * at..][..2], 16).unwrap()).collect();
+        (0..88).map(|at| u8::from_str_radix(&digits[2 * at..][..2], 16).unwrap()).collect();
     change(&mut bytes);
     bytes.extend((XxHash3_64::oneshot(&bytes) as u32).to_le_bytes());
     bytes.iter().fold(PREFIX.to_owned(), |text, byte| text + &format!("{byte:02x}"))
