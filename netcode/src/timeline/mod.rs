@@ -240,7 +240,7 @@ impl<G: Game> Timeline<G> {
     /// The last tick that can be run while the ring still holds the verified world and the one
     /// before.
     #[inline]
-    fn last_in_reach(&self) -> Tick {
+    pub fn last_in_reach(&self) -> Tick {
         self.verified + (self.history.capacity() as u32 - 2)
     }
 
@@ -414,6 +414,7 @@ impl<G: Game> Timeline<G> {
         self.head += 1;
         self.predict(predictor, self.head, false)?;
         self.soft.steer(&mut self.history, self.runner.roles(), self.head, self.settled);
+        self.history.rest();
         Ok(())
     }
 

@@ -148,6 +148,15 @@ impl History {
         slot
     }
 
+    /// Says that the live world is done with for this update. A large one is saved now, while it is
+    /// in the cache.
+    #[inline]
+    pub fn rest(&mut self) {
+        if self.live.has_borrowed() {
+            self.save();
+        }
+    }
+
     /// Says that the world of `tick` will seldom be read from now on.
     #[inline]
     pub fn settle(&mut self, tick: Tick) {

@@ -109,6 +109,12 @@ impl World {
         true
     }
 
+    /// Whether any column has been a draft, as only large ones are.
+    #[inline]
+    pub(crate) fn has_borrowed(&self) -> bool {
+        self.may_borrow != 0
+    }
+
     /// Makes one column a slice of its own, which is no write.
     #[inline]
     pub(crate) fn flatten_store(&mut self, number: usize) {

@@ -8,17 +8,16 @@ use std::array::from_fn;
 
 use crate::broad::{Aabb, Bins};
 
-/// A word holds a cell of this many boxes, each in the low 7 bits of a byte.
-const LANES: usize = 8;
-const LOWS: u64 = 0x0101_0101_0101_0101;
-const HIGHS: u64 = 0x80 * LOWS;
+/// A block holds a cell of this many boxes, which the compiler compares in a few vector
+/// instructions.
+const LANES: usize = 64;
 /// Filing the boxes costs about this many scans.
 const MOST_SCANS: u32 = 128;
 
 #[derive(Default)]
 pub(super) struct Footprints<const D: usize> {
     bins: Bins<D>,
-    /// The cell of each box's lowest corner, modulo 128.
+    /// The cell of each box's lowest corner, modulo 256.
     cells: Vec<[[u8; LANES]; D]>,
     /// Cells have a side of 2 to this power, which is over half of `usual_extent`.
     cell_bits: u32,
@@ -91,23 +90,38 @@ impl<const D: usize> Footprints<D> {
         // this.
         let low =
             probe.min.map(|at| (i64::from(at) - i64::from(self.usual_extent)) >> self.cell_bits);
-        let widths: [u64; D] = from_fn(|axis| {
-            (i64::from(probe.max[axis] >> self.cell_bits) - low[axis]).clamp(0, 127) as u64 * LOWS
+        let widths: [u8; D] = from_fn(|axis| {
+            (i64::from(probe.max[axis] >> self.cell_bits) - low[axis]).clamp(0, 255) as u8
         });
-        let low = low.map(|cell| (cell as u64 & 127) * LOWS);
-        for (word, cells) in self.cells.iter().enumerate() {
-            // With its high bit set, no byte borrows from the next. It keeps that bit if nothing
-            // was borrowed of it.
-            let mut hits = (0..D).fold(HIGHS, |hits, axis| {
-                let offsets = ((u64::from_le_bytes(cells[axis]) | HIGHS) - low[axis]) & !HIGHS;
-                hits & ((widths[axis] | HIGHS) - offsets)
-            });
-            while hits != 0 {
-                offer((word * LANES) as u32 + hits.trailing_zeros() / 8);
-                hits &= hits - 1;
+        let low = low.map(|cell| cell as u8);
+        for (block, cells) in self.cells.iter().enumerate() {
+            let hits = hits_in(cells, low, widths);
+            if hits.iter().fold(0, |any, &hit| any | hit) == 0 {
+                continue;
+            }
+            for (word, first) in
+                hits.as_chunks::<8>().0.iter().zip((block as u32 * LANES as u32..).step_by(8))
+            {
+                let mut bits = u64::from_le_bytes(*word);
+                while bits != 0 {
+                    offer(first + bits.trailing_zeros() / 8);
+                    bits &= bits - 1;
+                }
             }
         }
     }
+}
+
+/// A 1 for each box whose cell is within `widths` of `low`.
+#[inline(always)]
+fn hits_in<const D: usize>(cells: &[[u8; LANES]; D], low: [u8; D], widths: [u8; D]) -> [u8; LANES] {
+    let mut hits = [1; LANES];
+    for axis in 0..D {
+        for (hit, cell) in hits.iter_mut().zip(&cells[axis]) {
+            *hit &= u8::from(cell.wrapping_sub(low[axis]) <= widths[axis]);
+        }
+    }
+    hits
 }
 
 #[cfg(test)]
