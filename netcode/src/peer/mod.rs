@@ -265,13 +265,18 @@ impl<G: Game, A: Address> Peer<G, A> {
         }
         // While a roster is open, so is the question of who has to hold a record.
         if self.membership.is_decided() {
-            let others = self.seat_table.seated().without(self.own).iter();
-            let held_by_all = others
-                .map(|seat| self.presence[seat.index()].complete)
-                .fold(timeline.log().last(), Tick::min);
-            self.stable = self.stable.max(held_by_all);
+            self.stable = self.stable.max(self.held_by_all(timeline));
         }
         self.release_final_ticks(timeline);
+    }
+
+    /// The last tick whose record every seated peer has.
+    #[inline]
+    fn held_by_all(&self, timeline: &Timeline<G>) -> Tick {
+        let others = self.seat_table.seated().without(self.own).iter();
+        others
+            .map(|seat| self.presence[seat.index()].complete)
+            .fold(timeline.log().last(), Tick::min)
     }
 
     /// A peer without which no roster can go on, such as either of two, need not wait for the

@@ -35,7 +35,8 @@ impl<G: Game, A: Address> Peer<G, A> {
             _ => timeline.log().last() + 1,
         };
         let merged = self.membership.merge(ballot, |old, new| VoterReport {
-            verified: timeline.verified(),
+            // With input delay, stable ticks lie ahead, and reach spectators whatever is decided.
+            verified: timeline.verified().max(self.stable),
             ..self.seat_table.vote(old, new, first_tick)
         });
         let progress = match merged {
@@ -313,11 +314,12 @@ impl<G: Game, A: Address> Peer<G, A> {
         clock: &SessionClock,
     ) -> Option<Ballot> {
         let (link, ended_through) = (&links[id], self.seat_table.ended_through());
-        let (member, has) = (link.member()?, link.feed.acknowledged()?);
+        let (member, has) = (link.member()?, link.feed.stated()?);
         let reach = CAUGHT_UP_TICKS + clock.in_whole_ticks(link.connection.timing().round_trip());
-        // A new tenure overwrites the last, so nobody may still need to know when that ended.
+        // A new tenure overwrites the last, so nobody may still need to know when that ended. A
+        // peer that was seated lately can lack ticks that were stable before it came.
         let is_ready = has >= ended_through
-            && self.stable >= ended_through
+            && self.held_by_all(timeline) >= ended_through
             && has + reach >= self.feedable(timeline)?;
         let is_asking = member.is_joining && !link.connection.is_silent_for(QUIET, clock.now());
         (is_ready && is_asking && self.membership.is_decided())

@@ -36,6 +36,8 @@ pub(crate) struct Feed {
     /// It plays records at its own pace, so it loses nothing by waiting for them.
     is_patient: bool,
     pub(super) is_wanted: bool,
+    /// The newest tick that its requests have named, and the same counting a delivered full frame.
+    stated: Option<Tick>,
     baseline: Option<Tick>,
     pub(super) phase: FeedPhase,
     is_recovering: bool,
@@ -60,6 +62,7 @@ impl Feed {
     #[inline]
     pub fn take_request(&mut self, request: Request, is_newest: bool) {
         self.is_wanted = if is_newest { request.wants_frames } else { self.is_wanted };
+        self.stated = self.stated.max(request.baseline);
         self.baseline = self.baseline.max(request.baseline);
         if let (FeedPhase::Glimpses(view_feed), Some(received)) =
             (&mut self.phase, request.received)
@@ -96,6 +99,12 @@ impl Feed {
     pub fn acknowledged(&self) -> Option<Tick> {
         self.baseline
             .filter(|_| matches!(self.phase, FeedPhase::Deltas(_) | FeedPhase::Glimpses(_)))
+    }
+
+    /// The newest tick that the follower itself says it has. A joining peer drops a full frame from
+    /// any but its sponsor, so to have delivered one proves nothing.
+    pub fn stated(&self) -> Option<Tick> {
+        self.acknowledged().min(self.stated)
     }
 
     /// Whether the follower has a world, and has not acknowledged `tick` yet.
