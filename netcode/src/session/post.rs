@@ -107,7 +107,9 @@ impl<G: Game, A: Address> Session<G, A> {
                 require(client.seats.contains(envelope.from), Reject::ForeignSeat)?;
                 addressees.without(client.seats)
             }
-            Remote::Peer(_) => addressees.intersection(envelope.forward),
+            // This peer may learn of a reader's seat later than the sender did. To skip a message
+            // meanwhile would let the next one overtake it.
+            Remote::Peer(_) => envelope.forward.intersection(self.timeline.start.all_seats()),
             Remote::Host => Players::NONE,
             _ => return Err(Reject::WrongSender),
         };
@@ -148,10 +150,11 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Gives each link what it has not been told, as far as its lane has room.
     #[cold]
     pub(super) fn send_post(&mut self, transport: &impl Transport<Address = A>) {
-        self.mail.keep_for(self.members());
         let detour = if let Topology::Peer(peer) = &self.topology {
             peer.out_of_reach(&self.links)
         } else {
+            // Among peers, a message names the processes that are to read it.
+            self.mail.keep_for(self.members());
             Players::NONE
         };
         // A peer has gone out of reach, so the others are sent the log again, to pass it on.
