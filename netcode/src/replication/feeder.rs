@@ -313,13 +313,17 @@ fn send_glimpses<A>(
     let round_trip = timing.round_trip()
         + 2 * timing.jitter()
         + Duration::from_secs(4) / clock.tick_rate().into();
+    let loss_percent = timing.loss_out_percent();
     let mut send = |piece: Option<StreamPiece>| {
         let frame: SentFrame =
             Frame { news, is_recovering: false, final_tick: None, span: None, piece };
         connection.send_packet(now, &frame);
     };
     match &mut feed.phase {
-        FeedPhase::Glimpses(view_feed) => view_feed.outflow.send(newest, [now, round_trip], send),
+        FeedPhase::Glimpses(view_feed) => {
+            view_feed.outflow.set_loss(loss_percent);
+            view_feed.outflow.send(newest, [now, round_trip], send);
+        }
         _ => send(None),
     }
 }

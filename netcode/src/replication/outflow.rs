@@ -1,7 +1,7 @@
 //! One link's stream of glimpses, on its way out within a byte budget.
 //!
-//! New bytes go in two frames running, so that a single loss costs nothing. What is still not
-//! acknowledged after a round trip is sent again.
+//! New bytes go in several frames running, as a gap holds up all that follows it for a round trip.
+//! What is still not acknowledged by then is sent again.
 
 use core::ops::Range;
 use core::time::Duration;
@@ -23,13 +23,22 @@ const SAVED_TICKS: i64 = 8;
 /// budget.
 const MOST_EXTRA_PIECES: u64 = 16;
 
+/// Past each of these losses, in percent, new bytes go in one frame more than the usual two. So
+/// fewer than one patch in 250 is lost, up to a loss of a third.
+const LOSS_STEPS: [u8; 3] = [6, 14, 22];
+
+/// Past this, a gap costs too much to wait until the loss has been measured.
+const LONG_TRIP: Duration = Duration::from_millis(500);
+
 pub(super) struct Outflow {
     /// The stream from `first` on.
     bytes: Vec<u8>,
     first: u64,
     acknowledged: u64,
-    /// What the last frame had that was new.
-    newest: Range<u64>,
+    /// How much had been sent after each of the last frames, the latest first.
+    sent: [u64; LOSS_STEPS.len() + 2],
+    /// In how many frames new bytes go.
+    copies: usize,
     /// How much the follower may have, and where each later glimpse ends.
     released: u64,
     withheld: VecDeque<(Tick, u64)>,
@@ -51,7 +60,8 @@ impl Outflow {
             bytes,
             first: 0,
             acknowledged: 0,
-            newest: 0..0,
+            sent: Default::default(),
+            copies: 2,
             released: 0,
             withheld,
             marks,
@@ -66,15 +76,18 @@ impl Outflow {
     /// Lets a tick pass, and says how long its patch may be.
     pub fn allowance(&mut self) -> usize {
         self.credit = (self.credit + self.bytes_per_tick).min(SAVED_TICKS * self.bytes_per_tick);
-        // Half, since every new byte is sent twice.
-        usize::try_from(self.credit / 2).unwrap_or(0)
+        usize::try_from(self.credit).unwrap_or(0) / self.copies
     }
 
-    /// Adds the glimpse of `tick`, and pays for sending it twice.
+    pub fn set_loss(&mut self, percent: u8) {
+        self.copies = 2 + LOSS_STEPS.iter().filter(|&&step| percent > step).count();
+    }
+
+    /// Adds the glimpse of `tick`, and pays for all its copies.
     pub fn push(&mut self, tick: Tick, glimpse: &[u8]) {
         let before = self.bytes.len();
         put_bytes(&mut self.bytes, glimpse);
-        self.spend(2 * (self.bytes.len() - before) as i64);
+        self.spend((self.copies * (self.bytes.len() - before)) as i64);
         self.withheld.push_back((tick, self.first + self.bytes.len() as u64));
     }
 
@@ -84,7 +97,7 @@ impl Outflow {
 
     pub fn acknowledge(&mut self, received: u32) {
         let received =
-            place_near(received, self.acknowledged).filter(|&received| received <= self.newest.end);
+            place_near(received, self.acknowledged).filter(|&received| received <= self.sent[0]);
         self.acknowledged = self.acknowledged.max(received.unwrap_or(0));
         debug_assert!(self.first <= self.acknowledged && self.acknowledged <= self.released);
         let done = (self.acknowledged - self.first) as usize;
@@ -112,11 +125,13 @@ impl Outflow {
         }
         // A burst goes at the budget's pace, unless what has to be sent keeps exceeding that.
         let (waiting, pace) =
-            (self.released - self.newest.end, PIECE_BYTES.max(self.bytes_per_tick as u64));
+            (self.released - self.sent[0], PIECE_BYTES.max(self.bytes_per_tick as u64));
         let fresh = waiting.min(pace + (waiting / 32).min(MOST_EXTRA_PIECES * PIECE_BYTES));
-        // The last frame's new bytes go once more, ahead of this one's.
-        let due = self.newest.start.max(self.acknowledged)..self.newest.end + fresh;
-        self.newest = self.newest.end..due.end;
+        // The last frames' new bytes go once more, ahead of this one's.
+        let due = self.sent[self.copies - 1].max(self.acknowledged)..self.sent[0] + fresh;
+        let due = if self.copies > 2 || round_trip > LONG_TRIP { self.widened(due) } else { due };
+        self.sent.rotate_right(1);
+        self.sent[0] = due.end;
         self.marks.push_back((now, due.end));
         let repeat = self.due_repeat(now, round_trip);
         // With nothing due, one empty range still makes a frame.
@@ -130,6 +145,16 @@ impl Outflow {
             // While no tick runs, no budget is earned either.
             self.spend(if range.is_empty() { 0 } else { DATAGRAM_OVERHEAD_BYTES });
         }
+    }
+
+    /// Losses come in runs, so on a lossy or a long link a budget that is not needed fills the datagram with
+    /// older bytes.
+    fn widened(&mut self, due: Range<u64>) -> Range<u64> {
+        let spare = (self.credit - SAVED_TICKS / 2 * self.bytes_per_tick).min(self.bytes_per_tick);
+        let room = PIECE_BYTES.saturating_sub(due.end - due.start);
+        let older = room.min(spare.max(0) as u64).min(due.start - self.acknowledged);
+        self.spend(older as i64);
+        due.start - older..due.end
     }
 
     /// Repeats go round what is overdue. They leave less for patches, and once the budget is
