@@ -176,6 +176,11 @@ impl<G: Game, A: Address> Follower<G, A> {
         self.prediction.as_ref().map(|own| own.uplink.newest)
     }
 
+    /// Whether its host has gone for good, so that it only plays out the records that it has.
+    pub fn is_orphaned(&self) -> bool {
+        matches!(self.host, HostLink::Gone(_))
+    }
+
     pub fn is_cut_off(&self) -> bool {
         matches!(self.host, HostLink::Sought(..) | HostLink::Gone(_))
     }

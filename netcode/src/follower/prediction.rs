@@ -12,6 +12,9 @@ use crate::pacing::{Pacer, moment, tick_at};
 use crate::play::{CommandKeys, Delay, InputRules, SessionClock};
 use crate::timeline::Timeline;
 
+/// Of the history, for the jitter in when ticks become final.
+const SPARE_TICKS: u32 = 8;
+
 pub(super) struct Prediction<G: Game> {
     pub uplink: Uplink<G>,
     seats: Players,
@@ -97,7 +100,10 @@ impl<G: Game> Prediction<G> {
         let margin = self.lead.margin(clock.elapsed_ticks(), timing.loss_out_percent());
         // A frame that is late holds the window back as an input that is late does the server.
         let longest_lead = trip + margin + clock.in_ticks(2 * timing.jitter());
-        delay.fit(trip, longest_lead - moment(Tick(self.window_ticks)));
+        // Ticks that wait for the host to make them final take room in the history too.
+        let room_ticks =
+            timeline.last_in_reach().since(timeline.settled()).saturating_sub(SPARE_TICKS);
+        delay.fit(trip, longest_lead - moment(Tick(self.window_ticks.min(room_ticks))));
         self.lead.keep_ahead_of(clock.ticks(), confirmed, trip);
         let behind = self.lead.deadline(clock.ticks()) + margin
             - moment(timeline.head() + delay.ticks())

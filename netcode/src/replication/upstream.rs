@@ -190,6 +190,11 @@ impl Upstream {
         if !self.takes_state && is_known && (!frame.is_repair || timeline.repair(frame.chain)?) {
             return Ok(());
         }
+        // A host whose newest ticks are not final sends an older world, and then deltas from the
+        // newest that was acknowledged.
+        if self.takes_state && !frame.is_repair && self.baseline > Some(frame.tick) {
+            return Ok(());
+        }
         timeline.jump(frame.chain, &frame.record);
         (self.baseline, self.applying) = (Some(frame.tick), None);
         if frame.is_repair {

@@ -157,6 +157,9 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Works out where the match is to rest, and tells the game when it does and when it goes on.
     pub(super) fn follow_pauses(&mut self) {
         let first = self.pausers().min_by_key(|&(_, tick)| tick);
+        // With no host, nobody could end the pause.
+        let is_orphaned = matches!(&self.topology, Topology::Follower(it) if it.is_orphaned());
+        let first = first.filter(|_| !is_orphaned);
         self.pauses.at = first.map(|(_, tick)| tick);
         let resting = first.filter(|&(_, tick)| self.timeline.verified() == tick);
         if let Some(tick) =
