@@ -162,10 +162,9 @@ impl<'a, G: Game> Reference<'a, G> {
     ) -> Option<Failure> {
         let mut failure = None;
         for tick in (trail.checked.0 + 1..=node.last_tick().0).map(Tick) {
-            let is_first =
-                core::mem::replace(&mut trail.checked, tick) == Tick(0) && tick > Tick(1);
+            trail.checked = tick;
             let Some(view) = node.world_at(tick).filter(|_| !trail.has_strayed) else { continue };
-            let before = node.world_at(tick.back(1)).filter(|_| !is_first);
+            let before = node.world_at(tick.back(1));
             // A server that was started again has a branch of its own.
             let mut branches = [trail.branch].into_iter().chain(0..self.branches.len());
             let mut first_failure = None;

@@ -77,8 +77,9 @@ impl<G: Game> Truth<G> {
             let parties = [event.source, event.subject];
             parties != [None; 2] && parties.iter().flatten().all(|&entity| current.contains(entity))
         };
-        let sure =
-            self.events.iter().filter(names_only_seen).filter(|event| event.is_plain()).count();
+        let sure = self.events.iter().filter(names_only_seen).filter(|event| event.is_plain());
+        // The tick that opens a view comes without its events.
+        let sure = if before.is_some() { sure.count() } else { 0 };
         Ok([sure as u64, self.events.len() as u64])
     }
 }

@@ -93,6 +93,10 @@ impl<G: Game> Match<'_, G> {
                 // Only its host hears a client's goodbye.
                 && !(is_served && node.host.is_some() && node.left_at.is_some_and(is_lately));
             let is_unsettled = node.killed_at.is_some_and(is_lately)
+                || node
+                    .process
+                    .as_ref()
+                    .is_some_and(|it| *it.session.status() == Status::Connecting)
                 || self.is_lately(node.launched_at)
                 || is_served && node.left_at.is_some_and(is_lately) && !has_ceded
                 || self.is_suspect(node.id);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use retick::Game;
+use retick::{Game, Tick};
 use retick_netcode::{Status, replay};
 
 use super::{Match, Outcome, Past, Reported};
@@ -70,7 +70,8 @@ impl<G: Game> Match<'_, G> {
             };
             // Nobody is left to let it in.
             if has_died
-                && (*process.session.status() == Status::Connecting || self.progressed_at.is_zero())
+                && (*process.session.status() == Status::Connecting
+                    || process.trail.checked == Tick(0))
             {
                 continue;
             }

@@ -87,6 +87,8 @@ struct Match<'a, G: Game> {
     /// Whether a fault may have taken a founder away before any had, so that the match need not
     /// start.
     was_start_foiled: bool,
+    /// Whether only the last hashes are still awaited.
+    is_ending: bool,
     outcome: Outcome,
 }
 
@@ -177,6 +179,7 @@ impl<'a, G: Game> Match<'a, G> {
             calmed_at: None,
             progressed_at: Duration::ZERO,
             was_start_foiled: false,
+            is_ending: false,
             outcome,
         };
         let founders = (0..).zip(scenario.nodes()).filter(|&(_, node)| scenario.is_founder(node));
@@ -201,6 +204,7 @@ impl<'a, G: Game> Match<'a, G> {
                 self.sample();
             }
         }
+        self.is_ending = true;
         self.measure_rates();
         self.calm();
         // The last hashes are still on their way, and a desync takes a few round trips to explain.
@@ -256,7 +260,10 @@ impl<'a, G: Game> Match<'a, G> {
     }
 
     fn run_frame(&mut self, index: usize, watch: Watcher<G>) -> Result<(), Error> {
-        self.attach_again(index)?;
+        // A process that started now would have no time to catch up.
+        if !self.is_ending {
+            self.attach_again(index)?;
+        }
         let (node, scenario) = (&mut self.nodes[index], self.scenario);
         let (address, own_time) =
             (address_of(node.id), node.machine.take_frame(|frames| scenario.time_of(frames)));

@@ -120,6 +120,15 @@ impl Scenario {
             FaultKind::Pause { .. } | FaultKind::Restart => 0,
             kind => kind.ticks() + recovery_ticks,
         });
-        if self.wasted_share() >= 0.5 { self.ticks.into() } else { excused.map(u64::from).sum() }
+        // A gap holds a view up for a round trip, and a small budget pays for few copies against it.
+        let has_long_gaps = self.hides()
+            && self.view_budget < Self::default().view_budget
+            && self.link.rtt_ms > 1000.0
+            && self.link.burst_ticks > 1.0;
+        if self.wasted_share() >= 0.5 || has_long_gaps {
+            self.ticks.into()
+        } else {
+            excused.map(u64::from).sum()
+        }
     }
 }

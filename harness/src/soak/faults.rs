@@ -32,6 +32,12 @@ pub(super) fn add_faults(scenario: &mut Scenario) {
     if scenario.minority == Minority::PlayOn && scenario.may_cut_links() {
         scenario.faults.retain(|fault| !fault.kind.hinders());
     }
+    // That can leave a join as the first fault of the one peer that has to start the match.
+    let first = NodeId::Player(0);
+    while !scenario.is_founder(first) {
+        let join = scenario.faults.iter().position(|fault| fault.node == first);
+        scenario.faults.remove(join.expect("its first fault is a join"));
+    }
 }
 
 impl Weather<'_> {

@@ -35,6 +35,19 @@ fn a_rejoiner_joins_the_majority() {
 }
 
 #[test]
+fn rare_orders_of_faults_pass_every_check() {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scenarios/sound"));
+    for entry in folder.unwrap() {
+        run(&format!("sound/{}", entry.unwrap().path().file_stem().unwrap().display()), "", 0);
+    }
+}
+
+#[test]
+fn a_view_flows_over_a_long_and_lossy_link() {
+    assert!(run("lossy-long-view", "", 0)["nodes"][1]["late_inputs"].as_u64() < Some(400));
+}
+
+#[test]
 fn rejoins_that_overlap_are_all_seated_with_no_desync() {
     for name in ["rejoins-false-desync", "rejoins-real-desync"] {
         let outcome = run(name, "", 0);
