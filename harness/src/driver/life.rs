@@ -29,6 +29,8 @@ impl<G: Game> Driver<'_, G> {
 
     pub(super) fn hear_message(&mut self, message: &Message) {
         let heard = match Line::decode(&message.bytes) {
+            // A peer that is still joining can lose its seat and ask again, and so miss some.
+            Ok(Line::Chat { .. }) if *self.session.status() == Status::Connecting => Ok(()),
             Ok(Line::Chat { speaker, number }) => self.chat.hear(
                 (message.from, speaker),
                 number,

@@ -68,10 +68,13 @@ impl<G: Game> Match<'_, G> {
             let Some(process) = node.process.as_mut().filter(|process| !process.has_ended()) else {
                 continue;
             };
-            // Nobody is left to let it in.
+            // Nobody is left to let it in, or to feed a spectator that is looking for a new host.
+            let seeks_a_host =
+                self.scenario.host_migration && matches!(node.id, NodeId::Spectator(_));
             if has_died
                 && (*process.session.status() == Status::Connecting
-                    || process.trail.checked == Tick(0))
+                    || process.trail.checked == Tick(0)
+                    || seeks_a_host)
             {
                 continue;
             }

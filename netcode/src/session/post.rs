@@ -17,7 +17,8 @@ use crate::transport::{Address, Transport};
 impl<G: Game, A: Address> Session<G, A> {
     /// Sends `bytes` to the node that has the seat `to`, or with the [server's
     /// seat](retick::World::server) to the one that hosts. It gets an [`Event::Message`], once and
-    /// in order, unless either leaves the match first.
+    /// in order, unless either leaves the match first. A peer that is still
+    /// [connecting](Status::Connecting) can miss some.
     ///
     /// # Errors
     /// If this node or that one is not in the match, or the message is past a limit.
