@@ -28,8 +28,21 @@ mod whole {
 mod tests {
     use retick::abilities::{AbilityId, Rulebook};
 
-    const CHECKED_BY_THEIR_CRATES: [&str; 7] =
-        ["bevy", "c", "engines", "fleet", "godot", "tutorial", "webrtc"];
+    const CHECKED_BY_THEIR_CRATES: [&str; 3] = ["fleet", "tutorial", "webrtc"];
+    const QUOTED_FROM: [(&str, &str); 2] = [
+        ("bevy", include_str!("../../../integrations/samples/bevy/src/bin/window.rs")),
+        ("c", include_str!("../../../integrations/samples/c/src/lib.rs")),
+    ];
+
+    fn is_quoted(page: &str, number: &str) -> bool {
+        let block = std::fs::read_to_string(format!("{}/{page}-{number}.rs", env!("OUT_DIR")));
+        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+        let block = squeezed(&block.unwrap());
+        let code = &block[1..block.len() - 1];
+        QUOTED_FROM
+            .iter()
+            .any(|&(quoting, source)| quoting == page && squeezed(source).contains(code))
+    }
 
     #[test]
     fn no_sample_is_left_out() {
@@ -38,7 +51,10 @@ mod tests {
             let is_whole = include_str!("lib.rs").contains(&format!("/{page}.md"));
             let is_excerpt = include_str!("excerpts.rs").contains(&format!("\"{page}-{number}\""));
             assert!(
-                is_whole || is_excerpt || CHECKED_BY_THEIR_CRATES.contains(&page),
+                is_whole
+                    || is_excerpt
+                    || is_quoted(page, number)
+                    || CHECKED_BY_THEIR_CRATES.contains(&page),
                 "nothing compiles block {number} of {page}.md"
             );
         }
