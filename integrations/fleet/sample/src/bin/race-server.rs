@@ -1,0 +1,7 @@
+//! Race as a dedicated server.
+
+use race::{Race, standings};
+
+fn main() -> std::process::ExitCode {
+    retick_fleet::Fleet::new(Race).result(standings).main()
+}

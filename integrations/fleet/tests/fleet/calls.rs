@@ -1,0 +1,86 @@
+//! The control calls, and what a server refuses.
+
+use retick_fleet::StartError;
+
+use crate::*;
+
+#[test]
+fn by_default_nothing_listens_beyond_loopback() {
+    let options = Options::parse_from(["server"]);
+    assert!(options.control.ip().is_loopback() && options.bind.is_loopback());
+}
+
+#[test]
+fn a_server_starts_only_with_a_sound_key_an_address_for_players_and_a_folder() {
+    let folder = TempDir::new().unwrap();
+    let refusal = |options| Fleet::new(Brittle).start(options).err().unwrap();
+    assert!(matches!(refusal(options(&folder, "--bind 0.0.0.0")), StartError::NoPublicHost));
+    let mut with_a_file_for_a_folder = options(&folder, "");
+    with_a_file_for_a_folder.data = folder.path().join("key");
+    assert!(refusal(with_a_file_for_a_folder).to_string().starts_with("cannot write to"));
+    let weak = options(&folder, "");
+    std::fs::write(folder.path().join("key"), "hunter2").unwrap();
+    assert!(matches!(refusal(weak), StartError::Key));
+}
+
+#[test]
+fn every_call_on_matches_needs_the_key_and_the_probes_do_not() {
+    let rig = rig("");
+    let one = format!("/matches/{}", rig.bots(1, 60)[0].id);
+    let replay = format!("{one}/replay");
+    for key in ["", &KEY[1..], &KEY.to_uppercase()] {
+        let stranger = Control::new(rig.server.control_address(), key);
+        let status = |method, path| stranger.call(method, path, "").unwrap().0;
+        let calls = [
+            ("POST", "/matches"),
+            ("GET", "/matches"),
+            ("GET", &one),
+            ("DELETE", &one),
+            ("GET", &replay),
+        ];
+        assert_eq!(calls.map(|(method, path)| status(method, path)), [401; 5]);
+        assert_eq!(["/healthz", "/readyz", "/metrics"].map(|path| status("GET", path)), [200; 3]);
+    }
+    assert_eq!(rig.ask("GET", &replay, "").0, 409);
+    assert_eq!(rig.ask("GET", "/matches/..%2Fkey/replay", "").0, 404);
+}
+
+#[test]
+fn a_bad_order_is_explained_and_leaves_nothing_behind() {
+    let rig = rig("--capacity 1");
+    for (order, status, cause) in [
+        ("", 400, "EOF"),
+        (r#"{"seat": 2}"#, 400, "unknown field `seat`"),
+        (r#"{"seats": 2}"#, 400, "config: missing field `ticks`"),
+        (r#"{"seats": 0, "config": {"ticks": 9}}"#, 400, "seats"),
+        (r#"{"seats": 2, "wait_for": 3, "config": {"ticks": 9}}"#, 400, "wait_for"),
+        (r#"{"seats": 2, "tick_rate": 0, "config": {"ticks": 9}}"#, 400, "tick_rate"),
+        (r#"{"seats": 2, "config": {"ticks": 13}}"#, 500, "planted in setup"),
+    ] {
+        let answer = rig.ask("POST", "/matches", order);
+        assert!(answer.0 == status && answer.1.contains(cause), "{order}: {answer:?}");
+    }
+    assert_eq!(std::fs::read_dir(rig.folder.path().join("matches")).unwrap().count(), 0);
+    assert_eq!(rig.ask("GET", "/readyz", "").0, 200);
+}
+
+#[test]
+fn a_full_server_is_not_ready_until_a_match_has_ended() {
+    let rig = rig("--capacity 1");
+    let id = rig.bots(2, 60).remove(0).id;
+    assert_eq!(rig.ask("GET", "/readyz", ""), (503, "this server is full".to_owned()));
+    assert_eq!(rig.ask("POST", "/matches", &order(2, 60).to_string()).0, 503);
+    assert_eq!(rig.ask("DELETE", &format!("/matches/{id}"), "").0, 202);
+    assert_eq!(rig.report(&id)["state"], "stopped");
+    assert_eq!(rig.ask("GET", "/readyz", "").0, 200);
+}
+
+#[test]
+fn a_token_opens_only_its_own_match() {
+    let rig = rig("");
+    let [mut one, other] = [0, 1].map(|_| rig.control.order(&order(1, 60)).unwrap());
+    one["tokens"] = other["tokens"].clone();
+    let (mut bots, since) = (Bot::all(&Brittle, &one).unwrap(), Instant::now());
+    _ = play(&mut bots, |_| since.elapsed() < Duration::from_secs(1));
+    assert_eq!((bots[0].tick(), &rig.status(&bots[0].id)["state"]), (0, &json!("waiting")));
+}
