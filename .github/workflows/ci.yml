@@ -64,17 +64,32 @@ jobs:
         env:
           CHROMIUM: google-chrome
 
+  integrations:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+      - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
+      - uses: mamba-org/setup-micromamba@v2
+      - uses: chickensoft-games/setup-godot@v2
+        with:
+          version: 4.6.3
+          use-dotnet: false
+      - run: .ci/run integrations
+        env:
+          CHROMIUM: google-chrome
+
   soak:
     strategy:
       fail-fast: false
       matrix:
-        shard: [1, 2, 3, 4]
+        shard: [1, 2, 3, 4, 5, 6]
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v6
       - run: rustup update stable && rustup default stable
-      - run: cargo run --release -- soak --seeds 0..10000 --shard ${{ matrix.shard }}/4 --out failures
+      - run: cargo run --release -- soak --seeds 0..10000 --shard ${{ matrix.shard }}/6 --out failures
       - if: failure()
         uses: actions/upload-artifact@v7
         with:
