@@ -23,6 +23,8 @@ pub struct Access {
     /// The match whose tokens it admits.
     match_id: Option<u64>,
     is_insecure: bool,
+    /// Only in a simulated match. A real server draws its own, as its clients know the seed.
+    pub(crate) dice_key: Option<u128>,
 }
 
 impl Access {
@@ -41,7 +43,7 @@ impl Access {
                 "--match-id needs the secret: add --secret-file, or set RETICK_SECRET".to_owned()
             );
         }
-        Ok(Self { secret, token: None, match_id, is_insecure })
+        Ok(Self { secret, token: None, match_id, is_insecure, dice_key: None })
     }
 
     /// On the simulated network nobody listens in, so the secret can come from the seed.
@@ -50,7 +52,8 @@ impl Access {
         let secret = scenario
             .encrypted
             .then(|| Secret::from_bytes(std::array::from_fn(|_| chance.bits() as u8)));
-        Self { secret, ..Self::default() }
+        let dice_key = scenario.hides().then(|| scenario.dice_key().into());
+        Self { secret, dice_key, ..Self::default() }
     }
 
     /// One for each of `count` clients, with a token each if `file` or else `RETICK_TOKEN` has any.

@@ -133,12 +133,14 @@ impl<G: Game> Subject<G> {
         let (desyncs, failures, outcomes) = Default::default();
         let mut outcome =
             LiveOutcome { ok: false, ticks: scenario.ticks, desyncs, failures, nodes: outcomes };
+        let hold_views = nodes.iter().any(|node| node.driver.session.is_partial());
         nodes.into_iter().for_each(|node| node.finish(&mut outcome));
         outcome.nodes.sort_by_key(|node| node.node);
         if let Some([one, other]) = outcome
             .nodes
             .array_windows()
             .find(|[one, other]| one.connected && other.connected && one.hash != other.hash)
+            .filter(|_| !hold_views)
         {
             outcome.failures.push(Failure::new(
                 Check::Hashes,

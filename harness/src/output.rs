@@ -63,10 +63,19 @@ impl Claims {
         self.claim(folder.join(name))
     }
 
+    fn is_in_use(&self, path: &Path) -> bool {
+        // A hard link has a name of its own. Only plain files are opened to tell, as a pipe would
+        // block.
+        let is_linked = |used: &PathBuf| {
+            used.is_file() && path.is_file() && same_file::is_same_file(used, path).unwrap_or(false)
+        };
+        self.in_use.contains(&identity(path)) || self.in_use.iter().any(is_linked)
+    }
+
     fn claim(&mut self, path: PathBuf) -> Result<Output, Error> {
         let refusal = if path.is_dir() {
             "this is a folder: name a file"
-        } else if self.in_use.contains(&identity(&path)) {
+        } else if self.is_in_use(&path) {
             "this call already reads or writes that file: name another"
         } else if !self.may_replace && path.symlink_metadata().is_ok() {
             EXISTS

@@ -117,9 +117,10 @@ fn live() -> [Command; 3] {
                 LINK_KEYS.iter().map(|key| &key.name).chain(&["topology", "chain_spectators"]);
             !simulated.chain(unused).any(|name| *name == key)
         };
+        // The default outlasts a session's own wait, which can say why nobody came.
         let wait = option("wait-s", "S", "Give up after this long without a verified tick");
         recordable(with_scenario(Command::new(name).about(about), is_used))
-            .arg(wait.value_parser(value_parser!(u32).range(1..)).default_value("30"))
+            .arg(wait.value_parser(value_parser!(u32).range(1..)).default_value("40"))
             .arg(path(
                 "secret-file",
                 "FILE",

@@ -115,7 +115,6 @@ fn builder<G: Game>(
                 let server = server
                     .view_budget(scenario.view_budget)
                     .spectators_see(scenario.spectators_see());
-                let server = server.dice_key(scenario.dice_key().into());
                 scenario
                     .view_radius
                     .map(Fx::from_f64)
@@ -158,7 +157,9 @@ impl<'a, G: Game> Driver<'a, G> {
         access: Access,
     ) -> Result<Self, Error> {
         let is_client = matches!(part, Part::Client { .. });
+        let dice_key = access.dice_key.filter(|_| matches!(part, Part::Server { .. }));
         let builder = access.grant(builder(subject, scenario, part));
+        let builder = dice_key.into_iter().fold(builder, SessionBuilder::dice_key);
         let is_usual = usize::from(scenario.spectators) <= DEFAULT_SPECTATORS
             || is_client && !scenario.host_migration;
         let mut session =

@@ -56,6 +56,26 @@ fn a_server_its_clients_and_a_spectator_end_on_the_same_hash() {
 }
 
 #[test]
+fn a_server_that_hides_draws_its_own_dice_and_its_clients_may_see_different_worlds() {
+    let game = "--game duel --ticks 30 --json";
+    let starting_hashes = [(); 2].map(|()| {
+        let mut server = start(&format!(
+            "serve {game} --replication visible --bind 127.0.0.1:0 --record dice.replay --force"
+        ));
+        let mut greeting = String::new();
+        BufReader::new(server.stderr.as_mut().unwrap()).read_line(&mut greeting).unwrap();
+        let address = greeting.strip_prefix("listening on ").unwrap();
+        retick(&format!("join {game} --server {address} --clients 2")).json(0);
+        Finished::of(server).json(0);
+        let file = std::fs::read(crate::folder().join("dice.replay")).unwrap();
+        let game = retick_duel::Duel::default();
+        let replay = retick_netcode::replay::Replay::read(&game, file).unwrap();
+        retick_netcode::Session::replay(game, replay).unwrap().starting_world().hash()
+    });
+    assert_ne!(starting_hashes[0], starting_hashes[1]);
+}
+
+#[test]
 fn a_server_with_a_secret_takes_tokens_from_a_file_or_the_environment_and_nobody_else() {
     let (game, secret) = ("--game minimal --players 2 --ticks 60 --encrypted", Secret::generate());
     let token = |seat| {

@@ -54,7 +54,9 @@ fn a_call_that_cannot_be_carried_out_leaves_even_a_forced_file_alone() {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     let taken = socket.local_addr().unwrap();
     write("own.toml", PRECIOUS);
+    std::fs::hard_link(crate::folder().join("own.toml"), crate::folder().join("linked")).unwrap();
     let cases = [
+        ("run own.toml --record linked", "already reads or writes"),
         ("run own.toml --record own.toml", "already reads or writes"),
         ("run own.toml --report ./own.toml", "already reads or writes"),
         ("run --record own.toml --report own.toml", "already reads or writes"),
