@@ -189,7 +189,7 @@ pub extern "C" fn retick_session_seek(session: RetickSession, tick: u32) -> Reti
 /// Sets how fast time passes offline or in a replay, from 0 to 16.
 #[unsafe(no_mangle)]
 pub extern "C" fn retick_session_set_speed(session: RetickSession, speed: f32) -> RetickResult {
-    with_session(session, |open| Ok(open.play.control_mut().set_speed(Fx::from_f32(speed))?))
+    with_session(session, |open| Ok(open.play.control_mut().set_speed(speed.into())?))
 }
 
 /// Overrides how this node predicts an entity, with a `RetickPolicy`.

@@ -9,6 +9,7 @@ mod bake;
 mod events;
 mod scene;
 mod session;
+mod settings;
 mod values;
 
 use std::sync::{Arc, Mutex, PoisonError};

@@ -13,14 +13,13 @@ use godot::classes::{FileAccess, Time};
 use godot::prelude::*;
 use retick::math::Fx;
 use retick::{Area, Entity, Player, Policy, Prefab, Tick};
-use retick_host::{
-    AnyGame, AnyMatch, Control, Drawn, Error, ErrorKind, Mirror, Moment, Settings, Told,
-};
+use retick_host::{AnyGame, AnyMatch, Control, Drawn, Error, ErrorKind, Mirror, Moment, Told};
 use retick_netcode::token::Secret;
 
 use crate::actions::Actions;
 use crate::events::{name_of, signals};
 use crate::scene::{GodotScene, Instance, Look, Looks};
+use crate::settings::{in_range, settings_of};
 use crate::values::{decode, encode};
 
 /// Runs a match, and keeps an instance of a scene as its child for each entity.
@@ -216,8 +215,8 @@ impl RetickSession {
 
     /// The hash of a verified tick of the last two seconds or so, in hexadecimal; or else nothing.
     #[func]
-    fn get_hash(&self, tick: u32) -> GString {
-        let hash = self.control().and_then(|control| control.hash_at(Tick(tick)));
+    fn get_hash(&self, tick: i64) -> GString {
+        let hash = self.control().and_then(|control| control.hash_at(Tick(tick.try_into().ok()?)));
         GString::from(&hash.map(|hash| format!("{hash:016x}")).unwrap_or_default())
     }
 
@@ -242,12 +241,12 @@ impl RetickSession {
 
     /// Issues a local seat's one-shot action, and returns its number, or 0 if that failed.
     #[func]
-    fn command(&mut self, seat: u8, command: Variant) -> u32 {
+    fn command(&mut self, seat: i64, command: Variant) -> u32 {
         let issued = self.with_match(|running| {
             let layout = running.game.layouts().command;
             let mut bytes = vec![0; layout.size()];
             encode("the command", layout, &command, &mut bytes)?;
-            running.play.command(Player(seat), &bytes)
+            running.play.command(Player(in_range("seat", seat)?), &bytes)
         });
         issued.map_or(0, |key| key.number)
     }
@@ -263,11 +262,8 @@ impl RetickSession {
     #[func]
     fn send(&mut self, bytes: PackedByteArray, #[opt(default = -1)] seat: i64) -> bool {
         self.with_control(|control| {
-            let to = (seat != -1).then(|| u8::try_from(seat).map(Player)).transpose();
-            control.send_message(
-                to.map_err(|_| Error::invalid(format_args!("there is no seat {seat}")))?,
-                bytes.as_slice(),
-            )
+            let to = (seat != -1).then(|| in_range("seat", seat).map(Player)).transpose()?;
+            control.send_message(to, bytes.as_slice())
         })
     }
 
@@ -294,10 +290,12 @@ impl RetickSession {
 
     /// Removes a remote player.
     #[func]
-    fn kick(&mut self, seat: u8) -> bool {
+    fn kick(&mut self, seat: i64) -> bool {
         let nobody =
             || Error::refused(format_args!("this node can remove nobody from seat {seat}"));
-        self.with_control(|control| control.kick(Player(seat)).then_some(()).ok_or_else(nobody))
+        self.with_control(|control| {
+            control.kick(Player(in_range("seat", seat)?)).then_some(()).ok_or_else(nobody)
+        })
     }
 
     /// Begins to end the session. `ended` follows within two seconds.
@@ -311,14 +309,14 @@ impl RetickSession {
 
     /// Takes a replay to a tick.
     #[func]
-    fn seek(&mut self, tick: u32) -> bool {
-        self.with_control(|control| control.seek(Tick(tick)))
+    fn seek(&mut self, tick: i64) -> bool {
+        self.with_control(|control| control.seek(Tick(in_range("tick", tick)?)))
     }
 
     /// Sets how fast time passes offline or in a replay, from 0 to 16.
     #[func]
     fn set_speed(&mut self, speed: f64) -> bool {
-        self.with_control(|control| control.set_speed(Fx::from_f64(speed)))
+        self.with_control(|control| control.set_speed(speed))
     }
 
     /// Overrides how this node predicts an entity: `full`, `relay`, `soft_correction`,
@@ -340,10 +338,10 @@ impl RetickSession {
     /// Predicts only what is within a radius of an anchor, in the simulation's units. A radius of 0
     /// takes the area away.
     #[func]
-    fn set_area(&mut self, seat: u8, anchor: i64, radius: f64) -> bool {
+    fn set_area(&mut self, seat: i64, anchor: i64, radius: f64) -> bool {
         self.with_control(|control| {
             control.set_area(
-                Player(seat),
+                Player(in_range("seat", seat)?),
                 (radius > 0.0).then(|| Area::around(entity_of(anchor), Fx::from_f64(radius))),
             );
             Ok(())
@@ -357,10 +355,10 @@ impl RetickSession {
         if self.running.is_some() {
             return Err(Error::refused("a session is running: call stop() first"));
         }
-        let mut settings = Settings::default();
-        for (key, value) in given.iter_shared() {
-            settings.set(&key.to_string(), &setting_of(&value))?;
+        if self.pixels_per_unit.is_nan() || self.pixels_per_unit <= 0.0 {
+            return Err(Error::invalid("pixels_per_unit must be over 0"));
         }
+        let settings = settings_of(given)?;
         let game = crate::open_game(self.level()?.as_slice())?;
         let actions = Actions::new(game.layouts().input, &self.actions)?;
         let looks = self
@@ -486,15 +484,4 @@ fn config_of(game: &dyn AnyGame, given: &Variant) -> Result<Vec<u8>, Error> {
         encode("the config", game.layouts().config, given, &mut config)?;
     }
     Ok(config)
-}
-
-/// An Array is a list, and a whole float, as a SpinBox or JSON gives, is an int.
-fn setting_of(value: &Variant) -> String {
-    match (value.try_to::<godot::builtin::AnyArray>(), value.try_to::<f64>()) {
-        (Ok(items), _) => {
-            items.iter_shared().map(|item| setting_of(&item)).collect::<Vec<_>>().join(",")
-        }
-        (_, Ok(number)) => number.to_string(),
-        _ => value.to_string(),
-    }
 }

@@ -76,7 +76,12 @@ pub(crate) fn encode(
     out: &mut [u8],
 ) -> Result<(), Error> {
     let out = &mut out[..layout.size()];
-    let wrong = |wanted: &str| Error::invalid(format_args!("{path} must be {wanted}, not {value}"));
+    let wrong = |wanted: &str| {
+        Error::invalid(format_args!(
+            "{path} must be {wanted}, not the {:?} {value}",
+            value.get_type()
+        ))
+    };
     let array = || value.try_to::<AnyArray>().map_err(|_| wrong("an Array"));
     match layout {
         Layout::Unsigned(..=8) | Layout::Signed(..=8) | Layout::Entity => {

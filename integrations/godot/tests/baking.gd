@@ -132,6 +132,13 @@ func test_the_rinks_walls_become_four_boxes() -> void:
 	require(bytes.decode_u32(6) == 4 + 2, bytes.decode_u32(6))
 
 
+func test_a_mesh_of_godots_own_bakes() -> void:
+	var level := _level()
+	_solid(level, SphereMesh.new().create_trimesh_shape(), Transform3D.IDENTITY)
+	require(level.bake().is_empty(), level.bake())
+	level.free()
+
+
 func test_what_cannot_be_baked_is_named_and_the_file_is_kept() -> void:
 	var level := _level()
 	var before := FileAccess.get_file_as_bytes(FILE)
@@ -143,6 +150,9 @@ func test_what_cannot_be_baked_is_named_and_the_file_is_kept() -> void:
 	add(crate, CollisionShape2D.new(), {"shape": CircleShape2D.new(), "name": "Shape"})
 	_solid(level, CylinderShape3D.new(), Transform3D.IDENTITY).get_parent().name = "Drum"
 	_flat(level, with(CircleShape2D.new(), {"radius": 99999}), plain, "Moon")
+	var bow := PackedVector2Array([Vector2(0, 0), Vector2(99, 99), Vector2(99, 0), Vector2(0, 99)])
+	var tie := add(level, StaticBody2D.new(), {"name": "Tie"})
+	add(tie, CollisionPolygon2D.new(), {"polygon": bow, "name": "Shape"})
 	var errors := level.bake()
 	var wanted := [
 		"Floor/Shape: a WorldBoundaryShape2D is not supported",
@@ -150,6 +160,7 @@ func test_what_cannot_be_baked_is_named_and_the_file_is_kept() -> void:
 		"Ghost/Shape: it has no shape",
 		"Crate/Shape: its parent is a RigidBody2D",
 		"Drum/Shape: a CylinderShape3D is not supported",
+		"Tie/Shape: its polygon crosses itself",
 		"Moon/Shape: ",
 	]
 	require(errors.size() == wanted.size(), errors)

@@ -65,6 +65,7 @@ func test_mistakes_are_explained() -> void:
 	_refuses(session, session.start({"local": 0}, {"tick": 1}), 'no field "tick"')
 	_refuses(session, session.start({"local": 0}, {"ticks": -1}), "ticks must be within")
 	_refuses(session, session.start({"local": 0}, {"ticks": "many"}), "ticks must be an int")
+	_refuses(session, session.start({}, null), "needs local")
 	session.actions["x"] = "jump"
 	_refuses(session, session.start({"local": 0}, null), "not in the project's input map")
 	session.actions.clear()
@@ -73,7 +74,13 @@ func test_mistakes_are_explained() -> void:
 	session.level_file = "res://main.gd"
 	_refuses(session, session.start({"local": 0}, null), "not a baked level")
 	session.level_file = ""
-	require(session.start({"local": [0, 1], "tick_rate": 60.0}, null), session.last_error)
+	var settings := {
+		"local": PackedInt32Array([0, 1]), "tick_rate": 60.0, "record": "user://a.replay"
+	}
+	require(session.start(settings, null), session.last_error)
+	require(FileAccess.file_exists("user://a.replay"), "there is no replay")
+	_refuses(session, session.kick(-1), "no seat -1")
+	_refuses(session, session.set_speed(NAN), "from 0 to 16")
 	_refuses(session, session.start({"local": 0}, null), "call stop() first")
 	_refuses(session, session.read("Ghost") != null, "exports no")
 	session.input_source = func(_seat: int, _tick: int) -> Dictionary:

@@ -30,7 +30,7 @@ pub trait Control: Send + Sync {
     fn set_policy(&mut self, entity: Entity, policy: Option<Policy>);
     fn set_area(&mut self, player: Player, area: Option<Area>);
     fn seek(&mut self, tick: Tick) -> Result<(), Error>;
-    fn set_speed(&mut self, speed: Fx) -> Result<(), Error>;
+    fn set_speed(&mut self, speed: f64) -> Result<(), Error>;
 
     /// Sends to one seat, or with none to every other node.
     fn send_message(&mut self, to: Option<Player>, bytes: &[u8]) -> Result<(), Error>;
@@ -186,8 +186,11 @@ impl<G: Game, T: Transport + Send + Sync> Control for Driver<G, T> {
         self.offline()?.seek(tick).map_err(Error::refused)
     }
 
-    fn set_speed(&mut self, speed: Fx) -> Result<(), Error> {
-        self.offline().map(|session| session.set_speed(speed))
+    fn set_speed(&mut self, speed: f64) -> Result<(), Error> {
+        if !(0.0..=16.0).contains(&speed) {
+            return Err(Error::invalid(format_args!("the speed is {speed}: choose from 0 to 16")));
+        }
+        self.offline().map(|session| session.set_speed(Fx::from_f64(speed)))
     }
 
     fn send_message(&mut self, to: Option<Player>, bytes: &[u8]) -> Result<(), Error> {

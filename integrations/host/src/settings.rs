@@ -11,7 +11,7 @@ use retick_netcode::replay::Replay;
 use retick_netcode::token::{Secret, Token};
 use retick_netcode::transport::{Address, NoNetwork, Udp};
 use retick_netcode::{
-    InputDelay, Minority, OnDesync, Replication, Session, SessionBuilder, Transport,
+    BuildError, InputDelay, Minority, OnDesync, Replication, Session, SessionBuilder, Transport,
 };
 
 use crate::{Driver, Error, Link, Play};
@@ -173,7 +173,7 @@ impl Settings {
             .choose("replication", &choices)?
             .into_iter()
             .fold(builder, SessionBuilder::replication);
-        builder.start().map_err(Error::invalid)
+        builder.start().map_err(in_terms_of_keys)
     }
 
     /// One that dials a `host` needs no address of its own.
@@ -239,6 +239,22 @@ impl Settings {
             choices.iter().find(|choice| choice.0 == value).ok_or_else(|| wrong(key, &names()))?;
         Ok(Some(chosen.1))
     }
+}
+
+/// The builder's own words name its methods.
+fn in_terms_of_keys(error: BuildError) -> Error {
+    Error::invalid(match error {
+        BuildError::NoLocalSeat => "this role needs local: seats such as 0,1".to_owned(),
+        BuildError::SeatMissing(seat) => format!("list seat {} in local, remote or vacant", seat.0),
+        BuildError::NoSuchSeat { player, seats } => {
+            format!("there is no seat {} among {seats}: they count from 0, up to seats", player.0)
+        }
+        BuildError::NotForThisSession { setting, session } => {
+            format!("{session} has no use for {setting}: remove it")
+        }
+        BuildError::NoSecret => "admit_tokens needs the secret that made them".to_owned(),
+        error => error.to_string(),
+    })
 }
 
 /// It never repeats the value, which may be a secret.

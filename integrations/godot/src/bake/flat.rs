@@ -85,11 +85,7 @@ impl Frame {
         if property::<i64>(node, "build_mode") == BUILD_SOLIDS {
             return self.polygon(&points);
         }
-        Ok(points
-            .iter()
-            .zip(points.iter().cycle().skip(1))
-            .map(|(&from, &to)| self.segment(from, to))
-            .collect())
+        Ok(edges(&points).into_iter().map(|[from, to]| self.segment(from, to)).collect())
     }
 
     pub fn rectangle(&self, size: Vector2) -> Result<Vec<Form>, String> {
@@ -119,7 +115,7 @@ impl Frame {
             "decompose_polygon_in_convex",
             &[PackedVector2Array::from(points).to_variant()],
         );
-        if parts.is_empty() {
+        if parts.is_empty() || crosses_itself(&edges(points)) {
             return Err("its polygon crosses itself".to_owned());
         }
         let forms = parts
@@ -185,4 +181,18 @@ fn true_corners(points: &[Vector2]) -> Vec<Vector2> {
         corners.remove(at);
     }
     corners
+}
+
+/// Of a closed outline. A point that repeats the last makes none.
+fn edges(points: &[Vector2]) -> Vec<[Vector2; 2]> {
+    let pairs = points.iter().zip(points.iter().cycle().skip(1));
+    pairs.filter(|(from, to)| from != to).map(|(&from, &to)| [from, to]).collect()
+}
+
+/// Godot cuts some such outlines into parts that are not what was drawn.
+fn crosses_itself(edges: &[[Vector2; 2]]) -> bool {
+    let parts = |[from, to]: [Vector2; 2], ends: [Vector2; 2]| {
+        ends.map(|end| (to - from).cross(end - from)).iter().product::<f32>() < 0.0
+    };
+    edges.iter().any(|&one| edges.iter().any(|&other| parts(one, other) && parts(other, one)))
 }

@@ -69,7 +69,7 @@ pub(super) fn shape(
         }
         "ConcavePolygonShape3D" => Form::Mesh(
             MeshFrame { position, material, layers },
-            points("data").as_chunks().0.to_vec(),
+            points("data").as_chunks().0.iter().copied().filter(has_width).collect(),
         ),
         class => {
             return Err(format!(
@@ -77,6 +77,12 @@ pub(super) fn shape(
             ));
         }
     })
+}
+
+/// Godot's own spheres and cones have triangles with none at their poles, which the physics refuses.
+fn has_width(&[a, b, c]: &[Vec3; 3]) -> bool {
+    let longest = a.distance(b).max(b.distance(c)).max(c.distance(a));
+    (b - a).cross(c - a).length() > longest * Fx::from_ratio(6, 10_000)
 }
 
 /// The turn and the scale of a shape that looks the same in a mirror.

@@ -22,7 +22,10 @@ impl Surface {
     pub fn solid(layer: u32, material: Option<Gd<Object>>) -> Self {
         let material = material.map_or_else(Material::default, |material| Material {
             friction: Fx::from_f64(property(&material, "friction")),
-            restitution: Fx::from_f64(property(&material, "bounce")),
+            restitution: match property(&material, "absorbent") {
+                true => Fx::ZERO,
+                false => Fx::from_f64(property(&material, "bounce")),
+            },
             ..Material::default()
         });
         Self { material, layers: Layers { member: layer, mask: u32::MAX }, sensor: false }

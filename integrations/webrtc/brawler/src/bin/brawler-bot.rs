@@ -53,7 +53,8 @@ fn run(arguments: &[String]) -> Result<(), Box<dyn Error>> {
     };
     let path = flag("--servers").ok_or(USAGE)?;
     let text = fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?;
-    let servers = serde_json::from_str(&text).map_err(|error| format!("{path}: {error}"))?;
+    let servers = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| format!("{path}: {error}"))?;
     let room = flag("--room").map(str::to_owned);
     play(
         Table::new(Options { servers, role, room, name, players, script_ticks })?,
