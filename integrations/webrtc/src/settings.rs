@@ -87,7 +87,7 @@ impl Settings {
 
     pub(crate) fn check(&self) -> Result<(), RoomError> {
         let mistake = |text: String| Err(RoomError::Settings(text));
-        if !has_scheme(self.base_url(), ["ws://", "wss://"]) {
+        if !has_scheme(self.base_url(), ["ws://", "wss://"]) || self.signalling_url.contains(' ') {
             return mistake(format!(
                 "the signalling server is {:?}: give ws://host or wss://host",
                 self.base_url()
