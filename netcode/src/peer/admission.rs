@@ -200,7 +200,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         let mut linked = self.own.union(self.refusing);
         for (_, link, member) in links.members() {
             linked = linked.union(member.seats());
-            for seat in member.seats() {
+            for seat in member.seats().iter_narrow() {
                 self.whereabouts[seat.index()]
                     .address
                     .iter_mut()

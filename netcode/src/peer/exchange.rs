@@ -73,7 +73,9 @@ impl<G: Game, A: Address> Peer<G, A> {
         }
         // It never falls, as packets overtake each other, and never passes what was sent.
         member.acknowledged = member.acknowledged.max(packet.acknowledged.min(self.newest_input()));
-        member.wants.clone_from(&packet.wants);
+        if !(member.wants.is_empty() && packet.wants.is_empty()) {
+            member.wants.clone_from(&packet.wants);
+        }
         self.note_heard(member, packet.complete, is_newest && !packet.is_deaf, clock);
         self.take_inputs(&packet.runs, &packet.inputs, timeline, clock);
         packet
@@ -108,7 +110,7 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     #[inline]
     fn note_heard(&mut self, member: &Member, complete: Tick, vouches: bool, clock: &SessionClock) {
-        for seat in member.seats() {
+        for seat in member.seats().iter_narrow() {
             let presence = &mut self.presence[seat.index()];
             (presence.heard, presence.heard_directly) = (Some(clock.now()), Some(clock.now()));
             presence.complete = presence.complete.max(complete);
@@ -174,7 +176,9 @@ impl<G: Game, A: Address> Peer<G, A> {
         delay_ticks: u32,
     ) {
         let wanted = self.wanted_seats(links, clock.now());
-        wanted.iter().for_each(|seat| self.presence[seat.index()].asked_at = Some(clock.now()));
+        wanted
+            .iter_narrow()
+            .for_each(|seat| self.presence[seat.index()].asked_at = Some(clock.now()));
         for (_, link) in links.iter_mut() {
             let Remote::Peer(member) = &mut link.remote else { continue };
             match &self.phase {
@@ -218,7 +222,8 @@ impl<G: Game, A: Address> Peer<G, A> {
                 || now >= presence.progressed + RELAY_AFTER
                     && self.seat_table.have(seat).is_some_and(is_ahead)
         };
-        self.seat_table.all_seats().without(self.own).iter().filter(is_wanted).collect()
+        let others = self.seat_table.all_seats().without(self.own).iter_narrow();
+        Players::from_bits(others.filter(is_wanted).fold(0, |bits, seat| bits | 1 << seat.0))
     }
 
     #[inline]
@@ -236,8 +241,11 @@ impl<G: Game, A: Address> Peer<G, A> {
             packet.vote =
                 Some(Box::new(Vote { ballot: self.membership.ballot().clone(), is_shared }));
         }
-        let heard =
-            member.seats().lowest().and_then(|seat| self.presence[seat.index()].heard_directly);
+        let heard = member
+            .seats()
+            .iter_narrow()
+            .next()
+            .and_then(|seat| self.presence[seat.index()].heard_directly);
         packet.is_deaf =
             !member.holds_seats || heard.is_none_or(|heard| now >= heard + RELAY_AFTER);
         packet.is_kick = member.kicked_at.is_some();
@@ -247,7 +255,8 @@ impl<G: Game, A: Address> Peer<G, A> {
             .head
             .is_some_and(|head| head.0.abs_diff(packet.head.0) < SHORT_HEAD_REACH_TICKS / 2);
         packet.is_head_in_full = packet.is_deaf || member.is_deaf || is_catching_up || !is_near;
-        let have = member.seats().iter().map(|seat| self.seat_table.have(seat)).min().flatten();
+        let have =
+            member.seats().iter_narrow().map(|seat| self.seat_table.have(seat)).min().flatten();
         packet.acknowledged = have.filter(|&have| have >= packet.complete);
         packet.inputs = self.seat_table.copy_batch(
             self.own,

@@ -258,7 +258,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     #[inline]
     fn complete_records(&mut self, timeline: &mut Timeline<G>) {
         let (through, waiting_for) = self.seat_table.complete_through();
-        self.waits_for_others = !waiting_for.without(self.own).is_empty();
+        self.waits_for_others = waiting_for.without(self.own).bits() != 0;
         while timeline.log().last() < through.min(timeline.last_with_room()) {
             let tick = timeline.log().last() + 1;
             timeline.confirm_known(|game, record| _ = self.seat_table.fill(game, tick, record));
@@ -273,7 +273,7 @@ impl<G: Game, A: Address> Peer<G, A> {
     /// The last tick whose record every seated peer has.
     #[inline]
     fn held_by_all(&self, timeline: &Timeline<G>) -> Tick {
-        let others = self.seat_table.seated().without(self.own).iter();
+        let others = self.seat_table.seated().without(self.own).iter_narrow();
         others
             .map(|seat| self.presence[seat.index()].complete)
             .fold(timeline.log().last(), Tick::min)
@@ -319,7 +319,7 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     #[inline]
     fn newest_input(&self) -> Option<Tick> {
-        self.seat_table.have(self.own.lowest()?)
+        self.seat_table.have(self.own.iter_narrow().next()?)
     }
 
     #[inline]
@@ -329,7 +329,7 @@ impl<G: Game, A: Address> Peer<G, A> {
 
     #[inline]
     pub fn put_inputs(&mut self, inputs: &[SeatInput<G::Input>], keys: &mut CommandKeys<G>) {
-        for (seat, &input) in self.own.iter().zip(inputs) {
+        for (seat, &input) in self.own.iter_narrow().zip(inputs) {
             let stream = self.seat_table.stream_mut(seat);
             stream.push(input);
             keys.take_for(seat, |order| stream.attach(Extra::Order(order)));

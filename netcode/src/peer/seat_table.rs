@@ -112,7 +112,7 @@ impl<G: Game> SeatTable<G> {
         budget_bytes: usize,
         runs: &mut Runs<G>,
     ) -> InputBatch {
-        let is_held = seats.iter().all(|seat| self.terms[seat.index()].is_open);
+        let is_held = seats.iter_narrow().all(|seat| self.terms[seat.index()].is_open);
         copy_batch(&self.streams, seats, acknowledged.filter(|_| is_held), budget_bytes, runs)
     }
 
@@ -179,7 +179,7 @@ impl<G: Game> SeatTable<G> {
     /// The last tick whose record is known in full, and the seats that hold the next one up.
     #[inline]
     pub fn complete_through(&self) -> (Tick, Players) {
-        let (mut through, mut waiting_for) = (Tick(u32::MAX), Players::NONE);
+        let (mut through, mut waiting_for) = (Tick(u32::MAX), 0);
         for (seat, (term, stream)) in self.terms.iter().zip(&self.streams).enumerate() {
             // A seat whose first tick is undecided holds up the proposed tick. One that has left
             // holds up nothing, once all its inputs are here.
@@ -189,42 +189,60 @@ impl<G: Game> SeatTable<G> {
                 _ => stream.have(),
             };
             if known < through {
-                (through, waiting_for) = (known, Players::NONE);
+                (through, waiting_for) = (known, 0);
             }
             if known == through {
-                waiting_for.insert(Player(seat as u8));
+                waiting_for |= 1 << seat;
             }
         }
-        (through, waiting_for)
+        (through, Players::from_bits(waiting_for))
     }
 
     /// Writes the record of `tick`, with guesses for what has not come. Returns whose inputs those
     /// are.
     #[inline]
     pub fn fill(&self, game: &G, tick: Tick, record: &mut Record<G>) -> Players {
-        let mut guesses = Players::NONE;
-        record.players = Players::NONE;
+        let (mut present, mut guessed, mut with_extras) = (0, 0, 0);
         record.clear_one_shots();
-        for (index, stream) in self.streams.iter().enumerate() {
-            let (term, held, seat) =
-                (&self.terms[index], &mut record.inputs[index], Player(index as u8));
-            let last =
-                if self.seated.contains(seat) { tick } else { term.until.unwrap_or(stream.have()) };
+        for (index, (stream, held)) in self.streams.iter().zip(&mut record.inputs).enumerate() {
+            let (term, bit) = (&self.terms[index], 1 << index);
+            let is_seated = self.seated.bits() & bit != 0;
+            let last = if is_seated { tick } else { term.until.unwrap_or(stream.have()) };
             let is_present = term.is_open && term.from <= tick && tick <= last;
             let Some(input) = stream.input(tick.min(stream.have())).filter(|_| is_present) else {
                 *held = SeatInput::default();
                 continue;
             };
-            record.players.insert(seat);
+            present |= bit;
             *held = self.rules.sanitized(game, input);
             if tick > stream.have() {
                 *held = self.rules.guessed(game, held, tick.since(stream.have()));
-                guesses.insert(seat);
+                guessed |= bit;
             } else if stream.has_extras_after(tick.back(1)) {
-                add_extras(seat, stream.extras(tick), record);
+                with_extras |= bit;
             }
         }
-        guesses
+        if with_extras != 0 {
+            self.add_extras(Players::from_bits(with_extras), tick, record);
+        }
+        record.players = Players::from_bits(present);
+        Players::from_bits(guessed)
+    }
+
+    #[cold]
+    fn add_extras(&self, seats: Players, tick: Tick, record: &mut Record<G>) {
+        for seat in seats {
+            for extra in self.streams[seat.index()].extras(tick) {
+                match extra {
+                    Extra::Order(order) => record.commands.push(*order),
+                    Extra::Restart(restart) => {
+                        record.restart.get_or_insert(restart.config);
+                        record.abandons |= restart.abandons;
+                    }
+                    Extra::Data(data) => record.player_data.push((seat, **data)),
+                }
+            }
+        }
     }
 
     /// Whether every guess for `seat` on the `ticks` after `settled` was right, as far as its
@@ -236,23 +254,5 @@ impl<G: Game> SeatTable<G> {
         held.map(|input| self.rules.sanitized(game, input)).is_some_and(|input| {
             (0..ticks).all(|late| self.rules.guessed(game, &input, late + 1).same(&input))
         })
-    }
-}
-
-#[cold]
-fn add_extras<'a, G: Game>(
-    seat: Player,
-    extras: impl Iterator<Item = &'a Extra<G>>,
-    record: &mut Record<G>,
-) {
-    for extra in extras {
-        match extra {
-            Extra::Order(order) => record.commands.push(*order),
-            Extra::Restart(restart) => {
-                record.restart.get_or_insert(restart.config);
-                record.abandons |= restart.abandons;
-            }
-            Extra::Data(data) => record.player_data.push((seat, **data)),
-        }
     }
 }

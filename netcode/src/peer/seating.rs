@@ -177,6 +177,15 @@ impl<G: Game, A: Address> Peer<G, A> {
     ) -> Result<(), EndReason> {
         let (now, timeouts, others) =
             (clock.now(), self.settings.timeouts, self.seat_table.seated().without(self.own));
+        // The usual case, in which nothing below would apply.
+        let soonest = QUIET.min(timeouts.silence * 3 / 4);
+        let is_heard =
+            |presence: &Presence| presence.heard.is_some() && !presence.is_silent_for(soonest, now);
+        if matches!(self.phase, PeerPhase::Playing)
+            && others.iter_narrow().all(|seat| is_heard(&self.presence[seat.index()]))
+        {
+            return Ok(());
+        }
         let silent_for = |time| -> Players {
             let is_silent = |presence: &Presence| match presence.heard {
                 Some(_) => presence.is_silent_for(time, now),

@@ -146,13 +146,14 @@ pub(super) fn copy_batch<G: Game>(
     budget_bytes: usize,
     runs: &mut Runs<G>,
 ) -> InputBatch {
-    let of_seats = || seats.iter().map(|seat| &streams[seat.index()]);
+    let of_seats = || seats.iter_narrow().map(|seat| &streams[seat.index()]);
     let has_more = |&after: &Tick| {
         of_seats().all(|stream| stream.have > after && stream.input(after).is_some())
     };
     let Some(after) = acknowledged.filter(has_more) else { return InputBatch::default() };
     let mut last = of_seats().map(|stream| stream.have).min().unwrap_or(after);
-    let most_bytes = last.since(after) as usize * seats.len() * changed_input_bytes::<G::Input>();
+    let most_bytes =
+        last.since(after) as usize * of_seats().count() * changed_input_bytes::<G::Input>();
     // Only a batch that might not fit is measured tick by tick.
     if most_bytes > budget_bytes || of_seats().any(|stream| stream.has_extras_after(after)) {
         let (newest, mut bytes) = (core::mem::replace(&mut last, after), 0);
@@ -162,6 +163,6 @@ pub(super) fn copy_batch<G: Game>(
         }
     }
     let mut batch = runs.begin(after, last);
-    seats.iter().for_each(|seat| streams[seat.index()].copy_run(seat, &mut batch, runs));
+    seats.iter_narrow().for_each(|seat| streams[seat.index()].copy_run(seat, &mut batch, runs));
     batch
 }

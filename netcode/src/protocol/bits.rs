@@ -33,8 +33,12 @@ impl<'a> BitWriter<'a> {
 
     #[inline]
     pub fn zeros(&mut self, count: u32) {
-        (0..count / 32).for_each(|_| self.bits(0, 32));
-        self.bits(0, count % 32);
+        // `pending` is zero above `count` already.
+        self.count += count;
+        while self.count >= 32 {
+            put_word(self.out, self.pending as u32);
+            (self.pending, self.count) = (0, self.count - 32);
+        }
     }
 
     /// Returns `set`, so that a flag can guard what follows it.
@@ -133,8 +137,9 @@ impl<'a> BitReader<'a> {
     pub fn bits(&mut self, width: u32) -> Result<u32, Reject> {
         if self.count < width {
             self.refill();
+            require(self.count >= width, Reject::Truncated)?;
         }
-        self.count = self.count.checked_sub(width).ok_or(Reject::Truncated)?;
+        self.count -= width;
         let value = self.pending & ((1 << width) - 1);
         self.pending >>= width;
         Ok(value as u32)
@@ -164,6 +169,18 @@ impl<'a> BitReader<'a> {
 
     #[inline]
     pub fn number(&mut self) -> Result<u32, Reject> {
+        let width = (self.pending | 1 << 16).trailing_zeros();
+        if width == 16 || self.count <= 2 * width {
+            return self.long_number();
+        }
+        let low = (self.pending >> (width + 1)) as u32 & ((1 << width) - 1);
+        (self.pending, self.count) = (self.pending >> (2 * width + 1), self.count - 2 * width - 1);
+        Ok((1 << width | low) - 1)
+    }
+
+    /// One that is large, or goes on past the bits that were read ahead.
+    #[inline(never)]
+    fn long_number(&mut self) -> Result<u32, Reject> {
         if self.pending == 0 {
             self.refill();
         }

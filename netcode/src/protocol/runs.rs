@@ -183,7 +183,7 @@ impl<G: Game> Runs<G> {
         let (last, with_extras) = (bits.tick_from(head)?, may_have_extras && bits.flag()?);
         let mut batch =
             self.begin(Tick(last.0.checked_sub(count).ok_or(Reject::OutOfRange)?), last);
-        for seat in seats {
+        for seat in seats.iter_narrow() {
             let (mut tick, mut input) = (batch.after, input_at(seat, batch.after));
             input.inspect(|&base| self.add_run(&mut batch, seat, base));
             while tick < last {

@@ -140,7 +140,9 @@ pub(crate) fn announce_changes<E: Copy>(
         events.push(Event::Restarted { tick: began(after) + 1 });
     }
     let (were, are) = (before.humans(), after.humans());
-    were.without(are).iter().for_each(|player| events.push(Event::Left { player, tick }));
-    are.without(were).iter().for_each(|player| events.push(Event::Joined { player, tick }));
+    if were != are {
+        were.without(are).iter().for_each(|player| events.push(Event::Left { player, tick }));
+        are.without(were).iter().for_each(|player| events.push(Event::Joined { player, tick }));
+    }
     notices.announce_finish(after);
 }

@@ -353,7 +353,7 @@ fn run_tick<G: Game>(
     }
     let (frozen, soft) =
         (Role::Frozen.count_in(&sim.stage.roles), Role::Soft.count_in(&sim.stage.roles) > 0);
-    let entities_run = sim.entities().len() - frozen;
+    let entities_run = if sim.is_unused(ENTITIES) { 0 } else { sim.entities().len() - frozen };
     let running = sim.finished_at().is_none();
     if running {
         // Before the tick advances: the past is filed under the tick that made it.
@@ -381,6 +381,7 @@ fn run_tick<G: Game>(
     TickOutcome { is_exact, looked_back: *sim.looked_back.get_mut(), entities_run }
 }
 
+#[inline]
 fn assign_roles(stage: &mut Stage, held: Option<&Soft>) {
     stage.filtered = !stage.policies.are_trivial(&stage.world);
     if stage.filtered {

@@ -157,11 +157,15 @@ impl Policies {
     }
 
     /// Sets `roles` to that of each entity of `world`, in their order; to none if all simply run.
+    #[inline]
     pub fn assign(&mut self, world: &World, roles: &mut Vec<Role>) {
         roles.clear();
-        if self.are_trivial(world) {
-            return;
+        if !self.are_trivial(world) {
+            self.assign_each(world, roles);
         }
+    }
+
+    fn assign_each(&mut self, world: &World, roles: &mut Vec<Role>) {
         self.refresh(world);
         if self.areas.is_empty() {
             return roles.extend_from_slice(&self.inside);

@@ -29,6 +29,19 @@ impl<G: Game> Sim<G> {
         for (seat, (held, given)) in self.inputs.iter_mut().zip(inputs).enumerate() {
             *held = if humans.contains(Player(seat as u8)) { *given } else { SeatInput::default() };
         }
+        // The usual tick: every seat has the person that it had.
+        if humans == before
+            && humans == self.all_seats()
+            && attendance.newcomers.is_empty()
+            && attendance.data.is_empty()
+        {
+            return;
+        }
+        self.change_seats(game, attendance, before);
+    }
+
+    fn change_seats(&mut self, game: &G, attendance: Attendance, before: Players) {
+        let humans = attendance.humans;
         self.stage.take_player_data(attendance);
         let mut bots = Players::NONE;
         // Before `set_players`, so that `stand_in` sees the roster of the last tick.

@@ -337,8 +337,15 @@ impl Stage {
         self.contains(entity).then(|| self.world.builtin_entry(CLOCKS, entity, Clock::NORMAL))
     }
 
+    #[inline]
     pub(crate) fn advance_clocks(&mut self) {
         self.world.header.clock = self.world.header.clock.at_next_tick();
+        if !self.is_unused(CLOCKS) {
+            self.advance_entity_clocks();
+        }
+    }
+
+    fn advance_entity_clocks(&mut self) {
         let (world_clock, advance) = (self.world.header.clock, Edition::of(self).advance_clock);
         // From the last row, so that removing a clock that is normal again moves none still to
         // come.

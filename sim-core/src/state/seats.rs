@@ -115,6 +115,7 @@ impl Players {
     /// The same for a count of up to 256.
     #[inline]
     pub const fn below(count: u16) -> Self {
+        #[inline]
         const fn word(count: u16) -> u64 {
             if count >= 64 { u64::MAX } else { (1 << count) - 1 }
         }
@@ -229,6 +230,19 @@ impl Players {
     #[inline]
     pub fn iter(self) -> PlayersIter {
         PlayersIter { rest: self, first: 0 }
+    }
+
+    /// Like [`iter`](Self::iter), and quicker, for a set that has no seat past 63.
+    #[doc(hidden)]
+    #[inline]
+    pub fn iter_narrow(self) -> impl Iterator<Item = Player> + Clone {
+        debug_assert!(self.is_narrow());
+        let mut bits = self.bits();
+        core::iter::from_fn(move || {
+            let lowest = (bits != 0).then(|| Player(bits.trailing_zeros() as u8));
+            bits &= bits.wrapping_sub(1);
+            lowest
+        })
     }
 }
 

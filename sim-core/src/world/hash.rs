@@ -6,38 +6,61 @@ use super::World;
 use super::pages::hash_rows;
 use super::stamp::Stamp;
 use super::store::StoreHashes;
+use super::store_set::StoreSet;
 use crate::math::mix::mix;
 use crate::state::FieldOutline;
 
 /// Hashes worlds, and remembers the hashes of their pages. The result is that of [`World::hash`].
 #[derive(Default)]
 pub struct WorldHasher {
-    totals: Vec<(Stamp, u64)>,
-    stores: Vec<StoreHashes>,
+    stores: Vec<HashedStore>,
+    /// The sum of the stores' terms, so that a term of 0 leaves no trace.
+    sum: u64,
+    /// Those of the last world. The others have the term of an empty store.
+    in_use: StoreSet,
     buffer: Vec<u8>,
+}
+
+struct HashedStore {
+    /// Its place in the order in which stores are stored, which its term has mixed in.
+    stored_as: usize,
+    stamp: Stamp,
+    term: u64,
+    pages: StoreHashes,
 }
 
 impl WorldHasher {
     /// The hash of `world`.
     pub fn hash(&mut self, world: &World) -> u64 {
-        if self.totals.len() != world.stamps.len() {
-            self.totals.resize(world.stamps.len(), (Stamp::WRITTEN, 0));
-            self.stores.resize_with(world.stamps.len(), StoreHashes::default);
+        if self.stores.len() != world.stamps.len() {
+            self.begin(world);
         }
-        let mut hash = hash_rows(&[world.header], &mut self.buffer);
-        for (stored_as, &number) in world.schema.stored_order.iter().enumerate() {
-            let (total, stamp) = (&mut self.totals[stored_as], world.stamps[number]);
-            if !total.0.matches(stamp) {
+        let in_use = core::mem::replace(&mut self.in_use, world.in_use).union(world.in_use);
+        for number in in_use.among(self.stores.len()) {
+            let (hashed, stamp) = (&mut self.stores[number], world.stamps[number]);
+            if !hashed.stamp.matches(stamp) {
                 let store = world.store(number);
                 // An empty addition counts for nothing, so a world of rules 1 keeps its hash.
-                let counts = stored_as < world.schema.original_stores || store.len() > 0;
-                let rows = store.hash(&mut self.stores[number], &mut self.buffer);
-                *total = (stamp, if counts { mix(stored_as as u64, rows) } else { 0 });
+                let counts = hashed.stored_as < world.schema.original_stores || store.len() > 0;
+                let rows = store.hash(&mut hashed.pages, &mut self.buffer);
+                let term = if counts { mix(hashed.stored_as as u64, rows) } else { 0 };
+                self.sum = self.sum.wrapping_sub(hashed.term).wrapping_add(term);
+                (hashed.stamp, hashed.term) = (stamp, term);
             }
-            // A sum, so that 0 leaves no trace. Each term has its store's number mixed in.
-            hash = hash.wrapping_add(total.1);
         }
-        hash
+        hash_rows(&[world.header], &mut self.buffer).wrapping_add(self.sum)
+    }
+
+    #[cold]
+    fn begin(&mut self, world: &World) {
+        let order = &world.schema.stored_order;
+        let blank =
+            |_| HashedStore { stored_as: 0, stamp: Stamp::WRITTEN, term: 0, pages: <_>::default() };
+        (self.stores, self.sum, self.in_use) =
+            (order.iter().map(blank).collect(), 0, StoreSet::ALL);
+        for (stored_as, &number) in order.iter().enumerate() {
+            self.stores[number].stored_as = stored_as;
+        }
     }
 }
 

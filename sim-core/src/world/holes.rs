@@ -51,7 +51,7 @@ impl World {
 
     #[inline]
     pub(super) fn note_write(&mut self, number: usize) {
-        self.stamps[number] = Stamp::WRITTEN;
+        self.set_stamp(number, Stamp::WRITTEN);
         if self.holes.any
             && let Some(holes) = self.holes.stores.get_mut(number)
         {

@@ -19,6 +19,7 @@ mod shared;
 mod snapshot;
 pub(crate) mod stamp;
 pub(crate) mod store;
+mod store_set;
 pub(crate) mod visibility;
 
 use std::sync::Arc;
@@ -28,6 +29,7 @@ use holes::Holes;
 use schema::{Schema, StoreInfo, StoreKind};
 use stamp::Stamp;
 use store::{Store, typed, typed_mut};
+use store_set::StoreSet;
 
 pub use column::Column;
 pub use delta::DeltaCodec;
@@ -82,11 +84,13 @@ pub struct World {
     stamps: Vec<Stamp>,
     /// Names this exact content, header included.
     pub(crate) sealed_as: Stamp,
-    /// The stores that may hold pages, as the bits of their numbers modulo 64. The others are flat,
-    /// or drafts.
-    may_share: u64,
-    /// Likewise, those that may be drafts.
-    may_borrow: u64,
+    /// The stores whose stamp may be other than [`Stamp::EMPTY`]. Most games leave most of the
+    /// built-in ones out.
+    in_use: StoreSet,
+    /// The stores that may hold pages. The others are flat, or drafts.
+    may_share: StoreSet,
+    /// Those that may be drafts.
+    may_borrow: StoreSet,
     holes: Holes,
 }
 
@@ -112,8 +116,9 @@ impl World {
             stores: Vec::new(),
             stamps: Vec::new(),
             sealed_as: Stamp::WRITTEN,
-            may_share: 0,
-            may_borrow: 0,
+            in_use: StoreSet::default(),
+            may_share: StoreSet::default(),
+            may_borrow: StoreSet::default(),
             holes: Holes::default(),
         };
         world.add_builtin(builtin::ENTITIES, StoreKind::Component);
@@ -152,8 +157,9 @@ impl World {
             stores: self.stores.iter().map(|store| store.empty()).collect(),
             stamps: vec![Stamp::EMPTY; self.stamps.len()],
             sealed_as: Stamp::WRITTEN,
-            may_share: 0,
-            may_borrow: 0,
+            in_use: StoreSet::default(),
+            may_share: StoreSet::default(),
+            may_borrow: StoreSet::default(),
             holes: Holes::default(),
         }
     }
@@ -162,14 +168,32 @@ impl World {
     /// that differ, and allocates nothing once it has room.
     pub fn copy_from(&mut self, source: &World) {
         self.take_header_of(source);
-        self.may_share |= source.may_share;
-        for number in 0..self.stamps.len() {
+        self.may_share = self.may_share.union(source.may_share);
+        for number in self.in_use_here_or_in(source) {
             // An equal stamp means equal content, in any world of this process.
             if !self.shares_store(source, number) {
-                self.stamps[number] = source.stamps[number];
+                self.set_stamp(number, source.stamps[number]);
                 self.stores[number].copy_from(source.store(number));
             }
         }
+    }
+
+    /// The stores in which the two worlds can differ.
+    #[inline]
+    fn in_use_here_or_in(&self, other: &World) -> impl Iterator<Item = usize> + use<> {
+        self.in_use.union(other.in_use).among(self.stamps.len())
+    }
+
+    #[inline]
+    fn set_stamp(&mut self, number: usize, stamp: Stamp) {
+        self.stamps[number] = stamp;
+        self.in_use.insert(number);
+    }
+
+    /// Whether a store is known to have no rows, which is quicker to ask than the store.
+    #[inline]
+    pub(crate) fn is_unused<T>(&self, store: Builtin<T>) -> bool {
+        !self.in_use.contains(store.0)
     }
 
     #[inline]
@@ -196,9 +220,9 @@ impl World {
         // and all.
         let mut fresh = Stamp::fresh(self.stores.len() + 1);
         self.sealed_as = fresh.next().unwrap_or(Stamp::WRITTEN);
-        for ((stamp, store), fresh) in self.stamps.iter_mut().zip(&mut self.stores).zip(fresh) {
-            if stamp.seal(fresh) {
-                store.seal(fresh);
+        for (number, fresh) in self.in_use.among(self.stamps.len()).zip(fresh) {
+            if self.stamps[number].seal(fresh) {
+                self.stores[number].seal(fresh);
             }
         }
     }
@@ -296,6 +320,7 @@ impl World {
     }
 
     /// Files each tracked component under the current tick.
+    #[inline]
     pub(crate) fn remember_tracked(&mut self) {
         for tracked in &self.schema.tracked {
             let past = tracked.first + self.header.tick.0 as usize % tracked.slots;
@@ -306,6 +331,7 @@ impl World {
             kept.copy_from(&**live);
             // The copy takes the stamp too, so a component that rests is not saved again.
             self.stamps[past] = self.stamps[tracked.live];
+            self.in_use.insert(past);
         }
     }
 }

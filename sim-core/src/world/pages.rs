@@ -165,7 +165,11 @@ impl<T: State> Pages<T> {
     #[inline]
     pub fn hash(&self, cache: &mut PageHashes, buffer: &mut Vec<u8>) -> u64 {
         if !cache.whole.0.matches(self.whole) {
-            cache.whole = (self.whole, self.hash_pages(&mut cache.pages, buffer));
+            let hash = match &self.rows[..] {
+                lone @ [_] => mix(1, hash_rows(lone, buffer)),
+                _ => self.hash_pages(&mut cache.pages, buffer),
+            };
+            cache.whole = (self.whole, hash);
         }
         cache.whole.1
     }
@@ -452,6 +456,18 @@ impl<T: State> Pages<T> {
         (self.whole, self.rows, self.stamps) = (source.whole, Vec::new(), Vec::new());
         let earlier = earlier.and_then(|earlier| earlier.shared.as_deref());
         self.shared.get_or_insert_default().save(source, earlier, pool);
+        true
+    }
+
+    /// Saves a lone row, and says whether both were just that.
+    #[inline]
+    pub fn save_lone_row(&mut self, source: &Self) -> bool {
+        let ([row], [stamp], [theirs]) =
+            (&mut self.rows[..], &mut self.stamps[..], &source.rows[..])
+        else {
+            return false;
+        };
+        (*row, *stamp, self.whole) = (*theirs, source.stamps[0], source.whole);
         true
     }
 

@@ -89,6 +89,11 @@ impl World {
     /// The seats that [`Game::stand_in`](crate::Game::stand_in) plays.
     #[inline]
     pub fn bots(&self) -> Players {
+        if self.is_unused(OCCUPANTS) { Players::NONE } else { self.seats_with_bots() }
+    }
+
+    #[inline(never)]
+    fn seats_with_bots(&self) -> Players {
         self.builtin(OCCUPANTS)
             .values
             .iter()

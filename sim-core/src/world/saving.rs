@@ -25,13 +25,13 @@ impl World {
         pool: &mut PagePool,
     ) {
         self.take_header_of(source);
-        for number in 0..self.stamps.len() {
+        for number in self.in_use_here_or_in(source) {
             self.save_store_from(number, source, earlier, pool);
         }
     }
 
     /// The same for one store, which has no holes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn save_store_from(
         &mut self,
         number: usize,
@@ -40,11 +40,11 @@ impl World {
         pool: &mut PagePool,
     ) {
         if !self.shares_store(source, number) {
-            self.stamps[number] = source.stamps[number];
+            self.set_stamp(number, source.stamps[number]);
             let earlier = earlier.map(|earlier| &*earlier.stores[number]);
             if self.stores[number].save_from(&*source.stores[number], earlier, &mut *pool.0[number])
             {
-                self.may_share |= bit(number);
+                self.may_share.insert(number);
             }
         }
     }
@@ -61,7 +61,7 @@ impl World {
     /// here next.
     #[inline]
     pub(crate) fn release_pages(&mut self, blank: &World, pool: &mut PagePool) {
-        for number in numbers(self.may_share, self.stores.len()) {
+        for number in self.may_share.among(self.stores.len()) {
             self.save_store_from(number, blank, None, pool);
         }
     }
@@ -72,11 +72,11 @@ impl World {
     pub(crate) fn borrow_from(&mut self, source: &World) {
         self.take_header_of(source);
         self.unshare();
-        for number in 0..self.stamps.len() {
+        for number in self.in_use_here_or_in(source) {
             if !self.shares_store(source, number) {
-                self.stamps[number] = source.stamps[number];
-                if self.may_borrow & bit(number) == 0 {
-                    self.may_share |= source.may_share & bit(number);
+                self.set_stamp(number, source.stamps[number]);
+                if !self.may_borrow.contains(number) {
+                    self.may_share.inherit(number, source.may_share);
                     self.stores[number].copy_from(source.store(number));
                 } else {
                     self.stores[number].borrow_from(source.store(number), false);
@@ -102,23 +102,24 @@ impl World {
         let fresh = Stamp::fresh(1).next().expect("one was asked for");
         if saved.put_saved(changes.store(number), index, fresh, &mut *pool.0[number]) {
             self.stamps[number] = fresh;
+            self.in_use.insert(number);
         }
         live.store_mut(number).borrow_from(saved, true);
-        live.stamps[number] = self.stamps[number];
-        live.may_borrow |= bit(number);
+        live.set_stamp(number, self.stamps[number]);
+        live.may_borrow.insert(number);
         true
     }
 
     /// Whether any column has been a draft, as only large ones are.
     #[inline]
     pub(crate) fn has_borrowed(&self) -> bool {
-        self.may_borrow != 0
+        !self.may_borrow.is_empty()
     }
 
     /// Makes one column a slice of its own, which is no write.
     #[inline]
     pub(crate) fn flatten_store(&mut self, number: usize) {
-        if (self.may_share | self.may_borrow) & bit(number) != 0 {
+        if self.may_share.union(self.may_borrow).contains(number) {
             self.stores[number].flatten();
         }
     }
@@ -126,7 +127,7 @@ impl World {
     /// Makes one store equal to that of `source`, stamps and all.
     pub(crate) fn copy_store_from(&mut self, number: usize, source: &World) {
         self.store_mut(number).borrow_from(source.store(number), false);
-        self.stamps[number] = source.stamps[number];
+        self.set_stamp(number, source.stamps[number]);
     }
 
     /// Exchanges one store with that of `other`, stamps and all.
@@ -136,40 +137,31 @@ impl World {
             world.close_holes_in(number, |_| {});
         }
         core::mem::swap(&mut self.stores[number], &mut other.stores[number]);
-        core::mem::swap(&mut self.stamps[number], &mut other.stamps[number]);
-        self.may_share |= other.may_share & bit(number);
+        let [ours, theirs] = [self.stamps[number], other.stamps[number]];
+        self.set_stamp(number, theirs);
+        other.set_stamp(number, ours);
+        self.may_share.inherit(number, other.may_share);
     }
 
     /// Makes each column that is in pages one slice of its own.
     #[inline]
     pub(crate) fn unshare(&mut self) {
-        numbers(core::mem::take(&mut self.may_share), self.stores.len())
+        core::mem::take(&mut self.may_share)
+            .among(self.stores.len())
             .for_each(|number| self.stores[number].flatten());
     }
 
     /// The same for each draft.
     #[inline]
     pub(crate) fn close_drafts(&mut self) {
-        numbers(self.may_borrow, self.stores.len())
-            .for_each(|number| self.stores[number].flatten());
+        self.may_borrow.among(self.stores.len()).for_each(|number| self.stores[number].flatten());
     }
 
     /// Frees the copies that were made to read shared columns as slices.
     #[inline]
     pub(crate) fn drop_slices(&mut self) {
-        numbers(self.may_share, self.stores.len())
+        self.may_share
+            .among(self.stores.len())
             .for_each(|number| self.stores[number].drop_slices());
     }
-}
-
-#[inline]
-fn bit(number: usize) -> u64 {
-    // Stores 64 apart share a bit, so a set bit says only "may".
-    1 << (number % 64)
-}
-
-/// The stores that have their [`bit`] set.
-#[inline]
-fn numbers(bits: u64, stores: usize) -> impl Iterator<Item = usize> {
-    (0..if bits == 0 { 0 } else { stores }).filter(move |&number| bits & bit(number) != 0)
 }

@@ -228,7 +228,16 @@ impl<T: State> Store for Column<T> {
         earlier: Option<&dyn Store>,
         spares: &mut AnyPools,
     ) -> bool {
-        let (source, earlier) = (typed::<T>(source), earlier.map(typed::<T>));
+        let source = typed::<T>(source);
+        // A resource needs no pool.
+        if source.index.ids.stamp().matches(self.index.ids.stamp())
+            && source.index.table.stamp().matches(self.index.table.stamp())
+            && !(self.index.ids.is_shared() || self.index.table.is_shared())
+            && self.values.save_lone_row(&source.values)
+        {
+            return false;
+        }
+        let earlier = earlier.map(typed::<T>);
         let (ids, table, values): &mut Pools<T> =
             spares.downcast_mut().expect("the spares are this store's");
         // `|` and not `||`: all three must be saved.
