@@ -63,29 +63,28 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         let sunk = LazyCell::new(|| self.sunk(from));
         self.scene.visit(from, direction * range, Fx::ZERO, |obstacle| {
             let start = obstacle.gap(Tester::Character, from, Fx::ONE);
-            let entry_past = |level: Fx| {
-                let inside = start.distance.min(level) - self.tolerance;
-                self.approach(obstacle, ray, start, inside, range)
-            };
-            let Some((entry, gap)) = entry_past(Fx::ZERO)
-                .and_then(|found| if *sunk < Fx::ZERO { entry_past(*sunk) } else { Some(found) })
-            else {
-                return;
-            };
+            let reaching = |level: Fx, range| self.approach(obstacle, ray, start, level, range);
+            let inside_of = |level: Fx| start.distance.min(level) - self.tolerance;
+            let Some(found) = reaching(inside_of(Fx::ZERO), range) else { return };
+            let inside = inside_of(*sunk);
+            let deeper = if *sunk < Fx::ZERO { reaching(inside, range) } else { Some(found) };
+            let Some((entry, gap)) = deeper else { return };
+            let until = |level| reaching(level, entry).map_or(entry, |found| found.0);
+            // A wall that it grazes and the corner of its next tile are entered together. Half as
+            // deep, the wall comes well before.
+            let met = until(inside + self.tolerance / 2);
             let at = from + direction * entry;
             if first.is_none_or(|(held, touch, _)| {
-                (entry, obstacle.label.rank) < (held, touch.label.rank)
+                (met, obstacle.label.rank) < (held, touch.label.rank)
             }) && gap.normal.dot(direction) < -GRAZING * 2
                 && counts(obstacle, gap.normal)
                 && self.is_solid(obstacle, [(from, start), (at, gap)], Fx::ONE)
             {
-                let distance = self
-                    .approach(obstacle, ray, start, self.skin, entry)
-                    .map_or(entry, |found| found.0);
                 let point = obstacle.nearest(Tester::Character, at, Fx::ONE);
+                let distance = until(self.skin);
                 let touch =
                     CharacterHit { label: obstacle.label, point, normal: gap.normal, distance };
-                first = Some((entry, touch, start.distance.min(self.skin)));
+                first = Some((met, touch, start.distance.min(self.skin)));
             }
         });
         let (_, touch, gap) = first.filter(|(_, touch, _)| touch.distance < length)?;
