@@ -166,8 +166,14 @@ fn carried<P: BodyPose>(
     let rider = riders[index];
     let Some(&walker) = stage.get::<Walker<P>>(rider.body) else { return rider };
     let found = P::with_shapes(stage, rider.body, |world, shapes| {
+        // A passenger follows wherever it pushes its carrier, so the two would never come to rest.
+        let is_passenger = |other: &Rider| {
+            let ground = world.get::<Walker<P>>(other.body).and_then(|it| it.ground);
+            other.rode && ground.is_some_and(|ground| ground.body == rider.body)
+        };
         let yields = |body| {
-            counted == Counted::FirmOnly && riders.iter().any(|it| it.body == body && !it.is_firm)
+            let other = riders.iter().find(|it| it.body == body && !it.is_firm);
+            other.is_some_and(|other| counted == Counted::FirmOnly || is_passenger(other))
         };
         let role_of = |body| match role_in::<P>(world, body) {
             BodyRole::Character if yields(body) => BodyRole::Yielding,

@@ -257,6 +257,10 @@ impl<P: BodyPose> Obstacle<'_, P> {
         self.piece.sides(self.placed(time).0)
     }
 
+    pub fn is_one_way(&self) -> bool {
+        matches!(self.piece.sides(None), Sides::Top(_))
+    }
+
     pub fn has_face(&self, normal: Vec3, time: Fx) -> bool {
         self.piece.has_face(self.placed(time).0, normal)
     }

@@ -5,7 +5,7 @@ use crate::rig::*;
 
 #[test]
 fn in_any_clutter_it_comes_to_rest_on_the_ground_and_never_shivers() {
-    each_seed(160, |new, luck| {
+    each_seed_and(160, &[2775], |new, luck| {
         let mut rig = new();
         rig.add_cluttered_room(luck);
         rig.add_hero_in_the_clear(|| {

@@ -41,7 +41,7 @@ fn whatever_was_above_a_one_way_lift_ends_up_on_it() {
 
 #[test]
 fn tiles_act_as_one_piece() {
-    each_seed(120, |new, luck| {
+    each_seed_and(120, &[3810], |new, luck| {
         let ([mut whole, mut tiled], size) =
             ([(); 2].map(|()| new().floored()), luck.pick(&[0.25, 0.5, 1.0]));
         let (top, rows) = (luck.within(0.4..2.5), luck.pick(&[1, 1, 2]));

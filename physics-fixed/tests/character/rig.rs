@@ -65,6 +65,15 @@ pub fn each_kind(test: impl Fn(&dyn Fn() -> Rig)) {
 /// Runs a test for each seed, which also picks the form, the build and the tick rate. It lists all
 /// that fail.
 pub fn each_seed(quick: u64, test: impl Fn(&dyn Fn() -> Rig, &mut Luck) -> Result<(), String>) {
+    each_seed_and(quick, &[], test);
+}
+
+/// The same, and for the `rare` seeds, which reach cases that the first few do not.
+pub fn each_seed_and(
+    quick: u64,
+    rare: &[u64],
+    test: impl Fn(&dyn Fn() -> Rig, &mut Luck) -> Result<(), String>,
+) {
     let named = std::env::var("SEEDS").ok().map(|text| {
         let (first, end) = text.split_once("..").expect("SEEDS is a range, such as 0..100");
         first.parse().unwrap()..end.parse().unwrap()
@@ -76,7 +85,8 @@ pub fn each_seed(quick: u64, test: impl Fn(&dyn Fn() -> Rig, &mut Luck) -> Resul
         let why = test(&|| Rig::new(form, build, rate), &mut luck).err()?;
         Some(format!("seed {seed}, {form:?} {build:?} at {rate} Hz: {why}"))
     };
-    let failures: Vec<_> = named.unwrap_or(0..quick).filter_map(failure).collect();
+    let failures: Vec<_> =
+        named.unwrap_or(0..quick).chain(rare.iter().copied()).filter_map(failure).collect();
     assert!(
         failures.is_empty(),
         "{} seeds fail:\n{}",

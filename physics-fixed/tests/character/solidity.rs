@@ -34,7 +34,7 @@ fn check_room(rig: &Rig, statics: usize) -> Result<(), String> {
 
 #[test]
 fn whatever_moves_in_a_closed_room_it_is_inside_nothing_unless_crushed() {
-    each_seed(160, |new, luck| {
+    each_seed_and(160, &[3288], |new, luck| {
         let mut rig = new();
         rig.add_cluttered_room(luck);
         let (statics, rate) = (rig.blocks.len(), f64::from(rig.rate));

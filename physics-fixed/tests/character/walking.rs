@@ -53,7 +53,7 @@ fn it_keeps_its_speed_and_its_footing_over_hills_however_they_are_cut() {
 
 #[test]
 fn it_takes_stairs_up_and_down_at_any_speed_and_angle_and_beside_a_wall() {
-    each_seed(120, |new, luck| {
+    each_seed_and(120, &[1018, 5501], |new, luck| {
         let (mut rig, mut x, mut top) = (new(), 0.5, 0.0);
         rig.add(block(-1.0, -1.0, 1.5, 1.0));
         while x < 6.0 {
@@ -169,7 +169,7 @@ fn it_goes_through_a_tunnel_of_tiles_that_just_fits() {
 
 #[test]
 fn grazing_a_wall_of_tiles_at_any_angle_it_catches_on_no_seam() {
-    each_seed(80, |new, luck| {
+    each_seed_and(80, &[473, 2068, 2501, 9769], |new, luck| {
         let (mut rig, size) = (new().floored(), luck.within(0.1..0.5));
         // It flies up the wall, or in 3D it may walk along it.
         let along = if rig.is_flat() || luck.chance(0.5) { DVec3::Y } else { DVec3::Z };

@@ -6,7 +6,7 @@ use retick::math::{Fx, Vec3};
 use super::planes::{MAX_PLANES, Planes};
 use super::{CharacterMover, Trip};
 use crate::character::scene::Obstacle;
-use crate::character::shapes::{BodyPose, Label, PieceGap, Sides, Tester};
+use crate::character::shapes::{BodyPose, Label, PieceGap, Tester};
 
 /// Enough for the top speed against a character of 20 cm.
 const MAX_SLICES: i32 = 1024;
@@ -125,8 +125,7 @@ impl<P: BodyPose> CharacterMover<'_, P> {
             return None;
         }
         let start = obstacle.gap(Tester::Character, from, times[0]);
-        let (is_loose, is_one_way) =
-            (self.scene.is_loose(obstacle), matches!(obstacle.sides(times[1]), Sides::Top(_)));
+        let (is_loose, is_one_way) = (self.scene.is_loose(obstacle), obstacle.is_one_way());
         // A dynamic body may be a little inside, as its contacts are soft, and so may a one-way
         // platform.
         let least = if is_loose || is_one_way { start.distance.min(Fx::ZERO) } else { Fx::ZERO };

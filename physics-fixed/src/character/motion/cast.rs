@@ -64,10 +64,13 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         self.scene.visit(from, direction * range, Fx::ZERO, |obstacle| {
             let start = obstacle.gap(Tester::Character, from, Fx::ONE);
             let reaching = |level: Fx, range| self.approach(obstacle, ray, start, level, range);
-            let inside_of = |level: Fx| start.distance.min(level) - self.tolerance;
-            let Some(found) = reaching(inside_of(Fx::ZERO), range) else { return };
-            let inside = inside_of(*sunk);
-            let deeper = if *sunk < Fx::ZERO { reaching(inside, range) } else { Some(found) };
+            let (shallow, noise) = (-self.tolerance, self.precision * 2);
+            // One that it is in already lets it no deeper, or each stride would add to the depth.
+            let own = shallow.min(start.distance - noise);
+            let Some(found) = reaching(own, range) else { return };
+            let sunk = sunk[usize::from(obstacle.is_one_way())];
+            let inside = if start.distance <= sunk + self.precision { own } else { sunk + shallow };
+            let deeper = if inside < own { reaching(inside, range) } else { Some(found) };
             let Some((entry, gap)) = deeper else { return };
             let until = |level| reaching(level, entry).map_or(entry, |found| found.0);
             // A wall that it grazes and the corner of its next tile are entered together. Half as
@@ -92,13 +95,18 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         Some(Stop { touch, position: from + motion * share, share, gap })
     }
 
-    /// The least gap at `at`, from zero down to the overlap past which it would be pushed out.
-    fn sunk(&self, at: Vec3) -> Fx {
-        let mut least = Fx::ZERO;
+    /// The least gap at `at` to what is solid, and to what is one-way. Each goes from zero down to
+    /// the overlap past which the character would be pushed out, or pass through.
+    fn sunk(&self, at: Vec3) -> [Fx; 2] {
+        let [mut solid, mut one_way] = [Fx::ZERO; 2];
         self.scene.visit(at, Vec3::ZERO, Fx::ZERO, |obstacle| {
-            least = least.min(obstacle.gap(Tester::Character, at, Fx::ONE).distance);
+            let gap = obstacle.gap(Tester::Character, at, Fx::ONE);
+            solid = solid.min(gap.distance.max(-self.tolerance * 2));
+            if obstacle.is_one_way() && !self.is_passing(gap) {
+                one_way = one_way.min(gap.distance);
+            }
         });
-        least.max(-self.tolerance * 2)
+        [solid, solid.min(one_way)]
     }
 
     /// How far a point goes before it is half a skin from anything.

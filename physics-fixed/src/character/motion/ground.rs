@@ -29,9 +29,15 @@ impl<P: BodyPose> CharacterMover<'_, P> {
     /// Sinks by up to `reach`, along whatever is too steep to stand on, until something holds it.
     pub(super) fn descend(&self, from: Vec3, reach: Fx) -> Option<Stop> {
         let (mut at, mut sides) = (from, Planes::default());
-        for _ in 0..MAX_PLANES {
+        for round in 0..MAX_PLANES {
             let left = reach - self.gait.rise(from - at);
             let stop = self.cast(at, sides.slide(-self.gait.up * left.max(Fx::ZERO)))?;
+            if round == 0 && self.gait.rise(stop.touch.normal) < EDGE_HOLD {
+                // A round foot only brushes an edge here. Sliding along that for all of the drop
+                // would take it much further aside than it needs.
+                at = self.advance(at, stop.touch.normal * (self.tolerance * 3 / 2));
+                continue;
+            }
             if stop.touch.distance > self.skin {
                 sides.clear();
             }

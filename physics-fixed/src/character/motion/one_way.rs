@@ -30,7 +30,7 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         }
     }
 
-    fn is_passing(&self, gap: PieceGap) -> bool {
+    pub(super) fn is_passing(&self, gap: PieceGap) -> bool {
         gap.distance < -self.skin / 2
     }
 
@@ -63,7 +63,7 @@ impl<P: BodyPose> CharacterMover<'_, P> {
         let mut is_seam = false;
         self.scene.visit(at, Vec3::ZERO, self.skin * 2, |other| {
             is_seam |= other.label != obstacle.label
-                && matches!(other.sides(time), Sides::Top(_))
+                && other.is_one_way()
                 && if is_face { covers(other) } else { adjoins(other) };
         });
         is_seam

@@ -102,10 +102,17 @@ impl<P: BodyPose> CharacterMover<'_, P> {
                 }
                 // What stopped it is met again on the next round, from the ground that is here.
                 _ => {
-                    _ = self.find_ground(
-                        trip,
-                        gait.snap_distance + gait.rise(trip.position - from).max(Fx::ZERO),
-                    )
+                    let climbed = gait.rise(trip.position - from).max(Fx::ZERO);
+                    let has_landed = self.find_ground(trip, gait.snap_distance + climbed).is_some();
+                    // In a notch, settling can undo more than the stride gained.
+                    let way = trip.position - from;
+                    if has_landed
+                        && gait.rise(way) >= Fx::ZERO
+                        && way.dot(stride.run) < -self.precision * whole
+                    {
+                        (trip.position, trip.ground) = (from, Some(ground));
+                        break;
+                    }
                 }
             }
         }
@@ -190,7 +197,7 @@ impl<P: BodyPose> CharacterMover<'_, P> {
             // Along a riser that it meets nearly square on, even that little can undo all the way
             // that it made.
             let has_gained = (landing.position - from).dot(stride.run) >= Fx::ZERO;
-            return (slid <= over.distance(top) / 16 && has_gained)
+            return (slid <= (over.distance(top) / 16).max(self.tolerance * 2) && has_gained)
                 .then_some((landing, share * done));
         }
         None
