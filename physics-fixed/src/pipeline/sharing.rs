@@ -31,10 +31,14 @@ fn tie_joints<S: Dimension>(world: &World, tie: &mut dyn FnMut(Entity, Entity)) 
 
 /// What a step makes of a body that meets nothing. It has the step's bits unless the body is
 /// locked, on a clock of its own, past a speed limit, off its centre or damped in its spin.
-fn coast<S: Dimension>(world: &World, entity: Entity, body: &S::Body) -> S::Body {
+fn coast<S: Dimension>(
+    world: &World,
+    (entity, mut row): (Entity, usize),
+    body: &S::Body,
+) -> S::Body {
     let (settings, mut next) = (S::settings(world), *body);
     let units = &settings.units;
-    let source = S::body_source(world, entity, &mut 0)
+    let source = S::body_source(world, entity, &mut row)
         .filter(|_| !body.sleeps() && world.pace_of(entity) > Fx::ZERO);
     let Some(dynamics) = source
         .map(|source| S::dynamics(&source, None, units))

@@ -13,10 +13,14 @@ use crate::world::visibility::Ties;
 
 /// Says what a tick makes of a `T` that nothing touches, so that only what departs from that is
 /// sent. A wrong answer costs only bytes. Both ends ask, so `next` may read only resources and its
-/// own entity, of the types in `reads`.
-pub fn coast<T: State>(stage: &mut Stage, next: fn(&World, Entity, &T) -> T, reads: &[TypeId]) {
+/// own entity, of the types in `reads`. It is given the row too, to find those by.
+pub fn coast<T: State>(
+    stage: &mut Stage,
+    next: fn(&World, (Entity, usize), &T) -> T,
+    reads: &[TypeId],
+) {
     let encode = move |world: &World, (store, row): RowOf, out: &mut [u8]| {
-        next(world, store.index().entity(row), typed(store).values.at(row)).encode(out);
+        next(world, (store.index().entity(row), row), typed(store).values.at(row)).encode(out);
     };
     if let (Some(store), Some(schema)) =
         (stage.declared::<T>(StoreKind::Component), stage.schema_mut("register"))

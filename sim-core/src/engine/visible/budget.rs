@@ -5,7 +5,9 @@ use crate::math::{Fx, Vec3};
 
 /// The nearest thing goes as soon as one that has waited this many times as long, at twice the
 /// median distance.
-const NEARNESS: u128 = 8;
+const NEARNESS: u32 = 8;
+/// Over half an hour at 60 Hz, whatever the haste. A rank then fits in 32 bits.
+const MOST_WAITED_TICKS: u32 = (1 << 20) - 2;
 
 /// What a viewer lacks of one entity.
 #[derive(Clone, Copy)]
@@ -22,14 +24,16 @@ pub(super) struct WantedChange {
 pub(super) struct PatchBudget {
     /// By row.
     pub wants: Vec<WantedChange>,
-    /// A sort key, and a place in `wants`.
-    order: Vec<(u64, u32)>,
+    /// A rank in the high half, and a place in `wants` in the low.
+    order: Vec<u64>,
+    /// By place in `wants`.
+    distances: Vec<u64>,
     queue: Vec<usize>,
 }
 
 impl PatchBudget {
     /// Grants the urgent wants, and of the rest as many as fit in `bytes`, but at least one unless
-    /// that is 0. Waiting raises a want's rank without bound, so nothing starves.
+    /// that is 0. Waiting raises a want's rank, so nothing starves.
     pub fn grant(&mut self, sight_index: &SightIndex, eyes: &[Vec3], bytes: usize) {
         if self.wants.iter().map(|want| want.bytes as usize).sum::<usize>() <= bytes {
             return self.wants.iter_mut().for_each(|want| want.is_granted = true);
@@ -42,7 +46,7 @@ impl PatchBudget {
         }
         self.rank(sight_index, eyes);
         for rank in 0..self.order.len() {
-            let place = self.order[rank].1 as usize;
+            let place = self.order[rank] as u32 as usize;
             if (rank > 0 || bytes == 0) && spent + self.wants[place].bytes as usize > bytes {
                 break;
             }
@@ -51,30 +55,32 @@ impl PatchBudget {
     }
 
     fn rank(&mut self, sight_index: &SightIndex, eyes: &[Vec3]) {
-        let distance = |row| {
-            let from_eyes = |at: Vec3| eyes.iter().map(|&eye| (at - eye).abs().max_element()).min();
-            let place = sight_index
-                .place(row)
-                .or_else(|| sight_index.brought_by(row).find_map(|kin| sight_index.place(kin)));
-            place.and_then(from_eyes).unwrap_or(Fx::ZERO).raw() as u64
-        };
-        let waiting = self.wants.iter().zip(0..).filter(|(want, _)| !want.is_granted);
+        self.distances.clear();
         self.order.clear();
-        self.order.extend(waiting.map(|(want, place)| (distance(want.row), place)));
+        for want in &self.wants {
+            let place = sight_index.place(want.row).or_else(|| {
+                sight_index.brought_by(want.row).find_map(|kin| sight_index.place(kin))
+            });
+            let distance = place.map_or(0, |at| distance_to_nearest(eyes, at));
+            self.distances.push(distance);
+            if !want.is_granted {
+                self.order.push(distance);
+            }
+        }
         let middle = self.order.len() / 2;
-        // Twice the median distance, and never 0.
-        let far = if self.order.is_empty() {
-            1
-        } else {
-            2 * u128::from(self.order.select_nth_unstable(middle).1.0) + 1
-        };
-        for (key, place) in &mut self.order {
+        let median =
+            if self.order.is_empty() { 0 } else { *self.order.select_nth_unstable(middle).1 };
+        // Never 0. Distances are measured in such steps that it is at most 2¹⁶ of them.
+        let far = median.saturating_mul(2) | 1;
+        let shift = far.ilog2().saturating_sub(15);
+        self.order.clear();
+        for (place, want) in self.wants.iter().enumerate().filter(|(_, want)| !want.is_granted) {
+            let steps = (self.distances[place].min(far) >> shift) as u32;
             // In 256ths: from 1 at an eye, to `NEARNESS` at `far` and beyond.
-            let remoteness = 256 + (256 * (NEARNESS - 1) * u128::from(*key).min(far) / far) as u64;
-            // The key turns from a distance into a rank, inverted so that the most deserving sorts
-            // first.
-            *key =
-                !(((u64::from(self.wants[*place as usize].waited_ticks) + 1) << 20) / remoteness);
+            let remoteness = 256 + 256 * (NEARNESS - 1) * steps / (far >> shift) as u32;
+            let waited = u64::from(want.waited_ticks.min(MOST_WAITED_TICKS) + 1);
+            // Inverted, so that the most deserving sorts first.
+            self.order.push(!((waited << 20) / u64::from(remoteness)) << 32 | place as u64);
         }
         self.order.sort_unstable();
     }
@@ -100,4 +106,12 @@ impl PatchBudget {
         }
         bytes
     }
+}
+
+/// Along the axis on which it is furthest, as a raw `Fx`. With no eyes it is 0.
+#[inline]
+fn distance_to_nearest(eyes: &[Vec3], at: Vec3) -> u64 {
+    let gap = |one: Fx, other: Fx| one.raw().abs_diff(other.raw());
+    let distance = |eye: &Vec3| gap(at.x, eye.x).max(gap(at.y, eye.y)).max(gap(at.z, eye.z));
+    eyes.iter().map(distance).min().unwrap_or(0)
 }

@@ -51,6 +51,8 @@ pub(super) struct EncodedGlobal {
     runs: Vec<RowRun>,
     /// The entities that the rows of a list name.
     named: Vec<Entity>,
+    /// The row of each on this tick, if it exists.
+    named_rows: Vec<Option<u32>>,
 }
 
 /// What one viewer has of it.
@@ -72,13 +74,19 @@ pub(super) struct GlobalBuffers {
 
 impl EncodedGlobal {
     pub fn new() -> Self {
-        Self { stamp: Stamp::WRITTEN, bytes: Vec::new(), runs: Vec::new(), named: Vec::new() }
+        let (bytes, runs, named, named_rows) = Default::default();
+        Self { stamp: Stamp::WRITTEN, bytes, runs, named, named_rows }
     }
 
     pub fn refresh(&mut self, part: &SentStore, world: &World) {
-        if core::mem::replace(&mut self.stamp, world.stamp_of(part.number)).matches(self.stamp) {
-            return;
+        if !core::mem::replace(&mut self.stamp, world.stamp_of(part.number)).matches(self.stamp) {
+            self.encode(part, world);
         }
+        self.named_rows.clear();
+        self.named_rows.extend(self.named.iter().map(|&entity| world.row_of(entity)));
+    }
+
+    fn encode(&mut self, part: &SentStore, world: &World) {
         let (store, size, layout) =
             (world.store(part.number), part.info.row_bytes, part.info.layout);
         let names_any = part.info.kind == StoreKind::List && layout.includes(&Entity::LAYOUT);
@@ -142,19 +150,22 @@ impl SentGlobal {
     }
 
     /// Writes what has changed, if anything, for a viewer who may see what is private to `owners`.
+    /// `sees` is asked about an entity's row.
     pub fn update(
         &mut self,
         (place, part, global): (usize, &SentStore, &EncodedGlobal),
-        (owners, sees): (Players, impl Fn(Entity) -> bool),
+        (owners, sees): (Players, impl Fn(u32) -> bool),
         room: &mut GlobalBuffers,
         out: &mut Vec<u8>,
     ) {
-        let is_sent = |run: &RowRun| {
-            (!part.is_private || run.owner.is_some_and(|owner| owners.contains(owner)))
-                && global.named[run.named.clone()].iter().all(|&entity| sees(entity))
-        };
         room.runs.clear();
-        room.runs.extend((0..global.runs.len()).filter(|&run| is_sent(&global.runs[run])));
+        for (place, run) in global.runs.iter().enumerate() {
+            if (!part.is_private || run.owner.is_some_and(|owner| owners.contains(owner)))
+                && global.named_rows[run.named.clone()].iter().all(|row| row.is_some_and(&sees))
+            {
+                room.runs.push(place);
+            }
+        }
         // An unchanged store can still show other rows, as entities come into view and leave it.
         if core::mem::replace(&mut self.stamp, global.stamp).matches(global.stamp)
             && room.runs == self.runs

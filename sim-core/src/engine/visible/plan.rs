@@ -111,17 +111,30 @@ impl SentStore {
         entity: Entity,
         last: &World,
         before: Option<&World>,
+        rooms: [&mut RowBuffer; 2],
+    ) {
+        self.foresee_row(self.row_of(last, entity), last, before, rooms);
+    }
+
+    /// The same, given the entity's row in `last`.
+    #[inline]
+    pub fn foresee_row(
+        &self,
+        row: Option<usize>,
+        last: &World,
+        before: Option<&World>,
         [out, spare]: [&mut RowBuffer; 2],
     ) {
-        let Some(row) = self.row_of(last, entity) else {
+        let Some(mut row) = row else {
             return out.resized(self.info.row_bytes).fill(0);
         };
         if let Some(coast) = &self.coast {
             return coast(last, (last.store(self.number), row), out.resized(self.info.row_bytes));
         }
         self.encode(last, row, out);
-        if let Some((before, row)) =
-            before.and_then(|before| Some((before, self.row_of(before, entity)?)))
+        let entity = last.store(self.number).index().entity(row);
+        if let Some(before) = before
+            && let Some(row) = before.store(self.number).index().row_near(entity, &mut row)
         {
             self.encode(before, row, spare);
             rows::extrapolate(&self.info.words, out, spare);

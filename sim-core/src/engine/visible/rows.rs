@@ -11,7 +11,7 @@ use crate::state::bytes::{Reader, unzigzag, zigzag};
 /// So that every word loads as eight bytes.
 const SPARE_BYTES: usize = 8;
 
-/// GlobalBuffers for an encoded row.
+/// Room for an encoded row.
 #[derive(Clone, Default)]
 pub(super) struct RowBuffer {
     room: Vec<u8>,

@@ -35,11 +35,13 @@ struct Change {
     /// The components that changed on this tick and on the last, as the bits of their places modulo
     /// 64.
     written: [u64; 2],
-    /// For each variant: 0 until it is encoded, 1 if all is as foreseen, or else 2 more than its
-    /// place in `updates`.
-    updates: [u32; 4],
     is_old: bool,
 }
+
+/// In place of an update that has not been encoded, and of one in which all is as foreseen. Any
+/// other is its place in `updates`, after those two.
+const UNENCODED: u32 = 0;
+const AS_FORESEEN: u32 = 1;
 
 /// What all viewers of one match share.
 pub struct Survey {
@@ -55,6 +57,12 @@ pub struct Survey {
     changes: [Vec<Change>; 2],
     /// The components that coast, and so can depart from that without changing.
     coasting: u64,
+    /// For each variant, by row. Every viewer reads these, so they are kept small.
+    update_codes: [Vec<u32>; 4],
+    /// By row: whether this tick's check covers it.
+    checked: Vec<bool>,
+    /// For each component, how far its rows were last found from those of their entities.
+    row_offsets: Vec<usize>,
     updates: Vec<Range<usize>>,
     bytes: Vec<u8>,
     /// Of the entities that this tick's check covers, by row: without their secrets and with them.
@@ -72,6 +80,7 @@ impl Survey {
         Self {
             coasting: coasts.fold(0, |bits, (place, _)| bits | 1 << (place % 64)),
             globals: plan.globals.iter().map(|_| EncodedGlobal::new()).collect(),
+            row_offsets: vec![0; plan.components.len()],
             plan,
             worlds: [(); 3].map(|()| start.emptied()),
             has_begun: false,
@@ -79,6 +88,8 @@ impl Survey {
             findings: Findings::default(),
             moved: Vec::new(),
             changes: Default::default(),
+            update_codes: Default::default(),
+            checked: Vec::new(),
             updates: Vec::new(),
             bytes: Vec::new(),
             digests: Default::default(),
@@ -119,6 +130,12 @@ impl Survey {
         self.follow_entities();
         self.note_writes();
         let [_, last, now] = &self.worlds;
+        for codes in &mut self.update_codes {
+            codes.clear();
+            codes.resize(now.entities().len(), UNENCODED);
+        }
+        self.checked.clear();
+        self.checked.extend(now.entities().iter().map(|&it| super::is_checked(it, now.tick())));
         self.sight_index.rebuild(now);
         self.events.take(occurrences, [last, now]);
         self.globals
@@ -141,11 +158,7 @@ impl Survey {
         for (row, &entity) in entities.entities().iter().enumerate() {
             if let Some(was) = old.row_near(entity, &mut cursor).filter(|&was| was >= next) {
                 (self.moved[was], next) = (row as u32, was + 1);
-                changes[row] = Change {
-                    written: [0, old_changes[was].written[0]],
-                    is_old: true,
-                    ..Change::default()
-                };
+                changes[row] = Change { written: [0, old_changes[was].written[0]], is_old: true };
             }
         }
     }
@@ -176,14 +189,19 @@ impl Survey {
         !self.changes[0][row as usize].is_old
     }
 
-    /// The rows of an entity that are not as foreseen, or nothing.
     #[inline]
+    pub(super) fn is_checked(&self, row: u32) -> bool {
+        self.checked[row as usize]
+    }
+
+    /// The rows of an entity that are not as foreseen, or nothing.
+    #[inline(always)]
     pub(super) fn update(&mut self, row: u32, variant: UpdateVariant) -> &[u8] {
         let slot = usize::from(variant.is_steady) * 2 + usize::from(variant.is_confidant);
-        if self.changes[0][row as usize].updates[slot] == 0 {
-            self.changes[0][row as usize].updates[slot] = self.encode_update(row, variant);
+        if self.update_codes[slot][row as usize] == UNENCODED {
+            self.update_codes[slot][row as usize] = self.encode_update(row, variant);
         }
-        match self.changes[0][row as usize].updates[slot].checked_sub(2) {
+        match self.update_codes[slot][row as usize].checked_sub(AS_FORESEEN + 1) {
             Some(place) => &self.bytes[self.updates[place as usize].clone()],
             None => &[],
         }
@@ -199,19 +217,23 @@ impl Survey {
         let (entity, [written, written_last]) =
             (now.entities()[row as usize], self.changes[0][row as usize].written);
         // A row that changed on the last tick is foreseen to go on, so it departs from that by
-        // freshness still.
+        // keeping still.
         let (doubtful, start, mut last_opening) =
             (written | written_last | self.coasting, self.bytes.len(), None);
         for (place, part) in self.plan.components_for(is_confidant) {
             if doubtful >> (place % 64) & 1 == 0 {
                 continue;
             }
-            let (had_one, present) =
-                (part.row_of(last, entity).is_some(), part.row_of(now, entity));
-            if let Some(row) = present {
-                part.encode(now, row, actual);
-                part.foresee(entity, last, is_steady.then_some(before), [expected, spare]);
+            // Columns mostly keep the order of the entities, and their rows from tick to tick.
+            let mut cursor = (row as usize).wrapping_add(self.row_offsets[place]);
+            let present = now.store(part.number).index().row_near(entity, &mut cursor);
+            let was = last.store(part.number).index().row_near(entity, &mut present.unwrap_or(0));
+            if let Some(found) = present {
+                self.row_offsets[place] = found.wrapping_sub(row as usize);
+                part.encode(now, found, actual);
+                part.foresee_row(was, last, is_steady.then_some(before), [expected, spare]);
             }
+            let had_one = was.is_some();
             if had_one == present.is_some() && (!had_one || actual.bytes() == expected.bytes()) {
                 continue;
             }
@@ -228,10 +250,10 @@ impl Survey {
             }
         }
         if last_opening.is_none() {
-            return 1;
+            return AS_FORESEEN;
         }
         self.updates.push(start..self.bytes.len());
-        self.updates.len() as u32 + 1
+        self.updates.len() as u32 + AS_FORESEEN
     }
 
     pub(super) fn digest(&mut self, row: u32, is_confidant: bool) -> u64 {

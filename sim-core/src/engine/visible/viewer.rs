@@ -5,7 +5,7 @@ use super::events::{NamedEntity, ViewPlace};
 use super::globals::{self, SentGlobal};
 use super::survey::{GONE, Survey, UpdateVariant};
 use super::whole::ExampleRows;
-use super::{CHECK_TICKS, Freshness, Op, is_checked};
+use super::{CHECK_TICKS, Freshness, Op};
 use crate::State;
 use crate::game::sight::Grade;
 use crate::game::{Game, Vantage};
@@ -184,7 +184,7 @@ impl Viewer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn plan_seen(&mut self, survey: &mut Survey, old: ViewEntry, seats: Players) {
         let owner = survey.sight_index.owner(old.row);
         let is_confidant = owner.is_some_and(|owner| survey.findings.confidants.contains(owner));
@@ -196,9 +196,9 @@ impl Viewer {
             Some(_) if !old.is_current() || is_confidant != old.is_confidant => {
                 (Op::Renew, self.whole_bytes)
             }
-            Some(_) => match survey.update(old.row, old.variant()) {
-                [] => return self.steps.push((entry, None)),
-                update => (Op::Update, update.len() as u32),
+            Some(_) => match survey.update(old.row, old.variant()).len() {
+                0 => return self.steps.push((entry, None)),
+                bytes => (Op::Update, bytes as u32),
             },
         };
         let is_urgent = owner.is_some_and(|owner| seats.contains(owner));
@@ -218,7 +218,7 @@ impl Viewer {
     /// Takes the steps that were granted, and returns the entities' part of the check.
     fn write_entities(&mut self, survey: &mut Survey, out: &mut Vec<u8>) -> u64 {
         self.entries.clear();
-        let (mut wants, tick) = (self.budget.wants.iter(), survey.world().tick());
+        let mut wants = self.budget.wants.iter();
         let (mut passed, mut place, mut check) = (0, 0, 0);
         for &(mut entry, mut op) in &self.steps {
             if let Some(Op::Update | Op::Renew | Op::Enter | Op::Spawn) = op {
@@ -254,8 +254,7 @@ impl Viewer {
                     Some(Freshness::Fresh)
                 }
             };
-            if entry.is_current() && is_checked(survey.world().entities()[entry.row as usize], tick)
-            {
+            if entry.is_current() && survey.is_checked(entry.row) {
                 check = mix(check, survey.digest(entry.row, entry.is_confidant));
             }
             self.entries.push(ViewEntry { place, ..entry });
@@ -269,12 +268,9 @@ impl Viewer {
     fn write_globals(&mut self, survey: &Survey, vantage: Vantage, out: &mut Vec<u8>) {
         self.globals.resize_with(survey.globals.len(), SentGlobal::new);
         let entries = &self.entries;
-        let sees = |entity| {
-            let row = survey
-                .world()
-                .row_of(entity)
-                .filter(|&row| survey.findings.grade(row) == Grade::Seen);
-            row.and_then(|row| find(entries, row)).is_some_and(ViewEntry::is_current)
+        let sees = |row| {
+            survey.findings.grade(row) == Grade::Seen
+                && find(entries, row).is_some_and(ViewEntry::is_current)
         };
         for (place, (held, part)) in self.globals.iter_mut().zip(&survey.plan.globals).enumerate() {
             let owners =

@@ -55,6 +55,8 @@ pub struct Findings {
     /// The places that it looks from.
     pub(crate) eyes: Vec<Vec3>,
     queue: Vec<u32>,
+    /// All 0 between two sorts.
+    bits: Vec<u64>,
 }
 
 /// What one seat sees after a tick, for [`Game::see`] to add to.
@@ -248,6 +250,22 @@ impl Findings {
                 }
             }
         }
-        self.found.sort_unstable();
+        self.sort_found();
+    }
+
+    fn sort_found(&mut self) {
+        let words = self.grades.len().div_ceil(64);
+        // A bit for each entity is the quicker way, unless very few of them were found.
+        if words > 8 * self.found.len() {
+            return self.found.sort_unstable();
+        }
+        self.bits.resize(words, 0);
+        self.found.drain(..).for_each(|row| self.bits[row as usize / 64] |= 1 << (row % 64));
+        for (word, first) in self.bits.iter_mut().zip((0..).step_by(64)) {
+            while *word != 0 {
+                self.found.push(first + word.trailing_zeros());
+                *word &= *word - 1;
+            }
+        }
     }
 }
