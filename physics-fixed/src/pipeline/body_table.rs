@@ -102,8 +102,38 @@ pub(super) struct BodyTable<S: Dimension> {
 
 impl<S: Dimension> BodyTable<S> {
     #[inline]
+    fn source_of(world: &World, settings: &StepSettings) -> (Versions, Units, Vec3) {
+        (S::body_table_versions(world), settings.units, settings.gravity)
+    }
+
+    /// Whether it is known to be up to date.
+    #[inline]
+    pub fn is_of(&self, world: &World, settings: &StepSettings) -> bool {
+        self.source.0.is_some() && self.source == Self::source_of(world, settings)
+    }
+
+    /// Like [`refresh`](Self::refresh) for a world that has some `rows` of the one that `whole` is
+    /// of, with all their parts.
+    pub fn take_rows(
+        &mut self,
+        world: &World,
+        settings: &StepSettings,
+        whole: &Self,
+        rows: &[u32],
+    ) {
+        if !self.is_of(world, settings) {
+            (self.source, self.generation) =
+                (Self::source_of(world, settings), self.generation + 1);
+            self.list_parts(world);
+            self.rows.truncate(0);
+            rows.iter().for_each(|&row| self.rows.copy(&whole.rows, row as usize));
+            self.summarise();
+        }
+    }
+
+    #[inline]
     pub fn refresh(&mut self, world: &World, settings: &StepSettings) {
-        let source = (S::body_table_versions(world), settings.units, settings.gravity);
+        let source = Self::source_of(world, settings);
         if source.0.is_none() || source != self.source {
             // Every row is in terms of the units and the gravity, so none can be kept.
             if (source.1, source.2) != (self.source.1, self.source.2) {
@@ -139,8 +169,8 @@ impl<S: Dimension> BodyTable<S> {
         self.rows.origins[row].axes
     }
 
-    fn update(&mut self, world: &World, settings: &StepSettings) {
-        let (bodies, locks) = (world.column::<S::Body>(), world.column::<Locks>());
+    fn list_parts(&mut self, world: &World) {
+        let bodies = world.column::<S::Body>();
         self.parts.clear();
         self.parts.extend(
             S::parts(world).zip(0..).filter_map(|([part, body], place)| {
@@ -148,6 +178,11 @@ impl<S: Dimension> BodyTable<S> {
             }),
         );
         self.parts.sort_unstable_by_key(|&(row, place, _)| (row, place));
+    }
+
+    fn update(&mut self, world: &World, settings: &StepSettings) {
+        let (bodies, locks) = (world.column::<S::Body>(), world.column::<Locks>());
+        self.list_parts(world);
         let (mut next_part, mut cursors, mut in_tail) = (0, [0; 2], None);
         for (row, &entity) in bodies.entities().iter().enumerate() {
             let parts = self.parts[next_part..]

@@ -2,7 +2,7 @@
 
 use core::ops::{ControlFlow, Deref};
 
-use super::{PagePool, StoreId};
+use super::StoreId;
 use crate::game::Stage;
 use crate::state::ids::Entity;
 use crate::world::World;
@@ -28,17 +28,16 @@ impl Excerpt {
     }
 
     /// Takes a whole store as it is now. It shares the pages that `earlier` has, and copies the
-    /// others.
+    /// others. History will share them in turn.
     #[inline]
-    pub fn save(
-        &mut self,
-        stage: &mut Stage,
-        store: StoreId,
-        earlier: Option<&Self>,
-        pool: &mut PagePool,
-    ) {
+    pub fn save(&mut self, stage: &mut Stage, store: StoreId, earlier: Option<&Self>) {
         stage.world.seal_store(store.0);
-        self.0.save_store_from(store.0, &stage.world, earlier.map(|earlier| &earlier.0), pool);
+        if !self.0.shares_store(&stage.world, store.0) {
+            stage.world.with_pool(|live, pool| {
+                self.0.save_store_from(store.0, live, earlier.map(|earlier| &earlier.0), pool);
+                live.note_saved_in(store.0, &self.0, pool);
+            });
+        }
     }
 
     /// Takes some rows of a store, in the order given. The store keeps its version if that changes
@@ -103,17 +102,14 @@ impl Excerpt {
     /// in both. Where it can, it takes the changes itself and only lends its pages, so that the
     /// cost is that of the changes.
     #[inline]
-    pub fn restore(
-        &mut self,
-        stage: &mut Stage,
-        store: StoreId,
-        changes: &Self,
-        pool: &mut PagePool,
-    ) {
+    pub fn restore(&mut self, stage: &mut Stage, store: StoreId, changes: &Self) {
         if stage.world.shares_store(&self.0, store.0) && changes.0.store(store.0).len() == 0 {
             return;
         }
-        if !self.0.patch_and_lend(store.0, &changes.0, &mut stage.world, pool) {
+        if !stage
+            .world
+            .with_pool(|live, pool| self.0.patch_and_lend(store.0, &changes.0, live, pool))
+        {
             self.write_over(stage, store);
             changes.write_over(stage, store);
         }

@@ -14,7 +14,6 @@ pub use reruns::{Reruns, check_reuse, count_reuse};
 pub use visibility::{coast, reckon_list, tie};
 
 pub use crate::world::pages::PageWatch;
-pub use crate::world::saving::PagePool;
 
 use crate::State;
 use crate::game::Stage;

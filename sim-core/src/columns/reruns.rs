@@ -37,19 +37,20 @@ pub fn count_reuse(stage: &mut Stage, bodies: usize) {
 
 /// Runs `reuse`. If that gives a result, it holds its world against what `in_full` makes of the
 /// same one, and reports the first difference. The stage is left with the right world either way.
-pub fn check_reuse<R>(
+pub fn check_reuse<S, R>(
     stage: &mut Stage,
-    reuse: impl FnOnce(&mut Stage) -> Option<R>,
-    in_full: impl FnOnce(&mut Stage),
+    shared: &mut S,
+    reuse: impl FnOnce(&mut Stage, &S) -> Option<R>,
+    in_full: impl FnOnce(&mut Stage, &mut S),
 ) -> Option<R> {
     // So that both runs start from the same rows.
     stage.close_holes();
     let mut other = stage.reuse.spare.take().unwrap_or_else(|| stage.world.emptied());
     other.copy_from(&stage.world);
-    let result = reuse(stage);
+    let result = reuse(stage, shared);
     if result.is_some() {
         swap(&mut stage.world, &mut other);
-        in_full(stage);
+        in_full(stage, shared);
         if stage.world.same_as(&other) {
             // The pages that it took from the earlier run keep their stamps, as they would with no
             // check.

@@ -2,7 +2,6 @@
 
 use crate::state::ids::Tick;
 use crate::world::World;
-use crate::world::saving::PagePool;
 
 /// The worlds of the latest ticks.
 ///
@@ -16,7 +15,6 @@ pub struct History {
     /// The slot that `live` was last equal to.
     source_slot: usize,
     blank: World,
-    pool: PagePool,
 }
 
 impl History {
@@ -27,8 +25,8 @@ impl History {
         let slots: Vec<_> =
             (0..ticks.max(2).next_power_of_two()).map(|_| start.emptied()).collect();
         let slot = start.tick().0 as usize % slots.len();
-        let (live, blank, pool) = (start.clone(), start.emptied(), PagePool::new(start));
-        let mut history = Self { slots, live, live_slot: slot, source_slot: slot, blank, pool };
+        let (live, blank) = (start.clone(), start.emptied());
+        let mut history = Self { slots, live, live_slot: slot, source_slot: slot, blank };
         history.save();
         history.live.share_paged_stores(&history.slots[slot]);
         history
@@ -123,7 +121,7 @@ impl History {
     /// Like [`keep`](Self::keep), in place of an earlier one, whose pages go back to the pool.
     pub fn keep_in(&mut self, tick: Tick, kept: &mut World) {
         let slot = self.saved_slot(tick);
-        kept.save_from(&self.slots[slot], Some(&self.slots[slot]), &mut self.pool);
+        self.live.with_pool(|_, pool| kept.save_from(&self.slots[slot], None, pool));
     }
 
     /// The same for the header and some stores alone.
@@ -136,8 +134,9 @@ impl History {
         let slot = self.saved_slot(tick);
         let source = &self.slots[slot];
         kept.header = source.header;
-        stores
-            .for_each(|number| kept.save_store_from(number, source, Some(source), &mut self.pool));
+        self.live.with_pool(|_, pool| {
+            stores.for_each(|number| kept.save_store_from(number, source, None, pool))
+        });
     }
 
     fn saved_slot(&mut self, tick: Tick) -> usize {
@@ -169,16 +168,18 @@ impl History {
     #[inline]
     pub fn release(&mut self, tick: Tick) {
         let slot = self.slot(tick);
-        self.slots[slot].release_pages(&self.blank, &mut self.pool);
+        self.live.with_pool(|_, pool| self.slots[slot].release_pages(&self.blank, pool));
     }
 
     #[inline]
     fn save(&mut self) {
-        match self.slots.get_disjoint_mut([self.live_slot, self.source_slot]) {
-            Ok([slot, source]) => slot.save_from(&self.live, Some(source), &mut self.pool),
-            // They are one slot, so its own pages are the earlier ones.
-            Err(_) => self.slots[self.live_slot].save_from(&self.live, None, &mut self.pool),
-        }
+        self.live.with_pool(|live, pool| {
+            match self.slots.get_disjoint_mut([self.live_slot, self.source_slot]) {
+                Ok([slot, source]) => slot.save_from(live, Some(source), pool),
+                // They are one slot, so its own pages are the earlier ones.
+                Err(_) => self.slots[self.live_slot].save_from(live, None, pool),
+            }
+        });
         self.source_slot = self.live_slot;
     }
 

@@ -17,6 +17,9 @@ pub(super) struct Draft<T> {
     pub rows: Vec<T>,
     pub stamps: Vec<Stamp>,
     pub is_here: Vec<bool>,
+    /// For a page that is not here, what the rows still hold. A rollback ends on the tick that it
+    /// left, so most of that is wanted again.
+    left_over: Vec<Stamp>,
     /// Whether it stands for the rows now. In between it keeps its room.
     pub is_open: bool,
     /// A game that has once read it as a slice is likely to on every tick, which would cost an
@@ -30,6 +33,7 @@ impl<T> Default for Draft<T> {
             rows: Vec::new(),
             stamps: Vec::new(),
             is_here: Vec::new(),
+            left_over: Vec::new(),
             is_open: false,
             was_read_as_slice: false,
         }
@@ -50,22 +54,23 @@ impl<T: State> Shared<T> {
         self.copy_from(source);
         let (draft, pages) = (&mut self.draft, source.len().div_ceil(Pages::<T>::ROWS));
         if draft.rows.len() != source.len() {
+            let whole_pages = draft.rows.len().min(source.len()) / Pages::<T>::ROWS;
+            draft.is_here.truncate(whole_pages);
+            draft.left_over.truncate(whole_pages);
             draft.rows.truncate(source.len());
             source.get(0).inspect(|&&filler| draft.rows.resize(source.len(), filler));
             draft.stamps.resize(pages, Stamp::WRITTEN);
             draft.is_here.resize(pages, false);
         }
-        let chapters =
-            draft.stamps.chunks_mut(CHAPTER_PAGES).zip(draft.is_here.chunks_mut(CHAPTER_PAGES));
-        for (chapter, (stamps, are_here)) in chapters.enumerate() {
-            for ((ours, is_here), &theirs) in
-                stamps.iter_mut().zip(are_here).zip(source.stamps(chapter))
-            {
-                // A page that is already what the source has need never be fetched.
-                *is_here &= ours.matches(theirs);
-                *ours = theirs;
-            }
-        }
+        draft.left_over.resize(pages, Stamp::WRITTEN);
+        let wanted = (0..pages.div_ceil(CHAPTER_PAGES)).flat_map(|chapter| source.stamps(chapter));
+        let mut held = draft.stamps.iter_mut().zip(&mut draft.is_here).zip(&mut draft.left_over);
+        wanted.for_each(|&theirs| {
+            let ((ours, is_here), left_over) = held.next().expect("both have as many pages");
+            *left_over = if *is_here { *ours } else { *left_over };
+            // A page that is already what the source has need never be fetched.
+            (*ours, *is_here) = (theirs, left_over.matches(theirs));
+        });
     }
 
     #[inline]

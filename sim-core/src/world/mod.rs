@@ -26,6 +26,7 @@ use std::sync::Arc;
 
 use builtin::{Builtin, Match};
 use holes::Holes;
+use saving::PagePool;
 use schema::{Schema, StoreInfo, StoreKind};
 use stamp::Stamp;
 use store::{Store, typed, typed_mut};
@@ -92,6 +93,9 @@ pub struct World {
     /// Those that may be drafts.
     may_borrow: StoreSet,
     holes: Holes,
+    /// Kept by the world that ticks run on, so that all who save it take from one pool and can
+    /// share what they took.
+    pool: Option<Box<PagePool>>,
 }
 
 impl World {
@@ -120,6 +124,7 @@ impl World {
             may_share: StoreSet::default(),
             may_borrow: StoreSet::default(),
             holes: Holes::default(),
+            pool: None,
         };
         world.add_builtin(builtin::ENTITIES, StoreKind::Component);
         world.add_builtin(builtin::OWNERS, StoreKind::Component);
@@ -146,6 +151,7 @@ impl World {
     pub(crate) fn add_store<T: State>(&mut self, kind: StoreKind) -> usize {
         self.stores.push(Box::new(Column::<T>::new()));
         self.stamps.push(Stamp::EMPTY);
+        self.pool = None;
         Arc::make_mut(&mut self.schema).add(StoreInfo::of::<T>(kind))
     }
 
@@ -161,6 +167,7 @@ impl World {
             may_share: StoreSet::default(),
             may_borrow: StoreSet::default(),
             holes: Holes::default(),
+            pool: None,
         }
     }
 

@@ -28,6 +28,8 @@ pub(crate) struct Pages<T> {
     shared: Option<Box<Shared<T>>>,
     /// Where a draft waits while it is closed.
     spare: Option<Box<Shared<T>>>,
+    /// The pages in which flat rows were last [saved](Self::note_saved).
+    saved: Option<Box<Shared<T>>>,
 }
 
 /// The hashes of some [`Pages`], kept until their stamps change.
@@ -73,6 +75,7 @@ impl<T: State> Pages<T> {
             whole: Stamp::EMPTY,
             shared: None,
             spare: None,
+            saved: None,
         }
     }
 
@@ -151,8 +154,7 @@ impl<T: State> Pages<T> {
             let skipped = start.saturating_sub(page * Self::ROWS);
             let (ours, theirs) =
                 (self.page(page).1.get(skipped..)?, other.page(page).1.get(skipped..)?);
-            let place = ours.iter().zip(theirs).position(|(ours, theirs)| !ours.same(theirs))?;
-            Some(page * Self::ROWS + skipped + place)
+            Some(page * Self::ROWS + skipped + first_unlike(ours, theirs)?)
         };
         // Only pages whose stamps differ are read.
         let differing = (start / Self::ROWS / CHAPTER_PAGES..chapters).find_map(|chapter| {
@@ -342,7 +344,7 @@ impl<T: State> Pages<T> {
             self.copy_from(source);
             return self.flatten();
         };
-        let Self { rows, stamps, shared, spare, whole } = self;
+        let Self { rows, stamps, shared, spare, whole, .. } = self;
         let open = || {
             let mut draft = spare.take().unwrap_or_default();
             draft.open_draft(take(rows), take(stamps));
@@ -459,6 +461,19 @@ impl<T: State> Pages<T> {
         true
     }
 
+    /// Keeps a share of the pages of `saved`, which is a copy of these rows.
+    pub fn note_saved(&mut self, saved: &Self, pool: &mut Pool<T>) {
+        if self.shared.is_none() && saved.is_shared() {
+            self.saved.get_or_insert_default().save(saved, None, pool);
+        }
+    }
+
+    /// Pages that may hold these rows already. Their stamps say which do.
+    #[inline]
+    pub(super) fn known_pages(&self) -> Option<&Shared<T>> {
+        self.shared.as_deref().or(self.saved.as_deref())
+    }
+
     /// Saves a lone row, and says whether both were just that.
     #[inline]
     pub fn save_lone_row(&mut self, source: &Self) -> bool {
@@ -475,6 +490,20 @@ impl<T: State> Pages<T> {
     pub fn drop_slice(&mut self) {
         self.shared.iter_mut().for_each(|shared| shared.drop_slice());
     }
+}
+
+/// The first place at which both have a row, and those differ.
+#[inline]
+fn first_unlike<T: State>(ours: &[T], theirs: &[T]) -> Option<usize> {
+    const RUN: usize = 8;
+    // Rows that are their own encoding are compared a run at a time, as bytes.
+    let is_alike = |(ours, theirs): &(&[T], &[T])| {
+        T::encoded_in_place(ours).is_some_and(|bytes| T::encoded_in_place(theirs) == Some(bytes))
+    };
+    let alike =
+        RUN * ours.chunks_exact(RUN).zip(theirs.chunks_exact(RUN)).take_while(is_alike).count();
+    let mut rest = ours[alike..].iter().zip(&theirs[alike..]);
+    Some(alike + rest.position(|(ours, theirs)| !ours.same(theirs))?)
 }
 
 /// XXH3 of the canonical encoding of `rows`.

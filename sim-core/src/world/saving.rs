@@ -5,16 +5,23 @@ use super::stamp::Stamp;
 use super::store::AnyPools;
 
 /// The spare pages of the worlds of one match.
-pub struct PagePool(Vec<Box<AnyPools>>);
-
-impl PagePool {
-    /// An empty one for the match of `world`.
-    pub fn new(world: &World) -> Self {
-        Self(world.stores.iter().map(|store| store.spares()).collect())
-    }
-}
+pub(crate) struct PagePool(Vec<Box<AnyPools>>);
 
 impl World {
+    /// Lends `work` the pool for the pages that are saved of this world.
+    #[inline]
+    pub(crate) fn with_pool<R>(&mut self, work: impl FnOnce(&mut World, &mut PagePool) -> R) -> R {
+        let mut pool = self.pool.take().unwrap_or_else(|| self.new_pool());
+        let result = work(self, &mut pool);
+        self.pool = Some(pool);
+        result
+    }
+
+    #[cold]
+    fn new_pool(&self) -> Box<PagePool> {
+        Box::new(PagePool(self.stores.iter().map(|store| store.spares()).collect()))
+    }
+
     /// Like [`copy_from`](Self::copy_from), but shares each page that `earlier` has with it. All
     /// three are of the pool's match.
     #[inline]
@@ -47,6 +54,12 @@ impl World {
                 self.may_share.insert(number);
             }
         }
+    }
+
+    /// Notes that `saved` holds one store in pages, so that the next to save it can share those.
+    #[inline]
+    pub(crate) fn note_saved_in(&mut self, number: usize, saved: &World, pool: &mut PagePool) {
+        self.stores[number].note_saved(&*saved.stores[number], &mut *pool.0[number]);
     }
 
     /// Holds each store that is read a row at a time as a share of `saved`, which is equal to it.

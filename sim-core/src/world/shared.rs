@@ -87,7 +87,7 @@ impl<T: State> Shared<T> {
         (row < self.len).then(|| &self.page(row / Self::ROWS).1[row % Self::ROWS])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn page(&self, page: usize) -> Page<'_, T> {
         let (len, draft) = (Self::ROWS.min(self.len - page * Self::ROWS), &self.draft);
         if draft.is_open && draft.is_here[page] {
@@ -157,7 +157,8 @@ impl<T: State> Shared<T> {
         (Arc::make_mut(page)[row % Self::ROWS], chapter.stamps[place]) = (value, fresh);
     }
 
-    /// Becomes the rows of `source`, and shares with `earlier` what that has of them.
+    /// Becomes the rows of `source`, and shares with `earlier` what that has of them, or else the
+    /// pages that they are known to be in.
     pub fn save(&mut self, source: &Pages<T>, earlier: Option<&Self>, pool: &mut Pool<T>) {
         let chapters = source.page_count().div_ceil(CHAPTER_PAGES);
         self.len = source.len();
@@ -166,11 +167,11 @@ impl<T: State> Shared<T> {
             self.chapters.pop().into_iter().for_each(|chapter| pool.return_chapter(chapter));
         }
         for number in 0..chapters {
-            let (wanted, theirs) =
-                (source.stamps(number), earlier.and_then(|it| it.chapters.get(number)));
-            // Best is the earlier world's chapter, then ours as it is. Only otherwise are pages
-            // looked at.
-            match (self.chapters.get_mut(number), theirs.filter(|theirs| theirs.is(wanted))) {
+            let wanted = source.stamps(number);
+            let others = [earlier, source.known_pages()].map(|it| it?.chapters.get(number));
+            // Best is another's chapter, then ours as it is. Only otherwise are pages looked at.
+            let theirs = others.into_iter().flatten().find(|theirs| theirs.is(wanted));
+            match (self.chapters.get_mut(number), theirs) {
                 (Some(ours), Some(theirs)) if Arc::ptr_eq(ours, theirs) => {}
                 (Some(ours), Some(theirs)) => {
                     pool.return_chapter(replace(ours, Arc::clone(theirs)))
@@ -182,12 +183,7 @@ impl<T: State> Shared<T> {
                         Some(ours) => ours,
                         None => self.chapters.push_mut(pool.take_chapter()),
                     };
-                    save_chapter(
-                        pool.make_own(ours),
-                        (source, number),
-                        theirs.map(|it| &**it),
-                        pool,
-                    );
+                    save_chapter(pool.make_own(ours), (source, number), others, pool);
                 }
             }
         }
@@ -198,7 +194,7 @@ impl<T: State> Shared<T> {
 fn save_chapter<T: State>(
     ours: &mut Chapter<T>,
     (source, chapter): (&Pages<T>, usize),
-    earlier: Option<&Chapter<T>>,
+    others: [Option<&Arc<Chapter<T>>>; 2],
     pool: &mut Pool<T>,
 ) {
     let wanted = source.stamps(chapter);
@@ -211,7 +207,9 @@ fn save_chapter<T: State>(
     for place in places(unlike(&ours.stamps, wanted)) {
         ours.stamps[place] = wanted[place];
         let page = &mut ours.pages[place];
-        if let Some(theirs) = earlier.filter(|theirs| theirs.stamps[place].matches(wanted[place])) {
+        if let Some(theirs) =
+            others.iter().flatten().find(|it| it.stamps[place].matches(wanted[place]))
+        {
             pool.return_page(replace(page, theirs.pages[place].clone()));
             continue;
         }

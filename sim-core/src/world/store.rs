@@ -56,6 +56,8 @@ pub(crate) trait Store: Any + Send + Sync {
         earlier: Option<&dyn Store>,
         spares: &mut AnyPools,
     ) -> bool;
+    /// See [`Pages::note_saved`](super::pages::Pages::note_saved).
+    fn note_saved(&mut self, saved: &dyn Store, spares: &mut AnyPools);
     fn is_shared(&self) -> bool;
     /// Gives up its own values for a share of those of `saved`, which is equal to it.
     fn share_values(&mut self, saved: &dyn Store);
@@ -248,6 +250,12 @@ impl<T: State> Store for Column<T> {
                 table,
             )
             | self.values.save_from(&source.values, earlier.map(|earlier| &earlier.values), values)
+    }
+
+    fn note_saved(&mut self, saved: &dyn Store, spares: &mut AnyPools) {
+        let (_, _, pool): &mut Pools<T> =
+            spares.downcast_mut().expect("the spares are this store's");
+        self.values.note_saved(&typed::<T>(saved).values, pool);
     }
 
     fn share_values(&mut self, saved: &dyn Store) {

@@ -1,6 +1,6 @@
 //! Worlds that share their pages: against plain copies, and for what they cost.
 
-use retick::columns::{Excerpt, PagePool, StoreId};
+use retick::columns::{Excerpt, StoreId};
 use retick::engine::{DeltaCodec, History, Mode, WorldHasher};
 use retick::prelude::*;
 use retick::{Dice, Sandbox};
@@ -74,14 +74,14 @@ fn under_rollbacks_that_change_the_past_every_held_world_equals_a_plain_copy() {
 
 /// Changes one spot as the physics does in a tick that runs again, which leaves the column a draft.
 fn lend_spots(sim: &mut Sim<Scripted>) {
-    let (store, mut pool) = (StoreId::component::<Spot>(sim).unwrap(), PagePool::new(sim));
+    let store = StoreId::component::<Spot>(sim).unwrap();
     let [mut saved, mut changes] = [(); 2].map(|()| Excerpt::new(sim));
-    saved.save(sim, store, None, &mut pool);
+    saved.save(sim, store, None);
     let row = sim.tick().0 * 37 % 1000;
     sim.column_mut::<Spot>().row_mut(row as usize).hits += 1;
     changes.select(sim, store, &[row]);
     (0..1000).step_by(50).for_each(|row| sim.column_mut::<Spot>().row_mut(row).at.y += Fx::ONE);
-    saved.restore(sim, store, &changes, &mut pool);
+    saved.restore(sim, store, &changes);
 }
 
 #[test]

@@ -1,30 +1,29 @@
 //! The boxes of a memo's bodies, to be searched a few times.
 //!
 //! By its next search a memo has left the cache, and following the chains of [`Bins`] would wait
-//! for each link. So until there have been enough searches to pay for filing, they scan a byte for
-//! each axis of each box.
-
-use std::array::from_fn;
+//! for each link. So until searches have cost enough to pay for filing there, they scan a few
+//! strips of one array, which is sorted along the first axis.
 
 use crate::broad::{Aabb, Bins};
 
-/// A block holds a cell of this many boxes, which the compiler compares in a few vector
-/// instructions.
-const LANES: usize = 64;
-/// Filing the boxes costs about this many scans.
-const MOST_SCANS: u32 = 128;
+/// Cells are numbered modulo this.
+const STRIPS: usize = 256;
+/// Filing a box in the bins costs about as much as scanning so many.
+const SCANS_PER_FILING: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Footprints<const D: usize> {
     bins: Bins<D>,
-    /// The cell of each box's lowest corner, modulo 256.
-    cells: Vec<[[u8; LANES]; D]>,
+    /// Strip `n` is `entries[starts[n]..starts[n + 1]]`.
+    starts: Vec<u32>,
+    /// A row, and in the low byte the cell of its box along the last axis.
+    entries: Vec<u32>,
     /// Cells have a side of 2 to this power, which is over half of `usual_extent`.
     cell_bits: u32,
     usual_extent: u32,
-    /// The rows that have had a longer box than that.
-    outsized: Vec<u32>,
-    scans: u32,
+    /// The rows that have had a longer box than that, or have left the cell of their entry.
+    strays: Vec<u32>,
+    scanned: usize,
 }
 
 impl<const D: usize> Footprints<D> {
@@ -33,39 +32,55 @@ impl<const D: usize> Footprints<D> {
         self.bins.boxes()
     }
 
+    /// That of a box's lowest corner, along the first axis and the last.
+    #[inline(always)]
+    fn cell_of(aabb: &Aabb<D>, cell_bits: u32) -> [u8; 2] {
+        [aabb.min[0], aabb.min[D - 1]].map(|at| (at >> cell_bits) as u8)
+    }
+
+    #[inline]
+    fn is_binned(&self) -> bool {
+        self.scanned > SCANS_PER_FILING * self.boxes().len()
+    }
+
     /// Lets `edit` change all of them.
     #[inline]
     pub fn edit(&mut self, edit: impl FnOnce(&mut Vec<Aabb<D>>)) {
         edit(self.bins.boxes_mut());
         let (boxes, extent) = (self.bins.boxes(), self.bins.sampled_extents()[7]);
-        // The second longest of the sample and a quarter more, so that few boxes are outsized.
+        debug_assert!(boxes.len() < 1 << 24, "an entry has room for the row");
+        // The second longest of the sample and a quarter more, so that few boxes are longer.
         let usual = extent.saturating_add(extent / 4).clamp(1, 1 << 30);
-        (self.usual_extent, self.cell_bits, self.scans) = (usual, usual.ilog2(), 0);
-        self.outsized.clear();
-        self.cells.resize(boxes.len().div_ceil(LANES), [[0; LANES]; D]);
-        for ((cells, block), first) in
-            self.cells.iter_mut().zip(boxes.chunks(LANES)).zip((0..).step_by(LANES))
-        {
-            for (lane, aabb) in block.iter().enumerate() {
-                (0..D)
-                    .for_each(|axis| cells[axis][lane] = (aabb.min[axis] >> self.cell_bits) as u8);
-                if aabb.extent() > usual {
-                    self.outsized.push(first + lane as u32);
-                }
+        let (cell_bits, mut ends) = (usual.ilog2(), [0; STRIPS + 1]);
+        (self.usual_extent, self.cell_bits, self.scanned) = (usual, cell_bits, 0);
+        self.strays.clear();
+        for (aabb, row) in boxes.iter().zip(0..) {
+            ends[usize::from(Self::cell_of(aabb, cell_bits)[0])] += 1;
+            if aabb.extent() > usual {
+                self.strays.push(row);
             }
         }
+        // Each now becomes the end of its strip, and comes down to its start as that is filled.
+        (1..=STRIPS).for_each(|strip| ends[strip] += ends[strip - 1]);
+        self.entries.resize(boxes.len(), 0);
+        for (aabb, row) in boxes.iter().zip(0_u32..) {
+            let [strip, along] = Self::cell_of(aabb, cell_bits);
+            ends[usize::from(strip)] -= 1;
+            self.entries[ends[usize::from(strip)] as usize] = row << 8 | u32::from(along);
+        }
+        ends[..].clone_into(&mut self.starts);
     }
 
     /// Moves one.
     #[inline]
     pub fn set(&mut self, row: usize, aabb: Aabb<D>) {
-        if aabb.extent() > self.usual_extent && self.boxes()[row].extent() <= self.usual_extent {
-            self.outsized.push(row as u32);
+        let place = |aabb: &Aabb<D>| {
+            (Self::cell_of(aabb, self.cell_bits), aabb.extent() > self.usual_extent)
+        };
+        if place(&aabb) != place(&self.boxes()[row]) && !self.is_binned() {
+            self.strays.push(row as u32);
         }
         self.bins.set(row, aabb);
-        (0..D).for_each(|axis| {
-            self.cells[row / LANES][axis][row % LANES] = (aabb.min[axis] >> self.cell_bits) as u8
-        });
     }
 
     /// Visits the row of each box that overlaps `probe`, some more than once.
@@ -74,54 +89,34 @@ impl<const D: usize> Footprints<D> {
         if probe.is_empty() {
             return;
         }
-        if self.scans == MOST_SCANS {
+        if self.is_binned() {
             self.bins.file();
             return self.bins.overlapping(probe, visit);
         }
-        self.scans += 1;
-        // Cells wrap, and the last word has spare lanes, so each candidate is tested in full.
+        // Cells wrap, and an entry may be out of date, so each candidate is tested in full.
         let mut offer = |row: u32| {
-            if self.bins.boxes().get(row as usize).is_some_and(|aabb| aabb.overlaps(probe)) {
+            if self.bins.boxes()[row as usize].overlaps(probe) {
                 visit(row);
             }
         };
-        self.outsized.iter().for_each(|&row| offer(row));
-        // A box of usual size that meets the probe has its lowest corner no further back than
-        // this.
-        let low =
-            probe.min.map(|at| (i64::from(at) - i64::from(self.usual_extent)) >> self.cell_bits);
-        let widths: [u8; D] = from_fn(|axis| {
-            (i64::from(probe.max[axis] >> self.cell_bits) - low[axis]).clamp(0, 255) as u8
+        self.strays.iter().for_each(|&row| offer(row));
+        self.scanned += self.strays.len();
+        let [(first, strips), (lowest, height)] = [0, D - 1].map(|axis| {
+            // A box of usual size that meets the probe has its lowest corner no further back.
+            let low = (i64::from(probe.min[axis]) - i64::from(self.usual_extent)) >> self.cell_bits;
+            (low as u8, (i64::from(probe.max[axis] >> self.cell_bits) - low).clamp(0, 255) as u8)
         });
-        let low = low.map(|cell| cell as u8);
-        for (block, cells) in self.cells.iter().enumerate() {
-            let hits = hits_in(cells, low, widths);
-            if hits.iter().fold(0, |any, &hit| any | hit) == 0 {
-                continue;
-            }
-            for (word, first) in
-                hits.as_chunks::<8>().0.iter().zip((block as u32 * LANES as u32..).step_by(8))
-            {
-                let mut bits = u64::from_le_bytes(*word);
-                while bits != 0 {
-                    offer(first + bits.trailing_zeros() / 8);
-                    bits &= bits - 1;
+        for strip in (0..=strips).map(|step| usize::from(first.wrapping_add(step))) {
+            let entries =
+                &self.entries[self.starts[strip] as usize..self.starts[strip + 1] as usize];
+            self.scanned += entries.len();
+            for &entry in entries {
+                if (entry as u8).wrapping_sub(lowest) <= height {
+                    offer(entry >> 8);
                 }
             }
         }
     }
-}
-
-/// A 1 for each box whose cell is within `widths` of `low`.
-#[inline(always)]
-fn hits_in<const D: usize>(cells: &[[u8; LANES]; D], low: [u8; D], widths: [u8; D]) -> [u8; LANES] {
-    let mut hits = [1; LANES];
-    for axis in 0..D {
-        for (hit, cell) in hits.iter_mut().zip(&cells[axis]) {
-            *hit &= u8::from(cell.wrapping_sub(low[axis]) <= widths[axis]);
-        }
-    }
-    hits
 }
 
 #[cfg(test)]
@@ -133,7 +128,7 @@ mod tests {
     fn a_scan_and_a_search_of_the_bins_both_find_just_the_boxes_that_overlap() {
         let (mut dice, mut footprints, mut met) = (Dice::new(1), Footprints::<2>::default(), 0);
         footprints.edit(|boxes| boxes.extend((0..3000).map(|_| Aabb::random(&mut dice, 60_000))));
-        for round in 0..2 * MOST_SCANS {
+        for round in 0..400 {
             (0..20).for_each(|_| {
                 footprints.set(dice.below(3000) as usize, Aabb::random(&mut dice, 60_000))
             });
@@ -145,6 +140,6 @@ mod tests {
             assert_eq!(found, Vec::from_iter(expected), "round {round}");
             met += found.len();
         }
-        assert!(met > 2000, "{met}");
+        assert!(met > 2000 && footprints.is_binned(), "{met}");
     }
 }

@@ -1,6 +1,6 @@
 //! What one step read and wrote, and the memos of the ticks that may run again.
 
-use retick::columns::{self, Excerpt, PagePool, Reruns, StoreHasher, StoreId};
+use retick::columns::{self, Excerpt, Reruns, StoreHasher, StoreId};
 use retick::math::Fx;
 use retick::{Column, Entity, Stage, Tick, World};
 
@@ -75,7 +75,6 @@ pub(super) struct Stores<S: Dimension, const D: usize> {
     pub contacts: ListCache<S::Contact, 2>,
     pub dormant: ListCache<Dormant<S::Contact>, 4>,
     pub overlaps: ListCache<Overlap<D>, 2>,
-    pub pool: PagePool,
 }
 
 pub(super) struct Memos<S: Dimension, const D: usize> {
@@ -114,7 +113,6 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
                 [a, b, bodies[0].unwrap_or(a), bodies[1].unwrap_or(b)]
             }),
             overlaps: ListCache::new(world, |overlap| overlap.0),
-            pool: PagePool::new(world),
         };
         let scenery = S::scenery_stores(world)
             .into_iter()
@@ -263,19 +261,19 @@ impl<S: Dimension, const D: usize> OpenMemo<'_, S, D> {
     }
 
     pub fn keep_components_read(&mut self, stage: &mut Stage) {
-        let Stores { body, load, joint, part, sources, pool, .. } = &mut *self.stores;
+        let Stores { body, load, joint, part, sources, .. } = &mut *self.stores;
         for &store in [&*body, load] {
-            self.memo.before.save(stage, store, self.previous.map(|memo| &memo.after), pool);
+            self.memo.before.save(stage, store, self.previous.map(|memo| &memo.after));
         }
         for &store in sources.iter().chain([&*joint, part]) {
-            self.memo.before.save(stage, store, self.previous.map(|memo| &memo.before), pool);
+            self.memo.before.save(stage, store, self.previous.map(|memo| &memo.before));
         }
     }
 
     pub fn keep_written(&mut self, stage: &mut Stage) {
         let Memo { before, after, written, .. } = &mut *self.memo;
         for store in [self.stores.body, self.stores.load] {
-            after.save(stage, store, Some(before), &mut self.stores.pool);
+            after.save(stage, store, Some(before));
         }
         self.stores.keep_lists(stage, written);
     }

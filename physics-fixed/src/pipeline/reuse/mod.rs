@@ -105,12 +105,16 @@ impl<S: Dimension, const D: usize, const A: usize> Stepper<S, D, A> {
                 if is_checked { usize::MAX } else { ReuseBudget::most_dirty_work(work) };
             (rerun.part.backend, rerun.spread.ignores_boxes) =
                 (whole.backend, reruns.reuse == Reuse::Planted);
-            let mut in_part =
-                |stage: &mut Stage| rerun.run(stage, level, memos.open(memo), most_work, is_kept);
+            let mut in_part = |stage: &mut Stage, whole: &Step<S, D, A>| {
+                rerun.run(stage, (level, &whole.body_table), memos.open(memo), most_work, is_kept)
+            };
             let dirty_work = if is_checked {
-                columns::check_reuse(stage, in_part, |stage| whole.run(stage, level, settings))
+                let in_full = |stage: &mut Stage, whole: &mut Step<S, D, A>| {
+                    whole.run(stage, level, settings)
+                };
+                columns::check_reuse(stage, whole, in_part, in_full)
             } else {
-                in_part(stage)
+                in_part(stage, whole)
             };
             if let Some(dirty_work) = dirty_work {
                 return budget.note_reuse(dirty_work, work);

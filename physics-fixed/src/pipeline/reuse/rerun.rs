@@ -9,6 +9,7 @@ use super::spread::DirtSpread;
 use crate::broad::Aabb;
 use crate::events::ContactEvent;
 use crate::joint::JointBreak;
+use crate::pipeline::body_table::BodyTable;
 use crate::pipeline::dimension::{Dimension, StepSettings};
 use crate::pipeline::level::StepLevel;
 use crate::pipeline::merge::merge;
@@ -48,11 +49,11 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
 
     /// Does what a full step would, and returns the work that this took. If that would be more than
     /// `most_work`, the step is still to be done, and the memo is spoilt. So it is too unless
-    /// `is_kept`.
+    /// `is_kept`. `derived` is what the last full step worked out of its bodies.
     pub fn run(
         &mut self,
         stage: &mut Stage,
-        level: &StepLevel<S, D>,
+        (level, derived): (&StepLevel<S, D>, &BodyTable<S>),
         mut open: OpenMemo<S, D>,
         most_work: usize,
         is_kept: bool,
@@ -60,6 +61,7 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
         // Taken, so that the memo counts as spoilt on every early return.
         let settings = &open.memo.terms.take()?;
         self.spread.compare(stage, &mut open, most_work)?;
+        let derived = Some(derived).filter(|table| table.is_of(stage, &settings.settings));
         let mut work = 0;
         // Each round counts at least 1, so this runs once even with no dirt.
         while work == 0 || !self.spread.has_stopped() {
@@ -67,7 +69,7 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
                 .spread
                 .spread(stage, &mut open, &settings.settings.units, most_work.checked_sub(work)?)?
                 .max(1);
-            self.step_dirt(stage, level, &mut open, &settings.settings);
+            self.step_dirt(stage, (level, derived), &mut open, &settings.settings);
             // A moving sensor has appeared, and the memo's boxes do not say where the clean bodies
             // went.
             if !open.memo.covers_paths && !self.part.body_table.sensors.is_empty() {
@@ -100,7 +102,7 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
     fn step_dirt(
         &mut self,
         stage: &mut Stage,
-        level: &StepLevel<S, D>,
+        (level, derived): (&StepLevel<S, D>, Option<&BodyTable<S>>),
         open: &mut OpenMemo<S, D>,
         settings: &StepSettings,
     ) {
@@ -117,6 +119,9 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
         // For this one step the stage holds the dirty rows alone. The second exchange puts the
         // world back.
         stores.iter().for_each(|&store| excerpt.exchange(stage, store));
+        if let Some(derived) = derived {
+            self.part.body_table.take_rows(stage, settings, derived, &self.rows);
+        }
         self.part.run(stage, level, settings);
         self.part.cover(stage, level, open.memo.covers_paths, &mut self.boxes);
         stores.iter().for_each(|&store| excerpt.exchange(stage, store));
@@ -125,7 +130,7 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
     fn splice_state(&mut self, stage: &mut Stage, open: &mut OpenMemo<S, D>) {
         let (Memo { after, written, .. }, stores) = (&mut *open.memo, &mut *open.stores);
         for store in [stores.body, stores.load] {
-            after.restore(stage, store, &self.excerpt, &mut stores.pool);
+            after.restore(stage, store, &self.excerpt);
         }
         let (dirt, fresh, rows_hold) = (&self.spread.dirt, &self.excerpt, self.spread.rows_hold);
         let first_row =
