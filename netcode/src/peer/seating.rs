@@ -239,12 +239,14 @@ impl<G: Game, A: Address> Peer<G, A> {
             return self.remove(seats, Departure::Lost, links, timeline, clock);
         }
         // Only time that this peer really lost counts, so peers that all pause drop nobody.
-        let (reached, culprits) = ([timeline.log().last(), self.stable], self.holding_up(timeline));
-        if self.stuck.0 != reached
-            || !culprits.intersection(self.own).is_empty()
-            || self.is_catching_up()
-        {
+        let reached = [timeline.log().last(), self.stable];
+        if self.stuck.0 != reached || self.is_catching_up() {
             self.stuck = (reached, stalled_ticks);
+            return Ok(());
+        }
+        let culprits = self.holding_up(timeline);
+        if !culprits.intersection(self.own).is_empty() {
+            self.stuck.1 = stalled_ticks;
         } else if stalled_ticks - self.stuck.1 >= u64::from(clock.in_whole_ticks(3 * timeout)) {
             self.stuck.1 = stalled_ticks;
             let groups = culprits

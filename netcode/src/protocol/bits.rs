@@ -92,7 +92,7 @@ impl<'a> BitWriter<'a> {
     #[inline]
     pub fn finish(self) -> &'a mut Vec<u8> {
         let len = self.out.len() + self.count.div_ceil(8) as usize;
-        put_word(self.out, self.pending as u32);
+        self.out.extend_from_slice(&(self.pending as u32).to_le_bytes());
         self.out.truncate(len);
         self.out
     }

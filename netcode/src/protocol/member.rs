@@ -138,7 +138,7 @@ impl<G: Game> MemberPacket<G> {
     pub fn decode(
         &mut self,
         mut bits: BitReader,
-        context: &MemberContext<impl Fn(Player, Tick) -> Option<SeatInput<G::Input>>>,
+        context: &MemberContext<impl Fn(Player, Tick) -> Option<SeatInput<G::Input>> + Copy>,
     ) -> Result<(), Reject> {
         let (bits, seats) = (&mut bits, self.seats);
         self.clear();
@@ -162,7 +162,7 @@ impl<G: Game> MemberPacket<G> {
             code => Some(self.complete + code.saturating_sub(1)),
         };
         self.inputs =
-            self.runs.decode(bits, context.sender, (self.head, is_unusual), &context.input_at)?;
+            self.runs.decode(bits, context.sender, (self.head, is_unusual), context.input_at)?;
         self.digest =
             if context.is_stamped { Some(Digest::decode(bits, self.head)?) } else { None };
         if is_unusual { self.decode_wants_and_relays(bits, context) } else { Ok(()) }
@@ -172,7 +172,7 @@ impl<G: Game> MemberPacket<G> {
     fn decode_wants_and_relays(
         &mut self,
         bits: &mut BitReader,
-        context: &MemberContext<impl Fn(Player, Tick) -> Option<SeatInput<G::Input>>>,
+        context: &MemberContext<impl Fn(Player, Tick) -> Option<SeatInput<G::Input>> + Copy>,
     ) -> Result<(), Reject> {
         let others = Players::first(self.seats).without(context.sender);
         // Each list names a seat once at most, and none of the sender's own.
@@ -197,7 +197,7 @@ impl<G: Game> MemberPacket<G> {
             let silence = steps.map(|steps| Duration::from_millis(SILENCE_STEP_MS.into()) * steps);
             let complete = bits.tick_from(head)?;
             let inputs =
-                self.runs.decode(bits, Players::only(seat), (head, true), &context.input_at)?;
+                self.runs.decode(bits, Players::only(seat), (head, true), context.input_at)?;
             self.relays.push(Relay { seat, generation, silence, complete, inputs });
         }
         Ok(())

@@ -40,7 +40,7 @@ pub(crate) struct PacketOpening {
 }
 
 impl PacketOpening {
-    #[inline]
+    #[inline(always)]
     pub fn encode(self, bits: &mut BitWriter) {
         bits.optional(self.stamps, |bits, stamps| {
             bits.bits(stamps.sent_ms, STAMP_BITS);
@@ -52,7 +52,7 @@ impl PacketOpening {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn decode(bits: &mut BitReader) -> Result<Self, Reject> {
         let stamps = bits.optional(|bits| {
             Ok(Stamps {

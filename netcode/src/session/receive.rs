@@ -11,14 +11,14 @@ use crate::connection::{Arrival, LinkId};
 use crate::event::Event;
 use crate::limits::{MAX_DATAGRAMS_PER_UPDATE, MAX_DELTAS_PER_UPDATE, MAX_PEER_SEATS};
 use crate::links::Remote;
-use crate::protocol::Reject;
 use crate::protocol::bits::BitReader;
 use crate::protocol::datagram::Farewell;
 use crate::protocol::follow::{FollowContext, FollowPacket};
 use crate::protocol::frame::{FrameContext, FrameDecoder, News, ReceivedFrame};
 use crate::protocol::member::{MemberContext, MemberPacket};
-use crate::protocol::packet::{PacketKind, PacketOpening};
+use crate::protocol::packet::{PacketKind, PacketOpening, Stamps};
 use crate::protocol::refusal::Refusal;
+use crate::protocol::{Reject, require};
 use crate::timeline::roomy_record;
 use crate::transport::{Address, MAX_DATAGRAM_BYTES, Transport};
 
@@ -41,12 +41,6 @@ struct Decoders<G: Game> {
     member: MemberPacket<G>,
     follow: FollowPacket<G>,
     frame: FrameDecoder<G>,
-}
-
-enum Packet<'a, G: Game> {
-    Member(&'a MemberPacket<G>),
-    Follow(&'a FollowPacket<G>),
-    Frame(ReceivedFrame<'a, G>),
 }
 
 impl<G: Game> Inbox<G> {
@@ -134,11 +128,22 @@ impl<G: Game, A: Address> Session<G, A> {
         match self.links.receive(from, datagram, &mut inbox.packet)? {
             // All that a session which is over still does is to repeat its farewells.
             _ if self.has_said_farewell() || self.fault.is_some() => {}
-            Arrival::Nothing => {}
-            Arrival::Packet { link, is_newest } => {
-                let (opening, packet) = self.decode(link, &inbox.packet, &mut inbox.decoders)?;
-                self.take_packet((link, is_newest), opening, &packet, &mut inbox.deltas_left)?;
-            }
+            Arrival::Packet { link, is_newest } => self.take_packet((link, is_newest), inbox)?,
+            other => self.take_arrival(other, inbox, transport)?,
+        }
+        Ok(())
+    }
+
+    /// Anything but a packet.
+    #[inline(never)]
+    fn take_arrival(
+        &mut self,
+        arrival: Arrival<A>,
+        inbox: &mut Inbox<G>,
+        transport: &impl Transport<Address = A>,
+    ) -> Result<(), Reject> {
+        match arrival {
+            Arrival::Nothing | Arrival::Packet { .. } => {}
             Arrival::Message(link, bytes) => {
                 self.take_message(link, &bytes, &mut inbox.deltas_left)?
             }
@@ -161,109 +166,109 @@ impl<G: Game, A: Address> Session<G, A> {
         Ok(())
     }
 
-    #[inline]
-    fn decode<'a>(
-        &self,
-        id: LinkId,
-        bytes: &'a [u8],
-        decoders: &'a mut Decoders<G>,
-    ) -> Result<(PacketOpening, Packet<'a, G>), Reject> {
-        let (link, timeline, mut bits) = (&self.links[id], &self.timeline, BitReader::new(bytes));
-        let opening = PacketOpening::decode(&mut bits)?;
-        let packet = match (opening.kind, &link.remote, &self.topology) {
-            (PacketKind::Member, Remote::Peer(member), Topology::Peer(peer)) => {
-                let (sender, last_head, is_stamped) =
-                    (member.seats(), member.head, opening.stamps.is_some());
-                let input_at = |seat, tick| peer.input_at(seat, tick);
-                decoders
-                    .member
-                    .decode(bits, &MemberContext { sender, last_head, is_stamped, input_at })?;
-                Packet::Member(&decoders.member)
-            }
-            (PacketKind::Follow, Remote::Peer(_) | Remote::Client(_) | Remote::Spectator, _) => {
-                let seats = link.client().map(|client| client.seats).unwrap_or_default();
-                decoders.follow.decode(
-                    bits,
-                    FollowContext { seats, verified: self.feeder.newest(timeline) },
-                )?;
-                Packet::Follow(&decoders.follow)
-            }
-            (PacketKind::Frame, Remote::Peer(_) | Remote::Host, topology) => {
-                let is_synced =
-                    topology.upstream_from(link.node).is_some_and(|upstream| upstream.is_synced());
-                let context = FrameContext {
-                    held: is_synced.then(|| timeline.log().last()),
-                    room: timeline.last_with_room(),
-                    newest_input: if let Topology::Follower(follower) = topology {
-                        follower.newest_input()
-                    } else {
-                        None
-                    },
-                    record_at: |tick| timeline.log().get(tick),
-                };
-                Packet::Frame(decoders.frame.decode(bits, &context)?)
-            }
-            _ => return Err(Reject::WrongSender),
-        };
-        Ok((opening, packet))
-    }
-
     /// `is_newest` unless a later packet overtook this one.
     #[inline]
-    fn take_packet(
+    fn take_packet(&mut self, from: (LinkId, bool), inbox: &mut Inbox<G>) -> Result<(), Reject> {
+        let (mut bits, decoders) = (BitReader::new(&inbox.packet), &mut inbox.decoders);
+        let PacketOpening { kind, stamps } = PacketOpening::decode(&mut bits)?;
+        match kind {
+            PacketKind::Member => self.take_member(from, (stamps, bits), &mut decoders.member),
+            PacketKind::Follow => self.take_follow(from, (stamps, bits), &mut decoders.follow),
+            PacketKind::Frame => {
+                self.take_frame(from, (stamps, bits), &mut decoders.frame, &mut inbox.deltas_left)
+            }
+        }
+    }
+
+    #[inline]
+    fn take_member(
         &mut self,
         (id, is_newest): (LinkId, bool),
-        opening: PacketOpening,
-        packet: &Packet<G>,
+        (stamps, bits): (Option<Stamps>, BitReader),
+        packet: &mut MemberPacket<G>,
+    ) -> Result<(), Reject> {
+        let (links, timeline, clock) = (&mut self.links, &mut self.timeline, &self.clock);
+        let (Remote::Peer(member), Topology::Peer(peer)) = (&links[id].remote, &mut self.topology)
+        else {
+            return Err(Reject::WrongSender);
+        };
+        let (sender, last_head, is_stamped) = (member.seats(), member.head, stamps.is_some());
+        let input_at = |seat, tick| peer.input_at(seat, tick);
+        packet.decode(bits, &MemberContext { sender, last_head, is_stamped, input_at })?;
+
+        stamps.inspect(|&stamps| links[id].connection.take_stamps(clock.now(), stamps));
+        let step = peer.take_packet((id, is_newest), packet, links, timeline, (clock, &self.pacer));
+        self.end_on_error(step);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn take_follow(
+        &mut self,
+        (id, is_newest): (LinkId, bool),
+        (stamps, bits): (Option<Stamps>, BitReader),
+        packet: &mut FollowPacket<G>,
+    ) -> Result<(), Reject> {
+        let (links, timeline, clock) = (&mut self.links, &mut self.timeline, &self.clock);
+        let link = &mut links[id];
+        let is_follower =
+            matches!(link.remote, Remote::Peer(_) | Remote::Client(_) | Remote::Spectator);
+        require(is_follower, Reject::WrongSender)?;
+        let seats = link.client().map(|client| client.seats).unwrap_or_default();
+        packet.decode(bits, FollowContext { seats, verified: self.feeder.newest(timeline) })?;
+
+        stamps.inspect(|&stamps| link.connection.take_stamps(clock.now(), stamps));
+        if link.holder().is_none() {
+            link.feed.take_request(packet.request, is_newest);
+        }
+        match &mut self.topology {
+            Topology::Peer(peer) => peer.take_request(id, links, timeline, clock),
+            Topology::Server(server) => {
+                if let Remote::Client(client) = &mut link.remote {
+                    server.take_packet(client, packet, timeline.log().last(), &self.pacer);
+                }
+                if !packet.request.is_deaf {
+                    server.note_heard_by(link, clock);
+                }
+            }
+            Topology::Follower(_) | Topology::Playback(_) => {}
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn take_frame(
+        &mut self,
+        (id, is_newest): (LinkId, bool),
+        (stamps, bits): (Option<Stamps>, BitReader),
+        decoder: &mut FrameDecoder<G>,
         deltas_left: &mut usize,
     ) -> Result<(), Reject> {
-        // A frame's world is the last thing that can be wrong with a packet.
-        if let Packet::Frame(frame) = packet {
-            self.take_records((id, is_newest), frame, deltas_left)?;
-        }
+        let (link, timeline) = (&self.links[id], &self.timeline);
+        require(matches!(link.remote, Remote::Peer(_) | Remote::Host), Reject::WrongSender)?;
+        let is_synced =
+            self.topology.upstream_from(link.node).is_some_and(|upstream| upstream.is_synced());
+        let context = FrameContext {
+            held: is_synced.then(|| timeline.log().last()),
+            room: timeline.last_with_room(),
+            newest_input: match &self.topology {
+                Topology::Follower(follower) => follower.newest_input(),
+                _ => None,
+            },
+            record_at: |tick| timeline.log().get(tick),
+        };
+        let frame = decoder.decode(bits, &context)?;
+        // Its world is the last thing that can be wrong with it.
+        self.take_records((id, is_newest), &frame, deltas_left)?;
+
         let (links, timeline, clock) = (&mut self.links, &mut self.timeline, &self.clock);
-        opening.stamps.inspect(|&stamps| links[id].connection.take_stamps(clock.now(), stamps));
-        if let Packet::Follow(follow) = packet
-            && links[id].holder().is_none()
-        {
-            links[id].feed.take_request(follow.request, is_newest);
-        }
-        match (packet, &mut self.topology) {
-            (Packet::Member(member), Topology::Peer(peer)) => {
-                let step = peer.take_packet(
-                    (id, is_newest),
-                    member,
-                    links,
-                    timeline,
-                    (clock, &self.pacer),
-                );
-                self.end_on_error(step);
+        stamps.inspect(|&stamps| links[id].connection.take_stamps(clock.now(), stamps));
+        match (frame.news, &mut self.topology) {
+            (News::Offer { height }, Topology::Peer(peer)) => {
+                peer.take_offer(id, height, links, timeline, clock)
             }
-            (Packet::Follow(_), Topology::Peer(peer)) => {
-                peer.take_request(id, links, timeline, clock)
-            }
-            (Packet::Follow(follow), Topology::Server(server)) => {
-                if let Remote::Client(client) = &mut links[id].remote {
-                    server.take_packet(client, follow, timeline.log().last(), &self.pacer);
-                }
-                if !follow.request.is_deaf {
-                    server.note_heard_by(&links[id], clock);
-                }
-            }
-            (
-                &Packet::Frame(ReceivedFrame { news: News::Offer { height }, .. }),
-                Topology::Peer(peer),
-            ) => {
-                peer.take_offer(id, height, links, timeline, clock);
-            }
-            (Packet::Frame(frame), Topology::Follower(follower)) => {
-                follower.take_news(
-                    frame.news,
-                    &links[id].connection,
-                    timeline,
-                    clock,
-                    &mut self.pacer,
-                );
+            (news, Topology::Follower(follower)) => {
+                follower.take_news(news, &links[id].connection, timeline, clock, &mut self.pacer)
             }
             _ => {}
         }

@@ -139,8 +139,8 @@ pub(crate) fn announce_changes<E: Copy>(
     if began(before) != began(after) {
         events.push(Event::Restarted { tick: began(after) + 1 });
     }
-    let (were, are) = (before.humans(), after.humans());
-    if were != are {
+    if !after.keeps_roster_of(before) {
+        let (were, are) = (before.humans(), after.humans());
         were.without(are).iter().for_each(|player| events.push(Event::Left { player, tick }));
         are.without(were).iter().for_each(|player| events.push(Event::Joined { player, tick }));
     }

@@ -13,7 +13,7 @@ pub use excerpt::Excerpt;
 pub use reruns::{Reruns, check_reuse, count_reuse};
 pub use visibility::{coast, reckon_list, tie};
 
-pub use crate::world::pages::PageWatch;
+pub use crate::world::pages::{PageWatch, first_unlike};
 
 use crate::State;
 use crate::game::Stage;

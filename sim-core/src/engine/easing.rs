@@ -86,6 +86,7 @@ impl Easing {
     }
 
     /// The entities that are shown from the verified past.
+    #[inline]
     pub fn relayed(&self) -> &[Entity] {
         self.relayed.entities()
     }

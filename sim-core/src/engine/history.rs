@@ -168,7 +168,9 @@ impl History {
     #[inline]
     pub fn release(&mut self, tick: Tick) {
         let slot = self.slot(tick);
-        self.live.with_pool(|_, pool| self.slots[slot].release_pages(&self.blank, pool));
+        if self.slots[slot].may_hold_pages() {
+            self.live.with_pool(|_, pool| self.slots[slot].release_pages(&self.blank, pool));
+        }
     }
 
     #[inline]

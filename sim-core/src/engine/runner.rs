@@ -176,15 +176,13 @@ impl<G: Game> Runner<G> {
         record: &Record<G>,
         mode: Mode,
     ) -> Result<TickOutcome, Misuse> {
-        let humans = record.players.intersection(world.all_seats());
-        // Before any restart, whose new world has nobody in it yet.
-        let attendance = Attendance {
-            humans,
-            newcomers: humans.without(world.humans()),
-            data: &record.player_data,
-        };
         let restart = record.restart.filter(|_| record.abandons || world.finished_at().is_some());
-        let ended = restart.map(|config| self.restart(world, config)).transpose()?;
+        // Before any restart, whose new world has nobody in it yet.
+        let attendance = match restart {
+            Some(_) => Some(Attendance::in_full(world, &record.players, &record.player_data)),
+            None => Attendance::of(world, &record.players, &record.player_data),
+        };
+        let ended = restart.map(|config| self.restart(world, config).map(Box::new)).transpose()?;
         // After a rollback, a restart or an edit, this is not the world that the last tick left.
         if !self.left.matches(world.sealed_as) {
             self.follow_config(world)?;
@@ -194,7 +192,7 @@ impl<G: Game> Runner<G> {
             if let Some(ended) = &ended {
                 log_replacement(&mut sim.stage, ended);
             }
-            run_tick(game, sim, (record, attendance), mode)
+            run_tick(game, sim, (record, attendance.as_ref()), mode)
         });
         self.left = world.sealed_as;
         self.sim.stage.misuse.take().map_or(Ok(outcome), Err)
@@ -342,7 +340,7 @@ fn log_replacement(stage: &mut Stage, ended: &World) {
 fn run_tick<G: Game>(
     game: &G,
     sim: &mut Sim<G>,
-    (record, attendance): (&Record<G>, Attendance),
+    (record, attendance): (&Record<G>, Option<&Attendance>),
     mode: Mode,
 ) -> TickOutcome {
     (*sim.asked.get_mut(), *sim.looked_back.get_mut(), *sim.stage.met_frozen.get_mut()) =
@@ -363,7 +361,7 @@ fn run_tick<G: Game>(
     if running {
         sim.stage.advance_clocks();
         sim.seat(game, attendance, &record.inputs);
-    } else {
+    } else if let Some(&attendance) = attendance {
         sim.stage.seat_after_finish(attendance);
     }
     // In a finished match too, where they expire, so that every key gets its verdict.

@@ -5,6 +5,7 @@ use super::{Game, SeatInput, Sim, Stage};
 use crate::State;
 use crate::state::PlayerData;
 use crate::state::ids::{Player, Players};
+use crate::world::World;
 use crate::world::builtin::{CROWD, Crowd, OCCUPANTS, Occupant};
 
 /// A record's word on the people.
@@ -16,32 +17,44 @@ pub(crate) struct Attendance<'a> {
     pub data: &'a [(Player, PlayerData)],
 }
 
+impl<'a> Attendance<'a> {
+    /// `None` on the usual tick, on which every seat has the person that it had, and no news.
+    #[inline]
+    pub fn of(world: &World, players: &Players, data: &'a [(Player, PlayerData)]) -> Option<Self> {
+        let all = world.all_seats().bits();
+        let is_usual = world.seats() <= u16::from(Player::MAX_SEATS)
+            && world.header.players.bits() & players.bits() == all
+            && world.is_unused(OCCUPANTS)
+            && data.is_empty();
+        (!is_usual).then(|| Self::in_full(world, players, data))
+    }
+
+    pub fn in_full(world: &World, players: &Players, data: &'a [(Player, PlayerData)]) -> Self {
+        let humans = players.intersection(world.all_seats());
+        Self { humans, newcomers: humans.without(world.humans()), data }
+    }
+}
+
 impl<G: Game> Sim<G> {
     /// Gives each seat its input, and runs `leave` and `join`.
     #[inline]
     pub(crate) fn seat(
         &mut self,
         game: &G,
-        attendance: Attendance,
+        attendance: Option<&Attendance>,
         inputs: &[SeatInput<G::Input>],
     ) {
-        let (before, humans) = (self.players(), attendance.humans);
-        for (seat, (held, given)) in self.inputs.iter_mut().zip(inputs).enumerate() {
-            *held = if humans.contains(Player(seat as u8)) { *given } else { SeatInput::default() };
+        self.inputs.iter_mut().zip(inputs).for_each(|(held, given)| *held = *given);
+        if let Some(&attendance) = attendance {
+            self.change_seats(game, attendance);
         }
-        // The usual tick: every seat has the person that it had.
-        if humans == before
-            && humans == self.all_seats()
-            && attendance.newcomers.is_empty()
-            && attendance.data.is_empty()
-        {
-            return;
-        }
-        self.change_seats(game, attendance, before);
     }
 
-    fn change_seats(&mut self, game: &G, attendance: Attendance, before: Players) {
-        let humans = attendance.humans;
+    fn change_seats(&mut self, game: &G, attendance: Attendance) {
+        let (before, humans) = (self.players(), attendance.humans);
+        for player in self.all_seats().without(humans) {
+            self.inputs[player.index()] = SeatInput::default();
+        }
         self.stage.take_player_data(attendance);
         let mut bots = Players::NONE;
         // Before `set_players`, so that `stand_in` sees the roster of the last tick.

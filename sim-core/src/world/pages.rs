@@ -494,7 +494,7 @@ impl<T: State> Pages<T> {
 
 /// The first place at which both have a row, and those differ.
 #[inline]
-fn first_unlike<T: State>(ours: &[T], theirs: &[T]) -> Option<usize> {
+pub fn first_unlike<T: State>(ours: &[T], theirs: &[T]) -> Option<usize> {
     const RUN: usize = 8;
     // Rows that are their own encoding are compared a run at a time, as bytes.
     let is_alike = |(ours, theirs): &(&[T], &[T])| {

@@ -108,6 +108,15 @@ impl World {
         self.players().without(self.bots())
     }
 
+    /// Whether the same seats are known to have people and bots as in `other`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn keeps_roster_of(&self, other: &World) -> bool {
+        self.header.players.bits() == other.header.players.bits()
+            && self.shares_store(other, OCCUPANTS.0)
+            && self.shares_store(other, CROWD.0)
+    }
+
     /// What the seat's player has brought, if it is a `T`. It stays when they leave, until the seat
     /// is taken again.
     pub fn player_data<T: State>(&self, player: Player) -> Option<T> {

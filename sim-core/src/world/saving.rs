@@ -123,6 +123,11 @@ impl World {
         true
     }
 
+    #[inline]
+    pub(crate) fn may_hold_pages(&self) -> bool {
+        !self.may_share.is_empty()
+    }
+
     /// Whether any column has been a draft, as only large ones are.
     #[inline]
     pub(crate) fn has_borrowed(&self) -> bool {

@@ -200,7 +200,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
     }
 
     /// Takes one datagram. A packet is left in `packet`.
-    #[inline]
+    #[inline(always)]
     pub fn receive(
         &mut self,
         from: &A,

@@ -3,13 +3,13 @@
 
 use std::ops::ControlFlow;
 
-use retick::{Entity, State, World};
+use retick::{Entity, State, World, columns};
 
 use crate::pipeline::dimension::Dimension;
 
 /// Most look-ups are of clean entities, which a table this sparse dismisses at once.
 const SLOTS_PER_ENTITY: usize = 8;
-const FEWEST_SLOTS: usize = 128;
+const FEWEST_SLOTS: usize = 512;
 /// How far ahead a comparison of two lists looks for where they agree again.
 const LOOK_AHEAD: usize = 8;
 
@@ -114,7 +114,7 @@ impl Dirt {
     ) -> bool {
         let mut differ = false;
         while !self.is_everywhere {
-            let alike = old.iter().zip(new).take_while(|(old, new)| old.same(new)).count();
+            let alike = columns::first_unlike(old, new).unwrap_or(old.len().min(new.len()));
             (old, new) = (&old[alike..], &new[alike..]);
             // Drop an item from one list. Any choice is right, as its ends are marked; a good one
             // marks fewer.

@@ -155,16 +155,18 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
     }
 
     fn splice_events(&mut self, stage: &mut Stage, memo: &mut Memo<D>, store: StoreId) {
-        let is_clean = |Heard(event): &Heard<D>| !self.spread.dirt.holds_any([event.a, event.b]);
-        if self.part.events.is_empty() && memo.events.rows().iter().all(is_clean) {
+        let [fresh, all] = &mut self.events;
+        all.clear();
+        for (place, Heard(event)) in memo.events.rows().iter().enumerate() {
+            if !self.spread.dirt.holds_any([event.a, event.b]) {
+                all.push((place < memo.partings, *event));
+            }
+        }
+        if self.part.events.is_empty() && all.len() == memo.events.rows().len() {
             return columns::restore_list(stage, store, &memo.events);
         }
-        let [fresh, all] = &mut self.events;
         fresh.clear();
         fresh.extend(self.part.events.iter().map(|&(row, event)| (row == LEVEL, event)));
-        all.clear();
-        let clean = memo.events.rows().iter().enumerate().filter(|(_, heard)| is_clean(heard));
-        all.extend(clean.map(|(place, heard)| (place < memo.partings, heard.0)));
         // The order that a full step's `announce` gives them.
         merge(all, fresh, |&(is_gone, event)| {
             (
