@@ -5,7 +5,7 @@
 //! on both. A [draft](super::draft) is shared rows that a tick works on.
 
 use core::mem::take;
-use core::ops::Range;
+use core::ops::{ControlFlow, Range};
 
 use twox_hash::XxHash3_64;
 
@@ -162,6 +162,30 @@ impl<T: State> Pages<T> {
                 .find_map(|place| in_page(chapter * CHAPTER_PAGES + place))
         });
         differing.or_else(|| Some(start.max(other.len())).filter(|&row| row < self.len()))
+    }
+
+    /// Visits each of the first `rows` that differs from the same row of `other`. Both have so many.
+    pub fn visit_differences(
+        &self,
+        other: &Self,
+        rows: usize,
+        mut visit: impl FnMut(usize) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let pages = rows.div_ceil(Self::ROWS);
+        for chapter in 0..pages.div_ceil(CHAPTER_PAGES) {
+            let unlike = places(unlike(self.stamps(chapter), other.stamps(chapter)));
+            for page in
+                unlike.map(|place| chapter * CHAPTER_PAGES + place).take_while(|&page| page < pages)
+            {
+                let len = Self::ROWS.min(rows - page * Self::ROWS);
+                let ([ours, theirs], mut at) = ([self, other].map(|it| &it.page(page).1[..len]), 0);
+                while let Some(alike) = first_unlike(&ours[at..], &theirs[at..]) {
+                    visit(page * Self::ROWS + at + alike)?;
+                    at += alike + 1;
+                }
+            }
+        }
+        ControlFlow::Continue(())
     }
 
     #[inline]

@@ -117,8 +117,10 @@ pub(crate) struct Schema {
     pub stored_order: Vec<usize>,
     /// How many of them are not additions.
     pub original_stores: usize,
-    /// The latest store whose type lands in each slot. A miss falls back on a search.
+    /// The latest store whose type lands in each slot.
     shortcuts: [u16; 256],
+    /// For each store: its type, its kind, and the store before it in its slot.
+    chains: Vec<(TypeId, StoreKind, u16)>,
 }
 
 impl Schema {
@@ -137,24 +139,31 @@ impl Schema {
             stored_order: Vec::new(),
             original_stores: 0,
             shortcuts: [u16::MAX; 256],
+            chains: Vec::new(),
         }
     }
 
     #[inline]
     pub fn find<T: State>(&self, kind: StoreKind) -> Option<usize> {
         let id = TypeId::of::<T>();
-        let wanted = |store: &StoreInfo| store.id == id && store.kind == kind;
-        let guess = usize::from(self.shortcuts[shortcut(id, kind)]);
-        // A slot that was never set is out of range, so most undeclared types need no search.
-        if wanted(self.stores.get(guess)?) {
-            Some(guess)
-        } else {
-            self.stores.iter().position(wanted)
+        let mut number = usize::from(self.shortcuts[shortcut(id, kind)]);
+        // A chain ends in a number that is out of range.
+        loop {
+            let (its_id, its_kind, earlier) = *self.chains.get(number)?;
+            if its_id == id && its_kind == kind {
+                return Some(number);
+            }
+            number = earlier.into();
         }
     }
 
     pub fn add(&mut self, info: StoreInfo) -> usize {
-        self.shortcuts[shortcut(info.id, info.kind)] = self.stores.len() as u16;
+        let latest = &mut self.shortcuts[shortcut(info.id, info.kind)];
+        self.chains.push((
+            info.id,
+            info.kind,
+            core::mem::replace(latest, self.stores.len() as u16),
+        ));
         // Before the additions, so that the store has the number that it had under rules 1.
         self.stored_order.insert(self.original_stores, self.stores.len());
         self.original_stores += 1;

@@ -79,6 +79,14 @@ pub(crate) trait Store: Any + Send + Sync {
     fn same_row(&self, row: usize, other: RowOf) -> bool;
     /// The first row from `start` on that differs from the same row of `other`.
     fn next_difference(&self, other: &dyn Store, start: usize) -> Option<usize>;
+    /// Visits the entity of each of the first `aligned` rows that differs from the same row of
+    /// `other`. Both have the same entities there, so they can be compared by the page.
+    fn visit_differences(
+        &self,
+        other: &dyn Store,
+        aligned: usize,
+        visit: &mut dyn FnMut(Entity) -> ControlFlow<()>,
+    ) -> ControlFlow<()>;
     /// Becomes those rows of `source`, and writes only what differs.
     fn select(&mut self, source: &dyn Store, rows: &[u32]);
     /// Takes the value of each entity that `source` has too.
@@ -112,7 +120,10 @@ fn value<T: State>((store, row): RowOf<'_>) -> &T {
 /// Calls `visit` with each entity that is in both stores and has another value in each.
 pub(crate) fn for_each_changed(old: &dyn Store, new: &dyn Store, mut visit: impl FnMut(Entity)) {
     let aligned = new.index().aligned_rows(old.index());
-    aligned_changes(old, new, aligned).for_each(&mut visit);
+    _ = new.visit_differences(old, aligned, &mut |entity| {
+        visit(entity);
+        ControlFlow::Continue(())
+    });
     let mut cursor = aligned;
     for row in aligned..new.len() {
         let entity = new.index().entity(row);
@@ -134,7 +145,7 @@ pub(crate) fn try_for_each_unlike(
     mut visit: impl FnMut(Entity) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
     let aligned = new.index().aligned_rows(old.index());
-    aligned_changes(old, new, aligned).try_for_each(&mut visit)?;
+    new.visit_differences(old, aligned, &mut visit)?;
     let (mut cursor, mut next_old) = (aligned, aligned);
     for row in aligned..new.len() {
         let entity = new.index().entity(row);
@@ -148,20 +159,6 @@ pub(crate) fn try_for_each_unlike(
         }
     }
     (next_old..old.len()).try_for_each(|passed| visit(old.index().entity(passed)))
-}
-
-/// The first `aligned` rows have the same entities in both, so they can be compared by the page.
-fn aligned_changes(
-    old: &dyn Store,
-    new: &dyn Store,
-    aligned: usize,
-) -> impl Iterator<Item = Entity> {
-    let mut next = 0;
-    core::iter::from_fn(move || {
-        let row = new.next_difference(old, next).filter(|&row| row < aligned)?;
-        next = row + 1;
-        Some(new.index().entity(row))
-    })
 }
 
 impl<T: State> Column<T> {
@@ -330,6 +327,17 @@ impl<T: State> Store for Column<T> {
 
     fn next_difference(&self, other: &dyn Store, start: usize) -> Option<usize> {
         self.values.next_difference(&typed::<T>(other).values, start)
+    }
+
+    fn visit_differences(
+        &self,
+        other: &dyn Store,
+        aligned: usize,
+        visit: &mut dyn FnMut(Entity) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.values.visit_differences(&typed::<T>(other).values, aligned, |row| {
+            visit(self.index.entity(row))
+        })
     }
 
     fn select(&mut self, source: &dyn Store, rows: &[u32]) {

@@ -18,6 +18,9 @@ pub(super) struct Footprints<const D: usize> {
     starts: Vec<u32>,
     /// A row, and in the low byte the cell of its box along the last axis.
     entries: Vec<u32>,
+    /// Working memory: the cell of each box, and the rows that a search has found.
+    cells: Vec<[u8; 2]>,
+    found: Vec<u32>,
     /// Cells have a side of 2 to this power, which is over half of `usual_extent`.
     cell_bits: u32,
     usual_extent: u32,
@@ -51,24 +54,28 @@ impl<const D: usize> Footprints<D> {
         debug_assert!(boxes.len() < 1 << 24, "an entry has room for the row");
         // The second longest of the sample and a quarter more, so that few boxes are longer.
         let usual = extent.saturating_add(extent / 4).clamp(1, 1 << 30);
-        let (cell_bits, mut ends) = (usual.ilog2(), [0; STRIPS + 1]);
+        let (cell_bits, mut ends) = (usual.ilog2(), [0; STRIPS]);
         (self.usual_extent, self.cell_bits, self.scanned) = (usual, cell_bits, 0);
+        self.cells.resize(boxes.len(), [0; 2]);
         self.strays.clear();
-        for (aabb, row) in boxes.iter().zip(0..) {
-            ends[usize::from(Self::cell_of(aabb, cell_bits)[0])] += 1;
-            if aabb.extent() > usual {
-                self.strays.push(row);
+        for (row, (aabb, cell)) in boxes.iter().zip(&mut self.cells).enumerate() {
+            *cell = Self::cell_of(aabb, cell_bits);
+            ends[usize::from(cell[0])] += 1;
+            if (0..D).any(|axis| aabb.max[axis].wrapping_sub(aabb.min[axis]) as u32 > usual) {
+                self.strays.push(row as u32);
             }
         }
         // Each now becomes the end of its strip, and comes down to its start as that is filled.
-        (1..=STRIPS).for_each(|strip| ends[strip] += ends[strip - 1]);
+        (1..STRIPS).for_each(|strip| ends[strip] += ends[strip - 1]);
         self.entries.resize(boxes.len(), 0);
-        for (aabb, row) in boxes.iter().zip(0_u32..) {
-            let [strip, along] = Self::cell_of(aabb, cell_bits);
-            ends[usize::from(strip)] -= 1;
-            self.entries[ends[usize::from(strip)] as usize] = row << 8 | u32::from(along);
+        let entries = &mut self.entries[..];
+        for (&[strip, along], row) in self.cells.iter().zip((0_u32..).step_by(1 << 8)) {
+            let end = &mut ends[usize::from(strip)];
+            *end -= 1;
+            entries[*end as usize] = row | u32::from(along);
         }
         ends[..].clone_into(&mut self.starts);
+        self.starts.push(boxes.len() as u32);
     }
 
     /// Moves one.
@@ -93,29 +100,33 @@ impl<const D: usize> Footprints<D> {
             self.bins.file();
             return self.bins.overlapping(probe, visit);
         }
-        // Cells wrap, and an entry may be out of date, so each candidate is tested in full.
-        let mut offer = |row: u32| {
-            if self.bins.boxes()[row as usize].overlaps(probe) {
-                visit(row);
-            }
-        };
-        self.strays.iter().for_each(|&row| offer(row));
-        self.scanned += self.strays.len();
         let [(first, strips), (lowest, height)] = [0, D - 1].map(|axis| {
             // A box of usual size that meets the probe has its lowest corner no further back.
             let low = (i64::from(probe.min[axis]) - i64::from(self.usual_extent)) >> self.cell_bits;
             (low as u8, (i64::from(probe.max[axis] >> self.cell_bits) - low).clamp(0, 255) as u8)
         });
-        for strip in (0..=strips).map(|step| usize::from(first.wrapping_add(step))) {
-            let entries =
-                &self.entries[self.starts[strip] as usize..self.starts[strip + 1] as usize];
-            self.scanned += entries.len();
-            for &entry in entries {
-                if (entry as u8).wrapping_sub(lowest) <= height {
-                    offer(entry >> 8);
-                }
+        let (first, end) = (usize::from(first), usize::from(first) + usize::from(strips) + 1);
+        let spans = [[first, end.min(STRIPS)], [0, end.saturating_sub(STRIPS)]]
+            .map(|[from, to]| &self.entries[self.starts[from] as usize..self.starts[to] as usize]);
+        let scanned = self.strays.len() + spans[0].len() + spans[1].len();
+        self.scanned += scanned;
+        self.found.resize(self.found.len().max(scanned), 0);
+        let (found, boxes, mut len) = (&mut self.found[..], self.bins.boxes(), self.strays.len());
+        found[..len].copy_from_slice(&self.strays);
+        // Each is written whether it stays or not, since a branch here could not be predicted.
+        for span in spans {
+            for &entry in span {
+                found[len] = entry >> 8;
+                len += usize::from((entry as u8).wrapping_sub(lowest) <= height);
             }
         }
+        // Cells wrap, and an entry may be out of date, so each is tested in full.
+        let mut kept = 0;
+        for at in 0..len {
+            found[kept] = found[at];
+            kept += usize::from(boxes[found[at] as usize].overlaps(probe));
+        }
+        found[..kept].iter().for_each(|&row| visit(row));
     }
 }
 

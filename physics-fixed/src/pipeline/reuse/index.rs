@@ -25,9 +25,9 @@ impl<const N: usize> EntityIndex<N> {
             return;
         }
         self.ends.clear();
-        items.for_each(|ends| self.ends.extend(ends.map(|end| (end, END))));
+        self.ends.extend(items.flatten().map(|end| (end, END)));
         // Even with no items this gives one head, which marks the table as built.
-        self.heads.resize(self.ends.len().next_power_of_two(), END);
+        self.heads.resize((2 * self.ends.len()).next_power_of_two(), END);
         let mask = self.heads.len() - 1;
         for ((entity, next), end) in self.ends.iter_mut().zip(0..) {
             *next = std::mem::replace(&mut self.heads[entity.bits() as usize & mask], end);

@@ -8,6 +8,36 @@ use super::dirt::Dirt;
 use super::index::EntityIndex;
 use crate::pipeline::dimension::Dimension;
 use crate::pipeline::merge::merge;
+use crate::pipeline::state::{Dormant, Overlap};
+use crate::solver::StoredContact;
+
+/// An item of such a list.
+pub(super) trait Tie<const N: usize>: State {
+    /// The entities that it ties together.
+    fn ends(&self) -> [Entity; N];
+}
+
+impl<C: StoredContact> Tie<2> for C {
+    #[inline]
+    fn ends(&self) -> [Entity; 2] {
+        self.head().pair()
+    }
+}
+
+impl<C: StoredContact> Tie<4> for Dormant<C> {
+    #[inline]
+    fn ends(&self) -> [Entity; 4] {
+        let [a, b] = self.0.ends();
+        [a, b, self.1[0].unwrap_or(a), self.1[1].unwrap_or(b)]
+    }
+}
+
+impl<const D: usize> Tie<2> for Overlap<D> {
+    #[inline]
+    fn ends(&self) -> [Entity; 2] {
+        self.0
+    }
+}
 
 /// A memo's hold on one content of a list.
 #[derive(Default)]
@@ -24,17 +54,15 @@ struct Content<T, const N: usize> {
 pub(super) struct ListCache<T, const N: usize> {
     pub store: StoreId,
     contents: Vec<Content<T, N>>,
-    /// The entities that an item ties together.
-    ends: fn(&T) -> [Entity; N],
     /// Those of the dirty items.
     pub places: Vec<u32>,
     clean: Vec<T>,
 }
 
-impl<T: State, const N: usize> ListCache<T, N> {
-    pub fn new(world: &World, ends: fn(&T) -> [Entity; N]) -> Self {
+impl<T: Tie<N>, const N: usize> ListCache<T, N> {
+    pub fn new(world: &World) -> Self {
         let store = StoreId::list::<T>(world).expect("the physics is set up");
-        Self { store, contents: Vec::new(), ends, places: Vec::new(), clean: Vec::new() }
+        Self { store, contents: Vec::new(), places: Vec::new(), clean: Vec::new() }
     }
 
     #[inline]
@@ -86,12 +114,12 @@ impl<T: State, const N: usize> ListCache<T, N> {
         dirt: &mut Dirt,
     ) {
         self.places.clear();
-        let (store, ends) = (self.store, self.ends);
+        let store = self.store;
         let held = &self.content(hold).rows;
         if columns::sealed_list::<T>(stage, store).version() == held.version() {
             return;
         }
-        if dirt.mark_unlike::<S, T, N>(stage, [held.rows(), stage.list()], ends) {
+        if dirt.mark_unlike::<S, T, N>(stage, [held.rows(), stage.list()], T::ends) {
             self.keep(stage, hold);
         } else {
             // Alike but for its version. Taking the memo's spares the next comparison.
@@ -110,7 +138,7 @@ impl<T: State, const N: usize> ListCache<T, N> {
         let Content { rows, index, .. } =
             &mut self.contents[hold.0.expect("a memo holds its lists")];
         if !rows.rows().is_empty() {
-            index.build(rows.rows().iter().map(self.ends));
+            index.build(rows.rows().iter().map(T::ends));
             index.holding(entity, |place, ends| {
                 self.places.push(place);
                 visit(ends);

@@ -12,7 +12,6 @@ use crate::pipeline::level::StepLevel;
 use crate::pipeline::stages::Step;
 use crate::pipeline::state::{Broken, Dormant, Heard, Load, Overlap, Thrust};
 use crate::pipeline::tracker::LEVEL;
-use crate::solver::StoredContact;
 
 /// More than any session predicts, even with a few steps to a tick.
 const MOST_MEMOS: usize = 256;
@@ -107,12 +106,9 @@ impl<S: Dimension, const D: usize> Memos<S, D> {
             part: declared(StoreId::component::<S::Part>(world)),
             events: declared(StoreId::list::<Heard<D>>(world)),
             sources: S::source_stores(world).into_iter().chain([options]).map(declared).collect(),
-            contacts: ListCache::new(world, |contact: &S::Contact| contact.head().pair()),
-            dormant: ListCache::new(world, |Dormant(contact, bodies): &Dormant<S::Contact>| {
-                let [a, b] = contact.head().pair();
-                [a, b, bodies[0].unwrap_or(a), bodies[1].unwrap_or(b)]
-            }),
-            overlaps: ListCache::new(world, |overlap| overlap.0),
+            contacts: ListCache::new(world),
+            dormant: ListCache::new(world),
+            overlaps: ListCache::new(world),
         };
         let scenery = S::scenery_stores(world)
             .into_iter()

@@ -7,7 +7,6 @@ use retick::{Entity, Stage, World};
 use super::memo::{Memo, OpenMemo, Stores};
 use super::spread::DirtSpread;
 use crate::broad::Aabb;
-use crate::events::ContactEvent;
 use crate::joint::JointBreak;
 use crate::pipeline::body_table::BodyTable;
 use crate::pipeline::dimension::{Dimension, StepSettings};
@@ -28,9 +27,7 @@ pub(super) struct Rerun<S: Dimension, const D: usize, const A: usize> {
     rows: Vec<u32>,
     boxes: Vec<Aabb<D>>,
     other_rows: Vec<u32>,
-    /// Each with whether its pair is gone: those of the dirt, and all.
-    events: [Vec<(bool, ContactEvent)>; 2],
-    heard: Vec<Heard<D>>,
+    events: [Vec<Heard<D>>; 3],
 }
 
 /// The row of the body that a collider moves with.
@@ -42,9 +39,9 @@ fn row_of<S: Dimension>(world: &World, collider: Entity) -> Option<usize> {
 
 impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
     pub fn new(world: &World) -> Self {
-        let (rows, boxes, other_rows, events, heard) = Default::default();
+        let (rows, boxes, other_rows, events) = Default::default();
         let (part, spread) = Default::default();
-        Self { part, spread, excerpt: Excerpt::new(world), rows, boxes, other_rows, events, heard }
+        Self { part, spread, excerpt: Excerpt::new(world), rows, boxes, other_rows, events }
     }
 
     /// Does what a full step would, and returns the work that this took. If that would be more than
@@ -155,32 +152,32 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
     }
 
     fn splice_events(&mut self, stage: &mut Stage, memo: &mut Memo<D>, store: StoreId) {
-        let [fresh, all] = &mut self.events;
-        all.clear();
-        for (place, Heard(event)) in memo.events.rows().iter().enumerate() {
-            if !self.spread.dirt.holds_any([event.a, event.b]) {
-                all.push((place < memo.partings, *event));
-            }
-        }
-        if self.part.events.is_empty() && all.len() == memo.events.rows().len() {
+        let is_dirty = |Heard(event): &Heard<D>| self.spread.dirt.holds_any([event.a, event.b]);
+        let (held, fresh) = (memo.events.rows(), &self.part.events);
+        if fresh.is_empty() && !held.iter().any(is_dirty) {
             return columns::restore_list(stage, store, &memo.events);
         }
-        fresh.clear();
-        fresh.extend(self.part.events.iter().map(|&(row, event)| (row == LEVEL, event)));
-        // The order that a full step's `announce` gives them.
-        merge(all, fresh, |&(is_gone, event)| {
-            (
-                if is_gone { None } else { row_of::<S>(stage, event.a) },
-                event.a,
-                event.b,
-                event.sensor,
-            )
-        });
-        self.heard.clear();
-        self.heard.extend(all.iter().map(|&(_, event)| Heard(event)));
-        stage.set_list(&self.heard);
+        // As a full step's `announce` has them: the pairs that are gone, then the others by row.
+        let (held, fresh) = (
+            held.split_at(memo.partings),
+            fresh.split_at(fresh.partition_point(|&(row, _)| row == LEVEL)),
+        );
+        let [all, section, added] = &mut self.events;
+        all.clear();
+        for (held, fresh, are_gone) in [(held.0, fresh.0, true), (held.1, fresh.1, false)] {
+            memo.partings = all.len();
+            section.clear();
+            held.split(is_dirty).for_each(|clean| section.extend_from_slice(clean));
+            added.clear();
+            added.extend(fresh.iter().map(|&(_, event)| Heard(event)));
+            merge(section, added, |Heard(event)| {
+                let row = if are_gone { None } else { row_of::<S>(stage, event.a) };
+                (row, event.a, event.b, event.sensor)
+            });
+            all.extend_from_slice(section);
+        }
+        stage.set_list(all);
         columns::copy(&mut memo.events, columns::sealed_list(stage, store));
-        memo.partings = all.partition_point(|&(is_gone, _)| is_gone);
     }
 
     /// The stage has those of the dirt.
