@@ -91,6 +91,7 @@ pub(super) struct BodyTable<S: Dimension> {
     /// further.
     pub usual_reach: i32,
     pub outsized: Vec<u32>,
+    pub has_one_piece_each: bool,
     /// The row and the piece of each sensor.
     pub sensors: Vec<[u32; 2]>,
     /// The row of each part's body, the part's place among the parts, and the part.
@@ -237,6 +238,7 @@ impl<S: Dimension> BodyTable<S> {
         self.outsized.clear();
         self.outsized
             .extend(reaches().zip(0..).filter(|&(reach, _)| reach > limit).map(|(_, row)| row));
+        self.has_one_piece_each = specs.iter().all(|spec| spec.pieces.len() == 1);
         self.sensors.clear();
         for (spec, row) in specs.iter().zip(0..) {
             self.sensors.extend(

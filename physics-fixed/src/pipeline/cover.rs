@@ -24,9 +24,7 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
         boxes.clear();
         let proxies = movers.proxies();
         // The usual case: each body has one collider, and all took part.
-        if proxies.len() == specs.len()
-            && proxies.iter().zip(0..).fold(true, |all, (proxy, row)| all & (proxy.row == row))
-        {
+        if body_table.has_one_piece_each && proxies.len() == specs.len() {
             boxes.extend_from_slice(movers.boxes());
         } else {
             boxes.resize(specs.len(), Aabb::EMPTY);

@@ -63,14 +63,17 @@ impl<T: State> Shared<T> {
             draft.is_here.resize(pages, false);
         }
         draft.left_over.resize(pages, Stamp::WRITTEN);
-        let wanted = (0..pages.div_ceil(CHAPTER_PAGES)).flat_map(|chapter| source.stamps(chapter));
-        let mut held = draft.stamps.iter_mut().zip(&mut draft.is_here).zip(&mut draft.left_over);
-        wanted.for_each(|&theirs| {
-            let ((ours, is_here), left_over) = held.next().expect("both have as many pages");
-            *left_over = if *is_here { *ours } else { *left_over };
-            // A page that is already what the source has need never be fetched.
-            (*ours, *is_here) = (theirs, left_over.matches(theirs));
-        });
+        for (chapter, first) in (0..pages).step_by(CHAPTER_PAGES).enumerate() {
+            let wanted = source.stamps(chapter);
+            let held = draft.stamps[first..].iter_mut().zip(&mut draft.is_here[first..]);
+            for (((ours, is_here), left_over), &theirs) in
+                held.zip(&mut draft.left_over[first..]).zip(wanted)
+            {
+                *left_over = if *is_here { *ours } else { *left_over };
+                // A page that is already what the source has need never be fetched.
+                (*ours, *is_here) = (theirs, left_over.matches(theirs));
+            }
+        }
     }
 
     #[inline]

@@ -57,15 +57,17 @@ impl Index {
     /// not be empty.
     #[inline]
     fn find(&self, entity: Entity) -> (usize, Option<usize>) {
-        let slots = self.table.len();
-        // The table is at most half full, so the probe always meets an empty slot.
-        let mut slot = home(entity, slots);
-        loop {
-            match (*self.table.at(slot) as usize).checked_sub(1) {
-                Some(row) if self.entity(row) != entity => slot = (slot + 1) & (slots - 1),
-                row => return (slot, row),
+        match (self.table.flat(), self.ids.flat()) {
+            (Some(table), Some(ids)) => {
+                probe(entity, table.len(), |slot| table[slot], |row| ids[row])
             }
+            _ => self.find_in_pages(entity),
         }
+    }
+
+    #[inline(never)]
+    fn find_in_pages(&self, entity: Entity) -> (usize, Option<usize>) {
+        probe(entity, self.table.len(), |slot| *self.table.at(slot), |row| self.entity(row))
     }
 
     #[inline]
@@ -184,6 +186,23 @@ impl Index {
             return self.len();
         }
         self.ids.next_difference(&other.ids, 0).unwrap_or(self.len())
+    }
+}
+
+#[inline(always)]
+fn probe(
+    entity: Entity,
+    slots: usize,
+    held_at: impl Fn(usize) -> u32,
+    entity_at: impl Fn(usize) -> Entity,
+) -> (usize, Option<usize>) {
+    // The table is at most half full, so the probe always meets an empty slot.
+    let mut slot = home(entity, slots);
+    loop {
+        match (held_at(slot) as usize).checked_sub(1) {
+            Some(row) if entity_at(row) != entity => slot = (slot + 1) & (slots - 1),
+            row => return (slot, row),
+        }
     }
 }
 

@@ -107,6 +107,12 @@ impl<T: State> Pages<T> {
         self.shared.as_ref().map_or(&self.rows, |shared| shared.as_slice())
     }
 
+    /// All rows, unless they are shared.
+    #[inline]
+    pub fn flat(&self) -> Option<&[T]> {
+        self.shared.is_none().then_some(&self.rows)
+    }
+
     #[inline]
     pub fn stamp(&self) -> Stamp {
         self.whole

@@ -43,8 +43,17 @@ impl<T> Chapter<T> {
 /// A bit for each page of a chapter that both have, and that may differ.
 #[inline]
 pub(super) fn unlike(ours: &[Stamp], theirs: &[Stamp]) -> u8 {
-    let pairs = ours.iter().zip(theirs).take(CHAPTER_PAGES).enumerate();
-    pairs.fold(0, |bits, (page, (ours, &theirs))| bits | u8::from(!ours.matches(theirs)) << page)
+    #[inline(always)]
+    fn bits(ours: &[Stamp], theirs: &[Stamp]) -> u8 {
+        let pairs = ours.iter().zip(theirs).enumerate();
+        pairs
+            .fold(0, |bits, (page, (ours, &theirs))| bits | u8::from(!ours.matches(theirs)) << page)
+    }
+    // Most chapters are whole, and with their length known there is no loop.
+    match (ours.first_chunk::<CHAPTER_PAGES>(), theirs.first_chunk::<CHAPTER_PAGES>()) {
+        (Some(ours), Some(theirs)) => bits(ours, theirs),
+        _ => bits(ours, theirs),
+    }
 }
 
 /// The places of the set bits.
@@ -60,6 +69,8 @@ pub(super) fn places(mut bits: u8) -> impl Iterator<Item = usize> {
 pub(super) struct Shared<T> {
     chapters: Vec<Arc<Chapter<T>>>,
     pub len: usize,
+    /// Names what the chapters hold.
+    whole: Stamp,
     /// While it is open, its stamps and the pages that it has count instead of those of the
     /// chapters.
     pub draft: Draft<T>,
@@ -69,7 +80,13 @@ pub(super) struct Shared<T> {
 
 impl<T> Default for Shared<T> {
     fn default() -> Self {
-        Self { chapters: Vec::new(), len: 0, draft: Draft::default(), slice: OnceLock::new() }
+        Self {
+            chapters: Vec::new(),
+            len: 0,
+            whole: Stamp::WRITTEN,
+            draft: Draft::default(),
+            slice: OnceLock::new(),
+        }
     }
 }
 
@@ -138,7 +155,7 @@ impl<T: State> Shared<T> {
     pub fn copy_from(&mut self, source: &Self) {
         // Copies pointers, not rows.
         self.chapters.clone_from(&source.chapters);
-        self.len = source.len;
+        (self.len, self.whole) = (source.len, source.whole);
         self.drop_slice();
     }
 
@@ -146,6 +163,7 @@ impl<T: State> Shared<T> {
     #[inline]
     pub fn put(&mut self, row: usize, value: T, fresh: Stamp, pool: &mut Pool<T>) {
         self.drop_slice();
+        self.whole = fresh;
         let (chapter, place) = (row / Self::ROWS / CHAPTER_PAGES, row / Self::ROWS % CHAPTER_PAGES);
         let chapter = pool.make_own(&mut self.chapters[chapter]);
         let page = chapter.pages[place].as_mut().expect("the row exists");
@@ -161,10 +179,16 @@ impl<T: State> Shared<T> {
     /// pages that they are known to be in.
     pub fn save(&mut self, source: &Pages<T>, earlier: Option<&Self>, pool: &mut Pool<T>) {
         let chapters = source.page_count().div_ceil(CHAPTER_PAGES);
-        self.len = source.len();
+        (self.len, self.whole) = (source.len(), source.stamp());
         self.drop_slice();
         while self.chapters.len() > chapters {
             self.chapters.pop().into_iter().for_each(|chapter| pool.return_chapter(chapter));
+        }
+        // Rows that lie in pages just as they are, as after a tick that ran again, are those.
+        if let Some(known) =
+            source.known_pages().filter(|known| known.whole.matches(source.stamp()))
+        {
+            return self.share_chapters(known, pool);
         }
         for number in 0..chapters {
             let wanted = source.stamps(number);
@@ -185,6 +209,17 @@ impl<T: State> Shared<T> {
                     };
                     save_chapter(pool.make_own(ours), (source, number), others, pool);
                 }
+            }
+        }
+    }
+
+    #[inline]
+    fn share_chapters(&mut self, source: &Self, pool: &mut Pool<T>) {
+        for (number, theirs) in source.chapters.iter().enumerate() {
+            match self.chapters.get_mut(number) {
+                Some(ours) if Arc::ptr_eq(ours, theirs) => {}
+                Some(ours) => pool.return_chapter(replace(ours, Arc::clone(theirs))),
+                None => self.chapters.push(Arc::clone(theirs)),
             }
         }
     }

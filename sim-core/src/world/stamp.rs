@@ -21,7 +21,7 @@ impl Stamp {
     /// Whether both are known to name the same content.
     #[inline]
     pub fn matches(self, other: Stamp) -> bool {
-        self == other && self != Self::WRITTEN
+        (self == other) & (self != Self::WRITTEN)
     }
 
     /// Becomes `fresh` if it was written, and says whether it was.

@@ -2,7 +2,7 @@
 
 use retick::columns;
 use retick::math::Fx;
-use retick::{Entity, Stage, Version, World};
+use retick::{Column, Entity, Stage, Version, World};
 
 use super::dirt::Dirt;
 use super::index::EntityIndex;
@@ -158,7 +158,7 @@ impl<const D: usize> DirtSpread<D> {
         units: &Units,
         most_work: usize,
     ) -> Option<usize> {
-        let (memo, stores) = (&mut *open.memo, &mut *open.stores);
+        let (memo, stores, bodies) = (&mut *open.memo, &mut *open.stores, world.column());
         while let Some(aabb) = self.vacated.pop() {
             self.mark_within::<S>(world, memo, &aabb);
         }
@@ -187,7 +187,7 @@ impl<const D: usize> DirtSpread<D> {
                 dirt.mark::<S>(world, holder);
                 dirt.mark_end::<S>(world, body);
             });
-            let cleared = self.clear_around::<S>(world, memo, entity, units);
+            let cleared = self.clear_around::<S>((world, bodies), memo, entity, units);
             self.cleared.push(cleared);
         }
     }
@@ -196,12 +196,11 @@ impl<const D: usize> DirtSpread<D> {
     /// this one.
     fn clear_around<S: Dimension>(
         &mut self,
-        world: &World,
+        (world, bodies): (&World, &Column<S::Body>),
         memo: &mut Memo<D>,
         entity: Entity,
         units: &Units,
     ) -> Aabb<D> {
-        let bodies = world.column::<S::Body>();
         let Some(row) = bodies.row_of(entity) else { return Aabb::EMPTY };
         let (was, olds) = (memo.footprints.boxes()[row], memo.before.column::<S::Body>());
         let old = if self.rows_hold { columns::row(olds, row) } else { olds.get(entity) };
