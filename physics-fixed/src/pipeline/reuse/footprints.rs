@@ -8,6 +8,8 @@ use crate::broad::{Aabb, Bins};
 
 /// Cells are numbered modulo this.
 const STRIPS: usize = 256;
+/// So many boxes are looked at again if one is longer than usual.
+const BLOCK: usize = 64;
 /// Filing a box in the bins costs about as much as scanning so many.
 const SCANS_PER_FILING: usize = 16;
 
@@ -19,7 +21,7 @@ pub(super) struct Footprints<const D: usize> {
     /// A row, and in the low byte the cell of its box along the last axis.
     entries: Vec<u32>,
     /// Working memory: the cell of each box, and the rows that a search has found.
-    cells: Vec<[u8; 2]>,
+    cells: Vec<u16>,
     found: Vec<u32>,
     /// Cells have a side of 2 to this power, which is over half of `usual_extent`.
     cell_bits: u32,
@@ -35,12 +37,6 @@ impl<const D: usize> Footprints<D> {
         self.bins.boxes()
     }
 
-    /// That of a box's lowest corner, along the first axis and the last.
-    #[inline(always)]
-    fn cell_of(aabb: &Aabb<D>, cell_bits: u32) -> [u8; 2] {
-        [aabb.min[0], aabb.min[D - 1]].map(|at| (at >> cell_bits) as u8)
-    }
-
     #[inline]
     fn is_binned(&self) -> bool {
         self.scanned > SCANS_PER_FILING * self.boxes().len()
@@ -54,38 +50,31 @@ impl<const D: usize> Footprints<D> {
         debug_assert!(boxes.len() < 1 << 24, "an entry has room for the row");
         // The second longest of the sample and a quarter more, so that few boxes are longer.
         let usual = extent.saturating_add(extent / 4).clamp(1, 1 << 30);
-        let (cell_bits, mut ends) = (usual.ilog2(), [0; STRIPS]);
-        (self.usual_extent, self.cell_bits, self.scanned) = (usual, cell_bits, 0);
-        self.cells.resize(boxes.len(), [0; 2]);
+        (self.usual_extent, self.cell_bits, self.scanned) = (usual, usual.ilog2(), 0);
+        self.cells.resize(boxes.len(), 0);
         self.strays.clear();
-        for (row, (aabb, cell)) in boxes.iter().zip(&mut self.cells).enumerate() {
-            *cell = Self::cell_of(aabb, cell_bits);
-            ends[usize::from(cell[0])] += 1;
-            if (0..D).any(|axis| aabb.max[axis].wrapping_sub(aabb.min[axis]) as u32 > usual) {
-                self.strays.push(row as u32);
+        for ((block, cells), start) in
+            boxes.chunks(BLOCK).zip(self.cells.chunks_mut(BLOCK)).zip((0..).step_by(BLOCK))
+        {
+            if find_cells(block, usual, cells) {
+                let longer = block.iter().zip(start..).filter(|(aabb, _)| aabb.extent() > usual);
+                self.strays.extend(longer.map(|(_, row)| row));
             }
         }
-        // Each now becomes the end of its strip, and comes down to its start as that is filled.
-        (1..STRIPS).for_each(|strip| ends[strip] += ends[strip - 1]);
         self.entries.resize(boxes.len(), 0);
-        let entries = &mut self.entries[..];
-        for (&[strip, along], row) in self.cells.iter().zip((0_u32..).step_by(1 << 8)) {
-            let end = &mut ends[usize::from(strip)];
-            *end -= 1;
-            entries[*end as usize] = row | u32::from(along);
-        }
-        ends[..].clone_into(&mut self.starts);
-        self.starts.push(boxes.len() as u32);
+        sort_into_strips(&self.cells, &mut self.entries)[..].clone_into(&mut self.starts);
     }
 
     /// Moves one.
     #[inline]
     pub fn set(&mut self, row: usize, aabb: Aabb<D>) {
-        let place = |aabb: &Aabb<D>| {
-            (Self::cell_of(aabb, self.cell_bits), aabb.extent() > self.usual_extent)
-        };
+        let place =
+            |aabb: &Aabb<D>| (cell_of(aabb, self.cell_bits), aabb.extent() > self.usual_extent);
         if place(&aabb) != place(&self.boxes()[row]) && !self.is_binned() {
-            self.strays.push(row as u32);
+            // The same few bodies are moved by each rollback.
+            if !self.strays.iter().rev().take(BLOCK).any(|&stray| stray == row as u32) {
+                self.strays.push(row as u32);
+            }
         }
         self.bins.set(row, aabb);
     }
@@ -128,6 +117,45 @@ impl<const D: usize> Footprints<D> {
         }
         found[..kept].iter().for_each(|&row| visit(row));
     }
+}
+
+/// That of a box's lowest corner: its strip in the high byte, and in the low its place along the
+/// last axis.
+#[inline(always)]
+fn cell_of<const D: usize>(aabb: &Aabb<D>, cell_bits: u32) -> u16 {
+    ((aabb.min[0] >> cell_bits) << 8 | (aabb.min[D - 1] >> cell_bits) & 255) as u16
+}
+
+/// Says whether any box may be longer than `usual`. With no branch, it becomes vector code.
+#[inline(never)]
+fn find_cells<const D: usize>(boxes: &[Aabb<D>], usual: u32, cells: &mut [u16]) -> bool {
+    let (cell_bits, mut excess) = (usual.ilog2(), 0);
+    for (aabb, cell) in boxes.iter().zip(cells) {
+        *cell = cell_of(aabb, cell_bits);
+        for axis in 0..D {
+            let extent = aabb.max[axis].wrapping_sub(aabb.min[axis]) as u32;
+            excess |= usual.wrapping_sub(extent) | extent;
+        }
+    }
+    excess >> 31 != 0
+}
+
+/// Fills `entries`, and returns where each strip begins.
+#[inline(never)]
+fn sort_into_strips(cells: &[u16], entries: &mut [u32]) -> [u32; STRIPS + 1] {
+    let (mut ends, mut count) = ([0; STRIPS + 1], 0);
+    cells.iter().for_each(|&cell| ends[usize::from(cell >> 8)] += 1);
+    // Each now becomes the end of its strip, and comes down to its start as that is filled.
+    for end in &mut ends {
+        count += *end;
+        *end = count;
+    }
+    for (row, &cell) in cells.iter().enumerate() {
+        let end = &mut ends[usize::from(cell >> 8)];
+        *end -= 1;
+        entries[*end as usize] = (row as u32) << 8 | u32::from(cell & 255);
+    }
+    ends
 }
 
 #[cfg(test)]
