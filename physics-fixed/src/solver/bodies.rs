@@ -82,8 +82,9 @@ impl<const D: usize> Bodies<D> {
         Self::put(&mut self.pushes, slot, body.gain);
         Self::put(&mut self.limits, slot, body.limits);
         let ([[xx, yy, zz], [xy, xz, yz]], per_rim) = (body.agility, 1 << (31 - body.rim_bits));
-        let leans = -i32::from(!body.is_ball);
-        self.inertias[slot] = [zz, per_rim, leans, yy];
+        // Its sign says whether it is a ball.
+        let reach = if body.is_ball { 3 } else { -3 } << (body.rim_bits - 1);
+        self.inertias[slot] = [zz, per_rim, reach, yy];
         if D == 3 {
             self.inertias[slot + 1] = [xx, xy, xz, yz];
         }
@@ -113,10 +114,10 @@ impl<const D: usize> Bodies<D> {
         [get(&self.velocities), get(&self.travels)]
     }
 
-    /// Visits each part of each body's velocity, push and travel, with its limit. Spare slots hold
-    /// stale numbers, which nothing reads.
+    /// Does `chores`, in their order, to each part of each body's velocity, push and travel. Spare
+    /// slots hold stale numbers, which nothing reads.
     #[inline(always)]
-    fn sweep(&mut self, visit: impl Fn([i32; 3], i32) -> [i32; 3]) {
+    pub(super) fn sweep<const N: usize>(&mut self, chores: [Chore; N]) {
         let len = self.len.next_multiple_of(STRIDE);
         let [velocities, pushes, travels, limits] =
             [&mut self.velocities, &mut self.pushes, &mut self.travels, &mut self.limits]
@@ -124,43 +125,44 @@ impl<const D: usize> Bodies<D> {
         for at in 0..len / STRIDE {
             let (mut velocity, mut push, mut travel, limit) =
                 (velocities[at], pushes[at], travels[at], limits[at]);
-            for part in 0..4 * STRIDE {
-                [velocity[part], push[part], travel[part]] =
-                    visit([velocity[part], push[part], travel[part]], limit[part]);
+            for chore in chores {
+                for part in 0..4 * STRIDE {
+                    [velocity[part], push[part], travel[part]] =
+                        chore.apply([velocity[part], push[part], travel[part]], limit[part]);
+                }
             }
             (velocities[at], pushes[at], travels[at]) = (velocity, push, travel);
         }
     }
+}
 
-    #[inline(always)]
-    pub(super) fn accelerate(&mut self) {
-        self.sweep(|[velocity, push, travel], most| {
-            let push = push.clamp(-2 * SPEED_CLAMP, 2 * SPEED_CLAMP);
-            [(velocity + push).min(most).max(-most), push, travel]
-        });
-    }
+/// What is done to every body between two passes over the constraints.
+#[derive(Clone, Copy)]
+pub(super) enum Chore {
+    Accelerate,
+    /// From here until the next `EndContacts`, what changes a velocity changes the body's push too.
+    BeginContacts,
+    EndContacts,
+    /// Integrates the positions.
+    Move,
+    Limit,
+}
 
-    /// From here until [`Bodies::end_contacts`], what changes a velocity changes the body's push
-    /// too.
+impl Chore {
     #[inline(always)]
-    pub(super) fn begin_contacts(&mut self) {
-        self.sweep(|[velocity, push, travel], _| [velocity, push - velocity, travel]);
-    }
-
-    /// With `moves`, also integrates the positions.
-    #[inline(always)]
-    pub(super) fn end_contacts(&mut self, moves: bool) {
-        self.sweep(|[velocity, push, travel], most| {
+    fn apply(self, [velocity, push, travel]: [i32; 3], most: i32) -> [i32; 3] {
+        match self {
+            Self::Accelerate => {
+                let push = push.clamp(-2 * SPEED_CLAMP, 2 * SPEED_CLAMP);
+                [(velocity + push).min(most).max(-most), push, travel]
+            }
+            Self::BeginContacts => [velocity, push - velocity, travel],
             // The push gets the unclamped change, so that it stays the sum of the contacts'
             // impulses.
-            let kept = velocity.min(most).max(-most);
-            [kept, push + velocity, if moves { travel.wrapping_add(kept) } else { travel }]
-        });
-    }
-
-    #[inline(always)]
-    pub(super) fn limit(&mut self) {
-        self.sweep(|[velocity, push, travel], most| [velocity.min(most).max(-most), push, travel]);
+            Self::EndContacts => [velocity.min(most).max(-most), push + velocity, travel],
+            Self::Move => [velocity, push, travel.wrapping_add(velocity)],
+            Self::Limit => [velocity.min(most).max(-most), push, travel],
+        }
     }
 }
 
@@ -250,14 +252,14 @@ impl<L: Lanes, const A: usize> InertiaLanes<L, A> {
     pub fn gather(inertias: &[Quad], slots: &Slots, share: L) -> [Self; 2] {
         each!(side in 2 => {
             let share = if side == 0 { share } else { L::splat(ONE) - share };
-            let [zz, per_rim, leans, yy] = L::gather(inertias, &slots[side]);
+            let [zz, per_rim, reach, yy] = L::gather(inertias, &slots[side]);
             let rows = if A == 1 {
                 [[zz; 3]; 3]
             } else {
                 let [xx, xy, xz, yz] = L::gather(&inertias[1..], &slots[side]);
                 [[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]
             };
-            let reach = L::splat(ONE / 2 * 3).ratio::<1>(per_rim);
+            let (leans, reach) = (L::splat(0).greater(reach), reach.abs());
             Self { reach, agility: Matrix(each!(row in A => Vector::of(&rows[row]).mul::<30>(share))), per_rim, leans }
         })
     }

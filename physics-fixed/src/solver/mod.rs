@@ -20,6 +20,7 @@ pub(crate) use freedom::FreedomRules;
 pub(crate) use joint::{Impulses, JointPlan, JointStance};
 pub(crate) use record::{ContactLayout, ContactSetup, Head, StoredContact, contact};
 
+use self::bodies::Chore::{self, BeginContacts, EndContacts, Limit, Move};
 use crate::colour::{Colouring, ConstraintLink, IMMOVABLE};
 use crate::lanes::{Backend, Kernel, Lanes, Quad, WIDTH};
 
@@ -204,7 +205,12 @@ stages! {
         }
     }
     Accelerate(work) {
-        work.bodies.accelerate();
+        // With no joints to solve between them, neighbouring chores are done in one sweep.
+        match (work.joints.is_empty(), work.substep) {
+            (true, 1) => work.bodies.sweep([Chore::Accelerate, BeginContacts]),
+            (true, _) => work.bodies.sweep([EndContacts, Chore::Accelerate, BeginContacts]),
+            (false, _) => work.bodies.sweep([Chore::Accelerate]),
+        }
         for batch in work.joints.iter() {
             batch.warm_start::<L>(&mut work.bodies.velocities);
         }
@@ -215,11 +221,17 @@ stages! {
         }
     }
     SolveAndMove(work) {
-        work.bodies.begin_contacts();
+        if !work.joints.is_empty() {
+            work.bodies.sweep([BeginContacts]);
+        }
         for batch in work.contacts.iter_mut() {
             batch.solve::<L>(&mut work.bodies.velocities);
         }
-        work.bodies.end_contacts(true);
+        if work.joints.is_empty() {
+            work.bodies.sweep([EndContacts, Move, BeginContacts]);
+        } else {
+            work.bodies.sweep([EndContacts, Move]);
+        }
     }
     RelaxJoints(work) {
         for batch in work.joints.iter_mut() {
@@ -229,12 +241,17 @@ stages! {
     Relax(work) {
         // Slowing a body for a gap that it has yet to cross would take from its bounce in the next
         // tick.
-        let reach = if work.substep == work.constants.substeps { work.constants.slop_gap } else { i32::MAX };
-        work.bodies.begin_contacts();
+        let is_last = work.substep == work.constants.substeps;
+        let reach = if is_last { work.constants.slop_gap } else { i32::MAX };
+        if !work.joints.is_empty() {
+            work.bodies.sweep([BeginContacts]);
+        }
         for batch in work.contacts.iter_mut() {
             batch.relax::<L>(work.bodies, reach);
         }
-        work.bodies.end_contacts(false);
+        if is_last || !work.joints.is_empty() {
+            work.bodies.sweep([EndContacts]);
+        }
     }
     Finish(work) {
         // The second pass makes up for what one bounce took from another of the same body.
@@ -252,6 +269,6 @@ stages! {
         for batch in work.joints.iter_mut() {
             batch.finish::<L>();
         }
-        work.bodies.limit();
+        work.bodies.sweep([Limit]);
     }
 }
