@@ -47,6 +47,32 @@ fn stacks_of_5_cm_and_of_30_m_boxes_stand() {
 }
 
 #[test]
+fn a_house_of_cards_1_to_5_mm_thick_stands() {
+    for half_thickness in [0.0005, 0.001, 0.0025] {
+        let (mut lab, card) = (Lab::new().floored(), made_of(block(half_thickness, 0.2), 0.7, 0.0));
+        let mut put = |x: f64, y: f64, degrees: f64| {
+            let rotation = Rot2::from_angle(num(degrees.to_radians()));
+            lab.add(BodyDef { rotation, ..dynamic(x, y, card) })
+        };
+        // Each storey starts a little above the one below, so tips that are apart must meet.
+        for (storey, bay) in (0..5).flat_map(|storey| (0..5 - storey).map(move |bay| (storey, bay)))
+        {
+            let (x, y) = (0.175 * f64::from(storey + 2 * bay), 0.18 + 0.37 * f64::from(storey));
+            if bay < 4 - storey {
+                put(x + 0.25, y + 0.185, 90.0);
+            }
+            put(x, y, -25.0);
+            put(x + 0.175, y, 25.0);
+        }
+        let start = lab.bodies().to_vec();
+        lab.run(300);
+        for (now, then) in lab.bodies().iter().zip(&start) {
+            assert_near(now.position.distance(then.position), 0.0, 0.1);
+        }
+    }
+}
+
+#[test]
 fn a_game_in_pixels_gets_the_bits_of_the_same_game_in_metres() {
     let run = |scale: u16| {
         let size = f64::from(scale);

@@ -4,6 +4,8 @@
 //! Each replay is a server's, whose second player joins late and leaves early. The arena's and the
 //! dash's have commands, the duel's a restart with another config, and the minimal game's a jump.
 
+mod unreleased;
+
 use std::time::Duration;
 
 use retick::Sandbox;

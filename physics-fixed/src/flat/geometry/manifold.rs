@@ -134,16 +134,41 @@ fn polygons(a: &Hull, b: &Hull, offset: Local, margin: i64) -> Option<Manifold> 
     if b_height > reach {
         return None;
     }
-    let rounded_apart = reach > margin && a_height.max(b_height) > -TOLERANCE;
+    let height = a_height.max(b_height);
+    // Sharp corners that close on each other are seen only once their edges overlap. Between thin
+    // shapes that is too late, as the tip of one has passed the other's by then.
+    let try_corners = if reach > margin {
+        height > -TOLERANCE
+    } else {
+        height > TOLERANCE && is_thin(a) && is_thin(b)
+    };
     // The first hull wins near ties, so that the reference edge does not flip from tick to tick.
     if b_height > a_height + TOLERANCE {
-        Some(against_edge(b, b_edge, a, -offset, rounded_apart, margin)?.flipped(offset))
+        Some(against_edge(b, b_edge, a, -offset, try_corners, margin)?.flipped(offset))
     } else {
-        against_edge(a, a_edge, b, offset, rounded_apart, margin)
+        against_edge(a, a_edge, b, offset, try_corners, margin)
     }
 }
 
-/// Clips the edge of `b` that most faces `edge` of `a` to it. With `try_corners`, two rounded
+/// Whether it is a polygon with an edge within 5 mm of its middle.
+#[inline(always)]
+fn is_thin(hull: &Hull) -> bool {
+    let is_near = |middle: Local, corner: &Corner| {
+        (corner.point - middle).along(corner.normal) < i64::from(SLOP)
+    };
+    match hull.corners {
+        [first, second, ..] if hull.is_box => {
+            is_near(Local::ZERO, first) || is_near(Local::ZERO, second)
+        }
+        [_, _, _, ..] => {
+            let middle = hull.middle();
+            hull.corners.iter().any(|corner| is_near(middle, corner))
+        }
+        _ => false,
+    }
+}
+
+/// Clips the edge of `b` that most faces `edge` of `a` to it. With `try_corners`, two
 /// corners may meet.
 #[inline(always)]
 pub(super) fn against_edge(
