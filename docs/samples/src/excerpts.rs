@@ -94,6 +94,11 @@ mod harness {
         excerpt!("harness-3");
         excerpt!("harness-2")
     }
+
+    fn by_hand() -> super::Outcome {
+        excerpt!("harness-4");
+        Ok(())
+    }
 }
 
 fn maths() {
@@ -109,6 +114,7 @@ fn physics(sim: &mut Sim<Minimal>, post: Entity, gate: Entity) -> Outcome {
     use retick_physics::BodyKind;
     use retick_physics::d2::{self, *};
     const BALL: Prefab = Prefab::new("ball");
+    const GOAL: Prefab = Prefab::new("goal");
     const HINGE: Prefab = Prefab::new("hinge");
     excerpt!("physics-1");
     excerpt!("physics-2");
