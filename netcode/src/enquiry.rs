@@ -212,7 +212,7 @@ fn receive<A: Address>(
         };
         let Some(datagram) = datagram.get(..len).filter(|_| from == *host) else { continue };
         match endpoint.receive(&from, datagram, &mut packet) {
-            Ok(Arrival::Answered(connection, _)) => _ = endpoint.insert(*connection),
+            Ok(Arrival::Answered(answer)) => _ = endpoint.insert(answer.0),
             Ok(Arrival::Refused(_, refusal)) => return Err(EnquiryError::Refused(refusal)),
             Ok(Arrival::Message(_, bytes)) => return Ok(Some(bytes)),
             _ => {}

@@ -33,6 +33,9 @@ pub(super) struct SeatTable<G: Game> {
     is_veteran: bool,
     /// Every tenure that has ended did so by this tick.
     ended_through: Tick,
+    /// While every seat is taken and decided, as in most of most matches: the first tick that has
+    /// them all.
+    full_from: Option<Tick>,
 }
 
 impl<G: Game> SeatTable<G> {
@@ -40,7 +43,17 @@ impl<G: Game> SeatTable<G> {
     pub fn founding(seats: u8, founders: Players, rules: InputRules) -> Self {
         let (streams, mut terms) = ((0..seats).map(|_| Stream::new()).collect(), [VACANT; SEATS]);
         founders.iter().for_each(|seat| terms[seat.index()].until = None);
-        Self { rules, streams, terms, seated: founders, is_veteran: true, ended_through: Tick(0) }
+        let mut table = Self {
+            rules,
+            streams,
+            terms,
+            seated: founders,
+            is_veteran: true,
+            ended_through: Tick(0),
+            full_from: None,
+        };
+        table.note_terms();
+        table
     }
 
     /// The founders start from a saved world of `tick`.
@@ -49,11 +62,21 @@ impl<G: Game> SeatTable<G> {
             self.terms[seat.index()].from = tick + 1;
             self.streams[seat.index()].begin(tick, SeatInput::default());
         }
+        self.note_terms();
+    }
+
+    /// Must follow every change to the terms, or to who is seated.
+    fn note_terms(&mut self) {
+        let terms = &self.terms[..self.streams.len()];
+        let is_full = self.seated == self.all_seats()
+            && terms.iter().all(|term| term.is_open && term.until.is_none());
+        self.full_from = terms.iter().map(|term| term.from).max().filter(|_| is_full);
     }
 
     /// This process came late, and knows nothing until a roster with it is decided.
     pub fn forget(&mut self) {
         (self.terms, self.seated, self.is_veteran) = ([UNKNOWN; SEATS], Players::NONE, false);
+        self.note_terms();
     }
 
     #[inline]
@@ -112,7 +135,8 @@ impl<G: Game> SeatTable<G> {
         budget_bytes: usize,
         runs: &mut Runs<G>,
     ) -> InputBatch {
-        let is_held = seats.iter_narrow().all(|seat| self.terms[seat.index()].is_open);
+        let is_held = self.full_from.is_some()
+            || seats.iter_narrow().all(|seat| self.terms[seat.index()].is_open);
         copy_batch(&self.streams, seats, acknowledged.filter(|_| is_held), budget_bytes, runs)
     }
 
@@ -127,7 +151,7 @@ impl<G: Game> SeatTable<G> {
     /// Holds still whatever a new roster has to decide, and says where it stands. `proposal` is
     /// this peer's first tick for any newcomer.
     pub fn vote(&mut self, old: &Tenures, new: &Tenures, proposal: Tick) -> VoterReport {
-        self.seated = new.seated();
+        (self.seated, self.full_from) = (new.seated(), None);
         if !self.is_veteran {
             return VoterReport::default();
         }
@@ -174,6 +198,7 @@ impl<G: Game> SeatTable<G> {
                 .ended_through
                 .max(until.filter(|&until| until >= span.from).unwrap_or(Tick(0)));
         }
+        self.note_terms();
     }
 
     /// The last tick whose record is known in full, and the seats that hold the next one up.
@@ -202,8 +227,36 @@ impl<G: Game> SeatTable<G> {
     /// are.
     #[inline]
     pub fn fill(&self, game: &G, tick: Tick, record: &mut Record<G>) -> Players {
-        let (mut present, mut guessed, mut with_extras) = (0, 0, 0);
         record.clear_one_shots();
+        let guessed = self
+            .full_from
+            .filter(|&from| from <= tick)
+            .and_then(|_| self.fill_plain(game, tick, record));
+        Players::from_bits(guessed.unwrap_or_else(|| self.fill_any(game, tick, record)))
+    }
+
+    /// For a tick that has every seat. It gives up if anything rides an input.
+    #[inline]
+    fn fill_plain(&self, game: &G, tick: Tick, record: &mut Record<G>) -> Option<u64> {
+        let (mut guessed, mut bit) = (0, 1);
+        for (stream, held) in self.streams.iter().zip(&mut record.inputs) {
+            let input = stream.input(tick.min(stream.have()));
+            *held = self
+                .rules
+                .sanitized(game, input.filter(|_| !stream.has_extras_after(tick.back(1)))?);
+            if tick > stream.have() {
+                *held = self.rules.guessed(game, held, tick.since(stream.have()));
+                guessed |= bit;
+            }
+            bit <<= 1;
+        }
+        record.players = Players::from_bits(bit - 1);
+        Some(guessed)
+    }
+
+    #[inline(never)]
+    fn fill_any(&self, game: &G, tick: Tick, record: &mut Record<G>) -> u64 {
+        let (mut present, mut guessed, mut with_extras) = (0, 0, 0);
         for (index, (stream, held)) in self.streams.iter().zip(&mut record.inputs).enumerate() {
             let (term, bit) = (&self.terms[index], 1 << index);
             let is_seated = self.seated.bits() & bit != 0;
@@ -226,7 +279,7 @@ impl<G: Game> SeatTable<G> {
             self.add_extras(Players::from_bits(with_extras), tick, record);
         }
         record.players = Players::from_bits(present);
-        Players::from_bits(guessed)
+        guessed
     }
 
     #[cold]

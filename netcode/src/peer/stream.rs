@@ -96,6 +96,11 @@ impl<G: Game> Stream<G> {
         if batch.after > had || last <= had {
             return false;
         }
+        // The usual packet brings one more input.
+        if last == had + 1 && last == batch.last && run.extras.is_empty() {
+            self.push(run.changes.last().map_or(run.base, |change| change.1));
+            return true;
+        }
         for (_, &input, extras) in run.entries(had, last) {
             self.push(input);
             extras.iter().for_each(|(_, extra)| self.attach(extra.clone()));
@@ -147,15 +152,19 @@ pub(super) fn copy_batch<G: Game>(
     runs: &mut Runs<G>,
 ) -> InputBatch {
     let of_seats = || seats.iter_narrow().map(|seat| &streams[seat.index()]);
-    let has_more = |&after: &Tick| {
-        of_seats().all(|stream| stream.have > after && stream.input(after).is_some())
-    };
-    let Some(after) = acknowledged.filter(has_more) else { return InputBatch::default() };
-    let mut last = of_seats().map(|stream| stream.have).min().unwrap_or(after);
-    let most_bytes =
-        last.since(after) as usize * of_seats().count() * changed_input_bytes::<G::Input>();
+    let Some(after) = acknowledged else { return InputBatch::default() };
+    let (mut last, mut count, mut has_extras) = (Tick(u32::MAX), 0, false);
+    for stream in of_seats() {
+        if stream.have <= after || stream.input(after).is_none() {
+            return InputBatch::default();
+        }
+        (last, count) = (last.min(stream.have), count + 1);
+        has_extras |= stream.has_extras_after(after);
+    }
+    debug_assert!(count > 0, "a process has a seat");
+    let most_bytes = last.since(after) as usize * count * changed_input_bytes::<G::Input>();
     // Only a batch that might not fit is measured tick by tick.
-    if most_bytes > budget_bytes || of_seats().any(|stream| stream.has_extras_after(after)) {
+    if most_bytes > budget_bytes || has_extras {
         let (newest, mut bytes) = (core::mem::replace(&mut last, after), 0);
         while last < newest && bytes < budget_bytes {
             last += 1;

@@ -227,7 +227,7 @@ impl<G: Game> MemberPacket<G> {
 impl<G: Game> Encode for MemberPacket<G> {
     const KIND: PacketKind = PacketKind::Member;
 
-    #[inline]
+    #[inline(always)]
     fn encode(&self, mut bits: BitWriter) {
         let is_unusual = bits.flag(self.is_unusual());
         if is_unusual {

@@ -154,7 +154,7 @@ impl<G: Game, A: Address> Session<G, A> {
                 .map(|item| self.take_post(link, item, transport))
                 .fold(Ok(()), Result::and)?,
             Arrival::Dialler(dialler) => self.answer(*dialler, transport)?,
-            Arrival::Answered(connection, theirs) => self.take_dialled(*connection, theirs),
+            Arrival::Answered(answer) => self.take_dialled(answer.0, answer.1),
             Arrival::Refused(seat, refusal) => self.take_refusal(seat, refusal),
             Arrival::Warning(refusal) => self.timeline.tell(Event::Refused { refusal }),
             Arrival::Farewell(link, farewell) => {

@@ -15,6 +15,8 @@ pub struct History {
     /// The slot that `live` was last equal to.
     source_slot: usize,
     blank: World,
+    /// Until a slot has held pages, there is nothing to let go of.
+    has_paged: bool,
 }
 
 impl History {
@@ -26,7 +28,8 @@ impl History {
             (0..ticks.max(2).next_power_of_two()).map(|_| start.emptied()).collect();
         let slot = start.tick().0 as usize % slots.len();
         let (live, blank) = (start.clone(), start.emptied());
-        let mut history = Self { slots, live, live_slot: slot, source_slot: slot, blank };
+        let mut history =
+            Self { slots, live, live_slot: slot, source_slot: slot, blank, has_paged: false };
         history.save();
         history.live.share_paged_stores(&history.slots[slot]);
         history
@@ -160,7 +163,9 @@ impl History {
     #[inline]
     pub fn settle(&mut self, tick: Tick) {
         let slot = self.slot(tick);
-        self.slots[slot].drop_slices();
+        if self.has_paged {
+            self.slots[slot].drop_slices();
+        }
     }
 
     /// Says that the world of `tick` will never be read again, so that its pages can serve new
@@ -168,7 +173,7 @@ impl History {
     #[inline]
     pub fn release(&mut self, tick: Tick) {
         let slot = self.slot(tick);
-        if self.slots[slot].may_hold_pages() {
+        if self.has_paged {
             self.live.with_pool(|_, pool| self.slots[slot].release_pages(&self.blank, pool));
         }
     }
@@ -183,6 +188,7 @@ impl History {
             }
         });
         self.source_slot = self.live_slot;
+        self.has_paged |= self.slots[self.live_slot].may_hold_pages();
     }
 
     #[inline]

@@ -195,7 +195,10 @@ impl<G: Game> Runner<G> {
             run_tick(game, sim, (record, attendance.as_ref()), mode)
         });
         self.left = world.sealed_as;
-        self.sim.stage.misuse.take().map_or(Ok(outcome), Err)
+        match self.sim.stage.misuse {
+            None => Ok(outcome),
+            Some(_) => self.sim.stage.misuse.take().map_or(Ok(outcome), Err),
+        }
     }
 
     /// Replaces `world` with a new match's, and returns the old one. Ticks and command numbers
@@ -349,8 +352,10 @@ fn run_tick<G: Game>(
         (sim.verified, sim.guessed) = (false, guessed);
         assign_roles(&mut sim.stage, held);
     }
-    let (frozen, soft) =
-        (Role::Frozen.count_in(&sim.stage.roles), Role::Soft.count_in(&sim.stage.roles) > 0);
+    let (frozen, soft) = match &sim.stage.roles[..] {
+        [] => (0, false),
+        roles => (Role::Frozen.count_in(roles), Role::Soft.count_in(roles) > 0),
+    };
     let entities_run = if sim.is_unused(ENTITIES) { 0 } else { sim.entities().len() - frozen };
     let running = sim.finished_at().is_none();
     if running {

@@ -230,11 +230,7 @@ impl Stage {
     /// The world's one `T`, to write. Using it in `setup` declares it.
     #[inline]
     pub fn resource_mut<T: State + Default>(&mut self) -> &mut T {
-        let store = self.store_mut::<T>(StoreKind::Resource);
-        if store.rows().is_empty() {
-            store.values.push(T::default());
-        }
-        store.row_mut(0)
+        self.store_mut::<T>(StoreKind::Resource).values.lone_row_mut()
     }
 
     /// Replaces the world's list of `T`. Rows at the front that stay the same are not saved again.

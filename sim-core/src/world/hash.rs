@@ -3,10 +3,11 @@
 use twox_hash::XxHash3_64;
 
 use super::World;
-use super::pages::hash_rows;
+use super::builtin::Match;
 use super::stamp::Stamp;
 use super::store::StoreHashes;
 use super::store_set::StoreSet;
+use crate::State;
 use crate::math::mix::mix;
 use crate::state::FieldOutline;
 
@@ -35,6 +36,9 @@ impl WorldHasher {
         if self.stores.len() != world.stamps.len() {
             self.begin(world);
         }
+        let mut header = [0; Match::SIZE];
+        // Encoded well before it is read, which would otherwise wait for these writes.
+        world.header.encode(&mut header);
         let in_use = core::mem::replace(&mut self.in_use, world.in_use).union(world.in_use);
         for number in in_use.among(self.stores.len()) {
             let (hashed, stamp) = (&mut self.stores[number], world.stamps[number]);
@@ -48,7 +52,7 @@ impl WorldHasher {
                 (hashed.stamp, hashed.term) = (stamp, term);
             }
         }
-        hash_rows(&[world.header], &mut self.buffer).wrapping_add(self.sum)
+        XxHash3_64::oneshot(&header).wrapping_add(self.sum)
     }
 
     #[cold]

@@ -269,6 +269,30 @@ impl<T: State> Pages<T> {
         &mut self.rows[row]
     }
 
+    /// The row of a resource, which gets the default one if it has none.
+    #[inline]
+    pub fn lone_row_mut(&mut self) -> &mut T
+    where
+        T: Default,
+    {
+        if self.rows.is_empty() {
+            self.fill_lone_row();
+        }
+        (self.whole, self.stamps[0]) = (Stamp::WRITTEN, Stamp::WRITTEN);
+        &mut self.rows[0]
+    }
+
+    #[cold]
+    fn fill_lone_row(&mut self)
+    where
+        T: Default,
+    {
+        self.flatten();
+        if self.rows.is_empty() {
+            self.push(T::default());
+        }
+    }
+
     pub fn two_rows_mut(&mut self, rows: [usize; 2]) -> Option<[&mut T; 2]> {
         rows.into_iter().for_each(|row| self.touch(row));
         self.rows.get_disjoint_mut(rows).ok()
@@ -538,7 +562,7 @@ pub fn first_unlike<T: State>(ours: &[T], theirs: &[T]) -> Option<usize> {
 
 /// XXH3 of the canonical encoding of `rows`.
 #[inline]
-pub(crate) fn hash_rows<T: State>(rows: &[T], buffer: &mut Vec<u8>) -> u64 {
+fn hash_rows<T: State>(rows: &[T], buffer: &mut Vec<u8>) -> u64 {
     // Both ways hash the same bytes, so the result does not depend on the machine's byte order.
     if let Some(bytes) = T::encoded_in_place(rows) {
         return XxHash3_64::oneshot(bytes);

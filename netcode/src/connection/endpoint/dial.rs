@@ -194,7 +194,7 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
                 let round_trip = (now - attempt.began).min(MAX_FIRST_ROUND_TRIP);
                 let connection =
                     Connection::new(dial.address.clone(), name, seal, intent, now, round_trip);
-                Arrival::Answered(Box::new(connection), intent)
+                Arrival::Answered(Box::new((connection, intent)))
             }
             Answer::Refusal { objection, .. }
                 if objection.may_pass() && now < *dial.refused_at.get_or_insert(now) + PATIENCE =>

@@ -40,7 +40,7 @@ pub(crate) enum Arrival<A> {
     /// It is to be accepted, refused or left to ask again.
     Dialler(Box<Dialler<A>>),
     /// A dial was answered.
-    Answered(Box<Connection<A>>, Intent),
+    Answered(Box<(Connection<A>, Intent)>),
     /// The dial for a host, or for this seat, was turned down.
     Refused(Option<Player>, Refusal),
     /// A refusal that ends nothing here: this node's of a dialler's terms, or one that may be
