@@ -209,6 +209,7 @@ impl<G: Game> SeatTable<G> {
             // A seat whose first tick is undecided holds up the proposed tick. One that has left
             // holds up nothing, once all its inputs are here.
             let known = match term.until {
+                _ if self.full_from.is_some() => stream.have(),
                 _ if !term.is_open => term.from.back(1),
                 Some(until) if stream.have() >= until => continue,
                 _ => stream.have(),

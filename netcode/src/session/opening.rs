@@ -157,6 +157,7 @@ impl<G: Game, A: Address> Session<G, A> {
                 || link.feed.is_hopeless()
                 || link.node == Node::Enquirer && link.connection.is_idle()
         };
+        let mut is_any_over = false;
         for (_, link) in self.links.iter_mut() {
             let (node, is_silent) = (link.node, link.connection.is_silent_for(QUIET, now));
             if core::mem::replace(&mut link.is_interrupted, is_silent) != is_silent
@@ -168,8 +169,9 @@ impl<G: Game, A: Address> Session<G, A> {
                     Event::Resumed { node }
                 });
             }
+            is_any_over |= is_over(link);
         }
-        while let Some(id) = self.links.find(is_over) {
+        while is_any_over && let Some(id) = self.links.find(is_over) {
             let farewell = match &self.links[id] {
                 link if link.feed.is_hopeless() => Some(Farewell::WorldTooLarge),
                 link if link.node == Node::Enquirer => None,

@@ -125,13 +125,15 @@ impl<G: Game, A: Address> Session<G, A> {
         transport: &impl Transport<Address = A>,
     ) -> Result<(), Reject> {
         let datagram = inbox.datagram.get(..len).ok_or(Reject::Oversized)?;
-        match self.links.receive(from, datagram, &mut inbox.packet)? {
-            // All that a session which is over still does is to repeat its farewells.
-            _ if self.has_said_farewell() || self.fault.is_some() => {}
-            Arrival::Packet { link, is_newest } => self.take_packet((link, is_newest), inbox)?,
-            other => self.take_arrival(other, inbox, transport)?,
+        let arrival = self.links.receive(from, datagram, &mut inbox.packet)?;
+        // All that a session which is over still does is to repeat its farewells.
+        if self.has_said_farewell() || self.fault.is_some() {
+            return Ok(());
         }
-        Ok(())
+        match arrival {
+            Arrival::Packet { link, is_newest } => self.take_packet((link, is_newest), inbox),
+            other => self.take_arrival(other, inbox, transport),
+        }
     }
 
     /// Anything but a packet.

@@ -345,6 +345,7 @@ impl<G: Game> Timeline<G> {
     }
 
     /// Sets `roles` to that of each entity of the head.
+    #[inline]
     pub fn assign_roles(&mut self, roles: &mut Vec<Role>) {
         self.runner.policies_mut().assign(self.history.world(self.head), roles);
     }

@@ -59,14 +59,14 @@ pub struct Survey {
     coasting: u64,
     /// For each variant, by row. Every viewer reads these, so they are kept small.
     update_codes: [Vec<u32>; 4],
-    /// By row: whether this tick's check covers it.
-    checked: Vec<bool>,
+    /// By row: its place in `digests` plus one if this tick's check covers it, or else 0.
+    checked: Vec<u32>,
     /// For each component, how far its rows were last found from those of their entities.
     row_offsets: Vec<usize>,
     updates: Vec<Range<usize>>,
     bytes: Vec<u8>,
-    /// Of the entities that this tick's check covers, by row: without their secrets and with them.
-    digests: std::collections::BTreeMap<(u32, bool), u64>,
+    /// Of those entities, without their secrets and with them, once a viewer has needed it.
+    digests: Vec<[Option<u64>; 2]>,
     pub(super) globals: Vec<EncodedGlobal>,
     pub(super) events: TickEvents,
     rooms: [RowBuffer; 3],
@@ -135,7 +135,13 @@ impl Survey {
             codes.resize(now.entities().len(), UNENCODED);
         }
         self.checked.clear();
-        self.checked.extend(now.entities().iter().map(|&it| super::is_checked(it, now.tick())));
+        self.checked.extend(now.entities().iter().map(|&entity| {
+            if !super::is_checked(entity, now.tick()) {
+                return 0;
+            }
+            self.digests.push([None; 2]);
+            self.digests.len() as u32
+        }));
         self.sight_index.rebuild(now);
         self.events.take(occurrences, [last, now]);
         self.globals
@@ -191,7 +197,7 @@ impl Survey {
 
     #[inline]
     pub(super) fn is_checked(&self, row: u32) -> bool {
-        self.checked[row as usize]
+        self.checked[row as usize] != 0
     }
 
     /// The rows of an entity that are not as foreseen, or nothing.
@@ -256,10 +262,12 @@ impl Survey {
         self.updates.len() as u32 + AS_FORESEEN
     }
 
+    /// Of an entity that [is checked](Self::is_checked).
     pub(super) fn digest(&mut self, row: u32, is_confidant: bool) -> u64 {
         let (plan, world, room) = (&self.plan, &self.worlds[2], &mut self.rooms[0]);
         let digest = || plan.digest(world, world.entities()[row as usize], is_confidant, room);
-        *self.digests.entry((row, is_confidant)).or_insert_with(digest)
+        let known = &mut self.digests[self.checked[row as usize] as usize - 1];
+        *known[usize::from(is_confidant)].get_or_insert_with(digest)
     }
 
     pub(super) fn write_header(&mut self, is_opening: bool, out: &mut Vec<u8>) {

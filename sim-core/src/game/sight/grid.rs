@@ -75,21 +75,27 @@ impl SightGrid {
     #[inline]
     pub fn visit_near(&self, centre: Vec3, radius: Fx, mut visit: impl FnMut(&GridSpot)) {
         let mut search = |spots: &[GridSpot]| {
-            spots
-                .iter()
-                .filter(|spot| spot.at.is_within(centre, radius + spot.reach))
-                .for_each(&mut visit);
+            for block in spots.chunks(64) {
+                // Which are near cannot be predicted, so all are tested before any is visited.
+                let mut near = block.iter().rev().fold(0_u64, |near, spot| {
+                    near << 1 | u64::from(spot.at.is_within(centre, radius + spot.reach))
+                });
+                while near != 0 {
+                    visit(&block[near.trailing_zeros() as usize]);
+                    near &= near - 1;
+                }
+            }
         };
         search(&self.large);
         let half = Vec3::splat(radius + self.reach);
         let [low, high] = [centre - half, centre + half].map(|corner| self.cell_of(corner));
         for z in if self.is_flat { 0..=0 } else { low[2]..=high[2] } {
             for y in low[1]..=high[1] {
-                for x in low[0]..=high[0] {
-                    let bucket = self.bucket_of([x, y, z]);
-                    search(
-                        &self.spots[self.starts[bucket] as usize..self.starts[bucket + 1] as usize],
-                    );
+                // The cells of a row have neighbouring buckets, which may wrap.
+                let (first, buckets) = (self.bucket_of([low[0], y, z]), self.starts.len() - 1);
+                let end = first + buckets.min(high[0].abs_diff(low[0]) as usize + 1);
+                for [from, to] in [[first, end.min(buckets)], [0, end.saturating_sub(buckets)]] {
+                    search(&self.spots[self.starts[from] as usize..self.starts[to] as usize]);
                 }
             }
         }

@@ -212,7 +212,10 @@ impl Findings {
             game.see(&mut sight);
         }
         seen_before.for_each(|row| self.was_seen[row as usize] = false);
-        self.close(sight_index);
+        if !sight_index.is_plain() {
+            self.close(sight_index);
+        }
+        self.sort_found();
     }
 
     #[inline]
@@ -250,7 +253,6 @@ impl Findings {
                 }
             }
         }
-        self.sort_found();
     }
 
     fn sort_found(&mut self) {

@@ -38,6 +38,7 @@ pub struct SightIndex {
     grids: Vec<SightGrid>,
     grids_built: usize,
     is_flat: bool,
+    has_private: bool,
 }
 
 /// Each row of a component, with that of its entity.
@@ -84,10 +85,12 @@ impl SightIndex {
     fn note_prefabs(&mut self, world: &World) {
         self.traits.clear();
         self.always_seen.clear();
+        self.has_private = false;
         // Neighbours mostly share their prefab, which is then looked up once.
         for run in world.builtin(ENTITIES).rows().chunk_by(PartialEq::eq) {
             let (info, first) = (world.schema.prefab(run[0]), self.traits.len());
             let privacy = info.map(|info| info.privacy).unwrap_or_default();
+            self.has_private |= privacy != Privacy::Public;
             self.traits
                 .resize(first + run.len(), EntityTraits { privacy, ..EntityTraits::default() });
             if info.is_some_and(|info| info.always_seen) {
@@ -189,6 +192,11 @@ impl SightIndex {
 
     pub(crate) fn brought_by(&self, row: u32) -> impl Iterator<Item = u32> {
         paired_with(&self.links, row)
+    }
+
+    /// Whether no entity is private, and none brings another along.
+    pub(super) fn is_plain(&self) -> bool {
+        !self.has_private && self.links.is_empty()
     }
 
     /// Whether neither the entity nor any above it is kept from one who sees the secrets of
