@@ -58,7 +58,8 @@ impl Mover {
         let mut position = per_axis::<S, _>(|axis| {
             self.position.0[axis] + units.travel_fx(self.gain.linear[axis]).raw()
         });
-        if self.gain.spin != [0; 3] {
+        if per_spin::<S, _>(|axis| self.gain.spin[axis]).iter().fold(0, |any, part| any | part) != 0
+        {
             let first = if spec.is_ball && !self.is_jointed { body.turn() } else { self.turn };
             let turn = S::turned(first, self.angle::<S>(units) + wobble);
             body.set_turn(turn);

@@ -162,20 +162,17 @@ impl Mover {
         axes: &[V3; 3],
         units: &Units,
     ) -> Aabb<D> {
-        let over = |parts: [i32; 3], unsigned: bool| {
-            V3(per_axis::<S, _>(|axis| {
-                (0..D)
-                    .map(|own| {
-                        i64::from(parts[own])
-                            * if unsigned { axes[own].0[axis].abs() } else { axes[own].0[axis] }
-                    })
-                    .sum::<i64>()
-                    >> UNIT_BITS
-            }))
-        };
         let pad = i64::from(piece.radius + MARGIN / 2) + i64::from(self.sway);
-        let half = over(piece.core[1], true).map(|part| part + pad);
-        box_around(self.position, over(piece.core[0], false), half, units)
+        let ([centre, extents], [mut middle, mut half]) = (piece.core, [V3::ZERO; 2]);
+        for axis in 0..D {
+            for own in 0..D {
+                middle.0[axis] += i64::from(centre[own]) * axes[own].0[axis];
+                half.0[axis] += i64::from(extents[own]) * axes[own].0[axis].abs();
+            }
+        }
+        let (middle, half) =
+            (middle.map(|part| part >> UNIT_BITS), half.map(|part| (part >> UNIT_BITS) + pad));
+        box_around(self.position, middle, half, units)
     }
 
     /// Makes the rim wide enough for a joint's anchor, and holds the spin to what a joint can

@@ -319,8 +319,10 @@ impl<S: Dimension> Narrow<S> {
         {
             self.tracker.claimed[run.start] = true;
             // Rounding adds up in the gaps, so even a contact at rest wears out in time.
-            self.tracker.contacts.push_mut(*held).words_mut()[ContactLayout::<D>::WEAR] +=
-                most / 128 + 1;
+            let wear = held.words()[ContactLayout::<D>::WEAR] + most / 128 + 1;
+            self.tracker.contacts.extend_from_slice(std::slice::from_ref(held));
+            let kept = self.tracker.contacts.last_mut().expect("one was just added");
+            kept.words_mut()[ContactLayout::<D>::WEAR] = wear;
             return self.set_up(scene, a, b);
         }
         self.meet_anew(scene, a, b, run);

@@ -119,20 +119,18 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
             .zip(0..)
             .filter(|((setup, _), _)| setup.points != 0)
         {
-            let mut bodies = [IMMOVABLE; 2];
-            for side in (0..2).filter(|&side| note.rows[side] != LEVEL) {
-                setup.slots[side] =
-                    movers.slot(note.rows[side] as usize, body_table, &mut solver.bodies, units);
-                bodies[side] = if movers.list[note.rows[side] as usize].yields {
-                    setup.slots[side]
-                } else {
-                    IMMOVABLE
-                };
-            }
-            solver.add_contact(
-                ConstraintLink { bodies, costly: setup.points > if D == 2 { 1 } else { 2 } },
-                contact,
-            );
+            // Its slot, and that again if the contact can move it.
+            let mut enter = |row: u32| {
+                if row == LEVEL {
+                    return (0, IMMOVABLE);
+                }
+                let slot = movers.slot(row as usize, body_table, &mut solver.bodies, units);
+                (slot, if movers.list[row as usize].yields { slot } else { IMMOVABLE })
+            };
+            let (first, second) = (enter(note.rows[0]), enter(note.rows[1]));
+            setup.slots = [first.0, second.0];
+            let costly = setup.points > if D == 2 { 1 } else { 2 };
+            solver.add_contact(ConstraintLink { bodies: [first.1, second.1], costly }, contact);
         }
         scale_impulses::<D>(&mut tracker.contacts, load_scale);
         solver.solve(self.backend, &mut tracker.contacts, &mut tracker.setups, &self.constants.1);
