@@ -98,6 +98,21 @@ impl SentStore {
         world.store(self.number).index().row_of(entity)
     }
 
+    /// Like [`row_of`](Self::row_of), given the entity's place among all of them. Columns mostly
+    /// keep their order, so `offset` remembers how far the last row was from that.
+    #[inline]
+    pub fn row_beside(
+        &self,
+        world: &World,
+        (entity, place): (Entity, usize),
+        offset: &mut usize,
+    ) -> Option<usize> {
+        let row =
+            world.store(self.number).index().row_near(entity, &mut place.wrapping_add(*offset))?;
+        *offset = row.wrapping_sub(place);
+        Some(row)
+    }
+
     #[inline]
     pub fn encode(&self, world: &World, row: usize, out: &mut RowBuffer) {
         world.store(self.number).encode_row(row, out.resized(self.info.row_bytes));

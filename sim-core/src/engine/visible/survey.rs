@@ -1,5 +1,5 @@
-//! A server's last three worlds, and what changed in the newest. Each change is encoded when a
-//! viewer first needs it.
+//! A server's last three worlds, and what changed in the newest. Each change is encoded once, and
+//! only if a viewer is likely to need it.
 
 use core::ops::{ControlFlow, Range};
 
@@ -30,6 +30,16 @@ pub(super) struct UpdateVariant {
     pub is_confidant: bool,
 }
 
+impl UpdateVariant {
+    /// That of most of what a viewer has.
+    const USUAL: Self = Self { is_steady: true, is_confidant: false };
+
+    #[inline]
+    fn slot(self) -> usize {
+        usize::from(self.is_steady) * 2 + usize::from(self.is_confidant)
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct Change {
     /// The components that changed on this tick and on the last, as the bits of their places modulo
@@ -42,6 +52,8 @@ struct Change {
 /// other is its place in `updates`, after those two.
 const UNENCODED: u32 = 0;
 const AS_FORESEEN: u32 = 1;
+/// Marks an update that was encoded ahead, and that no viewer has asked for yet.
+const UNASKED: u32 = 1 << 31;
 
 /// What all viewers of one match share.
 pub struct Survey {
@@ -59,6 +71,8 @@ pub struct Survey {
     coasting: u64,
     /// For each variant, by row. Every viewer reads these, so they are kept small.
     update_codes: [Vec<u32>; 4],
+    /// Working memory.
+    asked: Vec<u32>,
     /// By row: its place in `digests` plus one if this tick's check covers it, or else 0.
     checked: Vec<u32>,
     /// For each component, how far its rows were last found from those of their entities.
@@ -89,6 +103,7 @@ impl Survey {
             moved: Vec::new(),
             changes: Default::default(),
             update_codes: Default::default(),
+            asked: Vec::new(),
             checked: Vec::new(),
             updates: Vec::new(),
             bytes: Vec::new(),
@@ -129,11 +144,8 @@ impl Survey {
         self.digests.clear();
         self.follow_entities();
         self.note_writes();
+        self.encode_ahead();
         let [_, last, now] = &self.worlds;
-        for codes in &mut self.update_codes {
-            codes.clear();
-            codes.resize(now.entities().len(), UNENCODED);
-        }
         self.checked.clear();
         self.checked.extend(now.entities().iter().map(|&entity| {
             if !super::is_checked(entity, now.tick()) {
@@ -190,6 +202,28 @@ impl Survey {
         }
     }
 
+    /// Encodes the usual update of each entity for which one was asked on the last tick. In the order
+    /// of their rows that is far quicker than in the order in which the viewers ask.
+    fn encode_ahead(&mut self) {
+        let (slot, mut rows) = (UpdateVariant::USUAL.slot(), core::mem::take(&mut self.asked));
+        let last_codes = self.update_codes[slot].iter().zip(&self.moved);
+        rows.clear();
+        rows.extend(
+            last_codes
+                .filter(|&(code, &row)| (AS_FORESEEN..UNASKED).contains(code) && row != GONE)
+                .map(|(_, &row)| row),
+        );
+        for codes in &mut self.update_codes {
+            codes.clear();
+            codes.resize(self.worlds[2].entities().len(), UNENCODED);
+        }
+        for &row in &rows {
+            self.update_codes[slot][row as usize] =
+                self.encode_update(row, UpdateVariant::USUAL) | UNASKED;
+        }
+        self.asked = rows;
+    }
+
     /// Whether the entity was spawned on this tick.
     pub(super) fn is_new(&self, row: u32) -> bool {
         !self.changes[0][row as usize].is_old
@@ -203,11 +237,12 @@ impl Survey {
     /// The rows of an entity that are not as foreseen, or nothing.
     #[inline(always)]
     pub(super) fn update(&mut self, row: u32, variant: UpdateVariant) -> &[u8] {
-        let slot = usize::from(variant.is_steady) * 2 + usize::from(variant.is_confidant);
-        if self.update_codes[slot][row as usize] == UNENCODED {
-            self.update_codes[slot][row as usize] = self.encode_update(row, variant);
-        }
-        match self.update_codes[slot][row as usize].checked_sub(AS_FORESEEN + 1) {
+        let code = match self.update_codes[variant.slot()][row as usize] {
+            UNENCODED => self.encode_update(row, variant),
+            code => code & !UNASKED,
+        };
+        self.update_codes[variant.slot()][row as usize] = code;
+        match code.checked_sub(AS_FORESEEN + 1) {
             Some(place) => &self.bytes[self.updates[place as usize].clone()],
             None => &[],
         }
@@ -230,12 +265,10 @@ impl Survey {
             if doubtful >> (place % 64) & 1 == 0 {
                 continue;
             }
-            // Columns mostly keep the order of the entities, and their rows from tick to tick.
-            let mut cursor = (row as usize).wrapping_add(self.row_offsets[place]);
-            let present = now.store(part.number).index().row_near(entity, &mut cursor);
+            let present =
+                part.row_beside(now, (entity, row as usize), &mut self.row_offsets[place]);
             let was = last.store(part.number).index().row_near(entity, &mut present.unwrap_or(0));
             if let Some(found) = present {
-                self.row_offsets[place] = found.wrapping_sub(row as usize);
                 part.encode(now, found, actual);
                 part.foresee_row(was, last, is_steady.then_some(before), [expected, spare]);
             }

@@ -248,7 +248,13 @@ impl Viewer {
                         whole.0.append_to(out);
                         self.examples.write_prefab(whole.1, out);
                     }
-                    self.examples.write_rows((&survey.plan, world), whole, entry.is_confidant, out);
+                    self.examples.write_rows(
+                        (&survey.plan, world),
+                        whole,
+                        entry.row as usize,
+                        entry.is_confidant,
+                        out,
+                    );
                     self.whole_bytes =
                         (3 * self.whole_bytes + (out.len() - start) as u32).div_ceil(4);
                     Some(Freshness::Fresh)

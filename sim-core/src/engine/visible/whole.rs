@@ -20,6 +20,8 @@ pub(super) struct ExampleRows {
     /// By the places of the prefab and of the component.
     rows: BTreeMap<(usize, usize), RowBuffer>,
     room: RowBuffer,
+    /// For each component, how far its rows were last found from those of their entities.
+    row_offsets: Vec<usize>,
 }
 
 impl ExampleRows {
@@ -49,12 +51,18 @@ impl ExampleRows {
         &mut self,
         (plan, world): (&ReplicationPlan, &World),
         (entity, prefab): (Entity, Prefab),
+        entity_row: usize,
         is_confidant: bool,
         out: &mut Vec<u8>,
     ) {
         let kind = self.place_of(prefab);
+        self.row_offsets.resize(plan.components.len(), 0);
         for (place, part) in plan.components_for(is_confidant) {
-            let Some(row) = part.row_of(world, entity) else { continue };
+            let Some(row) =
+                part.row_beside(world, (entity, entity_row), &mut self.row_offsets[place])
+            else {
+                continue;
+            };
             let example = self
                 .rows
                 .entry((kind, place))
