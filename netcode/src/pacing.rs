@@ -16,6 +16,13 @@ pub(crate) fn in_ticks(time: Duration, tick_rate: u16) -> Fx {
     )
 }
 
+/// Whether a `wait` above zero has passed `since` some moment. Most that are asked about are of this
+/// very update, which is quicker to see.
+#[inline]
+pub(crate) fn has_passed(wait: Duration, since: Duration, now: Duration) -> bool {
+    since != now && now >= since + wait
+}
+
 /// A tick as a moment that can have a fraction.
 #[inline]
 pub(crate) fn moment(tick: Tick) -> Fx {
@@ -59,9 +66,12 @@ impl Pacer {
 
     #[inline]
     pub fn pass(&mut self, elapsed_ticks: Fx) {
-        let paused = self.pause.min(elapsed_ticks);
-        self.pause -= paused;
-        self.due = (self.due + (elapsed_ticks - paused) * self.pace).min(self.most_due);
+        let mut running = elapsed_ticks;
+        if self.pause > Fx::ZERO {
+            let paused = self.pause.min(elapsed_ticks);
+            (self.pause, running) = (self.pause - paused, running - paused);
+        }
+        self.due = (self.due + running * self.pace).min(self.most_due);
     }
 
     /// How far the clock is past the head; below zero during a pause.

@@ -29,6 +29,7 @@ pub(crate) use flow::ChunkPace;
 pub(crate) use lane::ByteBudget;
 
 use crate::limits::{MAX_PEER_SEATS, MAX_WORLD_BYTES_ON_WIRE, MESSAGE_BYTES_PER_SECOND};
+use crate::pacing::has_passed;
 use crate::protocol::datagram::{self, DatagramBody, Farewell, HEADER_BYTES};
 use crate::protocol::handshake::{Cookie, Probe};
 use crate::protocol::intent::Intent;
@@ -180,7 +181,7 @@ impl<A> Connection<A> {
 
     #[inline]
     pub fn is_silent_for(&self, time: Duration, now: Duration) -> bool {
-        now >= self.last_heard + time
+        has_passed(time, self.last_heard, now)
     }
 
     /// Whether the other end has gone that long without taking more of a message.
@@ -229,9 +230,14 @@ impl<A> Connection<A> {
     /// Sends a packet, which is never resent, and returns its length.
     #[inline]
     pub fn send_packet<P: Encode>(&mut self, now: Duration, packet: &P) -> usize {
-        let opening = PacketOpening { stamps: self.timing.stamp_packet(now), kind: P::KIND };
         self.sealer.send_packet(|mut bits| {
-            opening.encode(&mut bits);
+            // Apart, so that the usual packet's opening is a constant.
+            let mut open = |stamps| PacketOpening { stamps, kind: P::KIND }.encode(&mut bits);
+            if self.timing.count_packet() {
+                open(Some(self.timing.stamps(now)))
+            } else {
+                open(None)
+            }
             packet.encode(bits);
         })
     }
@@ -310,20 +316,27 @@ impl<A> Connection<A> {
         }
     }
 
-    /// The number and body of a datagram that is this link's and has not come before.
+    /// The number and the bytes of a datagram whose seal is this link's.
     #[inline]
+    fn unseal<'a>(
+        &self,
+        datagram: &'a [u8],
+        room: &'a mut Vec<u8>,
+    ) -> Result<(u64, &'a [u8]), Reject> {
+        let header = *datagram.first_chunk().ok_or(Reject::Damaged)?;
+        let number = datagram::number_of(header, self.window.oldest());
+        Ok((number, self.sealer.seal().open(number, datagram, HEADER_BYTES, room)?))
+    }
+
+    /// The number and body of a datagram that is this link's and has not come before.
     fn open<'a>(
         &mut self,
         now: Duration,
         datagram: &'a [u8],
         room: &'a mut Vec<u8>,
     ) -> Result<(u64, DatagramBody<'a>), Reject> {
-        let header = *datagram.first_chunk().ok_or(Reject::Damaged)?;
-        let number = datagram::number_of(header, self.window.oldest());
-        let body = DatagramBody::decode(
-            header,
-            self.sealer.seal().open(number, datagram, HEADER_BYTES, room)?,
-        )?;
+        let (number, bytes) = self.unseal(datagram, room)?;
+        let body = DatagramBody::decode([datagram[0], datagram[1]], bytes)?;
         self.admit(now, number, datagram.len()).map(|()| (number, body))
     }
 
@@ -335,8 +348,29 @@ impl<A> Connection<A> {
         Ok(())
     }
 
-    /// Takes a datagram. A packet is left in `packet`, and `room` is scratch space.
+    /// Like [`receive`](Self::receive) for a datagram that is a whole packet, as nearly all are.
+    /// Says whether it is the newest.
     #[inline]
+    fn receive_packet(
+        &mut self,
+        now: Duration,
+        datagram: &[u8],
+        room: &mut Vec<u8>,
+        packet: &mut Vec<u8>,
+    ) -> Result<bool, Reject> {
+        let (number, bytes) = self.unseal(datagram, room)?;
+        self.admit(now, number, datagram.len())?;
+        bytes.clone_into(packet);
+        Ok(self.note_packet(number))
+    }
+
+    #[inline]
+    fn note_packet(&mut self, number: u64) -> bool {
+        self.newest_packet = self.newest_packet.max(number);
+        self.newest_packet == number
+    }
+
+    /// Takes a datagram. A packet is left in `packet`, and `room` is scratch space.
     fn receive(
         &mut self,
         now: Duration,
@@ -363,8 +397,7 @@ impl<A> Connection<A> {
             DatagramBody::Bundle(bundle) => return self.lane.take(bundle, now).map(Delivery::Post),
             DatagramBody::Farewell(farewell) => return Ok(Delivery::Farewell(farewell)),
         }
-        self.newest_packet = self.newest_packet.max(number);
-        Ok(Delivery::Packet { is_newest: self.newest_packet == number })
+        Ok(Delivery::Packet { is_newest: self.note_packet(number) })
     }
 
     fn receive_probe(

@@ -83,15 +83,15 @@ impl Timing {
         next.is_multiple_of(PACKETS_PER_STAMP) || next < PACKETS_PER_STAMP
     }
 
-    /// Counts a packet that is being sent, and gives its stamps.
+    /// Counts a packet that is being sent, and says whether it is to have stamps.
     #[inline]
-    pub fn stamp_packet(&mut self, now: Duration) -> Option<Stamps> {
+    pub fn count_packet(&mut self) -> bool {
         let is_due = self.are_stamps_due();
         self.packets = self.packets.wrapping_add(1);
-        is_due.then(|| self.stamps(now))
+        is_due
     }
 
-    fn stamps(&mut self, now: Duration) -> Stamps {
+    pub fn stamps(&mut self, now: Duration) -> Stamps {
         let echo = self
             .to_echo
             .take()

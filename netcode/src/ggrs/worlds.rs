@@ -136,7 +136,7 @@ impl<G: Game> Worlds<G> {
     fn step(&mut self, confirmed: Tick) -> Result<(), Misuse> {
         self.head += 1;
         self.runner.expect_reruns_after(confirmed);
-        self.runner.step(self.history.prepare(self.head), &self.record, Mode::Verified)?;
+        self.runner.step_boxed(self.history.prepare(self.head), &self.record, Mode::Verified)?;
         let slot = self.slot(self.head);
         let occurrences = &mut self.notes[slot].occurrences;
         occurrences.clear();

@@ -3,7 +3,7 @@
 use core::time::Duration;
 
 use retick::math::Fx;
-use retick::{Players, Tick, fx};
+use retick::{Players, Tick};
 
 use crate::protocol::intent::PeerIntent;
 use crate::protocol::member::RelayRequest;
@@ -79,13 +79,13 @@ impl Advantage {
     #[inline]
     pub fn sample(&mut self, ticks: Fx) {
         let mean = self.ours.get_or_insert(ticks);
-        *mean += (ticks - *mean) * fx!(0.125);
+        *mean += Fx::from_raw((ticks - *mean).raw() / 8);
     }
 
     /// How many ticks this end would have to give up. The trip itself is in both, and cancels.
     #[inline]
     pub fn excess(&self) -> Option<Fx> {
-        Some((self.ours? - self.theirs?) * Fx::HALF)
+        Some(Fx::from_raw((self.ours? - self.theirs?).raw() / 2))
     }
 }
 

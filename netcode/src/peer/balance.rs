@@ -19,13 +19,12 @@ pub(super) struct Balance {
 impl Balance {
     #[inline]
     pub fn pace_change(&mut self, excess: Fx, elapsed_ticks: Fx) -> Fx {
-        let error =
-            (excess - excess.clamp(-TOLERANCE_TICKS, TOLERANCE_TICKS)).clamp(fx!(-5), fx!(5));
-        if error == Fx::ZERO && self.drift == Fx::ZERO {
-            return Fx::ZERO;
-        }
+        // Raw numbers, which nothing here can overflow, are far cheaper than `Fx` products.
+        let error = excess - excess.clamp(-TOLERANCE_TICKS, TOLERANCE_TICKS);
+        let error = error.clamp(fx!(-5), fx!(5)).raw();
         // It leaks, or the errors of all the peers together could speed the whole match up.
-        self.drift -= (error * fx!(0.00005) + self.drift * fx!(0.0005)) * elapsed_ticks;
-        (self.drift - error * fx!(0.01)).clamp(-Pacer::MAX_PACE_CHANGE, Pacer::MAX_PACE_CHANGE)
+        self.drift -= Fx::from_raw((error / 10 + self.drift.raw()) / 2000) * elapsed_ticks;
+        Fx::from_raw(self.drift.raw() - error / 100)
+            .clamp(-Pacer::MAX_PACE_CHANGE, Pacer::MAX_PACE_CHANGE)
     }
 }

@@ -10,7 +10,7 @@ use crate::connection::LinkId;
 use crate::desync::{Claim, DisputeSide};
 use crate::event::EndReason;
 use crate::links::{Link, Links, Member, Remote};
-use crate::pacing::{Pacer, moment};
+use crate::pacing::{Pacer, has_passed, moment};
 use crate::play::{Ending, SessionClock};
 use crate::protocol::follow::FollowPacket;
 use crate::protocol::frame::News;
@@ -179,6 +179,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         wanted
             .iter_narrow()
             .for_each(|seat| self.presence[seat.index()].asked_at = Some(clock.now()));
+        let mut batched_after = None;
         for (_, link) in links.iter_mut() {
             let Remote::Peer(member) = &mut link.remote else { continue };
             match &self.phase {
@@ -191,7 +192,8 @@ impl<G: Game, A: Address> Peer<G, A> {
                 // secret.
                 _ if member.holds_seats || self.membership.ballot().agreed_height == 0 => {
                     let is_stamped = link.connection.timing().are_stamps_due();
-                    self.fill_packet(member, wanted, timeline, clock.now());
+                    self.fill_packet(member, timeline, clock.now());
+                    self.fill_inputs(member, wanted, &mut batched_after, clock.now());
                     self.outgoing.digest =
                         is_stamped.then(|| digest(member, timeline, delay_ticks));
                     link.connection.send_packet(clock.now(), &self.outgoing);
@@ -218,8 +220,8 @@ impl<G: Game, A: Address> Peer<G, A> {
             let is_ahead = |have| {
                 links.members().any(|(.., it)| it.seats().contains(seat) && it.head > Some(have))
             };
-            presence.heard_directly.is_none_or(|heard| now >= heard + RELAY_AFTER)
-                || now >= presence.progressed + RELAY_AFTER
+            presence.heard_directly.is_none_or(|heard| has_passed(RELAY_AFTER, heard, now))
+                || has_passed(RELAY_AFTER, presence.progressed, now)
                     && self.seat_table.have(seat).is_some_and(is_ahead)
         };
         let others = self.seat_table.all_seats().without(self.own).iter_narrow();
@@ -227,15 +229,9 @@ impl<G: Game, A: Address> Peer<G, A> {
     }
 
     #[inline]
-    fn fill_packet(
-        &mut self,
-        member: &mut Member,
-        wanted: Players,
-        timeline: &Timeline<G>,
-        now: Duration,
-    ) {
+    fn fill_packet(&mut self, member: &mut Member, timeline: &Timeline<G>, now: Duration) {
         let (is_catching_up, packet) = (self.is_catching_up(), &mut self.outgoing);
-        packet.clear();
+        packet.clear_all_but_runs();
         let is_shared = member.seen_ballot == Some(self.summary.digest);
         if core::mem::take(&mut member.is_owed_ballot) || !is_shared {
             packet.vote =
@@ -247,7 +243,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             .next()
             .and_then(|seat| self.presence[seat.index()].heard_directly);
         packet.is_deaf =
-            !member.holds_seats || heard.is_none_or(|heard| now >= heard + RELAY_AFTER);
+            !member.holds_seats || heard.is_none_or(|heard| has_passed(RELAY_AFTER, heard, now));
         packet.is_kick = member.kicked_at.is_some();
         (packet.head, packet.complete) = (timeline.head(), timeline.log().last());
         // The low bits do only while each end hears the other, and both keep pace with the match.
@@ -258,13 +254,27 @@ impl<G: Game, A: Address> Peer<G, A> {
         let have =
             member.seats().iter_narrow().map(|seat| self.seat_table.have(seat)).min().flatten();
         packet.acknowledged = have.filter(|&have| have >= packet.complete);
-        packet.inputs = self.seat_table.copy_batch(
-            self.own,
-            member.acknowledged,
-            PACKET_BUDGET_BYTES,
-            &mut packet.runs,
-        );
+    }
+
+    /// Most peers have acknowledged the same inputs, so a batch is kept for the next packet.
+    /// `batched_after` says what the one that is there follows.
+    #[inline]
+    fn fill_inputs(
+        &mut self,
+        member: &Member,
+        wanted: Players,
+        batched_after: &mut Option<Tick>,
+        now: Duration,
+    ) {
+        if batched_after.is_none() || *batched_after != member.acknowledged {
+            let MemberPacket { inputs, runs, .. } = &mut self.outgoing;
+            *batched_after = member.acknowledged;
+            runs.clear();
+            *inputs =
+                self.seat_table.copy_batch(self.own, *batched_after, PACKET_BUDGET_BYTES, runs);
+        }
         if !(wanted.is_empty() && member.wants.is_empty()) {
+            *batched_after = None;
             self.fill_wants_and_relays(member, wanted, now);
         }
     }

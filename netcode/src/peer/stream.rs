@@ -16,6 +16,8 @@ pub(super) struct Stream<G: Game> {
     steady_from: Tick,
     inputs: InputRing<G::Input>,
     extras: VecDeque<(Tick, Extra<G>)>,
+    /// The tick of the last of them, or 0.
+    last_extra: Tick,
 }
 
 impl<G: Game> Stream<G> {
@@ -25,6 +27,7 @@ impl<G: Game> Stream<G> {
             steady_from: Tick(0),
             inputs: InputRing::new(),
             extras: VecDeque::with_capacity(2 * MAX_COMMANDS_IN_FLIGHT),
+            last_extra: Tick(0),
         }
     }
 
@@ -38,7 +41,7 @@ impl<G: Game> Stream<G> {
         self.inputs.clear();
         self.extras.clear();
         self.inputs.set(tick, input);
-        (self.have, self.steady_from) = (tick, tick);
+        (self.have, self.steady_from, self.last_extra) = (tick, tick, Tick(0));
     }
 
     #[inline]
@@ -54,6 +57,7 @@ impl<G: Game> Stream<G> {
         // They are kept while their inputs are, as a peer that lags may still need them relayed.
         while self.extras.pop_front_if(|(tick, _)| self.inputs.get(*tick).is_none()).is_some() {}
         self.extras.push_back((self.have, extra));
+        self.last_extra = self.have;
     }
 
     #[inline]
@@ -63,14 +67,8 @@ impl<G: Game> Stream<G> {
 
     #[inline]
     pub fn extras(&self, tick: Tick) -> impl Iterator<Item = &Extra<G>> {
-        let any = self.extras.back().is_some_and(|(last, _)| *last >= tick);
-        let first = if any {
-            self.extras.partition_point(|(held, _)| *held < tick)
-        } else {
-            self.extras.len()
-        };
         self.extras
-            .range(first..)
+            .range(self.extras.partition_point(|(held, _)| *held < tick)..)
             .take_while(move |(held, _)| *held == tick)
             .map(|(_, extra)| extra)
     }
@@ -83,7 +81,7 @@ impl<G: Game> Stream<G> {
 
     #[inline]
     pub fn has_extras_after(&self, tick: Tick) -> bool {
-        self.extras.back().is_some_and(|(last, _)| *last > tick)
+        self.last_extra > tick
     }
 
     /// Keeps the entries of a run that are next in line, up to `limit`, and says whether there were

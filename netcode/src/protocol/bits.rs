@@ -104,6 +104,19 @@ fn put_word(out: &mut Vec<u8>, word: u32) {
     out.extend_from_slice(&word.to_le_bytes());
 }
 
+/// Up to 8 bytes as a little-endian number.
+#[inline]
+fn word_of(bytes: &[u8]) -> u64 {
+    match (bytes.first_chunk(), bytes.last_chunk()) {
+        // The two halves may overlap.
+        (Some(&low), Some(&high)) => {
+            let [low, high] = [low, high].map(|half| u64::from(u32::from_le_bytes(half)));
+            low | high << (8 * (bytes.len() - 4))
+        }
+        _ => bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}
+
 /// Reads what a [`BitWriter`] wrote.
 pub(crate) struct BitReader<'a> {
     bytes: &'a [u8],
@@ -115,21 +128,17 @@ pub(crate) struct BitReader<'a> {
 impl<'a> BitReader<'a> {
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, pending: 0, count: 0, next: 0 }
+        let next = bytes.len().min(8);
+        Self { bytes, pending: word_of(&bytes[..next]), count: 8 * next as u32, next }
     }
 
     /// Out of line, so that the many reads of a packet stay small.
     #[inline(never)]
     fn refill(&mut self) {
-        if let Some(&word) = self.bytes[self.next..].first_chunk().filter(|_| self.count <= 32) {
-            self.pending |= u64::from(u32::from_le_bytes(word)) << self.count;
-            (self.count, self.next) = (self.count + 32, self.next + 4);
-        }
-        while self.count <= 56
-            && let Some(&byte) = self.bytes.get(self.next)
-        {
-            self.pending |= u64::from(byte) << self.count;
-            (self.count, self.next) = (self.count + 8, self.next + 1);
+        let end = self.bytes.len().min(self.next + (64 - self.count as usize) / 8);
+        if end > self.next {
+            self.pending |= word_of(&self.bytes[self.next..end]) << self.count;
+            (self.count, self.next) = (self.count + 8 * (end - self.next) as u32, end);
         }
     }
 

@@ -35,6 +35,14 @@ impl DatagramKind {
     pub fn header(self, number: u64) -> [u8; HEADER_BYTES] {
         ((self as u16) << NUMBER_BITS | number as u16 & NUMBER_MASK).to_be_bytes()
     }
+
+    /// Whether a datagram says that it is of this kind.
+    #[inline]
+    pub fn is_of(self, datagram: &[u8]) -> bool {
+        datagram
+            .first_chunk()
+            .is_some_and(|&it| u16::from_be_bytes(it) >> NUMBER_BITS == self as u16)
+    }
 }
 
 /// The first number from `oldest` on that has the header's low bits.

@@ -118,11 +118,10 @@ impl<G: Game> MemberPacket<G> {
     }
 
     #[inline]
-    pub fn clear(&mut self) {
+    pub fn clear_all_but_runs(&mut self) {
         (self.vote, self.is_deaf, self.is_kick, self.is_head_in_full) = (None, false, false, false);
         self.wants.clear();
         self.relays.clear();
-        self.runs.clear();
     }
 
     /// One bit stands for all the fields that a steady match leaves empty.
@@ -141,7 +140,8 @@ impl<G: Game> MemberPacket<G> {
         context: &MemberContext<impl Fn(Player, Tick) -> Option<SeatInput<G::Input>> + Copy>,
     ) -> Result<(), Reject> {
         let (bits, seats) = (&mut bits, self.seats);
-        self.clear();
+        self.clear_all_but_runs();
+        self.runs.clear();
         let is_unusual = bits.flag()?;
         if is_unusual {
             self.vote = bits.optional(|bits| {

@@ -108,7 +108,7 @@ impl<G: Game> Runs<G> {
             seat: run.seat,
             base: run.base,
             changes: &self.changes[run.changes.clone()],
-            extras: &self.extras[run.extras.clone()],
+            extras: if self.extras.is_empty() { &[] } else { &self.extras[run.extras.clone()] },
         })
     }
 

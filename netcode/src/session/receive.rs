@@ -125,27 +125,31 @@ impl<G: Game, A: Address> Session<G, A> {
         transport: &impl Transport<Address = A>,
     ) -> Result<(), Reject> {
         let datagram = inbox.datagram.get(..len).ok_or(Reject::Oversized)?;
-        let arrival = self.links.receive(from, datagram, &mut inbox.packet)?;
-        // All that a session which is over still does is to repeat its farewells.
-        if self.has_said_farewell() || self.fault.is_some() {
-            return Ok(());
-        }
-        match arrival {
-            Arrival::Packet { link, is_newest } => self.take_packet((link, is_newest), inbox),
-            other => self.take_arrival(other, inbox, transport),
-        }
+        let packet = match self.links.receive_packet(from, datagram, &mut inbox.packet) {
+            Some(received) => Some(received?),
+            None => self.take_arrival(inbox, (from, len), transport)?,
+        };
+        packet.filter(|_| !self.is_deaf()).map_or(Ok(()), |from| self.take_packet(from, inbox))
     }
 
-    /// Anything but a packet.
+    /// All that a session which is over still does is to repeat its farewells.
+    #[inline]
+    fn is_deaf(&self) -> bool {
+        self.has_said_farewell() || self.fault.is_some()
+    }
+
+    /// Takes any datagram. A packet that it completes is left to the caller.
     #[inline(never)]
     fn take_arrival(
         &mut self,
-        arrival: Arrival<A>,
         inbox: &mut Inbox<G>,
+        (from, len): (&A, usize),
         transport: &impl Transport<Address = A>,
-    ) -> Result<(), Reject> {
-        match arrival {
-            Arrival::Nothing | Arrival::Packet { .. } => {}
+    ) -> Result<Option<(LinkId, bool)>, Reject> {
+        match self.links.receive(from, &inbox.datagram[..len], &mut inbox.packet)? {
+            _ if self.is_deaf() => {}
+            Arrival::Nothing => {}
+            Arrival::Packet { link, is_newest } => return Ok(Some((link, is_newest))),
             Arrival::Message(link, bytes) => {
                 self.take_message(link, &bytes, &mut inbox.deltas_left)?
             }
@@ -165,7 +169,7 @@ impl<G: Game, A: Address> Session<G, A> {
                 self.close_link(link, Some(farewell), answer);
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// `is_newest` unless a later packet overtook this one.

@@ -316,6 +316,9 @@ impl<G: Game, A: Address> Session<G, A> {
                 }
                 Topology::Playback(playback) => playback.put_inputs(inputs, keys),
             }
+            if tick == last {
+                return true;
+            }
             any = true;
         }
         any

@@ -9,6 +9,7 @@ use super::topology::Topology;
 use crate::connection::QUIET;
 use crate::event::{Event, Wait};
 use crate::links::Remote;
+use crate::pacing::has_passed;
 use crate::play::Status;
 use crate::protocol::post::Readiness;
 use crate::transport::Address;
@@ -39,7 +40,7 @@ impl<G: Game, A: Address> Session<G, A> {
         if core::mem::replace(&mut self.standstill.reached, reached) != reached {
             self.standstill.since = now;
         }
-        if now >= self.standstill.since + QUIET
+        if has_passed(QUIET, self.standstill.since, now)
             || !self.standstill.told.is_empty()
             || self.is_paused()
         {

@@ -415,6 +415,7 @@ impl<G: Game> Timeline<G> {
         self.head += 1;
         self.predict(predictor, self.head, false)?;
         self.soft.steer(&mut self.history, self.runner.roles(), self.head, self.settled);
+        self.hasher.foresee(self.history.world(self.head));
         self.history.rest();
         Ok(())
     }

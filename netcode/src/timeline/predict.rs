@@ -79,7 +79,8 @@ impl<G: Game> Timeline<G> {
         }
         held.inspect(|soft| soft.overlay(world));
         self.runner.expect_reruns_after(self.settled);
-        let outcome = self.runner.step(world, &guess.record, Mode::Predicted { guessed, held })?;
+        let outcome =
+            self.runner.step_boxed(world, &guess.record, Mode::Predicted { guessed, held })?;
         // What this tick wrote to a soft entity was already counted when the tick was new.
         held.filter(|_| tick == self.head).inspect(|soft| soft.overlay(world));
         guess.is_exact = outcome.is_exact && held.is_none();

@@ -27,7 +27,7 @@ impl<G: Game> Timeline<G> {
                 self.check_prediction(tick)?;
             } else {
                 self.diverge();
-                self.runner.step(
+                self.runner.step_boxed(
                     self.history.prepare(tick),
                     self.log.record(tick),
                     Mode::Verified,
@@ -61,7 +61,7 @@ impl<G: Game> Timeline<G> {
         let (runner, record) = (&mut self.runner, self.log.record(tick));
         let is_same = self
             .history
-            .rerun(tick, |world| runner.step(world, record, Mode::Verified).map(drop))?;
+            .rerun(tick, |world| runner.step_boxed(world, record, Mode::Verified).map(drop))?;
         if is_same
             && are_alike(
                 &self.guesses[self.guess_slot(tick)].occurrences,

@@ -29,21 +29,31 @@ impl Excerpt {
 
     /// Takes a whole store as it is now. It shares the pages that `earlier` has, and copies the
     /// others. History will share them in turn.
-    #[inline]
+    #[inline(always)]
     pub fn save(&mut self, stage: &mut Stage, store: StoreId, earlier: Option<&Self>) {
-        stage.world.seal_store(store.0);
         if !self.0.shares_store(&stage.world, store.0) {
-            stage.world.with_pool(|live, pool| {
-                self.0.save_store_from(store.0, live, earlier.map(|earlier| &earlier.0), pool);
-                live.note_saved_in(store.0, &self.0, pool);
-            });
+            self.save_changed(&mut stage.world, store, earlier);
         }
+    }
+
+    fn save_changed(&mut self, live: &mut World, store: StoreId, earlier: Option<&Self>) {
+        live.seal_store(store.0);
+        live.with_pool(|live, pool| {
+            self.0.save_store_from(store.0, live, earlier.map(|earlier| &earlier.0), pool);
+            live.note_saved_in(store.0, &self.0, pool);
+        });
     }
 
     /// Takes some rows of a store, in the order given. The store keeps its version if that changes
     /// nothing.
     #[inline]
     pub fn select(&mut self, world: &World, store: StoreId, rows: &[u32]) {
+        if !self.0.is_unused_here_and_in(world, store.0) {
+            self.select_used(world, store, rows);
+        }
+    }
+
+    fn select_used(&mut self, world: &World, store: StoreId, rows: &[u32]) {
         if !rows.is_empty() || self.0.store(store.0).len() > 0 {
             self.0.store_mut(store.0).select(world.store(store.0), rows);
             self.0.seal_store(store.0);
@@ -60,15 +70,20 @@ impl Excerpt {
         entities: &[Entity],
         rows: &mut Vec<u32>,
     ) {
-        world.store(store.0).index().find_rows(entities, rows);
-        self.select(world, store, rows);
+        rows.clear();
+        if !self.0.is_unused_here_and_in(world, store.0) {
+            world.store(store.0).index().find_rows(entities, rows);
+            self.select_used(world, store, rows);
+        }
     }
 
     /// Exchanges a store with the stage's. The caller must exchange them again before the game runs
     /// on.
     #[inline]
     pub fn exchange(&mut self, stage: &mut Stage, store: StoreId) {
-        self.0.exchange_store(&mut stage.world, store.0);
+        if !self.0.is_unused_here_and_in(&stage.world, store.0) {
+            self.0.exchange_store(&mut stage.world, store.0);
+        }
     }
 
     /// Visits each entity that has the component in only one of the two, or another value in each.
@@ -103,9 +118,12 @@ impl Excerpt {
     /// cost is that of the changes.
     #[inline]
     pub fn restore(&mut self, stage: &mut Stage, store: StoreId, changes: &Self) {
-        if stage.world.shares_store(&self.0, store.0) && changes.0.store(store.0).len() == 0 {
-            return;
+        if !stage.world.shares_store(&self.0, store.0) || changes.0.store(store.0).len() > 0 {
+            self.restore_changed(stage, store, changes);
         }
+    }
+
+    fn restore_changed(&mut self, stage: &mut Stage, store: StoreId, changes: &Self) {
         if !stage
             .world
             .with_pool(|live, pool| self.0.patch_and_lend(store.0, &changes.0, live, pool))

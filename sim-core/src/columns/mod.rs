@@ -18,7 +18,7 @@ pub use crate::world::pages::{PageWatch, first_unlike};
 use crate::State;
 use crate::game::Stage;
 use crate::world::schema::StoreKind;
-use crate::world::store::{Store, StoreHashes, typed, typed_mut};
+use crate::world::store::{Store, StoreHashes, typed_mut};
 use crate::world::{Column, World};
 
 /// One store, in every world of a game.
@@ -97,7 +97,7 @@ pub fn at<T: State>(column: &Column<T>, row: usize) -> &T {
 #[inline]
 pub fn sealed_list<T: State>(stage: &mut Stage, list: StoreId) -> &Column<T> {
     seal(stage, list);
-    typed(stage.world.store(list.0))
+    stage.typed_at(list.0)
 }
 
 /// Makes `copy` equal to `source`, version included. Only the pages that differ are copied.
@@ -111,7 +111,7 @@ pub fn copy<T: State>(copy: &mut Column<T>, source: &Column<T>) {
 /// again.
 #[inline]
 pub fn restore_list<T: State>(stage: &mut Stage, list: StoreId, source: &Column<T>) {
-    let version = typed::<T>(stage.world.store(list.0)).version();
+    let version = stage.typed_at::<T>(list.0).version();
     if version.is_none() || version != source.version() {
         copy(typed_mut::<T>(stage.world.store_mut(list.0)), source);
     }

@@ -49,12 +49,12 @@ pub fn check_reuse<S, R>(
     other.copy_from(&stage.world);
     let result = reuse(stage, shared);
     if result.is_some() {
-        swap(&mut stage.world, &mut other);
+        swap(&mut *stage.world, &mut other);
         in_full(stage, shared);
         if stage.world.same_as(&other) {
             // The pages that it took from the earlier run keep their stamps, as they would with no
             // check.
-            swap(&mut stage.world, &mut other);
+            swap(&mut *stage.world, &mut other);
         } else if stage.reuse.report.mismatch.is_none() {
             let differences = other.diff(&stage.world, MAX_FIELDS);
             stage.reuse.report.mismatch = Some(ReuseMismatch { tick: other.tick(), differences });

@@ -9,7 +9,7 @@ use crate::world::World;
 /// which copies the pages that it wrote and shares the others with the world that it came from.
 pub struct History {
     slots: Vec<World>,
-    live: World,
+    live: Box<World>,
     /// The slot that `live` stands in for, whose own content is stale.
     live_slot: usize,
     /// The slot that `live` was last equal to.
@@ -27,7 +27,7 @@ impl History {
         let slots: Vec<_> =
             (0..ticks.max(2).next_power_of_two()).map(|_| start.emptied()).collect();
         let slot = start.tick().0 as usize % slots.len();
-        let (live, blank) = (start.clone(), start.emptied());
+        let (live, blank) = (Box::new(start.clone()), start.emptied());
         let mut history =
             Self { slots, live, live_slot: slot, source_slot: slot, blank, has_paged: false };
         history.save();
@@ -73,7 +73,7 @@ impl History {
 
     /// Makes the world of `tick` a copy of the one before, and returns it to run the tick on.
     #[inline]
-    pub fn prepare(&mut self, tick: Tick) -> &mut World {
+    pub fn prepare(&mut self, tick: Tick) -> &mut Box<World> {
         let (slot, before) = (self.slot(tick), self.slot(Tick(tick.0.wrapping_sub(1))));
         if slot != self.live_slot {
             self.save();
@@ -95,7 +95,7 @@ impl History {
     pub fn rerun<E>(
         &mut self,
         tick: Tick,
-        run: impl FnOnce(&mut World) -> Result<(), E>,
+        run: impl FnOnce(&mut Box<World>) -> Result<(), E>,
     ) -> Result<bool, E> {
         self.save();
         run(self.prepare(tick))?;

@@ -53,6 +53,8 @@ pub struct Runner<G: Game> {
     schema: Arc<Schema>,
     /// The world that the last tick left.
     left: Stamp,
+    /// The box for a world that comes without one.
+    spare: Option<Box<World>>,
 }
 
 impl<G: Game> Runner<G> {
@@ -94,8 +96,9 @@ impl<G: Game> Runner<G> {
     ) -> (Self, World) {
         let mut sim = set_up(&game, config, blank, secret);
         let spare = sim.stage.world.emptied();
-        let world = core::mem::replace(&mut sim.stage.world, spare);
-        (Self { game, sim, schema: Arc::clone(&world.schema), left: Stamp::WRITTEN }, world)
+        let world = core::mem::replace(&mut *sim.stage.world, spare);
+        let schema = Arc::clone(&world.schema);
+        (Self { game, sim, schema, left: Stamp::WRITTEN, spare: None }, world)
     }
 
     /// The game.
@@ -176,6 +179,23 @@ impl<G: Game> Runner<G> {
         record: &Record<G>,
         mode: Mode,
     ) -> Result<TickOutcome, Misuse> {
+        let mut boxed = self.spare.take().unwrap_or_else(|| Box::new(world.emptied()));
+        swap(world, &mut boxed);
+        let outcome = self.step_boxed(&mut boxed, record, mode);
+        swap(world, self.spare.insert(boxed));
+        outcome
+    }
+
+    /// Like [`step`](Self::step), and quicker, for the world that a history lends.
+    ///
+    /// # Errors
+    /// As [`step`](Self::step).
+    pub fn step_boxed(
+        &mut self,
+        world: &mut Box<World>,
+        record: &Record<G>,
+        mode: Mode,
+    ) -> Result<TickOutcome, Misuse> {
         let restart = record.restart.filter(|_| record.abandons || world.finished_at().is_some());
         // Before any restart, whose new world has nobody in it yet.
         let attendance = match restart {
@@ -188,12 +208,15 @@ impl<G: Game> Runner<G> {
             self.follow_config(world)?;
             self.game.restore(world);
         }
-        let outcome = self.with_world(world, |game, sim| {
+        // The stage owns the world for the time of the tick, so that `Sim` needs no lifetime.
+        swap(world, &mut self.sim.stage.world);
+        let outcome = self.on_stage(|game, sim| {
             if let Some(ended) = &ended {
                 log_replacement(&mut sim.stage, ended);
             }
             run_tick(game, sim, (record, attendance.as_ref()), mode)
         });
+        swap(world, &mut self.sim.stage.world);
         self.left = world.sealed_as;
         match self.sim.stage.misuse {
             None => Ok(outcome),
@@ -209,7 +232,7 @@ impl<G: Game> Runner<G> {
         (blank.header.tick, blank.header.started_at) = (world.tick(), world.tick());
         // No key may be used twice, across restarts too.
         blank.store_mut(VERDICTS.0).copy_from(world.store(VERDICTS.0));
-        let mut fresh = set_up(&self.game, config, blank, world.secret()).stage.world;
+        let mut fresh = *set_up(&self.game, config, blank, world.secret()).stage.world;
         self.take_rules(config, &fresh)?;
         for &kept in self.schema.kept.iter().chain([&OCCUPANTS.0]) {
             fresh.store_mut(kept).copy_from(world.store(kept));
@@ -250,7 +273,7 @@ impl<G: Game> Runner<G> {
     pub fn retune(&mut self, tuning: &[u8], like: &World) -> Result<World, TuningError> {
         let game = self.game.retune(tuning).map_err(TuningError::Refused)?;
         let config = like.config_as().copied().unwrap_or(self.sim.config);
-        let start = set_up(&game, config, blank_like(like), like.secret()).stage.world;
+        let start = *set_up(&game, config, blank_like(like), like.secret()).stage.world;
         let [old, new] = [&self.game, &game].map(|game| (game.id().name, game.id().rules));
         if old != new || self.take_rules(config, &start).is_err() {
             return Err(TuningError::OtherGame);
@@ -269,15 +292,15 @@ impl<G: Game> Runner<G> {
         world: &mut World,
         edit: impl FnOnce(&mut Sim<G>) -> R,
     ) -> Result<R, Misuse> {
-        let result = self.with_world(world, |_, sim| edit(sim));
+        swap(world, &mut self.sim.stage.world);
+        let result = self.on_stage(|_, sim| edit(sim));
+        swap(world, &mut self.sim.stage.world);
         self.sim.stage.misuse.take().map_or(Ok(result), Err)
     }
 
     #[inline]
-    fn with_world<R>(&mut self, world: &mut World, work: impl FnOnce(&G, &mut Sim<G>) -> R) -> R {
+    fn on_stage<R>(&mut self, work: impl FnOnce(&G, &mut Sim<G>) -> R) -> R {
         let sim = &mut self.sim;
-        // The stage owns the world for the time of the work, so that `Sim` needs no lifetime.
-        swap(world, &mut sim.stage.world);
         sim.stage.reuse.runs += 1;
         sim.stage.log.clear();
         sim.stage.roles.clear();
@@ -287,7 +310,6 @@ impl<G: Game> Runner<G> {
         let result = work(&self.game, sim);
         sim.stage.close_holes();
         sim.stage.world.seal();
-        swap(world, &mut sim.stage.world);
         result
     }
 }

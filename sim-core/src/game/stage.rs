@@ -61,7 +61,8 @@ use crate::world::{Column, Version, World};
 /// # Ok::<(), retick::Misuse>(())
 /// ```
 pub struct Stage {
-    pub(crate) world: World,
+    /// Boxed, so that a history can lend its own by exchanging two pointers.
+    pub(crate) world: Box<World>,
     pub(crate) in_setup: bool,
     pub(crate) misuse: Option<Misuse>,
     pub(crate) policies: Policies,
@@ -99,7 +100,7 @@ impl Deref for Stage {
 impl Stage {
     pub(crate) fn new(world: World) -> Self {
         Self {
-            world,
+            world: Box::new(world),
             in_setup: true,
             misuse: None,
             policies: Policies::default(),
@@ -234,7 +235,15 @@ impl Stage {
     }
 
     /// Replaces the world's list of `T`. Rows at the front that stay the same are not saved again.
+    #[inline]
     pub fn set_list<T: State>(&mut self, rows: &[T]) {
+        if !rows.is_empty() || !self.list::<T>().is_empty() || self.in_setup {
+            self.overwrite_list(rows);
+        }
+    }
+
+    #[inline(never)]
+    fn overwrite_list<T: State>(&mut self, rows: &[T]) {
         let held = self.list::<T>();
         let kept = held.iter().zip(rows).take_while(|(held, new)| held.same(new)).count();
         if kept < held.len().max(rows.len()) || self.in_setup {

@@ -1,5 +1,7 @@
 //! The hash of a world, computed again only for the pages that changed.
 
+use std::collections::VecDeque;
+
 use twox_hash::XxHash3_64;
 
 use super::World;
@@ -10,6 +12,10 @@ use super::store_set::StoreSet;
 use crate::State;
 use crate::math::mix::mix;
 use crate::state::FieldOutline;
+use crate::state::ids::Tick;
+
+/// Past so many, pages are hashed only when they are asked for.
+const MOST_FORESEEN: usize = 64;
 
 /// Hashes worlds, and remembers the hashes of their pages. The result is that of [`World::hash`].
 #[derive(Default)]
@@ -20,6 +26,9 @@ pub struct WorldHasher {
     /// Those of the last world. The others have the term of an empty store.
     in_use: StoreSet,
     buffer: Vec<u8>,
+    /// The page hashes of some stores of later worlds, each with its tick and its store's number.
+    foreseen: VecDeque<(Tick, usize, StoreHashes)>,
+    spares: Vec<StoreHashes>,
 }
 
 struct HashedStore {
@@ -35,6 +44,9 @@ impl WorldHasher {
     pub fn hash(&mut self, world: &World) -> u64 {
         if self.stores.len() != world.stamps.len() {
             self.begin(world);
+        }
+        if !self.foreseen.is_empty() {
+            self.take_foreseen(world.tick());
         }
         let mut header = [0; Match::SIZE];
         // Encoded well before it is read, which would otherwise wait for these writes.
@@ -55,6 +67,28 @@ impl WorldHasher {
         XxHash3_64::oneshot(&header).wrapping_add(self.sum)
     }
 
+    /// Hashes the large columns of a predicted world while they are in the cache. A rollback leaves
+    /// most of their pages as they are, so little is left to read when the tick is verified.
+    #[doc(hidden)]
+    #[inline]
+    pub fn foresee(&mut self, world: &World) {
+        for number in world.may_borrow.among(self.stores.len()) {
+            if self.foreseen.len() < MOST_FORESEEN && world.in_use.contains(number) {
+                let mut pages = self.spares.pop().unwrap_or_default();
+                world.store(number).hash(&mut pages, &mut self.buffer);
+                self.foreseen.push_back((world.tick(), number, pages));
+            }
+        }
+    }
+
+    /// Hashes are kept by the stamps of their pages, so no choice of them can change a result.
+    #[inline(never)]
+    fn take_foreseen(&mut self, tick: Tick) {
+        while let Some((_, number, pages)) = self.foreseen.pop_front_if(|next| next.0 <= tick) {
+            self.spares.push(core::mem::replace(&mut self.stores[number].pages, pages));
+        }
+    }
+
     #[cold]
     fn begin(&mut self, world: &World) {
         let order = &world.schema.stored_order;
@@ -62,6 +96,7 @@ impl WorldHasher {
             |_| HashedStore { stored_as: 0, stamp: Stamp::WRITTEN, term: 0, pages: <_>::default() };
         (self.stores, self.sum, self.in_use) =
             (order.iter().map(blank).collect(), 0, StoreSet::ALL);
+        self.foreseen.clear();
         for (stored_as, &number) in order.iter().enumerate() {
             self.stores[number].stored_as = stored_as;
         }

@@ -203,6 +203,12 @@ impl World {
         !self.in_use.contains(store.0)
     }
 
+    /// Whether a store has never had a row in either world.
+    #[inline]
+    pub(crate) fn is_unused_here_and_in(&self, other: &World, number: usize) -> bool {
+        !self.in_use.union(other.in_use).contains(number)
+    }
+
     #[inline]
     fn take_header_of(&mut self, source: &World) {
         if !Arc::ptr_eq(&self.schema, &source.schema) {
@@ -311,7 +317,13 @@ impl World {
     /// The rows of `T`, or none if the game never registered it.
     #[inline]
     pub(crate) fn typed<T: State>(&self, kind: StoreKind) -> &Column<T> {
-        self.schema.find::<T>(kind).map_or(Column::EMPTY, |number| typed(self.store(number)))
+        self.schema.find::<T>(kind).map_or(Column::EMPTY, |number| self.typed_at(number))
+    }
+
+    /// Most stores that a physics step asks for were never written, and those are not fetched.
+    #[inline]
+    pub(crate) fn typed_at<T: State>(&self, number: usize) -> &Column<T> {
+        if self.in_use.contains(number) { typed(self.store(number)) } else { Column::EMPTY }
     }
 
     /// Gives a new entity the components of its prefab.

@@ -112,9 +112,11 @@ impl World {
     #[doc(hidden)]
     #[inline]
     pub fn keeps_roster_of(&self, other: &World) -> bool {
+        let is_alike =
+            |store| self.is_unused_here_and_in(other, store) || self.shares_store(other, store);
         self.header.players.bits() == other.header.players.bits()
-            && self.shares_store(other, OCCUPANTS.0)
-            && self.shares_store(other, CROWD.0)
+            && is_alike(OCCUPANTS.0)
+            && is_alike(CROWD.0)
     }
 
     /// What the seat's player has brought, if it is a `T`. It stays when they leave, until the seat

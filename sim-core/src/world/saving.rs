@@ -149,7 +149,6 @@ impl World {
     }
 
     /// Exchanges one store with that of `other`, stamps and all.
-    #[inline]
     pub(crate) fn exchange_store(&mut self, other: &mut World, number: usize) {
         for world in [&mut *self, &mut *other].into_iter().filter(|world| world.has_holes()) {
             world.close_holes_in(number, |_| {});

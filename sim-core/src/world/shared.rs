@@ -177,6 +177,7 @@ impl<T: State> Shared<T> {
 
     /// Becomes the rows of `source`, and shares with `earlier` what that has of them, or else the
     /// pages that they are known to be in.
+    #[inline(never)]
     pub fn save(&mut self, source: &Pages<T>, earlier: Option<&Self>, pool: &mut Pool<T>) {
         let chapters = source.page_count().div_ceil(CHAPTER_PAGES);
         (self.len, self.whole) = (source.len(), source.stamp());
@@ -185,12 +186,15 @@ impl<T: State> Shared<T> {
             self.chapters.pop().into_iter().for_each(|chapter| pool.return_chapter(chapter));
         }
         // Rows that lie in pages just as they are, as after a tick that ran again, are those.
-        if let Some(known) =
-            source.known_pages().filter(|known| known.whole.matches(source.stamp()))
-        {
-            return self.share_chapters(known, pool);
+        match source.known_pages().filter(|known| known.whole.matches(source.stamp())) {
+            Some(known) => self.share_chapters(known, pool),
+            None => self.save_chapters(source, earlier, pool),
         }
-        for number in 0..chapters {
+    }
+
+    #[inline(never)]
+    fn save_chapters(&mut self, source: &Pages<T>, earlier: Option<&Self>, pool: &mut Pool<T>) {
+        for number in 0..source.page_count().div_ceil(CHAPTER_PAGES) {
             let wanted = source.stamps(number);
             let others = [earlier, source.known_pages()].map(|it| it?.chapters.get(number));
             // Best is another's chapter, then ours as it is. Only otherwise are pages looked at.

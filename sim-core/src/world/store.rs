@@ -228,12 +228,8 @@ impl<T: State> Store for Column<T> {
         spares: &mut AnyPools,
     ) -> bool {
         let source = typed::<T>(source);
-        // A resource needs no pool.
-        if source.index.ids.stamp().matches(self.index.ids.stamp())
-            && source.index.table.stamp().matches(self.index.table.stamp())
-            && !(self.index.ids.is_shared() || self.index.table.is_shared())
-            && self.values.save_lone_row(&source.values)
-        {
+        // A row that belongs to no entity is a resource's, which needs no pool.
+        if source.index.len() == 0 && self.values.save_lone_row(&source.values) {
             return false;
         }
         let earlier = earlier.map(typed::<T>);

@@ -18,7 +18,7 @@ use super::outbox::Outbox;
 use super::{Connection, Delivery};
 use crate::key::{CryptoKey, RandomStream};
 use crate::limits::MAX_HANDSHAKES_PER_UPDATE;
-use crate::protocol::datagram::Farewell;
+use crate::protocol::datagram::{DatagramKind, Farewell};
 use crate::protocol::handshake::{Handshake, is_handshake};
 use crate::protocol::intent::Intent;
 use crate::protocol::refusal::Refusal;
@@ -199,8 +199,24 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         self.closed.are_all_heard(self.now)
     }
 
+    /// A short cut for [`receive`](Self::receive), if the datagram is a whole packet on a link.
+    /// Gives the link, and whether the packet is its newest.
+    #[inline]
+    pub fn receive_packet(
+        &mut self,
+        from: &A,
+        datagram: &[u8],
+        packet: &mut Vec<u8>,
+    ) -> Option<Result<(LinkId, bool), Reject>> {
+        let is_packet =
+            DatagramKind::Packet.is_of(datagram) && datagram.len() <= MAX_DATAGRAM_BYTES;
+        let id = self.table.at(from).filter(|_| is_packet)?;
+        let connection = self.table.get_mut(id)?.connection_mut();
+        let received = connection.receive_packet(self.now, datagram, &mut self.room, packet);
+        Some(received.map(|is_newest| (id, is_newest)))
+    }
+
     /// Takes one datagram. A packet is left in `packet`.
-    #[inline(always)]
     pub fn receive(
         &mut self,
         from: &A,

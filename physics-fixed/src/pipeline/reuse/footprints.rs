@@ -2,31 +2,30 @@
 //!
 //! By its next search a memo has left the cache, and following the chains of [`Bins`] would wait
 //! for each link. So until searches have cost enough to pay for filing there, they scan a few
-//! strips of one array, which is sorted along the first axis.
+//! short spans of one array, which is sorted by cell.
 
 use crate::broad::{Aabb, Bins};
 
-/// Cells are numbered modulo this.
-const STRIPS: usize = 256;
+/// A step along the first axis is so many cells on in a table that wraps round. It is odd, so that
+/// a long, flat level uses the whole table too.
+const STRIDE: i32 = 37;
 /// So many boxes are looked at again if one is longer than usual.
 const BLOCK: usize = 64;
 /// Filing a box in the bins costs about as much as scanning so many.
-const SCANS_PER_FILING: usize = 16;
+const SCANS_PER_FILING: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Footprints<const D: usize> {
     bins: Bins<D>,
-    /// Strip `n` is `entries[starts[n]..starts[n + 1]]`.
+    /// The rows of cell `n` are `sorted[starts[n]..starts[n + 1]]`. The cells are a power of two.
     starts: Vec<u32>,
-    /// A row, and in the low byte the cell of its box along the last axis.
-    entries: Vec<u32>,
-    /// Working memory: the cell of each box, and the rows that a search has found.
-    cells: Vec<u16>,
-    found: Vec<u32>,
-    /// Cells have a side of 2 to this power, which is over half of `usual_extent`.
+    sorted: Vec<u32>,
+    /// Working memory: the cell of each box.
+    cells: Vec<u32>,
+    /// Cells have a side of 2 to this power, which is over `usual_extent`.
     cell_bits: u32,
     usual_extent: u32,
-    /// The rows that have had a longer box than that, or have left the cell of their entry.
+    /// The rows that have had a longer box than that, or have left the cell that they are sorted by.
     strays: Vec<u32>,
     scanned: usize,
 }
@@ -47,22 +46,23 @@ impl<const D: usize> Footprints<D> {
     pub fn edit(&mut self, edit: impl FnOnce(&mut Vec<Aabb<D>>)) {
         edit(self.bins.boxes_mut());
         let (boxes, extent) = (self.bins.boxes(), self.bins.sampled_extents()[7]);
-        debug_assert!(boxes.len() < 1 << 24, "an entry has room for the row");
         // The second longest of the sample and a quarter more, so that few boxes are longer.
-        let usual = extent.saturating_add(extent / 4).clamp(1, 1 << 30);
-        (self.usual_extent, self.cell_bits, self.scanned) = (usual, usual.ilog2(), 0);
+        let usual = extent.saturating_add(extent / 4).clamp(1, 1 << 29);
+        (self.usual_extent, self.cell_bits, self.scanned) = (usual, usual.ilog2() + 1, 0);
         self.cells.resize(boxes.len(), 0);
         self.strays.clear();
         for ((block, cells), start) in
             boxes.chunks(BLOCK).zip(self.cells.chunks_mut(BLOCK)).zip((0..).step_by(BLOCK))
         {
-            if find_cells(block, usual, cells) {
+            if find_cells(block, usual, self.cell_bits, cells) {
                 let longer = block.iter().zip(start..).filter(|(aabb, _)| aabb.extent() > usual);
                 self.strays.extend(longer.map(|(_, row)| row));
             }
         }
-        self.entries.resize(boxes.len(), 0);
-        sort_into_strips(&self.cells, &mut self.entries)[..].clone_into(&mut self.starts);
+        self.sorted.resize(boxes.len(), 0);
+        self.starts.clear();
+        self.starts.resize((boxes.len() / 2).next_power_of_two() + 1, 0);
+        sort_by_cell(&self.cells, &mut self.starts, &mut self.sorted);
     }
 
     /// Moves one.
@@ -89,47 +89,54 @@ impl<const D: usize> Footprints<D> {
             self.bins.file();
             return self.bins.overlapping(probe, visit);
         }
-        let [(first, strips), (lowest, height)] = [0, D - 1].map(|axis| {
+        let (boxes, cells) = (self.bins.boxes(), self.starts.len() - 1);
+        let [(first, width), (lowest, height)] = [0, D - 1].map(|axis| {
             // A box of usual size that meets the probe has its lowest corner no further back.
             let low = (i64::from(probe.min[axis]) - i64::from(self.usual_extent)) >> self.cell_bits;
-            (low as u8, (i64::from(probe.max[axis] >> self.cell_bits) - low).clamp(0, 255) as u8)
+            (low as i32, (i64::from(probe.max[axis] >> self.cell_bits) - low) as usize + 1)
         });
-        let (first, end) = (usize::from(first), usize::from(first) + usize::from(strips) + 1);
-        let spans = [[first, end.min(STRIPS)], [0, end.saturating_sub(STRIPS)]]
-            .map(|[from, to]| &self.entries[self.starts[from] as usize..self.starts[to] as usize]);
-        let scanned = self.strays.len() + spans[0].len() + spans[1].len();
-        self.scanned += scanned;
-        self.found.resize(self.found.len().max(scanned), 0);
-        let (found, boxes, mut len) = (&mut self.found[..], self.bins.boxes(), self.strays.len());
-        found[..len].copy_from_slice(&self.strays);
-        // Each is written whether it stays or not, since a branch here could not be predicted.
-        for span in spans {
-            for &entry in span {
-                found[len] = entry >> 8;
-                len += usize::from((entry as u8).wrapping_sub(lowest) <= height);
+        let (width, height) =
+            if width.saturating_mul(height) < cells { (width, height) } else { (1, cells) };
+        let mut scan = |rows: &[u32]| {
+            self.scanned += rows.len();
+            // Cells wrap, and a row may have left its own, so each is tested in full.
+            rows.iter()
+                .filter(|&&row| boxes[row as usize].overlaps(probe))
+                .for_each(|&row| visit(row));
+        };
+        scan(&self.strays);
+        for strip in 0..width as i32 {
+            let start = cell_at(first.wrapping_add(strip), lowest) as usize & (cells - 1);
+            let span =
+                |from: usize, to: usize| self.starts[from] as usize..self.starts[to] as usize;
+            scan(&self.sorted[span(start, cells.min(start + height))]);
+            if start + height > cells {
+                scan(&self.sorted[span(0, start + height - cells)]);
             }
         }
-        // Cells wrap, and an entry may be out of date, so each is tested in full.
-        let mut kept = 0;
-        for at in 0..len {
-            found[kept] = found[at];
-            kept += usize::from(boxes[found[at] as usize].overlaps(probe));
-        }
-        found[..kept].iter().for_each(|&row| visit(row));
     }
 }
 
-/// That of a box's lowest corner: its strip in the high byte, and in the low its place along the
-/// last axis.
 #[inline(always)]
-fn cell_of<const D: usize>(aabb: &Aabb<D>, cell_bits: u32) -> u16 {
-    ((aabb.min[0] >> cell_bits) << 8 | (aabb.min[D - 1] >> cell_bits) & 255) as u16
+fn cell_at(along_first: i32, along_last: i32) -> u32 {
+    along_first.wrapping_mul(STRIDE).wrapping_add(along_last) as u32
+}
+
+/// That of a box's lowest corner.
+#[inline(always)]
+fn cell_of<const D: usize>(aabb: &Aabb<D>, cell_bits: u32) -> u32 {
+    cell_at(aabb.min[0] >> cell_bits, aabb.min[D - 1] >> cell_bits)
 }
 
 /// Says whether any box may be longer than `usual`. With no branch, it becomes vector code.
 #[inline(never)]
-fn find_cells<const D: usize>(boxes: &[Aabb<D>], usual: u32, cells: &mut [u16]) -> bool {
-    let (cell_bits, mut excess) = (usual.ilog2(), 0);
+fn find_cells<const D: usize>(
+    boxes: &[Aabb<D>],
+    usual: u32,
+    cell_bits: u32,
+    cells: &mut [u32],
+) -> bool {
+    let mut excess = 0;
     for (aabb, cell) in boxes.iter().zip(cells) {
         *cell = cell_of(aabb, cell_bits);
         for axis in 0..D {
@@ -140,22 +147,21 @@ fn find_cells<const D: usize>(boxes: &[Aabb<D>], usual: u32, cells: &mut [u16]) 
     excess >> 31 != 0
 }
 
-/// Fills `entries`, and returns where each strip begins.
+/// A counting sort. `starts` comes as zeros.
 #[inline(never)]
-fn sort_into_strips(cells: &[u16], entries: &mut [u32]) -> [u32; STRIPS + 1] {
-    let (mut ends, mut count) = ([0; STRIPS + 1], 0);
-    cells.iter().for_each(|&cell| ends[usize::from(cell >> 8)] += 1);
-    // Each now becomes the end of its strip, and comes down to its start as that is filled.
-    for end in &mut ends {
+fn sort_by_cell(cells: &[u32], starts: &mut [u32], sorted: &mut [u32]) {
+    let (mask, mut count) = (starts.len() - 2, 0);
+    cells.iter().for_each(|&cell| starts[cell as usize & mask] += 1);
+    // Each now becomes the end of its cell, and comes down to its start as that is filled.
+    for end in &mut *starts {
         count += *end;
         *end = count;
     }
-    for (row, &cell) in cells.iter().enumerate() {
-        let end = &mut ends[usize::from(cell >> 8)];
+    for (&cell, row) in cells.iter().zip(0..) {
+        let end = &mut starts[cell as usize & mask];
         *end -= 1;
-        entries[*end as usize] = (row as u32) << 8 | u32::from(cell & 255);
+        sorted[*end as usize] = row;
     }
-    ends
 }
 
 #[cfg(test)]

@@ -71,13 +71,17 @@ impl<T: Tie<N>, const N: usize> ListCache<T, N> {
     }
 
     /// Moves `hold` to what the list is now.
-    #[inline]
+    #[inline(always)]
     pub fn keep(&mut self, stage: &mut Stage, hold: &mut ListHandle) {
         let list = columns::sealed_list::<T>(stage, self.store);
-        let is_it = |content: &Content<T, N>| content.rows.version() == list.version();
-        if hold.0.is_some_and(|held| is_it(&self.contents[held])) {
-            return;
+        if hold.0.is_none_or(|held| self.contents[held].rows.version() != list.version()) {
+            self.hold_anew(list, hold);
         }
+    }
+
+    #[inline(never)]
+    fn hold_anew(&mut self, list: &Column<T>, hold: &mut ListHandle) {
+        let is_it = |content: &Content<T, N>| content.rows.version() == list.version();
         // Its own content is overwritten if no other memo holds it, and otherwise any that none
         // does.
         let own = hold.0.filter(|&held| self.contents[held].holders == 1);
@@ -116,9 +120,20 @@ impl<T: Tie<N>, const N: usize> ListCache<T, N> {
         self.places.clear();
         let store = self.store;
         let held = &self.content(hold).rows;
-        if columns::sealed_list::<T>(stage, store).version() == held.version() {
-            return;
+        if columns::sealed_list::<T>(stage, store).version() != held.version() {
+            self.compare_items::<S>(stage, hold, dirt);
         }
+    }
+
+    #[inline(never)]
+    fn compare_items<S: Dimension>(
+        &mut self,
+        stage: &mut Stage,
+        hold: &mut ListHandle,
+        dirt: &mut Dirt,
+    ) {
+        let store = self.store;
+        let held = &self.content(hold).rows;
         if dirt.mark_unlike::<S, T, N>(stage, [held.rows(), stage.list()], T::ends) {
             self.keep(stage, hold);
         } else {
@@ -165,11 +180,27 @@ impl<T: Tie<N>, const N: usize> ListCache<T, N> {
         keys_hold: bool,
         key: impl Fn(&World, &T) -> K,
     ) {
-        self.places.clear();
-        if !self.content(hold).rows.rows().is_empty() {
-            dirt.entities.iter().for_each(|&entity| self.follow(hold, entity, |_| {}));
-            self.sorted_places();
+        let store = self.store;
+        let held = &self.content(hold).rows;
+        if held.rows().is_empty() && fresh.is_empty() {
+            columns::restore_list(stage, store, held);
+        } else {
+            self.splice_items(stage, (hold, dirt), fresh, keys_hold, key);
         }
+    }
+
+    #[inline(never)]
+    fn splice_items<K: Ord>(
+        &mut self,
+        stage: &mut Stage,
+        (hold, dirt): (&ListHandle, &Dirt),
+        fresh: &[T],
+        keys_hold: bool,
+        key: impl Fn(&World, &T) -> K,
+    ) {
+        self.places.clear();
+        dirt.entities.iter().for_each(|&entity| self.follow(hold, entity, |_| {}));
+        self.sorted_places();
         let Self { store, contents, places, clean, .. } = self;
         let held = &contents[hold.0.expect("a memo holds its lists")].rows;
         let are_same = || {
