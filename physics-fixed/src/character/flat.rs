@@ -1,7 +1,7 @@
 //! The controller's view of two dimensions.
 
 use retick::math::{Fx, Transform2, Vec2, Vec3};
-use retick::{Entity, Stage, Version, World};
+use retick::{Entity, Stage, World};
 
 use super::shapes::{BodyPose, Label, Piece, PieceGap, Shapes, Sides, Tester};
 use crate::error::PhysicsError;
@@ -16,6 +16,7 @@ fn lifted(vector: Vec2) -> Vec3 {
 }
 
 impl BodyPose for Transform2 {
+    type Dynamics = Dynamics;
     const SKIN: i32 = 2 * SLOP;
     const HAS_DEPTH: bool = false;
 
@@ -60,15 +61,9 @@ impl BodyPose for Transform2 {
         world.get::<Dynamics>(body).map(|dynamics| dynamics.kind)
     }
 
-    fn kinematic_bodies(world: &World) -> impl Iterator<Item = Entity> {
-        world
-            .iter::<Dynamics>()
-            .filter(|(_, it)| it.kind == BodyKind::Kinematic)
-            .map(|(body, _)| body)
-    }
-
-    fn kinds_version(world: &World) -> Option<Version> {
-        world.column::<Dynamics>().version()
+    #[inline]
+    fn is_kinematic(dynamics: &Dynamics) -> bool {
+        dynamics.kind == BodyKind::Kinematic
     }
 
     fn velocity_at(world: &World, body: Entity, point: Vec3) -> Vec3 {

@@ -1,7 +1,7 @@
 //! What the controller needs of a dimension.
 
 use retick::math::{Fx, Vec3};
-use retick::{Entity, Stage, State, Version, World};
+use retick::{Entity, Stage, State, World};
 
 use crate::error::PhysicsError;
 use crate::format::Units;
@@ -10,6 +10,8 @@ use crate::material::BodyKind;
 /// The pose of a body. Its type stands for its dimension, so this is also the way to that
 /// dimension's bodies.
 pub(crate) trait BodyPose: State + PartialEq {
+    /// The component that has a body's kind.
+    type Dynamics: State;
     /// How far a character keeps from what it touches, as a local length.
     const SKIN: i32;
     /// Whether it can move along z.
@@ -27,9 +29,7 @@ pub(crate) trait BodyPose: State + PartialEq {
     fn of(world: &World, body: Entity) -> Option<Self>;
     /// `None` for the level.
     fn kind_of(world: &World, body: Entity) -> Option<BodyKind>;
-    fn kinematic_bodies(world: &World) -> impl Iterator<Item = Entity>;
-    /// Stays the same while the answer of [`kinematic_bodies`](Self::kinematic_bodies) does.
-    fn kinds_version(world: &World) -> Option<Version>;
+    fn is_kinematic(dynamics: &Self::Dynamics) -> bool;
     fn velocity_at(world: &World, body: Entity, point: Vec3) -> Vec3;
     /// Moves a body by hand, and wakes it.
     fn place(stage: &mut Stage, body: Entity, position: Vec3);

@@ -1,7 +1,7 @@
 //! The controller's view of three dimensions.
 
 use retick::math::{Fx, Quat, Transform3, Vec3};
-use retick::{Entity, Stage, Version, World};
+use retick::{Entity, Stage, World};
 
 use super::shapes::{BodyPose, Label, Piece, PieceGap, Shapes, Sides, Tester};
 use crate::error::PhysicsError;
@@ -13,6 +13,7 @@ use crate::solid::query::Probe;
 use crate::solid::{self, Body, Collider, Dynamics, OneWay, Part, Settings, Shape, Space, level};
 
 impl BodyPose for Transform3 {
+    type Dynamics = Dynamics;
     const SKIN: i32 = SLOP;
     const HAS_DEPTH: bool = true;
 
@@ -57,15 +58,9 @@ impl BodyPose for Transform3 {
         world.get::<Dynamics>(body).map(|dynamics| dynamics.kind)
     }
 
-    fn kinematic_bodies(world: &World) -> impl Iterator<Item = Entity> {
-        world
-            .iter::<Dynamics>()
-            .filter(|(_, it)| it.kind == BodyKind::Kinematic)
-            .map(|(body, _)| body)
-    }
-
-    fn kinds_version(world: &World) -> Option<Version> {
-        world.column::<Dynamics>().version()
+    #[inline]
+    fn is_kinematic(dynamics: &Dynamics) -> bool {
+        dynamics.kind == BodyKind::Kinematic
     }
 
     fn velocity_at(world: &World, body: Entity, point: Vec3) -> Vec3 {

@@ -1,6 +1,9 @@
 //! Where each kinematic body was, so that a character can tell how it moved: by velocity, by hand
 //! or in a jump.
 
+use core::marker::PhantomData;
+
+use retick::columns::{self, PageWatch};
 use retick::math::Fx;
 use retick::{Entity, Stage, State, Version, World};
 
@@ -46,27 +49,46 @@ impl<P: BodyPose> Trail<P> {
     }
 }
 
-/// The versions for which the kinematic bodies, and only they, are known to have trails.
-struct TrailedBodies<P>(Option<(Version, Version)>, Vec<Entity>, core::marker::PhantomData<P>);
+/// What is known of which bodies are kinematic.
+struct TrailedBodies<P> {
+    /// The versions for which those, and only they, have trails.
+    agreed: Option<(Version, Version)>,
+    /// One for each row of the dynamics, so that a spawn costs a look at its own page alone.
+    is_kinematic: Vec<bool>,
+    watch: PageWatch,
+    /// Working memory.
+    changes: Vec<Entity>,
+    pose: PhantomData<P>,
+}
 
 impl<P> Default for TrailedBodies<P> {
     fn default() -> Self {
-        Self(None, Vec::new(), core::marker::PhantomData)
+        let (agreed, is_kinematic, watch, changes, pose) = Default::default();
+        Self { agreed, is_kinematic, watch, changes, pose }
     }
 }
 
-fn enrol<P: BodyPose>(stage: &mut Stage, TrailedBodies(known, changes, _): &mut TrailedBodies<P>) {
-    let versions = P::kinds_version(stage).zip(stage.column::<Trail<P>>().entities_version());
-    if versions.is_some() && versions == *known {
+fn enrol<P: BodyPose>(stage: &mut Stage, known: &mut TrailedBodies<P>) {
+    let TrailedBodies { agreed, is_kinematic, watch, changes, .. } = known;
+    let (dynamics, trails) = (stage.column::<P::Dynamics>(), stage.column::<Trail<P>>());
+    let versions = dynamics.version().zip(trails.entities_version());
+    if versions.is_some() && versions == *agreed {
         return;
     }
-    let is_kinematic = |body| P::kind_of(stage, body) == Some(BodyKind::Kinematic);
+    is_kinematic.resize(dynamics.iter().len(), false);
+    watch.look(dynamics, |rows| {
+        rows.for_each(|row| is_kinematic[row] = P::is_kinematic(columns::at(dynamics, row)));
+    });
     changes.clear();
-    changes
-        .extend(stage.column::<Trail<P>>().entities().iter().filter(|&&body| !is_kinematic(body)));
-    changes.extend(P::kinematic_bodies(stage).filter(|&body| !stage.has::<Trail<P>>(body)));
+    let deserves_trail = |body| P::kind_of(stage, body) == Some(BodyKind::Kinematic);
+    changes.extend(trails.entities().iter().filter(|&&body| !deserves_trail(body)));
+    if is_kinematic.contains(&true) {
+        let bodies = dynamics.entities().iter().zip(&*is_kinematic);
+        let lacking = bodies.filter(|&(&body, &is)| is && trails.row_of(body).is_none());
+        changes.extend(lacking.map(|(body, _)| body));
+    }
     // Changes give the trails a new version, so it is noted only by a pass that finds none.
-    *known = versions.filter(|_| changes.is_empty());
+    *agreed = versions.filter(|_| changes.is_empty());
     for &body in &*changes {
         if stage.remove::<Trail<P>>(body).is_none()
             && let Some(pose) = P::of(stage, body)
