@@ -66,7 +66,9 @@ pub(crate) struct BroadPhase<const D: usize> {
     found: Vec<Pair>,
     /// What `pairs` was sorted from.
     found_before: Vec<Pair>,
+    /// Working memory of the sort, as `spare` is.
     ends: Vec<u32>,
+    spare: Vec<Pair>,
     pairs: Vec<Pair>,
 }
 
@@ -104,32 +106,50 @@ impl<const D: usize> BroadPhase<D> {
     }
 
     fn sort(&mut self, boxes: usize) {
-        self.pairs.clear();
-        self.pairs.extend_from_slice(&self.found);
-        if self.found.len() <= 32 {
-            self.pairs.sort_unstable();
-        } else {
-            // A counting sort by the first box. Each then has only a few pairs to order.
-            self.ends.clear();
-            self.ends.resize(boxes + 1, 0);
-            for pair in &self.found {
-                self.ends[pair.a as usize + 1] += 1;
-            }
-            let mut start = 0;
-            for end in &mut self.ends {
-                start += *end;
-                *end = start;
-            }
-            for pair in &self.found {
-                let end = &mut self.ends[pair.a as usize];
-                self.pairs[*end as usize] = *pair;
-                *end += 1;
-            }
-            for run in self.pairs.chunk_by_mut(|first, second| first.a == second.a) {
+        let Self { found, ends, pairs, spare, .. } = self;
+        pairs.clone_from(found);
+        if found.len() <= 32 {
+            pairs.sort_unstable();
+        } else if found.len() <= 2 * boxes {
+            // Each box then has only a few pairs to order.
+            sort_by_counting(found, pairs, ends, boxes, |pair| pair.a as usize);
+            for run in pairs.chunk_by_mut(|first, second| first.a == second.a) {
                 run.sort_unstable_by_key(|pair| pair.b);
             }
+        } else {
+            // In a crowd, a second pass costs less than the branches of so many small sorts. The
+            // level's leaves share its last key, and are sorted apart.
+            spare.resize(found.len(), Pair::default());
+            sort_by_counting(found, spare, ends, boxes + 1, |pair| boxes.min(pair.b as usize));
+            spare[ends[boxes - 1] as usize..].sort_unstable_by_key(|pair| pair.b);
+            sort_by_counting(spare, pairs, ends, boxes, |pair| pair.a as usize);
         }
-        self.pairs.dedup();
+        pairs.dedup();
+    }
+}
+
+/// Fills `sorted` with `pairs` in order of a key that is below `keys`. Those of one key keep their
+/// order, and `ends` is left with where they end.
+#[inline]
+fn sort_by_counting(
+    pairs: &[Pair],
+    sorted: &mut [Pair],
+    ends: &mut Vec<u32>,
+    keys: usize,
+    key: impl Fn(&Pair) -> usize,
+) {
+    ends.clear();
+    ends.resize(keys + 1, 0);
+    pairs.iter().for_each(|pair| ends[key(pair) + 1] += 1);
+    let mut start = 0;
+    for end in &mut *ends {
+        start += *end;
+        *end = start;
+    }
+    for pair in pairs {
+        let end = &mut ends[key(pair)];
+        sorted[*end as usize] = *pair;
+        *end += 1;
     }
 }
 

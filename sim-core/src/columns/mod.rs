@@ -116,3 +116,17 @@ pub fn restore_list<T: State>(stage: &mut Stage, list: StoreId, source: &Column<
         copy(typed_mut::<T>(stage.world.store_mut(list.0)), source);
     }
 }
+
+/// Overwrites some rows of the list of `T`. Only the pages of those that change are saved again.
+#[inline]
+pub fn patch_list<T: State>(
+    stage: &mut Stage,
+    list: StoreId,
+    rows: impl Iterator<Item = (usize, T)>,
+) {
+    for (row, value) in rows {
+        if !stage.typed_at::<T>(list.0).values.at(row).same(&value) {
+            *typed_mut(stage.world.store_mut(list.0)).row_mut(row) = value;
+        }
+    }
+}

@@ -1,5 +1,7 @@
 //! The contact points of two hulls.
 
+use std::hint::select_unpredictable;
+
 use super::{Corner, Hull, Local};
 use crate::format::{SLOP, UNIT_BITS, round_shift};
 
@@ -96,21 +98,35 @@ fn with_circle(hull: &Hull, centre: Local, radius: i64, margin: i64) -> Option<M
 /// The edge of `a` that `b` is furthest outside of, and how far, between their cores.
 #[inline(always)]
 fn separating_edge(a: &Hull, b: &Hull, offset: Local) -> (usize, i64) {
-    let higher = |best: (usize, i64), next: (usize, i64)| if next.1 > best.1 { next } else { best };
-    let best =
-        if let (true, [a0, a1, ..], [b0, b1, ..]) = (a.is_box & b.is_box, a.corners, b.corners) {
+    let best = match (a.is_box & b.is_box, a.corners, b.corners) {
+        (true, [a0, a1, ..], [b0, b1, ..]) => {
             higher(box_axis(0, a0, [b0, b1], offset), box_axis(1, a1, [b0, b1], offset))
-        } else {
-            let height = |(edge, Corner { point, normal }): (usize, &Corner)| {
-                let lowest = b
-                    .corners
-                    .iter()
-                    .fold(i64::MAX, |lowest, corner| lowest.min(corner.point.dot(*normal)));
-                (edge, lowest + (offset - *point).dot(*normal))
-            };
-            a.corners.iter().enumerate().map(height).fold((0, i64::MIN), higher)
-        };
+        }
+        // With the count known, the inner loop is straight code.
+        (_, edges, [b0, b1]) => highest_edge(edges, [b0, b1], offset),
+        (_, edges, [b0, b1, b2]) => highest_edge(edges, [b0, b1, b2], offset),
+        (_, edges, [b0, b1, b2, b3]) => highest_edge(edges, [b0, b1, b2, b3], offset),
+        (_, edges, corners) => highest_edge(edges, corners, offset),
+    };
     (best.0, round_shift(best.1, UNIT_BITS))
+}
+
+#[inline(always)]
+fn higher(best: (usize, i64), next: (usize, i64)) -> (usize, i64) {
+    select_unpredictable(next.1 > best.1, next, best)
+}
+
+#[inline(always)]
+fn highest_edge<'a>(
+    edges: &[Corner],
+    corners: impl IntoIterator<Item = &'a Corner> + Copy,
+    offset: Local,
+) -> (usize, i64) {
+    let height = |(edge, Corner { point, normal }): (usize, &Corner)| {
+        let heights = corners.into_iter().map(|corner| corner.point.dot(*normal));
+        (edge, heights.fold(i64::MAX, i64::min) + (offset - *point).dot(*normal))
+    };
+    edges.iter().enumerate().map(height).fold((0, i64::MIN), higher)
 }
 
 /// Between two boxes, `edge` and the one opposite are tested at once, against two corners of the

@@ -203,12 +203,14 @@ impl<T: Tie<N>, const N: usize> ListCache<T, N> {
         self.sorted_places();
         let Self { store, contents, places, clean, .. } = self;
         let held = &contents[hold.0.expect("a memo holds its lists")].rows;
-        let are_same = || {
-            places.iter().zip(fresh).all(|(&place, item)| held.rows()[place as usize].same(item))
-        };
-        // The dirt did just what it did before, so the held list serves as it is.
-        if places.len() == fresh.len() && (keys_hold || fresh.is_empty()) && are_same() {
-            return columns::restore_list(stage, *store, held);
+        let pairs = || places.iter().map(|&place| place as usize).zip(fresh.iter().copied());
+        // Most often the dirt ties together what it did before, so each item keeps its place.
+        if places.len() == fresh.len()
+            && (keys_hold || fresh.is_empty())
+            && pairs().all(|(place, item)| held.rows()[place].ends() == item.ends())
+        {
+            columns::restore_list(stage, *store, held);
+            return columns::patch_list(stage, *store, pairs());
         }
         clean.clear();
         let mut start = 0;

@@ -7,6 +7,7 @@ use retick::{Entity, Stage, World};
 use super::memo::{Memo, OpenMemo, Stores};
 use super::spread::DirtSpread;
 use crate::broad::Aabb;
+use crate::events::ContactEvent;
 use crate::joint::JointBreak;
 use crate::pipeline::body_table::BodyTable;
 use crate::pipeline::dimension::{Dimension, StepSettings};
@@ -26,6 +27,7 @@ pub(super) struct Rerun<S: Dimension, const D: usize, const A: usize> {
     /// The row and the box of each dirty body.
     rows: Vec<u32>,
     boxes: Vec<Aabb<D>>,
+    /// Working memory, as the events are.
     other_rows: Vec<u32>,
     events: [Vec<Heard<D>>; 3],
 }
@@ -154,9 +156,30 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
     fn splice_events(&mut self, stage: &mut Stage, memo: &mut Memo<D>, store: StoreId) {
         let is_dirty = |Heard(event): &Heard<D>| self.spread.dirt.holds_any([event.a, event.b]);
         let (held, fresh) = (memo.events.rows(), &self.part.events);
-        if fresh.is_empty() && !held.iter().any(is_dirty) {
-            return columns::restore_list(stage, store, &memo.events);
+        self.other_rows.clear();
+        self.other_rows.extend((0..).zip(held).filter(|it| is_dirty(it.1)).map(|(place, _)| place));
+        let pairs = || self.other_rows.iter().map(|&place| place as usize).zip(fresh);
+        let keeps_place = |(place, &(row, new)): (usize, &(u32, ContactEvent))| {
+            let Heard(old) = held[place];
+            (old.a, old.b, old.sensor, place < memo.partings)
+                == (new.a, new.b, new.sensor, row == LEVEL)
+        };
+        if self.other_rows.len() == fresh.len()
+            && (self.spread.rows_hold || fresh.is_empty())
+            && pairs().all(keeps_place)
+        {
+            columns::restore_list(stage, store, &memo.events);
+            columns::patch_list(stage, store, pairs().map(|(place, it)| (place, Heard::<D>(it.1))));
+        } else {
+            self.merge_events(stage, memo);
         }
+        columns::copy(&mut memo.events, columns::sealed_list(stage, store));
+    }
+
+    #[inline(never)]
+    fn merge_events(&mut self, stage: &mut Stage, memo: &mut Memo<D>) {
+        let is_dirty = |Heard(event): &Heard<D>| self.spread.dirt.holds_any([event.a, event.b]);
+        let (held, fresh) = (memo.events.rows(), &self.part.events);
         // As a full step's `announce` has them: the pairs that are gone, then the others by row.
         let (held, fresh) = (
             held.split_at(memo.partings),
@@ -177,7 +200,6 @@ impl<S: Dimension, const D: usize, const A: usize> Rerun<S, D, A> {
             all.extend_from_slice(section);
         }
         stage.set_list(all);
-        columns::copy(&mut memo.events, columns::sealed_list(stage, store));
     }
 
     /// The stage has those of the dirt.
