@@ -98,6 +98,19 @@ fn balls(sim: &mut Sim<Load>, count: u32) {
     }
 }
 
+fn dumbbells(sim: &mut Sim<Load>, count: u32) {
+    balls(sim, count);
+    for body in sim.entities().to_vec() {
+        let part = sim.spawn(THING).id();
+        d2::attach(sim, body, part, &Shape::circle(fx!(0.3)).into()).expect("the part is in range");
+    }
+}
+
+fn remove_every_other_body(sim: &mut Sim<Load>, _: u32) {
+    let bodies = sim.column::<d2::Body>().entities().to_vec();
+    bodies.into_iter().step_by(2).for_each(|body| d2::remove_body(sim, body));
+}
+
 fn cast_rays(sim: &mut Sim<Load>, count: u32) {
     for from in (0..count).map(place) {
         black_box(Space::in_tick(sim, |space| {
@@ -148,7 +161,7 @@ fn four_updates(load: Load, count: u32) -> Duration {
 
 fn main() -> ExitCode {
     type Timer = fn(Load, u32) -> Duration;
-    let rows: [(&str, Timer, Load); 7] = [
+    let rows: [(&str, Timer, Load); 8] = [
         (
             "events",
             four_updates,
@@ -163,6 +176,7 @@ fn main() -> ExitCode {
         ("self-despawns", one_tick, Load { setup: motes, tick: despawn_every_other }),
         ("with children", one_tick, Load { setup: families, tick: despawn_every_other }),
         ("removals", one_tick, Load { setup: motes, tick: strip_every_other }),
+        ("removed bodies", one_tick, Load { setup: dumbbells, tick: remove_every_other_body }),
         ("rays and bodies", one_tick, Load { setup: balls, tick: cast_rays }),
     ];
     println!("{:<16} {:>9} us {:>9} us  growth", "scaling", SIZES[0], SIZES[1]);

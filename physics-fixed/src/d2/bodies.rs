@@ -277,23 +277,14 @@ pub fn add_chain(stage: &mut Stage, entity: Entity, def: &ChainDef) -> Result<()
 /// Takes the physics from a body and all its parts, and leaves the entities. Despawning needs no
 /// such call.
 pub fn remove_body(stage: &mut Stage, body: Entity) {
-    loop {
-        let part =
-            stage.iter::<Part>().rfind(|(_, part)| part.body == body).map(|(entity, _)| entity);
-        let fixed = || {
-            stage
-                .iter::<Scenery>()
-                .rfind(|(_, held)| held.part_of == Some(body))
-                .map(|(entity, _)| entity)
-        };
-        let next = part.or_else(|| stage.has::<Scenery>(body).then(fixed).flatten());
-        let entity = next.unwrap_or(body);
+    let mut colliders = stage.held_by(body, |part: &Part| Some(part.body));
+    if stage.has::<Scenery>(body) {
+        colliders.extend(stage.held_by(body, |piece: &Scenery| piece.part_of));
+    }
+    for entity in colliders.into_iter().chain([body]) {
         stage.remove::<Part>(entity);
         stage.remove::<Scenery>(entity);
         stage.remove::<Collider>(entity);
-        if next.is_none() {
-            break;
-        }
     }
     stage.remove::<Body>(body);
     stage.remove::<Dynamics>(body);

@@ -318,17 +318,11 @@ pub fn attach(
 /// Takes the physics from a body or a mesh and all its parts, and leaves the entities. Despawning
 /// needs no such call.
 pub fn remove_body(stage: &mut Stage, body: Entity) {
-    loop {
-        let part =
-            stage.iter::<Part>().rfind(|(_, part)| part.body == body).map(|(entity, _)| entity);
-        let entity = part.unwrap_or(body);
+    for entity in stage.held_by(body, |part: &Part| Some(part.body)).into_iter().chain([body]) {
         stage.remove::<Part>(entity);
         stage.remove::<Collider>(entity);
         stage.remove::<Scenery>(entity);
         stage.remove::<Hull>(entity);
-        if part.is_none() {
-            break;
-        }
     }
     stage.remove::<Body>(body);
     stage.remove::<Dynamics>(body);

@@ -71,13 +71,11 @@ impl<S: Dimension, const D: usize> StepLevel<S, D> {
         self.pool.clear();
         S::visit_level(world, units, &mut self.pool, |placed, pool| {
             let Placed { form, entity, body, row, facet, position, turn } = placed;
-            let piece = Piece::new(
-                [entity, body],
-                form,
-                &Extras::of::<S>(world, entity, body),
-                pool,
-                units,
-            );
+            // Only what is of the level is watched for changes, so nothing else may be read here.
+            let lender =
+                if body == entity || S::scenery(world, body).is_some() { body } else { entity };
+            let extras = Extras::of::<S>(world, entity, lender);
+            let piece = Piece::new([entity, body], form, &extras, pool, units);
             let position = V3(per_axis::<S, _>(|axis| position[axis].raw()));
             self.fixtures.push(Fixture { piece, position, turn, row, facet });
         });

@@ -223,6 +223,54 @@ fn a_locked_axis_holds_against_gravity_and_contacts_and_the_other_stays_free() {
 }
 
 #[test]
+fn a_static_part_has_its_bodys_group_whatever_earlier_steps_have_derived() {
+    for (keeps_its_root, forgets) in [(true, false), (true, true), (false, false), (false, true)] {
+        let mut lab = Lab::new();
+        let root = lab.add(fixed(0.0, -1.0, ball(0.1)));
+        lab.attach(root, block(9.0, 1.0));
+        let body = lab.add(dynamic(3.0, 0.5, ball(0.5)));
+        lab.edit(|sim| {
+            sim.insert(body, Group::Apart(1));
+            (!keeps_its_root).then(|| sim.remove::<d2::Scenery>(root))
+        });
+        lab.run(5);
+        lab.edit(|sim| sim.insert(root, Group::Apart(1)));
+        if forgets {
+            lab.0.runner.clear_scratch();
+        }
+        lab.run(60);
+        // A root that has left the level is no body, and lends nothing.
+        assert_eq!(lab.body(body).position.y < fx!(0), keeps_its_root, "{forgets}");
+    }
+}
+
+#[test]
+fn removing_a_body_takes_its_parts_whoever_their_parents_are_and_whenever_they_came() {
+    for def in [dynamic(0.0, 0.0, ball(0.5)), fixed(0.0, 0.0, ball(0.5))] {
+        let mut lab = Lab::new();
+        let [first, second, other] = [(); 3].map(|()| lab.add(def));
+        let [usual, adopted, kept] = [second, second, other].map(|it| lab.attach(it, ball(0.2)));
+        let [late, ancestor] = [(); 2].map(|()| lab.spawn());
+        lab.edit(|sim| {
+            (sim.set_parent(adopted, Some(other)), sim.set_parent(second, Some(ancestor)))
+        });
+        lab.edit(|sim| {
+            d2::remove_body(sim, first);
+            for part in [late, ancestor] {
+                d2::attach(sim, second, part, &ball(0.2).into()).unwrap();
+            }
+            sim.set_parent(late, None);
+            sim.set_parent(kept, Some(second));
+            d2::remove_body(sim, second);
+        });
+        for gone in [first, second, usual, adopted, late, ancestor] {
+            assert_eq!(d2::body_of(lab.world(), gone), None);
+        }
+        assert_eq!(d2::body_of(lab.world(), kept), Some(other));
+    }
+}
+
+#[test]
 fn a_shared_group_overrides_the_layers() {
     let (all, none) = (Layers::default(), Layers::new(2, 0));
     for (groups, layers, stands) in [

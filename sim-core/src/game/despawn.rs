@@ -3,61 +3,11 @@
 use super::Stage;
 use super::events::{LogEntry, What};
 use crate::state::ids::{Entity, Player, Prefab};
-use crate::world::builtin::{ENTITIES, PARENTS};
-use crate::world::index::{Index, remove_rows};
+use crate::world::Column;
+use crate::world::builtin::ENTITIES;
+use crate::world::index::remove_rows;
 use crate::world::schema::StoreKind;
 use crate::world::store::{Store, typed};
-use crate::world::{Column, World};
-
-/// The children of each parent. A tick's first despawn builds it, and it is not state.
-#[derive(Default)]
-pub(crate) struct Children {
-    is_built: bool,
-    parents: Index,
-    /// For each parent, its latest link.
-    latest: Vec<Option<u32>>,
-    /// A child, and the link before it. The child may have another parent by now, or be gone.
-    links: Vec<(Entity, Option<u32>)>,
-}
-
-impl Children {
-    #[inline]
-    pub fn forget(&mut self) {
-        if core::mem::take(&mut self.is_built) && !self.links.is_empty() {
-            self.parents.clear();
-            self.latest.clear();
-            self.links.clear();
-        }
-    }
-
-    pub fn note(&mut self, parent: Entity, child: Entity) {
-        if self.is_built {
-            let row = self.parents.row_of(parent).unwrap_or_else(|| {
-                self.parents.push(parent);
-                self.latest.push(None);
-                self.latest.len() - 1
-            });
-            self.links.push((child, self.latest[row].replace(self.links.len() as u32)));
-        }
-    }
-
-    /// Adds the descendants of `doomed` to it. Some may then be in it twice.
-    fn add_descendants(&mut self, world: &World, doomed: &mut Vec<Entity>) {
-        if !core::mem::replace(&mut self.is_built, true) {
-            world.builtin(PARENTS).iter().for_each(|(child, parent)| self.note(parent.0, child));
-        }
-        let mut next = 0;
-        while let Some(&parent) = doomed.get(next) {
-            next += 1;
-            // Taking the links walks each parent's children once, even if it is doomed twice.
-            let mut link = self.parents.row_of(parent).and_then(|row| self.latest[row].take());
-            while let Some((child, before)) = link.map(|link| self.links[link as usize]) {
-                doomed.extend(Some(child).filter(|&child| world.parent_of(child) == Some(parent)));
-                link = before;
-            }
-        }
-    }
-}
 
 impl Stage {
     /// Removes an entity and its descendants at once, and says whether it existed. So of two that

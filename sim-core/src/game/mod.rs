@@ -1,5 +1,6 @@
 //! What a game author writes, and what a tick is given to work with.
 
+mod children;
 mod despawn;
 pub(crate) mod edition;
 pub(crate) mod events;

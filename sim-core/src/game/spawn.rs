@@ -151,11 +151,13 @@ impl Stage {
         let allowed = self.contains(entity)
             && ancestors().all(|above| above != entity && self.contains(above));
         match parent {
-            Some(parent) if allowed => {
-                *self.world.builtin_entry(PARENTS, entity, Parent(parent)) = Parent(parent);
+            Some(parent) => {
+                if allowed {
+                    *self.world.builtin_entry(PARENTS, entity, Parent(parent)) = Parent(parent);
+                }
+                // Even if it is refused, as `held_by` counts on.
                 self.children.note(parent, entity);
             }
-            Some(_) => {}
             None => self.world.remove_row_of(PARENTS.0, entity),
         }
         allowed

@@ -5,7 +5,7 @@ use core::any::Any;
 use core::ops::Deref;
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use super::despawn::Children;
+use super::children::Children;
 use super::edition::Edition;
 use super::events::LogEntry;
 use super::misuse::Misuse;
