@@ -41,7 +41,9 @@ fn lap(scene: &Scene, area: Option<Area>, fastest: &mut [Duration]) {
     let (mut history, record) =
         (History::new(&start, RING), Record { players: Players::first(1), ..Record::new(1) });
     let mut step = |tick, mode| {
-        _ = runner.step(history.prepare(Tick(tick)), &record, mode).expect("the game is sound")
+        _ = runner
+            .step_boxed(history.prepare(Tick(tick)), &record, mode)
+            .expect("the game is sound")
     };
     (1..TIMED.start).for_each(|tick| step(tick, Mode::Verified));
     for (verified, fastest) in TIMED.zip(fastest) {

@@ -84,7 +84,7 @@ impl<G: Game> Engine for Retick<G> {
     fn frame(&mut self, tick: u32) {
         for tick in tick + 1..=tick + FRAME_TICKS {
             self.runner
-                .step(self.history.prepare(Tick(tick)), &self.record, MODE)
+                .step_boxed(self.history.prepare(Tick(tick)), &self.record, MODE)
                 .expect("the game is sound");
         }
     }
