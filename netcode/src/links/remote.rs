@@ -25,7 +25,7 @@ pub(crate) struct Member {
     pub holds_seats: bool,
     /// Whether it has asked for frames, and so has no seat in any match.
     pub is_joining: bool,
-    /// When it last offered to lead this peer in, and the height of its roster.
+    /// When it last offered to lead this peer in, and its rank as a sponsor.
     pub offer: Option<(Duration, u32)>,
     /// Its newest tick, by which the low bits of the next are placed.
     pub head: Option<Tick>,

@@ -199,7 +199,7 @@ impl<G: Game, A: Address> Peer<G, A> {
                     link.connection.send_packet(clock.now(), &self.outgoing);
                 }
                 _ => {
-                    let offer = News::Offer { height: self.membership.ballot().agreed_height };
+                    let offer = News::Offer { rank: self.rank_as_sponsor() };
                     feeder.send(link.downstream(), timeline, clock, self.feedable(timeline), offer);
                 }
             }

@@ -101,11 +101,18 @@ impl<G: Game, A: Address> Peer<G, A> {
         }
     }
 
+    /// The newer roster comes first, as one that was cut off has an older one than the majority.
+    /// Then comes a peer that can feed at once: one that is catching up may not for as long as the
+    /// match stands still.
+    pub(super) fn rank_as_sponsor(&self) -> u32 {
+        self.membership.ballot().agreed_height.saturating_mul(2) | u32::from(!self.is_catching_up())
+    }
+
     /// A peer that does not have this process seated offers to lead it in.
     pub fn take_offer(
         &mut self,
         id: LinkId,
-        height: u32,
+        rank: u32,
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
         clock: &SessionClock,
@@ -113,7 +120,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         links[id]
             .member_mut()
             .into_iter()
-            .for_each(|member| member.offer = Some((clock.now(), height)));
+            .for_each(|member| member.offer = Some((clock.now(), rank)));
         if matches!(self.phase, PeerPhase::Founding) && !self.membership.is_decided() {
             self.become_joiner(links, timeline, clock);
         }
@@ -132,8 +139,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         (joining.sponsor == Some(node)).then_some(&mut joining.upstream)
     }
 
-    /// Follows a peer that offers frames. One that was cut off has an older roster than the
-    /// majority.
+    /// Follows the best of the peers that offer frames.
     #[cold]
     pub(super) fn choose_sponsor(
         &mut self,
@@ -144,14 +150,14 @@ impl<G: Game, A: Address> Peer<G, A> {
             return Ok(());
         };
         let offers = links.members().filter_map(|(_, link, member)| {
-            let (_, height) = member.offer.filter(|&(at, _)| now < at + OFFER_LASTS)?;
+            let (_, rank) = member.offer.filter(|&(at, _)| now < at + OFFER_LASTS)?;
             // A world that is half way here is not given up for a roster that is a moment newer.
             let is_present = joining.sponsor == Some(link.node);
-            Some((is_present && link.connection.carries_a_message(), height, is_present, link.node))
+            Some((is_present && link.connection.carries_a_message(), rank, is_present, link.node))
         });
-        // On equal rosters the present sponsor stays.
+        // On equal ranks the present sponsor stays.
         joining.sponsor = offers
-            .max_by_key(|&(is_busy, height, is_present, _)| (is_busy, height, is_present))
+            .max_by_key(|&(is_busy, rank, is_present, _)| (is_busy, rank, is_present))
             .map(|offer| offer.3);
         joining.last_led = joining.sponsor.map(|_| now).or(joining.last_led);
         let timeouts = self.settings.timeouts;

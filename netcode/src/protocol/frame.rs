@@ -34,10 +34,9 @@ pub(crate) enum News {
         slack: Fx,
         late_inputs: Option<u32>,
     },
-    /// To a peer without a seat: the match has begun, and the host's roster was agreed at this
-    /// height.
+    /// To a peer without a seat: the match has begun. It follows the host of the highest rank.
     Offer {
-        height: u32,
+        rank: u32,
     },
 }
 
@@ -187,9 +186,9 @@ impl News {
                 bits.number(tick.0);
                 bits.number(pause_ticks);
             }
-            Self::Offer { height } => {
+            Self::Offer { rank } => {
                 bits.bits(0b100, 3);
-                bits.number(height);
+                bits.number(rank);
             }
             Self::Nothing => bits.bits(0, 3),
         }
@@ -204,7 +203,7 @@ impl News {
         } else if bits.flag()? {
             Self::Clock { tick: bits.tick()?, pause_ticks: bits.count(MAX_PAUSE_TICKS)? as u32 }
         } else if bits.flag()? {
-            Self::Offer { height: bits.number()? }
+            Self::Offer { rank: bits.number()? }
         } else {
             Self::Nothing
         })

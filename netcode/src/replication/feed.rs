@@ -39,6 +39,8 @@ pub(crate) struct Feed {
     /// The newest tick that its requests have named, and the same counting a delivered full frame.
     stated: Option<Tick>,
     baseline: Option<Tick>,
+    /// For how many frames the first has been behind the second.
+    unconfirmed_frames: u32,
     pub(super) phase: FeedPhase,
     is_recovering: bool,
     owes_repair: bool,
@@ -151,9 +153,17 @@ impl Feed {
     ) -> Option<Tick> {
         // The connection has delivered the full frame, whether or not a request has said so.
         if let FeedPhase::Sending(tick) = self.phase {
-            self.baseline = self.baseline.max(Some(tick));
+            (self.baseline, self.unconfirmed_frames) = (self.baseline.max(Some(tick)), 0);
         }
         let window_ticks = if self.is_patient { u32::MAX } else { u32::from(tick_rate).max(60) };
+        // A joining peer may have dropped it. While the match stands still, no lag would show that.
+        let is_unconfirmed = self.stated < self.baseline;
+        self.unconfirmed_frames =
+            if is_unconfirmed { self.unconfirmed_frames.saturating_add(1) } else { 0 };
+        if self.unconfirmed_frames > window_ticks.saturating_add(round_trip_ticks) {
+            (self.baseline, self.phase, self.unconfirmed_frames) =
+                (self.stated, FeedPhase::Waiting, 0);
+        }
         let baseline = self.baseline.filter(|&held| held >= oldest);
         let signs = baseline.map(|baseline| FeedStatus {
             newest,
@@ -196,6 +206,24 @@ impl Feed {
             self.healthy_bytes = bytes;
         } else if !is_late {
             self.healthy_bytes += (bytes - self.healthy_bytes) / 16;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_frame_that_was_delivered_but_dropped_is_made_again_while_the_match_stands_still() {
+        for (stated, is_made_again) in [(None, true), (Some(Tick(500)), false)] {
+            let mut feed = Feed { phase: FeedPhase::Sending(Tick(500)), ..Feed::default() };
+            let request =
+                Request { wants_frames: true, is_deaf: false, baseline: stated, received: None };
+            feed.take_request(request, true);
+            let mut baselines = (0..120).map(|_| feed.choose_baseline([Tick(0), Tick(500)], 6, 60));
+            assert_eq!(baselines.next(), Some(Some(Tick(500))));
+            assert_eq!(baselines.any(|baseline| baseline.is_none()), is_made_again);
         }
     }
 }

@@ -270,8 +270,8 @@ impl<G: Game, A: Address> Session<G, A> {
         let (links, timeline, clock) = (&mut self.links, &mut self.timeline, &self.clock);
         stamps.inspect(|&stamps| links[id].connection.take_stamps(clock.now(), stamps));
         match (frame.news, &mut self.topology) {
-            (News::Offer { height }, Topology::Peer(peer)) => {
-                peer.take_offer(id, height, links, timeline, clock)
+            (News::Offer { rank }, Topology::Peer(peer)) => {
+                peer.take_offer(id, rank, links, timeline, clock)
             }
             (news, Topology::Follower(follower)) => {
                 follower.take_news(news, &links[id].connection, timeline, clock, &mut self.pacer)
