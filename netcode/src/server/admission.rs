@@ -123,7 +123,7 @@ impl<G: Game> Server<G> {
             // Only an heir finds its seat still there.
             self.seats[player.index()]
                 .get_or_insert_with(|| Seat::new(world.last_command(player)))
-                .awaits_data = has_data;
+                .awaits_data |= has_data;
             self.resume_keys[player.index()] = resume_key;
         }
         self.awaited.0 = self.awaited.0.without(granted);

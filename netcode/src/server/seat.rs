@@ -98,10 +98,12 @@ impl<G: Game> Seat<G> {
         }
     }
 
-    /// The seat of a player under an earlier host, with their last input if they were present.
+    /// The seat of a player under an earlier host, with their last input if they were present. One
+    /// who was not joins only once their card has come again, as their data is on it.
     pub fn taken_over(last_command: u32, last: Option<(Tick, SeatInput<G::Input>)>) -> Self {
         Self {
             plays_from: last.map(|(tick, _)| tick),
+            awaits_data: last.is_none(),
             last: last.unwrap_or_default(),
             ..Self::new(last_command)
         }

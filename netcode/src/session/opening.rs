@@ -27,8 +27,8 @@ impl<G: Game, A: Address> Session<G, A> {
             Ruling::Refuse(objection) => self.links.refuse(dialler, objection),
             Ruling::Accept(ours) => {
                 let connection = self.links.accept(dialler, ours)?;
-                same_address.inspect(|&old| self.close_link(old, None, None));
-                same_token.inspect(|&old| self.close_link(old, None, Some(DROPPED)));
+                same_address.inspect(|&old| self.close_predecessor(old, theirs, None));
+                same_token.inspect(|&old| self.close_predecessor(old, theirs, Some(DROPPED)));
                 match theirs {
                     Intent::Enquirer => self.invite(connection, transport),
                     _ => self.take_connection(connection, [theirs, ours]),
@@ -36,6 +36,18 @@ impl<G: Game, A: Address> Session<G, A> {
             }
         }
         Ok(())
+    }
+
+    /// Closes the link that a dialler's takes the place of. An heir that dials again, as when its
+    /// welcome was lost, has not left, so its seats stay as they are.
+    fn close_predecessor(&mut self, old: LinkId, theirs: Intent, farewell: Option<Farewell>) {
+        let client = self.links.get_mut(old).and_then(|link| link.client());
+        match (theirs, client) {
+            (Intent::Heir(heir), Some(client)) if client.incarnation == heir.incarnation => {
+                self.links.close(old, None, self.timeline.events());
+            }
+            _ => self.close_link(old, None, farewell),
+        }
     }
 
     fn judge(&mut self, dialler: &Dialler<A>) -> Ruling {
