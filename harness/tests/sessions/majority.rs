@@ -119,6 +119,25 @@ fn the_last_peer_outlives_all_who_say_goodbye_through_runs_of_losses() {
 }
 
 #[test]
+fn one_of_two_that_leaves_in_an_outage_hands_over_all_it_verified_or_has_no_result() {
+    for (frames, reason) in
+        [(30, EndReason::Left), (250, EndReason::Left), (400, EndReason::NoMajority)]
+    {
+        let mut rig = peers(1, 2, link(100, 0, 0), |builder| builder);
+        rig.run(100);
+        rig.black_out(0, frames);
+        rig.run(5);
+        rig.session(0).leave();
+        rig.run_until(400, |rig| rig.node(0).end_reason().is_some());
+        rig.node(0).every_frames = 0;
+        rig.run(600);
+        let survivors = if reason == EndReason::Left { vec![1] } else { vec![] };
+        assert_eq!((rig.node(0).end_reason(), playing(&rig)), (Some(reason), survivors));
+        rig.assert_agreement(Purses);
+    }
+}
+
+#[test]
 fn one_of_two_that_is_kicked_leaves_the_match_to_the_other() {
     let mut rig = peers(1, 2, link(100, 10, 10), |builder| builder);
     rig.run(60);

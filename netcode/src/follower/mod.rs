@@ -73,6 +73,9 @@ pub(crate) struct Follower<G: Game, A> {
     election: Option<Election>,
     /// What the local players bring, for predicting their join.
     data: Vec<(Player, PlayerData)>,
+    /// The earliest tick that a host has said it is on. Every command of an earlier process in these
+    /// seats has run by then.
+    seated_by: Tick,
     has_played: bool,
     timeouts: Timeouts,
     upstream: Upstream,
@@ -98,6 +101,7 @@ impl<G: Game, A: Address> Follower<G, A> {
             may_vote: false,
             election: None,
             data: Vec::new(),
+            seated_by: Tick(u32::MAX),
             has_played: false,
             timeouts,
             upstream: Upstream::default(),
@@ -274,7 +278,13 @@ impl<G: Game, A: Address> Follower<G, A> {
                 &FollowerKind::Client { seats, rules, window_ticks },
             ) => {
                 let reach = window_ticks.max(CAUGHT_UP_TICKS) + clock.in_whole_ticks(round_trip);
+                self.seated_by = self.seated_by.min(tick);
+                // Keys count on from the settled world. A host that may be succeeded sends only a
+                // final world, which can be older than those commands.
+                let knows_its_last_key =
+                    self.has_played || !self.house.migrates || timeline.settled() >= self.seated_by;
                 if self.upstream.is_synced()
+                    && knows_its_last_key
                     && !seats.is_empty()
                     && tick.since(timeline.log().last()) <= reach
                 {

@@ -195,7 +195,8 @@ impl<G: Game, A: Address> Peer<G, A> {
         is_seated
     }
 
-    /// Runs at full speed to where the others are, and says whether ticks may run.
+    /// Runs at full speed to where the others are, and says whether ticks may run. Nobody runs past
+    /// `last_tick`.
     #[cold]
     pub(super) fn warm_up(
         &mut self,
@@ -203,6 +204,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         timeline: &Timeline<G>,
         clock: &SessionClock,
         pacer: &mut Pacer,
+        last_tick: Tick,
     ) -> bool {
         // Its keys count on from its predecessor's, whose last commands must have run.
         if !self.seat_table.is_veteran()
@@ -221,7 +223,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         // With a short window it cannot get that close, but it is playing all the same.
         let is_present =
             !timeline.world(timeline.settled()).humans().intersection(self.own).is_empty();
-        self.phase = if behind < Fx::TWO || is_present {
+        self.phase = if behind < Fx::TWO || is_present || timeline.head() >= last_tick {
             PeerPhase::Playing
         } else {
             PeerPhase::WarmingUp { may_play: true }

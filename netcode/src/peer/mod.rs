@@ -298,11 +298,12 @@ impl<G: Game, A: Address> Peer<G, A> {
         timeline: &Timeline<G>,
         clock: &SessionClock,
         pacer: &mut Pacer,
+        last_tick: Tick,
     ) -> bool {
         match self.phase {
             _ if self.settings.house.lobby > 0 => false,
             PeerPhase::Founding | PeerPhase::Joining(_) => false,
-            PeerPhase::WarmingUp { .. } => self.warm_up(links, timeline, clock, pacer),
+            PeerPhase::WarmingUp { .. } => self.warm_up(links, timeline, clock, pacer, last_tick),
             PeerPhase::Playing => {
                 let heard = links.members().filter(|(_, link, _)| {
                     !link.connection.is_silent_for(RELAY_AFTER, clock.now())
@@ -349,6 +350,14 @@ impl<G: Game, A: Address> Peer<G, A> {
         if !self.waits_for_others {
             self.complete_records(timeline);
         }
+    }
+
+    /// How much longer than others this peer must try to hand over. One of two verifies ticks on its
+    /// own word, and if they were lost with it, the other could go on to play them differently.
+    pub fn handover_overtime(&self, timeline: &Timeline<G>) -> Duration {
+        let is_sole_holder =
+            self.summary.is_indispensable && self.held_by_all(timeline) < timeline.verified();
+        if is_sole_holder { self.settings.timeouts.silence } else { Duration::ZERO }
     }
 
     /// Whether the others hold all of this peer's inputs, and every record that it has verified.

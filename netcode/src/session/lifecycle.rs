@@ -90,7 +90,11 @@ impl<G: Game, A: Address> Session<G, A> {
         if self.is_host() && !self.topology.house().migrates || *reason == EndReason::HostLeft {
             self.audience.release();
         }
-        if self.clock.now() >= deadline || self.has_handed_over() {
+        let overtime = match &self.topology {
+            Topology::Peer(peer) => peer.handover_overtime(&self.timeline),
+            _ => Duration::ZERO,
+        };
+        if self.clock.now() >= deadline + overtime || self.has_handed_over() {
             self.exit = Exit::Ending(reason.clone());
         }
     }

@@ -220,13 +220,14 @@ impl<G: Game, A: Address> Session<G, A> {
     #[inline]
     fn pace(&mut self) -> bool {
         let is_paused = self.pauses.at.is_some_and(|tick| self.timeline.head() >= tick);
+        let last_tick = self.last_tick();
         let (links, timeline, clock, pacer) =
             (&mut self.links, &mut self.timeline, &self.clock, &mut self.pacer);
         self.delay.tune(clock, self.settings.window_ticks, || {
             links.iter().filter_map(|(_, link)| input_trip(link)).max()
         });
         let may_run = match &mut self.topology {
-            Topology::Peer(peer) => peer.pace(links, timeline, clock, pacer),
+            Topology::Peer(peer) => peer.pace(links, timeline, clock, pacer, last_tick),
             Topology::Server(server) => server.pace(is_paused, links, clock, pacer),
             Topology::Follower(follower) => {
                 follower.pace(links, timeline, clock, pacer, (&mut self.delay, is_paused))

@@ -218,10 +218,7 @@ impl<G: Game> Runner<G> {
         });
         swap(world, &mut self.sim.stage.world);
         self.left = world.sealed_as;
-        match self.sim.stage.misuse {
-            None => Ok(outcome),
-            Some(_) => self.sim.stage.misuse.take().map_or(Ok(outcome), Err),
-        }
+        self.sim.stage.misuse.take().map_or(Ok(outcome), Err)
     }
 
     /// Replaces `world` with a new match's, and returns the old one. Ticks and command numbers

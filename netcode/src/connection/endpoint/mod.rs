@@ -208,9 +208,10 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         datagram: &[u8],
         packet: &mut Vec<u8>,
     ) -> Option<Result<(LinkId, bool), Reject>> {
-        let is_packet =
-            DatagramKind::Packet.is_of(datagram) && datagram.len() <= MAX_DATAGRAM_BYTES;
-        let id = self.table.at(from).filter(|_| is_packet)?;
+        if !DatagramKind::Packet.is_of(datagram) || datagram.len() > MAX_DATAGRAM_BYTES {
+            return None;
+        }
+        let id = self.table.at(from)?;
         let connection = self.table.get_mut(id)?.connection_mut();
         let received = connection.receive_packet(self.now, datagram, &mut self.room, packet);
         Some(received.map(|is_newest| (id, is_newest)))
