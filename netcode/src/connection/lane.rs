@@ -74,6 +74,11 @@ impl Lane {
         MAX_UNACKNOWLEDGED - self.unacknowledged.len()
     }
 
+    /// The numbers of the items that are on their way.
+    pub fn in_flight(&self) -> core::ops::Range<u64> {
+        self.first..self.first + self.unacknowledged.len() as u64
+    }
+
     pub fn push(&mut self, item: Item) {
         debug_assert!(self.room() > 0 && item.len() + 2 <= BUNDLE_BYTES);
         self.unacknowledged.push_back(item);

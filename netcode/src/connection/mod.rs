@@ -215,6 +215,11 @@ impl<A> Connection<A> {
         self.lane.room()
     }
 
+    /// The numbers of the posts that have yet to be acknowledged.
+    pub fn posts_in_flight(&self) -> core::ops::Range<u64> {
+        self.lane.in_flight()
+    }
+
     pub fn is_lane_idle(&self) -> bool {
         self.lane.is_idle()
     }

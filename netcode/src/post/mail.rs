@@ -37,6 +37,8 @@ pub(crate) struct Letter {
     /// The seats that this node has to get it to.
     pub audience: Players,
     pub is_own: bool,
+    /// Those of its audience to whom no other peer has yet been asked to pass it on.
+    direct: Players,
     logged_at: Duration,
 }
 
@@ -91,6 +93,7 @@ impl Mail {
             bytes: bytes.to_vec(),
             audience,
             is_own: true,
+            direct: audience,
             logged_at: now,
         });
         Ok(())
@@ -102,8 +105,33 @@ impl Mail {
             bytes: bytes.to_vec(),
             audience,
             is_own: false,
+            direct: Players::NONE,
             logged_at: now,
         });
+    }
+
+    /// Logs a copy, for the other peers to pass on, of each message of this node's that a seat which
+    /// is `out_of_reach` may lack. `delivered` gives the place before which a seat has them all.
+    ///
+    /// A message is passed on to a seat once at most, or a link that comes and goes would flood the rest.
+    pub fn send_round(
+        &mut self,
+        out_of_reach: Players,
+        delivered: impl Fn(Player) -> u64,
+        now: Duration,
+    ) {
+        let Some(oldest) = out_of_reach.iter().map(&delivered).min() else { return };
+        for place in oldest.max(self.first)..self.places().end {
+            let letter = &mut self.log[(place - self.first) as usize];
+            let wanting = letter.direct.intersection(out_of_reach).iter();
+            let forward: Players = wanting.filter(|&seat| delivered(seat) <= place).collect();
+            if !forward.is_empty() {
+                letter.direct = letter.direct.without(forward);
+                let (envelope, bytes) =
+                    (Envelope { forward, ..letter.envelope }, letter.bytes.clone());
+                self.pass_on(envelope, &bytes, Players::NONE, now);
+            }
+        }
     }
 
     /// Whether a message has not been delivered here before. Every route keeps the sender's order

@@ -20,4 +20,18 @@ pub(crate) struct PostCursor {
     /// The place in the log of the next message; `None` until the link is first served.
     pub mail: Option<u64>,
     pub knows_reign: bool,
+    /// The other end has acknowledged all that was for it before this place.
+    pub delivered: u64,
+    /// The place that `delivered` comes to once the link's posts before this number are acknowledged.
+    awaited: (u64, u64),
+}
+
+impl PostCursor {
+    /// `unacknowledged` are the numbers of the link's posts that are on their way.
+    pub fn note_acknowledged(&mut self, unacknowledged: core::ops::Range<u64>) {
+        let (place, number) = self.awaited;
+        if unacknowledged.start >= number {
+            (self.delivered, self.awaited) = (place, (self.mail.unwrap_or(0), unacknowledged.end));
+        }
+    }
 }

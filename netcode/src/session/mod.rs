@@ -129,8 +129,6 @@ pub struct Session<G: Game, A: Address = SocketAddr> {
     own_cards: OwnCards,
     board: Board<A>,
     mail: Mail,
-    /// The peers that messages reach only through others.
-    detour: Players,
     pauses: Pauses,
     standstill: Standstill,
 }

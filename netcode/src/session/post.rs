@@ -151,17 +151,16 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Gives each link what it has not been told, as far as its lane has room.
     #[cold]
     pub(super) fn send_post(&mut self, transport: &impl Transport<Address = A>) {
-        let detour = if let Topology::Peer(peer) = &self.topology {
-            peer.out_of_reach(&self.links)
+        if let Topology::Peer(peer) = &self.topology {
+            let delivered = |seat| {
+                let holds_it =
+                    |link: &Link<A>| link.holder().is_some_and(|it| it.seats().contains(seat));
+                self.links.find(holds_it).map_or(0, |id| self.links[id].post.delivered)
+            };
+            self.mail.send_round(peer.out_of_reach(&self.links), delivered, self.clock.now());
         } else {
             // Among peers, a message names the processes that are to read it.
             self.mail.keep_for(self.members());
-            Players::NONE
-        };
-        // A peer has gone out of reach, so the others are sent the log again, to pass it on.
-        if !detour.without(core::mem::replace(&mut self.detour, detour)).is_empty() {
-            let peers = self.links.iter_mut().filter(|(_, link)| link.member().is_some());
-            peers.for_each(|(_, link)| link.post.mail = None);
         }
         let is_in_office =
             !matches!(&self.topology, Topology::Follower(it) if it.is_between_hosts());
@@ -170,12 +169,7 @@ impl<G: Game, A: Address> Session<G, A> {
             if is_in_office || self.links[id].is_spectator() {
                 self.send_reign(id);
                 self.send_cards(id, transport);
-                send_letters(
-                    &mut self.links[id],
-                    &self.mail,
-                    detour,
-                    self.audience.is_kept_behind(),
-                );
+                send_letters(&mut self.links[id], &self.mail, self.audience.is_kept_behind());
             }
         }
         self.trim_mail();
@@ -248,8 +242,7 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 }
 
-/// `detour` are the peers that this one cannot reach itself.
-fn send_letters<A>(link: &mut Link<A>, mail: &Mail, detour: Players, is_kept_behind: bool) {
+fn send_letters<A>(link: &mut Link<A>, mail: &Mail, is_kept_behind: bool) {
     // A peer is given nothing until it is seated, so that its place stays before what is for it.
     if link.member().is_some_and(|member| !member.holds_seats) {
         return;
@@ -257,14 +250,16 @@ fn send_letters<A>(link: &mut Link<A>, mail: &Mail, detour: Players, is_kept_beh
     let start = if link.is_spectator() { mail.places().end } else { mail.places().start };
     let place = link.post.mail.get_or_insert(start);
     while let Some(letter) = mail.at(*place).filter(|_| link.connection.lane_room() > 0) {
-        let forward =
-            if letter.is_own { letter.audience.intersection(detour) } else { Players::NONE };
+        let forward = letter.envelope.forward;
         let is_due = match &link.remote {
+            Remote::Peer(member) if !forward.is_empty() => {
+                !forward.without(member.seats()).is_empty()
+            }
+            _ if !forward.is_empty() => false,
             Remote::Peer(member) => {
                 let is_reader =
                     |seat| letter.envelope.readers.include(seat, member.intent.incarnation);
-                !forward.is_empty()
-                    || letter.audience.intersection(member.seats()).iter().any(is_reader)
+                letter.audience.intersection(member.seats()).iter().any(is_reader)
             }
             Remote::Client(client) => !letter.audience.intersection(client.seats).is_empty(),
             Remote::Spectator => letter.envelope.to.is_none() && !is_kept_behind,
@@ -272,9 +267,9 @@ fn send_letters<A>(link: &mut Link<A>, mail: &Mail, detour: Players, is_kept_beh
             Remote::Enquirer => false,
         };
         if is_due {
-            link.connection
-                .post(&Post::Message(Envelope { forward, ..letter.envelope }, &letter.bytes));
+            link.connection.post(&Post::Message(letter.envelope, &letter.bytes));
         }
         *place += 1;
     }
+    link.post.note_acknowledged(link.connection.posts_in_flight());
 }

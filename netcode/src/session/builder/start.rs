@@ -114,7 +114,6 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             own_cards: OwnCards::new(player_data, has_card),
             board,
             mail: Mail::new(),
-            detour: Players::NONE,
             pauses: Default::default(),
             standstill: Default::default(),
         };
