@@ -3,6 +3,8 @@
 //! A constraint's colour depends only on the earlier constraints of its own two bodies, and batches
 //! run in order of colour. So an island is solved in the same order whatever else is in the world.
 
+use bytemuck::{Pod, Zeroable, cast_slice};
+
 use crate::lanes::WIDTH;
 
 /// Constraints that find no colour free get this one, and a batch each.
@@ -12,12 +14,15 @@ const CROWDED: usize = 63;
 pub(crate) const IMMOVABLE: u32 = 0;
 
 /// What colouring needs to know of a constraint.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct ConstraintLink {
     /// The slots of the two bodies, or [`IMMOVABLE`].
     pub bodies: [u32; 2],
-    /// Costly constraints are packed together, so that the other batches can skip work.
-    pub costly: bool,
+    /// 1 or 0. Costly constraints are packed together, so that the other batches can skip work.
+    pub costly: u32,
+    /// Its place among the contacts or the joints.
+    pub id: u32,
 }
 
 #[derive(Default)]
@@ -28,18 +33,22 @@ pub(crate) struct Colouring {
     places: Vec<u32>,
     /// What `places` was made from. Stacks keep their links from step to step.
     links: Vec<ConstraintLink>,
-    batches: usize,
+    pub batches: usize,
+    /// Whether any batch is more than half full. Otherwise only the even lanes are used.
+    pub is_dense: bool,
 }
 
 impl Colouring {
-    /// Returns the number of batches, and for each link its place: `batch * WIDTH + lane`.
-    pub fn assign(&mut self, slots: usize, links: &[ConstraintLink]) -> (usize, &[u32]) {
-        if self.links != links {
+    /// Gives each link a place, `batch * WIDTH + lane`, and says whether they are other links than
+    /// last time.
+    pub fn assign(&mut self, slots: usize, links: &[ConstraintLink]) -> bool {
+        let is_new = cast_slice::<_, u8>(&self.links) != cast_slice::<_, u8>(links);
+        if is_new {
             self.links.clear();
             self.links.extend_from_slice(links);
-            self.batches = self.place(slots, links);
+            self.place(slots, links);
         }
-        (self.batches, &self.places)
+        is_new
     }
 
     /// The place that the last [`Colouring::assign`] gave a link.
@@ -48,11 +57,11 @@ impl Colouring {
         self.places[link] as usize
     }
 
-    fn place(&mut self, slots: usize, links: &[ConstraintLink]) -> usize {
+    fn place(&mut self, slots: usize, links: &[ConstraintLink]) {
         self.taken.clear();
         self.taken.resize(slots, 0);
         self.places.clear();
-        let mut groups = [[0_u32; 2]; CROWDED + 1];
+        let mut counts = [[0_u32; 2]; CROWDED + 1];
         let mut colours = 0;
         for link in links {
             let [a, b] = link.bodies.map(|slot| slot as usize);
@@ -63,28 +72,31 @@ impl Colouring {
             // Nothing pushes an immovable body, so it uses up no colour.
             self.taken[IMMOVABLE as usize] = 0;
             // Crowded constraints share bodies, so they must keep their order.
-            let group = usize::from(!link.costly && colour != CROWDED);
-            groups[colour][group] += 1;
+            let group = usize::from(link.costly == 0 && colour != CROWDED);
+            counts[colour][group] += 1;
             colours = colours.max(colour + 1);
             self.places.push((2 * colour + group) as u32);
         }
 
-        let spacing = |colour: usize| if colour == CROWDED { WIDTH as u32 } else { 1 };
+        self.is_dense =
+            counts[..colours.min(CROWDED)].iter().any(|[a, b]| 2 * (a + b) > WIDTH as u32);
+        let usual = if self.is_dense { 1 } else { 2 };
+        let spacing = |colour: usize| if colour == CROWDED { WIDTH as u32 } else { usual };
         // Counts become first places. Each colour begins a new batch, as two colours may share a
         // body.
         let mut end = 0;
-        for (colour, group) in groups[..colours].iter_mut().enumerate() {
+        for (colour, group) in counts[..colours].iter_mut().enumerate() {
             let [costly, cheap] = *group;
-            *group = [end, end + costly];
+            *group = [end, end + costly * spacing(colour)];
             end = (end + (costly + cheap) * spacing(colour)).next_multiple_of(WIDTH as u32);
         }
         for place in &mut self.places {
             let colour = *place as usize / 2;
-            let next = &mut groups[colour][*place as usize % 2];
+            let next = &mut counts[colour][*place as usize % 2];
             *place = *next;
             *next += spacing(colour);
         }
-        end as usize / WIDTH
+        self.batches = end as usize / WIDTH;
     }
 }
 
@@ -98,11 +110,12 @@ mod tests {
         let mut dice = Dice::new(3);
         let link = |index: u32| {
             let hub = if index.is_multiple_of(4) { 1 } else { IMMOVABLE };
-            ConstraintLink { bodies: [hub, 2 + dice.below(98)], costly: dice.below(2) == 0 }
+            ConstraintLink { bodies: [hub, 2 + dice.below(98)], costly: dice.below(2), id: index }
         };
         let links: Vec<ConstraintLink> = (0..800).map(link).collect();
         let mut colouring = Colouring::default();
-        let (batches, places) = colouring.assign(100, &links);
+        colouring.assign(100, &links);
+        let (batches, places) = (colouring.batches, &colouring.places);
         for (index, (link, place)) in links.iter().zip(places).enumerate() {
             assert!((*place as usize) < batches * WIDTH);
             for (other, other_place) in links.iter().zip(places).take(index) {

@@ -61,8 +61,14 @@ pub(crate) const fn scale(value: i32, factor: i32) -> i32 {
 
 /// The integer square root of a value that is not negative.
 #[inline]
+#[expect(clippy::disallowed_types, reason = "the float is only a guess, which integers correct")]
 pub(crate) fn root(square: i64) -> i64 {
-    Fx::from_raw(square).sqrt().raw() >> 16
+    let square = square.max(0);
+    // It is off by one at most.
+    let (guess, square) = ((square as f64).sqrt() as u32, square as u64);
+    let guess = u64::from(guess);
+    (guess + u64::from((guess + 1) * (guess + 1) <= square) - u64::from(guess * guess > square))
+        as i64
 }
 
 /// The share of an impulse that moves the first of two bodies, in Q2.30. A mass of 0 is immovable.
@@ -121,6 +127,8 @@ pub(crate) struct Units {
     pub substep_seconds: i64,
     /// [`TOP_SPEED`], or 32 m a tick if that is less.
     pub top_speed: i32,
+    /// [`SLOP`] as a [`Units::gap`].
+    pub slop_gap: i32,
     pub ranges: Ranges,
 }
 
@@ -149,7 +157,8 @@ impl Units {
         let (substeps, tick_rate) = (i32::from(substeps.clamp(1, 8)), i32::from(tick_rate.max(1)));
         let substep_rate = substeps * tick_rate;
         // Half as much again makes the logarithm pick the nearest power of two.
-        Self {
+        let units = Self {
+            slop_gap: 0,
             scale_bits: (u32::from(units_per_metre.clamp(1, 256)) * 3 / 2).ilog2(),
             ranges,
             substeps,
@@ -157,7 +166,8 @@ impl Units {
             substep_rate,
             substep_seconds: ((1 << 32) + i64::from(substep_rate / 2)) / i64::from(substep_rate),
             top_speed: TOP_SPEED.min((32 * tick_rate.min(32)) << SPEED_BITS),
-        }
+        };
+        Self { slop_gap: units.gap(SLOP), ..units }
     }
 
     /// `value` in metres with `bits` fraction bits, clamped to `limit`.

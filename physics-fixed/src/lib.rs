@@ -23,6 +23,7 @@ mod islands;
 mod joint;
 mod lanes;
 mod material;
+mod merge;
 mod moving_index;
 mod pair_table;
 mod pipeline;

@@ -37,6 +37,8 @@ pub(crate) struct Letter {
     /// The seats that this node has to get it to.
     pub audience: Players,
     pub is_own: bool,
+    /// Whether it is a broadcast that this node has not logged before.
+    pub is_for_spectators: bool,
     /// Those of its audience to whom no other peer has yet been asked to pass it on.
     direct: Players,
     logged_at: Duration,
@@ -93,18 +95,27 @@ impl Mail {
             bytes: bytes.to_vec(),
             audience,
             is_own: true,
+            is_for_spectators: envelope.to.is_none(),
             direct: audience,
             logged_at: now,
         });
         Ok(())
     }
 
-    pub fn pass_on(&mut self, envelope: Envelope, bytes: &[u8], audience: Players, now: Duration) {
+    pub fn pass_on(
+        &mut self,
+        envelope: Envelope,
+        bytes: &[u8],
+        audience: Players,
+        is_for_spectators: bool,
+        now: Duration,
+    ) {
         self.log.push_back(Letter {
             envelope,
             bytes: bytes.to_vec(),
             audience,
             is_own: false,
+            is_for_spectators,
             direct: Players::NONE,
             logged_at: now,
         });
@@ -129,7 +140,7 @@ impl Mail {
                 letter.direct = letter.direct.without(forward);
                 let (envelope, bytes) =
                     (Envelope { forward, ..letter.envelope }, letter.bytes.clone());
-                self.pass_on(envelope, &bytes, Players::NONE, now);
+                self.pass_on(envelope, &bytes, Players::NONE, false, now);
             }
         }
     }

@@ -130,12 +130,13 @@ impl<G: Game, A: Address> Session<G, A> {
             };
             self.timeline.tell(Event::Message(Box::new(message)));
         }
-        // A broadcast is also logged for this node's spectators.
-        if !onward.without(own).is_empty() || is_new && envelope.to.is_none() {
+        let is_for_spectators = is_new && envelope.to.is_none();
+        if !onward.without(own).is_empty() || is_for_spectators {
             self.mail.pass_on(
                 Envelope { forward: Players::NONE, ..envelope },
                 bytes,
                 onward.without(own),
+                is_for_spectators,
                 self.clock.now(),
             );
         }
@@ -255,14 +256,13 @@ fn send_letters<A>(link: &mut Link<A>, mail: &Mail, is_kept_behind: bool) {
             Remote::Peer(member) if !forward.is_empty() => {
                 !forward.without(member.seats()).is_empty()
             }
-            _ if !forward.is_empty() => false,
             Remote::Peer(member) => {
                 let is_reader =
                     |seat| letter.envelope.readers.include(seat, member.intent.incarnation);
                 letter.audience.intersection(member.seats()).iter().any(is_reader)
             }
             Remote::Client(client) => !letter.audience.intersection(client.seats).is_empty(),
-            Remote::Spectator => letter.envelope.to.is_none() && !is_kept_behind,
+            Remote::Spectator => letter.is_for_spectators && !is_kept_behind,
             Remote::Host => letter.is_own,
             Remote::Enquirer => false,
         };

@@ -8,7 +8,7 @@ use super::pair::Pair;
 use crate::lanes::{Lanes, WIDTH};
 
 /// Up to this many boxes, testing every pair is quicker than sorting.
-const FEW: usize = 64;
+pub(super) const FEW: usize = 64;
 
 /// A probe met the boxes marked in `bits`, counting from `first`.
 #[derive(Clone, Copy, Default)]

@@ -6,6 +6,8 @@
 mod aabb;
 mod bins;
 mod grid;
+mod neighbours;
+mod occupancy;
 mod pair;
 mod sieve;
 #[cfg(test)]
@@ -20,6 +22,7 @@ pub(crate) use pair::Pair;
 pub(crate) use sieve::Sieve;
 pub(crate) use tree::{Tree, trim};
 
+use self::neighbours::Neighbours;
 use crate::lanes::{Backend, Kernel, Lanes};
 
 /// Up to this many level shapes near the moving ones are tested as a flat list.
@@ -61,14 +64,8 @@ impl<const D: usize> Nearby<D> {
 
 #[derive(Default)]
 pub(crate) struct BroadPhase<const D: usize> {
-    grid: grid::PairGrid<D>,
-    nearby: Nearby<D>,
-    found: Vec<Pair>,
-    /// What `pairs` was sorted from.
-    found_before: Vec<Pair>,
-    /// Working memory of the sort, as `spare` is.
-    ends: Vec<u32>,
-    spare: Vec<Pair>,
+    search: PairSearch<D>,
+    neighbours: Neighbours<D>,
     pairs: Vec<Pair>,
 }
 
@@ -76,37 +73,66 @@ impl<const D: usize> BroadPhase<D> {
     /// The pairs among `boxes`, and between them and `level`, sorted. A box may be 2^30 from the
     /// origin.
     pub fn find_pairs(&mut self, backend: Backend, boxes: &[Aabb<D>], level: &Tree<D>) -> &[Pair] {
-        self.find_some(backend, boxes, level, |_| {})
+        self.find_some(backend, boxes, level, &|_| {})
     }
 
-    /// The same, less those that `thin_out` drops before they are sorted.
+    /// The same, less those that `thin_out` drops. It must keep the others in their order.
     pub fn find_some(
         &mut self,
         backend: Backend,
         boxes: &[Aabb<D>],
         level: &Tree<D>,
-        thin_out: impl FnOnce(&mut Vec<Pair>),
+        thin_out: &dyn Fn(&mut Vec<Pair>),
     ) -> &[Pair] {
-        self.found.clear();
-        if !boxes.is_empty() {
-            backend.run_narrow(Find { broad: self, boxes, level });
+        let Self { search, neighbours, pairs } = self;
+        let list = |rooms: &[Aabb<D>], pairs: &mut Vec<Pair>| {
+            search.run(backend, rooms, level, &|_| {}, pairs)
+        };
+        if boxes.len() > grid::FEW && neighbours.follow(boxes, level, list) {
+            neighbours.overlapping(boxes, level, pairs);
+            thin_out(pairs);
+        } else {
+            search.run(backend, boxes, level, thin_out, pairs);
         }
-        thin_out(&mut self.found);
-        // A scene that has barely moved finds the same pairs in the same order, and needs no sort.
-        if self.found != self.found_before {
-            self.sort(boxes.len());
-            self.found_before.clone_from(&self.found);
-        }
-        &self.pairs
+        pairs
     }
 
     /// What the last search found.
     pub fn pairs(&self) -> &[Pair] {
         &self.pairs
     }
+}
 
-    fn sort(&mut self, boxes: usize) {
-        let Self { found, ends, pairs, spare, .. } = self;
+/// Finds pairs from nothing.
+#[derive(Default)]
+struct PairSearch<const D: usize> {
+    grid: grid::PairGrid<D>,
+    nearby: Nearby<D>,
+    found: Vec<Pair>,
+    /// Working memory of the sort, as `spare` is.
+    ends: Vec<u32>,
+    spare: Vec<Pair>,
+}
+
+impl<const D: usize> PairSearch<D> {
+    fn run(
+        &mut self,
+        backend: Backend,
+        boxes: &[Aabb<D>],
+        level: &Tree<D>,
+        thin_out: &dyn Fn(&mut Vec<Pair>),
+        pairs: &mut Vec<Pair>,
+    ) {
+        self.found.clear();
+        if !boxes.is_empty() {
+            backend.pick(false).run_narrow(Find { search: self, boxes, level });
+        }
+        thin_out(&mut self.found);
+        self.sort(boxes.len(), level.len(), pairs);
+    }
+
+    fn sort(&mut self, boxes: usize, leaves: usize, pairs: &mut Vec<Pair>) {
+        let Self { found, ends, spare, .. } = self;
         pairs.clone_from(found);
         if found.len() <= 32 {
             pairs.sort_unstable();
@@ -118,10 +144,14 @@ impl<const D: usize> BroadPhase<D> {
             }
         } else {
             // In a crowd, a second pass costs less than the branches of so many small sorts. The
-            // level's leaves share its last key, and are sorted apart.
+            // leaves of a large level share its last key, and are sorted apart.
+            let last = if leaves <= found.len() { leaves } else { 0 };
+            let key = |pair: &Pair| {
+                pair.level_leaf().map_or(pair.b as usize, |leaf| boxes + last.min(leaf as usize))
+            };
             spare.resize(found.len(), Pair::default());
-            sort_by_counting(found, spare, ends, boxes + 1, |pair| boxes.min(pair.b as usize));
-            spare[ends[boxes - 1] as usize..].sort_unstable_by_key(|pair| pair.b);
+            sort_by_counting(found, spare, ends, boxes + last + 1, key);
+            spare[ends[boxes + last - 1] as usize..].sort_unstable_by_key(|pair| pair.b);
             sort_by_counting(spare, pairs, ends, boxes, |pair| pair.a as usize);
         }
         pairs.dedup();
@@ -154,7 +184,7 @@ fn sort_by_counting(
 }
 
 struct Find<'a, const D: usize> {
-    broad: &'a mut BroadPhase<D>,
+    search: &'a mut PairSearch<D>,
     boxes: &'a [Aabb<D>],
     level: &'a Tree<D>,
 }
@@ -162,7 +192,7 @@ struct Find<'a, const D: usize> {
 impl<const D: usize> Kernel for Find<'_, D> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self { broad: BroadPhase { grid, nearby, found, .. }, boxes, level } = self;
+        let Self { search: PairSearch { grid, nearby, found, .. }, boxes, level } = self;
         let mut bounds = Aabb::EMPTY;
         for aabb in boxes {
             bounds = bounds.union(aabb);

@@ -17,6 +17,37 @@ fn scatter<const D: usize>(dice: &mut Dice, count: u32, spread: u32) -> Vec<Aabb
     (0..count).map(aabb).collect()
 }
 
+fn by_testing_all<const D: usize>(boxes: &[Aabb<D>], leaves: &[Aabb<D>]) -> Vec<Pair> {
+    let mut pairs = Vec::new();
+    for (aabb, a) in boxes.iter().zip(0..) {
+        let others =
+            boxes.iter().zip(0..).skip(a as usize + 1).chain(leaves.iter().zip(Pair::LEVEL..));
+        pairs.extend(others.filter(|(other, _)| aabb.overlaps(other)).map(|(_, b)| Pair { a, b }));
+    }
+    pairs
+}
+
+#[test]
+fn finds_them_too_while_a_scene_creeps_a_few_boxes_fly_and_the_level_changes() {
+    let (mut dice, mut broad, mut level) = (Dice::new(4), BroadPhase::default(), Tree::default());
+    let (mut boxes, mut leaves) = (scatter::<2>(&mut dice, 150, 3000), Vec::new());
+    for round in 0..300 {
+        if round % 70 == 0 {
+            leaves = scatter(&mut dice, 60, 3000);
+            level.rebuild(leaves.iter().copied());
+        }
+        for aabb in &mut boxes {
+            let reach =
+                if dice.below(if round % 50 == 49 { 2 } else { 40 }) == 0 { 200 } else { 1 };
+            let by: [i32; 2] = from_fn(|_| dice.below(2 * reach + 1) as i32 - reach as i32);
+            let moved = |corner: [i32; 2]| from_fn(|axis| corner[axis] + by[axis]);
+            *aabb = Aabb { min: moved(aabb.min), max: moved(aabb.max) };
+        }
+        let expected = by_testing_all(&boxes, &leaves);
+        assert_eq!(broad.find_pairs(Backend::Fastest, &boxes, &level), expected, "round {round}");
+    }
+}
+
 fn finds_exactly_the_overlapping_pairs<const D: usize>() {
     let mut dice = Dice::new(D as u64);
     let (mut broad, mut level, mut total) = (BroadPhase::<D>::default(), Tree::default(), 0);
@@ -26,14 +57,7 @@ fn finds_exactly_the_overlapping_pairs<const D: usize>() {
         let (boxes, leaves) =
             (scatter::<D>(&mut dice, moving, spread), scatter(&mut dice, fixed, spread));
         level.rebuild(leaves.iter().copied());
-        let mut expected = Vec::new();
-        for (aabb, a) in boxes.iter().zip(0..) {
-            let others =
-                boxes.iter().zip(0..).skip(a as usize + 1).chain(leaves.iter().zip(Pair::LEVEL..));
-            expected.extend(
-                others.filter(|(other, _)| aabb.overlaps(other)).map(|(_, b)| Pair { a, b }),
-            );
-        }
+        let expected = by_testing_all(&boxes, &leaves);
         total += expected.len();
         for backend in [Backend::Fastest, Backend::Scalar] {
             assert_eq!(broad.find_pairs(backend, &boxes, &level), expected, "round {round}");

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::aabb::Aabb;
+use super::occupancy::Occupancy;
 
 #[derive(Clone, Copy)]
 struct TreeNode<const D: usize> {
@@ -15,7 +16,9 @@ struct TreeNode<const D: usize> {
 #[derive(Default)]
 pub(crate) struct Tree<const D: usize> {
     nodes: Vec<TreeNode<D>>,
+    /// In order of their ids, between builds.
     leaves: Vec<(Aabb<D>, u32)>,
+    occupancy: Occupancy,
     /// Counts the builds, so that what was derived from an earlier one is noticed.
     generation: u64,
 }
@@ -29,9 +32,24 @@ impl<const D: usize> Tree<D> {
         self.nodes.clear();
         if !self.leaves.is_empty() {
             build(&mut self.nodes, &mut self.leaves);
+            for (node, next) in self.nodes.iter().zip(1..) {
+                if node.skip == next {
+                    self.leaves[node.id as usize] = (node.aabb, node.id);
+                }
+            }
+            self.occupancy.rebuild(&self.nodes[0].aabb, self.leaves.iter().map(|leaf| &leaf.0));
         }
         trim(&mut self.nodes);
         trim(&mut self.leaves);
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.leaves.len()
+    }
+
+    #[inline(always)]
+    pub(super) fn leaf(&self, id: u32) -> &Aabb<D> {
+        &self.leaves[id as usize].0
     }
 
     pub(super) fn generation(&self) -> u64 {
@@ -62,6 +80,9 @@ impl<const D: usize> Tree<D> {
     /// Visits, in no promised order, each leaf that overlaps `probe`.
     #[inline]
     pub fn overlapping(&self, probe: &Aabb<D>, mut visit: impl FnMut(u32)) {
+        if !self.occupancy.may_meet(probe) {
+            return;
+        }
         let _ = self.search(
             |aabb| aabb.overlaps(probe),
             |id, _| {

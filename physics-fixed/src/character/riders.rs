@@ -96,6 +96,9 @@ fn clear_the_way<P: BodyPose>(
 }
 
 pub(crate) fn after_step<P: BodyPose>(stage: &mut Stage) {
+    if stage.column::<Walker<P>>().entities().is_empty() {
+        return trail::close::<P>(stage);
+    }
     stage.with_scratch(|stage, MovedAhead(ahead)| {
         for (body, position) in ahead.drain(..) {
             P::set_velocity(stage, body, Vec3::ZERO);
@@ -103,9 +106,6 @@ pub(crate) fn after_step<P: BodyPose>(stage: &mut Stage) {
         }
     });
     trail::close::<P>(stage);
-    if stage.column::<Walker<P>>().entities().is_empty() {
-        return;
-    }
     stage.with_scratch(|stage, Riders(riders)| {
         list::<P>(stage, riders);
         // First each goes with the bodies alone, which gives it a course for the others to make

@@ -14,7 +14,7 @@ use crate::format::{ONE, Units};
 use crate::material::{Group, Locks};
 use crate::pipeline::{
     self, Approach, Blueprint, BodyDynamics, ColliderForm, Dimension, JointFrames, Kinetic,
-    Manifold, Placed, ShapeSize, Turn, Versions, digest, digest_with, versions,
+    Manifold, Placed, ShapeSize, Turn, Versions, digest, digest_with, per_axis, versions,
 };
 use crate::solver::contact;
 use crate::vector::V3;
@@ -161,7 +161,7 @@ impl Dimension for Flat {
     }
 
     #[inline]
-    fn body_table_versions(world: &World) -> Versions {
+    fn body_table_versions(world: &World) -> Versions<9> {
         versions([
             world.column::<Body>().entities_version(),
             world.column::<Dynamics>().version(),
@@ -352,6 +352,34 @@ impl Dimension for Flat {
     #[inline]
     fn reach(hull: Hull, direction: V3) -> i64 {
         hull.reach(direction.into())
+    }
+
+    #[inline(always)]
+    fn tight_box(shape: &Outline, pool: &[Corner], [x, y, _]: &[V3; 3]) -> Option<[V3; 2]> {
+        if shape.form != Kind::General || shape.count < 3 {
+            return None;
+        }
+        let (mut low, mut high) = ([i64::MAX; 2], [i64::MIN; 2]);
+        for Corner { point, .. } in &pool[shape.entries()] {
+            for axis in 0..2 {
+                let at = point.x * x.0[axis] + point.y * y.0[axis];
+                (low[axis], high[axis]) = (low[axis].min(at), high[axis].max(at));
+            }
+        }
+        Some(
+            [1, -1].map(|sign| V3(per_axis::<Self, _>(|axis| (high[axis] + sign * low[axis]) / 2))),
+        )
+    }
+
+    #[inline]
+    fn face_toward(hull: Hull, point: V3) -> Option<V3> {
+        (hull.corners.len() > 1)
+            .then(|| hull.corners[hull.facing_edge(point.into()).0].normal.into())
+    }
+
+    #[inline(always)]
+    fn is_seamless(shape: &Outline) -> bool {
+        shape.form == Kind::Chain
     }
 
     #[inline]

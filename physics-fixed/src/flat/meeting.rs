@@ -1,6 +1,6 @@
 //! Where two shapes meet within a tick.
 
-use super::geometry::{Hull, Local, collide, first_touch, flush};
+use super::geometry::{Hull, Local, collide, first_touch, flush, stays_apart};
 use crate::format::SLOP;
 use crate::pipeline::{Approach, Manifold};
 use crate::vector::{UNIT, V3};
@@ -39,6 +39,9 @@ pub(super) fn manifold([a, b]: &[Hull; 2], approach: &Approach, out: &mut Manifo
 /// How far the first shape moves until it touches the second, or zero if it does not.
 #[inline(never)]
 fn ahead([a, b]: [&Hull; 2], approach: &Approach) -> Local {
+    if stays_apart(a, b, approach.offset.into(), approach.travel.into()) {
+        return Local::ZERO;
+    }
     let (length, direction) = Local::from(approach.travel).split();
     first_touch(a, b, approach.offset.into(), -direction, length)
         .map_or(Local::ZERO, |distance| direction.times(distance))

@@ -7,23 +7,27 @@ use std::ops::{Add, Sub};
 
 use bytemuck::cast;
 
+use super::kernel::high_word_bounds;
 use super::{Kernel, Lanes, Quad, WIDTH};
 
+/// Shows that the processor has the features.
+#[derive(Clone, Copy)]
+pub(crate) struct Detected(());
+
 #[inline]
-pub(super) fn is_available() -> bool {
-    is_x86_feature_detected!("avx2")
-        && is_x86_feature_detected!("bmi1")
-        && is_x86_feature_detected!("bmi2")
+pub(super) fn detect() -> Option<Detected> {
+    let has_bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
+    (is_x86_feature_detected!("avx2") && has_bits).then_some(Detected(()))
 }
 
-pub(super) fn run(kernel: impl Kernel) {
+#[inline]
+pub(super) fn run<const SPARSE: bool>(_: Detected, kernel: impl Kernel) {
     #[target_feature(enable = "avx2,bmi1,bmi2")]
-    fn enabled(kernel: impl Kernel) {
-        kernel.run::<Avx2>();
+    fn enabled<const SPARSE: bool>(kernel: impl Kernel) {
+        kernel.run::<Avx2<SPARSE>>();
     }
-    assert!(is_available());
-    // SAFETY: the features were detected just above.
-    unsafe { enabled(kernel) }
+    // SAFETY: the features were detected.
+    unsafe { enabled::<SPARSE>(kernel) }
 }
 
 macro_rules! avx2 {
@@ -34,8 +38,10 @@ macro_rules! avx2 {
     };
 }
 
+/// With `SPARSE` it works on the even lanes alone, which halves the work of a product and shortens
+/// the wait for it by a third.
 #[derive(Clone, Copy)]
-struct Avx2(__m256i);
+struct Avx2<const SPARSE: bool>(__m256i);
 
 /// The multiplier reads every other lane, so products come in two halves.
 #[derive(Clone, Copy)]
@@ -46,7 +52,7 @@ struct Wide {
 
 macro_rules! operator {
     ($trait:ident, $method:ident, $narrow:ident, $wide:ident) => {
-        impl $trait for Avx2 {
+        impl<const SPARSE: bool> $trait for Avx2<SPARSE> {
             type Output = Self;
 
             #[inline(always)]
@@ -102,18 +108,24 @@ fn halves(both: __m256i) -> (Quad, Quad) {
     avx2!((cast(_mm256_castsi256_si128(both)), cast(_mm256_extracti128_si256::<1>(both))))
 }
 
+/// `values * 2^bits / by` in the even lanes, to the nearest and at most `i32::MAX`. None is negative.
 #[inline(always)]
-fn near_ratio(values: Quad, by: Quad, bits: i32) -> Quad {
+fn near_ratio(values: __m256i, by: __m256i, bits: i32) -> __m256i {
+    // Under the exponent of 2^52, a double's low word is a whole number. That is quicker than a
+    // conversion, which would have to cross lanes.
+    let exponent = |bits: i32| i64::from(1023 + 52 + bits) << 52;
     avx2!({
-        let scaled =
-            _mm256_mul_pd(_mm256_cvtepi32_pd(cast(values)), _mm256_set1_pd((1_u64 << bits) as _));
-        let near = _mm256_div_pd(scaled, _mm256_cvtepi32_pd(cast(by)));
-        cast(_mm256_cvttpd_epi32(_mm256_min_pd(near, _mm256_set1_pd(i32::MAX.into()))))
+        let (scale, unit) = (_mm256_set1_epi64x(exponent(bits)), _mm256_set1_epi64x(exponent(0)));
+        let values = _mm256_sub_pd(cast(_mm256_blend_epi32::<0xAA>(values, scale)), cast(scale));
+        let by = _mm256_sub_pd(cast(_mm256_blend_epi32::<0xAA>(by, unit)), cast(unit));
+        let near = _mm256_min_pd(_mm256_div_pd(values, by), _mm256_set1_pd(i32::MAX.into()));
+        cast(_mm256_add_pd(near, cast(unit)))
     })
 }
 
-impl Lanes for Avx2 {
+impl<const SPARSE: bool> Lanes for Avx2<SPARSE> {
     type Wide = Wide;
+    const SPACING: usize = if SPARSE { 2 } else { 1 };
 
     lanewise!(min => _mm256_min_epi32, max => _mm256_max_epi32, greater => _mm256_cmpgt_epi32);
     lanewise!(and => _mm256_and_si256, or => _mm256_or_si256);
@@ -160,7 +172,19 @@ impl Lanes for Avx2 {
             let even = _mm256_srli_epi64::<BITS>(_mm256_add_epi64(wide.even, half));
             let odd =
                 _mm256_sll_epi64(_mm256_add_epi64(wide.odd, half), _mm_cvtsi32_si128(32 - BITS));
-            Self(_mm256_blend_epi32::<0xAA>(even, odd))
+            Self(if SPARSE { even } else { _mm256_blend_epi32::<0xAA>(even, odd) })
+        })
+    }
+
+    #[inline(always)]
+    fn hold(wide: Wide, most: i32) -> Wide {
+        let [low, high] = high_word_bounds(most);
+        avx2!({
+            let (low, high) = (_mm256_set1_epi64x(low), _mm256_set1_epi64x(high));
+            Wide {
+                even: _mm256_max_epi32(_mm256_min_epi32(wide.even, high), low),
+                odd: _mm256_max_epi32(_mm256_min_epi32(wide.odd, high), low),
+            }
         })
     }
 
@@ -169,10 +193,16 @@ impl Lanes for Avx2 {
     #[inline(always)]
     fn ratio<const BITS: i32>(self, by: Self) -> Self {
         let (value, by) = (self.max(Self::splat(0)), by.max(Self::splat(1)));
-        let (values, divisors) = (halves(value.0), halves(by.0));
-        let guess =
-            join(&near_ratio(values.0, divisors.0, BITS), &near_ratio(values.1, divisors.1, BITS));
         avx2!({
+            let mut guess = near_ratio(value.0, by.0, BITS);
+            if !SPARSE {
+                let odd = near_ratio(
+                    _mm256_shuffle_epi32::<0xF5>(value.0),
+                    _mm256_shuffle_epi32::<0xF5>(by.0),
+                    BITS,
+                );
+                guess = _mm256_blend_epi32::<0xAA>(guess, _mm256_shuffle_epi32::<0xA0>(odd));
+            }
             let rest = _mm256_sub_epi32(
                 _mm256_sll_epi32(value.0, _mm_cvtsi32_si128(BITS)),
                 _mm256_mullo_epi32(guess, by.0),
@@ -190,10 +220,18 @@ impl Lanes for Avx2 {
     #[inline(always)]
     fn bits(self) -> u8 {
         avx2!(_mm256_movemask_ps(_mm256_castsi256_ps(self.0))) as u8
+            & if SPARSE { 0x55 } else { 0xFF }
     }
 
     #[inline(always)]
     fn transpose(q: [&Quad; WIDTH]) -> [Self; 4] {
+        if SPARSE {
+            let (x, y) = (join(q[0], q[4]), join(q[2], q[6]));
+            let (low, high) = avx2!((_mm256_unpacklo_epi64(x, y), _mm256_unpackhi_epi64(x, y)));
+            let (second, fourth) =
+                avx2!((_mm256_srli_epi64::<32>(low), _mm256_srli_epi64::<32>(high)));
+            return [Self(low), Self(second), Self(high), Self(fourth)];
+        }
         let [a, b, c, d] = transpose_halves([
             join(q[0], q[4]),
             join(q[1], q[5]),

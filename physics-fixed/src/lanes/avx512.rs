@@ -9,23 +9,26 @@ use std::ops::{Add, Sub};
 
 use bytemuck::cast;
 
+use super::kernel::high_word_bounds;
 use super::{Kernel, Lanes, Quad, WIDTH};
 
+/// Shows that the processor has the features.
+#[derive(Clone, Copy)]
+pub(crate) struct Detected(());
+
 #[inline]
-pub(super) fn is_available() -> bool {
-    is_x86_feature_detected!("avx512f")
-        & is_x86_feature_detected!("avx512dq")
-        & is_x86_feature_detected!("avx512vl")
+pub(super) fn detect() -> Option<Detected> {
+    let has_parts = is_x86_feature_detected!("avx512dq") && is_x86_feature_detected!("avx512vl");
+    (is_x86_feature_detected!("avx512f") && has_parts).then_some(Detected(()))
 }
 
 #[inline]
-pub(super) fn run(kernel: impl Kernel) {
+pub(super) fn run(_: Detected, kernel: impl Kernel) {
     #[target_feature(enable = "avx512f,avx512dq,avx512vl")]
     fn enabled(kernel: impl Kernel) {
         kernel.run::<Avx512>();
     }
-    assert!(is_available());
-    // SAFETY: the features were detected just above.
+    // SAFETY: the features were detected.
     unsafe { enabled(kernel) }
 }
 
@@ -111,6 +114,15 @@ impl Lanes for Avx512 {
     fn round_up<const BITS: i32>(wide: Wide) -> Self {
         let sum = wide + Wide(avx512!(_mm512_set1_epi64(1 << (BITS - 1))));
         Self(avx512!(_mm512_srl_epi64(sum.0, _mm_cvtsi32_si128(BITS))))
+    }
+
+    #[inline(always)]
+    fn hold(wide: Wide, most: i32) -> Wide {
+        let [low, high] = high_word_bounds(most);
+        Wide(avx512!(_mm512_max_epi32(
+            _mm512_min_epi32(wide.0, _mm512_set1_epi64(high)),
+            _mm512_set1_epi64(low)
+        )))
     }
 
     /// A double holds the quotient so nearly that it is right or one too great, and the remainder

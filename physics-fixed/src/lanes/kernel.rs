@@ -1,4 +1,5 @@
 //! What a kernel may do with lanes, and every back end must provide.
+#![expect(unsafe_code, reason = "the slots of all lanes are checked at once")]
 
 use std::array::from_fn;
 use std::ops::{Add, Sub};
@@ -21,6 +22,9 @@ pub(crate) trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> {
     /// Eight `i64`: products, to be summed and then rounded once.
     type Wide: Copy + Add<Output = Self::Wide> + Sub<Output = Self::Wide>;
 
+    /// Only every this many lanes are worked on. What the others hold means nothing.
+    const SPACING: usize = 1;
+
     fn splat(value: i32) -> Self;
     fn from_array(values: &[i32; WIDTH]) -> Self;
     fn to_array(self) -> [i32; WIDTH];
@@ -32,6 +36,8 @@ pub(crate) trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> {
     /// As [`Lanes::round`] but ties go up, which is cheaper. For values that a mirror leaves
     /// unchanged.
     fn round_up<const BITS: i32>(wide: Self::Wide) -> Self;
+    /// Clamps the high 32 bits of each lane to `-most..most`, and leaves the low ones.
+    fn hold(wide: Self::Wide, most: i32) -> Self::Wide;
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
     /// The mask of the lanes where `self > other`.
@@ -73,10 +79,7 @@ pub(crate) trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> {
     /// As [`Lanes::round`], for a value that may not fit: it is held to about `most` either way.
     #[inline(always)]
     fn round_within<const BITS: i32>(wide: Self::Wide, most: i32) -> Self {
-        let coarse = Self::round_up::<32>(wide);
-        let quarter =
-            (coarse - coarse.within(Self::splat(most >> (32 - BITS)))).times(Self::splat(1 << 30));
-        Self::round::<BITS>(wide - ((quarter + quarter) + (quarter + quarter)))
+        Self::round::<BITS>(Self::hold(wide, most >> (32 - BITS)))
     }
 
     /// The product with `BITS` fraction bits dropped, as by [`Lanes::round`].
@@ -105,8 +108,11 @@ pub(crate) trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> {
     #[inline(always)]
     fn gather(quads: &[Quad], slots: &[u32; WIDTH]) -> [Self; 4] {
         let mut chosen = [&[0; 4]; WIDTH];
-        for lane in 0..WIDTH {
-            chosen[lane] = &quads[slots[lane] as usize];
+        check_slots::<Self>(slots, quads.len());
+        for at in 0..WIDTH / Self::SPACING {
+            let lane = at * Self::SPACING;
+            // SAFETY: checked just above.
+            chosen[lane] = unsafe { quads.get_unchecked(slot(slots, lane)) };
         }
         Self::transpose(chosen)
     }
@@ -115,8 +121,32 @@ pub(crate) trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> {
     #[inline(always)]
     fn scatter(words: [Self; 4], quads: &mut [Quad], slots: &[u32; WIDTH]) {
         let values = Self::untranspose(words);
-        for lane in 0..WIDTH {
-            quads[slots[lane] as usize] = values[lane];
+        check_slots::<Self>(slots, quads.len());
+        for at in 0..WIDTH / Self::SPACING {
+            let lane = at * Self::SPACING;
+            // SAFETY: checked just above.
+            *unsafe { quads.get_unchecked_mut(slot(slots, lane)) } = values[lane];
+        }
+    }
+}
+
+/// Reads from memory. LLVM would rather take it from the vector that was checked, which is slower.
+#[inline(always)]
+fn slot(slots: &[u32; WIDTH], lane: usize) -> usize {
+    // SAFETY: the pointer is a reference.
+    unsafe { std::ptr::read_volatile(&slots[lane]) as usize }
+}
+
+/// Panics unless the slot of each lane that is worked on is below `len`.
+#[inline(always)]
+fn check_slots<L: Lanes>(slots: &[u32; WIDTH], len: usize) {
+    if L::SPACING == 1 {
+        let slots = L::from_array(bytemuck::cast_ref(slots));
+        let last = L::splat(len.min(i32::MAX as usize) as i32 - 1);
+        assert!(slots.or(slots.greater(last)).bits() == 0, "a slot is out of range");
+    } else {
+        for at in 0..WIDTH / L::SPACING {
+            assert!(slot(slots, at * L::SPACING) < len, "a slot is out of range");
         }
     }
 }
@@ -131,4 +161,10 @@ pub(crate) trait Kernel {
 fn plain_ratio(values: [i32; WIDTH], by: [i32; WIDTH], bits: i32) -> [i32; WIDTH] {
     let quotient = |lane: usize| ((values[lane].max(0) as u64) << bits) / by[lane].max(1) as u64;
     from_fn(|lane| quotient(lane).min(i32::MAX as u64 - 1) as i32)
+}
+
+/// The bounds with which 32-bit clamps on both halves of a 64-bit lane do [`Lanes::hold`].
+#[inline(always)]
+pub(super) fn high_word_bounds(most: i32) -> [i64; 2] {
+    [i64::from(-most) << 32 | 0x8000_0000, i64::from(most - 1) << 32 | 0x7FFF_FFFF]
 }

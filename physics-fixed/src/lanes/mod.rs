@@ -37,17 +37,17 @@ pub enum Backend {
 impl Backend {
     /// What runs on this machine: `avx512`, `avx2`, `neon`, `simd128`, `scalar` or `counting`.
     pub fn name(self) -> &'static str {
-        match self {
+        match self.pick(false) {
             #[cfg(target_arch = "x86_64")]
-            Self::Fastest if avx512::is_available() => "avx512",
+            Instructions::Avx512(_) => "avx512",
             #[cfg(target_arch = "x86_64")]
-            Self::Fastest | Self::Narrow if avx2::is_available() => "avx2",
+            Instructions::Avx2(_) | Instructions::SparseAvx2(_) => "avx2",
             #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
-            Self::Fastest | Self::Narrow => "neon",
+            Instructions::Neon => "neon",
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-            Self::Fastest | Self::Narrow => "simd128",
-            Self::Counting => "counting",
-            _ => "scalar",
+            Instructions::Simd128 => "simd128",
+            Instructions::Scalar => "scalar",
+            Instructions::Counting => "counting",
         }
     }
 
@@ -56,25 +56,74 @@ impl Backend {
         scalar::take_overflows()
     }
 
+    /// With `is_sparse`, the odd lanes are all blank, and may be left undone.
     #[inline]
-    pub(crate) fn run(self, kernel: impl Kernel) {
-        #[cfg(target_arch = "x86_64")]
-        if self == Self::Fastest && avx512::is_available() {
-            return avx512::run(kernel);
-        }
-        self.run_narrow(kernel);
-    }
-
-    /// For a kernel that multiplies nothing, and so gains nothing from AVX-512.
-    #[inline]
-    pub(crate) fn run_narrow(self, kernel: impl Kernel) {
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub(crate) fn pick(self, is_sparse: bool) -> Instructions {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Fastest | Self::Narrow if avx2::is_available() => avx2::run(kernel),
+            Self::Fastest if let Some(found) = avx512::detect() => Instructions::Avx512(found),
+            #[cfg(target_arch = "x86_64")]
+            Self::Fastest | Self::Narrow if let Some(found) = avx2::detect() => {
+                if is_sparse {
+                    Instructions::SparseAvx2(found)
+                } else {
+                    Instructions::Avx2(found)
+                }
+            }
             #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
-            Self::Fastest | Self::Narrow => kernel.run::<neon::Neon>(),
+            Self::Fastest | Self::Narrow => Instructions::Neon,
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-            Self::Fastest | Self::Narrow => kernel.run::<simd128::Simd128>(),
+            Self::Fastest | Self::Narrow => Instructions::Simd128,
+            Self::Counting => Instructions::Counting,
+            _ => Instructions::Scalar,
+        }
+    }
+}
+
+/// What a [`Backend`] comes to on this machine.
+#[derive(Clone, Copy)]
+pub(crate) enum Instructions {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx512::Detected),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Detected),
+    #[cfg(target_arch = "x86_64")]
+    SparseAvx2(avx2::Detected),
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+    Neon,
+    #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+    Simd128,
+    Scalar,
+    Counting,
+}
+
+impl Instructions {
+    #[inline]
+    pub fn run(self, kernel: impl Kernel) {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(found) => avx512::run(found, kernel),
+            #[cfg(target_arch = "x86_64")]
+            Self::SparseAvx2(found) => avx2::run::<true>(found, kernel),
+            _ => self.run_narrow(kernel),
+        }
+    }
+
+    /// For a kernel that multiplies nothing, and so is not worth compiling for any more back ends.
+    #[inline]
+    pub fn run_narrow(self, kernel: impl Kernel) {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(found) | Self::SparseAvx2(found) => avx2::run::<false>(found, kernel),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) if let Some(found) = avx2::detect() => {
+                avx2::run::<false>(found, kernel)
+            }
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+            Self::Neon => kernel.run::<neon::Neon>(),
+            #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+            Self::Simd128 => kernel.run::<simd128::Simd128>(),
             Self::Counting => scalar::run::<true>(kernel),
             // A debug build always counts, which saves compiling each kernel once more.
             _ => scalar::run::<{ cfg!(debug_assertions) }>(kernel),

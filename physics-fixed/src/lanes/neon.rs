@@ -5,6 +5,7 @@ use std::arch::aarch64::*;
 use std::mem::transmute;
 use std::ops::{Add, Sub};
 
+use super::kernel::high_word_bounds;
 use super::{Lanes, Quad, WIDTH};
 
 macro_rules! neon {
@@ -107,6 +108,18 @@ impl Lanes for Neon {
             vrshrn_high_n_s64::<BITS>(vrshrn_n_s64::<BITS>(wide[0]), wide[1]),
             vrshrn_high_n_s64::<BITS>(vrshrn_n_s64::<BITS>(wide[2]), wide[3]),
         ]))
+    }
+
+    #[inline(always)]
+    fn hold(wide: Wide, most: i32) -> Wide {
+        let [low, high] =
+            high_word_bounds(most).map(|it| neon!(vreinterpretq_s32_s64(vdupq_n_s64(it))));
+        Wide(wide.0.map(|pair| {
+            neon!(vreinterpretq_s64_s32(vmaxq_s32(
+                vminq_s32(vreinterpretq_s32_s64(pair), high),
+                low
+            )))
+        }))
     }
 
     #[inline(always)]

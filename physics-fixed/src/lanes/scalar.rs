@@ -4,6 +4,7 @@ use std::array::from_fn;
 use std::cell::Cell;
 use std::ops::{Add, Sub};
 
+use super::kernel::high_word_bounds;
 use super::{Kernel, Lanes, Quad, WIDTH};
 
 thread_local! {
@@ -110,6 +111,13 @@ impl<const COUNT: bool> Lanes for Scalar<i32, COUNT> {
         operation::<_, COUNT>(|| {
             Self(wide.0.map(|value| Self::narrow(value, 1 << (BITS - 1), BITS)))
         })
+    }
+
+    #[inline]
+    fn hold(wide: Self::Wide, most: i32) -> Self::Wide {
+        let [low, high] = high_word_bounds(most).map(|bound| bound >> 32);
+        let held = |value: i64| (value >> 32).clamp(low, high) << 32 | value & 0xFFFF_FFFF;
+        operation::<_, COUNT>(|| Scalar(wide.0.map(held)))
     }
 
     #[inline]

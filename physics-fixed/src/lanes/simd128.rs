@@ -7,6 +7,7 @@ use std::ops::{Add, Sub};
 
 use bytemuck::cast;
 
+use super::kernel::high_word_bounds;
 use super::{Lanes, Quad, WIDTH};
 
 #[derive(Clone, Copy)]
@@ -78,6 +79,12 @@ impl Lanes for Simd128 {
         let half = i64x2_splat(1 << (BITS - 1));
         let [a, b, c, d] = wide.0.map(|pair| i64x2_shr(i64x2_add(pair, half), BITS as u32));
         Self([i32x4_shuffle::<0, 2, 4, 6>(a, b), i32x4_shuffle::<0, 2, 4, 6>(c, d)])
+    }
+
+    #[inline(always)]
+    fn hold(wide: Wide, most: i32) -> Wide {
+        let [low, high] = high_word_bounds(most).map(i64x2_splat);
+        Wide(wide.0.map(|pair| i32x4_max(i32x4_min(pair, high), low)))
     }
 
     #[inline(always)]

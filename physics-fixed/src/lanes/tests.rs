@@ -24,8 +24,9 @@ impl Kernel for Check {
             L::round_up::<32>(a.times(b) + b.times(L::splat(5))),
             a.ratio::<30>(b),
             a.ratio::<20>(b),
+            L::round_within::<20>(a.times(b), 1 << 28),
         ];
-        for lane in 0..WIDTH {
+        for lane in (0..WIDTH).step_by(L::SPACING) {
             let (a, b) = (i128::from(self.0[lane]), i128::from(self.1[lane]));
             let away = |value: i128, bits: u32| {
                 value.signum() * ((value.abs() + (1 << (bits - 1))) >> bits)
@@ -36,7 +37,11 @@ impl Kernel for Check {
             let expected = [a + b, a - b, a.min(b), a.max(b), a & b, a | b, chosen]
                 .into_iter()
                 .chain(rounded)
-                .chain([30, 20].map(|bits| ((a.max(0) << bits) / b.max(1)).min((1 << 31) - 2)));
+                .chain([30, 20].map(|bits| ((a.max(0) << bits) / b.max(1)).min((1 << 31) - 2)))
+                .chain([away(
+                    (((a * b) >> 32).clamp(-65_536, 65_535) << 32) + (a * b).rem_euclid(1 << 32),
+                    20,
+                )]);
             for (operation, (result, expected)) in results.iter().zip(expected).enumerate() {
                 assert_eq!(
                     result.to_array()[lane],
@@ -49,12 +54,13 @@ impl Kernel for Check {
 
         let (mut quads, slots) = ([[0; 4]; 9], [3, 8, 0, 5, 1, 7, 2, 6]);
         L::scatter([a, b, results[0], results[1]], &mut quads, &slots);
-        assert_eq!(quads[7][..2], [self.0[5], self.1[5]]);
+        assert_eq!(quads[2][..2], [self.0[6], self.1[6]]);
         assert_eq!(quads[4], [0; 4]);
-        assert_eq!(
-            L::gather(&quads, &slots).map(L::to_array),
-            [a, b, results[0], results[1]].map(L::to_array)
-        );
+        for (gathered, scattered) in
+            L::gather(&quads, &slots).into_iter().zip([a, b, results[0], results[1]])
+        {
+            assert_eq!(gathered.greater(scattered).or(scattered.greater(gathered)).bits(), 0);
+        }
     }
 }
 
@@ -71,15 +77,39 @@ fn every_back_end_matches_wide_arithmetic() {
         };
         let (a, b) = (operand(), operand());
         for backend in [Backend::Fastest, Backend::Narrow, Backend::Scalar, Backend::Counting] {
-            backend.run(Check(a, b));
+            backend.pick(false).run(Check(a, b));
+            backend.pick(true).run(Check(a, b));
+        }
+    }
+}
+
+struct GatherFrom(u32);
+
+impl Kernel for GatherFrom {
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        L::gather(&[[0; 4]; 9], &[0, 0, 0, 0, 0, 0, self.0, 0]);
+    }
+}
+
+#[test]
+fn every_back_end_refuses_a_slot_that_is_out_of_range() {
+    for backend in [Backend::Fastest, Backend::Narrow, Backend::Scalar] {
+        for (is_sparse, slot) in [false, true]
+            .into_iter()
+            .flat_map(|it| [8, 9, 1 << 31, u32::MAX].map(|slot| (it, slot)))
+        {
+            let gathered =
+                std::panic::catch_unwind(|| backend.pick(is_sparse).run(GatherFrom(slot)));
+            assert_eq!(gathered.is_ok(), slot < 9, "{backend:?} {slot}");
         }
     }
 }
 
 #[test]
 fn the_counting_back_end_counts_overflows_and_nothing_else() {
-    Backend::Counting.run(Check([1000; WIDTH], [-77; WIDTH]));
+    Backend::Counting.pick(false).run(Check([1000; WIDTH], [-77; WIDTH]));
     assert_eq!(Backend::take_overflows(), 0);
-    Backend::Counting.run(Check([i32::MAX; WIDTH], [1; WIDTH]));
+    Backend::Counting.pick(false).run(Check([i32::MAX; WIDTH], [1; WIDTH]));
     assert_eq!(Backend::take_overflows(), WIDTH as u64);
 }

@@ -81,7 +81,7 @@ pub(super) struct Rows<S: Dimension> {
 
 #[derive(Default)]
 pub(super) struct BodyTable<S: Dimension> {
-    source: (Versions, Units, Vec3),
+    source: (Versions<9>, Units, Vec3),
     /// Counts the changes.
     pub generation: u64,
     pub rows: Rows<S>,
@@ -103,7 +103,7 @@ pub(super) struct BodyTable<S: Dimension> {
 
 impl<S: Dimension> BodyTable<S> {
     #[inline]
-    fn source_of(world: &World, settings: &StepSettings) -> (Versions, Units, Vec3) {
+    fn source_of(world: &World, settings: &StepSettings) -> (Versions<9>, Units, Vec3) {
         (S::body_table_versions(world), settings.units, settings.gravity)
     }
 
@@ -343,6 +343,7 @@ impl<S: Dimension> Rows<S> {
             dynamics.as_ref().filter(|dynamics| dynamics.0.kind == BodyKind::Dynamic)
         {
             spec.weigh::<S>(dynamics, locks, settings);
+            self.pieces[firsts[0] as usize..].iter_mut().for_each(|piece| piece.mass = spec.mass);
         }
         self.specs.push(spec);
         let (colliders, axes) = (

@@ -2,16 +2,21 @@
 
 use retick::{State, Version, World};
 
-/// The versions of the stores that something was derived from, or none if one was written in this
-/// tick.
-pub(crate) type Versions = Option<[Option<Version>; 10]>;
+/// The versions of up to `N` stores that something was derived from, or none if one was written in
+/// this tick.
+pub(crate) type Versions<const N: usize = 4> = Option<[Version; N]>;
 
-/// Collects [`Versions`].
+/// Collects [`Versions`]. The first fills any room that is left.
 #[inline(always)]
-pub(crate) fn versions<const N: usize>(each: [Option<Version>; N]) -> Versions {
-    each.iter()
-        .all(Option::is_some)
-        .then(|| std::array::from_fn(|at| each.get(at).copied().flatten()))
+pub(crate) fn versions<const GIVEN: usize, const N: usize>(
+    each: [Option<Version>; GIVEN],
+) -> Versions<N> {
+    const { assert!(GIVEN <= N) };
+    let mut all = [each[0]?; N];
+    for (version, given) in all.iter_mut().zip(each) {
+        *version = given?;
+    }
+    Some(all)
 }
 
 /// Folds a value's encoding, which is the same on every platform, into `seed`.

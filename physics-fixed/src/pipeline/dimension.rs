@@ -187,7 +187,7 @@ pub(crate) trait Dimension: Default + Send + Sync + Sized + 'static {
     // The world.
 
     fn settings(world: &World) -> StepSettings;
-    fn body_table_versions(world: &World) -> Versions;
+    fn body_table_versions(world: &World) -> Versions<9>;
     /// The components that a moving body is built from, beside its [`Part`](Self::Part)s.
     fn source_stores(world: &World) -> Vec<Option<StoreId>>;
     fn scenery_versions(world: &World) -> Versions;
@@ -268,6 +268,19 @@ pub(crate) trait Dimension: Default + Send + Sync + Sized + 'static {
     fn reach_from(shape: Self::View<'_>, point: V3) -> i64;
     /// How far it reaches from its origin along `direction`.
     fn reach(shape: Self::View<'_>, direction: V3) -> i64;
+    /// The middle and the half extents of the least box around a shape that is turned to `axes`, less
+    /// its rounding, in Q50. None if a turned box around it will do as well.
+    fn tight_box(_: &Self::Shape, _pool: &[Self::Corner], _axes: &[V3; 3]) -> Option<[V3; 2]> {
+        None
+    }
+    /// The normal of the face that `point` is furthest outside of, if that is quick to find.
+    fn face_toward(_shape: Self::View<'_>, _point: V3) -> Option<V3> {
+        None
+    }
+    /// Whether a shape of the level knows its neighbours, and so has no seams to catch a body on.
+    fn is_seamless(_: &Self::Shape) -> bool {
+        false
+    }
     /// Whether `point` is on the open side of a one-sided shape.
     fn is_behind(_shape: Self::View<'_>, _point: V3) -> bool {
         false

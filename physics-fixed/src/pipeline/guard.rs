@@ -8,10 +8,10 @@ use retick::Column;
 use retick::math::Fx;
 
 use super::body_table::BodyTable;
-use super::dimension::{Dimension, Kinetic, per_axis};
+use super::dimension::{Dimension, Kinetic, Turn, per_axis};
 use super::level::{Fixture, StepLevel};
 use super::mover::{Activity, Mover, loose_box, swept};
-use super::movers::Movers;
+use super::movers::{Movers, Proxy};
 use super::no_collide::NoCollidePairs;
 use super::piece::Piece;
 use super::sweep::{Sweep, SweepOutcome, Trajectory};
@@ -19,9 +19,53 @@ use crate::broad::Pair;
 use crate::format::{MARGIN, SLOP, Units};
 use crate::vector::{UNIT, V3};
 
-/// Working memory: pools for turned shapes and for a core.
+/// Working memory.
 #[derive(Default)]
-pub(super) struct Pools<S: Dimension>([Vec<S::Corner>; 2]);
+pub(super) struct Pools<S: Dimension> {
+    /// For turned shapes and for a core.
+    corners: [Vec<S::Corner>; 2],
+    /// One for each proxy.
+    strides: Vec<Stride>,
+}
+
+/// How far a piece has gone in this step, as sums of speeds over the substeps.
+struct Stride {
+    linear: [i32; 3],
+    /// Its thickness, less what turning has moved its surface.
+    leeway: i32,
+}
+
+impl Stride {
+    #[inline(always)]
+    fn of<S: Dimension, const D: usize>(
+        proxy: Proxy,
+        movers: &Movers<D>,
+        body_table: &BodyTable<S>,
+        units: &Units,
+    ) -> Self {
+        let (gain, rows) = (&movers.list[proxy.row as usize].gain, &body_table.rows);
+        let turning = if rows.specs[proxy.row as usize].is_ball {
+            0
+        } else {
+            V3::from(gain.spin).taxicab() * 3 / 2
+        };
+        // From a Q20 length to a sum of Q18 speeds.
+        let thickness = (i64::from(rows.pieces[proxy.piece as usize].thickness)
+            * i64::from(units.substep_rate))
+            >> 2;
+        Self {
+            linear: gain.linear,
+            leeway: (thickness - turning).clamp(i32::MIN.into(), i32::MAX.into()) as i32,
+        }
+    }
+
+    /// Whether the two have moved on each other by less than their thickness.
+    #[inline(always)]
+    fn stays_near(&self, other: &Self) -> bool {
+        (V3::from(self.linear) - other.linear.into()).taxicab()
+            < i64::from(self.leeway) + i64::from(other.leeway)
+    }
+}
 
 pub(super) struct TunnelGuard<'a, S: Dimension, const D: usize> {
     pub units: &'a Units,
@@ -48,7 +92,7 @@ impl<S: Dimension> Pools<S> {
         between: V3,
         [allowed, deepest]: [i64; 2],
     ) -> Option<(i64, V3)> {
-        let [pool, core_pool] = &mut self.0;
+        let [pool, core_pool] = &mut self.corners;
         let mut sweep = Sweep { trajectories, between, pool };
         let start = sweep.separation(0);
         let floor = start.0.min(0) - allowed;
@@ -88,16 +132,42 @@ impl<S: Dimension> Pools<S> {
 
 impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
     /// `fast` are the rows of the bodies that went far, and `pairs` are this step's.
+    #[inline(never)]
     pub fn run(&mut self, column: &mut Column<S::Body>, fast: &mut Vec<u32>, pairs: &[Pair]) {
         // Bodies first and the level last: one that is carried along by another must still stay in
         // the level.
-        for pair in pairs.iter().filter(|pair| pair.level_leaf().is_none()) {
+        self.pools.strides.clear();
+        self.pools.strides.extend(
+            self.movers
+                .proxies()
+                .iter()
+                .map(|&proxy| Stride::of(proxy, self.movers, self.body_table, self.units)),
+        );
+        for pair in pairs {
+            // A pair with the level has no second stride.
+            let strides = &self.pools.strides;
+            if strides.get(pair.b as usize).is_none_or(|b| strides[pair.a as usize].stays_near(b)) {
+                continue;
+            }
             let [a, b] = [pair.a, pair.b].map(|index| self.movers.proxies()[index as usize]);
             if (self.movers.list[a.row as usize].is_fast | self.movers.list[b.row as usize].is_fast)
                 && a.row != b.row
             {
                 let pieces = [a, b].map(|proxy| &self.body_table.rows.pieces[proxy.piece as usize]);
-                fast.extend(self.keep_apart(column, [a.row as usize, b.row as usize], pieces));
+                if let Some(row) = self.keep_apart(column, [a.row as usize, b.row as usize], pieces)
+                {
+                    fast.push(row);
+                    // Proxies are in the order of their rows.
+                    let first = self.movers.proxies().partition_point(|proxy| proxy.row < row);
+                    for at in first..first + self.body_table.pieces_of(row as usize).len() {
+                        self.pools.strides[at] = Stride::of(
+                            self.movers.proxies()[at],
+                            self.movers,
+                            self.body_table,
+                            self.units,
+                        );
+                    }
+                }
             }
         }
         for &row in fast.iter() {
@@ -128,23 +198,8 @@ impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
     ) -> Option<u32> {
         let (a, b, units) = (&self.movers.list[rows[0]], &self.movers.list[rows[1]], self.units);
         let thickness = i64::from(pieces[0].thickness) + i64::from(pieces[1].thickness);
-        let turning = |mover: &Mover, row: usize| {
-            if self.body_table.rows.specs[row].is_ball {
-                0
-            } else {
-                V3::from(mover.gain.spin).taxicab() * 3 / 2
-            }
-        };
-        let speed = (V3::from(a.gain.linear) - b.gain.linear.into()).taxicab()
-            + turning(a, rows[0])
-            + turning(b, rows[1]);
         let solid = !(pieces[0].sensor | pieces[1].sensor | pieces[0].one_way | pieces[1].one_way);
-        // Both sides are Q20 lengths times the substep rate. The two moved on each other by less
-        // than their thickness.
-        if speed * 4 < thickness * i64::from(units.substep_rate)
-            || !solid
-            || !pieces[0].meets(pieces[1])
-            || self.apart.holds(pieces.map(|piece| piece.body))
+        if !solid || !pieces[0].meets(pieces[1]) || self.apart.holds(pieces.map(|piece| piece.body))
         {
             return None;
         }
@@ -190,7 +245,10 @@ impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
                     && piece.meets(&fixture.piece)
                     && !self.apart.holds([piece.body, fixture.piece.body])
                 {
-                    earliest = earliest.min(self.stop_at(row, piece, fixture).unwrap_or(UNIT));
+                    earliest = earliest.min(
+                        self.stop_at((row, column.rows()[row].turn()), piece, fixture)
+                            .unwrap_or(UNIT),
+                    );
                 }
             }
         });
@@ -199,7 +257,14 @@ impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
         }
     }
 
-    fn stop_at(&mut self, row: usize, piece: &'a Piece<S>, fixture: &Fixture<S>) -> Option<i64> {
+    /// `last` is how the body has ended up turned.
+    #[inline(never)]
+    fn stop_at(
+        &mut self,
+        (row, last): (usize, Turn),
+        piece: &'a Piece<S>,
+        fixture: &Fixture<S>,
+    ) -> Option<i64> {
         let (trajectory, fixed) = (
             self.trajectory(row, piece),
             Trajectory::fixed(&fixture.piece.shape, &self.level.pool, fixture.position),
@@ -207,13 +272,24 @@ impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
         let apart = between::<S>(trajectory.position, fixture.position, self.units);
         let middle =
             S::rotate(self.movers.list[row].turn, V3::from(piece.origin) + piece.middle.into());
-        if piece.one_way
-            || S::is_behind(S::view(&fixture.piece.shape, &self.level.pool), middle - apart)
-        {
+        let shape = S::view(&fixture.piece.shape, &self.level.pool);
+        if piece.one_way || S::is_behind(shape, middle - apart) {
             return None;
         }
         let thickness = i64::from(piece.thickness) + i64::from(fixture.piece.thickness);
-        let allowed = (thickness / 2).clamp((SLOP / 10).into(), (MARGIN / 2).into());
+        // Under a crowd's weight a contact gives a little, which must not cost a body its way.
+        let allowed = (thickness / 2)
+            .clamp((SLOP / 10).into(), (MARGIN / 2).into())
+            .max(i64::from(piece.thickness / 8));
+        // Most bodies stay clear of the nearest face, which takes no search to show.
+        if let Some(up) = S::face_toward(shape, middle - apart) {
+            let face = apart.dot(up) + S::reach(shape, up);
+            let [first, least] =
+                trajectory.lowest(up, last, piece.radius.into()).map(|it| it - face);
+            if least >= first.clamp(-i64::from(piece.thickness / 4), 0) - allowed {
+                return None;
+            }
+        }
         let (time, normal) = self.pools.stop(
             piece,
             [&trajectory, &fixed],
@@ -225,7 +301,7 @@ impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
             let inside = Sweep {
                 trajectories: [&trajectory, &fixed],
                 between: apart,
-                pool: &mut self.pools.0[0],
+                pool: &mut self.pools.corners[0],
             }
             .separation(0)
             .0 < -i64::from(MARGIN);

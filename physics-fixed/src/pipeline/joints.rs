@@ -104,7 +104,7 @@ impl<S: Dimension> Joints<S> {
             world.column::<S::JointOptions>().version(),
             world.column::<Load<D, A>>().entities_version(),
         ];
-        let source = (versions(each), generations);
+        let source: (Versions, _) = (versions(each), generations);
         if source.0.is_none() || source != self.source {
             self.source = source;
             self.rebuild::<D, A>(world, body_table, units);
@@ -192,9 +192,12 @@ impl<S: Dimension> Joints<S> {
         movers: &Movers<D>,
         disturbed: &mut Vec<u32>,
     ) {
+        if movers.activities.is_empty() || self.whole.is_empty() {
+            return;
+        }
         let (bodies, loads) =
             (world.column::<S::Body>().rows(), world.column::<Load<D, A>>().rows());
-        for linkage in if movers.activities.is_empty() { &[] } else { &self.whole[..] } {
+        for linkage in &self.whole {
             let rows = || linkage.ends.iter().filter_map(|end| end.row);
             let mut sleepers =
                 rows().filter(|&row| movers.activity(row as usize) == Activity::Asleep).peekable();
@@ -297,7 +300,8 @@ impl<S: Dimension> Joints<S> {
             let known = &self.known[linkage.row as usize];
             self.links.push(ConstraintLink {
                 bodies,
-                costly: known.turns || known.blueprint.pin.is_none(),
+                costly: (known.turns || known.blueprint.pin.is_none()).into(),
+                id: self.links.len() as u32,
             });
         }
         solver.link_joints(&self.links);

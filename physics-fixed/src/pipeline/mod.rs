@@ -12,7 +12,6 @@ mod dimension;
 mod guard;
 mod joints;
 mod level;
-mod merge;
 mod mover;
 mod movers;
 mod narrow;

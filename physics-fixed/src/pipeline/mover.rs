@@ -159,17 +159,21 @@ impl Mover {
     pub fn bounds<S: Dimension, const D: usize>(
         &self,
         piece: &Piece<S>,
+        pool: &[S::Corner],
         axes: &[V3; 3],
         units: &Units,
     ) -> Aabb<D> {
         let pad = i64::from(piece.radius + MARGIN / 2) + i64::from(self.sway);
-        let ([centre, extents], [mut middle, mut half]) = (piece.core, [V3::ZERO; 2]);
-        for axis in 0..D {
-            for own in 0..D {
-                middle.0[axis] += i64::from(centre[own]) * axes[own].0[axis];
-                half.0[axis] += i64::from(extents[own]) * axes[own].0[axis].abs();
+        let [middle, half] = S::tight_box(&piece.shape, pool, axes).unwrap_or_else(|| {
+            let ([centre, extents], [mut middle, mut half]) = (piece.core, [V3::ZERO; 2]);
+            for axis in 0..D {
+                for own in 0..D {
+                    middle.0[axis] += i64::from(centre[own]) * axes[own].0[axis];
+                    half.0[axis] += i64::from(extents[own]) * axes[own].0[axis].abs();
+                }
             }
-        }
+            [middle, half]
+        });
         let (middle, half) =
             (middle.map(|part| part >> UNIT_BITS), half.map(|part| (part >> UNIT_BITS) + pad));
         box_around(self.position, middle, half, units)

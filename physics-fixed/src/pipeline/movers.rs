@@ -263,7 +263,12 @@ impl<const D: usize> Movers<D> {
             for piece in spec.pieces.clone() {
                 self.proxies[len] = Proxy { row: row as u32, piece };
                 self.boxes[len] = mover
-                    .bounds(&body_table.rows.pieces[piece as usize], &axes, units)
+                    .bounds(
+                        &body_table.rows.pieces[piece as usize],
+                        &body_table.rows.pool,
+                        &axes,
+                        units,
+                    )
                     .within(&loose);
                 len += 1;
             }

@@ -4,27 +4,24 @@
 //! fast pair gets the manifold of the moment when it will meet, with the gap that is left until
 //! then, and closes no more than that.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use bytemuck::Zeroable;
 use retick::math::Fx;
 
-use super::body_table::BodyTable;
 use super::dimension::{Approach, Dimension, Manifold, Turn, per_axis};
 use super::level::StepLevel;
 use super::mover::{Activity, Mover};
-use super::movers::Movers;
+use super::movers::Proxy;
 use super::no_collide::NoCollidePairs;
-use super::piece::{Piece, far_travel};
+use super::piece::{Piece, WORN, far_travel};
 use super::rest::Dormancy;
 use super::tracker::{ContactNote, ContactTracker, LEVEL, seal};
 use crate::broad::Pair;
 use crate::format::{IMPULSE_CLAMP, MARGIN, ONE, SLOP, SPEED_CLAMP, Units, root, share_of_first};
 use crate::solver::{ContactLayout, ContactSetup, Head, StoredContact};
 use crate::vector::V3;
-
-/// The wear of a contact that is not to be kept.
-const WORN: i32 = 1 << 28;
 
 /// One collider of a pair.
 pub(super) struct PairSide<'a, S: Dimension> {
@@ -33,9 +30,35 @@ pub(super) struct PairSide<'a, S: Dimension> {
     pub row: u32,
     /// Its proxy, or its leaf of the level.
     pub index: u32,
+}
+
+impl<S: Dimension> PairSide<'_, S> {
     /// 0 unless the contact can move it.
-    pub mass: u64,
-    pub is_dynamic: bool,
+    #[inline(always)]
+    fn mass(&self) -> u64 {
+        if self.mover.yields { self.piece.mass } else { 0 }
+    }
+}
+
+/// What a contact's setup needs of its record. It is read from where a kept one was copied from,
+/// which need not wait for the copy.
+struct Standing {
+    points: u32,
+    is_solid: bool,
+    touches: bool,
+}
+
+impl Standing {
+    #[inline(always)]
+    fn of<const D: usize>(contact: &impl StoredContact, units: &Units) -> Self {
+        let (points, is_solid) = (contact.head().points, contact.head().is_solid());
+        let gaps = &contact.words()[ContactLayout::<D>::GAPS..][..ContactLayout::<D>::POINTS];
+        let touches = gaps
+            .iter()
+            .zip(0..)
+            .fold(false, |any, (&gap, at)| any | ((at < points) & (gap <= units.slop_gap)));
+        Self { points, is_solid, touches: touches & is_solid }
+    }
 }
 
 /// The shapes that this step has turned. Most pairs keep their contacts, so a shape is turned only
@@ -64,9 +87,11 @@ pub(super) struct Narrow<S: Dimension> {
 pub(super) struct NarrowInput<'a, S: Dimension, const D: usize> {
     pub units: &'a Units,
     pub pace: Fx,
-    pub body_table: &'a BodyTable<S>,
+    pub pieces: &'a [Piece<S>],
+    pub pool: &'a [S::Corner],
     pub level: &'a StepLevel<S, D>,
-    pub movers: &'a Movers<D>,
+    pub movers: &'a [Mover],
+    pub proxies: &'a [Proxy],
     pub apart: &'a NoCollidePairs,
     pub rest: &'a Dormancy,
     /// Last tick's contacts.
@@ -79,19 +104,12 @@ static STILL: Mover = Mover::STILL;
 impl<'a, S: Dimension, const D: usize> NarrowInput<'a, S, D> {
     #[inline(always)]
     pub fn moving_side(&self, index: u32) -> PairSide<'a, S> {
-        let proxy = self.movers.proxies()[index as usize];
-        let (mover, mass) = (
-            &self.movers.list[proxy.row as usize],
-            self.body_table.rows.specs[proxy.row as usize].mass,
-        );
-        let piece = &self.body_table.rows.pieces[proxy.piece as usize];
+        let Proxy { row, piece } = self.proxies[index as usize];
         PairSide {
-            piece,
-            mover,
-            row: proxy.row,
+            piece: &self.pieces[piece as usize],
+            mover: &self.movers[row as usize],
+            row,
             index,
-            mass: if mover.yields { mass } else { 0 },
-            is_dynamic: mass != 0,
         }
     }
 
@@ -102,8 +120,6 @@ impl<'a, S: Dimension, const D: usize> NarrowInput<'a, S, D> {
             mover: &STILL,
             row: LEVEL,
             index: leaf,
-            mass: 0,
-            is_dynamic: false,
         }
     }
 
@@ -116,7 +132,7 @@ impl<'a, S: Dimension, const D: usize> NarrowInput<'a, S, D> {
             true
         } else {
             let pushes = |own: &PairSide<S>, other: &PairSide<S>| {
-                own.mover.activity == Activity::Awake && other.is_dynamic
+                own.mover.activity == Activity::Awake && other.piece.mass != 0
             };
             (pushes(a, b) || pushes(b, a)) && !self.rest.holds([a.piece.entity, b.piece.entity])
         };
@@ -177,21 +193,6 @@ impl<'a, S: Dimension, const D: usize> NarrowInput<'a, S, D> {
         } else {
             side.mover.turn
         }
-    }
-
-    /// How much wear a contact takes before its geometry is found anew: 1 cm, and less between
-    /// small things.
-    #[inline(always)]
-    fn most_wear(&self, a: &PairSide<S>, b: &PairSide<S>) -> i32 {
-        let size = if b.row == LEVEL {
-            a.piece.thickness
-        } else {
-            a.piece.thickness.min(b.piece.thickness)
-        };
-        // From a Q20 length to a sum of Q18 speeds over substeps, which is what wear is held as.
-        ((i64::from((size / 8).clamp(SLOP / 10, MARGIN / 2)) * i64::from(self.units.substep_rate))
-            >> 2)
-            .min((WORN - 1).into()) as i32
     }
 
     /// A one-way platform holds what lands on top, and lets through whatever is inside it already.
@@ -270,11 +271,12 @@ impl<S: Dimension> Turned<S> {
 
 impl<S: Dimension> Narrow<S> {
     /// Fills the tracker, and lists the sleeping bodies that were disturbed.
+    #[inline(never)]
     pub fn collide<const D: usize>(&mut self, scene: &NarrowInput<S, D>, pairs: &[Pair]) {
         self.tracker.open(scene.held);
         self.disturbed.clear();
         self.turned.places.clear();
-        self.turned.places.resize(scene.movers.proxies().len(), 0);
+        self.turned.places.resize(scene.proxies.len(), 0);
         self.turned.shapes.clear();
         self.turned.pool.clear();
         // Pairs are sorted, so those of one proxy with the level come together, after its others.
@@ -311,7 +313,8 @@ impl<S: Dimension> Narrow<S> {
         let run = self.tracker.find(scene.held, [a.piece.entity, b.piece.entity]);
         // The bounds on its wear and its points are checked since a snapshot may hold any words.
         if let [held] = &scene.held[run.clone()]
-            && let most = scene.most_wear(a, b)
+            && let most =
+                a.piece.most_wear.min(if b.row == LEVEL { WORN } else { b.piece.most_wear })
             && (0..most).contains(&held.words()[ContactLayout::<D>::WEAR])
             && held.head().seal
                 == seal([a.piece.digest, b.piece.digest], [a.mover.digest, b.mover.digest])
@@ -323,7 +326,7 @@ impl<S: Dimension> Narrow<S> {
             self.tracker.contacts.extend_from_slice(std::slice::from_ref(held));
             let kept = self.tracker.contacts.last_mut().expect("one was just added");
             kept.words_mut()[ContactLayout::<D>::WEAR] = wear;
-            return self.set_up(scene, a, b);
+            return self.set_up(scene, a, b, Standing::of::<D>(held, scene.units));
         }
         self.meet_anew(scene, a, b, run);
     }
@@ -336,7 +339,7 @@ impl<S: Dimension> Narrow<S> {
         b: &PairSide<S>,
         run: Range<usize>,
     ) {
-        let (mut approach, pool) = (scene.approach(a, b), &scene.body_table.rows.pool);
+        let (mut approach, pool) = (scene.approach(a, b), scene.pool);
         let between = approach.offset;
         // Bounding spheres dismiss a pair before either shape is turned. They are about the
         // shapes' own origins.
@@ -367,7 +370,8 @@ impl<S: Dimension> Narrow<S> {
         }
     }
 
-    /// Meets several pieces of the level as one surface. Such contacts are always found anew.
+    /// Meets several pieces of the level as one surface. Where that has seams, its contacts are
+    /// always found anew.
     #[inline(never)]
     fn meet_level<const D: usize>(
         &mut self,
@@ -375,13 +379,11 @@ impl<S: Dimension> Narrow<S> {
         a: &PairSide<S>,
         pairs: &[Pair],
     ) {
-        let sides = pairs
-            .iter()
-            .filter_map(|pair| Some(scene.level_side(pair.level_leaf()?)))
-            .filter(|b| scene.can_meet(a, b));
+        let sides = pairs.iter().filter_map(|pair| Some(scene.level_side(pair.level_leaf()?)));
+        let has_seams = !sides.clone().all(|b| S::is_seamless(&b.piece.shape));
         self.approaches.clear();
-        for b in sides {
-            if b.piece.one_way || a.piece.one_way {
+        for b in sides.filter(|b| scene.can_meet(a, b)) {
+            if !has_seams || b.piece.one_way || a.piece.one_way {
                 self.meet(scene, a, &b);
             } else {
                 self.approaches.push((b.index, scene.approach(a, &b)));
@@ -390,7 +392,7 @@ impl<S: Dimension> Narrow<S> {
         if self.approaches.is_empty() {
             return;
         }
-        let place = self.turned.place_of(a, &scene.body_table.rows.pool);
+        let place = self.turned.place_of(a, scene.pool);
         let ((body, origin), mut found) = (self.turned.get(place), std::mem::take(&mut self.found));
         self.approaches
             .iter_mut()
@@ -470,7 +472,8 @@ impl<S: Dimension> Narrow<S> {
         {
             hand_over::<D>(old.words(), old.head().points as usize, words, points.len());
         }
-        self.set_up(scene, a, b);
+        let standing = Standing::of::<D>(contact, scene.units);
+        self.set_up(scene, a, b, standing);
     }
 
     /// Adds what the solver needs to know of the last contact.
@@ -480,17 +483,12 @@ impl<S: Dimension> Narrow<S> {
         scene: &NarrowInput<S, D>,
         a: &PairSide<S>,
         b: &PairSide<S>,
+        Standing { points, is_solid, touches }: Standing,
     ) {
-        let contact = self.tracker.contacts.last_mut().expect("one was just added");
-        let (head, words) = (*contact.head(), contact.words_mut());
-        let gaps = words[ContactLayout::<D>::GAPS..][..ContactLayout::<D>::POINTS].iter().zip(0..);
-        let touches = gaps.fold(false, |any, (&gap, at)| {
-            any | ((at < head.points) & (gap <= scene.units.gap(SLOP)))
-        });
         self.tracker.notes.push(ContactNote {
             rows: [a.row, b.row],
             digests: [a.piece.digest, b.piece.digest],
-            touches: touches && head.is_solid(),
+            touches,
         });
         let setup = self.tracker.setups.push_mut(ContactSetup::zeroed());
         // Only one of the two can be asleep, or `can_meet` would have refused them.
@@ -499,11 +497,12 @@ impl<S: Dimension> Narrow<S> {
         }
         // Left with no points, it does not reach the solver. Nothing then updates its gaps, so it
         // is not kept.
-        if !head.is_solid() || a.mass | b.mass == 0 {
+        let words = self.tracker.contacts.last_mut().expect("one was just added").words_mut();
+        if !is_solid || a.mass() | b.mass() == 0 {
             words[ContactLayout::<D>::WEAR] = WORN;
             return;
         }
-        (setup.share, setup.points) = (share_of_first(a.mass, b.mass), head.points as i32);
+        (setup.share, setup.points) = (share_of_first(a.mass(), b.mass()), points as i32);
         (setup.friction, setup.restitution) =
             (a.piece.friction_with(b.piece), a.piece.restitution.max(b.piece.restitution));
         setup.rolling = a.piece.rolling_with(b.piece);
@@ -535,12 +534,13 @@ fn vector<const D: usize>(words: &[i32], at: usize) -> V3 {
 fn hand_over<const D: usize>(old: &[i32], old_points: usize, new: &mut [i32], points: usize) {
     let arm = |words: &[i32], at: usize| vector::<D>(words, ContactLayout::<D>::ARMS + at * D);
     for from in 0..old_points.min(ContactLayout::<D>::POINTS) {
-        let nearest = if points == 1 {
-            0
-        } else {
-            (0..points).min_by_key(|&to| (arm(new, to) - arm(old, from)).taxicab()).unwrap_or(0)
-        };
-        let held = &mut new[ContactLayout::<D>::PUSHES + nearest];
+        let distance = |to: usize| (arm(new, to) - arm(old, from)).taxicab();
+        let mut nearest = (0, distance(0));
+        for to in 1..ContactLayout::<D>::POINTS {
+            let is_nearer = (to < points) & (distance(to) < nearest.1);
+            nearest = select_unpredictable(is_nearer, (to, distance(to)), nearest);
+        }
+        let held = &mut new[ContactLayout::<D>::PUSHES + nearest.0];
         *held = held.saturating_add(old[ContactLayout::<D>::PUSHES + from]).clamp(0, IMPULSE_CLAMP);
     }
     let loads = ContactLayout::<D>::FRICTION..ContactLayout::<D>::WEAR;

@@ -5,7 +5,7 @@ use retick::{Entity, World};
 
 use super::changes::digest;
 use super::dimension::{ColliderForm, Dimension, ShapeSize, per_axis};
-use crate::format::{LENGTH_BITS, MARGIN, RESPONSE_BITS, TOP_SPEED, Units, root};
+use crate::format::{LENGTH_BITS, MARGIN, RESPONSE_BITS, SLOP, TOP_SPEED, Units, root};
 use crate::material::{Group, Layers};
 use crate::vector::{V3, mul};
 
@@ -13,6 +13,16 @@ use crate::vector::{V3, mul};
 #[inline(always)]
 pub(super) fn far_travel(thickness: i32) -> i64 {
     (thickness / 2).clamp(MARGIN / 2, 1 << (LENGTH_BITS - 2)).into()
+}
+
+/// The wear of a contact that is not to be kept.
+pub(super) const WORN: i32 = 1 << 28;
+
+/// 1 cm, and less for small things.
+fn most_wear(thickness: i64, units: &Units) -> i32 {
+    let length = (thickness / 8).clamp((SLOP / 10).into(), (MARGIN / 2).into());
+    // From a Q20 length to a sum of Q18 speeds over substeps, which is what wear is held as.
+    ((length * i64::from(units.substep_rate)) >> 2).min((WORN - 1).into()) as i32
 }
 
 /// The further components of a collider: its own, or else its body's.
@@ -36,9 +46,12 @@ impl Extras {
     }
 }
 
+/// What every pair reads comes first, in 64 bytes.
+#[repr(C)]
 pub(crate) struct Piece<S: Dimension> {
     pub entity: Entity,
-    pub body: Entity,
+    /// Its body's, as in a `BodySpec`.
+    pub mass: u64,
     pub layers: Layers,
     pub group: Option<Group>,
     pub sensor: bool,
@@ -50,12 +63,15 @@ pub(crate) struct Piece<S: Dimension> {
     pub friction: i32,
     pub restitution: i32,
     pub rolling: i32,
-    pub conveyor: [i32; 3],
-    /// As in a [`ShapeSize`], and how far it reaches from its origin.
+    /// How much wear its contacts take before their geometry is found anew.
+    pub most_wear: i32,
+    /// How far it reaches from its origin, and then as in a [`ShapeSize`].
+    pub reach: i32,
     pub thickness: i32,
     pub radius: i32,
-    pub reach: i32,
     pub middle: [i32; 3],
+    pub body: Entity,
+    pub conveyor: [i32; 3],
     /// Where the shape's origin is in its body.
     pub origin: [i32; 3],
     /// The centre, from the body's origin, and the half extents of a box around the shape less its
@@ -93,6 +109,8 @@ impl<S: Dimension> Piece<S> {
         Self {
             entity,
             body,
+            mass: 0,
+            most_wear: most_wear(thickness, units),
             layers: form.layers,
             group: extras.group,
             sensor: form.sensor,

@@ -6,7 +6,6 @@ use retick::{Entity, Stage, World};
 use super::bonds::wake;
 use super::dimension::{Dimension, Kinetic};
 use super::joints::Joints;
-use super::merge::merge;
 use super::mover::Activity;
 use super::movers::Movers;
 use super::rest::Derived;
@@ -15,7 +14,11 @@ use super::tracker::{ContactTracker, LEVEL, event};
 use crate::events::ContactEvent;
 use crate::format::Units;
 use crate::islands::Islands;
+use crate::merge::merge;
 use crate::solver::{Head, StoredContact};
+
+/// From this many contacts, their list is exchanged with the world's and not copied to it.
+const FEWEST_SWAPPED: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Settling<C> {
@@ -79,9 +82,8 @@ impl<C: StoredContact> Settling<C> {
     ) {
         let (column, islands) = (stage.column_mut::<S::Body>(), &mut self.islands);
         islands.reset(movers.list.len());
-        let contacts = tracker.notes[1..]
-            .iter()
-            .map(|note| note.rows.map(|row| (row != LEVEL).then_some(row)));
+        let contacts =
+            tracker.notes.iter().map(|note| note.rows.map(|row| (row != LEVEL).then_some(row)));
         // A flag keeps an island awake. What cannot be pushed joins no island, but flags one if it
         // moves.
         for rows in contacts.chain(joints.live_rows()) {
@@ -112,11 +114,12 @@ impl<C: StoredContact> Settling<C> {
         }
         if !self.fell.is_empty() {
             let (fell, mut notes) =
-                (|row: u32| self.fell.get(row as usize) == Some(&true), tracker.notes[1..].iter());
-            let resting = tracker.contacts.extract_if(1.., |_| {
+                (|row: u32| self.fell.get(row as usize) == Some(&true), tracker.notes.iter());
+            let resting = tracker.contacts.extract_if(.., |_| {
                 notes.next().is_some_and(|note| note.rows.into_iter().any(fell))
             });
-            let rows = tracker.notes[1..]
+            let rows = tracker
+                .notes
                 .iter()
                 .map(|note| note.rows)
                 .filter(|rows| rows.iter().copied().any(fell));
@@ -129,9 +132,19 @@ impl<C: StoredContact> Settling<C> {
         }
     }
 
+    /// Leaves `live` with contents that mean nothing.
     #[inline]
-    pub fn save(&mut self, stage: &mut Stage, live: &[C]) {
-        stage.set_list(live);
+    pub fn save(&mut self, stage: &mut Stage, live: &mut Vec<C>) {
+        if live.len() < FEWEST_SWAPPED {
+            stage.set_list(live);
+        } else {
+            stage.edit_list(|list| {
+                std::mem::swap(list, live);
+                // Both keep the same room, so that steps that have been seen before allocate nothing.
+                live.clear();
+                live.reserve_exact(list.capacity());
+            });
+        }
         if !self.dormant.is_empty() {
             // In order of their colliders, and not of when they came to rest, which other islands
             // have a part in.

@@ -89,12 +89,25 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
                 &narrow.disturbed,
             );
             movers.gather(stage, body_table, units);
-            let pairs = self.broad.find_some(self.backend, movers.boxes(), &level.tree, |pairs| {
+            let pairs = self.broad.find_some(self.backend, movers.boxes(), &level.tree, &|pairs| {
                 movers.thin_out(pairs)
             });
             let (pace, apart, held) = (stage.pace(), &joints.apart, stage.list());
+            let (pieces, pool) = (&body_table.rows.pieces[..], &body_table.rows.pool[..]);
+            let (proxies, movers) = (movers.proxies(), &movers.list[..]);
             narrow.collide(
-                &narrow::NarrowInput { units, pace, body_table, level, movers, apart, rest, held },
+                &narrow::NarrowInput {
+                    units,
+                    pace,
+                    pieces,
+                    pool,
+                    level,
+                    movers,
+                    proxies,
+                    apart,
+                    rest,
+                    held,
+                },
                 pairs,
             );
             if narrow.disturbed.is_empty() {
@@ -103,6 +116,7 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
         }
     }
 
+    #[inline(never)]
     fn solve(&mut self, stage: &mut Stage, settings: &StepSettings) {
         let Self {
             body_table, joints, movers, solver, narrow: narrow::Narrow { tracker, .. }, ..
@@ -112,26 +126,29 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
         let (units, load_scale) = (&settings.units, stage.pace() * stage.pace());
         solver.clear(body_table.rows.specs.len());
         joints.prepare(stage, body_table, movers, solver, (units, &self.constants.1), load_scale);
-        for ((setup, note), contact) in tracker
-            .setups
-            .iter_mut()
-            .zip(&tracker.notes)
-            .zip(0..)
-            .filter(|((setup, _), _)| setup.points != 0)
-        {
+        let (setups, notes) = (&mut tracker.setups[..], &tracker.notes[..]);
+        solver.link_contacts(setups.len(), |contact, bodies| {
+            let (setup, note) = (&mut setups[contact], &notes[contact]);
+            if setup.points == 0 {
+                return None;
+            }
             // Its slot, and that again if the contact can move it.
             let mut enter = |row: u32| {
                 if row == LEVEL {
                     return (0, IMMOVABLE);
                 }
-                let slot = movers.slot(row as usize, body_table, &mut solver.bodies, units);
+                let slot = movers.slot(row as usize, body_table, bodies, units);
                 (slot, if movers.list[row as usize].yields { slot } else { IMMOVABLE })
             };
             let (first, second) = (enter(note.rows[0]), enter(note.rows[1]));
             setup.slots = [first.0, second.0];
             let costly = setup.points > if D == 2 { 1 } else { 2 };
-            solver.add_contact(ConstraintLink { bodies: [first.1, second.1], costly }, contact);
-        }
+            Some(ConstraintLink {
+                bodies: [first.1, second.1],
+                costly: costly.into(),
+                id: contact as u32,
+            })
+        });
         scale_impulses::<D>(&mut tracker.contacts, load_scale);
         solver.solve(self.backend, &mut tracker.contacts, &mut tracker.setups, &self.constants.1);
         if load_scale != Fx::ONE {
@@ -191,7 +208,7 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
         if self.advanced.any_drowsy {
             self.settling.fall_asleep::<S, D, A>(stage, &self.joints, movers, tracker, units);
         }
-        self.settling.save(stage, &tracker.contacts[1..]);
+        self.settling.save(stage, &mut tracker.contacts);
     }
 
     /// Pairs that are gone come first, then the others in the order of their bodies.

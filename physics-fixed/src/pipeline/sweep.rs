@@ -112,6 +112,24 @@ impl<'a, S: Dimension> Trajectory<'a, S> {
         (S::turn_shape(self.shape, self.pool, turn, out), self.centre_at(time) + arm)
     }
 
+    /// Its least height along `direction` as the step begins, and no more than the least that it has
+    /// during the step, both from where its body's origin began. `last` is how it ends up turned.
+    #[inline]
+    pub fn lowest(&self, direction: V3, last: Turn, rounding: i64) -> [i64; 2] {
+        let shape = S::view(self.shape, self.pool);
+        let below_centre = |turn: Turn| {
+            let up = direction.along(&S::axes(turn));
+            self.arm.dot(up) - S::reach(shape, -up)
+        };
+        let first = below_centre(self.turn);
+        let last = if self.angle == V3::ZERO { first } else { below_centre(last) };
+        // A point on a circle sags below its chord by `radius * angle^2 / 8` at most. This is Q15.
+        let angle = (self.angle.taxicab() >> 15) + 1;
+        let sag = mul(self.radius - rounding, angle * angle / 8);
+        [first, first.min(last + self.travel.dot(direction)) - sag]
+            .map(|height| height + self.centre.dot(direction))
+    }
+
     /// The most that turning moves any point of it.
     #[inline]
     pub fn arc(&self) -> i64 {

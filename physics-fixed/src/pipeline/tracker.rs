@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use bytemuck::Zeroable;
 use retick::Entity;
 use retick::math::Fx;
 
@@ -14,7 +13,7 @@ use crate::solver::{ContactSetup, Head, StoredContact};
 pub(super) const LEVEL: u32 = u32::MAX;
 
 /// What this step knows of a contact beyond what the solver needs.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct ContactNote {
     pub rows: [u32; 2],
     /// Of the two pieces.
@@ -38,7 +37,7 @@ pub(super) struct ContactTracker<C> {
     cursor: usize,
     /// For each of last tick's contacts, whether its pair has one again.
     pub claimed: Vec<bool>,
-    /// This tick's, after a blank one. They are flagged as touching or not as they were last tick.
+    /// This tick's. They are flagged as touching or not as they were last tick.
     pub contacts: Vec<C>,
     pub setups: Vec<ContactSetup>,
     pub notes: Vec<ContactNote>,
@@ -50,12 +49,8 @@ impl<C: StoredContact> ContactTracker<C> {
         self.claimed.clear();
         self.claimed.resize(held.len(), false);
         self.contacts.clear();
-        // The blank first entry fills the lanes that a batch of the solver has to spare.
-        self.contacts.push(C::zeroed());
         self.setups.clear();
-        self.setups.push(ContactSetup::zeroed());
         self.notes.clear();
-        self.notes.push(ContactNote::default());
     }
 
     /// Where last tick's contacts of these two colliders are.
@@ -97,7 +92,7 @@ impl<C: StoredContact> ContactTracker<C> {
         debug_assert!(
             self.contacts.len() == self.setups.len() && self.contacts.len() == self.notes.len()
         );
-        let mut start = 1;
+        let mut start = 0;
         while start < self.contacts.len() {
             // A pair has several contacts only on a mesh. It touches if any does, and has one
             // event.
@@ -107,11 +102,11 @@ impl<C: StoredContact> ContactTracker<C> {
                 .get_mut(end)
                 .filter(|contact| contact.head().colliders == first.colliders)
             {
-                let (note, setup) = (&self.notes[end], &self.setups[end]);
+                let (note, (approach, pushed)) = (&self.notes[end], self.setups[end].outcome());
                 contact.head_mut().seal =
                     seal(note.digests, [pose(note.rows[0]), pose(note.rows[1])]);
-                if note.touches || setup.pushed != 0 {
-                    closing = closing.max(Some(setup.closing));
+                if note.touches || pushed {
+                    closing = closing.max(Some(approach));
                 }
                 end += 1;
             }

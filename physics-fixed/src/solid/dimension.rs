@@ -125,7 +125,7 @@ impl Dimension for Solid {
     }
 
     #[inline]
-    fn body_table_versions(world: &World) -> Versions {
+    fn body_table_versions(world: &World) -> Versions<9> {
         versions([
             world.column::<Body>().entities_version(),
             world.column::<Dynamics>().version(),

@@ -117,16 +117,26 @@ impl<const D: usize> Bodies<D> {
     /// Does `chores`, in their order, to each part of each body's velocity, push and travel. Spare
     /// slots hold stale numbers, which nothing reads.
     #[inline(always)]
-    pub(super) fn sweep<const N: usize>(&mut self, chores: [Chore; N]) {
-        let len = self.len.next_multiple_of(STRIDE);
+    pub(super) fn sweep<L: Lanes, const N: usize>(&mut self, chores: [Chore; N]) {
+        // Among few bodies, all have just been stored a quad at a time, and a wider load must wait.
+        if L::SPACING == 1 {
+            self.sweep_by::<{ 4 * STRIDE }, N>(chores)
+        } else {
+            self.sweep_by::<4, N>(chores)
+        }
+    }
+
+    #[inline(always)]
+    fn sweep_by<const PARTS: usize, const N: usize>(&mut self, chores: [Chore; N]) {
+        let len = self.len.next_multiple_of(PARTS / 4);
         let [velocities, pushes, travels, limits] =
             [&mut self.velocities, &mut self.pushes, &mut self.travels, &mut self.limits]
-                .map(|quads| quads[..len].as_flattened_mut().as_chunks_mut::<{ 4 * STRIDE }>().0);
-        for at in 0..len / STRIDE {
+                .map(|quads| quads[..len].as_flattened_mut().as_chunks_mut::<PARTS>().0);
+        for at in 0..len / (PARTS / 4) {
             let (mut velocity, mut push, mut travel, limit) =
                 (velocities[at], pushes[at], travels[at], limits[at]);
             for chore in chores {
-                for part in 0..4 * STRIDE {
+                for part in 0..PARTS {
                     [velocity[part], push[part], travel[part]] =
                         chore.apply([velocity[part], push[part], travel[part]], limit[part]);
                 }

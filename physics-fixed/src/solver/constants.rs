@@ -1,6 +1,6 @@
 //! The solver's bounds, and what the time step makes of its springs.
 
-use crate::format::{ONE, SLOP, SPEED_BITS, Softness, TOP_SPEED, Units};
+use crate::format::{ONE, SPEED_BITS, Softness, TOP_SPEED, Units};
 use crate::lanes::Lanes;
 
 /// The most that a point's impulse changes its own velocity in a substep, in metres a second.
@@ -33,7 +33,7 @@ impl StepConstants {
         Self {
             substeps: units.substeps,
             substep_seconds: (units.substep_seconds >> 2) as i32,
-            slop_gap: units.gap(SLOP),
+            slop_gap: units.slop_gap,
             bounce_speed: 0,
             joint: Pull::new(Softness::JOINT, units.substep_rate),
             closing: Pull::far(Softness { bias: ONE, mass_scale: ONE }, units.substep_rate),

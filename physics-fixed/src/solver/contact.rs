@@ -50,7 +50,7 @@ pub(super) struct Block<const A: usize> {
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
 pub(super) struct ContactBatch<const D: usize, const A: usize> {
-    /// Each lane's contact, or 0.
+    /// Each lane's contact.
     pub members: [u32; WIDTH],
     pub slots: Slots,
     /// The most points of any lane.
@@ -76,14 +76,14 @@ pub(super) struct ContactBatch<const D: usize, const A: usize> {
 }
 
 impl<const A: usize> ContactAxis<A> {
-    /// `linear` is what the masses alone add to one over `mass`, in Q12.20.
+    /// `linear` is what the masses alone add to one over `mass`, in Q12.20. [`Self::weigh`] must
+    /// follow: the two are apart so that the divisions of all the axes can run side by side.
     #[inline(always)]
-    fn set<L: Lanes>(
+    fn aim<L: Lanes>(
         &mut self,
         levers: [Vector<L, A>; 2],
         inertias: &[InertiaLanes<L, A>; 2],
         linear: i32,
-        exists: L,
         impulse: L,
     ) {
         let responses = each!(side in 2 => inertias[side].agility.respond::<30>(levers[side]));
@@ -91,16 +91,28 @@ impl<const A: usize> ContactAxis<A> {
             levers[0].dot(responses[0]) + levers[1].dot(responses[1]),
             MOST_RESPONSE,
         );
-        let (give, one) = ((turning + L::splat(linear)).max(L::splat(1 << 20)), L::splat(1 << 20));
-        let whip = responses[0].greatest().max(responses[1].greatest()).mul_up::<1>(L::splat(1));
-        let most = L::splat(MOST_SPEED << SPEED_BITS).ratio::<20>(give.max(whip)).and(exists);
-        one.ratio::<30>(give).and(exists).store(&mut self.mass);
-        most.store(&mut self.most);
-        impulse.within(most).store(&mut self.impulse);
+        (turning + L::splat(linear)).max(L::splat(1 << 20)).store(&mut self.mass);
+        responses[0].greatest().max(responses[1].greatest()).store(&mut self.most);
+        impulse.store(&mut self.impulse);
         for side in 0..2 {
             levers[side].store(&mut self.levers[side]);
             responses[side].store(&mut self.responses[side]);
         }
+    }
+
+    /// Turns the give and the greatest response, which `aim` has left there, into `mass` and `most`.
+    #[inline(always)]
+    fn weigh<L: Lanes>(&mut self, exists: L) {
+        let (give, response) = (L::load(&self.mass), L::load(&self.most));
+        let mass = L::splat(1 << 20).ratio::<30>(give).and(exists);
+        let mut most = mass.mul_up::<30>(L::splat(MOST_SPEED << SPEED_BITS));
+        let whips = (response - give).greater(give).and(exists);
+        if whips.bits() != 0 {
+            most = whips.select(L::splat(MOST_SPEED << SPEED_BITS).ratio::<21>(response), most);
+        }
+        mass.store(&mut self.mass);
+        most.store(&mut self.most);
+        L::load(&self.impulse).within(most).store(&mut self.impulse);
     }
 }
 
@@ -135,7 +147,7 @@ fn levers<L: Lanes, const D: usize, const A: usize>(
 }
 
 /// The most words of a contact.
-const WORDS: usize = ContactLayout::<3>::WORDS;
+pub(super) const WORDS: usize = ContactLayout::<3>::WORDS;
 
 impl<const D: usize, const A: usize> ContactBatch<D, A> {
     /// Where each lane's item begins in an array of items of `quads` each.
@@ -145,7 +157,7 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
     }
 
     /// Loads the contacts, and adds the impulses that they ended the last tick with to their
-    /// bodies' pushes.
+    /// bodies' pushes. `words` is working memory.
     #[inline(always)]
     pub fn prepare<L: Lanes>(
         &mut self,
@@ -153,8 +165,9 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         setups: &[Quad],
         bodies: &mut Bodies<D>,
         constants: &StepConstants,
+        words: &mut [L; WORDS],
     ) {
-        let (mut words, zero) = ([L::splat(0); WORDS], L::splat(0));
+        let zero = L::splat(0);
         let (sources, setup_sources) =
             (self.sources(ContactLayout::<D>::QUADS), self.sources(ContactSetup::QUADS as usize));
         for (at, quad) in
@@ -170,8 +183,7 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         for more in 1..ContactLayout::<D>::POINTS {
             self.points += usize::from(count.greater(L::splat(more as i32)).bits() != 0);
         }
-        (self.bounces, self.rolls) =
-            (restitution.greater(zero).bits() != 0, rolling.greater(zero).bits() != 0);
+        self.rolls = rolling.greater(zero).bits() != 0;
         share.store(&mut self.share);
         friction.store(&mut self.friction);
         restitution.store(&mut self.restitution);
@@ -184,10 +196,19 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
             InertiaLanes::gather(&bodies.inertias, &self.slots, share),
             BodyPair::gather(&bodies.velocities, &self.slots),
         );
-        let centre = self.prepare_points(&words, count, &inertias, &pair, constants);
-        self.prepare_friction(&words, centre, belt, &inertias, &pair);
+        let centre = self.prepare_points(words, count, &inertias, &pair, constants);
+        self.prepare_friction(words, centre, belt, &inertias, &pair);
+        for at in 0..self.paired_points() {
+            self.blocks[at / 2].points[at % 2].axis.weigh(count.greater(L::splat(at as i32)));
+        }
+        for grip in &mut self.grips[..D - 1] {
+            grip.weigh(L::splat(-1));
+        }
+        for block in &mut self.blocks[..self.points.div_ceil(2) * usize::from(self.points > 1)] {
+            block.couple(L::load(&self.mass_scale));
+        }
         if (D == 3 && self.points > 1) || self.rolls {
-            self.prepare_turning(&words, count, rolling, &inertias);
+            self.prepare_turning(words, count, rolling, &inertias);
         }
         self.warm_start::<L>(&mut bodies.pushes);
     }
@@ -220,8 +241,7 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
                 .select(least.min(words[ContactLayout::<D>::GAPS + at]), least);
         }
         let (mut sum, mut close) = (Vector::zero(), zero);
-        // Points are solved in blocks of two, so an odd one gets a partner of no mass.
-        for at in 0..if self.points == 1 { 1 } else { self.points.next_multiple_of(2) } {
+        for at in 0..self.paired_points() {
             let (point, gap) =
                 (&mut self.blocks[at / 2].points[at % 2], words[ContactLayout::<D>::GAPS + at]);
             let (arm, exists) = (
@@ -230,11 +250,10 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
             );
             let [a, b] = levers(normal, [arm, arm - offset], inertias);
             let impulse = words[ContactLayout::<D>::PUSHES + at].max(zero);
-            point.axis.set(
+            point.axis.aim(
                 [a.and(inertias[0].leans), b.and(inertias[1].leans)],
                 inertias,
                 1 << 20,
-                exists,
                 impulse,
             );
             let speed = L::round_up::<30>(parting + pair.turning(&point.axis.levers)).and(exists);
@@ -246,21 +265,22 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
             let counts = exists.and((least + L::splat(constants.slop_gap)).greater(gap));
             // A set mask is -1, so subtracting it counts.
             (sum, close) = (sum + arm.and(counts), close - counts);
-            if at % 2 == 1 {
-                self.blocks[at / 2].couple(mass_scale);
-            }
         }
         // What bounces parts by itself, and pushing it apart as well would add energy.
         let lively = fastest
             .greater(L::splat(constants.bounce_speed))
             .and(L::load(&self.restitution).greater(zero));
+        self.bounces = lively.bits() != 0;
         lively
             .select(zero, both_move.select(L::splat(contact.bias), L::splat(ground.bias)))
             .store(&mut self.bias);
         mass_scale.store(&mut self.mass_scale);
         normal.store(&mut self.frame[0]);
-        let centre =
-            if self.points == 1 { sum } else { sum.mul::<30>(L::splat(1).ratio::<30>(close)) };
+        let mut part = L::splat(ONE);
+        for more in 1..ContactLayout::<D>::POINTS as i32 {
+            part = close.greater(L::splat(more)).select(L::splat(ONE / (more + 1)), part);
+        }
+        let centre = if self.points == 1 { sum } else { sum.mul::<30>(part) };
         [centre, centre - offset]
     }
 
@@ -296,11 +316,10 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         }
         for at in 0..D - 1 {
             let tangent = Vector::load(&self.frame[1 + at]);
-            self.grips[at].set(
+            self.grips[at].aim(
                 levers(tangent, arms, inertias),
                 inertias,
                 1 << 20,
-                L::splat(-1),
                 L::round::<30>(held.dot(tangent)),
             );
             L::round::<30>(belt.dot(tangent)).store(&mut self.belts[at]);
@@ -342,19 +361,29 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
                 0 => (&mut self.grips[A - 1], count.greater(L::splat(1))),
                 _ => (&mut self.rollers[at - 1], rolling.greater(L::splat(0))),
             };
-            axis.set(
+            axis.aim(
                 each!(side in 2 => about.mul::<30>(parts[side])),
                 inertias,
                 0,
-                exists,
                 L::round::<30>(held.dot(about)),
             );
+            axis.weigh(exists);
         }
     }
 
     #[inline(always)]
     pub fn frame<L: Lanes>(&self) -> [Vector<L, D>; D] {
         each!(at in D => Vector::load(&self.frame[at]))
+    }
+
+    /// Points are solved in blocks of two, so an odd one gets a partner of no mass.
+    #[inline(always)]
+    pub fn paired_points(&self) -> usize {
+        if self.points == 1 {
+            1
+        } else {
+            self.points.next_multiple_of(2).min(ContactLayout::<D>::POINTS)
+        }
     }
 
     /// Whether any lane has a patch that resists twisting.
@@ -401,7 +430,10 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         // A contact that bounced is parting, so its impulses would be a poor start for the next
         // tick.
         let (stays, mut speed, mut pushed) = (L::load(&self.bias).greater(zero), zero, zero);
-        for at in 0..self.points {
+        for at in 0..ContactLayout::<D>::POINTS {
+            if at >= self.points {
+                break;
+            }
             let point = &self.blocks[at / 2].points[at % 2];
             words[ContactLayout::<D>::GAPS + at] =
                 L::load(&point.gap).and(L::load(&point.axis.mass).greater(zero));
@@ -435,7 +467,7 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         }
         L::scatter(
             [speed.negated(), pushed, zero, zero],
-            &mut setups[3..],
+            &mut setups[2..],
             &self.sources(ContactSetup::QUADS as usize),
         );
     }

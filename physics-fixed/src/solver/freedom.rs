@@ -35,6 +35,8 @@ impl FreedomRules {
 pub(super) struct FreedomLanes<const A: usize> {
     /// Whether any lane has a spring, a motor, and limits.
     pub uses: [bool; 3],
+    /// Whether any lane's limits are apart. Otherwise they all lock.
+    has_range: bool,
     /// Both in Q12.20.
     levers: [[Row; A]; 2],
     responses: [[Row; A]; 2],
@@ -66,8 +68,14 @@ impl<const A: usize> FreedomLanes<A> {
     pub fn set(&mut self, lane: usize, rules: &FreedomRules, value: i32, held: [i32; 3]) {
         // The first lane to use it in this step clears what the other lanes held before.
         if !self.is_used() {
-            (self.first_value, self.spring, self.motor, self.limits, self.impulses) =
-                Zeroable::zeroed();
+            (
+                self.has_range,
+                self.first_value,
+                self.spring,
+                self.motor,
+                self.limits,
+                self.impulses,
+            ) = Zeroable::zeroed();
         }
         self.first_value.0[lane] = value;
         let mut hold = |at: usize, most: i32| {
@@ -84,6 +92,7 @@ impl<const A: usize> FreedomLanes<A> {
         if let Some([min, max]) = rules.limits {
             put(&mut self.limits, lane, [min, max, IMPULSE_CLAMP]);
             hold(2, IMPULSE_CLAMP);
+            self.has_range |= max > min;
         }
     }
 
@@ -175,17 +184,25 @@ impl<const A: usize> FreedomLanes<A> {
         if self.uses[2] {
             let ([min, max, most], held) =
                 (Vector::<L, 3>::load(&self.limits).0, L::load(&self.impulses[2]));
-            // Short of a limit it may close the rest in one substep. Past it, or locked, it is
-            // pulled back softly.
-            let [lower, upper] = each!(end in 2 => {
-                let error = value - [min, max][end];
-                let clear = (if end == 0 { error.greater(zero) } else { zero.greater(error) }).and(max.greater(min));
-                let bias = clear.select(constants.closing.speed(error), if pulls { constants.joint.speed(error) } else { zero });
-                let rigid = held - bias.mul::<28>(mass) + left;
-                if pulls { rigid.mul::<30>(clear.select(L::splat(ONE), L::splat(constants.joint.mass_scale))) } else { rigid }
-            });
-            // Each end pushes only inward.
-            let impulse = (lower.max(zero) + upper.min(zero)).within(most);
+            let impulse = if self.has_range {
+                // Short of a limit it may close the rest in one substep. Past it, or locked, it is
+                // pulled back softly.
+                let [lower, upper] = each!(end in 2 => {
+                    let error = value - [min, max][end];
+                    let clear = (if end == 0 { error.greater(zero) } else { zero.greater(error) }).and(max.greater(min));
+                    let bias = clear.select(constants.closing.speed(error), if pulls { constants.joint.speed(error) } else { zero });
+                    let rigid = held - bias.mul::<28>(mass) + left;
+                    if pulls { rigid.mul::<30>(clear.select(L::splat(ONE), L::splat(constants.joint.mass_scale))) } else { rigid }
+                });
+                // Each end pushes only inward.
+                lower.max(zero) + upper.min(zero)
+            } else if pulls {
+                let bias = constants.joint.speed(value - min).mul::<28>(mass);
+                (held - bias + left).mul::<30>(L::splat(constants.joint.mass_scale))
+            } else {
+                held + left
+            };
+            let impulse = impulse.within(most);
             impulse.store(&mut self.impulses[2]);
             left = left + held - impulse;
         }

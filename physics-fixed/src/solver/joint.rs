@@ -278,11 +278,13 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
         let radial = L::load(&self.given.radial);
         // A slide pushes the first body where the second anchor is now.
         let arms = [arms[0].or_else(radial, arms[0] + gap), arms[1]];
+        // Inside the loop, it would be hoisted out and worked out whether it is wanted or not.
+        let outward = if self.given.is_radial { gap.direction() } else { gap };
         for at in 0..D {
             if self.slides[at].is_used() {
                 let mut axis = rotor.turn(Vector::load(&self.slide_axes[0][at]));
-                if at == 0 && self.given.is_radial {
-                    axis = gap.direction().or_else(radial, axis);
+                if at == 0 {
+                    axis = outward.or_else(radial, axis);
                 }
                 let levers = [
                     self.in_rims(0, axis.cross::<A>(arms[0])),
@@ -367,6 +369,30 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
         pair.scatter(push, L::load(&self.given.share), velocities, &self.given.slots);
     }
 
+    /// Returns the change of the pin's impulse.
+    #[inline(always)]
+    fn solve_pin<L: Lanes>(&mut self, pair: &BodyPair<L, D, A>, pulls: bool) -> Vector<L, D> {
+        let soft = if pulls { L::splat(-1) } else { L::load(&self.given.pin[3]) };
+        let turning = Vector(each!(at in D => L::round::<30>(pair.turning(&self.pin_levers[at]))));
+        let speed = pair.relative() + Vector::load(&self.pin_bias).and(soft) + turning;
+        let held = Vector::load(&self.given.pin_impulse);
+        let rigid = held - Matrix::load(&self.pin_mass).apply::<30>(speed);
+        let mass_scale = soft.select(L::load(&self.given.pin[2]), L::splat(ONE));
+        let (mut impulse, most) = (rigid.mul::<30>(mass_scale), L::load(&self.given.pin[4]));
+        // A bound on the force is on its length. Clamping each part alone would favour the
+        // diagonals.
+        if self.given.slips {
+            let direction = impulse.direction();
+            let slips = L::round::<30>(impulse.dot(direction))
+                .greater(most)
+                .and(L::splat(IMPULSE_CLAMP).greater(most));
+            impulse = direction.mul::<30>(most).or_else(slips, impulse);
+        }
+        let impulse = impulse.within(most);
+        impulse.store(&mut self.given.pin_impulse);
+        impulse - held
+    }
+
     /// With `pulls`, also draws each joint back toward where it should be. What holds hardest comes
     /// last.
     #[inline(always)]
@@ -383,6 +409,8 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
                 turn.solve(&mut pair, L::splat(0), constants, pulls);
             }
         }
+        // No lane has both a pin and a slide, so the two need not wait for each other.
+        let pinned = if self.given.pins { self.solve_pin(&pair, pulls) } else { Vector::zero() };
         for (slide, axis) in self.slides.iter_mut().zip(&self.slide_axes[1]) {
             if slide.is_used() {
                 let axis = Vector::load(axis);
@@ -391,27 +419,8 @@ impl<const D: usize, const A: usize> JointBatch<D, A> {
             }
         }
         if self.given.pins {
-            let soft = if pulls { L::splat(-1) } else { L::load(&self.given.pin[3]) };
-            let turning =
-                Vector(each!(at in D => L::round::<30>(pair.turning(&self.pin_levers[at]))));
-            let speed = pair.relative() + Vector::load(&self.pin_bias).and(soft) + turning;
-            let held = Vector::load(&self.given.pin_impulse);
-            let rigid = held - Matrix::load(&self.pin_mass).apply::<30>(speed);
-            let mass_scale = soft.select(L::load(&self.given.pin[2]), L::splat(ONE));
-            let (mut impulse, most) = (rigid.mul::<30>(mass_scale), L::load(&self.given.pin[4]));
-            // A bound on the force is on its length. Clamping each part alone would favour the
-            // diagonals.
-            if self.given.slips {
-                let direction = impulse.direction();
-                let slips = L::round::<30>(impulse.dot(direction))
-                    .greater(most)
-                    .and(L::splat(IMPULSE_CLAMP).greater(most));
-                impulse = direction.mul::<30>(most).or_else(slips, impulse);
-            }
-            let impulse = impulse.within(most);
-            impulse.store(&mut self.given.pin_impulse);
-            self.push_pin(&mut pair, impulse - held);
-            push = push + (impulse - held);
+            self.push_pin(&mut pair, pinned);
+            push = push + pinned;
         }
         pair.scatter(push, L::load(&self.given.share), velocities, &self.given.slots);
     }

@@ -27,13 +27,15 @@ use crate::lanes::{Backend, Kernel, Lanes, Quad, WIDTH};
 #[derive(Default)]
 pub(crate) struct Solver<const D: usize, const A: usize> {
     pub bodies: Bodies<D>,
-    /// Those against an immovable body and then the rest, each with its contact.
-    links: [(Vec<ConstraintLink>, Vec<u32>); 2],
+    /// Those of the contacts against an immovable body, and then the rest.
+    links: [Vec<ConstraintLink>; 2],
     colourings: [Colouring; 2],
     /// Only the first `counts` of each are of this step.
     contacts: Vec<contact::ContactBatch<D, A>>,
     joints: Vec<joint::JointBatch<D, A>>,
     counts: [usize; 2],
+    /// What the batches' spare lanes were last filled with.
+    blank: u32,
 }
 
 impl<const D: usize, const A: usize> Solver<D, A> {
@@ -41,24 +43,37 @@ impl<const D: usize, const A: usize> Solver<D, A> {
     pub fn clear(&mut self, bodies: usize) {
         self.bodies.clear(bodies);
         self.counts = [0; 2];
-        for (links, contacts) in &mut self.links {
-            links.clear();
-            contacts.clear();
-        }
     }
 
+    /// `link` gives each of `count` contacts that is to be solved its bodies.
     #[inline(always)]
-    pub fn add_contact(&mut self, link: ConstraintLink, contact: u32) {
-        debug_assert!(link.bodies[0] != link.bodies[1] || link.bodies[0] == IMMOVABLE);
-        let (links, contacts) =
-            &mut self.links[usize::from(link.bodies[0].min(link.bodies[1]) != IMMOVABLE)];
-        links.push(link);
-        contacts.push(contact);
+    pub fn link_contacts(
+        &mut self,
+        count: usize,
+        mut link: impl FnMut(usize, &mut Bodies<D>) -> Option<ConstraintLink>,
+    ) {
+        let [grounded, others] = self.links.each_mut().map(|links| {
+            links.resize(links.len().max(count), Zeroable::zeroed());
+            &mut links[..count]
+        });
+        let mut lens = (0, 0);
+        for contact in 0..count {
+            let Some(link) = link(contact, &mut self.bodies) else { continue };
+            debug_assert!(link.bodies[0] != link.bodies[1] || link.bodies[0] == IMMOVABLE);
+            // Written to both and kept in one, since a branch here could not be predicted.
+            (grounded[lens.0], others[lens.1]) = (link, link);
+            let is_grounded = link.bodies[0].min(link.bodies[1]) == IMMOVABLE;
+            lens = (lens.0 + usize::from(is_grounded), lens.1 + usize::from(!is_grounded));
+        }
+        // Contacts on the ground come first, which keeps a stack from leaning.
+        grounded[lens.0..][..lens.1].copy_from_slice(&others[..lens.1]);
+        self.batch_contacts(lens.0 + lens.1, count as u32);
     }
 
     /// Makes room for a joint for each link, which [`Solver::set_joint`] must then give.
     pub fn link_joints(&mut self, links: &[ConstraintLink]) {
-        self.counts[1] = self.colourings[1].assign(self.bodies.slots(), links).0;
+        self.colourings[1].assign(self.bodies.slots(), links);
+        self.counts[1] = self.colourings[1].batches;
         self.joints.resize(self.joints.len().max(self.counts[1]), Zeroable::zeroed());
         self.joints[..self.counts[1]].iter_mut().for_each(joint::JointBatch::clear);
     }
@@ -81,39 +96,43 @@ impl<const D: usize, const A: usize> Solver<D, A> {
         self.joints[place / WIDTH].get(place % WIDTH)
     }
 
-    /// Contacts on the ground come first, which keeps a stack from leaning.
-    fn batch_contacts(&mut self) {
-        let [(links, contacts), rest] = &mut self.links;
-        links.append(&mut rest.0);
-        contacts.append(&mut rest.1);
-        let (count, places) = self.colourings[0].assign(self.bodies.slots(), links);
-        self.counts[0] = count;
-        if self.contacts.len() < count {
-            self.contacts.resize(count, Zeroable::zeroed());
+    /// Spare lanes get the `blank` contact.
+    fn batch_contacts(&mut self, count: usize, blank: u32) {
+        let (links, colouring) = (&self.links[0][..count], &mut self.colourings[0]);
+        if colouring.assign(self.bodies.slots(), links)
+            | (std::mem::replace(&mut self.blank, blank) != blank)
+        {
+            self.contacts.resize(self.contacts.len().max(colouring.batches), Zeroable::zeroed());
+            self.contacts[..colouring.batches]
+                .iter_mut()
+                .for_each(|batch| batch.members = [blank; WIDTH]);
+            for (at, link) in links.iter().enumerate() {
+                let place = colouring.place_of(at);
+                self.contacts[place / WIDTH].members[place % WIDTH] = link.id;
+            }
         }
-        self.contacts[..count].iter_mut().for_each(|batch| batch.members = [0; WIDTH]);
-        for (&place, &contact) in places.iter().zip(contacts.iter()) {
-            self.contacts[place as usize / WIDTH].members[place as usize % WIDTH] = contact;
-        }
+        self.counts[0] = colouring.batches;
     }
 
-    /// The first of `contacts` and of `setups` must be blank: it fills the lanes that a batch has
-    /// to spare.
     pub fn solve<C: StoredContact>(
         &mut self,
         backend: Backend,
-        contacts: &mut [C],
-        setups: &mut [ContactSetup],
+        contacts: &mut Vec<C>,
+        setups: &mut Vec<ContactSetup>,
         constants: &StepConstants,
     ) {
         debug_assert_eq!(contacts.len(), setups.len());
-        self.batch_contacts();
+        // A blank one at the end fills the lanes that a batch has to spare.
+        contacts.push(C::zeroed());
+        setups.push(ContactSetup::zeroed());
         self.run(
             backend,
             bytemuck::cast_slice_mut(contacts),
             bytemuck::cast_slice_mut(setups),
             constants,
         );
+        contacts.pop();
+        setups.pop();
     }
 
     fn run(
@@ -126,6 +145,9 @@ impl<const D: usize, const A: usize> Solver<D, A> {
         if self.counts == [0; 2] {
             return;
         }
+        let is_sparse =
+            (0..2).all(|kind| self.counts[kind] == 0 || !self.colourings[kind].is_dense);
+        let instructions = backend.pick(is_sparse);
         let (contacts, joints) =
             (&mut self.contacts[..self.counts[0]], &mut self.joints[..self.counts[1]]);
         let (work, jointed) = (
@@ -140,26 +162,26 @@ impl<const D: usize, const A: usize> Solver<D, A> {
             },
             self.counts[1] > 0,
         );
-        backend.run(Prepare(work));
+        instructions.run(Prepare(work));
         if jointed {
-            backend.run(FollowJoints(work));
+            instructions.run(FollowJoints(work));
         }
         // Each substep solves with springs, moves, and then relaxes, which takes back the speed
         // that the springs added.
         while work.substep < constants.substeps {
             work.substep += 1;
-            backend.run(Accelerate(work));
+            instructions.run(Accelerate(work));
             if jointed {
-                backend.run(SolveJoints(work));
+                instructions.run(SolveJoints(work));
             }
-            backend.run(SolveAndMove(work));
+            instructions.run(SolveAndMove(work));
             if jointed {
-                backend.run(FollowJoints(work));
-                backend.run(RelaxJoints(work));
+                instructions.run(FollowJoints(work));
+                instructions.run(RelaxJoints(work));
             }
-            backend.run(Relax(work));
+            instructions.run(Relax(work));
         }
-        backend.run(Finish(work));
+        instructions.run(Finish(work));
     }
 }
 
@@ -192,8 +214,9 @@ macro_rules! stages {
 
 stages! {
     Prepare(work) {
+        let words = &mut [L::splat(0); contact::WORDS];
         for batch in work.contacts.iter_mut() {
-            batch.prepare::<L>(work.records, work.setups, work.bodies, work.constants);
+            batch.prepare(work.records, work.setups, work.bodies, work.constants, words);
         }
         for batch in work.joints.iter_mut() {
             batch.prepare::<L>(&work.bodies.inertias);
@@ -207,9 +230,10 @@ stages! {
     Accelerate(work) {
         // With no joints to solve between them, neighbouring chores are done in one sweep.
         match (work.joints.is_empty(), work.substep) {
-            (true, 1) => work.bodies.sweep([Chore::Accelerate, BeginContacts]),
-            (true, _) => work.bodies.sweep([EndContacts, Chore::Accelerate, BeginContacts]),
-            (false, _) => work.bodies.sweep([Chore::Accelerate]),
+            (true, 1) => work.bodies.sweep::<L, _>([Chore::Accelerate, BeginContacts]),
+            (true, _) => work.bodies.sweep::<L, _>([EndContacts, Chore::Accelerate, BeginContacts]),
+            (false, 1) => work.bodies.sweep::<L, _>([Chore::Accelerate]),
+            (false, _) => work.bodies.sweep::<L, _>([EndContacts, Chore::Accelerate]),
         }
         for batch in work.joints.iter() {
             batch.warm_start::<L>(&mut work.bodies.velocities);
@@ -222,15 +246,15 @@ stages! {
     }
     SolveAndMove(work) {
         if !work.joints.is_empty() {
-            work.bodies.sweep([BeginContacts]);
+            work.bodies.sweep::<L, _>([BeginContacts]);
         }
         for batch in work.contacts.iter_mut() {
             batch.solve::<L>(&mut work.bodies.velocities);
         }
         if work.joints.is_empty() {
-            work.bodies.sweep([EndContacts, Move, BeginContacts]);
+            work.bodies.sweep::<L, _>([EndContacts, Move, BeginContacts]);
         } else {
-            work.bodies.sweep([EndContacts, Move]);
+            work.bodies.sweep::<L, _>([EndContacts, Move]);
         }
     }
     RelaxJoints(work) {
@@ -244,13 +268,13 @@ stages! {
         let is_last = work.substep == work.constants.substeps;
         let reach = if is_last { work.constants.slop_gap } else { i32::MAX };
         if !work.joints.is_empty() {
-            work.bodies.sweep([BeginContacts]);
+            work.bodies.sweep::<L, _>([BeginContacts]);
         }
         for batch in work.contacts.iter_mut() {
             batch.relax::<L>(work.bodies, reach);
         }
-        if is_last || !work.joints.is_empty() {
-            work.bodies.sweep([EndContacts]);
+        if is_last {
+            work.bodies.sweep::<L, _>([EndContacts]);
         }
     }
     Finish(work) {
@@ -269,6 +293,6 @@ stages! {
         for batch in work.joints.iter_mut() {
             batch.finish::<L>();
         }
-        work.bodies.sweep([Limit]);
+        work.bodies.sweep::<L, _>([Limit]);
     }
 }

@@ -3,6 +3,8 @@
 //! The shares of the two bodies add up to one, so an impulse adds exactly itself to the speed at
 //! which their centres part. A pass tracks that one number, and moves the centres once at its end.
 
+use std::hint::black_box;
+
 use super::bodies::{Bodies, BodyPair};
 use super::constants::{MOST_SPEED, StepConstants};
 use super::contact::{Block, ContactAxis, ContactBatch, ContactPoint};
@@ -217,15 +219,20 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
         }
         // Friction is at most 4, so this keeps its limit within `MOST_SPEED`.
         let load = load.min(L::splat((MOST_SPEED / 4) << SPEED_BITS));
+        // With `load` shared between branches, LLVM multiplies it in 64 bits, at five times the cost.
         if self.twists() {
             self.grips[A - 1].grip(
                 &mut pair,
                 L::splat(0),
-                load.mul_up::<24>(L::load(&self.twisting)),
+                black_box(load).mul_up::<24>(L::load(&self.twisting)),
             );
         }
         for roller in &mut self.rollers[..usize::from(self.rolls) * (D - 1)] {
-            roller.grip(&mut pair, L::splat(0), load.mul_up::<24>(L::load(&self.rolling)));
+            roller.grip(
+                &mut pair,
+                L::splat(0),
+                black_box(load).mul_up::<24>(L::load(&self.rolling)),
+            );
         }
         let limit = load.mul_up::<24>(L::load(&self.friction));
         for at in 1..D {
@@ -245,7 +252,7 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
     /// on several things.
     #[inline(always)]
     pub fn allow_bounce<L: Lanes>(&mut self, constants: &StepConstants) {
-        for at in 0..if self.points == 1 { 1 } else { self.points.next_multiple_of(2) } {
+        for at in 0..self.paired_points() {
             let ContactPoint { axis, pushed, first_speed, .. } =
                 &mut self.blocks[at / 2].points[at % 2];
             let taken =

@@ -128,14 +128,16 @@ pub(crate) struct ContactSetup {
     /// The lever with which the load resists rolling.
     pub rolling: i32,
     pub has_belt: i32,
-    /// How fast the second surface runs past the first.
+    /// How fast the second surface runs past the first. The solver puts its outcome here.
     pub belt: [i32; 4],
-    /// From the solver: how fast the two were closing, and whether it pushed them.
-    pub closing: i32,
-    pub pushed: i32,
-    pub spare: [i32; 2],
 }
 
 impl ContactSetup {
-    pub(super) const QUADS: u32 = 4;
+    pub(super) const QUADS: u32 = 3;
+
+    /// After the solver: how fast the two were closing, and whether it pushed them.
+    #[inline(always)]
+    pub fn outcome(&self) -> (i32, bool) {
+        (self.belt[0], self.belt[1] != 0)
+    }
 }

@@ -166,6 +166,22 @@ fn polygons(a: &Hull, b: &Hull, offset: Local, margin: i64) -> Option<Manifold> 
     }
 }
 
+/// Whether the two are apart along an axis by more than `a` closes along it as it moves by `travel`.
+/// It errs toward no.
+#[inline]
+pub fn stays_apart(a: &Hull, b: &Hull, offset: Local, travel: Local) -> bool {
+    let clears = |own: &Hull, other: &Hull, offset: Local, travel: Local| {
+        own.corners.len() > 1 && {
+            let (edge, height) = separating_edge(own, other, offset);
+            height - a.radius - b.radius > travel.along(own.corners[edge].normal).max(0)
+        }
+    };
+    match (a.corners, b.corners) {
+        ([first], [second]) => (second.point + offset - first.point).dot(travel) <= 0,
+        _ => clears(a, b, offset, travel) || clears(b, a, -offset, -travel),
+    }
+}
+
 /// Whether it is a polygon with an edge within 5 mm of its middle.
 #[inline(always)]
 fn is_thin(hull: &Hull) -> bool {

@@ -10,4 +10,4 @@ pub(crate) use chain::collide;
 pub(crate) use difference::{MinkowskiDifference, first_touch};
 pub(crate) use hull::{Corner, Form, Hull, MAX_OUTLINE, Outline};
 pub(crate) use local::Local;
-pub(crate) use manifold::{Manifold, Point, flush};
+pub(crate) use manifold::{Manifold, Point, flush, stays_apart};

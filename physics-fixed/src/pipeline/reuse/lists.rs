@@ -6,8 +6,8 @@ use retick::{Column, Entity, Stage, State, World};
 
 use super::dirt::Dirt;
 use super::index::EntityIndex;
+use crate::merge::merge;
 use crate::pipeline::dimension::Dimension;
-use crate::pipeline::merge::merge;
 use crate::pipeline::state::{Dormant, Overlap};
 use crate::solver::StoredContact;
 

@@ -2,7 +2,7 @@
 
 /// Adds `fresh` to `items`. Both are in order of `key`, which is dear, and which is asked of few
 /// items if few are fresh. A fresh item goes after the others of its key.
-pub(super) fn merge<T: Copy, K: Ord>(items: &mut Vec<T>, fresh: &[T], key: impl Fn(&T) -> K) {
+pub(crate) fn merge<T: Copy, K: Ord>(items: &mut Vec<T>, fresh: &[T], key: impl Fn(&T) -> K) {
     let mut end = items.len();
     items.extend_from_slice(fresh);
     // From the back, so that each old item moves once.
