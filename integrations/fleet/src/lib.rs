@@ -66,6 +66,8 @@ impl<G: Game<Config: DeserializeOwned> + Clone> Fleet<G> {
     pub fn main(self) -> ExitCode {
         let options = Options::parse();
         let logs = tracing_subscriber::fmt().json().flatten_event(true).with_span_list(false);
+        // It would report a failed write with `eprintln!`, which panics on the same failure.
+        let logs = logs.log_internal_errors(false);
         _ = logs.with_max_level(options.log).with_writer(std::io::stderr).try_init();
         std::panic::set_hook(Box::new(|panic| tracing::error!(%panic, "panicked")));
         match self.start(options).and_then(Server::serve_until_signalled) {
