@@ -89,7 +89,7 @@ impl Sidecar {
         // An allocator that has just chosen this server gets time to send its order.
         let is_spare = self.needed_at.elapsed().as_secs() >= u64::from(matches.options.join_s);
         match &*status.state {
-            "Shutdown" | "Unhealthy" | "Error" => _ = matches.drain(),
+            "Shutdown" | "Unhealthy" | "Error" => matches.drain(),
             "Allocated" if is_spare && matches.objection().is_none() => self.post("ready")?,
             "Ready" | "Reserved" if is_busy => self.post("allocate")?,
             "Scheduled" => self.post("ready")?,

@@ -70,7 +70,7 @@ impl<G: Game<Config: DeserializeOwned> + Clone> Fleet<G> {
         let logs = logs.log_internal_errors(false);
         _ = logs.with_max_level(options.log).with_writer(std::io::stderr).try_init();
         std::panic::set_hook(Box::new(|panic| tracing::error!(%panic, "panicked")));
-        match self.start(options).and_then(Server::serve_until_signalled) {
+        match Server::serve_until_signalled(Box::new(self.0), options) {
             Ok(()) => ExitCode::SUCCESS,
             Err(error) => {
                 tracing::error!(%error, "cannot serve");

@@ -180,10 +180,10 @@ impl Matches {
         self.register().running.is_empty()
     }
 
-    /// Takes no more orders. Says whether it was draining already.
-    pub fn drain(&self) -> bool {
+    /// Takes no more orders.
+    pub fn drain(&self) {
         self.metrics.draining.set(1);
-        std::mem::replace(&mut self.register().is_draining, true)
+        self.register().is_draining = true;
     }
 
     pub fn stop_all(&self) {

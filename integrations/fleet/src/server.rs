@@ -88,28 +88,34 @@ impl Server {
     }
 
     /// The first signal drains it, and a second stops the matches that are left.
-    pub(crate) fn serve_until_signalled(self) -> Result<(), StartError> {
+    pub(crate) fn serve_until_signalled(
+        opener: Box<dyn Opener>,
+        options: Options,
+    ) -> Result<(), StartError> {
+        // Before the first order can come, as a signal that nobody listens for kills.
+        let runtime = runtime()?;
+        let mut signals = runtime
+            .block_on(async { Signals::new() })
+            .map_err(|cause| StartError::Io("listen for signals".to_owned(), cause))?;
+        let server = Self::start(opener, options)?;
+        let matches = server.matches.clone();
         let listen = async {
-            let mut signals = Signals::new()?;
+            signals.next().await;
+            matches.drain();
+            tracing::info!(matches = matches.ids().len(), "draining");
             loop {
                 signals.next().await;
-                if self.matches.drain() {
-                    tracing::warn!("stopping the matches");
-                    self.matches.stop_all();
-                } else {
-                    tracing::info!(matches = self.matches.ids().len(), "draining");
-                }
+                tracing::warn!("stopping the matches");
+                matches.stop_all();
             }
         };
-        let served = runtime()?.block_on(async {
+        runtime.block_on(async {
             tokio::select! {
-                failed = listen => failed,
-                () = drained(&self.matches) => Ok(()),
+                () = listen => {}
+                () = drained(&matches) => {}
             }
         });
-        served
-            .map_err(|cause: io::Error| StartError::Io("listen for signals".to_owned(), cause))?;
-        self.wait();
+        server.wait();
         tracing::info!("drained");
         Ok(())
     }

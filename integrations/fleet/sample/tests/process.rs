@@ -1,8 +1,10 @@
 //! The whole program: its log, its signals and its limits.
 #![cfg(unix)]
 
-use std::io::{BufRead, BufReader, Lines};
+use std::io::{BufRead, BufReader, Lines, Read, Write};
+use std::net::{TcpListener, UdpSocket};
 use std::process::{Child, ChildStderr, Command, Stdio};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use race::client::Control;
@@ -97,4 +99,62 @@ fn a_server_outlives_the_reader_of_its_log() {
     server.terminate();
     assert_eq!(server.exit_code(), Some(0));
     assert!(server.kept(&id).exists());
+}
+
+/// A sidecar that gives its `GameServer`, in that state, for every call.
+fn sidecar(state: Arc<Mutex<&'static str>>) -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let udp = UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        for mut call in listener.incoming().flatten() {
+            let (state, ports) =
+                (*state.lock().unwrap(), json!([{ "name": format!("udp-{udp}"), "port": udp }]));
+            let body =
+                json!({ "status": { "state": state, "address": "127.0.0.1", "ports": ports } });
+            _ = call.read(&mut [0; 1024]);
+            _ = write!(call, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{body}");
+            _ = call.shutdown(std::net::Shutdown::Write);
+            _ = call.read_to_end(&mut Vec::new());
+        }
+    });
+    port
+}
+
+#[test]
+fn only_a_second_signal_stops_matches_even_if_agones_began_the_drain() {
+    let state = Arc::new(Mutex::new("Allocated"));
+    let mut server =
+        Process::start(&format!("export AGONES_SDK_HTTP_PORT={}", sidecar(state.clone())));
+    let control = Control::new(server.address(), KEY);
+    let await_readiness = |answer: &str| {
+        until(|| {
+            (control.call("GET", "/readyz", "").unwrap().1 == answer.as_bytes()).then_some(())
+        });
+    };
+    await_readiness("ok");
+    let id = order(&control);
+    *state.lock().unwrap() = "Shutdown";
+    await_readiness("this server is draining");
+
+    server.terminate();
+    assert_eq!(server.await_line("draining")["matches"], 1);
+    assert!(!server.kept(&id).exists());
+    server.terminate();
+    assert_eq!(server.await_line("ended")["state"], "stopped");
+    assert_eq!(server.exit_code(), Some(0));
+}
+
+#[test]
+fn a_signal_drains_a_server_that_has_only_just_started() {
+    for _ in 0..20 {
+        // The shell is waiting already, so the signal follows the line at once.
+        let mut server = Process::start("");
+        let kill = format!("read line; kill -TERM {}", server.child.id());
+        let mut shell =
+            Command::new("/bin/sh").args(["-c", &kill]).stdin(Stdio::piped()).spawn().unwrap();
+        server.address();
+        shell.wait().unwrap();
+        assert_eq!(server.exit_code(), Some(0));
+    }
 }
