@@ -3,6 +3,7 @@
 mod agones;
 mod archive;
 mod control;
+mod door;
 mod error;
 mod hosted;
 mod matches;

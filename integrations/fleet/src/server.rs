@@ -9,6 +9,7 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};
 
+use crate::door::Door;
 use crate::hosted::Opener;
 use crate::matches::{Frontage, Matches};
 use crate::{Options, StartError, agones, control};
@@ -55,7 +56,7 @@ impl Server {
         let shared = matches.clone();
         let serve = async move {
             tokio::select! {
-                _ = axum::serve(listener, control::router(shared.clone(), key)) => {}
+                _ = axum::serve(Door::new(listener), control::router(shared.clone(), key)) => {}
                 () = drained(&shared) => {}
             }
         };

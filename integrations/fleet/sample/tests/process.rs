@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use std::io::{BufRead, BufReader, Lines, Read, Write};
-use std::net::{TcpListener, UdpSocket};
+use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -156,5 +156,17 @@ fn a_signal_drains_a_server_that_has_only_just_started() {
         server.address();
         shell.wait().unwrap();
         assert_eq!(server.exit_code(), Some(0));
+    }
+}
+
+#[test]
+fn idle_connections_leave_descriptors_for_matches() {
+    let mut server = Process::start("ulimit -n 300");
+    let address = server.address();
+    let control = Control::new(&address, KEY);
+    order(&control);
+    let _idle: Vec<_> = (0..320).map(|_| TcpStream::connect(&address).unwrap()).collect();
+    for _ in 0..5 {
+        order(&control);
     }
 }

@@ -1,5 +1,8 @@
 //! The control calls, and what a server refuses.
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
 use retick_fleet::StartError;
 
 use crate::*;
@@ -83,4 +86,26 @@ fn a_token_opens_only_its_own_match() {
     let (mut bots, since) = (Bot::all(&Brittle, &one).unwrap(), Instant::now());
     _ = play(&mut bots, |_| since.elapsed() < Duration::from_secs(1));
     assert_eq!((bots[0].tick(), &rig.status(&bots[0].id)["state"]), (0, &json!("waiting")));
+}
+
+#[test]
+fn a_connection_that_is_idle_or_trickles_is_closed() {
+    let rig = rig("");
+    let head = format!("POST /matches HTTP/1.1\r\nAuthorization: Bearer {KEY}\r\n");
+    let body = format!("{head}Content-Length: 9999\r\n\r\n");
+    let mut calls = ["", "GET /healthz HTTP/1.1\r\n\r\n", &head, &body].map(|start| {
+        let mut call = TcpStream::connect(rig.server.control_address()).unwrap();
+        call.write_all(start.as_bytes()).unwrap();
+        call.set_nonblocking(true).unwrap();
+        call
+    });
+    let is_closed = |call: &mut TcpStream| {
+        !call
+            .read_to_end(&mut Vec::new())
+            .is_err_and(|it| it.kind() == std::io::ErrorKind::WouldBlock)
+    };
+    until(|| {
+        calls[2..].iter_mut().for_each(|call| _ = call.write(b"x"));
+        calls.iter_mut().all(is_closed).then_some(())
+    });
 }
