@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};
 
-use crate::door::Door;
+use crate::door::{Door, PATIENCE};
 use crate::hosted::Opener;
 use crate::matches::{Frontage, Matches};
 use crate::{Options, StartError, agones, control};
@@ -55,9 +55,16 @@ impl Server {
 
         let shared = matches.clone();
         let serve = async move {
+            let (router, watched) = (control::router(shared.clone(), key), shared.clone());
+            let answering = axum::serve(Door::new(listener), router)
+                .with_graceful_shutdown(async move { drained(&watched).await });
+            let out_of_patience = async {
+                drained(&shared).await;
+                tokio::time::sleep(PATIENCE).await;
+            };
             tokio::select! {
-                _ = axum::serve(Door::new(listener), control::router(shared.clone(), key)) => {}
-                () = drained(&shared) => {}
+                _ = answering => {}
+                () = out_of_patience => {}
             }
         };
         let mut threads = vec![std::thread::spawn(move || runtime.block_on(serve))];

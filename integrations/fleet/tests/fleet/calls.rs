@@ -109,3 +109,19 @@ fn a_connection_that_is_idle_or_trickles_is_closed() {
         calls.iter_mut().all(is_closed).then_some(())
     });
 }
+
+#[test]
+fn a_drained_server_completes_the_answer_that_it_has_begun() {
+    // More than the sockets hold.
+    const BYTES: usize = 32 << 20;
+    let (rig, id) = (rig(""), "0123456789abcdef");
+    let replay = std::fs::File::create(rig.folder.path().join(format!("matches/{id}.replay")));
+    replay.unwrap().set_len(BYTES as u64).unwrap();
+    let mut call = TcpStream::connect(rig.server.control_address()).unwrap();
+    write!(call, "GET /matches/{id}/replay HTTP/1.1\r\nAuthorization: Bearer {KEY}\r\n\r\n")
+        .unwrap();
+    call.read_exact(&mut [0]).unwrap();
+    rig.server.drain();
+    until(|| TcpStream::connect(rig.server.control_address()).err());
+    assert!(call.read_to_end(&mut Vec::new()).unwrap() > BYTES);
+}
