@@ -1,5 +1,6 @@
 //! The HTTP calls. Those under `/matches` need the key.
 
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -34,7 +35,7 @@ impl From<OrderError> for Refusal {
     fn from(error: OrderError) -> Self {
         let status = match error {
             OrderError::Invalid(_) => StatusCode::BAD_REQUEST,
-            OrderError::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
+            OrderError::Unavailable(_) | OrderError::Disk(_) => StatusCode::SERVICE_UNAVAILABLE,
             OrderError::Failed(_) => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self(status, error.to_string())
@@ -43,6 +44,14 @@ impl From<OrderError> for Refusal {
 
 fn unknown() -> Refusal {
     Refusal(StatusCode::NOT_FOUND, "there is no such match on this server".to_owned())
+}
+
+/// A disk that fails must not pass for a match that never was.
+fn unread(cause: io::Error) -> Refusal {
+    if cause.kind() == io::ErrorKind::NotFound {
+        return unknown();
+    }
+    Refusal(StatusCode::INTERNAL_SERVER_ERROR, format!("cannot read the match's file: {cause}"))
 }
 
 pub(crate) fn router(matches: Arc<Matches>, key: String) -> Router {
@@ -104,10 +113,12 @@ async fn describe(State(matches): Shared, Path(id): Path<String>) -> Result<Resp
     let read = move || match std::fs::read(matches.archive.report(id)) {
         Ok(report) => Ok(([(header::CONTENT_TYPE, "application/json")], report).into_response()),
         // Its process was killed, or it runs on another server that shares the folder.
-        Err(_) if matches.archive.replay(id).exists() => {
+        Err(cause)
+            if cause.kind() == io::ErrorKind::NotFound && matches.archive.replay(id).exists() =>
+        {
             Ok(Json(json!({ "id": id, "state": "no_result" })).into_response())
         }
-        Err(_) => Err(unknown()),
+        Err(cause) => Err(unread(cause)),
     };
     aside(read).await?
 }
@@ -122,7 +133,7 @@ async fn replay(State(matches): Shared, Path(id): Path<String>) -> Result<Vec<u8
     if matches.window(id).is_some() {
         return Err(Refusal(StatusCode::CONFLICT, "the match has not ended".to_owned()));
     }
-    aside(move || std::fs::read(matches.archive.replay(id))).await?.map_err(|_| unknown())
+    aside(move || std::fs::read(matches.archive.replay(id))).await?.map_err(unread)
 }
 
 fn verdict(objection: Option<&'static str>) -> (StatusCode, &'static str) {
@@ -134,7 +145,12 @@ async fn health(State(matches): Shared) -> impl IntoResponse {
 }
 
 async fn readiness(State(matches): Shared) -> impl IntoResponse {
-    verdict(matches.objection())
+    let objection = move || {
+        let of_the_disk =
+            || (!matches.archive.is_writable()).then_some("this server cannot write to its folder");
+        matches.objection().or_else(of_the_disk)
+    };
+    aside(objection).await.map(verdict)
 }
 
 async fn scrape(State(matches): Shared) -> impl IntoResponse {

@@ -28,6 +28,9 @@ pub(crate) enum OrderError {
     /// Another server may take the same order.
     #[error("{0}")]
     Unavailable(&'static str),
+    /// Another server may take it too.
+    #[error("this server cannot write to its folder: {0}")]
+    Disk(io::Error),
     #[error("{0}")]
     Failed(String),
 }

@@ -94,9 +94,7 @@ impl<G: Game<Config: DeserializeOwned> + Clone> Opener for Recipe<G> {
             (0..order.spectators.into()).map(|number| token(Players::NONE, number)).collect(),
         ];
         // The file comes last, so that a bad order leaves none behind.
-        let file = archive
-            .create_replay(id)
-            .map_err(|cause| OrderError::Failed(format!("cannot make the replay: {cause}")))?;
+        let file = archive.create_replay(id).map_err(OrderError::Disk)?;
         let hosted = Match {
             recorder: Recorder::new(&session, file),
             report: Report {

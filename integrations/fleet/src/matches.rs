@@ -106,6 +106,10 @@ impl Matches {
         let (socket, host, port) = self.reserve(id, &window)?;
         let venue = Venue { id, socket, options: &self.options, archive: &self.archive };
         let opened = span.in_scope(|| contained(|| self.opener.open(order, venue)));
+        if let Ok(Err(OrderError::Disk(cause))) = &opened {
+            span.in_scope(|| tracing::error!(%cause, "cannot make the replay"));
+            self.count_disk_failure();
+        }
         let (hosted, [tokens, spectator_tokens]) =
             opened.map_err(OrderError::Failed).flatten().inspect_err(|_| self.strike(id))?;
         span.in_scope(|| tracing::info!(port, seats = tokens.len(), "created"));
@@ -145,6 +149,11 @@ impl Matches {
         bound
     }
 
+    fn count_disk_failure(&self) {
+        self.metrics.archive_failures.inc();
+        self.archive.doubt();
+    }
+
     fn strike(&self, id: MatchId) {
         self.register().running.remove(&id);
         self.metrics.matches.dec();
@@ -154,15 +163,17 @@ impl Matches {
         let _in_match = span.enter();
         // Dropping a game runs its code too.
         if let Ok(report) = contained(|| hosted.close()) {
-            // The log has the result as well, in case the disk does not.
             let (state, tick, result) = (report.state.name(), report.tick, &report.result);
             tracing::info!(state, tick, %result, error = report.error, "ended");
-            let kept = self.archive.keep(&report);
-            if let Err(cause) = &kept {
-                tracing::error!(%cause, "cannot keep the result");
+            if let Err(cause) = self.archive.keep(&report) {
+                // This line is the only copy, at whatever level is logged.
+                let report = serde_json::json!(report);
+                tracing::error!(%cause, %report, "cannot keep the result");
+                self.count_disk_failure();
             }
-            let failures = u64::from(kept.is_err()) + u64::from(report.replay_error.is_some());
-            self.metrics.archive_failures.inc_by(failures);
+            if report.replay_error.is_some() {
+                self.count_disk_failure();
+            }
             self.metrics.count_ended(report.state, 1);
         }
         self.strike(id);

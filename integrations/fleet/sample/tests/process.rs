@@ -170,3 +170,24 @@ fn idle_connections_leave_descriptors_for_matches() {
         order(&control);
     }
 }
+
+#[test]
+fn a_server_does_not_start_on_a_full_disk() {
+    let mut server = Process::start("trap '' XFSZ; ulimit -f 0");
+    assert_eq!(server.next_line()["message"], "cannot serve");
+    assert_eq!(server.exit_code(), Some(2));
+}
+
+#[test]
+fn a_result_that_cannot_be_kept_is_logged_whole_as_an_error() {
+    let mut server = Process::start("");
+    let control = Control::new(server.address(), KEY);
+    let id = order(&control);
+    std::fs::create_dir(server.kept(&id)).unwrap();
+    stop(&control, &id);
+    let line = server.await_line("cannot keep the result");
+    let report: Value = serde_json::from_str(line["report"].as_str().unwrap()).unwrap();
+    assert_eq!((&line["level"], &report["state"]), (&json!("ERROR"), &json!("stopped")));
+    assert!(!server.kept(&id).with_extension("partial").exists());
+    until(|| (control.call("GET", &format!("/matches/{id}"), "").unwrap().0 == 500).then_some(()));
+}

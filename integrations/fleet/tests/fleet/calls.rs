@@ -125,3 +125,15 @@ fn a_drained_server_completes_the_answer_that_it_has_begun() {
     until(|| TcpStream::connect(rig.server.control_address()).err());
     assert!(call.read_to_end(&mut Vec::new()).unwrap() > BYTES);
 }
+
+#[test]
+fn a_server_is_not_ready_while_its_folder_takes_no_write() {
+    let rig = rig("");
+    let folder = rig.folder.path().join("matches");
+    std::fs::remove_dir(&folder).unwrap();
+    assert_eq!(rig.ask("POST", "/matches", &order(2, 60).to_string()).0, 503);
+    assert_eq!(["/readyz", "/healthz"].map(|path| rig.ask("GET", path, "").0), [503, 200]);
+    assert!(rig.ask("GET", "/metrics", "").1.contains("retick_archive_failures_total 1\n"));
+    std::fs::create_dir(&folder).unwrap();
+    assert_eq!(rig.ask("GET", "/readyz", "").0, 200);
+}
