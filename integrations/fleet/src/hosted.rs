@@ -57,7 +57,7 @@ pub(crate) trait Hosted: Send {
     fn period(&self) -> Duration;
     /// Gives `None` once the match is over. It does not unwind.
     fn update(&mut self, must_stop: bool) -> Option<Progress>;
-    /// Completes the replay, which may wait for the disk.
+    /// Completes the replay, which may wait for the disk. It does not unwind.
     fn close(self: Box<Self>) -> Report;
 }
 
@@ -241,10 +241,18 @@ impl<G: Game> Hosted for Match<G> {
 
     fn close(self: Box<Self>) -> Report {
         let Self { recorder, session, mut report, .. } = *self;
-        // A session that failed may be half way through a tick, so only what was pulled is written.
-        let file =
-            if report.error.is_some() { recorder.close() } else { recorder.finish(&session) };
-        report.replay_error = file.and_then(|file| file.sync_all()).err().map(|it| it.to_string());
+        let has_failed = report.error.is_some();
+        let closed = contained(|| {
+            // A session that failed may be half way through a tick, so only what was pulled is written.
+            let file = if has_failed { recorder.close() } else { recorder.finish(&session) };
+            report.replay_error =
+                file.and_then(|file| file.sync_all()).err().map(|it| it.to_string());
+            // Dropping a game runs its code too.
+            drop(session);
+        });
+        if let (Err(error), false) = (closed, has_failed) {
+            (report.state, report.error) = (Ending::Failed, Some(error));
+        }
         report
     }
 }

@@ -161,21 +161,19 @@ impl Matches {
 
     fn put_away(&self, Job { id, hosted, span, .. }: Job) {
         let _in_match = span.enter();
-        // Dropping a game runs its code too.
-        if let Ok(report) = contained(|| hosted.close()) {
-            let (state, tick, result) = (report.state.name(), report.tick, &report.result);
-            tracing::info!(state, tick, %result, error = report.error, "ended");
-            if let Err(cause) = self.archive.keep(&report) {
-                // This line is the only copy, at whatever level is logged.
-                let report = serde_json::json!(report);
-                tracing::error!(%cause, %report, "cannot keep the result");
-                self.count_disk_failure();
-            }
-            if report.replay_error.is_some() {
-                self.count_disk_failure();
-            }
-            self.metrics.count_ended(report.state, 1);
+        let report = hosted.close();
+        let (state, tick, result) = (report.state.name(), report.tick, &report.result);
+        tracing::info!(state, tick, %result, error = report.error, "ended");
+        if let Err(cause) = self.archive.keep(&report) {
+            // This line is the only copy, at whatever level is logged.
+            let report = serde_json::json!(report);
+            tracing::error!(%cause, %report, "cannot keep the result");
+            self.count_disk_failure();
         }
+        if report.replay_error.is_some() {
+            self.count_disk_failure();
+        }
+        self.metrics.count_ended(report.state, 1);
         self.strike(id);
     }
 

@@ -66,3 +66,39 @@ fn a_draining_server_takes_no_order_and_lets_its_match_finish() {
     let report = std::fs::read(rig.folder.path().join(format!("matches/{}.json", bots[0].id)));
     assert_eq!(serde_json::from_slice::<Value>(&report.unwrap()).unwrap()["state"], "finished");
 }
+
+/// A game that panics when a server puts its match away.
+#[derive(Clone)]
+struct Clinging;
+
+impl Game for Clinging {
+    type Config = ();
+    type Input = u8;
+    type Command = ();
+    type Event = ();
+
+    fn id(&self) -> GameId {
+        Race.id()
+    }
+
+    fn setup(&self, (): &(), _: &mut Sim<Self>) {}
+
+    fn tick(&self, _: &mut Sim<Self>) {}
+}
+
+impl Drop for Clinging {
+    fn drop(&mut self) {
+        let is_put_away = std::thread::current().name() == Some("archive");
+        assert!(!is_put_away || std::thread::panicking(), "planted in drop");
+    }
+}
+
+#[test]
+fn a_panic_while_a_match_is_put_away_still_leaves_a_result() {
+    let folder = TempDir::new().unwrap();
+    let server = Fleet::new(Clinging).start(options(&folder, "--join-s 1")).unwrap();
+    let rig = Rig { control: Control::new(server.control_address(), KEY), server, folder };
+    let tickets = rig.control.order(&json!({ "seats": 1 })).unwrap();
+    let report = rig.report(tickets["id"].as_str().unwrap());
+    assert!(report["state"] == "failed" && report["error"].to_string().contains("planted in drop"));
+}
