@@ -72,7 +72,7 @@ impl<G: Game<Config: DeserializeOwned> + Clone> Fleet<G> {
         _ = logs.with_max_level(options.log).with_writer(std::io::stderr).try_init();
         std::panic::set_hook(Box::new(|panic| tracing::error!(%panic, "panicked")));
         match Server::serve_until_signalled(Box::new(self.0), options) {
-            Ok(()) => ExitCode::SUCCESS,
+            Ok(code) => code,
             Err(error) => {
                 tracing::error!(%error, "cannot serve");
                 ExitCode::from(2)

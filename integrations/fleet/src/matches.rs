@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::channel;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use retick_netcode::transport::Udp;
 
@@ -14,7 +15,7 @@ use crate::error::OrderError;
 use crate::hosted::{Opener, Venue, contained};
 use crate::metrics::Metrics;
 use crate::order::{MatchId, Order, Tickets};
-use crate::workers::{Job, Window, Workers};
+use crate::workers::{Job, STUCK_AFTER, Window, Workers};
 use crate::{Options, StartError};
 
 /// How players reach this server.
@@ -28,7 +29,11 @@ pub(crate) struct Frontage {
 struct Register {
     /// A match is here from before it is built until its files are written.
     running: BTreeMap<MatchId, Arc<Window>>,
+    /// Since when each has been built or put away, which runs a game's code outside the workers.
+    in_hand: BTreeMap<MatchId, Instant>,
     is_draining: bool,
+    /// By when every match must have ended. One that is stuck is not waited for after that.
+    last_call: Option<Instant>,
     /// Ports are taken in turn, so that late packets of one match seldom reach the next.
     next_port: usize,
 }
@@ -78,7 +83,18 @@ impl Matches {
     }
 
     pub fn is_healthy(&self) -> bool {
-        self.workers.are_healthy()
+        self.is_healthy_with(&self.register())
+    }
+
+    fn is_healthy_with(&self, register: &Register) -> bool {
+        self.workers.are_healthy() && register.in_hand.values().all(|at| at.elapsed() < STUCK_AFTER)
+    }
+
+    fn watched<T>(&self, id: MatchId, work: impl FnOnce() -> T) -> T {
+        self.register().in_hand.insert(id, Instant::now());
+        let done = work();
+        self.register().in_hand.remove(&id);
+        done
     }
 
     /// Why it would take no order now.
@@ -90,7 +106,7 @@ impl Matches {
         let ports = self.frontage.get().map(|frontage| frontage.ports.len());
         match ports {
             _ if register.is_draining => Some("this server is draining"),
-            _ if !self.is_healthy() => Some("a match is stuck on this server"),
+            _ if !self.is_healthy_with(register) => Some("a match is stuck on this server"),
             None => Some("this server does not know its address yet"),
             Some(ports) if (1..=register.running.len()).contains(&ports) => {
                 Some("this server is full")
@@ -105,7 +121,8 @@ impl Matches {
         let (window, span) = (Arc::<Window>::default(), tracing::error_span!("match", %id));
         let (socket, host, port) = self.reserve(id, &window)?;
         let venue = Venue { id, socket, options: &self.options, archive: &self.archive };
-        let opened = span.in_scope(|| contained(|| self.opener.open(order, venue)));
+        let opened =
+            self.watched(id, || span.in_scope(|| contained(|| self.opener.open(order, venue))));
         if let Ok(Err(OrderError::Disk(cause))) = &opened {
             span.in_scope(|| tracing::error!(%cause, "cannot make the replay"));
             self.count_disk_failure();
@@ -161,7 +178,7 @@ impl Matches {
 
     fn put_away(&self, Job { id, hosted, span, .. }: Job) {
         let _in_match = span.enter();
-        let report = hosted.close();
+        let report = self.watched(id, || hosted.close());
         let (state, tick, result) = (report.state.name(), report.tick, &report.result);
         tracing::info!(state, tick, %result, error = report.error, "ended");
         if let Err(cause) = self.archive.keep(&report) {
@@ -192,15 +209,22 @@ impl Matches {
     /// Takes no more orders.
     pub fn drain(&self) {
         self.metrics.draining.set(1);
-        self.register().is_draining = true;
+        let (mut register, longest) =
+            (self.register(), Duration::from_secs(self.options.longest_s.into()));
+        register.is_draining = true;
+        register.last_call.get_or_insert(Instant::now() + longest + STUCK_AFTER);
     }
 
     pub fn stop_all(&self) {
-        self.register().running.values().for_each(|window| window.must_stop.store(true, Relaxed));
+        let (mut register, soon) = (self.register(), Instant::now() + STUCK_AFTER);
+        register.running.values().for_each(|window| window.must_stop.store(true, Relaxed));
+        register.last_call = register.last_call.map(|at| at.min(soon));
     }
 
     pub fn is_drained(&self) -> bool {
         let register = self.register();
-        register.is_draining && register.running.is_empty()
+        let is_late = register.last_call.is_some_and(|at| at <= Instant::now());
+        register.is_draining
+            && (register.running.is_empty() || is_late && !self.is_healthy_with(&register))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::process::ExitCode;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -67,7 +68,11 @@ impl Server {
                 () = out_of_patience => {}
             }
         };
-        let mut threads = vec![std::thread::spawn(move || runtime.block_on(serve))];
+        let mut threads = vec![std::thread::spawn(move || {
+            runtime.block_on(serve);
+            // Dropping it would wait for a `setup` that is stuck.
+            runtime.shutdown_background();
+        })];
         threads.extend(sidecar.map(|port| {
             let matches = matches.clone();
             std::thread::spawn(move || agones::follow(&matches, port.get()))
@@ -87,6 +92,7 @@ impl Server {
     }
 
     /// Returns once it has been [drained](Self::drain), and its last match has ended and is kept.
+    /// A match that is stuck in a game's code is given up after the longest time that one may last.
     pub fn wait(mut self) {
         self.join();
     }
@@ -99,7 +105,7 @@ impl Server {
     pub(crate) fn serve_until_signalled(
         opener: Box<dyn Opener>,
         options: Options,
-    ) -> Result<(), StartError> {
+    ) -> Result<ExitCode, StartError> {
         // Before the first order can come, as a signal that nobody listens for kills.
         let runtime = runtime()?;
         let mut signals = runtime
@@ -124,8 +130,12 @@ impl Server {
             }
         });
         server.wait();
-        tracing::info!("drained");
-        Ok(())
+        if matches.is_empty() {
+            tracing::info!("drained");
+            return Ok(ExitCode::SUCCESS);
+        }
+        tracing::error!(matches = %serde_json::json!(matches.ids()), "stuck, and left with no result");
+        Ok(ExitCode::FAILURE)
     }
 }
 

@@ -18,7 +18,7 @@ use crate::order::MatchId;
 const LEAST_SLEEP: Duration = Duration::from_millis(2);
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
 /// A thread that has not come round for so long is stuck in a game's code.
-const STUCK_AFTER: Duration = Duration::from_secs(10);
+pub(crate) const STUCK_AFTER: Duration = Duration::from_secs(10);
 
 /// What other threads see of a running match.
 #[derive(Default)]

@@ -102,3 +102,24 @@ fn a_panic_while_a_match_is_put_away_still_leaves_a_result() {
     let report = rig.report(tickets["id"].as_str().unwrap());
     assert!(report["state"] == "failed" && report["error"].to_string().contains("planted in drop"));
 }
+
+#[test]
+fn a_game_that_is_stuck_in_setup_shows_and_does_not_keep_a_server_from_stopping() {
+    let rig = rig("");
+    let control = Control::new(rig.server.control_address(), KEY);
+    std::thread::spawn(move || control.order(&order(1, STICKS_IN_SETUP)).is_ok());
+    until(|| (rig.ask("GET", "/healthz", "").0 == 503).then_some(()));
+    let stopping = std::thread::spawn(move || drop(rig));
+    until(|| stopping.is_finished().then_some(()));
+}
+
+#[test]
+fn a_game_that_is_stuck_in_a_tick_does_not_keep_a_drain_from_ending() {
+    let rig = rig("--longest-s 3");
+    let mut unattended = order(1, STICKS_ON_TICK_20);
+    unattended["wait_for"] = json!(0);
+    rig.control.order(&unattended).unwrap();
+    rig.server.drain();
+    let waiting = std::thread::spawn(move || rig.server.wait());
+    until(|| waiting.is_finished().then_some(()));
+}

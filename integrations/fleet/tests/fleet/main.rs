@@ -18,8 +18,10 @@ use tempfile::TempDir;
 const KEY: &str = "0123456789abcdef0123456789abcdef";
 const PANICS_IN_SETUP: u32 = 13;
 const PANICS_ON_TICK_20: u32 = 1313;
+const STICKS_IN_SETUP: u32 = 14;
+const STICKS_ON_TICK_20: u32 = 1414;
 
-/// A game that panics on its server, in a match of either of those lengths.
+/// A game that panics or sticks on its server, in a match of one of those lengths.
 #[derive(Clone, Copy)]
 struct Brittle;
 
@@ -35,6 +37,9 @@ impl Game for Brittle {
 
     fn setup(&self, rules: &Rules, _: &mut Sim<Self>) {
         assert!(rules.ticks != PANICS_IN_SETUP, "planted in setup");
+        if rules.ticks == STICKS_IN_SETUP {
+            std::thread::sleep(Duration::MAX);
+        }
     }
 
     fn tick(&self, sim: &mut Sim<Self>) {
@@ -42,6 +47,9 @@ impl Game for Brittle {
             std::thread::current().name().is_some_and(|it| it.starts_with("matches"));
         let is_due = sim.config().ticks == PANICS_ON_TICK_20 && sim.tick().0 == 20;
         assert!(!(is_due && is_on_a_server), "planted in a tick");
+        if sim.config().ticks == STICKS_ON_TICK_20 && sim.tick().0 == 20 {
+            std::thread::sleep(Duration::MAX);
+        }
         if sim.tick().0 >= sim.config().ticks {
             sim.finish();
         }
