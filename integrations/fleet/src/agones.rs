@@ -13,6 +13,8 @@ use crate::matches::{Frontage, Matches};
 /// Well within the 5 seconds that Agones allows between health calls by default.
 const PERIOD: Duration = Duration::from_millis(500);
 const CALL_TIMEOUT: Duration = Duration::from_secs(2);
+/// For a sidecar that is restarting.
+const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
 /// The manifest names each port for the one that it leads to, as `udp-7000`.
 const PORT_PREFIX: &str = "udp-";
 
@@ -40,8 +42,8 @@ struct StatusPort {
 struct Sidecar {
     agent: Agent,
     port: u16,
-    /// When the server was last seen with a match, or in any state but Allocated.
-    needed_at: Instant,
+    /// When it was first seen Allocated with no match. The allocation may be that recent.
+    idle_since: Option<Instant>,
 }
 
 /// Keeps Agones told until the server is drained.
@@ -49,7 +51,7 @@ pub(crate) fn follow(matches: &Matches, port: u16) {
     // The sidecar is on loopback, so a proxy in the environment is not for it.
     let agent = Agent::config_builder().proxy(None).timeout_global(Some(CALL_TIMEOUT)).build();
     let (mut sidecar, mut trouble) =
-        (Sidecar { agent: agent.into(), port, needed_at: Instant::now() }, None);
+        (Sidecar { agent: agent.into(), port, idle_since: None }, None);
     while !matches.is_drained() {
         // The sidecar may start after the server, so every failure is tried again.
         let now = sidecar.report(matches).err().map(|error| error.to_string());
@@ -59,8 +61,12 @@ pub(crate) fn follow(matches: &Matches, port: u16) {
         trouble = now;
         std::thread::sleep(PERIOD);
     }
-    if let Err(error) = sidecar.post("shutdown") {
-        tracing::warn!(%error, "Agones is not told of the shutdown");
+    let since = Instant::now();
+    while let Err(error) = sidecar.post("shutdown") {
+        if since.elapsed() >= SHUTDOWN_PATIENCE {
+            return tracing::warn!(%error, "Agones is not told of the shutdown");
+        }
+        std::thread::sleep(PERIOD);
     }
 }
 
@@ -83,14 +89,19 @@ impl Sidecar {
             _ = matches.frontage.set(frontage(&status, matches.options.public_host.as_deref())?);
         }
         let (is_busy, is_allocated) = (!matches.is_empty(), status.state == "Allocated");
-        if is_busy || !is_allocated {
-            self.needed_at = Instant::now();
-        }
+        self.idle_since =
+            (is_allocated && !is_busy).then(|| self.idle_since.unwrap_or_else(Instant::now));
         // An allocator that has just chosen this server gets time to send its order.
-        let is_spare = self.needed_at.elapsed().as_secs() >= u64::from(matches.options.join_s);
+        let is_spare = self
+            .idle_since
+            .is_some_and(|at| at.elapsed().as_secs() >= u64::from(matches.options.join_s));
         match &*status.state {
             "Shutdown" | "Unhealthy" | "Error" => matches.drain(),
-            "Allocated" if is_spare && matches.objection().is_none() => self.post("ready")?,
+            "Allocated" if is_spare && matches.objection().is_none() => {
+                // It may be allocated again before it is ever seen Ready.
+                self.idle_since = None;
+                self.post("ready")?;
+            }
             "Ready" | "Reserved" if is_busy => self.post("allocate")?,
             "Scheduled" => self.post("ready")?,
             _ => {}

@@ -19,6 +19,8 @@ struct GameServer {
     container_port: u16,
     state: &'static str,
     health_calls: u32,
+    /// So many of the next calls that would change something fail.
+    failures: u32,
     /// Every other call that changes something.
     calls: Vec<String>,
 }
@@ -45,6 +47,10 @@ async fn take(
     match &*call {
         _ if body != json!({}) => return Err(StatusCode::BAD_REQUEST),
         "health" => it.health_calls += 1,
+        _ if it.failures > 0 => {
+            it.failures -= 1;
+            return Err(StatusCode::SERVICE_UNAVAILABLE);
+        }
         "ready" => it.state = "Ready",
         "allocate" => it.state = "Allocated",
         "shutdown" => it.state = "Shutdown",
@@ -113,4 +119,24 @@ fn an_allocation_that_brings_no_order_is_given_back_and_a_shutdown_drains() {
     shared.lock().unwrap().state = "Shutdown";
     rig.server.wait();
     assert_eq!(shared.lock().unwrap().calls, ["ready", "ready", "shutdown"]);
+}
+
+#[test]
+fn an_allocation_straight_after_one_that_was_given_back_gets_its_own_time() {
+    let (_rig, shared) = under_agones();
+    shared.lock().unwrap().state = "Allocated";
+    await_state(&shared, "Ready");
+    let since = Instant::now();
+    shared.lock().unwrap().state = "Allocated";
+    await_state(&shared, "Ready");
+    assert!(since.elapsed() >= Duration::from_secs(2));
+}
+
+#[test]
+fn a_sidecar_that_misses_the_shutdown_is_told_again() {
+    let (rig, shared) = under_agones();
+    shared.lock().unwrap().failures = 2;
+    rig.server.drain();
+    rig.server.wait();
+    assert_eq!(shared.lock().unwrap().state, "Shutdown");
 }
