@@ -5,6 +5,8 @@ use std::num::{NonZeroU16, NonZeroUsize};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use clap::value_parser;
+
 use crate::StartError;
 
 const LEAST_KEY_BYTES: usize = 32;
@@ -29,7 +31,7 @@ pub struct Options {
     #[arg(long, env = "RETICK_FLEET_PORTS", value_parser = port_range)]
     pub ports: Option<RangeInclusive<u16>>,
     /// The name or address that players dial [default: that of --bind]
-    #[arg(long, env = "RETICK_FLEET_PUBLIC_HOST")]
+    #[arg(long, env = "RETICK_FLEET_PUBLIC_HOST", value_parser = host)]
     pub public_host: Option<String>,
     /// The most matches at once
     #[arg(long, env = "RETICK_FLEET_CAPACITY", default_value = "200")]
@@ -38,7 +40,7 @@ pub struct Options {
     #[arg(long, env = "RETICK_FLEET_THREADS")]
     pub threads: Option<NonZeroUsize>,
     /// Seconds after which a match that has not started ends
-    #[arg(long, env = "RETICK_FLEET_JOIN_S", default_value_t = 60)]
+    #[arg(long, env = "RETICK_FLEET_JOIN_S", default_value_t = 60, value_parser = value_parser!(u32).range(1..))]
     pub join_s: u32,
     /// Seconds after which a match with no players ends
     #[arg(long, env = "RETICK_FLEET_EMPTY_S", default_value_t = 30)]
@@ -47,7 +49,7 @@ pub struct Options {
     #[arg(long, env = "RETICK_FLEET_RESULTS_S", default_value_t = 15)]
     pub results_s: u32,
     /// Seconds after which any match ends, and its tokens expire
-    #[arg(long, env = "RETICK_FLEET_LONGEST_S", default_value_t = 3600)]
+    #[arg(long, env = "RETICK_FLEET_LONGEST_S", default_value_t = 3600, value_parser = value_parser!(u32).range(1..))]
     pub longest_s: u32,
     /// The port of the Agones sidecar. Agones sets it, and with none there is no adapter
     #[arg(long, env = "AGONES_SDK_HTTP_PORT")]
@@ -63,6 +65,15 @@ fn port_range(text: &str) -> Result<RangeInclusive<u16>, &'static str> {
         [Ok(first), Ok(last)] if first <= last => Ok(first.get()..=last.get()),
         _ => Err("give a port from 1 to 65535, or a rising range such as 7000-7099"),
     }
+}
+
+fn host(text: &str) -> Result<String, &'static str> {
+    let is_name =
+        !text.is_empty() && text.chars().all(|it| it.is_ascii_alphanumeric() || "-._".contains(it));
+    let can_be_dialled = text.parse().map_or(is_name, |address: IpAddr| !address.is_unspecified());
+    can_be_dialled
+        .then(|| text.to_owned())
+        .ok_or("give one name or address, with no scheme, brackets or port")
 }
 
 impl Options {

@@ -137,3 +137,15 @@ fn a_server_is_not_ready_while_its_folder_takes_no_write() {
     std::fs::create_dir(&folder).unwrap();
     assert_eq!(rig.ask("GET", "/readyz", "").0, 200);
 }
+
+#[test]
+fn a_setting_with_which_nobody_could_play_is_refused() {
+    let is_taken = |flag, value| Options::try_parse_from(["server", flag, value]).is_ok();
+    for host in ["", "eu.example:7000", "udp://eu.example", "eu.example\r", "0.0.0.0", "[::1]"] {
+        assert!(!is_taken("--public-host", host), "{host}");
+    }
+    for host in ["eu-1.example", "192.0.2.7", "2001:db8::7"] {
+        assert!(is_taken("--public-host", host), "{host}");
+    }
+    assert!(!is_taken("--join-s", "0") && !is_taken("--longest-s", "0"));
+}
