@@ -76,12 +76,25 @@ fn host(text: &str) -> Result<String, &'static str> {
         .ok_or("give one name or address, with no scheme, brackets or port")
 }
 
+/// Windows PowerShell's `>` writes UTF-16.
+fn text_of(file: &[u8]) -> String {
+    match file.as_chunks() {
+        ([[0xff, 0xfe], units @ ..], []) => {
+            String::from_utf16_lossy(&Vec::from_iter(units.iter().copied().map(u16::from_le_bytes)))
+        }
+        _ => String::from_utf8_lossy(file).into_owned(),
+    }
+}
+
 impl Options {
     /// It is no flag, as other users of a machine can read a command line.
     pub(crate) fn key(&self) -> Result<String, StartError> {
         let text = match &self.key_file {
-            Some(path) => std::fs::read_to_string(path)
-                .map_err(|cause| StartError::Io(format!("read {}", path.display()), cause))?,
+            // The error leaves the path out, as it may be the key in the wrong variable.
+            Some(path) => text_of(
+                &std::fs::read(path)
+                    .map_err(|cause| StartError::Io("read --key-file".to_owned(), cause))?,
+            ),
             None => std::env::var("RETICK_FLEET_KEY").unwrap_or_default(),
         };
         let key = text.trim_start_matches('\u{feff}').trim();

@@ -18,7 +18,11 @@ impl Control {
     pub fn new(address: impl ToString, key: &str) -> Self {
         let config = Agent::config_builder().proxy(None).http_status_as_error(false);
         let agent = config.timeout_global(Some(Duration::from_secs(20))).build().into();
-        Self { agent, address: address.to_string(), key: key.to_owned() }
+        Self {
+            agent,
+            address: address.to_string(),
+            key: key.trim_start_matches('\u{feff}').trim().to_owned(),
+        }
     }
 
     /// Gives the answer's status and its bytes.

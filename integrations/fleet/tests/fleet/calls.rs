@@ -149,3 +149,23 @@ fn a_setting_with_which_nobody_could_play_is_refused() {
     }
     assert!(!is_taken("--join-s", "0") && !is_taken("--longest-s", "0"));
 }
+
+#[test]
+fn a_key_is_taken_as_windows_saves_it() {
+    let (folder, saved) = (TempDir::new().unwrap(), format!("\u{feff}{KEY}\r\n"));
+    let options = options(&folder, "");
+    let utf16 = Vec::from_iter(saved.encode_utf16().flat_map(u16::to_le_bytes));
+    std::fs::write(folder.path().join("key"), utf16).unwrap();
+    let server = Fleet::new(Brittle).start(options).unwrap();
+    let control = Control::new(server.control_address(), &saved);
+    assert_eq!(control.call("GET", "/matches", "").unwrap().0, 200);
+}
+
+#[test]
+fn a_key_that_is_given_for_its_file_is_not_repeated() {
+    let folder = TempDir::new().unwrap();
+    let mut options = options(&folder, "");
+    options.key_file = Some(KEY.into());
+    let error = Fleet::new(Brittle).start(options).err().unwrap().to_string();
+    assert!(error.contains("--key-file") && !error.contains(KEY), "{error}");
+}
