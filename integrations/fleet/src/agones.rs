@@ -86,7 +86,7 @@ impl Sidecar {
         let GameServer { status } =
             self.agent.get(self.url("gameserver")).call()?.body_mut().read_json()?;
         if matches.frontage.get().is_none() {
-            _ = matches.frontage.set(frontage(&status, matches.options.public_host.as_deref())?);
+            matches.open_to(frontage(&status, matches.options.public_host.as_deref())?);
         }
         let (is_busy, is_allocated) = (!matches.is_empty(), status.state == "Allocated");
         self.idle_since =

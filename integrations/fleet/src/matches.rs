@@ -82,6 +82,13 @@ impl Matches {
         self.register.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub fn open_to(&self, frontage: Frontage) {
+        if (1..self.options.capacity.get()).contains(&frontage.ports.len()) {
+            self.metrics.capacity.set(frontage.ports.len() as i64);
+        }
+        _ = self.frontage.set(frontage);
+    }
+
     pub fn is_healthy(&self) -> bool {
         self.is_healthy_with(&self.register())
     }

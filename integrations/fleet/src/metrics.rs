@@ -13,6 +13,7 @@ pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0
 
 pub(crate) struct Metrics {
     registry: Registry,
+    pub capacity: Gauge,
     pub matches: Gauge,
     pub players: Gauge,
     pub draining: Gauge,
@@ -40,8 +41,8 @@ impl Metrics {
         let gauge = <Gauge>::default;
         // From 16 microseconds to a quarter of a second.
         let times = || Histogram::new(exponential_buckets(16e-6, 4.0, 8));
-        add(to, "capacity", "The most matches at once", gauge()).set(capacity as i64);
         let metrics = Self {
+            capacity: add(to, "capacity", "The most matches at once", gauge()),
             matches: add(to, "matches", "Matches that run", gauge()),
             players: add(to, "players", "Players in them", gauge()),
             draining: add(to, "draining", "1 once no new match is taken", gauge()),
@@ -63,6 +64,7 @@ impl Metrics {
             .map(|(name, help)| add(to, name, help, Counter::default())),
             registry,
         };
+        metrics.capacity.set(capacity as i64);
         // A series that first appears at 1 shows no rise to an alert.
         Ending::ALL.into_iter().for_each(|ending| metrics.count_ended(ending, 0));
         metrics

@@ -52,7 +52,7 @@ impl Server {
         let listener = runtime.block_on(TcpListener::bind(options.control)).map_err(not_bound)?;
         let control = listener.local_addr().map_err(not_bound)?;
         let matches = Matches::start(opener, options)?;
-        frontage.into_iter().for_each(|frontage| _ = matches.frontage.set(frontage));
+        frontage.into_iter().for_each(|frontage| matches.open_to(frontage));
 
         let shared = matches.clone();
         let serve = async move {

@@ -169,3 +169,8 @@ fn a_key_that_is_given_for_its_file_is_not_repeated() {
     let error = Fleet::new(Brittle).start(options).err().unwrap().to_string();
     assert!(error.contains("--key-file") && !error.contains(KEY), "{error}");
 }
+
+#[test]
+fn the_capacity_that_is_reported_is_no_more_than_the_ports() {
+    assert!(rig("--ports 7000-7007").ask("GET", "/metrics", "").1.contains("retick_capacity 8\n"));
+}
