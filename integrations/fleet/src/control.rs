@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use axum::body::Bytes;
+use axum::extract::rejection::{BytesRejection, PathRejection};
 use axum::extract::{DefaultBodyLimit, Path, Request, State};
 use axum::http::{StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
@@ -17,11 +18,12 @@ use subtle::ConstantTimeEq;
 use crate::error::OrderError;
 use crate::matches::Matches;
 use crate::metrics;
-use crate::order::MatchId;
+use crate::order::{MatchId, Order};
 
 const MAX_ORDER_BYTES: usize = 64 << 10;
 
 type Shared = State<Arc<Matches>>;
+type Named = Result<Path<String>, PathRejection>;
 
 struct Refusal(StatusCode, String);
 
@@ -63,6 +65,10 @@ pub(crate) fn router(matches: Arc<Matches>, key: String) -> Router {
         .route("/healthz", get(health))
         .route("/readyz", get(readiness))
         .route("/metrics", get(scrape))
+        .fallback(async || Refusal(StatusCode::NOT_FOUND, "there is no such call".to_owned()))
+        .method_not_allowed_fallback(async || {
+            Refusal(StatusCode::METHOD_NOT_ALLOWED, "this path takes another method".to_owned())
+        })
         .layer(DefaultBodyLimit::max(MAX_ORDER_BYTES))
         .with_state(matches)
 }
@@ -86,9 +92,15 @@ async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> 
     done.map_err(|error| Refusal(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
 }
 
-async fn create(State(matches): Shared, body: Bytes) -> Result<Response, Refusal> {
-    let order =
-        serde_json::from_slice(&body).map_err(|why| OrderError::Invalid(why.to_string()))?;
+async fn create(
+    State(matches): Shared,
+    body: Result<Bytes, BytesRejection>,
+) -> Result<Response, Refusal> {
+    let body = body.map_err(|why| {
+        let limit = MAX_ORDER_BYTES >> 10;
+        Refusal(why.status(), format!("send the whole order, of {limit} KiB at most"))
+    })?;
+    let order = Order::read(&body).map_err(OrderError::Invalid)?;
     let tickets = aside(move || matches.create(order)).await??;
     Ok((StatusCode::CREATED, Json(tickets)).into_response())
 }
@@ -98,12 +110,12 @@ async fn list(State(matches): Shared) -> Json<Vec<MatchId>> {
 }
 
 /// An id is parsed before it names a file, so no path of a caller's reaches the disk.
-fn id_of(text: &str) -> Result<MatchId, Refusal> {
-    text.parse().map_err(|_| unknown())
+fn id_of(named: Named) -> Result<MatchId, Refusal> {
+    named.ok().and_then(|text| text.parse().ok()).ok_or_else(unknown)
 }
 
-async fn describe(State(matches): Shared, Path(id): Path<String>) -> Result<Response, Refusal> {
-    let id = id_of(&id)?;
+async fn describe(State(matches): Shared, id: Named) -> Result<Response, Refusal> {
+    let id = id_of(id)?;
     if let Some(window) = matches.window(id) {
         let (tick, players) = (window.tick.load(Relaxed), window.players.load(Relaxed));
         let state = if tick == 0 { "waiting" } else { "playing" };
@@ -123,13 +135,13 @@ async fn describe(State(matches): Shared, Path(id): Path<String>) -> Result<Resp
     aside(read).await?
 }
 
-async fn stop(State(matches): Shared, Path(id): Path<String>) -> Result<StatusCode, Refusal> {
-    matches.window(id_of(&id)?).ok_or_else(unknown)?.must_stop.store(true, Relaxed);
+async fn stop(State(matches): Shared, id: Named) -> Result<StatusCode, Refusal> {
+    matches.window(id_of(id)?).ok_or_else(unknown)?.must_stop.store(true, Relaxed);
     Ok(StatusCode::ACCEPTED)
 }
 
-async fn replay(State(matches): Shared, Path(id): Path<String>) -> Result<Vec<u8>, Refusal> {
-    let id = id_of(&id)?;
+async fn replay(State(matches): Shared, id: Named) -> Result<Vec<u8>, Refusal> {
+    let id = id_of(id)?;
     if matches.window(id).is_some() {
         return Err(Refusal(StatusCode::CONFLICT, "the match has not ended".to_owned()));
     }

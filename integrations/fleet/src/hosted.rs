@@ -13,11 +13,12 @@ use retick_netcode::transport::Udp;
 use retick_netcode::{Event, Session, SessionBuilder, Stats, Status};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::Options;
 use crate::archive::Archive;
 use crate::error::OrderError;
-use crate::order::{Ending, MatchId, Order, Report};
+use crate::order::{Ending, MatchId, Order, Report, parse};
 
 /// The settings of a match's server.
 pub type ServerBuilder<G> = SessionBuilder<G, std::net::SocketAddr>;
@@ -74,7 +75,7 @@ impl<G: Game<Config: DeserializeOwned> + Clone> Opener for Recipe<G> {
     fn open(&self, order: Order, venue: Venue) -> Result<Opened, OrderError> {
         let (Venue { id, socket, options, archive }, secret) = (venue, Secret::generate());
         let unix_time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let builder = Session::server(self.game.clone(), config_of::<G>(order.config)?)
+        let builder = Session::server(self.game.clone(), config_of::<G>(order.config.as_deref())?)
             .seats(order.seats)
             .wait_for(order.wait_for.unwrap_or(order.seats))
             .max_spectators(order.spectators.into())
@@ -121,10 +122,12 @@ impl<G: Game<Config: DeserializeOwned> + Clone> Opener for Recipe<G> {
 }
 
 /// With none given, a unit config is `null`, and a struct has its defaults.
-fn config_of<G: Game<Config: DeserializeOwned>>(given: Value) -> Result<G::Config, OrderError> {
+fn config_of<G: Game<Config: DeserializeOwned>>(
+    given: Option<&RawValue>,
+) -> Result<G::Config, OrderError> {
     let parsed = match given {
-        Value::Null => serde_json::from_str("null").or_else(|_| serde_json::from_str("{}")),
-        given => serde_json::from_value(given),
+        None => parse(b"null").or_else(|_| parse(b"{}")),
+        Some(given) => parse(given.get().as_bytes()),
     };
     parsed.map_err(|why| OrderError::Invalid(format!("config: {why}")))
 }

@@ -1,10 +1,14 @@
 //! The JSON of the control calls: an order for a match, its answer, and how the match ended.
 
+use std::error::Error;
 use std::fmt;
 use std::str::FromStr;
 
+use axum::Json;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 /// It is random, so that servers can share a folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,8 +44,24 @@ pub(crate) struct Order {
     #[serde(default)]
     pub spectators: u8,
     pub tick_rate: Option<u16>,
-    #[serde(default)]
-    pub config: Value,
+    pub config: Option<Box<RawValue>>,
+}
+
+impl Order {
+    pub fn read(body: &[u8]) -> Result<Self, String> {
+        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+        // Serde would fill the fields from a list, by their places.
+        if body.trim_ascii_start().starts_with(b"[") {
+            return Err("an order is one JSON object, and not a list".to_owned());
+        }
+        parse(body)
+    }
+}
+
+/// Through axum, whose errors name the field.
+pub(crate) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
+    let parsed = Json::from_bytes(json).map(|Json(it)| it);
+    parsed.map_err(|why| why.source().unwrap_or(&why).to_string())
 }
 
 /// It is not `Debug`, which keeps its tokens out of logs.

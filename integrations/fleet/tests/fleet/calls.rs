@@ -54,6 +54,10 @@ fn a_bad_order_is_explained_and_leaves_nothing_behind() {
     for (order, status, cause) in [
         ("", 400, "EOF"),
         (r#"{"seat": 2}"#, 400, "unknown field `seat`"),
+        (r#"{"seats": "2"}"#, 400, "seats: invalid type"),
+        ("\u{feff}{}", 400, "missing field `seats`"),
+        (r#"[2, null, 0, null, {"ticks": 9}]"#, 400, "not a list"),
+        (r#"{"seats": 2, "config": {"ticks": -9}}"#, 400, "config: ticks: invalid value"),
         (r#"{"seats": 2}"#, 400, "config: missing field `ticks`"),
         (r#"{"seats": 0, "config": {"ticks": 9}}"#, 400, "seats"),
         (r#"{"seats": 2, "wait_for": 3, "config": {"ticks": 9}}"#, 400, "wait_for"),
@@ -173,4 +177,19 @@ fn a_key_that_is_given_for_its_file_is_not_repeated() {
 #[test]
 fn the_capacity_that_is_reported_is_no_more_than_the_ports() {
     assert!(rig("--ports 7000-7007").ask("GET", "/metrics", "").1.contains("retick_capacity 8\n"));
+}
+
+#[test]
+fn every_refusal_is_explained_in_json() {
+    let rig = rig("");
+    for (method, path, body, status) in [
+        ("GET", "/matches/", "", 404),
+        ("GET", "/matches/%ff", "", 404),
+        ("PUT", "/matches", "", 405),
+        ("POST", "/matches", &" ".repeat((64 << 10) + 1), 413),
+    ] {
+        let answer = rig.ask(method, path, body);
+        let why = serde_json::from_str::<Value>(&answer.1).unwrap_or_default();
+        assert!(answer.0 == status && why["error"].is_string(), "{method} {path}: {answer:?}");
+    }
 }
