@@ -22,7 +22,7 @@ jobs:
     steps:
       - uses: actions/checkout@v6
       - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
-      - run: .ci/run lint packages
+      - run: .ci/run lint packages unpacked
 
   test:
     strategy:
