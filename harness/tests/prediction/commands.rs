@@ -183,7 +183,8 @@ fn leaving_settles_every_key_and_prediction() {
         let key = pair.order(3, ME, Act::Note(1));
         pair.run_to(4);
         pair.me().leave();
-        pair.rig.run(pair.rig.frames_per_second + 2);
+        // One of two peers goes on trying to hand its ticks over until the link times out.
+        pair.rig.run(pair.rig.frames_per_second * if topology == SERVED { 1 } else { 7 } + 2);
         assert_eq!(pair.verdicts(ME), [(key, Verdict::Expired)]);
         assert_eq!(pair.certainties(ME, |_| true), [Predicted, Cancelled]);
         assert_eq!(pair.me().command(ME, Act::Note(2)), Err(CommandError::NotPlaying));
