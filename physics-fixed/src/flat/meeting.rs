@@ -1,6 +1,8 @@
 //! Where two shapes meet within a tick.
 
-use super::geometry::{Hull, Local, collide, first_touch, flush, stays_apart};
+use super::geometry::{
+    self, Hull, Local, collide, first_touch, flush, out_by_middle, stays_apart, with_line_ahead,
+};
 use crate::format::SLOP;
 use crate::pipeline::{Approach, Manifold};
 use crate::vector::{UNIT, V3};
@@ -15,11 +17,13 @@ pub(super) fn manifold([a, b]: &[Hull; 2], approach: &Approach, out: &mut Manifo
     let mut found = loop {
         match collide(a, b, offset - moved, approach.margin) {
             Some(found) => break found,
-            None if approach.travel == V3::ZERO || moved != Local::ZERO => return false,
-            None => moved = ahead([a, b], approach),
+            None if approach.travel != V3::ZERO && moved == Local::ZERO => {
+                moved = ahead([a, b], approach)
+            }
+            None => moved = Local::ZERO,
         }
         if moved == Local::ZERO {
-            return false;
+            return b.neighbours.is_some() && with_chain_face([a, b], approach, out);
         }
     };
     if found.count == 1
@@ -28,12 +32,20 @@ pub(super) fn manifold([a, b]: &[Hull; 2], approach: &Approach, out: &mut Manifo
     {
         found = flush(a, b, offset - moved, found.normal, approach.margin).unwrap_or(found);
     }
-    let closed = moved.along(found.normal);
+    if found.separation() < -4 * i64::from(SLOP) {
+        found = out_by_middle(a, b, offset - moved, found.normal).unwrap_or(found);
+    }
+    convert(&found, moved, moved.along(found.normal), out);
+    true
+}
+
+/// `closed` is how much nearer the two were where `found` was found than they are now.
+#[inline(always)]
+fn convert(found: &geometry::Manifold, moved: Local, closed: i64, out: &mut Manifold) {
     (out.normal, out.count, out.moved) = (found.normal.into(), found.count, moved.into());
     for (point, found) in out.points.iter_mut().zip(&found.points) {
         *point = (found.at.into(), found.separation + closed);
     }
-    true
 }
 
 /// How far the first shape moves until it touches the second, or zero if it does not.
@@ -45,6 +57,20 @@ fn ahead([a, b]: [&Hull; 2], approach: &Approach) -> Local {
     let (length, direction) = Local::from(approach.travel).split();
     first_touch(a, b, approach.offset.into(), -direction, length)
         .map_or(Local::ZERO, |distance| direction.times(distance))
+}
+
+/// Finds a contact with the face of a chain's segment where its nearest feature gives none: for a
+/// body that it pierces, or a fast one that has yet to reach it.
+#[inline(never)]
+fn with_chain_face([body, segment]: [&Hull; 2], approach: &Approach, out: &mut Manifold) -> bool {
+    let (offset, travel) = (Local::from(approach.offset), Local::from(approach.travel));
+    let bare = Hull::new(segment.corners, segment.radius);
+    let is_reached = |_: &geometry::Manifold| {
+        collide(body, &bare, offset, 0).is_some() || ahead([body, &bare], approach) != Local::ZERO
+    };
+    let found = out_by_middle(body, segment, offset, segment.corners[0].normal)
+        .or_else(|| with_line_ahead(body, segment, offset, travel).filter(is_reached));
+    found.map(|found| convert(&found, travel, 0, out)).is_some()
 }
 
 /// A body that stays in front of one contact's line cannot reach what lies wholly behind that line.

@@ -5,7 +5,7 @@
 //! it along another.
 
 use retick::Column;
-use retick::math::Fx;
+use retick::math::{Fx, Vec3};
 
 use super::body_table::BodyTable;
 use super::dimension::{Dimension, Kinetic, Turn, per_axis};
@@ -131,7 +131,8 @@ impl<S: Dimension> Pools<S> {
 }
 
 impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
-    /// `fast` are the rows of the bodies that went far, and `pairs` are this step's.
+    /// `fast` are the rows of the bodies that went far or are deep in the level, and `pairs` are
+    /// this step's.
     #[inline(never)]
     pub fn run(&mut self, column: &mut Column<S::Body>, fast: &mut Vec<u32>, pairs: &[Pair]) {
         // Bodies first and the level last: one that is carried along by another must still stay in
@@ -236,24 +237,32 @@ impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
         let spec = &self.body_table.rows.specs[row];
         // A body turns about its centre of mass, which swings its origin too.
         let reach = if spec.has_centre { 3 * spec.coarse_reach } else { spec.coarse_reach };
-        let (bounds, mut earliest) =
-            (swept(loose_box(mover.position, reach, units), mover.path::<S>(units).words()), UNIT);
+        let bounds = swept(loose_box(mover.position, reach, units), mover.path::<S>(units).words());
+        let (mut earliest, mut inward) = (UNIT, V3::ZERO);
         level.tree.overlapping(&bounds, |leaf| {
             let fixture = &level.fixtures[leaf as usize];
             for piece in self.body_table.pieces_of(row) {
                 if !(piece.sensor | fixture.piece.sensor)
                     && piece.meets(&fixture.piece)
                     && !self.apart.holds([piece.body, fixture.piece.body])
-                {
-                    earliest = earliest.min(
+                    && let Some((time, normal)) =
                         self.stop_at((row, column.rows()[row].turn()), piece, fixture)
-                            .unwrap_or(UNIT),
-                    );
+                    // The tree visits in no promised order.
+                    && (time, normal.0) < (earliest, inward.0)
+                {
+                    (earliest, inward) = (time, normal);
                 }
             }
         });
         if earliest < UNIT {
             self.cut_short(column, row, earliest, V3::ZERO);
+        }
+        // One that could not move at all would be stopped again on every tick by the same motion.
+        if earliest == 0 {
+            let (body, inward) = (column.row_mut(row), inward.to_direction());
+            let [linear, _] = body.velocities();
+            let along = linear - inward * linear.dot(inward).max(Fx::ZERO);
+            body.set_velocities([along, Vec3::ZERO]);
         }
     }
 
@@ -264,7 +273,7 @@ impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
         (row, last): (usize, Turn),
         piece: &'a Piece<S>,
         fixture: &Fixture<S>,
-    ) -> Option<i64> {
+    ) -> Option<(i64, V3)> {
         let (trajectory, fixed) = (
             self.trajectory(row, piece),
             Trajectory::fixed(&fixture.piece.shape, &self.level.pool, fixture.position),
@@ -305,9 +314,10 @@ impl<'a, S: Dimension, const D: usize> TunnelGuard<'a, S, D> {
             }
             .separation(0)
             .0 < -i64::from(MARGIN);
-            return (!inside && S::axes(fixture.turn)[1].dot(-normal) > UNIT / 2).then_some(time);
+            return (!inside && S::axes(fixture.turn)[1].dot(-normal) > UNIT / 2)
+                .then_some((time, normal));
         }
-        Some(time)
+        Some((time, normal))
     }
 
     /// Ends a body's own motion at `time`, and then moves it by `carried`. It keeps its velocity,

@@ -45,19 +45,18 @@ impl<S: Dimension> PairSide<'_, S> {
 struct Standing {
     points: u32,
     is_solid: bool,
-    touches: bool,
+    least_gap: i32,
 }
 
 impl Standing {
     #[inline(always)]
-    fn of<const D: usize>(contact: &impl StoredContact, units: &Units) -> Self {
+    fn of<const D: usize>(contact: &impl StoredContact) -> Self {
         let (points, is_solid) = (contact.head().points, contact.head().is_solid());
         let gaps = &contact.words()[ContactLayout::<D>::GAPS..][..ContactLayout::<D>::POINTS];
-        let touches = gaps
-            .iter()
-            .zip(0..)
-            .fold(false, |any, (&gap, at)| any | ((at < points) & (gap <= units.slop_gap)));
-        Self { points, is_solid, touches: touches & is_solid }
+        let least_gap = gaps.iter().zip(0..).fold(i32::MAX, |least, (&gap, at)| {
+            least.min(select_unpredictable(at < points, gap, i32::MAX))
+        });
+        Self { points, is_solid, least_gap }
     }
 }
 
@@ -77,6 +76,8 @@ pub(super) struct Narrow<S: Dimension> {
     pub tracker: ContactTracker<S::Contact>,
     /// The rows of the sleeping bodies that something has reached.
     pub disturbed: Vec<u32>,
+    /// The rows of the bodies that are deep in the level, and so could be pressed through it slowly.
+    pub sunk: Vec<u32>,
     turned: Turned<S>,
     approaches: Vec<(u32, Approach)>,
     found: Vec<(u32, Manifold)>,
@@ -275,6 +276,7 @@ impl<S: Dimension> Narrow<S> {
     pub fn collide<const D: usize>(&mut self, scene: &NarrowInput<S, D>, pairs: &[Pair]) {
         self.tracker.open(scene.held);
         self.disturbed.clear();
+        self.sunk.clear();
         self.turned.places.clear();
         self.turned.places.resize(scene.proxies.len(), 0);
         self.turned.shapes.clear();
@@ -326,7 +328,7 @@ impl<S: Dimension> Narrow<S> {
             self.tracker.contacts.extend_from_slice(std::slice::from_ref(held));
             let kept = self.tracker.contacts.last_mut().expect("one was just added");
             kept.words_mut()[ContactLayout::<D>::WEAR] = wear;
-            return self.set_up(scene, a, b, Standing::of::<D>(held, scene.units));
+            return self.set_up(scene, a, b, Standing::of::<D>(held));
         }
         self.meet_anew(scene, a, b, run);
     }
@@ -472,7 +474,7 @@ impl<S: Dimension> Narrow<S> {
         {
             hand_over::<D>(old.words(), old.head().points as usize, words, points.len());
         }
-        let standing = Standing::of::<D>(contact, scene.units);
+        let standing = Standing::of::<D>(contact);
         self.set_up(scene, a, b, standing);
     }
 
@@ -483,12 +485,12 @@ impl<S: Dimension> Narrow<S> {
         scene: &NarrowInput<S, D>,
         a: &PairSide<S>,
         b: &PairSide<S>,
-        Standing { points, is_solid, touches }: Standing,
+        Standing { points, is_solid, least_gap }: Standing,
     ) {
         self.tracker.notes.push(ContactNote {
             rows: [a.row, b.row],
             digests: [a.piece.digest, b.piece.digest],
-            touches,
+            touches: is_solid & (least_gap <= scene.units.slop_gap),
         });
         let setup = self.tracker.setups.push_mut(ContactSetup::zeroed());
         // Only one of the two can be asleep, or `can_meet` would have refused them.
@@ -501,6 +503,13 @@ impl<S: Dimension> Narrow<S> {
         if !is_solid || a.mass() | b.mass() == 0 {
             words[ContactLayout::<D>::WEAR] = WORN;
             return;
+        }
+        if least_gap < -scene.units.slop_gap
+            && b.row == LEVEL
+            && least_gap < -scene.units.gap(a.piece.thickness / 4)
+            && self.sunk.last() != Some(&a.row)
+        {
+            self.sunk.push(a.row);
         }
         (setup.share, setup.points) = (share_of_first(a.mass(), b.mass()), points as i32);
         (setup.friction, setup.restitution) =

@@ -186,9 +186,52 @@ fn overlaps<S: Dimension, const D: usize>(
     let (distance, normal) = sweep.separation(UNIT);
     // Only two that moved by as much as they are now apart can have crossed.
     let could_have = distance <= (b.travel - a.travel).dot(normal) + a.arc() + b.arc();
-    if distance <= 0 || was_inside || !could_have {
-        return distance <= 0;
+    if distance <= 0 {
+        return was_inside || !is_walled_off(input, members, UNIT, pool);
+    }
+    if was_inside || !could_have {
+        return false;
     }
     let (start, tolerance) = (sweep.separation(0), i64::from(SLOP / 10));
-    start.0 <= 0 || matches!(sweep.first_below(-tolerance, tolerance, start), SweepOutcome::At(..))
+    if start.0 <= 0 {
+        return !is_walled_off(input, members, 0, pool);
+    }
+    matches!(sweep.first_below(-tolerance, tolerance, start), SweepOutcome::At(..))
+}
+
+/// Whether a body reaches a sensor at `time` only because it has sunk into a piece of the level,
+/// under whose surface the whole sensor lies.
+fn is_walled_off<S: Dimension, const D: usize>(
+    input: &SensorInput<S, D>,
+    mut members: [PieceId; 2],
+    time: i64,
+    pool: &mut Vec<S::Corner>,
+) -> bool {
+    members.sort_by_key(|&member| input.piece(member).sensor);
+    let piece = input.piece(members[0]);
+    if piece.sensor || piece.mass == 0 || members[0][0] == LEVEL {
+        return false;
+    }
+    let [body, sensor] = members.map(|member| input.trajectory(member));
+    let from_body =
+        |other: &Trajectory<S>| between::<S>(body.position, other.position, input.units);
+    let mut is_hidden = false;
+    input.level.tree.overlapping(&input.bounds(members[0][0]), |leaf| {
+        let (solid, wall) = (input.piece([LEVEL, leaf]), input.trajectory([LEVEL, leaf]));
+        let shape = S::view(&solid.shape, &input.level.pool);
+        if solid.sensor
+            || solid.one_way
+            || !piece.meets(solid)
+            || input.apart.holds([piece.body, solid.body])
+            || S::is_behind(shape, body.centre_at(time) - from_body(&wall))
+        {
+            return;
+        }
+        let (to_wall, inward) =
+            Sweep { trajectories: [&body, &wall], between: from_body(&wall), pool }
+                .separation(time);
+        let mut sweep = Sweep { trajectories: [&body, &sensor], between: from_body(&sensor), pool };
+        is_hidden |= to_wall < 0 && sweep.gap_along(time, inward) > to_wall + i64::from(SLOP);
+    });
+    is_hidden
 }

@@ -171,6 +171,8 @@ impl<S: Dimension, const D: usize, const A: usize> Step<S, D, A> {
             sleep: settings.sleep,
         }
         .all(column, movers, advanced);
+        let is_slow = |row: &&u32| !movers.list[**row as usize].is_fast;
+        advanced.fast.extend(self.narrow.sunk.iter().filter(is_slow));
         if !advanced.fast.is_empty() {
             let apart = &self.joints.apart;
             guard::TunnelGuard { units, body_table, level, apart, movers, pools }.run(

@@ -186,6 +186,14 @@ impl<S: Dimension> Sweep<'_, '_, S> {
         self.look(time, |shapes, offset| S::separation(shapes, offset))
     }
 
+    /// How far the second lies beyond the first along a direction, at a time.
+    #[inline]
+    pub fn gap_along(&mut self, time: i64, normal: V3) -> i64 {
+        self.look(time, |[a, b], offset| {
+            offset.dot(normal) - S::reach(a, normal) - S::reach(b, -normal)
+        })
+    }
+
     /// When the distance first falls to within `tolerance` of `floor`, on its way below that.
     /// `start` is the separation as the step began, which must be above the floor.
     ///
@@ -209,9 +217,7 @@ impl<S: Dimension> Sweep<'_, '_, S> {
             let window =
                 if bend <= 4 * room { left } else { left.min(root(div(4 * room, bend) << 30)) };
             let lowest = distance - mul(mul(bend.min(1 << 32), window), window) / 8 - floor;
-            let end = self.look(time + window, |[a, b], offset| {
-                offset.dot(normal) - S::reach(a, normal) - S::reach(b, -normal)
-            });
+            let end = self.gap_along(time + window, normal);
             let clear = distance - end <= lowest;
             time += if clear { window } else { mul(window, div(lowest.max(0), distance - end)) };
             if time >= UNIT {

@@ -70,13 +70,19 @@ pub(super) fn meet_level<'a>(
     patches.clear();
     for (leaf, approach) in approaches {
         let (shape, owner) = piece(*leaf);
-        patches.extend(
-            find([body, shape], approach)
-                .map(|(found, _)| Patch::new(found, approach.offset, *leaf, owner)),
-        );
+        if let Some((found, moved)) = find([body, shape], approach) {
+            let patch = patches.push_mut(Patch::new(found, approach.offset, *leaf, owner));
+            if moved != V3::ZERO {
+                patch.detour = moved.length() - found.normal.dot(moved);
+            }
+        }
     }
     unwedge(body, patches, margin, |leaf| piece(leaf).0);
-    smooth(body, patches, margin, |leaf| piece(leaf).0);
+    smooth(
+        patches,
+        |patch, fronts, shape| patch.smoothed(fronts, body, shape, margin),
+        |leaf| piece(leaf).0,
+    );
     for patch in patches {
         convert(&patch.manifold, travel, &mut out.push_mut((patch.piece, Manifold::default())).1);
     }

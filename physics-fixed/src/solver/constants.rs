@@ -19,6 +19,8 @@ pub(crate) struct StepConstants {
     pub(super) substeps: i32,
     /// In Q2.30.
     pub(super) substep_seconds: i32,
+    /// A substep's part of a step, in Q2.30.
+    pub(super) substep_part: i32,
     pub(super) slop_gap: i32,
     /// Slower impacts do not bounce.
     pub bounce_speed: i32,
@@ -33,6 +35,7 @@ impl StepConstants {
         Self {
             substeps: units.substeps,
             substep_seconds: (units.substep_seconds >> 2) as i32,
+            substep_part: ONE / units.substeps,
             slop_gap: units.slop_gap,
             bounce_speed: 0,
             joint: Pull::new(Softness::JOINT, units.substep_rate),

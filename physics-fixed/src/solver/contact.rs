@@ -266,10 +266,16 @@ impl<const D: usize, const A: usize> ContactBatch<D, A> {
             // A set mask is -1, so subtracting it counts.
             (sum, close) = (sum + arm.and(counts), close - counts);
         }
+        // An overlap that is deeper than a step at its speed explains is a load, not an impact. A
+        // speed has two more bits than a gap.
+        let depth = (least + L::splat(4 * constants.slop_gap)).min(zero).negated();
+        let explained = fastest.mul::<2>(L::splat(1));
+        let is_loaded = depth.mul::<30>(L::splat(constants.substep_part)).greater(explained);
+        let restitution = is_loaded.select(zero, L::load(&self.restitution));
+        restitution.store(&mut self.restitution);
         // What bounces parts by itself, and pushing it apart as well would add energy.
-        let lively = fastest
-            .greater(L::splat(constants.bounce_speed))
-            .and(L::load(&self.restitution).greater(zero));
+        let lively =
+            fastest.greater(L::splat(constants.bounce_speed)).and(restitution.greater(zero));
         self.bounces = lively.bits() != 0;
         lively
             .select(zero, both_move.select(L::splat(contact.bias), L::splat(ground.bias)))

@@ -52,7 +52,7 @@ fn the_bodies_and_their_hash_are_the_same_on_every_machine() {
         .fold(0, |hash, word| retick::mix(hash, word.raw() as u64));
     assert_eq!(
         [folded, lab.world().hash()],
-        [1_165_281_109_255_080_778, 6_011_651_766_937_291_034]
+        [14_206_486_812_198_147_238, 1_088_148_372_730_490_596]
     );
 }
 

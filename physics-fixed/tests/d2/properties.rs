@@ -2,7 +2,7 @@
 
 use retick::Dice;
 use retick::prelude::*;
-use retick_physics::d2::{Body, BodyDef, Dynamics, Settings, Shape};
+use retick_physics::d2::{Body, BodyDef, Collider, Dynamics, Settings, Shape};
 
 use crate::lab::*;
 
@@ -145,5 +145,85 @@ fn a_random_stack_of_boxes_or_capsules_stands_and_falls_asleep() {
             lab.body(top).position.is_within(at(0.0, height), num(0.15 * scale + 0.03)),
             "seed {seed}"
         );
+    });
+}
+
+/// Its top is at y = 0.
+fn thin_ground(lab: &mut Lab, seed: u64) {
+    _ = match seed % 3 {
+        0 => lab.add(fixed(0.0, 0.0, Shape::segment(at(-400.0, 0.0), at(400.0, 0.0)))),
+        1 => lab.add(fixed(0.0, -0.025, block(400.0, 0.025))),
+        _ => lab.chain(&[at(-200.0, 0.0), at(200.0, 0.0)], 0.6),
+    };
+}
+
+#[test]
+fn no_weight_presses_a_bouncy_body_through_thin_ground() {
+    for_seeds(120, |seed, any| {
+        let (mut lab, half) = (Lab::new(), any(0.25, 1.0));
+        thin_ground(&mut lab, seed);
+        let shape = if seed % 2 == 0 { ball(half) } else { block(half, half) };
+        let light = dynamic(0.0, half, made_of(shape, 0.6, any(0.1, 0.8)));
+        let light = lab.add(BodyDef { mass: Some(fx!(1)), ..light });
+        let heavy = dynamic(any(0.0, 0.3), 2.0 * half + 2.0, block(1.0, 1.0));
+        let mass = Some(num(any(50.0, 300.0)));
+        lab.add(BodyDef { mass, ..moving(heavy, 0.0, -any(5.0, 20.0)) });
+        lab.run(150);
+        assert!(lab.body(light).position.y > fx!(0), "seed {seed}: {:?}", lab.body(light));
+    });
+}
+
+#[test]
+fn a_body_that_starts_sunk_in_thin_ground_comes_out_on_the_side_of_its_middle() {
+    for_seeds(90, |seed, any| {
+        let mut lab = Lab::with(Settings::default());
+        thin_ground(&mut lab, seed);
+        let triangle = Shape::polygon(&[at(-1.0, -0.3), at(1.0, -0.3), at(0.0, 0.6)]).unwrap();
+        let def = moving(dynamic(0.0, any(0.02, 0.15), triangle), 0.0, -any(0.0, 25.0));
+        let body = lab.add(BodyDef { rotation: Rot2::from_angle(num(any(-3.2, 3.2))), ..def });
+        lab.run(400);
+        let body = lab.body(body);
+        assert!(body.is_asleep() && body.position.y > fx!(0.25), "seed {seed}: {body:?}");
+    });
+}
+
+#[test]
+fn a_landing_fires_a_sensor_on_thin_ground_and_none_under_it() {
+    for_seeds(150, |seed, any| {
+        let (mut lab, half) = (Lab::new(), any(0.3, 1.5));
+        thin_ground(&mut lab, seed);
+        let [on, under] = [0.005, -0.1].map(|top| {
+            lab.add(fixed(0.0, top - 0.5, Collider { sensor: true, ..block(50.0, 0.5).into() }))
+        });
+        let def = dynamic(0.0, 1.5 * half + any(1.0, 12.0), block(half, half));
+        lab.add(BodyDef { angular_velocity: num(any(-8.0, 8.0)), ..def });
+        let events = lab.run(150);
+        let fired = |sensor| events.iter().any(|event| event.a == sensor || event.b == sensor);
+        assert_eq!([fired(on), fired(under)], [true, false], "seed {seed}");
+    });
+}
+
+/// Each corner turns the velocity onto the next segment, which keeps its cosine.
+#[test]
+fn a_fast_ball_rounds_a_loop_of_short_segments_at_its_speed() {
+    for_seeds(40, |seed, any| {
+        let (mut lab, radius, speed) = (Lab::weightless(), any(0.05, 0.3), any(10.0, 50.0));
+        let sides = any(48.0, 256.0) as i32;
+        let turn = std::f64::consts::TAU / f64::from(sides);
+        let angles = (-1..=sides).map(|corner| f64::from(corner) * turn * 0.9);
+        let points: Vec<_> =
+            angles.map(|angle| at(5.0 * angle.sin(), -5.0 * angle.cos())).collect();
+        lab.chain(&points, 0.0);
+        let def = dynamic(0.0, radius - 4.98, made_of(ball(radius), 0.0, 0.0));
+        let body = lab.add(moving(def, speed, 0.0));
+        for _ in 0..(24.0 / speed * 60.0) as u32 {
+            let from = lab.body(body).position;
+            lab.run(1);
+            let Body { position, velocity, .. } = lab.body(body);
+            let went = real((position - from).length()) * 60.0;
+            assert!(went > 0.95 * real(velocity.length()), "seed {seed}: {went} m/s");
+        }
+        let (kept, least) = (real(lab.body(body).velocity.length()), turn.cos().powi(sides));
+        assert!(kept > 0.95 * least * speed, "seed {seed}: {kept} of {speed} m/s");
     });
 }

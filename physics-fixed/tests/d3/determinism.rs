@@ -58,7 +58,7 @@ fn scalar_and_vector_paths_give_the_same_bits_and_nothing_overflows() {
 
 #[test]
 fn the_results_are_those_of_every_platform() {
-    assert_eq!(hashes(&mut scene(), 200)[199], 5_475_613_201_040_498_839);
+    assert_eq!(hashes(&mut scene(), 200)[199], 3_214_496_779_148_793_137);
 }
 
 #[test]

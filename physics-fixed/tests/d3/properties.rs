@@ -2,7 +2,9 @@
 
 use retick::Dice;
 use retick::prelude::*;
-use retick_physics::d3::{self, Body, BodyDef, Hull, JointDef, JointKind, Settings, Shape};
+use retick_physics::d3::{
+    self, Body, BodyDef, Hull, JointDef, JointKind, MeshDef, Settings, Shape,
+};
 use retick_physics::{Backend, BodyKind};
 
 use crate::rig::*;
@@ -188,4 +190,109 @@ fn every_back_end_gives_the_same_bits_and_none_overflows_across_the_ranges() {
         });
         assert_eq!((hashes, Backend::take_overflows()), ([hashes[0]; 3], 0), "seed {seed}");
     }
+}
+
+#[test]
+fn no_weight_presses_a_bouncy_body_through_thin_ground() {
+    for_seeds(40, |seed, dice| {
+        let (mut rig, half) = (Rig::new(), any(dice, 0.25, 1.0));
+        _ = match seed % 2 {
+            0 => rig.add(fixed(v(0, -0.025, 0), Shape::cuboid(v(300, 0.025, 300)))),
+            _ => rig.terrain(1, 400.0, material(0.6, 0.0), |_, _| 0.0),
+        };
+        let shape = if seed % 4 < 2 { ball(half) } else { cube(half) };
+        let light = dynamic(v(9, half, 30), made_of(shape, 0.6, any(dice, 0.1, 0.8)));
+        let light = rig.add(BodyDef { mass: Some(fx!(1)), ..light });
+        let above = v(any(dice, 9.0, 9.3), 2.0 * half + 2.0, 30);
+        let heavy = moving(above, v(0, -any(dice, 5.0, 20.0), 0), cube(1.0));
+        rig.add(BodyDef { mass: Some(n(any(dice, 50.0, 300.0))), ..heavy });
+        rig.run(120);
+        assert!(rig.body(light).position.y > fx!(0), "seed {seed}: {:?}", rig.body(light));
+    });
+}
+
+/// Without friction, flat ground can push only upward.
+#[test]
+fn no_landing_is_kicked_aside_by_a_seam() {
+    for_seeds(120, |seed, dice| {
+        let mut rig = Rig::new();
+        if seed % 2 == 0 {
+            rig.terrain(24, 1.0, material(0.0, 0.0), |_, _| 0.0);
+        } else {
+            for tile in 0..60 {
+                rig.add(fixed(v(tile % 12 * 2 - 11, -1, tile / 12 * 2 - 4), cube(1.0)));
+            }
+        }
+        let size = any(dice, 0.2, 1.2);
+        let shapes = [
+            ball(size),
+            Shape::capsule(n(size * 0.6), n(size * 0.4)),
+            Shape::cuboid(v(size, size * any(dice, 0.3, 1.0), size * any(dice, 0.3, 1.0))),
+        ];
+        let start = v(any(dice, -8.0, -6.0), 1.8 * size + 0.3, any(dice, -1.0, 1.0));
+        let velocity = v(any(dice, 0.0, 25.0), -any(dice, 2.0, 25.0), 0);
+        let def = moving(start, velocity, made_of(shapes[seed as usize % 3], 0.0, 0.0));
+        let (rotation, angular_velocity) = (any_rotation(dice), any_vector(dice, 10.0));
+        let body = rig.add(BodyDef { rotation, angular_velocity, ..def });
+        rig.run(35);
+        let kick = rig.body(body).velocity - velocity;
+        assert!(kick.x.abs().max(kick.z.abs()) < fx!(0.3), "seed {seed}: {kick:?}");
+    });
+}
+
+/// Each edge turns the velocity onto the next facet, which keeps its cosine.
+#[test]
+fn a_fast_ball_rounds_a_pipe_of_narrow_facets_at_its_speed() {
+    for_seeds(30, |seed, dice| {
+        let (mut rig, radius, speed) =
+            (Rig::weightless(), any(dice, 0.05, 0.5), any(dice, 8.0, 50.0));
+        let sides = dice.int(32, 256) as u32;
+        let turn = std::f64::consts::TAU / f64::from(sides);
+        let rim = |corner: u32| {
+            let (sin, cos) = (f64::from(corner) * turn).sin_cos();
+            [-3, 3].map(|z| v(5.0 * sin, -5.0 * cos, z))
+        };
+        let vertices: Vec<_> = (0..sides).flat_map(rim).collect();
+        let rims = (0..sides).map(|side| (2 * side, (2 * side + 2) % (2 * sides)));
+        let triangles: Vec<_> =
+            rims.flat_map(|(a, b)| [[a, a + 1, b], [b, a + 1, b + 1]]).collect();
+        let material = material(0.0, 0.0);
+        rig.add_mesh(&MeshDef {
+            vertices: &vertices,
+            triangles: &triangles,
+            material,
+            ..MeshDef::default()
+        });
+        let start = v(0, radius - 4.97, any(dice, -2.0, 2.0));
+        let body = rig.add(moving(start, v(speed, 0, 0), made_of(ball(radius), 0.0, 0.0)));
+        rig.run((28.0 / speed * 60.0) as u32);
+        let Body { position, velocity, .. } = rig.body(body);
+        let (kept, least) = (velocity.length().to_f64(), turn.cos().powi(sides as i32));
+        assert!(kept > 0.95 * least * speed, "seed {seed}: {kept} of {speed} m/s");
+        assert_near(position.z, start.z.to_f64(), 0.02);
+        assert_near(vec2(position.x, position.y).length(), 5.0 - radius, 0.04);
+    });
+}
+
+#[test]
+fn what_slides_past_the_side_of_a_ramp_is_not_lifted() {
+    for_seeds(60, |seed, dice| {
+        let (mut rig, half) = (Rig::new(), any(dice, 0.2, 0.6));
+        rig.terrain(1, 200.0, material(0.0, 0.0), |_, _| 0.0);
+        let top = any(dice, 0.3, 2.0);
+        let vertices = [v(0, 0, 0), v(0, 0, 3), v(3, top, 0), v(3, top, 3)];
+        rig.add_mesh(&MeshDef {
+            vertices: &vertices,
+            triangles: &[[0, 1, 2], [2, 1, 3]],
+            ..MeshDef::default()
+        });
+        let shape = if seed % 2 == 0 { ball(half) } else { cube(half) };
+        let start = v(any(dice, -4.0, -2.0), half, -half - any(dice, 0.003, 0.05));
+        let velocity = v(any(dice, 4.0, 40.0), 0, 0);
+        let body = rig.add(moving(start, velocity, made_of(shape, 0.0, 0.0)));
+        for _ in 0..60 {
+            rig.run(1);
+            assert!(rig.body(body).velocity.y < fx!(0.3), "seed {seed}: {:?}", rig.body(body));
+        }
+    });
 }

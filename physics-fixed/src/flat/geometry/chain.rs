@@ -1,9 +1,9 @@
 //! Contacts of any two hulls. A segment of a chain must not catch a body on the joint with its
 //! neighbour.
 
-use super::manifold::{against_edge, convex};
-use super::{Corner, Hull, Local, Manifold};
-use crate::format::ONE;
+use super::manifold::{against_edge, convex, facing_edge};
+use super::{Corner, Hull, Local, Manifold, Point};
+use crate::format::{ONE, SLOP};
 
 /// The sine of an angle that counts as none: a quarter of a degree.
 const FLAT: i64 = ONE as i64 / 256;
@@ -52,4 +52,29 @@ fn with_segment(
     } else {
         None
     }
+}
+
+/// The contact of `body` with the whole line of a chain's `segment` at `offset`, if its `travel`
+/// grazes into that line from the side of a flat or inner corner. [`collide`] leaves such a corner
+/// to the neighbour, which cannot steer a body round several short segments in one tick.
+pub fn with_line_ahead(
+    body: &Hull,
+    segment: &Hull,
+    offset: Local,
+    travel: Local,
+) -> Option<Manifold> {
+    let (neighbours, Corner { point: start, normal }) = (segment.neighbours?, segment.corners[0]);
+    let (closing, along) = (-travel.along(normal), travel.along(normal.perp()));
+    let (neighbour, side) = if along < 0 { (neighbours.normal, 1) } else { (neighbours.point, -1) };
+    if closing > along.abs() || side * neighbour.along(normal.perp()) > FLAT {
+        return None;
+    }
+    let edge = facing_edge(body, normal);
+    let points = [edge, body.after(edge)].map(|corner| {
+        let at = body.corners[corner].point - normal.times(body.radius);
+        Point { at, separation: (at - offset - start).along(normal), id: 0 }
+    });
+    let line = Manifold { normal: -normal, points, count: body.corners.len().min(2) };
+    let (gap, slop) = (line.separation(), i64::from(SLOP));
+    (gap > -body.radius - slop && closing > gap.max(0) + slop).then_some(line)
 }

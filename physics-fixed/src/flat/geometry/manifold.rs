@@ -267,9 +267,27 @@ pub fn flush(a: &Hull, b: &Hull, offset: Local, normal: Local, margin: i64) -> O
     nearly.then(|| against_edge(a, edge, b, offset, false, margin))?
 }
 
+/// For an `a` that pierces `b`, the contact that pushes it out on the side where its middle is, if
+/// the shortest way out, `normal`, is through `b`. Its middle is never let through, so it would hang.
+#[inline(never)]
+pub fn out_by_middle(a: &Hull, b: &Hull, offset: Local, normal: Local) -> Option<Manifold> {
+    if a.corners.len().min(b.corners.len()) < 2 {
+        return None;
+    }
+    let middle = a.middle() - offset;
+    let (edge, height) = b.facing_edge(middle);
+    let Corner { point: start, normal: outward } = b.corners[edge];
+    let length = (b.corners[b.after(edge)].point - start).along(outward.perp());
+    let is_over_edge = height > 0 && (0..=length).contains(&(middle - start).along(outward.perp()));
+    if !is_over_edge || normal.dot(outward) <= 0 {
+        return None;
+    }
+    Some(against_edge(b, edge, a, -offset, false, 0)?.flipped(offset))
+}
+
 /// The edge whose normal is most opposed to `normal`.
 #[inline(always)]
-fn facing_edge(hull: &Hull, normal: Local) -> usize {
+pub(super) fn facing_edge(hull: &Hull, normal: Local) -> usize {
     if let (true, [first, second, ..]) = (hull.is_box, hull.corners) {
         let (first, second) = (first.normal.dot(normal), second.normal.dot(normal));
         let (edge, agreement) = if first.abs() >= second.abs() { (0, first) } else { (1, second) };

@@ -161,9 +161,18 @@ impl Step {
         let derived = scene.derived;
         let mut patches = std::mem::take(&mut self.patches);
         let margin = i64::from(MARGIN + self.motions[row].sway);
-        smooth(&derived.roster.shapes[row], &mut patches, margin, |leaf| {
-            &derived.level.pieces[leaf as usize].convex
-        });
+        let body = &derived.roster.shapes[row];
+        let smoothed = |patch: &Patch, fronts: &[Patch], piece: &Convex| {
+            fronts.iter().find(|front| front.hides(patch, piece)).map_or(
+                Some(patch.manifold),
+                |front| {
+                    patch
+                        .continuing(front, body, piece, margin)
+                        .or_else(|| patch.beneath(front, body))
+                },
+            )
+        };
+        smooth(&mut patches, smoothed, |leaf| &derived.level.pieces[leaf as usize].convex);
         patches.sort_unstable_by_key(|patch| (patch.owner, patch.piece));
         for patch in &patches {
             self.add_contact(

@@ -134,6 +134,15 @@ impl Manifold {
         Self::clipped::<4, MAX_CORNERS>(a, b, offset, normal, limit)
     }
 
+    /// The nearest points of `a` to the whole plane of the face of `b` that looks against `normal`.
+    pub(super) fn on_plane_of_b(a: &Convex, b: &Convex, offset: V3, normal: V3) -> Self {
+        b.face_toward::<4>(-normal).map_or_else(Self::default, |face| {
+            let outline =
+                ClipPolygon::<MAX_FACE_CORNERS>::of::<MAX_FACE_CORNERS>(a, -offset, face.normal);
+            Self::over_plane(&outline, a.radius, offset, (face.normal, face.corners[0]), i64::MAX)
+        })
+    }
+
     /// A face has up to `FACE` corners, and what is left of one after clipping, `N`.
     fn clipped<const FACE: usize, const N: usize>(
         a: &Convex,
@@ -151,13 +160,25 @@ impl Manifold {
             // With slack, so that the corners of two equal faces are not clipped by rounding.
             outline.clip(*side, side.dot(corner) + SLACK);
         }
-        let level = up.dot(corners[0]);
+        Self::over_plane(&outline, a.radius, offset, (up, corners[0]), limit)
+    }
+
+    /// The corners of a rounded `outline` that are within `limit` of the plane through `point`.
+    #[inline]
+    fn over_plane<const N: usize>(
+        outline: &ClipPolygon<N>,
+        radius: i64,
+        offset: V3,
+        (up, point): (V3, V3),
+        limit: i64,
+    ) -> Self {
+        let level = up.dot(point);
         let (mut points, mut count) = ([Point::default(); N], 0);
         for &corner in &outline.corners[..outline.count] {
             let height = up.dot(corner) - level;
-            if height - a.radius <= limit {
-                let arms = [corner + offset - up.times(a.radius), corner - up.times(height)];
-                points[count] = Point { arms, gap: height - a.radius };
+            if height - radius <= limit {
+                let arms = [corner + offset - up.times(radius), corner - up.times(height)];
+                points[count] = Point { arms, gap: height - radius };
                 count += 1;
             }
         }

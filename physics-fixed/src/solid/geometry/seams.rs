@@ -20,11 +20,13 @@ pub(crate) struct Patch {
     pub owner: u32,
     /// Whether the normal is that of a face of the piece.
     on_face: bool,
+    /// How much further than its gap the body goes before it touches, as it comes in at a slant.
+    pub detour: i64,
 }
 
 impl Patch {
     pub fn new(manifold: Manifold, offset: V3, piece: u32, owner: u32) -> Self {
-        Self { manifold, offset, piece, owner, on_face: false }
+        Self { manifold, offset, piece, owner, on_face: false, detour: 0 }
     }
 
     /// How far the plane of this contact lies from the body's centre.
@@ -32,37 +34,73 @@ impl Patch {
         self.manifold.normal.dot(self.offset + self.manifold.points()[0].arms[1])
     }
 
-    /// A hidden piece may still carry part of the body: by a face that continues the plane of
-    /// `front`, or by an edge that lies in it.
-    fn mended(
+    /// What is left of this contact, given the `fronts` that the body meets earlier.
+    pub fn smoothed(
         &self,
-        front: &Manifold,
+        fronts: &[Self],
         body: &Convex,
         piece: &Convex,
         margin: i64,
     ) -> Option<Manifold> {
-        let flat = Manifold::on_face_of_b(
-            body,
-            piece,
-            self.offset,
-            front.normal,
-            front.gap().max(0) + margin,
-        );
-        let plausible = front.gap() - SLACK..=self.manifold.gap() + SLACK / 2;
-        if flat.normal.dot(front.normal) >= UNIT * 3 / 4 && plausible.contains(&flat.gap()) {
-            return Some(flat);
-        }
-        let beneath = self.manifold.normal.dot(front.normal) >= UNIT * 7 / 8;
-        beneath.then(|| self.manifold.turned_to(front.normal, body.radius, self.offset))
+        // Where two edges pass each other at a distance, the point of their contact can lie off the
+        // piece, so the whole piece is tried too.
+        let hides =
+            |front: &&Self| front.hides(self, piece) || !self.on_face && front.covers(self, piece);
+        let Some(front) = fronts.iter().find(hides) else { return Some(self.manifold) };
+        self.continuing(front, body, piece, margin)
+            .or_else(|| self.as_ramp(front, body, piece))
+            .or_else(|| self.beneath(front, body))
     }
 
-    fn hides(&self, other: &Self, piece: &Convex) -> bool {
+    /// A hidden piece may still carry part of the body by a face that continues the plane of `front`.
+    pub fn continuing(
+        &self,
+        Self { manifold: front, .. }: &Self,
+        body: &Convex,
+        piece: &Convex,
+        margin: i64,
+    ) -> Option<Manifold> {
+        let limit = front.gap().max(0) + margin;
+        let flat = Manifold::on_face_of_b(body, piece, self.offset, front.normal, limit);
+        let plausible = front.gap() - SLACK..=self.manifold.gap() + SLACK / 2;
+        (flat.normal.dot(front.normal) >= UNIT * 3 / 4 && plausible.contains(&flat.gap()))
+            .then_some(flat)
+    }
+
+    /// Or by an edge that lies in that plane.
+    pub fn beneath(&self, Self { manifold: front, .. }: &Self, body: &Convex) -> Option<Manifold> {
+        let is_beneath = self.manifold.normal.dot(front.normal) >= UNIT * 7 / 8;
+        is_beneath.then(|| self.manifold.turned_to(front.normal, body.radius, self.offset))
+    }
+
+    /// A hidden edge may be the foot of a gentle ramp. Then the ramp's plane steers the body, and
+    /// hides the next edge in its turn, so that a body rounds many facets of a bowl in one tick.
+    fn as_ramp(&self, front: &Self, body: &Convex, piece: &Convex) -> Option<Manifold> {
+        if self.on_face || front.covers(self, piece) {
+            return None;
+        }
+        let down = front.manifold.normal;
+        let plane = Manifold::on_plane_of_b(body, piece, self.offset, down);
+        let (foot, _) = plane.normal.cross(down).split()?;
+        // A body that meets the ramp's side may well pass it.
+        let meets_foot = foot.dot(self.manifold.normal).abs() < UNIT / 16;
+        let is_in_front = plane.gap() >= front.manifold.gap().min(0) - SLACK;
+        (plane.normal.dot(down) >= UNIT * 3 / 4 && meets_foot && is_in_front).then_some(plane)
+    }
+
+    /// Whether all of the `piece` of `other` lies behind this one's plane.
+    fn covers(&self, other: &Self, piece: &Convex) -> bool {
+        let normal = self.manifold.normal;
+        normal.dot(other.offset) - piece.reach(-normal) >= self.depth() - SLACK
+    }
+
+    /// Whether the contact of `other` lies behind this one's plane.
+    pub fn hides(&self, other: &Self, piece: &Convex) -> bool {
         let (normal, plane) = (self.manifold.normal, self.depth() - SLACK);
         if other.on_face {
             // A face that rises out of the plane is a real ramp or wall, even where it touches low
             // down.
-            normal.dot(other.manifold.normal) < UNIT * 3 / 4
-                && normal.dot(other.offset) - piece.reach(-normal) >= plane
+            normal.dot(other.manifold.normal) < UNIT * 3 / 4 && self.covers(other, piece)
         } else {
             other
                 .manifold
@@ -134,12 +172,11 @@ pub(crate) fn unwedge<'a>(
     }
 }
 
-/// Drops or mends the ghosts among the patches of `body`, and joins those in one plane. None may be
-/// empty.
+/// Leaves of each of one body's patches what `smoothed` does, given the earlier ones and its piece,
+/// and joins those in one plane. None may be empty.
 pub(crate) fn smooth<'a>(
-    body: &Convex,
     patches: &mut Vec<Patch>,
-    margin: i64,
+    smoothed: impl Fn(&Patch, &[Patch], &Convex) -> Option<Manifold>,
     piece: impl Fn(u32) -> &'a Convex,
 ) {
     if patches.len() < 2 {
@@ -150,19 +187,19 @@ pub(crate) fn smooth<'a>(
         patch.on_face =
             piece(patch.piece).face_toward::<4>(-normal).is_some_and(|face| face.normal == -normal);
     }
-    // Nearest first, faces winning near ties, since a patch can be hidden only by an earlier one.
+    // In the order in which the body meets them, faces winning near ties, since a patch can be
+    // hidden only by an earlier one.
     patches.sort_unstable_by_key(|patch| {
-        (patch.manifold.gap() - if patch.on_face { SLACK / 2 } else { 0 }, patch.piece)
+        let way = patch.manifold.gap() + patch.detour;
+        (way - if patch.on_face { SLACK / 2 } else { 0 }, patch.piece)
     });
     let mut kept = 0;
     for at in 0..patches.len() {
-        let (mut patch, shape) = (patches[at], piece(patches[at].piece));
-        if let Some(front) = patches[..kept].iter().find(|front| front.hides(&patch, shape)) {
-            let Some(mended) = patch.mended(&front.manifold, body, shape, margin) else { continue };
-            patch.manifold = mended;
+        let patch = patches[at];
+        if let Some(manifold) = smoothed(&patch, &patches[..kept], piece(patch.piece)) {
+            patches[kept] = Patch { manifold, ..patch };
+            kept += 1;
         }
-        patches[kept] = patch;
-        kept += 1;
     }
     patches.truncate(kept);
     join_coplanar(patches);
