@@ -79,6 +79,14 @@ impl<G: Game> Engine for Retick<G> {
         self.world.copy_from(self.history.world(Tick(tick)));
     }
 
+    /// The history puts off a save until the next tick runs. The last one of the warm-up copies the
+    /// whole level, as that world came from outside the history, which no frame's does.
+    fn before_frame(&mut self, tick: u32) {
+        if tick == TIMED.start {
+            self.history.keep(Tick(tick));
+        }
+    }
+
     /// Each tick runs in place on a copy of the one before, so that one copy both restores and
     /// saves.
     fn frame(&mut self, tick: u32) {

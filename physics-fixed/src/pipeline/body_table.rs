@@ -122,9 +122,9 @@ impl<S: Dimension> BodyTable<S> {
         whole: &Self,
         rows: &[u32],
     ) {
-        let source = Self::source_of(world, settings);
-        if source.0.is_none() || source != self.source {
-            (self.source, self.generation) = (source, self.generation + 1);
+        if !self.is_of(world, settings) {
+            (self.source, self.generation) =
+                (Self::source_of(world, settings), self.generation + 1);
             self.list_parts(world);
             self.rows.truncate(0);
             rows.iter().for_each(|&row| self.rows.copy(&whole.rows, row as usize));
