@@ -154,6 +154,44 @@ fn only_a_side_with_the_majority_goes_on() {
 }
 
 #[test]
+fn a_host_that_is_cut_off_gains_no_majority_by_kicks_or_by_filling_their_seats() {
+    const NEWCOMER: u16 = 9;
+    for (seats, seed) in [3, 4, 5].into_iter().flat_map(|seats| [0, 1].map(|seed| (seats, seed))) {
+        let mut rig = migrating(Seating::Hosted, seed, seats);
+        for far in 1..seats.into() {
+            let mut outage = Outage::blackout(SERVER, rig.after(1500));
+            outage.toward = Some(far);
+            rig.network.disturb(outage);
+        }
+        rig.run(60);
+        (2..seats).for_each(|seat| _ = rig.session(SERVER).kick(Player(seat)));
+        if seats == 3 {
+            rig.add(NEWCOMER, Seating::Hosted.guest(Rules::default(), 2, seats));
+        }
+        rig.run(1300);
+        assert_eq!(rig.node(SERVER).end_reason(), Some(EndReason::NoMajority), "{seats} seats");
+        assert!((1..seats.into()).all(|far| rig.node(far).is(Status::Playing)), "{seats} seats");
+        rig.nodes.remove(&NEWCOMER);
+        rig.assert_agreement(party());
+    }
+}
+
+#[test]
+fn a_host_outlives_the_kicks_that_are_answered_and_seats_others_there() {
+    for (seating, seed) in [(Seating::Hosted, 0), (Seating::Hosted, 1), (Seating::Dedicated, 4)] {
+        let mut rig = migrating(seating, seed, 4);
+        (1..4).for_each(|seat| _ = rig.session(SERVER).kick(Player(seat)));
+        rig.run(TIMEOUT_FRAMES + 120);
+        for address in 1..4 {
+            assert_eq!(rig.crash(address).end_reason(), Some(EndReason::Kicked));
+        }
+        rig.add(9, seating.guest(Rules::default(), 2, 4));
+        rig.run(120);
+        rig.assert_plays_on();
+    }
+}
+
+#[test]
 fn commands_messages_and_a_pause_outlast_one_host_after_another() {
     for seed in 0..4 {
         let mut rig = rig(seed, 5);

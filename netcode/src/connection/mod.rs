@@ -169,6 +169,10 @@ impl<A> Connection<A> {
         &self.address
     }
 
+    pub fn name(&self) -> u64 {
+        self.name
+    }
+
     #[inline]
     pub fn timing(&self) -> &Timing {
         &self.timing

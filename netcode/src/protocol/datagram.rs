@@ -66,7 +66,7 @@ pub(crate) enum Farewell {
     Desync,
     /// The receiver needs the world, which is too large to be sent.
     WorldTooLarge,
-    /// The answer to a goodbye.
+    /// The answer to a goodbye or a kick.
     Heard,
 }
 

@@ -3,6 +3,7 @@
 use retick::{Game, Players};
 
 use super::Server;
+use super::quorum::Quorum;
 use super::seat::Seat;
 use crate::connection::{Connection, Dialler, LinkId, QUIET};
 use crate::event::Node;
@@ -38,12 +39,14 @@ impl<G: Game> Server<G> {
                 || dialler.is_invited()
                     && !client.seats.intersection(named.union(resumed)).is_empty()
         };
-        let (mut inherited, mut expiring) = (Players::NONE, self.awaited.0);
+        let contested = self.quorum.as_ref().map_or(Players::NONE, Quorum::contested);
+        let (mut inherited, mut expiring) = (Players::NONE, self.awaited.0.union(contested));
         for (id, _, client) in silent {
             let seats = if is_predecessor(id, client) { &mut inherited } else { &mut expiring };
             *seats = seats.union(client.seats);
         }
-        let free = self.seats_where(|seat| self.seats[seat].is_none()).union(inherited);
+        let free =
+            self.seats_where(|seat| self.seats[seat].is_none()).without(contested).union(inherited);
         match self.grant(named, any, free, inherited.union(resumed)) {
             Ok(granted) => Ruling::Accept(self.welcome(granted)),
             // It may be the successor of a silent one all the same, which the timeout will show.
@@ -144,8 +147,12 @@ impl<G: Game> Server<G> {
         links: &mut Links<A>,
         timeline: &mut Timeline<G>,
     ) {
+        let link_name = links[id].connection.name();
         if let Some(Remote::Client(client)) = links.close(id, Some(farewell), timeline.events()) {
-            self.release(&client, farewell == Farewell::Kicked);
+            self.release(&client, false);
+            if let (Farewell::Kicked, Some(quorum)) = (farewell, &mut self.quorum) {
+                quorum.note_kick(link_name, client.seats);
+            }
         }
     }
 

@@ -22,16 +22,25 @@ const LEASE_MARGIN: Duration = Duration::from_millis(100);
 pub(crate) struct Quorum {
     pub reign: Reign,
     timeout: Duration,
-    /// Seats that will choose nobody: their process has said goodbye or was kicked, or they never
-    /// had one.
+    /// Seats that will choose nobody: their process has said goodbye or has answered a kick, or
+    /// they never had one.
     ceded: Players,
+    /// The name of each link whose kick is unanswered, with its seats. That client may be cut off,
+    /// and so about to vote.
+    kicks: Vec<(u64, Players)>,
     /// By seat, the wall time up to which its client is sure to have no other host.
     leases: Vec<Duration>,
 }
 
 impl Quorum {
     pub fn new(reign: Reign, seats: u16, timeout: Duration, ceded: Players) -> Self {
-        Self { reign, timeout, ceded, leases: vec![Duration::ZERO; seats.into()] }
+        Self {
+            reign,
+            timeout,
+            ceded,
+            kicks: Vec::new(),
+            leases: vec![Duration::ZERO; seats.into()],
+        }
     }
 
     /// The client of `seats` has said, half a round trip ago, that it hears this host.
@@ -48,6 +57,26 @@ impl Quorum {
 
     pub fn cede(&mut self, seats: Players) {
         self.ceded = self.ceded.union(seats);
+    }
+
+    pub fn note_kick(&mut self, link_name: u64, seats: Players) {
+        self.kicks.push((link_name, seats));
+    }
+
+    /// The seats that no newcomer may have yet, as it would be counted for the kicked client.
+    pub fn contested(&self) -> Players {
+        self.kicks.iter().fold(Players::NONE, |all, &(_, seats)| all.union(seats))
+    }
+
+    /// A kick is settled by its answer, or once the roster without that client is final.
+    pub fn settle_kicks<G: Game, A: Address>(&mut self, links: &Links<A>, timeline: &Timeline<G>) {
+        self.kicks.retain(|&(link_name, seats)| {
+            if links.has_acknowledged_farewell(link_name) {
+                self.ceded = self.ceded.union(seats);
+                return false;
+            }
+            timeline.open_rosters().any(|roster| !roster.intersection(seats).is_empty())
+        });
     }
 
     /// The last tick that is final.

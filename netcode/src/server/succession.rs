@@ -72,7 +72,8 @@ impl<G: Game> Server<G> {
         timeline: &mut Timeline<G>,
         clock: &SessionClock,
     ) -> Result<(), EndReason> {
-        let Some(quorum) = &self.quorum else { return Ok(()) };
+        let Some(quorum) = &mut self.quorum else { return Ok(()) };
+        quorum.settle_kicks(links, timeline);
         timeline.set_final_through(quorum.final_tick(self.own, links, timeline));
         if clock.now() >= self.awaited.1 {
             let absent = core::mem::take(&mut self.awaited.0);

@@ -164,8 +164,8 @@ impl<G: Game, A: Address> Session<G, A> {
             Arrival::Refused(seat, refusal) => self.take_refusal(seat, refusal),
             Arrival::Warning(refusal) => self.timeline.tell(Event::Refused { refusal }),
             Arrival::Farewell(link, farewell) => {
-                let answer =
-                    matches!(farewell, Farewell::Goodbye { .. }).then_some(Farewell::Heard);
+                let answer = matches!(farewell, Farewell::Goodbye { .. } | Farewell::Kicked)
+                    .then_some(Farewell::Heard);
                 self.close_link(link, Some(farewell), answer);
             }
         }

@@ -18,7 +18,8 @@ struct Closed<A> {
     farewell: Farewell,
     closed_at: Duration,
     last_sent: Duration,
-    is_answered: bool,
+    /// The farewell that the other end has given in return.
+    answer: Option<Farewell>,
 }
 
 pub(super) struct ClosedLinks<A>(Vec<Closed<A>>);
@@ -32,13 +33,7 @@ impl<A: PartialEq> ClosedLinks<A> {
         (connection.assembler, connection.sender, connection.receiver) = Default::default();
         connection.lane = connection.allowance.lane();
         (0..COPIES).for_each(|_| _ = connection.sealer.send(DatagramBody::Farewell(farewell)));
-        self.0.push(Closed {
-            connection,
-            farewell,
-            closed_at: now,
-            last_sent: now,
-            is_answered: false,
-        });
+        self.0.push(Closed { connection, farewell, closed_at: now, last_sent: now, answer: None });
     }
 
     pub fn forget(&mut self, address: &A) {
@@ -54,7 +49,15 @@ impl<A: PartialEq> ClosedLinks<A> {
     pub fn are_all_heard(&self, now: Duration) -> bool {
         self.0
             .iter()
-            .all(|closed| closed.is_answered || closed.connection.is_silent_for(QUIET, now))
+            .all(|closed| closed.answer.is_some() || closed.connection.is_silent_for(QUIET, now))
+    }
+
+    /// Whether the other end of that link has said that it heard the farewell, or that it leaves.
+    pub fn is_acknowledged(&self, name: u64) -> bool {
+        self.0.iter().any(|closed| {
+            closed.connection.name == name
+                && matches!(closed.answer, Some(Farewell::Heard | Farewell::Goodbye { .. }))
+        })
     }
 
     /// Repeats the farewell to an end that goes on sending. Nothing of its datagram is kept.
@@ -68,8 +71,10 @@ impl<A: PartialEq> ClosedLinks<A> {
         let closed = self.0.iter_mut().find(|closed| closed.connection.address == *from);
         let closed = closed.ok_or(Reject::Stranger)?;
         let (_, body) = closed.connection.open(now, datagram, room)?;
-        closed.is_answered |= matches!(body, DatagramBody::Farewell(_));
-        if now >= closed.last_sent + REDIAL && !closed.is_answered {
+        if let DatagramBody::Farewell(answer) = body {
+            closed.answer = Some(answer);
+        }
+        if now >= closed.last_sent + REDIAL && closed.answer.is_none() {
             closed.last_sent = now;
             closed.connection.sealer.send(DatagramBody::Farewell(closed.farewell));
         }

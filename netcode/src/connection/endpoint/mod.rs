@@ -195,6 +195,10 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
         self.closed.add(self.now, connection, farewell);
     }
 
+    pub fn has_acknowledged_farewell(&self, link_name: u64) -> bool {
+        self.closed.is_acknowledged(link_name)
+    }
+
     pub fn are_farewells_heard(&self) -> bool {
         self.closed.are_all_heard(self.now)
     }
