@@ -9,6 +9,10 @@ use crate::vector::{UNIT, V3};
 
 /// A piece of the level that stands out of a surface by less than this is part of it: 2.5 mm.
 const SLACK: i64 = SLOP as i64 / 2;
+/// The cosines of a sixth of a degree, and of 3.6 degrees, which the next of a fine curve's segments
+/// is within.
+const BARELY: i64 = UNIT - (UNIT >> 18);
+const CLEARLY: i64 = UNIT - (UNIT >> 9);
 
 #[inline(always)]
 pub(super) fn manifold([a, b]: &[Hull; 2], approach: &Approach, out: &mut Manifold) -> bool {
@@ -74,7 +78,8 @@ fn with_chain_face([body, segment]: [&Hull; 2], approach: &Approach, out: &mut M
 }
 
 /// A body that stays in front of one contact's line cannot reach what lies wholly behind that line.
-/// So a contact with the side or the corner of something back there is the ghost of a seam.
+/// So a contact with the side or the corner of something back there is the ghost of a seam, as is
+/// one that the body would meet only later on its path.
 pub(super) fn meet_level<'a>(
     body: Hull<'a>,
     approaches: &[(u32, Approach)],
@@ -87,20 +92,27 @@ pub(super) fn meet_level<'a>(
             out.push((place as u32, found));
         }
     }
-    // A chain knows its neighbours, and has no ghosts.
     for at in (0..out.len()).rev().filter(|_| approaches.len() > 1) {
         let ((leaf, approach), own) = (&approaches[out[at].0 as usize], &out[at].1);
-        let (hull, least_tilt) = (
-            piece(*leaf),
-            if body.radius > 0 && own.count == 1 { UNIT - (UNIT >> 18) } else { UNIT / 4 * 3 },
-        );
+        let hull = piece(*leaf);
         let hides = |front: &Manifold| {
+            let is_met_later = own.moved.square() > front.moved.square()
+                || approach.travel != V3::ZERO
+                    && own.moved == front.moved
+                    && own.gap() > front.gap().max(0);
+            let least_tilt = match hull.neighbours {
+                Some(_) if is_met_later => CLEARLY,
+                // A chain knows its neighbours, so what the body touches now is no ghost.
+                Some(_) => return false,
+                None if is_met_later || body.radius > 0 && own.count == 1 => BARELY,
+                None => UNIT / 4 * 3,
+            };
             let line = front.points[0].0.dot(front.normal) + front.points[0].1;
             front.normal.dot(own.normal) < least_tilt
                 && approach.offset.dot(front.normal) - hull.reach((-front.normal).into())
                     >= line - SLACK
         };
-        if hull.neighbours.is_none() && out.iter().any(|(_, front)| hides(front)) {
+        if out.iter().any(|(_, front)| hides(front)) {
             out.remove(at);
         }
     }

@@ -382,7 +382,8 @@ impl<S: Dimension> Narrow<S> {
         pairs: &[Pair],
     ) {
         let sides = pairs.iter().filter_map(|pair| Some(scene.level_side(pair.level_leaf()?)));
-        let has_seams = !sides.clone().all(|b| S::is_seamless(&b.piece.shape));
+        // Along a path, one piece can hide another however they are joined.
+        let has_seams = a.mover.is_swept || !sides.clone().all(|b| S::is_seamless(&b.piece.shape));
         self.approaches.clear();
         for b in sides.filter(|b| scene.can_meet(a, b)) {
             if !has_seams || b.piece.one_way || a.piece.one_way {

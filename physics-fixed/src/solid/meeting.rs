@@ -72,6 +72,7 @@ pub(super) fn meet_level<'a>(
         let (shape, owner) = piece(*leaf);
         if let Some((found, moved)) = find([body, shape], approach) {
             let patch = patches.push_mut(Patch::new(found, approach.offset, *leaf, owner));
+            patch.is_foreseen = travel != V3::ZERO && found.gap() > 0;
             if moved != V3::ZERO {
                 patch.detour = moved.length() - found.normal.dot(moved);
             }

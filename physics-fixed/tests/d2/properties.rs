@@ -227,3 +227,35 @@ fn a_fast_ball_rounds_a_loop_of_short_segments_at_its_speed() {
         assert!(kept > 0.95 * least * speed, "seed {seed}: {kept} of {speed} m/s");
     });
 }
+
+/// The greatest upward speed of a body with no friction, among chains.
+fn launch(chains: &[&[(f64, f64)]], shape: Shape, start: (f64, f64), speed: (f64, f64)) -> f64 {
+    let mut lab = Lab::new();
+    for chain in chains {
+        lab.chain(&chain.iter().map(|&(x, y)| at(x, y)).collect::<Vec<_>>(), 0.0);
+    }
+    let def = dynamic(start.0, start.1, made_of(shape, 0.0, 0.0));
+    let body = lab.add(moving(def, speed.0, speed.1));
+    (0..20).map(|_| (lab.run(1), real(lab.body(body).velocity.y)).1).fold(0.0, f64::max)
+}
+
+#[test]
+fn no_fast_body_is_launched_by_a_slope_that_another_keeps_it_from() {
+    for_seeds(60, |seed, any| {
+        let (x, speed) = (any(-2.0, -1.0), any(20.0, 50.0));
+        let shape = |half| if seed % 2 == 0 { ball(half) } else { block(half, half) };
+        let buried = [(-30.0, -0.25), (0.0, -0.25), (0.3, -0.05), (60.0, -0.05)];
+        let chains = [&[(-30.0, 0.0), (60.0, 0.0)], &buried[..]];
+        let up = launch(&chains, shape(0.3), (x, 0.9), (speed, -25.0));
+        assert!(up < 0.5, "seed {seed}: {up} m/s from a buried ramp");
+
+        let kicker = [(-30.0, 0.0), (0.0, 0.0), (0.2, 0.06), (0.21, 0.0), (0.5, 0.0)];
+        let bumpy = [&kicker[..], &[(0.5133, 0.01), (60.0, 0.01)]].concat();
+        let up = launch(&[&bumpy], shape(0.1), (x, 0.1), (speed, 0.0));
+        assert!(up < 0.35 * speed, "seed {seed}: {up} m/s from a bump beyond a ramp");
+
+        let groove = [(-30.0, 0.0), (0.0, 0.0), (0.1, -0.05), (0.2, 0.0), (60.0, 0.0)];
+        let up = launch(&[&groove], block(0.5, 0.5), (x, 0.5), (speed, 0.0));
+        assert!(up < 0.5, "seed {seed}: {up} m/s from a groove");
+    });
+}

@@ -58,7 +58,7 @@ fn scalar_and_vector_paths_give_the_same_bits_and_nothing_overflows() {
 
 #[test]
 fn the_results_are_those_of_every_platform() {
-    assert_eq!(hashes(&mut scene(), 200)[199], 3_214_496_779_148_793_137);
+    assert_eq!(hashes(&mut scene(), 200)[199], 13_411_283_462_005_123_245);
 }
 
 #[test]

@@ -296,3 +296,58 @@ fn what_slides_past_the_side_of_a_ramp_is_not_lifted() {
         }
     });
 }
+
+/// Adds a mesh with no friction, which has this profile at any z.
+fn extrude(rig: &mut Rig, profile: &[(f64, f64)]) {
+    let vertices: Vec<_> =
+        profile.iter().flat_map(|&(x, y)| [-20, 30].map(|z| v(x, y, z))).collect();
+    let firsts = (0..vertices.len() as u32 - 2).step_by(2);
+    let triangles: Vec<_> =
+        firsts.flat_map(|at| [[at, at + 1, at + 2], [at + 2, at + 1, at + 3]]).collect();
+    let material = material(0.0, 0.0);
+    rig.add_mesh(&MeshDef {
+        vertices: &vertices,
+        triangles: &triangles,
+        material,
+        ..MeshDef::default()
+    });
+}
+
+#[test]
+fn a_box_slides_up_a_short_ramp_without_catching() {
+    for_seeds(60, |seed, dice| {
+        let (mut rig, run, speed) = (Rig::new(), any(dice, 0.2, 1.0), any(dice, 5.0, 40.0));
+        extrude(&mut rig, &[(-30.0, 0.0), (0.0, 0.0), (run, run / 10.0), (60.0, run / 10.0)]);
+        let start = v(any(dice, -2.0, -1.0), 0.25, 0);
+        let body = rig.add(moving(start, v(speed, 0, 0), made_of(cube(0.25), 0.0, 0.0)));
+        rig.run(30);
+        assert!(rig.body(body).velocity.x > n(0.9 * speed), "seed {seed}: {:?}", rig.body(body));
+    });
+}
+
+#[test]
+fn no_landing_is_launched_by_a_ramp_under_the_floor() {
+    for_seeds(60, |seed, dice| {
+        let mut rig = Rig::new();
+        extrude(&mut rig, &[(-30.0, 0.0), (60.0, 0.0)]);
+        extrude(&mut rig, &[(-30.0, -0.25), (0.0, -0.25), (0.3, -0.05), (60.0, -0.05)]);
+        let shape = if seed % 2 == 0 { ball(0.3) } else { cube(0.3) };
+        let (start, velocity) =
+            (v(any(dice, -2.0, -1.0), 0.9, 0), v(any(dice, 20.0, 50.0), -25, 0));
+        let body = rig.add(moving(start, velocity, made_of(shape, 0.0, 0.0)));
+        rig.run(10);
+        assert_near(rig.body(body).velocity.x, velocity.x.to_f64(), 0.1);
+    });
+}
+
+#[test]
+fn a_fast_box_bridges_a_narrow_groove() {
+    for_seeds(60, |seed, dice| {
+        let (mut rig, speed) = (Rig::new(), any(dice, 20.0, 50.0));
+        extrude(&mut rig, &[(-30.0, 0.0), (0.0, 0.0), (0.1, -0.05), (0.2, 0.0), (60.0, 0.0)]);
+        let start = v(any(dice, -2.0, -1.0), 0.5, 0);
+        let body = rig.add(moving(start, v(speed, 0, 0), made_of(cube(0.5), 0.0, 0.0)));
+        rig.run(20);
+        assert!(rig.body(body).velocity.x > n(speed - 0.1), "seed {seed}: {:?}", rig.body(body));
+    });
+}

@@ -4,7 +4,7 @@
 //! contact with something back there is a ghost of an inner edge. This needs no record of which
 //! triangles are neighbours, and works across meshes and between boxes too.
 
-use super::convex::{Convex, Core, Triangle};
+use super::convex::{Convex, Core, Triangle, aligned};
 use super::gap::SLACK;
 use super::manifold::Manifold;
 use crate::vector::{UNIT, V3};
@@ -22,11 +22,13 @@ pub(crate) struct Patch {
     on_face: bool,
     /// How much further than its gap the body goes before it touches, as it comes in at a slant.
     pub detour: i64,
+    /// Whether the body is fast, and has yet to touch.
+    pub is_foreseen: bool,
 }
 
 impl Patch {
     pub fn new(manifold: Manifold, offset: V3, piece: u32, owner: u32) -> Self {
-        Self { manifold, offset, piece, owner, on_face: false, detour: 0 }
+        Self { manifold, offset, piece, owner, on_face: false, detour: 0, is_foreseen: false }
     }
 
     /// How far the plane of this contact lies from the body's centre.
@@ -46,10 +48,24 @@ impl Patch {
         // piece, so the whole piece is tried too.
         let hides =
             |front: &&Self| front.hides(self, piece) || !self.on_face && front.covers(self, piece);
-        let Some(front) = fronts.iter().find(hides) else { return Some(self.manifold) };
-        self.continuing(front, body, piece, margin)
-            .or_else(|| self.as_ramp(front, body, piece))
-            .or_else(|| self.beneath(front, body))
+        // A slope that the body cannot reach would still launch it.
+        let shields = |front: &Self, slope: &Manifold| {
+            !aligned(front.manifold.normal, slope.normal) && front.covers(self, piece)
+        };
+        let left = match fronts.iter().find(hides) {
+            Some(front) => self
+                .continuing(front, body, piece, margin)
+                .filter(|face| !shields(front, face))
+                .or_else(|| self.as_ramp(front, body, piece))
+                .or_else(|| self.beneath(front, body))?,
+            // A flat side that meets the foot of a short ramp has further points at its top.
+            None => fronts
+                .iter()
+                .find(|front| front.hides_nearest(self))
+                .and_then(|front| self.as_ramp(front, body, piece))
+                .unwrap_or(self.manifold),
+        };
+        (!(self.is_foreseen && fronts.iter().any(|front| shields(front, &left)))).then_some(left)
     }
 
     /// A hidden piece may still carry part of the body by a face that continues the plane of `front`.
@@ -86,6 +102,12 @@ impl Patch {
         let meets_foot = foot.dot(self.manifold.normal).abs() < UNIT / 16;
         let is_in_front = plane.gap() >= front.manifold.gap().min(0) - SLACK;
         (plane.normal.dot(down) >= UNIT * 3 / 4 && meets_foot && is_in_front).then_some(plane)
+    }
+
+    fn hides_nearest(&self, other: &Self) -> bool {
+        let (limit, plane) = (other.manifold.gap() + SLACK, self.depth() - SLACK);
+        let mut nearest = other.manifold.points().iter().filter(|point| point.gap <= limit);
+        nearest.all(|point| self.manifold.normal.dot(other.offset + point.arms[1]) >= plane)
     }
 
     /// Whether all of the `piece` of `other` lies behind this one's plane.
