@@ -83,7 +83,7 @@ impl Lanes for Simd128 {
 
     #[inline(always)]
     fn hold(wide: Wide, most: i32) -> Wide {
-        let [low, high] = high_word_bounds(most).map(i64x2_splat);
+        let [low, high] = high_word_bounds(most).map(|bound| i64x2_splat(bound));
         Wide(wide.0.map(|pair| i32x4_max(i32x4_min(pair, high), low)))
     }
 
