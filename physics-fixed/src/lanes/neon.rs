@@ -138,7 +138,8 @@ impl Lanes for Neon {
 
     #[inline(always)]
     fn bits(self) -> u8 {
-        let Self([low, high]) = self.and(Self::from_array(&[1, 2, 4, 8, 16, 32, 64, 128]));
+        let signs = Self::splat(0).greater(self);
+        let Self([low, high]) = signs.and(Self::from_array(&[1, 2, 4, 8, 16, 32, 64, 128]));
         neon!(vaddvq_s32(vorrq_s32(low, high))) as u8
     }
 
