@@ -46,7 +46,7 @@ pub(crate) trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> {
     fn or(self, other: Self) -> Self;
     /// `yes` where the mask `self` is set, else `no`.
     fn select(self, yes: Self, no: Self) -> Self;
-    /// One bit per lane of the mask `self`, the first lane lowest.
+    /// The sign bit of each lane, the first lane lowest. It need not be a mask.
     fn bits(self) -> u8;
     /// Turns eight quads into four vectors, one per word.
     fn transpose(quads: [&Quad; WIDTH]) -> [Self; 4];
