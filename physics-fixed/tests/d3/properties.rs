@@ -248,21 +248,9 @@ fn a_fast_ball_rounds_a_pipe_of_narrow_facets_at_its_speed() {
             (Rig::weightless(), any(dice, 0.05, 0.5), any(dice, 8.0, 50.0));
         let sides = dice.int(32, 256) as u32;
         let turn = std::f64::consts::TAU / f64::from(sides);
-        let rim = |corner: u32| {
-            let (sin, cos) = (f64::from(corner) * turn).sin_cos();
-            [-3, 3].map(|z| v(5.0 * sin, -5.0 * cos, z))
-        };
-        let vertices: Vec<_> = (0..sides).flat_map(rim).collect();
-        let rims = (0..sides).map(|side| (2 * side, (2 * side + 2) % (2 * sides)));
-        let triangles: Vec<_> =
-            rims.flat_map(|(a, b)| [[a, a + 1, b], [b, a + 1, b + 1]]).collect();
-        let material = material(0.0, 0.0);
-        rig.add_mesh(&MeshDef {
-            vertices: &vertices,
-            triangles: &triangles,
-            material,
-            ..MeshDef::default()
-        });
+        let angles = (0..=sides).map(|corner| f64::from(corner % sides) * turn);
+        let rim: Vec<_> = angles.map(|angle| (5.0 * angle.sin(), -5.0 * angle.cos())).collect();
+        extrude(&mut rig, [-3, 3], &rim);
         let start = v(0, radius - 4.97, any(dice, -2.0, 2.0));
         let body = rig.add(moving(start, v(speed, 0, 0), made_of(ball(radius), 0.0, 0.0)));
         rig.run((28.0 / speed * 60.0) as u32);
@@ -297,10 +285,11 @@ fn what_slides_past_the_side_of_a_ramp_is_not_lifted() {
     });
 }
 
-/// Adds a mesh with no friction, which has this profile at any z.
-fn extrude(rig: &mut Rig, profile: &[(f64, f64)]) {
-    let vertices: Vec<_> =
-        profile.iter().flat_map(|&(x, y)| [-20, 30].map(|z| v(x, y, z))).collect();
+const WIDE: [i32; 2] = [-20, 30];
+
+/// Adds a mesh with no friction, which has this profile between two values of z.
+fn extrude(rig: &mut Rig, ends: [i32; 2], profile: &[(f64, f64)]) {
+    let vertices: Vec<_> = profile.iter().flat_map(|&(x, y)| ends.map(|z| v(x, y, z))).collect();
     let firsts = (0..vertices.len() as u32 - 2).step_by(2);
     let triangles: Vec<_> =
         firsts.flat_map(|at| [[at, at + 1, at + 2], [at + 2, at + 1, at + 3]]).collect();
@@ -317,7 +306,7 @@ fn extrude(rig: &mut Rig, profile: &[(f64, f64)]) {
 fn a_box_slides_up_a_short_ramp_without_catching() {
     for_seeds(60, |seed, dice| {
         let (mut rig, run, speed) = (Rig::new(), any(dice, 0.2, 1.0), any(dice, 5.0, 40.0));
-        extrude(&mut rig, &[(-30.0, 0.0), (0.0, 0.0), (run, run / 10.0), (60.0, run / 10.0)]);
+        extrude(&mut rig, WIDE, &[(-30.0, 0.0), (0.0, 0.0), (run, run / 10.0), (60.0, run / 10.0)]);
         let start = v(any(dice, -2.0, -1.0), 0.25, 0);
         let body = rig.add(moving(start, v(speed, 0, 0), made_of(cube(0.25), 0.0, 0.0)));
         rig.run(30);
@@ -329,8 +318,8 @@ fn a_box_slides_up_a_short_ramp_without_catching() {
 fn no_landing_is_launched_by_a_ramp_under_the_floor() {
     for_seeds(60, |seed, dice| {
         let mut rig = Rig::new();
-        extrude(&mut rig, &[(-30.0, 0.0), (60.0, 0.0)]);
-        extrude(&mut rig, &[(-30.0, -0.25), (0.0, -0.25), (0.3, -0.05), (60.0, -0.05)]);
+        extrude(&mut rig, WIDE, &[(-30.0, 0.0), (60.0, 0.0)]);
+        extrude(&mut rig, WIDE, &[(-30.0, -0.25), (0.0, -0.25), (0.3, -0.05), (60.0, -0.05)]);
         let shape = if seed % 2 == 0 { ball(0.3) } else { cube(0.3) };
         let (start, velocity) =
             (v(any(dice, -2.0, -1.0), 0.9, 0), v(any(dice, 20.0, 50.0), -25, 0));
@@ -344,7 +333,7 @@ fn no_landing_is_launched_by_a_ramp_under_the_floor() {
 fn a_fast_box_bridges_a_narrow_groove() {
     for_seeds(60, |seed, dice| {
         let (mut rig, speed) = (Rig::new(), any(dice, 20.0, 50.0));
-        extrude(&mut rig, &[(-30.0, 0.0), (0.0, 0.0), (0.1, -0.05), (0.2, 0.0), (60.0, 0.0)]);
+        extrude(&mut rig, WIDE, &[(-30.0, 0.0), (0.0, 0.0), (0.1, -0.05), (0.2, 0.0), (60.0, 0.0)]);
         let start = v(any(dice, -2.0, -1.0), 0.5, 0);
         let body = rig.add(moving(start, v(speed, 0, 0), made_of(cube(0.5), 0.0, 0.0)));
         rig.run(20);
