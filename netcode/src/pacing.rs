@@ -20,7 +20,11 @@ pub(crate) fn in_ticks(time: Duration, tick_rate: u16) -> Fx {
 /// very update, which is quicker to see.
 #[inline]
 pub(crate) fn has_passed(wait: Duration, since: Duration, now: Duration) -> bool {
-    since != now && now >= since + wait
+    if since == now {
+        return false;
+    }
+    core::hint::cold_path();
+    now >= since + wait
 }
 
 /// A tick as a moment that can have a fraction.

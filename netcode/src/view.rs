@@ -88,15 +88,20 @@ impl ViewClock {
             && timeline.easing.relayed().is_empty()
         {
             (self.past, self.seen) = (None, None);
-            return;
+        } else {
+            self.follow_past(timeline, clock, elapsed_ticks);
         }
+    }
+
+    #[inline(never)]
+    fn follow_past<G: Game>(&mut self, timeline: &mut Timeline<G>, clock: Fx, elapsed_ticks: Fx) {
         let past = self.advance_past([timeline.oldest(), timeline.settled()], clock, elapsed_ticks);
         let (head, before) = (timeline.head(), tick_at(past));
         let after = (before + 1).min(timeline.settled());
         let (easing, [from, to, past_from, past_to]) =
             timeline.easing_with_worlds([head.back(1), head, before, after]);
         let relayed = Between { from: past_from, to: past_to, progress: past - past.floor() };
-        easing.follow(&self.roles, Between { from, to, progress }, relayed);
+        easing.follow(&self.roles, Between { from, to, progress: self.progress }, relayed);
         self.seen = (!easing.relayed().is_empty()).then_some(past);
     }
 

@@ -24,7 +24,7 @@ use core::time::Duration;
 use retick::State;
 
 pub(crate) use access::Credentials;
-pub(crate) use endpoint::{Arrival, Connected, Dialler, Endpoint, LinkId};
+pub(crate) use endpoint::{Arrival, Connected, Dialler, Endpoint, LinkId, Packet};
 pub(crate) use flow::ChunkPace;
 pub(crate) use lane::ByteBudget;
 
@@ -237,16 +237,11 @@ impl<A> Connection<A> {
     }
 
     /// Sends a packet, which is never resent, and returns its length.
-    #[inline]
+    #[inline(never)]
     pub fn send_packet<P: Encode>(&mut self, now: Duration, packet: &P) -> usize {
         self.sealer.send_packet(|mut bits| {
-            // Apart, so that the usual packet's opening is a constant.
-            let mut open = |stamps| PacketOpening { stamps, kind: P::KIND }.encode(&mut bits);
-            if self.timing.count_packet() {
-                open(Some(self.timing.stamps(now)))
-            } else {
-                open(None)
-            }
+            let stamps = self.timing.count_packet().then(|| self.timing.stamps(now));
+            PacketOpening { stamps, kind: P::KIND }.encode(&mut bits);
             packet.encode(bits);
         })
     }
@@ -273,13 +268,7 @@ impl<A> Connection<A> {
         if (self.is_silent_for(PROBE_AFTER, now) || self.probing.is_owed)
             && now >= self.probing.next
         {
-            // It is nearly always the silent end that has moved, so the other is asked only later.
-            self.sealer.send_probe(
-                self.name,
-                self.probing.cookie,
-                self.is_silent_for(2 * PROBE_AFTER, now),
-            );
-            (self.probing.is_owed, self.probing.next) = (false, now + PROBE_EVERY);
+            self.send_probe(now);
         }
         if let Some(acknowledgement) = self.receiver.acknowledgement(room) {
             self.sealer.send(DatagramBody::Acknowledgement(acknowledgement));
@@ -291,6 +280,14 @@ impl<A> Connection<A> {
             self.send_bundle(now, room);
         }
         self.sealer.drain(|datagram| send(&self.address, datagram));
+    }
+
+    #[cold]
+    fn send_probe(&mut self, now: Duration) {
+        // It is nearly always the silent end that has moved, so the other is asked only later.
+        let is_deaf = self.is_silent_for(2 * PROBE_AFTER, now);
+        self.sealer.send_probe(self.name, self.probing.cookie, is_deaf);
+        (self.probing.is_owed, self.probing.next) = (false, now + PROBE_EVERY);
     }
 
     /// How long to wait for an acknowledgement. It wanders, so that resends cannot keep step with a
@@ -358,19 +355,17 @@ impl<A> Connection<A> {
     }
 
     /// Like [`receive`](Self::receive) for a datagram that is a whole packet, as nearly all are.
-    /// Says whether it is the newest.
+    /// Gives the packet, and whether it is the newest.
     #[inline]
-    fn receive_packet(
+    fn receive_packet<'a>(
         &mut self,
         now: Duration,
-        datagram: &[u8],
-        room: &mut Vec<u8>,
-        packet: &mut Vec<u8>,
-    ) -> Result<bool, Reject> {
-        let (number, bytes) = self.unseal(datagram, room)?;
+        datagram: &'a [u8],
+        room: &'a mut Vec<u8>,
+    ) -> Result<(&'a [u8], bool), Reject> {
+        let (number, packet) = self.unseal(datagram, room)?;
         self.admit(now, number, datagram.len())?;
-        bytes.clone_into(packet);
-        Ok(self.note_packet(number))
+        Ok((packet, self.note_packet(number)))
     }
 
     #[inline]

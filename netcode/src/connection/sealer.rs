@@ -59,6 +59,7 @@ impl Sealer {
         len
     }
 
+    #[cold]
     fn fragment_draft(&mut self) {
         let ((out, start), mut packet) = (self.outbox.draft(), core::mem::take(&mut self.spill));
         out[start + HEADER_BYTES..].clone_into(&mut packet);
@@ -70,7 +71,7 @@ impl Sealer {
         self.spill = packet;
     }
 
-    #[inline]
+    #[inline(always)]
     fn commit(&mut self, kind: DatagramKind) -> usize {
         self.last_number += 1;
         let (out, start) = self.outbox.draft();

@@ -28,13 +28,15 @@ impl ReplayWindow {
     pub fn admit(&mut self, number: u64) -> Result<u64, Reject> {
         debug_assert!(number >= self.oldest());
         let place = |number: u64| ((number % SIZE / 64) as usize, 1 << (number % 64));
-        let advance = number.saturating_sub(self.newest);
-        // The numbers that enter the window take over the bits of those that leave it.
-        for (word, bit) in (0..advance.min(SIZE)).map(|back| place(number - back)) {
-            self.seen[word] &= !bit;
+        let (advance, (word, bit)) = (number.saturating_sub(self.newest), place(number));
+        if advance != 1 {
+            core::hint::cold_path();
+            require(advance > 0 || self.seen[word] & bit == 0, Reject::Repeated)?;
+            // The numbers that were skipped take over the bits of those that leave the window.
+            for (word, bit) in (1..advance.min(SIZE)).map(|back| place(number - back)) {
+                self.seen[word] &= !bit;
+            }
         }
-        let (word, bit) = place(number);
-        require(self.seen[word] & bit == 0, Reject::Repeated)?;
         self.seen[word] |= bit;
         self.newest += advance;
         Ok(advance)

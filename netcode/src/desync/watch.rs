@@ -63,6 +63,14 @@ impl DesyncWatch {
         self.apart_from.is_some()
     }
 
+    /// Whether there is a difference to follow up, or a claim that `settled` has reached.
+    #[inline]
+    pub fn has_work(&self, settled: Tick) -> bool {
+        self.claims.front().is_some_and(|claim| claim.tick <= settled)
+            || self.dispute.is_some()
+            || self.is_apart()
+    }
+
     pub fn agrees_on(&self, tick: Tick) -> bool {
         self.dispute.is_none() && self.agreed_through >= tick
     }

@@ -8,6 +8,7 @@ use retick::{Players, Tick};
 use crate::protocol::intent::PeerIntent;
 use crate::protocol::member::RelayRequest;
 
+#[repr(u8)]
 pub(crate) enum Remote {
     Peer(Member),
     Client(Client),
@@ -76,10 +77,14 @@ pub(crate) struct Advantage {
 }
 
 impl Advantage {
+    /// This end is `progress` of a tick past the first of `heads`.
     #[inline]
-    pub fn sample(&mut self, ticks: Fx) {
-        let mean = self.ours.get_or_insert(ticks);
-        *mean += Fx::from_raw((ticks - *mean).raw() / 8);
+    pub fn sample(&mut self, [ours, theirs]: [Tick; 2], progress: Fx) {
+        // Within 16 bits, so that nothing here can overflow.
+        let whole = (ours.0.wrapping_sub(theirs.0) as i32).clamp(i16::MIN.into(), i16::MAX.into());
+        let ticks = (i64::from(whole) << 32) + progress.raw();
+        let mean = self.ours.map_or(ticks, Fx::raw);
+        self.ours = Some(Fx::from_raw(mean + (ticks - mean) / 8));
     }
 
     /// How many ticks this end would have to give up. The trip itself is in both, and cancels.

@@ -10,7 +10,7 @@ use crate::connection::LinkId;
 use crate::desync::{Claim, DisputeSide};
 use crate::event::EndReason;
 use crate::links::{Link, Links, Member, Remote};
-use crate::pacing::{Pacer, has_passed, moment};
+use crate::pacing::{Pacer, has_passed};
 use crate::play::{Ending, SessionClock};
 use crate::protocol::follow::FollowPacket;
 use crate::protocol::frame::News;
@@ -59,8 +59,8 @@ impl<G: Game, A: Address> Peer<G, A> {
             return Ok(());
         }
         if is_later && matches!(self.phase, PeerPhase::Playing) {
-            let ours = moment(timeline.head()) + pacer.progress();
-            member.advantage.sample(ours - moment(packet.head + member.delay_ticks));
+            let theirs = packet.head + member.delay_ticks;
+            member.advantage.sample([timeline.head(), theirs], pacer.progress());
         }
         if let Some(digest) = packet.digest {
             watch.claim(Claim {
@@ -72,16 +72,18 @@ impl<G: Game, A: Address> Peer<G, A> {
             (member.delay_ticks, member.advantage.theirs) = (digest.delay_ticks, digest.advantage);
         }
         // It never falls, as packets overtake each other, and never passes what was sent.
-        member.acknowledged = member.acknowledged.max(packet.acknowledged.min(self.newest_input()));
+        if let (Some(said), Some(sent)) = (packet.acknowledged, self.newest_input()) {
+            let known = member.acknowledged.get_or_insert(Tick(0));
+            *known = said.min(sent).max(*known);
+        }
         if !(member.wants.is_empty() && packet.wants.is_empty()) {
             member.wants.clone_from(&packet.wants);
         }
         self.note_heard(member, packet.complete, is_newest && !packet.is_deaf, clock);
-        self.take_inputs(&packet.runs, &packet.inputs, timeline, clock);
-        packet
-            .relays
-            .iter()
-            .for_each(|relay| self.take_relay(relay, &packet.runs, timeline, clock));
+        self.news_from |= self.take_inputs(&packet.runs, &packet.inputs, timeline, clock);
+        for relay in &packet.relays {
+            self.take_relay(relay, &packet.runs, timeline, clock);
+        }
         if packet.is_kick { Err(Ending::AfterHandover(EndReason::Kicked)) } else { Ok(()) }
     }
 
@@ -120,24 +122,28 @@ impl<G: Game, A: Address> Peer<G, A> {
         }
     }
 
-    #[inline]
+    /// Returns a bit for each seat whose inputs have moved on.
+    #[inline(always)]
     fn take_inputs(
         &mut self,
         runs: &Runs<G>,
         batch: &InputBatch,
         timeline: &mut Timeline<G>,
         clock: &SessionClock,
-    ) {
-        for run in runs.of(batch) {
-            if self.seat_table.take_run(&run, batch, timeline.log().last()) {
-                self.presence[run.seat.index()].progressed = clock.now();
+    ) -> u64 {
+        let mut moved = 0;
+        for (seat, run) in runs.of(batch) {
+            if self.seat_table.take_run((seat, run), batch, timeline.log().last()) {
+                moved |= 1 << seat.0;
+                self.presence[seat.index()].progressed = clock.now();
                 let (settled, lead) =
                     (timeline.settled(), timeline.head().since(timeline.settled()));
-                if !self.seat_table.was_foreseen(timeline.runner.game(), run.seat, settled, lead) {
+                if !self.seat_table.was_foreseen(timeline.runner.game(), seat, settled, lead) {
                     timeline.doubt();
                 }
             }
         }
+        moved
     }
 
     #[cold]
@@ -175,41 +181,52 @@ impl<G: Game, A: Address> Peer<G, A> {
         clock: &SessionClock,
         delay_ticks: u32,
     ) {
-        let wanted = self.wanted_seats(links, clock.now());
-        wanted
-            .iter_narrow()
-            .for_each(|seat| self.presence[seat.index()].asked_at = Some(clock.now()));
+        let news_from = core::mem::take(&mut self.news_from);
+        let wanted = if self.seat_table.are_all(news_from | self.own.bits()) {
+            Players::NONE
+        } else {
+            self.choose_wanted_seats(links, clock.now())
+        };
         let mut batched_after = None;
         for (_, link) in links.iter_mut() {
             let Remote::Peer(member) = &mut link.remote else { continue };
-            match &self.phase {
-                PeerPhase::Joining(joining) => {
-                    let mut packet = FollowPacket::<G>::new();
-                    packet.reset(joining.upstream.request(joining.sponsor == Some(link.node)));
-                    link.connection.send_packet(clock.now(), &packet);
-                }
-                // Until the match has begun there is nothing to offer, and its packets hold no
-                // secret.
-                _ if member.holds_seats || self.membership.ballot().agreed_height == 0 => {
-                    let is_stamped = link.connection.timing().are_stamps_due();
-                    self.fill_packet(member, timeline, clock.now());
-                    self.fill_inputs(member, wanted, &mut batched_after, clock.now());
-                    self.outgoing.digest =
-                        is_stamped.then(|| digest(member, timeline, delay_ticks));
-                    link.connection.send_packet(clock.now(), &self.outgoing);
-                }
-                _ => {
-                    let offer = News::Offer { rank: self.rank_as_sponsor() };
-                    feeder.send(link.downstream(), timeline, clock, self.feedable(timeline), offer);
-                }
+            // Until the match has begun there is nothing to offer, and its packets hold no secret.
+            let is_fellow = member.holds_seats || self.membership.ballot().agreed_height == 0;
+            if is_fellow && !matches!(self.phase, PeerPhase::Joining(_)) {
+                let is_stamped = link.connection.timing().are_stamps_due();
+                self.fill_packet(member, timeline, clock.now());
+                self.fill_inputs(member, wanted, &mut batched_after, clock.now());
+                self.outgoing.digest = is_stamped.then(|| digest(member, timeline, delay_ticks));
+                link.connection.send_packet(clock.now(), &self.outgoing);
+            } else {
+                self.send_request_or_offer(link, feeder, timeline, clock);
             }
+        }
+    }
+
+    /// What passes between a peer that is joining and one that is not.
+    #[cold]
+    fn send_request_or_offer(
+        &self,
+        link: &mut Link<A>,
+        feeder: &mut Feeder,
+        timeline: &Timeline<G>,
+        clock: &SessionClock,
+    ) {
+        if let PeerPhase::Joining(joining) = &self.phase {
+            let mut packet = FollowPacket::<G>::new();
+            packet.reset(joining.upstream.request(joining.sponsor == Some(link.node)));
+            link.connection.send_packet(clock.now(), &packet);
+        } else {
+            let offer = News::Offer { rank: self.rank_as_sponsor() };
+            feeder.send(link.downstream(), timeline, clock, self.feedable(timeline), offer);
         }
     }
 
     /// The seats to ask the other peers for: those that do not get through, and leavers with inputs
     /// to come.
-    #[inline]
-    fn wanted_seats(&self, links: &Links<A>, now: Duration) -> Players {
+    #[inline(never)]
+    fn choose_wanted_seats(&mut self, links: &Links<A>, now: Duration) -> Players {
         let is_wanted = |&seat: &Player| {
             let presence = &self.presence[seat.index()];
             if !self.seat_table.seated().contains(seat) {
@@ -225,7 +242,9 @@ impl<G: Game, A: Address> Peer<G, A> {
                     && self.seat_table.have(seat).is_some_and(is_ahead)
         };
         let others = self.seat_table.all_seats().without(self.own).iter_narrow();
-        Players::from_bits(others.filter(is_wanted).fold(0, |bits, seat| bits | 1 << seat.0))
+        let wanted: Players = others.filter(is_wanted).collect();
+        wanted.iter_narrow().for_each(|seat| self.presence[seat.index()].asked_at = Some(now));
+        wanted
     }
 
     #[inline]
@@ -234,8 +253,7 @@ impl<G: Game, A: Address> Peer<G, A> {
         packet.clear_all_but_runs();
         let is_shared = member.seen_ballot == Some(self.summary.digest);
         if core::mem::take(&mut member.is_owed_ballot) || !is_shared {
-            packet.vote =
-                Some(Box::new(Vote { ballot: self.membership.ballot().clone(), is_shared }));
+            packet.vote = Some(Vote::of(self.membership.ballot(), is_shared));
         }
         let heard = member
             .seats()
@@ -251,8 +269,9 @@ impl<G: Game, A: Address> Peer<G, A> {
             .head
             .is_some_and(|head| head.0.abs_diff(packet.head.0) < SHORT_HEAD_REACH_TICKS / 2);
         packet.is_head_in_full = packet.is_deaf || member.is_deaf || is_catching_up || !is_near;
+        let mut seats = member.seats().iter_narrow();
         let have =
-            member.seats().iter_narrow().map(|seat| self.seat_table.have(seat)).min().flatten();
+            seats.try_fold(Tick(u32::MAX), |all, seat| Some(all.min(self.seat_table.have(seat)?)));
         packet.acknowledged = have.filter(|&have| have >= packet.complete);
     }
 

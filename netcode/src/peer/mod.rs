@@ -17,7 +17,6 @@ mod stream;
 
 use core::time::Duration;
 
-use retick::math::Fx;
 use retick::{Game, Player, PlayerData, Players, Record, SeatInput, Tick, World};
 
 use crate::event::EndReason;
@@ -30,10 +29,10 @@ use crate::protocol::member::MemberPacket;
 use crate::protocol::runs::{Extra, Restart};
 use crate::timeline::{Predictor, RecordLog, Timeline};
 use crate::transport::Address;
-use balance::Balance;
+use balance::{Balance, mean_excess};
 use joining::Joining;
 use membership::Membership;
-use presence::{Presence, RELAY_AFTER, Whereabouts};
+use presence::{Presence, Whereabouts};
 use seat_table::SeatTable;
 
 /// How often timeouts and dials are looked at.
@@ -56,6 +55,7 @@ impl PeerSettings {
     }
 }
 
+#[repr(u8)]
 enum PeerPhase {
     /// Waiting for the first roster to be decided.
     Founding,
@@ -89,6 +89,8 @@ pub(crate) struct Peer<G: Game, A> {
     /// These two are by seat.
     whereabouts: Vec<Whereabouts<A>>,
     presence: Vec<Presence>,
+    /// A bit for each seat that has itself sent new inputs since this peer last sent its own.
+    news_from: u64,
     /// Seats whose peer turned this one down, and is not dialled again.
     refusing: Players,
     balance: Balance,
@@ -143,6 +145,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             seat_table: SeatTable::founding(seats, founders, rules),
             whereabouts: addresses.iter().map(whereabouts).collect(),
             presence: vec![Presence::default(); seats.into()],
+            news_from: 0,
             refusing: Players::NONE,
             balance: Balance::default(),
             stable: Tick(0),
@@ -234,10 +237,7 @@ impl<G: Game, A: Address> Peer<G, A> {
             self.serve_outsiders(links, timeline, clock)?;
         }
         if clock.now() >= self.next_upkeep {
-            self.next_upkeep = clock.now() + UPKEEP;
-            self.dial_missing(links);
-            self.drop_the_silent(links, timeline, clock)?;
-            self.drop_the_stuck(links, timeline, clock, pacer.stalled_ticks())?;
+            self.keep_up(links, timeline, clock, pacer.stalled_ticks())?;
         }
         if self.settings.house.lobby > 0 {
             self.follow_lobby(board, links, timeline, pacer);
@@ -246,6 +246,20 @@ impl<G: Game, A: Address> Peer<G, A> {
             self.complete_records(timeline);
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn keep_up(
+        &mut self,
+        links: &mut Links<A>,
+        timeline: &mut Timeline<G>,
+        clock: &SessionClock,
+        stalled_ticks: u64,
+    ) -> Result<(), EndReason> {
+        self.next_upkeep = clock.now() + UPKEEP;
+        self.dial_missing(links);
+        self.drop_the_silent(links, timeline, clock)?;
+        self.drop_the_stuck(links, timeline, clock, stalled_ticks)
     }
 
     /// Whether ticks are run as their records come, and not as they fall due.
@@ -305,14 +319,9 @@ impl<G: Game, A: Address> Peer<G, A> {
             PeerPhase::Founding | PeerPhase::Joining(_) => false,
             PeerPhase::WarmingUp { .. } => self.warm_up(links, timeline, clock, pacer, last_tick),
             PeerPhase::Playing => {
-                let heard = links.members().filter(|(_, link, _)| {
-                    !link.connection.is_silent_for(RELAY_AFTER, clock.now())
-                });
-                let excesses = heard.filter_map(|(.., member)| member.advantage.excess());
-                let (sum, count) =
-                    excesses.fold((Fx::ZERO, 0), |(sum, count), excess| (sum + excess, count + 1));
-                let mean = if count > 1 { sum / count } else { sum };
-                pacer.set_pace(self.balance.pace_change(mean, clock.elapsed_ticks()));
+                if self.balance.is_due_after(clock.elapsed_ticks()) {
+                    pacer.set_pace(self.balance.pace_change(mean_excess(links, clock.now())));
+                }
                 true
             }
         }
@@ -331,17 +340,24 @@ impl<G: Game, A: Address> Peer<G, A> {
     #[inline]
     pub fn put_inputs(&mut self, inputs: &[SeatInput<G::Input>], keys: &mut CommandKeys<G>) {
         for (seat, &input) in self.own.iter_narrow().zip(inputs) {
-            let stream = self.seat_table.stream_mut(seat);
-            stream.push(input);
-            keys.take_for(seat, |order| stream.attach(Extra::Order(order)));
-            if let Some(restart) = self.restart.take() {
-                stream.attach(Extra::Restart(Box::new(restart)));
+            self.seat_table.stream_mut(seat).push(input);
+            if keys.unsent() > 0 || self.restart.is_some() || !self.introductions.is_empty() {
+                self.attach_extras(seat, keys);
             }
-            for (_, data, is_due) in self.introductions.iter_mut().filter(|it| it.0 == seat && it.2)
-            {
-                stream.attach(Extra::Data(Box::new(*data)));
-                *is_due = false;
-            }
+        }
+    }
+
+    /// Lets what is waiting ride the newest input of a local seat.
+    #[inline(never)]
+    fn attach_extras(&mut self, seat: Player, keys: &mut CommandKeys<G>) {
+        let stream = self.seat_table.stream_mut(seat);
+        keys.take_for(seat, |order| stream.attach(Extra::Order(order)));
+        if let Some(restart) = self.restart.take() {
+            stream.attach(Extra::Restart(Box::new(restart)));
+        }
+        for (_, data, is_due) in self.introductions.iter_mut().filter(|it| it.0 == seat && it.2) {
+            stream.attach(Extra::Data(Box::new(*data)));
+            *is_due = false;
         }
     }
 

@@ -98,6 +98,12 @@ impl<G: Game> SeatTable<G> {
         Players::first(self.streams.len() as u8)
     }
 
+    /// Whether every seat is taken, and has its bit in `seats`.
+    #[inline]
+    pub fn are_all(&self, seats: u64) -> bool {
+        self.full_from.is_some() && self.seated.bits() == seats
+    }
+
     /// The last input held of a seat whose first tick is decided.
     #[inline]
     pub fn have(&self, seat: Player) -> Option<Tick> {
@@ -118,12 +124,20 @@ impl<G: Game> SeatTable<G> {
     /// Keeps what is new in another seat's run, and says whether there was any. Between a seat's
     /// leaving and the decision it takes nothing, so that what this peer reported stays true.
     #[inline]
-    pub fn take_run(&mut self, run: &InputRun<G>, batch: &InputBatch, complete: Tick) -> bool {
-        let term = self.terms[run.seat.index()];
-        let end = if self.seated.contains(run.seat) { Some(Tick(u32::MAX)) } else { term.until };
+    pub fn take_run(
+        &mut self,
+        (seat, run): (Player, &InputRun<G>),
+        batch: &InputBatch,
+        complete: Tick,
+    ) -> bool {
         // The bound keeps new inputs from overwriting, in the ring, those that no record has yet.
-        let limit = end.filter(|_| term.is_open).unwrap_or(Tick(0)).min(complete + MAX_AHEAD_TICKS);
-        self.streams[run.seat.index()].take(run, batch, limit)
+        let mut limit = complete + MAX_AHEAD_TICKS;
+        if self.full_from.is_none() {
+            let term = self.terms[seat.index()];
+            let end = if self.seated.contains(seat) { Some(limit) } else { term.until };
+            limit = limit.min(end.filter(|_| term.is_open).unwrap_or(Tick(0)));
+        }
+        self.streams[seat.index()].take(run, batch, limit)
     }
 
     /// Adds the inputs of `seats` that follow `acknowledged` to `runs`.

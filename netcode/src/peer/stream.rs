@@ -95,38 +95,47 @@ impl<G: Game> Stream<G> {
             return false;
         }
         // The usual packet brings one more input.
-        if last == had + 1 && last == batch.last && run.extras.is_empty() {
+        if last == had + 1 && last == batch.last && !run.has_extras() {
             self.push(run.changes.last().map_or(run.base, |change| change.1));
             return true;
         }
-        for (_, &input, extras) in run.entries(had, last) {
+        self.take_entries(run, last);
+        true
+    }
+
+    #[inline(never)]
+    fn take_entries(&mut self, run: &InputRun<G>, last: Tick) {
+        for (_, &input, extras) in run.entries(self.have, last) {
             self.push(input);
             extras.iter().for_each(|(_, extra)| self.attach(extra.clone()));
         }
-        true
     }
 
     /// Adds the entries of `batch` to it, as `seat`'s.
     #[inline]
     fn copy_run(&self, seat: Player, batch: &mut InputBatch, runs: &mut Runs<G>) {
         let mut previous = self.input(batch.after).copied().unwrap_or_default();
-        runs.add_run(batch, seat, previous);
+        let run = runs.add_run(batch, seat, previous);
         // No input changes after `steady_from`.
         for tick in (batch.after.0 + 1..self.steady_from.min(batch.last).0 + 1).map(Tick) {
             if let Some(&input) = self.input(tick).filter(|input| !input.same(&previous)) {
-                runs.add_change(tick, input);
+                run.changes.push((tick, input));
                 previous = input;
             }
         }
         if self.has_extras_after(batch.after) {
-            let riding =
-                self.extras.iter().filter(|(tick, _)| batch.after < *tick && *tick <= batch.last);
-            riding.for_each(|(tick, extra)| runs.add_extra(*tick, extra.clone()));
+            self.copy_extras(seat, *batch, runs);
         }
     }
 
-    /// An upper bound on the bytes that the entry of `tick` takes.
     #[cold]
+    fn copy_extras(&self, seat: Player, batch: InputBatch, runs: &mut Runs<G>) {
+        let riding =
+            self.extras.iter().filter(|(tick, _)| batch.after < *tick && *tick <= batch.last);
+        riding.for_each(|(tick, extra)| runs.add_extra(seat, *tick, extra.clone()));
+    }
+
+    /// An upper bound on the bytes that the entry of `tick` takes.
     fn wire_bytes(&self, tick: Tick) -> usize {
         let changed = !self.input(tick).copied().same(&self.input(tick.back(1)).copied());
         let extras = self.extras(tick).map(|extra| match extra {
@@ -163,13 +172,26 @@ pub(super) fn copy_batch<G: Game>(
     let most_bytes = last.since(after) as usize * count * changed_input_bytes::<G::Input>();
     // Only a batch that might not fit is measured tick by tick.
     if most_bytes > budget_bytes || has_extras {
-        let (newest, mut bytes) = (core::mem::replace(&mut last, after), 0);
-        while last < newest && bytes < budget_bytes {
-            last += 1;
-            bytes += of_seats().map(|stream| stream.wire_bytes(last)).sum::<usize>();
-        }
+        last = last_within(of_seats(), [after, last], budget_bytes);
     }
-    let mut batch = runs.begin(after, last);
-    seats.iter_narrow().for_each(|seat| streams[seat.index()].copy_run(seat, &mut batch, runs));
+    let mut batch = InputBatch::new(after, last);
+    for seat in seats.iter_narrow() {
+        streams[seat.index()].copy_run(seat, &mut batch, runs);
+    }
     batch
+}
+
+/// The tick after `after` whose entries use up `budget_bytes`, or else `newest`.
+#[cold]
+fn last_within<'a, G: Game>(
+    streams: impl Iterator<Item = &'a Stream<G>> + Clone,
+    [after, newest]: [Tick; 2],
+    budget_bytes: usize,
+) -> Tick {
+    let (mut last, mut bytes) = (after, 0);
+    while last < newest && bytes < budget_bytes {
+        last += 1;
+        bytes += streams.clone().map(|stream| stream.wire_bytes(last)).sum::<usize>();
+    }
+    last
 }

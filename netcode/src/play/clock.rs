@@ -36,7 +36,12 @@ impl SessionClock {
     pub fn pass_to(&mut self, given: Duration) -> Duration {
         let elapsed = given.saturating_sub(self.last_given.replace(given).unwrap_or(given));
         self.wall = [self.wall[1], self.wall[1].saturating_add(elapsed)];
-        self.now += elapsed.min(LONGEST_GAP);
+        if elapsed < LONGEST_GAP {
+            self.now += elapsed;
+        } else {
+            core::hint::cold_path();
+            self.now += LONGEST_GAP;
+        }
         let ticks = self.in_ticks(self.now);
         (self.elapsed_ticks, self.ticks) = (ticks - self.ticks, ticks);
         elapsed

@@ -1,5 +1,7 @@
 //! Packing numbers into bits, lowest first.
 
+use core::hint::cold_path;
+
 use retick::Tick;
 use retick::engine::{unzigzag, zigzag};
 
@@ -18,13 +20,22 @@ impl<'a> BitWriter<'a> {
         Self { out, pending: 0, count: 0 }
     }
 
+    /// For a call that is not inlined. It gets a copy, so that this writer can stay in registers.
+    #[inline(always)]
+    pub fn aside(&mut self, write: impl FnOnce(&mut BitWriter)) {
+        let mut copy = BitWriter { out: self.out, pending: self.pending, count: self.count };
+        write(&mut copy);
+        (self.pending, self.count) = (copy.pending, copy.count);
+    }
+
     /// The low `width` bits of `value`; `width` is at most 32.
-    #[inline]
+    #[inline(always)]
     pub fn bits(&mut self, value: u32, width: u32) {
         debug_assert!(width <= 32 && self.count < 32, "both fit in `pending`");
         self.pending |= (u64::from(value) & ((1 << width) - 1)) << self.count;
         self.count += width;
         if self.count >= 32 {
+            cold_path();
             put_word(self.out, self.pending as u32);
             self.pending >>= 32;
             self.count -= 32;
@@ -36,6 +47,7 @@ impl<'a> BitWriter<'a> {
         // `pending` is zero above `count` already.
         self.count += count;
         while self.count >= 32 {
+            cold_path();
             put_word(self.out, self.pending as u32);
             (self.pending, self.count) = (0, self.count - 32);
         }
@@ -49,7 +61,7 @@ impl<'a> BitWriter<'a> {
     }
 
     /// A flag, and then the value if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn optional<T>(&mut self, value: Option<T>, write: impl FnOnce(&mut Self, T)) {
         self.flag(value.is_some());
         if let Some(value) = value {
@@ -58,7 +70,7 @@ impl<'a> BitWriter<'a> {
     }
 
     /// Exp-Golomb: 0 takes one bit, 1 and 2 take three, 3 to 6 five.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self, value: u32) {
         let shifted = u64::from(value) + 1;
         let width = shifted.ilog2();
@@ -66,7 +78,7 @@ impl<'a> BitWriter<'a> {
             // `width` zeros, a one, and `shifted` without its top bit, in one write.
             self.bits(((shifted << 1 | 1) << width) as u32, 2 * width + 1);
         } else {
-            self.large_number(shifted, width);
+            self.aside(|bits| bits.large_number(shifted, width));
         }
     }
 
@@ -120,41 +132,50 @@ fn word_of(bytes: &[u8]) -> u64 {
 /// Reads what a [`BitWriter`] wrote.
 pub(crate) struct BitReader<'a> {
     bytes: &'a [u8],
-    pending: u64,
-    count: u32,
     next: usize,
+    /// The bits that were read ahead, under a one that marks their end. So it is never zero.
+    pending: u64,
 }
 
 impl<'a> BitReader<'a> {
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
-        let next = bytes.len().min(8);
-        Self { bytes, pending: word_of(&bytes[..next]), count: 8 * next as u32, next }
+        let next = bytes.len().min(7);
+        Self { bytes, next, pending: word_of(&bytes[..next]) | 1 << (8 * next) }
     }
 
-    /// Out of line, so that the many reads of a packet stay small.
+    /// For a call that is not inlined. It gets a copy, so that this reader can stay in registers.
+    #[inline(always)]
+    pub fn aside<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let mut copy = Self { ..*self };
+        let value = read(&mut copy);
+        (self.next, self.pending) = (copy.next, copy.pending);
+        value
+    }
+
+    /// Leaves at least 56 bits pending, or all that there are.
     #[inline(never)]
     fn refill(&mut self) {
-        let end = self.bytes.len().min(self.next + (64 - self.count as usize) / 8);
-        if end > self.next {
-            self.pending |= word_of(&self.bytes[self.next..end]) << self.count;
-            (self.count, self.next) = (self.count + 8 * (end - self.next) as u32, end);
-        }
+        let held = self.pending.ilog2();
+        let end = self.bytes.len().min(self.next + (63 - held as usize) / 8);
+        let more = word_of(&self.bytes[self.next..end]) | 1 << (8 * (end - self.next));
+        (self.next, self.pending) = (end, self.pending ^ 1 << held | more << held);
     }
 
-    #[inline]
+    /// `width` is at most 32.
+    #[inline(always)]
     pub fn bits(&mut self, width: u32) -> Result<u32, Reject> {
-        if self.count < width {
-            self.refill();
-            require(self.count >= width, Reject::Truncated)?;
+        if self.pending >> width == 0 {
+            cold_path();
+            self.aside(Self::refill);
+            require(self.pending >> width != 0, Reject::Truncated)?;
         }
-        self.count -= width;
         let value = self.pending & ((1 << width) - 1);
         self.pending >>= width;
         Ok(value as u32)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn flag(&mut self) -> Result<bool, Reject> {
         self.bits(1).map(|bit| bit == 1)
     }
@@ -162,13 +183,13 @@ impl<'a> BitReader<'a> {
     /// Skips some of the next `most` bits, all of them zeros, and returns how many.
     #[inline]
     pub fn skip_zeros(&mut self, most: u32) -> u32 {
-        let skipped = (self.pending | 1 << 63).trailing_zeros().min(self.count).min(most);
-        (self.pending, self.count) = (self.pending >> skipped, self.count - skipped);
+        let skipped = self.pending.trailing_zeros().min(most);
+        self.pending >>= skipped;
         skipped
     }
 
     /// What `read` gives, if a flag says that it is there.
-    #[inline]
+    #[inline(always)]
     pub fn optional<T>(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<T, Reject>,
@@ -176,33 +197,33 @@ impl<'a> BitReader<'a> {
         if self.flag()? { read(self).map(Some) } else { Ok(None) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Result<u32, Reject> {
-        let width = (self.pending | 1 << 16).trailing_zeros();
-        if width == 16 || self.count <= 2 * width {
-            return self.long_number();
+        let width = self.pending.trailing_zeros();
+        let rest = self.pending >> width >> 1;
+        if rest >> width == 0 {
+            cold_path();
+            return self.aside(Self::long_number);
         }
-        let low = (self.pending >> (width + 1)) as u32 & ((1 << width) - 1);
-        (self.pending, self.count) = (self.pending >> (2 * width + 1), self.count - 2 * width - 1);
-        Ok((1 << width | low) - 1)
+        // Both halves lay within 63 bits, so `width` is below 32.
+        let ones = (1 << width) - 1;
+        self.pending = rest >> width;
+        Ok((rest as u32 & ones) + ones)
     }
 
-    /// One that is large, or goes on past the bits that were read ahead.
+    /// One that goes on past the bits that were read ahead.
     #[inline(never)]
     fn long_number(&mut self) -> Result<u32, Reject> {
-        if self.pending == 0 {
-            self.refill();
-        }
+        self.refill();
         let width = self.pending.trailing_zeros();
-        require(width <= 32, if self.count > 32 { Reject::OutOfRange } else { Reject::Truncated })?;
-        // `pending` is zero above `count`, so the one that was found lies within it.
-        self.count -= width + 1;
+        require(width <= 32, Reject::OutOfRange)?;
+        require(width < self.pending.ilog2(), Reject::Truncated)?;
         self.pending >>= width + 1;
         u32::try_from((1 << width | u64::from(self.bits(width)?)) - 1).or(Err(Reject::OutOfRange))
     }
 
     /// A number, if it is at most `most`.
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self, most: usize) -> Result<usize, Reject> {
         let count = self.number()? as usize;
         require(count <= most, Reject::OutOfRange).map(|()| count)
@@ -214,12 +235,12 @@ impl<'a> BitReader<'a> {
         self.count(i32::MAX as usize).map(|number| Tick(number as u32))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn signed(&mut self) -> Result<i32, Reject> {
         self.number().map(|value| unzigzag(value.into()) as i32)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn tick_from(&mut self, known: Tick) -> Result<Tick, Reject> {
         offset(known, self.signed()?)
     }
@@ -236,14 +257,14 @@ impl<'a> BitReader<'a> {
     #[inline]
     pub fn rest(self) -> &'a [u8] {
         // Whole bytes that were read ahead are given back.
-        &self.bytes[self.next - self.count as usize / 8..]
+        &self.bytes[self.next - self.pending.ilog2() as usize / 8..]
     }
 }
 
 #[inline]
 fn offset(tick: Tick, by: i32) -> Result<Tick, Reject> {
-    let sum = tick.0.checked_add_signed(by).filter(|&sum| sum <= i32::MAX as u32);
-    sum.map(Tick).ok_or(Reject::OutOfRange)
+    let sum = i64::from(tick.0) + i64::from(by);
+    require((0..=i32::MAX.into()).contains(&sum), Reject::OutOfRange).map(|()| Tick(sum as u32))
 }
 
 #[cfg(test)]

@@ -27,6 +27,13 @@ pub(crate) struct Vote {
     pub is_shared: bool,
 }
 
+impl Vote {
+    #[cold]
+    pub fn of(ballot: &Ballot, is_shared: bool) -> Box<Self> {
+        Box::new(Self { ballot: ballot.clone(), is_shared })
+    }
+}
+
 /// The slow-changing fields, which come with the stamps.
 #[derive(Clone, Copy)]
 pub(crate) struct Digest {
@@ -104,14 +111,14 @@ impl<G: Game> MemberPacket<G> {
             digest: None,
             wants: Vec::new(),
             relays: Vec::new(),
-            runs: Runs::new(),
+            runs: Runs::new(seats),
         }
     }
 
     /// Makes room for all but the busiest packets.
     pub fn roomy(seats: u8) -> Self {
         let mut packet = Self::new(seats);
-        packet.runs.reserve(seats.into());
+        packet.runs.reserve();
         packet.wants.reserve(seats.into());
         packet.relays.reserve(seats.into());
         packet
@@ -139,19 +146,15 @@ impl<G: Game> MemberPacket<G> {
         mut bits: BitReader,
         context: &MemberContext<impl Fn(Player, Tick) -> Option<SeatInput<G::Input>> + Copy>,
     ) -> Result<(), Reject> {
-        let (bits, seats) = (&mut bits, self.seats);
+        let bits = &mut bits;
         self.clear_all_but_runs();
         self.runs.clear();
         let is_unusual = bits.flag()?;
         if is_unusual {
-            self.vote = bits.optional(|bits| {
-                Ok(Box::new(Vote { is_shared: bits.flag()?, ballot: Ballot::decode(bits, seats)? }))
-            })?;
-            (self.is_deaf, self.is_kick, self.is_head_in_full) =
-                (bits.flag()?, bits.flag()?, bits.flag()?);
+            bits.aside(|bits| self.decode_vote_and_flags(bits))?;
         }
         self.head = match self.is_head_in_full {
-            true => bits.tick()?,
+            true => bits.aside(BitReader::tick)?,
             false => bits.tick_near(context.last_head.ok_or(Reject::NoReference)?, HEAD_BITS)?,
         };
         self.complete = bits.tick_from(self.head)?;
@@ -163,9 +166,36 @@ impl<G: Game> MemberPacket<G> {
         };
         self.inputs =
             self.runs.decode(bits, context.sender, (self.head, is_unusual), context.input_at)?;
-        self.digest =
-            if context.is_stamped { Some(Digest::decode(bits, self.head)?) } else { None };
-        if is_unusual { self.decode_wants_and_relays(bits, context) } else { Ok(()) }
+        self.digest = None;
+        if context.is_stamped {
+            self.digest = Some(bits.aside(|bits| Digest::decode(bits, self.head))?);
+        }
+        if is_unusual {
+            bits.aside(|bits| self.decode_wants_and_relays(bits, context))?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn decode_vote_and_flags(&mut self, bits: &mut BitReader) -> Result<(), Reject> {
+        self.vote = bits.optional(|bits| {
+            let is_shared = bits.flag()?;
+            Ok(Box::new(Vote { is_shared, ballot: Ballot::decode(bits, self.seats)? }))
+        })?;
+        (self.is_deaf, self.is_kick, self.is_head_in_full) =
+            (bits.flag()?, bits.flag()?, bits.flag()?);
+        Ok(())
+    }
+
+    #[cold]
+    fn encode_vote_and_flags(&self, bits: &mut BitWriter) {
+        bits.optional(self.vote.as_deref(), |bits, vote| {
+            bits.flag(vote.is_shared);
+            vote.ballot.encode(bits, self.seats);
+        });
+        for set in [self.is_deaf, self.is_kick, self.is_head_in_full] {
+            bits.flag(set);
+        }
     }
 
     #[cold]
@@ -231,13 +261,7 @@ impl<G: Game> Encode for MemberPacket<G> {
     fn encode(&self, mut bits: BitWriter) {
         let is_unusual = bits.flag(self.is_unusual());
         if is_unusual {
-            bits.optional(self.vote.as_deref(), |bits, vote| {
-                bits.flag(vote.is_shared);
-                vote.ballot.encode(bits, self.seats);
-            });
-            [self.is_deaf, self.is_kick, self.is_head_in_full]
-                .into_iter()
-                .for_each(|set| _ = bits.flag(set));
+            bits.aside(|bits| self.encode_vote_and_flags(bits));
         }
         if self.is_head_in_full {
             bits.number(self.head.0)
@@ -252,15 +276,18 @@ impl<G: Game> Encode for MemberPacket<G> {
             Some(ahead) => ahead + 1,
         });
         self.runs.encode(&mut bits, &self.inputs, self.head, is_unusual);
-        self.digest.inspect(|digest| digest.encode(&mut bits, self.head));
+        if let Some(digest) = &self.digest {
+            bits.aside(|bits| digest.encode(bits, self.head));
+        }
         if is_unusual {
-            self.encode_wants_and_relays(&mut bits);
+            bits.aside(|bits| self.encode_wants_and_relays(bits));
         }
         bits.finish();
     }
 }
 
 impl Digest {
+    #[cold]
     fn encode(&self, bits: &mut BitWriter, head: Tick) {
         bits.tick_from(self.tick, head);
         bits.bits(self.chain, 32);
@@ -270,6 +297,7 @@ impl Digest {
         });
     }
 
+    #[cold]
     fn decode(bits: &mut BitReader, head: Tick) -> Result<Self, Reject> {
         Ok(Self {
             tick: bits.tick_from(head)?,

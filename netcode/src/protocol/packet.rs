@@ -32,6 +32,24 @@ pub(crate) struct Stamps {
     pub loss_percent: u8,
 }
 
+impl Stamps {
+    #[cold]
+    fn encode(self, bits: &mut BitWriter) {
+        bits.bits(self.sent_ms, STAMP_BITS);
+        bits.optional(self.echo_ms, |bits, echo_ms| bits.bits(echo_ms, STAMP_BITS));
+        bits.number(self.loss_percent.into());
+    }
+
+    #[cold]
+    fn decode(bits: &mut BitReader) -> Result<Self, Reject> {
+        Ok(Self {
+            sent_ms: bits.bits(STAMP_BITS)?,
+            echo_ms: bits.optional(|bits| bits.bits(STAMP_BITS))?,
+            loss_percent: bits.count(100)? as u8,
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct PacketOpening {
     /// A packet with stamps also has the slow-changing fields of its kind.
@@ -42,11 +60,10 @@ pub(crate) struct PacketOpening {
 impl PacketOpening {
     #[inline(always)]
     pub fn encode(self, bits: &mut BitWriter) {
-        bits.optional(self.stamps, |bits, stamps| {
-            bits.bits(stamps.sent_ms, STAMP_BITS);
-            bits.optional(stamps.echo_ms, |bits, echo_ms| bits.bits(echo_ms, STAMP_BITS));
-            bits.number(stamps.loss_percent.into());
-        });
+        bits.flag(self.stamps.is_some());
+        if let Some(stamps) = self.stamps {
+            bits.aside(|bits| stamps.encode(bits));
+        }
         if !bits.flag(self.kind == PacketKind::Member) {
             bits.flag(self.kind == PacketKind::Frame);
         }
@@ -54,13 +71,7 @@ impl PacketOpening {
 
     #[inline(always)]
     pub fn decode(bits: &mut BitReader) -> Result<Self, Reject> {
-        let stamps = bits.optional(|bits| {
-            Ok(Stamps {
-                sent_ms: bits.bits(STAMP_BITS)?,
-                echo_ms: bits.optional(|bits| bits.bits(STAMP_BITS))?,
-                loss_percent: bits.count(100)? as u8,
-            })
-        })?;
+        let stamps = bits.optional(|bits| bits.aside(Stamps::decode))?;
         let kind = match bits.flag()? {
             true => PacketKind::Member,
             false if bits.flag()? => PacketKind::Frame,

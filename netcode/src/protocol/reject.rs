@@ -40,7 +40,11 @@ reasons! {
 
 #[inline]
 pub(crate) fn require(holds: bool, otherwise: Reject) -> Result<(), Reject> {
-    if holds { Ok(()) } else { Err(otherwise) }
+    if !holds {
+        core::hint::cold_path();
+        return Err(otherwise);
+    }
+    Ok(())
 }
 
 /// How often each reason has come up.

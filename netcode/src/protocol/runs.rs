@@ -1,7 +1,5 @@
 //! Runs of a peer's inputs: for some seats and ticks, only what changed and what rides along.
 
-use core::ops::Range;
-
 use retick::{Game, Order, Player, PlayerData, Players, SeatInput, State, Tick};
 
 use super::bits::{BitReader, BitWriter};
@@ -48,98 +46,100 @@ impl<G: Game> Clone for Extra<G> {
 type Riding<G> = [(Tick, Extra<G>)];
 
 /// The ticks after `after` up to `last`, of one or more seats. The default has none.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct InputBatch {
     pub after: Tick,
     pub last: Tick,
-    runs: Range<usize>,
+    /// A bit for each seat that has a run.
+    seats: u64,
 }
 
-/// One seat's part of a [`InputBatch`].
-pub(crate) struct InputRun<'a, G: Game> {
-    pub seat: Player,
+impl InputBatch {
+    /// A batch that has no runs yet.
+    #[inline]
+    pub fn new(after: Tick, last: Tick) -> Self {
+        Self { after, last, seats: 0 }
+    }
+}
+
+/// One seat's part of an [`InputBatch`]. Its lists are in the order of ticks.
+pub(crate) struct InputRun<G: Game> {
     /// The input of the batch's `after`, against which the first change is coded.
     pub base: SeatInput<G::Input>,
-    pub changes: &'a [(Tick, SeatInput<G::Input>)],
-    pub extras: &'a Riding<G>,
-}
-
-struct Stored<I> {
-    seat: Player,
-    base: SeatInput<I>,
-    changes: Range<usize>,
-    extras: Range<usize>,
-}
-
-/// The contents of one packet's batches. It is used again, so that a steady tick allocates nothing.
-pub(crate) struct Runs<G: Game> {
-    runs: Vec<Stored<G::Input>>,
-    changes: Vec<(Tick, SeatInput<G::Input>)>,
+    pub changes: Vec<(Tick, SeatInput<G::Input>)>,
     extras: Vec<(Tick, Extra<G>)>,
 }
 
+/// The contents of one packet's batches, of which no two have the same seat. It is used again, so
+/// that a steady tick allocates nothing.
+pub(crate) struct Runs<G: Game> {
+    by_seat: Vec<InputRun<G>>,
+    extra_count: usize,
+}
+
 impl<G: Game> Runs<G> {
-    pub fn new() -> Self {
-        Self { runs: Vec::new(), changes: Vec::new(), extras: Vec::new() }
+    pub fn new(seats: u8) -> Self {
+        let run =
+            |_| InputRun { base: SeatInput::default(), changes: Vec::new(), extras: Vec::new() };
+        Self { by_seat: (0..seats).map(run).collect(), extra_count: 0 }
     }
 
     /// Makes room for all but the busiest packets.
-    pub fn reserve(&mut self, seats: usize) {
-        self.runs.reserve(seats);
-        self.changes.reserve(64 * seats);
-        self.extras.reserve(MAX_COMMANDS_IN_FLIGHT * seats);
+    pub fn reserve(&mut self) {
+        for run in &mut self.by_seat {
+            run.changes.reserve(64);
+            run.extras.reserve(MAX_COMMANDS_IN_FLIGHT);
+        }
     }
 
+    /// Begins a packet.
     #[inline]
     pub fn clear(&mut self) {
-        self.runs.clear();
-        self.changes.clear();
-        self.extras.clear();
+        if self.has_extras() {
+            self.drop_extras();
+        }
+    }
+
+    #[cold]
+    fn drop_extras(&mut self) {
+        self.by_seat.iter_mut().for_each(|run| run.extras.clear());
+        self.extra_count = 0;
     }
 
     #[inline]
     pub fn has_extras(&self) -> bool {
-        !self.extras.is_empty()
+        self.extra_count > 0
     }
 
     #[inline]
-    pub fn of(&self, batch: &InputBatch) -> impl Iterator<Item = InputRun<'_, G>> {
-        self.runs[batch.runs.clone()].iter().map(|run| InputRun {
-            seat: run.seat,
-            base: run.base,
-            changes: &self.changes[run.changes.clone()],
-            extras: if self.extras.is_empty() { &[] } else { &self.extras[run.extras.clone()] },
-        })
+    pub fn of(&self, batch: &InputBatch) -> impl Iterator<Item = (Player, &InputRun<G>)> {
+        let seats = Players::from_bits(batch.seats).iter_narrow();
+        seats.map(|seat| (seat, &self.by_seat[seat.index()]))
     }
 
-    /// A batch that has no runs yet.
+    /// Adds a run to `batch`, and lends it for its changes.
     #[inline]
-    pub fn begin(&self, after: Tick, last: Tick) -> InputBatch {
-        InputBatch { after, last, runs: self.runs.len()..self.runs.len() }
+    pub fn add_run(
+        &mut self,
+        batch: &mut InputBatch,
+        seat: Player,
+        base: SeatInput<G::Input>,
+    ) -> &mut InputRun<G> {
+        let run = &mut self.by_seat[seat.index()];
+        debug_assert!(run.extras.is_empty(), "a packet has one run of a seat");
+        run.changes.clear();
+        run.base = base;
+        batch.seats |= 1 << seat.0;
+        run
     }
 
-    /// Adds a run to the batch that was begun last. What follows belongs to it, in the order of
-    /// ticks.
-    #[inline]
-    pub fn add_run(&mut self, batch: &mut InputBatch, seat: Player, base: SeatInput<G::Input>) {
-        let [changes, extras] = [self.changes.len(), self.extras.len()].map(|end| end..end);
-        self.runs.push(Stored { seat, base, changes, extras });
-        batch.runs.end = self.runs.len();
-    }
-
-    #[inline]
-    pub fn add_change(&mut self, tick: Tick, input: SeatInput<G::Input>) {
-        self.changes.push((tick, input));
-        self.runs.last_mut().expect("a run was added").changes.end += 1;
-    }
-
-    pub fn add_extra(&mut self, tick: Tick, extra: Extra<G>) {
-        self.extras.push((tick, extra));
-        self.runs.last_mut().expect("a run was added").extras.end += 1;
+    pub fn add_extra(&mut self, seat: Player, tick: Tick, extra: Extra<G>) {
+        self.by_seat[seat.index()].extras.push((tick, extra));
+        self.extra_count += 1;
     }
 
     /// `may_have_extras` says whether the reader expects the flag for them.
-    #[inline]
+    #[inline(always)]
     pub fn encode(
         &self,
         bits: &mut BitWriter,
@@ -152,12 +152,14 @@ impl<G: Game> Runs<G> {
             return;
         }
         bits.tick_from(batch.last, head);
-        if may_have_extras && bits.flag(self.of(batch).any(|run| !run.extras.is_empty())) {
-            return self.of(batch).for_each(|run| run.encode_with_extras(bits, batch));
+        if may_have_extras && bits.flag(self.of(batch).any(|(_, run)| run.has_extras())) {
+            return bits.aside(|bits| {
+                self.of(batch).for_each(|(_, run)| run.encode_with_extras(bits, batch))
+            });
         }
-        for run in self.of(batch) {
+        for (_, run) in self.of(batch) {
             let (mut written, mut previous) = (batch.after, &run.base);
-            for (tick, input) in run.changes {
+            for (tick, input) in &run.changes {
                 // A tick whose input is unchanged is one zero bit.
                 bits.zeros(tick.since(written) - 1);
                 write_change(bits, input, previous);
@@ -168,7 +170,7 @@ impl<G: Game> Runs<G> {
     }
 
     /// Reads a batch of `seats`. A seat whose base `input_at` does not have is left out.
-    #[inline]
+    #[inline(always)]
     pub fn decode(
         &mut self,
         bits: &mut BitReader,
@@ -181,31 +183,47 @@ impl<G: Game> Runs<G> {
             return Ok(InputBatch::default());
         }
         let (last, with_extras) = (bits.tick_from(head)?, may_have_extras && bits.flag()?);
-        let mut batch =
-            self.begin(Tick(last.0.checked_sub(count).ok_or(Reject::OutOfRange)?), last);
+        require(count <= last.0, Reject::OutOfRange)?;
+        let mut batch = InputBatch::new(last.back(count), last);
         for seat in seats.iter_narrow() {
-            let (mut tick, mut input) = (batch.after, input_at(seat, batch.after));
-            input.inspect(|&base| self.add_run(&mut batch, seat, base));
-            while tick < last {
-                tick += 1 + if with_extras { 0 } else { bits.skip_zeros(last.since(tick) - 1) };
-                match (bits.flag()?, &mut input) {
-                    (false, _) => {}
-                    (true, None) => skip_changed::<SeatInput<G::Input>>(bits)?,
-                    (true, Some(input)) => {
-                        *input = read_changed(bits, input)?;
-                        self.add_change(tick, *input);
-                    }
-                }
-                if with_extras {
-                    self.decode_extras(bits, seat, input.and(Some(tick)))?;
+            let base = input_at(seat, batch.after);
+            let run = base.map(|base| self.add_run(&mut batch, seat, base));
+            match run.filter(|_| !with_extras) {
+                Some(run) => run.decode_changes(bits, last, count)?,
+                None => {
+                    bits.aside(|bits| self.decode_by_tick(bits, batch, (seat, base), with_extras))?
                 }
             }
         }
         Ok(batch)
     }
 
-    /// Reads what rides one input, and keeps it if that input's `tick` is given.
+    /// Reads a run that has extras, or reads past one that has no base.
     #[cold]
+    fn decode_by_tick(
+        &mut self,
+        bits: &mut BitReader,
+        batch: InputBatch,
+        (seat, mut input): (Player, Option<SeatInput<G::Input>>),
+        with_extras: bool,
+    ) -> Result<(), Reject> {
+        for tick in (batch.after.0 + 1..=batch.last.0).map(Tick) {
+            match (bits.flag()?, &mut input) {
+                (false, _) => {}
+                (true, None) => skip_changed::<SeatInput<G::Input>>(bits)?,
+                (true, Some(input)) => {
+                    *input = read_changed(bits, input)?;
+                    self.by_seat[seat.index()].changes.push((tick, *input));
+                }
+            }
+            if with_extras {
+                self.decode_extras(bits, seat, input.and(Some(tick)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads what rides one input, and keeps it if that input's `tick` is given.
     fn decode_extras(
         &mut self,
         bits: &mut BitReader,
@@ -231,14 +249,40 @@ impl<G: Game> Runs<G> {
             };
             // The two others are a restart and the player's data.
             let is_allowed = orders <= MAX_COMMANDS_IN_FLIGHT && others <= 2;
-            require(is_allowed && self.extras.len() < MAX_EXTRAS, Reject::OverAllowance)?;
-            tick.into_iter().zip([extra]).for_each(|(tick, extra)| self.add_extra(tick, extra));
+            require(is_allowed && self.extra_count < MAX_EXTRAS, Reject::OverAllowance)?;
+            if let Some(tick) = tick {
+                self.add_extra(seat, tick, extra);
+            }
         }
         Ok(())
     }
 }
 
-impl<G: Game> InputRun<'_, G> {
+impl<G: Game> InputRun<G> {
+    #[inline]
+    pub fn has_extras(&self) -> bool {
+        !self.extras.is_empty()
+    }
+
+    /// Reads the inputs of the `count` ticks that end with `last`.
+    #[inline(always)]
+    fn decode_changes(
+        &mut self,
+        bits: &mut BitReader,
+        last: Tick,
+        count: u32,
+    ) -> Result<(), Reject> {
+        let (mut input, mut left) = (self.base, count);
+        while left > 0 {
+            left -= 1 + bits.skip_zeros(left - 1);
+            if bits.flag()? {
+                input = read_changed(bits, &input)?;
+                self.changes.push((Tick(last.0 - left), input));
+            }
+        }
+        Ok(())
+    }
+
     /// Each of its ticks after `after` up to `last`, with its input and what rides it.
     #[inline]
     pub fn entries(

@@ -13,7 +13,7 @@ pub(crate) fn field<T: State>(reader: &mut Reader) -> Result<T, Reject> {
 }
 
 /// Lends zeroed room for one encoded `T`, on the stack unless `T` is huge.
-#[inline]
+#[inline(always)]
 fn with_room<T: State, R>(work: impl FnOnce(&mut [u8]) -> R) -> R {
     if T::SIZE <= 32 {
         work(&mut [0; 32][..T::SIZE])
@@ -24,7 +24,7 @@ fn with_room<T: State, R>(work: impl FnOnce(&mut [u8]) -> R) -> R {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn with_encoded<T: State, R>(value: &T, work: impl FnOnce(&mut [u8]) -> R) -> R {
     with_room::<T, R>(|bytes| {
         value.encode(bytes);
@@ -52,7 +52,7 @@ pub(crate) fn read_change<T: State>(bits: &mut BitReader, old: &T) -> Result<T, 
 }
 
 /// The rest of a change whose first bit was set.
-#[inline]
+#[inline(always)]
 pub(crate) fn read_changed<T: State>(bits: &mut BitReader, old: &T) -> Result<T, Reject> {
     with_encoded(old, |bytes| {
         for byte in bytes.iter_mut() {

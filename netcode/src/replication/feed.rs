@@ -14,6 +14,7 @@ const LEAST_RATE_BYTES: i64 = 600;
 const REPAIR_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
+#[repr(u8)]
 pub(super) enum FeedPhase {
     /// The follower has asked for nothing yet.
     #[default]

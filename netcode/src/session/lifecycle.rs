@@ -1,5 +1,6 @@
 //! How a session starts to play, leaves and ends.
 
+use core::hint::cold_path;
 use core::time::Duration;
 
 use retick::{Game, Player, PredictionKey};
@@ -17,6 +18,7 @@ use crate::transport::Address;
 const HANDOVER: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
+#[repr(u8)]
 pub(super) enum Exit {
     #[default]
     Staying,
@@ -33,8 +35,14 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Takes note if a step has found that the session cannot go on. The first reason given stands.
     #[inline]
     pub(super) fn end_on_error(&mut self, step: Result<(), impl Into<Ending>>) {
-        let Err(ending) = step else { return };
-        match (&self.exit, ending.into()) {
+        if let Err(ending) = step {
+            self.end(ending.into());
+        }
+    }
+
+    #[cold]
+    fn end(&mut self, ending: Ending) {
+        match (&self.exit, ending) {
             (Exit::Staying, Ending::AfterHandover(reason)) => {
                 self.exit = Exit::Leaving(reason, self.clock.now() + HANDOVER)
             }
@@ -48,14 +56,18 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Takes on the topology's status, and tells the game when it can start.
     #[inline]
     pub(super) fn follow_status(&mut self) {
-        let status = self.topology.status();
-        if !self.has_started && matches!(status, Status::Playing | Status::Watching) {
-            self.has_started = true;
-            let server = self.board.server().filter(|_| self.is_host());
-            self.topology.seats().iter().chain(server).for_each(|player| self.open_keys(player));
-            self.timeline.tell(Event::Started);
+        self.status = self.topology.status();
+        if !self.has_started && matches!(self.status, Status::Playing | Status::Watching) {
+            self.start_playing();
         }
-        self.status = status;
+    }
+
+    #[cold]
+    fn start_playing(&mut self) {
+        self.has_started = true;
+        let server = self.board.server().filter(|_| self.is_host());
+        self.topology.seats().iter().chain(server).for_each(|player| self.open_keys(player));
+        self.timeline.tell(Event::Started);
     }
 
     /// Lets a seat issue commands, which count on from the settled world's.
@@ -86,6 +98,7 @@ impl<G: Game, A: Address> Session<G, A> {
     #[inline]
     pub(super) fn check_handover(&mut self) {
         let Exit::Leaving(ref reason, deadline) = self.exit else { return };
+        cold_path();
         // The match is over with a server that has no successor, and goes on without anybody else.
         if self.is_host() && !self.topology.house().migrates || *reason == EndReason::HostLeft {
             self.audience.release();
@@ -148,6 +161,7 @@ impl<G: Game, A: Address> Session<G, A> {
     #[inline]
     pub(super) fn end_once_heard(&mut self) {
         let Exit::Parting(ref reason, deadline) = self.exit else { return };
+        cold_path();
         if self.clock.now() >= deadline || self.links.are_farewells_heard() {
             log::info!("the session ends: {reason}");
             let reason = reason.clone();

@@ -157,6 +157,20 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Notices links that fall silent, come back, time out or cannot be served.
     #[inline]
     pub(super) fn watch_links(&mut self) {
+        let is_amiss = |link: &Link<A>| {
+            link.is_interrupted
+                || link.connection.is_silent_for(QUIET, self.clock.now())
+                || !link.connection.is_idle()
+                || link.feed.is_hopeless()
+                || link.node == Node::Enquirer
+        };
+        if self.links.find(is_amiss).is_some() {
+            self.tend_links();
+        }
+    }
+
+    #[cold]
+    fn tend_links(&mut self) {
         let (now, timeout) = (self.clock.now(), self.settings.timeout);
         let is_over = |link: &Link<A>| {
             // Among peers it is seats that time out: a dead link is no loss while another peer
@@ -169,7 +183,6 @@ impl<G: Game, A: Address> Session<G, A> {
                 || link.feed.is_hopeless()
                 || link.node == Node::Enquirer && link.connection.is_idle()
         };
-        let mut is_any_over = false;
         for (_, link) in self.links.iter_mut() {
             let (node, is_silent) = (link.node, link.connection.is_silent_for(QUIET, now));
             if core::mem::replace(&mut link.is_interrupted, is_silent) != is_silent
@@ -181,9 +194,8 @@ impl<G: Game, A: Address> Session<G, A> {
                     Event::Resumed { node }
                 });
             }
-            is_any_over |= is_over(link);
         }
-        while is_any_over && let Some(id) = self.links.find(is_over) {
+        while let Some(id) = self.links.find(is_over) {
             let farewell = match &self.links[id] {
                 link if link.feed.is_hopeless() => Some(Farewell::WorldTooLarge),
                 link if link.node == Node::Enquirer => None,

@@ -7,7 +7,7 @@ use retick::Game;
 
 use super::Session;
 use super::topology::Topology;
-use crate::connection::{Arrival, LinkId};
+use crate::connection::{Arrival, LinkId, Packet};
 use crate::event::Event;
 use crate::limits::{MAX_DATAGRAMS_PER_UPDATE, MAX_DELTAS_PER_UPDATE, MAX_PEER_SEATS};
 use crate::links::Remote;
@@ -97,6 +97,7 @@ impl<G: Game, A: Address> Session<G, A> {
                 self.take_datagram(inbox, (&from, len), transport)
             };
             if let Err(reject) = taken {
+                core::hint::cold_path();
                 log::debug!("dropped {len} bytes from {from:?}: {reject}");
                 self.traffic.rejections.count(reject);
             }
@@ -125,11 +126,13 @@ impl<G: Game, A: Address> Session<G, A> {
         transport: &impl Transport<Address = A>,
     ) -> Result<(), Reject> {
         let datagram = inbox.datagram.get(..len).ok_or(Reject::Oversized)?;
-        let packet = match self.links.receive_packet(from, datagram, &mut inbox.packet) {
+        let (room, deltas_left) = (&mut inbox.packet, &mut inbox.deltas_left);
+        let packet = match self.links.receive_packet(from, datagram, room) {
             Some(received) => Some(received?),
-            None => self.take_arrival(inbox, (from, len), transport)?,
+            None => self.take_arrival((from, datagram), room, deltas_left, transport)?,
         };
-        packet.filter(|_| !self.is_deaf()).map_or(Ok(()), |from| self.take_packet(from, inbox))
+        let Some(packet) = packet.filter(|_| !self.is_deaf()) else { return Ok(()) };
+        self.take_packet(packet, &mut inbox.decoders, deltas_left)
     }
 
     /// All that a session which is over still does is to repeat its farewells.
@@ -139,20 +142,21 @@ impl<G: Game, A: Address> Session<G, A> {
     }
 
     /// Takes any datagram. A packet that it completes is left to the caller.
-    #[inline(never)]
-    fn take_arrival(
+    #[cold]
+    fn take_arrival<'a>(
         &mut self,
-        inbox: &mut Inbox<G>,
-        (from, len): (&A, usize),
+        (from, datagram): (&A, &[u8]),
+        bytes: &'a mut Vec<u8>,
+        deltas_left: &mut usize,
         transport: &impl Transport<Address = A>,
-    ) -> Result<Option<(LinkId, bool)>, Reject> {
-        match self.links.receive(from, &inbox.datagram[..len], &mut inbox.packet)? {
+    ) -> Result<Option<Packet<'a>>, Reject> {
+        match self.links.receive(from, datagram, bytes)? {
             _ if self.is_deaf() => {}
             Arrival::Nothing => {}
-            Arrival::Packet { link, is_newest } => return Ok(Some((link, is_newest))),
-            Arrival::Message(link, bytes) => {
-                self.take_message(link, &bytes, &mut inbox.deltas_left)?
+            Arrival::Packet { link, is_newest } => {
+                return Ok(Some(Packet { link, is_newest, bytes }));
             }
+            Arrival::Message(link, message) => self.take_message(link, &message, deltas_left)?,
             // The lane has acknowledged them all, so one that is bad must not take the rest with
             // it.
             Arrival::Post(link, items) => items
@@ -172,16 +176,20 @@ impl<G: Game, A: Address> Session<G, A> {
         Ok(None)
     }
 
-    /// `is_newest` unless a later packet overtook this one.
     #[inline]
-    fn take_packet(&mut self, from: (LinkId, bool), inbox: &mut Inbox<G>) -> Result<(), Reject> {
-        let (mut bits, decoders) = (BitReader::new(&inbox.packet), &mut inbox.decoders);
+    fn take_packet(
+        &mut self,
+        packet: Packet,
+        decoders: &mut Decoders<G>,
+        deltas_left: &mut usize,
+    ) -> Result<(), Reject> {
+        let (from, mut bits) = ((packet.link, packet.is_newest), BitReader::new(packet.bytes));
         let PacketOpening { kind, stamps } = PacketOpening::decode(&mut bits)?;
         match kind {
             PacketKind::Member => self.take_member(from, (stamps, bits), &mut decoders.member),
             PacketKind::Follow => self.take_follow(from, (stamps, bits), &mut decoders.follow),
             PacketKind::Frame => {
-                self.take_frame(from, (stamps, bits), &mut decoders.frame, &mut inbox.deltas_left)
+                self.take_frame(from, (stamps, bits), &mut decoders.frame, deltas_left)
             }
         }
     }

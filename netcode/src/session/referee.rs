@@ -64,6 +64,22 @@ impl Referee {
         clock: &SessionClock,
         own: Players,
     ) -> Decision {
+        let has_work = links.find(|link| link.watch.has_work(timeline.settled())).is_some();
+        if has_work || self.is_stopping || self.apart.is_some() {
+            self.check_claims(links, timeline, clock, own)
+        } else {
+            Decision::PlayOn
+        }
+    }
+
+    #[inline(never)]
+    fn check_claims<G: Game, A: Address>(
+        &mut self,
+        links: &mut Links<A>,
+        timeline: &Timeline<G>,
+        clock: &SessionClock,
+        own: Players,
+    ) -> Decision {
         let (now, awaits_repair) =
             (clock.now(), links.find(|link| link.watch.awaits_repair()).is_some());
         // After this peer is repaired, others that were wrong with it need time to be repaired too.

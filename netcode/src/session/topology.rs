@@ -15,6 +15,7 @@ use crate::timeline::{Predictor, RecordLog, Timeline};
 use crate::transport::Address;
 use crate::view::Showing;
 
+#[repr(u8)]
 pub(super) enum Topology<G: Game, A> {
     Peer(Box<Peer<G, A>>),
     /// Offline play too.

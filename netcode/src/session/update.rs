@@ -307,7 +307,9 @@ impl<G: Game, A: Address> Session<G, A> {
             }
             // After the closure, since a command that it issued fixes the moment that was aimed at.
             let view_lag = self.view_clock.view_lag(tick, self.settings.most_view_lag);
-            self.inputs.iter_mut().for_each(|seat| seat.view_lag = view_lag);
+            if view_lag > 0 {
+                self.inputs.iter_mut().for_each(|seat| seat.view_lag = view_lag);
+            }
             let (inputs, keys) = (&self.inputs, &mut self.keys);
             match &mut self.topology {
                 Topology::Peer(peer) => peer.put_inputs(inputs, keys),
@@ -355,22 +357,23 @@ impl<G: Game, A: Address> Session<G, A> {
     /// Sends one packet on each link for every tick, or for every tick's worth of time without one.
     #[inline]
     fn send(&mut self, has_news: bool) {
-        let waited = self.clock.ticks() - self.last_sent;
-        // The next tick brings a packet anyway, so one that is about to fall due is waited for.
-        let is_ticking = (Fx::HALF..Fx::ONE).contains(&self.pacer.ahead()) && waited < fx!(1.5);
-        // At a very low tick rate, one packet a tick would pass for an interruption.
-        let is_overdue = waited * 8 >= Fx::from(self.clock.tick_rate());
-        if has_news
-            || is_overdue
-            || waited >= fx!(0.95) && !is_ticking
-            || matches!(self.exit, Exit::Ending(_))
-        {
+        if has_news || self.is_time_to_send() || matches!(self.exit, Exit::Ending(_)) {
             self.last_sent = self.clock.ticks();
             self.send_packets();
         }
         if self.links.find(|link| link.feed.has_pending_frame()).is_some() {
             self.send_full_frames();
         }
+    }
+
+    /// Whether to send although no tick has run.
+    fn is_time_to_send(&self) -> bool {
+        let waited = self.clock.ticks() - self.last_sent;
+        // The next tick brings a packet anyway, so one that is about to fall due is waited for.
+        let is_ticking = (Fx::HALF..Fx::ONE).contains(&self.pacer.ahead()) && waited < fx!(1.5);
+        // At a very low tick rate, one packet a tick would pass for an interruption.
+        let is_overdue = waited * 8 >= Fx::from(self.clock.tick_rate());
+        is_overdue || waited >= fx!(0.95) && !is_ticking
     }
 
     #[inline]
@@ -384,7 +387,15 @@ impl<G: Game, A: Address> Session<G, A> {
             Topology::Follower(follower) => follower.send(links, timeline, clock),
             Topology::Playback(_) => {}
         }
-        for (_, link) in links.iter_mut().filter(|(_, link)| link.is_spectator()) {
+        if links.find(Link::is_spectator).is_some() {
+            self.send_to_spectators();
+        }
+    }
+
+    #[inline(never)]
+    fn send_to_spectators(&mut self) {
+        let (feeder, timeline, clock) = (&mut self.feeder, &self.timeline, &self.clock);
+        for (_, link) in self.links.iter_mut().filter(|(_, link)| link.is_spectator()) {
             let newest =
                 self.topology.feedable(timeline).map(|tick| self.audience.newest(timeline, tick));
             feeder.send(link.downstream(), timeline, clock, newest, News::Nothing);

@@ -398,6 +398,9 @@ impl<G: Game> Timeline<G> {
 
     #[inline]
     fn cancel_lapsed(&mut self) {
+        if !self.notices.has_open() {
+            return;
+        }
         let [verified, settled, head] =
             [self.verified, self.settled, self.head].map(|at| self.history.world(at));
         self.notices.cancel_lapsed_behind(verified, settled, head);

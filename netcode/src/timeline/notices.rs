@@ -264,6 +264,12 @@ impl<E: Copy> NoticeTracker<E> {
         });
     }
 
+    /// Whether any prediction waits to be confirmed or cancelled.
+    #[inline]
+    pub fn has_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
     /// Cancels every prediction, for a match in which no more ticks will be verified.
     pub fn cancel_all(&mut self) {
         self.cancel(|_| true);
@@ -271,7 +277,7 @@ impl<E: Copy> NoticeTracker<E> {
 
     #[inline]
     fn cancel(&mut self, lapsed: impl Fn(&OpenNotice<E>) -> bool) {
-        if self.open.is_empty() {
+        if !self.has_open() {
             return;
         }
         // The matcher holds indices into `open`, which are about to shift.

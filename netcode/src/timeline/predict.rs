@@ -85,8 +85,7 @@ impl<G: Game> Timeline<G> {
         held.filter(|_| tick == self.head).inspect(|soft| soft.overlay(world));
         guess.is_exact = outcome.is_exact && held.is_none();
         guess.looked_back = outcome.looked_back;
-        guess.occurrences.clear();
-        guess.occurrences.extend(self.runner.occurrences());
+        self.runner.copy_occurrences(&mut guess.occurrences);
         if self.partial.is_some() {
             // The server tells of no other seat's keys, so a prediction that had one could never be
             // confirmed.

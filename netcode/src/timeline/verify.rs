@@ -6,7 +6,7 @@ use retick::{Game, Misuse, Tick, What, World};
 
 use super::notices::are_alike;
 use super::{Hashes, NoticeTracker, Timeline};
-use crate::event::Event;
+use crate::event::{Event, EventQueue};
 
 impl<G: Game> Timeline<G> {
     pub(super) fn settle_next(&mut self) -> Result<(), Misuse> {
@@ -34,8 +34,7 @@ impl<G: Game> Timeline<G> {
                 )?;
             }
             self.rerun_ticks += u32::from(self.diverged && tick <= self.head);
-            self.guesses[slot].occurrences.clear();
-            self.guesses[slot].occurrences.extend(self.runner.occurrences());
+            self.runner.copy_occurrences(&mut self.guesses[slot].occurrences);
         }
         (self.settled, self.head) = (tick, self.head.max(tick));
         // A repair runs verified ticks again, and those have been told of.
@@ -46,6 +45,7 @@ impl<G: Game> Timeline<G> {
         // Before the hash, which must be of the world that is kept.
         let chain = self.take_incoming_if_due(tick);
         if self.tamper_at.take_if(|at| *at <= tick).is_some() {
+            core::hint::cold_path();
             self.diverge();
             tamper(self.history.world_mut(tick));
         }
@@ -56,6 +56,7 @@ impl<G: Game> Timeline<G> {
 
     /// Runs a tick whose record was guessed right, but in which something was frozen. If that thing
     /// turns out to have been at rest, the predictions after it stand.
+    #[inline(never)]
     fn check_prediction(&mut self, tick: Tick) -> Result<(), Misuse> {
         self.stash_last_two();
         let (runner, record) = (&mut self.runner, self.log.record(tick));
@@ -134,15 +135,23 @@ pub(crate) fn announce_changes<E: Copy>(
     before: &World,
     after: &World,
 ) {
-    let (tick, events) = (after.tick(), &mut notices.events);
-    let began = |world: &World| world.tick().back(world.match_ticks());
+    if began(before) != began(after) || !after.keeps_roster_of(before) {
+        announce_restart_and_roster(&mut notices.events, before, after);
+    }
+    notices.announce_finish(after);
+}
+
+#[inline]
+fn began(world: &World) -> Tick {
+    world.tick().back(world.match_ticks())
+}
+
+#[cold]
+fn announce_restart_and_roster<E>(events: &mut EventQueue<E>, before: &World, after: &World) {
     if began(before) != began(after) {
         events.push(Event::Restarted { tick: began(after) + 1 });
     }
-    if !after.keeps_roster_of(before) {
-        let (were, are) = (before.humans(), after.humans());
-        were.without(are).iter().for_each(|player| events.push(Event::Left { player, tick }));
-        are.without(were).iter().for_each(|player| events.push(Event::Joined { player, tick }));
-    }
-    notices.announce_finish(after);
+    let (tick, were, are) = (after.tick(), before.humans(), after.humans());
+    were.without(are).iter().for_each(|player| events.push(Event::Left { player, tick }));
+    are.without(were).iter().for_each(|player| events.push(Event::Joined { player, tick }));
 }

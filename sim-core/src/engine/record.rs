@@ -112,7 +112,12 @@ impl<G: Game> PartialEq for Record<G> {
 
 #[inline]
 fn same<T: State>(left: &[T], right: &[T]) -> bool {
-    left.len() == right.len() && left.iter().zip(right).all(|(left, right)| left.same(right))
+    #[inline(never)]
+    fn all_same<T: State>(left: &[T], right: &[T]) -> bool {
+        left.iter().zip(right).all(|(left, right)| left.same(right))
+    }
+    // Both are empty on nearly every tick.
+    left.len() == right.len() && (left.is_empty() || all_same(left, right))
 }
 
 impl<G: Game> fmt::Debug for Record<G> {

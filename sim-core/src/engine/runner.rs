@@ -136,6 +136,15 @@ impl<G: Game> Runner<G> {
         self.sim.stage.log.iter().map(|entry| entry.with_event(&self.sim.events))
     }
 
+    /// Replaces the contents of `list` with the same.
+    #[inline]
+    pub fn copy_occurrences(&self, list: &mut Vec<Occurrence<G::Event>>) {
+        list.clear();
+        if !self.sim.stage.log.is_empty() {
+            list.extend(self.occurrences());
+        }
+    }
+
     /// Chooses how ticks that run again treat what is as it was.
     pub fn set_reuse(&mut self, reuse: Reuse) {
         self.sim.stage.reuse.mode = reuse;
@@ -218,7 +227,8 @@ impl<G: Game> Runner<G> {
         });
         swap(world, &mut self.sim.stage.world);
         self.left = world.sealed_as;
-        self.sim.stage.misuse.take().map_or(Ok(outcome), Err)
+        // A misuse is large, so it is looked at before it is moved.
+        self.sim.stage.misuse.take_if(|_| true).map_or(Ok(outcome), Err)
     }
 
     /// Replaces `world` with a new match's, and returns the old one. Ticks and command numbers

@@ -353,7 +353,10 @@ impl<T: State> Pages<T> {
             // of one page.
             let stamps =
                 self.shared.as_mut().map_or(&mut self.stamps, |shared| &mut shared.draft.stamps);
-            stamps.iter_mut().for_each(|stamp| _ = stamp.seal(fresh));
+            match &mut stamps[..] {
+                [lone] => _ = lone.seal(fresh),
+                stamps => stamps.iter_mut().for_each(|stamp| _ = stamp.seal(fresh)),
+            }
         }
     }
 }

@@ -50,6 +50,7 @@ impl StoreSet {
             if place < LAST_BIT {
                 bits &= bits - 1
             } else {
+                core::hint::cold_path();
                 past_last += 1
             }
             (number < stores).then_some(number)

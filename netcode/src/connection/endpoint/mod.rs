@@ -34,6 +34,14 @@ pub(crate) use table::{Connected, LinkId};
 
 const REDIAL: Duration = Duration::from_millis(100);
 
+/// A packet whose seal held, before it is decoded.
+pub(crate) struct Packet<'a> {
+    pub link: LinkId,
+    /// Unless a later one overtook it.
+    pub is_newest: bool,
+    pub bytes: &'a [u8],
+}
+
 /// What a datagram amounted to.
 pub(crate) enum Arrival<A> {
     Nothing,
@@ -204,21 +212,21 @@ impl<A: Address, L: Connected<A>> Endpoint<A, L> {
     }
 
     /// A short cut for [`receive`](Self::receive), if the datagram is a whole packet on a link.
-    /// Gives the link, and whether the packet is its newest.
+    /// `room` is scratch space.
     #[inline]
-    pub fn receive_packet(
+    pub fn receive_packet<'a>(
         &mut self,
         from: &A,
-        datagram: &[u8],
-        packet: &mut Vec<u8>,
-    ) -> Option<Result<(LinkId, bool), Reject>> {
+        datagram: &'a [u8],
+        room: &'a mut Vec<u8>,
+    ) -> Option<Result<Packet<'a>, Reject>> {
         if !DatagramKind::Packet.is_of(datagram) || datagram.len() > MAX_DATAGRAM_BYTES {
             return None;
         }
-        let id = self.table.at(from)?;
-        let connection = self.table.get_mut(id)?.connection_mut();
-        let received = connection.receive_packet(self.now, datagram, &mut self.room, packet);
-        Some(received.map(|is_newest| (id, is_newest)))
+        let link = self.table.at(from)?;
+        let connection = self.table.get_mut(link)?.connection_mut();
+        let received = connection.receive_packet(self.now, datagram, room);
+        Some(received.map(|(bytes, is_newest)| Packet { link, is_newest, bytes }))
     }
 
     /// Takes one datagram. A packet is left in `packet`.
