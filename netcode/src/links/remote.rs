@@ -8,7 +8,7 @@ use retick::{Players, Tick};
 use crate::protocol::intent::PeerIntent;
 use crate::protocol::member::RelayRequest;
 
-#[repr(u8)]
+#[repr(u8)] // A plain tag is quicker to test than a niche.
 pub(crate) enum Remote {
     Peer(Member),
     Client(Client),
@@ -77,7 +77,7 @@ pub(crate) struct Advantage {
 }
 
 impl Advantage {
-    /// This end is `progress` of a tick past the first of `heads`.
+    /// Takes the heads of both ends. This one is `progress` of a tick past its own.
     #[inline]
     pub fn sample(&mut self, [ours, theirs]: [Tick; 2], progress: Fx) {
         // Within 16 bits, so that nothing here can overflow.

@@ -13,7 +13,7 @@ use crate::transport::Address;
 /// An imbalance under this is left alone, so that a game locked to its display keeps one tick a
 /// frame.
 const TOLERANCE_TICKS: Fx = fx!(0.3);
-/// The pace is set this often. An error takes some hundred ticks to steer out, so more is no better.
+/// The pace is set this often. That is enough, as an error takes a hundred ticks to steer out.
 const STEERING_TICKS: Fx = fx!(7.5);
 
 /// How many ticks this peer would have to give up, as the mean over those that it hears.

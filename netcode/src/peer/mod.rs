@@ -55,7 +55,7 @@ impl PeerSettings {
     }
 }
 
-#[repr(u8)]
+#[repr(u8)] // A plain tag is quicker to test than a niche.
 enum PeerPhase {
     /// Waiting for the first roster to be decided.
     Founding,

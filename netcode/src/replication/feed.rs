@@ -14,7 +14,7 @@ const LEAST_RATE_BYTES: i64 = 600;
 const REPAIR_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
-#[repr(u8)]
+#[repr(u8)] // A plain tag is quicker to test than a niche.
 pub(super) enum FeedPhase {
     /// The follower has asked for nothing yet.
     #[default]

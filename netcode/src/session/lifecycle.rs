@@ -18,7 +18,7 @@ use crate::transport::Address;
 const HANDOVER: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-#[repr(u8)]
+#[repr(u8)] // A plain tag is quicker to test than a niche.
 pub(super) enum Exit {
     #[default]
     Staying,

@@ -15,7 +15,7 @@ use crate::timeline::{Predictor, RecordLog, Timeline};
 use crate::transport::Address;
 use crate::view::Showing;
 
-#[repr(u8)]
+#[repr(u8)] // A plain tag is quicker to test than a niche.
 pub(super) enum Topology<G: Game, A> {
     Peer(Box<Peer<G, A>>),
     /// Offline play too.
