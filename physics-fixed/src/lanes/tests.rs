@@ -26,6 +26,7 @@ impl Kernel for Check {
             a.ratio::<20>(b),
             L::round_within::<20>(a.times(b), 1 << 28),
         ];
+        let signs = a.bits();
         for lane in (0..WIDTH).step_by(L::SPACING) {
             let (a, b) = (i128::from(self.0[lane]), i128::from(self.1[lane]));
             let away = |value: i128, bits: u32| {
@@ -50,6 +51,7 @@ impl Kernel for Check {
                 );
             }
             assert_eq!(mask.bits() >> lane & 1 == 1, a > b);
+            assert_eq!(signs >> lane & 1 == 1, a < 0);
         }
 
         let (mut quads, slots) = ([[0; 4]; 9], [3, 8, 0, 5, 1, 7, 2, 6]);

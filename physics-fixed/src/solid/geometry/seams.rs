@@ -61,7 +61,7 @@ impl Patch {
             // A flat side that meets the foot of a short ramp has further points at its top.
             None => fronts
                 .iter()
-                .find(|front| front.hides_nearest(self))
+                .find(|front| front.hides_points(self, self.manifold.gap() + SLACK))
                 .and_then(|front| self.as_ramp(front, body, piece))
                 .unwrap_or(self.manifold),
         };
@@ -104,10 +104,11 @@ impl Patch {
         (plane.normal.dot(down) >= UNIT * 3 / 4 && meets_foot && is_in_front).then_some(plane)
     }
 
-    fn hides_nearest(&self, other: &Self) -> bool {
-        let (limit, plane) = (other.manifold.gap() + SLACK, self.depth() - SLACK);
-        let mut nearest = other.manifold.points().iter().filter(|point| point.gap <= limit);
-        nearest.all(|point| self.manifold.normal.dot(other.offset + point.arms[1]) >= plane)
+    /// Whether the points of `other` whose gap is at most `limit` lie behind this one's plane.
+    fn hides_points(&self, other: &Self, limit: i64) -> bool {
+        let plane = self.depth() - SLACK;
+        let mut points = other.manifold.points().iter().filter(|point| point.gap <= limit);
+        points.all(|point| self.manifold.normal.dot(other.offset + point.arms[1]) >= plane)
     }
 
     /// Whether all of the `piece` of `other` lies behind this one's plane.
@@ -118,17 +119,13 @@ impl Patch {
 
     /// Whether the contact of `other` lies behind this one's plane.
     pub fn hides(&self, other: &Self, piece: &Convex) -> bool {
-        let (normal, plane) = (self.manifold.normal, self.depth() - SLACK);
         if other.on_face {
             // A face that rises out of the plane is a real ramp or wall, even where it touches low
             // down.
-            normal.dot(other.manifold.normal) < UNIT * 3 / 4 && self.covers(other, piece)
+            self.manifold.normal.dot(other.manifold.normal) < UNIT * 3 / 4
+                && self.covers(other, piece)
         } else {
-            other
-                .manifold
-                .points()
-                .iter()
-                .all(|point| normal.dot(other.offset + point.arms[1]) >= plane)
+            self.hides_points(other, i64::MAX)
         }
     }
 }
