@@ -18,6 +18,7 @@ impl<G: Game> Match<'_, G> {
             return;
         };
         let had_cause = node.left_at.is_some()
+            || self.was_kicked_lately(node)
             || self.is_suspect(node.id)
             || match node.host {
                 Some(host) => self.has_lost_its_host(node, host, &reason),
@@ -62,6 +63,10 @@ impl<G: Game> Match<'_, G> {
         tick > 0 && self.tick() < tick + self.scenario.aftermath_ticks()
     }
 
+    fn was_kicked_lately(&self, node: &Node<G>) -> bool {
+        node.kicked_at.is_some_and(|tick| self.is_lately(tick.max(1)))
+    }
+
     fn has_lost_its_process(&self, host: NodeId, follower: &Node<G>) -> bool {
         let is_gone = |host: &Node<G>| {
             // A peer that is still asking for its seat has nothing to show.
@@ -70,6 +75,7 @@ impl<G: Game> Match<'_, G> {
             !host.is_live()
                 || !is_playing
                 || host.left_at.is_some()
+                || self.was_kicked_lately(host)
                 || host.launched_at > follower.launched_at
         };
         self.nodes.iter().any(|node| node.id == host && is_gone(node))
@@ -98,6 +104,7 @@ impl<G: Game> Match<'_, G> {
                     .as_ref()
                     .is_some_and(|it| *it.session.status() == Status::Connecting)
                 || self.is_lately(node.launched_at)
+                || self.was_kicked_lately(node)
                 || is_served && node.left_at.is_some_and(is_lately) && !has_ceded
                 || self.is_suspect(node.id);
             match (node.is_live() || node.id == peer.id) && node.left_at.is_none() {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use retick::{Game, Tick};
+use retick::{Game, Player, Tick};
 
 use super::Match;
 use super::machine::address_of;
@@ -20,17 +20,14 @@ impl<G: Game> Match<'_, G> {
     }
 
     fn start_fault(&mut self, fault: Fault) -> Result<(), Error> {
-        let index = self
-            .nodes
-            .iter()
-            .position(|node| node.id == fault.node)
-            .expect("faults were validated");
+        let index = self.index_of(fault.node);
         let until = self.scenario.time_of(u64::from(fault.tick) + u64::from(fault.kind.ticks()));
         let (node, blackout) =
             (&mut self.nodes[index], Outage::blackout(address_of(fault.node), until));
         self.disturbed_until = self.disturbed_until.max(until);
-        let is_grave = matches!(fault.kind, FaultKind::Crash | FaultKind::Leave)
-            || fault.kind.hinders() && self.scenario.may_have_cut_off(fault.node, fault.tick);
+        let is_grave =
+            matches!(fault.kind, FaultKind::Crash | FaultKind::Leave | FaultKind::Kick { .. })
+                || fault.kind.hinders() && self.scenario.may_have_cut_off(fault.node, fault.tick);
         // Over a dead link it would not have started anyway.
         self.was_start_foiled |= is_grave
             && self.scenario.link.loss_percent < 100.0
@@ -63,6 +60,7 @@ impl<G: Game> Match<'_, G> {
                 node.left_at = node.left_at.or(Some(fault.tick));
                 node.process.iter_mut().for_each(|process| process.session.leave());
             }
+            FaultKind::Kick { by } => self.kick(index, by),
             FaultKind::Join => {
                 node.machine.frozen_until = Duration::ZERO;
                 self.network.discard(blackout.node);
@@ -89,6 +87,19 @@ impl<G: Game> Match<'_, G> {
             FaultKind::Tamper => {}
         }
         Ok(())
+    }
+
+    fn index_of(&self, id: NodeId) -> usize {
+        self.nodes.iter().position(|node| node.id == id).expect("faults were validated")
+    }
+
+    fn kick(&mut self, index: usize, by: NodeId) {
+        let NodeId::Player(seat) = self.nodes[index].id else { return };
+        let kicker = self.index_of(self.nodes[self.index_of(by)].host.unwrap_or(by));
+        let process = self.nodes[kicker].process.as_mut();
+        if process.is_some_and(|process| process.session.kick(Player(seat))) {
+            self.nodes[index].kicked_at = Some(self.tick());
+        }
     }
 
     /// Fails the match once a tampered tick is verified, whatever comes of it, and arms the next.

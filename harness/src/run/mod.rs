@@ -48,6 +48,8 @@ struct Node<'a, G: Game> {
     launched_at: u32,
     left_at: Option<u32>,
     killed_at: Option<u32>,
+    /// When another node last took steps to remove it.
+    kicked_at: Option<u32>,
     /// When one of its processes last took over from a host.
     took_office_at: Option<u32>,
     /// When it is to end its pause.
@@ -163,6 +165,7 @@ impl<'a, G: Game> Match<'a, G> {
             launched_at: 0,
             left_at: None,
             killed_at: None,
+            kicked_at: None,
             took_office_at: None,
             pauses_until: None,
             outcome: NodeOutcome::new(id),

@@ -64,6 +64,8 @@ pub enum FaultKind {
     Crash,
     /// It says goodbye and goes.
     Leave,
+    /// It is kicked `by` another node. A client asks its host to.
+    Kick { by: NodeId },
     /// A fresh process takes its place. A node whose first fault is this one is absent until then.
     Join,
     /// It changes its input delay.
@@ -87,6 +89,7 @@ impl FaultKind {
             Self::Clock { .. } => "clock",
             Self::Crash => "crash",
             Self::Leave => "leave",
+            Self::Kick { .. } => "kick",
             Self::Join => "join",
             Self::InputDelay { .. } => "input_delay",
             Self::Pause { .. } => "pause",
@@ -120,8 +123,12 @@ impl FaultKind {
 impl Fault {
     /// The nodes that it names.
     pub(crate) fn nodes(&self) -> impl Iterator<Item = NodeId> {
-        let toward = if let FaultKind::Blackout { toward, .. } = self.kind { toward } else { None };
-        [self.node].into_iter().chain(toward)
+        let other = match self.kind {
+            FaultKind::Blackout { toward, .. } => toward,
+            FaultKind::Kick { by } => Some(by),
+            _ => None,
+        };
+        [self.node].into_iter().chain(other)
     }
 }
 

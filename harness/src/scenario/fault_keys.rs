@@ -38,7 +38,7 @@ impl<T: Value> AnyValue for T {
     }
 }
 
-const BLANK_KINDS: [FaultKind; 12] = [
+const BLANK_KINDS: [FaultKind; 13] = [
     FaultKind::Blackout { ticks: 0, direction: Direction::Both, toward: None },
     FaultKind::Loss { ticks: 0, percent: 0.0, direction: Direction::Both },
     FaultKind::Freeze { ticks: 0 },
@@ -46,6 +46,7 @@ const BLANK_KINDS: [FaultKind; 12] = [
     FaultKind::Clock { percent: 0.0 },
     FaultKind::Crash,
     FaultKind::Leave,
+    FaultKind::Kick { by: NodeId::Server },
     FaultKind::Join,
     FaultKind::InputDelay { value: InputDelay::Auto },
     FaultKind::Pause { ticks: 0 },
@@ -83,6 +84,7 @@ fn fault_keys(fault: &mut Fault) -> Vec<(&'static str, Bounds, &mut dyn AnyValue
             vec![("ticks", LENGTH, ticks), ("updates_per_s", [0.01, 1000.0], updates_per_s)]
         }
         FaultKind::Clock { percent } => vec![("percent", [-90.0, 100.0], percent)],
+        FaultKind::Kick { by } => vec![("by", UNBOUNDED, by)],
         FaultKind::InputDelay { value } => vec![("value", DELAY_TICKS, value)],
         FaultKind::Crash
         | FaultKind::Leave

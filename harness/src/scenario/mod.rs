@@ -316,8 +316,15 @@ impl Scenario {
             );
             return Err(blame("node", message));
         }
-        for (key, node) in ["node", "toward"].into_iter().zip(fault.nodes()) {
-            let is_allowed = |other: &NodeId| key == "node" || *other != fault.node;
+        let is_kick = matches!(fault.kind, FaultKind::Kick { .. });
+        let keys = ["node", if is_kick { "by" } else { "toward" }];
+        for (key, node) in keys.into_iter().zip(fault.nodes()) {
+            let is_allowed = |other: &NodeId| match other {
+                _ if key != "node" && *other == fault.node => false,
+                NodeId::Server => !is_kick || key == "by",
+                NodeId::Player(_) => true,
+                NodeId::Spectator(_) => !is_kick,
+            };
             if !self.nodes().filter(is_allowed).any(|known| known == node) {
                 let allowed = one_of(self.nodes().filter(is_allowed));
                 return Err(blame(key, format!("`{key}` must be {allowed}, not `{node}`")));

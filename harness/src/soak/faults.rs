@@ -27,6 +27,10 @@ pub(super) fn add_faults(scenario: &mut Scenario) {
         let tick = weather.chance.between(1, ticks);
         weather.add_storm(tick);
     }
+    // Two who kicked each other would both play on.
+    if weather.scenario.minority == Minority::End {
+        weather.add_kicks();
+    }
     scenario.faults.sort_by_key(|fault| fault.tick);
     // Each side of a cut would play on, and the run would rightly fail for its two outcomes.
     if scenario.minority == Minority::PlayOn && scenario.may_cut_links() {
@@ -79,6 +83,23 @@ impl Weather<'_> {
                 9..=11 => self.add(tick, node, FaultKind::Join),
                 12 | 13 => self.add_absence(tick, node, FaultKind::Crash, may_lose(node)),
                 _ => self.add_absence(tick, node, FaultKind::Leave, true),
+            }
+        }
+    }
+
+    /// They fall within other faults, where a kicker or its victim may be cut off.
+    fn add_kicks(&mut self) {
+        let mut nodes = self.nodes.clone();
+        nodes.retain(|node| !matches!(node, NodeId::Spectator(_)));
+        for fault in self.scenario.faults.clone() {
+            let mut pair = [fault.node, self.chance.pick(&nodes)];
+            pair.rotate_left(self.chance.pick(&[0, 1]));
+            if let [victim @ NodeId::Player(_), by @ (NodeId::Player(_) | NodeId::Server)] = pair
+                && victim != by
+                && self.chance.percent(8.0)
+            {
+                let tick = fault.tick + self.chance.between(0, fault.kind.ticks().max(20));
+                self.add_absence(tick, victim, FaultKind::Kick { by }, true);
             }
         }
     }

@@ -206,3 +206,30 @@ fn a_client_whose_input_delay_exceeds_its_lead_still_plays() {
         assert!(node(&outcome, "server").late_inputs < 5, "{outcome}");
     }
 }
+
+#[test]
+fn a_kick_removes_its_victim_alone_whoever_asks_for_it() {
+    for setup in SETUPS {
+        let kick = "{ tick = 150, node = 'player:1', kind = 'kick', by = 'player:2' }";
+        let outcome = passes(&with_faults(setup, kick));
+        for name in ["player:0", "player:2", "spectator:0"] {
+            assert_eq!(node(&outcome, name).verified_tick, 600, "{outcome}");
+        }
+        let victim = node(&outcome, "player:1");
+        assert!(!victim.connected && victim.verified_tick < 300, "{outcome}");
+    }
+}
+
+#[test]
+fn only_a_player_is_kicked_and_only_by_another_player_or_the_server() {
+    for (victim, by, message) in [
+        ("server", "player:0", "`node` must be"),
+        ("spectator:0", "server", "`node` must be"),
+        ("player:0", "player:0", "`by` must be"),
+        ("player:0", "spectator:0", "`by` must be"),
+    ] {
+        let kick = format!("{{ tick = 9, node = '{victim}', kind = 'kick', by = '{by}' }}");
+        let outcome = ships(Bug::None).run(&scenario(&with_faults(SETUPS[1], &kick)));
+        assert!(outcome.is_err_and(|error| error.to_string().contains(message)), "{kick}");
+    }
+}
