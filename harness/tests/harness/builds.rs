@@ -4,25 +4,36 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use retick::prelude::*;
-use retick::{RestoreError, Sandbox};
+use retick::{RestoreError, Sandbox, Stage};
 use retick_harness::network::{Link, SimulatedNetwork};
 use retick_netcode::replay::{Recorder, Replay, ReplayError};
 use retick_netcode::transport::NoNetwork;
 use retick_netcode::{ControlError, EndReason, Refusal, Session, Status};
 
-/// A game with two resources, and that input.
-struct Build<A, B = (), I = ()>(GameId, PhantomData<(A, B, I)>);
+/// A game with that input, and the resources that a function declares. Those are not in its type,
+/// as a session is slow to compile for each.
+struct Build<I = ()>(GameId, fn(&mut Stage), PhantomData<I>);
 
 const ID: GameId = GameId::new("rocket", 1);
 
-fn build<A, B, I>() -> Build<A, B, I> {
-    Build(ID, PhantomData)
+fn build<A: Part, B: Part, I>() -> Build<I> {
+    let declare = |stage: &mut Stage| {
+        stage.resource_mut::<A>();
+        stage.resource_mut::<B>();
+    };
+    Build(ID, declare, PhantomData)
+}
+
+impl Build {
+    fn with_id(self, id: GameId) -> Self {
+        Self(id, self.1, PhantomData)
+    }
 }
 
 trait Part: State + Default {}
 impl<T: State + Default> Part for T {}
 
-impl<A: Part, B: Part, I: Part> Game for Build<A, B, I> {
+impl<I: Part> Game for Build<I> {
     type Config = ();
     type Input = I;
     type Command = ();
@@ -33,8 +44,7 @@ impl<A: Part, B: Part, I: Part> Game for Build<A, B, I> {
     }
 
     fn setup(&self, (): &(), sim: &mut Sim<Self>) {
-        sim.resource_mut::<A>();
-        sim.resource_mut::<B>();
+        (self.1)(sim);
     }
 
     fn tick(&self, _: &mut Sim<Self>) {}
@@ -146,7 +156,7 @@ fn a_moved_field_of_the_input_refuses_a_replay_but_not_a_snapshot() {
 
 #[test]
 fn a_snapshot_restores_under_other_data_and_rules_but_not_in_another_game() {
-    let with_id = |id| Build::<Gold>(id, PhantomData);
+    let with_id = |id| build::<Gold, (), ()>().with_id(id);
     let snapshot = world_of(with_id(ID)).snapshot();
     world_of(with_id(GameId::new("rocket", 2).with_values(&7))).restore(&snapshot).unwrap();
     let error = world_of(with_id(GameId::new("chess", 1))).restore(&snapshot).unwrap_err();
@@ -161,7 +171,7 @@ fn a_snapshot_restores_under_other_data_and_rules_but_not_in_another_game() {
 fn a_session_goes_on_only_from_a_world_of_its_own_game() {
     let mut session = Session::offline(build::<Gold, Debt, ()>(), ()).local(0).start().unwrap();
     let mut refusal = |world| session.restore(&world).unwrap_err();
-    let chess = refusal(world_of(Build::<Gold, Debt>(GameId::new("chess", 1), PhantomData)));
+    let chess = refusal(world_of(build::<Gold, Debt, ()>().with_id(GameId::new("chess", 1))));
     assert_eq!(chess.to_string(), "the world is of chess, this session runs rocket");
     let moved = refusal(world_of(build::<Debt, Gold, ()>()));
     assert_eq!(moved, ControlError::OtherField("Gold has moved".into()));
