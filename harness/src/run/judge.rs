@@ -64,6 +64,10 @@ impl<G: Game> Match<'_, G> {
         let is_in_play = |process: &Driver<G>| matches!(process.session.status(), Status::Playing);
         let may_be_dead = self.was_start_foiled || !self.progressed_at.is_zero();
         let has_died = may_be_dead && !self.processes().any(is_in_play);
+        let last_played = self.calmed_at.map_or(u32::MAX, |at| {
+            let calmed = self.scenario.ticks_in(at.as_secs_f64() * 1000.0);
+            calmed.saturating_sub(2 * self.scenario.round_trip_ticks() + 2)
+        });
         for node in &mut self.nodes {
             let Some(process) = node.process.as_mut().filter(|process| !process.has_ended()) else {
                 continue;
@@ -71,6 +75,13 @@ impl<G: Game> Match<'_, G> {
             // Nobody is left to let it in, or to feed a spectator that is looking for a new host.
             let seeks_a_host =
                 self.scenario.host_migration && matches!(node.id, NodeId::Spectator(_));
+            // Only a later tick frees a seat whose kick was never answered, and none may come.
+            let awaits_a_tick = self.scenario.host_migration
+                && *process.session.status() == Status::Connecting
+                && node.kicked_at.is_some_and(|tick| tick >= last_played);
+            if awaits_a_tick {
+                continue;
+            }
             if has_died
                 && (*process.session.status() == Status::Connecting
                     || process.trail.checked == Tick(0)

@@ -326,7 +326,10 @@ impl Scenario {
                 NodeId::Spectator(_) => !is_kick,
             };
             if !self.nodes().filter(is_allowed).any(|known| known == node) {
-                let allowed = one_of(self.nodes().filter(is_allowed));
+                let allowed = match one_of(self.nodes().filter(is_allowed)) {
+                    none if none.is_empty() => "another node, which this match lacks".to_owned(),
+                    nodes => nodes,
+                };
                 return Err(blame(key, format!("`{key}` must be {allowed}, not `{node}`")));
             }
         }

@@ -2,7 +2,10 @@
 
 use retick_netcode::limits::MAX_INPUT_DELAY_TICKS;
 
-use super::{Fault, FaultKind, NodeId, Scenario};
+use super::{Fault, FaultKind, NodeId, Scenario, Topology};
+
+/// A host that may be succeeded gives up 300 ms before its clients would, and frames add to that.
+const HOST_MARGIN_MS: f64 = 400.0;
 
 /// Faults that follow each other so closely that their silences may add up.
 struct Storm<'a> {
@@ -47,8 +50,11 @@ impl Scenario {
 
     /// Whether a silence, made longer by the link itself, comes to most of the timeout.
     fn is_too_long(&self, silence_ticks: f64) -> bool {
+        let timeout_ms = f64::from(self.timeout_ms);
+        let may_be_succeeded = self.host_migration && self.topology == Topology::Server;
+        let margin_ms = (0.2 * timeout_ms).max(if may_be_succeeded { HOST_MARGIN_MS } else { 0.0 });
         silence_ticks + self.longest_gap_ticks() + f64::from(self.round_trip_ticks())
-            >= 0.8 * f64::from(self.ticks_in(self.timeout_ms.into()))
+            >= (timeout_ms - margin_ms) * f64::from(self.tick_rate) / 1000.0
     }
 
     /// The storms that may leave two live nodes without a word from each other for most of the

@@ -294,14 +294,12 @@ impl<G: Game, A: Address> Peer<G, A> {
     }
 
     /// A peer without which no roster can go on, such as either of two, need not wait for the
-    /// others' word.
+    /// others' word, once they are known to have the last ticks of all who left.
     #[inline]
     fn release_final_ticks(&self, timeline: &mut Timeline<G>) {
-        timeline.set_final_through(if self.summary.is_indispensable {
-            timeline.log().last()
-        } else {
-            self.stable
-        });
+        let is_free =
+            self.summary.is_indispensable && self.stable >= self.seat_table.ended_through();
+        timeline.set_final_through(if is_free { timeline.log().last() } else { self.stable });
     }
 
     /// Steers the pacer once the timeline is reconciled, and says whether ticks may run.

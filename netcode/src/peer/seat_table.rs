@@ -89,6 +89,7 @@ impl<G: Game> SeatTable<G> {
         self.is_veteran
     }
 
+    #[inline]
     pub fn ended_through(&self) -> Tick {
         self.ended_through
     }

@@ -139,6 +139,10 @@ impl<G: Game, A: Address> Peer<G, A> {
         }
         let holder =
             links.find(|link| link.holder().is_some_and(|member| member.seats().contains(player)));
+        // A process that has come late takes itself for a founder, until it hears from another.
+        if holder.is_none() && matches!(self.phase, PeerPhase::Founding) {
+            return Ok(false);
+        }
         let removal = self.membership.removal(self.group_of(player), Departure::Lost);
         if !self.membership.can_go_on_with(&removal) {
             let member = holder.and_then(|id| links[id].member_mut());

@@ -7,6 +7,8 @@ use retick::Tick;
 use super::health::{FeedStatus, Health};
 use super::projection::ViewFeed;
 use crate::protocol::follow::Request;
+use crate::protocol::frame::MAX_RECORDS;
+use crate::timeline::LEAST_BACKLOG_TICKS;
 
 /// However small its frames were, a struggling link may be sent this much a tick.
 const LEAST_RATE_BYTES: i64 = 600;
@@ -42,6 +44,8 @@ pub(crate) struct Feed {
     baseline: Option<Tick>,
     /// For how many frames the first has been behind the second.
     unconfirmed_frames: u32,
+    /// With state, for how many frames the follower has lacked a tick and taken none.
+    fruitless_frames: u32,
     pub(super) phase: FeedPhase,
     is_recovering: bool,
     owes_repair: bool,
@@ -66,7 +70,9 @@ impl Feed {
     pub fn take_request(&mut self, request: Request, is_newest: bool) {
         self.is_wanted = if is_newest { request.wants_frames } else { self.is_wanted };
         self.stated = self.stated.max(request.baseline);
-        self.baseline = self.baseline.max(request.baseline);
+        if request.baseline > self.baseline {
+            (self.baseline, self.fruitless_frames) = (request.baseline, 0);
+        }
         if let (FeedPhase::Glimpses(view_feed), Some(received)) =
             (&mut self.phase, request.received)
         {
@@ -155,6 +161,7 @@ impl Feed {
         // The connection has delivered the full frame, whether or not a request has said so.
         if let FeedPhase::Sending(tick) = self.phase {
             (self.baseline, self.unconfirmed_frames) = (self.baseline.max(Some(tick)), 0);
+            self.fruitless_frames = 0;
         }
         let window_ticks = if self.is_patient { u32::MAX } else { u32::from(tick_rate).max(60) };
         // A joining peer may have dropped it. While the match stands still, no lag would show that.
@@ -165,7 +172,11 @@ impl Feed {
             (self.baseline, self.phase, self.unconfirmed_frames) =
                 (self.stated, FeedPhase::Waiting, 0);
         }
-        let baseline = self.baseline.filter(|&held| held >= oldest);
+        // Nor would it show a delta that never arrives whole.
+        let is_behind = self.sends_state && self.baseline < Some(newest);
+        self.fruitless_frames = if is_behind { self.fruitless_frames.saturating_add(1) } else { 0 };
+        let is_stuck = self.fruitless_frames / 2 > window_ticks.saturating_add(round_trip_ticks);
+        let baseline = self.baseline.filter(|&held| held >= oldest && !is_stuck);
         let signs = baseline.map(|baseline| FeedStatus {
             newest,
             baseline,
@@ -182,6 +193,14 @@ impl Feed {
         };
         self.phase = FeedPhase::Deltas(health?);
         baseline
+    }
+
+    /// The last tick that a frame from `baseline` may have. A delta is of no use to a follower that
+    /// lacks room for all of its ticks, so one that takes none is sent what any has room for.
+    #[inline]
+    pub(super) fn reach(&self, baseline: Tick, patience_ticks: u32) -> Tick {
+        let takes_none = self.fruitless_frames > patience_ticks;
+        baseline + if takes_none { LEAST_BACKLOG_TICKS } else { MAX_RECORDS }
     }
 
     /// What the link carried in a tick while it was well.
@@ -225,6 +244,20 @@ mod tests {
             let mut baselines = (0..120).map(|_| feed.choose_baseline([Tick(0), Tick(500)], 6, 60));
             assert_eq!(baselines.next(), Some(Some(Tick(500))));
             assert_eq!(baselines.any(|baseline| baseline.is_none()), is_made_again);
+        }
+    }
+
+    #[test]
+    fn deltas_that_are_never_taken_give_way_to_a_full_frame_while_the_match_stands_still() {
+        for (newest, needs_full_frame) in [(Tick(500), false), (Tick(900), true)] {
+            let mut feed = Feed::for_player(true);
+            let baseline = Some(Tick(500));
+            let request = Request { wants_frames: true, is_deaf: false, baseline, received: None };
+            feed.take_request(request, true);
+            let mut baselines = (0..200).map(|_| feed.choose_baseline([Tick(0), newest], 6, 60));
+            assert!(baselines.by_ref().take(120).all(|chosen| chosen == baseline));
+            assert_eq!(baselines.any(|chosen| chosen.is_none()), needs_full_frame);
+            assert_eq!(feed.reach(Tick(500), 30) == Tick(756), needs_full_frame);
         }
     }
 }

@@ -11,7 +11,7 @@ use super::projection::Projection;
 use crate::connection::{ChunkPace, Connection};
 use crate::limits::MAX_WORLD_BYTES_ON_WIRE;
 use crate::play::SessionClock;
-use crate::protocol::frame::{Frame, FrameSpan, MAX_RECORDS, News, SentFrame};
+use crate::protocol::frame::{Frame, FrameSpan, News, SentFrame};
 use crate::protocol::glimpse::StreamPiece;
 use crate::protocol::message::{FullFrame, ReliableMessage};
 use crate::protocol::packet::{MAX_PACKET_BYTES, PACKET_BUDGET_BYTES};
@@ -161,7 +161,9 @@ impl Feeder {
         let round_trip_ticks = clock.in_whole_ticks(connection.timing().round_trip());
         let ticks = newest.filter(|_| feed.is_wanted).and_then(|newest| {
             let baseline = self.advance((feed, connection), timeline, clock, newest)?;
-            Some([baseline, baseline + round_trip_ticks + ACK_SLACK_TICKS, newest])
+            let patience_ticks = round_trip_ticks + ACK_SLACK_TICKS;
+            let reach = feed.reach(baseline, patience_ticks);
+            Some([baseline, baseline + patience_ticks, newest.min(reach)])
         });
         let is_late = ticks.is_some_and(|[_, on_time, newest]| newest > on_time);
         let may_send = feed.earn_credit() || !is_late;
@@ -280,7 +282,7 @@ impl Feeder {
         with_state: bool,
         [baseline, needed, newest]: [Tick; 3],
     ) -> Option<FrameSpan<'a, &'a [u8]>> {
-        let (archive, newest) = (&self.archive, newest.min(baseline + MAX_RECORDS));
+        let archive = &self.archive;
         let budget = |last| if last < needed { MAX_PACKET_BYTES / 2 } else { PACKET_BUDGET_BYTES };
         let is_full =
             |&last: &Tick| !with_state && archive.records(baseline, last).len() >= budget(last);

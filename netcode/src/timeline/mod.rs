@@ -38,6 +38,9 @@ use crate::event::{Event, EventQueue};
 /// Fewer worlds than this are not worth letting go while the ring has room for them.
 const FEWEST_KEPT_TICKS: u32 = 32;
 
+/// Every node has room for this many records past its settled tick.
+pub(crate) const LEAST_BACKLOG_TICKS: u32 = 256;
+
 /// The sizes and settings of a timeline.
 pub(crate) struct TimelineSize {
     pub window_ticks: u32,

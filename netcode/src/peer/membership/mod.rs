@@ -229,9 +229,12 @@ impl Membership {
     }
 
     fn decide(&mut self) -> Result<(), Defeat> {
-        let VoterReport { complete, verified, .. } = self.ballot.report;
-        // Rule 6, which a peer that plays on as a minority gives up.
-        let needed = if self.minority == Minority::PlayOn { Tick(0) } else { verified };
+        let VoterReport { complete, verified, spans } = self.ballot.report;
+        // Rule 6. A peer that plays on as a minority keeps it only for the ticks before its first.
+        let needed = match self.own.lowest().filter(|_| self.minority == Minority::PlayOn) {
+            Some(seat) => verified.min(spans[seat.index()].from.back(1)),
+            None => verified,
+        };
         if complete < Some(needed) {
             return Err(Defeat::NoMajority);
         }

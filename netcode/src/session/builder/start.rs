@@ -25,7 +25,7 @@ use crate::session::receive::Inbox;
 use crate::session::referee::Referee;
 use crate::session::topology::Topology;
 use crate::session::{Session, SessionSettings};
-use crate::timeline::{Timeline, TimelineSize};
+use crate::timeline::{LEAST_BACKLOG_TICKS, Timeline, TimelineSize};
 use crate::transport::Address;
 use crate::view::ViewClock;
 
@@ -226,11 +226,19 @@ impl<G: Game, A: Address> SessionBuilder<G, A> {
             SessionKind::Server if self.used.contains(&"host_migration") => PROVISIONAL_TICKS,
             _ => 0,
         };
+        // One delta can span all of a host's ring, whose size is a power of two.
+        let delta_ticks = match self.kind {
+            SessionKind::Client(_) | SessionKind::Spectator(_) => {
+                (4 * u32::from(self.tick_rate)).next_power_of_two()
+            }
+            _ => 0,
+        };
         TimelineSize {
             window_ticks: self.window_ticks,
             history_ticks: self.history_ticks.unwrap_or(usual_ticks).max(least_ticks),
             // Enough to go on catching up for the round trip that brings the next.
-            backlog_ticks: (8 * self.catch_up_ticks).max(256) + self.spectator_delay_ticks,
+            backlog_ticks: (8 * self.catch_up_ticks).max(LEAST_BACKLOG_TICKS).max(delta_ticks)
+                + self.spectator_delay_ticks,
             soft: self.soft,
             ease_within: (!self.smoothing.0.is_zero()).then_some(self.smoothing.1),
         }
